@@ -1,0 +1,1 @@
+"""Data sets: the type, the catalog, file formats, and pictures to bags."""

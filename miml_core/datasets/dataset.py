@@ -1,0 +1,195 @@
+"""The Dataset type. Everything is validated here, once."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from miml_core.bags import Bags, Bools, Floats, Indices, as_bags, as_labels, bag_sizes, take
+from miml_core.errors import MIMLError, require_choice
+from miml_core.limits import check_counts
+from miml_core.options import DISTANCES, GENERATORS, SCALINGS
+
+ALWAYS_TRAINING = -1
+
+
+@dataclass(frozen=True)
+class Presets:
+    """The settings that suit a set. `parameters` maps an algorithm, or "metric", to its own."""
+
+    scaling: str = "standard"
+    distance: str = "average"
+    parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_choice("scaling", self.scaling, SCALINGS)
+        require_choice("bag distance", self.distance, DISTANCES)
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """Where a bag's instances lie in its picture.
+
+    `boxes` has a row (left, top, right, bottom) an instance, as shares of width and height.
+    Regions that are not rectangles add `segments`: a PNG whose gray value is the instance's index.
+    """
+
+    boxes: Floats
+    segments: bytes | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Bags of instances, and the labels of each bag.
+
+    Attributes:
+        bags: (instances, features) arrays, unscaled.
+        labels: (bags, labels) booleans; 0/1 and ±1 are accepted.
+        label_names, feature_names, bag_ids: numbered from 1 when not given.
+        pictures: one encoded JPEG, PNG or WebP a bag.
+        regions: each instance's place in its picture.
+        generator: the bag generator that turns a new picture into a bag like these.
+        instance_labels: (instances, labels) booleans a bag.
+        folds: the published fold in which each bag is tested, from 0; -1 for never.
+        bag_notes: a warning to show with a bag, by its index.
+    """
+
+    bags: Bags
+    labels: Bools
+    label_names: Sequence[str] = ()
+    name: str = "data"
+    feature_names: Sequence[str] = ()
+    bag_ids: Sequence[str] = ()
+    pictures: Sequence[bytes] | None = None
+    regions: Sequence[Regions] | None = None
+    generator: str | None = None
+    instance_labels: Sequence[Bools] | None = None
+    folds: Indices | None = None
+    presets: Presets = field(default_factory=Presets)
+    description: str = ""
+    credit: str = ""
+    terms: str = ""
+    bag_notes: Mapping[int, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_counts(bags=len(self.bags))
+        ids = _names(self.bag_ids, len(self.bags), "bag id", "")
+        bags = as_bags(self.bags, ids)
+        labels = as_labels(self.labels, len(bags))
+        check_counts(instances=sum(map(len, bags)), labels=labels.shape[1])
+        checked = {
+            "bags": bags,
+            "labels": labels,
+            "bag_ids": ids,
+            "label_names": _names(self.label_names, labels.shape[1], "label name", "label"),
+            "feature_names": _names(self.feature_names, bags[0].shape[1], "feature name", "f"),
+            "folds": None if self.folds is None else _folds(self.folds, len(bags)),
+        }
+        for attribute, value in checked.items():
+            object.__setattr__(self, attribute, value)
+        self._check_extras()
+
+    def _check_extras(self) -> None:
+        for what in ("pictures", "regions", "instance_labels"):
+            extra = getattr(self, what)
+            if extra is not None and len(extra) != len(self):
+                raise MIMLError(f"There are {len(self)} bags but {len(extra)} {what}.")
+        if self.generator is not None:
+            require_choice("bag generator", self.generator, GENERATORS)
+        if not all(0 <= index < len(self) for index in self.bag_notes):
+            raise MIMLError("A note belongs to a bag that does not exist.")
+        for index, size in enumerate(self.sizes):
+            if self.regions is not None and np.shape(self.regions[index].boxes) != (size, 4):
+                raise MIMLError(f"Bag {self.bag_ids[index]!r} needs one region an instance.")
+            shape = (size, self.n_labels)
+            if self.instance_labels is not None and np.shape(self.instance_labels[index]) != shape:
+                raise MIMLError(f"Bag {self.bag_ids[index]!r} needs instance labels of {shape}.")
+
+    def __len__(self) -> int:
+        return len(self.bags)
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({self.name!r}: {len(self)} bags, {self.n_instances} instances, "
+            f"{self.n_features} features, {self.n_labels} labels)"
+        )
+
+    @cached_property
+    def sizes(self) -> Indices:
+        return bag_sizes(self.bags)
+
+    @property
+    def n_instances(self) -> int:
+        return int(self.sizes.sum())
+
+    @property
+    def n_features(self) -> int:
+        return len(self.feature_names)
+
+    @property
+    def n_labels(self) -> int:
+        return len(self.label_names)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of everything that a score depends on: the key of every cache."""
+        content = hashlib.sha256(repr((self.labels.shape, self.n_features)).encode())
+        for array in (self.sizes, self.labels, self.folds, *self.bags):
+            if array is not None:
+                content.update(array.tobytes())
+        return content.hexdigest()
+
+    def labels_of(self, index: int) -> list[str]:
+        return [self.label_names[label] for label in np.flatnonzero(self.labels[index])]
+
+    def subset(self, indices: Any) -> "Dataset":
+        """Some of the bags, with all that belongs to them except the published folds."""
+        chosen = np.asarray(indices).tolist()
+
+        def some(values: Sequence[Any] | None) -> Any:
+            return None if values is None else tuple(values[index] for index in chosen)
+
+        notes = self.bag_notes
+        return replace(
+            self,
+            bags=take(self.bags, chosen),
+            labels=self.labels[chosen],
+            bag_ids=some(self.bag_ids),
+            pictures=some(self.pictures),
+            regions=some(self.regions),
+            instance_labels=some(self.instance_labels),
+            folds=None,
+            bag_notes={new: notes[old] for new, old in enumerate(chosen) if old in notes},
+        )
+
+    def sample(self, size: int, seed: int = 0) -> "Dataset":
+        """A seeded random subsample, in the original order."""
+        if size >= len(self):
+            return self
+        return self.subset(np.sort(np.random.default_rng(seed).permutation(len(self))[:size]))
+
+
+def _names(given: Sequence[str], count: int, what: str, prefix: str) -> list[str]:
+    if len(given) == 0:
+        return [f"{prefix}{number}" for number in range(1, count + 1)]
+    names = [str(name) for name in given]
+    if len(names) != count:
+        raise MIMLError(f"There are {len(names)} {what}s where {count} are needed.")
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise MIMLError(f"The {what} {name!r} is used {times} times. Make each one distinct.")
+    return names
+
+
+def _folds(given: Any, n_bags: int) -> Indices:
+    folds = np.asarray(given)
+    if folds.shape != (n_bags,) or folds.dtype.kind not in "iu" or folds.min() < ALWAYS_TRAINING:
+        raise MIMLError(f"Folds must be {n_bags} whole numbers: from 0, or -1 for never tested.")
+    tested = np.unique(folds[folds != ALWAYS_TRAINING])
+    if len(np.unique(folds)) < 2 or tested[-1] != len(tested) - 1:
+        raise MIMLError("Folds must count from 0 without gaps, and leave bags to train on.")
+    return folds.astype(np.intp)

@@ -1,0 +1,21 @@
+"""The color statistics that grid cells and regions share."""
+
+import numpy as np
+from PIL import Image
+from skimage.color import rgb2lab
+
+from miml_core.bags import Floats
+
+_CHANNELS = ("red", "green", "blue", "lightness", "green-red", "blue-yellow")
+COLOR_NAMES = [f"{channel} {what}" for what in ("mean", "deviation") for channel in _CHANNELS]
+LIGHTNESS = _CHANNELS.index("lightness")
+
+
+def color_channels(image: Image.Image) -> Floats:
+    """(height, width, 6): RGB from 0 to 1, then CIE Lab."""
+    rgb = np.asarray(image) / 255.0
+    return np.dstack([rgb, rgb2lab(rgb)])
+
+
+def color_statistics(pixels: Floats) -> Floats:
+    return np.concatenate([pixels.mean(axis=0), pixels.std(axis=0)])

@@ -1,0 +1,60 @@
+"""Pictures as people have them, turned into upright 8-bit RGB."""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from miml_core.errors import MIMLError
+from miml_core.limits import MAX_PICTURE_PIXELS
+
+FORMATS = ("JPEG", "PNG", "WEBP")
+STORED_SIDE = 384
+_UNREADABLE = (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError)
+
+
+def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image:
+    """Decode to RGB: EXIF rotation applied, 16 bits scaled to 8, transparency laid on white."""
+    try:
+        image: Image.Image = Image.open(BytesIO(encoded), formats=FORMATS)
+        if image.width * image.height > MAX_PICTURE_PIXELS:
+            raise Image.DecompressionBombError
+        if longest_side:
+            image.draft(None, (longest_side, longest_side))
+        image = _to_rgb(ImageOps.exif_transpose(image))
+    except _UNREADABLE as error:
+        raise MIMLError(
+            "A picture is not a whole JPEG, PNG or WebP file of at most "
+            f"{MAX_PICTURE_PIXELS // 10**6} megapixels. Save it again or remove it."
+        ) from error
+    if longest_side:
+        image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
+    return image
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        # Pillow's own conversion clips 16-bit gray at 255.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def check_picture(encoded: bytes) -> None:
+    open_picture(encoded, longest_side=8)
+
+
+def encode_picture(image: Image.Image, file_format: str = "JPEG", **options: Any) -> bytes:
+    buffer = BytesIO()
+    image.save(buffer, file_format, **options)
+    return buffer.getvalue()
+
+
+def stored_picture(encoded: bytes) -> bytes:
+    """A photo as a Dataset keeps it: small ones untouched, large ones shrunk and made upright."""
+    image = open_picture(encoded, STORED_SIDE)
+    if max(Image.open(BytesIO(encoded), formats=FORMATS).size) <= STORED_SIDE:
+        return encoded
+    return encode_picture(image, quality=92)

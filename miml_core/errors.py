@@ -1,0 +1,18 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+class MIMLError(ValueError):
+    """Something the user can put right. The message is one line: what, where, and the fix."""
+
+
+def require_choice(what: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise MIMLError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")
+
+
+def require_count(what: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise MIMLError(f"{what} must be a whole number of at least {least}, not {value!r}.")

@@ -1,0 +1,27 @@
+"""The names of the shared choices. Free of heavy imports, so the command's help is instant."""
+
+SCALINGS = {
+    "none": "None",
+    "minmax": "Min-max",
+    "standard": "Standardized",
+    "unit": "Unit length",
+}
+DISTANCES = {
+    "average": "Average Hausdorff",
+    "maximal": "Maximal Hausdorff",
+    "minimal": "Minimal (closest pair)",
+    "minmax": "Min-max (one-way)",
+}
+GENERATORS = {
+    "grid-2": "2 × 2 grid: color, texture, shape",
+    "grid-3": "3 × 3 grid: color, texture, shape",
+    "grid-4": "4 × 4 grid: color, texture, shape",
+    "sbn": "SBN: blobs with their neighbors",
+    "slic": "SLIC regions",
+    "dinov2": "DINOv2 patches (optional extra)",
+}
+DEFAULT_GENERATOR = "grid-3"
+
+# The grid of the kNN paper's Figure 1.
+R_GRID = (2, 4, 6, 8, 10)
+C_GRID = (0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20)
