@@ -68,7 +68,8 @@ def read_dataset(
     # It may be a path, rather than the name of a file within the folder or zip.
     is_inside = len(label_file.parts) == 1 and (paths[0] / label_file).is_file()
     if label_file.is_file() and not is_inside:
-        paths = list(dict.fromkeys([*paths, label_file]))
+        others = [p for p in paths[1:] if p.suffix.lower() not in (".xml", *TABLE_SUFFIXES)]
+        paths = list(dict.fromkeys([paths[0], *others, label_file]))
         options["label_file"] = None
     findings = Findings(ReadOptions(**options), progress)
     data = _read_paths(paths, findings)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -125,6 +126,15 @@ def folded(name: str) -> str:
 def keyword(name: str) -> str:
     """A name reduced to its letters and digits, to compare with the customary ones."""
     return re.sub(r"[\W_]+", "", folded(name))
+
+
+def nearly_alike(names: Iterable[str]) -> list[str]:
+    """Those of some distinct names that may be one name typed in two ways."""
+    spellings = defaultdict(list)
+    for name in names:
+        plain = folded(unicodedata.normalize("NFKC", name)).removesuffix(".0")
+        spellings[plain.lstrip("0").rstrip(".,;:!? ")].append(name)
+    return [name for forms in spellings.values() if len(forms) > 1 for name in forms]
 
 
 def find(name: str, candidates: Sequence[str]) -> str | None:

@@ -1,25 +1,33 @@
 """Tables with one row an instance: a bag id, features and labels."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from miml_core.bags import unstack
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.formats.findings import Findings, folded, keyword, listed, option_name
+from miml_core.datasets.formats.findings import (
+    Findings,
+    folded,
+    keyword,
+    listed,
+    nearly_alike,
+    option_name,
+)
+from miml_core.datasets.formats.grouping import Grouping, fold_column, read_folds
+from miml_core.datasets.formats.label_columns import choose_label_columns
 from miml_core.datasets.formats.numbers import is_numeric, plain_numbers, read_numbers
 from miml_core.datasets.formats.sources import Source
-from miml_core.datasets.formats.table import BAG_NAME, ID_NAME, Table, Texts, read_table
-from miml_core.datasets.formats.table_labels import (
+from miml_core.datasets.formats.table import (
+    BAG_NAME,
+    ID_NAME,
     LABEL_PREFIX,
-    Grouping,
-    choose_label_columns,
-    fold_column,
-    read_folds,
-    read_labels,
+    Table,
+    Texts,
+    read_table,
 )
+from miml_core.datasets.formats.table_labels import read_labels
 from miml_core.errors import MIMLError
 from miml_core.text import restored_text, spreadsheet_csv
 
@@ -110,10 +118,7 @@ def _group(table: Table, column: str, findings: Findings) -> Grouping:
         place = table.place(column, int((cells == "").argmax()))
         raise MIMLError(f"{place} is empty. Give every row its bag's id, or delete the row.")
     bags = Grouping.by([restored_text(cell) for cell in cells.tolist()])
-    spellings = defaultdict(list)
-    for id_ in bags.ids:
-        spellings[folded(id_).lstrip("0").removesuffix(".0")].append(id_)
-    if alike := [id_ for ids in spellings.values() if len(ids) > 1 for id_ in ids]:
+    if alike := nearly_alike(bags.ids):
         findings.notice(
             f"The ids {listed(alike)} are nearly alike, and are read as different bags. "
             "Spell them the same if they are one."

@@ -9,16 +9,12 @@ from itertools import takewhile
 import numpy as np
 
 from miml_core.datasets.formats.findings import Findings, folded, listed, quoted
+from miml_core.datasets.formats.grouping import Grouping, fold_column, read_folds
+from miml_core.datasets.formats.label_columns import choose_label_columns
 from miml_core.datasets.formats.sources import Source
 from miml_core.datasets.formats.splits import SPLIT_WORDS
 from miml_core.datasets.formats.table import Table, read_table
-from miml_core.datasets.formats.table_labels import (
-    Grouping,
-    choose_label_columns,
-    fold_column,
-    read_folds,
-    read_labels,
-)
+from miml_core.datasets.formats.table_labels import read_labels
 from miml_core.errors import MIMLError
 from miml_core.text import restored_text
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, Presets
-from miml_core.datasets.formats.findings import PREVIEW_ROWS, Findings, listed
+from miml_core.datasets.formats.findings import PREVIEW_ROWS, Findings, listed, option_name
 from miml_core.datasets.formats.photo_labels import Album, Labelling, from_subfolders, from_table
 from miml_core.datasets.formats.selection import by_name
 from miml_core.datasets.formats.sources import Source
@@ -86,7 +86,13 @@ def _from_tables(tables: Sequence[Source], album: Album, findings: Findings) -> 
     shown = findings.preview, findings.choices.copy()
     for name, table in named.items():
         with findings.about(table.name):
-            labelling = from_table(table, album, findings)
+            try:
+                labelling = from_table(table, album, findings)
+            except MIMLError as error:
+                if len(named) == 1:
+                    raise
+                choice = f"Or set {option_name('label_file')} to one of {listed(list(named))}."
+                raise MIMLError(f"{error} {choice}") from error
         if labelling is not None:
             found[name] = labelling
         if labelling is not None and len(found) == 1:

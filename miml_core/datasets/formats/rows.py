@@ -15,6 +15,7 @@ from miml_core.datasets.formats.findings import Findings
 from miml_core.datasets.formats.sources import Source, open_zip
 from miml_core.datasets.read_options import SEPARATORS
 from miml_core.errors import MIMLError
+from miml_core.limits import MAX_INSTANCES, check_counts
 
 Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
@@ -23,17 +24,16 @@ EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *EXCEL_SUFFIXES)
 SAMPLE_ROWS = 200
 _EXCEL_ROWS = 2**20
+# Leaves room for an empty line after every row.
+_MAX_LINES = 3 * MAX_INSTANCES
+_MAX_LINE_LENGTH = 4_000_000
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 
 
 def text_rows(source: Source, findings: Findings) -> Iterator[Row]:
     with source.text() as file:
         lines = map(_clean, file)
-        sample: list[str] = []
-        filled = 0
-        while filled < SAMPLE_ROWS and (line := next(lines, None)) is not None:
-            sample.append(line)
-            filled += bool(line.strip(" ,;|\t\n"))
+        sample = list(islice(lines, SAMPLE_ROWS))
         if sample and re.match(r'(?i)"?sep=.', sample[0]):
             sample[0] = "\n"
         likeliest = max(SEPARATORS, key=lambda name: _regularity(sample, SEPARATORS[name]))
@@ -46,6 +46,8 @@ def text_rows(source: Source, findings: Findings) -> Iterator[Row]:
             for cells in reader:
                 yield number, cells
                 number = reader.line_num + 1
+                if number > _MAX_LINES:
+                    check_counts(instances=number)
         except csv.Error as error:
             raise MIMLError(
                 f"Row {number} has a stray or unclosed quote, or a huge cell. Correct that row."
@@ -55,6 +57,10 @@ def text_rows(source: Source, findings: Findings) -> Iterator[Row]:
 def _clean(line: str) -> str:
     if "\0" in line:
         raise MIMLError("This is not UTF-8 text. Save the table as CSV UTF-8 or as .xlsx.")
+    if len(line) > _MAX_LINE_LENGTH:
+        raise MIMLError(
+            f"A row is past the limit of {_MAX_LINE_LENGTH:,} characters. Use fewer columns."
+        )
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", line))
 
 
@@ -83,6 +89,7 @@ def sheet_rows(source: Source, findings: Findings) -> Iterator[Row]:
             for title, sheet in sheets.items()
             if sheet.sheet_state == "visible" and _holds_table(sheet)
         ]
+    tables = list(sheets) if len(sheets) == 1 else tables
     problem = "Several sheets hold a table." if tables else "No visible sheet holds a table."
     rows = _numbered(sheets[findings.settle("sheet", list(sheets), tables, problem)])
     while True:

@@ -43,7 +43,7 @@ def choose_xml(arff: Source, xmls: Sequence[Source], findings: Findings) -> Sour
     """The label file of an ARFF file: the one with its name, or else the only one."""
     if not xmls:
         return None
-    named = by_name(xmls)
+    named = by_name([xml for xml in xmls if xml.loose] or xmls)
     same_stem = [name for name, xml in named.items() if folded(xml.stem) == folded(arff.stem)]
     problem = "Several XML files could list the labels."
     return named[findings.settle("label_file", list(named), same_stem or list(named), problem)]

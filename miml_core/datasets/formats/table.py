@@ -20,11 +20,13 @@ from miml_core.text import restored_text
 
 Texts = NDArray[Any]
 
+LABEL_PREFIX = "label:"
 BAG_NAME = re.compile(r"bags?(ids?|name|no|nr|num|number|index|idx)?|idbag")
 ID_NAME = re.compile(r"id|name|(image|img|photo|picture|file|doc|document)(id|name|path)?s?")
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(grand|sub)?totals?|sum")
 _CELLS_A_BATCH = 200_000
+_MAX_COLUMNS = 100_000
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,13 @@ def read_table(source: Source, findings: Findings) -> Table:
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         raise MIMLError("This is empty. It needs a header row and rows of data.")
+    if (width := max(len(cells) for _, cells in sample)) > _MAX_COLUMNS:
+        raise MIMLError(f"{width:,} columns are past the limit of {_MAX_COLUMNS:,}. Use fewer.")
     _show_raw(sample, findings)
     start = _header_position(sample)
     header = sample[start][1]
     if is_sheet:
-        header = header + [""] * (max(len(cells) for _, cells in sample) - len(header))
+        header = header + [""] * (width - len(header))
     body = chain(sample[start + 1 :], rows)
     numbers, cells = _cells(body, header, is_sheet, findings)
     table = Table(_columns(header, cells), numbers, _declared_labels(sample[:start], header))
@@ -58,7 +62,9 @@ def read_table(source: Source, findings: Findings) -> Table:
         findings.notice(f"Skipped the text above the header, which is row {sample[start][0]}.")
     first_rows = zip(*(cells[:PREVIEW_ROWS] for cells in table.columns.values()), strict=True)
     findings.preview = (list(table.columns), list(first_rows))
-    _refuse_totals(table)
+    # Marked labels cannot be mistaken, and refuse a sum by themselves.
+    if not any(name.startswith(LABEL_PREFIX) for name in table.columns):
+        _refuse_totals(table)
     return table
 
 
@@ -132,7 +138,7 @@ def _cells(
             if len(cells) != width:
                 if any(cells[width:]) or (len(cells) < named and not is_sheet):
                     raise MIMLError(
-                        f"Row {number} has {len(cells)} cells, but the header has {width}. Give "
+                        f"The header has {width} cells, but row {number} has {len(cells)}. Give "
                         "it one cell a column, with quotes around any that holds the separator, "
                         "or delete it."
                     )
