@@ -67,7 +67,7 @@ def fold_column(table: Table, free: Sequence[str]) -> str | None:
         if _SPLIT_NAME.fullmatch(keyword(name)):
             values = {cell.lower() for cell in table.columns[name].tolist()}
             numbered = keyword(name).startswith("fold") and all(
-                re.fullmatch(r"-1|[0-9]{1,6}", value) for value in values
+                re.fullmatch(r"(-1|[0-9]{1,6})([.,]0+)?", value) for value in values
             )
             if numbered or values <= SPLIT_WORDS.keys():
                 return name
@@ -77,5 +77,6 @@ def fold_column(table: Table, free: Sequence[str]) -> str | None:
 def read_folds(table: Table, column: str | None, bags: Grouping) -> Indices | None:
     if column is None:
         return None
-    numbers = [int(SPLIT_WORDS.get(cell.lower(), cell)) for cell in table.columns[column].tolist()]
+    cells = (re.sub(r"[.,]0+$", "", cell.lower()) for cell in table.columns[column].tolist())
+    numbers = [int(SPLIT_WORDS.get(cell, cell)) for cell in cells]
     return as_folds(bags.per_bag(table, column, np.array(numbers)))

@@ -1,7 +1,6 @@
 """Which of a table's columns hold the labels."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -113,13 +112,15 @@ def _series(name: str) -> str | None:
 
 
 def _feature_series(numeric: Sequence[str], table: Table, bags: Grouping) -> set[str]:
-    """Numbered names with two members that are plainly features. Their 0/1 members are too."""
-    members: Counter[str] = Counter()
+    """Numbered names with a member that is plainly a feature. Their 0/1 members are too."""
+    stems: set[str] = set()
     for name in numeric:
         stem = _series(name)
-        if stem is not None and members[stem] < 2 and not _LABELS_NAME.fullmatch(stem):
-            members[stem] += _faulty_flag(table.columns[name], bags) is None
-    return {stem for stem, count in members.items() if count == 2}
+        if stem is None or stem in stems or _LABELS_NAME.fullmatch(stem):
+            continue
+        if _faulty_flag(table.columns[name], bags) is None:
+            stems.add(stem)
+    return stems
 
 
 def _run_around(member: str, names: Sequence[str], allowed: set[str]) -> list[str]:
@@ -142,5 +143,5 @@ def _faulty_flag(cells: Texts, bags: Grouping) -> int | None:
     odd = flags == OTHER
     spoiled = odd | (flags == BLANK) | (flags != flags[bags.first_rows][bags.bag_of_row])
     n_spoiled, n_bags = len(np.unique(bags.bag_of_row[spoiled])), len(bags.ids)
-    few = n_spoiled <= max(1, n_bags // 5) and n_spoiled < n_bags and 2 * odd.sum() < len(odd)
+    few = 2 * n_spoiled <= n_bags and 2 * odd.sum() < len(odd)
     return int(odd.argmax()) if odd.any() and few else None

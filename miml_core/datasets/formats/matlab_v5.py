@@ -83,7 +83,10 @@ def _check_matrix(kind: int, body: memoryview, order: str, budget: Budget, depth
         raise ValueError("an unknown type")
     n_nested = 1 if array_class in (_FUNCTION, _OPAQUE) else 0
     if array_class != _OPAQUE:
-        count = math.prod(np.frombuffer(plain[0][1], f"{order}u4").tolist())
+        shape = np.frombuffer(plain[0][1], f"{order}u4").tolist()
+        if len(shape) < 2:
+            raise ValueError("too few dimensions")
+        count = math.prod(shape)
         if array_class in (_STRUCT, _OBJECT):
             (name_length,) = struct.unpack(f"{order}I", plain[-2][1])
             n_nested = count * (len(plain[-1][1]) // max(name_length, 1))
@@ -104,6 +107,9 @@ def _plain(value: Any, budget: Budget) -> Any:
     if hasattr(value, "toarray"):
         budget.numbers(math.prod(value.shape))
         value.check_format(full_check=True)
+        # That check skips a matrix whose last column start says it is empty.
+        if (np.diff(value.indptr.astype(np.int64)) < 0).any():
+            raise ValueError("column starts out of order")
         return value.toarray()
     if type(value) is not np.ndarray:
         return None

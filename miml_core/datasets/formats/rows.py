@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TextIO
 
 from miml_core.datasets.formats.findings import Findings
 from miml_core.datasets.formats.sources import Source, open_zip
@@ -32,6 +32,7 @@ _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 
 def text_rows(source: Source, findings: Findings) -> Iterator[Row]:
     with source.text() as file:
+        _check_length(file)
         lines = map(_clean, file)
         sample = list(islice(lines, SAMPLE_ROWS))
         if sample and re.match(r'(?i)"?sep=.', sample[0]):
@@ -46,12 +47,17 @@ def text_rows(source: Source, findings: Findings) -> Iterator[Row]:
             for cells in reader:
                 yield number, cells
                 number = reader.line_num + 1
-                if number > _MAX_LINES:
-                    check_counts(instances=number)
         except csv.Error as error:
             raise MIMLError(
                 f"Row {number} has a stray or unclosed quote, or a huge cell. Correct that row."
             ) from error
+
+
+def _check_length(file: TextIO) -> None:
+    """Counting lines is far quicker than parsing them."""
+    filled = sum(1 for line in islice(file, _MAX_LINES) if line.strip(" ,;|\t\n"))
+    check_counts(instances=_MAX_LINES if file.readline() else filled - 1)
+    file.seek(0)
 
 
 def _clean(line: str) -> str:

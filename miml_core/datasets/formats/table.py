@@ -98,6 +98,10 @@ def _header_position(sample: list[Row]) -> int:
             break
     number, cells = sample[full[0]]
     if _numbers_in(cells) and not _counts_up(cells):
+        above = sample[full[0] - 1][1] if full[0] else []
+        if len(above) > 2 and all(above) and not _numbers_in(above):
+            # A header that is too short, which the check of each row's width will report.
+            return full[0] - 1
         raise MIMLError(
             f"Row {number} holds numbers where the header should be. Add a row above the data "
             "that names every column."

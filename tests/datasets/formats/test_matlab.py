@@ -168,6 +168,19 @@ def test_a_wrong_type_code_is_refused_before_scipy_sees_it():
     assert "damaged" in refusal({"m.mat": damaged})
 
 
+def test_text_without_dimensions_is_refused_before_scipy_sees_it():
+    parts = struct.pack("<8I", 6, 8, 4, 0, 5, 0, 0x10001, ord("a")) + struct.pack(
+        "<2I", 0x10010, 98
+    )
+    assert "damaged" in refusal({"m.mat": v5() + struct.pack("<II", 14, len(parts)) + parts})
+
+
+def test_a_sparse_matrix_with_disordered_columns_is_refused():
+    whole = v5(compress=False, bags=cells(*BAGS), targets=sparse.csc_array(LABELS))
+    damaged = whole.replace(struct.pack("<3I", 0, 2, 3), struct.pack("<3I", 0, 10**8, 0))
+    assert "damaged" in refusal({"m.mat": damaged})
+
+
 def test_declared_sizes_are_checked_before_allocating():
     whole = v5(compress=False, bags=cells(*BAGS), targets=LABELS)
     many_bags = whole.replace(struct.pack("<4I", 5, 8, 3, 1), struct.pack("<4I", 5, 8, 10**9, 1))

@@ -80,6 +80,8 @@ def test_usual_forms_give_the_same_data(form):
         (CLEAN.replace("0.25", "1_0"), "Row 4, column 'f1' holds '1_0'"),
         (CLEAN.replace("0.25", '"0,25"'), "Row 4, column 'f1' holds '0,25'"),
         (CLEAN.replace("0.25", "0,25"), "row 4 has 6"),
+        ("bag,x,sea\na,0,5,1,5,1\nb,2,5,1,5,0", "The header has 3 cells, but row 2 has 6"),
+        ("bag,x,A,B\na,2.5,2,1\nb,3,2,0\nc,4,0,1\nd,5,1,1\ne,6,0,0", "column 'A' holds '2'"),
         (CLEAN[:-5], "row 5 has 3"),
         (CLEAN.replace("\nb", "\n"), "Row 3, column 'bag' is empty"),
         (
@@ -148,6 +150,7 @@ def test_a_binary_feature_next_to_the_labels_is_asked_about():
         ("bag,wet,size,sea\na,0,2.5,1\na,1,3.5,1\nb,1,4.5,0", ["wet", "size"]),
         ("bag,f1,f2,f3,sea\na,2.5,3,0,1\na,3.5,4,0,1\nb,4.5,5,1,0", ["f1", "f2", "f3"]),
         ("bag,size,wet,tags\na,2.5,0,sea\na,3.5,1,sea\nb,4.5,1,", ["size", "wet"]),
+        ("bag,f1,f2,sea\na,0.5,1,1\na,1,0,1\nb,3,0,0", ["f1", "f2"]),
         ("sea,bag,size\n1,a,2.5\n1,a,3.5\n0,b,4.5", ["size"]),
     ],
 )
@@ -201,7 +204,7 @@ def test_what_is_left_out_is_reported():
     ("column", "folds"),
     [
         (("Split", "train", "Test", "train", "train"), [-1, 0, -1]),
-        (("fold", 1, 2, 1, 3), [0, 1, 2]),
+        (("fold", 1, 2.0, 1, 3), [0, 1, 2]),
     ],
 )
 def test_a_column_gives_the_folds(column, folds):
