@@ -18,6 +18,7 @@ from miml_core.datasets.formats.rows import TABLE_SUFFIXES
 from miml_core.datasets.formats.selection import choose_feature_files, choose_xml, nothing_to_read
 from miml_core.datasets.formats.sources import (
     Source,
+    full_path,
     in_zip,
     natural_order,
     on_disk,
@@ -130,13 +131,14 @@ def _title(names: Sequence[str]) -> str:
 
 
 def _read_paths(paths: Sequence[Path], findings: Findings) -> Dataset:
-    names = [Path(os.path.abspath(path)).name for path in paths]  # noqa: PTH100 (keeps link names)
+    paths = [full_path(path) for path in paths]
+    names = [path.name for path in paths]
     sources = []
     for path, name in zip(paths, names, strict=True):
         with findings.about(name):
-            sources += on_disk(path.expanduser())
+            sources += on_disk(path)
     if not any(source.suffix == ".xml" for source in sources):
-        for path in (path.expanduser() for path in paths if path.suffix.lower() == ".arff"):
+        for path in (path for path in paths if path.suffix.lower() == ".arff"):
             beside = filter(Path.is_file, (path.with_suffix(".xml"), path.with_suffix(".XML")))
             sources += [source for xml in beside for source in on_disk(xml)][:1]
     is_folder = bool(paths) and paths[0].is_dir()
@@ -206,4 +208,7 @@ def _read_native(source: Source) -> Dataset:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.miml")
         path.write_bytes(content)
-        return read_native(path)
+        try:
+            return read_native(path)
+        except OSError as error:  # A damaged index makes zipfile seek outside the file.
+            raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error

@@ -60,7 +60,7 @@ def export_bytes(data: Dataset, key: str) -> bytes:
 
 def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
     """Write the format that the suffix names, and return the files: .arff comes with an .xml."""
-    path = Path(path).expanduser()
+    path = Path(path)
     keys = {form.suffix: key for key, form in FORMATS.items()}
     if path.suffix.lower() == ".arff":
         contents = {path: arff_text(data).encode(), path.with_suffix(".xml"): mulan_xml(data)}

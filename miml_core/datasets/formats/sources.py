@@ -52,6 +52,11 @@ def uploaded(name: str, content: bytes) -> Source:
     return Source("/".join(_parts(name)) or "upload", lambda: content, loose=True)
 
 
+def full_path(path: str | os.PathLike[str]) -> Path:
+    """Unlike Path's own methods, this keeps a link's name and accepts a name such as ~$a.xlsx."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
 def on_disk(path: Path) -> list[Source]:
     """A file, or all that a folder holds."""
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an impossible name)

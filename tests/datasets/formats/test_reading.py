@@ -50,6 +50,8 @@ def test_notices_are_warnings_only_in_read_dataset(tmp_path, recwarn):
 def test_wrong_paths_and_options(tmp_path):
     with pytest.raises(MIMLError, match=r"^gone\.csv: There is no such file"):
         read_dataset(tmp_path / "gone.csv")
+    with pytest.raises(MIMLError, match="no such file"):
+        read_dataset("~$gone.xlsx")
     with pytest.raises(MIMLError, match="Found nothing to read"):
         read_dataset(tmp_path)
     with pytest.raises(MIMLError, match="Unknown reading option 'colour'"):
