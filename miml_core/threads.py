@@ -1,0 +1,31 @@
+"""Holding BLAS to one thread, safely when several visitors compute at once."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from threadpoolctl import threadpool_limits
+
+_lock = threading.Lock()
+_holders = 0
+_limit = ExitStack()
+
+
+@contextmanager
+def single_blas_thread() -> Iterator[None]:
+    """Our own threads fill the cores, and results must not depend on BLAS's thread count.
+
+    The limit is process-wide, so holders are counted: the first sets it and the last lifts it.
+    """
+    global _holders
+    with _lock:
+        if _holders == 0:
+            _limit.enter_context(threadpool_limits(1, user_api="blas"))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if _holders == 0:
+                _limit.close()
