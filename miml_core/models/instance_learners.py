@@ -1,0 +1,88 @@
+"""The weighted instance classifiers that MIMLBoost can boost, one a label."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.kernel_approximation import Nystroem
+from sklearn.utils.validation import has_fit_parameter
+
+from miml_core.bags import Bools, Floats
+from miml_core.errors import require_count
+from miml_core.limits import check_memory
+from miml_core.models.base import rbf_gamma, require_positive, signed
+
+_ROWS_IN_CACHE = 1024
+
+
+class KernelRidgeLearner:
+    """A least-squares SVM on Nystroem RBF features, which are computed once."""
+
+    def __init__(
+        self,
+        instances: Floats,
+        landmarks: int,
+        gamma: float | str,
+        ridge: float,
+        random: np.random.RandomState,
+    ) -> None:
+        require_count("landmarks", landmarks, 1)
+        require_positive("ridge", ridge)
+        landmarks = min(landmarks, len(instances))
+        check_memory(20 * landmarks * len(instances), f"MIMLBoost on {len(instances):,} instances")
+        self.ridge = ridge
+        # Centered, because the kernel's own arithmetic loses digits under a large offset.
+        self.center = instances.mean(axis=0)
+        self.kernel = Nystroem(
+            gamma=rbf_gamma(gamma, instances), n_components=landmarks, random_state=random
+        ).fit(instances - self.center)
+
+    def features(self, instances: Floats) -> Any:
+        # Single precision halves the time of the products below; the ridge dwarfs its error.
+        mapped = self.kernel.transform(instances - self.center).astype(np.float32)
+        return np.column_stack([mapped, np.ones(len(mapped), np.float32)])
+
+    def fit(self, features: Any, targets: Bools, weights: Floats) -> Any:
+        moments = features.T @ (weights * signed(targets)).astype(np.float32)
+        roots = np.sqrt(weights).astype(np.float32)
+        solutions = []
+        for label in range(targets.shape[1]):
+            gram = self.ridge * np.eye(features.shape[1])
+            for start in range(0, len(features), _ROWS_IN_CACHE):
+                rows = slice(start, start + _ROWS_IN_CACHE)
+                weighted = features[rows] * roots[rows, label, None]
+                gram += weighted.T @ weighted
+            solutions.append(np.linalg.solve(gram, moments[:, label]))
+        return np.column_stack(solutions).astype(np.float32)
+
+    def predict(self, fitted: Any, features: Any) -> Bools:
+        return features @ fitted > 0
+
+
+class ScikitLearner:
+    """Any scikit-learn classifier. One that takes no weights gets a weighted resample."""
+
+    def __init__(self, estimator: Any, random: np.random.RandomState) -> None:
+        self.estimator, self.random = estimator, random
+
+    def features(self, instances: Floats) -> Floats:
+        return instances
+
+    def fit(self, features: Floats, targets: Bools, weights: Floats) -> list[Any]:
+        return [self._fit_one(features, *pair) for pair in zip(targets.T, weights.T, strict=True)]
+
+    def _fit_one(self, features: Floats, target: Any, weights: Any) -> Any:
+        classifier = clone(self.estimator)
+        for name, value in classifier.get_params().items():
+            if name.endswith("random_state") and value is None:
+                classifier.set_params(**{name: self.random.randint(2**31 - 1)})
+        if has_fit_parameter(classifier, "sample_weight"):
+            return classifier.fit(features, target, sample_weight=weights)
+        drawn = self.random.choice(len(target), len(target), p=weights / weights.sum())
+        if len(np.unique(target[drawn])) == 1:
+            classifier = DummyClassifier()
+        return classifier.fit(features[drawn], target[drawn])
+
+    def predict(self, fitted: list[Any], features: Floats) -> Bools:
+        return np.column_stack([classifier.predict(features) for classifier in fitted]).astype(bool)

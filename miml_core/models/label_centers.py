@@ -1,0 +1,159 @@
+"""The metric learner's objective, and the steps that move the labels' centers.
+
+Centers are a (labels, centers a label, features) array. Section numbers are the metric paper's.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.spatial.distance import cdist
+
+from miml_core.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+
+_BISECTIONS = 50
+_BACKTRACKS = 8
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """The paper's Q and P, and the objective (Eq. 5) that they attain.
+
+    For each positive (bag, label) pair, ordered by label: the instance held responsible and its
+    center. `laplacian` links the closest centers of every two labels. Centers are numbered
+    through all labels.
+    """
+
+    instances: Indices
+    centers: Indices
+    laplacian: Floats
+    within: float
+    between: float
+
+    @property
+    def objective(self) -> float:
+        return self.within / self.between if self.between > 0 else np.inf
+
+
+class CenterProblem:
+    """Training bags in the form that the steps need. Every label must have a bag."""
+
+    def __init__(self, bags: Bags, labels: Bools) -> None:
+        instances, sizes = np.concatenate(bags), bag_sizes(bags)
+        self.mean = instances.mean(axis=0)
+        self.instances = instances - self.mean
+        self.pair_labels, self.pair_bags = np.nonzero(labels.T)
+        # One entry for each instance of each positive pair.
+        self._pair_sizes = sizes[self.pair_bags]
+        self._pair_starts = bag_starts(self._pair_sizes)
+        shift = bag_starts(sizes)[self.pair_bags] - self._pair_starts
+        rows = np.arange(self._pair_sizes.sum()) + shift.repeat(self._pair_sizes)
+        self._rows = rows
+        self.label_rows = np.split(rows, (sizes @ labels).cumsum()[:-1])
+
+    def assign(self, weights: Floats, centers: Floats) -> Assignment:
+        projected, seen = self.instances @ weights, centers @ weights
+        gaps = np.concatenate(
+            [
+                cdist(projected[rows], own, "sqeuclidean")
+                for rows, own in zip(self.label_rows, seen, strict=True)
+            ]
+        )
+        nearest = gaps.min(axis=1)
+        least = np.minimum.reduceat(nearest, self._pair_starts)
+        winners = np.flatnonzero(nearest == least.repeat(self._pair_sizes))
+        chosen = winners[np.searchsorted(winners, self._pair_starts)]
+        center = self.pair_labels * centers.shape[1] + gaps[chosen].argmin(axis=1)
+        laplacian, between = _closest_centers(seen)
+        return Assignment(self._rows[chosen], center, laplacian, float(least.sum()), between)
+
+    def scatters(self, centers: Floats, assignment: Assignment) -> tuple[Floats, Floats]:
+        """U and V of Theorem 1."""
+        flat = centers.reshape(-1, centers.shape[2])
+        gaps = self.instances[assignment.instances] - flat[assignment.centers]
+        return gaps.T @ gaps, flat.T @ assignment.laplacian @ flat
+
+    def move_centers(self, weights: Floats, centers: Floats, assignment: Assignment) -> Floats:
+        """Centers whose objective under `weights` is no higher."""
+        flat = centers.reshape(-1, centers.shape[2])
+        members = coo_array(
+            (np.ones(len(assignment.centers)), (assignment.centers, assignment.instances)),
+            shape=(len(flat), len(self.instances)),
+        ).tocsr()
+        counts, sums = members.sum(axis=1), members @ self.instances
+        if centers.shape[1] == 1:
+            target = _coordinate_descent(flat, counts, sums, weights)
+        else:
+            # A center that won no instance is anchored where it is; free, it would run away.
+            idle = counts == 0
+            counts = counts + idle
+            means = (sums + flat * idle[:, None]) / counts[:, None]
+            gaps = (self.instances[assignment.instances] - means[assignment.centers]) @ weights
+            scatter = float((gaps**2).sum())
+            target = _bisect_ratio(means, counts, scatter, assignment.laplacian, weights)
+
+        # Moving can change which centers are closest, which the steps above hold fixed.
+        before = self.assign(weights, centers).objective
+        step = target.reshape(centers.shape) - centers
+        for halvings in range(_BACKTRACKS):
+            moved = centers + step / 2**halvings
+            if self.assign(weights, moved).objective <= before:
+                return moved
+        return centers
+
+
+def _closest_centers(centers: Floats) -> tuple[Floats, float]:
+    m, k, _ = centers.shape
+    flat = centers.reshape(m * k, -1)
+    gaps = cdist(flat, flat, "sqeuclidean")
+    closest = gaps.reshape(m, k, m, k).swapaxes(1, 2).reshape(m, m, k * k).argmin(axis=2)
+    first, second = np.triu_indices(m, 1)
+    own, other = np.divmod(closest[first, second], k)
+    links = np.zeros_like(gaps)
+    links[first * k + own, second * k + other] = 2  # Eq. 5 counts each two labels twice
+    between = float((links * gaps).sum())
+    links += links.T
+    return np.diag(links.sum(axis=1)) - links, between
+
+
+def _coordinate_descent(centers: Floats, counts: Floats, sums: Floats, weights: Floats) -> Floats:
+    """Theorem 2, a center at a time: get nearer the instances without losing any spread.
+
+    With the others fixed, the spread is kept exactly outside the sphere around their mean `u` on
+    which the center lies now, so s + |u|² is that sphere's squared radius. The paper prints the
+    two cases of lambda the wrong way round.
+    """
+    centers = centers.copy()
+    total = centers.sum(axis=0)
+    for label, (a, v) in enumerate(zip(counts, sums, strict=True)):
+        u = (total - centers[label]) / (len(centers) - 1)
+        radius = np.linalg.norm((centers[label] - u) @ weights)
+        pull = np.linalg.norm((v - a * u) @ weights)
+        if pull > 0:
+            multiplier = a - min(pull / radius, a) if radius > 0 else 0.0
+            moved = u + (v - a * u) / (a - multiplier)
+            total += moved - centers[label]
+            centers[label] = moved
+    return centers
+
+
+def _bisect_ratio(
+    means: Floats, counts: Floats, scatter: float, laplacian: Floats, weights: Floats
+) -> Floats:
+    """Proposition 3: the least ratio is the lambda at which min(within - lambda * between) is 0.
+
+    Both sums are quadratic in the centers, so in the Laplacian's eigenbasis the inner minimum
+    has a closed form.
+    """
+    roots = np.sqrt(counts)[:, None]
+    spectrum, basis = np.linalg.eigh(laplacian / roots / roots.T)
+    rotated = basis.T @ (roots * means)
+    energy = ((rotated @ weights) ** 2).sum(axis=1)
+    low, high = 0.0, (1 - 1e-6) / spectrum[-1]
+    for _ in range(_BISECTIONS):
+        ratio = (low + high) / 2
+        if scatter > (energy * ratio * spectrum / (1 - ratio * spectrum)).sum():
+            low = ratio
+        else:
+            high = ratio
+    return basis @ (rotated / (1 - low * spectrum)[:, None]) / roots

@@ -1,0 +1,48 @@
+"""MIML-kNN."""
+
+from miml_core.bags import Bags, Bools, Floats
+from miml_core.models.base import constant_scores, least_squares
+from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.neighbors import NeighborGraph, check_neighbor_counts
+
+
+class MIMLkNN(NeighborClassifier):
+    """Counts labels over a bag's references and citers, then weighs the counts linearly.
+
+    M.-L. Zhang, "A k-nearest neighbor based multi-instance multi-label learning algorithm",
+    Eqs. 4-7. Equal distances go to the lower index. A label is predicted when its score is
+    above 0; one with a single class in training always scores 1 or -1.
+
+    Args:
+        r: the number of references.
+        c: a training bag cites a query that is among its c nearest; 0 means no citers.
+        distance: a kind of `bag_distances`.
+        count_twice: count a bag that is both reference and citer twice, as the author's code
+            does. The paper counts it once.
+
+    Attributes:
+        weights_: (counted labels, scored labels).
+        offsets_: zero, except for labels with a constant score.
+    """
+
+    def __init__(
+        self, r: int = 10, c: int = 20, distance: str = "average", count_twice: bool = False
+    ) -> None:
+        self.r = r
+        self.c = c
+        self.distance = distance
+        self.count_twice = count_twice
+
+    def _fit(self, bags: Bags, labels: Bools) -> None:
+        check_neighbor_counts(self.r, self.c, len(bags))
+        super()._fit(bags, labels)
+
+    def fit_graph(self, training: NeighborGraph, labels: Floats) -> None:
+        super().fit_graph(training, labels)
+        present = labels > 0
+        varies, constant = constant_scores(present)
+        self.weights_ = least_squares(self.counts(training), present) * varies
+        self.offsets_ = constant * ~varies
+
+    def score_graph(self, graph: NeighborGraph) -> Floats:
+        return self.counts(graph) @ self.weights_ + self.offsets_

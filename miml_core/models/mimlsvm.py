@@ -1,0 +1,73 @@
+"""MIMLSVM."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+from sklearn.utils import check_random_state
+
+from miml_core.bags import Bags, Bools, Floats
+from miml_core.limits import check_memory
+from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma, require_positive
+from miml_core.models.medoids import k_medoids
+from miml_core.space import distances_between, subset
+
+
+class MIMLSVM(MIMLClassifier):
+    """A bag becomes its distances to medoid bags, and one RBF SVM a label classifies those.
+
+    Zhou and Zhang, NIPS 2006. If no score is positive, the top label is predicted.
+
+    Args:
+        medoid_share: the number of medoids, as a share of the training bags.
+        gamma: the RBF kernel's, or "scale" for scikit-learn's rule.
+        C: the SVMs' penalty.
+        distance: a kind of `bag_distances`.
+        random_state: seeds the first medoids.
+    """
+
+    def __init__(
+        self,
+        medoid_share: float = 0.2,
+        gamma: float | str = "scale",
+        C: float = 1.0,
+        distance: str = "maximal",
+        random_state: Any = 0,
+    ) -> None:
+        self.medoid_share = medoid_share
+        self.gamma = gamma
+        self.C = C
+        self.distance = distance
+        self.random_state = random_state
+
+    def _fit(self, bags: Bags, labels: Bools) -> None:
+        require_positive("medoid_share", self.medoid_share, most=1)
+        require_positive("C", self.C)
+        check_memory(24 * len(bags) ** 2, f"MIMLSVM on {len(bags):,} bags")
+        distances = distances_between(bags, bags, self.distance)
+        k = max(1, round(self.medoid_share * len(bags)))
+        medoids = k_medoids(distances, k, check_random_state(self.random_state))
+        self.medoids_ = subset(bags, medoids)
+        self.inputs_ = distances[:, medoids]
+        self.gamma_ = rbf_gamma(self.gamma, self.inputs_)
+
+        # All labels share one kernel matrix, and their decision functions become one product.
+        kernel = rbf_kernel(self.inputs_, gamma=self.gamma_)
+        varies, self.intercepts_ = constant_scores(labels)
+        self.dual_weights_ = np.zeros(labels.shape)
+        for label in np.flatnonzero(varies):
+            machine = SVC(C=self.C, kernel="precomputed", random_state=0)
+            machine.fit(kernel, labels[:, label])
+            self.dual_weights_[machine.support_, label] = machine.dual_coef_[0]
+            self.intercepts_[label] = machine.intercept_[0]
+
+    def _scores(self, bags: Bags) -> Floats:
+        inputs = distances_between(bags, self.medoids_, self.distance)
+        kernel = rbf_kernel(inputs, self.inputs_, gamma=self.gamma_)
+        return kernel @ self.dual_weights_ + self.intercepts_
+
+    def decide(self, scores: Floats) -> Bools:
+        predicted = scores > 0
+        predicted[np.arange(len(scores)), scores.argmax(axis=1)] = True
+        return predicted

@@ -1,0 +1,46 @@
+"""The baseline that flattens a bag into one vector."""
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from miml_core.bags import Bags, Bools, Floats, bag_sizes, bag_starts
+from miml_core.models.base import MIMLClassifier, constant_scores, require_positive
+
+
+class PooledLogistic(MIMLClassifier):
+    """Logistic regression a label on each bag's mean, minimum and maximum.
+
+    The score is the probability minus one half.
+
+    Args:
+        C: the inverse of the penalty's strength.
+    """
+
+    def __init__(self, C: float = 1.0) -> None:
+        self.C = C
+
+    def _fit(self, bags: Bags, labels: Bools) -> None:
+        require_positive("C", self.C)
+        pooled = _pool(bags)
+        # The intercept is not penalized, so centering helps the solver and changes no score.
+        self.center_ = pooled.mean(axis=0)
+        varies, constant = constant_scores(labels)
+        self.intercepts_ = constant * np.inf
+        self.weights_ = np.zeros((pooled.shape[1], labels.shape[1]))
+        for label in np.flatnonzero(varies):
+            model = LogisticRegression(C=self.C, solver="newton-cg")
+            model.fit(pooled - self.center_, labels[:, label])
+            self.weights_[:, label], self.intercepts_[label] = model.coef_[0], model.intercept_[0]
+
+    def _scores(self, bags: Bags) -> Floats:
+        return expit((_pool(bags) - self.center_) @ self.weights_ + self.intercepts_) - 0.5
+
+
+def _pool(bags: Bags) -> Floats:
+    instances, sizes = np.concatenate(bags), bag_sizes(bags)
+    total, low, high = (
+        reducer.reduceat(instances, bag_starts(sizes))
+        for reducer in (np.add, np.minimum, np.maximum)
+    )
+    return np.hstack([total / sizes[:, None], low, high])
