@@ -1,0 +1,1 @@
+"""Metrics, folds, sweeps, comparisons and significance."""
