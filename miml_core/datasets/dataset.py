@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from miml_core.bags import Bags, Bools, Floats, Indices, as_bags, as_labels, bag_sizes, take
-from miml_core.errors import MIMLError, require_choice
+from miml_core.errors import MIMLError, require_choice, require_count
 from miml_core.limits import check_counts
 from miml_core.options import DISTANCES, GENERATORS, SCALINGS
 
@@ -168,6 +168,8 @@ class Dataset:
 
     def sample(self, size: int, seed: int = 0) -> "Dataset":
         """A seeded random subsample, in the original order."""
+        require_count("A subsample's size", size, 2)
+        require_count("The seed", seed, 0)
         if size >= len(self):
             return self
         return self.subset(np.sort(np.random.default_rng(seed).permutation(len(self))[:size]))

@@ -1,0 +1,56 @@
+"""What a data set holds, in numbers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from miml_core.bags import Floats, Indices
+from miml_core.datasets.dataset import Dataset
+
+
+def info(data: Dataset) -> dict[str, Any]:
+    return {
+        "name": data.name,
+        "bags": len(data),
+        "instances": data.n_instances,
+        "features": data.n_features,
+        "label_names": list(data.label_names),
+        "label_counts": data.labels.sum(axis=0).tolist(),
+    }
+
+
+def characteristics(data: Dataset) -> pd.DataFrame:
+    """The kNN paper's Table II for this set, as one row."""
+    sizes, label_counts = data.sizes, data.labels.sum(axis=1)
+    deviation = sizes.std(ddof=1) if len(data) > 1 else 0.0
+    row = {
+        "Bags": f"{len(data):,}",
+        "Labels": f"{data.n_labels:,}",
+        "Features": f"{data.n_features:,}",
+        "Smallest bag": f"{sizes.min():,}",
+        "Largest bag": f"{sizes.max():,}",
+        "Mean bag": f"{sizes.mean():.2f} ± {deviation:.2f}",
+        "1 label": f"{(label_counts == 1).sum():,}",
+        "2 labels": f"{(label_counts == 2).sum():,}",
+        "3 or more": f"{(label_counts >= 3).sum():,}",
+    }
+    if unlabelled := (label_counts == 0).sum():
+        row["No label"] = f"{unlabelled:,}"
+    return pd.DataFrame([row])
+
+
+def frequent_labels(data: Dataset, most: int | None = None) -> Indices:
+    return np.argsort(-data.labels.sum(axis=0), kind="stable")[:most]
+
+
+def co_occurrence(data: Dataset, labels: Indices) -> Floats:
+    """The number of bags that have both of each two of `labels`."""
+    chosen = data.labels[:, labels].astype(np.float64)
+    return chosen.T @ chosen
+
+
+def instance_table(data: Dataset, bag: int) -> pd.DataFrame:
+    """One bag's unscaled values, a row an instance, numbered from 1."""
+    rows = pd.RangeIndex(1, data.sizes[bag] + 1, name="instance")
+    return pd.DataFrame(data.bags[bag], rows, list(data.feature_names))
