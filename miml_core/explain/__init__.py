@@ -1,0 +1,1 @@
+"""Why these neighbors, why this prediction, and what the metric learned."""

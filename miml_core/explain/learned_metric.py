@@ -1,0 +1,85 @@
+"""What a fitted metric learner did. `bags` are always the ones that it was fitted to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from miml_core.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+from miml_core.explain.maps import turn_towards, two_columns
+from miml_core.models.metric_learner import MIMLMetricLearner
+
+_MOST_INSTANCES = 1500
+
+
+def feature_stretch(learner: MIMLMetricLearner, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
+    """Each feature that varies, most stretched first.
+
+    `stretch` is the learned length of a step of Euclidean length 1 along the feature alone.
+    """
+    varies = np.ptp(np.concatenate(bags), axis=0) > 0
+    stretch = np.linalg.norm(learner.components_, axis=0)
+    table = pd.DataFrame({"feature": list(names), "stretch": stretch})[varies]
+    return table.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)
+
+
+def responsible_instances(learner: MIMLMetricLearner, bags: Bags, label: int) -> pd.DataFrame:
+    """For each bag with the label, the instance held responsible, nearest to a center first."""
+    last, own = learner.history_[-1], learner.pairs_[:, 1] == label
+    table = pd.DataFrame({"bag": learner.pairs_[own, 0], "instance": last.responsible[own]})
+    if table.empty:
+        return table.assign(distance=0.0)
+    instances = np.array([bags[bag][instance] for bag, instance in table.to_numpy()])
+    centers = last.centers[np.searchsorted(learner.labels_seen_, label)]
+    gaps = np.linalg.norm((instances[:, None] - centers) @ last.weights, axis=2).min(axis=1)
+    return table.assign(distance=gaps).sort_values("distance", kind="stable", ignore_index=True)
+
+
+def responsibility_accuracy(
+    learner: MIMLMetricLearner, instance_labels: Sequence[Bools], names: Sequence[str]
+) -> pd.DataFrame:
+    """By label: how often the responsible instance truly has it, and how often a random one would.
+
+    The learner never saw `instance_labels`.
+    """
+    chosen = zip(learner.pairs_.tolist(), learner.history_[-1].responsible, strict=True)
+    rows = [
+        (label, instance_labels[bag][instance, label], instance_labels[bag][:, label].mean())
+        for (bag, label), instance in chosen
+    ]
+    means = pd.DataFrame(rows, columns=["index", "right", "chance"]).groupby("index").mean()
+    return means.assign(label=[names[label] for label in means.index]).reset_index()
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One iteration in 2-D. `labels` holds the label each instance is responsible for, or -1."""
+
+    instances: Floats
+    labels: Indices
+    centers: Floats
+
+
+def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> list[Frame]:
+    """A sample of instances and all centers, along the two widest directions of each iteration.
+
+    Each frame is scaled to unit spread and turned to match the next, so what moves is the metric.
+    """
+    instances, first_rows = np.concatenate(bags), bag_starts(bag_sizes(bags))
+    shown = np.random.default_rng(seed).permutation(len(instances))[:_MOST_INSTANCES]
+    mean = instances[shown].mean(axis=0)
+    frames: list[Frame] = []
+    for iteration in reversed(learner.history_):
+        mapped = (instances[shown] - mean) @ iteration.weights
+        widest = np.linalg.eigh(mapped.T @ mapped)[1][:, ::-1]
+        view = iteration.weights @ two_columns(widest)
+        view /= ((instances[shown] - mean) @ view).std() or 1.0
+        if frames:
+            view = view @ turn_towards((instances[shown] - mean) @ view, frames[-1].instances)
+        labels = np.full(len(instances), -1)
+        labels[first_rows[learner.pairs_[:, 0]] + iteration.responsible] = learner.pairs_[:, 1]
+        frames.append(
+            Frame((instances[shown] - mean) @ view, labels[shown], (iteration.centers - mean) @ view)
+        )
+    return frames[::-1]

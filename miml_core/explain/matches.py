@@ -1,0 +1,82 @@
+"""Why two bags are as near as they are."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from miml_core.bags import Floats, as_bags
+from miml_core.errors import require_choice
+from miml_core.options import DISTANCES
+
+_ROWS_AT_ONCE = 256
+_MOST_TERMS_WRITTEN = 20
+
+
+@dataclass(frozen=True)
+class Match:
+    """An instance of the first bag and one of the second, by index.
+
+    `forward`: the first bag's instance chose the second's, and not the reverse. `counts`: the
+    match is part of the bag distance.
+    """
+
+    first: int
+    second: int
+    distance: float
+    forward: bool
+    counts: bool
+
+
+@dataclass(frozen=True)
+class Matching:
+    kind: str
+    matches: tuple[Match, ...]
+
+    @property
+    def distance(self) -> float:
+        """The mean of the matches that count: all of them for "average", otherwise one."""
+        return float(np.mean([match.distance for match in self.matches if match.counts]))
+
+    def arithmetic(self) -> str:
+        """The calculation, written out."""
+        terms = [f"{match.distance:.3g}" for match in self.matches]
+        if len(terms) > _MOST_TERMS_WRITTEN:
+            terms = [*terms[: _MOST_TERMS_WRITTEN - 2], "…", terms[-1]]
+        if self.kind == "average":
+            return f"({' + '.join(terms)}) / {len(self.matches)} = {self.distance:.4g}"
+        extreme = "max" if self.kind == "maximal" else "min"
+        return f"{extreme}({', '.join(terms)}) = {self.distance:.4g}"
+
+
+def instance_distances(first: Floats, second: Floats) -> Floats:
+    return cdist(first, second)
+
+
+def _partners(bag: Floats, other: Floats, farthest: bool) -> list[tuple[int, int, float]]:
+    found = []
+    for start in range(0, len(bag), _ROWS_AT_ONCE):
+        for own, row in enumerate(cdist(bag[start : start + _ROWS_AT_ONCE], other), start):
+            partner = int(row.argmax() if farthest else row.argmin())
+            found.append((own, partner, float(row[partner])))
+    return found
+
+
+def match_instances(first: Any, second: Any, kind: str = "average") -> Matching:
+    """The instance pairs behind `bag_distances([first], [second], kind)`.
+
+    Each instance of the first bag is matched to its nearest in the second (for "minmax", its
+    farthest). "average" and "maximal" match the other way too.
+    """
+    require_choice("bag distance", kind, DISTANCES)
+    first, second = as_bags([first, second])
+    pairs = [(i, j, gap, True) for i, j, gap in _partners(first, second, kind == "minmax")]
+    if kind in ("average", "maximal"):
+        pairs += [(i, j, gap, False) for j, i, gap in _partners(second, first, False)]
+    gaps = np.array([pair[2] for pair in pairs])
+    deciding = int(gaps.argmax() if kind == "maximal" else gaps.argmin())
+    return Matching(
+        kind,
+        tuple(Match(*pair, kind == "average" or n == deciding) for n, pair in enumerate(pairs)),
+    )

@@ -1,0 +1,71 @@
+"""From a bag's neighbors to its scores, read off the fitted model itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from miml_core.bags import Bools, Floats, as_bags
+from miml_core.errors import MIMLError
+from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.neighbors import NeighborGraph
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`neighbors` has a row for each reference and citer, references first:
+
+        bag: its index among the training bags.
+        distance: from the query for a reference; to the query for one that only cites.
+        reference_rank: its place among the query's references, if it is one.
+        citer_rank: the query's place among its nearest, if it cites.
+        votes: how often it counts.
+
+    `counts`, `scores` and `predicted` have an entry a label. MIML-kNN's scores are
+    `counts @ weights`, except for labels with one class in training. Citation-kNN has no weights:
+    its scores are the counts over all votes, minus one half.
+    """
+
+    neighbors: pd.DataFrame
+    counts: Floats
+    weights: Floats | None
+    scores: Floats
+    predicted: Bools
+
+
+def explain_prediction(model: Any, bag: Any) -> Explanation:
+    """Explain a fitted MIMLkNN or CitationKNN, alone or ending a Pipeline, on one bag."""
+    bags = as_bags([bag])
+    while isinstance(model, Pipeline):
+        bags, model = model[:-1].transform(bags) if len(model) > 1 else bags, model[-1]
+    if not isinstance(model, NeighborClassifier):
+        raise MIMLError(f"{type(model).__name__} does not predict from neighbors.")
+    check_is_fitted(model, "search_")
+    return explain_query(model, model.search_.graph(bags), 0)
+
+
+def explain_query(model: NeighborClassifier, graph: NeighborGraph, query: int) -> Explanation:
+    """Explain one of the queries of a graph from the model's own search."""
+    own = graph.only(query)
+    references = own.references.indices[0].tolist()
+    citer_ranks = dict(zip(own.citers.tolist(), own.citation_ranks.tolist(), strict=True))
+    distances = dict(zip(own.citers.tolist(), own.citation_distances, strict=True))
+    only_citing = sorted(citer_ranks.keys() - set(references), key=lambda b: (distances[b], b))
+    distances |= dict(zip(references, own.references.distances[0], strict=True))
+    bags = references + only_citing
+    neighbors = pd.DataFrame(
+        {
+            "bag": bags,
+            "distance": [distances[bag] for bag in bags],
+            "reference_rank": pd.array(
+                [*range(1, len(references) + 1), *[None] * len(only_citing)], "Int64"
+            ),
+            "citer_rank": pd.array([citer_ranks.get(bag) for bag in bags], "Int64"),
+            "votes": model.votes(own).toarray()[0, bags].astype(int),
+        }
+    )
+    scores = model.score_graph(own)
+    weights = getattr(model, "weights_", None)
+    return Explanation(neighbors, model.counts(own)[0], weights, scores[0], model.decide(scores)[0])
