@@ -1,0 +1,32 @@
+"""The `miml` command. Heavy imports wait until a command runs."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from miml_core.cli.parser import build_parser
+from miml_core.errors import MIMLError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    module, function = arguments.handler.split(".")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain("note", message)
+            return getattr(import_module(f"{__name__}.{module}"), function)(arguments) or 0
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (MIMLError, OSError) as error:
+        complain("error", error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def complain(kind: str, message: object) -> None:
+    print(f"miml: {kind}: {' '.join(str(message).split())}", file=sys.stderr)

@@ -1,0 +1,100 @@
+"""The commands about data sets: fetch, info and convert."""
+
+import csv
+import json
+import sys
+from argparse import Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from miml_core.cli.output import plain_table, progress_bar, show
+from miml_core.datasets import summary
+from miml_core.datasets.catalog import CATALOG, catalog_entry, load_dataset, needed_downloads
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.generators import rebag
+from miml_core.datasets.read_options import ReadOptions
+from miml_core.datasets.reading import read_dataset
+from miml_core.datasets.writing import write_dataset
+from miml_core.errors import MIMLError
+from miml_core.progress import Progress
+
+
+def read_options(arguments: Namespace) -> dict[str, Any]:
+    options = {}
+    for option in fields(ReadOptions):
+        value = getattr(arguments, option.name)
+        if value is not None and option.metadata["multiple"]:
+            value = tuple(name for row in csv.reader(value, skipinitialspace=True) for name in row)
+        if value is not None:
+            options[option.name] = value
+    return options
+
+
+def catalog_name(arguments: Namespace) -> str | None:
+    """A catalog name wins over a file of that name, which ./NAME reaches."""
+    first = arguments.data[0].lower()
+    return first if len(arguments.data) == 1 and first in CATALOG else None
+
+
+def load(arguments: Namespace) -> Dataset:
+    options = read_options(arguments)
+    with progress_bar() as progress:
+        if name := catalog_name(arguments):
+            if unused := options.keys() - {"generator"}:
+                flag = min(unused).replace("_", "-")
+                raise MIMLError(f"--{flag} applies to files, and {name} is a catalog set.")
+            data = from_catalog(name, progress)
+        else:
+            paths = [Path(given).expanduser() for given in arguments.data]
+            if missing := [path for path in paths if not path.exists()]:
+                raise MIMLError(
+                    f"{missing[0]} is no file, folder or catalog set ({', '.join(CATALOG)})."
+                )
+            data = read_dataset(*paths, progress=progress, **options)
+        generator = options.get("generator")
+        if generator and (name or generator != data.generator):
+            data = rebag(data, generator, progress)
+    return data
+
+
+def from_catalog(name: str, progress: Progress) -> Dataset:
+    entry = catalog_entry(name)
+    for source in needed_downloads(name):
+        about = f"{source.size / 1e6:.1f} MB. {entry.credit} {entry.terms}"
+        print(f"Fetching {source.address} ({about})", file=sys.stderr)
+        source.fetch(progress)
+    return load_dataset(name, download=False, progress=progress)
+
+
+def fetch(arguments: Namespace) -> None:
+    for name in arguments.names:
+        catalog_entry(name)
+    for name in arguments.names:
+        with progress_bar() as progress:
+            data = from_catalog(name, progress)
+        show(f"{name} is ready: {len(data):,} bags. {data.terms}")
+
+
+def info(arguments: Namespace) -> None:
+    data = load(arguments)
+    facts = summary.info(data)
+    if arguments.json:
+        show(json.dumps(facts, indent=2))
+        return
+    counts = pd.DataFrame({"Label": facts["label_names"], "Bags": facts["label_counts"]})
+    parts = (
+        f"{data.name}: {len(data):,} bags, {data.n_instances:,} instances",
+        data.description,
+        plain_table(summary.characteristics(data)),
+        plain_table(counts),
+        f"{data.credit} {data.terms}".strip(),
+    )
+    show("\n\n".join(filter(None, parts)))
+
+
+def convert(arguments: Namespace) -> None:
+    for path in write_dataset(load(arguments), Path(arguments.output).expanduser()):
+        show(f"Wrote {path}")

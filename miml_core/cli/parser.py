@@ -1,0 +1,142 @@
+"""The command's arguments."""
+
+import argparse
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from miml_core import __version__
+from miml_core.datasets.read_options import ReadOptions
+from miml_core.errors import MIMLError
+from miml_core.models.registry import ALGORITHMS, DEFAULT_COMPARISON, parameter_of
+from miml_core.options import C_GRID, DISTANCES, R_GRID, SCALINGS
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"miml: error: {message} (see {self.prog} --help)\n")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip().lower() for name in text.split(",") if name.strip()]
+
+
+def _numbers(text: str) -> list[int]:
+    try:
+        return [int(number) for number in _names(text)]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list like 2,4,6") from None
+
+
+def _folds(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text.lower()
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**16:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
+    return int(text)
+
+
+def _assignment(text: str) -> tuple[str, str, Any]:
+    target, equals, value = text.partition("=")
+    owner, dot, name = target.strip().partition(".")
+    if not (equals and dot):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like mimlsvm.gamma=0.2")
+    try:
+        return owner.lower(), name, parameter_of(owner.lower(), name).parse(value)
+    except MIMLError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _add_data(command: argparse.ArgumentParser, nargs: str = "+") -> None:
+    command.add_argument(
+        "data",
+        nargs=nargs,
+        metavar="DATA",
+        help="a catalog name (fetched if missing), a folder, or a file and its companions",
+    )
+    group = command.add_argument_group("reading files")
+    for option in fields(ReadOptions):
+        about = option.metadata
+        group.add_argument(
+            f"--{option.name.replace('_', '-')}",
+            action="append" if about["multiple"] else "store",
+            metavar="{" + ",".join(about["choices"]) + "}" if "choices" in about else "NAME",
+            help=about["help"] + (" (comma-separated, as in a CSV row)" if about["multiple"] else ""),
+        )
+
+
+def _add_protocol(command: argparse.ArgumentParser) -> None:
+    _add_data(command)
+    group = command.add_argument_group("protocol (default: the set's preset)")
+    group.add_argument("--scaling", type=str.lower, choices=SCALINGS)
+    group.add_argument("--distance", type=str.lower, choices=DISTANCES)
+    group.add_argument("--folds", type=_folds, help="a number of random folds, published, holdout")
+    group.add_argument("--seed", type=int, default=0)
+    group.add_argument("--sample", type=int, metavar="N", help="use a seeded subsample of N bags")
+    command.add_argument(
+        "--set",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="ALGORITHM.NAME=VALUE",
+        help="a parameter, such as mimlsvm.gamma=0.2 or metric.n_centers=2; may be repeated",
+    )
+    command.add_argument("--csv", action="store_true", help="print one row a fold, as CSV")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="miml", description="Explore multi-instance multi-label learning.")
+    parser.add_argument("--version", action="version", version=f"miml {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        # No abbreviations: a flag added later could make one ambiguous and break a script.
+        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        added.set_defaults(handler=f"{module}.{name}")
+        return added
+
+    app = command("app", "serving", "serve the dashboard")
+    _add_data(app, "*")
+    app.add_argument("--port", type=_port, help="default: 8501, or the next free one")
+    app.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves the whole network")
+
+    fetch = command("fetch", "data", "download catalog sets")
+    fetch.add_argument("names", nargs="+", type=str.lower, metavar="NAME")
+
+    info = command("info", "data", "describe a data set")
+    _add_data(info)
+    info.add_argument("--json", action="store_true")
+
+    convert = command("convert", "data", "write a data set in another format")
+    _add_data(convert)
+    convert.add_argument("output", metavar="OUTPUT", help="ends in .miml, .arff, .mat or .csv")
+
+    sweep = command("sweep", "experiments", "cross-validate a grid of r and c")
+    _add_protocol(sweep)
+    sweep.add_argument("--r", type=_numbers, default=R_GRID, help="default: 2,4,6,8,10")
+    sweep.add_argument("--c", type=_numbers, default=C_GRID, help="default: 0,2,...,20")
+    sweep.add_argument(
+        "--algorithm",
+        type=str.lower,
+        default="miml-knn",
+        help="miml-knn or citation-knn, with or without +metric",
+    )
+
+    compare = command("compare", "experiments", "cross-validate algorithms on the same folds")
+    _add_protocol(compare)
+    compare.add_argument(
+        "--algorithms",
+        type=_names,
+        default=DEFAULT_COMPARISON,
+        help=f"from {', '.join(ALGORITHMS)}; +metric puts the learned metric in front of one",
+    )
+    compare.add_argument("--r", type=int, help="references, for the kNN algorithms")
+    compare.add_argument("--c", type=int, help="citers, for the kNN algorithms")
+    compare.add_argument("--jobs", type=int, default=-1, help="folds at once (default: all cores)")
+    compare.add_argument("--scheduler", metavar="ADDRESS", help="run the folds on a Dask cluster")
+
+    reproduce = command("reproduce", "experiments", "the papers' tables beside ours")
+    reproduce.add_argument("--only", type=_names, metavar="SECTIONS", help="such as scene,corel")
+    reproduce.add_argument("--markdown", action="store_true", help="print Markdown")
+    return parser

@@ -1,0 +1,1 @@
+"""The two papers: what they published, and the same experiments run here."""
