@@ -40,7 +40,11 @@ def compose(photos: dict[int, np.ndarray], random: np.random.Generator) -> bytes
     background = colorsys.hsv_to_rgb(hue, random.uniform(0.1, 0.3), random.uniform(0.88, 1.0))
     canvas = np.full((2 * CELL, 2 * CELL, 3), background)
     for cell, photo in photos.items():
-        shade = (hue + random.normal(0, 0.04)) % 1, random.uniform(0.6, 0.95), random.uniform(0.4, 0.75)
+        shade = (
+            (hue + random.normal(0, 0.04)) % 1,
+            random.uniform(0.6, 0.95),
+            random.uniform(0.4, 0.75),
+        )
         brightness = photo[..., None] / 255
         garment = np.array(colorsys.hsv_to_rgb(*shade)) * (0.55 + 0.45 * brightness)
         cover = np.clip(4 * brightness, 0, 1)

@@ -74,7 +74,7 @@ class _Packed:
     @classmethod
     def of(cls, bags: Bags) -> "_Packed":
         seen: dict[bytes, int] = {}
-        distinct = []
+        distinct: list[Floats] = []
         positions = np.empty(len(bags), np.intp)
         for index in np.argsort(bag_sizes(bags), kind="stable").tolist():
             positions[index] = position = seen.setdefault(bags[index].tobytes(), len(seen))

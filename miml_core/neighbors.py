@@ -42,7 +42,7 @@ class NeighborGraph:
     @classmethod
     def of(cls, references: Nearest, links: _Links, ranks: Indices) -> "NeighborGraph":
         order = np.argsort(ranks, kind="stable")
-        cited, citers, distances = (array[order] for array in links)
+        cited, citers, distances = links[0][order], links[1][order], links[2][order]
         depth = references.indices.shape[1]
         reference_ranks = np.full(len(cited), depth + 1)
         for place in range(depth):

@@ -128,7 +128,9 @@ def compare(arguments: Namespace) -> int:
     elif len(rows):
         show(f"{experiment.data.name}: {experiment.describe()}\n")
         show(plain_table(quality_table(rows, PAPER_METRICS).merge(time_table(rows))))
-        show(f"\nMean ± deviation over the folds; {BEST_MARK} is the best. Times include distances.")
+        show(
+            f"\nMean ± deviation over the folds; {BEST_MARK} is the best. Times include distances."
+        )
         _note_unranked(rows.drop_duplicates("fold"))
     for message in dict.fromkeys(failures.values()):
         failed = [entry.name for entry in entries if failures.get(entry.name) == message]

@@ -62,7 +62,8 @@ def _add_data(command: argparse.ArgumentParser, nargs: str = "+") -> None:
             f"--{option.name.replace('_', '-')}",
             action="append" if about["multiple"] else "store",
             metavar="{" + ",".join(about["choices"]) + "}" if "choices" in about else "NAME",
-            help=about["help"] + (" (comma-separated, as in a CSV row)" if about["multiple"] else ""),
+            help=about["help"]
+            + (" (comma-separated, as in a CSV row)" if about["multiple"] else ""),
         )
 
 

@@ -143,8 +143,15 @@ class Dataset:
                 content.update(array.tobytes())
         return content.hexdigest()
 
+    def find(self, typed: str) -> int | None:
+        """The bag with this id, which may be typed with spaces around it or a leading "#"."""
+        for bag_id in (typed, typed.strip(), typed.strip().removeprefix("#")):
+            if bag_id and bag_id in self.bag_ids:
+                return self.bag_ids.index(bag_id)
+        return None
+
     def labels_of(self, index: int) -> list[str]:
-        return [self.label_names[label] for label in np.flatnonzero(self.labels[index])]
+        return [self.label_names[label] for label in np.flatnonzero(self.labels[index]).tolist()]
 
     def subset(self, indices: Any) -> "Dataset":
         """Some of the bags, with all that belongs to them except the published folds."""

@@ -50,7 +50,9 @@ class Source:
         """The content by member name (for a single file, by its own), or None if it is damaged."""
         if self.members is None:
             content = {self.name: path.read_bytes()}
-            return content if hashlib.sha256(content[self.name]).hexdigest() == self.sha256 else None
+            return (
+                content if hashlib.sha256(content[self.name]).hexdigest() == self.sha256 else None
+            )
         try:
             with zipfile.ZipFile(path) as archive:
                 named = {info.filename.partition("/")[2]: info for info in archive.infolist()}

@@ -1,6 +1,6 @@
 """Several algorithms on the same folds."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -95,7 +95,9 @@ class Comparison:
         folds = range(len(self.experiment.splits))
         return [self.outcome(entry, fold) for fold in folds if fold not in missing]
 
-    def run(self, entries: Sequence[Entry], n_jobs: int = -1) -> Iterator[Outcome | Failure]:
+    def run(
+        self, entries: Sequence[Entry], n_jobs: int = -1
+    ) -> Generator[Outcome | Failure, None, None]:
         """Yield results as they come: those at hand first. Closing the iterator stops the run."""
         tasks = []
         for entry in entries:
@@ -160,7 +162,9 @@ def make_entries(
     for name in dict.fromkeys(algorithms):
         base = split_name(name)[0]
         own = {parameter.name for parameter in configurable(base).parameters}
-        shared = {key: value for key, value in everywhere.items() if key in own and value is not None}
+        shared = {
+            key: value for key, value in everywhere.items() if key in own and value is not None
+        }
         merged = {**(parameters or {}), base: shared | dict((parameters or {}).get(base, {}))}
         entries.append(Entry.of(experiment, name, merged))
     if not entries:

@@ -56,7 +56,9 @@ def comparison_seconds(comparison: Comparison, entries: Sequence[Entry]) -> floa
     seconds = 0.0
     for entry in entries:
         algorithm, folds = ALGORITHMS[entry.algorithm], comparison.missing_folds(entry)
-        kind = experiment.settings.distance if algorithm.distance == "chosen" else algorithm.distance
+        kind = (
+            experiment.settings.distance if algorithm.distance == "chosen" else algorithm.distance
+        )
         uses += [(fold, entry.metric, kind) for fold in folds]
         fit = algorithm.seconds(_size(experiment), dict(entry.values))
         unshared = len(experiment.data) > MOST_BAGS_IN_A_MATRIX

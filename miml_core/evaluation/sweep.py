@@ -17,6 +17,7 @@ from miml_core.models.registry import NEIGHBOR_ALGORITHMS, split_name
 from miml_core.neighbors import NeighborSearch, check_neighbor_counts
 from miml_core.options import C_GRID, R_GRID
 from miml_core.progress import Progress, silent
+from miml_core.space import Stopwatch
 from miml_core.threads import single_blas_thread
 
 
@@ -52,7 +53,16 @@ class Sweep:
         return cls(experiment, rs, cs, base, experiment.values(base, parameters), metric)
 
     def key(self, fold: int) -> Hashable:
-        return self.experiment.key, "sweep", fold, self.r, self.c, self.algorithm, self.values, self.metric
+        return (
+            self.experiment.key,
+            "sweep",
+            fold,
+            self.r,
+            self.c,
+            self.algorithm,
+            self.values,
+            self.metric,
+        )
 
     def folds(self, progress: Progress = silent) -> Iterator[pd.DataFrame]:
         """Yield each fold's rows as it finishes."""
@@ -70,8 +80,11 @@ class Sweep:
         space = experiment.space(fold, self.metric, progress)
         rows: list[dict[str, Any]] = []
         with single_blas_thread():
-            search = NeighborSearch(space.select(split.train), self.r[-1], self.c[-1], model.distance)
-            training, test = search.training_graph(), search.graph(space.select(split.test))
+            stopwatch = Stopwatch()
+            bags, queries = (space.select(part, stopwatch) for part in (split.train, split.test))
+            search = NeighborSearch(bags, self.r[-1], self.c[-1], model.distance)
+            training, test = search.training_graph(), search.graph(queries)
+            shared_seconds = stopwatch.lap()
             for model.r in self.r:
                 for model.c in self.c:
                     start = perf_counter()
@@ -82,7 +95,7 @@ class Sweep:
                     rows.append(cell | evaluate(truth, scores) | {"seconds": seconds})
                     done = fold + len(rows) / (len(self.r) * len(self.c))
                     progress("Sweeping r and c", done / len(experiment.splits))
-        return pd.DataFrame(rows)
+        return pd.DataFrame(rows).assign(shared_seconds=shared_seconds)
 
 
 def iter_sweep(
@@ -106,8 +119,8 @@ def sweep(
 
     Options are `algorithm` ("miml-knn" or "citation-knn", perhaps with "+metric"), `parameters`,
     `progress`, and `scaling`, `distance`, `folds` and `seed`, which default to the set's preset.
-    `seconds` is the time of counting, fitting and scoring; distances and neighbor lists are
-    shared by all settings and left out.
+    `seconds` is the time of counting, fitting and scoring at that setting. `shared_seconds` is
+    what the fold's distances and neighbor lists, which all settings share, would take alone.
     """
     return pd.concat(iter_sweep(data, r, c, **options), ignore_index=True)
 

@@ -26,13 +26,21 @@ def duration(seconds: float) -> str:
     return f"{max(1, round(seconds, -1 if seconds > 30 else 0)):.0f} s"
 
 
-def quality_table(rows: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
-    """A row an algorithm: mean ± deviation over its folds, with the best of each column marked."""
+def quality_table(rows: pd.DataFrame, metrics: Sequence[str], n_folds: int = 0) -> pd.DataFrame:
+    """A row an algorithm: mean ± deviation over its folds, with the best of each column marked.
+
+    One that has fewer than `n_folds` so far says so, and cannot be the best.
+    """
     grouped = rows.groupby("algorithm", sort=False)
-    table = pd.DataFrame({"Algorithm": [title_of(str(name)) for name, _ in grouped]})
+    done = grouped.size()
+    titles = [
+        title_of(str(name)) + (f" ({count} of {n_folds} folds)" if count < n_folds else "")
+        for name, count in done.items()
+    ]
+    table = pd.DataFrame({"Algorithm": titles})
     for metric in metrics:
         means, deviations = grouped[metric].mean(), grouped[metric].std()
-        best = METRICS[metric].best_of(means) if len(means) > 1 else np.nan
+        best = METRICS[metric].best_of(means[done >= n_folds]) if len(means) > 1 else np.nan
         table[METRICS[metric].heading] = [
             plus_minus(mean, deviation) + (f" {BEST_MARK}" if mean == best else "")
             for mean, deviation in zip(means, deviations, strict=True)

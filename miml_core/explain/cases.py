@@ -33,7 +33,11 @@ def find_cases(
     about = slice(None) if label is None else [label]
     if order in ("wrong", "missed", "false"):
         predicted = view.sides[side].predicted
-        mistakes = {"wrong": truth != predicted, "missed": truth > predicted, "false": truth < predicted}
+        mistakes = {
+            "wrong": truth != predicted,
+            "missed": truth > predicted,
+            "false": truth < predicted,
+        }
         weight = mistakes[order][:, about].sum(axis=1)
     else:
         weight = np.ones(len(truth))
@@ -43,6 +47,8 @@ def find_cases(
             weight = np.nan_to_num(gain if order == "helped" else -gain)
         if label is not None:
             weight = weight * truth[:, label]
-    shuffled = np.random.default_rng([view.experiment.settings.seed, shuffle]).permutation(len(truth))
+    shuffled = np.random.default_rng([view.experiment.settings.seed, shuffle]).permutation(
+        len(truth)
+    )
     ordered = shuffled[np.argsort(-weight[shuffled], kind="stable")]
     return view.test[ordered[weight[ordered] > 0]]

@@ -24,6 +24,13 @@ def feature_stretch(learner: MIMLMetricLearner, bags: Bags, names: Sequence[str]
     return table.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)
 
 
+def in_original_axes(learner: MIMLMetricLearner, bags: Bags) -> Bags:
+    """Bags at their learned distances, but stretched without being turned."""
+    _, scales, directions = np.linalg.svd(learner.components_, full_matrices=False)
+    stretch = directions.T * scales @ directions
+    return [bag @ stretch for bag in bags]
+
+
 def responsible_instances(learner: MIMLMetricLearner, bags: Bags, label: int) -> pd.DataFrame:
     """For each bag with the label, the instance held responsible, nearest to a center first."""
     last, own = learner.history_[-1], learner.pairs_[:, 1] == label
@@ -80,6 +87,8 @@ def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> 
         labels = np.full(len(instances), -1)
         labels[first_rows[learner.pairs_[:, 0]] + iteration.responsible] = learner.pairs_[:, 1]
         frames.append(
-            Frame((instances[shown] - mean) @ view, labels[shown], (iteration.centers - mean) @ view)
+            Frame(
+                (instances[shown] - mean) @ view, labels[shown], (iteration.centers - mean) @ view
+            )
         )
     return frames[::-1]

@@ -63,16 +63,20 @@ class Neighborhoods:
         experiment: Experiment,
         fold: int,
         algorithm: str,
-        r: int,
-        c: int,
+        values: Values,
         metric: Values,
         progress: Progress = silent,
     ) -> None:
-        self.experiment, self.data, self.fold, self.metric = experiment, experiment.data, fold, metric
+        self.experiment, self.data, self.fold, self.metric = (
+            experiment,
+            experiment.data,
+            fold,
+            metric,
+        )
         self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test
         self.kind = experiment.settings.distance
+        r, c = dict(values)["r"], dict(values)["c"]
         check_neighbor_counts(r, c, len(self.train))
-        values = experiment.values(algorithm, {algorithm: {"r": r, "c": c}})
 
         def side(learned: Values | None) -> Side:
             def fit() -> Side:

@@ -54,7 +54,8 @@ class MIMLClassifier(ClassifierMixin, BaseEstimator, ABC):
 
 def constant_scores(labels: Bools) -> tuple[Bools, Floats]:
     """Which labels have both classes, and the ±1 that the others always score."""
-    return labels.any(axis=0) & ~labels.all(axis=0), np.where(labels[0], 1.0, -1.0)
+    counts = labels.sum(axis=0)
+    return (counts > 0) & (counts < len(labels)), signed(labels[0])
 
 
 def signed(labels: Bools) -> Floats:
@@ -63,7 +64,7 @@ def signed(labels: Bools) -> Floats:
 
 def least_squares(inputs: Floats, labels: Bools) -> Floats:
     """The minimum-norm weights that fit ±1 targets, by SVD."""
-    return np.linalg.lstsq(inputs, signed(labels), rcond=None)[0]
+    return np.asarray(np.linalg.lstsq(inputs, signed(labels))[0], np.float64)
 
 
 def require_positive(what: str, value: Any, most: float = np.inf) -> None:

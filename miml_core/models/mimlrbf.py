@@ -45,7 +45,9 @@ class MIMLRBF(MIMLClassifier):
         for members in map(np.flatnonzero, labels.T):
             if len(members):
                 k = max(1, ceil(round(self.medoid_share * len(members), 9)))
-                chosen += members[k_medoids(distances[np.ix_(members, members)], k, random)].tolist()
+                chosen += members[
+                    k_medoids(distances[np.ix_(members, members)], k, random)
+                ].tolist()
         medoids = np.array(chosen or [0])
         self.medoids_ = subset(bags, medoids)
         between = distances[np.ix_(medoids, medoids)][~np.eye(len(medoids), dtype=bool)]

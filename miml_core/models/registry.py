@@ -133,7 +133,9 @@ ALGORITHMS = {
             Parameter("width", "Width", 0.6, 0.001, 100.0),
         ),
         "average",
-        lambda n, p: 1e-8 * n.bags**2 + 6e-10 * n.bags * (p["medoid_share"] * n.bags + n.labels) ** 2,
+        lambda n, p: (
+            1e-8 * n.bags**2 + 6e-10 * n.bags * (p["medoid_share"] * n.bags + n.labels) ** 2
+        ),
     ),
     "pooled-logistic": Algorithm(
         "Pooled logistic",

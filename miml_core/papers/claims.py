@@ -33,7 +33,8 @@ def _counted(holds: np.ndarray, what: str) -> tuple[str, str]:
 def _checks(lab: Lab) -> list[tuple[str, str]]:
     experiment = lab.experiment("scene")
     sweep = Sweep.plan(experiment)
-    summary = summarize_sweep(pd.concat(sweep.folds()))
+    rows = pd.concat(sweep.folds())
+    summary = summarize_sweep(rows)
 
     def grid(column: str) -> np.ndarray:
         return summary[column].to_numpy().reshape(len(sweep.r), len(sweep.c))
@@ -46,7 +47,7 @@ def _checks(lab: Lab) -> list[tuple[str, str]]:
     small, large = loss[:, :2], loss[:, 2:]
 
     own = grid("seconds")[1:, 1:]
-    whole = own + experiment.space().matrix(experiment.settings.distance)[1]
+    whole = own + rows["shared_seconds"].median()
     ratio = whole.max() / whole.min()
     return [
         _counted(early > abs(late), "curves gain more up to c = 10 than they change after it"),
@@ -56,7 +57,7 @@ def _checks(lab: Lab) -> list[tuple[str, str]]:
             "metric and c pairs differ by less than the fold deviation",
         ),
         (
-            f"Slowest over fastest: {ratio:.2f} with distances, {own.max() / own.min():.1f} without",
+            f"Slowest ÷ fastest: {ratio:.2f} with distances, {own.max() / own.min():.1f} without",
             "Holds" if ratio <= _SAME_TIME else "Does not hold",
         ),
     ]

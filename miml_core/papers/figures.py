@@ -1,8 +1,6 @@
 """Published figures, as printed. Nothing in this file was computed by us."""
 
-KNN_PAPER = (
-    "M.-L. Zhang, A k-nearest neighbor based multi-instance multi-label learning algorithm"
-)
+KNN_PAPER = "M.-L. Zhang, A k-nearest neighbor based multi-instance multi-label learning algorithm"
 METRIC_PAPER = (
     "R. Jin, S. Wang and Z.-H. Zhou, Learning a distance metric from multi-instance "
     "multi-label data"
@@ -20,16 +18,40 @@ TABLE_II = {
 # Tables III and IV, in the order of `PAPER_METRICS`.
 QUALITY: dict[str, dict[str, tuple[Figure, ...]]] = {
     "scene": {
-        "miml-knn": ((0.165, 0.007), (0.310, 0.024), (0.896, 0.058), (0.159, 0.015), (0.801, 0.014)),
-        "mimlboost": ((0.189, 0.007), (0.335, 0.021), (0.947, 0.056), (0.172, 0.011), (0.785, 0.012)),
+        "miml-knn": (
+            (0.165, 0.007),
+            (0.310, 0.024),
+            (0.896, 0.058),
+            (0.159, 0.015),
+            (0.801, 0.014),
+        ),
+        "mimlboost": (
+            (0.189, 0.007),
+            (0.335, 0.021),
+            (0.947, 0.056),
+            (0.172, 0.011),
+            (0.785, 0.012),
+        ),
         "mimlsvm": ((0.185, 0.011), (0.347, 0.026), (1.031, 0.068), (0.191, 0.015), (0.774, 0.015)),
     },
     "reuters": {
-        "miml-knn": ((0.039, 0.006), (0.069, 0.022), (0.341, 0.067), (0.027, 0.008), (0.954, 0.013)),
-        "mimlboost": ((0.053, 0.009), (0.017, 0.022), (0.417, 0.047), (0.039, 0.007), (0.930, 0.012)),
+        "miml-knn": (
+            (0.039, 0.006),
+            (0.069, 0.022),
+            (0.341, 0.067),
+            (0.027, 0.008),
+            (0.954, 0.013),
+        ),
+        "mimlboost": (
+            (0.053, 0.009),
+            (0.017, 0.022),
+            (0.417, 0.047),
+            (0.039, 0.007),
+            (0.930, 0.012),
+        ),
         "mimlsvm": ((0.043, 0.007), (0.101, 0.024), (0.379, 0.062), (0.033, 0.008), (0.937, 0.015)),
     },
-}  # fmt: skip
+}
 DOUBTFUL = ("reuters", "mimlboost", "one_error")
 
 # Table V: minutes of training and of testing.

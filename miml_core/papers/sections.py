@@ -146,7 +146,9 @@ _BOOST_NOTE = (
     "Our MIMLBoost boosts a least-squares SVM on 400 kernel landmarks, in place of the original's "
     "full SVM, which took 108 hours a fold."
 )
-_FOLDS_NOTE = "The paper does not say which folds it used; ours are those distributed with the data."
+_FOLDS_NOTE = (
+    "The paper does not say which folds it used; ours are those distributed with the data."
+)
 
 SECTIONS = {
     "scene": Section(
@@ -213,7 +215,8 @@ SECTIONS = {
         (
             "Citation-kNN without and with metric learning, and on standardized features without "
             "it. Brackets hold our difference from the paper, which publishes no deviation.",
-            "The paper's 36 region features are not available; ours are 32, from SLIC regions.",
+            "The paper's 36 region features are not available; ours are 32, from SLIC regions, "
+            "each in its own unit, and much of the gain from learning lies in evening those out.",
             "We use the closest-pair distance (its Eq. 1), because Eq. 18 as printed does not "
             "give its results.",
         ),

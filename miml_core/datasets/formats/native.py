@@ -24,6 +24,7 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
+    OSError,
     MemoryError,
     LookupError,
     AttributeError,

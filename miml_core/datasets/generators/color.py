@@ -12,9 +12,9 @@ LIGHTNESS = _CHANNELS.index("lightness")
 
 
 def color_channels(image: Image.Image) -> Floats:
-    """(height, width, 6): RGB from 0 to 1, then CIE Lab."""
-    rgb = np.asarray(image) / 255.0
-    return np.dstack([rgb, rgb2lab(rgb)])
+    """(height, width, 6): RGB from 0 to 255, then CIE Lab."""
+    rgb = np.asarray(image, dtype=np.float64)
+    return np.dstack([rgb, rgb2lab(rgb / 255)])
 
 
 def color_statistics(pixels: Floats) -> Floats:

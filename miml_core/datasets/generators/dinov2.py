@@ -45,7 +45,7 @@ def dinov2() -> Generator:
         import torch
 
         small = [image.resize((_PIXELS, _PIXELS), Image.Resampling.BICUBIC) for image in images]
-        pixels = (np.stack(small) / 255.0 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+        pixels = (np.array(small) / 255.0 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
         with torch.inference_mode():
             batch = torch.from_numpy(pixels).permute(0, 3, 1, 2).float()
             patches = model(pixel_values=batch).last_hidden_state[:, 1:].double().numpy()

@@ -1,0 +1,49 @@
+"""MIML Explorer's entry point: navigation and the shared sidebar."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from miml_core.errors import MIMLError
+from pages.ui import sidebar, state, warmup
+from pages.ui.text import plain
+
+PAGES = {
+    "learn": "school",
+    "data": "photo_library",
+    "sweep": "show_chart",
+    "compare": "leaderboard",
+    "neighbors": "hub",
+    "metric": "straighten",
+    "papers": "article",
+}
+FOLDER = Path(__file__).parent / "pages"
+
+
+def main() -> None:
+    st.set_page_config(layout="wide", initial_sidebar_state=250, page_icon=":material/hub:")
+    pages = [
+        st.Page(
+            FOLDER / f"{name}.py",
+            title=name.capitalize(),
+            icon=f":material/{icon}:",
+            default=name == "learn",
+        )
+        for name, icon in PAGES.items()
+    ]
+    page = st.navigation(pages, position="top")
+    st.set_page_config(page_title=f"{page.title} · MIML Explorer")
+    st.html(FOLDER / "ui" / "style.css")
+    state.begin_run()
+    sidebar.draw()
+    if page is not pages[0]:
+        warmup.wait()
+    try:
+        page.run()
+    except MIMLError as error:
+        st.error(plain(str(error)), icon=":material/error:")
+
+
+warmup.start()
+# A callable, because with a script a deep link to a fresh server would run its page without this.
+app = st.App(main)

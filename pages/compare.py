@@ -1,0 +1,69 @@
+"""The Compare page."""
+
+import streamlit as st
+
+from miml_core.evaluation.commands import compare_command
+from miml_core.evaluation.comparison import Comparison, make_entries, outcome_rows
+from miml_core.evaluation.metrics import METRICS, PAPER_METRICS
+from miml_core.evaluation.tables import BEST_MARK, latex_table, quality_table, unranked_note
+from miml_core.models.registry import (
+    ALGORITHMS,
+    DEFAULT_COMPARISON,
+    METRIC_SUFFIX,
+    configurable,
+    split_name,
+    title_of,
+)
+from pages.ui import controls, display, parameters, sidebar
+from pages.ui.panels import comparison_details, comparison_run
+
+display.heading("Compare", "Algorithms on the same folds, each with or without the learned metric.")
+experiment = sidebar.experiment()
+
+picker, editor = st.columns([5, 1], vertical_alignment="bottom")
+with picker:
+    titles = {
+        n + suffix: title_of(n + suffix) for n in ALGORITHMS for suffix in ("", METRIC_SUFFIX)
+    }
+    names = controls.several("Algorithms", "algorithms", titles, DEFAULT_COMPARISON, wrap=True)
+if not names:
+    st.info("Pick at least one algorithm.")
+    st.stop()
+owners = [*dict.fromkeys(split_name(name)[0] for name in names)]
+owners += ["metric"] * any(split_name(name)[1] for name in names)
+with editor.popover("Parameters", icon=":material/tune:", width="stretch"):
+    owner = controls.select("Of", "editing", {one: configurable(one).title for one in owners})
+    st.caption(configurable(owner).summary, width=300)
+    parameters.editor(experiment, owner)
+
+entries = make_entries(experiment, names, parameters.overrides(experiment))
+metrics = tuple(METRICS) if controls.flag("more") else PAPER_METRICS
+outcomes = comparison_run.fill_table(Comparison(experiment), entries, metrics)
+if not outcomes:
+    st.stop()
+rows = outcome_rows(outcomes, entries)
+
+notes = [
+    f"Mean ± deviation over the folds. {BEST_MARK} marks the best; ↑ higher is better, ↓ lower."
+]
+if unranked := rows.drop_duplicates("fold")["unranked_bags"].sum():
+    notes.append(unranked_note(unranked))
+if "mimlboost" in owners:
+    notes.append(f"MIMLBoost: {ALGORITHMS['mimlboost'].summary}")
+st.caption(" ".join(notes))
+with st.container(horizontal=True, vertical_alignment="center"):
+    controls.toggle("More metrics", "more")
+    display.csv_button("CSV", lambda: rows, "comparison.csv")
+    caption = f"{experiment.data.name}: {experiment.describe()}"
+    display.download(
+        "LaTeX",
+        lambda: latex_table(quality_table(rows, metrics), caption),
+        "comparison.tex",
+        "text/plain",
+    )
+    with st.popover("Command", icon=":material/terminal:"):
+        st.code(
+            compare_command(sidebar.command_words(), experiment, entries), "bash", wrap_lines=True
+        )
+
+comparison_details.show(experiment, outcomes, rows)

@@ -1,0 +1,22 @@
+"""The Data page."""
+
+from pages.ui import controls, display, sidebar
+from pages.ui.panels import catalog, dataset_overview, export, gallery, upload
+
+display.heading("Data", "What is in the chosen set, the sets that you can download, and your own.")
+views = {
+    "overview": "Overview",
+    "catalog": "Catalog",
+    "upload": "Bring your own",
+    "export": "Re-bag and export",
+}
+match controls.tabs("data_view", views):
+    case "overview":
+        dataset_overview.show(sidebar.dataset())
+        gallery.show(sidebar.dataset())
+    case "catalog":
+        catalog.show()
+    case "upload":
+        upload.show()
+    case "export":
+        export.show(sidebar.dataset())

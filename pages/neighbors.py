@@ -1,0 +1,54 @@
+"""The Neighbors page."""
+
+import streamlit as st
+
+from miml_core.explain.neighborhoods import Neighborhoods, neighborhood_seconds
+from pages.ui import controls, display, parameters, sidebar, state
+from pages.ui.gate import Gate
+from pages.ui.panels import neighbor_detail, neighbor_gallery, neighbor_map, new_photo
+from pages.ui.progress import progress_bar
+from pages.ui.text import plain
+
+display.heading(
+    "Neighbors",
+    "Test bags beside their nearest training bags, under the Euclidean distance and under one "
+    "learned from the training bags alone. Click any picture to ask why.",
+)
+experiment = sidebar.experiment()
+
+columns = st.columns([2.3, 2, 2, 1.3], gap="medium", vertical_alignment="center")
+with columns[0]:
+    algorithm = parameters.classifier_choice()
+counts = {}
+for column, name in zip(columns[1:3], "rc", strict=True):
+    with column:
+        counts[name] = parameters.neighbor_count(experiment, algorithm, name)
+with columns[3]:
+    fold = parameters.fold_choice(experiment)
+
+metric = parameters.chosen(experiment, "metric")
+values = tuple((dict(parameters.chosen(experiment, algorithm)) | counts).items())
+gate = Gate()
+work = experiment.key, "neighbors", fold, metric
+if not gate.allows(neighborhood_seconds(experiment, fold, metric), work, "Finding the neighbors"):
+    st.stop()
+with progress_bar() as progress:
+    view = Neighborhoods(experiment, fold, algorithm, values, metric, progress)
+gate.finish()
+if view.without_metric:
+    st.warning(plain(f"Only the Euclidean distance is shown. {view.without_metric}"))
+
+asked = state.text("bag")
+bag = experiment.data.find(asked)
+if bag is not None:
+    neighbor_detail.show(view, bag)
+    st.stop()
+if asked:
+    st.warning(plain(f"No bag has the id {asked!r}. Ids look like {experiment.data.bag_ids[0]!r}."))
+
+views = {"gallery": neighbor_gallery, "map": neighbor_map, "photo": new_photo}
+titles = {"gallery": "Test bags", "map": "Map", "photo": "Your photo"}
+with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    shown = controls.tabs("view", titles)
+    neighbor_gallery.agreement(view)
+views[shown].show(view)

@@ -1,0 +1,1 @@
+"""Plotly figures. They take tidy results and know nothing of Streamlit."""

@@ -1,0 +1,96 @@
+"""What all figures share. Traces and layouts are plain dictionaries, which Plotly takes fastest."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from plotly.graph_objects import Figure
+
+from pages.ui.text import tick_text
+
+Spec = dict[str, Any]
+BLUES = [[0.0, "#eef6fb"], [1.0, "#4a9fdb"]]  # light enough for dark text throughout
+
+
+def figure(traces: Sequence[Spec], height: int, **layout: Any) -> Figure:
+    defaults = {
+        "height": height,
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
+        "hovermode": "closest",
+    }
+    return Figure({"data": list(traces), "layout": defaults | layout})
+
+
+def axis(title: str = "", **options: Any) -> Spec:
+    return {
+        "title": {"text": title, "standoff": 16},
+        "automargin": True,
+        "zeroline": False,
+    } | options
+
+
+def name_axis(names: Sequence[str], title: str = "", **options: Any) -> Spec:
+    """An axis whose positions 0, 1, ... show users' text, which may look like numbers or dates."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [tick_text(name) for name in names]}
+    return axis(title, showgrid=False, **ticks, **options)
+
+
+def rows_axis(names: Sequence[str], title: str = "") -> Spec:
+    """A vertical `name_axis` that reads from the top."""
+    return name_axis(names, title, range=[len(names) - 0.5, -0.5])
+
+
+def rows_height(count: int, each: int = 24) -> int:
+    return max(270, 100 + each * count)
+
+
+def points(xy: Any, **options: Any) -> Spec:
+    xy = np.asarray(xy).reshape(-1, 2)
+    return {"type": "scatter", "mode": "markers", "x": xy[:, 0], "y": xy[:, 1]} | options
+
+
+def segments(starts: Any, ends: Any, **options: Any) -> Spec:
+    """Separate lines in one trace."""
+    starts, ends = (np.asarray(xy, float).reshape(-1, 2) for xy in (starts, ends))
+    path = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1)
+    return points(path, mode="lines", hoverinfo="skip", showlegend=False) | options
+
+
+def bars(values: Any, name: str = "", color: Any = None, **options: Any) -> Spec:
+    """Horizontal bars for a `rows_axis`."""
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "x": np.asarray(values),
+        "y": np.arange(len(values)),
+        "name": name,
+        "showlegend": bool(name),
+        "marker": {"color": color},
+        "hovertemplate": "%{x:.3~f}<extra></extra>",
+        "cliponaxis": False,
+    } | options
+
+
+def heat(values: Any, digits: str, **options: Any) -> Spec:
+    """Discrete cells, with their values written in if there is room."""
+    values = np.asarray(values)
+    return {
+        "type": "heatmap",
+        "z": values,
+        "colorscale": BLUES,
+        "textfont": {"color": "#10151c"},
+        "xgap": 2,
+        "ygap": 2,
+        "texttemplate": f"%{{z:{digits}}}" if values.shape[1] <= 14 and len(values) <= 16 else "",
+        "hovertemplate": f"%{{y}}, %{{x}}: %{{z:{digits}}}<extra></extra>",
+        "colorbar": {"thickness": 10, "outlinewidth": 0},
+    } | options
+
+
+def plane(x_title: str = "", y_title: str = "", **options: Any) -> Spec:
+    """Both axes of a picture in which lengths are true."""
+    return {
+        "xaxis": axis(x_title, showgrid=False, **options),
+        "yaxis": axis(y_title, showgrid=False, scaleanchor="x", **options),
+    }

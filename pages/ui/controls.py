@@ -1,0 +1,135 @@
+"""Widgets whose values live in `state`. `resets` names the choices that a change makes stale."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.summary import frequent_labels
+from pages.ui import state
+
+T = TypeVar("T")
+
+
+def bound(key: str, value: Any, resets: Sequence[str] = ()) -> dict[str, Any]:
+    """The arguments that make a widget show `value` and store what the visitor picks."""
+    st.session_state[key] = value
+
+    def store() -> None:
+        picked = st.session_state[key]
+        if isinstance(picked, list | tuple):
+            picked = ",".join(map(str, picked))
+        state.put({key: picked} | dict.fromkeys(resets))
+
+    return {"key": key, "on_change": store}
+
+
+def _pick(
+    widget: Callable[..., Any],
+    label: str,
+    key: str,
+    options: Mapping[T, str],
+    default: T | None,
+    resets: Sequence[str],
+    **look: Any,
+) -> T:
+    by_text = {str(option): option for option in options}
+    value = state.get(key, next(iter(options)) if default is None else default, by_text.__getitem__)
+    widget(
+        label, list(options), format_func=options.__getitem__, **bound(key, value, resets), **look
+    )
+    return value
+
+
+def select(
+    label: str,
+    key: str,
+    options: Mapping[T, str],
+    default: T | None = None,
+    resets: Sequence[str] = (),
+    **look: Any,
+) -> T:
+    """A drop-down. Its options are shown as plain text, so they may be users' own."""
+    return _pick(st.selectbox, label, key, options, default, resets, **look)
+
+
+def segments(
+    label: str, key: str, options: Mapping[T, str], default: T | None = None, **look: Any
+) -> T:
+    return _pick(st.segmented_control, label, key, options, default, (), required=True, **look)
+
+
+def tabs(key: str, options: Mapping[str, str]) -> str:
+    """Views of a page, of which only the open one is computed."""
+    return segments("View", key, options, label_visibility="collapsed")
+
+
+def several(
+    label: str, key: str, options: Mapping[str, str], default: Sequence[str], **look: Any
+) -> list[str]:
+    typed = state.text(key, ",".join(default)).split(",")
+    value = [option for option in dict.fromkeys(typed) if option in options]
+    st.multiselect(
+        label, list(options), format_func=options.__getitem__, **bound(key, value), **look
+    )
+    return value
+
+
+def number(key: str, default: Any, low: Any, high: Any) -> Any:
+    """The stored number, held within its bounds. It is a float if `low` is."""
+    return max(low, min(high, state.get(key, default, type(low))))
+
+
+def slider(
+    label: str, key: str, default: Any, low: Any, high: Any, resets: Sequence[str] = (), **look: Any
+) -> Any:
+    value = number(key, default, low, high)
+    if low < high:
+        st.slider(label, low, high, **bound(key, value, resets), **look)
+    return value
+
+
+def span(label: str, key: str, default: tuple[int, int], low: int, high: int) -> tuple[int, int]:
+    def parse(typed: str) -> tuple[int, int]:
+        first, last = sorted(map(int, typed.split(",")))
+        return first, last
+
+    first, last = (max(low, min(high, end)) for end in state.get(key, default, parse))
+    if low < high:
+        st.slider(label, low, high, (low, high), **bound(key, (first, last)))
+    return first, last
+
+
+def flag(key: str) -> bool:
+    return state.text(key).lower() in ("true", "1")
+
+
+def toggle(label: str, key: str) -> bool:
+    st.toggle(label, **bound(key, flag(key)))
+    return flag(key)
+
+
+def label_choice(
+    title: str, key: str, data: Dataset, anything: str | None = None, **look: Any
+) -> int | None:
+    """A searchable choice among the labels, the most frequent first. `anything` gives None."""
+    names = {data.label_names[label]: int(label) for label in frequent_labels(data)}
+    options = ({"": anything} if anything else {}) | {name: name for name in names}
+    return names.get(select(title, key, options, **look))
+
+
+def pager(key: str, count: int, size: int) -> slice:
+    """Previous and next buttons over `count` items; returns the slice in view."""
+    last = max(0, (count - 1) // size)
+    page = number(key, 0, 0, last)
+    for label, icon, target in (("Previous", "left", page - 1), ("Next", "right", page + 1)):
+        st.button(
+            label,
+            key=f"{key}-{icon}",
+            icon=f":material/chevron_{icon}:",
+            disabled=not 0 <= target <= last,
+            on_click=state.put,
+            args=({key: target},),
+        )
+    return slice(page * size, min(count, (page + 1) * size))

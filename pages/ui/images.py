@@ -1,0 +1,38 @@
+"""Small images of bags, as data addresses."""
+
+from base64 import b64encode
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+from miml_core.bags import Floats
+from miml_core.datasets.pictures import encode_picture, open_picture
+
+_LONGEST_SIDE = 320
+_LOW, _MIDDLE, _HIGH = (43, 140, 206), (238, 238, 238), (213, 94, 0)
+_MOST_ROWS, _MOST_COLUMNS = 26, 48
+
+
+def address(image: Image.Image, file_format: str = "JPEG") -> str:
+    encoded = encode_picture(image, file_format, quality=88, subsampling=0)
+    return f"data:image/{file_format.lower()};base64,{b64encode(encoded).decode()}"
+
+
+@lru_cache(maxsize=512)
+def thumbnail(picture: bytes) -> tuple[str, float]:
+    """The address, and width over height."""
+    image = open_picture(picture, _LONGEST_SIDE)
+    return address(image), image.width / image.height
+
+
+def heat_strip(deviations: Floats) -> str:
+    """A row an instance: orange above the set's mean, blue below. Wide bags are binned."""
+    rows = deviations[:_MOST_ROWS]
+    starts = np.unique(np.linspace(0, rows.shape[1], _MOST_COLUMNS, endpoint=False).astype(int))
+    high, low = np.maximum.reduceat(rows, starts, 1), np.minimum.reduceat(rows, starts, 1)
+    strongest = np.where(high >= -low, high, low)
+    channels = [
+        np.interp(strongest, (-3, 0, 3), ends) for ends in zip(_LOW, _MIDDLE, _HIGH, strict=True)
+    ]
+    return address(Image.fromarray(np.dstack(channels).astype(np.uint8)), "PNG")

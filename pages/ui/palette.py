@@ -1,0 +1,34 @@
+"""One color an algorithm and a label, on every page: Okabe and Ito's, then Tol's."""
+
+from miml_core.models.registry import ALGORITHMS, split_name
+
+COLORS = (
+    *("#2b8cce", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8f8f8f", "#8b6fd1"),
+    *("#999933", "#cc6677", "#44aa99", "#aa4499"),
+)
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star")
+EUCLIDEAN, STANDARDIZED, LEARNED = "#8f8f8f", "#56b4e9", "#009e73"
+ACCENT = "#d55e00"
+FAINT = "rgba(140,140,140,0.35)"
+
+
+def color(index: int) -> str:
+    return COLORS[index % len(COLORS)]
+
+
+def symbol(index: int) -> str:
+    return SYMBOLS[index % len(SYMBOLS)]
+
+
+def algorithm_marker(name: str) -> dict[str, str]:
+    """The learned metric keeps its algorithm's color, and changes the shape."""
+    base, learned = split_name(name)
+    return {
+        "color": color(list(ALGORITHMS).index(base)),
+        "symbol": "diamond" if learned else "circle",
+    }
+
+
+def translucent(hex_color: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(hex_color.removeprefix("#"))
+    return f"rgba({red},{green},{blue},{opacity})"

@@ -1,0 +1,104 @@
+"""Uploading one's own data: what was understood, and the means to correct it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from miml_core import limits
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.read_options import Choice, ReadOptions
+from miml_core.datasets.reading import UPLOAD_SUFFIXES, Reading, inspect_upload
+from miml_core.datasets.summary import characteristics
+from miml_core.evaluation.commands import command_flags
+from miml_core.options import GENERATORS
+from pages.ui import display, markup, shelf
+from pages.ui.cards import Cards, row
+from pages.ui.progress import progress_bar
+from pages.ui.text import plain
+
+_MOST_NAMES = 30
+
+
+def show() -> None:
+    st.markdown(
+        "A MATLAB file, relational ARFF (with its XML, if any), a table with a row an instance, a "
+        ".miml file, or photos: a zip with a label table, or with a folder for each label."
+    )
+    files = st.file_uploader("Your files", UPLOAD_SUFFIXES, accept_multiple_files=True)
+    st.caption(
+        f"Only this browser tab sees them. Limits: {limits.MAX_UPLOAD_BYTES >> 20} MB, "
+        f"{limits.MAX_UNPACKED_BYTES >> 30} GB unpacked, {limits.MAX_BAGS:,} bags, "
+        f"{limits.MAX_INSTANCES:,} instances, {limits.MAX_LABELS:,} labels."
+    )
+    if not files:
+        st.session_state.pop("_reading", None)
+        return
+
+    upload = " ".join(file.file_id for file in files)
+    if st.session_state.get("_corrections", ("",))[0] != upload:
+        st.session_state["_corrections"] = upload, {}
+    corrections: dict[str, Any] = st.session_state["_corrections"][1]
+    options = ReadOptions(**corrections)
+    reading = _read(files, upload, options)
+
+    if reading.error:
+        st.error(plain(reading.error), icon=":material/error:")
+    for notice in reading.notices:
+        st.warning(plain(notice))
+    if reading.dataset is not None:
+        words = (*(file.name for file in files), *command_flags(options))
+        _understood(reading.dataset, words)
+    if reading.choices:
+        display.section("Roles", "Correct any that we got wrong, and the files are read again.")
+        columns = st.columns(3)
+        for number, choice in enumerate(reading.choices):
+            with columns[number % 3]:
+                _role(choice, corrections)
+    if corrections:
+        st.button("Undo my corrections", on_click=corrections.clear)
+    if reading.preview is not None:
+        display.section("First rows")
+        display.table(reading.preview, "The start of the uploaded file")
+
+
+def _read(files: Sequence[UploadedFile], upload: str, options: ReadOptions) -> Reading:
+    if st.session_state.get("_reading", (None,))[0] != (upload, options):
+        with st.spinner("Reading"), progress_bar() as progress:
+            reading = inspect_upload([(f.name, f.getvalue()) for f in files], options, progress)
+        st.session_state["_reading"] = (upload, options), reading
+    return st.session_state["_reading"][1]
+
+
+def _understood(data: Dataset, words: tuple[str, ...]) -> None:
+    display.section("What we understood")
+    display.table(characteristics(data), "The size of the uploaded set")
+    for title, names in (("Labels", data.label_names), ("Features", data.feature_names)):
+        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+        st.text(f"{title}: {', '.join(names[:_MOST_NAMES])}{more}")
+    if data.pictures is not None:
+        cards = Cards(data)
+        markup.show(row(map(cards.card, range(min(8, len(data)))), 8), "upload-cards")
+    st.button("Use this data set", type="primary", on_click=shelf.add_and_open, args=(data, words))
+
+
+def _role(choice: Choice, corrections: dict[str, Any]) -> None:
+    key = f"role-{choice.option}"
+
+    def correct() -> None:
+        corrections[choice.option] = st.session_state[key]
+
+    if choice.multiple:
+        st.session_state[key] = [one for one in choice.value or () if one in choice.candidates]
+        st.multiselect(choice.title, choice.candidates, key=key, on_change=correct)
+    else:
+        st.session_state[key] = choice.value if choice.value in choice.candidates else None
+        titles = GENERATORS if choice.option == "generator" else {}
+        st.selectbox(
+            choice.title,
+            choice.candidates,
+            format_func=lambda one: titles.get(one, one),
+            key=key,
+            on_change=correct,
+        )
