@@ -1,5 +1,6 @@
 """A memory-bounded cache that computes equal requests once, however many threads ask."""
 
+import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
@@ -11,6 +12,7 @@ import numpy as np
 T = TypeVar("T")
 DEFAULT_BUDGET_BYTES = 600 * 2**20
 _BYTES_AN_OBJECT = 100
+_log = logging.getLogger(__name__)
 
 
 class Cache:
@@ -45,6 +47,7 @@ class Cache:
         try:
             value = compute()
             self._store(key, value)
+            _log.debug("computed %r", key)
             return value
         finally:
             with self._lock:

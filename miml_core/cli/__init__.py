@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: complain("note", message)
-            return getattr(import_module(f"{__name__}.{module}"), function)(arguments) or 0
+            getattr(import_module(f"{__name__}.{module}"), function)(arguments)
     except BrokenPipeError:
         # The reader left, as `head` does. Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -26,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    return 0
 
 
 def complain(kind: str, message: object) -> None:

@@ -102,7 +102,7 @@ def _cluster(address: str) -> Iterator[None]:
         yield
 
 
-def compare(arguments: Namespace) -> int:
+def compare(arguments: Namespace) -> None:
     if arguments.jobs != -1:
         require_count("--jobs", arguments.jobs, 1)
     experiment = _experiment(arguments)
@@ -132,10 +132,15 @@ def compare(arguments: Namespace) -> int:
             f"\nMean ± deviation over the folds; {BEST_MARK} is the best. Times include distances."
         )
         _note_unranked(rows.drop_duplicates("fold"))
-    for message in dict.fromkeys(failures.values()):
-        failed = [entry.name for entry in entries if failures.get(entry.name) == message]
-        complain("error", f"{', '.join(failed)}: {message}")
-    return int(bool(failures))
+    if failures:
+        raise MIMLError(_failure_line([e.name for e in entries if e.name in failures], failures))
+
+
+def _failure_line(names: list[str], messages: dict[str, str]) -> str:
+    by_message: dict[str, list[str]] = {}
+    for name in names:
+        by_message.setdefault(messages[name], []).append(name)
+    return " ".join(f"{', '.join(own)}: {message}" for message, own in by_message.items())
 
 
 def reproduce(arguments: Namespace) -> None:

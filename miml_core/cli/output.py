@@ -3,24 +3,28 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 import pandas as pd
 from tqdm import tqdm
 
 from miml_core.progress import Progress
 
+_QUIET_SECONDS = 1.0
+
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal; in a log, a line for each task."""
+    """A bar on a terminal; in a log, a line for each task that takes a while."""
     bar = tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}", leave=False, disable=None)
     announced: set[str] = set()
+    start = monotonic()
 
     def report(task: str, share: float) -> None:
         if not bar.disable:
             bar.set_description(task, refresh=False)
             bar.update(share - bar.n)
-        elif task not in announced:
+        elif task not in announced and monotonic() - start > _QUIET_SECONDS:
             announced.add(task)
             print(f"{task}...", file=sys.stderr)
 

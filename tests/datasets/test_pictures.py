@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from miml_core import MIMLError, rebag
+from miml_core.datasets.generators import get_generator, make_bags
+from miml_core.datasets.pictures import encode_picture, open_picture, stored_picture
+from miml_core.datasets.places import anchors, borders, patch
+from tests.brute_force import learnable
+
+
+@pytest.mark.parametrize(
+    ("image", "file_format", "expected"),
+    [
+        (Image.new("L", (8, 8), 100), "PNG", (100, 100, 100)),
+        (Image.new("I;16", (8, 8), 100 * 257), "PNG", (100, 100, 100)),
+        (Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "JPEG", (255, 0, 0)),
+        (Image.new("RGBA", (8, 8), (0, 0, 0, 0)), "PNG", (255, 255, 255)),
+        (Image.new("RGB", (8, 8), (0, 0, 250)), "WEBP", (0, 0, 250)),
+    ],
+)
+def test_every_kind_of_picture_becomes_the_right_rgb(image, file_format, expected):
+    found = open_picture(encode_picture(image, file_format))
+    np.testing.assert_allclose(found.getpixel((4, 4)), expected, atol=3)
+
+
+def test_exif_rotation_survives_shrinking():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo = encode_picture(Image.new("RGB", (1536, 768)), exif=exif)
+    assert open_picture(stored_picture(photo)).size == (192, 384)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"not a picture", encode_picture(Image.effect_noise((64, 64), 50))[:900]]
+)
+def test_a_broken_picture_is_refused(content):
+    with pytest.raises(MIMLError, match="not a whole JPEG"):
+        stored_picture(content)
+
+
+@pytest.mark.parametrize("name", ["sbn", "grid-2", "grid-4", "slic"])
+@pytest.mark.parametrize("size", [(1, 1), (300, 3), (90, 120)])
+def test_generators_give_finite_bags_with_a_place_an_instance(name, size):
+    generator = get_generator(name)
+    [bag], [regions] = make_bags(
+        [encode_picture(Image.linear_gradient("L").resize(size), "PNG")], generator
+    )
+    assert np.isfinite(bag).all() and bag.shape[1] == len(generator.feature_names)
+    assert anchors(regions).shape == (len(bag), 2)
+    assert ((borders(regions) >= 0) & (borders(regions) <= 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "red"), [("grid-3", "red mean"), ("slic", "red mean"), ("sbn", "blob red")]
+)
+def test_an_instance_describes_the_place_that_it_points_to(name, red):
+    x, y = np.meshgrid(np.arange(140), np.arange(100))
+    image = Image.fromarray(np.dstack([x + y, 0 * x, 0 * x]).astype(np.uint8))
+    generator = get_generator(name)
+    [bag], [regions] = make_bags([encode_picture(image, "PNG")], generator)
+    np.testing.assert_allclose(
+        bag[:, generator.feature_names.index(red)], anchors(regions) @ [140, 100], atol=4
+    )
+    if regions.segments is None:
+        assert np.asarray(patch(image, regions, 5))[..., 0].mean() == pytest.approx(
+            bag[5, 0], abs=3
+        )
+
+
+def test_rebagging_keeps_labels_and_needs_pictures(outfits):
+    some = outfits.sample(30)
+    made = rebag(some, "sbn")
+    assert (made.n_features, made.generator, made.instance_labels) == (15, "sbn", None)
+    assert (made.labels == some.labels).all()
+    with pytest.raises(MIMLError, match="no pictures"):
+        rebag(learnable(), "sbn")

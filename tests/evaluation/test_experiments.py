@@ -1,0 +1,213 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from joblib import parallel_config
+from scipy.stats import t, ttest_rel
+from sklearn.pipeline import make_pipeline
+
+from miml_core import (
+    MIMLError,
+    MIMLMetricLearner,
+    compare,
+    evaluate,
+    iter_sweep,
+    scale_bags,
+    space,
+    sweep,
+)
+from miml_core.cache import Cache
+from miml_core.evaluation import comparison as comparison_module
+from miml_core.evaluation.comparison import Comparison, Failure, make_entries
+from miml_core.evaluation.cost import comparison_seconds
+from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.folds import make_splits
+from miml_core.evaluation.metrics import METRICS
+from miml_core.evaluation.significance import paired_bootstrap, paired_t_test, significance
+from miml_core.evaluation.store import ResultStore
+from miml_core.evaluation.tables import latex_table, quality_table
+from miml_core.models.registry import ALGORITHMS
+from tests.brute_force import learnable
+
+DATA = learnable()
+EVERY = [name + suffix for name in ALGORITHMS for suffix in ("", "+metric")]
+QUICK = {"mimlboost": {"rounds": 3, "landmarks": 30}, "metric": {"n_centers": 2}}
+
+
+def outcomes_of(data, names, **settings):
+    experiment = Experiment(data, **settings)
+    return list(Comparison(experiment).run(make_entries(experiment, names, QUICK), 1))
+
+
+@pytest.mark.parametrize(("folds", "sizes"), [(4, [23, 23, 22, 22]), ("holdout", [22])])
+def test_folds_are_seeded_and_disjoint(folds, sizes):
+    splits = make_splits(DATA, folds, 1)
+    assert [len(split.test) for split in splits] == sizes
+    assert len(set(np.concatenate([split.test for split in splits]))) == sum(sizes)
+    assert all(sorted([*split.train, *split.test]) == list(range(90)) for split in splits)
+    assert (splits[0].test == make_splits(DATA, folds, 1)[0].test).all()
+    assert (splits[0].test != make_splits(DATA, folds, 2)[0].test).any()
+
+
+@pytest.mark.parametrize(
+    ("folds", "message"),
+    [(91, "90 bags, too few for 91 folds"), ("published", "no published folds"), (1, "at least 2")],
+)
+def test_impossible_folds_say_why(folds, message):
+    with pytest.raises(MIMLError, match=message):
+        make_splits(DATA, folds, 0)
+
+
+def test_shared_distances_give_what_the_estimators_give_alone():
+    bags, [split] = scale_bags(DATA.bags, "standard"), make_splits(DATA, "holdout", 0)
+    for outcome in outcomes_of(DATA, EVERY, folds="holdout"):
+        entry = outcome.entry
+        model = ALGORITHMS[entry.algorithm].build(dict(entry.values), "average", 0)
+        if entry.metric:
+            model = make_pipeline(MIMLMetricLearner(n_centers=2), model)
+        model.fit([bags[i] for i in split.train], DATA.labels[split.train])
+        alone = model.decision_function([bags[i] for i in split.test])
+        np.testing.assert_allclose(outcome.scores, alone, atol=1e-3, err_msg=entry.name)
+
+
+@pytest.mark.parametrize("algorithm", ["miml-knn", "citation-knn", "miml-knn+metric"])
+def test_a_sweep_equals_one_fit_a_setting(algorithm):
+    rows = sweep(DATA, [5, 1], [0, 7], algorithm=algorithm, folds=3)
+    assert len(rows) == 12 and (rows["seconds"] > 0).all()
+    for (r, c), cell in rows.groupby(["r", "c"]):
+        fitted = compare(DATA, [algorithm], r=r, c=c, folds=3)
+        np.testing.assert_allclose(cell[list(METRICS)], fitted[list(METRICS)])
+
+
+def test_a_sweep_measures_once_and_yields_fold_by_fold(monkeypatch):
+    calls, measure = [], space.bag_distances
+    monkeypatch.setattr(space, "bag_distances", lambda *a, **k: calls.append(1) or measure(*a, **k))
+    folds = iter_sweep(DATA, folds=3)
+    assert set(next(folds)["fold"]) == {1}
+    assert len(list(folds)) == 2
+    assert len(calls) == 1
+
+
+def test_changing_test_labels_changes_no_score():
+    [split] = make_splits(DATA, "holdout", 0)
+    flipped = DATA.labels.copy()
+    flipped[split.test] ^= True
+    before, after = (
+        outcomes_of(data, EVERY, folds="holdout") for data in (DATA, replace(DATA, labels=flipped))
+    )
+    for one, other in zip(before, after, strict=True):
+        np.testing.assert_array_equal(one.scores, other.scores)
+        assert (one.labels != other.labels).all()
+
+
+def test_the_result_does_not_depend_on_the_workers():
+    def run(n_jobs):
+        return compare(DATA, EVERY, parameters=QUICK, folds=3, seed=5, n_jobs=n_jobs)[
+            ["algorithm", "fold", *METRICS]
+        ]
+
+    expected = run(1)
+    pd.testing.assert_frame_equal(run(4), expected, check_exact=True)
+    with parallel_config(backend="loky"):
+        pd.testing.assert_frame_equal(run(2), expected, check_exact=True)
+
+
+def test_one_failure_leaves_the_other_algorithms_their_results():
+    experiment = Experiment(DATA, folds=2)
+    entries = make_entries(experiment, ["miml-knn", "label-prior"], r=80)
+    results = list(Comparison(experiment).run(entries))
+    assert sorted((r.entry.name, isinstance(r, Failure)) for r in results) == 2 * [
+        ("label-prior", False)
+    ] + 2 * [("miml-knn", True)]
+
+
+def test_cached_distances_still_count_as_time():
+    experiment = Experiment(DATA, folds=2)
+    matrix = space.bag_distances(experiment.space().bags)
+    experiment.cache.get((experiment.space().key, "measured", "average"), lambda: (matrix, 1000.0))
+    for entry in make_entries(experiment, ["miml-knn", "mimlrbf"]):
+        outcome = Comparison(experiment).outcome(entry, 0)
+        assert outcome.train_seconds == pytest.approx(250, abs=20)
+        assert outcome.test_seconds > 20
+
+
+def test_sets_that_differ_in_one_value_share_nothing():
+    bags = [bag.copy() for bag in DATA.bags]
+    bags[45][0, 0] += 1
+    cache = Cache()
+    first, second = (
+        Experiment(data, cache=cache).space().matrix("average")[0]
+        for data in (DATA, replace(DATA, bags=bags))
+    )
+    assert not np.array_equal(first, second)
+
+
+def test_stored_results_resume_and_damaged_ones_are_rebuilt(tmp_path, monkeypatch):
+    fitted, fit = [], comparison_module._fit_and_score
+    monkeypatch.setattr(
+        comparison_module, "_fit_and_score", lambda *a: fitted.append(a[2]) or fit(*a)
+    )
+
+    def fresh():
+        comparison = Comparison(Experiment(DATA, folds=3), ResultStore(tmp_path))
+        return comparison, make_entries(comparison.experiment, ["miml-knn"])
+
+    comparison, [entry] = fresh()
+    expected = comparison.outcome(entry, 0).scores
+    comparison, entries = fresh()
+    assert len(list(comparison.run(entries, 1))) == 3
+    assert fitted == [0, 1, 2]
+    assert comparison_seconds(*fresh()) == 0
+
+    for file in tmp_path.iterdir():
+        file.write_bytes(file.read_bytes()[:200])
+    comparison, entries = fresh()
+    assert comparison.missing_folds(entry) == [0, 1, 2]
+    np.testing.assert_array_equal(comparison.outcome(entry, 0).scores, expected)
+    assert fresh()[0].missing_folds(entry) == [1, 2]
+
+
+def test_both_t_tests():
+    first, second = np.random.default_rng(0).normal(size=(2, 10))
+    gaps = first - second
+    assert paired_t_test(gaps) == pytest.approx(ttest_rel(first, second).pvalue)
+    corrected = gaps.mean() / np.sqrt((1 / 10 + 1 / 9) * gaps.var(ddof=1))
+    assert paired_t_test(gaps, 1 / 9) == pytest.approx(2 * t.sf(abs(corrected), 9))
+    assert paired_t_test(np.zeros(5)) == 1
+
+
+@pytest.mark.parametrize("metric", ["average_precision", "hamming_loss", "micro_f1"])
+def test_the_bootstrap_tells_a_real_difference_from_none(metric):
+    good, poor = outcomes_of(learnable(200), ["pooled-logistic", "label-prior"], folds="holdout")
+    drawn = paired_bootstrap(good, poor, metric)
+    gap = evaluate(good.labels, good.scores)[metric] - evaluate(poor.labels, poor.scores)[metric]
+    assert drawn.low < gap < drawn.high and drawn.p < 0.01
+    assert paired_bootstrap(good, good, metric).p == 1
+
+
+@pytest.mark.parametrize(
+    ("folds", "verdict"),
+    [(5, "Significantly worse, by both tests"), ("holdout", "Significantly worse")],
+)
+@pytest.mark.parametrize("metric", ["average_precision", "ranking_loss"])
+def test_verdicts_respect_the_metrics_direction(folds, verdict, metric):
+    outcomes = outcomes_of(DATA, ["pooled-logistic", "label-prior"], folds=folds)
+    assert significance(outcomes, "pooled-logistic", metric, len(DATA))["verdict"].tolist() == [
+        verdict
+    ]
+
+
+def test_tables_mark_the_best_and_keep_text_as_text():
+    rows = pd.DataFrame(
+        {"algorithm": ["mimlsvm"] * 2 + ["miml-knn"] * 2, "coverage": [1.0, 3.0, 4.0, 4.0]}
+    )
+    table = quality_table(rows, ["coverage"])
+    assert table.values.tolist() == [["MIMLSVM", "2.000 ± 1.414 ★"], ["MIML-kNN", "4.000 ± 0.000"]]
+    latex = latex_table(table, r"50% \input{x}")
+    assert r"MIMLSVM & \textbf{2.000 $\pm$ 1.414} \\" in latex
+    assert r"50\%" in latex and r"\input" not in latex
+    assert quality_table(rows[1:], ["coverage"], 2).values[0].tolist() == [
+        "MIMLSVM (1 of 2 folds)",
+        "3.000",
+    ]

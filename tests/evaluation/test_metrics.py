@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as reference
+
+from miml_core import MIMLError, evaluate, label_report
+
+
+@given(st.integers(0, 10**6), st.sampled_from([2, 4, 1000]))
+def test_agrees_with_scikit_learn_ties_included(seed, levels):
+    random = np.random.default_rng(seed)
+    labels, predicted = random.random((2, 30, 4)) < 0.4
+    scores = random.integers(levels, size=labels.shape)
+    ranked = labels.any(axis=1) & ~labels.all(axis=1)
+    truth, ranks = labels[ranked], scores[ranked]
+    expected = {
+        "hamming_loss": reference.hamming_loss(labels, predicted),
+        "one_error": np.mean(
+            [not y[s == s.max()].all() for y, s in zip(truth, ranks, strict=True)]
+        ),
+        "coverage": reference.coverage_error(truth, ranks) - 1,
+        "ranking_loss": reference.label_ranking_loss(truth, ranks),
+        "average_precision": reference.label_ranking_average_precision_score(truth, ranks),
+        "subset_accuracy": reference.accuracy_score(labels, predicted),
+        "micro_f1": reference.f1_score(labels, predicted, average="micro"),
+        "macro_f1": reference.f1_score(labels, predicted, average="macro", zero_division=0),
+        "unranked_bags": (~ranked).sum(),
+    }
+    assert evaluate(labels, scores, predicted) == pytest.approx(expected)
+    order = random.permutation(4)
+    assert evaluate(labels[:, order], scores[:, order], predicted[:, order]) == pytest.approx(
+        expected
+    )
+
+
+def test_nothing_to_rank_is_not_a_number():
+    found = evaluate([[0, 0], [1, 1]], [[1, -1], [1, 1]])
+    assert np.isnan(found["average_precision"])
+    assert (found["hamming_loss"], found["unranked_bags"]) == (0.25, 2)
+
+
+def test_shapes_must_agree():
+    with pytest.raises(MIMLError, match="one shape"):
+        evaluate([[0, 1]], [[0.5, 0.1, 0.2]])
+
+
+def test_precision_and_recall_by_label():
+    report = label_report([[1, 1], [1, 0], [0, 0]], [[1, 0], [1, 0], [1, 0]], ["a", "b"])
+    assert report.values.tolist() == [["a", 2, 2 / 3, 1.0], ["b", 1, 0.0, 0.0]]

@@ -1,0 +1,124 @@
+"""The real sets, against the figures of an independent implementation of the same definitions."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from miml_core import compare, rebag
+from miml_core.cli import main
+from miml_core.evaluation.metrics import PAPER_METRICS
+from miml_core.models.registry import ALGORITHMS
+from miml_core.papers.lab import Lab
+from miml_core.papers.sections import SECTIONS
+
+
+@pytest.fixture
+def miml(downloaded, capsys):
+    def run(*words):
+        assert main([*words, "--csv"]) == 0
+        return pd.read_csv(io.StringIO(capsys.readouterr().out))
+
+    return run
+
+
+def precision(data, algorithms, **options):
+    return compare(data, algorithms, **options).groupby("algorithm")["average_precision"].mean()
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["scene"], [0.177, 0.334, 0.965, 0.174, 0.787]),
+        (["scene", "--set", "miml-knn.count_twice=true"], [0.174, 0.329, 0.955, 0.171, 0.789]),
+        (["scene-repaired"], [0.169, 0.312, 0.880, 0.155, 0.804]),
+        (["reuters"], [0.041, 0.065, 0.313, 0.024, 0.958]),
+    ],
+)
+def test_miml_knn(miml, words, expected):
+    means = miml("compare", *words, "--algorithms", "miml-knn")[list(PAPER_METRICS)].mean()
+    assert (abs(means - expected) <= [0.003, 0.003, 0.01, 0.003, 0.003]).all(), means
+
+
+def test_figure_1(miml):
+    grid = miml("sweep", "scene").pivot_table("average_precision", "r", "c")
+    expected = [
+        [0.735, 0.751, 0.777, 0.780],
+        [0.774, 0.774, 0.785, 0.781],
+        [0.780, 0.778, 0.787, 0.787],
+    ]
+    np.testing.assert_allclose(grid.loc[[2, 6, 10], [0, 2, 10, 20]], expected, atol=0.003)
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm", "expected"),
+    [
+        ("scene", "mimlsvm", 0.769),
+        ("scene", "mimlrbf", 0.802),
+        ("scene", "miml-knn+metric", 0.804),
+        ("reuters", "mimlsvm", 0.952),
+        ("reuters", "mimlrbf", 0.968),
+        ("reuters", "miml-knn+metric", 0.964),
+        pytest.param("scene", "mimlboost", 0.808, marks=pytest.mark.slow),
+        pytest.param("reuters", "mimlboost", 0.961, marks=pytest.mark.slow),
+    ],
+)
+def test_seeded_models(miml, name, algorithm, expected):
+    rows = miml("compare", name, "--algorithms", algorithm)
+    assert rows["average_precision"].mean() >= expected - 0.015
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["birds", "msrc"])
+def test_every_algorithm_beats_the_prior_despite_rare_labels(downloaded, name):
+    names = [n + suffix for n in ALGORITHMS for suffix in ("", "+metric") if n != "label-prior"]
+    found = precision(downloaded(name), [*names, "label-prior"])
+    assert (found[names] > found["label-prior"]).all(), found
+
+
+@pytest.mark.slow
+def test_corel_has_the_papers_split_and_gains_from_learning(downloaded):
+    corel = downloaded("corel")
+    assert ((corel.folds == -1).sum(), (corel.folds == 0).sum(), corel.n_labels) == (3947, 444, 20)
+    assert corel.sizes.max() <= 10
+    lab, section = Lab({"corel": corel}), SECTIONS["corel"]
+    list(lab.run(section.jobs))
+    rows = section.table(lab).tail(4)
+    without, learned = (
+        rows[f"Ours, {run}"].str.split().str[0].astype(float) for run in ("without", "with")
+    )
+    assert (learned - without >= 0.04).all()
+
+
+def test_our_sbn_bags_do_as_well_as_the_distributed_ones(downloaded):
+    scene = downloaded("scene-repaired")
+    ours = precision(rebag(scene, "sbn"), ["miml-knn"])
+    assert ours.item() == pytest.approx(precision(scene, ["miml-knn"]).item(), abs=0.02)
+
+
+@pytest.mark.slow
+def test_dinov2_bags(downloaded):
+    pytest.importorskip("transformers", reason="needs the dinov2 extra")
+    assert precision(rebag(downloaded("scene-repaired"), "dinov2"), ["miml-knn"]).item() >= 0.96
+
+
+def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):
+    for section in SECTIONS.values():
+        table = section.table(Lab({}))
+        assert (table.filter(like="Ours") == "–").all(axis=None)
+        assert (table.filter(like="Published") != "–").all(axis=None)
+
+    lab = Lab({name: downloaded(name) for name in ("scene", "reuters")})
+    assert set(SECTIONS["data"].table(lab)["Equal"]) == {"yes"}
+    assert set(SECTIONS["figure-1"].table(lab)["Verdict"]) <= {"Holds", "Mostly", "Does not hold"}
+    list(lab.run(SECTIONS["scene"].jobs[:1]))
+    table = SECTIONS["scene"].table(Lab(lab.datasets))
+    assert table.iloc[0].tolist() == [
+        "MIML-kNN",
+        "Hamming loss ↓",
+        "0.165 ± 0.007",
+        "0.177 ± 0.014",
+        "+0.012",
+        "no",
+    ]

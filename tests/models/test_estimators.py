@@ -1,0 +1,152 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from miml_core import (
+    MIMLRBF,
+    MIMLSVM,
+    LabelPrior,
+    MIMLBoost,
+    MIMLError,
+    MIMLMetricLearner,
+    bag_distances,
+)
+from miml_core.models.medoids import k_medoids
+from miml_core.models.registry import ALGORITHMS, METRIC
+from tests.brute_force import learnable
+
+DATA = learnable()
+TRAIN, KNOWN = list(DATA.bags[:60]), DATA.labels[:60]
+TEST, TRUTH = list(DATA.bags[60:]), DATA.labels[60:]
+PRIOR = LabelPrior().fit(TRAIN, KNOWN).score(TEST, TRUTH)
+
+
+@pytest.fixture(params=ALGORITHMS)
+def model(request):
+    return ALGORITHMS[request.param].build({}, "average", 0)
+
+
+@pytest.mark.parametrize("algorithm", [*ALGORITHMS.values(), METRIC], ids=lambda one: one.title)
+def test_the_registry_states_the_estimators_own_defaults(algorithm):
+    defaults = algorithm.build({}, "average", 0).get_params()
+    for parameter in algorithm.parameters:
+        assert parameter.parse(str(parameter.default)) == defaults[parameter.name]
+    assert defaults.get("distance") == {"chosen": "average"}.get(
+        algorithm.distance, algorithm.distance
+    )
+
+
+def test_clone_and_pickle_keep_the_scores(model):
+    scores = model.fit(TRAIN, KNOWN).decision_function(TEST)
+    assert scores.shape == TRUTH.shape
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).decision_function(TEST), scores)
+    np.testing.assert_array_equal(clone(model).fit(TRAIN, KNOWN).decision_function(TEST), scores)
+
+
+def test_pipeline_and_grid_search(model):
+    pipeline = make_pipeline(MIMLMetricLearner(), model)
+    grid = {"mimlmetriclearner__n_components": [2, "all"]}
+    search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(TRAIN, KNOWN)
+    predicted = pickle.loads(pickle.dumps(search)).predict(TEST)
+    assert predicted.dtype == bool and predicted.shape == TRUTH.shape
+    assert search.score(TEST, TRUTH) >= (PRIOR if isinstance(model, LabelPrior) else PRIOR + 0.1)
+
+
+def test_signed_labels_mean_the_same(model):
+    expected = model.fit(TRAIN, KNOWN).decision_function(TEST)
+    np.testing.assert_array_equal(model.fit(TRAIN, 2 * KNOWN - 1).decision_function(TEST), expected)
+
+
+def test_a_label_with_one_class_gets_a_constant_score(model):
+    labels = np.column_stack([KNOWN, np.zeros(60, bool), np.ones(60, bool)])
+    never, always = model.fit(TRAIN, labels).decision_function(TEST)[:, -2:].T
+    assert np.ptp(never) == np.ptp(always) == 0
+    assert never[0] < 0 < always[0]
+
+
+def test_identical_bags_give_finite_scores(model):
+    same = [np.ones((2, 5))] * 60
+    pipeline = make_pipeline(MIMLMetricLearner(n_centers=2), model).fit(same, KNOWN)
+    assert np.isfinite(pipeline.decision_function(same[:2])).all()
+
+
+def test_misuse_is_reported(model):
+    with pytest.raises(NotFittedError):
+        model.predict(TEST)
+    with pytest.raises(MIMLError, match=r"expected \(60, labels\)"):
+        model.fit(TRAIN, TRUTH)
+    with pytest.raises(MIMLError, match="2 features; expected 5"):
+        model.fit(TRAIN, KNOWN).predict([np.zeros((1, 2))])
+
+
+def test_mimlsvm_is_one_svm_a_label_on_distances_to_its_medoids():
+    model = MIMLSVM(gamma=0.02).fit(TRAIN, KNOWN)
+    assert len(model.medoids_) == 12
+    known, asked = (bag_distances(bags, model.medoids_, "maximal") for bags in (TRAIN, TEST))
+    expected = [SVC(gamma=0.02).fit(known, label).decision_function(asked) for label in KNOWN.T]
+    np.testing.assert_allclose(model.decision_function(TEST), np.transpose(expected), atol=5e-3)
+    assert model.decide(np.array([[-3.0, -1, -2]])).tolist() == [[False, True, False]]
+
+
+def test_mimlrbf_is_least_squares_on_gaussian_units():
+    model = MIMLRBF().fit(TRAIN, KNOWN)
+    count = len(model.medoids_)
+    assert count == sum(-(-positives // 10) for positives in KNOWN.sum(axis=0))
+    sigma = 0.6 * bag_distances(model.medoids_).sum() / (count * (count - 1))
+
+    def units(bags):
+        return np.c_[
+            np.exp(-(bag_distances(bags, model.medoids_) ** 2) / (2 * sigma**2)), np.ones(len(bags))
+        ]
+
+    expected = units(TEST) @ np.linalg.pinv(units(TRAIN), 1e-13) @ (2 * KNOWN - 1)
+    np.testing.assert_allclose(model.decision_function(TEST), expected, atol=1e-6)
+
+
+def test_each_medoid_is_the_most_central_of_its_cluster():
+    distances = bag_distances(TRAIN)
+    medoids = k_medoids(distances, 7, np.random.RandomState(0))
+    for number, medoid in enumerate(medoids):
+        members = np.flatnonzero(distances[:, medoids].argmin(axis=1) == number)
+        assert distances[medoid, members].sum() == pytest.approx(
+            distances[np.ix_(members, members)].sum(0).min()
+        )
+
+
+def test_mimlboost_takes_the_defined_steps():
+    stump = DecisionTreeClassifier(max_depth=1, random_state=0)
+    sizes = np.array([len(bag) for bag in TRAIN])
+    weights, expected = np.ones(KNOWN.shape), np.zeros(TRUTH.shape)
+    for _ in range(3):
+        stumps = [
+            clone(stump).fit(np.vstack(TRAIN), label.repeat(sizes), (own / sizes).repeat(sizes))
+            for label, own in zip(KNOWN.T, weights.T, strict=True)
+        ]
+        errors = np.array(
+            [
+                [np.mean(h.predict(bag) != y) for h, y in zip(stumps, row, strict=True)]
+                for bag, row in zip(TRAIN, KNOWN, strict=True)
+            ]
+        )
+        step = min(
+            np.arange(0, 10, 1e-3), key=lambda c: (weights * np.exp((2 * errors - 1) * c)).sum()
+        )
+        expected += step * np.array(
+            [[(2 * h.predict(bag) - 1).sum() for h in stumps] for bag in TEST]
+        )
+        weights *= np.exp((2 * errors - 1) * step)
+    model = MIMLBoost(rounds=3, estimator=stump).fit(TRAIN, KNOWN)
+    np.testing.assert_allclose(model.decision_function(TEST), expected, atol=0.01)
+
+
+def test_mimlboost_accepts_a_classifier_without_sample_weights():
+    model = MIMLBoost(rounds=5, estimator=KNeighborsClassifier()).fit(TRAIN, KNOWN)
+    assert model.score(TEST, TRUTH) > PRIOR + 0.1
