@@ -22,7 +22,7 @@ def draw_as_they_come(
     """The second sweep, if there is one, is the overlay. Returns each one's rows."""
     experiment = sweeps[0].experiment
     folds: list[list[pd.DataFrame]] = [[] for _ in sweeps]
-    stage, pace = st.empty(), Pace(_SECONDS_BETWEEN_DRAWINGS)
+    stage, pace = st.container(key="figure").empty(), Pace(_SECONDS_BETWEEN_DRAWINGS)
 
     def draw(key: str) -> None:
         summaries = [summarize_sweep(pd.concat(own)) for own in folds if own]

@@ -1,0 +1,96 @@
+"""What a visitor waits for, in Chromium on the same two cores as the server."""
+
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import median
+from time import perf_counter
+
+from playwright.sync_api import Page
+
+from benchmarks.harness import MIML, chromium, new_visitor, serving, settle
+from benchmarks.report import Figure, median_seconds
+from miml_core import load_dataset
+
+_SERVERS = 5
+_TARGETS = {
+    "Server start to the first page drawn": 4.0,
+    "scene: first curves after opening Sweep": 2.0,
+    "scene: a new r on Neighbors": 0.5,
+    "scene: a new c on Neighbors": 0.5,
+    "scene: back to a setting already seen": 0.5,
+    "scene: a first query on Neighbors": 0.5,
+    "scene: a new query, by following a neighbor": 0.5,
+    "scene: a new c with a query open": 0.5,
+}
+
+# Timed inside the page, from the input event to the frame that shows the change.
+_WATCH = """selector => {
+  const read = () => [...document.querySelectorAll(selector)].map(e => e.textContent).join()
+  const before = read()
+  window.watched = new Promise(done => {
+    let start
+    for (const type of ["click", "keydown"])
+      addEventListener(type, () => (start ??= performance.now()), { capture: true, once: true })
+    const look = () => start && read() && read() !== before
+      ? requestAnimationFrame(() => done((performance.now() - start) / 1000))
+      : requestAnimationFrame(look)
+    look()
+  })
+}"""
+
+
+def _until_changed(page: Page, selector: str, action: Callable[[], None]) -> float:
+    page.wait_for_timeout(500)
+    page.evaluate(_WATCH, selector)
+    action()
+    taken = float(page.evaluate("window.watched"))
+    settle(page)
+    return taken
+
+
+def _visit(page: Page, url: str) -> Iterator[tuple[str, float]]:
+    names = iter(list(_TARGETS)[1:])
+    page.goto(f"{url}/?dataset=scene")
+    settle(page)
+
+    def nudge(slider: str, key: str) -> Callable[[], None]:
+        return partial(page.get_by_role("slider", name=slider).press, key)
+
+    menu = page.get_by_test_id("stTopNavLink")
+    yield (
+        next(names),
+        _until_changed(page, ".st-key-figure .legendtext", menu.get_by_text("Sweep").click),
+    )
+    menu.get_by_text("Neighbors").click()
+    page.wait_for_selector(".case img")
+    settle(page)
+    figures = "[data-testid=stMetricValue]"
+    yield next(names), _until_changed(page, figures, nudge("References r", "ArrowLeft"))
+    yield next(names), _until_changed(page, figures, nudge("Citers c", "PageDown"))
+    yield next(names), _until_changed(page, figures, nudge("Citers c", "PageUp"))
+    cards = ".st-key-neighbors-Learned"
+    yield next(names), _until_changed(page, cards, page.locator(".case button").first.click)
+    yield next(names), _until_changed(page, cards, page.locator(f"{cards} button").first.click)
+    yield next(names), _until_changed(page, cards, nudge("Citers c", "Home"))
+
+
+def browser() -> Iterator[Figure]:
+    run_help = partial(subprocess.run, [*MIML, "--help"], check=True, capture_output=True)
+    yield Figure("`miml --help`", median_seconds(run_help), "s", at_most=0.3)
+    load_dataset("scene")
+    times = defaultdict(list)
+    with chromium() as chrome:
+        for _ in range(_SERVERS):
+            page, start = new_visitor(chrome), perf_counter()
+            with serving() as server:
+                page.goto(server.url, wait_until="commit")
+                page.wait_for_selector(".story img")
+                times[next(iter(_TARGETS))].append(perf_counter() - start)
+                settle(page)
+                for what, taken in _visit(page, server.url):
+                    times[what].append(taken)
+                page.context.close()
+    for what, target in _TARGETS.items():
+        yield Figure(what, median(times[what]), "s", at_most=target)

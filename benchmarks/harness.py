@@ -1,0 +1,73 @@
+"""A real server on loopback and a real Chromium, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+MIML = (sys.executable, "-m", "miml_core")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_START_SECONDS = 60
+_OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: "subprocess.Popen[bytes]"
+
+
+@contextmanager
+def serving(
+    command: Sequence[str] = (*MIML, "app"), port_flag: str = "--port", cwd: Path | None = None
+) -> Iterator[Server]:
+    """Yields as soon as the port accepts connections; no page has been opened by then."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
+    words = [*command, port_flag, str(port)]
+    with subprocess.Popen(words, env=environment, cwd=cwd, stdout=subprocess.DEVNULL) as process:
+        try:
+            _await_port(port, process)
+            yield Server(f"http://127.0.0.1:{port}", process)
+        finally:
+            process.kill()
+
+
+def _await_port(port: int, process: "subprocess.Popen[bytes]") -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as attempt:
+            if attempt.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.02)
+    raise RuntimeError("The server did not start.")
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE_FLAGS)
+        yield browser
+        browser.close()
+
+
+def new_visitor(browser: Browser) -> Page:
+    page = browser.new_context(viewport={"width": 1366, "height": 768}).new_page()
+    page.set_default_timeout(60_000)
+    return page
+
+
+def settle(page: Page) -> None:
+    """Wait until the script has finished and all that it drew has loaded."""
+    page.wait_for_selector("h1")
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    page.wait_for_function("!document.querySelector('[data-testid=stSkeleton]')")
