@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from miml_core.errors import MIMLError
-from pages.ui import sidebar, state, warmup
+from pages.ui import warmup
 from pages.ui.text import plain
 
 PAGES = {
@@ -34,10 +34,11 @@ def main() -> None:
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · MIML Explorer")
     st.html(FOLDER / "ui" / "style.css")
+    (warmup.FIRST_SCREEN if page is pages[0] else warmup.EVERYTHING).wait()
+    from pages.ui import sidebar, state
+
     state.begin_run()
     sidebar.draw()
-    if page is not pages[0]:
-        warmup.wait()
     try:
         page.run()
     except MIMLError as error:

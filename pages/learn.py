@@ -1,5 +1,8 @@
 """The home page: what this is, a short lesson, and questions to go on with."""
 
+import time
+from importlib import import_module
+
 import streamlit as st
 
 from pages.ui import warmup
@@ -14,10 +17,12 @@ welcome.picture_to_labels()
 welcome.ways_in()
 
 st.header("The idea in five steps", anchor=False)
-warmup.wait()
-from pages.ui.panels.lesson import show_lesson  # noqa: E402  (the first screen does not wait for it)
-
-show_lesson()
+if not st.session_state.get("_welcomed"):
+    # Loading the lesson's chart library blocks the browser. Let it paint the first screen first.
+    time.sleep(0.6)
+    st.session_state["_welcomed"] = True
+warmup.EVERYTHING.wait()
+import_module("pages.ui.panels.lesson").show_lesson()
 
 st.header("Questions to try", anchor=False)
 welcome.questions()

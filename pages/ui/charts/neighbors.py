@@ -1,7 +1,5 @@
 """Figures about one query, and the map of all bags."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from plotly.graph_objects import Figure
 
@@ -11,13 +9,10 @@ from miml_core.explain.matches import Matching
 from pages.ui import palette
 from pages.ui.charts.base import (
     axis,
-    bars,
     figure,
     heat,
-    name_axis,
     plane,
     points,
-    rows_axis,
     rows_height,
 )
 from pages.ui.text import chart_text
@@ -47,47 +42,6 @@ def instance_matrix(distances: Floats, matching: Matching) -> Figure:
         xaxis=axis("The second bag's instances", **step),
         yaxis=axis("The first bag's", autorange="reversed", **step),
         shapes=outlines,
-    )
-
-
-def label_counts(counts: Floats, labels: Indices, names: Sequence[str]) -> Figure:
-    colors = [palette.color(label) for label in labels]
-    return figure(
-        [bars(counts[labels], color=colors, texttemplate="%{x}", textposition="outside")],
-        rows_height(len(labels)),
-        xaxis=axis("Neighbors with the label", range=[0, 1.18 * max(1, counts.max())]),
-        yaxis=rows_axis([names[label] for label in labels]),
-    )
-
-
-def label_weights(weights: Floats, labels: Indices, names: Sequence[str]) -> Figure:
-    shown = [names[label] for label in labels]
-    diverging = [[0, palette.ACCENT], [0.5, "#eeeeee"], [1, palette.color(0)]]
-    cells = heat(
-        weights[np.ix_(labels, labels)].T, ".3f", colorscale=diverging, zmid=0, texttemplate=""
-    )
-    return figure(
-        [cells],
-        rows_height(len(labels)) + 30,
-        xaxis=name_axis(shown, "Weight of each counted label", tickangle=-45),
-        yaxis=rows_axis(shown),
-    )
-
-
-def label_scores(scores: Floats, truth: Bools, labels: Indices, names: Sequence[str]) -> Figure:
-    shown = scores[labels]
-    colors = [palette.translucent(palette.color(n), 1 if scores[n] > 0 else 0.4) for n in labels]
-    margin = 0.3 * max(np.ptp(np.r_[shown, 0]), 1e-6)
-    threshold = {"type": "line", "x0": 0, "x1": 0, "yref": "paper", "y0": 0, "y1": 1}
-    return figure(
-        [bars(shown, color=colors, texttemplate="%{x:.2f}", textposition="outside")],
-        rows_height(len(labels)),
-        xaxis=axis(
-            "Score (predicted above 0)",
-            range=[min(0, shown.min()) - margin, max(0, shown.max()) + margin],
-        ),
-        yaxis=rows_axis([("✓ " if truth[label] else "") + names[label] for label in labels]),
-        shapes=[threshold | {"line": {"color": palette.EUCLIDEAN, "dash": "dash"}}],
     )
 
 

@@ -5,11 +5,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import CitationKNN, MIMLkNN, MIMLMetricLearner, explain_prediction, match_instances
 from miml_core.datasets import toy
-from miml_core.datasets.summary import frequent_labels
 from miml_core.explain.learned_metric import in_original_axes
 from miml_core.options import DISTANCES
-from pages.ui import controls, display, palette
-from pages.ui.charts import neighbors as neighbor_charts
+from pages.ui import controls, display, markup, palette
+from pages.ui.answer_table import answer_table
 from pages.ui.charts.toy import bag_shapes, instances_by_label, match_lines, picture
 
 _FORMULAS = {
@@ -115,28 +114,19 @@ def counts_to_scores(stage: DeltaGenerator) -> None:
     r, c = _neighbor_counts()
     st.latex(r"f(X, l) = \sum_{k} w_{kl} \cdot \text{count}_k(X)")
     model = MIMLkNN(r, c).fit(data.bags[:_TRAINING], data.labels[:_TRAINING])
-    found, labels = explain_prediction(model, data.bags[_QUERY]), frequent_labels(data)
-    names, truth = data.label_names, data.labels[_QUERY]
-    left, right = stage.columns(2)
-    with left:
-        display.chart(
-            neighbor_charts.label_counts(found.counts, labels, names), "lesson", "Label counts"
-        )
-    with right:
-        scores = neighbor_charts.label_scores(found.scores, truth, labels, names)
-        display.chart(scores, "lesson-scores", "Label scores against the threshold")
+    found = explain_prediction(model, data.bags[_QUERY])
     lines = [
-        " ".join(
-            f"{weight:+.2f} × {count:.0f}"
-            for weight, count in zip(
-                model.weights_[labels, label], found.counts[labels], strict=True
-            )
+        f"{name:<5}= "
+        + " ".join(f"{w:+.3f} × {n:.0f}" for w, n in zip(weights, found.counts, strict=True))
+        + f" = {score:+.2f}"
+        for name, weights, score in zip(
+            data.label_names, model.weights_.T, found.scores, strict=True
         )
-        + f" = {found.scores[label]:+.2f}  {names[label]}"
-        for label in labels
     ]
-    stage.code("\n".join(lines), None)
-    stage.caption("Weight × count, for the previous step's query. A tick marks its true labels.")
+    with stage:
+        markup.show(answer_table(found, data.labels[_QUERY], data.label_names), "lesson-answer")
+        st.code("\n".join(lines), None)
+        st.caption(f"For the previous step's query, which has {len(found.neighbors)} neighbors.")
 
 
 def learned_metric(stage: DeltaGenerator) -> None:

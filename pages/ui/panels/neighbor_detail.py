@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -11,13 +10,13 @@ from miml_core.explain.neighborhoods import Neighborhoods
 from miml_core.explain.prediction import Explanation
 from miml_core.options import DISTANCES
 from pages.ui import controls, display, markup, overlays, state
+from pages.ui.answer_table import MOST_LABELS, answer_table
 from pages.ui.cards import Cards, grid
 from pages.ui.charts import neighbors as charts
 from pages.ui.panels.neighbor_gallery import opens
 from pages.ui.text import plain
 
 _MOST_CARDS = 60
-_MOST_LABELS = 12
 _MOST_MATRIX_ROWS = 40
 _RULES = {
     "average": "Every instance is matched to its nearest in the other bag, and the distance is the "
@@ -151,20 +150,12 @@ def _why_near(view: Neighborhoods, bag: int, side: str, neighbors: pd.DataFrame)
 
 
 def _to_answer(view: Neighborhoods, bag: int, found: Explanation) -> None:
-    names, truth = view.data.label_names, view.data.labels[bag]
-    wanted = np.lexsort((-found.scores, ~truth))[:_MOST_LABELS]
-    labels = wanted[np.argsort(-found.scores[wanted], kind="stable")]
+    data, votes = view.data, found.neighbors["votes"].sum()
     rule = (
-        f"A score is the label's share of all {found.neighbors['votes'].sum()} votes, minus ½."
+        f"A score is the label's share of all {votes} votes, minus ½."
         if found.weights is None
-        else "A score is the sum of all labels' counts times the weights in its row."
+        else "A score is the sum of every label's count times its weight in that row."
     )
-    cut = f" Shown: {len(labels)} of {len(names):,} labels." * (len(labels) < len(names))
-    display.section("From neighbors to answer", f"{rule} A tick marks a true label.{cut}")
-    figures = {"Label counts": charts.label_counts(found.counts, labels, names)}
-    if found.weights is not None:
-        figures["Weights"] = charts.label_weights(found.weights, labels, names)
-    figures["Scores"] = charts.label_scores(found.scores, truth, labels, names)
-    for column, (title, figure) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        with column:
-            display.chart(figure, title, title)
+    cut = f" Shown: {MOST_LABELS} of {data.n_labels:,} labels." * (data.n_labels > MOST_LABELS)
+    display.section("From neighbors to answer", f"{rule} Above 0, the label is predicted.{cut}")
+    markup.show(answer_table(found, data.labels[bag], data.label_names), "answer")
