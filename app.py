@@ -6,34 +6,19 @@ import streamlit as st
 
 from miml_core.errors import MIMLError
 from pages.ui import warmup
+from pages.ui.addresses import ICONS, script
 from pages.ui.text import plain
-
-PAGES = {
-    "learn": "school",
-    "data": "photo_library",
-    "sweep": "show_chart",
-    "compare": "leaderboard",
-    "neighbors": "hub",
-    "metric": "straighten",
-    "papers": "article",
-}
-FOLDER = Path(__file__).parent / "pages"
 
 
 def main() -> None:
     st.set_page_config(layout="wide", initial_sidebar_state=250, page_icon=":material/hub:")
     pages = [
-        st.Page(
-            FOLDER / f"{name}.py",
-            title=name.capitalize(),
-            icon=f":material/{icon}:",
-            default=name == "learn",
-        )
-        for name, icon in PAGES.items()
+        st.Page(script(name), title=name.capitalize(), icon=icon, default=name == "learn")
+        for name, icon in ICONS.items()
     ]
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · MIML Explorer")
-    st.html(FOLDER / "ui" / "style.css")
+    st.html(Path(__file__).parent / "pages" / "ui" / "style.css")
     (warmup.FIRST_SCREEN if page is pages[0] else warmup.EVERYTHING).wait()
     from pages.ui import sidebar, state
 

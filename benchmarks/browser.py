@@ -14,6 +14,9 @@ from benchmarks.report import Figure, median_seconds
 from miml_core import load_dataset
 
 _SERVERS = 5
+_CURVES = ".st-key-figure .legendtext"
+_WHOLE_HOME = "Server start to the lesson's chart, below the first screen"
+_COLD_SWEEP = "scene: first curves by deep link, server just started and browser cache empty"
 _TARGETS = {
     "Server start to the first page drawn": 4.0,
     "scene: first curves after opening Sweep": 2.0,
@@ -61,7 +64,7 @@ def _visit(page: Page, url: str) -> Iterator[tuple[str, float]]:
     menu = page.get_by_test_id("stTopNavLink")
     yield (
         next(names),
-        _until_changed(page, ".st-key-figure .legendtext", menu.get_by_text("Sweep").click),
+        _until_changed(page, _CURVES, menu.get_by_text("Sweep").click),
     )
     menu.get_by_text("Neighbors").click()
     page.wait_for_selector(".case img")
@@ -76,6 +79,15 @@ def _visit(page: Page, url: str) -> Iterator[tuple[str, float]]:
     yield next(names), _until_changed(page, cards, nudge("Citers c", "Home"))
 
 
+def _cold_sweep(page: Page, url: str) -> float:
+    start = perf_counter()
+    page.goto(f"{url}/sweep?dataset=scene", wait_until="commit")
+    page.wait_for_selector(_CURVES)
+    taken = perf_counter() - start
+    page.context.close()
+    return taken
+
+
 def browser() -> Iterator[Figure]:
     run_help = partial(subprocess.run, [*MIML, "--help"], check=True, capture_output=True)
     yield Figure("`miml --help`", median_seconds(run_help), "s", at_most=0.3)
@@ -88,9 +100,13 @@ def browser() -> Iterator[Figure]:
                 page.goto(server.url, wait_until="commit")
                 page.wait_for_selector(".story img")
                 times[next(iter(_TARGETS))].append(perf_counter() - start)
+                page.wait_for_selector(".js-plotly-plot .point")
+                times[_WHOLE_HOME].append(perf_counter() - start)
                 settle(page)
                 for what, taken in _visit(page, server.url):
                     times[what].append(taken)
                 page.context.close()
-    for what, target in _TARGETS.items():
-        yield Figure(what, median(times[what]), "s", at_most=target)
+            with serving() as server:
+                times[_COLD_SWEEP].append(_cold_sweep(new_visitor(chrome), server.url))
+    for what, taken in times.items():
+        yield Figure(what, median(taken), "s", at_most=_TARGETS.get(what))

@@ -13,14 +13,16 @@ st.markdown(
     "One picture is a **bag** of patches and has **several labels**, and nobody says which patch "
     "earned which. Explore how nearest neighbors learn from that, and why they answer as they do."
 )
-welcome.picture_to_labels()
+just_arrived = "_welcomed" not in st.session_state
+st.session_state["_welcomed"] = True
+welcome.picture_to_labels(rerun_once_painted=just_arrived)
 welcome.ways_in()
 
 st.header("The idea in five steps", anchor=False)
-if not st.session_state.get("_welcomed"):
-    # Loading the lesson's chart library blocks the browser. Let it paint the first screen first.
-    time.sleep(0.6)
-    st.session_state["_welcomed"] = True
+if just_arrived:
+    # Loading the lesson's chart library blocks the browser, so the first screen goes ahead. Once
+    # that is painted the browser asks for a new run, which ends this wait.
+    time.sleep(2)
 warmup.EVERYTHING.wait()
 import_module("pages.ui.panels.lesson").show_lesson()
 

@@ -13,8 +13,8 @@ from pages.ui.progress import Pace
 
 display.heading(
     "Metric",
-    "A distance being learned: each bag is drawn to its labels' centers while the centers are "
-    "pushed apart. Neighbors, Sweep and Compare use these settings too.",
+    "A distance being learned: bags are drawn to their labels' centers, and the centers pushed "
+    "apart. These settings hold on every page.",
 )
 experiment = sidebar.experiment()
 data, values = experiment.data, dict(parameters.chosen(experiment, "metric"))

@@ -11,8 +11,8 @@ from pages.ui.text import plain
 
 display.heading(
     "Neighbors",
-    "Test bags beside their nearest training bags, under the Euclidean distance and under one "
-    "learned from the training bags alone. Click any picture to ask why.",
+    "Test bags beside their nearest training bags, before and after learning a distance. "
+    "Click one to ask why.",
 )
 experiment = sidebar.experiment()
 

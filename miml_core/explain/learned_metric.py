@@ -16,11 +16,21 @@ _MOST_INSTANCES = 1500
 def feature_stretch(learner: MIMLMetricLearner, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
     """Each feature that varies, most stretched first.
 
-    `stretch` is the learned length of a step of Euclidean length 1 along the feature alone.
+    Both columns are the learned length of a step of Euclidean length 1. For `alone`, only that
+    feature changes. For `stretch`, the others follow as they do in the data, which matters where
+    the map weighs two related features against each other so that they cancel.
     """
-    varies = np.ptp(np.concatenate(bags), axis=0) > 0
-    stretch = np.linalg.norm(learner.components_, axis=0)
-    table = pd.DataFrame({"feature": list(names), "stretch": stretch})[varies]
+    instances = np.concatenate(bags)
+    varies = np.ptp(instances, axis=0) > 0
+    steps = np.atleast_2d(np.cov(instances, rowvar=False))[:, varies]
+    table = pd.DataFrame(
+        {
+            "feature": np.compress(varies, names),
+            "stretch": np.linalg.norm(learner.components_ @ steps, axis=0)
+            / np.linalg.norm(steps, axis=0),
+            "alone": np.linalg.norm(learner.components_[:, varies], axis=0),
+        }
+    )
     return table.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)
 
 

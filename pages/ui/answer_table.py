@@ -41,7 +41,7 @@ def answer_table(found: Explanation, truth: Bools, names: Sequence[str]) -> str:
     most, reach = max(1.0, found.counts.max()), abs(found.scores[labels]).max() or 1.0
     titles = [escape(names[label]) for label in labels]
 
-    groups = '<th rowspan="2">Label</th><th colspan="2" rowspan="2">Count among neighbors</th>'
+    groups = '<th rowspan="2">Label</th><th colspan="2" rowspan="2">Count</th>'
     counted = ""
     if found.weights is not None:
         groups += f'<th colspan="{len(labels)}">Weight of the count of</th>'
@@ -52,11 +52,11 @@ def answer_table(found: Explanation, truth: Bools, names: Sequence[str]) -> str:
     for label, title in zip(labels.tolist(), titles, strict=True):
         count, score = found.counts[label], found.scores[label]
         rows.append(
-            f'<tr><th title="{title}">{title}</th><td>{count:.0f}</td>'
-            + _bar(0, count / most, label)
+            f'<tr><th title="{title}">{title}</th><td class="figure">{count:.0f}</td>'
+            + _bar(0, 0.9 * count / most, label)
             + ("" if found.weights is None else _weight_cells(found.weights, labels, label))
-            + f"<td>{score:+.2f}</td>"
-            + _bar(0.5, 0.5 + score / reach / 2, label, "threshold")
+            + f'<td class="figure">{score:+.2f}</td>'
+            + _bar(0.5, 0.5 + score / reach * 0.45, label, "threshold")
             + f"<td>{_VERDICTS[bool(found.predicted[label]), bool(truth[label])]}</td></tr>"
         )
     return f'<table class="answer"><tr>{groups}</tr><tr>{counted}</tr>{"".join(rows)}</table>'

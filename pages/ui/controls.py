@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.summary import frequent_labels
 from pages.ui import state
 
 T = TypeVar("T")
@@ -113,8 +112,8 @@ def toggle(label: str, key: str) -> bool:
 def label_choice(
     title: str, key: str, data: Dataset, anything: str | None = None, **look: Any
 ) -> int | None:
-    """A searchable choice among the labels, the most frequent first. `anything` gives None."""
-    names = {data.label_names[label]: int(label) for label in frequent_labels(data)}
+    """A searchable choice among the labels. The option titled `anything` gives None."""
+    names = {name: label for label, name in enumerate(data.label_names)}
     options = ({"": anything} if anything else {}) | {name: name for name in names}
     return names.get(select(title, key, options, **look))
 

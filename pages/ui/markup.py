@@ -13,6 +13,7 @@ _SCRIPT = """
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".miml")
   if (root.shown !== data.html) root.innerHTML = root.shown = data.html
+  if (data.announce) requestAnimationFrame(() => setTimeout(() => setTriggerValue("painted", true)))
   root.onclick = event => {
     const target = event.target.closest("[data-pick]")
     if (!target) return
@@ -28,7 +29,7 @@ def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
     return f'data-pick="{escape(json.dumps(choices))}"' + (" data-top" if scroll_to_top else "")
 
 
-def show(html: str, key: str) -> None:
+def show(html: str, key: str, *, rerun_once_painted: bool = False) -> None:
     """Whoever builds `html` must have escaped all users' text in it."""
 
     def store() -> None:
@@ -38,4 +39,5 @@ def show(html: str, key: str) -> None:
     component = st.components.v2.component(
         "miml_markup", html='<div class="miml"></div>', js=_SCRIPT, isolate_styles=False
     )
-    component(key=key, data={"html": html}, on_pick_change=store)
+    data = {"html": html, "announce": rerun_once_painted}
+    component(key=key, data=data, on_pick_change=store, on_painted_change=lambda: None)

@@ -36,7 +36,7 @@ def _curves(summary: pd.DataFrame, bands: bool, learned: bool) -> list[Spec]:
                     "x": np.r_[c, c[::-1]],
                     "y": np.r_[values + spread, (values - spread)[::-1]].clip(0),
                     "fill": "toself",
-                    "fillcolor": palette.translucent(color, 0.1),
+                    "fillcolor": palette.translucent(color, 0.07),
                     "mode": "none",
                     "hoverinfo": "skip",
                     "showlegend": False,

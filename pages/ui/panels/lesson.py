@@ -1,10 +1,12 @@
 """Each step has its words, a control or two and a formula on the left, and a picture beside."""
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import CitationKNN, MIMLkNN, MIMLMetricLearner, explain_prediction, match_instances
 from miml_core.datasets import toy
+from miml_core.datasets.dataset import Dataset
 from miml_core.explain.learned_metric import in_original_axes
 from miml_core.options import DISTANCES
 from pages.ui import controls, display, markup, palette
@@ -17,23 +19,35 @@ _FORMULAS = {
     "minimal": r"\min_{u \in U} \min_{v \in V} \|u - v\|",
     "minmax": r"\min_{u \in U} \max_{v \in V} \|u - v\|",
 }
-_QUERY = 26
-_TRAINING = 24
+_FIRST_QUERY = 20
+
+
+def _query_and_rest() -> tuple[Dataset, Dataset]:
+    """The bag chosen in the first step, and the others to train on."""
+    data = toy.landscape()
+    query = controls.number("toy_bag", _FIRST_QUERY, 1, len(data)) - 1
+    return data.subset([query]), data.subset(np.delete(np.arange(len(data)), query))
 
 
 def bags_and_labels(stage: DeltaGenerator) -> None:
-    data = toy.three_clusters()
+    data = toy.landscape()
     st.markdown(
         "An example is a **bag** of instances, here points joined by a line, with a **set of "
         "labels**. A bag has a label when at least one of its instances does, but nobody says "
         "which."
     )
-    bag = controls.slider("Bag", "toy_bag", 1, 1, len(data)) - 1
+    bag = controls.slider("Bag", "toy_bag", _FIRST_QUERY, 1, len(data)) - 1
     reveal = controls.toggle("Reveal what the learner never sees", "toy_reveal")
     st.latex(r"X = \{x_1, \dots, x_n\} \;\mapsto\; Y \subseteq \{\text{sun, sea, tree}\}")
     traces = [bag_shapes(data.bags, "Other bags", palette.FAINT)]
     traces.append(
-        bag_shapes([data.bags[bag]], " + ".join(data.labels_of(bag)), palette.ACCENT, 15, width=3)
+        bag_shapes(
+            [data.bags[bag]],
+            "This bag: " + " + ".join(data.labels_of(bag)),
+            palette.ACCENT,
+            15,
+            width=3,
+        )
     )
     with stage:
         hidden = instances_by_label(data, data.bags) if reveal else []
@@ -69,13 +83,13 @@ def distances(stage: DeltaGenerator) -> None:
 def _neighbor_counts() -> tuple[int, int]:
     left, right = st.columns(2)
     with left:
-        r = controls.slider("References r", "toy_r", 3, 1, 8)
+        r = controls.slider("References r", "toy_r", 4, 1, 8)
     with right:
-        return r, controls.slider("Citers c", "toy_c", 4, 0, 8)
+        return r, controls.slider("Citers c", "toy_c", 6, 0, 8)
 
 
 def references_and_citers(stage: DeltaGenerator) -> None:
-    data = toy.three_clusters()
+    query, data = _query_and_rest()
     st.markdown(
         "**References** are the r bags nearest to the query. **Citers** are the bags that have the "
         "query among their own c nearest. Nearness is not mutual, so there may be many or none."
@@ -83,12 +97,10 @@ def references_and_citers(stage: DeltaGenerator) -> None:
     r, c = _neighbor_counts()
     st.latex(r"R = \{B : B \in \text{nearest}_r(X)\}")
     st.latex(r"C = \{B : X \in \text{nearest}_c(B)\}")
-    model = CitationKNN(r, c).fit(data.bags[:_TRAINING], data.labels[:_TRAINING])
-    found = explain_prediction(model, data.bags[_QUERY]).neighbors
+    model = CitationKNN(r, c).fit(data.bags, data.labels)
+    found = explain_prediction(model, query.bags[0]).neighbors
     refers, cites = found["reference_rank"].notna(), found["citer_rank"].notna()
-    others = [
-        bag for index, bag in enumerate(data.bags[:_TRAINING]) if index not in found["bag"].values
-    ]
+    others = [bag for index, bag in enumerate(data.bags) if index not in found["bag"].values]
     traces = [bag_shapes(others, "Neither", palette.FAINT)]
     roles = (
         ("Reference", refers & ~cites, "solid"),
@@ -100,21 +112,21 @@ def references_and_citers(stage: DeltaGenerator) -> None:
         traces.append(
             bag_shapes(bags, f"{role} ({len(bags)})", palette.color(index), 9, width=2, dash=dash)
         )
-    traces.append(bag_shapes([data.bags[_QUERY]], "Query", palette.ACCENT, 15, width=4))
+    traces.append(bag_shapes([query.bags[0]], "Query", palette.ACCENT, 15, width=4))
     with stage:
         display.chart(picture(traces), "lesson", "A query bag with its references and citers")
 
 
 def counts_to_scores(stage: DeltaGenerator) -> None:
-    data = toy.three_clusters()
+    query, data = _query_and_rest()
     st.markdown(
         "MIML-kNN **counts** each label among the references and citers. Weights fitted on the "
         "training bags turn all the counts into each label's **score**; above 0 means yes."
     )
     r, c = _neighbor_counts()
     st.latex(r"f(X, l) = \sum_{k} w_{kl} \cdot \text{count}_k(X)")
-    model = MIMLkNN(r, c).fit(data.bags[:_TRAINING], data.labels[:_TRAINING])
-    found = explain_prediction(model, data.bags[_QUERY])
+    model = MIMLkNN(r, c).fit(data.bags, data.labels)
+    found = explain_prediction(model, query.bags[0])
     lines = [
         f"{name:<5}= "
         + " ".join(f"{w:+.3f} × {n:.0f}" for w, n in zip(weights, found.counts, strict=True))
@@ -124,7 +136,7 @@ def counts_to_scores(stage: DeltaGenerator) -> None:
         )
     ]
     with stage:
-        markup.show(answer_table(found, data.labels[_QUERY], data.label_names), "lesson-answer")
+        markup.show(answer_table(found, query.labels[0], data.label_names), "lesson-answer")
         st.code("\n".join(lines), None)
         st.caption(f"For the previous step's query, which has {len(found.neighbors)} neighbors.")
 

@@ -85,8 +85,8 @@ def features(experiment: Experiment, fold: int, learner: MIMLMetricLearner) -> N
             display.section(title)
             display.chart(charts.stretches(some, color, table["stretch"].max()), title, title)
     st.caption(
-        "How long a step along one scaled feature becomes; 1 is its Euclidean length. Features "
-        "that vary together can be stretched in opposite ways and cancel: read this as a guide."
+        "How long a step along a feature becomes, with related features following as they do in "
+        "the data; 1 is its Euclidean length. The table adds the step along that feature alone."
     )
     with st.expander(f"All {len(table):,} features"):
         display.table(table, "The stretch of every feature")

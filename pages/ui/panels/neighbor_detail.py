@@ -11,7 +11,7 @@ from miml_core.explain.prediction import Explanation
 from miml_core.options import DISTANCES
 from pages.ui import controls, display, markup, overlays, state
 from pages.ui.answer_table import MOST_LABELS, answer_table
-from pages.ui.cards import Cards, grid
+from pages.ui.cards import Cards, row
 from pages.ui.charts import neighbors as charts
 from pages.ui.panels.neighbor_gallery import opens
 from pages.ui.text import plain
@@ -48,7 +48,6 @@ def show(view: Neighborhoods, bag: int) -> None:
             )
     display.csv_button("This neighbor table", lambda: view.neighbor_table([bag]), "neighbors.csv")
 
-    st.divider()
     sides = {side: side for side in view.sides}
     side = controls.segments("Explain under the distance", "side", sides, list(sides)[-1])
     _why_near(view, bag, side, explanations[side].neighbors)
@@ -104,13 +103,13 @@ def _neighbor_cards(
             role = _role(neighbor)
             footer = f'<small class="{"both" if "+" in role else ""}">{role}</small>'
             if other_side:
-                footer += f"<small>{other_side} rank {neighbor.other_rank:,}</small>"
+                footer += f"<small>{other_side}: {neighbor.other_rank:,}</small>"
             truth, action = view.data.labels[bag], opens(view, neighbor.bag)
             made.append(
                 cards.card(neighbor.bag, f"{neighbor.distance:.3g}", truth, action, footer=footer)
             )
         more = f"<small>and {len(some) - _MOST_CARDS} more in the table</small>"
-        return grid(made, 104) + (more if len(some) > _MOST_CARDS else "")
+        return row(made, 5) + (more if len(some) > _MOST_CARDS else "")
 
     rest = neighbors[~refers]
     html = f"<h4>{side}: {refers.sum()} references, of which {(refers & cites).sum()} cite too</h4>"

@@ -10,6 +10,7 @@ from miml_core.evaluation.metrics import METRICS
 from miml_core.evaluation.sweep import Sweep, best_cell, summarize_sweep
 from miml_core.evaluation.tables import unranked_note
 from pages.ui import controls, display, parameters, state
+from pages.ui.addresses import script
 from pages.ui.charts import sweep as charts
 from pages.ui.progress import Pace, progress_bar
 
@@ -77,5 +78,5 @@ def heat_map(sweeps: Sequence[Sweep], results: Sequence[pd.DataFrame]) -> None:
         st.markdown(
             f"Click a cell to choose it. The other pages now use {chosen}:", width="content"
         )
-        st.page_link("pages/neighbors.py")
-        st.page_link("pages/compare.py")
+        st.page_link(script("neighbors"))
+        st.page_link(script("compare"))

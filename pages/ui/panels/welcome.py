@@ -6,14 +6,16 @@ import numpy as np
 import streamlit as st
 
 from miml_core.datasets.catalog import DEFAULT_DATASET
+from miml_core.datasets.dataset import Dataset
 from miml_core.progress import silent
 from pages.ui import markup, shelf, sidebar
+from pages.ui.addresses import script
 from pages.ui.cards import Cards, row
 
 _WAYS_IN = {
-    "sweep": ("Sweep r and c", "show_chart", "Watch the curves being drawn, fold by fold."),
-    "compare": ("Compare algorithms", "leaderboard", "The same folds, with significance and time."),
-    "neighbors": ("See the neighbors", "hub", "Under the Euclidean and the learned distance."),
+    "sweep": ("Sweep r and c", "Watch the curves being drawn, fold by fold."),
+    "compare": ("Compare algorithms", "The same folds, with significance and time."),
+    "neighbors": ("See the neighbors", "Under the Euclidean and the learned distance."),
 }
 _QUESTIONS: tuple[tuple[str, str, dict[str, str]], ...] = (
     ("Can citers make up for having only two references?", "sweep", {"r_range": "2,4"}),
@@ -25,14 +27,21 @@ _QUESTIONS: tuple[tuple[str, str, dict[str, str]], ...] = (
 )
 
 
-def picture_to_labels() -> None:
+def _telling_example(data: Dataset) -> int:
+    """A bag with several labels, something in every patch, and no warning."""
+    merit = data.labels.sum(axis=1).clip(max=3)
+    if data.instance_labels is not None:
+        merit += [own.any(axis=1).all() for own in data.instance_labels]
+    merit[list(data.bag_notes)] = 0
+    return int(np.argmax(merit))
+
+
+def picture_to_labels(rerun_once_painted: bool) -> None:
     data = sidebar.dataset_if_ready()
     if data is None or data.pictures is None or data.regions is None:
         data = shelf.open_set(DEFAULT_DATASET, silent)
     assert data.pictures is not None
-    label_counts = data.labels.sum(axis=1).clip(max=3)
-    label_counts[list(data.bag_notes)] = 0
-    bag, cards = int(np.argmax(label_counts)), Cards(data)
+    bag, cards = _telling_example(data), Cards(data)
     patches = [cards.patch(bag, instance, "") for instance in range(min(16, data.sizes[bag]))]
     markup.show(
         '<div class="story"><div><h4>A picture</h4>'
@@ -41,20 +50,21 @@ def picture_to_labels() -> None:
         f"</div><span>→</span><div><h4>with a set of labels</h4>{cards.chips(data.labels[bag])}"
         "</div></div>",
         "story",
+        rerun_once_painted=rerun_once_painted,
     )
 
 
 def ways_in() -> None:
     for column, (page, way) in zip(st.columns(3, border=True), _WAYS_IN.items(), strict=True):
-        title, icon, sentence = way
-        column.page_link(f"pages/{page}.py", label=f"**{title}**", icon=f":material/{icon}:")
+        title, sentence = way
+        column.page_link(script(page), label=f"**{title}**")
         column.caption(sentence)
 
 
 def questions() -> None:
     for question, page, choices in _QUESTIONS:
         st.page_link(
-            f"pages/{page}.py",
+            script(page),
             label=question,
             icon=":material/arrow_forward:",
             query_params={"dataset": DEFAULT_DATASET} | choices,
