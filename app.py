@@ -9,16 +9,18 @@ from pages.ui import warmup
 from pages.ui.addresses import ICONS, script
 from pages.ui.text import plain
 
+UI = Path(__file__).parent / "pages" / "ui"
+
 
 def main() -> None:
-    st.set_page_config(layout="wide", initial_sidebar_state=250, page_icon=":material/hub:")
+    st.set_page_config(layout="wide", initial_sidebar_state=250, page_icon=str(UI / "icon.svg"))
     pages = [
         st.Page(script(name), title=name.capitalize(), icon=icon, default=name == "learn")
         for name, icon in ICONS.items()
     ]
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · MIML Explorer")
-    st.html(Path(__file__).parent / "pages" / "ui" / "style.css")
+    st.html(UI / "style.css")
     (warmup.FIRST_SCREEN if page is pages[0] else warmup.EVERYTHING).wait()
     from pages.ui import sidebar, state
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from miml_core.explain.neighborhoods import neighborhood_seconds
+from miml_core.evaluation.cost import fold_seconds
 from miml_core.models.metric_learner import Iteration
 from miml_core.models.registry import parameter_of, title_of
 from pages.ui import controls, display, parameters, sidebar
@@ -41,7 +41,7 @@ with columns[4]:
 metric = tuple(values.items())
 gate = Gate()
 work = experiment.key, "neighbors", fold, metric
-if not gate.allows(neighborhood_seconds(experiment, fold, metric), work, "Learning and testing"):
+if not gate.allows(fold_seconds(experiment, fold, metric), work, "Learning and testing"):
     st.stop()
 titles = {"path": "Learning", "features": "Features", "patches": "Responsible instances"}
 shown = controls.tabs("shows", titles)

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from miml_core.explain.neighborhoods import Neighborhoods, neighborhood_seconds
+from miml_core.evaluation.cost import fold_seconds
+from miml_core.explain.neighborhoods import Neighborhoods
 from pages.ui import controls, display, parameters, sidebar, state
 from pages.ui.gate import Gate
 from pages.ui.panels import neighbor_detail, neighbor_gallery, neighbor_map, new_photo
@@ -30,7 +31,7 @@ metric = parameters.chosen(experiment, "metric")
 values = tuple((dict(parameters.chosen(experiment, algorithm)) | counts).items())
 gate = Gate()
 work = experiment.key, "neighbors", fold, metric
-if not gate.allows(neighborhood_seconds(experiment, fold, metric), work, "Finding the neighbors"):
+if not gate.allows(fold_seconds(experiment, fold, metric), work, "Finding the neighbors"):
     st.stop()
 with progress_bar() as progress:
     view = Neighborhoods(experiment, fold, algorithm, values, metric, progress)

@@ -29,7 +29,7 @@ def _distance_seconds(experiment: Experiment) -> float:
     return data.n_instances**2 * a_pair + len(data) ** 2 * _SECONDS_A_BAG_PAIR
 
 
-def shared_seconds(experiment: Experiment, uses: Iterable[_Use]) -> float:
+def _shared_seconds(experiment: Experiment, uses: Iterable[_Use]) -> float:
     """Learning the metrics and finding the distances that are not at hand, each once."""
     work: dict[Hashable, float] = {}
     for fold, metric, kind in uses:
@@ -41,13 +41,19 @@ def shared_seconds(experiment: Experiment, uses: Iterable[_Use]) -> float:
     return sum(seconds for key, seconds in work.items() if key not in experiment.cache)
 
 
+def fold_seconds(experiment: Experiment, fold: int, metric: Values) -> float:
+    """One fold's neighbors, under the Euclidean and the learned distance."""
+    kind = experiment.settings.distance
+    return _shared_seconds(experiment, [(fold, None, kind), (fold, metric, kind)])
+
+
 def sweep_seconds(sweep: Sweep) -> float:
     experiment = sweep.experiment
     folds = [f for f in range(len(experiment.splits)) if sweep.key(f) not in experiment.cache]
     fit = ALGORITHMS[sweep.algorithm].seconds(_size(experiment), dict(sweep.values))
     uses = [(fold, sweep.metric, experiment.settings.distance) for fold in folds]
     settings = len(sweep.r) * len(sweep.c) * len(folds)
-    return shared_seconds(experiment, uses) + settings * (_SECONDS_A_SETTING + fit)
+    return _shared_seconds(experiment, uses) + settings * (_SECONDS_A_SETTING + fit)
 
 
 def comparison_seconds(comparison: Comparison, entries: Sequence[Entry]) -> float:
@@ -65,4 +71,4 @@ def comparison_seconds(comparison: Comparison, entries: Sequence[Entry]) -> floa
         if kind and unshared and entry.algorithm not in NEIGHBOR_ALGORITHMS:
             fit += 2 * _distance_seconds(experiment)
         seconds += fit * -(-len(folds) // 2)
-    return seconds + shared_seconds(experiment, uses)
+    return seconds + _shared_seconds(experiment, uses)

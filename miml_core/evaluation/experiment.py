@@ -82,7 +82,9 @@ class Experiment:
     def values(self, owner: str, overrides: Overrides | None = None) -> Values:
         """An estimator's parameters: the defaults, under the set's presets, under `overrides`."""
         values = {p.name: p.default for p in configurable(owner).parameters}
-        presets = self.data.presets.parameters.get(owner, {})
+        # A preset such as a kernel's gamma suits the set's own scaling only.
+        suited = self.settings.scaling == self.data.presets.scaling
+        presets = self.data.presets.parameters.get(owner, {}) if suited else {}
         for parameter in configurable(owner).parameters:
             if parameter.name in presets:
                 values[parameter.name] = parameter.parse(str(presets[parameter.name]))

@@ -9,7 +9,6 @@ import pandas as pd
 from miml_core.bags import Bags, Bools, Floats, Indices
 from miml_core.datasets.generators import get_generator, make_bags
 from miml_core.errors import MIMLError
-from miml_core.evaluation.cost import shared_seconds
 from miml_core.evaluation.experiment import Experiment, Values
 from miml_core.explain.matches import Matching, match_instances
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
@@ -44,11 +43,6 @@ def _fit_side(experiment: Experiment, fold: int, model: Any, metric: Values | No
         scores = model.score_graph(graph)
     precision = ranking_by_bag(labels[split.test], scores)["average_precision"]
     return Side(space, model, graph, model.decide(scores), precision)
-
-
-def neighborhood_seconds(experiment: Experiment, fold: int, metric: Values) -> float:
-    kind = experiment.settings.distance
-    return shared_seconds(experiment, [(fold, None, kind), (fold, metric, kind)])
 
 
 class Neighborhoods:
@@ -129,7 +123,7 @@ class Neighborhoods:
         order = np.argsort(np.where(self.train == bag, np.inf, rounded(row[0])), kind="stable")
         return np.argsort(order) + 1
 
-    def explain(self, side: str, bag: int) -> Explanation:
+    def explain(self, side: str, bag: int, *, other_ranks: bool = True) -> Explanation:
         """A test bag as the model scored it; a training bag left out of its own neighbors.
 
         In the result, `bag` is an index into the whole set, and `other_rank` is the neighbor's
@@ -142,7 +136,7 @@ class Neighborhoods:
             graph = own.model.search_.training_graph()
             found = explain_query(own.model, graph, int(np.searchsorted(self.train, bag)))
         places = found.neighbors["bag"].to_numpy()
-        for other in self.sides.keys() - {side}:
+        for other in self.sides.keys() - {side} if other_ranks else ():
             found.neighbors["other_rank"] = self.ranks(other, bag)[places]
         found.neighbors["bag"] = self.train[places]
         return found
@@ -170,10 +164,12 @@ class Neighborhoods:
     def neighbor_table(self, bags: Any) -> pd.DataFrame:
         """Every reference and citer of `bags`, under each distance, by id and label name."""
         ids, names = self.data.bag_ids, self.data.labels_of
+        # Without a stored matrix, each bag's ranks would take a pass over the whole set.
+        other_ranks = len(bags) == 1 or self.sides[EUCLIDEAN].space.keeps_matrix
         tables = []
         for bag in bags:
             for side in self.sides:
-                found = self.explain(side, bag).neighbors
+                found = self.explain(side, bag, other_ranks=other_ranks).neighbors
                 neighbors = found.pop("bag").tolist()
                 about = {
                     "query": ids[bag],

@@ -1,6 +1,8 @@
 import hashlib
 import io
 import os
+import subprocess
+import sys
 import threading
 import zipfile
 from dataclasses import replace
@@ -71,9 +73,12 @@ def test_a_bad_download_leaves_nothing_and_says_what_to_do(reply, data_dir, faul
 
 
 def test_what_a_killed_download_left_is_ignored_and_cleared(reply, data_dir):
-    data_dir.mkdir()
-    leftover = data_dir / ".miml-0.part"
-    leftover.write_bytes(CONTENT[:9])
+    dies_midway = (
+        "import os; from miml_core.datasets.downloads import Source; "
+        f"{SOURCE!r}.fetch(lambda *_: os._exit(9))"
+    )
+    assert subprocess.run([sys.executable, "-c", dies_midway]).returncode == 9
+    [leftover] = data_dir.iterdir()
     os.utime(leftover, (0, 0))
     assert not SOURCE.is_intact()
     SOURCE.fetch()

@@ -18,6 +18,7 @@ from miml_core import (
     sweep,
 )
 from miml_core.cache import Cache
+from miml_core.datasets.dataset import Presets
 from miml_core.evaluation import comparison as comparison_module
 from miml_core.evaluation.comparison import Comparison, Failure, make_entries
 from miml_core.evaluation.cost import comparison_seconds
@@ -57,6 +58,12 @@ def test_folds_are_seeded_and_disjoint(folds, sizes):
 def test_impossible_folds_say_why(folds, message):
     with pytest.raises(MIMLError, match=message):
         make_splits(DATA, folds, 0)
+
+
+def test_presets_apply_under_the_sets_own_scaling_only():
+    data = replace(DATA, presets=Presets("minmax", parameters={"mimlsvm": {"gamma": 0.2}}))
+    assert dict(Experiment(data).values("mimlsvm"))["gamma"] == 0.2
+    assert dict(Experiment(data, "none").values("mimlsvm"))["gamma"] == "scale"
 
 
 def test_shared_distances_give_what_the_estimators_give_alone():

@@ -85,7 +85,7 @@ def _neighbor_counts() -> tuple[int, int]:
     with left:
         r = controls.slider("References r", "toy_r", 4, 1, 8)
     with right:
-        return r, controls.slider("Citers c", "toy_c", 6, 0, 8)
+        return r, controls.slider("Citers c", "toy_c", 4, 0, 8)
 
 
 def references_and_citers(stage: DeltaGenerator) -> None:

@@ -142,10 +142,9 @@ def _why_near(view: Neighborhoods, bag: int, side: str, neighbors: pd.DataFrame)
             bags = [view.sides[side].space.bags[one][:_MOST_MATRIX_ROWS] for one in pair]
             figure = charts.instance_matrix(instance_distances(*bags), matching)
             display.chart(figure, "instance-matrix", "Distances between the two bags' instances")
-            cut = f" Only the first {_MOST_MATRIX_ROWS} instances are drawn."
-            st.caption(
-                "Matches are outlined." + cut * (data.sizes[list(pair)].max() > _MOST_MATRIX_ROWS)
-            )
+            st.caption("Matches are outlined.")
+            if data.sizes[list(pair)].max() > _MOST_MATRIX_ROWS:
+                st.caption(f"Only the first {_MOST_MATRIX_ROWS} instances of a bag are drawn.")
 
 
 def _to_answer(view: Neighborhoods, bag: int, found: Explanation) -> None:

@@ -1,0 +1,171 @@
+import io
+import re
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import serving, settle
+from tests.brute_force import learnable
+
+ROOT = Path(__file__).parents[2]
+HOSTILE = ["![x](y)", "<b>bold</b>", "=1+1"]
+expect.set_options(timeout=60_000)
+
+
+def go_to(page, title):
+    page.get_by_test_id("stTopNavLink").get_by_text(title).click()
+    expect(page.locator("h1")).to_have_text(title)
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).focus()
+    page.wait_for_timeout(300)  # the scroll that focusing causes would close the list
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def click_point(page, chart, number):
+    """Plotly listens on a layer above its points."""
+    point = page.locator(f"{chart} .scatterlayer .point").nth(number)
+    point.scroll_into_view_if_needed()
+    point.hover(force=True)
+    page.locator(f"{chart} .hovertext").wait_for()
+    point.click(force=True)
+
+
+@pytest.mark.parametrize(
+    ("address", "watched", "move"),
+    [
+        ("", ".st-key-lesson", lambda page: page.get_by_role("slider", name="Bag").press("Home")),
+        ("data", ".st-key-gallery-cards", lambda page: choose(page, "Label", "forest")),
+        ("sweep", ".st-key-figure", lambda page: page.get_by_text("Citation-kNN").click()),
+        ("compare", ".st-key-folds-chart", lambda page: choose(page, "Metric", "Coverage ↓")),
+        (
+            "neighbors",
+            ".st-key-cases",
+            lambda page: page.get_by_role("button", name="Shuffle").click(),
+        ),
+        (
+            "metric",
+            ".st-key-projection",
+            lambda page: page.get_by_role("slider", name="Iteration (0").press("Home"),
+        ),
+        (
+            "papers",
+            "[data-testid=stDataFrame] table",
+            lambda page: page.get_by_text("Table II: the sets").click(),
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isalpha() else "",
+)
+def test_a_deep_link_works_on_a_fresh_server_and_a_control_changes_the_picture(
+    open_page, address, watched, move, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
+    command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
+    with serving(command, "--server.port", tmp_path) as fresh:
+        page = open_page(f"{fresh.url}/{address}?dataset=earth&folds=3")
+        expect(page.get_by_test_id("stSidebar")).to_contain_text("1,057 bags")
+        # The text and the drawn geometry, without the ids that change with every drawing.
+        read = """selector => [...document.querySelectorAll(selector + ', ' + selector + ' path')]
+            .map(e => e.getAttribute('transform') ?? e.getAttribute('d') ?? e.textContent).join()"""
+        page.wait_for_function(f"selector => ({read})(selector).length > 50", arg=watched)
+        settle(page)
+        before = page.evaluate(read, watched)
+        move(page)
+        changed = f"([selector, before]) => {{ const now = ({read})(selector); return now.length > 50 && now !== before }}"
+        page.wait_for_function(changed, arg=[watched, before])
+        settle(page)
+        assert "dataset=earth&folds=3&" in page.url
+
+
+def test_a_followed_neighbor_can_be_shared_as_a_link(open_page, server):
+    page = open_page(f"{server.url}/neighbors?distance=maximal")
+    page.locator(".case button").first.click()
+    expect(page.locator("h3").first).to_contain_text("Test bag")
+    query = page.locator("h3").first.inner_text()
+    neighbor = page.locator(".st-key-neighbors-Learned button").nth(1)
+    followed = neighbor.locator(".id").inner_text().removeprefix("#")
+    neighbor.click()
+    expect(page.locator("h3").first).to_have_text(f"Training bag {followed}")
+    expect(page).to_have_url(re.compile(f"bag={followed}"))
+    settle(page)
+
+    copy = open_page(page.url)
+    for part in ("query", "neighbors-Euclidean", "neighbors-Learned", "matches", "answer"):
+        expect(copy.locator(f".st-key-{part}")).to_have_text(
+            page.locator(f".st-key-{part}").text_content()
+        )
+    page.go_back()
+    expect(page.locator("h3").first).to_have_text(query)
+
+
+def test_a_heat_map_cell_travels_to_the_other_pages_and_a_map_point_opens_its_bag(
+    open_page, server
+):
+    page = open_page(f"{server.url}/sweep?folds=3")
+    click_point(page, ".st-key-heat-map", 11 + 3)
+    expect(page.get_by_text("r = 4, c = 6", exact=True)).to_be_visible()
+    go_to(page, "Neighbors")
+    expect(page).to_have_url(re.compile("folds=3&r=4&c=6"))
+    expect(page.locator(".st-key-r")).to_contain_text("4")
+    page.get_by_text("Map", exact=True).click()
+    click_point(page, ".st-key-map-Learned", 0)
+    expect(page.locator("h3").first).to_contain_text("bag")
+
+
+def test_a_lessons_question_opens_the_page_that_answers_it(open_page, server):
+    page = open_page(f"{server.url}/?dataset=earth&distance=minimal")
+    page.get_by_text("And which did it harm?").click()
+    expect(page).to_have_url(re.compile(r"/neighbors\?dataset=outfits&order=harmed$"))
+    expect(page.locator(".case img").first).to_be_visible()
+
+
+def table_file(_):
+    data = learnable(40)
+    lines = [",".join(["bag", *data.feature_names, *HOSTILE])]
+    for number, (bag, labels) in enumerate(zip(data.bags, data.labels, strict=True)):
+        lines += [",".join(map(str, [f"<i>{number}", *row, *labels.astype(int)])) for row in bag]
+    return {"name": "mine.csv", "mimeType": "text/csv", "buffer": "\n".join(lines).encode()}
+
+
+def photo_zip(outfits):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        rows = ["file,labels"]
+        for bag in range(40):
+            archive.writestr(f"photos/{bag}.jpg", outfits.pictures[bag])
+            rows.append(f"{bag}.jpg,{HOSTILE[bag % 3]}")
+        archive.writestr("photos/labels.csv", "\n".join(rows))
+    return {"name": "photos.zip", "mimeType": "application/zip", "buffer": buffer.getvalue()}
+
+
+@pytest.mark.parametrize("make", [table_file, photo_zip])
+def test_an_upload_reaches_sweep_and_neighbors_with_its_text_kept_as_text(
+    open_page, server, outfits, make
+):
+    page = open_page(f"{server.url}/data?data_view=upload")
+    page.locator("input[type=file]").set_input_files(make(outfits))
+    page.get_by_role("button", name="Use this data set").click()
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("40 bags")
+    for label in HOSTILE:
+        expect(page.locator(".ytick").get_by_text(label, exact=True).first).to_be_visible()
+
+    go_to(page, "Sweep")
+    expect(page.locator(".st-key-figure .legendtext")).to_have_count(5)
+    go_to(page, "Neighbors")
+    expect(page.locator(".chip").get_by_text(HOSTILE[1]).first).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Neighbors of these bags").click()
+    exported = Path(download.value.path()).read_text(encoding="utf-8-sig")
+    assert "=1+1" in exported and not re.search(r'(^|,)"?=', exported, re.MULTILINE)
+    page.locator(".case button").first.click()
+    expect(page.locator(".answer")).to_contain_text(HOSTILE[0])
+    assert not page.locator("img[src='y'], .chip b, h3 i").count()
+
+    stranger = open_page(page.url)
+    expect(stranger.get_by_text("There is no data set")).to_be_visible()

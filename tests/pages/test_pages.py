@@ -1,0 +1,251 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from miml_core import Dataset, MIMLMetricLearner, compare, nearest, space, write_dataset
+from miml_core.datasets.catalog import CATALOG
+from miml_core.evaluation.metrics import PAPER_METRICS
+from miml_core.evaluation.tables import quality_table
+from pages.ui import gate
+from pages.ui.addresses import script
+from pages.ui.panels import comparison_run
+from pages.ui.text import plain
+from tests.brute_force import learnable
+
+CHART, CARDS, TABLE = "plotly_chart", "bidi_component", "dataframe"
+VIEWS = [
+    *(("learn", {"step": step}, CHART) for step in ("bags", "distances", "neighbors", "metric")),
+    ("learn", {"step": "scores"}, "code"),
+    ("data", {}, CARDS),
+    ("data", {"data_view": "catalog"}, "button"),
+    ("data", {"data_view": "upload"}, "file_uploader"),
+    ("data", {"data_view": "export"}, "download_button"),
+    ("sweep", {"learned": "true", "bands": "true"}, CHART),
+    ("sweep", {"algorithm": "citation-knn", "folds": "holdout"}, CHART),
+    *(("compare", {"compare_view": view}, CHART) for view in ("folds", "time", "labels")),
+    ("compare", {"folds": "holdout", "more": "true"}, TABLE),
+    ("neighbors", {}, CARDS),
+    ("neighbors", {"view": "map"}, CHART),
+    ("neighbors", {"order": "missed"}, CARDS),
+    *(("neighbors", {"bag": "first", "distance": kind}, "code") for kind in ("average", "minmax")),
+    ("neighbors", {"bag": "first", "algorithm": "citation-knn", "c": 0}, CARDS),
+    *(("metric", {"shows": view}, CHART) for view in ("path", "features")),
+    ("metric", {"shows": "patches"}, TABLE),
+    ("metric", {"metric.n_centers": 2, "metric.n_components": 1, "iteration": 0}, CHART),
+]
+
+
+def markup(test):
+    return "".join(json.loads(one.proto.json)["html"] for one in test.get("bidi_component"))
+
+
+def traces(test, number=0):
+    return json.loads(test.get("plotly_chart")[number].proto.spec)["data"]
+
+
+def url(test):
+    return {
+        key: value if isinstance(value, str) else value[0]
+        for key, value in test.query_params.items()
+    }
+
+
+def button(test, label):
+    return next(one for one in test.button if one.label.startswith(label))
+
+
+@pytest.fixture(scope="module", params=["pictures", "features", "tiny", "many labels"])
+def own(request, outfits):
+    if request.param == "many labels":
+        data = learnable(60)
+        return Dataset(data.bags, np.random.default_rng(0).random((60, 120)) < 0.03)
+    return {"pictures": outfits.sample(80), "features": learnable(), "tiny": learnable(7)}[
+        request.param
+    ]
+
+
+@pytest.mark.parametrize(("page", "choices", "result"), VIEWS, ids=str)
+def test_every_view_shows_a_result_on_arrival(visit, own, page, choices, result):
+    if "bag" in choices:
+        choices = choices | {"bag": own.bag_ids[0]}
+    test = visit(page, own, **{"folds": 3} | choices)
+    assert not test.error and not test.warning
+    assert test.get(result)
+
+
+@pytest.mark.parametrize("page", ["learn", "data", "sweep", "compare", "neighbors", "metric"])
+def test_sets_too_odd_to_learn_from_give_messages_and_no_traceback(visit, page):
+    for odd in (
+        Dataset([[[1.0]]], [[1]]),
+        Dataset([[[1.0]], [[2.0]]], [[1, 0], [0, 1]]),
+        Dataset([np.ones((2, 3))] * 12, np.eye(3, dtype=bool).repeat(4, axis=0)),
+        Dataset(learnable(12).bags, np.zeros((12, 2), bool)),
+    ):
+        assert visit(page, odd, folds=2).title
+
+
+@pytest.mark.parametrize("page", ["data", "sweep", "compare", "neighbors", "metric"])
+def test_a_mangled_url_falls_back_to_the_defaults(visit, page):
+    keys = "scaling distance folds seed r c r_range fold page order label sample metric.n_centers measure"
+    test = visit(page, learnable(), **dict.fromkeys(keys.split(), "-9x"))
+    assert not test.error
+    assert test.selectbox("scaling").value == "standard"
+
+
+def test_an_unknown_set_says_so(visit):
+    test = visit("data", dataset="own-1")
+    assert "no data set" in test.warning[0].value
+    assert url(test)["dataset"] == "outfits"
+
+
+def test_choices_hold_across_pages_and_a_new_set_starts_from_its_presets(visit):
+    test = visit("data", learnable())
+    test.selectbox("distance").select("maximal").run()
+    test.query_params.clear()
+    test.switch_page(str(script("neighbors"))).run()
+    assert test.selectbox("distance").value == "maximal"
+    assert url(test) == {"dataset": "own-1", "distance": "maximal"}
+    test.selectbox("dataset").select("earth").run()
+    assert url(test) == {"dataset": "earth"}
+
+
+def test_the_sweep_draws_a_curve_for_each_r_in_six_panels(visit):
+    test = visit("sweep", learnable(), folds=3)
+    assert len(traces(test)) == 6 * 5
+    test.slider("r_range").set_range(3, 5).run()
+    assert {trace["name"] for trace in traces(test)} == {"r = 3", "r = 5"}
+    assert url(test)["r_range"] == "3,5"
+
+
+def test_compare_shows_the_librarys_numbers_for_the_chosen_parameters(visit):
+    names = ["miml-knn", "mimlsvm+metric"]
+    test = visit(
+        "compare", learnable(), algorithms=",".join(names), folds=3, r=4, **{"mimlsvm.C": 5}
+    )
+    rows = compare(learnable(), names, folds=3, r=4, parameters={"mimlsvm": {"C": 5}})
+    assert (
+        test.dataframe[0].value.values.tolist()
+        == quality_table(rows, PAPER_METRICS).values.tolist()
+    )
+
+
+def test_one_failing_algorithm_leaves_the_rest(visit):
+    test = visit("compare", learnable(), algorithms="miml-knn,label-prior", **{"miml-knn.r": 500})
+    assert "r = 500 needs at least" in test.error[0].value
+    assert test.dataframe[0].value["Algorithm"].tolist() == ["Label prior"]
+
+
+def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
+    monkeypatch.setattr(comparison_run, "INTERACTIVE_SECONDS", 0.1)
+    test = visit("compare", learnable(seed=8), algorithms="mimlboost,label-prior", folds=2)
+    assert any("MIMLBoost will take about" in one.value for one in test.markdown)
+    assert test.dataframe[0].value["Algorithm"].tolist() == ["Label prior"]
+    button(test, "Run").click().run()
+    assert test.dataframe[0].value["Algorithm"].tolist() == ["MIMLBoost", "Label prior"]
+
+
+def test_a_large_set_gets_an_estimate_a_command_and_a_subsample(visit, monkeypatch):
+    monkeypatch.setattr(gate, "INTERACTIVE_SECONDS", 3.0)
+    random = np.random.default_rng(0)
+    test = visit("sweep", Dataset(random.normal(size=(9000, 9, 2)), random.random((9000, 3)) < 0.4))
+    assert not test.get("plotly_chart")
+    assert test.code[0].value.startswith("miml sweep mine.csv")
+    button(test, "Use a seeded subsample").click().run()
+    assert traces(test) and f"--sample {url(test)['sample']}" in test.code[0].value
+
+
+def test_another_query_r_or_c_learns_and_measures_nothing(visit, monkeypatch):
+    test = visit("neighbors", learnable(seed=3))
+    before = markup(test)
+
+    def forbidden(*_, **__):
+        raise AssertionError("computed again")
+
+    monkeypatch.setattr(MIMLMetricLearner, "fit", forbidden)
+    for module in (space, nearest):
+        monkeypatch.setattr(module, "bag_distances", forbidden)
+    monkeypatch.setattr("miml_core.neighbors.bag_distances", forbidden)
+    test.slider("r").set_value(30).run().slider("c").set_value(40).run()
+    button(test, "Next").click().run()
+    assert markup(test) != before
+    test.text_input("bag").set_value(" #17").run()
+    assert not test.exception and "30 references" in markup(test)
+    assert test.subheader[0].value.endswith("bag 17")
+
+
+def test_a_missing_set_is_offered_and_the_papers_still_show_their_side(
+    visit, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("MIML_MIRROR", str(tmp_path / "empty"))
+    papers = visit("papers")
+    table = papers.dataframe[0].value
+    assert (table["Published"][0], table["Ours"][0]) == ("0.165 ± 0.007", "–")
+    assert button(papers, "Download scene")
+    test = visit("sweep", dataset="scene")
+    assert CATALOG["scene"].terms in "".join(one.value for one in test.caption)
+    assert not (tmp_path / "data").exists()
+    button(test, "Download scene").click().run()
+    assert "by hand" in test.error[0].value
+
+
+def test_one_click_downloads_scene_and_sweeps_it(visit, downloaded, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
+    test = visit("sweep", dataset="scene")
+    button(test, "Download scene").click().run()
+    assert any("Best: 0.78" in one.value for one in test.caption)
+    repair = visit("papers", result="repair")
+    assert repair.dataframe[0].value["Ours, repaired"].iloc[-1].startswith("0.804")
+    assert markup(repair).count("⚠ mismatched") == 6
+
+
+def test_a_bad_upload_names_its_fault_and_the_loaded_set_stays(visit):
+    test = visit("data", dataset="earth", data_view="upload")
+    test.file_uploader[0].upload("mine.csv", b"bag,x,sky,sea\na,1.5,1,0\na,,1,0\nb,2.5,0,1\n").run()
+    assert "mine.csv" in test.error[0].value and "Row 3" in test.error[0].value
+    assert test.selectbox("dataset").value == "earth"
+
+
+def test_an_uploads_roles_can_be_corrected_and_it_stays_private(visit):
+    test = visit("data", data_view="upload")
+    test.file_uploader[0].upload(
+        "mine.csv", b"bag,x,y,sky,sea\na,1.5,3,1,0\na,2,4,1,0\nb,2.5,5,0,1\n"
+    ).run()
+    assert [one.value for one in test.text] == ["Labels: sky, sea", "Features: x, y"]
+    test.multiselect("role-ignore_columns").select("y").run()
+    button(test, "Use this data set").click().run()
+    assert "2 bags, 1 features" in test.sidebar.caption[0].value
+    assert len(visit("data").selectbox("dataset").options) == len(CATALOG)
+
+
+def test_rebagging_opens_a_new_set(visit, outfits):
+    test = visit("data", outfits.sample(12), data_view="export", generator="sbn")
+    button(test, "Re-bag").click().run()
+    assert "12 bags, 15 features" in test.sidebar.caption[0].value
+
+
+def test_a_new_photo_gets_labels_and_neighbors_or_a_reason(visit, outfits):
+    test = visit("neighbors", view="photo")
+    test.file_uploader[0].upload("new.jpg", outfits.pictures[0], "image/jpeg").run()
+    assert markup(test).count("Predicted:") == 2 and "data-pick" in markup(test)
+    test.file_uploader[0].upload("new.jpg", b"broken", "image/jpeg").run()
+    assert "not a whole JPEG" in test.error[0].value
+    assert (
+        "cannot be made from a photo" in visit("neighbors", learnable(), view="photo").info[0].value
+    )
+
+
+def test_the_file_that_the_server_was_started_with_opens_first(visit, tmp_path, monkeypatch):
+    [path] = write_dataset(replace(learnable(), name="lab data"), tmp_path / "start.miml")
+    monkeypatch.setenv("MIML_APP_DATA", str(path))
+    assert "90 bags" in visit("data").sidebar.caption[0].value
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["![x](y)", "<b>", "$x$", "**x**", ":smile:", "www.a.example", "a@b.example", "->", "_x_"],
+)
+def test_words_that_markdown_would_read_become_code(word):
+    assert plain(f"The label {word} is fine.") == f"The label ` {word} ` is fine."
