@@ -92,6 +92,9 @@ def _bag_column(table: Table, free: Sequence[str], findings: Findings) -> str:
         repeating = [name for name in named if _repeats(table.columns[name])]
         # Next to an id that is new in every row, the first column may be what groups the rows.
         unnamed = [name for name in first if name not in named and _could_group(table, name)]
+        if unnamed:
+            second = free[free.index(unnamed[0]) + 1 :][:1]
+            unnamed += [name for name in second if _subdivides(table, name, unnamed[0])]
         if named and not repeating:
             likely = named + [name for name in unnamed if not is_numeric(table.columns[name])]
         else:
@@ -102,6 +105,14 @@ def _bag_column(table: Table, free: Sequence[str], findings: Findings) -> str:
 
 def _repeats(cells: Texts) -> bool:
     return len(set(cells.tolist())) < len(cells)
+
+
+def _subdivides(table: Table, inner: str, outer: str) -> bool:
+    """Whether `inner` groups rows within `outer`'s groups, as slides do within patients."""
+    inside, outside = table.columns[inner].tolist(), table.columns[outer].tolist()
+    nested = len(set(zip(inside, outside, strict=True))) == len(set(inside))
+    finer = len(set(outside)) < len(set(inside)) < len(inside)
+    return nested and finer and _could_group(table, inner)
 
 
 def _could_group(table: Table, name: str) -> bool:

@@ -3,7 +3,7 @@ from io import BytesIO
 import openpyxl
 import pytest
 
-from miml_core import limits
+from miml_core import MIMLError, limits, read_dataset
 from tests.datasets.formats.samples import choice, content, read, refusal, upload
 
 CLEAN = "bag,f1,f2,forest,sea\na,1.5,-2,1,0\nb,1234.5,4,1,1\na,0.25,6,1,0\nc,7,8,0,0\n"
@@ -261,3 +261,16 @@ def test_excel_numbers_are_never_taken_for_thousands():
 
 def test_a_cut_off_workbook_is_refused():
     assert "not a whole Excel" in refusal({"t.xlsx": workbook(data=SHEET)[:-200]})
+
+
+def test_two_nested_id_columns_are_a_question(tmp_path):
+    rows = ["p,a,1.5,1,0", "p,a,2.5,1,0", "p,b,3.5,1,0", "q,c,4.5,0,1", "q,c,5.5,0,1"]
+    path = tmp_path / "slides.csv"
+    path.write_text("\n".join(["patient,slide,size,tumor,inflamed", *rows]))
+    with pytest.raises(MIMLError, match="'patient', 'slide' could be the bag id"):
+        read_dataset(path)
+    assert read_dataset(path, bag_column="slide", ignore_columns="patient").bag_ids == [
+        "a",
+        "b",
+        "c",
+    ]
