@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.dataset import Dataset, Presets
 from miml_core.datasets.formats.native import write_native
 from miml_core.datasets.generators import get_generator, make_bags
 from miml_core.datasets.pictures import encode_picture
@@ -76,6 +76,7 @@ def build(folder: Path) -> Dataset:
         pictures=pictures,
         regions=regions,
         generator="grid-3",
+        presets=Presets("none"),  # standardizing would drown the color in 24 gradient features
         instance_labels=[
             cell_labels(tile(land, *corner), own)
             for corner, own in zip(corners, labels, strict=True)
