@@ -108,5 +108,5 @@ def browser() -> Iterator[Figure]:
                 page.context.close()
             with serving() as server:
                 times[_COLD_SWEEP].append(_cold_sweep(new_visitor(chrome), server.url))
-    for what, taken in times.items():
-        yield Figure(what, median(taken), "s", at_most=_TARGETS.get(what))
+    for what, samples in times.items():
+        yield Figure(what, median(samples), "s", at_most=_TARGETS.get(what))

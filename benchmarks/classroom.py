@@ -64,7 +64,7 @@ def _expected() -> dict[Request, str]:
 
 async def _rerun(socket: ClientConnection, message: BackMsg) -> list[Any]:
     await socket.send(message.SerializeToString())
-    elements = []
+    elements: list[Any] = []
     while True:
         reply = ForwardMsg.FromString(await socket.recv(decode=False))
         if reply.WhichOneof("type") == "script_finished":

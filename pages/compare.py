@@ -16,6 +16,7 @@ from miml_core.models.registry import (
 )
 from pages.ui import controls, display, parameters, sidebar
 from pages.ui.panels import comparison_details, comparison_run
+from pages.ui.text import plain
 
 display.heading("Compare", "Algorithms on the same folds, each with or without the learned metric.")
 experiment = sidebar.experiment()
@@ -43,18 +44,18 @@ if not outcomes:
     st.stop()
 rows = outcome_rows(outcomes, entries)
 
-notes = [
-    f"Mean ± deviation over the folds. {BEST_MARK} marks the best; ↑ higher is better, ↓ lower."
-]
+in_force = " ".join(parameters.in_words(one, parameters.chosen(experiment, one)) for one in owners)
+spread = "Mean ± deviation over the folds." if len(experiment.splits) > 1 else "One split."
+notes = [f"{spread} {BEST_MARK} marks the best; ↑ higher is better, ↓ lower.", plain(in_force)]
 if unranked := rows.drop_duplicates("fold")["unranked_bags"].sum():
     notes.append(unranked_note(unranked))
 if "mimlboost" in owners:
-    notes.append(f"MIMLBoost: {ALGORITHMS['mimlboost'].summary}")
+    notes.append("MIMLBoost here boosts a least-squares SVM, not the original's full SVM.")
 st.caption(" ".join(notes))
 with st.container(horizontal=True, vertical_alignment="center"):
     controls.toggle("More metrics", "more")
     display.csv_button("CSV", lambda: rows, "comparison.csv")
-    caption = f"{experiment.data.name}: {experiment.describe()}"
+    caption = f"{experiment.data.name}: {experiment.describe()}. {in_force}"
     display.download(
         "LaTeX",
         lambda: latex_table(quality_table(rows, metrics), caption),

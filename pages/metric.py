@@ -70,8 +70,8 @@ with stage.container():
 algorithm = parameters.chosen_classifier()
 display.section(
     "Does it help?",
-    "{} with r = {r} and c = {c}, on the {:,} test bags that the learner never saw. The map keeps "
-    "{} of {} dimensions.".format(
+    "{} with r = {r} and c = {c}, on the fold's test bags ({:,}), which the learner never saw. "
+    "The map keeps {} of {} dimensions.".format(
         title_of(algorithm),
         len(experiment.splits[fold].test),
         learner.n_components_,

@@ -20,15 +20,14 @@ experiment = sidebar.experiment()
 columns = st.columns([2.3, 2, 2, 1.3], gap="medium", vertical_alignment="center")
 with columns[0]:
     algorithm = parameters.classifier_choice()
-counts = {}
 for column, name in zip(columns[1:3], "rc", strict=True):
     with column:
-        counts[name] = parameters.neighbor_count(experiment, algorithm, name)
+        parameters.neighbor_slider(experiment, algorithm, name)
 with columns[3]:
     fold = parameters.fold_choice(experiment)
 
 metric = parameters.chosen(experiment, "metric")
-values = tuple((dict(parameters.chosen(experiment, algorithm)) | counts).items())
+values = parameters.chosen(experiment, algorithm)
 gate = Gate()
 work = experiment.key, "neighbors", fold, metric
 if not gate.allows(fold_seconds(experiment, fold, metric), work, "Finding the neighbors"):

@@ -27,7 +27,9 @@ key = controls.segments(
     wrap=True,
 )
 section = SECTIONS[key]
-st.caption(" ".join([f"Published in {section.paper}.", *section.notes]))
+st.caption(f"Published figures: {section.paper}.  \n{' '.join(section.notes)}")
+if key == "figure-1":
+    display.link("sweep", "Draw Figure 1 on Scene", {"dataset": "scene"})
 
 datasets = {}
 for name in section.datasets:

@@ -50,13 +50,15 @@ overrides[algorithm] = {k: v for k, v in overrides[algorithm].items() if k not i
 names = [algorithm, f"{algorithm}+metric"][: 1 + learned]
 sweeps = [Sweep.plan(experiment, *grid, name, overrides) for name in names]
 commands = "\n".join(sweep_command(sidebar.command_words(), sweep) for sweep in sweeps)
-work = tuple(sweep.key(0) for sweep in sweeps)
-gate = Gate()
-if not gate.allows(sum(map(sweep_seconds, sweeps)), work, "This sweep", commands):
+gate, overlay_gate = Gate(), Gate()
+if not gate.allows(sweep_seconds(sweeps[0]), sweeps[0].key(0), "This sweep", commands):
     st.stop()
+if learned and not overlay_gate.allows(sweep_seconds(sweeps[1]), sweeps[1].key(0), "The overlay"):
+    del sweeps[1], names[1]
 
 results = sweep_results.draw_as_they_come(sweeps, bands, status)
 gate.finish()
+overlay_gate.finish()
 sweep_results.explain_time(results[0])
 sweep_results.heat_map(sweeps, results)
 rows = pd.concat(results, keys=names, names=["algorithm"]).reset_index(level=0)

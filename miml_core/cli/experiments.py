@@ -157,5 +157,5 @@ def reproduce(arguments: Namespace) -> None:
             table = section.table(lab)
         body = markdown_table(table) if arguments.markdown else plain_table(table)
         heading = f"## {section.title}" if arguments.markdown else section.title
-        notes = " ".join([f"Published in {section.paper}.", *section.notes])
+        notes = " ".join([f"Published figures: {section.paper}.", *section.notes])
         show(f"{heading}\n\n{body}\n\n{notes}\n")

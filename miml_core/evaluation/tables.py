@@ -90,6 +90,6 @@ def latex_table(table: pd.DataFrame, caption: str) -> str:
 
 def unranked_note(count: int) -> str:
     return (
-        f"{count:,} test bags have no label or every label, and are left out of one-error, "
-        "coverage, ranking loss and average precision."
+        "Test bags with no label or every label, left out of one-error, coverage, ranking loss and "
+        f"average precision: {count:,}."
     )

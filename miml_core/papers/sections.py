@@ -40,16 +40,17 @@ class Section:
     notes: tuple[str, ...] = ()
 
 
-def _difference(ours: float, published: float, digits: int = 3) -> str:
-    return _NOT_YET if np.isnan(ours) else f"{ours - published:+.{digits}f}"
+def _difference(ours: float, published: float) -> str:
+    return _NOT_YET if np.isnan(ours) else f"{ours - published:+.3f}"
 
 
-def _beside(published: figures.Figure, ours: figures.Figure, digits: int = 3) -> dict[str, str]:
-    within = "yes" if abs(ours[0] - published[0]) <= published[1] else "no"
+def _beside(published: figures.Figure, ours: figures.Figure) -> dict[str, str]:
+    # Judged on the digits shown, so that the verdict agrees with what the reader sees.
+    within = "yes" if round(abs(ours[0] - published[0]), 3) <= published[1] else "no"
     return {
-        "Published": plus_minus(*published, digits),
-        "Ours": plus_minus(*ours, digits),
-        "Difference": _difference(ours[0], published[0], digits),
+        "Published": plus_minus(*published),
+        "Ours": plus_minus(*ours),
+        "Difference": _difference(ours[0], published[0]),
         "Within published ±": _NOT_YET if np.isnan(ours[0]) else within,
     }
 
@@ -96,7 +97,12 @@ def _table_v(lab: Lab) -> pd.DataFrame:
             for phase, minutes in zip(("train", "test"), phases, strict=True):
                 ours = lab.result(Job(name, algorithm), f"{phase}_seconds")
                 about = {"Set": name, "Algorithm": _title(algorithm), "Phase": phase}
-                rows.append(about | _beside((60 * minutes[0], 60 * minutes[1]), ours, digits=2))
+                ratio = _NOT_YET if np.isnan(ours[0]) else f"{60 * minutes[0] / ours[0]:,.0f}"
+                rows.append(
+                    about
+                    | {"Published, minutes": plus_minus(*minutes, digits=2)}
+                    | {"Ours, seconds": plus_minus(*ours), "Times faster": ratio}
+                )
     return pd.DataFrame(rows)
 
 
@@ -157,7 +163,13 @@ SECTIONS = {
         ("scene",),
         _paper_jobs("scene"),
         partial(_quality, "scene", "scene"),
-        (_FOLDS_NOTE, "It names no scaling; ours is min-max.", _BOOST_NOTE),
+        (
+            _FOLDS_NOTE,
+            "It names no scaling; ours is min-max.",
+            "The distributed file has 217 mismatched bags, which this table keeps; “Scene, "
+            "repaired” shows what they cost.",
+            _BOOST_NOTE,
+        ),
     ),
     "reuters": Section(
         "Table IV: Reuters",
@@ -180,9 +192,9 @@ SECTIONS = {
         (Job("scene", "miml-knn"), Job("scene-repaired", "miml-knn")),
         _repair,
         (
-            "In the distributed Scene file the bags follow the picture names sorted as text while "
-            "the labels follow their numbers, so 217 bags carry labels that are not their "
-            "picture's; scene-repaired gives each its own.",
+            "Our own finding: in the distributed Scene file the bags follow the picture names "
+            "sorted as text while the labels follow their numbers, so 217 bags carry labels that "
+            "are not their picture's; scene-repaired gives each its own.",
         ),
     ),
     "figure-1": Section(
@@ -191,7 +203,7 @@ SECTIONS = {
         ("scene",),
         (),
         figure_1_claims,
-        ("The claims are put in our words, and the count that checks each one is our choice.",),
+        ("Checked on our sweep of Scene. The wording, and each claim's count, are ours.",),
     ),
     "data": Section("Table II: the sets", figures.KNN_PAPER, ("scene", "reuters"), (), _table_ii),
     "time": Section(
@@ -201,8 +213,8 @@ SECTIONS = {
         _paper_jobs("scene", "reuters"),
         _table_v,
         (
-            "Seconds a fold, distances included. The paper's minutes are converted, and come from "
-            "other hardware and software, so only the order of the algorithms is comparable.",
+            "Time a fold, distances included. The paper's hardware and software were different, so "
+            "its deviations say nothing about ours: only the order of the algorithms compares.",
             _BOOST_NOTE,
         ),
     ),

@@ -56,7 +56,7 @@ class Cards:
         source = images.thumbnail(picture)[0]
         return f'<img class="{self._shape}" src="{source}" alt="{escape(alt)}">'
 
-    def _face(self, bag: int) -> str:
+    def face(self, bag: int) -> str:
         data = self.data
         if data.pictures is not None:
             return self.picture(data.pictures[bag], f"Bag {data.bag_ids[bag]}")
@@ -66,7 +66,7 @@ class Cards:
         size = len(deviations)
         return (
             f'<img class="strip" src="{images.heat_strip(deviations)}" alt="Feature values">'
-            f"<small>{size:,} instance{'s' * (size > 1)}; high: {names}</small>"
+            f"<small>{size:,} instance{'s' * (size > 1)}; highest: {names}</small>"
         )
 
     def card(
@@ -85,8 +85,8 @@ class Cards:
         warning = f'<small class="note" title="{escape(note)}">⚠ mismatched</small>' if note else ""
         tag = "button" if action else "div"
         return (
-            f'<{tag} class="card{" selected" * selected}" {action}>{self._face(bag)}'
-            f'<span class="caption"><span class="id">#{escape(data.bag_ids[bag])}</span>'
+            f'<{tag} class="card{" selected" * selected}" {action}>{self.face(bag)}'
+            f'<span class="caption">{id_tag(data.bag_ids[bag])}'
             f"<b>{caption}</b></span>{footer}{self.chips(data.labels[bag], shared_with)}"
             f"{warning}</{tag}>"
         )
@@ -100,8 +100,13 @@ class Cards:
         return (
             f'<div class="card"><img class="square" src="{images.address(part)}" '
             f'alt="Instance {instance + 1} of bag {escape(data.bag_ids[bag])}">'
-            f"<small>{caption}</small></div>"
+            f'<span class="caption start">{caption}</span></div>'
         )
+
+
+def id_tag(bag_id: str) -> str:
+    """Cut from the left when it does not fit: file names differ at their end."""
+    return f'<span class="id" title="{escape(bag_id)}"><bdi>#{escape(bag_id)}</bdi></span>'
 
 
 def grid(cards: Iterable[str], least_width: int = 120) -> str:

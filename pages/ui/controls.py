@@ -7,6 +7,7 @@ import streamlit as st
 
 from miml_core.datasets.dataset import Dataset
 from pages.ui import state
+from pages.ui.text import plain
 
 T = TypeVar("T")
 
@@ -68,7 +69,11 @@ def several(
     label: str, key: str, options: Mapping[str, str], default: Sequence[str], **look: Any
 ) -> list[str]:
     typed = state.text(key, ",".join(default)).split(",")
+    # In an address typed by hand, a plus sign arrives as a space.
+    typed = [option.strip().lower().replace(" ", "+") for option in typed if option.strip()]
     value = [option for option in dict.fromkeys(typed) if option in options]
+    if unknown := [option for option in typed if option not in options]:
+        st.warning(plain(f"Not among the choices: {', '.join(unknown)}."))
     st.multiselect(
         label, list(options), format_func=options.__getitem__, **bound(key, value), **look
     )

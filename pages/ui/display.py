@@ -8,6 +8,7 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from miml_core.text import spreadsheet_csv
+from pages.ui.addresses import ICONS, script
 
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
 
@@ -49,6 +50,11 @@ def table(frame: pd.DataFrame, alt: str, **options: Any) -> None:
         "height": "content" if len(frame) <= 24 else 420,
     }
     st.dataframe(frame, alt=alt, placeholder="", **(defaults | options))
+
+
+def link(page: str, label: str, choices: dict[str, str] | None = None) -> None:
+    """With `choices` that name a data set, the page opens in exactly that state."""
+    st.page_link(script(page), label=f":primary[{label}]", icon=ICONS[page], query_params=choices)
 
 
 def csv_button(label: str, make: Callable[[], pd.DataFrame], file_name: str) -> None:

@@ -39,7 +39,9 @@ class Gate:
         self._running = all(_decisions().get(piece) for piece in work)
         if self._running:
             stop = (dict.fromkeys(work, False),)
-            self._slot.button("Stop", icon=":material/stop:", on_click=decide, args=stop)
+            self._slot.button(
+                "Stop", f"stop-{what}", icon=":material/stop:", on_click=decide, args=stop
+            )
             return True
         with self._slot.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,16 +1,28 @@
 """Controls for the parameters that the registry declares. All pages share their values."""
 
+from math import ceil
+
 import streamlit as st
 
 from miml_core.errors import MIMLError
 from miml_core.evaluation.experiment import Experiment, Overrides, Values
-from miml_core.models.registry import ALGORITHMS, NEIGHBOR_ALGORITHMS, Parameter, configurable
+from miml_core.models.registry import (
+    ALGORITHMS,
+    NEIGHBOR_ALGORITHMS,
+    Parameter,
+    configurable,
+    parameter_of,
+)
 from pages.ui import controls, state
 from pages.ui.text import plain
 
 MOST_R, MOST_C = 30, 40
-OWN_R_AND_C = tuple(f"{algorithm}.{name}" for algorithm in NEIGHBOR_ALGORITHMS for name in "rc")
-"""An algorithm's own r and c, from the Compare page. They give way when the shared ones change."""
+_BAGS_FOR_THE_USUAL_COUNTS = 100
+
+
+def own_keys(name: str) -> list[str]:
+    """Each algorithm's own "r" or "c", from the Compare page. A new shared value resets them."""
+    return [f"{algorithm}.{name}" for algorithm in NEIGHBOR_ALGORITHMS]
 
 
 def chosen(experiment: Experiment, owner: str) -> Values:
@@ -18,10 +30,25 @@ def chosen(experiment: Experiment, owner: str) -> Values:
     for parameter in configurable(owner).parameters:
         name = parameter.name
         if name in ("r", "c"):
-            usual = min(values[name], max(int(parameter.low), experiment.fewest_training_bags - 1))
-            values[name] = state.get(name, usual, parameter.parse)
+            values[name] = state.get(
+                name, _fitting(experiment, values[name], parameter), parameter.parse
+            )
         values[name] = state.get(f"{owner}.{name}", values[name], parameter.parse)
     return tuple(values.items())
+
+
+def _fitting(experiment: Experiment, usual: int, parameter: Parameter) -> int:
+    """On a small set the usual r and c would make every bag a neighbor, so they start lower."""
+    n = experiment.fewest_training_bags
+    shrunk = min(usual, ceil(usual * n / _BAGS_FOR_THE_USUAL_COUNTS))
+    return max(int(parameter.low), min(shrunk, n // 2))
+
+
+def in_words(owner: str, values: Values) -> str:
+    settings = ", ".join(
+        f"{name.replace('_', ' ')} = {value}" for name, value in values if value is not False
+    )
+    return f"{configurable(owner).title}: {settings}." if settings else ""
 
 
 def overrides(experiment: Experiment) -> Overrides:
@@ -61,12 +88,14 @@ def classifier_choice() -> str:
     return controls.segments("Classifier", "algorithm", titles)
 
 
-def neighbor_count(experiment: Experiment, algorithm: str, name: str) -> int:
+def neighbor_slider(experiment: Experiment, algorithm: str, name: str) -> None:
     """The slider of the shared "r" or "c"."""
-    title, low, high = ("References r", 1, MOST_R) if name == "r" else ("Citers c", 0, MOST_C)
-    high = min(high, experiment.fewest_training_bags - 1)
-    usual = dict(experiment.values(algorithm))[name]
-    return controls.slider(title, name, usual, low, high, OWN_R_AND_C)
+    parameter, value = parameter_of(algorithm, name), dict(chosen(experiment, algorithm))[name]
+    high = max(value, min(MOST_R if name == "r" else MOST_C, experiment.fewest_training_bags - 1))
+    if parameter.low < high:
+        st.slider(
+            parameter.title, parameter.low, high, **controls.bound(name, value, own_keys(name))
+        )
 
 
 def fold_choice(experiment: Experiment) -> int:

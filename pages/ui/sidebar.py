@@ -10,12 +10,14 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.errors import MIMLError
 from miml_core.evaluation.experiment import LARGEST_SEED, Experiment, Settings
 from miml_core.evaluation.folds import DEFAULT_FOLDS, describe_folds
+from miml_core.models.registry import parameter_of
 from miml_core.options import DISTANCES, SCALINGS
-from pages.ui import controls, shelf, state
+from pages.ui import controls, parameters, shelf, state
 from pages.ui.progress import progress_bar
 from pages.ui.text import plain
 
 _FOLD_COUNTS = (2, 3, 5, 10)
+_FEWEST_TEST_BAGS = 4
 _SAMPLE_SIZES = (500, 1000, 2000, 5000)
 
 
@@ -58,6 +60,19 @@ def draw() -> None:
         except MIMLError as error:
             selection = _Selection(name, fault=str(error))
     st.session_state["_selection"] = selection
+    if selection.settings and (ignored := _not_understood(selection.settings)):
+        words = ", ".join(f"{key} {state.text(key)!r}" for key in ignored)
+        notice.warning(plain(f"Not understood in the address, and left at the default: {words}."))
+        state.forget(ignored)
+
+
+def _not_understood(settings: Settings) -> list[str]:
+    """The keys whose misspelling would change results without a sign."""
+    used = {key: str(value) for key, value in vars(settings).items()}
+    used["algorithm"] = parameters.chosen_classifier()
+    for name in "rc":
+        used[name] = str(state.get(name, None, parameter_of(used["algorithm"], name).parse))
+    return [key for key, value in used.items() if state.text(key, value) != value]
 
 
 def _protocol(name: str, whole: Dataset) -> _Selection:
@@ -70,7 +85,7 @@ def _protocol(name: str, whole: Dataset) -> _Selection:
     data = _subsample(name, whole, seed)
     facts.caption(f"{len(data):,} bags, {data.n_features:,} features, {data.n_labels:,} labels")
 
-    usual = max(2, min(DEFAULT_FOLDS, len(data)))
+    usual = max(2, min(DEFAULT_FOLDS, len(data) // _FEWEST_TEST_BAGS))
     counts = sorted({*_FOLD_COUNTS, usual, controls.number("folds", usual, 2, 100)})
     ways: list[int | str] = [*(["published"] if data.folds is not None else []), *counts, "holdout"]
     options = {way: describe_folds(data, way).removeprefix("the ").capitalize() for way in ways}

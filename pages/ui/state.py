@@ -4,7 +4,7 @@ A URL that names a data set is a whole state and replaces ours: a deep link, a l
 back button. One that does not, as after a click in the navigation, only adds to it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -49,6 +49,12 @@ def put(changes: Mapping[str, Any]) -> None:
     merged = {**_choices(), **changes}
     st.session_state[_CHOICES] = {k: str(v) for k, v in merged.items() if v is not None}
     st.session_state[_JUST_CHANGED] = True
+
+
+def forget(keys: Iterable[str]) -> None:
+    """In the middle of a run."""
+    for key in keys:
+        del _choices()[key], st.query_params[key]
 
 
 def switch_dataset(name: str) -> None:

@@ -77,7 +77,10 @@ def test_a_deep_link_works_on_a_fresh_server_and_a_control_changes_the_picture(
         settle(page)
         before = page.evaluate(read, watched)
         move(page)
-        changed = f"([selector, before]) => {{ const now = ({read})(selector); return now.length > 50 && now !== before }}"
+        changed = f"""([selector, before]) => {{
+            const now = ({read})(selector)
+            return now.length > 50 && now !== before
+        }}"""
         page.wait_for_function(changed, arg=[watched, before])
         settle(page)
         assert "dataset=earth&folds=3&" in page.url

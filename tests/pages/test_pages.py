@@ -88,10 +88,11 @@ def test_sets_too_odd_to_learn_from_give_messages_and_no_traceback(visit, page):
 
 @pytest.mark.parametrize("page", ["data", "sweep", "compare", "neighbors", "metric"])
 def test_a_mangled_url_falls_back_to_the_defaults(visit, page):
-    keys = "scaling distance folds seed r c r_range fold page order label sample metric.n_centers measure"
+    keys = "scaling distance folds seed r c r_range fold page order label sample measure"
     test = visit(page, learnable(), **dict.fromkeys(keys.split(), "-9x"))
     assert not test.error
     assert test.selectbox("scaling").value == "standard"
+    assert "scaling '-9x'" in test.warning[0].value and "scaling" not in url(test)
 
 
 def test_an_unknown_set_says_so(visit):
@@ -122,13 +123,26 @@ def test_the_sweep_draws_a_curve_for_each_r_in_six_panels(visit):
 def test_compare_shows_the_librarys_numbers_for_the_chosen_parameters(visit):
     names = ["miml-knn", "mimlsvm+metric"]
     test = visit(
-        "compare", learnable(), algorithms=",".join(names), folds=3, r=4, **{"mimlsvm.C": 5}
+        "compare", learnable(), algorithms=",".join(names), folds=3, r=4, c=9, **{"mimlsvm.C": 5}
     )
-    rows = compare(learnable(), names, folds=3, r=4, parameters={"mimlsvm": {"C": 5}})
+    rows = compare(learnable(), names, folds=3, r=4, c=9, parameters={"mimlsvm": {"C": 5}})
     assert (
         test.dataframe[0].value.values.tolist()
         == quality_table(rows, PAPER_METRICS).values.tolist()
     )
+
+
+def test_r_and_c_from_compare_reach_neighbors(visit):
+    test = visit("neighbors", learnable(), bag=1, **{"miml-knn.r": 3, "miml-knn.c": 2})
+    assert (test.slider("r").value, test.slider("c").value) == (3, 2)
+    assert "3 references" in markup(test)
+
+
+def test_a_small_easy_set_starts_at_settings_that_solve_it(visit):
+    labels = np.eye(3, dtype=bool).repeat(5, axis=0)
+    bags = 10.0 * labels[:, None] + np.random.default_rng(0).normal(size=(15, 2, 3))
+    table = visit("compare", Dataset(bags, labels), algorithms="miml-knn").dataframe[0].value
+    assert float(table["Average precision ↑"][0].split()[0]) > 0.8
 
 
 def test_one_failing_algorithm_leaves_the_rest(visit):
@@ -205,6 +219,7 @@ def test_a_bad_upload_names_its_fault_and_the_loaded_set_stays(visit):
     test = visit("data", dataset="earth", data_view="upload")
     test.file_uploader[0].upload("mine.csv", b"bag,x,sky,sea\na,1.5,1,0\na,,1,0\nb,2.5,0,1\n").run()
     assert "mine.csv" in test.error[0].value and "Row 3" in test.error[0].value
+    assert "--ignore-columns" not in test.error[0].value
     assert test.selectbox("dataset").value == "earth"
 
 
@@ -217,6 +232,8 @@ def test_an_uploads_roles_can_be_corrected_and_it_stays_private(visit):
     test.multiselect("role-ignore_columns").select("y").run()
     button(test, "Use this data set").click().run()
     assert "2 bags, 1 features" in test.sidebar.caption[0].value
+    test.segmented_control("data_view").set_value("upload").run()
+    assert test.multiselect("role-ignore_columns").value == ["y"]
     assert len(visit("data").selectbox("dataset").options) == len(CATALOG)
 
 

@@ -30,6 +30,17 @@ def axis(title: str = "", **options: Any) -> Spec:
     } | options
 
 
+def log_axis(title: str, values: Any) -> Spec:
+    """Logarithmic where the values span a factor of ten, with every tick written in full."""
+    values = np.asarray(values, float)
+    values = values[np.isfinite(values) & (values > 0)]
+    if not len(values) or values.max() < 10 * values.min():
+        return axis(title)
+    powers = range(int(np.log10(values.min())) - 1, int(np.log10(values.max())) + 2)
+    ticks = [step * 10.0**power for power in powers for step in (1, 3)]
+    return axis(title, type="log", tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
+
+
 def name_axis(names: Sequence[str], title: str = "", **options: Any) -> Spec:
     """An axis whose positions 0, 1, ... show users' text, which may look like numbers or dates."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": [tick_text(name) for name in names]}

@@ -7,7 +7,7 @@ from plotly.graph_objects import Figure
 from miml_core.evaluation.metrics import METRICS
 from miml_core.models.registry import split_name, title_of
 from pages.ui import palette
-from pages.ui.charts.base import Spec, axis, bars, figure, points, rows_axis, rows_height
+from pages.ui.charts.base import Spec, axis, bars, figure, log_axis, points, rows_axis, rows_height
 
 
 def paired_folds(rows: pd.DataFrame, metric: str) -> Figure:
@@ -55,7 +55,10 @@ def quality_against_time(rows: pd.DataFrame, metric: str) -> Figure:
     return figure(
         traces,
         360,
-        xaxis=axis("Seconds a fold, training and test (lower is better)", type="log", dtick="D2"),
+        xaxis=log_axis(
+            "Seconds a fold, training and test (lower is better)",
+            means["train_seconds"] + means["test_seconds"],
+        ),
         yaxis=axis(METRICS[metric].axis_title),
         showlegend=True,
     )

@@ -16,7 +16,7 @@ def label_frequencies(data: Dataset, labels: Indices) -> Figure:
     counts = data.labels[:, labels].sum(axis=0)
     return figure(
         [bars(counts, color=[palette.color(label) for label in labels])],
-        rows_height(len(labels), 18),
+        rows_height(len(labels), 21),
         xaxis=axis("Bags"),
         yaxis=rows_axis([data.label_names[label] for label in labels]),
     )
@@ -27,9 +27,17 @@ def label_pairs(data: Dataset, labels: Indices) -> Figure:
     np.fill_diagonal(together, np.nan)
     names = [data.label_names[label] for label in labels]
     return figure(
-        [heat(together, "d", **({"texttemplate": ""} if len(labels) > 8 else {}))],
-        rows_height(len(labels), 18),
-        xaxis=name_axis(names, tickangle=-45),
+        [
+            heat(
+                together,
+                "d",
+                zmin=0,
+                zmax=max(1, np.nan_to_num(together).max()),
+                **({"texttemplate": ""} if len(labels) > 8 else {}),
+            )
+        ],
+        rows_height(len(labels), 21),
+        xaxis=name_axis(names, tickangle=-45 if len(labels) <= 10 else -90),
         yaxis=rows_axis(names),
     )
 
@@ -49,7 +57,7 @@ def bag_sizes(data: Dataset, height_of_labels: int) -> Figure:
     ticks = {"dtick": 1} if high - low < 12 else {}
     return figure(
         [trace],
-        rows_height(height_of_labels, 18),
+        rows_height(height_of_labels, 21),
         xaxis=axis(
             "Instances in a bag", range=[max(0, low - 2 * width), high + 2 * width], **ticks
         ),

@@ -10,8 +10,20 @@ from miml_core.bags import Indices
 from miml_core.explain.learned_metric import Frame
 from miml_core.models.metric_learner import Iteration
 from pages.ui import palette
-from pages.ui.charts.base import Spec, axis, bars, figure, plane, points, rows_axis, rows_height
+from pages.ui.charts.base import (
+    Spec,
+    axis,
+    bars,
+    figure,
+    log_axis,
+    plane,
+    points,
+    rows_axis,
+    rows_height,
+)
 from pages.ui.text import tick_text
+
+_REACH = 2.8
 
 
 def objective(history: Sequence[Iteration], iterations: int, marked: int | None = None) -> Figure:
@@ -31,7 +43,7 @@ def objective(history: Sequence[Iteration], iterations: int, marked: int | None 
         traces,
         400,
         xaxis=axis("Iteration", range=[-0.4, iterations + 0.4], dtick=1 + iterations // 13),
-        yaxis=axis("Within ÷ between labels (lower is better)", type="log", dtick="D2"),
+        yaxis=log_axis("Within ÷ between labels (lower is better)", [value for _, value in path]),
         shapes=[] if marked is None else [cursor | {"line": {"color": palette.FAINT, "width": 3}}],
     )
 
@@ -56,10 +68,8 @@ def projection(
         centers.append(
             points(frame.centers[np.searchsorted(seen, label)], marker=look | ring, **named)
         )
-    # One range for all iterations, so that the slider moves the points and not the axes.
-    reach = 1.1 * max(
-        max(np.quantile(abs(one.instances), 0.99), abs(one.centers).max(), 1e-9) for one in frames
-    )
+    # Frames have unit spread and this range is fixed, so the slider moves points and not axes.
+    reach = max(_REACH, 1.1 * max(abs(one.centers).max() for one in frames))
     axes = plane("First direction", "Second direction", showticklabels=False, range=[-reach, reach])
     return figure(traces + centers, 400, **axes, legend={"x": 1.0, "y": 1.0})
 

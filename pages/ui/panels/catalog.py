@@ -16,7 +16,7 @@ def show() -> None:
                 st.caption(f"{entry.credit} {entry.terms}")
                 if entry.is_present:
                     is_open = name == sidebar.dataset_name()
-                    label = "Open now" if is_open else f"Open {name}"
+                    label = "This one is open" if is_open else f"Open {name}"
                     st.button(label, disabled=is_open, on_click=state.switch_dataset, args=(name,))
                 else:
                     shelf.download_button(name, then_open=True)

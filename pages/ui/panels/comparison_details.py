@@ -51,7 +51,8 @@ def show(experiment: Experiment, outcomes: Sequence[Outcome], rows: pd.DataFrame
         _time(rows, metric)
     else:
         display.chart(charts.paired_folds(rows, metric), "folds-chart", "Each fold's result")
-        st.caption("A point is a fold, and a line joins the same fold.")
+        if len(experiment.splits) > 1:
+            st.caption("A point is a fold, and a line joins the same fold.")
         if len(names) > 1:
             _significance(experiment, outcomes, first, metric)
 
@@ -109,9 +110,8 @@ def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: tuple[str, str])
             shown = {name: report.iloc[top] for name, report in reports.items()}
             display.chart(charts.by_label(shown, measure), measure, f"{measure} of each label")
             higher = (reports[pair[1]][measure] > reports[pair[0]][measure]).sum()
-            st.caption(
-                f"The second has the higher {measure} on {higher:,} of {data.n_labels:,} labels."
-            )
+            if len(reports) > 1:
+                st.caption(f"The second is higher on {higher:,} of {data.n_labels:,} labels.")
     if len(top) < data.n_labels:
         st.caption(f"The {len(top)} most frequent labels are drawn. This table can be searched:")
         table = reports[pair[0]].merge(

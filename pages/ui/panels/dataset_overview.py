@@ -12,7 +12,7 @@ _MOST_LABELS = 23
 
 
 def show(data: Dataset) -> None:
-    st.markdown(f"**{plain(data.name)}.** {plain(data.description)}")
+    st.markdown(f"**{plain(data.name)}.** {plain(data.description or 'Your own data.')}")
     if data.credit or data.terms:
         st.caption(plain(f"{data.credit} {data.terms}"))
     display.table(characteristics(data), "The set's size, as in the kNN paper's Table II")

@@ -54,7 +54,9 @@ def _opened(cards: Cards, bag: int) -> None:
             instances = range(min(_MOST_PATCHES, data.sizes[bag]))
             patches = (cards.patch(bag, n, _caption(data, bag, n)) for n in instances)
             markup.show(grid(patches, 105), "patches")
-    display.table(instance_table(data, bag), "The bag's unscaled feature values", hide_index=False)
+    values = instance_table(data, bag)
+    digits = dict.fromkeys(values.columns, st.column_config.NumberColumn(format="%.5g"))
+    display.table(values, "The bag's unscaled values", hide_index=False, column_config=digits)
 
 
 def _caption(data: Dataset, bag: int, instance: int) -> str:

@@ -19,7 +19,7 @@ _FORMULAS = {
     "minimal": r"\min_{u \in U} \min_{v \in V} \|u - v\|",
     "minmax": r"\min_{u \in U} \max_{v \in V} \|u - v\|",
 }
-_FIRST_QUERY = 20
+_FIRST_QUERY = 30
 
 
 def _query_and_rest() -> tuple[Dataset, Dataset]:
@@ -103,8 +103,8 @@ def references_and_citers(stage: DeltaGenerator) -> None:
     others = [bag for index, bag in enumerate(data.bags) if index not in found["bag"].values]
     traces = [bag_shapes(others, "Neither", palette.FAINT)]
     roles = (
-        ("Reference", refers & ~cites, "solid"),
-        ("Citer", cites & ~refers, "dot"),
+        ("Reference only", refers & ~cites, "solid"),
+        ("Citer only", cites & ~refers, "dot"),
         ("Both", refers & cites, "dash"),
     )
     for index, (role, inside, dash) in enumerate(roles):
@@ -127,13 +127,12 @@ def counts_to_scores(stage: DeltaGenerator) -> None:
     st.latex(r"f(X, l) = \sum_{k} w_{kl} \cdot \text{count}_k(X)")
     model = MIMLkNN(r, c).fit(data.bags, data.labels)
     found = explain_prediction(model, query.bags[0])
+    order = np.argsort(-found.scores, kind="stable")  # as in the table
     lines = [
-        f"{name:<5}= "
-        + " ".join(f"{w:+.3f} × {n:.0f}" for w, n in zip(weights, found.counts, strict=True))
-        + f" = {score:+.2f}"
-        for name, weights, score in zip(
-            data.label_names, model.weights_.T, found.scores, strict=True
-        )
+        f"{data.label_names[label]:<5}= "
+        + " ".join(f"{model.weights_[k, label]:+.3f} × {found.counts[k]:.0f}" for k in order)
+        + f" = {found.scores[label]:+.2f}"
+        for label in order
     ]
     with stage:
         markup.show(answer_table(found, query.labels[0], data.label_names), "lesson-answer")

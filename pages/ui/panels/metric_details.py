@@ -1,7 +1,5 @@
 """What a learned metric did: its path, its features, its patches and its worth."""
 
-from html import escape
-
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -14,7 +12,7 @@ from miml_core.explain import learned_metric
 from miml_core.models.metric_learner import MIMLMetricLearner
 from miml_core.options import SCALINGS
 from pages.ui import controls, display, markup, palette, parameters
-from pages.ui.cards import Cards, grid
+from pages.ui.cards import Cards, grid, id_tag
 from pages.ui.charts import metric as charts
 
 _MOST_COLORED_LABELS = 10
@@ -58,7 +56,11 @@ def path(experiment: Experiment, fold: int, metric: Values, learner: MIMLMetricL
         display.chart(
             charts.objective(learner.history_, last, number), "objective", "The objective"
         )
-        st.caption("The center step never raises the objective; the map step sometimes does.")
+        st.caption(
+            "The center step never raises the objective. The map step can, even past the start: it "
+            "weighs all kept directions alike, while this ratio is ruled by the widest. The table "
+            "below is the real test."
+        )
     with right:
         colored = frequent_labels(data, _MOST_COLORED_LABELS)
         figure = charts.projection(frames, number, learner.labels_seen_, colored, data.label_names)
@@ -77,7 +79,7 @@ def features(experiment: Experiment, fold: int, learner: MIMLMetricLearner) -> N
     table = learned_metric.feature_stretch(learner, bags, experiment.data.feature_names)
     count = min(_MOST_FEATURES, -(-len(table) // 2))
     ends = (
-        ("Stretched most", table.head(count), palette.LEARNED),
+        ("Kept or stretched", table.head(count), palette.LEARNED),
         ("Closest to ignored", table.tail(count)[::-1], palette.EUCLIDEAN),
     )
     for column, (title, some, color) in zip(st.columns(2), ends, strict=True):
@@ -135,9 +137,7 @@ def _picks(cards: Cards, label: int, picks: pd.DataFrame) -> None:
         for one in spread.itertuples():
             truth = data.instance_labels
             mark = "" if truth is None else "✓ " if truth[one.bag][one.instance, label] else "✗ "
-            tiles.append(
-                cards.patch(one.bag, one.instance, f"{mark}#{escape(data.bag_ids[one.bag])}")
-            )
+            tiles.append(cards.patch(one.bag, one.instance, mark + id_tag(data.bag_ids[one.bag])))
         markup.show(grid(tiles, 84), "responsible")
         st.caption(
             f"The patch nearest to the label's center in {len(spread)} of its {len(picks):,} "

@@ -20,7 +20,7 @@ _MOST_CARDS = 60
 _MOST_MATRIX_ROWS = 40
 _RULES = {
     "average": "Every instance is matched to its nearest in the other bag, and the distance is the "
-    "mean of all matches. A mutual match (↔) counts twice.",
+    "mean of all matches. A mutual match counts twice.",
     "maximal": "Every instance is matched to its nearest in the other bag, and the longest match "
     "is the distance.",
     "minimal": "The closest pair of instances is the distance.",
@@ -33,6 +33,7 @@ def show(view: Neighborhoods, bag: int) -> None:
     cards = Cards(view.data)
     explanations = {side: view.explain(side, bag) for side in view.sides}
     _summary(view, cards, bag, explanations)
+    side = _why_near(view, bag, explanations)
 
     display.section(
         "References and citers",
@@ -48,19 +49,16 @@ def show(view: Neighborhoods, bag: int) -> None:
             )
     display.csv_button("This neighbor table", lambda: view.neighbor_table([bag]), "neighbors.csv")
 
-    sides = {side: side for side in view.sides}
-    side = controls.segments("Explain under the distance", "side", sides, list(sides)[-1])
-    _why_near(view, bag, side, explanations[side].neighbors)
-    _to_answer(view, bag, explanations[side])
+    _to_answer(view, bag, side, explanations[side])
 
 
 def _summary(
     view: Neighborhoods, cards: Cards, bag: int, explanations: dict[str, Explanation]
 ) -> None:
     data = view.data
-    picture, words = st.columns([1, 4], gap="medium")
+    picture, words = st.columns([1, 6], gap="medium")
     with picture:
-        markup.show(cards.card(bag), "query")
+        markup.show(f'<div class="card">{cards.face(bag)}</div>', "query")
     with words:
         with st.container(horizontal=True, vertical_alignment="center"):
             back = {"bag": None, "pair": None}
@@ -119,35 +117,40 @@ def _neighbor_cards(
     return html
 
 
-def _why_near(view: Neighborhoods, bag: int, side: str, neighbors: pd.DataFrame) -> None:
-    data = view.data
-    display.section("Why this neighbor?")
-    by_id = {data.bag_ids[one.bag]: one for one in neighbors.itertuples()}
-    options = {name: f"#{name}: {_role(one)}" for name, one in by_id.items()}
-    words, drawing = st.columns([1, 2.4], gap="large")
-    with words:
-        neighbor = by_id[controls.select("Neighbor", "pair", options)]
-        # A citer measures from itself, which matters for the one-way distance.
-        from_citer = pd.isna(neighbor.reference_rank) and view.kind == "minmax"
-        pair = (neighbor.bag, bag) if from_citer else (bag, neighbor.bag)
-        matching = view.matching(side, *pair)
-        st.markdown(f"**{DISTANCES[view.kind]}.** {_RULES[view.kind]}")
-        st.code(matching.arithmetic(), None, wrap_lines=True)
-        st.caption(plain("First bag: {}. Second: {}.".format(*(data.bag_ids[one] for one in pair))))
-    with drawing:
-        if data.pictures is not None and data.regions is not None:
-            first, second = ((data.pictures[one], data.regions[one]) for one in pair)
-            markup.show(overlays.matched(first, second, matching), "matches")
-        else:
-            bags = [view.sides[side].space.bags[one][:_MOST_MATRIX_ROWS] for one in pair]
-            figure = charts.instance_matrix(instance_distances(*bags), matching)
-            display.chart(figure, "instance-matrix", "Distances between the two bags' instances")
-            st.caption("Matches are outlined.")
-            if data.sizes[list(pair)].max() > _MOST_MATRIX_ROWS:
-                st.caption(f"Only the first {_MOST_MATRIX_ROWS} instances of a bag are drawn.")
+def _why_near(view: Neighborhoods, bag: int, explanations: dict[str, Explanation]) -> str:
+    """Returns the side that the visitor is looking at."""
+    data, sides = view.data, {side: side for side in view.sides}
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.subheader("Why this neighbor?", anchor=False, width="content")
+        side = controls.segments(
+            "Distance", "side", sides, list(sides)[-1], label_visibility="collapsed"
+        )
+        by_id = {data.bag_ids[one.bag]: one for one in explanations[side].neighbors.itertuples()}
+        options = {name: f"#{name}: {_role(one)}" for name, one in by_id.items()}
+        neighbor = by_id[
+            controls.select("Neighbor", "pair", options, label_visibility="collapsed", width=280)
+        ]
+
+    # A citer measures from itself, which matters for the one-way distance.
+    from_citer = pd.isna(neighbor.reference_rank) and view.kind == "minmax"
+    pair = (neighbor.bag, bag) if from_citer else (bag, neighbor.bag)
+    matching = view.matching(side, *pair)
+    if data.pictures is not None and data.regions is not None:
+        first, second = ((data.pictures[one], data.regions[one]) for one in pair)
+        markup.show(overlays.matched(first, second, matching), "matches")
+    else:
+        bags = [view.sides[side].space.bags[one][:_MOST_MATRIX_ROWS] for one in pair]
+        figure = charts.instance_matrix(instance_distances(*bags), matching)
+        display.chart(figure, "instance-matrix", "Instance distances, with the matches outlined")
+        if data.sizes[list(pair)].max() > _MOST_MATRIX_ROWS:
+            st.caption(f"Only the first {_MOST_MATRIX_ROWS} instances of a bag are drawn.")
+    which = plain("from bag {} to bag {}.".format(*(data.bag_ids[one] for one in pair)))
+    st.markdown(f"**{DISTANCES[view.kind]}**, {which} {_RULES[view.kind]}")
+    st.code(matching.arithmetic(), None, wrap_lines=True)
+    return side
 
 
-def _to_answer(view: Neighborhoods, bag: int, found: Explanation) -> None:
+def _to_answer(view: Neighborhoods, bag: int, side: str, found: Explanation) -> None:
     data, votes = view.data, found.neighbors["votes"].sum()
     rule = (
         f"A score is the label's share of all {votes} votes, minus ½."
@@ -155,5 +158,7 @@ def _to_answer(view: Neighborhoods, bag: int, found: Explanation) -> None:
         else "A score is the sum of every label's count times its weight in that row."
     )
     cut = f" Shown: {MOST_LABELS} of {data.n_labels:,} labels." * (data.n_labels > MOST_LABELS)
-    display.section("From neighbors to answer", f"{rule} Above 0, the label is predicted.{cut}")
+    display.section(
+        f"From neighbors to answer: {side}", f"{rule} Above 0, the label is predicted.{cut}"
+    )
     markup.show(answer_table(found, data.labels[bag], data.label_names), "answer")

@@ -10,7 +10,6 @@ from miml_core.evaluation.metrics import METRICS
 from miml_core.evaluation.sweep import Sweep, best_cell, summarize_sweep
 from miml_core.evaluation.tables import unranked_note
 from pages.ui import controls, display, parameters, state
-from pages.ui.addresses import script
 from pages.ui.charts import sweep as charts
 from pages.ui.progress import Pace, progress_bar
 
@@ -64,7 +63,8 @@ def heat_map(sweeps: Sequence[Sweep], results: Sequence[pd.DataFrame]) -> None:
     values = dict(parameters.chosen(sweeps[0].experiment, sweeps[0].algorithm))
 
     def choose(cell: list[float]) -> None:
-        state.put({"r": int(cell[0]), "c": int(cell[1])} | dict.fromkeys(parameters.OWN_R_AND_C))
+        stale = dict.fromkeys(parameters.own_keys("r") + parameters.own_keys("c"))
+        state.put({"r": int(cell[0]), "c": int(cell[1])} | stale)
 
     figure = charts.heat_map(summary, metric, (values["r"], values["c"]))
     display.chart(figure, "heat-map", "The metric at each r and c", choose)
@@ -78,5 +78,5 @@ def heat_map(sweeps: Sequence[Sweep], results: Sequence[pd.DataFrame]) -> None:
         st.markdown(
             f"Click a cell to choose it. The other pages now use {chosen}:", width="content"
         )
-        st.page_link(script("neighbors"))
-        st.page_link(script("compare"))
+        display.link("neighbors", "Neighbors")
+        display.link("compare", "Compare")

@@ -1,13 +1,14 @@
 """Uploading one's own data: what was understood, and the means to correct it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
-from streamlit.typing import UploadedFile
 
 from miml_core import limits
 from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.formats.findings import option_name
 from miml_core.datasets.read_options import Choice, ReadOptions
 from miml_core.datasets.reading import UPLOAD_SUFFIXES, Reading, inspect_upload
 from miml_core.datasets.summary import characteristics
@@ -21,34 +22,53 @@ from pages.ui.text import plain
 _MOST_NAMES = 30
 
 
+@dataclass
+class _Upload:
+    """Kept in the session, so that its roles can still be corrected after a look at other pages."""
+
+    files: list[tuple[str, bytes]]
+    corrections: dict[str, Any] = field(default_factory=dict)
+    latest: tuple[ReadOptions, Reading] | None = None
+
+    def read(self, options: ReadOptions) -> Reading:
+        if self.latest is None or self.latest[0] != options:
+            with st.spinner("Reading"), progress_bar() as progress:
+                self.latest = options, inspect_upload(self.files, options, progress)
+        return self.latest[1]
+
+
+def _receive() -> None:
+    files = [(file.name, file.getvalue()) for file in st.session_state["upload"] or ()]
+    st.session_state["_upload"] = _Upload(files) if files else None
+
+
 def show() -> None:
     st.markdown(
         "A MATLAB file, relational ARFF (with its XML, if any), a table with a row an instance, a "
         ".miml file, or photos: a zip with a label table, or with a folder for each label."
     )
-    files = st.file_uploader("Your files", UPLOAD_SUFFIXES, accept_multiple_files=True)
+    st.file_uploader("Your files", UPLOAD_SUFFIXES, True, key="upload", on_change=_receive)
     st.caption(
         f"Only this browser tab sees them. Limits: {limits.MAX_UPLOAD_BYTES >> 20} MB, "
         f"{limits.MAX_UNPACKED_BYTES >> 30} GB unpacked, {limits.MAX_BAGS:,} bags, "
         f"{limits.MAX_INSTANCES:,} instances, {limits.MAX_LABELS:,} labels."
     )
-    if not files:
-        st.session_state.pop("_reading", None)
+    upload: _Upload | None = st.session_state.get("_upload")
+    if upload is None:
         return
-
-    upload = " ".join(file.file_id for file in files)
-    if st.session_state.get("_corrections", ("",))[0] != upload:
-        st.session_state["_corrections"] = upload, {}
-    corrections: dict[str, Any] = st.session_state["_corrections"][1]
+    names = [name for name, _ in upload.files]
+    if not st.session_state["upload"]:
+        st.caption(plain(f"Your last upload: {', '.join(names[:_MOST_NAMES])}"))
+    corrections = upload.corrections
     options = ReadOptions(**corrections)
-    reading = _read(files, upload, options)
+    reading = upload.read(options)
 
     if reading.error:
-        st.error(plain(reading.error), icon=":material/error:")
+        st.error(_for_this_page(reading.error, reading.choices), icon=":material/error:")
     for notice in reading.notices:
-        st.warning(plain(notice))
+        st.warning(_for_this_page(notice, reading.choices))
     if reading.dataset is not None:
-        words = (*(file.name for file in files), *command_flags(options))
+        words = (*names, *command_flags(options))
         _understood(reading.dataset, words)
     if reading.choices:
         display.section("Roles", "Correct any that we got wrong, and the files are read again.")
@@ -63,12 +83,11 @@ def show() -> None:
         display.table(reading.preview, "The start of the uploaded file")
 
 
-def _read(files: Sequence[UploadedFile], upload: str, options: ReadOptions) -> Reading:
-    if st.session_state.get("_reading", (None,))[0] != (upload, options):
-        with st.spinner("Reading"), progress_bar() as progress:
-            reading = inspect_upload([(f.name, f.getvalue()) for f in files], options, progress)
-        st.session_state["_reading"] = (upload, options), reading
-    return st.session_state["_reading"][1]
+def _for_this_page(message: str, choices: Sequence[Choice]) -> str:
+    """Name the controls below, where the library names its options."""
+    for choice in choices:
+        message = message.replace(option_name(choice.option), f"“{choice.title}” below")
+    return plain(message)
 
 
 def _understood(data: Dataset, words: tuple[str, ...]) -> None:

@@ -8,8 +8,7 @@ import streamlit as st
 from miml_core.datasets.catalog import DEFAULT_DATASET
 from miml_core.datasets.dataset import Dataset
 from miml_core.progress import silent
-from pages.ui import markup, shelf, sidebar
-from pages.ui.addresses import script
+from pages.ui import display, markup, shelf, sidebar
 from pages.ui.cards import Cards, row
 
 _WAYS_IN = {
@@ -57,15 +56,11 @@ def picture_to_labels(rerun_once_painted: bool) -> None:
 def ways_in() -> None:
     for column, (page, way) in zip(st.columns(3, border=True), _WAYS_IN.items(), strict=True):
         title, sentence = way
-        column.page_link(script(page), label=f"**{title}**")
-        column.caption(sentence)
+        with column:
+            display.link(page, f"**{title}** →")
+            st.caption(sentence)
 
 
 def questions() -> None:
     for question, page, choices in _QUESTIONS:
-        st.page_link(
-            script(page),
-            label=question,
-            icon=":material/arrow_forward:",
-            query_params={"dataset": DEFAULT_DATASET} | choices,
-        )
+        display.link(page, question, {"dataset": DEFAULT_DATASET} | choices)
