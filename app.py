@@ -21,7 +21,10 @@ def main() -> None:
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · MIML Explorer")
     st.html(UI / "style.css")
-    (warmup.FIRST_SCREEN if page is pages[0] else warmup.EVERYTHING).wait()
+    if page is pages[0]:
+        warmup.first_screen()
+    else:
+        warmup.everything()
     from pages.ui import sidebar, state
 
     state.begin_run()

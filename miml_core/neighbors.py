@@ -7,8 +7,10 @@ training bag's c-th nearest. Test bags never affect each other.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
 from miml_core.bags import Bags, Floats, Indices, take
@@ -61,16 +63,25 @@ class NeighborGraph:
             self.reference_ranks[own],
         )
 
+    @cached_property
+    def _ballots(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Each link's query and training bag: references from the last, then citers from the
+        first. In that order, the links of any r and c are one run."""
+        n_queries, depth = self.references.indices.shape
+        queries = np.concatenate([np.tile(np.arange(n_queries), depth), self.cited])
+        bags = np.concatenate([self.references.indices.T[::-1].ravel(), self.citers])
+        return queries.astype(np.int32), bags.astype(np.int32)
+
     def votes(self, n_training: int, r: int, c: int, count_twice: bool) -> coo_array:
         """(queries, training bags): how often each training bag counts for each query."""
-        n_queries = len(self.references.indices)
+        n_queries, depth = self.references.indices.shape
         citations = np.searchsorted(self.citation_ranks, c, side="right")
+        run = slice(n_queries * (depth - r), n_queries * depth + citations)
         weights = np.ones(n_queries * r + citations)
         if not count_twice:
             weights[n_queries * r :] = self.reference_ranks[:citations] > r
-        rows = np.concatenate([np.arange(n_queries).repeat(r), self.cited[:citations]])
-        columns = np.concatenate([self.references.indices[:, :r].ravel(), self.citers[:citations]])
-        return coo_array((weights, (rows, columns)), shape=(n_queries, n_training))
+        queries, bags = self._ballots
+        return coo_array((weights, (queries[run], bags[run])), shape=(n_queries, n_training))
 
 
 def check_neighbor_counts(r: int, c: int, n_training: int, *, own_references: bool = True) -> None:

@@ -23,7 +23,7 @@ if just_arrived:
     # Loading the lesson's chart library blocks the browser, so the first screen goes ahead. Once
     # that is painted the browser asks for a new run, which ends this wait.
     time.sleep(2)
-warmup.EVERYTHING.wait()
+warmup.everything()
 import_module("pages.ui.panels.lesson").show_lesson()
 
 st.header("Questions to try", anchor=False)

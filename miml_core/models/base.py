@@ -52,19 +52,14 @@ class MIMLClassifier(ClassifierMixin, BaseEstimator, ABC):
         return ranking_metrics(as_labels(y), self.decision_function(X))["average_precision"]
 
 
-def constant_scores(labels: Bools) -> tuple[Bools, Floats]:
+def constant_scores(labels: Bools | Floats) -> tuple[Bools, Floats]:
     """Which labels have both classes, and the ±1 that the others always score."""
-    counts = labels.sum(axis=0)
+    counts = np.ones(len(labels)) @ labels  # much faster than a sum over so few columns
     return (counts > 0) & (counts < len(labels)), signed(labels[0])
 
 
-def signed(labels: Bools) -> Floats:
+def signed(labels: Bools | Floats) -> Floats:
     return np.where(labels, 1.0, -1.0)
-
-
-def least_squares(inputs: Floats, labels: Bools) -> Floats:
-    """The minimum-norm weights that fit ±1 targets, by SVD."""
-    return np.asarray(np.linalg.lstsq(inputs, signed(labels))[0], np.float64)
 
 
 def require_positive(what: str, value: Any, most: float = np.inf) -> None:

@@ -1,9 +1,13 @@
 """MIML-kNN."""
 
+import numpy as np
+
 from miml_core.bags import Bags, Bools, Floats
-from miml_core.models.base import constant_scores, least_squares
+from miml_core.models.base import constant_scores
 from miml_core.models.neighbor_classifier import NeighborClassifier
 from miml_core.neighbors import NeighborGraph, check_neighbor_counts
+
+_SINGULAR_BELOW = 1e-13
 
 
 class MIMLkNN(NeighborClassifier):
@@ -39,9 +43,11 @@ class MIMLkNN(NeighborClassifier):
 
     def fit_graph(self, training: NeighborGraph, labels: Floats) -> None:
         super().fit_graph(training, labels)
-        present = labels > 0
-        varies, constant = constant_scores(present)
-        self.weights_ = least_squares(self.counts(training), present) * varies
+        varies, constant = constant_scores(labels)
+        # Eq. 7, by SVD. Counts are whole numbers, so both products are exact.
+        counts, targets = self.counts(training), 2 * labels - 1
+        solution = np.linalg.lstsq(counts.T @ counts, counts.T @ targets, rcond=_SINGULAR_BELOW)[0]
+        self.weights_ = solution * varies
         self.offsets_ = constant * ~varies
 
     def score_graph(self, graph: NeighborGraph) -> Floats:

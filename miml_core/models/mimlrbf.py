@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from miml_core.bags import Bags, Bools, Floats
 from miml_core.limits import check_memory
-from miml_core.models.base import MIMLClassifier, constant_scores, least_squares, require_positive
+from miml_core.models.base import MIMLClassifier, constant_scores, require_positive, signed
 from miml_core.models.medoids import k_medoids
 from miml_core.space import distances_between, subset
 
@@ -54,7 +54,9 @@ class MIMLRBF(MIMLClassifier):
         self.sigma_ = self.width * (between.mean() if between.any() else distances.mean() or 1.0)
 
         varies, constant = constant_scores(labels)
-        self.weights_ = least_squares(self._units(distances[:, medoids]), labels) * varies
+        self.weights_ = (
+            np.linalg.lstsq(self._units(distances[:, medoids]), signed(labels))[0] * varies
+        )
         self.weights_[-1] += constant * ~varies
 
     def _units(self, distances: Floats) -> Floats:

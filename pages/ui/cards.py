@@ -21,8 +21,8 @@ NO_PICTURES = (
 
 
 class Cards:
-    def __init__(self, data: Dataset) -> None:
-        self.data = data
+    def __init__(self, data: Dataset, pixels: int = images.LARGE) -> None:
+        self.data, self._pixels = data, pixels
 
     @cached_property
     def _typical(self) -> tuple[Floats, Floats]:
@@ -53,8 +53,8 @@ class Cards:
         return f'<span class="chips">{"".join(chips) or "<small>no label</small>"}</span>'
 
     def picture(self, picture: bytes, alt: str) -> str:
-        source = images.thumbnail(picture)[0]
-        return f'<img class="{self._shape}" src="{source}" alt="{escape(alt)}">'
+        source = images.thumbnail(picture, self._pixels)[0]
+        return f'<img class="{self._shape}" src="{source}" decoding="async" alt="{escape(alt)}">'
 
     def face(self, bag: int) -> str:
         data = self.data

@@ -1,31 +1,30 @@
-"""Slow imports, made in the background while the browser is still loading the first page.
+"""Slow imports, in two stages, so that the first screen waits only for its own.
 
-Wait for a stage before importing from it: two threads importing one package can see it half made.
+Go through a stage before importing from it: two threads that import one package at once can see it
+half made.
 """
 
 import threading
 from importlib import import_module
 
-FIRST_SCREEN, EVERYTHING = threading.Event(), threading.Event()
-_STAGES = (
-    (FIRST_SCREEN, "pages.ui.panels.welcome"),
-    (EVERYTHING, "pages.ui.panels.lesson"),
-)
+_lock = threading.Lock()
 
 
-def _import_all() -> None:
-    try:
-        for stage, module in _STAGES:
-            import_module(module)
-            stage.set()
-    finally:  # on a failure, the page's own import reports it
-        for stage, _ in _STAGES:
-            stage.set()
+def first_screen() -> None:
+    _load("pages.ui.panels.welcome")
 
 
-_thread = threading.Thread(target=_import_all, daemon=True)
+def everything() -> None:
+    """Adds scikit-learn."""
+    _load("pages.ui.panels.welcome", "pages.ui.panels.lesson")
 
 
 def start() -> None:
-    if _thread.ident is None:
-        _thread.start()
+    """Begin while the browser is still loading the page."""
+    threading.Thread(target=first_screen, daemon=True).start()
+
+
+def _load(*modules: str) -> None:
+    with _lock:
+        for module in modules:
+            import_module(module)

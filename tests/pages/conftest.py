@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pages.ui import warmup
 from pages.ui.addresses import script
 from pages.ui.shelf import OwnSet
 
@@ -12,8 +11,6 @@ from pages.ui.shelf import OwnSet
 def visit():
     """Open a page with these URL parameters, and perhaps with a set of the visitor's own."""
     import app  # noqa: F401  (a server, too, imports it outside any run)
-
-    warmup.EVERYTHING.wait()
 
     def open_page(page, own=None, /, **choices):
         test = AppTest.from_file(Path(__file__).with_name("entry.py"), default_timeout=120)

@@ -23,8 +23,6 @@ from pages.ui.charts.base import (
 )
 from pages.ui.text import tick_text
 
-_REACH = 2.8
-
 
 def objective(history: Sequence[Iteration], iterations: int, marked: int | None = None) -> Figure:
     after_centers = [(step.number, step.objective) for step in history]
@@ -68,8 +66,11 @@ def projection(
         centers.append(
             points(frame.centers[np.searchsorted(seen, label)], marker=look | ring, **named)
         )
-    # Frames have unit spread and this range is fixed, so the slider moves points and not axes.
-    reach = max(_REACH, 1.1 * max(abs(one.centers).max() for one in frames))
+    # One range for all iterations, so that the slider moves the points and not the axes. It fits
+    # the centers and the responsible instances, which can be a small part of the whole cloud.
+    last = frames[-1]
+    responsible = np.append(abs(last.instances[last.labels >= 0]), 0)
+    reach = 1.2 * max(np.quantile(responsible, 0.99), *(abs(f.centers).max() for f in frames)) or 1
     axes = plane("First direction", "Second direction", showticklabels=False, range=[-reach, reach])
     return figure(traces + centers, 400, **axes, legend={"x": 1.0, "y": 1.0})
 

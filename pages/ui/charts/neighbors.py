@@ -40,7 +40,7 @@ def instance_matrix(distances: Floats, matching: Matching) -> Figure:
         [heat(distances, ".3~g", x0=1, y0=1, reversescale=True)],
         min(480, rows_height(height, 32)),
         xaxis=axis("The second bag's instances", **step),
-        yaxis=axis("The first bag's", autorange="reversed", **step),
+        yaxis=axis("The first bag's instances", autorange="reversed", **step),
         shapes=outlines,
     )
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.summary import instance_table
-from pages.ui import controls, display, markup, overlays, state
+from pages.ui import controls, display, images, markup, overlays, state
 from pages.ui.cards import NO_PICTURES, Cards, grid, row
 from pages.ui.text import plain
 
@@ -32,7 +32,7 @@ def show(data: Dataset) -> None:
         st.info("No bag has this label.")
         return
     opened = state.get("opened", shown[0], data.bag_ids.index)
-    cards = Cards(data)
+    cards = Cards(data, images.SMALL)
     tiles = (
         cards.card(bag, action=markup.picks({"opened": data.bag_ids[bag]}), selected=bag == opened)
         for bag in shown

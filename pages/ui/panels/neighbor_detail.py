@@ -9,7 +9,7 @@ from miml_core.explain.matches import instance_distances
 from miml_core.explain.neighborhoods import Neighborhoods
 from miml_core.explain.prediction import Explanation
 from miml_core.options import DISTANCES
-from pages.ui import controls, display, markup, overlays, state
+from pages.ui import controls, display, images, markup, overlays, state
 from pages.ui.answer_table import MOST_LABELS, answer_table
 from pages.ui.cards import Cards, row
 from pages.ui.charts import neighbors as charts
@@ -30,7 +30,7 @@ _RULES = {
 
 
 def show(view: Neighborhoods, bag: int) -> None:
-    cards = Cards(view.data)
+    cards = Cards(view.data, images.SMALL)
     explanations = {side: view.explain(side, bag) for side in view.sides}
     _summary(view, cards, bag, explanations)
     side = _why_near(view, bag, explanations)
