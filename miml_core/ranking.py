@@ -4,7 +4,6 @@ import numpy as np
 
 from miml_core.bags import Bools, Floats
 
-RANKING_METRICS = ("one_error", "coverage", "ranking_loss", "average_precision")
 _BLOCK_VALUES = 2_000_000
 
 

@@ -79,22 +79,15 @@ def read_dataset(
     return data
 
 
-def inspect_files(
-    paths: Sequence[Path],
-    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
-    progress: Progress = silent,
-) -> Reading:
-    """Like `read_dataset`, but errors and notices are returned."""
-    findings = Findings(options, progress)
-    return _inspect(lambda: _read_paths([Path(path) for path in paths], findings), findings)
-
-
 def inspect_upload(
     files: Sequence[tuple[str, bytes]],
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
     progress: Progress = silent,
 ) -> Reading:
-    """Inspect (name, content) pairs. Nothing but their content is ever read."""
+    """Like `read_dataset` on (name, content) pairs, but errors and notices are returned.
+
+    Nothing but their content is ever read.
+    """
     findings = Findings(options, progress)
     sources = [uploaded(name, content) for name, content in files]
 

@@ -40,13 +40,18 @@ class Section:
     notes: tuple[str, ...] = ()
 
 
+def _gap(ours: float, published: float) -> float:
+    """At the paper's three decimals, so that it agrees with the figures shown beside it."""
+    return round(round(ours, 3) - published, 3)
+
+
 def _difference(ours: float, published: float) -> str:
-    return _NOT_YET if np.isnan(ours) else f"{ours - published:+.3f}"
+    return _NOT_YET if np.isnan(ours) else f"{_gap(ours, published):+.3f}"
 
 
 def _beside(published: figures.Figure, ours: figures.Figure) -> dict[str, str]:
-    # Judged on the digits shown, so that the verdict agrees with what the reader sees.
-    within = "yes" if round(abs(ours[0] - published[0]), 3) <= published[1] else "no"
+    gap = abs(_gap(ours[0], published[0]))
+    within = "yes" if gap < published[1] else "at the edge" if gap == published[1] else "no"
     return {
         "Published": plus_minus(*published),
         "Ours": plus_minus(*ours),

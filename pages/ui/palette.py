@@ -7,7 +7,7 @@ COLORS = (
     *("#999933", "#cc6677", "#44aa99", "#aa4499"),
 )
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star")
-EUCLIDEAN, STANDARDIZED, LEARNED = "#8f8f8f", "#56b4e9", "#009e73"
+EUCLIDEAN, LEARNED = "#8f8f8f", "#009e73"
 ACCENT = "#d55e00"
 FAINT = "rgba(140,140,140,0.35)"
 

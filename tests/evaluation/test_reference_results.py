@@ -114,6 +114,7 @@ def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):
     assert set(SECTIONS["figure-1"].table(lab)["Verdict"]) <= {"Holds", "Mostly", "Does not hold"}
     list(lab.run(SECTIONS["scene"].jobs[:1]))
     table = SECTIONS["scene"].table(Lab(lab.datasets))
+    assert table["Within published ±"][4] == "at the edge"
     assert table.iloc[0].tolist() == [
         "MIML-kNN",
         "Hamming loss ↓",

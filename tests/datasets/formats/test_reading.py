@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from miml_core.datasets import reading
-from miml_core.datasets.reading import inspect_files, read_dataset
+from miml_core.datasets.reading import inspect_upload, read_dataset
 from miml_core.errors import MIMLError
 from tests.datasets.formats.samples import claiming_size, content, read, refusal, zipped
 
@@ -41,7 +41,7 @@ def test_a_pair_needs_the_same_features():
 def test_notices_are_warnings_only_in_read_dataset(tmp_path, recwarn):
     path = tmp_path / "pets.csv"
     path.write_text("My pets\n" + TRAIN)
-    (notice,) = inspect_files([path]).notices
+    (notice,) = inspect_upload([(path.name, path.read_bytes())]).notices
     assert not recwarn
     read_dataset(str(path))
     assert [str(warning.message) for warning in recwarn] == [notice]
