@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,12 @@ from pages.ui.shelf import OwnSet
 
 
 @pytest.fixture
-def visit():
+def visit(monkeypatch):
     """Open a page with these URL parameters, and perhaps with a set of the visitor's own."""
     import app  # noqa: F401  (a server, too, imports it outside any run)
+
+    # AppTest leaves its script as __main__, which any process spawned later would run again.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
     def open_page(page, own=None, /, **choices):
         test = AppTest.from_file(Path(__file__).with_name("entry.py"), default_timeout=120)
