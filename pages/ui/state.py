@@ -28,6 +28,7 @@ def begin_run() -> None:
 def publish(dataset: str) -> None:
     choices = {"dataset": dataset} | {k: v for k, v in _choices().items() if k != "dataset"}
     st.session_state[_CHOICES] = choices
+    st.session_state.pop(_JUST_CHANGED, None)  # the URL is up to date again
     if st.query_params.to_dict() != choices:
         st.query_params.from_dict(choices)
 

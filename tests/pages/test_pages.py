@@ -101,6 +101,12 @@ def test_an_unknown_set_says_so(visit):
     assert url(test)["dataset"] == "outfits"
 
 
+def test_a_link_is_followed_after_an_unknown_set(visit):
+    test = visit("data", dataset="nowhere")
+    test.query_params["dataset"] = "earth"
+    assert test.run().selectbox("dataset").value == "earth"
+
+
 def test_choices_hold_across_pages_and_a_new_set_starts_from_its_presets(visit):
     test = visit("data", learnable())
     test.selectbox("distance").select("maximal").run()
