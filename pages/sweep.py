@@ -45,8 +45,7 @@ with st.container(
     status = st.container(width="stretch").empty()
 
 grid = range(r[0], r[1] + 1, r_step), range(c[0], c[1] + 1, c_step)
-overrides = {**parameters.overrides(experiment)}
-overrides[algorithm] = {k: v for k, v in overrides[algorithm].items() if k not in ("r", "c")}
+overrides = parameters.overrides(experiment)
 names = [algorithm, f"{algorithm}+metric"][: 1 + learned]
 sweeps = [Sweep.plan(experiment, *grid, name, overrides) for name in names]
 commands = "\n".join(sweep_command(sidebar.command_words(), sweep) for sweep in sweeps)

@@ -40,8 +40,6 @@ class Bootstrap:
 def paired_bootstrap(first: Outcome, second: Outcome, metric: str, seed: int = 0) -> Bootstrap:
     """The 95% interval and p-value of first minus second, resampling one split's test bags."""
     random = np.random.default_rng(seed)
-    n = len(first.labels)
-    resamples = (random.integers(n, size=n) for _ in range(_RESAMPLES))
     by_bag = [_by_bag(outcome).get(metric) for outcome in (first, second)]
     if by_bag[0] is not None and by_bag[1] is not None:
         gaps = by_bag[0] - by_bag[1]
@@ -50,6 +48,8 @@ def paired_bootstrap(first: Outcome, second: Outcome, metric: str, seed: int = 0
             return Bootstrap(np.nan, np.nan, np.nan)
         drawn = np.array([random.choice(gaps, len(gaps)).mean() for _ in range(_RESAMPLES)])
     else:
+        n = len(first.labels)
+        resamples = (random.integers(n, size=n) for _ in range(_RESAMPLES))
         drawn = np.array(
             [_pooled(first, bags, metric) - _pooled(second, bags, metric) for bags in resamples]
         )

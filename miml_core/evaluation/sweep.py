@@ -50,7 +50,9 @@ class Sweep:
             for one_c in cs:
                 check_neighbor_counts(one_r, one_c, experiment.fewest_training_bags)
         metric = experiment.values("metric", parameters) if learned else None
-        return cls(experiment, rs, cs, base, experiment.values(base, parameters), metric)
+        # The grid sets r and c, so their own values must not tell two equal sweeps apart.
+        values = tuple(v for v in experiment.values(base, parameters) if v[0] not in ("r", "c"))
+        return cls(experiment, rs, cs, base, values, metric)
 
     def key(self, fold: int) -> Hashable:
         return (
