@@ -1,0 +1,108 @@
+"""Freezes a release: run it in a checkout of that release, with the folder to fill.
+
+python tests/released/make_fixtures.py tests/released/COMMIT
+"""
+
+import inspect
+import json
+import pickle
+import sys
+from pathlib import Path
+
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
+
+import miml_core as miml
+from miml_core.cli.parser import build_parser
+from tests.brute_force import learnable
+
+NAMES = "miml-knn citation-knn mimlsvm mimlboost mimlrbf pooled-logistic label-prior"
+CALLS = {
+    "compare": {
+        "algorithms": [name + suffix for name in NAMES.split() for suffix in ("", "+metric")],
+        "parameters": {"mimlboost": {"rounds": 3, "landmarks": 30}, "mimlsvm": {"C": 10}},
+        "folds": 3,
+    },
+    "compare with settings": {
+        "algorithms": ["miml-knn", "citation-knn+metric", "mimlsvm", "mimlrbf"],
+        **{"r": 3, "c": 5, "scaling": "minmax", "distance": "minimal"},
+        **{"folds": "holdout", "seed": 4, "n_jobs": 1},
+    },
+    "compare by default": {},
+    "sweep": {"r": [2, 10], "c": [0, 20], "folds": 3},
+    "sweep with a metric": {"r": [3], "c": [0, 4], "algorithm": "citation-knn+metric", "folds": 2},
+}
+
+
+def estimators():
+    stump = DecisionTreeClassifier(max_depth=1)
+    return {
+        "MIMLkNN": miml.MIMLkNN(3, 5, "maximal", True),
+        "CitationKNN": miml.CitationKNN(4, 2),
+        "MIMLSVM": miml.MIMLSVM(),
+        "MIMLBoost": miml.MIMLBoost(3, 10),
+        "MIMLBoost on stumps": miml.MIMLBoost(2, estimator=stump),
+        "MIMLRBF": miml.MIMLRBF(),
+        "PooledLogistic": miml.PooledLogistic(),
+        "LabelPrior": miml.LabelPrior(),
+        "MIMLMetricLearner": make_pipeline(miml.MIMLMetricLearner("all", 2, 2), miml.MIMLkNN()),
+        "GridSearchCV": GridSearchCV(miml.CitationKNN(), {"r": [1, 3]}, cv=2),
+        "scale_bags": make_pipeline(
+            FunctionTransformer(miml.scale_bags, kw_args={"scaling": "unit"}), miml.CitationKNN()
+        ),
+    }
+
+
+def signature(name):
+    if name == "MIMLError":
+        return []
+    return [
+        [one.name, one.kind.name, repr(one.default)]
+        for one in inspect.signature(getattr(miml, name)).parameters.values()
+    ]
+
+
+def flags():
+    commands = build_parser()._subparsers._group_actions[0].choices
+    return {name: sorted(one._option_string_actions) for name, one in commands.items()}
+
+
+def main(folder):
+    data = learnable(40)
+    train, test = list(data.bags[:30]), list(data.bags[30:])
+    models = {name: model.fit(train, data.labels[:30]) for name, model in estimators().items()}
+    pictures = miml.load_dataset("outfits").sample(3)
+    stored = {
+        "models": models,
+        "test": test,
+        "scores": {name: model.decision_function(test) for name, model in models.items()},
+        "predicted": {name: model.predict(test) for name, model in models.items()},
+        "dataset": pictures,
+        "explanation": miml.explain_prediction(models["MIMLkNN"], test[0]),
+        "matching": miml.match_instances(test[0], test[1]),
+        "exports": {name: getattr(miml, name) for name in miml.__all__},
+    }
+    (folder / "objects.pickle").write_bytes(pickle.dumps(stored))
+    miml.write_dataset(pictures, folder / "dataset.miml")
+
+    results = {}
+    for title, arguments in CALLS.items():
+        rows = getattr(miml, title.split()[0])(learnable(140), **arguments)
+        figures = rows.drop(columns=rows.filter(like="seconds").columns).round(9)
+        results[title] = {
+            "arguments": arguments,
+            "columns": list(rows),
+            "csv": figures.to_csv(index=False),
+        }
+    interface = {
+        "signatures": {name: signature(name) for name in miml.__all__},
+        "flags": flags(),
+        "results": results,
+    }
+    (folder / "interface.json").write_text(json.dumps(interface) + "\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

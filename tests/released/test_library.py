@@ -1,0 +1,103 @@
+"""Programs written against a release, and what they stored, keep working."""
+
+import io
+import json
+import pickle
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+import miml_core
+from tests.brute_force import learnable
+from tests.released import make_fixtures
+
+RELEASE = Path(__file__).parent / "26c96c7"
+INTERFACE = json.loads((RELEASE / "interface.json").read_text())
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return pickle.loads((RELEASE / "objects.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("name", INTERFACE["signatures"])
+def test_names_keep_their_arguments_places_and_defaults(name):
+    assert name in miml_core.__all__
+    now = make_fixtures.signature(name)
+    for place, argument in enumerate(INTERFACE["signatures"][name]):
+        if "<function" in argument[2]:
+            assert argument[:2] in [one[:2] for one in now]
+        elif argument[1] == "POSITIONAL_OR_KEYWORD":
+            assert now[place] == argument
+        else:
+            assert argument in now
+
+
+def test_commands_keep_their_flags():
+    now = make_fixtures.flags()
+    for command, flags in INTERFACE["flags"].items():
+        assert set(flags) <= set(now[command])
+
+
+@pytest.mark.parametrize("call", INTERFACE["results"])
+def test_results_are_the_same(call):
+    frozen = INTERFACE["results"][call]
+    rows = getattr(miml_core, call.split()[0])(learnable(140), **frozen["arguments"])
+    assert list(rows)[: len(frozen["columns"])] == frozen["columns"]
+    expected = pd.read_csv(io.StringIO(frozen["csv"]))
+    pd.testing.assert_frame_equal(rows[expected.columns], expected, atol=1e-8, check_dtype=False)
+
+
+def test_the_manuals_examples_run():
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (RELEASE / "library.md").read_text(), re.S):
+        exec(example, names)
+    np.testing.assert_allclose(names["why"].counts @ names["why"].weights, names["why"].scores)
+
+
+@pytest.mark.parametrize("name", make_fixtures.estimators())
+def test_a_pickled_model_scores_predicts_and_refits_as_it_did(stored, name):
+    model, test = stored["models"][name], stored["test"]
+    np.testing.assert_allclose(model.decision_function(test), stored["scores"][name], atol=1e-5)
+    np.testing.assert_array_equal(model.predict(test), stored["predicted"][name], strict=True)
+    data = learnable(40)
+    again = clone(model).fit(list(data.bags[:30]), data.labels[:30])
+    np.testing.assert_allclose(again.decision_function(test), stored["scores"][name], atol=1e-5)
+
+
+def test_pickled_explanations_and_references_to_exports_open(stored):
+    found = miml_core.explain_prediction(stored["models"]["MIMLkNN"], stored["test"][0])
+    pd.testing.assert_frame_equal(found.neighbors, stored["explanation"].neighbors)
+    assert stored["matching"] == miml_core.match_instances(*stored["test"][:2])
+    assert stored["exports"] == {name: getattr(miml_core, name) for name in stored["exports"]}
+
+
+def test_pickles_open_in_a_program_that_has_imported_nothing():
+    script = "import pickle, sys; print(len(pickle.load(open(sys.argv[1], 'rb'))['dataset']))"
+    words = [sys.executable, "-W", "ignore", "-c", script, RELEASE / "objects.pickle"]
+    assert subprocess.check_output(words, text=True).strip() == "3"
+
+
+@pytest.mark.parametrize("kept_as", ["pickle", "miml"])
+def test_a_stored_dataset_opens_whole(stored, outfits, kept_as, tmp_path):
+    found = stored["dataset"]
+    if kept_as == "miml":
+        found = miml_core.read_dataset(RELEASE / "dataset.miml")
+    [path] = miml_core.write_dataset(found, tmp_path / "again.miml")
+    chosen = [outfits.bag_ids.index(bag_id) for bag_id in found.bag_ids]
+    for data in (found, found.sample(3), miml_core.read_dataset(path)):
+        assert (data.name, data.generator, data.presets) == ("outfits", "grid-2", outfits.presets)
+        assert (data.label_names, data.credit) == (outfits.label_names, outfits.credit)
+        np.testing.assert_array_equal(data.labels, outfits.labels[chosen])
+        for place, bag in enumerate(chosen):
+            np.testing.assert_array_equal(data.bags[place], outfits.bags[bag])
+            np.testing.assert_array_equal(data.instance_labels[place], outfits.instance_labels[bag])
+            np.testing.assert_array_equal(data.regions[place].boxes, outfits.regions[bag].boxes)
+            assert data.pictures[place] == outfits.pictures[bag]
