@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from miml_core.errors import MIMLError
+from miml_core._runtime import MIMLError
 from pages.ui import warmup
 from pages.ui.addresses import ICONS, script
 from pages.ui.text import plain

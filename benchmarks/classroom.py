@@ -20,7 +20,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from benchmarks.harness import Server, serving
 from benchmarks.report import Figure
 from miml_core import load_dataset, sweep
-from miml_core.evaluation.sweep import best_cell, summarize_sweep
+from miml_core.evaluation.sweeps import best_cell, summarize_sweep
 
 VISITORS, MOVES, PAUSE_SECONDS = 20, 24, 5
 _DISTANCES = ("average", "maximal")
@@ -28,7 +28,7 @@ _R_VALUES = (4, 6, 8, 10)
 _LOGGED_SERVER = """
 import logging, sys
 from miml_core.cli import main
-log = logging.getLogger("miml_core.cache")
+log = logging.getLogger("miml_core._runtime.cache")
 log.setLevel(logging.DEBUG)
 log.addHandler(logging.FileHandler(sys.argv[1]))
 main(["app", *sys.argv[2:]])

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.report import Figure, median_seconds, seconds
 from miml_core import bag_distances, compare, load_dataset, scale_bags, sweep
-from miml_core.bags import Bags, Floats
+from miml_core.datasets.bags import Bags, Floats
 
 
 def _per_pair(bags: Bags, upper: Floats) -> None:

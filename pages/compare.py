@@ -2,11 +2,8 @@
 
 import streamlit as st
 
-from miml_core.evaluation.commands import compare_command
-from miml_core.evaluation.comparison import Comparison, make_entries, outcome_rows
-from miml_core.evaluation.metrics import METRICS, PAPER_METRICS
-from miml_core.evaluation.tables import BEST_MARK, latex_table, quality_table, unranked_note
-from miml_core.models.registry import (
+from miml_core.evaluation import MEASURES, PAPER_MEASURES, Comparison, make_entries, outcome_rows
+from miml_core.models import (
     ALGORITHMS,
     DEFAULT_COMPARISON,
     METRIC_SUFFIX,
@@ -14,8 +11,16 @@ from miml_core.models.registry import (
     split_name,
     title_of,
 )
+from miml_core.reporting import (
+    BEST_MARK,
+    compare_command,
+    latex_table,
+    quality_table,
+    unranked_note,
+)
 from pages.ui import controls, display, parameters, sidebar
-from pages.ui.panels import comparison_details, comparison_run
+from pages.ui.compare import details as comparison_details
+from pages.ui.compare import run as comparison_run
 from pages.ui.text import plain
 
 display.heading("Compare", "Algorithms on the same folds, each with or without the learned metric.")
@@ -38,7 +43,7 @@ with editor.popover("Parameters", icon=":material/tune:", width="stretch"):
     parameters.editor(experiment, owner)
 
 entries = make_entries(experiment, names, parameters.overrides(experiment))
-metrics = tuple(METRICS) if controls.flag("more") else PAPER_METRICS
+metrics = tuple(MEASURES) if controls.flag("more") else PAPER_MEASURES
 outcomes = comparison_run.fill_table(Comparison(experiment), entries, metrics)
 if not outcomes:
     st.stop()

@@ -1,7 +1,8 @@
 """The Data page."""
 
 from pages.ui import controls, display, sidebar
-from pages.ui.panels import catalog, dataset_overview, export, gallery, upload
+from pages.ui.data import catalog, export, gallery, upload
+from pages.ui.data import overview as dataset_overview
 
 display.heading("Data", "What is in the chosen set, the sets that you can download, and your own.")
 views = {

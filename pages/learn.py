@@ -6,7 +6,7 @@ from importlib import import_module
 import streamlit as st
 
 from pages.ui import warmup
-from pages.ui.panels import welcome
+from pages.ui.learn import welcome
 
 st.title("See how multi-instance multi-label learning works", anchor=False)
 st.markdown(
@@ -24,7 +24,7 @@ if just_arrived:
     # that is painted the browser asks for a new run, which ends this wait.
     time.sleep(2)
 warmup.everything()
-import_module("pages.ui.panels.lesson").show_lesson()
+import_module("pages.ui.learn.lesson").show_lesson()
 
 st.header("Questions to try", anchor=False)
 welcome.questions()

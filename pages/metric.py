@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from miml_core.evaluation.cost import fold_seconds
-from miml_core.models.metric_learner import Iteration
-from miml_core.models.registry import parameter_of, title_of
+from miml_core.evaluation import fold_seconds
+from miml_core.models import Iteration, parameter_of, title_of
 from pages.ui import controls, display, parameters, sidebar
-from pages.ui.charts.metric import objective
 from pages.ui.gate import Gate
-from pages.ui.panels import metric_details
+from pages.ui.metric import details as metric_details
+from pages.ui.metric.charts import objective
 from pages.ui.progress import Pace
 
 display.heading(

@@ -2,11 +2,14 @@
 
 import streamlit as st
 
-from miml_core.evaluation.cost import fold_seconds
-from miml_core.explain.neighborhoods import Neighborhoods
+from miml_core.evaluation import fold_seconds
+from miml_core.explain import SideBySide
 from pages.ui import controls, display, parameters, sidebar, state
 from pages.ui.gate import Gate
-from pages.ui.panels import neighbor_detail, neighbor_gallery, neighbor_map, new_photo
+from pages.ui.neighbors import bag_map as neighbor_map
+from pages.ui.neighbors import detail as neighbor_detail
+from pages.ui.neighbors import gallery as neighbor_gallery
+from pages.ui.neighbors import new_photo
 from pages.ui.progress import progress_bar
 from pages.ui.text import plain
 
@@ -33,7 +36,7 @@ work = experiment.key, "neighbors", fold, metric
 if not gate.allows(fold_seconds(experiment, fold, metric), work, "Finding the neighbors"):
     st.stop()
 with progress_bar() as progress:
-    view = Neighborhoods(experiment, fold, algorithm, values, metric, progress)
+    view = SideBySide(experiment, fold, algorithm, values, metric, progress)
 gate.finish()
 if view.without_metric:
     st.warning(plain(f"Only the Euclidean distance is shown. {view.without_metric}"))

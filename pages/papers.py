@@ -2,15 +2,13 @@
 
 import streamlit as st
 
-from miml_core.cache import process_cache
-from miml_core.datasets.catalog import CATALOG
-from miml_core.errors import MIMLError
-from miml_core.models.registry import title_of
-from miml_core.papers.lab import Lab
-from miml_core.papers.sections import SECTIONS
+from miml_core._runtime import MIMLError, process_cache
+from miml_core.datasets import CATALOG
+from miml_core.models import title_of
+from miml_core.papers import SECTIONS, Lab
 from pages.ui import controls, display, markup, shelf
-from pages.ui.cards import Cards, row
 from pages.ui.gate import INTERACTIVE_SECONDS, Gate, is_decided
+from pages.ui.media.cards import Cards, row
 from pages.ui.progress import progress_bar
 from pages.ui.text import plain
 

@@ -3,13 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from miml_core.evaluation.commands import sweep_command
-from miml_core.evaluation.cost import sweep_seconds
-from miml_core.evaluation.sweep import Sweep
-from miml_core.options import C_GRID, R_GRID
+from miml_core.datasets import C_GRID, R_GRID
+from miml_core.evaluation import Sweep, sweep_seconds
+from miml_core.reporting import sweep_command
 from pages.ui import controls, display, parameters, sidebar
 from pages.ui.gate import Gate
-from pages.ui.panels import sweep_results
+from pages.ui.sweep import results as sweep_results
 
 display.heading(
     "Sweep",

@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from miml_core._runtime.errors import MIMLError
 from miml_core.cli.parser import build_parser
-from miml_core.errors import MIMLError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -10,16 +10,21 @@ from typing import Any
 
 import pandas as pd
 
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import Progress
 from miml_core.cli.output import plain_table, progress_bar, show
 from miml_core.datasets import summary
-from miml_core.datasets.catalog import CATALOG, catalog_entry, load_dataset, needed_downloads
+from miml_core.datasets.catalog.entries import (
+    CATALOG,
+    catalog_entry,
+    load_dataset,
+    needed_downloads,
+)
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.generators import rebag
-from miml_core.datasets.read_options import ReadOptions
-from miml_core.datasets.reading import read_dataset
-from miml_core.datasets.writing import write_dataset
-from miml_core.errors import MIMLError
-from miml_core.progress import Progress
+from miml_core.io.options import ReadOptions
+from miml_core.io.reading import read_dataset
+from miml_core.io.writing import write_dataset
 
 
 def read_options(arguments: Namespace) -> dict[str, Any]:
@@ -62,10 +67,10 @@ def load(arguments: Namespace) -> Dataset:
 
 def from_catalog(name: str, progress: Progress) -> Dataset:
     entry = catalog_entry(name)
-    for source in needed_downloads(name):
-        about = f"{source.size / 1e6:.1f} MB. {entry.credit} {entry.terms}"
-        print(f"Fetching {source.address} ({about})", file=sys.stderr)
-        source.fetch(progress)
+    for file in needed_downloads(name):
+        about = f"{file.size / 1e6:.1f} MB. {entry.credit} {entry.terms}"
+        print(f"Fetching {file.address} ({about})", file=sys.stderr)
+        file.fetch(progress)
     return load_dataset(name, download=False, progress=progress)
 
 

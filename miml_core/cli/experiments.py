@@ -9,25 +9,25 @@ from typing import Any
 import pandas as pd
 from joblib import parallel_config
 
+from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core.cli import complain
 from miml_core.cli.data import from_catalog, load
 from miml_core.cli.output import markdown_table, plain_table, progress_bar, show
-from miml_core.errors import MIMLError, require_choice, require_count
 from miml_core.evaluation.comparison import Comparison, Failure, Outcome, make_entries, outcome_rows
 from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.metrics import METRICS, PAPER_METRICS
-from miml_core.evaluation.sweep import Sweep, best_cell, summarize_sweep
-from miml_core.evaluation.tables import (
+from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
+from miml_core.evaluation.sweeps import Sweep, best_cell, summarize_sweep
+from miml_core.models.registry import title_of
+from miml_core.papers.lab import Lab
+from miml_core.papers.sections import SECTIONS
+from miml_core.reporting.tables import (
     BEST_MARK,
     duration,
     quality_table,
     time_table,
     unranked_note,
 )
-from miml_core.models.registry import title_of
-from miml_core.papers.lab import Lab
-from miml_core.papers.sections import SECTIONS
 
 _WORTH_A_WARNING_SECONDS = 20
 _CONNECT_SECONDS = 10
@@ -74,8 +74,8 @@ def sweep(arguments: Namespace) -> None:
         return
     summary = summarize_sweep(rows)
     table = summary[["r", "c"]].astype(str)
-    for metric in PAPER_METRICS:
-        table[METRICS[metric].heading] = summary[metric].map("{:.3f}".format)
+    for metric in PAPER_MEASURES:
+        table[MEASURES[metric].heading] = summary[metric].map("{:.3f}".format)
     show(f"{title_of(arguments.algorithm)} on {experiment.data.name}: {experiment.describe()}\n")
     show(plain_table(table))
     if (best := best_cell(summary, "average_precision")) is not None:
@@ -127,7 +127,7 @@ def compare(arguments: Namespace) -> None:
         _print_csv(rows)
     elif len(rows):
         show(f"{experiment.data.name}: {experiment.describe()}\n")
-        show(plain_table(quality_table(rows, PAPER_METRICS).merge(time_table(rows))))
+        show(plain_table(quality_table(rows, PAPER_MEASURES).merge(time_table(rows))))
         show(
             f"\nMean ± deviation over the folds; {BEST_MARK} is the best. Times include distances."
         )

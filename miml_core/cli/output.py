@@ -8,7 +8,7 @@ from time import monotonic
 import pandas as pd
 from tqdm import tqdm
 
-from miml_core.progress import Progress
+from miml_core._runtime.progress import Progress
 
 _QUIET_SECONDS = 1.0
 

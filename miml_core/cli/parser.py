@@ -5,10 +5,10 @@ from dataclasses import fields
 from typing import Any, NoReturn
 
 from miml_core import __version__
-from miml_core.datasets.read_options import ReadOptions
-from miml_core.errors import MIMLError
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.choices import C_GRID, DISTANCES, R_GRID, SCALINGS
+from miml_core.io.options import ReadOptions
 from miml_core.models.registry import ALGORITHMS, DEFAULT_COMPARISON, parameter_of
-from miml_core.options import C_GRID, DISTANCES, R_GRID, SCALINGS
 
 
 class _Parser(argparse.ArgumentParser):

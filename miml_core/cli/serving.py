@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from miml_core.storage import project_root
+from miml_core._runtime.files import project_root
 
 START_DATA = "MIML_APP_DATA"
 """The variable that tells the dashboard which set to open: a catalog name or a .miml file."""
@@ -28,7 +28,7 @@ def app(arguments: Namespace) -> None:
 def _prepare(arguments: Namespace, folder: Path) -> str:
     """Read the set now, so that a fault shows in the terminal and not in a browser."""
     from miml_core.cli.data import catalog_name, load
-    from miml_core.datasets.writing import write_dataset
+    from miml_core.io.writing import write_dataset
 
     data = load(arguments)
     name = catalog_name(arguments)

@@ -9,10 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from miml_core.bags import Bags, Bools, Floats, Indices, as_bags, as_labels, bag_sizes, take
-from miml_core.errors import MIMLError, require_choice, require_count
-from miml_core.limits import check_counts
-from miml_core.options import DISTANCES, GENERATORS, SCALINGS
+from miml_core._runtime.errors import MIMLError, require_choice, require_count
+from miml_core._runtime.limits import check_counts
+from miml_core.datasets.bags import (
+    Bags,
+    Bools,
+    Floats,
+    Indices,
+    as_bags,
+    as_labels,
+    bag_sizes,
+    take,
+)
+from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS
 
 ALWAYS_TRAINING = -1
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from miml_core.errors import MIMLError
-from miml_core.limits import MAX_PICTURE_PIXELS
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import MAX_PICTURE_PIXELS
 
 FORMATS = ("JPEG", "PNG", "WEBP")
 STORED_SIDE = 384

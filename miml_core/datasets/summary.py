@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from miml_core.bags import Floats, Indices
+from miml_core.datasets.bags import Floats, Indices
 from miml_core.datasets.dataset import Dataset
 
 

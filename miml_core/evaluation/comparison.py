@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from miml_core.bags import Bools, Floats
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.results import ResultStore
+from miml_core._runtime.threads import single_blas_thread
+from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.dataset import Dataset
-from miml_core.errors import MIMLError
 from miml_core.evaluation.experiment import Experiment, Overrides, Values
-from miml_core.evaluation.metrics import evaluate
-from miml_core.evaluation.store import ResultStore
+from miml_core.evaluation.measures import evaluate
 from miml_core.models.registry import DEFAULT_COMPARISON, configurable, split_name
-from miml_core.progress import Progress, silent
-from miml_core.space import Stopwatch
-from miml_core.threads import single_blas_thread
+from miml_core.neighbors.sharing import Stopwatch
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from miml_core.evaluation.comparison import Comparison, Entry
 from miml_core.evaluation.experiment import Experiment, Values
-from miml_core.evaluation.sweep import Sweep
+from miml_core.evaluation.sweeps import Sweep
 from miml_core.models.registry import ALGORITHMS, METRIC, NEIGHBOR_ALGORITHMS, Size
-from miml_core.space import MOST_BAGS_IN_A_MATRIX
+from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX
 
 _SECONDS_AN_INSTANCE_PAIR = 8e-10
 _SECONDS_A_PAIR_AND_FEATURE = 2e-11

@@ -4,17 +4,17 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from miml_core.bags import Bags
-from miml_core.cache import Cache
+from miml_core._runtime.cache import Cache
+from miml_core._runtime.errors import MIMLError, require_choice, require_count
+from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.threads import single_blas_thread
+from miml_core.datasets.bags import Bags
+from miml_core.datasets.choices import DISTANCES, SCALINGS
 from miml_core.datasets.dataset import Dataset
-from miml_core.errors import MIMLError, require_choice, require_count
+from miml_core.datasets.scaling import Scaler
 from miml_core.evaluation.folds import Split, default_folds, describe_folds, make_splits
 from miml_core.models.registry import configurable
-from miml_core.options import DISTANCES, SCALINGS
-from miml_core.progress import Progress, silent
-from miml_core.scaling import Scaler
-from miml_core.space import BagSpace, timed
-from miml_core.threads import single_blas_thread
+from miml_core.neighbors.sharing import BagSpace, timed
 
 Overrides = Mapping[str, Mapping[str, Any]]
 """Parameter values by algorithm name, or by "metric" for the metric learner."""

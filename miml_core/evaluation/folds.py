@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from miml_core.bags import Indices
+from miml_core._runtime.errors import MIMLError, require_count
+from miml_core.datasets.bags import Indices
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
-from miml_core.errors import MIMLError, require_count
 
 DEFAULT_FOLDS = 10
 HOLDOUT_SHARE = 0.25

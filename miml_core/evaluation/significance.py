@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from miml_core.bags import Floats
+from miml_core.datasets.bags import Floats
 from miml_core.evaluation.comparison import Outcome
-from miml_core.evaluation.metrics import METRICS, evaluate
-from miml_core.ranking import ranking_by_bag
+from miml_core.evaluation.measures import MEASURES, evaluate
+from miml_core.models.ranking import ranking_by_bag
 
 LEVEL = 0.05
 _RESAMPLES = 2000
@@ -71,7 +71,7 @@ def _pooled(outcome: Outcome, bags: np.ndarray, metric: str) -> float:
     return evaluate(outcome.labels[bags], outcome.scores[bags], outcome.predicted[bags])[metric]
 
 
-def significance(
+def significance_tests(
     outcomes: Sequence[Outcome], baseline: str, metric: str, n_bags: int, seed: int = 0
 ) -> pd.DataFrame:
     """Each algorithm against `baseline`, on the folds that both have, with a verdict in words.
@@ -91,7 +91,7 @@ def significance(
         if not len(gaps):
             continue
         difference = float(gaps.mean())
-        side = "better" if (difference > 0) == METRICS[metric].higher_is_better else "worse"
+        side = "better" if (difference > 0) == MEASURES[metric].higher_is_better else "worse"
         if len(pairs) == 1:
             drawn = paired_bootstrap(*pairs[0], metric, seed)
             tests = {"low": drawn.low, "high": drawn.high, "bootstrap_p": drawn.p}

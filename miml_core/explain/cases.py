@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from miml_core.bags import Indices
-from miml_core.errors import require_choice
-from miml_core.explain.neighborhoods import EUCLIDEAN, LEARNED, Neighborhoods
+from miml_core._runtime.errors import require_choice
+from miml_core.datasets.bags import Indices
+from miml_core.explain.side_by_side import EUCLIDEAN, LEARNED, SideBySide
 
 ORDERS = {
     "random": "A fair sample",
@@ -17,7 +17,7 @@ ORDERS = {
 
 
 def find_cases(
-    view: Neighborhoods,
+    view: SideBySide,
     order: str = "random",
     label: int | None = None,
     side: str = LEARNED,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from miml_core.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
 from miml_core.explain.maps import turn_towards, two_columns
 from miml_core.models.metric_learner import MIMLMetricLearner
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from miml_core.bags import Floats, Indices
-from miml_core.explain.neighborhoods import Neighborhoods
-from miml_core.space import BagSpace, distances_between
+from miml_core.datasets.bags import Floats, Indices
+from miml_core.explain.side_by_side import SideBySide
+from miml_core.neighbors.sharing import BagSpace, distances_between
 
 _LANDMARKS = 300
 MOST_POINTS = 3000
@@ -33,7 +33,7 @@ def _landmark_scaling(space: BagSpace, bags: Indices, landmarks: Indices, kind: 
     return two_columns((means - squared) / 2 @ (vectors[:, useful] / np.sqrt(values[useful])))
 
 
-def bag_maps(view: Neighborhoods) -> tuple[Indices, dict[str, Floats]]:
+def bag_maps(view: SideBySide) -> tuple[Indices, dict[str, Floats]]:
     """The bags shown (all, or a seeded sample), and their 2-D places under each distance."""
 
     def compute() -> tuple[Indices, dict[str, Floats]]:

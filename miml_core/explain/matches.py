@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from miml_core.bags import Floats, as_bags
-from miml_core.errors import require_choice
-from miml_core.options import DISTANCES
+from miml_core._runtime.errors import require_choice
+from miml_core.datasets.bags import Floats, as_bags
+from miml_core.datasets.choices import DISTANCES
 
 _ROWS_AT_ONCE = 256
 _MOST_TERMS_WRITTEN = 20

@@ -7,10 +7,10 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from miml_core.bags import Bools, Floats, as_bags
-from miml_core.errors import MIMLError
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.bags import Bools, Floats, as_bags
 from miml_core.models.neighbor_classifier import NeighborClassifier
-from miml_core.neighbors import NeighborGraph
+from miml_core.neighbors.references import NeighborGraph
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from miml_core.bags import Bags, Bools, Floats, as_bags, as_labels, require_same_features
-from miml_core.errors import MIMLError
-from miml_core.ranking import ranking_metrics
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, as_labels, require_same_features
+from miml_core.models.ranking import ranking_measures
 
 
 class MIMLClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -49,7 +49,7 @@ class MIMLClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Average precision, which is what GridSearchCV then maximizes."""
         if sample_weight is not None:
             raise MIMLError("Scoring with sample weights is not supported.")
-        return ranking_metrics(as_labels(y), self.decision_function(X))["average_precision"]
+        return ranking_measures(as_labels(y), self.decision_function(X))["average_precision"]
 
 
 def constant_scores(labels: Bools | Floats) -> tuple[Bools, Floats]:

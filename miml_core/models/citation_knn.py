@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from miml_core.bags import Floats
+from miml_core.datasets.bags import Floats
 from miml_core.models.neighbor_classifier import NeighborClassifier
-from miml_core.neighbors import NeighborGraph
+from miml_core.neighbors.references import NeighborGraph
 
 # Far below one vote's share, so it orders equal votes and nothing else.
 _TIE_BREAK = 1e-9

@@ -8,9 +8,9 @@ from sklearn.dummy import DummyClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.utils.validation import has_fit_parameter
 
-from miml_core.bags import Bools, Floats
-from miml_core.errors import require_count
-from miml_core.limits import check_memory
+from miml_core._runtime.errors import require_count
+from miml_core._runtime.limits import check_memory
+from miml_core.datasets.bags import Bools, Floats
 from miml_core.models.base import rbf_gamma, require_positive, signed
 
 _ROWS_IN_CACHE = 1024

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.spatial.distance import cdist
 
-from miml_core.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
 
 _BISECTIONS = 50
 _BACKTRACKS = 8

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from miml_core.bags import Bags, Bools, Floats
+from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier
 
 

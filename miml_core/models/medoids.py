@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from miml_core.bags import Floats, Indices
+from miml_core.datasets.bags import Floats, Indices
 
 _MOST_ROUNDS = 100
 

@@ -12,7 +12,9 @@ from sklearn.cluster import kmeans_plusplus
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from miml_core.bags import (
+from miml_core._runtime.errors import MIMLError, require_count
+from miml_core._runtime.limits import check_memory
+from miml_core.datasets.bags import (
     Bags,
     Bools,
     CheckedBags,
@@ -26,8 +28,6 @@ from miml_core.bags import (
     take,
     unstack,
 )
-from miml_core.errors import MIMLError, require_count
-from miml_core.limits import check_memory
 from miml_core.models.citation_knn import CitationKNN
 from miml_core.models.label_centers import CenterProblem
 

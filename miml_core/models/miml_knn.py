@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from miml_core.bags import Bags, Bools, Floats
+from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import constant_scores
 from miml_core.models.neighbor_classifier import NeighborClassifier
-from miml_core.neighbors import NeighborGraph, check_neighbor_counts
+from miml_core.neighbors.references import NeighborGraph, check_neighbor_counts
 
 _SINGULAR_BELOW = 1e-13
 

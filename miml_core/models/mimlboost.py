@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import brentq
 from sklearn.utils import check_random_state
 
-from miml_core.bags import Bags, Bools, Floats, bag_sizes, bag_starts
-from miml_core.errors import require_count
-from miml_core.limits import MAX_INSTANCES
+from miml_core._runtime.errors import require_count
+from miml_core._runtime.limits import MAX_INSTANCES
+from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes, bag_starts
 from miml_core.models.base import MIMLClassifier, constant_scores
 from miml_core.models.instance_learners import KernelRidgeLearner, ScikitLearner
 

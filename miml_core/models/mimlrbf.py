@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from miml_core.bags import Bags, Bools, Floats
-from miml_core.limits import check_memory
+from miml_core._runtime.limits import check_memory
+from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier, constant_scores, require_positive, signed
 from miml_core.models.medoids import k_medoids
-from miml_core.space import distances_between, subset
+from miml_core.neighbors.sharing import distances_between, subset
 
 
 class MIMLRBF(MIMLClassifier):

@@ -7,11 +7,11 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
-from miml_core.bags import Bags, Bools, Floats
-from miml_core.limits import check_memory
+from miml_core._runtime.limits import check_memory
+from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma, require_positive
 from miml_core.models.medoids import k_medoids
-from miml_core.space import distances_between, subset
+from miml_core.neighbors.sharing import distances_between, subset
 
 
 class MIMLSVM(MIMLClassifier):

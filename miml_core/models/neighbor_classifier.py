@@ -5,9 +5,9 @@ from abc import abstractmethod
 import numpy as np
 from scipy.sparse import coo_array
 
-from miml_core.bags import Bags, Bools, Floats
+from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier
-from miml_core.neighbors import NeighborGraph, NeighborSearch
+from miml_core.neighbors.references import NeighborGraph, NeighborSearch
 
 
 class NeighborClassifier(MIMLClassifier):

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from miml_core.bags import Bags, Bools, Floats, bag_sizes, bag_starts
+from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes, bag_starts
 from miml_core.models.base import MIMLClassifier, constant_scores, require_positive
 
 

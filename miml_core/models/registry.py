@@ -6,7 +6,7 @@ from importlib import import_module
 from math import isfinite
 from typing import Any
 
-from miml_core.errors import MIMLError, require_choice
+from miml_core._runtime.errors import MIMLError, require_choice
 
 METRIC_SUFFIX = "+metric"
 

@@ -1,1 +1,5 @@
 """The two papers: what they published, and the same experiments run here."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

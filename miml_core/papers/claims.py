@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from miml_core.evaluation.metrics import METRICS, PAPER_METRICS
-from miml_core.evaluation.sweep import Sweep, summarize_sweep
+from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
+from miml_core.evaluation.sweeps import Sweep, summarize_sweep
 from miml_core.papers.lab import Lab
 
 _CLAIMS = (
@@ -40,8 +40,8 @@ def _checks(lab: Lab) -> list[tuple[str, str]]:
         return summary[column].to_numpy().reshape(len(sweep.r), len(sweep.c))
 
     # (metrics, r, c), lower being better throughout.
-    loss = np.array([grid(m) * (-1 if METRICS[m].higher_is_better else 1) for m in PAPER_METRICS])
-    deviation = np.array([grid(f"{metric}_deviation") for metric in PAPER_METRICS])
+    loss = np.array([grid(m) * (-1 if MEASURES[m].higher_is_better else 1) for m in PAPER_MEASURES])
+    deviation = np.array([grid(f"{metric}_deviation") for metric in PAPER_MEASURES])
     middle = sweep.c.index(10)
     early, late = loss[..., 0] - loss[..., middle], loss[..., middle] - loss[..., -1]
     small, large = loss[:, :2], loss[:, 2:]

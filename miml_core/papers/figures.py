@@ -15,7 +15,7 @@ TABLE_II = {
     "reuters": ("2,000", "7", "243", "2", "26", "3.56 ± 2.71", "1,701", "290", "9"),
 }
 
-# Tables III and IV, in the order of `PAPER_METRICS`.
+# Tables III and IV, in the order of `PAPER_MEASURES`.
 QUALITY: dict[str, dict[str, tuple[Figure, ...]]] = {
     "scene": {
         "miml-knn": (

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from miml_core.cache import Cache
+from miml_core._runtime.cache import Cache
+from miml_core._runtime.results import ResultStore
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import (
     Comparison,
@@ -17,7 +18,6 @@ from miml_core.evaluation.comparison import (
 )
 from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.store import ResultStore
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from miml_core.datasets.summary import characteristics
-from miml_core.evaluation.metrics import METRICS, PAPER_METRICS, label_report
-from miml_core.evaluation.tables import plus_minus
+from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES, label_report
 from miml_core.models.registry import title_of
 from miml_core.papers import figures
 from miml_core.papers.claims import figure_1_claims
 from miml_core.papers.lab import Job, Lab
+from miml_core.reporting.tables import plus_minus
 
 _NOT_YET = "–"
 _TABLE_II_COLUMNS = (
@@ -80,17 +80,17 @@ def _quality(published_on: str, run_on: str, lab: Lab) -> pd.DataFrame:
     for algorithm, published in figures.QUALITY[published_on].items():
         if run_on != published_on and algorithm != "miml-knn":
             continue
-        for metric, figure in zip(PAPER_METRICS, published, strict=True):
+        for metric, figure in zip(PAPER_MEASURES, published, strict=True):
             row = _beside(figure, lab.result(Job(run_on, algorithm), metric))
             if (published_on, algorithm, metric) == figures.DOUBTFUL:
                 row["Published"] += " (doubtful)"
-            rows.append({"Algorithm": _title(algorithm), "Metric": METRICS[metric].heading} | row)
+            rows.append({"Algorithm": _title(algorithm), "Metric": MEASURES[metric].heading} | row)
     return pd.DataFrame(rows)
 
 
 def _repair(lab: Lab) -> pd.DataFrame:
     table = _quality("scene", "scene-repaired", lab).rename(columns={"Ours": "Ours, repaired"})
-    before = [plus_minus(*lab.result(Job("scene", "miml-knn"), m)) for m in PAPER_METRICS]
+    before = [plus_minus(*lab.result(Job("scene", "miml-knn"), m)) for m in PAPER_MEASURES]
     table.insert(3, "Ours, as distributed", before)
     return table
 
@@ -121,7 +121,7 @@ def _table_1(lab: Lab) -> pd.DataFrame:
     for metric, settings in figures.TABLE_1.items():
         for neighbors, published in settings.items():
             ours = {run: lab.result(_corel_job(run, neighbors), metric)[0] for run in _COREL_RUNS}
-            row: dict[str, Any] = {"Metric": METRICS[metric].heading, "R = C": str(neighbors)}
+            row: dict[str, Any] = {"Metric": MEASURES[metric].heading, "R = C": str(neighbors)}
             for run, figure in zip(("without", "with"), published, strict=True):
                 row[f"Published, {run}"] = plus_minus(figure)
                 gap = "" if np.isnan(ours[run]) else f" ({_difference(ours[run], figure)})"

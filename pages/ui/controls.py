@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from miml_core.datasets.dataset import Dataset
+from miml_core.datasets import Dataset
 from pages.ui import state
 from pages.ui.text import plain
 

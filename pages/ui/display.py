@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from miml_core.text import spreadsheet_csv
+from miml_core.io import spreadsheet_csv
 from pages.ui.addresses import ICONS, script
 
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import streamlit as st
 
-from miml_core.evaluation.tables import duration
+from miml_core.reporting import duration
 from pages.ui import sidebar, state
 
 INTERACTIVE_SECONDS = 12.0

@@ -4,15 +4,9 @@ from math import ceil
 
 import streamlit as st
 
-from miml_core.errors import MIMLError
-from miml_core.evaluation.experiment import Experiment, Overrides, Values
-from miml_core.models.registry import (
-    ALGORITHMS,
-    NEIGHBOR_ALGORITHMS,
-    Parameter,
-    configurable,
-    parameter_of,
-)
+from miml_core._runtime import MIMLError
+from miml_core.evaluation import Experiment, Overrides, Values
+from miml_core.models import ALGORITHMS, NEIGHBOR_ALGORITHMS, Parameter, configurable, parameter_of
 from pages.ui import controls, state
 from pages.ui.text import plain
 

@@ -7,7 +7,7 @@ from time import monotonic
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from miml_core.progress import Progress
+from miml_core._runtime import Progress
 
 
 class Pace:

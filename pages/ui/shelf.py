@@ -6,18 +6,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from miml_core.cache import process_cache
-from miml_core.cli.serving import START_DATA
-from miml_core.datasets.catalog import CATALOG, DEFAULT_DATASET, load_dataset, needed_downloads
-from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.formats.native import read_native
-from miml_core.errors import MIMLError
-from miml_core.progress import Progress
-from miml_core.storage import data_dir
+from miml_core._runtime import MIMLError, Progress, data_dir, process_cache
+from miml_core.datasets import CATALOG, DEFAULT_DATASET, Dataset, load_dataset, needed_downloads
+from miml_core.io import read_native
 from pages.ui import state
 from pages.ui.progress import progress_bar
 from pages.ui.text import plain
 
+START_DATA = "MIML_APP_DATA"
 _SERVED = "served"
 _MOST_OWN_SETS = 3
 FILE_PLACEHOLDER = "YOUR_FILE"
@@ -89,7 +85,7 @@ def open_set(name: str, progress: Progress) -> Dataset:
 def download_button(name: str, *, then_open: bool = False, primary: bool = False) -> None:
     entry = CATALOG[name]
     label = f"Download {name} ({entry.megabytes:.1f} MB)"
-    sources = "\n\n".join(plain(source.address) for source in entry.sources)
+    sources = "\n\n".join(plain(source.address) for source in entry.downloads)
     if st.button(
         label,
         f"download-{name}-{primary}",
@@ -116,5 +112,5 @@ def offer_download(name: str) -> None:
     with st.container(border=True):
         st.markdown(f"**{name}** is one click away. {entry.description}")
         st.caption(f"{entry.credit} {entry.terms}")
-        st.caption(plain("From " + " and ".join(source.address for source in entry.sources)))
+        st.caption(plain("From " + " and ".join(source.address for source in entry.downloads)))
         download_button(name, primary=True)

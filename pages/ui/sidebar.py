@@ -4,14 +4,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from miml_core.cache import process_cache
-from miml_core.datasets.catalog import CATALOG
-from miml_core.datasets.dataset import Dataset
-from miml_core.errors import MIMLError
-from miml_core.evaluation.experiment import LARGEST_SEED, Experiment, Settings
-from miml_core.evaluation.folds import DEFAULT_FOLDS, describe_folds
-from miml_core.models.registry import parameter_of
-from miml_core.options import DISTANCES, SCALINGS
+from miml_core._runtime import MIMLError, process_cache
+from miml_core.datasets import CATALOG, DISTANCES, SCALINGS, Dataset
+from miml_core.evaluation import DEFAULT_FOLDS, LARGEST_SEED, Experiment, Settings, describe_folds
+from miml_core.models import parameter_of
 from pages.ui import controls, parameters, shelf, state
 from pages.ui.progress import progress_bar
 from pages.ui.text import plain

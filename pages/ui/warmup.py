@@ -11,12 +11,12 @@ _lock = threading.Lock()
 
 
 def first_screen() -> None:
-    _load("pages.ui.panels.welcome")
+    _load("pages.ui.learn.welcome")
 
 
 def everything() -> None:
     """Adds scikit-learn."""
-    _load("pages.ui.panels.welcome", "pages.ui.panels.lesson")
+    _load("pages.ui.learn.welcome", "pages.ui.learn.lesson")
 
 
 def start() -> None:

@@ -27,7 +27,7 @@ def test_miml_app_serves_the_bundled_data(open_page, tmp_path, monkeypatch, orig
     assert installed == {"bin", "miml_core", "miml_explorer"}
 
     monkeypatch.setenv("PYTHONPATH", str(site))
-    where = "from miml_core.storage import project_root; print(project_root())"
+    where = "from miml_core._runtime.files import project_root; print(project_root())"
     root = subprocess.check_output([sys.executable, "-c", where], cwd=tmp_path, text=True)
     assert Path(root.strip()) == site / "miml_explorer"
     with serving([str(site / "bin" / "miml"), "app"], cwd=tmp_path) as server:

@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 
 from miml_core import Dataset, MIMLError, load_dataset
-from miml_core.datasets import corel
-from miml_core.datasets.downloads import Source, members_digest
+from miml_core._runtime.files import project_root
+from miml_core.datasets.catalog import corel
+from miml_core.datasets.catalog.download import Download, members_digest
 from miml_core.datasets.generators import get_generator, make_bags
-from miml_core.storage import project_root
 
 CONTENT = b"bags" * 1000
-SOURCE = Source(
+SOURCE = Download(
     "set one.mat", "http://127.0.0.1/unused", len(CONTENT), hashlib.sha256(CONTENT).hexdigest()
 )
 
@@ -74,7 +74,7 @@ def test_a_bad_download_leaves_nothing_and_says_what_to_do(reply, data_dir, faul
 
 def test_what_a_killed_download_left_is_ignored_and_cleared(reply, data_dir):
     dies_midway = (
-        "import os; from miml_core.datasets.downloads import Source; "
+        "import os; from miml_core.datasets.catalog.download import Download; "
         f"{SOURCE!r}.fetch(lambda *_: os._exit(9))"
     )
     assert subprocess.run([sys.executable, "-c", dies_midway]).returncode == 9
@@ -161,7 +161,7 @@ def test_corels_regions_are_computed_once_and_again_when_damaged(data_dir, monke
         "labels/training_label": b"0 1 2 2\n1 2\n",
         "labels/test_label": b"2 1\n2 1\n",
     }
-    monkeypatch.setattr(Source, "read", lambda _: members)
+    monkeypatch.setattr(Download, "read", lambda _: members)
     tasks = []
 
     def load():

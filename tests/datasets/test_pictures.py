@@ -5,7 +5,7 @@ from PIL import Image
 from miml_core import MIMLError, rebag
 from miml_core.datasets.generators import get_generator, make_bags
 from miml_core.datasets.pictures import encode_picture, open_picture, stored_picture
-from miml_core.datasets.places import anchors, borders, patch
+from miml_core.datasets.regions import anchors, borders, patch
 from tests.brute_force import learnable
 
 

@@ -14,21 +14,21 @@ from miml_core import (
     evaluate,
     iter_sweep,
     scale_bags,
-    space,
     sweep,
 )
-from miml_core.cache import Cache
+from miml_core._runtime.cache import Cache
+from miml_core._runtime.results import ResultStore
 from miml_core.datasets.dataset import Presets
 from miml_core.evaluation import comparison as comparison_module
 from miml_core.evaluation.comparison import Comparison, Failure, make_entries
 from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import make_splits
-from miml_core.evaluation.metrics import METRICS
-from miml_core.evaluation.significance import paired_bootstrap, paired_t_test, significance
-from miml_core.evaluation.store import ResultStore
-from miml_core.evaluation.tables import latex_table, quality_table
+from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.significance import paired_bootstrap, paired_t_test, significance_tests
 from miml_core.models.registry import ALGORITHMS
+from miml_core.neighbors import sharing as space
+from miml_core.reporting.tables import latex_table, quality_table
 from tests.brute_force import learnable
 
 DATA = learnable()
@@ -84,7 +84,7 @@ def test_a_sweep_equals_one_fit_a_setting(algorithm):
     assert len(rows) == 12 and (rows["seconds"] > 0).all()
     for (r, c), cell in rows.groupby(["r", "c"]):
         fitted = compare(DATA, [algorithm], r=r, c=c, folds=3)
-        np.testing.assert_allclose(cell[list(METRICS)], fitted[list(METRICS)])
+        np.testing.assert_allclose(cell[list(MEASURES)], fitted[list(MEASURES)])
 
 
 def test_a_sweep_measures_once_and_yields_fold_by_fold(monkeypatch):
@@ -111,7 +111,7 @@ def test_changing_test_labels_changes_no_score():
 def test_the_result_does_not_depend_on_the_workers():
     def run(n_jobs):
         return compare(DATA, EVERY, parameters=QUICK, folds=3, seed=5, n_jobs=n_jobs)[
-            ["algorithm", "fold", *METRICS]
+            ["algorithm", "fold", *MEASURES]
         ]
 
     expected = run(1)
@@ -200,9 +200,9 @@ def test_the_bootstrap_tells_a_real_difference_from_none(metric):
 @pytest.mark.parametrize("metric", ["average_precision", "ranking_loss"])
 def test_verdicts_respect_the_metrics_direction(folds, verdict, metric):
     outcomes = outcomes_of(DATA, ["pooled-logistic", "label-prior"], folds=folds)
-    assert significance(outcomes, "pooled-logistic", metric, len(DATA))["verdict"].tolist() == [
-        verdict
-    ]
+    assert significance_tests(outcomes, "pooled-logistic", metric, len(DATA))[
+        "verdict"
+    ].tolist() == [verdict]
 
 
 def test_tables_mark_the_best_and_keep_text_as_text():

@@ -8,7 +8,7 @@ import pytest
 
 from miml_core import compare, rebag
 from miml_core.cli import main
-from miml_core.evaluation.metrics import PAPER_METRICS
+from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.models.registry import ALGORITHMS
 from miml_core.papers.lab import Lab
 from miml_core.papers.sections import SECTIONS
@@ -37,7 +37,7 @@ def precision(data, algorithms, **options):
     ],
 )
 def test_miml_knn(miml, words, expected):
-    means = miml("compare", *words, "--algorithms", "miml-knn")[list(PAPER_METRICS)].mean()
+    means = miml("compare", *words, "--algorithms", "miml-knn")[list(PAPER_MEASURES)].mean()
     assert (abs(means - expected) <= [0.003, 0.003, 0.01, 0.003, 0.003]).all(), means
 
 

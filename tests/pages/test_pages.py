@@ -4,13 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from miml_core import Dataset, MIMLMetricLearner, compare, nearest, space, write_dataset
-from miml_core.datasets.catalog import CATALOG
-from miml_core.evaluation.metrics import PAPER_METRICS
-from miml_core.evaluation.tables import quality_table
+from miml_core import Dataset, MIMLMetricLearner, compare, write_dataset
+from miml_core.datasets.catalog.entries import CATALOG
+from miml_core.evaluation.measures import PAPER_MEASURES
+from miml_core.neighbors import search as nearest
+from miml_core.neighbors import sharing as space
+from miml_core.reporting.tables import quality_table
 from pages.ui import gate
 from pages.ui.addresses import script
-from pages.ui.panels import comparison_run
+from pages.ui.compare import run as comparison_run
 from pages.ui.text import plain
 from tests.brute_force import learnable
 
@@ -134,7 +136,7 @@ def test_compare_shows_the_librarys_numbers_for_the_chosen_parameters(visit):
     rows = compare(learnable(), names, folds=3, r=4, c=9, parameters={"mimlsvm": {"C": 5}})
     assert (
         test.dataframe[0].value.values.tolist()
-        == quality_table(rows, PAPER_METRICS).values.tolist()
+        == quality_table(rows, PAPER_MEASURES).values.tolist()
     )
 
 
@@ -186,7 +188,7 @@ def test_another_query_r_or_c_learns_and_measures_nothing(visit, monkeypatch):
     monkeypatch.setattr(MIMLMetricLearner, "fit", forbidden)
     for module in (space, nearest):
         monkeypatch.setattr(module, "bag_distances", forbidden)
-    monkeypatch.setattr("miml_core.neighbors.bag_distances", forbidden)
+    monkeypatch.setattr("miml_core.neighbors.references.bag_distances", forbidden)
     test.slider("r").set_value(30).run().slider("c").set_value(40).run()
     button(test, "Next").click().run()
     assert markup(test) != before

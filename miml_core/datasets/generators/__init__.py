@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from joblib import Parallel, delayed
 
-from miml_core.bags import Floats
+from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.progress import Progress, silent
+from miml_core.datasets.bags import Floats
+from miml_core.datasets.choices import GENERATORS
 from miml_core.datasets.dataset import Dataset, Presets, Regions
 from miml_core.datasets.generators.base import Generator
 from miml_core.datasets.pictures import open_picture
-from miml_core.errors import MIMLError, require_choice
-from miml_core.options import GENERATORS
-from miml_core.progress import Progress, silent
 
 _BATCH = 25
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from miml_core.bags import Floats
+from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Regions
 
 

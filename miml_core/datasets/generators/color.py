@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 from skimage.color import rgb2lab
 
-from miml_core.bags import Floats
+from miml_core.datasets.bags import Floats
 
 _CHANNELS = ("red", "green", "blue", "lightness", "green-red", "blue-yellow")
 COLOR_NAMES = [f"{channel} {what}" for what in ("mean", "deviation") for channel in _CHANNELS]

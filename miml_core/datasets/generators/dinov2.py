@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from miml_core.bags import Floats
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Regions
 from miml_core.datasets.generators.base import Generator, grid_regions
-from miml_core.errors import MIMLError
 
 _HUB_MODEL = "facebook/dinov2-small"
 _PIXELS = 126  # 9 x 9 patches of 14 px

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 from skimage.feature import hog
 
-from miml_core.bags import Floats
+from miml_core.datasets.bags import Floats
 from miml_core.datasets.generators.base import Generator, grid_regions
 from miml_core.datasets.generators.color import (
     COLOR_NAMES,

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from miml_core.bags import Floats
+from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Regions
 from miml_core.datasets.generators.base import Generator
 

@@ -5,7 +5,7 @@ from PIL import Image
 from scipy import ndimage
 from skimage.segmentation import slic
 
-from miml_core.bags import Floats
+from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Regions
 from miml_core.datasets.generators.base import Generator
 from miml_core.datasets.generators.color import (

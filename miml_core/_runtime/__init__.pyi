@@ -1,0 +1,6 @@
+from . import limits as limits
+from .cache import process_cache as process_cache
+from .errors import MIMLError as MIMLError
+from .files import data_dir as data_dir
+from .progress import Progress as Progress
+from .progress import silent as silent

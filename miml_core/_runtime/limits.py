@@ -1,0 +1,42 @@
+"""Stated limits, checked before anything of that size is allocated."""
+
+import os
+
+from miml_core._runtime.errors import MIMLError
+
+MAX_UPLOAD_BYTES = 200 * 2**20
+MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_BAGS = 100_000
+MAX_INSTANCES = 2_000_000
+MAX_LABELS = 5_000
+MAX_PICTURE_PIXELS = 80_000_000
+DEFAULT_MEMORY_GB = 4.0
+
+
+def check_counts(*, bags: int = 0, instances: int = 0, labels: int = 0, features: int = 0) -> None:
+    for count, limit, what in (
+        (bags, MAX_BAGS, "bags"),
+        (instances, MAX_INSTANCES, "instances"),
+        (labels, MAX_LABELS, "labels"),
+    ):
+        if count > limit:
+            raise MIMLError(f"{count:,} {what} are past the limit of {limit:,}. Use a subset.")
+    check_unpacked(8 * instances * features)
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise MIMLError(
+            f"The content unpacks to {size / 2**30:,.1f} GB, past the limit of "
+            f"{MAX_UNPACKED_BYTES / 2**30:g} GB. Use a subset."
+        )
+
+
+def check_memory(size: float, what: str) -> None:
+    """Refuse work whose arrays would not fit the budget, before it starts."""
+    budget = float(os.environ.get("MIML_MEMORY_GB", DEFAULT_MEMORY_GB))
+    if size > budget * 2**30:
+        raise MIMLError(
+            f"{what} needs about {size / 2**30:,.1f} GB of memory, and the budget is {budget:g} GB."
+            " Use a subsample of the bags, or raise MIML_MEMORY_GB."
+        )

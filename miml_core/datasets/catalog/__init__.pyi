@@ -1,0 +1,1 @@
+from .entries import load_dataset as load_dataset

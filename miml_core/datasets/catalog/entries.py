@@ -1,0 +1,132 @@
+"""The data sets that have a name: two bundled, and the rest by verified download."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.files import project_root
+from miml_core._runtime.progress import Progress, silent
+from miml_core.datasets.catalog import addresses, corel, published
+from miml_core.datasets.catalog.download import Download
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.native import read_native
+
+DEFAULT_DATASET = "outfits"
+
+
+@dataclass(frozen=True)
+class CatalogEntry:
+    description: str
+    credit: str
+    terms: str
+    load: Callable[[Progress], Dataset]
+    downloads: tuple[Download, ...] = ()
+
+    @property
+    def megabytes(self) -> float:
+        return sum(file.size for file in self.downloads) / 1e6
+
+    @property
+    def is_present(self) -> bool:
+        return all(file.path.is_file() for file in self.downloads)
+
+
+def _bundled(name: str) -> Callable[[Progress], Dataset]:
+    return lambda _: read_native(project_root() / "data" / f"{name}.miml", check_pictures=False)
+
+
+_LAMDA = "Zhou and Zhang, NIPS 2006, and the LAMDA group (lamda.nju.edu.cn)."
+_SCENE_TERMS = "Academic use; cite the paper."
+_SCENE_DOWNLOADS = (addresses.SCENE_BAGS, addresses.TEN_FOLDS, addresses.SCENE_PICTURES)
+
+CATALOG = {
+    "outfits": CatalogEntry(
+        "Composed pictures of three or four garments; an instance is one of the four cells. Color "
+        "says nothing about the labels, by design: Euclidean neighbors tend to share the palette, "
+        "and learned ones the garments.",
+        "Composed from Fashion-MNIST (Zalando SE).",
+        "MIT license.",
+        _bundled("outfits"),
+    ),
+    "earth": CatalogEntry(
+        "4° tiles of the Earth, each a 3 × 3 grid, labelled by NASA's land-cover classifier and "
+        "not by people. Adjacent tiles are alike, so random folds flatter every algorithm.",
+        "NASA's Blue Marble; land cover from MODIS MCD12C1 (Friedl and Sulla-Menashe, 2015, "
+        "doi:10.5067/MODIS/MCD12C1.006).",
+        "NASA data, free to reuse with credit.",
+        _bundled("earth"),
+    ),
+    "scene": CatalogEntry(
+        "The kNN paper's natural scenes, nine color blobs each. As distributed, some bags carry "
+        "another picture's labels; those are kept, for comparison with published results, and "
+        "marked.",
+        _LAMDA,
+        _SCENE_TERMS,
+        lambda _: published.load_scene(repaired=False),
+        _SCENE_DOWNLOADS,
+    ),
+    "scene-repaired": CatalogEntry(
+        "Scene, with every bag given its own picture's labels.",
+        _LAMDA,
+        _SCENE_TERMS,
+        lambda _: published.load_scene(repaired=True),
+        _SCENE_DOWNLOADS,
+    ),
+    "reuters": CatalogEntry(
+        "The kNN paper's news stories; an instance holds one passage's term counts. The file has "
+        "no text and no label names: the names here are inferred from the corpus.",
+        f"From Reuters-21578, by {_LAMDA}",
+        "Research use.",
+        lambda _: published.load_reuters(),
+        (addresses.REUTERS_BAGS, addresses.TEN_FOLDS),
+    ),
+    "corel": CatalogEntry(
+        "The metric paper's photos, 20 keywords and split. Its region features are not available, "
+        "so SLIC regions are computed from the pictures, once, in a minute or two.",
+        "Duygulu, Barnard, de Freitas and Forsyth, ECCV 2002.",
+        "The pictures are Corel's copyright; non-commercial research use.",
+        corel.load_corel,
+        (addresses.COREL_PICTURES,),
+    ),
+    "birds": CatalogEntry(
+        "Sound recordings labelled with bird species; an instance is a segment of the sound.",
+        "Briggs et al., in the ARFF form of kdis-lab's MIML library.",
+        "No terms stated; treat as research use.",
+        lambda _: published.load_birds(),
+        (addresses.BIRDS_BAGS,),
+    ),
+    "msrc": CatalogEntry(
+        "Labelled regions of photos, as features only, with a true label for each region.",
+        "Microsoft Research Cambridge, object recognition database v2.",
+        "No terms stated; treat as research use.",
+        lambda _: published.load_msrc(),
+        (addresses.MSRC_BAGS,),
+    ),
+}
+
+
+def catalog_entry(name: str) -> CatalogEntry:
+    require_choice("data set", name, CATALOG)
+    return CATALOG[name]
+
+
+def needed_downloads(name: str) -> list[Download]:
+    """A set's files that are missing or damaged."""
+    return [file for file in catalog_entry(name).downloads if not file.is_intact()]
+
+
+def load_dataset(name: str, *, download: bool = True, progress: Progress = silent) -> Dataset:
+    """A catalog set. With `download`, files that are missing or damaged are fetched first."""
+    entry = catalog_entry(name)
+    if download:
+        for file in needed_downloads(name):
+            file.fetch(progress)
+    elif not entry.is_present:
+        raise MIMLError(f"{name} is not downloaded yet. Run: miml fetch {name}")
+    return replace(
+        entry.load(progress),
+        name=name,
+        description=entry.description,
+        credit=entry.credit,
+        terms=entry.terms,
+    )

@@ -1,0 +1,52 @@
+"""Instances' places in a picture, as shares of its width and height."""
+
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from miml_core.datasets.bags import Floats
+from miml_core.datasets.dataset import Regions
+from miml_core.datasets.pictures import FORMATS
+
+_DIMMED = 0.25
+
+
+def _segment_map(segments: bytes) -> np.ndarray:
+    return np.asarray(Image.open(BytesIO(segments), formats=FORMATS).convert("L"))
+
+
+def anchors(regions: Regions) -> Floats:
+    """(instances, 2): an x and y near the middle of each region, and inside it."""
+    points = (regions.boxes[:, :2] + regions.boxes[:, 2:]) / 2
+    if regions.segments is not None:
+        segments = _segment_map(regions.segments)
+        for index in range(len(points)):
+            inside = (np.argwhere(segments == index) + 0.5)[:, ::-1] / segments.shape[::-1]
+            if len(inside):
+                points[index] = inside[((inside - inside.mean(axis=0)) ** 2).sum(axis=1).argmin()]
+    return points
+
+
+def borders(regions: Regions) -> Floats:
+    """(lines, 4): the x and y of both ends of the lines that outline the regions."""
+    if regions.segments is None:
+        sides = [[0, 1, 2, 1], [2, 1, 2, 3], [2, 3, 0, 3], [0, 3, 0, 1]]
+        return regions.boxes[:, sides].reshape(-1, 4)
+    segments = _segment_map(regions.segments)
+    y, x = np.nonzero(segments[:, 1:] != segments[:, :-1])
+    upright = np.column_stack([x + 1, y, x + 1, y + 1])
+    y, x = np.nonzero(segments[1:] != segments[:-1])
+    level = np.column_stack([x, y + 1, x + 1, y + 1])
+    return np.vstack([upright, level]) / np.tile(segments.shape[::-1], 2)
+
+
+def patch(image: Image.Image, regions: Regions, index: int) -> Image.Image:
+    """One instance's part of the picture; what is in its box but not in it is dimmed."""
+    if regions.segments is not None:
+        inside = np.where(_segment_map(regions.segments) == index, 255, 255 * _DIMMED)
+        mask = Image.fromarray(inside.astype(np.uint8)).resize(image.size)
+        image = Image.composite(image, Image.new("RGB", image.size, "gray"), mask)
+    box = np.nan_to_num(regions.boxes[index]).clip(0, 1) * np.tile(image.size, 2)
+    left, top, right, bottom = box.round().astype(int).tolist()
+    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))

@@ -1,0 +1,95 @@
+"""Multi-label metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.bags import Bools, Floats, as_labels
+from miml_core.models.ranking import ranking_measures
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    higher_is_better: bool
+
+    @property
+    def arrow(self) -> str:
+        return "↑" if self.higher_is_better else "↓"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} {self.arrow}"
+
+    @property
+    def axis_title(self) -> str:
+        return f"{self.title} ({'higher' if self.higher_is_better else 'lower'} is better)"
+
+    def best_of(self, values: "pd.Series[float]") -> float:
+        return float(values.max() if self.higher_is_better else values.min())
+
+
+MEASURES = {
+    "hamming_loss": Measure("Hamming loss", False),
+    "one_error": Measure("One-error", False),
+    "coverage": Measure("Coverage", False),
+    "ranking_loss": Measure("Ranking loss", False),
+    "average_precision": Measure("Average precision", True),
+    "subset_accuracy": Measure("Subset accuracy", True),
+    "micro_f1": Measure("Micro F1", True),
+    "macro_f1": Measure("Macro F1", True),
+}
+PAPER_MEASURES = tuple(MEASURES)[:5]
+
+
+def evaluate(labels: Any, scores: Any, predicted: Any = None) -> dict[str, float]:
+    """Every metric of `MEASURES`, from three (bags, labels) arrays.
+
+    `predicted` defaults to the scores above 0. Coverage counts from 0, and ties count against the
+    model. Bags with no label or every label are left out of the four ranking metrics;
+    `unranked_bags` says how many. An F1 with nothing true and nothing predicted is 0.
+    """
+    labels, scores = as_labels(labels), np.asarray(scores, dtype=np.float64)
+    predicted = scores > 0 if predicted is None else as_labels(predicted)
+    if not labels.shape == scores.shape == predicted.shape:
+        raise MIMLError(
+            f"Labels, scores and predictions must have one shape, not {labels.shape}, "
+            f"{scores.shape} and {predicted.shape}."
+        )
+    if np.isnan(scores).any():
+        raise MIMLError("Some scores are NaN.")
+    wrong = labels != predicted
+    hits, claims = (labels & predicted).sum(axis=0), labels.sum(axis=0) + predicted.sum(axis=0)
+    ranking = ranking_measures(labels, scores)
+    unranked = ranking.pop("unranked_bags")
+    return {
+        "hamming_loss": float(wrong.mean()),
+        **ranking,
+        "subset_accuracy": float((~wrong.any(axis=1)).mean()),
+        "micro_f1": float(2 * hits.sum() / max(claims.sum(), 1)),
+        "macro_f1": float(_share(2 * hits, claims).mean()),
+        "unranked_bags": unranked,
+    }
+
+
+def label_report(labels: Any, predicted: Any, names: Sequence[str]) -> pd.DataFrame:
+    """A row a label: its bags, precision and recall. One never predicted has precision 0."""
+    truth: Bools = as_labels(labels)
+    claimed = as_labels(predicted, len(truth))
+    hits = (truth & claimed).sum(axis=0)
+    return pd.DataFrame(
+        {
+            "label": list(names),
+            "bags": truth.sum(axis=0),
+            "precision": _share(hits, claimed.sum(axis=0)),
+            "recall": _share(hits, truth.sum(axis=0)),
+        }
+    )
+
+
+def _share(part: Any, whole: Any) -> Floats:
+    return part / np.maximum(whole, 1)

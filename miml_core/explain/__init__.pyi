@@ -1,0 +1,13 @@
+from . import learned_metric as learned_metric
+from .cases import ORDERS as ORDERS
+from .cases import find_cases as find_cases
+from .learned_metric import Frame as Frame
+from .learned_metric import in_original_axes as in_original_axes
+from .maps import bag_maps as bag_maps
+from .matches import Match as Match
+from .matches import Matching as Matching
+from .matches import instance_distances as instance_distances
+from .prediction import Explanation as Explanation
+from .side_by_side import EUCLIDEAN as EUCLIDEAN
+from .side_by_side import LEARNED as LEARNED
+from .side_by_side import SideBySide as SideBySide

@@ -1,0 +1,246 @@
+"""Relational ARFF, with Mulan's XML list of the labels."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from xml.etree import ElementTree
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_counts
+from miml_core.datasets.bags import Bools, Floats
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.arff.syntax import (
+    MISSING,
+    Attribute,
+    quote,
+    read_header,
+    row_values,
+    tokenize,
+)
+from miml_core.io.findings import PREVIEW_ROWS, Findings, find, listed, quoted
+from miml_core.io.input_files import InputFile
+from miml_core.io.train_test import as_folds
+
+_MULAN = "http://mulan.sourceforge.net/labels"
+_FLAGS = {
+    **dict.fromkeys(("1", "+1", "1.0", "true", "yes"), True),
+    **dict.fromkeys(("0", "-1", "0.0", "-1.0", "false", "no"), False),
+}
+# In a comment, because Weka and Mulan would take another attribute for a feature.
+_FOLD = re.compile(r"% fold (-1|[0-9]{1,6})\s*")
+
+
+def read_arff(source: InputFile, xml: InputFile | None, findings: Findings) -> Dataset:
+    with source.text() as file:
+        lines = enumerate(file, 1)
+        attributes = read_header(lines)
+        relation = _relation(attributes)
+        position = attributes.index(relation)
+        outer = [attribute for attribute in attributes if attribute is not relation]
+        rows: list[list[str]] = []
+        findings.preview = ([attribute.name for attribute in outer], [])
+        id_name, label_names = _roles(outer, attributes[0], xml, findings)
+        bags: list[Floats] = []
+        numbers, folds = [], []
+        n_instances = 0
+        for number, line in lines:
+            try:
+                tokens, comment = tokenize(line)
+                if not tokens:
+                    continue
+                values = row_values(tokens, attributes)
+                instances = [text for text in values.pop(position).split("\n") if text.strip()]
+                n_instances += len(instances)
+                check_counts(
+                    bags=len(bags) + 1, instances=n_instances, features=len(relation.inner)
+                )
+                check_counts(instances=len(bags) + 1, features=len(outer))
+                bags.append(_bag(instances, relation.inner))
+            except MIMLError as error:
+                raise MIMLError(f"Line {number}: {error}") from error
+            if len(rows) % 1000 == 0:
+                findings.progress("Reading the ARFF file", 0.0)
+            rows.append(values)
+            numbers.append(number)
+            if len(rows) <= PREVIEW_ROWS:
+                findings.preview = (findings.preview[0], rows.copy())
+            if fold := _FOLD.fullmatch(comment):
+                folds.append(int(fold[1]))
+    if not rows:
+        raise MIMLError("There are no rows after @data. Add the bags, or copy the file again.")
+    columns = dict(
+        zip((attribute.name for attribute in outer), zip(*rows, strict=True), strict=True)
+    )
+    labels, label_names = _labels(outer, label_names, columns, numbers)
+    if 0 < len(folds) < len(rows):
+        findings.notice("Only some rows say their fold, so the folds are left out.")
+    return Dataset(
+        bags=bags,
+        labels=labels,
+        label_names=label_names,
+        name=source.stem,
+        feature_names=[attribute.name for attribute in relation.inner],
+        bag_ids=() if id_name is None else columns[id_name],
+        folds=as_folds(folds) if len(folds) == len(rows) else None,
+    )
+
+
+def _relation(attributes: list[Attribute]) -> Attribute:
+    relations = [attribute for attribute in attributes if attribute.kind == "relational"]
+    if len(relations) != 1 or not relations[0].inner:
+        raise MIMLError(
+            "A multi-instance ARFF file has exactly one relational attribute, which lists the "
+            "features. Declare the bags that way, or save a table with one row an instance as CSV."
+        )
+    seen = set()
+    for attribute in attributes:
+        if attribute.name in seen:
+            raise MIMLError(f"Two attributes are called {quoted(attribute.name)}. Rename one.")
+        seen.add(attribute.name)
+    return relations[0]
+
+
+def _is_binary(attribute: Attribute) -> bool:
+    return bool(attribute.values) and all(value.lower() in _FLAGS for value in attribute.values)
+
+
+def _roles(
+    outer: list[Attribute], first: Attribute, xml: InputFile | None, findings: Findings
+) -> tuple[str | None, list[str]]:
+    """The attribute with the bag ids, and those with the labels."""
+    names = [attribute.name for attribute in outer]
+    findings.offer("label_columns", names, None)
+    id_name = findings.given("bag_column", names)
+    labels = findings.all_given("label_columns", names)
+    if not labels and xml is not None:
+        with findings.about(xml.name):
+            labels = _listed_labels(xml, names)
+    if id_name is None and first.name in names and first.name not in (labels or ()):
+        could_be_label = _is_binary(first) and not re.search(r"(?i)id|bag", first.name)
+        id_name = None if could_be_label and not labels else first.name
+    if id_name is not None:
+        findings.offer("bag_column", names, id_name)
+    ignored = findings.all_given("ignore_columns", names) or []
+    free = [attribute for attribute in outer if attribute.name not in (id_name, *ignored)]
+    if not labels:
+        binary = [attribute for attribute in free if _is_binary(attribute)]
+        if binary and all(attribute.kind != "numeric" for attribute in free):
+            free_labels = binary
+        elif not binary and (len(free) == 1 or all(a.kind == "numeric" for a in free)):
+            free_labels = free
+        else:
+            problem = "It is not clear which attributes are labels; Mulan's XML would say."
+            raise findings.question("label_columns", names, problem)
+        labels = [attribute.name for attribute in free_labels]
+    if not labels:
+        raise MIMLError("No label is declared. Add @attribute NAME {0,1} for each, after @end.")
+    check_counts(labels=len(labels))
+    findings.offer("label_columns", names, labels)
+    if unused := [attribute.name for attribute in free if attribute.name not in labels]:
+        findings.notice(f"Left out attributes that are not labels: {listed(unused)}.")
+    return id_name, labels
+
+
+def _listed_labels(xml: InputFile, attributes: Sequence[str]) -> list[str]:
+    """The attributes that the XML names, in the ARFF file's order."""
+    try:
+        root = ElementTree.fromstring(xml.read().lstrip())
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        if isinstance(error, MIMLError):
+            raise
+        raise MIMLError(f"This is not well-formed XML ({error}). Correct it or omit it.") from error
+    names = [label.get("name", "") for label in root.iterfind(".//{*}label")]
+    if not names:
+        raise MIMLError('This lists no <label name="…"/>. Use Mulan\'s label file, or omit it.')
+    check_counts(labels=len(names))
+    matches = {name: find(name, attributes) for name in names}
+    if unknown := [name for name, match in matches.items() if match is None]:
+        raise MIMLError(
+            f"The ARFF file has no attribute for the labels {listed(unknown)}. Use the XML that "
+            "belongs to it, or omit the XML."
+        )
+    found = set(matches.values())
+    return [name for name in attributes if name in found]
+
+
+def _bag(instances: list[str], features: list[Attribute]) -> Floats:
+    if instances in ([], [MISSING]):
+        raise MIMLError("The bag is empty. Give it an instance or remove it.")
+    with suppress(ValueError):
+        bag = np.array([text.split(",") for text in instances], np.float64)
+        if bag.shape[1] == len(features) and np.isfinite(bag).all():
+            return bag
+    # Sparse, quoted or faulty instances need the whole grammar.
+    bag = np.empty((len(instances), len(features)))
+    for row, text in enumerate(instances):
+        try:
+            values = row_values(tokenize(text)[0], features)
+            bag[row] = [_number(*pair) for pair in zip(values, features, strict=True)]
+        except MIMLError as error:
+            raise MIMLError(f"Instance {row + 1}: {error}") from error
+    return bag
+
+
+def _number(value: str, feature: Attribute) -> float:
+    with suppress(ValueError):
+        if abs(number := float(value)) < np.inf:
+            return number
+    raise MIMLError(
+        f"Feature {quoted(feature.name)} is {quoted(value)}, not a finite number. Put a number "
+        "there or remove the instance."
+    )
+
+
+def _labels(
+    outer: list[Attribute], names: list[str], columns: dict[str, tuple[str, ...]], lines: list[int]
+) -> tuple[Bools, list[str]]:
+    first = next(attribute for attribute in outer if attribute.name == names[0])
+    # Weka's own multi-instance files have a single class attribute.
+    classes = first.values if len(names) == 1 and not _is_binary(first) else []
+    check_counts(labels=len(classes))
+    for name in names:
+        for line, value in zip(lines, columns[name], strict=True):
+            if value not in classes if classes else value.lower() not in _FLAGS:
+                allowed = f"one of {listed(classes)}" if classes else "1 or 0"
+                raise MIMLError(
+                    f"Line {line}: Label {quoted(name)} is {quoted(value)}. Write {allowed} there."
+                )
+    if classes:
+        return np.array(columns[first.name])[:, None] == np.array(classes), classes
+    return np.array([[_FLAGS[value.lower()] for value in columns[name]] for name in names]).T, names
+
+
+def arff_text(data: Dataset) -> str:
+    def unused(name: str) -> str:
+        return unused(f"{name}_") if name in data.label_names else name
+
+    ids = [quote(id_) for id_ in data.bag_ids]
+    lines = [
+        f"@relation {quote(data.name)}",
+        "",
+        f"@attribute {unused('id')} {{{','.join(ids)}}}",
+        f"@attribute {unused('bag')} relational",
+        *(f"  @attribute {quote(name)} numeric" for name in data.feature_names),
+        f"@end {unused('bag')}",
+        *(f"@attribute {quote(name)} {{0,1}}" for name in data.label_names),
+        "",
+        "@data",
+    ]
+    for index, bag in enumerate(data.bags):
+        instances = "\\n".join(",".join(map(repr, instance)) for instance in bag.tolist())
+        labels = ",".join(map(str, data.labels[index].astype(int).tolist()))
+        fold = "" if data.folds is None else f" % fold {data.folds[index]}"
+        lines.append(f'{ids[index]},"{instances}",{labels}{fold}')
+    return "\n".join(lines) + "\n"
+
+
+def mulan_xml(data: Dataset) -> bytes:
+    root = ElementTree.Element("labels", xmlns=_MULAN)
+    for name in data.label_names:
+        if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", name):
+            raise MIMLError(f"XML cannot hold the control character in {quoted(name)}. Rename it.")
+        ElementTree.SubElement(root, "label", name=name)
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"

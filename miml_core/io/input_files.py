@@ -1,0 +1,128 @@
+"""The files on offer, wherever they lie: on disk, in a zip or in an upload. None is unpacked."""
+
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO, TextIOWrapper
+from pathlib import Path, PurePosixPath
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_unpacked
+
+_CLUTTER = re.compile(r"\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|@eadir", re.IGNORECASE)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
+
+
+@dataclass(frozen=True, eq=False)
+class InputFile:
+    """`path` is relative to the folder or zip that holds the file; `loose` files have neither."""
+
+    path: str
+    read: Callable[[], bytes]
+    loose: bool = False
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
+
+    @property
+    def stem(self) -> str:
+        return PurePosixPath(self.path).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.path).suffix.lower()
+
+    @contextmanager
+    def text(self) -> Iterator[TextIOWrapper]:
+        try:
+            yield TextIOWrapper(BytesIO(self.read()), encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise MIMLError(
+                "This is not UTF-8 text. Save it with the UTF-8 encoding (in Excel: CSV UTF-8)."
+            ) from error
+
+
+def uploaded(name: str, content: bytes) -> InputFile:
+    return InputFile("/".join(_parts(name)) or "upload", lambda: content, loose=True)
+
+
+def full_path(path: str | os.PathLike[str]) -> Path:
+    """Unlike Path's own methods, this keeps a link's name and accepts a name such as ~$a.xlsx."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def on_disk(path: Path) -> list[InputFile]:
+    """A file, or all that a folder holds."""
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an impossible name)
+        if not os.path.exists(path):  # noqa: PTH110
+            raise MIMLError("There is no such file or folder. Check the path.")
+        return [InputFile(path.name, partial(_read_file, path), loose=True)]
+    sources = []
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = [name for name in subfolders if not _CLUTTER.fullmatch(name)]
+        for file in (Path(folder, name) for name in names if not _CLUTTER.fullmatch(name)):
+            sources.append(InputFile(file.relative_to(path).as_posix(), partial(_read_file, file)))
+    return sources
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        check_unpacked(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise MIMLError(f"This cannot be read ({error.strerror}). Check the file.") from error
+
+
+def open_zip(content: bytes, kind: str = "zip") -> zipfile.ZipFile:
+    """An archive whose members are known to unpack within the limit."""
+    try:
+        archive = zipfile.ZipFile(BytesIO(content), metadata_encoding="utf-8")
+    except UnicodeDecodeError as error:
+        raise MIMLError(
+            "The file names inside are not UTF-8. Zip them with UTF-8 names, or without accents."
+        ) from error
+    except _DAMAGE as error:
+        raise MIMLError(f"This is not a whole {kind} file. Save or copy it again.") from error
+    members = archive.infolist()
+    check_unpacked(sum(member.file_size for member in members))
+    if any(member.flag_bits & 1 for member in members):
+        raise MIMLError("This is protected by a password. Save it without one.")
+    # With the other methods, Python unpacks past the size that a member declares.
+    if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise MIMLError("This uses an unusual compression. Zip it with the usual one, Deflate.")
+    return archive
+
+
+def in_zip(source: InputFile) -> list[InputFile]:
+    archive = open_zip(source.read())
+    return [
+        InputFile("/".join(parts), partial(_read_member, archive, member))
+        for member in archive.infolist()
+        if (parts := _parts(member.filename))
+        and not member.filename.endswith(("/", "\\"))
+        and not any(map(_CLUTTER.fullmatch, parts))
+    ]
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    try:
+        with archive.open(member) as file:
+            return file.read(member.file_size)
+    except _DAMAGE as error:
+        raise MIMLError("This is damaged inside its zip. Make or copy the zip again.") from error
+
+
+def _parts(name: str) -> list[str]:
+    return [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
+
+
+def natural_order(source: InputFile) -> tuple[list[str], str]:
+    """Sorts 2.jpg before 10.jpg."""
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), source.path.casefold())
+    return padded.split("/"), source.path

@@ -1,0 +1,1 @@
+"""MATLAB files, versions 5 to 7.3."""

@@ -1,0 +1,47 @@
+"""What the two MATLAB loaders share: the limits, and the form of a cell array."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import MAX_BAGS, check_counts, check_unpacked
+
+_MAX_DEPTH = 16
+_MAX_ARRAYS = 10 * MAX_BAGS
+
+
+@dataclass
+class Budget:
+    """Running totals of what a file says it holds."""
+
+    unpacked_bytes: int = 0
+    n_numbers: int = 0
+    n_arrays: int = 0
+
+    def unpack(self, size: int) -> None:
+        self.unpacked_bytes += size
+        check_unpacked(self.unpacked_bytes)
+
+    def numbers(self, count: int) -> None:
+        self.n_numbers += count
+        check_unpacked(8 * self.n_numbers)
+
+    def cells(self, count: int) -> None:
+        check_counts(bags=count)
+
+    def visit(self, depth: int) -> None:
+        self.n_arrays += 1
+        if depth > _MAX_DEPTH or self.n_arrays > _MAX_ARRAYS:
+            raise MIMLError(
+                f"This holds over {_MAX_ARRAYS:,} arrays, or nests them over {_MAX_DEPTH} deep. "
+                "Save only the bags and the labels."
+            )
+
+
+def cell_array(cells: Sequence[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """An object array. np.array would merge cells of one shape."""
+    return np.fromiter(cells, object, len(cells)).reshape(shape)

@@ -1,0 +1,132 @@
+"""The native .miml file: a NumPy .npz archive, free of pickles, that keeps a whole Dataset."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core.datasets.bags import as_labels, unstack
+from miml_core.datasets.dataset import Dataset, Presets, Regions
+from miml_core.datasets.pictures import check_picture
+
+FORMAT = "miml-explorer"
+VERSION = 1
+_TEXTS = ("name", "description", "credit", "terms")
+_NAME_LISTS = ("label_names", "feature_names", "bag_ids")
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    MemoryError,
+    LookupError,
+    AttributeError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+)
+
+
+def write_native(data: Dataset, file: BinaryIO) -> None:
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        **{key: getattr(data, key) for key in (*_TEXTS, *_NAME_LISTS, "generator")},
+        "presets": asdict(data.presets),
+        "bag_notes": dict(data.bag_notes),
+    }
+    arrays: dict[str, Any] = {
+        "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
+        "sizes": data.sizes.astype(np.int64),
+        "instances": np.concatenate(data.bags),
+        "labels": data.labels,
+    }
+    if data.folds is not None:
+        arrays["folds"] = data.folds.astype(np.int64)
+    if data.instance_labels is not None:
+        arrays["instance_labels"] = np.concatenate(data.instance_labels)
+    if data.pictures is not None:
+        arrays |= _joined("pictures", data.pictures)
+    if data.regions is not None:
+        arrays["boxes"] = np.concatenate([regions.boxes for regions in data.regions])
+        arrays |= _joined("segments", [regions.segments or b"" for regions in data.regions])
+    np.savez_compressed(file, **arrays)
+
+
+def read_native(path: Path, *, check_pictures: bool = True) -> Dataset:
+    """`check_pictures` decodes every picture; files that we wrote ourselves can skip that."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked(sum(member.file_size for member in archive.infolist()))
+        with np.load(path, allow_pickle=False) as arrays:
+            data = _dataset(arrays)
+    except MIMLError:
+        raise
+    except _DAMAGE as error:
+        raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error
+    if check_pictures:
+        segments = [regions.segments for regions in data.regions or () if regions.segments]
+        for picture in (*(data.pictures or ()), *segments):
+            check_picture(picture)
+    return data
+
+
+def _dataset(arrays: Any) -> Dataset:
+    manifest = json.loads(arrays["manifest"].tobytes())
+    if manifest["format"] != FORMAT:
+        raise ValueError("another program's archive")
+    if manifest["version"] > VERSION:
+        raise MIMLError(
+            f"This file has format version {manifest['version']}, and this release reads up to "
+            f"{VERSION}. Upgrade MIML Explorer."
+        )
+    sizes = arrays["sizes"]
+    check_counts(bags=len(sizes), instances=int(sizes.sum()), labels=len(manifest["label_names"]))
+    check_counts(instances=int(sizes.sum()), features=len(manifest["feature_names"]))
+    regions = instance_labels = None
+    if "boxes" in arrays:
+        boxes = _cut(arrays["boxes"].astype(np.float64), sizes)
+        pairs = zip(boxes, _parted("segments", arrays), strict=True)
+        regions = tuple(Regions(box, segments or None) for box, segments in pairs)
+    if "instance_labels" in arrays:
+        instance_labels = _cut(as_labels(arrays["instance_labels"]), sizes)
+    presets = manifest["presets"]
+    parameters = {owner: dict(values) for owner, values in presets["parameters"].items()}
+    texts: dict[str, Any] = {key: str(manifest[key]) for key in _TEXTS}
+    return Dataset(
+        bags=_cut(arrays["instances"], sizes),
+        labels=arrays["labels"],
+        pictures=_parted("pictures", arrays) if "pictures" in arrays else None,
+        regions=regions,
+        generator=manifest["generator"],
+        instance_labels=instance_labels,
+        folds=arrays.get("folds"),
+        presets=Presets(presets["scaling"], presets["distance"], parameters),
+        bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
+        **texts,
+        **{key: manifest[key] for key in _NAME_LISTS},
+    )
+
+
+def _cut(rows: Any, sizes: Any) -> list[Any]:
+    if len(rows) != sizes.sum() or sizes.min() < 0:
+        raise ValueError("the sizes do not add up")
+    return unstack(rows, sizes)
+
+
+def _joined(name: str, blobs: Sequence[bytes]) -> dict[str, Any]:
+    return {
+        name: np.frombuffer(b"".join(blobs), np.uint8),
+        f"{name}_lengths": np.array([len(blob) for blob in blobs], np.int64),
+    }
+
+
+def _parted(name: str, arrays: Any) -> tuple[bytes, ...]:
+    return tuple(part.tobytes() for part in _cut(arrays[name], arrays[f"{name}_lengths"]))

@@ -1,0 +1,86 @@
+"""What a user may say about their files. Free of heavy imports: the command's help lists it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from miml_core._runtime.errors import require_choice
+from miml_core.datasets.choices import DEFAULT_GENERATOR, GENERATORS
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+DECIMALS = {"point": ".", "comma": ","}
+LABEL_SEPARATORS = {
+    "comma": ",",
+    "semicolon": ";",
+    "pipe": "|",
+    "space": " ",
+    "slash": "/",
+    "plus": "+",
+    "none": "",
+}
+ORIENTATIONS = ("rows", "columns")
+_MARK_NAMES = {mark: name for name, mark in (SEPARATORS | DECIMALS | LABEL_SEPARATORS).items()}
+
+
+def _option(help: str, *, multiple: bool = False, choices: Collection[str] = ()) -> Any:
+    fixed = {"choices": tuple(choices)} if choices else {}
+    return field(default=None, metadata={"help": help, "multiple": multiple, **fixed})
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """None means: work it out from the files, and ask where that is not possible."""
+
+    bag_column: str | None = _option("the column of bag ids, or of picture file names")
+    label_columns: tuple[str, ...] | None = _option(
+        "the 0/1 label columns, or the one column of label names", multiple=True
+    )
+    ignore_columns: tuple[str, ...] | None = _option("columns to leave out", multiple=True)
+    separator: str | None = _option("what separates a table's cells", choices=SEPARATORS)
+    decimal: str | None = _option("a table's decimal mark", choices=DECIMALS)
+    label_separator: str | None = _option(
+        "what separates the label names within a cell", choices=LABEL_SEPARATORS
+    )
+    sheet: str | None = _option("the Excel sheet to read")
+    bags_variable: str | None = _option("the MATLAB cell array of bags")
+    labels_variable: str | None = _option("the MATLAB label matrix")
+    instances_in: str | None = _option(
+        "whether a MATLAB bag's instances are its rows or its columns", choices=ORIENTATIONS
+    )
+    labels_in: str | None = _option(
+        "whether the labels are the MATLAB label matrix's rows or its columns", choices=ORIENTATIONS
+    )
+    data_file: str | None = _option("the one feature file to read, among several")
+    test_file: str | None = _option("which of two feature files holds the test bags")
+    label_file: str | None = _option("the photos' label table, or an ARFF file's XML")
+    generator: str | None = _option(
+        f"how photos become bags (default: {DEFAULT_GENERATOR})", choices=GENERATORS
+    )
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value = getattr(self, option.name)
+            if value is None:
+                continue
+            if option.metadata["multiple"]:
+                value = (value,) if isinstance(value, str) else tuple(map(str, value))
+            elif "choices" in option.metadata:
+                value = _MARK_NAMES.get(str(value), value)
+                require_choice(option.name, value, option.metadata["choices"])
+            else:
+                value = str(value)
+            object.__setattr__(self, option.name, value)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One role that the user may correct. `option` names a field of ReadOptions.
+
+    `value` is what was understood, or None where the files leave it open.
+    """
+
+    option: str
+    title: str
+    candidates: tuple[str, ...]
+    value: str | tuple[str, ...] | None
+    multiple: bool = False

@@ -1,0 +1,139 @@
+"""Which labels each photo has, from a table or from the subfolders that it lies in."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.io.findings import Findings, folded, listed, quoted
+from miml_core.io.input_files import InputFile
+from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
+from miml_core.io.tables.label_columns import choose_label_columns
+from miml_core.io.tables.spreadsheet import restored_text
+from miml_core.io.tables.table import Table, read_table
+from miml_core.io.tables.table_labels import read_labels
+from miml_core.io.train_test import SPLIT_WORDS
+
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp")
+
+
+@dataclass(frozen=True)
+class Labelling:
+    names: list[str]
+    labels: dict[InputFile, frozenset[str]]
+    folds: dict[InputFile, int] = field(default_factory=dict)
+
+
+class Album:
+    """Photos, and the ways in which a table may name them."""
+
+    def __init__(self, photos: Sequence[InputFile]) -> None:
+        folders = [photo.path.split("/")[:-1] for photo in photos]
+        levels = zip(*folders, strict=False)
+        shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+        self.ids = {photo: "/".join(photo.path.split("/")[shared:]) for photo in photos}
+        self._by_id: dict[str, list[InputFile]] = defaultdict(list)
+        self._by_ending: dict[str, list[InputFile]] = defaultdict(list)
+        for photo, id_ in self.ids.items():
+            self._by_id[folded(id_)].append(photo)
+            for ending in _endings(photo.path):
+                self._by_ending[ending].append(photo)
+                self._by_ending[ending.removesuffix(photo.suffix)].append(photo)
+
+    def named(self, cell: str) -> list[InputFile]:
+        """A cell may omit folders and the suffix, or give a longer path from another computer."""
+        whole, *shorter = _endings(restored_text(cell))
+        matches = self._by_id.get(whole) or self._by_ending.get(whole)
+        matches = matches or next(filter(None, map(self._by_id.get, shorter)), [])
+        return [photo for photo in matches if self.ids[photo] == cell] or matches
+
+
+def _endings(path: str) -> list[str]:
+    parts = re.split(r"[/\\]+", folded(path))[-32:]
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def from_table(source: InputFile, album: Album, findings: Findings) -> Labelling | None:
+    """None if the table names none of the photos."""
+    table = read_table(source, findings)
+    column = _photo_column(table, album, findings)
+    if column is None:
+        return None
+    photos: dict[str, InputFile] = {}
+    row_ids = []
+    for row, cell in enumerate(table.columns[column].tolist()):
+        matches = album.named(cell)
+        if not cell:
+            raise MIMLError(f"{table.place(column, row)} is empty. Name a photo or delete the row.")
+        if len(matches) > 1:
+            raise MIMLError(
+                f"{table.place(column, row)}: {quoted(cell)} could be any of "
+                f"{listed([album.ids[photo] for photo in matches])}. Add its folder and suffix."
+            )
+        row_ids.append(album.ids[matches[0]] if matches else cell)
+        photos.update((album.ids[photo], photo) for photo in matches)
+    bags = Grouping.by(row_ids)
+    names = list(table.columns)
+    ignored = findings.all_given("ignore_columns", names) or []
+    free = [name for name in names if name != column and name not in ignored]
+    fold_name = fold_column(table, free)
+    free = [name for name in free if name != fold_name]
+    label_columns = choose_label_columns(table, free, bags, findings, features=False)
+    matrix, label_names = read_labels(table, label_columns, bags, findings)
+    folds = read_folds(table, fold_name, bags)
+    if unused := [name for name in free if name not in label_columns]:
+        findings.notice(f"Left out columns that are not labels: {listed(unused)}.")
+    if missing := [id_ for id_ in bags.ids if id_ not in photos]:
+        findings.notice(f"Left out labels without a photo: {listed(missing, 6)}.")
+    found = [(index, photos[id_]) for index, id_ in enumerate(bags.ids) if id_ in photos]
+    return Labelling(
+        label_names,
+        {
+            photo: frozenset(label_names[label] for label in np.flatnonzero(matrix[index]))
+            for index, photo in found
+        },
+        {} if folds is None else {photo: int(folds[index]) for index, photo in found},
+    )
+
+
+def _photo_column(table: Table, album: Album, findings: Findings) -> str | None:
+    def evidence(name: str) -> tuple[bool, int]:
+        """File names beat bare numbers, which may just count the rows."""
+        cells = [cell for cell in set(table.columns[name].tolist()) if album.named(cell)]
+        return any(cell.lower().endswith(PHOTO_SUFFIXES) for cell in cells), len(cells)
+
+    scores = {name: evidence(name) for name in table.columns}
+    best = max(scores.values())
+    if not best[1]:
+        return None
+    likely = [name for name, score in scores.items() if score == best]
+    problem = f"Each of {listed(likely)} could name the photos."
+    column = findings.settle("bag_column", list(scores), likely, problem)
+    if album.named(column):
+        raise MIMLError("The first row names a photo. Add a header above it, such as file,labels.")
+    if not scores[column][1]:
+        raise findings.question("bag_column", likely, f"Column {quoted(column)} names no photo.")
+    return column
+
+
+def from_subfolders(album: Album, findings: Findings) -> Labelling | None:
+    """One subfolder a label, perhaps under train and test. None if there are not two labels."""
+    folders = {photo: id_.split("/")[:-1] for photo, id_ in album.ids.items() if "/" in id_}
+    tops = {folded(parts[0]) for parts in folders.values()}
+    folds = {}
+    if tops & SPLIT_WORDS.keys() and tops <= {*SPLIT_WORDS, "val", "valid", "validation"}:
+        folds = {photo: SPLIT_WORDS.get(folded(parts[0]), -1) for photo, parts in folders.items()}
+        folders = {photo: parts[1:] for photo, parts in folders.items() if parts[1:]}
+        if validation := sorted(tops - SPLIT_WORDS.keys()):
+            findings.notice(f"The photos under {listed(validation)} count as training photos.")
+    names = {folded(parts[0]): parts[0] for parts in folders.values()}
+    if len(names) < 2:
+        return None
+    if deeper := sorted({"/".join(parts) for parts in folders.values() if parts[1:]}):
+        findings.notice(f"Only the first folder is the label in {listed(deeper, 6)}.")
+    labels = {photo: frozenset([names[folded(parts[0])]]) for photo, parts in folders.items()}
+    return Labelling([names[key] for key in sorted(names)], labels, folds)

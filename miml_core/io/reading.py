@@ -1,0 +1,207 @@
+"""A user's files, turned into a Dataset. docs/formats.md lists the formats and options."""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.limits import MAX_UPLOAD_BYTES
+from miml_core._runtime.progress import Progress, silent
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.arff.relational import read_arff
+from miml_core.io.findings import Findings, listed
+from miml_core.io.input_files import (
+    InputFile,
+    full_path,
+    in_zip,
+    natural_order,
+    on_disk,
+    open_zip,
+    uploaded,
+)
+from miml_core.io.matlab.cells import read_matlab
+from miml_core.io.options import Choice, ReadOptions
+from miml_core.io.photos.labels import PHOTO_SUFFIXES
+from miml_core.io.selection import choose_feature_files, choose_xml, nothing_to_read
+from miml_core.io.tables.instance_table import read_instance_table
+from miml_core.io.tables.rows import TABLE_SUFFIXES
+from miml_core.io.train_test import join_pair
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BAG_SUFFIXES = (".miml", ".mat", ".arff")
+_OTHER_PICTURE_SUFFIXES = (".gif", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif")
+UPLOAD_SUFFIXES = tuple(
+    suffix[1:] for suffix in (*_BAG_SUFFIXES, ".xml", *TABLE_SUFFIXES, ".zip", *PHOTO_SUFFIXES)
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A dataset or an error, and what was understood on the way."""
+
+    dataset: Dataset | None
+    error: str | None
+    choices: tuple[Choice, ...] = ()
+    notices: tuple[str, ...] = ()
+    preview: "pd.DataFrame | None" = None
+
+
+def read_dataset(
+    path: str | os.PathLike[str],
+    *more_paths: str | os.PathLike[str],
+    progress: Progress = silent,
+    **options: Any,
+) -> Dataset:
+    """Read a file or folder, with any files that belong to it. `options` are ReadOptions' fields.
+
+    Whatever is left out on the way is reported as a UserWarning.
+    """
+    for option in options:
+        require_choice("reading option", option, ReadOptions.__dataclass_fields__)
+    paths = [Path(given) for given in (path, *more_paths)]
+    label_file = Path(options.get("label_file") or "")
+    # It may be a path, rather than the name of a file within the folder or zip.
+    is_inside = len(label_file.parts) == 1 and (paths[0] / label_file).is_file()
+    if label_file.is_file() and not is_inside:
+        others = [p for p in paths[1:] if p.suffix.lower() not in (".xml", *TABLE_SUFFIXES)]
+        paths = list(dict.fromkeys([paths[0], *others, label_file]))
+        options["label_file"] = None
+    findings = Findings(ReadOptions(**options), progress)
+    data = _read_paths(paths, findings)
+    for notice in dict.fromkeys(findings.notices):
+        warnings.warn(notice, UserWarning, stacklevel=2)
+    return data
+
+
+def inspect_upload(
+    files: Sequence[tuple[str, bytes]],
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+    progress: Progress = silent,
+) -> Reading:
+    """Like `read_dataset` on (name, content) pairs, but errors and notices are returned.
+
+    Nothing but their content is ever read.
+    """
+    findings = Findings(options, progress)
+    sources = [uploaded(name, content) for name, content in files]
+
+    def read() -> Dataset:
+        with findings.about(_title([source.name for source in sources])):
+            size = sum(len(content) for _, content in files)
+            if size > MAX_UPLOAD_BYTES:
+                raise MIMLError(
+                    f"{size / 2**20:,.1f} MB is past the limit of {MAX_UPLOAD_BYTES // 2**20} MB "
+                    "an upload. Use a subset, or the command line."
+                )
+            return _read_sources(sources, "photos", findings)
+
+    return _inspect(read, findings)
+
+
+def _inspect(read: Callable[[], Dataset], findings: Findings) -> Reading:
+    import pandas as pd
+
+    data = message = preview = None
+    try:
+        data = read()
+    except MIMLError as error:
+        message = str(error)
+    if findings.preview is not None:
+        header, rows = findings.preview
+        preview = pd.DataFrame(list(rows), columns=list(header))
+    notices = tuple(dict.fromkeys(findings.notices))
+    return Reading(data, message, tuple(findings.choices.values()), notices, preview)
+
+
+def _title(names: Sequence[str]) -> str:
+    return f"{names[0]} and {len(names) - 1} more" if names[3:] else ", ".join(names) or "No file"
+
+
+def _read_paths(paths: Sequence[Path], findings: Findings) -> Dataset:
+    paths = [full_path(path) for path in paths]
+    names = [path.name for path in paths]
+    sources = []
+    for path, name in zip(paths, names, strict=True):
+        with findings.about(name):
+            sources += on_disk(path)
+    if not any(source.suffix == ".xml" for source in sources):
+        for path in (path for path in paths if path.suffix.lower() == ".arff"):
+            beside = filter(Path.is_file, (path.with_suffix(".xml"), path.with_suffix(".XML")))
+            sources += [source for xml in beside for source in on_disk(xml)][:1]
+    is_folder = bool(paths) and paths[0].is_dir()
+    with findings.about(_title(names)):
+        return _read_sources(sources, names[0] if is_folder else "photos", findings)
+
+
+def _read_sources(given: Sequence[InputFile], album_name: str, findings: Findings) -> Dataset:
+    sources = []
+    for source in given:
+        if source.loose and source.suffix == ".zip":
+            album_name = source.stem
+            with findings.about(source.name):
+                sources += in_zip(source)
+        else:
+            sources.append(source)
+    sources.sort(key=natural_order)
+
+    def with_suffix(*suffixes: str) -> list[InputFile]:
+        return [source for source in sources if source.suffix in suffixes]
+
+    # A .txt that merely lies in a folder is a readme more often than a table.
+    tables = [s for s in with_suffix(*TABLE_SUFFIXES) if s.loose or s.suffix != ".txt"]
+    photos, bag_files = with_suffix(*PHOTO_SUFFIXES), with_suffix(*_BAG_SUFFIXES)
+    known = {f".{suffix}" for suffix in UPLOAD_SUFFIXES}
+    unread = [
+        source.name
+        for source in sources
+        if source.suffix in _OTHER_PICTURE_SUFFIXES or (source.loose and source.suffix not in known)
+    ]
+    if not (photos or bag_files or tables):
+        raise nothing_to_read(sources)
+    if unread:
+        findings.notice(f"Left out files of a kind that cannot be read: {listed(unread, 6)}.")
+    if photos and not bag_files:
+        from miml_core.io.photos.album import read_photos
+
+        return read_photos(photos, tables, album_name, findings)
+    if photos:
+        findings.notice("Left out the photos, because a feature file comes with them.")
+    parts = []
+    chosen = choose_feature_files(bag_files + tables, findings)
+    for source in chosen:
+        with findings.about(source.name):
+            parts.append(_read_feature_file(source, with_suffix(".xml"), findings))
+    if len(parts) == 1:
+        return parts[0]
+    # Only a column of names can lack a label that the other file has.
+    return join_pair(*parts, same_labels="label_separator" not in findings.choices)
+
+
+def _read_feature_file(source: InputFile, xmls: Sequence[InputFile], findings: Findings) -> Dataset:
+    if source.suffix == ".miml":
+        return _read_native(source)
+    if source.suffix == ".mat":
+        return read_matlab(source, findings)
+    if source.suffix == ".arff":
+        return read_arff(source, choose_xml(source, xmls, findings), findings)
+    return read_instance_table(source, findings)
+
+
+def _read_native(source: InputFile) -> Dataset:
+    from miml_core.io.native import read_native
+
+    content = source.read()
+    open_zip(content, ".miml")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "data.miml")
+        path.write_bytes(content)
+        try:
+            return read_native(path)
+        except OSError as error:  # A damaged index makes zipfile seek outside the file.
+            raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error

@@ -1,0 +1,1 @@
+"""CSV and Excel tables with a row an instance."""

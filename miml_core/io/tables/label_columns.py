@@ -1,0 +1,147 @@
+"""Which of a table's columns hold the labels."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.io.findings import (
+    Findings,
+    folded,
+    keyword,
+    listed,
+    option_name,
+    quoted,
+)
+from miml_core.io.tables.flags import (
+    BLANK,
+    OTHER,
+    is_flag_column,
+    read_flags,
+)
+from miml_core.io.tables.grouping import Grouping
+from miml_core.io.tables.numbers import is_numeric
+from miml_core.io.tables.table import LABEL_PREFIX, Table, Texts
+
+_LABELS_NAME = re.compile(
+    r"(bag)?(labels?|tags?|class(es)?|categor(y|ies)|keywords?|targets?)(names?)?"
+)
+
+
+def choose_label_columns(
+    table: Table, free: Sequence[str], bags: Grouping, findings: Findings, *, features: bool
+) -> list[str]:
+    """Pick among the `free` columns. With `features`, a 0/1 column may be one of those instead."""
+    everything = list(table.columns)
+    findings.offer("label_columns", everything, None)
+    chosen = findings.all_given("label_columns", everything)
+    if not chosen and table.declared_labels:
+        chosen = [name for name in everything[-table.declared_labels :] if name in free]
+    chosen = chosen or [name for name in free if folded(name).startswith(LABEL_PREFIX)]
+    try:
+        chosen = chosen or _likely_columns(table, free, bags, findings, features)
+    except MIMLError:
+        findings.offer("label_columns", everything, None)
+        raise
+    findings.offer("label_columns", everything, chosen)
+    return chosen
+
+
+def _likely_columns(
+    table: Table, free: Sequence[str], bags: Grouping, findings: Findings, features: bool
+) -> list[str]:
+    flags = [name for name in free if is_flag_column(table.columns[name])]
+    flagged = set(flags)
+    others = [name for name in free if name not in flagged and (table.columns[name] != "").any()]
+    named = [name for name in others if _LABELS_NAME.fullmatch(keyword(name))]
+    texts = [name for name in others if not is_numeric(table.columns[name])]
+    steady_texts = [name for name in texts if bags.first_disagreement(table.columns[name]) is None]
+    series = _feature_series([name for name in others if name not in texts], table, bags)
+    flags = [name for name in flags if not (features and _series(name) in series)]
+    steady = [
+        name for name in flags if bags.first_disagreement(read_flags(table.columns[name])) is None
+    ]
+
+    def ask(candidates: Sequence[str], problem: str) -> MIMLError:
+        return findings.question("label_columns", candidates, problem)
+
+    if len(named) == 1 and not (steady and is_numeric(table.columns[named[0]])):
+        if steady:
+            findings.notice(
+                f"The labels are read from column {quoted(named[0])}, not from the 0/1 columns "
+                f"{listed(steady)}. Set {option_name('label_columns')} if that is wrong."
+            )
+        return named
+    if not named and len(steady_texts) == 1 and not steady:
+        return steady_texts
+    if named or (steady_texts and len(steady) < 2):
+        rivals = {*named, *steady_texts, *steady}
+        raise ask([name for name in free if name in rivals], "Several columns could be the labels.")
+    if not flags and len(texts) == 1:
+        return texts
+    if not flags:
+        raise ask(free, "No labels were found. Add a 0/1 column a label, or one column of names.")
+
+    # Label columns stand together. What is next to them may be one with a fault.
+    run = _run_around((steady or flags)[-1], free, set(flags)) if features else flags
+    if apart := [name for name in steady if name not in run]:
+        raise ask(flags, f"The 0/1 columns {listed(apart)} could be labels or features.")
+    for name in run:
+        if (
+            features
+            and (row := bags.first_disagreement(read_flags(table.columns[name]))) is not None
+        ):
+            problem = bags.describe(table, name, row)
+            raise ask(flags, f"{problem} Make the rows agree if it is a label; if not, omit it.")
+    for name in _neighbors(run, free) if features else others:
+        row = None if _series(name) in series else _faulty_flag(table.columns[name], bags)
+        if row is not None:
+            raise ask(
+                [other for other in free if other == name or other in flags],
+                f"{table.place(name, row)} holds {quoted(table.columns[name][row])} among 0s and "
+                "1s. Correct it if the column is a label; if not, omit it.",
+            )
+    return run
+
+
+def _series(name: str) -> str | None:
+    """What f1, f2, f3… have in common."""
+    numbered = re.fullmatch(r"(\D*)\d+", keyword(name))
+    return numbered[1] if numbered else None
+
+
+def _feature_series(numeric: Sequence[str], table: Table, bags: Grouping) -> set[str]:
+    """Numbered names with a member that is plainly a feature. Their 0/1 members are too."""
+    stems: set[str] = set()
+    for name in numeric:
+        stem = _series(name)
+        if stem is None or stem in stems or _LABELS_NAME.fullmatch(stem):
+            continue
+        if _faulty_flag(table.columns[name], bags) is None:
+            stems.add(stem)
+    return stems
+
+
+def _run_around(member: str, names: Sequence[str], allowed: set[str]) -> list[str]:
+    start = end = names.index(member)
+    while start > 0 and names[start - 1] in allowed:
+        start -= 1
+    while end < len(names) and names[end] in allowed:
+        end += 1
+    return list(names[start:end])
+
+
+def _neighbors(run: Sequence[str], names: Sequence[str]) -> list[str]:
+    start, end = names.index(run[0]), names.index(run[-1]) + 1
+    return [*names[max(start - 1, 0) : start], *names[end : end + 1]]
+
+
+def _faulty_flag(cells: Texts, bags: Grouping) -> int | None:
+    """The row that spoils a column which, for most bags, is a proper label column."""
+    flags = read_flags(cells)
+    odd = flags == OTHER
+    spoiled = odd | (flags == BLANK) | (flags != flags[bags.first_rows][bags.bag_of_row])
+    n_spoiled, n_bags = len(np.unique(bags.bag_of_row[spoiled])), len(bags.ids)
+    few = 2 * n_spoiled <= n_bags and 2 * odd.sum() < len(odd)
+    return int(odd.argmax()) if odd.any() and few else None

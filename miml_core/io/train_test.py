@@ -1,0 +1,99 @@
+"""Published folds, and train/test pairs joined into one set."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.bags import Indices
+from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
+from miml_core.io.findings import folded, listed
+
+SPLIT_WORDS = {"train": ALWAYS_TRAINING, "training": ALWAYS_TRAINING, "test": 0, "testing": 0}
+
+
+def as_folds(numbers: Any) -> Indices | None:
+    """Folds counted from 0, however the file counts them. A single fold is no split."""
+    given = np.asarray(numbers)
+    if len(np.unique(given)) < 2:
+        return None
+    ranks = np.searchsorted(np.unique(given[given >= 0]), given)
+    return np.where(given < 0, ALWAYS_TRAINING, ranks).astype(np.intp)
+
+
+def as_split(n_train: int, n_test: int) -> Indices:
+    return np.repeat([ALWAYS_TRAINING, 0], [n_train, n_test]).astype(np.intp)
+
+
+def held_out(names: Sequence[str]) -> str | None:
+    """The test file, if these are two names that say which is which."""
+    if len(names) == 2:
+        first, second = (set(re.findall(r"[a-z]+", _words(name))) for name in names)
+        for name, own, other in ((names[0], first, second), (names[1], second, first)):
+            if _says("test", own - other) and _says("train", other - own):
+                return name
+    return None
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+
+def _says(role: str, words: set[str]) -> bool:
+    return any(word.startswith(role) for word in words)
+
+
+def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
+    """Features and labels are matched by name. A column of names may lack a label in one file."""
+    train_labels, test_labels = _keys(train.label_names, test.label_names)
+    train_features, test_features = _keys(train.feature_names, test.feature_names)
+    _require_same("features", train_features, test_features)
+    if same_labels:
+        _require_same("labels", train_labels, test_labels)
+    names = dict(zip(train_labels, train.label_names, strict=True))
+    for key, name in zip(test_labels, test.label_names, strict=True):
+        names.setdefault(key, name)
+    label_column = {key: column for column, key in enumerate(names)}
+    labels = np.zeros((len(train) + len(test), len(names)), bool)
+    labels[: len(train), : train.n_labels] = train.labels
+    labels[len(train) :, [label_column[key] for key in test_labels]] = test.labels
+    feature_column = {key: column for column, key in enumerate(test_features)}
+    order = [feature_column[key] for key in train_features]
+    ids = [*train.bag_ids, *test.bag_ids]
+    if len(set(ids)) < len(ids):
+        ids = [f"train-{id_}" for id_ in train.bag_ids] + [f"test-{id_}" for id_ in test.bag_ids]
+
+    def both(extra: str) -> Any:
+        first, second = getattr(train, extra), getattr(test, extra)
+        return None if first is None or second is None else (*first, *second)
+
+    return replace(
+        train,
+        name=re.sub(r"(?i)[\W_]*\d*train(ing)?", "", train.name).strip("_- ") or train.name,
+        bags=[*train.bags, *(bag[:, order] for bag in test.bags)],
+        labels=labels,
+        label_names=list(names.values()),
+        bag_ids=ids,
+        folds=as_split(len(train), len(test)),
+        pictures=both("pictures"),
+        regions=both("regions"),
+        instance_labels=both("instance_labels") if train_labels == test_labels else None,
+        bag_notes={**train.bag_notes, **{len(train) + at: n for at, n in test.bag_notes.items()}},
+    )
+
+
+def _keys(*name_lists: Sequence[str]) -> list[list[str]]:
+    """Letter case is ignored, unless it tells two names apart."""
+    keys = [[folded(name) for name in names] for names in name_lists]
+    distinct = all(len(set(some)) == len(some) for some in keys)
+    return keys if distinct else [list(names) for names in name_lists]
+
+
+def _require_same(what: str, train: Sequence[str], test: Sequence[str]) -> None:
+    if odd := sorted(set(train) ^ set(test)):
+        raise MIMLError(
+            f"Only one of the two files has the {what} {listed(odd)}. Give both the same {what}."
+        )

@@ -1,0 +1,5 @@
+"""Bag distances, the exact search for the nearest bags, and references and citers."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

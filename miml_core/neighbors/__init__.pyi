@@ -1,0 +1,2 @@
+from .references import NeighborGraph as NeighborGraph
+from .references import NeighborSearch as NeighborSearch

@@ -1,0 +1,214 @@
+"""References and citers.
+
+References are a query's r nearest training bags. Citers are the training bags that have the query
+among their own c nearest. A bag is not its own neighbor, equal distances go to the lower index,
+and a test bag counts as coming after every training bag, so it must be strictly nearer than a
+training bag's c-th nearest. Test bags never affect each other.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+
+from miml_core._runtime.errors import MIMLError, require_choice, require_count
+from miml_core._runtime.limits import check_memory
+from miml_core.datasets.bags import Bags, Floats, Indices, take
+from miml_core.datasets.choices import DISTANCES
+from miml_core.neighbors.distances import bag_distances, is_symmetric
+from miml_core.neighbors.search import (
+    Nearest,
+    Shortlist,
+    blocks,
+    nearest_among,
+    nearest_others,
+    rounded,
+)
+from miml_core.neighbors.sharing import SharedBags
+
+_Links = tuple[Indices, Indices, Floats]
+"""Parallel arrays: a query, a training bag, and the distance from that bag to the query."""
+
+
+@dataclass(frozen=True)
+class NeighborGraph:
+    """Some queries' references and citers, good for every r and c up to those searched.
+
+    The citation arrays are parallel and ordered by `citation_ranks`: the query's place, from 1,
+    among the citer's nearest. `reference_ranks` is the citer's place among the query's
+    references, or one past the last.
+    """
+
+    references: Nearest
+    cited: Indices
+    citers: Indices
+    citation_distances: Floats
+    citation_ranks: Indices
+    reference_ranks: Indices
+
+    @classmethod
+    def of(cls, references: Nearest, links: _Links, ranks: Indices) -> "NeighborGraph":
+        order = np.argsort(ranks, kind="stable")
+        cited, citers, distances = links[0][order], links[1][order], links[2][order]
+        depth = references.indices.shape[1]
+        reference_ranks = np.full(len(cited), depth + 1)
+        for place in range(depth):
+            reference_ranks[references.indices[cited, place] == citers] = place + 1
+        return cls(references, cited, citers, distances, ranks[order], reference_ranks)
+
+    def only(self, query: int) -> "NeighborGraph":
+        """The graph of one of the queries."""
+        row, own = slice(query, query + 1), self.cited == query
+        return NeighborGraph(
+            Nearest(self.references.indices[row], self.references.distances[row]),
+            np.zeros(own.sum(), np.intp),
+            self.citers[own],
+            self.citation_distances[own],
+            self.citation_ranks[own],
+            self.reference_ranks[own],
+        )
+
+    @cached_property
+    def _ballots(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Each link's query and training bag: references from the last, then citers from the
+        first. In that order, the links of any r and c are one run."""
+        n_queries, depth = self.references.indices.shape
+        queries = np.concatenate([np.tile(np.arange(n_queries), depth), self.cited])
+        bags = np.concatenate([self.references.indices.T[::-1].ravel(), self.citers])
+        return queries.astype(np.int32), bags.astype(np.int32)
+
+    def votes(self, n_training: int, r: int, c: int, count_twice: bool) -> coo_array:
+        """(queries, training bags): how often each training bag counts for each query."""
+        n_queries, depth = self.references.indices.shape
+        citations = np.searchsorted(self.citation_ranks, c, side="right")
+        run = slice(n_queries * (depth - r), n_queries * depth + citations)
+        weights = np.ones(n_queries * r + citations)
+        if not count_twice:
+            weights[n_queries * r :] = self.reference_ranks[:citations] > r
+        queries, bags = self._ballots
+        return coo_array((weights, (queries[run], bags[run])), shape=(n_queries, n_training))
+
+
+def check_neighbor_counts(r: int, c: int, n_training: int, *, own_references: bool = True) -> None:
+    """`own_references`: the training bags need r references too, and cannot use themselves."""
+    require_count("r", r, 1)
+    require_count("c", c, 0)
+    for name, value, spare in (("r", r, int(own_references)), ("c", c, 1)):
+        if value + spare > n_training:
+            raise MIMLError(
+                f"{name} = {value} needs at least {value + spare} training bags, and there are "
+                f"{n_training}. Lower {name} or use more bags."
+            )
+    check_memory(100 * n_training * max(r, c), f"Keeping {max(r, c):,} neighbors a bag")
+
+
+class NeighborSearch:
+    """Finds up to r references and the citers for up to c among `bags`."""
+
+    def __init__(self, bags: Bags, r: int, c: int, kind: str) -> None:
+        require_choice("bag distance", kind, DISTANCES)
+        check_neighbor_counts(r, c, len(bags), own_references=False)
+        self.bags, self.r, self.c, self.kind = bags, r, c, kind
+        depth = min(max(r, c), len(bags) - 1)
+        if isinstance(bags, SharedBags) and _ascending(bags):
+            self._own = _nearest_from_lists(self._lists(bags, bags), bags, bags, depth, kind)
+        else:
+            self._own = nearest_others(bags, depth, kind)
+
+    def training_graph(self) -> NeighborGraph:
+        """The training bags as queries, each left out of its own neighbors."""
+        own, n, c = self._own, len(self.bags), self.c
+        links = own.indices[:, :c].ravel(), np.arange(n).repeat(c), own.distances[:, :c].ravel()
+        references = Nearest(own.indices[:, : self.r], own.distances[:, : self.r])
+        return NeighborGraph.of(references, links, np.tile(np.arange(1, c + 1), n))
+
+    def graph(self, queries: Bags) -> NeighborGraph:
+        bags = self.bags
+        reach = self._own.distances[:, self.c - 1] if self.c else np.zeros(len(bags))
+        if (
+            isinstance(bags, SharedBags)
+            and isinstance(queries, SharedBags)
+            and bags.space is queries.space
+            and _ascending(bags)
+            and _ascending(queries)
+            and not np.isin(queries.indices, bags.indices).any()
+        ):
+            lists = self._lists(queries, bags)
+            references = _nearest_from_lists(lists, queries, bags, self.r, self.kind)
+            links = _links_from_lists(lists, queries, bags, reach, self.kind)
+        else:
+            references, links = _scan(queries, bags, self.r, reach, self.kind)
+        _, citers, distances = links
+        ranks = np.ones(len(citers), np.intp)
+        for place in range(self.c):
+            ranks += self._own.distances[citers, place] <= distances
+        return NeighborGraph.of(references, links, ranks)
+
+    def _lists(self, queries: SharedBags, bags: SharedBags) -> Nearest:
+        return queries.stopwatch.fetch(
+            lambda: bags.space.lists(self.kind, max(self.r, self.c), len(bags)),
+            queries.share_of_work(bags, self.kind),
+        )
+
+
+def _ascending(bags: SharedBags) -> bool:
+    """Only then do the space's lists break ties as the selection's own order would."""
+    return bool((np.diff(bags.indices) > 0).all())
+
+
+def _joined(parts: list[_Links]) -> _Links:
+    cited, citers, distances = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return cited, citers, distances
+
+
+def _scan(queries: Bags, bags: Bags, r: int, reach: Floats, kind: str) -> tuple[Nearest, _Links]:
+    shortlist = Shortlist(len(queries), r)
+    parts: list[_Links] = []
+    for row, these in blocks(queries):
+        for column, those in blocks(bags):
+            outward = bag_distances(these, those, kind)
+            shortlist.offer(outward, row, column)
+            inward = rounded(outward if is_symmetric(kind) else bag_distances(those, these, kind).T)
+            cited, citers = np.nonzero(inward < reach[column : column + len(those)])
+            parts.append((cited + row, citers + column, inward[cited, citers]))
+    return shortlist.result(), _joined(parts)
+
+
+def _places(bags: SharedBags) -> Indices:
+    """For each bag of the space, its index in the selection, or -1."""
+    places = np.full(len(bags.space.bags), -1)
+    places[bags.indices] = np.arange(len(bags))
+    return places
+
+
+def _nearest_from_lists(
+    lists: Nearest, queries: SharedBags, bags: SharedBags, k: int, kind: str
+) -> Nearest:
+    places = _places(bags)
+    listed = places[lists.indices[queries.indices]]
+    first = np.argsort(listed < 0, axis=1, kind="stable")[:, :k]
+    indices = np.take_along_axis(listed, first, axis=1)
+    distances = np.take_along_axis(lists.distances[queries.indices], first, axis=1)
+    short = np.flatnonzero((indices < 0).any(axis=1))
+    if len(short):
+        own = places[queries.indices[short]]
+        found = nearest_among(take(queries, short), bags, k, kind, own)
+        indices[short], distances[short] = found.indices, found.distances
+    return Nearest(indices, distances)
+
+
+def _links_from_lists(
+    lists: Nearest, queries: SharedBags, bags: SharedBags, reach: Floats, kind: str
+) -> _Links:
+    listed = _places(queries)[lists.indices[bags.indices]]
+    distances = lists.distances[bags.indices]
+    covered = distances[:, -1] >= reach
+    citers, place = np.nonzero((listed >= 0) & (distances < reach[:, None]) & covered[:, None])
+    parts = [(listed[citers, place], citers, distances[citers, place])]
+    short = np.flatnonzero(~covered)
+    if len(short):
+        _, (cited, among_short, found) = _scan(queries, take(bags, short), 0, reach[short], kind)
+        parts.append((cited, short[among_short], found))
+    return _joined(parts)

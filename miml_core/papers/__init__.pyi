@@ -1,0 +1,2 @@
+from .lab import Lab as Lab
+from .sections import SECTIONS as SECTIONS

@@ -1,1 +1,0 @@
-"""Plotly figures. They take tidy results and know nothing of Streamlit."""

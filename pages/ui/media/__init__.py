@@ -1,0 +1,1 @@
+"""How a bag is drawn: as a picture, or as plain vectors."""

@@ -1,0 +1,1 @@
+"""The Metric page's panels and charts."""

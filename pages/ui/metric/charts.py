@@ -1,0 +1,100 @@
+"""The metric being learned."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from plotly.graph_objects import Figure
+
+from miml_core.datasets import Indices
+from miml_core.explain import Frame
+from miml_core.models import Iteration
+from pages.ui import palette
+from pages.ui.figures import (
+    Spec,
+    axis,
+    bars,
+    figure,
+    log_axis,
+    plane,
+    points,
+    rows_axis,
+    rows_height,
+)
+from pages.ui.text import tick_text
+
+
+def objective(history: Sequence[Iteration], iterations: int, marked: int | None = None) -> Figure:
+    after_centers = [(step.number, step.objective) for step in history]
+    after_map = [(step.number - 0.5, step.objective_before_centers) for step in history[1:]]
+    path = sorted(after_centers + after_map)
+    color = palette.LEARNED
+    traces = [
+        points(path, mode="lines", line={"color": color}, hoverinfo="skip", showlegend=False),
+        points(
+            after_map, name="After the map step", marker={"color": color, "symbol": "circle-open"}
+        ),
+        points(after_centers, name="After the center step", marker={"color": color, "size": 8}),
+    ]
+    cursor = {"type": "line", "x0": marked, "x1": marked, "yref": "paper", "y0": 0, "y1": 1}
+    return figure(
+        traces,
+        400,
+        xaxis=axis("Iteration", range=[-0.4, iterations + 0.4], dtick=1 + iterations // 13),
+        yaxis=log_axis("Within ÷ between labels (lower is better)", [value for _, value in path]),
+        shapes=[] if marked is None else [cursor | {"line": {"color": palette.FAINT, "width": 3}}],
+    )
+
+
+def projection(
+    frames: Sequence[Frame], number: int, seen: Indices, shown: Indices, names: Sequence[str]
+) -> Figure:
+    """`seen` are the labels of the frames' centers; only those in `shown` get a color."""
+    frame = frames[number]
+    rest = frame.instances[~np.isin(frame.labels, shown)]
+    faint = {"color": palette.FAINT, "size": 4}
+    traces: list[Spec] = [points(rest, marker=faint, hoverinfo="skip", showlegend=False)]
+    centers: list[Spec] = []
+    for label in np.intersect1d(shown, seen):
+        look = {"color": palette.color(label), "symbol": palette.symbol(label)}
+        named = {"name": tick_text(names[label]), "legendgroup": str(label), "hoverinfo": "name"}
+        own = frame.instances[frame.labels == label]
+        traces.append(
+            points(own, marker=look | {"size": 6, "opacity": 0.7}, showlegend=False, **named)
+        )
+        ring = {"size": 16, "line": {"color": "#222", "width": 2}}
+        centers.append(
+            points(frame.centers[np.searchsorted(seen, label)], marker=look | ring, **named)
+        )
+    # One range for all iterations, so that the slider moves the points and not the axes. It fits
+    # the centers and the responsible instances, which can be a small part of the whole cloud.
+    last = frames[-1]
+    responsible = np.append(abs(last.instances[last.labels >= 0]), 0)
+    reach = 1.2 * max(np.quantile(responsible, 0.99), *(abs(f.centers).max() for f in frames)) or 1
+    axes = plane("First direction", "Second direction", showticklabels=False, range=[-reach, reach])
+    return figure(traces + centers, 400, **axes, legend={"x": 1.0, "y": 1.0})
+
+
+def stretches(table: pd.DataFrame, color: str, longest: float) -> Figure:
+    return figure(
+        [bars(table["stretch"], color=color, texttemplate="%{x:.2f}×", textposition="outside")],
+        rows_height(len(table)),
+        xaxis=axis("Learned length of a unit step", range=[0, 1.18 * longest]),
+        yaxis=rows_axis(table["feature"].tolist()),
+    )
+
+
+def responsibility(table: pd.DataFrame) -> Figure:
+    return figure(
+        [
+            bars(table["right"], "The learner's pick", palette.LEARNED),
+            bars(
+                table["chance"],
+                "A random instance",
+                marker={"color": palette.EUCLIDEAN, "pattern": {"shape": "/"}},
+            ),
+        ],
+        rows_height(len(table), 28),
+        xaxis=axis("Truly has the label (higher is better)", range=[0, 1], tickformat=".0%"),
+        yaxis=rows_axis(table["label"].tolist()),
+    )

@@ -1,0 +1,1 @@
+"""The Neighbors page's panels and charts."""

@@ -1,0 +1,163 @@
+"""One bag in depth: its neighbors, why one of them is near, and what they did to the answer."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from miml_core.datasets import DISTANCES
+from miml_core.explain import Explanation, SideBySide, instance_distances
+from pages.ui import controls, display, markup, state
+from pages.ui.media import overlays, thumbnails
+from pages.ui.media.cards import Cards, row
+from pages.ui.neighbors import charts
+from pages.ui.neighbors.answer_table import MOST_LABELS, answer_table
+from pages.ui.neighbors.gallery import opens
+from pages.ui.text import plain
+
+_MOST_CARDS = 60
+_MOST_MATRIX_ROWS = 40
+_RULES = {
+    "average": "Every instance is matched to its nearest in the other bag, and the distance is the "
+    "mean of all matches. A mutual match counts twice.",
+    "maximal": "Every instance is matched to its nearest in the other bag, and the longest match "
+    "is the distance.",
+    "minimal": "The closest pair of instances is the distance.",
+    "minmax": "Every instance of the first bag is matched to its farthest in the other, and the "
+    "shortest of those matches is the distance.",
+}
+
+
+def show(view: SideBySide, bag: int) -> None:
+    cards = Cards(view.data, thumbnails.SMALL)
+    explanations = {side: view.explain(side, bag) for side in view.sides}
+    _summary(view, cards, bag, explanations)
+    side = _why_near(view, bag, explanations)
+
+    display.section(
+        "References and citers",
+        "Click one to go on to its own neighbors. “Ref 2” is this bag's second nearest; “cites 3” "
+        "has this bag as its third nearest. Below that: its rank under the other distance.",
+    )
+    for column, (side, found) in zip(
+        st.columns(len(explanations), gap="large"), explanations.items(), strict=True
+    ):
+        with column:
+            markup.show(
+                _neighbor_cards(view, cards, bag, side, found.neighbors), f"neighbors-{side}"
+            )
+    display.csv_button("This neighbor table", lambda: view.neighbor_table([bag]), "neighbors.csv")
+
+    _to_answer(view, bag, side, explanations[side])
+
+
+def _summary(
+    view: SideBySide, cards: Cards, bag: int, explanations: dict[str, Explanation]
+) -> None:
+    data = view.data
+    picture, words = st.columns([1, 6], gap="medium")
+    with picture:
+        markup.show(f'<div class="card">{cards.face(bag)}</div>', "query")
+    with words:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            back = {"bag": None, "pair": None}
+            st.button(
+                "All test bags", icon=":material/arrow_back:", on_click=state.put, args=(back,)
+            )
+            kind = "Test bag" if view.is_test(bag) else "Training bag"
+            st.subheader(f"{kind} {plain(data.bag_ids[bag])}", anchor=False, width="content")
+        truth = data.labels[bag]
+        cells = f"<h4>True labels</h4><div>{cards.chips(truth)}</div><small></small>"
+        for side, found in explanations.items():
+            missed, false = (found.predicted < truth).sum(), (found.predicted > truth).sum()
+            cells += f"<h4>Predicted, {side}</h4><div>{cards.chips(found.predicted, truth)}</div>"
+            cells += f"<small>{missed} missed, {false} false</small>"
+        markup.show(f'<div class="answers">{cells}</div>', "answers")
+        if not view.is_test(bag):
+            st.caption(
+                "It is left out of its own neighbors, but the metric and the weights were fitted "
+                "with its labels, so this prediction is no test."
+            )
+        if bag in data.bag_notes:
+            st.caption(f":orange[:material/warning:] {plain(data.bag_notes[bag])}")
+
+
+def _role(neighbor: Any) -> str:
+    refers = [] if pd.isna(neighbor.reference_rank) else [f"ref {neighbor.reference_rank}"]
+    cites = [] if pd.isna(neighbor.citer_rank) else [f"cites {neighbor.citer_rank}"]
+    return " + ".join(refers + cites)
+
+
+def _neighbor_cards(
+    view: SideBySide, cards: Cards, bag: int, side: str, neighbors: pd.DataFrame
+) -> str:
+    refers, cites = neighbors["reference_rank"].notna(), neighbors["citer_rank"].notna()
+    other_side = next((name for name in view.sides if name != side), None)
+
+    def tiles(some: pd.DataFrame) -> str:
+        made = []
+        for neighbor in some.head(_MOST_CARDS).itertuples():
+            role = _role(neighbor)
+            footer = f'<small class="{"both" if "+" in role else ""}">{role}</small>'
+            if other_side:
+                footer += f"<small>{other_side}: {neighbor.other_rank:,}</small>"
+            truth, action = view.data.labels[bag], opens(view, neighbor.bag)
+            made.append(
+                cards.card(neighbor.bag, f"{neighbor.distance:.3g}", truth, action, footer=footer)
+            )
+        more = f"<small>and {len(some) - _MOST_CARDS} more in the table</small>"
+        return row(made, 5) + (more if len(some) > _MOST_CARDS else "")
+
+    rest = neighbors[~refers]
+    html = f"<h4>{side}: {refers.sum()} references, of which {(refers & cites).sum()} cite too</h4>"
+    html += tiles(neighbors[refers])
+    if len(rest):
+        html += f"<details><summary>Other citers: {len(rest)}</summary>{tiles(rest)}</details>"
+    return html
+
+
+def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) -> str:
+    """Returns the side that the visitor is looking at."""
+    data, sides = view.data, {side: side for side in view.sides}
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.subheader("Why this neighbor?", anchor=False, width="content")
+        side = controls.segments(
+            "Distance", "side", sides, list(sides)[-1], label_visibility="collapsed"
+        )
+        by_id = {data.bag_ids[one.bag]: one for one in explanations[side].neighbors.itertuples()}
+        options = {name: f"#{name}: {_role(one)}" for name, one in by_id.items()}
+        neighbor = by_id[
+            controls.select("Neighbor", "pair", options, label_visibility="collapsed", width=280)
+        ]
+
+    # A citer measures from itself, which matters for the one-way distance.
+    from_citer = pd.isna(neighbor.reference_rank) and view.kind == "minmax"
+    pair = (neighbor.bag, bag) if from_citer else (bag, neighbor.bag)
+    matching = view.matching(side, *pair)
+    if data.pictures is not None and data.regions is not None:
+        first, second = ((data.pictures[one], data.regions[one]) for one in pair)
+        markup.show(overlays.matched(first, second, matching), "matches")
+    else:
+        bags = [view.sides[side].space.bags[one][:_MOST_MATRIX_ROWS] for one in pair]
+        figure = charts.instance_matrix(instance_distances(*bags), matching)
+        display.chart(figure, "instance-matrix", "Instance distances, with the matches outlined")
+        if data.sizes[list(pair)].max() > _MOST_MATRIX_ROWS:
+            st.caption(f"Only the first {_MOST_MATRIX_ROWS} instances of a bag are drawn.")
+    which = plain("from bag {} to bag {}.".format(*(data.bag_ids[one] for one in pair)))
+    st.markdown(f"**{DISTANCES[view.kind]}**, {which} {_RULES[view.kind]}")
+    st.code(matching.arithmetic(), None, wrap_lines=True)
+    return side
+
+
+def _to_answer(view: SideBySide, bag: int, side: str, found: Explanation) -> None:
+    data, votes = view.data, found.neighbors["votes"].sum()
+    rule = (
+        f"A score is the label's share of all {votes} votes, minus ½."
+        if found.weights is None
+        else "A score is the sum of every label's count times its weight in that row."
+    )
+    cut = f" Shown: {MOST_LABELS} of {data.n_labels:,} labels." * (data.n_labels > MOST_LABELS)
+    display.section(
+        f"From neighbors to answer: {side}", f"{rule} Above 0, the label is predicted.{cut}"
+    )
+    markup.show(answer_table(found, data.labels[bag], data.label_names), "answer")

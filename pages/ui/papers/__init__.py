@@ -1,0 +1,1 @@
+"""The Papers page's panels and charts."""

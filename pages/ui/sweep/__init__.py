@@ -1,0 +1,1 @@
+"""The Sweep page's panels and charts."""

@@ -1,0 +1,175 @@
+import io
+import json
+import shlex
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from miml_core import compare, read_dataset, write_dataset
+from miml_core.cli import main
+from miml_core.evaluation.comparison import make_entries
+from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
+from miml_core.models import registry
+from miml_core.reporting.commands import compare_command
+from tests.brute_force import learnable
+
+DATA = learnable()
+
+
+@pytest.fixture
+def miml(capsys):
+    def run(*words):
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def file(tmp_path):
+    return write_dataset(DATA, tmp_path / "my set.miml")[0]
+
+
+def results(csv):
+    return pd.read_csv(io.StringIO(csv))[["algorithm", "fold", *MEASURES]]
+
+
+def test_help_and_the_library_load_nothing_heavy_or_visual():
+    script = """
+import pkgutil, sys, importlib, miml_core, miml_core.cli
+miml_core.cli.build_parser()
+assert not {"numpy", "pandas", "sklearn"} & sys.modules.keys()
+for module in pkgutil.walk_packages(miml_core.__path__, "miml_core."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+assert all(getattr(miml_core, name) for name in miml_core.__all__)
+assert not {"streamlit", "plotly", "torch"} & sys.modules.keys()
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_info(miml, outfits):
+    facts = json.loads(miml("info", "Outfits", "--json")[1])
+    assert (facts["bags"], facts["instances"], facts["features"]) == (1000, 4000, 36)
+    assert facts["label_names"] == outfits.label_names
+    assert facts["label_counts"] == outfits.labels.sum(axis=0).tolist()
+    assert "Zalando" in miml("info", "outfits")[1]
+
+
+def test_sweep_prints_a_row_a_fold_or_a_table(miml, file):
+    words = "sweep", file, "--r", "2,4", "--c", "0,3", "--folds", "3"
+    rows = pd.read_csv(io.StringIO(miml(*words, "--csv")[1]))
+    assert list(rows.columns[:8]) == ["r", "c", "fold", *PAPER_MEASURES] and len(rows) == 12
+    assert (
+        f"{rows.groupby(['r', 'c'])['average_precision'].mean().max():.3f} at r" in miml(*words)[1]
+    )
+
+
+def test_the_offered_command_repeats_the_run(miml, file):
+    settings = {"scaling": "minmax", "distance": "maximal", "folds": 3, "seed": 4}
+    names = ["citation-knn+metric", "mimlsvm"]
+    parameters = {
+        "citation-knn": {"r": 3},
+        "mimlsvm": {"gamma": 0.5},
+        "metric": {"orthonormal": True},
+    }
+    experiment = Experiment(DATA, **settings)
+    command = compare_command([str(file)], experiment, make_entries(experiment, names, parameters))
+    found = results(miml(*shlex.split(command)[1:], "--csv")[1])
+    pd.testing.assert_frame_equal(
+        found, compare(DATA, names, parameters=parameters, **settings)[found.columns]
+    )
+
+
+def test_one_registry_entry_adds_an_algorithm(miml, file, monkeypatch):
+    added = registry.Algorithm(
+        "Newcomer",
+        "pooled_logistic.PooledLogistic",
+        "",
+        (registry.Parameter("C", "C", 1.0, 0.1, 9.0),),
+    )
+    monkeypatch.setitem(registry.ALGORITHMS, "new", added)
+    status, out, _ = miml(
+        "compare", file, "--algorithms", "new+metric", "--set", "new.C=2", "--folds", 2
+    )
+    assert status == 0 and "Newcomer + metric" in out
+
+
+def test_convert_can_rebag(miml, tmp_path, outfits):
+    [source] = write_dataset(outfits.sample(12), tmp_path / "small.miml")
+    assert miml("convert", source, tmp_path / "blobs.arff", "--generator", "sbn")[0] == 0
+    assert read_dataset(tmp_path / "blobs.arff").n_features == 15
+
+
+def test_reading_options_and_notices(miml, tmp_path):
+    table = tmp_path / "table.csv"
+    table.write_text("My title\nbag,x,y,a,b\nk,1.5,2,1,0\nm,2.5,4,0,1\nk,3.5,1,1,0\n")
+    status, out, err = miml(
+        "info", table, "--json", "--label-columns", "a,b", "--ignore-columns", "y"
+    )
+    assert (status, json.loads(out)["features"]) == (0, 1)
+    assert "miml: note: table.csv: Skipped the text above the header" in err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("info nowhere.csv", "no file, folder or catalog set"),
+        ("fetch nothing", "Unknown data set 'nothing'"),
+        ("sweep outfits --r two", "not a list like 2,4,6"),
+        ("sweep outfits --r 950", "r = 950 needs at least 951 training bags"),
+        ("sweep outfits --algorithm mimlsvm", "Unknown algorithm to sweep"),
+        ("compare outfits --algorithms svm", "Unknown algorithm 'svm'"),
+        ("compare outfits --r 950", "r = 950 needs at least"),
+        ("compare outfits --folds 1", "at least 2"),
+        ("compare outfits --seed -1", "seed must be"),
+        ("compare outfits --set mimlsvm.gamma=wide", "gamma must be a number"),
+        ("convert outfits out.pdf", "out.pdf"),
+        ("reproduce --only nothing", "Unknown section"),
+        ("app nowhere.mat", "no file, folder or catalog set"),
+    ],
+)
+def test_a_users_error_is_one_line(miml, words, message):
+    status, out, err = miml(*words.split())
+    assert status in (1, 2) and not out
+    assert len(err.splitlines()) == 1 and message in err
+
+
+def test_reproduce(miml, downloaded):
+    status, out, _ = miml("reproduce", "--only", "repair", "--markdown")
+    assert status == 0
+    assert "| 0.801 ± 0.014 | 0.787 ± 0.019 | 0.804" in out
+
+
+def test_a_dask_cluster_gives_the_same_numbers(file):
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    names = ",".join([*registry.ALGORITHMS, "miml-knn+metric"])
+    command = [
+        sys.executable,
+        "-m",
+        "miml_core",
+        "compare",
+        file,
+        "--algorithms",
+        names,
+        "--folds",
+        "3",
+        "--csv",
+    ]
+
+    def run(*more):
+        return results(
+            subprocess.run([*command, *more], capture_output=True, text=True, check=True).stdout
+        )
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        remote = run("--scheduler", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 0
+    pd.testing.assert_frame_equal(remote, run(), check_exact=True)

@@ -1,0 +1,178 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+from sklearn.pipeline import make_pipeline
+
+from miml_core import (
+    CitationKNN,
+    Dataset,
+    MIMLkNN,
+    MIMLMetricLearner,
+    bag_distances,
+    explain_prediction,
+    match_instances,
+    scale_bags,
+)
+from miml_core.evaluation.experiment import Experiment
+from miml_core.explain import learned_metric
+from miml_core.explain.cases import find_cases
+from miml_core.explain.maps import bag_maps
+from miml_core.explain.side_by_side import EUCLIDEAN, LEARNED, SideBySide
+from tests import brute_force
+from tests.brute_force import CASES, KINDS, awkward_bags, learnable, some_labels
+
+DATA = learnable()
+
+
+def view_of(data, algorithm="miml-knn", **settings):
+    experiment = Experiment(data, folds=3, **settings)
+    values = experiment.values(algorithm, {algorithm: {"r": 4, "c": 6}})
+    return SideBySide(experiment, 1, algorithm, values, experiment.values("metric"))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("case", CASES)
+def test_matches_add_up_to_the_bag_distance(case, kind):
+    bags = awkward_bags(case, 9)
+    for (i, j), expected in np.ndenumerate(bag_distances(bags, kind=kind)):
+        matching = match_instances(bags[i], bags[j], kind)
+        gaps = [
+            np.linalg.norm(bags[i][m.first] - bags[j][m.second])
+            for m in matching.matches
+            if m.counts
+        ]
+        assert np.mean(gaps) == pytest.approx(expected) == matching.distance
+        assert float(matching.arithmetic().split("= ")[1]) == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("algorithm", "estimator"), [("miml-knn", MIMLkNN), ("citation-knn", CitationKNN)]
+)
+def test_what_is_shown_is_what_a_fresh_classifier_does(algorithm, estimator, kind):
+    view = view_of(DATA, algorithm, distance=kind)
+    bags = scale_bags(DATA.bags, "standard")
+    learner = MIMLMetricLearner(distance=kind).fit(
+        [bags[i] for i in view.train], DATA.labels[view.train]
+    )
+    for side, seen in {EUCLIDEAN: bags, LEARNED: learner.transform(bags)}.items():
+        train, test = [seen[i] for i in view.train], [seen[i] for i in view.test[:4]]
+        scores = estimator(4, 6, kind).fit(train, DATA.labels[view.train]).decision_function(test)
+        expected = (
+            brute_force.neighbors(train, test, 4, 6, kind)
+            + brute_force.neighbors(train, None, 4, 6, kind)[:2]
+        )
+        for number, bag in enumerate([*view.test[:4], *view.train[:2]]):
+            found = view.explain(side, bag)
+            rows, (references, citers) = found.neighbors, expected[number]
+            assert rows["bag"][:4].tolist() == view.train[references].tolist()
+            assert sorted(rows["bag"][rows["citer_rank"].notna()]) == view.train[citers].tolist()
+            assert (rows["votes"].to_numpy() @ DATA.labels[rows["bag"]] == found.counts).all()
+            assert view.ranks(side, bag)[references].tolist() == [1, 2, 3, 4]
+            assert view.matching(side, bag, rows["bag"][0]).distance == pytest.approx(
+                rows["distance"][0]
+            )
+            if number < 4:
+                np.testing.assert_allclose(found.scores, scores[number], atol=1e-9)
+                assert [other for other, _ in view.references(side, bag)] == rows["bag"][
+                    :4
+                ].tolist()
+
+
+def test_other_rank_is_the_place_under_the_other_distance():
+    view = view_of(DATA)
+    bag, learned = view.test[0], view.sides[LEARNED].space.bags
+    order = view.train[
+        np.argsort(bag_distances([learned[bag]], [learned[i] for i in view.train])[0])
+    ].tolist()
+    rows = view.explain(EUCLIDEAN, bag).neighbors
+    assert rows["other_rank"].tolist() == [order.index(other) + 1 for other in rows["bag"]]
+
+
+def test_a_pipeline_is_explained_by_its_own_weights():
+    model = make_pipeline(MIMLMetricLearner(), MIMLkNN(3, 5)).fit(DATA.bags[1:], DATA.labels[1:])
+    found = explain_prediction(model, DATA.bags[0])
+    np.testing.assert_allclose(found.scores, model.decision_function(DATA.bags[:1])[0])
+    np.testing.assert_allclose(found.counts @ found.weights, found.scores)
+
+
+def test_cases_are_the_ones_asked_for():
+    view = view_of(Dataset(DATA.bags, some_labels(90)))
+    truth, learned = view.data.labels[view.test], view.sides[LEARNED]
+    assert sorted(find_cases(view)) == view.test.tolist()
+    assert find_cases(view).tolist() != find_cases(view, shuffle=1).tolist()
+    assert set(find_cases(view, label=2)) == set(view.test[truth[:, 2]])
+    assert set(find_cases(view, "missed", 1)) == set(
+        view.test[truth[:, 1] & ~learned.predicted[:, 1]]
+    )
+    assert set(find_cases(view, "false")) == set(
+        view.test[(learned.predicted & ~truth).any(axis=1)]
+    )
+    gain = dict(
+        zip(
+            view.test,
+            learned.average_precision - view.sides[EUCLIDEAN].average_precision,
+            strict=True,
+        )
+    )
+    assert [gain[bag] for bag in find_cases(view, "helped")] == sorted(
+        (g for g in gain.values() if g > 0), reverse=True
+    )
+    assert [gain[bag] for bag in find_cases(view, "harmed")] == sorted(
+        g for g in gain.values() if g < 0
+    )
+
+
+def test_agreement_covers_the_whole_test_set():
+    view = view_of(DATA)
+    pairs = [
+        [
+            (set(DATA.labels_of(bag)), set(DATA.labels_of(other)))
+            for other, _ in view.references(LEARNED, bag)
+        ]
+        for bag in view.test
+    ]
+    found = view.agreement(LEARNED)
+    assert found["nearest_shares"] == pytest.approx(
+        np.mean([bool(own[0][0] & own[0][1]) for own in pairs])
+    )
+    assert found["overlap"] == pytest.approx(
+        np.mean([[len(a & b) / len(a | b) for a, b in own] for own in pairs])
+    )
+
+
+def test_a_flat_set_is_mapped_exactly():
+    points = np.random.default_rng(0).normal(size=(40, 1, 2))
+    _, maps = bag_maps(view_of(Dataset(points, some_labels(40)), scaling="none"))
+    np.testing.assert_allclose(pdist(maps[EUCLIDEAN]), pdist(points[:, 0]), atol=1e-8)
+
+
+def test_with_one_label_there_is_only_the_euclidean_side():
+    view = view_of(Dataset(DATA.bags, DATA.labels[:, :1]))
+    assert list(view.sides) == [EUCLIDEAN] and "two labels" in view.without_metric
+
+
+def test_a_sets_own_picture_as_a_new_photo_finds_its_own_bag(outfits):
+    view = view_of(outfits.sample(150))
+    bag = view.train[5]
+    for found in view.explain_photo(view.data.pictures[bag]).values():
+        assert found.neighbors["bag"][0] == bag
+        assert found.neighbors["distance"][0] < 0.05 * found.neighbors["distance"][1]
+
+
+def test_on_outfits_the_metric_prefers_shape_and_finds_the_garments(outfits):
+    bags = scale_bags(outfits.bags, "standard")
+    learner = MIMLMetricLearner("labels").fit(bags, outfits.labels)
+    accuracy = learned_metric.responsibility_accuracy(
+        learner, outfits.instance_labels, outfits.label_names
+    )
+    assert accuracy["right"].mean() > accuracy["chance"].mean() + 0.2
+    picks = learned_metric.responsible_instances(learner, bags, 1)
+    assert sorted(picks["bag"]) == np.flatnonzero(outfits.labels[:, 1]).tolist()
+    right = [outfits.instance_labels[pick.bag][pick.instance, 1] for pick in picks.itertuples()]
+    assert np.mean(right) == pytest.approx(accuracy["right"][1])
+    stretch = learned_metric.feature_stretch(learner, bags, outfits.feature_names).set_index(
+        "feature"
+    )["stretch"]
+    assert stretch.filter(like="gradient").mean() > stretch.filter(like="green-red").mean()
+    assert len(learned_metric.projection_frames(learner, bags)) == 11

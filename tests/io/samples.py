@@ -1,0 +1,67 @@
+"""Small files and data sets for the tests of the readers."""
+
+import zipfile
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from miml_core.datasets.pictures import encode_picture
+from miml_core.io.options import ReadOptions
+from miml_core.io.reading import inspect_upload
+
+
+def upload(files, **options):
+    pairs = [(name, as_bytes(content)) for name, content in files.items()]
+    return inspect_upload(pairs, ReadOptions(**options))
+
+
+def read(files, **options):
+    reading = upload(files, **options)
+    assert reading.error is None
+    return reading.dataset
+
+
+def refusal(files, **options):
+    reading = upload(files, **options)
+    assert reading.dataset is None
+    assert "\n" not in reading.error
+    return reading.error
+
+
+def choice(reading, option):
+    return next(choice for choice in reading.choices if choice.option == option)
+
+
+def content(data):
+    """Each bag's instances and labels, by its id."""
+    return {
+        id_: (data.bags[index].tolist(), data.labels_of(index))
+        for index, id_ in enumerate(data.bag_ids)
+    }
+
+
+def as_bytes(value):
+    return value.encode() if isinstance(value, str) else value
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    buffer = BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        for name, value in files.items():
+            archive.writestr(name, value)
+    return buffer.getvalue()
+
+
+def claiming_size(archive, size):
+    """The zip with another unpacked size declared for its last member."""
+    at = archive.rindex(b"PK\x01\x02") + 24
+    return archive[:at] + size.to_bytes(4, "little") + archive[at + 4 :]
+
+
+def photo(color, file_format="PNG", mode="RGB"):
+    return encode_picture(Image.new("RGB", (16, 12), color).convert(mode), file_format)
+
+
+def cells(*values):
+    return np.fromiter(values, object, len(values)).reshape(-1, 1)

@@ -1,0 +1,83 @@
+import json
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.dataset import Presets
+from miml_core.io.native import read_native
+from miml_core.io.reading import read_dataset
+from miml_core.io.writing import export_bytes
+from tests.io.samples import claiming_size, content, read
+
+VERSION_1 = Path(__file__).parents[1] / "fixtures" / "version-1.miml"
+
+
+def pixels(encoded):
+    return np.asarray(Image.open(BytesIO(encoded))).tolist()
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_version_1_keeps_every_value(rewritten):
+    data = read_dataset(VERSION_1)
+    if rewritten:
+        data = read({"again.miml": export_bytes(data, "miml")})
+    assert content(data) == {
+        "007": ([[0.1, -2.0], [1e-300, 4.0]], ["forêt", "=1+1"]),
+        "b": ([[5.5, 6.0]], []),
+        "c": ([[7.0, 8.25]], ["=1+1"]),
+    }
+    assert (data.label_names, data.feature_names) == (["forêt", "=1+1"], ["hue", "size"])
+    texts = (data.name, data.description, data.credit, data.terms, data.generator)
+    assert texts == ("tiny", "Three made-up bags.", "MIML Explorer", "MIT", "slic")
+    colors = ([255, 0, 0], [0, 255, 0], [0, 0, 255])
+    assert [pixels(picture) for picture in data.pictures] == [[[color] * 2] for color in colors]
+    boxes = [regions.boxes.tolist() for regions in data.regions]
+    assert boxes == [[[0, 0, 0.5, 1], [0.5, 0, 1, 1]], [[0, 0, 1, 1]], [[0, 0, 1, 1]]]
+    assert pixels(data.regions[0].segments) == [[0, 1]]
+    assert [regions.segments for regions in data.regions[1:]] == [None, None]
+    assert [bag.tolist() for bag in data.instance_labels] == [[[1, 0], [0, 1]], [[0, 0]], [[0, 1]]]
+    assert data.folds.tolist() == [0, 1, -1]
+    assert data.bag_notes == {1: "Has no label."}
+    assert data.presets == Presets("minmax", "minimal", {"miml-knn": {"r": 2, "c": 1}})
+
+
+def altered(manifest=None, **changes):
+    with np.load(VERSION_1) as original:
+        arrays = dict(original)
+    text = json.dumps(json.loads(arrays["manifest"].tobytes()) | (manifest or {}))
+    arrays |= {"manifest": np.frombuffer(text.encode(), np.uint8), **changes}
+    buffer = BytesIO()
+    np.savez(buffer, **{name: array for name, array in arrays.items() if array is not None})
+    return buffer.getvalue()
+
+
+REFUSED = {
+    "newer": (lambda: altered({"version": 99}), "Upgrade"),
+    "foreign": (lambda: altered({"format": "other"}), "not a whole .miml"),
+    "cut off": (lambda: VERSION_1.read_bytes()[:-100], "not a whole .miml"),
+    "no labels": (lambda: altered(labels=None), "not a whole .miml"),
+    "pickle": (lambda: altered(labels=np.ones((3, 2), object)), "not a whole .miml"),
+    "wrong sizes": (lambda: altered(sizes=np.array([2, 2, 2])), "not a whole .miml"),
+    "many instances": (lambda: altered(sizes=np.array([10**7, 1, 1])), "past the limit"),
+    "unpacks too far": (lambda: claiming_size(altered(), 3 * 2**30), "limit of 2 GB"),
+    "missing value": (lambda: altered(instances=np.full((4, 2), np.nan)), "Bag '007'"),
+    "bad picture": (
+        lambda: altered(pictures=np.zeros(3, np.uint8), pictures_lengths=np.ones(3, int)),
+        "A picture is not",
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", REFUSED)
+def test_faulty_files_are_refused(tmp_path, fault):
+    make, words = REFUSED[fault]
+    path = tmp_path / "d.miml"
+    path.write_bytes(make())
+    with pytest.raises(MIMLError, match=words):
+        read_native(path)
+    with pytest.raises(MIMLError, match=rf"^d\.miml: .*{words}"):
+        read_dataset(path)

@@ -1,0 +1,123 @@
+import pytest
+
+from miml_core.io.reading import inspect_upload, read_dataset
+from tests.io.samples import choice, photo, read, refusal, upload, zipped
+
+RED, GREEN, BLUE = photo("red"), photo("green", "JPEG", "CMYK"), photo("blue", "WEBP")
+PHOTOS = {"trip/img/1.png": RED, "trip/img/2.JPG": GREEN, "trip/img/10.webp": BLUE}
+CLUTTER = {"__MACOSX/trip/._1.png": "x", "trip/img/._1.png": "x", "trip/Thumbs.db": "x"}
+FLAGS = "file,cat,dog\n1.png,1,0\n2.JPG,1,1\n10.webp,0,0\n"
+NAMES = "image,labels\n10.webp,\n1.png,cat\n2.JPG,dog;cat\n"
+EXPECTED = {"1.png": ["cat"], "2.JPG": ["cat", "dog"], "10.webp": []}
+
+
+def album(files):
+    return {"trip.zip": zipped(files)}
+
+
+def labels(data):
+    return {id_: data.labels_of(index) for index, id_ in enumerate(data.bag_ids)}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        FLAGS,
+        NAMES,
+        "\ufeffMy trip\r\n" + FLAGS.replace(",", ";").replace("JPG", "jpg"),
+        "id,cat,dog\n1,1,0\n2,1,1\n10,0,0\n",
+        "n,Foto,cat,dog\n1,img/1.png,1,0\n2,./img/2.jpg,1,1\n10,C:\\Photos\\10.webp,0,0\n",
+    ],
+)
+def test_a_table_labels_the_photos(table):
+    data = read(album(PHOTOS | CLUTTER | {"trip/labels.csv": table}), generator="sbn")
+    assert list(labels(data).items()) == list(EXPECTED.items())
+    assert data.pictures == (RED, GREEN, BLUE)
+    assert (data.name, data.generator, data.n_features) == ("trip", "sbn", 15)
+
+
+def test_a_folder_with_a_table_elsewhere(tmp_path):
+    (tmp_path / "trip/img").mkdir(parents=True)
+    for name, picture in PHOTOS.items():
+        (tmp_path / name).write_bytes(picture)
+    (tmp_path / "trip/old.csv").write_text(FLAGS.replace("cat", "cow"))
+    (tmp_path / "new.csv").write_text(NAMES)
+    data = read_dataset(tmp_path / "trip", label_file=tmp_path / "new.csv")
+    assert (labels(data), data.generator, data.sizes.tolist()) == (EXPECTED, "grid-3", [9] * 3)
+
+
+def test_loose_photos_and_gaps_on_both_sides():
+    files = {"1.png": RED, "2.JPG": GREEN, "3.png": RED, "4.heic": "x", "labels.csv": FLAGS}
+    reading = upload(files, generator="sbn")
+    assert reading.dataset.bag_ids == ["1.png", "2.JPG"]
+    notices = " ".join(reading.notices)
+    assert "labels without a photo: '10.webp'" in notices
+    assert "photos without labels: '3.png'" in notices
+    assert "cannot be read: '4.heic'" in notices
+
+
+def test_two_tables_must_agree():
+    assert labels(read(album(PHOTOS | {"a.csv": FLAGS, "b.csv": NAMES}))) == EXPECTED
+    files = album(PHOTOS | {"a.csv": FLAGS, "b.csv": NAMES.replace("dog", "cow")})
+    assert "--label-file" in refusal(files)
+    assert choice(upload(files), "label_file").candidates == ("a.csv", "b.csv")
+    assert labels(read(files, label_file="a.csv")) == EXPECTED
+
+
+def test_train_and_test_tables_give_a_split():
+    tables = {"train.csv": FLAGS.replace("1.png,1,0\n", ""), "test.csv": "file,tags\n1.png,cat"}
+    data = read(album(PHOTOS | tables))
+    assert (labels(data), data.folds.tolist()) == (EXPECTED, [0, -1, -1])
+
+
+def test_subfolders_are_labels_and_copies_are_one_photo():
+    files = {"p/chat/a.png": RED, "p/chat/b.jpg": GREEN, "p/île/b.jpg": GREEN, "p/cover.png": RED}
+    reading = upload(album(files | {"p/île/a.png": BLUE, "p/readme.txt": "Hello"}))
+    expected = {"chat/a.png": ["chat"], "chat/b.jpg": ["chat", "île"], "île/a.png": ["île"]}
+    assert labels(reading.dataset) == expected
+    assert "without labels: 'cover.png'" in reading.notices[0]
+
+
+def test_train_and_test_folders_give_a_split():
+    data = read(album({"train/cat/a.png": RED, "train/dog/b.jpg": GREEN, "test/cat/c.webp": BLUE}))
+    assert (data.label_names, data.folds.tolist()) == (["cat", "dog"], [0, -1, -1])
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (PHOTOS, "trip.zip: The photos have no labels"),
+        (PHOTOS | {"t.csv": "file,labels\nx.png,cat"}, "No column of 't.csv' names a photo"),
+        (PHOTOS | {"t.csv": "1.png,cat\n2.JPG,dog"}, "t.csv: The first row names a photo"),
+        (PHOTOS | {"t.csv": FLAGS + "1.png,0,1"}, "disagrees within bag '1.png'"),
+        (PHOTOS | {"t.csv": FLAGS, "trip/img/1.png": RED[:50]}, "1.png: A picture is not a whole"),
+        ({"a/1.png": RED, "b/1.png": RED, "t.csv": FLAGS}, "could be any of 'a/1.png', 'b/1.png'"),
+    ],
+)
+def test_faults_are_named(files, words):
+    assert words in refusal(album(files))
+
+
+def test_a_row_never_labels_a_namesake_in_another_folder():
+    table = "file,labels\ncats/1.png,cat\ndogs/2.png,dog\ncats/3.png,cat"
+    files = {"dogs/1.png": RED, "dogs/2.png": RED, "cats/3.png": RED, "t.csv": table}
+    assert read(album(files)).bag_ids == ["cats/3.png", "dogs/2.png"]
+
+
+def test_an_upload_cannot_name_a_file_on_the_server(tmp_path):
+    (tmp_path / "outside.png").write_bytes(RED)
+    (tmp_path / "outside.csv").write_text(NAMES)
+    files = album(PHOTOS | {"t.csv": f"{FLAGS}{tmp_path}/outside.png,1,1"})
+    assert labels(read(files)) == EXPECTED
+    assert "There is no" in refusal(files, label_file=str(tmp_path / "outside.csv"))
+
+
+def test_progress_may_abandon_the_work():
+    class Abandoned(BaseException):
+        pass
+
+    def progress(task, share):
+        raise Abandoned
+
+    with pytest.raises(Abandoned):
+        inspect_upload([("trip.zip", zipped(PHOTOS | {"t.csv": FLAGS}))], progress=progress)

@@ -1,0 +1,100 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from miml_core import MIMLError, bag_distances, scale_bags
+from miml_core.neighbors import distances
+from tests import brute_force
+from tests.brute_force import CASES, KINDS, awkward_bags
+
+
+@pytest.fixture(params=["one tile", "many tiles in threads"])
+def tiling(request, monkeypatch):
+    if request.param != "one tile":
+        for name, value in {
+            "_ROW_INSTANCES": 9,
+            "_COLUMN_INSTANCES": 16,
+            "_BLOCK_VALUES": 40,
+            "_THREADED_FROM_PAIRS": 0,
+        }.items():
+            monkeypatch.setattr(distances, name, value)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("case", CASES)
+def test_equals_the_definition(case, kind, tiling):
+    bags = awkward_bags(case)
+    expected = brute_force.distances(bags, bags, kind)
+    np.testing.assert_allclose(bag_distances(bags, kind=kind), expected, rtol=1e-10)
+    np.testing.assert_allclose(
+        bag_distances(bags[:9], bags[5:], kind), expected[:9, 5:], rtol=1e-10
+    )
+
+
+@given(st.integers(0, 10**6), st.sampled_from(KINDS), st.integers(-6, 6), st.integers(0, 9))
+def test_close_pairs_keep_their_digits_beside_far_ones(seed, kind, scale, far):
+    bags = [bag * 10.0**scale for bag in awkward_bags("ragged", 8, seed)]
+    bags += [bag + 10.0 ** (scale + far) for bag in bags[:3]] + [bags[0] * (1 + 1e-9)]
+    expected = brute_force.distances(bags, bags, kind)
+    np.testing.assert_allclose(bag_distances(bags, kind=kind), expected, rtol=1e-9)
+
+
+def test_symmetry_and_duplicates_are_exact(tiling):
+    bags = awkward_bags("ragged")
+    found = bag_distances([*bags, bags[3].copy()])
+    assert (found == found.T).all()
+    assert (found[3] == found[-1]).all()
+    assert not found.diagonal().any()
+
+
+def test_unsigned_counts_do_not_wrap_around():
+    assert bag_distances([np.uint8([[1]])], [np.uint8([[200]])]) == 199
+
+
+def test_huge_bags_are_never_held_whole():
+    first, second = np.random.default_rng(0).normal(size=(2, 3000, 2))
+    tracemalloc.start()
+    found = bag_distances([first, second, first[:2]])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    gaps = cdist(first, second)
+    assert found[0, 1] == pytest.approx((gaps.min(0).sum() + gaps.min(1).sum()) / 6000)
+    assert peak < gaps.nbytes
+
+
+@pytest.mark.parametrize(
+    ("bags", "message"),
+    [
+        ([], "no bags"),
+        ([np.zeros((0, 2))], "Bag 0 is empty"),
+        ([[[1, 2]], [[1, 2, 3]]], "Bag 1 has 3 features, but the first bag has 2"),
+        ([[[1, np.nan]]], "instance 1, feature 2 is missing"),
+        ([[1, 2]], r"shape \(2,\)"),
+        ([[["a"]]], "not a rectangular table of numbers"),
+    ],
+)
+def test_bad_bags_are_named(bags, message):
+    with pytest.raises(MIMLError, match=message):
+        bag_distances(bags)
+
+
+def test_a_matrix_past_the_memory_budget_is_refused():
+    with pytest.raises(MIMLError, match="30,000 × 30,000 matrix needs about"):
+        bag_distances([np.zeros((1, 1))] * 30_000)
+
+
+@pytest.mark.parametrize(
+    ("scaling", "expected"),
+    [
+        ("none", [[0, 0.1], [4, 0.1]]),
+        ("minmax", [[0, 0], [1, 0]]),
+        ("standard", [[-1, 0], [1, 0]]),
+        ("unit", [[0, 1], [4 / 16.01**0.5, 0.1 / 16.01**0.5]]),
+    ],
+)
+def test_scaling_spans_the_whole_set_and_survives_a_constant_feature(scaling, expected):
+    np.testing.assert_allclose(np.vstack(scale_bags([[[0, 0.1]], [[4, 0.1]]], scaling)), expected)
