@@ -63,12 +63,12 @@ def on_disk(path: Path) -> list[InputFile]:
         if not os.path.exists(path):  # noqa: PTH110
             raise MIMLError("There is no such file or folder. Check the path.")
         return [InputFile(path.name, partial(_read_file, path), loose=True)]
-    sources = []
+    files = []
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [name for name in subfolders if not _CLUTTER.fullmatch(name)]
-        for file in (Path(folder, name) for name in names if not _CLUTTER.fullmatch(name)):
-            sources.append(InputFile(file.relative_to(path).as_posix(), partial(_read_file, file)))
-    return sources
+        for found in (Path(folder, name) for name in names if not _CLUTTER.fullmatch(name)):
+            files.append(InputFile(found.relative_to(path).as_posix(), partial(_read_file, found)))
+    return files
 
 
 def _read_file(path: Path) -> bytes:
@@ -99,8 +99,8 @@ def open_zip(content: bytes, kind: str = "zip") -> zipfile.ZipFile:
     return archive
 
 
-def in_zip(source: InputFile) -> list[InputFile]:
-    archive = open_zip(source.read())
+def in_zip(file: InputFile) -> list[InputFile]:
+    archive = open_zip(file.read())
     return [
         InputFile("/".join(parts), partial(_read_member, archive, member))
         for member in archive.infolist()
@@ -122,7 +122,7 @@ def _parts(name: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
 
 
-def natural_order(source: InputFile) -> tuple[list[str], str]:
+def natural_order(file: InputFile) -> tuple[list[str], str]:
     """Sorts 2.jpg before 10.jpg."""
-    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), source.path.casefold())
-    return padded.split("/"), source.path
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.path.casefold())
+    return padded.split("/"), file.path

@@ -80,7 +80,7 @@ def read_dataset(
 
 
 def inspect_upload(
-    files: Sequence[tuple[str, bytes]],
+    uploads: Sequence[tuple[str, bytes]],
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
     progress: Progress = silent,
 ) -> Reading:
@@ -89,17 +89,17 @@ def inspect_upload(
     Nothing but their content is ever read.
     """
     findings = Findings(options, progress)
-    sources = [uploaded(name, content) for name, content in files]
+    files = [uploaded(name, content) for name, content in uploads]
 
     def read() -> Dataset:
-        with findings.about(_title([source.name for source in sources])):
-            size = sum(len(content) for _, content in files)
+        with findings.about(_title([file.name for file in files])):
+            size = sum(len(content) for _, content in uploads)
             if size > MAX_UPLOAD_BYTES:
                 raise MIMLError(
                     f"{size / 2**20:,.1f} MB is past the limit of {MAX_UPLOAD_BYTES // 2**20} MB "
                     "an upload. Use a subset, or the command line."
                 )
-            return _read_sources(sources, "photos", findings)
+            return _read_files(files, "photos", findings)
 
     return _inspect(read, findings)
 
@@ -126,44 +126,44 @@ def _title(names: Sequence[str]) -> str:
 def _read_paths(paths: Sequence[Path], findings: Findings) -> Dataset:
     paths = [full_path(path) for path in paths]
     names = [path.name for path in paths]
-    sources = []
+    files = []
     for path, name in zip(paths, names, strict=True):
         with findings.about(name):
-            sources += on_disk(path)
-    if not any(source.suffix == ".xml" for source in sources):
+            files += on_disk(path)
+    if not any(file.suffix == ".xml" for file in files):
         for path in (path for path in paths if path.suffix.lower() == ".arff"):
             beside = filter(Path.is_file, (path.with_suffix(".xml"), path.with_suffix(".XML")))
-            sources += [source for xml in beside for source in on_disk(xml)][:1]
+            files += [file for xml in beside for file in on_disk(xml)][:1]
     is_folder = bool(paths) and paths[0].is_dir()
     with findings.about(_title(names)):
-        return _read_sources(sources, names[0] if is_folder else "photos", findings)
+        return _read_files(files, names[0] if is_folder else "photos", findings)
 
 
-def _read_sources(given: Sequence[InputFile], album_name: str, findings: Findings) -> Dataset:
-    sources = []
-    for source in given:
-        if source.loose and source.suffix == ".zip":
-            album_name = source.stem
-            with findings.about(source.name):
-                sources += in_zip(source)
+def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings) -> Dataset:
+    files = []
+    for file in given:
+        if file.loose and file.suffix == ".zip":
+            album_name = file.stem
+            with findings.about(file.name):
+                files += in_zip(file)
         else:
-            sources.append(source)
-    sources.sort(key=natural_order)
+            files.append(file)
+    files.sort(key=natural_order)
 
     def with_suffix(*suffixes: str) -> list[InputFile]:
-        return [source for source in sources if source.suffix in suffixes]
+        return [file for file in files if file.suffix in suffixes]
 
     # A .txt that merely lies in a folder is a readme more often than a table.
-    tables = [s for s in with_suffix(*TABLE_SUFFIXES) if s.loose or s.suffix != ".txt"]
+    tables = [f for f in with_suffix(*TABLE_SUFFIXES) if f.loose or f.suffix != ".txt"]
     photos, bag_files = with_suffix(*PHOTO_SUFFIXES), with_suffix(*_BAG_SUFFIXES)
     known = {f".{suffix}" for suffix in UPLOAD_SUFFIXES}
     unread = [
-        source.name
-        for source in sources
-        if source.suffix in _OTHER_PICTURE_SUFFIXES or (source.loose and source.suffix not in known)
+        file.name
+        for file in files
+        if file.suffix in _OTHER_PICTURE_SUFFIXES or (file.loose and file.suffix not in known)
     ]
     if not (photos or bag_files or tables):
-        raise nothing_to_read(sources)
+        raise nothing_to_read(files)
     if unread:
         findings.notice(f"Left out files of a kind that cannot be read: {listed(unread, 6)}.")
     if photos and not bag_files:
@@ -174,29 +174,29 @@ def _read_sources(given: Sequence[InputFile], album_name: str, findings: Finding
         findings.notice("Left out the photos, because a feature file comes with them.")
     parts = []
     chosen = choose_feature_files(bag_files + tables, findings)
-    for source in chosen:
-        with findings.about(source.name):
-            parts.append(_read_feature_file(source, with_suffix(".xml"), findings))
+    for file in chosen:
+        with findings.about(file.name):
+            parts.append(_read_feature_file(file, with_suffix(".xml"), findings))
     if len(parts) == 1:
         return parts[0]
     # Only a column of names can lack a label that the other file has.
     return join_pair(*parts, same_labels="label_separator" not in findings.choices)
 
 
-def _read_feature_file(source: InputFile, xmls: Sequence[InputFile], findings: Findings) -> Dataset:
-    if source.suffix == ".miml":
-        return _read_native(source)
-    if source.suffix == ".mat":
-        return read_matlab(source, findings)
-    if source.suffix == ".arff":
-        return read_arff(source, choose_xml(source, xmls, findings), findings)
-    return read_instance_table(source, findings)
+def _read_feature_file(file: InputFile, xmls: Sequence[InputFile], findings: Findings) -> Dataset:
+    if file.suffix == ".miml":
+        return _read_native(file)
+    if file.suffix == ".mat":
+        return read_matlab(file, findings)
+    if file.suffix == ".arff":
+        return read_arff(file, choose_xml(file, xmls, findings), findings)
+    return read_instance_table(file, findings)
 
 
-def _read_native(source: InputFile) -> Dataset:
+def _read_native(file: InputFile) -> Dataset:
     from miml_core.io.native import read_native
 
-    content = source.read()
+    content = file.read()
     open_zip(content, ".miml")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.miml")

@@ -8,21 +8,21 @@ from miml_core.io.input_files import InputFile
 from miml_core.io.train_test import held_out
 
 
-def by_name(sources: Sequence[InputFile]) -> dict[str, InputFile]:
+def by_name(files: Sequence[InputFile]) -> dict[str, InputFile]:
     """Files by their base names, or by their paths where those are needed to tell them apart."""
     for key in ("name", "path"):
-        named = {getattr(source, key): source for source in sources}
-        if len(named) == len(sources):
+        named = {getattr(file, key): file for file in files}
+        if len(named) == len(files):
             return named
-    return {f"{source.path} ({number})": source for number, source in enumerate(sources, 1)}
+    return {f"{file.path} ({number})": file for number, file in enumerate(files, 1)}
 
 
-def choose_feature_files(sources: Sequence[InputFile], findings: Findings) -> list[InputFile]:
+def choose_feature_files(files: Sequence[InputFile], findings: Findings) -> list[InputFile]:
     """One file, or a train file and a test file."""
-    named = by_name(sources)
+    named = by_name(files)
     names = list(named)
     if len(names) == 1:
-        return list(sources)
+        return list(files)
     if only := findings.given("data_file", names):
         return [named[only]]
     if len(names) > 2:
@@ -49,8 +49,8 @@ def choose_xml(arff: InputFile, xmls: Sequence[InputFile], findings: Findings) -
     return named[findings.settle("label_file", list(named), same_stem or list(named), problem)]
 
 
-def nothing_to_read(sources: Sequence[InputFile]) -> MIMLError:
-    suffixes = {source.suffix for source in sources}
+def nothing_to_read(files: Sequence[InputFile]) -> MIMLError:
+    suffixes = {file.suffix for file in files}
     if suffixes == {".xml"}:
         return MIMLError("An XML file only lists labels. Give its ARFF file with it.")
     if suffixes & {".xls", ".ods", ".numbers"}:

@@ -32,9 +32,9 @@ _FLAGS = {
 _FOLD = re.compile(r"% fold (-1|[0-9]{1,6})\s*")
 
 
-def read_arff(source: InputFile, xml: InputFile | None, findings: Findings) -> Dataset:
-    with source.text() as file:
-        lines = enumerate(file, 1)
+def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dataset:
+    with file.text() as text:
+        lines = enumerate(text, 1)
         attributes = read_header(lines)
         relation = _relation(attributes)
         position = attributes.index(relation)
@@ -51,7 +51,7 @@ def read_arff(source: InputFile, xml: InputFile | None, findings: Findings) -> D
                 if not tokens:
                     continue
                 values = row_values(tokens, attributes)
-                instances = [text for text in values.pop(position).split("\n") if text.strip()]
+                instances = [row for row in values.pop(position).split("\n") if row.strip()]
                 n_instances += len(instances)
                 check_counts(
                     bags=len(bags) + 1, instances=n_instances, features=len(relation.inner)
@@ -80,7 +80,7 @@ def read_arff(source: InputFile, xml: InputFile | None, findings: Findings) -> D
         bags=bags,
         labels=labels,
         label_names=label_names,
-        name=source.stem,
+        name=file.stem,
         feature_names=[attribute.name for attribute in relation.inner],
         bag_ids=() if id_name is None else columns[id_name],
         folds=as_folds(folds) if len(folds) == len(rows) else None,

@@ -36,8 +36,8 @@ _FEATURE_NAMES = re.compile(r"(feature|attribute)s?names?")
 _BAG_IDS = re.compile(r"bag(id|name)s?|ids")
 
 
-def read_matlab(source: InputFile, findings: Findings) -> Dataset:
-    variables = load_variables(source.read())
+def read_matlab(file: InputFile, findings: Findings) -> Dataset:
+    variables = load_variables(file.read())
     listing = [(name, *describe(value)) for name, value in variables.items()]
     findings.preview = (("variable", "kind", "size"), listing)
     is_ours = as_texts(variables.get("written_by")) == [_WRITER]
@@ -50,7 +50,7 @@ def read_matlab(source: InputFile, findings: Findings) -> Dataset:
         bags=bags,
         labels=labels,
         label_names=_names(variables, _LABEL_NAMES, labels.shape[1], findings),
-        name=source.stem,
+        name=file.stem,
         feature_names=_names(variables, _FEATURE_NAMES, bags[0].shape[1], findings),
         bag_ids=_names(variables, _BAG_IDS, len(bags), findings),
         folds=as_split(*counts) if len(counts) == 2 else _folds(variables, len(bags)),

@@ -57,9 +57,9 @@ def _endings(path: str) -> list[str]:
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def from_table(source: InputFile, album: Album, findings: Findings) -> Labelling | None:
+def from_table(file: InputFile, album: Album, findings: Findings) -> Labelling | None:
     """None if the table names none of the photos."""
-    table = read_table(source, findings)
+    table = read_table(file, findings)
     column = _photo_column(table, album, findings)
     if column is None:
         return None

@@ -38,8 +38,8 @@ _ID_SUFFIX = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 _LONG_COUNT = 10
 
 
-def read_instance_table(source: InputFile, findings: Findings) -> Dataset:
-    table = read_table(source, findings)
+def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
+    table = read_table(file, findings)
     names = list(table.columns)
     findings.offer("bag_column", names, None)
     findings.offer("label_columns", names, None)
@@ -75,7 +75,7 @@ def read_instance_table(source: InputFile, findings: Findings) -> Dataset:
         bags=unstack(instances[order], np.bincount(bags.bag_of_row)),
         labels=labels,
         label_names=label_names,
-        name=source.stem,
+        name=file.stem,
         feature_names=[name.removeprefix(_FEATURE_PREFIX) for name in features],
         bag_ids=bags.ids,
         folds=read_folds(table, folds, bags),

@@ -30,10 +30,10 @@ _MAX_LINE_LENGTH = 4_000_000
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 
 
-def text_rows(source: InputFile, findings: Findings) -> Iterator[Row]:
-    with source.text() as file:
-        _check_length(file)
-        lines = map(_clean, file)
+def text_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
+    with file.text() as text:
+        _check_length(text)
+        lines = map(_clean, text)
         sample = list(islice(lines, SAMPLE_ROWS))
         if sample and re.match(r'(?i)"?sep=.', sample[0]):
             sample[0] = "\n"
@@ -80,10 +80,10 @@ def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def sheet_rows(source: InputFile, findings: Findings) -> Iterator[Row]:
+def sheet_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
     import openpyxl
 
-    content = source.read()
+    content = file.read()
     open_zip(content, "Excel .xlsx")
     with _parsing_workbook():
         book = openpyxl.load_workbook(

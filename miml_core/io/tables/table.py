@@ -40,9 +40,9 @@ class Table:
         return f"Row {self.row_numbers[row]}, column {quoted(column)}"
 
 
-def read_table(source: InputFile, findings: Findings) -> Table:
-    is_sheet = source.suffix in EXCEL_SUFFIXES
-    numbered = (sheet_rows if is_sheet else text_rows)(source, findings)
+def read_table(file: InputFile, findings: Findings) -> Table:
+    is_sheet = file.suffix in EXCEL_SUFFIXES
+    numbered = (sheet_rows if is_sheet else text_rows)(file, findings)
     stripped = ((number, [cell.strip() for cell in cells]) for number, cells in numbered)
     rows = (row for row in stripped if any(row[1]))
     sample = list(islice(rows, SAMPLE_ROWS))
