@@ -1,5 +1,6 @@
 from .findings import option_name as option_name
 from .native import read_native as read_native
+from .native import write_native as write_native
 from .options import Choice as Choice
 from .options import ReadOptions as ReadOptions
 from .reading import UPLOAD_SUFFIXES as UPLOAD_SUFFIXES

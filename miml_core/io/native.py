@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
@@ -35,6 +36,7 @@ _DAMAGE = (
 
 
 def write_native(data: Dataset, file: BinaryIO) -> None:
+    """Write a .miml to a file that is open for writing bytes, and leave it open."""
     manifest = {
         "format": FORMAT,
         "version": VERSION,
@@ -60,12 +62,12 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     np.savez_compressed(file, **arrays)
 
 
-def read_native(path: Path, *, check_pictures: bool = True) -> Dataset:
+def read_native(file: Path | BinaryIO, *, check_pictures: bool = True) -> Dataset:
     """`check_pictures` decodes every picture; files that we wrote ourselves can skip that."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()))
-        with np.load(path, allow_pickle=False) as arrays:
+        with NpzFile(file, allow_pickle=False) as arrays:
             data = _dataset(arrays)
     except MIMLError:
         raise

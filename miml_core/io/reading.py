@@ -1,10 +1,10 @@
 """A user's files, turned into a Dataset. docs/formats.md lists the formats and options."""
 
 import os
-import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,7 @@ from miml_core.io.input_files import (
     uploaded,
 )
 from miml_core.io.matlab.cells import read_matlab
+from miml_core.io.native import read_native
 from miml_core.io.options import Choice, ReadOptions
 from miml_core.io.photos.labels import PHOTO_SUFFIXES
 from miml_core.io.selection import choose_feature_files, choose_xml, nothing_to_read
@@ -194,14 +195,6 @@ def _read_feature_file(file: InputFile, xmls: Sequence[InputFile], findings: Fin
 
 
 def _read_native(file: InputFile) -> Dataset:
-    from miml_core.io.native import read_native
-
     content = file.read()
-    open_zip(content, ".miml")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "data.miml")
-        path.write_bytes(content)
-        try:
-            return read_native(path)
-        except OSError as error:  # A damaged index makes zipfile seek outside the file.
-            raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error
+    open_zip(content, ".miml")  # Refuses passwords, and compressions that escape the size limit.
+    return read_native(BytesIO(content))

@@ -1,4 +1,5 @@
 import json
+import tempfile
 from io import BytesIO
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from PIL import Image
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Presets
-from miml_core.io.native import read_native
+from miml_core.io.native import read_native, write_native
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing import export_bytes
 from tests.io.samples import claiming_size, content, read
@@ -81,3 +82,16 @@ def test_faulty_files_are_refused(tmp_path, fault):
         read_native(path)
     with pytest.raises(MIMLError, match=rf"^d\.miml: .*{words}"):
         read_dataset(path)
+
+
+def test_an_open_file_is_written_and_read_and_stays_open():
+    data = read_dataset(VERSION_1)
+    with tempfile.TemporaryFile() as file:
+        write_native(data, file)
+        assert content(read_native(file)) == content(data)
+        assert not file.closed
+
+
+def test_an_upload_needs_no_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    assert read({"d.miml": VERSION_1.read_bytes()}).bag_ids == ["007", "b", "c"]
