@@ -9,3 +9,4 @@ from .reading import inspect_upload as inspect_upload
 from .tables.spreadsheet import spreadsheet_csv as spreadsheet_csv
 from .writing import FORMATS as FORMATS
 from .writing import export_bytes as export_bytes
+from .writing import export_contents as export_contents

@@ -4,7 +4,6 @@ import json
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,12 +13,12 @@ from numpy.lib.npyio import NpzFile
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
 from miml_core.datasets.bags import as_labels, unstack
-from miml_core.datasets.dataset import Dataset, Presets, Regions
+from miml_core.datasets.dataset import Dataset, Regions
 from miml_core.datasets.pictures import check_picture
+from miml_core.io.metadata import dataset_fields, metadata_of
 
 FORMAT = "miml-explorer"
 VERSION = 1
-_TEXTS = ("name", "description", "credit", "terms")
 _NAME_LISTS = ("label_names", "feature_names", "bag_ids")
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -40,8 +39,8 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     manifest = {
         "format": FORMAT,
         "version": VERSION,
-        **{key: getattr(data, key) for key in (*_TEXTS, *_NAME_LISTS, "generator")},
-        "presets": asdict(data.presets),
+        **metadata_of(data),
+        **{key: getattr(data, key) for key in (*_NAME_LISTS, "generator")},
         "bag_notes": dict(data.bag_notes),
     }
     arrays: dict[str, Any] = {
@@ -99,9 +98,6 @@ def _dataset(arrays: Any) -> Dataset:
         regions = tuple(Regions(box, segments or None) for box, segments in pairs)
     if "instance_labels" in arrays:
         instance_labels = _cut(as_labels(arrays["instance_labels"]), sizes)
-    presets = manifest["presets"]
-    parameters = {owner: dict(values) for owner, values in presets["parameters"].items()}
-    texts: dict[str, Any] = {key: str(manifest[key]) for key in _TEXTS}
     return Dataset(
         bags=_cut(arrays["instances"], sizes),
         labels=arrays["labels"],
@@ -110,9 +106,8 @@ def _dataset(arrays: Any) -> Dataset:
         generator=manifest["generator"],
         instance_labels=instance_labels,
         folds=arrays.get("folds"),
-        presets=Presets(presets["scaling"], presets["distance"], parameters),
         bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
-        **texts,
+        **dataset_fields(manifest),
         **{key: manifest[key] for key in _NAME_LISTS},
     )
 

@@ -2,10 +2,11 @@
 
 import os
 import re
+import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
@@ -14,7 +15,9 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import replacing
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.arff.relational import arff_text, mulan_xml
+from miml_core.io.contents import describe_contents, lost_presets_advice
 from miml_core.io.matlab.cells import write_matlab
+from miml_core.io.metadata import METADATA_FIELDS
 from miml_core.io.native import write_native
 from miml_core.io.tables.instance_table import instance_table_csv
 
@@ -24,7 +27,8 @@ class ExportFormat:
     title: str
     suffix: str
     """That of the download."""
-    keeps: str
+    room_for: Collection[str]
+    """The fields of Dataset that it stores, besides bags, labels and their names and ids."""
     write: Callable[[Dataset, BinaryIO], None]
 
 
@@ -40,15 +44,22 @@ def _write_csv(data: Dataset, file: BinaryIO) -> None:
     file.write(instance_table_csv(data).encode("utf-8-sig"))
 
 
-_BASICS = "Keeps features, labels, names, bag ids and folds"
 FORMATS = {
     "miml": ExportFormat(
-        "MIML Explorer", ".miml", "Keeps everything, pictures and regions too.", write_native
+        "MIML Explorer", ".miml", [field.name for field in fields(Dataset)], write_native
     ),
-    "arff": ExportFormat("ARFF + XML", ".zip", f"{_BASICS}.", _write_arff_zip),
-    "mat": ExportFormat("MATLAB", ".mat", f"{_BASICS}, and instance labels.", write_matlab),
-    "csv": ExportFormat("CSV", ".csv", f"{_BASICS}.", _write_csv),
+    "arff": ExportFormat("ARFF + XML", ".zip", ("folds", *METADATA_FIELDS), _write_arff_zip),
+    "mat": ExportFormat(
+        "MATLAB", ".mat", ("folds", "instance_labels", *METADATA_FIELDS), write_matlab
+    ),
+    "csv": ExportFormat("CSV", ".csv", ("folds",), _write_csv),
 }
+
+
+def export_contents(data: Dataset, key: str) -> str:
+    """What a format holds of this set and what it leaves out, as plain text."""
+    require_choice("format", key, FORMATS)
+    return describe_contents(data, FORMATS[key].room_for)
 
 
 def export_bytes(data: Dataset, key: str) -> bytes:
@@ -59,17 +70,42 @@ def export_bytes(data: Dataset, key: str) -> bytes:
 
 
 def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
-    """Write the format that the suffix names, and return the files: .arff comes with an .xml."""
+    """Write a data set in the format that the path's suffix names.
+
+    Only .miml holds pictures. CSV has no room for presets either: if the set has any, a
+    UserWarning names the settings that give the same results.
+
+    Args:
+        data: The set to write.
+        path: Ends in .miml, .arff, .zip (the ARFF file and its XML), .mat or .csv. A file that
+            is already there is replaced.
+
+    Returns:
+        The files written: an .arff comes with an .xml that lists the labels.
+
+    Raises:
+        MIMLError: The suffix names no format, or the place cannot be written.
+
+    Example:
+        >>> from tempfile import TemporaryDirectory
+        >>> from miml_core import Dataset, write_dataset
+        >>> data = Dataset([[[1.5, 2.0]], [[0.5, 4.0]]], [[1, 0], [1, 1]], ["forest", "sea"])
+        >>> with TemporaryDirectory() as folder:
+        ...     written = write_dataset(data, f"{folder}/walks.arff")
+        >>> [file.name for file in written]
+        ['walks.arff', 'walks.xml']
+    """
     path = Path(path)
-    keys = {form.suffix: key for key, form in FORMATS.items()}
-    if path.suffix.lower() == ".arff":
-        contents = {path: arff_text(data).encode(), path.with_suffix(".xml"): mulan_xml(data)}
-    elif path.suffix.lower() in keys:
-        contents = {path: export_bytes(data, keys[path.suffix.lower()])}
-    else:
+    keys = {form.suffix: key for key, form in FORMATS.items()} | {".arff": "arff"}
+    key = keys.get(path.suffix.lower())
+    if key is None:
         raise MIMLError(
             f"{path.name}: The suffix names no format. End it in .miml, .arff, .mat or .csv."
         )
+    if path.suffix.lower() == ".arff":
+        contents = {path: arff_text(data).encode(), path.with_suffix(".xml"): mulan_xml(data)}
+    else:
+        contents = {path: export_bytes(data, key)}
     try:
         with ExitStack() as pending:
             for target, content in reversed(contents.items()):
@@ -78,4 +114,7 @@ def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
         raise MIMLError(
             f"{path.name}: This cannot be written ({error.strerror}). Choose another place."
         ) from error
+    if advice := lost_presets_advice(data, FORMATS[key].room_for):
+        problem = f"{FORMATS[key].title} has no room for the set's presets."
+        warnings.warn(f"{path.name}: {problem} {advice}", UserWarning, stacklevel=2)
     return list(contents)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -21,6 +22,7 @@ from miml_core.io.arff.syntax import (
 )
 from miml_core.io.findings import PREVIEW_ROWS, Findings, find, listed, quoted
 from miml_core.io.input_files import InputFile
+from miml_core.io.metadata import metadata_line, parse_metadata_line
 from miml_core.io.train_test import as_folds
 
 _MULAN = "http://mulan.sourceforge.net/labels"
@@ -28,14 +30,15 @@ _FLAGS = {
     **dict.fromkeys(("1", "+1", "1.0", "true", "yes"), True),
     **dict.fromkeys(("0", "-1", "0.0", "-1.0", "false", "no"), False),
 }
-# In a comment, because Weka and Mulan would take another attribute for a feature.
+# Both are comments, because Weka and Mulan would take another attribute for a feature.
+_METADATA = re.compile(r"%\s*miml-explorer:(.*)")
 _FOLD = re.compile(r"% fold (-1|[0-9]{1,6})\s*")
 
 
 def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dataset:
     with file.text() as text:
         lines = enumerate(text, 1)
-        attributes = read_header(lines)
+        attributes, comments = read_header(lines)
         relation = _relation(attributes)
         position = attributes.index(relation)
         outer = [attribute for attribute in attributes if attribute is not relation]
@@ -80,11 +83,18 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
         bags=bags,
         labels=labels,
         label_names=label_names,
-        name=file.stem,
         feature_names=[attribute.name for attribute in relation.inner],
         bag_ids=() if id_name is None else columns[id_name],
         folds=as_folds(folds) if len(folds) == len(rows) else None,
+        **{"name": file.stem} | _metadata(comments),
     )
+
+
+def _metadata(comments: dict[int, str]) -> dict[str, Any]:
+    for number, comment in comments.items():
+        if ours := _METADATA.fullmatch(comment):
+            return parse_metadata_line(ours[1], f"Line {number}")
+    return {}
 
 
 def _relation(attributes: list[Attribute]) -> Attribute:
@@ -218,6 +228,7 @@ def arff_text(data: Dataset) -> str:
 
     ids = [quote(id_) for id_ in data.bag_ids]
     lines = [
+        f"% miml-explorer: {metadata_line(data)}",
         f"@relation {quote(data.name)}",
         "",
         f"@attribute {unused('id')} {{{','.join(ids)}}}",

@@ -53,16 +53,19 @@ def tokenize(line: str) -> tuple[list[str], str]:
     return tokens, comment
 
 
-def read_header(lines: Iterator[tuple[int, str]]) -> list[Attribute]:
-    """Consumes numbered lines up to @data."""
+def read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[Attribute], dict[int, str]]:
+    """The attributes, and the comments by line number. Consumes numbered lines up to @data."""
     outer: list[Attribute] = []
+    comments = {}
     current = outer
     for number, line in lines:
         word = "".join(line.lower().split(maxsplit=1)[:1])
+        if word.startswith("%"):
+            comments[number] = line.strip()
         if not word or word.startswith(("%", "@relation")):
             continue
         if word == "@data":
-            return outer
+            return outer, comments
         if word == "@end":
             current = outer
             continue

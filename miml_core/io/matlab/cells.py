@@ -22,12 +22,14 @@ from miml_core.io.matlab.variables import (
     is_vector,
     load_variables,
 )
+from miml_core.io.metadata import metadata_line, parse_metadata_line
 from miml_core.io.options import ORIENTATIONS
 from miml_core.io.train_test import as_folds, as_split
 
 Variables = dict[str, Any]
 
 _WRITER = "miml-explorer"
+_METADATA = "miml_explorer"
 _PAIR = " + "
 _BAGS = re.compile(r"bags?|x|data|instances|features?")
 _LABELS = re.compile(r"(bag)?(targets?|labels?)|y")
@@ -50,12 +52,19 @@ def read_matlab(file: InputFile, findings: Findings) -> Dataset:
         bags=bags,
         labels=labels,
         label_names=_names(variables, _LABEL_NAMES, labels.shape[1], findings),
-        name=file.stem,
         feature_names=_names(variables, _FEATURE_NAMES, bags[0].shape[1], findings),
         bag_ids=_names(variables, _BAG_IDS, len(bags), findings),
         folds=as_split(*counts) if len(counts) == 2 else _folds(variables, len(bags)),
         instance_labels=_instance_labels(variables) if is_ours else None,
+        **{"name": file.stem} | _metadata(variables),
     )
+
+
+def _metadata(variables: Variables) -> dict[str, Any]:
+    if _METADATA not in variables:
+        return {}
+    line = "".join(as_texts(variables[_METADATA]) or ())
+    return parse_metadata_line(line, f"The variable {quoted(_METADATA)}")
 
 
 def _role(path: str) -> str:
@@ -262,6 +271,7 @@ def write_matlab(data: Dataset, file: BinaryIO) -> None:
         "feature_names": column(data.feature_names),
         "bag_ids": column(data.bag_ids),
         "written_by": _WRITER,
+        _METADATA: metadata_line(data),
     }
     if data.folds is not None:
         variables["folds"] = data.folds.astype(np.float64)

@@ -1,0 +1,59 @@
+"""The parts of a set that not every format has room for, put into words."""
+
+from collections.abc import Collection, Sequence
+
+from miml_core.datasets.dataset import Dataset, Presets
+
+
+def optional_parts(data: Dataset) -> dict[str, str]:
+    """What this set has besides bags, labels and their names: Dataset's field, and its title."""
+    parts = {
+        "folds": ("folds", data.folds is not None),
+        "pictures": ("pictures", data.pictures is not None),
+        "regions": ("regions", data.regions is not None),
+        "generator": ("choice of bag generator", data.generator),
+        "instance_labels": ("instance labels", data.instance_labels is not None),
+        "bag_notes": ("notes on single bags", data.bag_notes),
+        "name": ("name", data.name),
+        "description": ("description", data.description),
+        "credit": ("credit", data.credit),
+        "terms": ("terms of use", data.terms),
+        "presets": ("presets", preset_flags(data.presets)),
+    }
+    return {field: title for field, (title, is_present) in parts.items() if is_present}
+
+
+def preset_flags(presets: Presets) -> list[str]:
+    """The command's flags that give a set without presets these ones."""
+    flags = [
+        f"--{name} {getattr(presets, name)}"
+        for name in ("scaling", "distance")
+        if getattr(presets, name) != getattr(Presets(), name)
+    ]
+    return flags + [
+        f"--set {owner}.{name}={value}"
+        for owner, values in presets.parameters.items()
+        for name, value in values.items()
+    ]
+
+
+def lost_presets_advice(data: Dataset, room_for: Collection[str]) -> str:
+    """How to get the same results from a file without the presets. Empty if none is lost."""
+    flags = [] if "presets" in room_for else preset_flags(data.presets)
+    return f"For the same results from this file, use {' '.join(flags)}" if flags else ""
+
+
+def describe_contents(data: Dataset, room_for: Collection[str]) -> str:
+    parts = optional_parts(data)
+    held = [title for field, title in parts.items() if field in room_for]
+    lost = [title for field, title in parts.items() if field not in room_for]
+    bags = f"{len(data):,} bags with their" if len(data) > 1 else "1 bag with its"
+    text = f"Holds {bags} ids, features and labels"
+    text += f", and the set's {_joined(held)}." if held else "."
+    if lost:
+        text += f" Leaves out the set's {_joined(lost)}."
+    return f"{text} {lost_presets_advice(data, room_for)}".strip()
+
+
+def _joined(titles: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(titles[:-1]), titles[-1])))

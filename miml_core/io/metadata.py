@@ -1,0 +1,45 @@
+"""A set's name, description, credit, terms and presets, as one line of JSON.
+
+ARFF carries the line in a comment and MATLAB in a variable, where other programs ignore it.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.dataset import Dataset, Presets
+
+_TEXTS = ("name", "description", "credit", "terms")
+METADATA_FIELDS = (*_TEXTS, "presets")
+
+
+def metadata_of(data: Dataset) -> dict[str, Any]:
+    parameters = {owner: dict(values) for owner, values in data.presets.parameters.items()}
+    presets = vars(data.presets) | {"parameters": parameters}
+    return {key: getattr(data, key) for key in _TEXTS} | {"presets": presets}
+
+
+def dataset_fields(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """The reverse of `metadata_of`: arguments for Dataset."""
+    stored = metadata["presets"]
+    parameters = {owner: dict(values) for owner, values in stored["parameters"].items()}
+    presets = Presets(stored["scaling"], stored["distance"], parameters)
+    return {key: str(metadata[key]) for key in _TEXTS} | {"presets": presets}
+
+
+def metadata_line(data: Dataset) -> str:
+    # A parameter may be a NumPy number. Presets are parsed from their text, so nothing is lost.
+    return json.dumps(metadata_of(data), default=str)
+
+
+def parse_metadata_line(line: str, place: str) -> dict[str, Any]:
+    """Arguments for Dataset. `place` says where the line stands in its file."""
+    try:
+        return dataset_fields(json.loads(line))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        detail = f" {error}" if isinstance(error, MIMLError) else ""
+        raise MIMLError(
+            f"{place} should hold the set's name and presets, but cannot be read.{detail} "
+            "Delete it, or export the set again."
+        ) from error
