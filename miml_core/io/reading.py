@@ -27,7 +27,7 @@ from miml_core.io.matlab.cells import read_matlab
 from miml_core.io.native import read_native
 from miml_core.io.options import Choice, ReadOptions
 from miml_core.io.photos.labels import PHOTO_SUFFIXES
-from miml_core.io.selection import choose_feature_files, choose_xml, nothing_to_read
+from miml_core.io.selection import choose_feature_files, choose_xml, latest_by_name, nothing_to_read
 from miml_core.io.tables.instance_table import read_instance_table
 from miml_core.io.tables.rows import TABLE_SUFFIXES
 from miml_core.io.train_test import join_pair
@@ -59,15 +59,44 @@ def read_dataset(
     progress: Progress = silent,
     **options: Any,
 ) -> Dataset:
-    """Read a file or folder, with any files that belong to it. `options` are ReadOptions' fields.
+    """Read a data set from a file or folder, with any files that belong to it.
 
-    Whatever is left out on the way is reported as a UserWarning.
+    Whatever is left out or joined on the way is reported as a UserWarning.
+
+    Args:
+        path: A .miml, .mat, .arff, .csv, .tsv, .txt or .xlsx file, or a folder or zip that holds
+            such a file or labelled photos.
+        *more_paths: Files that belong to it: Mulan's XML, the photos' label table, or the other
+            half of a train/test pair.
+        progress: Called with what is being done and the share finished. It may raise to stop.
+        **options: Settle what the files leave open, such as `bag_column`, `label_columns`,
+            `ignore_columns` or `decimal`. docs/formats.md lists them all.
+
+    Returns:
+        The set, with its features unscaled.
+
+    Raises:
+        MIMLError: A file is faulty or allows two readings. The message says where, and the fix.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from tempfile import TemporaryDirectory
+        >>> from miml_core import read_dataset
+        >>> rows = ["bag,x,y,labels", "a,1.5,2,forest", "a,3,1,forest", "b,0.5,4,forest;sea"]
+        >>> with TemporaryDirectory() as folder:
+        ...     table = Path(folder, "walks.csv")
+        ...     _ = table.write_text("\\n".join(rows))
+        ...     data = read_dataset(table)
+        >>> data
+        Dataset('walks': 2 bags, 3 instances, 2 features, 2 labels)
+        >>> data.labels_of(1)
+        ['forest', 'sea']
     """
     for option in options:
         require_choice("reading option", option, ReadOptions.__dataclass_fields__)
     paths = [Path(given) for given in (path, *more_paths)]
     label_file = Path(options.get("label_file") or "")
-    # It may be a path, rather than the name of a file within the folder or zip.
+    # `label_file` names a file within the folder or zip, or is the path of one elsewhere.
     is_inside = len(label_file.parts) == 1 and (paths[0] / label_file).is_file()
     if label_file.is_file() and not is_inside:
         others = [p for p in paths[1:] if p.suffix.lower() not in (".xml", *TABLE_SUFFIXES)]
@@ -87,20 +116,20 @@ def inspect_upload(
 ) -> Reading:
     """Like `read_dataset` on (name, content) pairs, but errors and notices are returned.
 
-    Nothing but their content is ever read.
+    Nothing but their content is ever read. Of several files with one name, the last counts.
     """
     findings = Findings(options, progress)
-    files = [uploaded(name, content) for name, content in uploads]
 
     def read() -> Dataset:
-        with findings.about(_title([file.name for file in files])):
-            size = sum(len(content) for _, content in uploads)
+        with findings.about(_title([uploaded(*pair).name for pair in dict(uploads).items()])):
+            latest = latest_by_name(uploads, findings)
+            size = sum(len(content) for _, content in latest)
             if size > MAX_UPLOAD_BYTES:
                 raise MIMLError(
                     f"{size / 2**20:,.1f} MB is past the limit of {MAX_UPLOAD_BYTES // 2**20} MB "
                     "an upload. Use a subset, or the command line."
                 )
-            return _read_files(files, "photos", findings)
+            return _read_files([uploaded(*pair) for pair in latest], "photos", findings)
 
     return _inspect(read, findings)
 
@@ -125,7 +154,7 @@ def _title(names: Sequence[str]) -> str:
 
 
 def _read_paths(paths: Sequence[Path], findings: Findings) -> Dataset:
-    paths = [full_path(path) for path in paths]
+    paths = list(dict.fromkeys(map(full_path, paths)))
     names = [path.name for path in paths]
     files = []
     for path, name in zip(paths, names, strict=True):
@@ -180,7 +209,7 @@ def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings)
             parts.append(_read_feature_file(file, with_suffix(".xml"), findings))
     if len(parts) == 1:
         return parts[0]
-    # Only a column of names can lack a label that the other file has.
+    # 0/1 label columns must match. A column of names may just never mention some label.
     return join_pair(*parts, same_labels="label_separator" not in findings.choices)
 
 

@@ -1,9 +1,10 @@
 """Which of several files to read, and which belong together."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.findings import Findings, folded, option_name
+from miml_core.io.findings import Findings, folded, listed, option_name, quoted
 from miml_core.io.input_files import InputFile
 from miml_core.io.train_test import held_out
 
@@ -27,16 +28,35 @@ def choose_feature_files(files: Sequence[InputFile], findings: Findings) -> list
         return [named[only]]
     if len(names) > 2:
         raise findings.question("data_file", names, "There are several feature files.")
+    findings.offer("data_file", names, None)
     likely = held_out(names)
-    if not likely and findings.options.test_file is None:
-        findings.offer("data_file", names, None)
     problem = (
         "Two feature files must be a train/test pair, unless "
         f"{option_name('data_file')} picks one, and their names do not say which is the test."
     )
-    test = named.pop(findings.settle("test_file", names, [likely] if likely else [], problem))
-    findings.choices.pop("data_file", None)
-    return [*named.values(), test]
+    test = findings.settle("test_file", names, [likely] if likely else [], problem)
+    [train] = (name for name in names if name != test)
+    report_pair(train, test, "data_file", findings)
+    return [named[train], named[test]]
+
+
+def report_pair(train: str, test: str, option: str, findings: Findings) -> None:
+    findings.notice(
+        f"Joined into one set: {quoted(train)} gives the training bags and {quoted(test)} the "
+        f"test bags. To read only one, set {option_name(option)}."
+    )
+
+
+def latest_by_name(
+    uploads: Sequence[tuple[str, bytes]], findings: Findings
+) -> list[tuple[str, bytes]]:
+    """A file that is uploaded again under the same name is a correction of the earlier one."""
+    times = Counter(name for name, _ in uploads)
+    if repeated := [name for name, count in times.items() if count > 1]:
+        findings.notice(
+            f"A later file replaces the earlier one of its name: {listed(repeated, 6)}."
+        )
+    return list(dict(uploads).items())
 
 
 def choose_xml(arff: InputFile, xmls: Sequence[InputFile], findings: Findings) -> InputFile | None:

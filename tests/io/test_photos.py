@@ -66,8 +66,9 @@ def test_two_tables_must_agree():
 
 def test_train_and_test_tables_give_a_split():
     tables = {"train.csv": FLAGS.replace("1.png,1,0\n", ""), "test.csv": "file,tags\n1.png,cat"}
-    data = read(album(PHOTOS | tables))
-    assert (labels(data), data.folds.tolist()) == (EXPECTED, [0, -1, -1])
+    reading = upload(album(PHOTOS | tables))
+    assert (labels(reading.dataset), reading.dataset.folds.tolist()) == (EXPECTED, [0, -1, -1])
+    assert "'train.csv' gives the training bags and 'test.csv' the test" in reading.notices[0]
 
 
 def test_subfolders_are_labels_and_copies_are_one_photo():

@@ -8,7 +8,7 @@ import pytest
 from miml_core._runtime.errors import MIMLError
 from miml_core.io import reading
 from miml_core.io.reading import inspect_upload, read_dataset
-from tests.io.samples import claiming_size, content, read, refusal, zipped
+from tests.io.samples import choice, claiming_size, content, read, refusal, upload, zipped
 
 TRAIN = "bag,x,y,labels\n1,2,3,cat\n2,4,5,dog\n"
 TEST = "bag,Y,x,labels\n1,7,6,ant;Dog\n"
@@ -102,3 +102,32 @@ def test_heavy_libraries_are_imported_only_when_needed(module, heavy):
     code = f"import sys, miml_core.io.{module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not set(heavy.split()) & set(loaded)
+
+
+def test_a_corrected_upload_replaces_the_file_of_its_name():
+    broken = TRAIN.replace("4,5", "4,")
+    corrected = inspect_upload([("pets.csv", broken.encode()), ("pets.csv", TRAIN.encode())])
+    assert (corrected.dataset.bag_ids, corrected.dataset.folds) == (["1", "2"], None)
+    assert corrected.notices == (
+        "pets.csv: A later file replaces the earlier one of its name: 'pets.csv'.",
+    )
+    pair = [("train.csv", broken), ("test.csv", TEST), ("train.csv", TRAIN)]
+    assert content(inspect_upload([(n, text.encode()) for n, text in pair]).dataset) == JOINED
+
+
+def test_a_path_given_twice_is_one_file(tmp_path):
+    (tmp_path / "pets.csv").write_text(TRAIN)
+    assert len(read_dataset(tmp_path / "pets.csv", tmp_path / "pets.csv")) == 2
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "options"),
+    [("train.csv", "test.csv", {}), ("b.csv", "a.csv", {"test_file": "a.csv"})],
+)
+def test_a_pair_is_announced_and_can_be_undone(train, test, options):
+    files = {train: TRAIN, test: TEST}
+    paired = upload(files, **options)
+    [notice] = paired.notices
+    assert f"{train!r} gives the training bags and {test!r} the test bags" in notice
+    assert set(choice(paired, "data_file").candidates) == set(files)
+    assert len(read(files, data_file=train, **options)) == 2

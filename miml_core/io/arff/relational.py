@@ -20,7 +20,8 @@ from miml_core.io.arff.syntax import (
     row_values,
     tokenize,
 )
-from miml_core.io.findings import PREVIEW_ROWS, Findings, find, listed, quoted
+from miml_core.io.column_roles import ColumnRoles
+from miml_core.io.findings import PREVIEW_ROWS, Findings, find, listed, option_name, quoted
 from miml_core.io.input_files import InputFile
 from miml_core.io.metadata import metadata_line, parse_metadata_line
 from miml_core.io.train_test import as_folds
@@ -122,18 +123,22 @@ def _roles(
     """The attribute with the bag ids, and those with the labels."""
     names = [attribute.name for attribute in outer]
     findings.offer("label_columns", names, None)
-    id_name = findings.given("bag_column", names)
-    labels = findings.all_given("label_columns", names)
-    if not labels and xml is not None:
+    roles = ColumnRoles(names, findings)
+    id_name = roles.given_bag_column()
+
+    def in_xml() -> list[str]:
+        if xml is None:
+            return []
         with findings.about(xml.name):
-            labels = _listed_labels(xml, names)
-    if id_name is None and first.name in names and first.name not in (labels or ()):
+            return _listed_labels(xml, names)
+
+    labels = roles.stated_labels(in_xml)
+    if id_name is None and first.name in roles.usable and first.name not in labels:
         could_be_label = _is_binary(first) and not re.search(r"(?i)id|bag", first.name)
         id_name = None if could_be_label and not labels else first.name
     if id_name is not None:
         findings.offer("bag_column", names, id_name)
-    ignored = findings.all_given("ignore_columns", names) or []
-    free = [attribute for attribute in outer if attribute.name not in (id_name, *ignored)]
+    free = [attribute for attribute in outer if attribute.name not in (id_name, *roles.ignored)]
     if not labels:
         binary = [attribute for attribute in free if _is_binary(attribute)]
         if binary and all(attribute.kind != "numeric" for attribute in free):
@@ -144,6 +149,9 @@ def _roles(
             problem = "It is not clear which attributes are labels; Mulan's XML would say."
             raise findings.question("label_columns", names, problem)
         labels = [attribute.name for attribute in free_labels]
+    if not labels and roles.ignored:
+        problem = f"No attribute is left to be a label, after {option_name('ignore_columns')}."
+        raise findings.question("label_columns", roles.usable, problem)
     if not labels:
         raise MIMLError("No label is declared. Add @attribute NAME {0,1} for each, after @end.")
     check_counts(labels=len(labels))

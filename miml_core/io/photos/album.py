@@ -15,7 +15,7 @@ from miml_core.datasets.pictures import stored_picture
 from miml_core.io.findings import PREVIEW_ROWS, Findings, listed, option_name
 from miml_core.io.input_files import InputFile
 from miml_core.io.photos.labels import Album, Labelling, from_subfolders, from_table
-from miml_core.io.selection import by_name
+from miml_core.io.selection import by_name, report_pair
 from miml_core.io.train_test import as_folds, held_out
 
 
@@ -103,8 +103,11 @@ def _from_tables(tables: Sequence[InputFile], album: Album, findings: Findings) 
     (first_name, first), *others = found.items()
     if test_name := held_out(list(found)):
         test = found.pop(test_name)
+        train_name, train = found.popitem()
         findings.choices = {"generator": findings.choices["generator"]}
-        return _joined(found.popitem()[1], test, album)
+        findings.offer("label_file", by_name(tables), None)
+        report_pair(train_name, test_name, "label_file", findings)
+        return _joined(train, test, album)
     if any(other.labels != first.labels for _, other in others):
         raise findings.question("label_file", list(found), "The label tables disagree.")
     if others:

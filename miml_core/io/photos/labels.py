@@ -9,12 +9,13 @@ from itertools import takewhile
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.findings import Findings, folded, listed, quoted
+from miml_core.io.column_roles import ColumnRoles
+from miml_core.io.findings import Findings, folded, listed, option_name, quoted
 from miml_core.io.input_files import InputFile
 from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
 from miml_core.io.tables.label_columns import choose_label_columns
 from miml_core.io.tables.spreadsheet import restored_text
-from miml_core.io.tables.table import Table, read_table
+from miml_core.io.tables.table import Texts, read_table
 from miml_core.io.tables.table_labels import read_labels
 from miml_core.io.train_test import SPLIT_WORDS
 
@@ -60,9 +61,11 @@ def _endings(path: str) -> list[str]:
 def from_table(file: InputFile, album: Album, findings: Findings) -> Labelling | None:
     """None if the table names none of the photos."""
     table = read_table(file, findings)
-    column = _photo_column(table, album, findings)
-    if column is None:
+    evidence = {name: _evidence(cells, album) for name, cells in table.columns.items()}
+    if not any(count for _, count in evidence.values()):
         return None
+    roles = ColumnRoles(list(table.columns), findings)
+    column = _photo_column(evidence, roles, album, findings)
     photos: dict[str, InputFile] = {}
     row_ids = []
     for row, cell in enumerate(table.columns[column].tolist()):
@@ -77,12 +80,10 @@ def from_table(file: InputFile, album: Album, findings: Findings) -> Labelling |
         row_ids.append(album.ids[matches[0]] if matches else cell)
         photos.update((album.ids[photo], photo) for photo in matches)
     bags = Grouping.by(row_ids)
-    names = list(table.columns)
-    ignored = findings.all_given("ignore_columns", names) or []
-    free = [name for name in names if name != column and name not in ignored]
+    free = [name for name in roles.usable if name != column]
     fold_name = fold_column(table, free)
     free = [name for name in free if name != fold_name]
-    label_columns = choose_label_columns(table, free, bags, findings, features=False)
+    label_columns = choose_label_columns(table, roles, free, bags, findings, features=False)
     matrix, label_names = read_labels(table, label_columns, bags, findings)
     folds = read_folds(table, fold_name, bags)
     if unused := [name for name in free if name not in label_columns]:
@@ -100,22 +101,30 @@ def from_table(file: InputFile, album: Album, findings: Findings) -> Labelling |
     )
 
 
-def _photo_column(table: Table, album: Album, findings: Findings) -> str | None:
-    def evidence(name: str) -> tuple[bool, int]:
-        """File names beat bare numbers, which may just count the rows."""
-        cells = [cell for cell in set(table.columns[name].tolist()) if album.named(cell)]
-        return any(cell.lower().endswith(PHOTO_SUFFIXES) for cell in cells), len(cells)
+def _evidence(cells: Texts, album: Album) -> tuple[bool, int]:
+    """Whether a column holds file names, and how many photos it names.
 
-    scores = {name: evidence(name) for name in table.columns}
+    Compared in that order, because bare numbers may just count the rows.
+    """
+    naming = [cell for cell in set(cells.tolist()) if album.named(cell)]
+    return any(cell.lower().endswith(PHOTO_SUFFIXES) for cell in naming), len(naming)
+
+
+def _photo_column(
+    evidence: dict[str, tuple[bool, int]], roles: ColumnRoles, album: Album, findings: Findings
+) -> str:
+    scores = {name: evidence[name] for name in roles.usable if evidence[name][1]}
+    if not scores:
+        raise MIMLError(
+            f"The column that names the photos is left out by {option_name('ignore_columns')}. "
+            "Keep it."
+        )
     best = max(scores.values())
-    if not best[1]:
-        return None
     likely = [name for name, score in scores.items() if score == best]
-    problem = f"Each of {listed(likely)} could name the photos."
-    column = findings.settle("bag_column", list(scores), likely, problem)
+    column = roles.settle_bag_column(likely, f"Each of {listed(likely)} could name the photos.")
     if album.named(column):
         raise MIMLError("The first row names a photo. Add a header above it, such as file,labels.")
-    if not scores[column][1]:
+    if column not in scores:
         raise findings.question("bag_column", likely, f"Column {quoted(column)} names no photo.")
     return column
 

@@ -8,6 +8,7 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import unstack
 from miml_core.datasets.dataset import Dataset
+from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import (
     Findings,
     folded,
@@ -44,18 +45,17 @@ def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
     findings.offer("bag_column", names, None)
     findings.offer("label_columns", names, None)
     findings.offer("ignore_columns", names, ())
-    ignored = findings.all_given("ignore_columns", names)
-    findings.offer("ignore_columns", names, ignored or ())
-    taken = {*(ignored or ()), *(findings.all_given("label_columns", names) or ())}
-    bag_column = _bag_column(table, [name for name in names if name not in taken], findings)
+    roles = ColumnRoles(names, findings)
+    taken = {*roles.ignored, *roles.stated_labels()}
+    bag_column = _bag_column(table, [name for name in names if name not in taken], roles)
     bags = _group(table, bag_column, findings)
     free = [name for name in names if name != bag_column and name not in taken]
     folds = fold_column(table, free)
     numbering = [name for name in free if _is_numbering(name, table.columns[name])]
-    free = [
-        name for name in free if name != folds and (ignored is not None or name not in numbering)
-    ]
-    label_columns = choose_label_columns(table, free, bags, findings, features=True)
+    # Whoever lists the columns to leave out has the last word, on row numbers too.
+    skipped = numbering if findings.options.ignore_columns is None else []
+    free = [name for name in free if name != folds and name not in skipped]
+    label_columns = choose_label_columns(table, roles, free, bags, findings, features=True)
     if bag_column in label_columns:
         raise MIMLError(f"The bag column cannot be a label too. Set {option_name('bag_column')}.")
     labels, label_names = read_labels(table, label_columns, bags, findings)
@@ -63,7 +63,7 @@ def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
     features = [name for name in free if name not in taken and is_numeric(table.columns[name])]
     taken |= set(features)
     unused = [name for name in names if name not in taken]
-    findings.offer("ignore_columns", names, [*(ignored or ()), *unused])
+    findings.offer("ignore_columns", names, [*roles.ignored, *unused])
     if not features:
         raise findings.question(
             "label_columns", names, "No column of numbers is left to be a feature. Add features."
@@ -82,7 +82,7 @@ def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
     )
 
 
-def _bag_column(table: Table, free: Sequence[str], findings: Findings) -> str:
+def _bag_column(table: Table, free: Sequence[str], roles: ColumnRoles) -> str:
     likely = [name for name in free if BAG_NAME.fullmatch(keyword(name))]
     if not likely:
         first = [name for name in free if not _is_numbering(name, table.columns[name])][:1]
@@ -90,7 +90,7 @@ def _bag_column(table: Table, free: Sequence[str], findings: Findings) -> str:
             name for name in free if ID_NAME.fullmatch(keyword(name)) or _ID_SUFFIX.search(name)
         ]
         repeating = [name for name in named if _repeats(table.columns[name])]
-        # Next to an id that is new in every row, the first column may be what groups the rows.
+        # An id that never repeats may only name the rows, and the first column the bags.
         unnamed = [name for name in first if name not in named and _could_group(table, name)]
         if unnamed:
             second = free[free.index(unnamed[0]) + 1 :][:1]
@@ -100,7 +100,7 @@ def _bag_column(table: Table, free: Sequence[str], findings: Findings) -> str:
         else:
             likely = repeating or unnamed
     problem = f"Each of {listed(likely)} could be the bag id." if likely else "No bag id was found."
-    return findings.settle("bag_column", list(table.columns), likely, problem)
+    return roles.settle_bag_column(likely, problem)
 
 
 def _repeats(cells: Texts) -> bool:
@@ -195,7 +195,7 @@ def instance_table_csv(data: Dataset) -> str:
 
 
 def _heading(feature: str) -> str:
-    """Values are written with a decimal point, so only a few names could be mistaken."""
+    """A feature's header: with a prefix if the reader would take its name for another role."""
     mistakable = (
         feature != feature.strip()
         or keyword(feature) in ("", "fold")

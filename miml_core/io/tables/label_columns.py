@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
+from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import (
     Findings,
     folded,
@@ -30,15 +31,19 @@ _LABELS_NAME = re.compile(
 
 
 def choose_label_columns(
-    table: Table, free: Sequence[str], bags: Grouping, findings: Findings, *, features: bool
+    table: Table,
+    roles: ColumnRoles,
+    free: Sequence[str],
+    bags: Grouping,
+    findings: Findings,
+    *,
+    features: bool,
 ) -> list[str]:
     """Pick among the `free` columns. With `features`, a 0/1 column may be one of those instead."""
     everything = list(table.columns)
     findings.offer("label_columns", everything, None)
-    chosen = findings.all_given("label_columns", everything)
-    if not chosen and table.declared_labels:
-        chosen = [name for name in everything[-table.declared_labels :] if name in free]
-    chosen = chosen or [name for name in free if folded(name).startswith(LABEL_PREFIX)]
+    candidates = {*free, *roles.ignored}
+    chosen = roles.stated_labels(lambda: [name for name in _marked(table) if name in candidates])
     try:
         chosen = chosen or _likely_columns(table, free, bags, findings, features)
     except MIMLError:
@@ -46,6 +51,13 @@ def choose_label_columns(
         raise
     findings.offer("label_columns", everything, chosen)
     return chosen
+
+
+def _marked(table: Table) -> list[str]:
+    """The columns that the table itself declares to be labels."""
+    if table.declared_labels:
+        return list(table.columns)[-table.declared_labels :]
+    return [name for name in table.columns if folded(name).startswith(LABEL_PREFIX)]
 
 
 def _likely_columns(
@@ -83,7 +95,7 @@ def _likely_columns(
     if not flags:
         raise ask(free, "No labels were found. Add a 0/1 column a label, or one column of names.")
 
-    # Label columns stand together. What is next to them may be one with a fault.
+    # Label columns are adjacent. A column beside them may be one more label, with a mistyped cell.
     run = _run_around((steady or flags)[-1], free, set(flags)) if features else flags
     if apart := [name for name in steady if name not in run]:
         raise ask(flags, f"The 0/1 columns {listed(apart)} could be labels or features.")
@@ -112,7 +124,7 @@ def _series(name: str) -> str | None:
 
 
 def _feature_series(numeric: Sequence[str], table: Table, bags: Grouping) -> set[str]:
-    """Numbered names with a member that is plainly a feature. Their 0/1 members are too."""
+    """The stems of numbered features: if f1 is plainly a feature, so is a 0/1 column f2."""
     stems: set[str] = set()
     for name in numeric:
         stem = _series(name)
@@ -138,7 +150,7 @@ def _neighbors(run: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def _faulty_flag(cells: Texts, bags: Grouping) -> int | None:
-    """The row that spoils a column which, for most bags, is a proper label column."""
+    """The first row that is not 0 or 1, if for most bags the column looks like a label."""
     flags = read_flags(cells)
     odd = flags == OTHER
     spoiled = odd | (flags == BLANK) | (flags != flags[bags.first_rows][bags.bag_of_row])

@@ -1,0 +1,43 @@
+"""The roles that a user gives to columns, the same for tables, ARFF and photos' label tables."""
+
+from collections.abc import Callable, Sequence
+
+from miml_core.io.findings import Findings, option_name
+
+
+class ColumnRoles:
+    """A column that is left out takes no role, whatever else names it."""
+
+    def __init__(self, columns: Sequence[str], findings: Findings) -> None:
+        self._columns, self._findings = columns, findings
+        self.ignored = findings.all_given("ignore_columns", columns) or []
+        findings.offer("ignore_columns", columns, self.ignored)
+        self.usable = [name for name in columns if name not in self.ignored]
+
+    def given_bag_column(self) -> str | None:
+        name = self._findings.given("bag_column", self._columns)
+        return None if name in self.ignored else name
+
+    def settle_bag_column(self, likely: Sequence[str], why: str) -> str:
+        """What the user named, or else the only likely column. `why` explains the question."""
+        chosen = self.given_bag_column()
+        if chosen is None and len(likely) != 1:
+            raise self._findings.question("bag_column", self.usable, why)
+        chosen = likely[0] if chosen is None else chosen
+        self._findings.offer("bag_column", self.usable, chosen)
+        return chosen
+
+    def stated_labels(self, marked: Callable[[], Sequence[str]] = tuple) -> list[str]:
+        """The label columns that the user named, or else those that the file has `marked`.
+
+        Empty only if neither names any, so a choice that leaves no label never leads to a guess.
+        """
+        given = self._findings.all_given("label_columns", self._columns)
+        stated = marked() if given is None else given
+        kept = [name for name in stated if name not in self.ignored]
+        if kept or (given is None and not stated):
+            return kept
+        problem = "No label column is chosen, and a set needs at least one."
+        if stated:
+            problem = f"Every label column is left out by {option_name('ignore_columns')}."
+        raise self._findings.question("label_columns", self.usable, problem)
