@@ -4,14 +4,23 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import MAX_PICTURE_PIXELS
 
 FORMATS = ("JPEG", "PNG", "WEBP")
 STORED_SIDE = 384
-_UNREADABLE = (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError)
+# What turns a picture upright, by the value of EXIF's orientation tag.
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image:
@@ -22,8 +31,8 @@ def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image
             raise Image.DecompressionBombError
         if longest_side:
             image.draft(None, (longest_side, longest_side))
-        image = _to_rgb(ImageOps.exif_transpose(image))
-    except _UNREADABLE as error:
+        image = _to_rgb(_upright(image))
+    except Exception as error:  # Damage surfaces in Pillow as almost any type.
         raise MIMLError(
             "A picture is not a whole JPEG, PNG or WebP file of at most "
             f"{MAX_PICTURE_PIXELS // 10**6} megapixels. Save it again or remove it."
@@ -31,6 +40,16 @@ def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image
     if longest_side:
         image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     return image
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Reads the one tag. Pillow's `exif_transpose` rewrites all, and fails on any malformed one."""
+    image.load()
+    try:
+        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # The pixels are whole, and viewers too show such a picture unturned.
+        return image
+    return image if turn is None else image.transpose(turn)
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

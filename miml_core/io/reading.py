@@ -29,7 +29,7 @@ from miml_core.io.options import Choice, ReadOptions
 from miml_core.io.photos.labels import PHOTO_SUFFIXES
 from miml_core.io.selection import choose_feature_files, choose_xml, latest_by_name, nothing_to_read
 from miml_core.io.tables.instance_table import read_instance_table
-from miml_core.io.tables.rows import TABLE_SUFFIXES
+from miml_core.io.tables.rows import TABLE_SUFFIXES, may_be_readme
 from miml_core.io.train_test import join_pair
 
 if TYPE_CHECKING:
@@ -183,8 +183,7 @@ def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings)
     def with_suffix(*suffixes: str) -> list[InputFile]:
         return [file for file in files if file.suffix in suffixes]
 
-    # A .txt that merely lies in a folder is a readme more often than a table.
-    tables = [f for f in with_suffix(*TABLE_SUFFIXES) if f.loose or f.suffix != ".txt"]
+    tables = [file for file in with_suffix(*TABLE_SUFFIXES) if not may_be_readme(file)]
     photos, bag_files = with_suffix(*PHOTO_SUFFIXES), with_suffix(*_BAG_SUFFIXES)
     known = {f".{suffix}" for suffix in UPLOAD_SUFFIXES}
     unread = [
@@ -199,7 +198,7 @@ def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings)
     if photos and not bag_files:
         from miml_core.io.photos.album import read_photos
 
-        return read_photos(photos, tables, album_name, findings)
+        return read_photos(photos, with_suffix(*TABLE_SUFFIXES), album_name, findings)
     if photos:
         findings.notice("Left out the photos, because a feature file comes with them.")
     parts = []

@@ -1,6 +1,8 @@
+from io import BytesIO
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from miml_core import MIMLError, rebag
 from miml_core.datasets.generators import get_generator, make_bags
@@ -75,3 +77,34 @@ def test_rebagging_keeps_labels_and_needs_pictures(outfits):
     assert (made.labels == some.labels).all()
     with pytest.raises(MIMLError, match="no pictures"):
         rebag(learnable(), "sbn")
+
+
+@pytest.mark.parametrize("orientation", range(10))
+def test_every_orientation_is_turned_as_pillow_turns_it(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    pixels = np.arange(18, dtype=np.uint8).reshape(2, 3, 3)
+    photo = encode_picture(Image.fromarray(pixels), "PNG", exif=exif)
+    assert np.array_equal(open_picture(photo), ImageOps.exif_transpose(Image.open(BytesIO(photo))))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("file_format", ["JPEG", "PNG", "WEBP"])
+def test_a_picture_that_pillow_opens_is_read_whatever_its_metadata(file_format):
+    exif = Image.Exif()
+    exif.update({0x0112: 6, 0x010F: "maker", 0x011A: 72.0, 0x0128: 2})
+    whole = exif.tobytes()
+    damaged = [whole[:at] for at in range(7, len(whole))] + [
+        whole[:at] + bytes([byte]) + whole[at + 1 :]
+        for at in range(6, len(whole))
+        for byte in (0, 1, 2, 5, 7, 12, 255)
+    ]
+    for metadata in damaged:
+        photo = encode_picture(Image.new("RGB", (8, 4)), file_format, exif=metadata)
+        try:
+            Image.open(BytesIO(photo))
+        except UnidentifiedImageError:
+            with pytest.raises(MIMLError, match="Save it again"):
+                stored_picture(photo)
+        else:
+            assert open_picture(stored_picture(photo)).size in ((8, 4), (4, 8))

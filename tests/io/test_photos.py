@@ -1,8 +1,15 @@
-import pytest
+import zipfile
+from pathlib import Path
 
+import numpy as np
+import pytest
+from PIL import Image
+
+from miml_core.datasets.pictures import open_picture
 from miml_core.io.reading import inspect_upload, read_dataset
 from tests.io.samples import choice, photo, read, refusal, upload, zipped
 
+ODD_EXIF = Path(__file__).parents[1] / "fixtures" / "photos-odd-exif"
 RED, GREEN, BLUE = photo("red"), photo("green", "JPEG", "CMYK"), photo("blue", "WEBP")
 PHOTOS = {"trip/img/1.png": RED, "trip/img/2.JPG": GREEN, "trip/img/10.webp": BLUE}
 CLUTTER = {"__MACOSX/trip/._1.png": "x", "trip/img/._1.png": "x", "trip/Thumbs.db": "x"}
@@ -91,7 +98,8 @@ def test_train_and_test_folders_give_a_split():
         (PHOTOS | {"t.csv": "file,labels\nx.png,cat"}, "No column of 't.csv' names a photo"),
         (PHOTOS | {"t.csv": "1.png,cat\n2.JPG,dog"}, "t.csv: The first row names a photo"),
         (PHOTOS | {"t.csv": FLAGS + "1.png,0,1"}, "disagrees within bag '1.png'"),
-        (PHOTOS | {"t.csv": FLAGS, "trip/img/1.png": RED[:50]}, "1.png: A picture is not a whole"),
+        ({"1.png": RED[:50], "2.JPG": "", "t.csv": FLAGS}, "None of the photos can be read. A pic"),
+        (PHOTOS | {"t.txt": FLAGS + "1.png,0"}, "t.txt: The header has 3 cells"),
         ({"a/1.png": RED, "b/1.png": RED, "t.csv": FLAGS}, "could be any of 'a/1.png', 'b/1.png'"),
     ],
 )
@@ -122,3 +130,39 @@ def test_progress_may_abandon_the_work():
 
     with pytest.raises(Abandoned):
         inspect_upload([("trip.zip", zipped(PHOTOS | {"t.csv": FLAGS}))], progress=progress)
+
+
+def test_a_malformed_exif_tag_costs_neither_the_photo_nor_its_rotation():
+    data = read_dataset(ODD_EXIF)
+    counts = dict(zip(data.label_names, data.labels.sum(axis=0), strict=True))
+    assert (len(data), counts) == (12, {"oak": 7, "elm": 5, "ash": 4})
+    with Image.open(ODD_EXIF / "plot03.jpg") as sideways:
+        assert np.array_equal(open_picture(data.pictures[2]), np.rot90(sideways, -1))
+
+
+@pytest.mark.parametrize("bad", [b"", b"<html>", RED[:50], GREEN[:-40]], ids=len)
+def test_an_unreadable_photo_is_left_out_by_name(bad):
+    by_table = upload(album(PHOTOS | {"trip/img/1.png": bad, "t.csv": FLAGS}), generator="sbn")
+    assert labels(by_table.dataset) == {"2.JPG": ["cat", "dog"], "10.webp": []}
+    assert by_table.dataset.pictures == (GREEN, BLUE)
+    assert "Left out photos that cannot be read: '1.png'" in by_table.notices[0]
+    by_folder = upload(album({"a/1.png": bad, "a/2.png": RED, "b/3.webp": BLUE}), generator="sbn")
+    assert labels(by_folder.dataset) == {"a/2.png": ["a"], "b/3.webp": ["b"]}
+    assert "cannot be read: 'a/1.png'" in by_folder.notices[0]
+
+
+def test_a_photo_damaged_inside_its_zip_is_left_out():
+    archive = zipped(PHOTOS | {"t.csv": FLAGS}, zipfile.ZIP_STORED).replace(RED, RED[::-1])
+    reading = upload({"trip.zip": archive}, generator="sbn")
+    assert reading.dataset.bag_ids == ["2.JPG", "10.webp"]
+    assert "'1.png'. This is damaged inside its zip" in reading.notices[0]
+
+
+def test_a_txt_is_the_label_table_only_if_it_lists_the_photos():
+    photos = {"x/1.png": RED, "y/2.JPG": GREEN, "y/10.webp": BLUE}
+    texts = {"readme.txt": "Our trip.\nThe best is, I think, 1.png\nEnjoy!", "old.txt": b"\xff"}
+    assert read(album(photos | texts), generator="sbn").label_names == ["x", "y"]
+    data = read(album(photos | texts | {"Tags.TXT": NAMES}), generator="sbn")
+    assert data.label_names == ["cat", "dog"]
+    files = album(photos | {"a.csv": FLAGS, "b.txt": NAMES.replace("dog", "cow")})
+    assert read(files, label_file="b.txt", generator="sbn").label_names == ["cat", "cow"]

@@ -1,7 +1,7 @@
 """Photos with their labels, made into bags."""
 
-import hashlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from miml_core.datasets.generators import get_generator, make_bags
 from miml_core.datasets.pictures import stored_picture
 from miml_core.io.findings import PREVIEW_ROWS, Findings, listed, option_name
 from miml_core.io.input_files import InputFile
-from miml_core.io.photos.labels import Album, Labelling, from_subfolders, from_table
+from miml_core.io.photos.labels import Album, Labelling, from_subfolders, from_table, label_tables
 from miml_core.io.selection import by_name, report_pair
 from miml_core.io.train_test import as_folds, held_out
 
@@ -28,6 +28,7 @@ def read_photos(
     if len(set(album.ids.values())) < len(photos):
         twice = [id_ for id_ in album.ids.values() if len(album.named(id_)) > 1]
         raise MIMLError(f"Several photos are called {listed(twice[:1])}. Rename them.")
+    tables = label_tables(tables, album, findings)
     labelling = _from_tables(tables, album, findings)
     by_folder = labelling is None
     labelling = labelling or from_subfolders(album, findings)
@@ -44,12 +45,14 @@ def read_photos(
             findings.notice("No table names a photo, so the subfolders are the labels.")
         rows = [(album.ids[photo], *labels) for photo, labels in labelling.labels.items()]
         findings.preview = (("photo", "label"), rows[:PREVIEW_ROWS])
-        labelling = _merge_copies(labelling, album, findings)
-    kept = [photo for photo in photos if photo in labelling.labels]
-    if not by_folder and len(kept) < len(photos):
-        _report_unlabelled([p for p in photos if p not in labelling.labels], album, findings)
+    if unlabelled := [album.ids[photo] for photo in photos if photo not in labelling.labels]:
+        findings.notice(f"Left out photos without labels: {listed(unlabelled, 6)}.")
     generator = get_generator(generator_name)
-    pictures = _load(kept, album, findings)
+    stored = _load([photo for photo in photos if photo in labelling.labels], album, findings)
+    if by_folder:
+        labelling = _merge_copies(labelling, stored, album, findings)
+    kept = [photo for photo in stored if photo in labelling.labels]
+    pictures = tuple(stored[photo] for photo in kept)
     bags, regions = make_bags(pictures, generator, findings.progress)
     return Dataset(
         bags=bags,
@@ -66,11 +69,6 @@ def read_photos(
         folds=as_folds([labelling.folds.get(photo, ALWAYS_TRAINING) for photo in kept]),
         presets=Presets(generator.scaling),
     )
-
-
-def _report_unlabelled(photos: Sequence[InputFile], album: Album, findings: Findings) -> None:
-    ids = [album.ids[photo] for photo in photos]
-    findings.notice(f"Left out photos without labels: {listed(ids, 6)}.")
 
 
 def _from_tables(tables: Sequence[InputFile], album: Album, findings: Findings) -> Labelling | None:
@@ -124,17 +122,16 @@ def _joined(train: Labelling, test: Labelling, album: Album) -> Labelling:
     return Labelling(names, train.labels | test.labels, dict.fromkeys(test.labels, 0))
 
 
-def _merge_copies(labelling: Labelling, album: Album, findings: Findings) -> Labelling:
+def _merge_copies(
+    labelling: Labelling, stored: Mapping[InputFile, bytes], album: Album, findings: Findings
+) -> Labelling:
     """With subfolders, a photo gets several labels by being copied into several of them."""
-    if unlabelled := [photo for photo in album.ids if photo not in labelling.labels]:
-        _report_unlabelled(unlabelled, album, findings)
     originals: dict[tuple[bytes, int | None], InputFile] = {}
     labels: dict[InputFile, frozenset[str]] = {}
-    for done, (photo, own) in enumerate(labelling.labels.items()):
-        findings.progress("Looking for copies", done / len(labelling.labels))
-        with findings.about(album.ids[photo]):
-            key = hashlib.sha256(photo.read()).digest(), labelling.folds.get(photo)
-        original = originals.setdefault(key, photo)
+    for photo, picture in stored.items():
+        own = labelling.labels[photo]
+        original = originals.setdefault((picture, labelling.folds.get(photo)), photo)
+        # A copy that brings no new label is a bag of its own.
         if own <= labels.get(original, frozenset()):
             original = photo
         labels[original] = labels.get(original, frozenset()) | own
@@ -143,14 +140,23 @@ def _merge_copies(labelling: Labelling, album: Album, findings: Findings) -> Lab
     return replace(labelling, labels=labels)
 
 
-def _load(photos: Sequence[InputFile], album: Album, findings: Findings) -> tuple[bytes, ...]:
-    pictures = []
+def _load(photos: Sequence[InputFile], album: Album, findings: Findings) -> dict[InputFile, bytes]:
+    """The pictures of those photos that can be read. A notice names the others."""
+    pictures = {}
+    unreadable: dict[str, list[str]] = defaultdict(list)
     size = 0
     for done, photo in enumerate(photos):
         if done % 20 == 0:
             findings.progress(f"Reading {len(photos):,} photos", done / len(photos))
-        with findings.about(album.ids[photo]):
-            pictures.append(stored_picture(photo.read()))
-        size += len(pictures[-1])
+        try:
+            pictures[photo] = stored_picture(photo.read())
+        except MIMLError as error:
+            unreadable[str(error)].append(album.ids[photo])
+            continue
+        size += len(pictures[photo])
         check_unpacked(size)
-    return tuple(pictures)
+    if not pictures:
+        raise MIMLError(" ".join(["None of the photos can be read.", *unreadable]))
+    for reason, ids in unreadable.items():
+        findings.notice(f"Left out photos that cannot be read: {listed(ids, 6)}. {reason}")
+    return pictures

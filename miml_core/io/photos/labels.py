@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from miml_core.io.findings import Findings, folded, listed, option_name, quoted
 from miml_core.io.input_files import InputFile
 from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
 from miml_core.io.tables.label_columns import choose_label_columns
+from miml_core.io.tables.rows import SAMPLE_ROWS, may_be_readme
 from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import Texts, read_table
 from miml_core.io.tables.table_labels import read_labels
@@ -56,6 +58,29 @@ class Album:
 def _endings(path: str) -> list[str]:
     parts = re.split(r"[/\\]+", folded(path))[-32:]
     return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def label_tables(tables: Sequence[InputFile], album: Album, findings: Findings) -> list[InputFile]:
+    """The tables that may label the photos. A .txt in their folder may as well be a readme."""
+    wanted = folded(findings.options.label_file or "")
+    sure = [
+        table
+        for table in tables
+        if not may_be_readme(table) or wanted in (folded(table.name), folded(table.path))
+    ]
+    return sure or [table for table in tables if _lists_photos(table, album)]
+
+
+def _lists_photos(file: InputFile, album: Album) -> bool:
+    """Whether a text has a header and then mostly rows with a photo's name among their cells."""
+    with suppress(MIMLError), file.text() as text:
+        rows = (re.split(r"[\t,;|]", line) for line in text if line.strip(" \t,;|\n"))
+        names_photo = [
+            len(cells) > 1 and any(album.named(cell.strip(' "\n')) for cell in cells)
+            for cells in islice(rows, SAMPLE_ROWS)
+        ]
+        return 2 * sum(names_photo) > len(names_photo) and not names_photo[0]
+    return False
 
 
 def from_table(file: InputFile, album: Album, findings: Findings) -> Labelling | None:

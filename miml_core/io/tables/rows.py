@@ -30,6 +30,11 @@ _MAX_LINE_LENGTH = 4_000_000
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 
 
+def may_be_readme(file: InputFile) -> bool:
+    """A .txt that merely lies in a folder or zip is a readme more often than a table."""
+    return file.suffix == ".txt" and not file.loose
+
+
 def text_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
     with file.text() as text:
         _check_length(text)
