@@ -93,7 +93,7 @@ def open_zip(content: bytes, kind: str = "zip") -> zipfile.ZipFile:
     check_unpacked(sum(member.file_size for member in members))
     if any(member.flag_bits & 1 for member in members):
         raise MIMLError("This is protected by a password. Save it without one.")
-    # With the other methods, Python unpacks past the size that a member declares.
+    # With bzip2 or LZMA, Python may unpack more than a member declares, and so pass the limit.
     if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
         raise MIMLError("This uses an unusual compression. Zip it with the usual one, Deflate.")
     return archive
@@ -112,8 +112,8 @@ def in_zip(file: InputFile) -> list[InputFile]:
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     try:
-        with archive.open(member) as file:
-            return file.read(member.file_size)
+        with archive.open(member) as stream:
+            return stream.read(member.file_size)
     except _DAMAGE as error:
         raise MIMLError("This is damaged inside its zip. Make or copy the zip again.") from error
 

@@ -205,3 +205,23 @@ def test_hdf5_never_reads_another_file(tmp_path):
 
 def test_an_hdf5_group_that_holds_itself_is_refused():
     assert "nests them" in refusal({"m.mat": v73(lambda file: file.update(again=file["/"]))})
+
+
+def test_two_variables_of_one_name_are_refused():
+    first, second = v5(bags=cells(*BAGS), targets=LABELS), v5(targets=1 - LABELS)
+    assert "Two variables are called 'targets'" in refusal({"d.mat": first + second[128:]})
+
+
+def test_objects_beside_the_data_are_skipped_without_a_warning(recwarn):
+    def element(kind, body):
+        return struct.pack("<II", kind, len(body)) + body + bytes(-len(body) % 8)
+
+    def string_object(name):
+        head = element(6, struct.pack("<II", 17, 0))
+        texts = b"".join(element(1, text) for text in (name, b"MCOS", b"string"))
+        return element(14, head + texts + v5(False, x=np.ones((6, 1), np.uint32))[128:])
+
+    plain = v5(bags=cells(*BAGS), targets=LABELS)
+    mixed = plain[:128] + string_object(b"title") + string_object(b"notes") + plain[128:]
+    assert read({"d.mat": mixed}).labels.tolist() == LABELS.tolist()
+    assert not recwarn

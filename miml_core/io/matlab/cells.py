@@ -175,11 +175,11 @@ def _likely_orientations(bags: list[Any], role: str, n_feature_names: set[int]) 
     if same_width > same_height:
         return ["rows"]
     if same_height > same_width:
-        # One odd bag among many may just as well have lost a feature.
+        # If just one bag differs in width, it may be a faulty bag with instances in rows: ask.
         return list(ORIENTATIONS) if same_width == len(bags) - 1 >= 4 else ["columns"]
     if (width in n_feature_names) != (height in n_feature_names):
         return ["rows" if width in n_feature_names else "columns"]
-    # LAMDA's files, which set the custom, have `bags` with a few long instances in rows.
+    # Most files copy the LAMDA group's layout: `bags`, in rows, with fewer instances than features.
     is_customary = role == "bags" and height < width
     is_ragged = same_width < len(bags)
     return ["rows"] if is_customary or is_ragged or height == 1 else list(ORIENTATIONS)

@@ -6,14 +6,16 @@ the process. So the file's outline is checked first.
 
 import math
 import struct
-import warnings
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from miml_core._runtime.errors import MIMLError
+from miml_core.io.findings import quoted
 from miml_core.io.matlab.budget import Budget, cell_array
 
 _MATRIX, _COMPRESSED = 14, 15
@@ -30,14 +32,28 @@ def load_v5(content: bytes) -> dict[str, Any]:
 
     order = "<" if content[126:128] == b"IM" else ">"
     budget = Budget()
+    names: set[str] = set()
     for kind, body in _elements(memoryview(content)[_HEADER_BYTES:], order, padded=False):
         if kind == _COMPRESSED:
             kind, body = _inflated(body, order, budget)
         _check_matrix(kind, body, order, budget, 0)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="scipy")
-        loaded = loadmat(BytesIO(content), spmatrix=False)
-    return {name: _plain(value, budget) for name, value in loaded.items() if name[:2] != "__"}
+        if (name := _variable_name(body, order)) in names:
+            raise MIMLError(f"Two variables are called {quoted(name)}. Save only one of them.")
+        if name:
+            names.add(name)
+    # Asked for by name, because SciPy calls every object "None" and then warns of duplicates.
+    loaded = loadmat(BytesIO(content), variable_names=list(names), spmatrix=False)
+    variables = {name: value for name, value in loaded.items() if name in names}
+    if any(isinstance(value, str) for value in variables.values()):
+        raise ValueError("SciPy put an error message in a variable's place")
+    return {name: _plain(value, budget) for name, value in variables.items()}
+
+
+def _variable_name(matrix: memoryview, order: str) -> str:
+    """Empty for what holds no data that we read: objects such as `string`, and MATLAB's own."""
+    (_, flags), _, (_, name) = islice(_elements(matrix, order), 3)
+    is_object = struct.unpack_from(f"{order}I", flags)[0] & 0xFF == _OPAQUE
+    return "" if is_object or name[:2] == b"__" else bytes(name).decode("latin1")
 
 
 def _elements(
@@ -107,7 +123,7 @@ def _plain(value: Any, budget: Budget) -> Any:
     if hasattr(value, "toarray"):
         budget.numbers(math.prod(value.shape))
         value.check_format(full_check=True)
-        # That check skips a matrix whose last column start says it is empty.
+        # SciPy's check does not look at the column starts if the last one is 0.
         if (np.diff(value.indptr.astype(np.int64)) < 0).any():
             raise ValueError("column starts out of order")
         return value.toarray()

@@ -109,7 +109,7 @@ def _from_tables(tables: Sequence[InputFile], album: Album, findings: Findings) 
     if any(other.labels != first.labels for _, other in others):
         raise findings.question("label_file", list(found), "The label tables disagree.")
     if others:
-        # A correction to one table's columns would not fit the other.
+        # Offer no column roles: an option applies to both tables, and their columns may differ.
         findings.choices = {"generator": findings.choices["generator"]}
     findings.offer("label_file", by_name(tables), first_name)
     return first

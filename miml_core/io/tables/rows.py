@@ -29,6 +29,15 @@ _MAX_LINES = 3 * MAX_INSTANCES
 _MAX_LINE_LENGTH = 4_000_000
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 
+# openpyxl warns of formatting that it would lose on saving, and we never save. The filter is set
+# once, because changing filters during a read would affect other threads. Its other warnings pass.
+warnings.filterwarnings(
+    "ignore",
+    ".* extension is not supported|Workbook contains no (default )?style|Print area cannot be set"
+    "|Cannot parse header or footer",
+    module="openpyxl",
+)
+
 
 def may_be_readme(file: InputFile) -> bool:
     """A .txt that merely lies in a folder or zip is a readme more often than a table."""
@@ -114,10 +123,7 @@ def sheet_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
 @contextmanager
 def _parsing_workbook() -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            # They are about styles and extensions, which do not matter here.
-            warnings.filterwarnings("ignore", module="openpyxl")
-            yield
+        yield
     except Exception as error:  # openpyxl has no error type of its own for damage.
         raise MIMLError("This is not a whole Excel .xlsx file. Save or copy it again.") from error
 
@@ -139,5 +145,5 @@ def _numbered(sheet: Any) -> Iterator[Row]:
 def _as_text(value: object) -> str:
     if not isinstance(value, float):
         return "" if value is None else _clean(str(value))
-    # A fourth decimal keeps a true number from being taken for thousands, as in 1.234.
+    # 1.234 becomes 1.2340, so that the number parser cannot take its point for a thousands mark.
     return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(value).removesuffix(".0"))

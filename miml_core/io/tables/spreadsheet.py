@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-# Text that already starts with apostrophes gets one more, so that defusing can be undone.
+# A formula behind apostrophes matches too and gets one more, so the reader can always remove one.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 

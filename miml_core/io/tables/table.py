@@ -62,7 +62,8 @@ def read_table(file: InputFile, findings: Findings) -> Table:
         findings.notice(f"Skipped the text above the header, which is row {sample[start][0]}.")
     first_rows = zip(*(cells[:PREVIEW_ROWS] for cells in table.columns.values()), strict=True)
     findings.preview = (list(table.columns), list(first_rows))
-    # Marked labels cannot be mistaken, and refuse a sum by themselves.
+    # A row of sums would hide which columns are 0/1 labels. With `label:` headers there is nothing
+    # to hide: a sum in such a column is refused later, and a bag may be called "Total".
     if not any(name.startswith(LABEL_PREFIX) for name in table.columns):
         _refuse_totals(table)
     return table
@@ -83,7 +84,7 @@ def _header_position(sample: list[Row]) -> int:
             "There is only one column. Separate the cells by commas, semicolons or tabs."
         )
     _, usual = max((times, count) for count, times in Counter(filled).items() if count > 1)
-    # An index column has no name.
+    # A header may lack its first cell: pandas leaves the index column unnamed.
     full = [
         position
         for position, (_, cells) in enumerate(sample)
@@ -133,7 +134,7 @@ def _cells(
     named = max(position for position, name in enumerate(header, 1) if name)
     numbers: list[int] = []
     batches = []
-    # Concatenated files repeat the header.
+    # A table that was joined from several files repeats its header.
     rows = (row for row in rows if row[1] != header)
     while batch := list(islice(rows, 1 + _CELLS_A_BATCH // width)):
         check_counts(instances=len(numbers) + len(batch), features=width)
@@ -166,7 +167,7 @@ def _columns(header: list[str], cells: Texts) -> dict[str, Texts]:
 
 
 def _refuse_totals(table: Table) -> None:
-    """Sums would pass for an instance, and make 0/1 columns look like features."""
+    """A last row of sums would be read as an instance, and its 0/1 columns as features."""
     cells = next(cells for cells in table.columns.values() if cells[-1])
     if _TOTAL.fullmatch(keyword(cells[-1])) and (cells == cells[-1]).sum() == 1:
         raise MIMLError(
