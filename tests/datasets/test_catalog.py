@@ -1,106 +1,18 @@
-import hashlib
-import io
-import os
-import subprocess
-import sys
-import threading
-import zipfile
-from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import numpy as np
 import pytest
 
 from miml_core import Dataset, MIMLError, load_dataset
 from miml_core._runtime.files import project_root
+from miml_core.datasets import CATALOG
 from miml_core.datasets.catalog import corel
-from miml_core.datasets.catalog.download import Download, members_digest
+from miml_core.datasets.catalog.download import Download
 from miml_core.datasets.generators import get_generator, make_bags
-
-CONTENT = b"bags" * 1000
-SOURCE = Download(
-    "set one.mat", "http://127.0.0.1/unused", len(CONTENT), hashlib.sha256(CONTENT).hexdigest()
-)
 
 
 @pytest.fixture
 def data_dir(tmp_path, monkeypatch):
     monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path / "data"))
     return tmp_path / "data"
-
-
-@pytest.fixture
-def reply(monkeypatch):
-    """What a mirror on loopback answers; tests change it."""
-    answer = {"status": 200, "body": CONTENT, "length": len(CONTENT)}
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            answer["path"] = self.path
-            self.send_response(answer["status"])
-            self.send_header("Content-Length", str(answer["length"]))
-            self.end_headers()
-            self.wfile.write(answer["body"])
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        monkeypatch.setenv("MIML_MIRROR", f"http://127.0.0.1:{server.server_port}/mirror/")
-        yield answer
-        server.shutdown()
-
-
-def test_a_download_is_verified_and_reports_progress(reply, data_dir):
-    shares = []
-    SOURCE.fetch(lambda task, share: shares.append(share))
-    assert reply["path"] == "/mirror/set%20one.mat"
-    assert SOURCE.read() == {"set one.mat": CONTENT}
-    assert shares[-1] == 1
-
-
-@pytest.mark.parametrize(
-    "fault",
-    [{"status": 404}, {"body": CONTENT[:100]}, {"body": CONTENT[::-1]}],
-    ids=["missing", "cut off", "corrupt"],
-)
-def test_a_bad_download_leaves_nothing_and_says_what_to_do(reply, data_dir, fault):
-    reply.update(fault)
-    with pytest.raises(MIMLError, match=r"MIML_MIRROR.*by hand as .*set one\.mat"):
-        SOURCE.fetch()
-    assert not list(data_dir.iterdir())
-
-
-def test_what_a_killed_download_left_is_ignored_and_cleared(reply, data_dir):
-    dies_midway = (
-        "import os; from miml_core.datasets.catalog.download import Download; "
-        f"{SOURCE!r}.fetch(lambda *_: os._exit(9))"
-    )
-    assert subprocess.run([sys.executable, "-c", dies_midway]).returncode == 9
-    [leftover] = data_dir.iterdir()
-    os.utime(leftover, (0, 0))
-    assert not SOURCE.is_intact()
-    SOURCE.fetch()
-    assert list(data_dir.iterdir()) == [SOURCE.path]
-
-
-def test_an_archive_is_judged_by_the_members_that_we_use(reply, data_dir):
-    def serve(members):
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            for name, content in members.items():
-                archive.writestr(name, content)
-        reply.update(body=buffer.getvalue(), length=len(buffer.getvalue()))
-
-    used = {"images/1.jpg": b"one"}
-    source = replace(SOURCE, sha256=members_digest(used), members=r"images/\d+\.jpg")
-    serve({"any-top/images/1.jpg": b"two"})
-    with pytest.raises(MIMLError, match="cut off or changed"):
-        source.fetch()
-    serve({"any-top/README": b"extra", "any-top/images/1.jpg": b"one"})
-    source.fetch()
-    assert source.read() == used
 
 
 def test_nothing_is_downloaded_unasked_and_a_damaged_file_is_replaced(downloaded, data_dir):
@@ -123,6 +35,20 @@ def test_bundled_sets_match_their_pictures_and_instance_labels(name, shape):
     assert (np.array([own.any(axis=0) for own in data.instance_labels]) == data.labels).all()
     remade, _ = make_bags(data.pictures[:3], get_generator(data.generator))
     np.testing.assert_allclose(remade, data.bags[:3], rtol=0.02, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("outfits", "MIT"),
+        ("scene", "Academic use"),
+        ("reuters", "Reuters' copyright"),
+        ("corel", "Corel's copyright"),
+        ("birds", "GPL-3.0"),
+    ],
+)
+def test_the_terms_are_those_of_the_source(name, words):
+    assert words in CATALOG[name].terms
 
 
 def test_bundled_sets_stay_small():

@@ -1,12 +1,12 @@
-"""Verified downloads: fetch to a scratch file, check it, and only then move it into place."""
+"""Verified downloads: fetch a file, check it, and only then put it in place."""
 
 import hashlib
 import os
 import re
-import shutil
 import zipfile
 import zlib
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,8 +14,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import data_dir, replacing
 from miml_core._runtime.limits import check_unpacked
 from miml_core._runtime.progress import Progress, silent
-
-_TIMEOUT_SECONDS = 30
+from miml_core.io.web import TransferError, fetch_url
 
 
 @dataclass(frozen=True)
@@ -46,15 +45,12 @@ class Download:
             return f"{mirror.rstrip('/')}/{quote(self.name)}"
         return str(Path(mirror).expanduser() / self.name)
 
-    def verified(self, path: Path) -> dict[str, bytes] | None:
+    def verified(self, raw: bytes) -> dict[str, bytes] | None:
         """The content by member name (for a single file, by its own), or None if it is damaged."""
         if self.members is None:
-            content = {self.name: path.read_bytes()}
-            return (
-                content if hashlib.sha256(content[self.name]).hexdigest() == self.sha256 else None
-            )
+            return {self.name: raw} if hashlib.sha256(raw).hexdigest() == self.sha256 else None
         try:
-            with zipfile.ZipFile(path) as archive:
+            with zipfile.ZipFile(BytesIO(raw)) as archive:
                 named = {info.filename.partition("/")[2]: info for info in archive.infolist()}
                 used = {n: info for n, info in named.items() if re.fullmatch(self.members, n)}
                 check_unpacked(sum(info.file_size for info in used.values()))
@@ -64,37 +60,46 @@ class Download:
         return content if members_digest(content) == self.sha256 else None
 
     def read(self) -> dict[str, bytes]:
-        content = self.verified(self.path)
+        content = self.verified(self.path.read_bytes())
         if content is None:
             raise MIMLError(f"{self.path} is damaged. Download the set again to replace it.")
         return content
 
     def is_intact(self) -> bool:
-        return self.path.is_file() and self.verified(self.path) is not None
+        return self.path.is_file() and self.verified(self.path.read_bytes()) is not None
 
     def fetch(self, progress: Progress = silent) -> None:
-        by_hand = (
-            f"Try again, set MIML_MIRROR to a folder or URL that holds {self.name}, "
-            f"or save {self.url} by hand as {self.path}"
-        )
+        """Save the file. Nothing is written until it has arrived whole and been verified."""
+        try:
+            raw = self.receive(self.address, progress)
+        except TransferError as error:
+            raise MIMLError(
+                f"Could not get {self.address}. {error} You can also set MIML_MIRROR to a folder "
+                f"or URL that holds {self.name}, or save {self.url} by hand as {self.path}"
+            ) from error
         try:
             with replacing(self.path) as scratch:
-                self._copy_to(scratch, progress)
-                if self.verified(scratch) is None:
-                    raise MIMLError(f"{self.address} arrived cut off or changed. {by_hand}")
+                scratch.write_bytes(raw)
         except OSError as error:
-            reason = error.strerror or type(error).__name__
-            raise MIMLError(f"Could not get {self.address} ({reason}). {by_hand}") from error
+            raise MIMLError(
+                f"{self.path} cannot be written ({error.strerror}). Set MIML_DATA_DIR to a folder "
+                "that can."
+            ) from error
 
-    def _copy_to(self, scratch: Path, progress: Progress) -> None:
-        if _is_url(self.address):
-            import pooch
-
-            bar = _Bar(f"Downloading {self.name}", self.size, progress)
-            download = pooch.HTTPDownloader(bar, chunk_size=2**18, timeout=_TIMEOUT_SECONDS)
-            download(self.address, str(scratch), None)
+    def receive(self, address: str, progress: Progress = silent) -> bytes:
+        """The verified bytes from a URL or a path."""
+        task = f"Downloading {self.name}"
+        if _is_url(address):
+            raw = fetch_url(address, self.size, task, progress)
         else:
-            shutil.copyfile(self.address, scratch)
+            try:
+                raw = Path(address).read_bytes()
+            except OSError as error:
+                raise TransferError(f"It cannot be read ({error.strerror}).") from error
+        if self.verified(raw) is None:
+            raise TransferError("It arrived cut off or changed. Try again.")
+        progress(task, 1.0)
+        return raw
 
 
 def members_digest(content: dict[str, bytes]) -> str:
@@ -106,23 +111,3 @@ def members_digest(content: dict[str, bytes]) -> str:
 
 def _is_url(address: str) -> bool:
     return address.lower().startswith(("http://", "https://"))
-
-
-@dataclass
-class _Bar:
-    """The part of tqdm's interface that pooch calls."""
-
-    task: str
-    size: int
-    progress: Progress
-    received: int = 0
-
-    def update(self, count: int) -> None:
-        self.received += count
-        self.progress(self.task, min(1.0, self.received / self.size))
-
-    def reset(self) -> None:
-        pass
-
-    def close(self) -> None:
-        pass

@@ -75,8 +75,8 @@ CATALOG = {
     "reuters": CatalogEntry(
         "The kNN paper's news stories; an instance holds one passage's term counts. The file has "
         "no text and no label names: the names here are inferred from the corpus.",
-        f"From Reuters-21578, by {_LAMDA}",
-        "Research use.",
+        f"Made from Reuters-21578 (David D. Lewis) by {_LAMDA}",
+        "The articles are Reuters' copyright; research use only.",
         lambda _: published.load_reuters(),
         (addresses.REUTERS_BAGS, addresses.TEN_FOLDS),
     ),
@@ -91,7 +91,7 @@ CATALOG = {
     "birds": CatalogEntry(
         "Sound recordings labelled with bird species; an instance is a segment of the sound.",
         "Briggs et al., in the ARFF form of kdis-lab's MIML library.",
-        "No terms stated; treat as research use.",
+        "The repository that it comes from is licensed GPL-3.0.",
         lambda _: published.load_birds(),
         (addresses.BIRDS_BAGS,),
     ),
@@ -116,7 +116,28 @@ def needed_downloads(name: str) -> list[Download]:
 
 
 def load_dataset(name: str, *, download: bool = True, progress: Progress = silent) -> Dataset:
-    """A catalog set. With `download`, files that are missing or damaged are fetched first."""
+    """Load one of the data sets that have a name.
+
+    Args:
+        name: "outfits" or "earth", which are bundled, or one that is downloaded: "scene",
+            "scene-repaired", "reuters", "corel", "birds" or "msrc".
+        download: Whether to fetch files that are missing or damaged. They go to MIML_DATA_DIR.
+        progress: Called with what is being done and the share finished. It may raise to stop.
+
+    Returns:
+        The set with its presets, credit and terms. Its features are unscaled.
+
+    Raises:
+        MIMLError: The name is unknown, or the set's files cannot be had.
+
+    Example:
+        >>> from miml_core import load_dataset
+        >>> data = load_dataset("outfits")
+        >>> data
+        Dataset('outfits': 1000 bags, 4000 instances, 36 features, 8 labels)
+        >>> data.presets.scaling
+        'standard'
+    """
     entry = catalog_entry(name)
     if download:
         for file in needed_downloads(name):
