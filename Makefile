@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
-.PHONY: run test lint benchmark
+.PHONY: run test lint benchmark check-downloads
 
 run: $(VENV)/.app
 	$(BIN)/miml app $(ARGS)
@@ -14,17 +15,38 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+check-downloads: $(VENV)/.app
+	$(BIN)/python -m tests.datasets.check_downloads
 
-$(VENV)/.app: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --editable .
+# A failed try can leave an environment without pip, or with too old a Python. So each install
+# checks the environment first, and sets it up again if it is of no use.
+define install
+@$(BIN)/python -c 'import pip; $(RECENT)' 2>/dev/null || { \
+  $(PYTHON) -c '$(RECENT)' || { \
+    echo "MIML Explorer needs Python 3.11 or later, and $(PYTHON) is older or missing." \
+      "Install one and name it, as in: make run PYTHON=python3.12" >&2; exit 1; }; \
+  if [ -f $(VENV)/pyvenv.cfg ]; then rm -f $(BIN)/python* $(VENV)/.app $(VENV)/.dev; fi; \
+  $(PYTHON) -m venv $(VENV) || { \
+    echo "$(PYTHON) could not set up $(VENV) with pip. On Debian or Ubuntu, run:" \
+      "sudo apt install python3-venv. Then run make again." >&2; exit 1; }; }
+@echo Installing into $(VENV)
+@$(BIN)/python -m pip install --editable $(1) || { \
+  echo "The packages could not be installed: see pip's message above." \
+    "Check your connection, then run make again." >&2; exit 1; }
+endef
+
+# No recipe: if the interpreter has gone, as after an upgrade, the install runs again.
+$(BIN)/python:
+
+$(VENV)/.app: requirements.txt pyproject.toml $(BIN)/python
+	$(call install,.)
 	touch $@
 
-$(VENV)/.dev: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --editable ".[dev,dask]"
+$(VENV)/.dev: requirements.txt pyproject.toml $(BIN)/python
+	$(call install,".[dev,dask]")
 	touch $@ $(VENV)/.app
