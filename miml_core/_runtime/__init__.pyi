@@ -1,5 +1,4 @@
 from . import limits as limits
-from .cache import process_cache as process_cache
 from .errors import MIMLError as MIMLError
 from .files import data_dir as data_dir
 from .progress import Progress as Progress

@@ -4,13 +4,11 @@ import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
-from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
-DEFAULT_BUDGET_BYTES = 600 * 2**20
 _BYTES_AN_OBJECT = 100
 _log = logging.getLogger(__name__)
 
@@ -18,7 +16,7 @@ _log = logging.getLogger(__name__)
 class Cache:
     """Drops the least recently used values first. Values are shared: treat them as read-only."""
 
-    def __init__(self, budget_bytes: int = DEFAULT_BUDGET_BYTES) -> None:
+    def __init__(self, budget_bytes: int) -> None:
         self.budget_bytes = budget_bytes
         self.used_bytes = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
@@ -27,10 +25,6 @@ class Cache:
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._entries
-
-    def __reduce__(self) -> tuple[Callable[[], "Cache"], tuple[()]]:
-        # Sent to a worker, a cache becomes that worker's own, which its tasks then share.
-        return process_cache, ()
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         """If the thread computing `key` fails or is abandoned, one that waited takes over."""
@@ -53,6 +47,12 @@ class Cache:
             with self._lock:
                 self._running.pop(key).set()
 
+    def discard(self, unwanted: Callable[[Any], bool]) -> None:
+        """Drop the values whose keys are `unwanted`."""
+        with self._lock:
+            for key in list(filter(unwanted, self._entries)):
+                self.used_bytes -= self._entries.pop(key)[1]
+
     def _store(self, key: Hashable, value: Any) -> None:
         size = _bytes_held(value, set())
         with self._lock:
@@ -62,13 +62,8 @@ class Cache:
                 self.used_bytes -= self._entries.popitem(last=False)[1][1]
 
 
-@cache
-def process_cache() -> Cache:
-    return Cache()
-
-
 def _bytes_held(value: Any, seen: set[int]) -> int:
-    if id(value) in seen or isinstance(value, Cache | type):
+    if id(value) in seen or isinstance(value, Cache | type) or callable(value):
         return 0
     seen.add(id(value))
     if isinstance(value, np.ndarray):

@@ -5,7 +5,16 @@ from numbers import Integral
 
 
 class MIMLError(ValueError):
-    """Something the user can put right. The message is one line: what, where, and the fix."""
+    """Something the user can put right. The message is one line: what, where, and the fix.
+
+    Example:
+        >>> from miml_core import bag_distances
+        >>> try:
+        ...     bag_distances([])
+        ... except MIMLError as error:
+        ...     print(error)
+        There are no bags. At least one is needed.
+    """
 
 
 def require_choice(what: str, value: object, choices: Collection[str]) -> None:

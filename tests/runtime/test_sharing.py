@@ -12,7 +12,7 @@ from miml_core._runtime.threads import single_blas_thread
 
 
 def test_equal_requests_are_computed_once():
-    cache, calls, everyone = Cache(), [], threading.Barrier(8)
+    cache, calls, everyone = Cache(10**6), [], threading.Barrier(8)
 
     def visit(_):
         everyone.wait()
@@ -24,7 +24,7 @@ def test_equal_requests_are_computed_once():
 
 
 def test_a_waiting_visitor_takes_over_abandoned_work():
-    cache, started, leave = Cache(), threading.Event(), threading.Event()
+    cache, started, leave = Cache(10**6), threading.Event(), threading.Event()
 
     def abandoned():
         started.set()

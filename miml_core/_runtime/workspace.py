@@ -1,0 +1,131 @@
+"""Where computed things are kept.
+
+Working values, such as distance matrices, are large and can be made again. Results are small and
+took long. Each kind has a cache of its own, so neither pushes the other out, and results can go to
+disk as well.
+"""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from miml_core._runtime.cache import Cache
+from miml_core._runtime.files import data_dir
+from miml_core._runtime.keys import code_key, key_of
+from miml_core._runtime.results import (
+    DISK_BUDGET_BYTES,
+    Arrays,
+    read_result,
+    trim_results,
+    write_result,
+)
+
+T = TypeVar("T")
+PUBLIC = "public"
+WORKING_BUDGET_BYTES = 600 * 2**20
+RESULTS_BUDGET_BYTES = 200 * 2**20
+_BYTES_BETWEEN_TRIMS = DISK_BUDGET_BYTES // 20
+_RESULT_CODE = ("datasets", "neighbors", "models", "evaluation"), ("numpy", "scipy", "scikit-learn")
+
+
+@dataclass(eq=False)
+class Memory:
+    """What workspaces share: the budgets hold for all of them together."""
+
+    working: Cache = field(default_factory=lambda: Cache(WORKING_BUDGET_BYTES))
+    results: Cache = field(default_factory=lambda: Cache(RESULTS_BUDGET_BYTES))
+    erased_scopes: set[str] = field(default_factory=set)
+    disk_faults: dict[Path | None, str] = field(default_factory=dict)
+    bytes_until_trim: int = 0
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Keys come from `key_of`. Values are shared between threads: treat them as read-only.
+
+    Args:
+        scope: whose values these are. Scopes share nothing, and can be erased one by one.
+        folder: where results outlive the process, if anywhere.
+    """
+
+    scope: str = PUBLIC
+    folder: Path | None = None
+    memory: Memory = field(default_factory=Memory)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Sent to a worker, it uses that worker's memory, which the worker's tasks then share.
+        return process_workspace, (self.scope, False)
+
+    def cached(self, key: str, compute: Callable[[], T]) -> T:
+        """A working value. Threads that ask at once wait for one computation."""
+        return self._get(self.memory.working, key, compute)
+
+    def is_cached(self, key: str) -> bool:
+        return (self.scope, key) in self.memory.working
+
+    def result(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        return self._get(
+            self.memory.results, key, lambda: self._read(key) or self._write(key, compute())
+        )
+
+    def has_result(self, key: str) -> bool:
+        if (self.scope, key) in self.memory.results:
+            return True
+        arrays = self._read(key)
+        return arrays is not None and bool(self.result(key, lambda: arrays))
+
+    @property
+    def disk_fault(self) -> str | None:
+        """Why results are in memory only, if the last one could not be written."""
+        return self.memory.disk_faults.get(self.folder)
+
+    def erase(self) -> None:
+        """Forget the scope for good, including whatever is still being computed for it."""
+        self.memory.erased_scopes.add(self.scope)
+        for kept in (self.memory.working, self.memory.results):
+            kept.discard(lambda key: key[0] == self.scope)
+        if self.folder:
+            shutil.rmtree(self.folder / self.scope, ignore_errors=True)
+
+    def _get(self, kept: Cache, key: str, compute: Callable[[], T]) -> T:
+        value = kept.get((self.scope, key), compute)
+        if self.scope in self.memory.erased_scopes:
+            self.erase()
+        return value
+
+    def _path(self, folder: Path, key: str) -> Path:
+        return folder / self.scope / f"{key_of(code_key(*_RESULT_CODE), key)}.npz"
+
+    def _read(self, key: str) -> Arrays | None:
+        return read_result(self._path(self.folder, key)) if self.folder else None
+
+    def _write(self, key: str, arrays: Arrays) -> Arrays:
+        if self.folder is None:
+            return arrays
+        memory = self.memory
+        try:
+            write_result(self._path(self.folder, key), arrays)
+            memory.disk_faults.pop(self.folder, None)
+            memory.bytes_until_trim -= sum(array.nbytes for array in arrays.values())
+            if memory.bytes_until_trim < 0:
+                memory.bytes_until_trim = _BYTES_BETWEEN_TRIMS
+                trim_results(self.folder)
+        except OSError as error:
+            memory.disk_faults[self.folder] = (
+                f"Results cannot be saved in {self.folder} ({error.strerror}), so they last only "
+                "while this program runs. Set MIML_DATA_DIR to a folder that can be written."
+            )
+        return arrays
+
+
+@cache
+def _process_memory() -> Memory:
+    return Memory()
+
+
+def process_workspace(scope: str = PUBLIC, on_disk: bool = True) -> Workspace:
+    """A workspace on the memory that this whole process shares."""
+    return Workspace(scope, data_dir() / "results" if on_disk else None, _process_memory())

@@ -1,0 +1,94 @@
+import time
+
+import pytest
+
+from miml_core._runtime import jobs
+from miml_core._runtime.jobs import QUICK, SLOW, JobBoard, Request, Unwanted
+
+
+@pytest.fixture
+def board():
+    board = JobBoard()
+    for visitor in ("ann", "bob"):
+        board.open_tab(visitor, "tab")
+    yield board
+    board.abandon()
+
+
+def endless(key, lane=QUICK, **options):
+    def work(job):
+        while True:
+            job.report("Working", 0.5)
+            time.sleep(0.001)
+
+    return Request(key, key, work, lane, **options)
+
+
+def has_ended(job):
+    return isinstance(job.future.exception(30), Unwanted)
+
+
+def goes_on(job):
+    job.report("Asked from outside", 0.5)  # raises if nobody wants it
+    return not job.done
+
+
+def test_equal_requests_share_a_job_which_ends_with_the_last_who_wants_it(board):
+    [job], [same] = (board.claim(name, "tab", "sweep", [endless("a")]) for name in ("ann", "bob"))
+    assert job is same
+    board.stop("ann")
+    assert goes_on(job) and board.running("ann") == [] and board.running("bob") == [job]
+    assert (
+        board.decision("ann", job.request) is False and board.decision("bob", job.request) is None
+    )
+    board.stop("bob")
+    assert has_ended(job)
+
+
+def test_a_new_request_ends_the_old_one_of_the_same_purpose_only(board):
+    [old] = board.claim("ann", "tab", "sweep", [endless("a")])
+    [other] = board.claim("ann", "tab", "compare", [endless("b")])
+    [new] = board.claim("ann", "tab", "sweep", [endless("c")])
+    assert has_ended(old) and set(board.running("ann")) == {other, new}
+    assert goes_on(board.claim("ann", "tab", "sweep", [endless("a")])[0])
+
+
+def test_two_tabs_of_a_browser_do_not_end_each_others_work(board):
+    board.open_tab("ann", "second")
+    [first] = board.claim("ann", "tab", "sweep", [endless("a")])
+    board.claim("ann", "second", "sweep", [endless("b")])
+    assert goes_on(first)
+
+
+def test_work_survives_a_reload_but_not_leaving(board, monkeypatch):
+    [job] = board.claim("ann", "tab", "compare", [endless("a")])
+    board.close_tab("ann", "tab")
+    board.open_tab("ann", "reloaded")
+    monkeypatch.setattr(jobs, "GRACE_SECONDS", 0)
+    assert goes_on(job) and board.running("ann") == [job]
+    board.close_tab("ann", "reloaded")
+    assert has_ended(job)
+
+
+def test_slow_jobs_queue_and_quick_ones_pass_them(board):
+    [first] = board.claim("ann", "tab", "compare", [endless("a", SLOW)])
+    [second] = board.claim("bob", "tab", "compare", [Request("b", "b", lambda _: "slow", SLOW)])
+    [quick] = board.claim("bob", "tab", "sweep", [Request("c", "c", lambda _: "quick")])
+    assert quick.future.result(30) == "quick" and not second.done
+    board.stop("ann")
+    assert has_ended(first) and second.future.result(30) == "slow"
+
+
+def test_a_failure_is_kept_until_the_visitor_asks_again(board):
+    tries = []
+    request = Request("a", "a", lambda _: tries.append(1) or 1 / (len(tries) - 1))
+    for _ in range(2):
+        assert board.claim("ann", "tab", "get", [request])[0].future.exception(30)
+    board.approve("ann", [request])
+    assert board.claim("ann", "tab", "get", [request])[0].future.result(30) == 1
+
+
+def test_abandoning_a_scope_ends_its_jobs_alone(board):
+    mine, public = board.claim("ann", "tab", "sweep", [endless("a", scope="own"), endless("a")])
+    board.abandon("own")
+    assert has_ended(mine) and goes_on(public)
