@@ -12,6 +12,7 @@ from .explain.matches import match_instances as match_instances
 from .explain.prediction import explain_prediction as explain_prediction
 from .io.reading import read_dataset as read_dataset
 from .io.writing import write_dataset as write_dataset
+from .models.bag_scaler import BagScaler as BagScaler
 from .models.base import MIMLClassifier as MIMLClassifier
 from .models.citation_knn import CitationKNN as CitationKNN
 from .models.label_prior import LabelPrior as LabelPrior
@@ -20,7 +21,12 @@ from .models.miml_knn import MIMLkNN as MIMLkNN
 from .models.mimlboost import MIMLBoost as MIMLBoost
 from .models.mimlrbf import MIMLRBF as MIMLRBF
 from .models.mimlsvm import MIMLSVM as MIMLSVM
+from .models.parameters import OneOf as OneOf
+from .models.parameters import Positive as Positive
+from .models.parameters import Switch as Switch
+from .models.parameters import Whole as Whole
 from .models.pooled_logistic import PooledLogistic as PooledLogistic
 from .neighbors.distances import bag_distances as bag_distances
+from .neighbors.sharing import distances_between as distances_between
 
 __version__: str

@@ -3,14 +3,7 @@
 import streamlit as st
 
 from miml_core.evaluation import MEASURES, PAPER_MEASURES, Comparison, make_entries, outcome_rows
-from miml_core.models import (
-    ALGORITHMS,
-    DEFAULT_COMPARISON,
-    METRIC_SUFFIX,
-    configurable,
-    split_name,
-    title_of,
-)
+from miml_core.models import ALGORITHMS, DEFAULT_COMPARISON, title_of
 from miml_core.reporting import (
     BEST_MARK,
     compare_command,

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from miml_core.evaluation import fold_seconds
 from miml_core.models import Iteration, parameter_of, title_of
 from pages.ui import controls, display, parameters, sidebar
 from pages.ui.gate import Gate

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from miml_core.evaluation import fold_seconds
 from miml_core.explain import SideBySide
 from pages.ui import controls, display, parameters, sidebar, state
 from pages.ui.gate import Gate

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from miml_core._runtime import MIMLError, process_cache
+from miml_core._runtime import MIMLError
 from miml_core.datasets import CATALOG
 from miml_core.models import title_of
 from miml_core.papers import SECTIONS, Lab

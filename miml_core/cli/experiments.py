@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -13,19 +13,22 @@ from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core.cli import complain
 from miml_core.cli.data import from_catalog, load
 from miml_core.cli.output import markdown_table, plain_table, progress_bar, show
-from miml_core.evaluation.comparison import Comparison, Failure, Outcome, make_entries, outcome_rows
+from miml_core.evaluation.comparison import Comparison, Failure, Outcome, outcome_rows
 from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
+from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
+from miml_core.evaluation.significance import no_better_than_prior
 from miml_core.evaluation.sweeps import Sweep, best_cell, summarize_sweep
-from miml_core.models.registry import title_of
+from miml_core.models.registry import REFERENCE, title_of
 from miml_core.papers.lab import Lab
 from miml_core.papers.sections import SECTIONS
-from miml_core.reporting.tables import (
-    BEST_MARK,
-    duration,
-    quality_table,
-    time_table,
+from miml_core.reporting.numbers import duration, fixed
+from miml_core.reporting.tables import BEST_MARK, quality_table, time_table
+from miml_core.reporting.words import (
+    describe_experiment,
+    describe_parameters,
+    prior_note,
     unranked_note,
 )
 
@@ -52,7 +55,9 @@ def _warn_if_long(seconds: float) -> None:
         complain("note", f"this takes roughly {duration(seconds)}; --sample N makes it shorter.")
 
 
-def _print_csv(rows: pd.DataFrame) -> None:
+def _print_csv(rows: pd.DataFrame, arguments: Namespace, experiment: Experiment) -> None:
+    if arguments.sample is not None:
+        complain("note", f"these rows are of {experiment.data.name}.")
     rows.to_csv(sys.stdout, index=False, lineterminator="\n")
 
 
@@ -70,17 +75,17 @@ def sweep(arguments: Namespace) -> None:
     with progress_bar() as progress:
         rows = pd.concat(plan.folds(progress)).sort_values(["r", "c", "fold"])
     if arguments.csv:
-        _print_csv(rows)
+        _print_csv(rows, arguments, experiment)
         return
     summary = summarize_sweep(rows)
     table = summary[["r", "c"]].astype(str)
-    for metric in PAPER_MEASURES:
-        table[MEASURES[metric].heading] = summary[metric].map("{:.3f}".format)
-    show(f"{title_of(arguments.algorithm)} on {experiment.data.name}: {experiment.describe()}\n")
+    for measure in PAPER_MEASURES:
+        table[MEASURES[measure].heading] = summary[measure].map(fixed)
+    show(f"{title_of(arguments.algorithm)} on {describe_experiment(experiment)}\n")
     show(plain_table(table))
     if (best := best_cell(summary, "average_precision")) is not None:
         show(
-            f"\nBest average precision: {best['average_precision']:.3f} at r = {best['r']:.0f}, "
+            f"\nBest average precision: {fixed(best['average_precision'])} at r = {best['r']:.0f}, "
             f"c = {best['c']:.0f}. Picking it on these same folds is optimistic."
         )
     _note_unranked(rows.drop_duplicates("fold"))
@@ -105,35 +110,39 @@ def _cluster(address: str) -> Iterator[None]:
 def compare(arguments: Namespace) -> None:
     if arguments.jobs != -1:
         require_count("--jobs", arguments.jobs, 1)
-    experiment = _experiment(arguments)
-    entries = make_entries(
-        experiment, arguments.algorithms, _parameters(arguments), r=arguments.r, c=arguments.c
-    )
+    experiment, asked = _experiment(arguments), list(arguments.algorithms)
+    # A table for reading gets the reference row; a program gets only the rows that it asked for.
+    names = asked + [REFERENCE] * bool(asked and not arguments.csv)
+    entries = make_entries(experiment, names, _parameters(arguments), r=arguments.r, c=arguments.c)
     comparison = Comparison(experiment)
     _warn_if_long(comparison_seconds(comparison, entries))
-    outcomes: list[Outcome] = []
-    failures: dict[str, str] = {}
     cluster = _cluster(arguments.scheduler) if arguments.scheduler else nullcontext()
     with cluster, progress_bar() as progress:
-        for result in comparison.run(entries, arguments.jobs):
-            if isinstance(result, Failure):
-                failures.setdefault(result.entry.name, result.message)
-            else:
-                outcomes.append(result)
-                progress("Comparing", len(outcomes) / len(entries) / len(experiment.splits))
+        results = list(comparison.run(entries, arguments.jobs, progress))
+    failures = {one.entry.name: one.message for one in results if isinstance(one, Failure)}
+    outcomes = [r for r in results if isinstance(r, Outcome) and r.entry.name not in failures]
 
-    rows = outcome_rows((one for one in outcomes if one.entry.name not in failures), entries)
-    if len(rows) and arguments.csv:
-        _print_csv(rows)
-    elif len(rows):
-        show(f"{experiment.data.name}: {experiment.describe()}\n")
-        show(plain_table(quality_table(rows, PAPER_MEASURES).merge(time_table(rows))))
-        show(
-            f"\nMean ± deviation over the folds; {BEST_MARK} is the best. Times include distances."
-        )
-        _note_unranked(rows.drop_duplicates("fold"))
+    if not failures.keys() >= set(asked):
+        rows = outcome_rows(outcomes, entries)
+        if arguments.csv:
+            _print_csv(rows, arguments, experiment)
+        else:
+            _show_comparison(rows, experiment, entries)
     if failures:
         raise MIMLError(_failure_line([e.name for e in entries if e.name in failures], failures))
+
+
+def _show_comparison(rows: pd.DataFrame, experiment: Experiment, entries: Sequence[Entry]) -> None:
+    show(f"{describe_experiment(experiment)}\n")
+    show(plain_table(quality_table(rows, PAPER_MEASURES).merge(time_table(rows))))
+    show(f"\nMean ± deviation over the folds; {BEST_MARK} is the best. Times include distances.")
+    for note in (
+        describe_parameters(entries),
+        prior_note(no_better_than_prior(rows, PAPER_MEASURES)),
+    ):
+        if note:
+            show(note)
+    _note_unranked(rows.drop_duplicates("fold"))
 
 
 def _failure_line(names: list[str], messages: dict[str, str]) -> str:
@@ -150,12 +159,18 @@ def reproduce(arguments: Namespace) -> None:
     with progress_bar() as progress:
         names = dict.fromkeys(name for section in sections for name in section.datasets)
         lab = Lab({name: from_catalog(name, progress) for name in names})
+    as_text = markdown_table if arguments.markdown else plain_table
     for section in sections:
         with progress_bar() as progress:
-            for job, share in lab.run(section.jobs):
-                progress(f"{title_of(job.algorithm)} on {job.dataset}", share)
-            table = section.table(lab)
-        body = markdown_table(table) if arguments.markdown else plain_table(table)
-        heading = f"## {section.title}" if arguments.markdown else section.title
-        notes = " ".join([f"Published figures: {section.paper}.", *section.notes])
-        show(f"{heading}\n\n{body}\n\n{notes}\n")
+            list(lab.compute(section.runs, progress))
+        parts = [
+            f"## {section.title}" if arguments.markdown else section.title,
+            as_text(section.table(lab)),
+            " ".join([f"Published figures: {section.paper}.", *section.notes]),
+        ]
+        if section.context:
+            sentence, table = section.context(lab)
+            parts += [sentence, as_text(table)]
+        show("\n\n".join(parts) + "\n")
+    if lab.workspace.disk_fault:
+        complain("note", lab.workspace.disk_fault)

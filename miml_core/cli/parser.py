@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.hosting import UPLOAD_DAYS, UPLOAD_QUOTA_MB
 from miml_core.datasets.choices import C_GRID, DISTANCES, R_GRID, SCALINGS
 from miml_core.io.options import ReadOptions
 from miml_core.models.registry import ALGORITHMS, DEFAULT_COMPARISON, parameter_of
@@ -29,6 +30,12 @@ def _numbers(text: str) -> list[int]:
 
 def _folds(text: str) -> int | str:
     return int(text) if text.isdecimal() else text.lower()
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    return int(text)
 
 
 def _port(text: str) -> int:
@@ -101,6 +108,26 @@ def build_parser() -> argparse.ArgumentParser:
     _add_data(app, "*")
     app.add_argument("--port", type=_port, help="default: 8501, or the next free one")
     app.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves the whole network")
+    uploads = app.add_argument_group("visitors' own sets")
+    uploads.add_argument(
+        "--upload-quota",
+        type=_count,
+        default=UPLOAD_QUOTA_MB,
+        metavar="MB",
+        help="for each browser (default: %(default)s)",
+    )
+    uploads.add_argument(
+        "--upload-days",
+        type=_count,
+        default=UPLOAD_DAYS,
+        metavar="N",
+        help="delete a set after so many days unused (default: %(default)s)",
+    )
+    uploads.add_argument(
+        "--uploads-in-memory",
+        action="store_true",
+        help="write neither uploads nor their results to disk; they end with the server",
+    )
 
     fetch = command("fetch", "data", "download catalog sets")
     fetch.add_argument("names", nargs="+", type=str.lower, metavar="NAME")

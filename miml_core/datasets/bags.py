@@ -61,8 +61,8 @@ def as_bags(bags: Any, ids: Sequence[str] | None = None) -> CheckedBags:
 
 
 def as_labels(labels: Any, n_bags: int | None = None) -> Bools:
-    """A (bags, labels) boolean matrix from booleans, 0/1 or ±1."""
-    values = np.asarray(labels)
+    """A (bags, labels) boolean matrix from booleans, 0/1 or ±1, dense or sparse."""
+    values = dense(labels)
     if values.ndim != 2 or values.shape[1] == 0 or n_bags not in (None, len(values)):
         rows = "bags" if n_bags is None else n_bags
         raise MIMLError(f"Labels have shape {values.shape}; expected ({rows}, labels).")
@@ -72,6 +72,10 @@ def as_labels(labels: Any, n_bags: int | None = None) -> Bools:
     if not ((present | (values == 0)).all() or (present | (values == -1)).all()):
         raise MIMLError("Labels must be all booleans, all 0/1 or all ±1.")
     return np.asarray(present)
+
+
+def dense(labels: Any) -> NDArray[Any]:
+    return np.asarray(labels.toarray() if hasattr(labels, "toarray") else labels)
 
 
 def require_same_features(bags: Bags, expected: int) -> None:

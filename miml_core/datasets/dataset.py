@@ -1,6 +1,5 @@
 """The Dataset type. Everything is validated here, once."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
+from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import (
     Bags,
@@ -55,7 +55,7 @@ class Regions:
 class Dataset:
     """Bags of instances, and the labels of each bag.
 
-    Attributes:
+    Args:
         bags: (instances, features) arrays, unscaled.
         labels: (bags, labels) booleans; 0/1 and ±1 are accepted.
         label_names, feature_names, bag_ids: numbered from 1 when not given.
@@ -65,6 +65,12 @@ class Dataset:
         instance_labels: (instances, labels) booleans a bag.
         folds: the published fold in which each bag is tested, from 0; -1 for never.
         bag_notes: a warning to show with a bag, by its index.
+        name, description, credit, terms: what pages and exports say about the set.
+        presets: the scaling, bag distance and parameters that experiments default to.
+
+    Example:
+        >>> Dataset([[[0, 1], [2, 3]], [[4, 5]]], [[1, 0], [1, 1]], ["sea", "sun"], "mine")
+        Dataset('mine': 2 bags, 3 instances, 2 features, 2 labels)
     """
 
     bags: Bags
@@ -145,12 +151,8 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of everything that a score depends on: the key of every cache."""
-        content = hashlib.sha256(repr((self.labels.shape, self.n_features)).encode())
-        for array in (self.sizes, self.labels, self.folds, *self.bags):
-            if array is not None:
-                content.update(array.tobytes())
-        return content.hexdigest()
+        """A hash of everything that a score depends on."""
+        return key_of(self.bags, self.labels, self.folds)
 
     def find(self, typed: str) -> int | None:
         """The bag with this id, which may be typed with spaces around it or a leading "#"."""
@@ -183,12 +185,15 @@ class Dataset:
         )
 
     def sample(self, size: int, seed: int = 0) -> "Dataset":
-        """A seeded random subsample, in the original order."""
+        """A seeded random subsample, in the original order. Its name says that it is one."""
         require_count("A subsample's size", size, 2)
         require_count("The seed", seed, 0)
         if size >= len(self):
             return self
-        return self.subset(np.sort(np.random.default_rng(seed).permutation(len(self))[:size]))
+        return replace(
+            self.subset(np.sort(np.random.default_rng(seed).permutation(len(self))[:size])),
+            name=f"{self.name} (subsample of {size:,} of {len(self):,} bags, seed {seed})",
+        )
 
 
 def _names(given: Sequence[str], count: int, what: str, prefix: str) -> list[str]:

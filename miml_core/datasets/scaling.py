@@ -42,6 +42,18 @@ class Scaler:
 
 
 def scale_bags(bags: Bags, scaling: str) -> Bags:
-    """Scale by "none", "minmax" or "standard" (per feature), or "unit" (per instance)."""
+    """Scale a whole set by its own statistics.
+
+    The scaling is fitted anew to whatever it gets, so new bags put through it do not match the
+    training bags, and a model scores them badly. For those, put a `BagScaler` in a pipeline.
+
+    Args:
+        bags: (instances, features) arrays.
+        scaling: "none", "minmax" or "standard" (per feature), or "unit" (per instance).
+
+    Example:
+        >>> [bag.tolist() for bag in scale_bags([[[0], [5]], [[10]]], "minmax")]
+        [[[0.0], [0.5]], [[1.0]]]
+    """
     bags = as_bags(bags)
     return Scaler.fit(bags, scaling).transform(bags)

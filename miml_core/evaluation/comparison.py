@@ -1,6 +1,7 @@
 """Several algorithms on the same folds."""
 
-from collections.abc import Generator, Hashable, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,44 +9,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
-from miml_core._runtime.results import ResultStore
+from miml_core._runtime.results import Arrays
 from miml_core._runtime.threads import single_blas_thread
+from miml_core._runtime.timing import Stopwatch
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.experiment import Experiment, Overrides, Values
-from miml_core.evaluation.measures import evaluate
-from miml_core.models.registry import DEFAULT_COMPARISON, configurable, split_name
-from miml_core.neighbors.sharing import Stopwatch
-
-
-@dataclass(frozen=True)
-class Entry:
-    """An algorithm with all its parameters settled."""
-
-    name: str
-    algorithm: str
-    values: Values
-    metric: Values | None
-
-    @classmethod
-    def of(cls, experiment: Experiment, name: str, parameters: Overrides | None = None) -> "Entry":
-        base, learned = split_name(name)
-        metric = experiment.values("metric", parameters) if learned else None
-        return cls(name, base, experiment.values(base, parameters), metric)
+from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
+from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.measures import MEASURES, evaluate, label_report
+from miml_core.models.base import BagEstimator
+from miml_core.models.pipelines import scores_and_labels, steps_of
+from miml_core.models.registry import DEFAULT_COMPARISON
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One entry on one fold. The times count distances as if nothing had been shared."""
+    """One entry on one fold. The times count shared work as if nothing had been shared."""
 
     entry: Entry
     fold: int
     labels: Bools
     scores: Floats
     predicted: Bools
+    measures: dict[str, float]
     train_seconds: float
     test_seconds: float
 
@@ -53,7 +44,7 @@ class Outcome:
         return {
             "algorithm": self.entry.name,
             "fold": self.fold + 1,
-            **evaluate(self.labels, self.scores, self.predicted),
+            **self.measures,
             "train_seconds": self.train_seconds,
             "test_seconds": self.test_seconds,
         }
@@ -74,21 +65,16 @@ class Failure:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Runs entries on an experiment's folds. With a `store`, results outlive the process."""
+    """Runs entries on an experiment's folds, and keeps each fold's result in its workspace."""
 
     experiment: Experiment
-    store: ResultStore | None = None
 
-    def _key(self, entry: Entry, fold: int) -> Hashable:
-        return self.experiment.key, "outcome", fold, entry, self.store is not None
+    def _key(self, entry: Entry, fold: int) -> str:
+        return key_of(self.experiment.key, "outcome", entry.key, fold)
 
     def missing_folds(self, entry: Entry) -> list[int]:
-        keys = (self._key(entry, fold) for fold in range(len(self.experiment.splits)))
-        return [
-            fold
-            for fold, key in enumerate(keys)
-            if key not in self.experiment.cache and not (self.store and key in self.store)
-        ]
+        folds, workspace = range(len(self.experiment.splits)), self.experiment.workspace
+        return [fold for fold in folds if not workspace.has_result(self._key(entry, fold))]
 
     def finished(self, entry: Entry) -> list[Outcome]:
         missing = self.missing_folds(entry)
@@ -96,91 +82,101 @@ class Comparison:
         return [self.outcome(entry, fold) for fold in folds if fold not in missing]
 
     def run(
-        self, entries: Sequence[Entry], n_jobs: int = -1
+        self, entries: Sequence[Entry], n_jobs: int = -1, progress: Progress = silent
     ) -> Generator[Outcome | Failure, None, None]:
         """Yield results as they come: those at hand first. Closing the iterator stops the run."""
-        tasks = []
-        for entry in entries:
-            yield from self.finished(entry)
-            tasks += [(entry, fold) for fold in self.missing_folds(entry)]
-        # Entries with a metric go fold by fold, so that they meet its distances still cached.
-        tasks.sort(key=lambda task: -1 if task[0].metric is None else task[1])
-        if tasks:
-            # Threads by default: they share the cache, and the heavy loops release the GIL.
-            parallel = Parallel(
-                n_jobs,
-                prefer="threads",
-                return_as="generator_unordered",
-                batch_size=1,
-                pre_dispatch="n_jobs",
-            )
-            yield from parallel(delayed(self._attempt)(*task) for task in tasks)
+        at_hand = [outcome for entry in entries for outcome in self.finished(entry)]
+        done = {(outcome.entry, outcome.fold) for outcome in at_hand}
+        folds = range(len(self.experiment.splits))
+        tasks = [(entry, fold) for entry in entries for fold in folds if (entry, fold) not in done]
+        # Pipelines go last, and take each fold together: they may start with the same steps, and
+        # can share the distances after those only while the cache still holds them.
+        tasks.sort(key=lambda task: task[1] if len(steps_of(task[0].estimator)) > 1 else -1)
+        yield from at_hand
+        if not tasks:
+            return
+        total = len(entries) * len(folds)
+        progress("Cross-validating", len(at_hand) / total)
+        # Threads by default: they share the workspace, and the heavy loops release the GIL.
+        parallel = Parallel(
+            n_jobs,
+            prefer="threads",
+            return_as="generator_unordered",
+            batch_size=1,
+            pre_dispatch="n_jobs",
+        )
+        with closing(parallel(delayed(self._attempt)(*task) for task in tasks)) as results:
+            for count, result in enumerate(results, len(at_hand) + 1):
+                yield result
+                progress("Cross-validating", count / total)
+
+    def complete(
+        self, entries: Sequence[Entry], n_jobs: int = -1, progress: Progress = silent
+    ) -> list[Outcome]:
+        """As `run`, but the first failure is raised."""
+        outcomes = []
+        with closing(self.run(entries, n_jobs, progress)) as results:
+            for result in results:
+                if isinstance(result, Failure):
+                    raise result.error
+                outcomes.append(result)
+        return outcomes
 
     def _attempt(self, entry: Entry, fold: int) -> Outcome | Failure:
         try:
             return self.outcome(entry, fold)
         except Exception as error:  # one algorithm's failure must not take down the others
-            return Failure(entry, fold, error.with_traceback(None))
+            return Failure(entry, fold, error)
 
     def outcome(self, entry: Entry, fold: int) -> Outcome:
-        key = self._key(entry, fold)
-        compute = partial(_fit_and_score, self.experiment, entry, fold)
-        arrays = self.experiment.cache.get(
-            key, partial(self.store.get, key, compute) if self.store else compute
-        )
-        labels = self.experiment.data.labels[self.experiment.splits[fold].test]
+        experiment = self.experiment
+        compute = partial(fit_and_score, experiment, entry.estimator, fold)
+        arrays = experiment.workspace.result(self._key(entry, fold), compute)
         return Outcome(
-            entry, fold, labels, arrays["scores"], arrays["predicted"], *arrays["seconds"].tolist()
+            entry,
+            fold,
+            experiment.data.labels[experiment.splits[fold].test],
+            arrays["scores"],
+            arrays["predicted"],
+            {name: arrays[name].item() for name in (*MEASURES, "unranked_bags")},
+            *arrays["seconds"].tolist(),
         )
 
 
-def _fit_and_score(experiment: Experiment, entry: Entry, fold: int) -> dict[str, Any]:
-    split = experiment.splits[fold]
-    model = experiment.build(entry.algorithm, entry.values)
-    space = experiment.space(fold, entry.metric)
-    learning = experiment.learned_metric(fold, entry.metric)[1] if entry.metric else 0.0
+def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
+    """A copy of `estimator` on one fold: its answers, their measures, and the two times."""
+    split, labels, space = experiment.splits[fold], experiment.data.labels, experiment.space()
+    model = clone(estimator)
+    # Now, so that a fault in the last step does not wait for the first steps to be fitted.
+    for step in steps_of(model):
+        if isinstance(step, BagEstimator):
+            step.check_parameters(len(split.train))
     with single_blas_thread():
         stopwatch = Stopwatch()
-        model.fit(space.select(split.train, stopwatch), experiment.data.labels[split.train])
-        training = learning + stopwatch.lap()
-        scores = model.decision_function(space.select(split.test, stopwatch))
-        predicted = model.decide(scores)
-        seconds = np.array([training, stopwatch.lap()])
-    return {"scores": scores, "predicted": predicted, "seconds": seconds}
-
-
-def make_entries(
-    experiment: Experiment,
-    algorithms: Iterable[str],
-    parameters: Overrides | None = None,
-    **everywhere: Any,
-) -> list[Entry]:
-    """`everywhere` sets a parameter, such as r, for each algorithm that has it."""
-    for owner in parameters or {}:
-        configurable(owner)
-    entries = []
-    for name in dict.fromkeys(algorithms):
-        base = split_name(name)[0]
-        own = {parameter.name for parameter in configurable(base).parameters}
-        shared = {
-            key: value for key, value in everywhere.items() if key in own and value is not None
-        }
-        merged = {**(parameters or {}), base: shared | dict((parameters or {}).get(base, {}))}
-        entries.append(Entry.of(experiment, name, merged))
-    if not entries:
-        raise MIMLError("Name at least one algorithm.")
-    return entries
+        model.fit(space.select(split.train, stopwatch), labels[split.train])
+        training = stopwatch.lap()
+        scores, predicted = scores_and_labels(model, space.select(split.test, stopwatch))
+        seconds = [training, stopwatch.lap()]
+    measures = evaluate(labels[split.test], scores, predicted)
+    found = {"scores": scores, "predicted": predicted, "seconds": seconds, **measures}
+    return {name: np.asarray(value) for name, value in found.items()}
 
 
 def outcome_rows(outcomes: Iterable[Outcome], entries: Sequence[Entry]) -> pd.DataFrame:
-    """A row an algorithm and fold, in the order of `entries`."""
+    """One row per algorithm and fold, in the order of `entries`."""
     ordered = sorted(outcomes, key=lambda outcome: (entries.index(outcome.entry), outcome.fold))
     return pd.DataFrame([outcome.row() for outcome in ordered])
 
 
+def pooled_label_report(outcomes: Sequence[Outcome], names: Sequence[str]) -> pd.DataFrame:
+    """A `label_report` over the test bags of all these folds."""
+    truth = np.vstack([outcome.labels for outcome in outcomes])
+    return label_report(truth, np.vstack([outcome.predicted for outcome in outcomes]), names)
+
+
 def compare(
     data: Dataset,
-    algorithms: Iterable[str] = DEFAULT_COMPARISON,
+    algorithms: Iterable[Any] | Mapping[str, Any] = DEFAULT_COMPARISON,
     *,
     r: int | None = None,
     c: int | None = None,
@@ -189,18 +185,27 @@ def compare(
     progress: Progress = silent,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Cross-validate algorithms on the same folds: a row an algorithm and fold.
+    """Cross-validate algorithms on the same folds: one row per algorithm and fold.
 
-    `parameters` looks like {"mimlsvm": {"gamma": 0.2}, "metric": {"n_centers": 2}}. The settings
-    `scaling`, `distance`, `folds` and `seed` default to the set's preset. Folds run through
-    joblib, so `joblib.parallel_config` can send them elsewhere.
+    Args:
+        data: the set. It is scaled once, before any algorithm sees it.
+        algorithms: names such as "miml-knn+metric", estimators and pipelines, or a dict from
+            titles to those. An estimator is used as it is.
+        r, c: the references and citers of every named algorithm that has them.
+        parameters: for named algorithms, like {"mimlsvm": {"C": 10}, "metric": {"n_centers": 2}}.
+        n_jobs: folds at once. They run through joblib, so `joblib.parallel_config` applies.
+        progress: called with what is being done and the share finished.
+        **settings: `scaling`, `distance` (for named algorithms), `folds` and `seed`, which default
+            to the set's preset. `folds` is a number, "published", "holdout" or a scikit-learn
+            splitter, which is given `groups`.
+
+    Example:
+        >>> from miml_core import MIMLRBF, load_dataset
+        >>> rows = compare(load_dataset("outfits").sample(150), ["miml-knn", MIMLRBF()], folds=2)
+        >>> rows["algorithm"].tolist()
+        ['miml-knn', 'miml-knn', 'MIMLRBF', 'MIMLRBF']
     """
     experiment = Experiment(data, **settings)
     entries = make_entries(experiment, algorithms, parameters, r=r, c=c)
-    outcomes: list[Outcome] = []
-    for result in Comparison(experiment).run(entries, n_jobs):
-        if isinstance(result, Failure):
-            raise result.error
-        outcomes.append(result)
-        progress("Comparing", len(outcomes) / (len(entries) * len(experiment.splits)))
-    return outcome_rows(outcomes, entries)
+    refuse_unused(entries, r=r, c=c, parameters=parameters, distance=settings.get("distance"))
+    return outcome_rows(Comparison(experiment).complete(entries, n_jobs, progress), entries)

@@ -1,26 +1,30 @@
 """Rough predictions of running time on two cores, to warn before long work starts."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from math import ceil
+from typing import Any
 
-from miml_core.evaluation.comparison import Comparison, Entry
-from miml_core.evaluation.experiment import Experiment, Values
+from miml_core.evaluation.comparison import Comparison
+from miml_core.evaluation.entries import Entry
+from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.sweeps import Sweep
-from miml_core.models.registry import ALGORITHMS, METRIC, NEIGHBOR_ALGORITHMS, Size
-from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX
+from miml_core.models.base import BagEstimator, Size
+from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.models.pipelines import steps_of
+from miml_core.models.transformer import fit_key, mapped_key
+from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX, distances_key
 
 _SECONDS_AN_INSTANCE_PAIR = 8e-10
 _SECONDS_A_PAIR_AND_FEATURE = 2e-11
 _SECONDS_A_BAG_PAIR = 2e-8
 _SECONDS_A_SETTING = 6e-4
 
-_Use = tuple[int, Values | None, str | None]
-"""A fold, the metric learned on it if any, and the bag distance needed if any."""
 
-
-def _size(experiment: Experiment) -> Size:
+def _fit_seconds(experiment: Experiment, step: Any) -> float:
     data = experiment.data
     share = experiment.fewest_training_bags / len(data)
-    return Size(len(data) * share, data.n_instances * share, data.n_features, data.n_labels)
+    size = Size(len(data) * share, data.n_instances * share, data.n_features, data.n_labels)
+    return step.fit_seconds(size) if isinstance(step, BagEstimator) else 0.0
 
 
 def _distance_seconds(experiment: Experiment) -> float:
@@ -29,46 +33,38 @@ def _distance_seconds(experiment: Experiment) -> float:
     return data.n_instances**2 * a_pair + len(data) ** 2 * _SECONDS_A_BAG_PAIR
 
 
-def _shared_seconds(experiment: Experiment, uses: Iterable[_Use]) -> float:
-    """Learning the metrics and finding the distances that are not at hand, each once."""
-    work: dict[Hashable, float] = {}
-    for fold, metric, kind in uses:
-        space = experiment.space_key(fold, metric)
-        if metric is not None:
-            work[space, "learner"] = METRIC.seconds(_size(experiment), dict(metric))
-        if kind is not None:
-            work[space, "measured", kind] = _distance_seconds(experiment)
-    return sum(seconds for key, seconds in work.items() if key not in experiment.cache)
+def shared_seconds(experiment: Experiment, uses: Iterable[tuple[Entry, int]]) -> float:
+    """Fitting the transformers and finding the distances that entries need on folds.
 
-
-def fold_seconds(experiment: Experiment, fold: int, metric: Values) -> float:
-    """One fold's neighbors, under the Euclidean and the learned distance."""
-    kind = experiment.settings.distance
-    return _shared_seconds(experiment, [(fold, None, kind), (fold, metric, kind)])
+    Each is counted once, and not at all if the workspace has it.
+    """
+    work: dict[str, float] = {}
+    for entry, fold in uses:
+        train, space_key = experiment.splits[fold].train, experiment.space_key
+        *front, last = steps_of(entry.estimator)
+        for step in front:
+            key = fit_key(step, space_key, train, experiment.data.labels[train])
+            work[key], space_key = _fit_seconds(experiment, step), mapped_key(space_key, key)
+        if kind := getattr(last, "distance", None):
+            work[distances_key(space_key, kind)] = _distance_seconds(experiment)
+    return sum(seconds for key, seconds in work.items() if not experiment.workspace.is_cached(key))
 
 
 def sweep_seconds(sweep: Sweep) -> float:
-    experiment = sweep.experiment
-    folds = [f for f in range(len(experiment.splits)) if sweep.key(f) not in experiment.cache]
-    fit = ALGORITHMS[sweep.algorithm].seconds(_size(experiment), dict(sweep.values))
-    uses = [(fold, sweep.metric, experiment.settings.distance) for fold in folds]
-    settings = len(sweep.r) * len(sweep.c) * len(folds)
-    return _shared_seconds(experiment, uses) + settings * (_SECONDS_A_SETTING + fit)
+    experiment, folds = sweep.experiment, sweep.missing_folds()
+    a_setting = _SECONDS_A_SETTING + _fit_seconds(experiment, steps_of(sweep.entry.estimator)[-1])
+    shared = shared_seconds(experiment, [(sweep.entry, fold) for fold in folds])
+    return shared + a_setting * len(sweep.r) * len(sweep.c) * len(folds)
 
 
 def comparison_seconds(comparison: Comparison, entries: Sequence[Entry]) -> float:
-    experiment = comparison.experiment
-    uses: list[_Use] = []
-    seconds = 0.0
+    experiment, uses, seconds = comparison.experiment, [], 0.0
     for entry in entries:
-        algorithm, folds = ALGORITHMS[entry.algorithm], comparison.missing_folds(entry)
-        kind = (
-            experiment.settings.distance if algorithm.distance == "chosen" else algorithm.distance
-        )
-        uses += [(fold, entry.metric, kind) for fold in folds]
-        fit = algorithm.seconds(_size(experiment), dict(entry.values))
-        unshared = len(experiment.data) > MOST_BAGS_IN_A_MATRIX
-        if kind and unshared and entry.algorithm not in NEIGHBOR_ALGORITHMS:
-            fit += 2 * _distance_seconds(experiment)
-        seconds += fit * -(-len(folds) // 2)
-    return seconds + _shared_seconds(experiment, uses)
+        last, folds = steps_of(entry.estimator)[-1], comparison.missing_folds(entry)
+        uses += [(entry, fold) for fold in folds]
+        a_fold = _fit_seconds(experiment, last)
+        needs_matrix = hasattr(last, "distance") and not isinstance(last, NeighborClassifier)
+        if needs_matrix and len(experiment.data) > MOST_BAGS_IN_A_MATRIX:
+            a_fold += 2 * _distance_seconds(experiment)
+        seconds += a_fold * ceil(len(folds) / 2)
+    return seconds + shared_seconds(experiment, uses)

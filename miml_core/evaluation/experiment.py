@@ -1,54 +1,70 @@
 """A data set under one protocol, and the work that everything run on it shares."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any
 
-from miml_core._runtime.cache import Cache
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
+from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
-from miml_core._runtime.threads import single_blas_thread
+from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bags
 from miml_core.datasets.choices import DISTANCES, SCALINGS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.scaling import Scaler
-from miml_core.evaluation.folds import Split, default_folds, describe_folds, make_splits
-from miml_core.models.registry import configurable
-from miml_core.neighbors.sharing import BagSpace, timed
+from miml_core.evaluation.folds import DEFAULT_FOLDS, Split, folds_for_size, make_splits
+from miml_core.models.parameters import Parameter
+from miml_core.models.registry import parameters_of
+from miml_core.neighbors.sharing import BagSpace
 
 Overrides = Mapping[str, Mapping[str, Any]]
-"""Parameter values by algorithm name, or by "metric" for the metric learner."""
-Values = tuple[tuple[str, Any], ...]
-"""All of one estimator's parameters, in a form that can key a cache."""
+"""Parameter values by owner: an algorithm's name, or a suffix such as "metric"."""
 
 LARGEST_SEED = 2**32 - 1
+NEIGHBOR_COUNTS = ("r", "c")
+_BAGS_FOR_THE_USUAL_COUNTS = 100
+# The usual c of 20 needs 21 training bags, which ten folds leave from 24 bags on.
+_FEWEST_TRAINING_BAGS, _FEWEST_BAGS = 21, 24
 
 
 @dataclass(frozen=True)
 class Settings:
     scaling: str
     distance: str
-    folds: int | str
+    folds: Any
     seed: int
 
 
+def default_folds(data: Dataset, fit_to_size: bool = False) -> int | str:
+    if data.folds is not None:
+        return "published"
+    return folds_for_size(len(data)) if fit_to_size or len(data) < _FEWEST_BAGS else DEFAULT_FOLDS
+
+
 class Experiment:
-    """Settings left at None follow the set's preset. Experiments on one cache share their work."""
+    """Settings left at None follow the set's preset. Experiments in one workspace share work.
+
+    On a set too small for the usual folds, r and c, their defaults shrink with its size. With
+    `fit_to_size` they do so from 100 training bags down, where the usual ones work but badly.
+    """
 
     def __init__(
         self,
         data: Dataset,
         scaling: str | None = None,
         distance: str | None = None,
-        folds: int | str | None = None,
+        folds: Any = None,
         seed: int = 0,
-        cache: Cache | None = None,
+        groups: Any = None,
+        workspace: Workspace | None = None,
+        fit_to_size: bool = False,
     ) -> None:
-        self.data = data
+        self.data, self.groups, self.fit_to_size = data, groups, fit_to_size
         self.settings = Settings(
             data.presets.scaling if scaling is None else scaling,
             data.presets.distance if distance is None else distance,
-            default_folds(data) if folds is None else folds,
+            default_folds(data, fit_to_size) if folds is None else folds,
             seed,
         )
         require_choice("scaling", self.settings.scaling, SCALINGS)
@@ -56,83 +72,55 @@ class Experiment:
         require_count("The seed", seed, 0)
         if seed > LARGEST_SEED:
             raise MIMLError(f"The seed must be at most {LARGEST_SEED}, not {seed}.")
-        self.splits: list[Split] = make_splits(data, self.settings.folds, seed)
-        self.cache = Cache() if cache is None else cache
-        self.key = data.digest, self.settings
+        self.splits: list[Split] = make_splits(data, self.settings.folds, seed, groups)
+        self.workspace = workspace or Workspace()
+        self.space_key = key_of(data.digest, self.settings.scaling)
+        # The bag distance and the seed reach a result through its estimator and these splits.
+        self.key = key_of(self.space_key, self.splits)
 
     def __getstate__(self) -> dict[str, Any]:
-        # Workers need no pictures.
-        return vars(self) | {"data": replace(self.data, pictures=None, regions=None)}
+        # Workers need no pictures, and have the splits already.
+        return vars(self) | {
+            "data": replace(self.data, pictures=None, regions=None),
+            "settings": replace(self.settings, folds=None),
+        }
 
-    def with_scaling(self, scaling: str) -> "Experiment":
-        now = self.settings
-        return Experiment(self.data, scaling, now.distance, now.folds, now.seed, self.cache)
-
-    def describe(self) -> str:
-        now = self.settings
-        return (
-            f"scaling {now.scaling}, {now.distance} distance, "
-            f"{describe_folds(self.data, now.folds)}, seed {now.seed}"
-        )
+    def changed(self, **changes: Any) -> "Experiment":
+        """The same experiment but for some of its arguments."""
+        own = {"groups": self.groups, "workspace": self.workspace, "fit_to_size": self.fit_to_size}
+        return Experiment(self.data, **(vars(self.settings) | own | changes))
 
     @property
     def fewest_training_bags(self) -> int:
         return min(len(split.train) for split in self.splits)
 
-    def values(self, owner: str, overrides: Overrides | None = None) -> Values:
-        """An estimator's parameters: the defaults, under the set's presets, under `overrides`."""
-        values = {p.name: p.default for p in configurable(owner).parameters}
+    def values(self, owner: str, overrides: Overrides | None = None) -> dict[str, Any]:
+        """An owner's parameters: the defaults, under the set's presets, under `overrides`."""
         # A preset such as a kernel's gamma suits the set's own scaling only.
         suited = self.settings.scaling == self.data.presets.scaling
         presets = self.data.presets.parameters.get(owner, {}) if suited else {}
-        for parameter in configurable(owner).parameters:
-            if parameter.name in presets:
-                values[parameter.name] = parameter.parse(str(presets[parameter.name]))
+        values = {
+            name: parameter.parse(str(presets[name])) if name in presets else self._usual(parameter)
+            for name, parameter in parameters_of(owner).items()
+        }
         for name, value in (overrides or {}).get(owner, {}).items():
             require_choice(f"parameter of {owner}", name, values)
             values[name] = value
-        return tuple(values.items())
+        return values
 
-    def build(self, owner: str, values: Values) -> Any:
-        return configurable(owner).build(dict(values), self.settings.distance, self.settings.seed)
+    def _usual(self, parameter: Parameter) -> Any:
+        n, usual = self.fewest_training_bags, parameter.default
+        if parameter.name in NEIGHBOR_COUNTS and (self.fit_to_size or n < _FEWEST_TRAINING_BAGS):
+            return min(usual, ceil(usual * n / _BAGS_FOR_THE_USUAL_COUNTS))
+        return usual
 
     def scaled(self) -> tuple[Scaler, Bags]:
         def compute() -> tuple[Scaler, Bags]:
             scaler = Scaler.fit(self.data.bags, self.settings.scaling)
             return scaler, scaler.transform(self.data.bags)
 
-        return self.cache.get((self.space_key(0, None), "scaled"), compute)
+        return self.workspace.cached(self.space_key, compute)
 
-    def learned_metric(
-        self, fold: int, metric: Values, callback: Callable[[Any], None] | None = None
-    ) -> tuple[Any, float]:
-        """The metric learner fitted to one fold's training bags, and the seconds that it took."""
-
-        def compute() -> tuple[Any, float]:
-            train = self.splits[fold].train
-            bags, learner = self.space().select(train), self.build("metric", metric)
-            with single_blas_thread():
-                return timed(lambda: learner.fit(bags, self.data.labels[train], callback))
-
-        return self.cache.get((self.space_key(fold, metric), "learner"), compute)
-
-    def space_key(self, fold: int, metric: Values | None) -> Hashable:
-        if metric is None:
-            return self.data.digest, self.settings.scaling
-        return self.key, fold, metric
-
-    def space(
-        self, fold: int = 0, metric: Values | None = None, progress: Progress = silent
-    ) -> BagSpace:
-        """All bags, scaled. With `metric`, also mapped by what was learned on that fold."""
-        bags = self.scaled()[1]
-        key = self.space_key(fold, metric)
-        if metric is not None:
-
-            def mapped() -> Bags:
-                progress("Learning the metric", 0.0)
-                with single_blas_thread():
-                    return self.learned_metric(fold, metric)[0].transform(self.scaled()[1])
-
-            bags = self.cache.get((key, "mapped"), mapped)
-        return BagSpace(bags, self.cache, key, progress)
+    def space(self, progress: Progress = silent) -> BagSpace:
+        """All bags, scaled."""
+        return BagSpace(self.scaled()[1], self.workspace, self.space_key, progress)

@@ -1,4 +1,4 @@
-"""Multi-label metrics."""
+"""The measures that score a model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats, as_labels
 from miml_core.models.ranking import ranking_measures
+
+_EXACT_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Measure:
     def axis_title(self) -> str:
         return f"{self.title} ({'higher' if self.higher_is_better else 'lower'} is better)"
 
+    def gain(self, value: Any, over: Any) -> Any:
+        """By how much `value` is the better one; 0 if only rounding tells them apart."""
+        return np.round(value - over if self.higher_is_better else over - value, _EXACT_DIGITS)
+
     def best_of(self, values: "pd.Series[float]") -> float:
         return float(values.max() if self.higher_is_better else values.min())
 
@@ -47,11 +53,21 @@ PAPER_MEASURES = tuple(MEASURES)[:5]
 
 
 def evaluate(labels: Any, scores: Any, predicted: Any = None) -> dict[str, float]:
-    """Every metric of `MEASURES`, from three (bags, labels) arrays.
+    """Every measure of a model's answers, by name.
 
-    `predicted` defaults to the scores above 0. Coverage counts from 0, and ties count against the
-    model. Bags with no label or every label are left out of the four ranking metrics;
-    `unranked_bags` says how many. An F1 with nothing true and nothing predicted is 0.
+    Coverage counts from 0, and ties count against the model. Bags with no label or every label
+    are left out of the four ranking measures; `unranked_bags` says how many. Macro F1 leaves out
+    labels that are neither true nor predicted; if all are so, both F1 scores are 1.
+
+    Args:
+        labels: the truth, as (bags, labels) booleans, 0/1 or ±1.
+        scores: (bags, labels) numbers, higher for likelier labels.
+        predicted: the predicted labels; by default, those that score above 0.
+
+    Example:
+        >>> found = evaluate([[1, 0, 0], [0, 1, 0]], [[2, -1, -1], [-1, 3, -2]])
+        >>> found["hamming_loss"], found["average_precision"], found["macro_f1"]
+        (0.0, 1.0, 1.0)
     """
     labels, scores = as_labels(labels), np.asarray(scores, dtype=np.float64)
     predicted = scores > 0 if predicted is None else as_labels(predicted)
@@ -70,14 +86,25 @@ def evaluate(labels: Any, scores: Any, predicted: Any = None) -> dict[str, float
         "hamming_loss": float(wrong.mean()),
         **ranking,
         "subset_accuracy": float((~wrong.any(axis=1)).mean()),
-        "micro_f1": float(2 * hits.sum() / max(claims.sum(), 1)),
-        "macro_f1": float(_share(2 * hits, claims).mean()),
+        "micro_f1": float(2 * hits.sum() / claims.sum()) if claims.any() else 1.0,
+        "macro_f1": float(_share(2 * hits, claims)[claims > 0].mean()) if claims.any() else 1.0,
         "unranked_bags": unranked,
     }
 
 
 def label_report(labels: Any, predicted: Any, names: Sequence[str]) -> pd.DataFrame:
-    """A row a label: its bags, precision and recall. One never predicted has precision 0."""
+    """One row per label: its bags, precision and recall. One never predicted has precision 0.
+
+    Args:
+        labels, predicted: (bags, labels) booleans, 0/1 or ±1.
+        names: the labels' names.
+
+    Example:
+        >>> label_report([[1, 0], [1, 1]], [[1, 1], [0, 1]], ["sea", "sun"])
+          label  bags  precision  recall
+        0   sea     2        1.0     0.5
+        1   sun     1        0.5     1.0
+    """
     truth: Bools = as_labels(labels)
     claimed = as_labels(predicted, len(truth))
     hits = (truth & claimed).sum(axis=0)

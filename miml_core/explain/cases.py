@@ -14,6 +14,8 @@ ORDERS = {
     "missed": "A missed label",
     "false": "A false label",
 }
+CHANGE_ORDERS = ("helped", "harmed")
+MISTAKE_ORDERS = ("wrong", "missed", "false")
 
 
 def find_cases(
@@ -25,30 +27,32 @@ def find_cases(
 ) -> Indices:
     """Test bags in one of `ORDERS`; equal ones come in a seeded random order.
 
-    Helped and harmed go by the change in the bag's average precision. Mistakes are those made
-    under `side`. `label` keeps the bags that have it, or for mistakes, those wrong about it.
+    Helped and harmed go by the change in a bag's mistakes, and then in its average precision. The
+    other mistakes are those made under `side`. `label` keeps the bags that have it, or for those
+    orders, the bags that are wrong about it.
     """
     require_choice("order", order, ORDERS)
     truth = view.data.labels[view.test]
-    about = slice(None) if label is None else [label]
-    if order in ("wrong", "missed", "false"):
+    if order in MISTAKE_ORDERS:
         predicted = view.sides[side].predicted
-        mistakes = {
+        wrong = {
             "wrong": truth != predicted,
             "missed": truth > predicted,
             "false": truth < predicted,
         }
-        weight = mistakes[order][:, about].sum(axis=1)
+        weight = wrong[order][:, slice(None) if label is None else [label]].sum(axis=1)
     else:
         weight = np.ones(len(truth))
-        if order != "random":
+        if order in CHANGE_ORDERS:
             before = view.sides[EUCLIDEAN]
-            gain = view.sides.get(LEARNED, before).average_precision - before.average_precision
-            weight = np.nan_to_num(gain if order == "helped" else -gain)
+            after = view.sides.get(LEARNED, before)
+            ranking = np.nan_to_num(after.average_precision - before.average_precision).round(12)
+            # Precision changes by less than 1, so half of it only orders equal numbers of mistakes.
+            gain = before.mistakes - after.mistakes + ranking / 2
+            weight = gain if order == "helped" else -gain
         if label is not None:
             weight = weight * truth[:, label]
-    shuffled = np.random.default_rng([view.experiment.settings.seed, shuffle]).permutation(
-        len(truth)
-    )
+    random = np.random.default_rng([view.experiment.settings.seed, shuffle])
+    shuffled = random.permutation(len(truth))
     ordered = shuffled[np.argsort(-weight[shuffled], kind="stable")]
     return view.test[ordered[weight[ordered] > 0]]

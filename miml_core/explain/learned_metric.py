@@ -8,12 +8,12 @@ import pandas as pd
 
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
 from miml_core.explain.maps import turn_towards, two_columns
-from miml_core.models.metric_learner import MIMLMetricLearner
+from miml_core.models.metric_learner import Iteration, MIMLMetricLearner
 
 _MOST_INSTANCES = 1500
 
 
-def feature_stretch(learner: MIMLMetricLearner, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
+def feature_stretch(iteration: Iteration, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
     """Each feature that varies, most stretched first.
 
     Both columns are the learned length of a step of Euclidean length 1. For `alone`, only that
@@ -26,9 +26,9 @@ def feature_stretch(learner: MIMLMetricLearner, bags: Bags, names: Sequence[str]
     table = pd.DataFrame(
         {
             "feature": np.compress(varies, names),
-            "stretch": np.linalg.norm(learner.components_ @ steps, axis=0)
+            "stretch": np.linalg.norm(iteration.weights.T @ steps, axis=0)
             / np.linalg.norm(steps, axis=0),
-            "alone": np.linalg.norm(learner.components_[:, varies], axis=0),
+            "alone": np.linalg.norm(iteration.weights[varies], axis=1),
         }
     )
     return table.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)
@@ -41,26 +41,34 @@ def in_original_axes(learner: MIMLMetricLearner, bags: Bags) -> Bags:
     return [bag @ stretch for bag in bags]
 
 
-def responsible_instances(learner: MIMLMetricLearner, bags: Bags, label: int) -> pd.DataFrame:
-    """For each bag with the label, the instance held responsible, nearest to a center first."""
-    last, own = learner.history_[-1], learner.pairs_[:, 1] == label
-    table = pd.DataFrame({"bag": learner.pairs_[own, 0], "instance": last.responsible[own]})
+def responsible_instances(
+    learner: MIMLMetricLearner, bags: Bags, label: int, number: int = -1
+) -> pd.DataFrame:
+    """For each bag with the label, the instance held responsible, nearest to a center first.
+
+    `number` is the iteration.
+    """
+    state, own = learner.history_[number], learner.pairs_[:, 1] == label
+    table = pd.DataFrame({"bag": learner.pairs_[own, 0], "instance": state.responsible[own]})
     if table.empty:
         return table.assign(distance=0.0)
     instances = np.array([bags[bag][instance] for bag, instance in table.to_numpy()])
-    centers = last.centers[np.searchsorted(learner.labels_seen_, label)]
-    gaps = np.linalg.norm((instances[:, None] - centers) @ last.weights, axis=2).min(axis=1)
+    centers = state.centers[np.searchsorted(learner.labels_seen_, label)]
+    gaps = np.linalg.norm((instances[:, None] - centers) @ state.weights, axis=2).min(axis=1)
     return table.assign(distance=gaps).sort_values("distance", kind="stable", ignore_index=True)
 
 
 def responsibility_accuracy(
-    learner: MIMLMetricLearner, instance_labels: Sequence[Bools], names: Sequence[str]
+    learner: MIMLMetricLearner,
+    instance_labels: Sequence[Bools],
+    names: Sequence[str],
+    number: int = -1,
 ) -> pd.DataFrame:
     """By label: how often the responsible instance truly has it, and how often a random one would.
 
     The learner never saw `instance_labels`.
     """
-    chosen = zip(learner.pairs_.tolist(), learner.history_[-1].responsible, strict=True)
+    chosen = zip(learner.pairs_.tolist(), learner.history_[number].responsible, strict=True)
     rows = [
         (label, instance_labels[bag][instance, label], instance_labels[bag][:, label].mean())
         for (bag, label), instance in chosen

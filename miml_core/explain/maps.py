@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
+from miml_core._runtime.keys import key_of
 from miml_core.datasets.bags import Floats, Indices
 from miml_core.explain.side_by_side import SideBySide
 from miml_core.neighbors.sharing import BagSpace, distances_between
@@ -46,4 +47,6 @@ def bag_maps(view: SideBySide) -> tuple[Indices, dict[str, Floats]]:
         first = next(iter(maps.values()))
         return bags, {name: points @ turn_towards(points, first) for name, points in maps.items()}
 
-    return view.experiment.cache.get((view.experiment.key, "maps", view.fold, view.metric), compute)
+    spaces = [side.space.key for side in view.sides.values()]
+    key = key_of(spaces, "maps", view.kind, view.experiment.settings.seed)
+    return view.experiment.workspace.cached(key, compute)

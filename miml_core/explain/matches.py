@@ -40,14 +40,21 @@ class Matching:
         return float(np.mean([match.distance for match in self.matches if match.counts]))
 
     def arithmetic(self) -> str:
-        """The calculation, written out."""
-        terms = [f"{match.distance:.3g}" for match in self.matches]
-        if len(terms) > _MOST_TERMS_WRITTEN:
-            terms = [*terms[: _MOST_TERMS_WRITTEN - 2], "…", terms[-1]]
-        if self.kind == "average":
-            return f"({' + '.join(terms)}) / {len(self.matches)} = {self.distance:.4g}"
-        extreme = "max" if self.kind == "maximal" else "min"
-        return f"{extreme}({', '.join(terms)}) = {self.distance:.4g}"
+        """The calculation, written out with as many digits as make it true as written."""
+        gaps, result = [match.distance for match in self.matches], f"{self.distance:.4g}"
+        first, rest = gaps[:_MOST_TERMS_WRITTEN], gaps[_MOST_TERMS_WRITTEN:]
+        if self.kind != "average":
+            extreme = max if self.kind == "maximal" else min
+            terms = [f"{gap:.4g}" for gap in first] + ["…", f"{extreme(rest or gaps):.4g}"] * bool(
+                rest
+            )
+            return f"{extreme.__name__}({', '.join(terms)}) = {result}"
+        for digits in range(3, 17):
+            terms = [f"{gap:.{digits}g}" for gap in first + [sum(rest)] * bool(rest)]
+            if f"{sum(map(float, terms)) / len(gaps):.4g}" == result:
+                break
+        others = f" for the other {len(rest):,}" if rest else ""
+        return f"({' + '.join(terms)}{others}) / {len(gaps)} = {result}"
 
 
 def instance_distances(first: Floats, second: Floats) -> Floats:
@@ -68,6 +75,14 @@ def match_instances(first: Any, second: Any, kind: str = "average") -> Matching:
 
     Each instance of the first bag is matched to its nearest in the second (for "minmax", its
     farthest). "average" and "maximal" match the other way too.
+
+    Args:
+        first, second: two (instances, features) arrays.
+        kind: a kind of `bag_distances`.
+
+    Example:
+        >>> match_instances([[0], [4]], [[1]]).arithmetic()
+        '(1 + 3 + 1) / 3 = 1.667'
     """
     require_choice("bag distance", kind, DISTANCES)
     first, second = as_bags([first, second])

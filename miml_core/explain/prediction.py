@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats, as_bags
 from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.models.pipelines import steps_of, transformed
 from miml_core.neighbors.references import NeighborGraph
 
 
@@ -36,14 +36,24 @@ class Explanation:
 
 
 def explain_prediction(model: Any, bag: Any) -> Explanation:
-    """Explain a fitted MIMLkNN or CitationKNN, alone or ending a Pipeline, on one bag."""
-    bags = as_bags([bag])
-    while isinstance(model, Pipeline):
-        bags, model = model[:-1].transform(bags) if len(model) > 1 else bags, model[-1]
-    if not isinstance(model, NeighborClassifier):
-        raise MIMLError(f"{type(model).__name__} does not predict from neighbors.")
-    check_is_fitted(model, "search_")
-    return explain_query(model, model.search_.graph(bags), 0)
+    """A bag's references and citers, and how their labels become its scores.
+
+    Args:
+        model: a fitted MIMLkNN or CitationKNN, alone or at the end of a pipeline.
+        bag: an (instances, features) array.
+
+    Example:
+        >>> from miml_core import CitationKNN
+        >>> model = CitationKNN(r=2, c=0).fit([[[0]], [[1]], [[9]]], [[1, 0], [1, 1], [0, 1]])
+        >>> why = explain_prediction(model, [[0.2]])
+        >>> why.neighbors["bag"].tolist(), why.counts.tolist()
+        ([0, 1], [2.0, 1.0])
+    """
+    *front, last = steps_of(model)
+    if not isinstance(last, NeighborClassifier):
+        raise MIMLError(f"{type(last).__name__} does not predict from neighbors.")
+    check_is_fitted(last, "search_")
+    return explain_query(last, last.search_.graph(transformed(front, as_bags([bag]))), 0)
 
 
 def explain_query(model: NeighborClassifier, graph: NeighborGraph, query: int) -> Explanation:

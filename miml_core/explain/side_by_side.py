@@ -1,20 +1,26 @@
 """One fold's neighbors under the Euclidean and the learned distance, side by side."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.threads import single_blas_thread
-from miml_core.datasets.bags import Bags, Bools, Floats, Indices
+from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.generators import get_generator, make_bags
-from miml_core.evaluation.experiment import Experiment, Values
+from miml_core.evaluation.entries import Entry, make_entry
+from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.matches import Matching, match_instances
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
 from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.models.pipelines import fit_transformers, steps_of, transformed
 from miml_core.models.ranking import ranking_by_bag
 from miml_core.neighbors.references import NeighborGraph, check_neighbor_counts
 from miml_core.neighbors.search import rounded
@@ -25,75 +31,82 @@ EUCLIDEAN, LEARNED = "Euclidean", "Learned"
 
 @dataclass(frozen=True)
 class Side:
-    """A classifier fitted under one distance, and what it makes of the fold's test bags."""
+    """A classifier fitted under one distance, and what it makes of the fold's test bags.
 
+    `space` has all bags as they leave `transformers`, which is how the classifier sees them.
+    """
+
+    transformers: list[Any]
     space: BagSpace
     model: NeighborClassifier
     graph: NeighborGraph
     predicted: Bools
+    mistakes: Indices
     average_precision: Floats
 
 
-def _fit_side(experiment: Experiment, fold: int, model: Any, metric: Values | None) -> Side:
+def both_distances(
+    experiment: Experiment, algorithm: str, parameters: Overrides | None = None
+) -> dict[str, Entry]:
+    names = {EUCLIDEAN: algorithm, LEARNED: f"{algorithm}+metric"}
+    return {side: make_entry(experiment, name, parameters) for side, name in names.items()}
+
+
+def _fit_side(experiment: Experiment, fold: int, entry: Entry, progress: Progress) -> Side:
     split, labels = experiment.splits[fold], experiment.data.labels
-    space = experiment.space(fold, metric)
+    known, truth = labels[split.train], labels[split.test]
+    *front, model = steps_of(clone(entry.estimator))
+    check_neighbor_counts(model.r, model.c, len(split.train))
     with single_blas_thread():
-        model.fit(space.select(split.train), labels[split.train])
+        space = fit_transformers(front, experiment.space(progress).select(split.train), known).space
+        space.lists(model.distance, max(model.r, model.c), len(split.train))
+        # The side outlives this request, so it must not keep reporting to it.
+        space = replace(space, progress=silent)
+        model.fit(space.select(split.train), known)
         graph = model.search_.graph(space.select(split.test))
         scores = model.score_graph(graph)
-    precision = ranking_by_bag(labels[split.test], scores)["average_precision"]
-    return Side(space, model, graph, model.decide(scores), precision)
+    predicted, precision = model.decide(scores), ranking_by_bag(truth, scores)["average_precision"]
+    return Side(front, space, model, graph, predicted, (predicted != truth).sum(axis=1), precision)
 
 
 class SideBySide:
     """Bags are named by their index in the whole set. The metric sees training bags only.
 
-    Another query, r or c reuses the fitted metric and all distances from the experiment's cache.
-    If no metric can be learned, there is only the Euclidean side, and `without_metric` says why.
+    Another query, r or c reuses the fitted metric and all distances from the workspace. If the
+    second side cannot be fitted, as when no metric can be learned, `fault` says why.
     """
 
     def __init__(
         self,
         experiment: Experiment,
         fold: int,
-        algorithm: str,
-        values: Values,
-        metric: Values,
+        entries: Mapping[str, Entry],
         progress: Progress = silent,
     ) -> None:
-        self.experiment, self.data, self.fold, self.metric = (
-            experiment,
-            experiment.data,
-            fold,
-            metric,
-        )
+        self.experiment, self.data, self.fold = experiment, experiment.data, fold
         self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test
-        self.kind = experiment.settings.distance
-        r, c = dict(values)["r"], dict(values)["c"]
-        check_neighbor_counts(r, c, len(self.train))
-
-        def side(learned: Values | None) -> Side:
-            def fit() -> Side:
-                # Asked for first so that it can report; what is cached must not hold `progress`.
-                space = experiment.space(fold, learned, progress)
-                space.lists(self.kind, max(r, c), len(self.train))
-                return _fit_side(experiment, fold, experiment.build(algorithm, values), learned)
-
-            key = experiment.key, "side", fold, algorithm, values, learned
-            return experiment.cache.get(key, fit)
-
-        self.sides = {EUCLIDEAN: side(None)}
-        self.without_metric: str | None = None
-        try:
-            self.sides[LEARNED] = side(metric)
-        except MIMLError as error:
-            self.without_metric = str(error)
+        self.kind, self.entries = experiment.settings.distance, entries
+        self.sides: dict[str, Side] = {}
+        self.fault: str | None = None
+        for name, entry in entries.items():
+            fit = partial(_fit_side, experiment, fold, entry, progress)
+            try:
+                key = key_of(experiment.key, "side", fold, entry.key)
+                self.sides[name] = experiment.workspace.cached(key, fit)
+            except MIMLError as error:
+                if not self.sides:
+                    raise
+                self.fault = str(error)
 
     def is_test(self, bag: int) -> bool:
         return bag in self.test
 
+    def row_of(self, test_bag: int) -> int:
+        """A test bag's place in the arrays of a `Side`."""
+        return int(np.searchsorted(self.test, test_bag))
+
     def references(self, side: str, test_bag: int) -> list[tuple[int, float]]:
-        found, row = self.sides[side].graph.references, np.searchsorted(self.test, test_bag)
+        found, row = self.sides[side].graph.references, self.row_of(test_bag)
         bags = self.train[found.indices[row]].tolist()
         return list(zip(bags, found.distances[row].tolist(), strict=True))
 
@@ -131,7 +144,7 @@ class SideBySide:
         """
         own = self.sides[side]
         if self.is_test(bag):
-            found = explain_query(own.model, own.graph, int(np.searchsorted(self.test, bag)))
+            found = explain_query(own.model, own.graph, self.row_of(bag))
         else:
             graph = own.model.search_.training_graph()
             found = explain_query(own.model, graph, int(np.searchsorted(self.train, bag)))
@@ -152,11 +165,10 @@ class SideBySide:
         bags, _ = make_bags([picture], get_generator(self.data.generator))
         if bags[0].shape[1] != self.data.n_features:
             raise MIMLError("This set's bags were made with another model than the one at hand.")
-        seen: Bags = self.experiment.scaled()[0].transform(bags)
+        scaled = self.experiment.scaled()[0].transform(bags)
         explanations = {}
         for name, side in self.sides.items():
-            if name == LEARNED:
-                seen = self.experiment.learned_metric(self.fold, self.metric)[0].transform(seen)
+            seen = transformed(side.transformers, scaled)
             explanations[name] = found = explain_prediction(side.model, seen[0])
             found.neighbors["bag"] = self.train[found.neighbors["bag"]]
         return explanations

@@ -1,6 +1,5 @@
 from .findings import option_name as option_name
 from .native import read_native as read_native
-from .native import write_native as write_native
 from .options import Choice as Choice
 from .options import ReadOptions as ReadOptions
 from .reading import UPLOAD_SUFFIXES as UPLOAD_SUFFIXES
@@ -9,4 +8,3 @@ from .reading import inspect_upload as inspect_upload
 from .tables.spreadsheet import spreadsheet_csv as spreadsheet_csv
 from .writing import FORMATS as FORMATS
 from .writing import export_bytes as export_bytes
-from .writing import export_contents as export_contents

@@ -1,11 +1,8 @@
 from .metric_learner import Iteration as Iteration
 from .metric_learner import MIMLMetricLearner as MIMLMetricLearner
+from .parameters import Parameter as Parameter
 from .registry import ALGORITHMS as ALGORITHMS
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON
-from .registry import METRIC_SUFFIX as METRIC_SUFFIX
 from .registry import NEIGHBOR_ALGORITHMS as NEIGHBOR_ALGORITHMS
-from .registry import Parameter as Parameter
-from .registry import configurable as configurable
 from .registry import parameter_of as parameter_of
-from .registry import split_name as split_name
 from .registry import title_of as title_of

@@ -1,49 +1,133 @@
-"""What the classifiers share: scikit-learn's conventions over lists of bags."""
+"""What all estimators share: scikit-learn's conventions over lists of bags."""
 
 from abc import ABC, abstractmethod
-from numbers import Real
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, as_labels, require_same_features
+from miml_core.datasets.bags import (
+    Bags,
+    Bools,
+    Floats,
+    as_bags,
+    as_labels,
+    dense,
+    require_same_features,
+)
+from miml_core.models.parameters import declared_parameters
 from miml_core.models.ranking import ranking_measures
 
 
-class MIMLClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A subclass provides `_fit` and `_scores`, and gets checked input."""
+@dataclass(frozen=True)
+class Size:
+    """What the time of fitting depends on."""
+
+    bags: float
+    instances: float
+    features: int
+    labels: int
+
+
+class BagEstimator(BaseEstimator, ABC):
+    """`title` is its name on pages, where the first line of its docstring describes it."""
+
+    title: ClassVar[str]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.title = vars(cls).get("title", cls.__name__)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        tags.target_tags.two_d_labels = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags
+
+    def check_parameters(self, n_bags: int) -> None:
+        """Refuse values that cannot work on so many training bags."""
+        for name, parameter in declared_parameters(type(self)).items():
+            parameter.check(getattr(self, name))
+
+    def fit_seconds(self, size: Size) -> float:
+        """Roughly how long `fit` takes on one core, bag distances aside; 0 if unknown."""
+        return 0.0
+
+    def _known_bags(self, X: Any) -> Bags:
+        check_is_fitted(self, "n_features_in_")
+        bags = as_bags(X)
+        require_same_features(bags, self.n_features_in_)
+        return bags
+
+
+class MIMLClassifier(ClassifierMixin, BagEstimator):
+    """The base of a classifier. A subclass provides `_fit` and `_scores`, and gets checked input.
+
+    Arguments of its `__init__` that are annotated with `Whole`, `Positive`, `Switch` or `OneOf`
+    are checked at `fit`.
+
+    Example:
+        >>> class Commonest(MIMLClassifier):
+        ...     def _fit(self, bags, labels):
+        ...         self.scores_ = labels.mean(axis=0) - 0.5
+        ...
+        ...     def _scores(self, bags):
+        ...         return [self.scores_] * len(bags)
+        >>> Commonest().fit([[[0.0]], [[1.0]]], [[1, -1], [1, 1]]).predict([[[2.0]]]).tolist()
+        [[1, -1]]
+    """
+
+    # What `predict` answers for no and yes. Models pickled without a coding of their own use this.
+    _coding: Any = np.array([False, True])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label, tags.classifier_tags.multi_class = True, False
+        return tags
 
     @abstractmethod
-    def _fit(self, bags: Bags, labels: Bools) -> None: ...
+    def _fit(self, bags: Bags, labels: Bools) -> None:
+        """Learn from (instances, features) arrays and their (bags, labels) booleans."""
 
     @abstractmethod
-    def _scores(self, bags: Bags) -> Floats: ...
+    def _scores(self, bags: Bags) -> Floats:
+        """(bags, labels) scores. Above 0, a label is predicted."""
 
     def fit(self, X: Any, y: Any) -> Self:
         """`X`: a list of (instances, features) arrays. `y`: (bags, labels) booleans, 0/1 or ±1."""
-        bags = as_bags(X)
-        labels = as_labels(y, len(bags))
+        bags, given = as_bags(X), dense(y)
+        self.check_parameters(len(bags))
+        labels = as_labels(given, len(bags))
         self._fit(bags, labels)
+        self._coding = np.array([-1 if (given == -1).any() else 0, 1], given.dtype)
         self.n_features_in_ = bags[0].shape[1]
         self.classes_ = np.arange(labels.shape[1])
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """(bags, labels) scores; higher means likelier."""
-        check_is_fitted(self, "classes_")
-        bags = as_bags(X)
-        require_same_features(bags, self.n_features_in_)
-        return self._scores(bags)
+        bags = self._known_bags(X)
+        scores = np.asarray(self._scores(bags), dtype=np.float64)
+        if scores.shape != (expected := (len(bags), len(self.classes_))):
+            raise MIMLError(
+                f"{type(self).__name__}._scores gave the shape {scores.shape}; it must be "
+                f"(bags, labels), which is {expected}."
+            )
+        return scores
 
     def decide(self, scores: Floats) -> Bools:
-        """The labels that `predict` makes of these scores."""
+        """Which labels these scores predict."""
         return scores > 0
 
-    def predict(self, X: Any) -> Bools:
-        return self.decide(self.decision_function(X))
+    def predict(self, X: Any) -> Any:
+        """(bags, labels) in the coding that `fit` was given: booleans, 0/1 or ±1."""
+        return self._coding[self.decide(self.decision_function(X)).astype(np.intp)]
 
     def score(self, X: Any, y: Any, sample_weight: None = None) -> float:
         """Average precision, which is what GridSearchCV then maximizes."""
@@ -62,16 +146,9 @@ def signed(labels: Bools | Floats) -> Floats:
     return np.where(labels, 1.0, -1.0)
 
 
-def require_positive(what: str, value: Any, most: float = np.inf) -> None:
-    if not isinstance(value, Real) or not 0 < float(value) <= most or not np.isfinite(float(value)):
-        bound = "" if most == np.inf else f" and at most {most:g}"
-        raise MIMLError(f"{what} must be a number above 0{bound}, not {value!r}.")
-
-
 def rbf_gamma(gamma: float | str, inputs: Floats) -> float:
     """A number as it is; "scale" by scikit-learn's rule."""
-    if gamma == "scale":
-        variance = float(inputs.var())
-        return 1 / (inputs.shape[1] * variance) if variance > 0 else 1.0
-    require_positive('gamma, unless it is "scale",', gamma)
-    return float(gamma)
+    if gamma != "scale":
+        return float(gamma)
+    variance = float(inputs.var())
+    return 1 / (inputs.shape[1] * variance) if variance > 0 else 1.0

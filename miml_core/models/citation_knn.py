@@ -1,9 +1,13 @@
 """Citation-kNN."""
 
+from typing import Annotated
+
 import numpy as np
 
 from miml_core.datasets.bags import Floats
-from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.models.base import Size
+from miml_core.models.neighbor_classifier import CITERS, REFERENCES, NeighborClassifier
+from miml_core.models.parameters import CHOSEN_DISTANCE
 from miml_core.neighbors.references import NeighborGraph
 
 # Far below one vote's share, so it orders equal votes and nothing else.
@@ -22,14 +26,28 @@ class CitationKNN(NeighborClassifier):
         r: the number of references.
         c: a training bag cites a query that is among its c nearest; 0 means no citers.
         distance: a kind of `bag_distances`.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> CitationKNN(r=1, c=1).fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
     """
 
+    title = "Citation-kNN"
     count_twice = True
 
-    def __init__(self, r: int = 10, c: int = 10, distance: str = "average") -> None:
+    def __init__(
+        self,
+        r: Annotated[int, REFERENCES] = 10,
+        c: Annotated[int, CITERS] = 10,
+        distance: Annotated[str, CHOSEN_DISTANCE] = "average",
+    ) -> None:
         self.r = r
         self.c = c
         self.distance = distance
+
+    def fit_seconds(self, size: Size) -> float:
+        return 2e-8 * size.bags * size.labels
 
     def score_graph(self, graph: NeighborGraph) -> Floats:
         shares = self.counts(graph) / np.reshape(self.votes(graph).sum(axis=1), (-1, 1))

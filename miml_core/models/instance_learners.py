@@ -8,10 +8,9 @@ from sklearn.dummy import DummyClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.utils.validation import has_fit_parameter
 
-from miml_core._runtime.errors import require_count
 from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bools, Floats
-from miml_core.models.base import rbf_gamma, require_positive, signed
+from miml_core.models.base import rbf_gamma, signed
 
 _ROWS_IN_CACHE = 1024
 
@@ -27,8 +26,6 @@ class KernelRidgeLearner:
         ridge: float,
         random: np.random.RandomState,
     ) -> None:
-        require_count("landmarks", landmarks, 1)
-        require_positive("ridge", ridge)
         landmarks = min(landmarks, len(instances))
         check_memory(20 * landmarks * len(instances), f"MIMLBoost on {len(instances):,} instances")
         self.ridge = ridge

@@ -84,7 +84,7 @@ class CenterProblem:
         if centers.shape[1] == 1:
             target = _coordinate_descent(flat, counts, sums, weights)
         else:
-            # A center that won no instance is anchored where it is; free, it would run away.
+            # Nothing holds a center that won no instance, so it gets an anchor where it is now.
             idle = counts == 0
             counts = counts + idle
             means = (sums + flat * idle[:, None]) / counts[:, None]

@@ -7,7 +7,14 @@ from miml_core.models.base import MIMLClassifier
 
 
 class LabelPrior(MIMLClassifier):
-    """Scores every bag alike: a label's training frequency minus one half."""
+    """A baseline that scores every bag alike: a label's training frequency minus one half.
+
+    Example:
+        >>> LabelPrior().fit([[[0.0]], [[1.0]]], [[1, 0], [1, 1]]).decision_function([[[7.0]]])
+        array([[0.5, 0. ]])
+    """
+
+    title = "Label prior"
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         self.frequencies_ = labels.mean(axis=0)

@@ -2,39 +2,51 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.cluster import kmeans_plusplus
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags, check_random_state
 
-from miml_core._runtime.errors import MIMLError, require_count
+from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_memory
+from miml_core._runtime.progress import silent
 from miml_core.datasets.bags import (
     Bags,
     Bools,
     CheckedBags,
     Floats,
     Indices,
-    as_bags,
-    as_labels,
     bag_sizes,
     bag_starts,
-    require_same_features,
     take,
     unstack,
 )
+from miml_core.models.base import Size
 from miml_core.models.citation_knn import CitationKNN
 from miml_core.models.label_centers import CenterProblem
+from miml_core.models.parameters import CHOSEN_DISTANCE, Switch, Whole
+from miml_core.models.transformer import BagTransformer
+from miml_core.neighbors.sharing import SharedBags
 
 _RIDGE = 1e-3
 _K_MEANS_ROUNDS = 10
 _MOST_AUTO_BAGS = 1200
 _FEWEST_AUTO_BAGS = 20
+_COMPONENTS = Whole(
+    "Components",
+    "How many directions the learned distance keeps.",
+    1,
+    100_000,
+    ("auto", "all", "labels"),
+    grid=("labels", "all"),
+)
+_CENTERS = Whole("Centers per label", "More suit a label that has several looks.", 1, 8)
+_ITERATIONS = Whole("Iterations", "How often the map and the centers are updated.", 1, 50)
+_ORTHONORMAL = Switch("Orthonormalize", "Only choose directions, without stretching them.")
 
 
 @dataclass(frozen=True)
@@ -54,7 +66,7 @@ class Iteration:
     objective: float
 
 
-class MIMLMetricLearner(TransformerMixin, BaseEstimator):
+class MIMLMetricLearner(BagTransformer):
     """A linear map that draws bags to their labels' centers and pushes the centers apart.
 
     Jin, Wang and Zhou, "Learning a distance metric from multi-instance multi-label data",
@@ -78,15 +90,23 @@ class MIMLMetricLearner(TransformerMixin, BaseEstimator):
         history_: an `Iteration` for the start and after each iteration.
         pairs_: (pairs, 2) the bag and label of every positive training pair.
         labels_seen_: the labels that have a training bag, and so have centers.
+
+    Example:
+        >>> bags = [[[0.0, 5.0]], [[0.1, -5.0]], [[1.0, 4.0]], [[1.1, -4.0]]]
+        >>> learner = MIMLMetricLearner(1).fit(bags, [[1, 0], [1, 0], [0, 1], [0, 1]])
+        >>> int(abs(learner.components_).argmax())  # the feature that tells the labels apart
+        0
     """
+
+    title = "Learned metric"
 
     def __init__(
         self,
-        n_components: int | str = "auto",
-        n_centers: int = 1,
-        max_iter: int = 10,
-        orthonormal: bool = False,
-        distance: str = "average",
+        n_components: Annotated[int | str, _COMPONENTS] = "auto",
+        n_centers: Annotated[int, _CENTERS] = 1,
+        max_iter: Annotated[int, _ITERATIONS] = 10,
+        orthonormal: Annotated[bool, _ORTHONORMAL] = False,
+        distance: Annotated[str, CHOSEN_DISTANCE] = "average",
         random_state: Any = 0,
     ) -> None:
         self.n_components = n_components
@@ -96,12 +116,26 @@ class MIMLMetricLearner(TransformerMixin, BaseEstimator):
         self.distance = distance
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, callback: Callable[[Iteration], None] | None = None) -> Self:
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def fit_seconds(self, size: Size) -> float:
+        an_iteration = (
+            size.instances * (5e-7 + 2e-10 * size.features**2)
+            + 1e-9 * size.features**3
+            + 2e-7 * (size.labels * self.n_centers) ** 2
+        )
+        return an_iteration * self.max_iter * (2 if self.n_components == "auto" else 1)
+
+    def fit(  # type: ignore[override]
+        self, X: Any, y: Any, callback: Callable[[Iteration], None] | None = None
+    ) -> Self:
         """`callback` sees each `Iteration` as it ends."""
-        bags = as_bags(X)
-        labels = as_labels(y, len(bags))
-        require_count("n_centers", self.n_centers, 1)
-        require_count("max_iter", self.max_iter, 1)
+        return super().fit(X, y, callback=callback)
+
+    def _fit(self, bags: Bags, labels: Bools, callback: Any = None, **options: Any) -> None:
         seen = np.flatnonzero(labels.any(axis=0))
         if len(seen) < 2:
             raise MIMLError(
@@ -118,7 +152,9 @@ class MIMLMetricLearner(TransformerMixin, BaseEstimator):
         assignment = problem.assign(weights, centers)
         before_centers = assignment.objective
         history = []
+        progress = bags.space.progress if isinstance(bags, SharedBags) else silent
         for number in range(self.max_iter + 1):
+            progress("Learning the metric", number / (self.max_iter + 1))
             if number:
                 scatters = problem.scatters(centers, assignment)
                 weights = self._best_map(*scatters, n_components, problem.instances)
@@ -136,15 +172,11 @@ class MIMLMetricLearner(TransformerMixin, BaseEstimator):
         self.history_ = history
         self.labels_seen_ = seen
         self.pairs_ = np.column_stack([problem.pair_bags, seen[problem.pair_labels]])
-        self.components_, self.n_components_, self.n_features_in_ = weights.T, n_components, d
+        self.components_, self.n_components_ = weights.T, n_components
         self.mean_ = problem.mean
-        return self
 
-    def transform(self, X: Any) -> Bags:
+    def _transform(self, bags: Bags) -> Bags:
         """The bags in coordinates where the Euclidean distance is the learned one."""
-        check_is_fitted(self, "components_")
-        bags = as_bags(X)
-        require_same_features(bags, self.n_features_in_)
         mapped = (np.concatenate(bags) - self.mean_) @ self.components_.T
         return CheckedBags(unstack(mapped, bag_sizes(bags)))
 
@@ -155,7 +187,6 @@ class MIMLMetricLearner(TransformerMixin, BaseEstimator):
             return self._better_on_a_split(bags, labels, named["labels"], d)
         if isinstance(self.n_components, str) and self.n_components in named:
             return named[self.n_components]
-        require_count('n_components, unless "auto", "all" or "labels",', self.n_components, 1)
         if int(self.n_components) > d:
             raise MIMLError(f"n_components = {self.n_components} is past the {d} features.")
         return int(self.n_components)

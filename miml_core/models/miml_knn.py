@@ -1,13 +1,19 @@
 """MIML-kNN."""
 
+from typing import Annotated
+
 import numpy as np
 
-from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import constant_scores
-from miml_core.models.neighbor_classifier import NeighborClassifier
-from miml_core.neighbors.references import NeighborGraph, check_neighbor_counts
+from miml_core.datasets.bags import Floats
+from miml_core.models.base import Size, constant_scores
+from miml_core.models.neighbor_classifier import CITERS, REFERENCES, NeighborClassifier
+from miml_core.models.parameters import CHOSEN_DISTANCE, Switch
+from miml_core.neighbors.references import NeighborGraph
 
 _SINGULAR_BELOW = 1e-13
+_COUNT_TWICE = Switch(
+    "Count a reference that cites twice", "As the author's code does; the paper counts it once."
+)
 
 
 class MIMLkNN(NeighborClassifier):
@@ -27,19 +33,30 @@ class MIMLkNN(NeighborClassifier):
     Attributes:
         weights_: (counted labels, scored labels).
         offsets_: zero, except for labels with a constant score.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> MIMLkNN(r=1, c=1).fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
     """
 
+    title = "MIML-kNN"
+    _fits_on_neighbors = True
+
     def __init__(
-        self, r: int = 10, c: int = 20, distance: str = "average", count_twice: bool = False
+        self,
+        r: Annotated[int, REFERENCES] = 10,
+        c: Annotated[int, CITERS] = 20,
+        distance: Annotated[str, CHOSEN_DISTANCE] = "average",
+        count_twice: Annotated[bool, _COUNT_TWICE] = False,
     ) -> None:
         self.r = r
         self.c = c
         self.distance = distance
         self.count_twice = count_twice
 
-    def _fit(self, bags: Bags, labels: Bools) -> None:
-        check_neighbor_counts(self.r, self.c, len(bags))
-        super()._fit(bags, labels)
+    def fit_seconds(self, size: Size) -> float:
+        return size.bags * (2e-7 * size.labels + 5e-10 * size.labels**2)
 
     def fit_graph(self, training: NeighborGraph, labels: Floats) -> None:
         super().fit_graph(training, labels)

@@ -1,39 +1,49 @@
 """MIMLBoost."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from scipy.optimize import brentq
 from sklearn.utils import check_random_state
 
-from miml_core._runtime.errors import require_count
 from miml_core._runtime.limits import MAX_INSTANCES
 from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes, bag_starts
-from miml_core.models.base import MIMLClassifier, constant_scores
+from miml_core.models.base import MIMLClassifier, Size, constant_scores
 from miml_core.models.instance_learners import KernelRidgeLearner, ScikitLearner
+from miml_core.models.parameters import GAMMA, Positive, Whole
 
 _LARGEST_STEP = 10.0
+_ROUNDS = Whole("Rounds", "The most rounds of boosting.", 1, 500)
+_LANDMARKS = Whole(
+    "Kernel landmarks", "More approximate the kernel better, and take much longer.", 1, 5000
+)
+_RIDGE = Positive("Ridge", "Higher makes each round's classifier smoother.", 0.01, 1e6)
 
 
 class MIMLBoost(MIMLClassifier):
-    """Boosts an instance classifier over all (bag, label) pairs (Zhou and Zhang, NIPS 2006).
+    """Boosts an instance classifier: here a least-squares SVM, not the original's full SVM.
 
-    The original's instance classifier is one RBF SVM on all instance-label pairs, which takes
-    days. The default here is a weighted least-squares SVM a label on Nystroem RBF features.
+    Zhou and Zhang, NIPS 2006, boost one RBF SVM on all instance-label pairs, which takes days.
+    The default here is one weighted least-squares SVM per label on Nystroem RBF features.
 
     Args:
         rounds: the most boosting rounds.
         landmarks, gamma, ridge: of the default classifier. gamma may be "scale".
         estimator: any scikit-learn classifier to use in its place, fitted once a label and round.
         random_state: seeds the landmarks, and resampling for classifiers without sample weights.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> MIMLBoost().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
     """
 
     def __init__(
         self,
-        rounds: int = 25,
-        landmarks: int = 400,
-        gamma: float | str = "scale",
-        ridge: float = 1.0,
+        rounds: Annotated[int, _ROUNDS] = 25,
+        landmarks: Annotated[int, _LANDMARKS] = 400,
+        gamma: Annotated[float | str, GAMMA] = "scale",
+        ridge: Annotated[float, _RIDGE] = 1.0,
         estimator: Any = None,
         random_state: Any = 0,
     ) -> None:
@@ -44,8 +54,10 @@ class MIMLBoost(MIMLClassifier):
         self.estimator = estimator
         self.random_state = random_state
 
+    def fit_seconds(self, size: Size) -> float:
+        return 1.7e-11 * self.rounds * size.labels * (size.instances + 2000) * self.landmarks**2
+
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        require_count("rounds", self.rounds, 1)
         instances, sizes = np.concatenate(bags), bag_sizes(bags)
         random = check_random_state(self.random_state)
         self.learner_: KernelRidgeLearner | ScikitLearner = (

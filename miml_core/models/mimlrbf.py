@@ -1,33 +1,57 @@
 """MIMLRBF."""
 
 from math import ceil
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import MIMLClassifier, constant_scores, require_positive, signed
+from miml_core.models.base import MIMLClassifier, Size, constant_scores, signed
 from miml_core.models.medoids import k_medoids
+from miml_core.models.parameters import OWN_DISTANCE, Positive
 from miml_core.neighbors.sharing import distances_between, subset
+
+_MEDOIDS = Positive(
+    "Medoids, share of a label's bags",
+    "How many of each label's bags get a unit of the network.",
+    0.001,
+    1.0,
+    most=1,
+    grid=(0.05, 0.1, 0.2),
+)
+_WIDTH = Positive(
+    "Width",
+    "How far a unit reaches, as a multiple of the mean distance between medoids.",
+    0.001,
+    100.0,
+    grid=(0.3, 0.6, 1.2),
+)
 
 
 class MIMLRBF(MIMLClassifier):
-    """An RBF network whose units sit on medoids of each label's bags (Zhang and Wang, 2009).
+    """An RBF network whose units sit on medoids of each label's bags.
+
+    Zhang and Wang, 2009.
 
     Args:
         medoid_share: a label's medoids, as a share of its bags, rounded up.
         width: the units' sigma, as a multiple of the mean distance between medoids.
         distance: a kind of `bag_distances`.
         random_state: seeds the first medoids.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> MIMLRBF().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
     """
 
     def __init__(
         self,
-        medoid_share: float = 0.1,
-        width: float = 0.6,
-        distance: str = "average",
+        medoid_share: Annotated[float, _MEDOIDS] = 0.1,
+        width: Annotated[float, _WIDTH] = 0.6,
+        distance: Annotated[str, OWN_DISTANCE] = "average",
         random_state: Any = 0,
     ) -> None:
         self.medoid_share = medoid_share
@@ -35,9 +59,11 @@ class MIMLRBF(MIMLClassifier):
         self.distance = distance
         self.random_state = random_state
 
+    def fit_seconds(self, size: Size) -> float:
+        units = self.medoid_share * size.bags + size.labels
+        return 1e-8 * size.bags**2 + 6e-10 * size.bags * units**2
+
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        require_positive("medoid_share", self.medoid_share, most=1)
-        require_positive("width", self.width)
         check_memory(24 * len(bags) ** 2, f"MIMLRBF on {len(bags):,} bags")
         distances = distances_between(bags, bags, self.distance)
         random = check_random_state(self.random_state)

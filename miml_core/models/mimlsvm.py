@@ -1,6 +1,6 @@
 """MIMLSVM."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
@@ -9,15 +9,24 @@ from sklearn.utils import check_random_state
 
 from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma, require_positive
+from miml_core.models.base import MIMLClassifier, Size, constant_scores, rbf_gamma
 from miml_core.models.medoids import k_medoids
+from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY, Positive
 from miml_core.neighbors.sharing import distances_between, subset
+
+_MEDOIDS = Positive(
+    "Medoids, share of bags",
+    "How many typical bags every bag is measured against.",
+    0.001,
+    1.0,
+    most=1,
+)
 
 
 class MIMLSVM(MIMLClassifier):
-    """A bag becomes its distances to medoid bags, and one RBF SVM a label classifies those.
+    """A bag becomes its distances to medoid bags, which one SVM per label classifies.
 
-    Zhou and Zhang, NIPS 2006. If no score is positive, the top label is predicted.
+    Zhou and Zhang, NIPS 2006. The kernel is RBF. The top label is always predicted.
 
     Args:
         medoid_share: the number of medoids, as a share of the training bags.
@@ -25,14 +34,19 @@ class MIMLSVM(MIMLClassifier):
         C: the SVMs' penalty.
         distance: a kind of `bag_distances`.
         random_state: seeds the first medoids.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> MIMLSVM(medoid_share=0.5).fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
     """
 
     def __init__(
         self,
-        medoid_share: float = 0.2,
-        gamma: float | str = "scale",
-        C: float = 1.0,
-        distance: str = "maximal",
+        medoid_share: Annotated[float, _MEDOIDS] = 0.2,
+        gamma: Annotated[float | str, GAMMA] = "scale",
+        C: Annotated[float, PENALTY] = 1.0,
+        distance: Annotated[str, OWN_DISTANCE] = "maximal",
         random_state: Any = 0,
     ) -> None:
         self.medoid_share = medoid_share
@@ -41,9 +55,10 @@ class MIMLSVM(MIMLClassifier):
         self.distance = distance
         self.random_state = random_state
 
+    def fit_seconds(self, size: Size) -> float:
+        return size.bags**2 * (4e-8 + 8e-9 * size.labels)
+
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        require_positive("medoid_share", self.medoid_share, most=1)
-        require_positive("C", self.C)
         check_memory(24 * len(bags) ** 2, f"MIMLSVM on {len(bags):,} bags")
         distances = distances_between(bags, bags, self.distance)
         k = max(1, round(self.medoid_share * len(bags)))

@@ -7,7 +7,19 @@ from scipy.sparse import coo_array
 
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier
-from miml_core.neighbors.references import NeighborGraph, NeighborSearch
+from miml_core.models.parameters import Whole
+from miml_core.neighbors.references import NeighborGraph, NeighborSearch, check_neighbor_counts
+
+REFERENCES = Whole(
+    "References r", "How many of a bag's nearest training bags count.", 1, 1000, grid=(2, 5, 10, 20)
+)
+CITERS = Whole(
+    "Citers c",
+    "A training bag also counts if this bag is among its own c nearest.",
+    0,
+    1000,
+    grid=(0, 5, 10, 20),
+)
 
 
 class NeighborClassifier(MIMLClassifier):
@@ -15,6 +27,11 @@ class NeighborClassifier(MIMLClassifier):
     c: int
     distance: str
     count_twice: bool
+    _fits_on_neighbors = False
+
+    def check_parameters(self, n_bags: int) -> None:
+        super().check_parameters(n_bags)
+        check_neighbor_counts(self.r, self.c, n_bags, own_references=self._fits_on_neighbors)
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         self.search_ = NeighborSearch(bags, self.r, self.c, self.distance)

@@ -1,27 +1,39 @@
 """The baseline that flattens a bag into one vector."""
 
+from typing import Annotated
+
 import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes, bag_starts
-from miml_core.models.base import MIMLClassifier, constant_scores, require_positive
+from miml_core.models.base import MIMLClassifier, Size, constant_scores
+from miml_core.models.parameters import PENALTY
 
 
 class PooledLogistic(MIMLClassifier):
-    """Logistic regression a label on each bag's mean, minimum and maximum.
+    """A baseline: logistic regression on each bag's mean, minimum and maximum.
 
-    The score is the probability minus one half.
+    Each label has its own. The score is the probability minus one half.
 
     Args:
         C: the inverse of the penalty's strength.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> PooledLogistic().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
     """
 
-    def __init__(self, C: float = 1.0) -> None:
+    title = "Pooled logistic"
+
+    def __init__(self, C: Annotated[float, PENALTY] = 1.0) -> None:
         self.C = C
 
+    def fit_seconds(self, size: Size) -> float:
+        return size.labels * (0.005 + 1e-7 * size.bags * size.features)
+
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        require_positive("C", self.C)
         pooled = _pool(bags)
         # The intercept is not penalized, so centering helps the solver and changes no score.
         self.center_ = pooled.mean(axis=0)

@@ -49,6 +49,14 @@ def bag_distances(a: Any, b: Any = None, kind: str = "average") -> Floats:
         minimal: the closest pair.
         minmax: min over the first bag of max over the second. Not symmetric, and not zero from
             a bag to itself.
+
+    Args:
+        a, b: sequences of (instances, features) arrays.
+        kind: one of the kinds above.
+
+    Example:
+        >>> bag_distances([[[0], [4]]], [[[1]]], "maximal").tolist()
+        [[3.0]]
     """
     require_choice("bag distance", kind, DISTANCES)
     first = as_bags(a)

@@ -72,8 +72,11 @@ class NeighborGraph:
 
     @cached_property
     def _ballots(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """Each link's query and training bag: references from the last, then citers from the
-        first. In that order, the links of any r and c are one run."""
+        """The query and the training bag of every link, as two parallel arrays.
+
+        References come first, from the farthest to the nearest, and then citers by rising rank.
+        So the links of any r and c lie side by side around the middle, and one slice gets them.
+        """
         n_queries, depth = self.references.indices.shape
         queries = np.concatenate([np.tile(np.arange(n_queries), depth), self.cited])
         bags = np.concatenate([self.references.indices.T[::-1].ravel(), self.citers])
@@ -130,7 +133,7 @@ class NeighborSearch:
         if (
             isinstance(bags, SharedBags)
             and isinstance(queries, SharedBags)
-            and bags.space is queries.space
+            and bags.shares_space_with(queries)
             and _ascending(bags)
             and _ascending(queries)
             and not np.isin(queries.indices, bags.indices).any()

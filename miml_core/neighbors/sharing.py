@@ -1,60 +1,39 @@
 """Distances computed once and shared by every fold and algorithm that works on the same bags.
 
-Estimators need not know. They are handed `SharedBags`, which behave as any bags do, and the
-functions that measure between two such selections look the answer up.
+Estimators are handed `SharedBags`, which behave as any bags do but also say which bags of which
+`BagSpace` they are. The functions that measure between two such selections look the answer up.
 """
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from time import perf_counter
-from typing import Any, TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from miml_core._runtime.cache import Cache
+from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.timing import Stopwatch, timed
+from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, take
 from miml_core.neighbors.distances import bag_distances, is_symmetric
 from miml_core.neighbors.search import Nearest, Shortlist, nearest_others
 
-T = TypeVar("T")
 MOST_BAGS_IN_A_MATRIX = 5000
 _USUAL_MOST_NEIGHBORS = 30
+_DEPTH_STEP = 64
 
 
-class Stopwatch:
-    """Times work as if nothing were cached: a look-up costs what computing it once did."""
-
-    def __init__(self) -> None:
-        self._start = perf_counter()
-        self.correction = 0.0
-
-    def lap(self) -> float:
-        now = perf_counter()
-        seconds = now - self._start + self.correction
-        self._start, self.correction = now, 0.0
-        return seconds
-
-    def fetch(self, lookup: Callable[[], tuple[T, float]], share: float = 1.0) -> T:
-        """`lookup` returns a value and the seconds that it once took; `share` of it is used."""
-        start = perf_counter()
-        value, seconds = lookup()
-        self.correction += seconds * share - (perf_counter() - start)
-        return value
-
-
-def timed(compute: Callable[[], T]) -> tuple[T, float]:
-    start = perf_counter()
-    return compute(), perf_counter() - start
+def distances_key(space_key: str, kind: str) -> str:
+    return key_of(space_key, "distances", kind)
 
 
 @dataclass(frozen=True, eq=False)
 class BagSpace:
-    """A whole set of bags. `key` identifies their content in `cache`."""
+    """A whole set of bags. `key` identifies their content in `workspace`."""
 
     bags: Bags
-    cache: Cache
-    key: Hashable
+    workspace: Workspace
+    key: str
     progress: Progress = silent
 
     @property
@@ -62,10 +41,12 @@ class BagSpace:
         return len(self.bags) <= MOST_BAGS_IN_A_MATRIX
 
     def select(self, indices: Any, stopwatch: Stopwatch | None = None) -> "SharedBags":
-        shared = SharedBags(take(self.bags, indices))
-        shared.space, shared.indices = self, np.asarray(indices)
-        shared.stopwatch = stopwatch or Stopwatch()
-        return shared
+        return SharedBags(self, np.asarray(indices), stopwatch or Stopwatch())
+
+    def mapped(self, key: str, transform: Callable[[Bags], Bags]) -> tuple["BagSpace", float]:
+        """The space of these bags after `transform`, and the seconds that it took."""
+        bags, seconds = self.workspace.cached(key, lambda: timed(lambda: transform(self.bags)))
+        return replace(self, bags=bags, key=key), seconds
 
     def matrix(self, kind: str) -> tuple[Floats, float]:
         """All distances, and the seconds that they took."""
@@ -74,14 +55,11 @@ class BagSpace:
             self.progress(f"Distances between {len(self.bags):,} bags", 0.0)
             return timed(lambda: bag_distances(self.bags, kind=kind))
 
-        return self.cache.get((self.key, "measured", kind), compute)
+        return self.workspace.cached(distances_key(self.key, kind), compute)
 
     def lists(self, kind: str, k: int, n_training: int) -> tuple[Nearest, float]:
         """Each bag's nearest others, nearly always enough to hold k training bags; the seconds."""
-        k, share = max(k, _USUAL_MOST_NEIGHBORS), n_training / len(self.bags)
-        depth = min(int((k + 6 * np.sqrt(k * (1 - share)) + 8) / share), len(self.bags) - 1)
-        # Rounded up, so that folds of unequal size ask for the same lists.
-        depth = min(-(-depth // 64) * 64, len(self.bags) - 1)
+        depth = self._depth(max(k, _USUAL_MOST_NEIGHBORS), n_training / len(self.bags))
 
         def search() -> tuple[Nearest, float]:
             return timed(lambda: nearest_others(self.bags, depth, kind, self.progress))
@@ -92,23 +70,55 @@ class BagSpace:
                 shortlist = Shortlist(len(matrix), depth, own=np.arange(len(matrix)))
                 _, seconds = timed(lambda: shortlist.offer(matrix))
                 return shortlist.result(), matrix_seconds + seconds
-            # Without a matrix, the first lists are what is kept of the distances.
-            first = self.cache.get((self.key, "measured", kind), search)
+            # With no matrix, the first lists found stand in for it, as far as they reach.
+            first = self.workspace.cached(distances_key(self.key, kind), search)
             return first if first[0].indices.shape[1] >= depth else search()
 
-        return self.cache.get((self.key, "lists", kind, depth), compute)
+        return self.workspace.cached(key_of(self.key, "lists", kind, depth), compute)
+
+    def _depth(self, k: int, training_share: float) -> int:
+        """How long a list must be to hold k training bags.
+
+        A listed bag is a training bag with the chance `training_share`, so k / share entries hold
+        k on average, and six standard deviations more almost always do. The search finishes the
+        rare list that falls short.
+        """
+        enough = int((k + 6 * np.sqrt(k * (1 - training_share)) + 8) / training_share)
+        # Rounded up, so that folds of unequal size ask for the same lists.
+        return min(-(-enough // _DEPTH_STEP) * _DEPTH_STEP, len(self.bags) - 1)
 
 
 class SharedBags(CheckedBags):
-    """Some bags of a space."""
+    """The bags at `indices` of `space`. Look-ups on them are charged to `stopwatch`.
+
+    They are indexed like an array, because scikit-learn splits anything else into plain lists.
+    So the inner folds of a GridSearchCV share their distances too.
+    """
 
     space: BagSpace
     indices: Indices
     stopwatch: Stopwatch
 
+    def __new__(cls, space: BagSpace, indices: Indices, stopwatch: Stopwatch) -> Self:
+        bags = super().__new__(cls, take(space.bags, indices))
+        bags.space, bags.indices, bags.stopwatch = space, indices, stopwatch
+        return bags
+
     def __reduce__(self) -> tuple[type, tuple[tuple[Floats, ...]]]:
         # A pickled model keeps its training bags, and not the whole space.
         return CheckedBags, (tuple(self),)
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    def __getitem__(self, which: Any) -> Any:
+        if isinstance(which, int | np.integer):
+            return super().__getitem__(which)
+        return SharedBags(self.space, self.indices[which], self.stopwatch)
+
+    def shares_space_with(self, others: "SharedBags") -> bool:
+        return self.space.key == others.space.key
 
     def share_of_work(self, others: "SharedBags", kind: str) -> float:
         """The cost of the distances to `others`, as a share of the whole space's."""
@@ -118,17 +128,24 @@ class SharedBags(CheckedBags):
 
 def subset(bags: Bags, indices: Any) -> Bags:
     """Some of the bags, still sharing whatever those share."""
-    if isinstance(bags, SharedBags):
-        return bags.space.select(bags.indices[indices], bags.stopwatch)
-    return take(bags, indices)
+    return bags[np.asarray(indices)] if isinstance(bags, SharedBags) else take(bags, indices)
 
 
-def distances_between(a: Bags, b: Bags, kind: str) -> Floats:
-    """`bag_distances`, looked up where both sides come from one space."""
+def distances_between(a: Bags, b: Bags, kind: str = "average") -> Floats:
+    """`bag_distances` for use inside an estimator: `compare` and `sweep` compute them only once.
+
+    Args:
+        a, b: the bags that `_fit` or `_scores` was given.
+        kind: a kind of `bag_distances`.
+
+    Example:
+        >>> distances_between([[[0.0]]], [[[3.0]], [[4.0]]]).tolist()
+        [[3.0, 4.0]]
+    """
     if not (
         isinstance(a, SharedBags)
         and isinstance(b, SharedBags)
-        and a.space is b.space
+        and a.shares_space_with(b)
         and a.space.keeps_matrix
     ):
         return bag_distances(a, b, kind)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
-from miml_core.evaluation.sweeps import Sweep, summarize_sweep
-from miml_core.papers.lab import Lab
+from miml_core.evaluation.sweeps import summarize_sweep
+from miml_core.papers.lab import Lab, Run
+from miml_core.reporting.numbers import MISSING
 
 _CLAIMS = (
     "At a fixed r, quality rises quickly with the first citers and then levels off",
@@ -13,12 +14,14 @@ _CLAIMS = (
     "r = 6, 8 and 10 cannot be told apart",
     "From r = 4 and c = 2 on, running time hardly changes",
 )
+FIGURE_1 = Run("scene", "miml-knn", sweeps=True)
 _MOSTLY = 0.75
 _SAME_TIME = 1.25
 
 
 def figure_1_claims(lab: Lab) -> pd.DataFrame:
-    checks = _checks(lab) if "scene" in lab.datasets else [("–", "–")] * len(_CLAIMS)
+    is_ready = FIGURE_1.dataset in lab.datasets and not lab.is_pending(FIGURE_1)
+    checks = _checks(lab) if is_ready else [(MISSING, MISSING)] * len(_CLAIMS)
     return pd.DataFrame(
         {"Published claim": claim, "Ours": found, "Verdict": verdict}
         for claim, (found, verdict) in zip(_CLAIMS, checks, strict=True)
@@ -31,17 +34,16 @@ def _counted(holds: np.ndarray, what: str) -> tuple[str, str]:
 
 
 def _checks(lab: Lab) -> list[tuple[str, str]]:
-    experiment = lab.experiment("scene")
-    sweep = Sweep.plan(experiment)
+    sweep = lab.sweep(FIGURE_1)
     rows = pd.concat(sweep.folds())
     summary = summarize_sweep(rows)
 
     def grid(column: str) -> np.ndarray:
         return summary[column].to_numpy().reshape(len(sweep.r), len(sweep.c))
 
-    # (metrics, r, c), lower being better throughout.
+    # (measures, r, c), lower being better throughout.
     loss = np.array([grid(m) * (-1 if MEASURES[m].higher_is_better else 1) for m in PAPER_MEASURES])
-    deviation = np.array([grid(f"{metric}_deviation") for metric in PAPER_MEASURES])
+    deviation = np.array([grid(f"{measure}_deviation") for measure in PAPER_MEASURES])
     middle = sweep.c.index(10)
     early, late = loss[..., 0] - loss[..., middle], loss[..., middle] - loss[..., -1]
     small, large = loss[:, :2], loss[:, 2:]
@@ -51,10 +53,10 @@ def _checks(lab: Lab) -> list[tuple[str, str]]:
     ratio = whole.max() / whole.min()
     return [
         _counted(early > abs(late), "curves gain more up to c = 10 than they change after it"),
-        _counted(small.mean(axis=1) > large.mean(axis=1), "metric and c pairs, on average"),
+        _counted(small.mean(axis=1) > large.mean(axis=1), "measure and c pairs, on average"),
         _counted(
             np.ptp(large, axis=1) < deviation[:, 2:].mean(axis=1),
-            "metric and c pairs differ by less than the fold deviation",
+            "measure and c pairs differ by less than the fold deviation",
         ),
         (
             f"Slowest ÷ fastest: {ratio:.2f} with distances, {own.max() / own.min():.1f} without",

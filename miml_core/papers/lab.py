@@ -1,86 +1,97 @@
-"""Runs the papers' experiments on the sets at hand, and keeps the results on disk."""
+"""Runs the papers' experiments on the sets at hand."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from miml_core._runtime.cache import Cache
-from miml_core._runtime.results import ResultStore
+from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.comparison import (
-    Comparison,
-    Entry,
-    Failure,
-    Outcome,
-    make_entries,
-    outcome_rows,
-)
-from miml_core.evaluation.cost import comparison_seconds
+from miml_core.evaluation.comparison import Comparison, Outcome
+from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
+from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.sweeps import Sweep
+from miml_core.models.registry import title_of
 
 
 @dataclass(frozen=True)
-class Job:
-    """An algorithm on a set under its presets. `neighbors` sets both r and c."""
+class Run:
+    """An algorithm on a set, under its presets but for what is given.
+
+    `neighbors` sets both r and c. One that `sweeps` tries the kNN paper's grid of them instead.
+    """
 
     dataset: str
     algorithm: str
     neighbors: int | None = None
     scaling: str | None = None
+    distance: str | None = None
+    sweeps: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{title_of(self.algorithm)} on {self.dataset}"
 
 
 @dataclass(frozen=True)
 class Lab:
-    """A job whose set is not in `datasets` has no result, and running it does nothing."""
+    """A run whose set is not in `datasets` has no result, and computing it does nothing."""
 
     datasets: Mapping[str, Dataset]
-    cache: Cache = field(default_factory=Cache)
-    store: ResultStore = field(default_factory=ResultStore)
+    workspace: Workspace = field(default_factory=process_workspace)
+    _plans: dict[Run, tuple[Comparison, Entry]] = field(default_factory=dict, init=False)
 
-    def experiment(self, dataset: str, scaling: str | None = None) -> Experiment:
-        return Experiment(self.datasets[dataset], scaling, cache=self.cache)
+    def plan(self, run: Run) -> tuple[Comparison, Entry]:
+        if run not in self._plans:
+            data = self.datasets[run.dataset]
+            experiment = Experiment(data, run.scaling, run.distance, workspace=self.workspace)
+            [entry] = make_entries(experiment, [run.algorithm], r=run.neighbors, c=run.neighbors)
+            self._plans[run] = Comparison(experiment), entry
+        return self._plans[run]
 
-    def _plan(self, job: Job) -> tuple[Comparison, Entry]:
-        experiment = self.experiment(job.dataset, job.scaling)
-        [entry] = make_entries(experiment, [job.algorithm], r=job.neighbors, c=job.neighbors)
-        return Comparison(experiment, self.store), entry
+    def sweep(self, run: Run) -> Sweep:
+        return Sweep.plan(self.plan(run)[0].experiment, algorithm=run.algorithm)
 
-    def missing_folds(self, job: Job) -> int:
-        if job.dataset not in self.datasets:
-            return 0
-        comparison, entry = self._plan(job)
-        return len(comparison.missing_folds(entry))
+    def is_pending(self, run: Run) -> bool:
+        """Whether it has folds left that can be computed."""
+        if run.dataset not in self.datasets:
+            return False
+        comparison, entry = self.plan(run)
+        return bool(
+            self.sweep(run).missing_folds() if run.sweeps else comparison.missing_folds(entry)
+        )
 
-    def seconds(self, job: Job) -> float:
-        if job.dataset not in self.datasets:
-            return 0.0
-        comparison, entry = self._plan(job)
+    def seconds(self, run: Run) -> float:
+        comparison, entry = self.plan(run)
+        if run.sweeps:
+            return sweep_seconds(self.sweep(run))
         return comparison_seconds(comparison, [entry])
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, float]]:
-        """Compute what is missing. After each fold, yield its job and the share of all done."""
-        missing = {job: self.missing_folds(job) for job in jobs}
-        done = 0
-        for job in (job for job in missing if missing[job]):
-            comparison, entry = self._plan(job)
-            at_hand = len(comparison.experiment.splits) - missing[job]
-            for count, result in enumerate(comparison.run([entry])):
-                if isinstance(result, Failure):
-                    raise result.error
-                if count >= at_hand:
-                    done += 1
-                    yield job, done / sum(missing.values())
+    def compute(self, runs: Sequence[Run], progress: Progress = silent) -> Iterator[Run]:
+        """Compute what is missing, and yield each run as it is finished."""
+        pending = list(filter(self.is_pending, runs))
+        for done, run in enumerate(pending):
 
-    def outcomes(self, job: Job) -> list[Outcome]:
-        """All of a job's folds, or none until all are there."""
-        if job.dataset not in self.datasets or self.missing_folds(job):
+            def report(_: str, share: float, done: int = done, run: Run = run) -> None:
+                progress(run.title, (done + share) / len(pending))
+
+            comparison, entry = self.plan(run)
+            if run.sweeps:
+                list(self.sweep(run).folds(report))
+            else:
+                comparison.complete([entry], progress=report)
+            yield run
+
+    def outcomes(self, run: Run) -> list[Outcome]:
+        """All of a run's folds, or none until all are there."""
+        if run.dataset not in self.datasets or self.is_pending(run):
             return []
-        comparison, entry = self._plan(job)
+        comparison, entry = self.plan(run)
         return comparison.finished(entry)
 
-    def result(self, job: Job, column: str) -> tuple[float, float]:
+    def result(self, run: Run, column: str) -> tuple[float, float]:
         """The mean and deviation over the folds; NaN until they are computed."""
-        outcomes = self.outcomes(job)
-        values = outcome_rows(outcomes, [outcomes[0].entry])[column] if outcomes else pd.Series()
+        values = pd.Series([outcome.row()[column] for outcome in self.outcomes(run)], dtype=float)
         return float(values.mean()), float(values.std())

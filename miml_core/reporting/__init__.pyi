@@ -1,9 +1,10 @@
 from .commands import command_flags as command_flags
 from .commands import compare_command as compare_command
 from .commands import sweep_command as sweep_command
+from .numbers import duration as duration
 from .tables import BEST_MARK as BEST_MARK
-from .tables import duration as duration
 from .tables import latex_table as latex_table
 from .tables import quality_table as quality_table
 from .tables import time_table as time_table
-from .tables import unranked_note as unranked_note
+from .words import describe_folds as describe_folds
+from .words import unranked_note as unranked_note

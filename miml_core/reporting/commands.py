@@ -1,15 +1,13 @@
 """The `miml` command that repeats a run."""
 
 import csv
-import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from io import StringIO
 
-from miml_core.evaluation.comparison import Entry
-from miml_core.evaluation.experiment import Experiment, Values
+from miml_core.evaluation.entries import Entry
+from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment
 from miml_core.evaluation.sweeps import Sweep
 from miml_core.io.options import ReadOptions
-from miml_core.models.registry import METRIC_SUFFIX
 
 
 def command_flags(options: ReadOptions) -> list[str]:
@@ -25,34 +23,33 @@ def command_flags(options: ReadOptions) -> list[str]:
     return flags
 
 
-def _changed(experiment: Experiment, owner: str, values: Values | None) -> list[str]:
-    usual = dict(experiment.values(owner))
-    return [f"{owner}.{name}={value}" for name, value in values or () if value != usual[name]]
+def _protocol_flags(
+    experiment: Experiment, entries: Sequence[Entry], skipped: Collection[str] = ()
+) -> list[str]:
+    """All settings, and the parameters that differ from the command's own defaults."""
+    flags = {f"--{name}": str(value) for name, value in vars(experiment.settings).items()}
+    as_command = experiment.changed(fit_to_size=False)
+    assignments = {
+        f"{owner}.{name}={value}": None
+        for entry in entries
+        for owner, values in entry.values.items()
+        for name, value in values.items()
+        if name not in skipped and value != as_command.values(owner)[name]
+    }
+    return [
+        word for pair in [*flags.items(), *(("--set", a) for a in assignments)] for word in pair
+    ]
 
 
-def _command(start: Sequence[str], experiment: Experiment, assignments: list[str]) -> str:
-    words = ["miml", *start]
-    for name, value in vars(experiment.settings).items():
-        words += [f"--{name}", str(value)]
-    for assignment in dict.fromkeys(assignments):
-        words += ["--set", assignment]
-    return shlex.join(words)
-
-
-def compare_command(data: Sequence[str], experiment: Experiment, entries: Sequence[Entry]) -> str:
+def compare_command(
+    data: Sequence[str], experiment: Experiment, entries: Sequence[Entry]
+) -> list[str]:
     """`data` holds the words that name the set on the command line."""
-    assignments = []
-    for entry in entries:
-        assignments += _changed(experiment, entry.algorithm, entry.values)
-        assignments += _changed(experiment, "metric", entry.metric)
     names = ",".join(entry.name for entry in entries)
-    return _command(["compare", *data, "--algorithms", names], experiment, assignments)
+    return ["miml", "compare", *data, "--algorithms", names, *_protocol_flags(experiment, entries)]
 
 
-def sweep_command(data: Sequence[str], sweep: Sweep) -> str:
-    experiment = sweep.experiment
-    name = sweep.algorithm + (METRIC_SUFFIX if sweep.metric else "")
+def sweep_command(data: Sequence[str], sweep: Sweep) -> list[str]:
     grid = ["--r", ",".join(map(str, sweep.r)), "--c", ",".join(map(str, sweep.c))]
-    assignments = _changed(experiment, sweep.algorithm, sweep.values)
-    assignments += _changed(experiment, "metric", sweep.metric)
-    return _command(["sweep", *data, "--algorithm", name, *grid], experiment, assignments)
+    protocol = _protocol_flags(sweep.experiment, [sweep.entry], NEIGHBOR_COUNTS)
+    return ["miml", "sweep", *data, "--algorithm", sweep.entry.name, *grid, *protocol]

@@ -1,49 +1,39 @@
 """A comparison's rows as the papers' tables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from miml_core.evaluation.entries import Entry
+from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
 from miml_core.models.registry import title_of
 from miml_core.reporting.latex import latex_text
+from miml_core.reporting.numbers import fixed, p_value, plus_minus
+from miml_core.reporting.words import describe_parameters, describe_protocol
 
 BEST_MARK = "★"
 
 
-def plus_minus(mean: float, deviation: float = np.nan, digits: int = 3) -> str:
-    if np.isnan(mean):
-        return "–"
-    return f"{mean:.{digits}f}" + ("" if np.isnan(deviation) else f" ± {deviation:.{digits}f}")
+def quality_table(rows: pd.DataFrame, measures: Sequence[str], n_folds: int = 0) -> pd.DataFrame:
+    """One row per algorithm: mean ± deviation over its folds, with each column's best marked.
 
-
-def duration(seconds: float) -> str:
-    """A length of time, rounded as an estimate deserves."""
-    for unit, length in (("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.0f} {unit}"
-    return f"{max(1, round(seconds, -1 if seconds > 30 else 0)):.0f} s"
-
-
-def quality_table(rows: pd.DataFrame, metrics: Sequence[str], n_folds: int = 0) -> pd.DataFrame:
-    """A row an algorithm: mean ± deviation over its folds, with the best of each column marked.
-
-    One that has fewer than `n_folds` so far says so, and cannot be the best.
+    If some have fewer than `n_folds`, a column says so, and they cannot be the best.
     """
     grouped = rows.groupby("algorithm", sort=False)
     done = grouped.size()
-    titles = [
-        title_of(str(name)) + (f" ({count} of {n_folds} folds)" if count < n_folds else "")
-        for name, count in done.items()
-    ]
-    table = pd.DataFrame({"Algorithm": titles})
-    for metric in metrics:
-        means, deviations = grouped[metric].mean(), grouped[metric].std()
-        best = MEASURES[metric].best_of(means[done >= n_folds]) if len(means) > 1 else np.nan
-        table[MEASURES[metric].heading] = [
-            plus_minus(mean, deviation) + (f" {BEST_MARK}" if mean == best else "")
-            for mean, deviation in zip(means, deviations, strict=True)
+    table = pd.DataFrame({"Algorithm": [title_of(str(name)) for name in done.index]})
+    if (done < n_folds).any():
+        table["Folds"] = [f"{count} of {n_folds}" for count in done]
+    for name in measures:
+        measure, means = MEASURES[name], grouped[name].mean()
+        rivals = means[done >= n_folds]
+        is_best = (measure.gain(means, measure.best_of(rivals)) == 0) & (done >= n_folds)
+        table[measure.heading] = [
+            plus_minus(mean, deviation) + (f" {BEST_MARK}" if best and len(rivals) > 1 else "")
+            for mean, deviation, best in zip(means, grouped[name].std(), is_best, strict=True)
         ]
     return table
 
@@ -88,8 +78,31 @@ def latex_table(table: pd.DataFrame, caption: str) -> str:
     )
 
 
-def unranked_note(count: int) -> str:
-    return (
-        "Test bags with no label or every label, left out of one-error, coverage, ranking loss and "
-        f"average precision: {count:,}."
+def significance_table(tests: pd.DataFrame) -> pd.DataFrame:
+    signed = partial(fixed, signed=True)
+    columns: dict[str, tuple[str, Callable[[Any], str]]] = {
+        "algorithm": ("Algorithm", title_of),
+        "against": ("Against", title_of),
+        "verdict": ("Verdict", str),
+        "difference": ("Difference", signed),
+        "paired_p": ("p, paired t-test", p_value),
+        "corrected_p": ("p, corrected", p_value),
+        "low": ("95% from", signed),
+        "high": ("95% to", signed),
+        "bootstrap_p": ("p, bootstrap", p_value),
+    }
+    return pd.DataFrame({columns[name][0]: tests[name].map(columns[name][1]) for name in tests})
+
+
+def with_origin(
+    rows: pd.DataFrame, experiment: Experiment, entries: Sequence[Entry]
+) -> pd.DataFrame:
+    """Rows of folds for export, with columns that say what they are of and if all are there."""
+    finished = rows.groupby("algorithm")["fold"].transform("nunique")
+    parameters = {entry.name: describe_parameters([entry]) for entry in entries}
+    return rows.assign(
+        folds_finished=[f"{count} of {len(experiment.splits)}" for count in finished],
+        dataset=experiment.data.name,
+        protocol=describe_protocol(experiment),
+        parameters=rows["algorithm"].map(parameters),
     )

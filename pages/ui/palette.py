@@ -1,6 +1,6 @@
 """One color an algorithm and a label, on every page: Okabe and Ito's, then Tol's."""
 
-from miml_core.models import ALGORITHMS, split_name
+from miml_core.models import ALGORITHMS
 
 COLORS = (
     *("#2b8cce", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8f8f8f", "#8b6fd1"),

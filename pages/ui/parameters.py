@@ -5,8 +5,8 @@ from math import ceil
 import streamlit as st
 
 from miml_core._runtime import MIMLError
-from miml_core.evaluation import Experiment, Overrides, Values
-from miml_core.models import ALGORITHMS, NEIGHBOR_ALGORITHMS, Parameter, configurable, parameter_of
+from miml_core.evaluation import Experiment, Overrides
+from miml_core.models import ALGORITHMS, NEIGHBOR_ALGORITHMS, Parameter, parameter_of
 from pages.ui import controls, state
 from pages.ui.text import plain
 

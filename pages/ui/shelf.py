@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from miml_core._runtime import MIMLError, Progress, data_dir, process_cache
+from miml_core._runtime import MIMLError, Progress, data_dir
 from miml_core.datasets import CATALOG, DEFAULT_DATASET, Dataset, load_dataset, needed_downloads
 from miml_core.io import read_native
 from pages.ui import state

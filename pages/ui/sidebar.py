@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from miml_core._runtime import MIMLError, process_cache
+from miml_core._runtime import MIMLError
 from miml_core.datasets import CATALOG, DISTANCES, SCALINGS, Dataset
-from miml_core.evaluation import DEFAULT_FOLDS, LARGEST_SEED, Experiment, Settings, describe_folds
+from miml_core.evaluation import DEFAULT_FOLDS, LARGEST_SEED, Experiment, Settings
 from miml_core.models import parameter_of
+from miml_core.reporting import describe_folds
 from pages.ui import controls, parameters, shelf, state
 from pages.ui.progress import progress_bar
 from pages.ui.text import plain

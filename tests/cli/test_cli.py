@@ -1,18 +1,21 @@
 import io
 import json
-import shlex
 import subprocess
 import sys
+from typing import Annotated
 
 import pandas as pd
 import pytest
 
 from miml_core import compare, read_dataset, write_dataset
+from miml_core._runtime import workspace
 from miml_core.cli import main
-from miml_core.evaluation.comparison import make_entries
+from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.models import registry
+from miml_core.models.label_prior import LabelPrior
+from miml_core.models.parameters import Positive
 from miml_core.reporting.commands import compare_command
 from tests.brute_force import learnable
 
@@ -81,24 +84,47 @@ def test_the_offered_command_repeats_the_run(miml, file):
     }
     experiment = Experiment(DATA, **settings)
     command = compare_command([str(file)], experiment, make_entries(experiment, names, parameters))
-    found = results(miml(*shlex.split(command)[1:], "--csv")[1])
+    found = results(miml(*command[1:], "--csv")[1])
     pd.testing.assert_frame_equal(
         found, compare(DATA, names, parameters=parameters, **settings)[found.columns]
     )
 
 
-def test_one_registry_entry_adds_an_algorithm(miml, file, monkeypatch):
-    added = registry.Algorithm(
-        "Newcomer",
-        "pooled_logistic.PooledLogistic",
-        "",
-        (registry.Parameter("C", "C", 1.0, 0.1, 9.0),),
-    )
-    monkeypatch.setitem(registry.ALGORITHMS, "new", added)
-    status, out, _ = miml(
-        "compare", file, "--algorithms", "new+metric", "--set", "new.C=2", "--folds", 2
-    )
-    assert status == 0 and "Newcomer + metric" in out
+class Newcomer(LabelPrior):
+    def __init__(self, lift: Annotated[float, Positive("Lift", "Added to all.", 0.1, 9.0)] = 0.1):
+        self.lift = lift
+
+    def _scores(self, bags):
+        return super()._scores(bags) + self.lift
+
+
+def test_one_class_and_one_line_add_an_algorithm(miml, file, monkeypatch):
+    monkeypatch.setitem(registry.ALGORITHMS, "new", f"{__name__}:Newcomer")
+    words = "compare", file, "--algorithms", "new+metric", "--folds", 2
+    out = miml(*words, "--set", "new.lift=2")[1]
+    assert f"Newcomer + metric  {1 - DATA.labels.mean():.3f}" in out and "lift = 2.0" in out
+    assert "from 0.1 to 9" in miml(*words, "--set", "new.lift=10")[2]
+
+
+def test_a_table_has_the_label_prior_and_says_who_does_no_better(miml, downloaded):
+    out = miml("compare", "birds", "--algorithms", "miml-knn")[1]
+    assert "\nLabel prior " in out and "ignores the bags: MIML-kNN on Hamming loss." in out
+
+
+@pytest.mark.parametrize("command", ["compare", "sweep"])
+def test_a_subsample_is_named_as_one(miml, command):
+    words = command, "outfits", "--sample", 60, "--seed", 3, "--folds", 2
+    name = "outfits (subsample of 60 of 1,000 bags, seed 3)"
+    assert name in miml(*words)[1].splitlines()[0]
+    assert name in miml(*words, "--csv")[2]
+
+
+def test_reproduce_works_without_a_results_folder(miml, downloaded, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr(workspace, "_process_memory", lambda memory=workspace.Memory(): memory)  # noqa: B008
+    (tmp_path / "results").write_text("in the way")
+    status, out, err = miml("reproduce", "--only", "repair")
+    assert status == 0 and "0.787 ± 0.019" in out and "Results cannot be saved" in err
 
 
 def test_convert_can_rebag(miml, tmp_path, outfits):
@@ -124,9 +150,10 @@ def test_reading_options_and_notices(miml, tmp_path):
         ("fetch nothing", "Unknown data set 'nothing'"),
         ("sweep outfits --r two", "not a list like 2,4,6"),
         ("sweep outfits --r 950", "r = 950 needs at least 951 training bags"),
-        ("sweep outfits --algorithm mimlsvm", "Unknown algorithm to sweep"),
+        ("sweep outfits --algorithm mimlsvm", "MIMLSVM has no r and c"),
         ("compare outfits --algorithms svm", "Unknown algorithm 'svm'"),
         ("compare outfits --r 950", "r = 950 needs at least"),
+        ("compare outfits --algorithms miml-knn+metric+metric", "Unknown algorithm"),
         ("compare outfits --folds 1", "at least 2"),
         ("compare outfits --seed -1", "seed must be"),
         ("compare outfits --set mimlsvm.gamma=wide", "gamma must be a number"),

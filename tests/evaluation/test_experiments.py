@@ -16,17 +16,17 @@ from miml_core import (
     scale_bags,
     sweep,
 )
-from miml_core._runtime.cache import Cache
-from miml_core._runtime.results import ResultStore
+from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.dataset import Presets
 from miml_core.evaluation import comparison as comparison_module
-from miml_core.evaluation.comparison import Comparison, Failure, make_entries
+from miml_core.evaluation.comparison import Comparison, Failure
 from miml_core.evaluation.cost import comparison_seconds
+from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import make_splits
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.significance import paired_bootstrap, paired_t_test, significance_tests
-from miml_core.models.registry import ALGORITHMS
+from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
 from miml_core.reporting.tables import latex_table, quality_table
 from tests.brute_force import learnable
@@ -62,16 +62,17 @@ def test_impossible_folds_say_why(folds, message):
 
 def test_presets_apply_under_the_sets_own_scaling_only():
     data = replace(DATA, presets=Presets("minmax", parameters={"mimlsvm": {"gamma": 0.2}}))
-    assert dict(Experiment(data).values("mimlsvm"))["gamma"] == 0.2
-    assert dict(Experiment(data, "none").values("mimlsvm"))["gamma"] == "scale"
+    assert Experiment(data).values("mimlsvm")["gamma"] == 0.2
+    assert Experiment(data, "none").values("mimlsvm")["gamma"] == "scale"
 
 
 def test_shared_distances_give_what_the_estimators_give_alone():
     bags, [split] = scale_bags(DATA.bags, "standard"), make_splits(DATA, "holdout", 0)
     for outcome in outcomes_of(DATA, EVERY, folds="holdout"):
         entry = outcome.entry
-        model = ALGORITHMS[entry.algorithm].build(dict(entry.values), "average", 0)
-        if entry.metric:
+        base = entry.name.partition("+")[0]
+        model = estimator_class(base)(**QUICK.get(base, {}))
+        if entry.name != base:
             model = make_pipeline(MIMLMetricLearner(n_centers=2), model)
         model.fit([bags[i] for i in split.train], DATA.labels[split.train])
         alone = model.decision_function([bags[i] for i in split.test])
@@ -132,7 +133,8 @@ def test_one_failure_leaves_the_other_algorithms_their_results():
 def test_cached_distances_still_count_as_time():
     experiment = Experiment(DATA, folds=2)
     matrix = space.bag_distances(experiment.space().bags)
-    experiment.cache.get((experiment.space().key, "measured", "average"), lambda: (matrix, 1000.0))
+    key = space.distances_key(experiment.space_key, "average")
+    experiment.workspace.cached(key, lambda: (matrix, 1000.0))
     for entry in make_entries(experiment, ["miml-knn", "mimlrbf"]):
         outcome = Comparison(experiment).outcome(entry, 0)
         assert outcome.train_seconds == pytest.approx(250, abs=20)
@@ -142,22 +144,22 @@ def test_cached_distances_still_count_as_time():
 def test_sets_that_differ_in_one_value_share_nothing():
     bags = [bag.copy() for bag in DATA.bags]
     bags[45][0, 0] += 1
-    cache = Cache()
+    workspace = Workspace()
     first, second = (
-        Experiment(data, cache=cache).space().matrix("average")[0]
+        Experiment(data, workspace=workspace).space().matrix("average")[0]
         for data in (DATA, replace(DATA, bags=bags))
     )
     assert not np.array_equal(first, second)
 
 
 def test_stored_results_resume_and_damaged_ones_are_rebuilt(tmp_path, monkeypatch):
-    fitted, fit = [], comparison_module._fit_and_score
+    fitted, fit = [], comparison_module.fit_and_score
     monkeypatch.setattr(
-        comparison_module, "_fit_and_score", lambda *a: fitted.append(a[2]) or fit(*a)
+        comparison_module, "fit_and_score", lambda *a: fitted.append(a[2]) or fit(*a)
     )
 
     def fresh():
-        comparison = Comparison(Experiment(DATA, folds=3), ResultStore(tmp_path))
+        comparison = Comparison(Experiment(DATA, folds=3, workspace=Workspace(folder=tmp_path)))
         return comparison, make_entries(comparison.experiment, ["miml-knn"])
 
     comparison, [entry] = fresh()
@@ -167,7 +169,7 @@ def test_stored_results_resume_and_damaged_ones_are_rebuilt(tmp_path, monkeypatc
     assert fitted == [0, 1, 2]
     assert comparison_seconds(*fresh()) == 0
 
-    for file in tmp_path.iterdir():
+    for file in tmp_path.rglob("*.npz"):
         file.write_bytes(file.read_bytes()[:200])
     comparison, entries = fresh()
     assert comparison.missing_folds(entry) == [0, 1, 2]
@@ -184,23 +186,23 @@ def test_both_t_tests():
     assert paired_t_test(np.zeros(5)) == 1
 
 
-@pytest.mark.parametrize("metric", ["average_precision", "hamming_loss", "micro_f1"])
-def test_the_bootstrap_tells_a_real_difference_from_none(metric):
+@pytest.mark.parametrize("measure", ["average_precision", "hamming_loss", "micro_f1"])
+def test_the_bootstrap_tells_a_real_difference_from_none(measure):
     good, poor = outcomes_of(learnable(200), ["pooled-logistic", "label-prior"], folds="holdout")
-    drawn = paired_bootstrap(good, poor, metric)
-    gap = evaluate(good.labels, good.scores)[metric] - evaluate(poor.labels, poor.scores)[metric]
+    drawn = paired_bootstrap(good, poor, measure)
+    gap = evaluate(good.labels, good.scores)[measure] - evaluate(poor.labels, poor.scores)[measure]
     assert drawn.low < gap < drawn.high and drawn.p < 0.01
-    assert paired_bootstrap(good, good, metric).p == 1
+    assert paired_bootstrap(good, good, measure).p == 1
 
 
 @pytest.mark.parametrize(
     ("folds", "verdict"),
     [(5, "Significantly worse, by both tests"), ("holdout", "Significantly worse")],
 )
-@pytest.mark.parametrize("metric", ["average_precision", "ranking_loss"])
-def test_verdicts_respect_the_metrics_direction(folds, verdict, metric):
+@pytest.mark.parametrize("measure", ["average_precision", "ranking_loss"])
+def test_verdicts_respect_the_measures_direction(folds, verdict, measure):
     outcomes = outcomes_of(DATA, ["pooled-logistic", "label-prior"], folds=folds)
-    assert significance_tests(outcomes, "pooled-logistic", metric, len(DATA))[
+    assert significance_tests(outcomes, {"label-prior": "pooled-logistic"}, measure, len(DATA))[
         "verdict"
     ].tolist() == [verdict]
 
@@ -215,6 +217,7 @@ def test_tables_mark_the_best_and_keep_text_as_text():
     assert r"MIMLSVM & \textbf{2.000 $\pm$ 1.414} \\" in latex
     assert r"50\%" in latex and r"\input" not in latex
     assert quality_table(rows[1:], ["coverage"], 2).values[0].tolist() == [
-        "MIMLSVM (1 of 2 folds)",
+        "MIMLSVM",
+        "1 of 2",
         "3.000",
     ]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from miml_core import MIMLError, evaluate, label_report
+from miml_core.evaluation.folds import make_splits
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 4, 1000]))
@@ -48,3 +49,14 @@ def test_shapes_must_agree():
 def test_precision_and_recall_by_label():
     report = label_report([[1, 1], [1, 0], [0, 0]], [[1, 0], [1, 0], [1, 0]], ["a", "b"])
     assert report.values.tolist() == [["a", 2, 2 / 3, 1.0], ["b", 1, 0.0, 0.0]]
+
+
+def test_a_perfect_predictor_gets_full_marks_on_folds_that_lack_some_labels(downloaded):
+    birds = downloaded("birds")
+    tested = [birds.labels[split.test] for split in make_splits(birds, 10, 0)]
+    assert not all(truth.any(axis=0).all() for truth in tested)
+    assert {evaluate(truth, 2.0 * truth - 1)["macro_f1"] for truth in tested} == {1}
+
+
+def test_macro_f1_counts_a_label_that_is_predicted_but_never_true():
+    assert evaluate([[1, 0, 0]], [[1, 1, -1]])["macro_f1"] == 0.5

@@ -83,12 +83,15 @@ def test_corel_has_the_papers_split_and_gains_from_learning(downloaded):
     assert ((corel.folds == -1).sum(), (corel.folds == 0).sum(), corel.n_labels) == (3947, 444, 20)
     assert corel.sizes.max() <= 10
     lab, section = Lab({"corel": corel}), SECTIONS["corel"]
-    list(lab.run(section.jobs))
+    list(lab.compute(section.runs))
     rows = section.table(lab).tail(4)
     without, learned = (
         rows[f"Ours, {run}"].str.split().str[0].astype(float) for run in ("without", "with")
     )
     assert (learned - without >= 0.04).all()
+    sentence, conditions = section.context(lab)
+    assert "learning loses: 0.617 to 0.540" in sentence
+    assert conditions.iloc[-1].tolist()[2:] == ["0.617", "0.540", "-0.077"]
 
 
 def test_our_sbn_bags_do_as_well_as_the_distributed_ones(downloaded):
@@ -111,8 +114,15 @@ def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):
 
     lab = Lab({name: downloaded(name) for name in ("scene", "reuters")})
     assert set(SECTIONS["data"].table(lab)["Equal"]) == {"yes"}
-    assert set(SECTIONS["figure-1"].table(lab)["Verdict"]) <= {"Holds", "Mostly", "Does not hold"}
-    list(lab.run(SECTIONS["scene"].jobs[:1]))
+    list(lab.compute(SECTIONS["figure-1"].runs))
+    claims = SECTIONS["figure-1"].table(lab)
+    assert claims["Ours"][:3].str.extract(r"(\d+ of \d+)")[0].tolist() == [
+        "25 of 25",
+        "55 of 55",
+        "55 of 55",
+    ]
+    assert claims["Verdict"][:3].tolist() == ["Holds"] * 3
+    list(lab.compute(SECTIONS["scene"].runs[:1]))
     table = SECTIONS["scene"].table(Lab(lab.datasets))
     assert table["Within published ±"][4] == "at the edge"
     assert table.iloc[0].tolist() == [

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -17,7 +19,7 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.explain import learned_metric
 from miml_core.explain.cases import find_cases
 from miml_core.explain.maps import bag_maps
-from miml_core.explain.side_by_side import EUCLIDEAN, LEARNED, SideBySide
+from miml_core.explain.side_by_side import EUCLIDEAN, LEARNED, SideBySide, both_distances
 from tests import brute_force
 from tests.brute_force import CASES, KINDS, awkward_bags, learnable, some_labels
 
@@ -26,8 +28,9 @@ DATA = learnable()
 
 def view_of(data, algorithm="miml-knn", **settings):
     experiment = Experiment(data, folds=3, **settings)
-    values = experiment.values(algorithm, {algorithm: {"r": 4, "c": 6}})
-    return SideBySide(experiment, 1, algorithm, values, experiment.values("metric"))
+    return SideBySide(
+        experiment, 1, both_distances(experiment, algorithm, {algorithm: {"r": 4, "c": 6}})
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -108,19 +111,23 @@ def test_cases_are_the_ones_asked_for():
     assert set(find_cases(view, "false")) == set(
         view.test[(learned.predicted & ~truth).any(axis=1)]
     )
-    gain = dict(
-        zip(
-            view.test,
-            learned.average_precision - view.sides[EUCLIDEAN].average_precision,
-            strict=True,
-        )
-    )
-    assert [gain[bag] for bag in find_cases(view, "helped")] == sorted(
-        (g for g in gain.values() if g > 0), reverse=True
-    )
-    assert [gain[bag] for bag in find_cases(view, "harmed")] == sorted(
-        g for g in gain.values() if g < 0
-    )
+    before = view.sides[EUCLIDEAN]
+    fewer = (before.predicted != truth).sum(axis=1) - (learned.predicted != truth).sum(axis=1)
+    ranking = (learned.average_precision - before.average_precision).round(12)
+    gain = dict(zip(view.test, zip(fewer, np.nan_to_num(ranking), strict=True), strict=True))
+    helped, harmed = ([gain[bag] for bag in find_cases(view, o)] for o in ("helped", "harmed"))
+    assert helped == sorted((g for g in gain.values() if g > (0, 0)), reverse=True)
+    assert harmed == sorted(g for g in gain.values() if g < (0, 0))
+    assert harmed[0][0] < 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("size", [2, 9, 30])
+def test_the_written_arithmetic_is_true_as_written(kind, size):
+    for first, second in np.random.default_rng(size).lognormal(size=(20, 2, size, 3)):
+        left, result = match_instances(first, second, kind).arithmetic().split(" = ")
+        left = re.sub(r" for the other \d+|…, ", "", left)
+        assert f"{eval(left):.4g}" == result
 
 
 def test_agreement_covers_the_whole_test_set():
@@ -149,7 +156,7 @@ def test_a_flat_set_is_mapped_exactly():
 
 def test_with_one_label_there_is_only_the_euclidean_side():
     view = view_of(Dataset(DATA.bags, DATA.labels[:, :1]))
-    assert list(view.sides) == [EUCLIDEAN] and "two labels" in view.without_metric
+    assert list(view.sides) == [EUCLIDEAN] and "two labels" in view.fault
 
 
 def test_a_sets_own_picture_as_a_new_photo_finds_its_own_bag(outfits):
@@ -171,8 +178,8 @@ def test_on_outfits_the_metric_prefers_shape_and_finds_the_garments(outfits):
     assert sorted(picks["bag"]) == np.flatnonzero(outfits.labels[:, 1]).tolist()
     right = [outfits.instance_labels[pick.bag][pick.instance, 1] for pick in picks.itertuples()]
     assert np.mean(right) == pytest.approx(accuracy["right"][1])
-    stretch = learned_metric.feature_stretch(learner, bags, outfits.feature_names).set_index(
-        "feature"
-    )["stretch"]
+    stretch = learned_metric.feature_stretch(
+        learner.history_[-1], bags, outfits.feature_names
+    ).set_index("feature")["stretch"]
     assert stretch.filter(like="gradient").mean() > stretch.filter(like="green-red").mean()
     assert len(learned_metric.projection_frames(learner, bags)) == 11

@@ -2,13 +2,16 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import hamming_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
 
 from miml_core import (
     MIMLRBF,
@@ -19,8 +22,12 @@ from miml_core import (
     MIMLMetricLearner,
     bag_distances,
 )
+from miml_core.datasets.choices import SCALINGS
+from miml_core.datasets.scaling import scale_bags
+from miml_core.models.bag_scaler import BagScaler
 from miml_core.models.medoids import k_medoids
-from miml_core.models.registry import ALGORITHMS, METRIC
+from miml_core.models.parameters import declared_parameters
+from miml_core.models.registry import ALGORITHMS, SUFFIXES, estimator_class
 from tests.brute_force import learnable
 
 DATA = learnable()
@@ -31,17 +38,31 @@ PRIOR = LabelPrior().fit(TRAIN, KNOWN).score(TEST, TRUTH)
 
 @pytest.fixture(params=ALGORITHMS)
 def model(request):
-    return ALGORITHMS[request.param].build({}, "average", 0)
+    return estimator_class(request.param)()
 
 
-@pytest.mark.parametrize("algorithm", [*ALGORITHMS.values(), METRIC], ids=lambda one: one.title)
-def test_the_registry_states_the_estimators_own_defaults(algorithm):
-    defaults = algorithm.build({}, "average", 0).get_params()
-    for parameter in algorithm.parameters:
-        assert parameter.parse(str(parameter.default)) == defaults[parameter.name]
-    assert defaults.get("distance") == {"chosen": "average"}.get(
-        algorithm.distance, algorithm.distance
-    )
+@pytest.mark.parametrize("owner", [*ALGORITHMS, *SUFFIXES])
+def test_declarations_accept_their_own_default_and_grid_and_refuse_nonsense(owner):
+    kind = estimator_class(owner)
+    assert kind().get_params().keys() - declared_parameters(kind).keys() <= {
+        "random_state",
+        "estimator",
+    }
+    for name, parameter in declared_parameters(kind).items():
+        assert parameter.title and parameter.help.endswith(".")
+        for value in (kind().get_params()[name], *parameter.grid):
+            assert parameter.parse(str(value)) == value
+            parameter.check(value)
+        for nonsense in ("no", None, -3, float("nan")):
+            with pytest.raises(MIMLError, match=f"{name}|{parameter.title.lower()}"):
+                kind(**{name: nonsense}).fit(TRAIN, KNOWN)
+
+
+def test_tags_say_multi_label_and_that_labels_are_needed(model):
+    tags = get_tags(model)
+    assert tags.classifier_tags.multi_label and tags.target_tags.required
+    assert get_tags(MIMLMetricLearner()).target_tags.required
+    assert not get_tags(BagScaler()).target_tags.required
 
 
 def test_clone_and_pickle_keep_the_scores(model):
@@ -60,9 +81,27 @@ def test_pipeline_and_grid_search(model):
     assert search.score(TEST, TRUTH) >= (PRIOR if isinstance(model, LabelPrior) else PRIOR + 0.1)
 
 
-def test_signed_labels_mean_the_same(model):
-    expected = model.fit(TRAIN, KNOWN).decision_function(TEST)
-    np.testing.assert_array_equal(model.fit(TRAIN, 2 * KNOWN - 1).decision_function(TEST), expected)
+@pytest.mark.parametrize(
+    "coded", [lambda y: 2 * y - 1, lambda y: y.astype(np.uint8), lambda y: 2.0 * y - 1]
+)
+def test_the_answer_comes_in_the_coding_given(model, coded):
+    expected = model.fit(TRAIN, KNOWN).predict(TEST)
+    predicted = model.fit(TRAIN, coded(KNOWN)).predict(TEST)
+    np.testing.assert_array_equal(predicted, coded(expected), strict=True)
+    assert hamming_loss(coded(TRUTH), predicted) == pytest.approx((expected != TRUTH).mean())
+
+
+def test_sparse_labels_mean_the_same(model):
+    expected = make_pipeline(MIMLMetricLearner(), clone(model)).fit(TRAIN, KNOWN)
+    sparse = make_pipeline(MIMLMetricLearner(), model).fit(TRAIN, csr_array(KNOWN.astype(int)))
+    np.testing.assert_array_equal(sparse.predict(TEST), expected.predict(TEST))
+    assert sparse.score(TEST, csr_array(TRUTH)) == expected.score(TEST, TRUTH)
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_a_bag_scaler_treats_new_bags_as_it_did_the_training_bags(scaling):
+    scaler = BagScaler(scaling).fit(TRAIN)
+    np.testing.assert_array_equal(scaler.transform(TRAIN[7:8])[0], scale_bags(TRAIN, scaling)[7])
 
 
 def test_a_label_with_one_class_gets_a_constant_score(model):

@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import data_dir, replacing
+from miml_core._runtime.keys import code_key
 from miml_core._runtime.progress import Progress
 from miml_core.datasets.catalog.addresses import COREL_PICTURES
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, Presets
@@ -20,7 +20,8 @@ _KEYWORDS = 20
 
 
 def regions_path() -> Path:
-    return data_dir() / f"corel-regions-{__version__}.miml"
+    code = code_key(("datasets/generators", "datasets/catalog"), ("scikit-image", "pillow"))
+    return data_dir() / f"corel-regions-{code[:16]}.miml"
 
 
 def load_corel(progress: Progress) -> Dataset:
@@ -31,8 +32,11 @@ def load_corel(progress: Progress) -> Dataset:
         data = read_native(regions_path(), check_pictures=False)
     if data is None:
         data = _compute(by_number, progress)
-        with replacing(regions_path()) as scratch, scratch.open("wb") as file:
-            write_native(data, file)
+        with suppress(OSError):  # a folder that cannot be written costs only time
+            for outdated in data_dir().glob("corel-regions-*.miml"):
+                outdated.unlink()
+            with replacing(regions_path()) as scratch, scratch.open("wb") as file:
+                write_native(data, file)
     return replace(
         data,
         # A second listing of a picture has the id "number (2)".

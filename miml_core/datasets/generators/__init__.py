@@ -56,7 +56,18 @@ def make_bags(
 
 
 def rebag(data: Dataset, generator: str, progress: Progress = silent) -> Dataset:
-    """The same pictures, labels and folds, with bags from another generator."""
+    """The same pictures, labels and folds, with bags from another generator.
+
+    Args:
+        data: a set with pictures.
+        generator: "grid-2", "grid-3", "grid-4", "sbn", "slic" or "dinov2".
+        progress: called with what is being done and the share finished.
+
+    Example:
+        >>> from miml_core import load_dataset
+        >>> rebag(load_dataset("outfits").subset([0, 1]), "grid-3").sizes.tolist()
+        [9, 9]
+    """
     if data.pictures is None:
         raise MIMLError(f"{data.name} has no pictures to make bags from.")
     maker = get_generator(generator)

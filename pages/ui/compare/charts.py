@@ -5,7 +5,7 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from miml_core.evaluation import MEASURES
-from miml_core.models import split_name, title_of
+from miml_core.models import title_of
 from pages.ui import palette
 from pages.ui.figures import Spec, axis, bars, figure, log_axis, points, rows_axis, rows_height
 

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from miml_core.datasets import SCALINGS, frequent_labels
-from miml_core.evaluation import MEASURES, PAPER_MEASURES, Comparison, Entry, Experiment, Values
+from miml_core.evaluation import MEASURES, PAPER_MEASURES, Comparison, Entry, Experiment
 from miml_core.explain import learned_metric
 from miml_core.models import MIMLMetricLearner
 from pages.ui import controls, display, markup, palette, parameters

@@ -1,0 +1,58 @@
+"""A metric learned on one fold, and what it is worth there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sklearn.base import clone
+
+from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.threads import single_blas_thread
+from miml_core.datasets.bags import Bags
+from miml_core.evaluation.comparison import Comparison
+from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.explain.learned_metric import Frame, projection_frames
+from miml_core.explain.side_by_side import EUCLIDEAN, LEARNED, both_distances
+from miml_core.models.metric_learner import Iteration, MIMLMetricLearner
+
+
+@dataclass(frozen=True)
+class MetricStudy:
+    """`bags` are the fold's scaled training bags, and `frames` has one for each iteration.
+
+    `held_out` has the classifier's measures on the fold's test bags, by side and scaling: under
+    the Euclidean distance without and with standardizing, and under the learned one.
+    """
+
+    learner: MIMLMetricLearner
+    bags: Bags
+    frames: list[Frame]
+    held_out: dict[tuple[str, str], dict[str, float]]
+
+
+def study_metric(
+    experiment: Experiment,
+    fold: int,
+    algorithm: str,
+    parameters: Overrides,
+    progress: Progress = silent,
+    callback: Callable[[Iteration], None] | None = None,
+) -> MetricStudy:
+    """`callback` sees each iteration as it ends, unless the workspace has this metric already."""
+    entries, train = (
+        both_distances(experiment, algorithm, parameters),
+        experiment.splits[fold].train,
+    )
+    bags, learner = experiment.space(progress).select(train), clone(entries[LEARNED].estimator[0])
+    with single_blas_thread():
+        learner.fit(bags, experiment.data.labels[train], callback)
+    frames = projection_frames(learner, bags, experiment.settings.seed)
+
+    scaling = experiment.settings.scaling
+    unstandardized = "none" if scaling == "standard" else scaling
+    runs = (EUCLIDEAN, unstandardized), (EUCLIDEAN, "standard"), (LEARNED, scaling)
+    held_out = {}
+    for done, (side, scaled) in enumerate(runs):
+        progress("Testing", done / len(runs))
+        comparison = Comparison(experiment.changed(scaling=scaled))
+        held_out[side, scaled] = comparison.outcome(entries[side], fold).measures
+    return MetricStudy(learner, bags, frames, held_out)

@@ -1,0 +1,210 @@
+"""An estimator's parameters, declared once in its signature: `r: Annotated[int, Whole(...)] = 10`.
+
+Validation, the command's flags and the pages' controls all come from these declarations.
+"""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cache
+from math import isfinite
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core.datasets.choices import DISTANCES
+
+
+@dataclass(frozen=True)
+class Parameter(ABC):
+    """`name` and `default` are filled in from the signature.
+
+    `grid` has the values worth trying when tuning. A parameter that `follows_protocol` takes the
+    experiment's setting of the same name, and has no flag or control of its own.
+    """
+
+    title: str
+    help: str
+    _: KW_ONLY
+    grid: tuple[Any, ...] = ()
+    follows_protocol: bool = False
+    name: str = ""
+    default: Any = None
+
+    @abstractmethod
+    def check(self, value: Any) -> None:
+        """Refuse a value that the estimator cannot work with."""
+
+    @abstractmethod
+    def parse(self, typed: str) -> Any:
+        """The value of what was typed in a flag, a control or an address."""
+
+
+@dataclass(frozen=True)
+class Switch(Parameter):
+    """A parameter that is on or off.
+
+    Args:
+        title, help: a few words for the control, and one line on what it does.
+        grid: the values worth trying when tuning.
+
+    Example:
+        >>> Switch("Weighted", "Nearer bags count more.").parse("TRUE")
+        True
+    """
+
+    def check(self, value: Any) -> None:
+        if isinstance(value, str) or value not in (True, False):
+            raise MIMLError(f"{self.name} must be True or False, not {value!r}.")
+
+    def parse(self, typed: str) -> bool:
+        require_choice(f"value of {self.name}", typed.strip().lower(), ("true", "false"))
+        return typed.strip().lower() == "true"
+
+
+@dataclass(frozen=True)
+class OneOf(Parameter):
+    """A parameter that is one of a few words.
+
+    Args:
+        title, help: a few words for the control, and one line on what it does.
+        words: the allowed values.
+        grid: the values worth trying when tuning.
+
+    Example:
+        >>> OneOf("Pooling", "How instances are merged.", ("mean", "max")).parse("Max")
+        'max'
+    """
+
+    words: Collection[str]
+
+    def check(self, value: Any) -> None:
+        require_choice(self.title.lower(), value, self.words)
+
+    def parse(self, typed: str) -> str:
+        word = {word.lower(): word for word in self.words}.get(typed.strip().lower(), typed)
+        self.check(word)
+        return word
+
+
+@dataclass(frozen=True)
+class Number(Parameter):
+    """Flags and controls offer `low` to `high`. `words` are allowed in place of a number."""
+
+    low: Any
+    high: Any
+    words: tuple[str, ...] = ()
+    kind: ClassVar[type]
+
+    def _refusal(self, needed: str, value: Any) -> MIMLError:
+        words = "".join(f', or "{word}"' for word in self.words)
+        return MIMLError(f"{self.name} must be {needed}{words}, not {value!r}.")
+
+    def _is_word(self, value: Any) -> bool:
+        return isinstance(value, str) and value in self.words
+
+    def parse(self, typed: str) -> Any:
+        text = typed.strip().lower()
+        if text in self.words:
+            return text
+        with suppress(ValueError):
+            if self.low <= (value := self.kind(text)) <= self.high:
+                return value
+        number = "a whole number" if self.kind is int else "a number"
+        raise self._refusal(f"{number} from {self.low:g} to {self.high:g}", typed)
+
+
+@dataclass(frozen=True)
+class Whole(Number):
+    """A parameter that is a whole number of at least `low`.
+
+    Args:
+        title, help: a few words for the control, and one line on what it does.
+        low, high: the range that flags and controls offer.
+        words: values allowed in place of a number, such as "auto".
+        grid: the values worth trying when tuning.
+
+    Example:
+        >>> Whole("Neighbors", "How many bags vote.", 1, 100, grid=(3, 10)).parse("7")
+        7
+    """
+
+    kind = int
+
+    def check(self, value: Any) -> None:
+        is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+        if not (self._is_word(value) or (is_whole and value >= self.low)):
+            raise self._refusal(f"a whole number of at least {self.low}", value)
+
+
+@dataclass(frozen=True)
+class Positive(Number):
+    """A parameter that is a number above 0.
+
+    Args:
+        title, help: a few words for the control, and one line on what it does.
+        low, high: the range that flags and controls offer.
+        words: values allowed in place of a number, such as "scale".
+        most: the largest value that makes sense, if there is one.
+        grid: the values worth trying when tuning.
+
+    Example:
+        >>> Positive("Penalty", "Higher fits more closely.", 0.001, 1000).parse("1e-2")
+        0.01
+    """
+
+    most: float = float("inf")
+    kind = float
+
+    def check(self, value: Any) -> None:
+        is_finite = isinstance(value, Real) and isfinite(value)
+        if not (self._is_word(value) or (is_finite and 0 < value <= self.most)):
+            bound = f" and at most {self.most:g}" if isfinite(self.most) else ""
+            raise self._refusal(f"a number above 0{bound}", value)
+
+
+@cache
+def declared_parameters(estimator: type) -> dict[str, Parameter]:
+    """The arguments of an estimator class that are annotated with a `Parameter`."""
+    found = {}
+    for name, argument in inspect.signature(estimator).parameters.items():
+        for note in getattr(_annotation(estimator, argument), "__metadata__", ()):
+            if isinstance(note, Parameter):
+                found[name] = replace(note, name=name, default=argument.default)
+    return found
+
+
+def _annotation(estimator: type, argument: inspect.Parameter) -> Any:
+    """Under `from __future__ import annotations` it is text, and may name what is not imported."""
+    if not isinstance(argument.annotation, str):
+        return argument.annotation
+    with suppress(NameError):
+        return inspect.signature(estimator, eval_str=True).parameters[argument.name].annotation
+    return None
+
+
+def settable_parameters(estimator: type) -> dict[str, Parameter]:
+    """Those that get a flag and a control."""
+    declared = declared_parameters(estimator)
+    return {name: one for name, one in declared.items() if not one.follows_protocol}
+
+
+OWN_DISTANCE = OneOf("Bag distance", "How the distance between two bags is measured.", DISTANCES)
+CHOSEN_DISTANCE = replace(OWN_DISTANCE, follows_protocol=True)
+GAMMA = Positive(
+    "Kernel gamma",
+    'Higher makes the kernel narrower; "scale" sets it from the spread of the data.',
+    1e-9,
+    1e6,
+    ("scale",),
+    grid=("scale", 0.01, 0.1, 1.0),
+)
+PENALTY = Positive(
+    "Penalty C",
+    "Higher fits the training bags more closely.",
+    1e-6,
+    1e6,
+    grid=(0.1, 1.0, 10.0, 100.0),
+)

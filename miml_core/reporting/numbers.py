@@ -1,0 +1,63 @@
+"""Numbers as text. Everything printed goes through here, so equal results read the same."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from math import isfinite
+
+import numpy as np
+
+from miml_core.datasets.bags import Floats
+
+MISSING = "–"
+# A mean's last bits depend on the order of its sum, and must not decide how it rounds.
+_EXACT_DIGITS = 12
+
+
+def fixed(value: float, digits: int = 3, *, signed: bool = False) -> str:
+    """Halves round away from zero, and what rounds to zero has no sign."""
+    if not isfinite(value):
+        return MISSING
+    exact = Decimal(f"{value:.{_EXACT_DIGITS}g}")
+    rounded = Decimal(exact.scaleb(digits).to_integral_value(ROUND_HALF_UP)).scaleb(-digits)
+    return f"{rounded:{'+' if signed and rounded else ''}z.{digits}f}"
+
+
+def plus_minus(mean: float, deviation: float = np.nan, digits: int = 3) -> str:
+    return fixed(mean, digits) + (f" ± {fixed(deviation, digits)}" if isfinite(deviation) else "")
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else fixed(p)
+
+
+def rounded_to_add_up(parts: Floats, total: float, digits: int) -> Floats:
+    """`parts`, which sum to `total`, each rounded up or down so that they still do as printed."""
+    units = np.round(np.asarray(parts) * 10**digits, 6)
+    lower = np.floor(units)
+    short = round(float(fixed(total, digits)) * 10**digits - lower.sum())
+    lower[np.argsort(lower - units, kind="stable")[: max(0, short)]] += 1
+    return lower / 10**digits
+
+
+def weighted_sum(weights: Floats, counts: Floats, total: float, digits: int = 2) -> str:
+    """Such as "+0.051 × 13 -0.020 × 4 = +0.58", with as many decimals as make that true."""
+    result = fixed(total, digits, signed=True)
+    for decimals in range(digits + 1, _EXACT_DIGITS):
+        if fixed(float(np.round(weights, decimals) @ counts), digits, signed=True) == result:
+            break
+    terms = zip(np.round(weights, decimals), counts, strict=True)
+    return " ".join(f"{w:+z.{decimals}f} × {count:.0f}" for w, count in terms) + f" = {result}"
+
+
+def duration(seconds: float) -> str:
+    """A length of time, rounded as an estimate deserves."""
+    for unit, length in (("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{max(1, round(seconds, -1 if seconds > 30 else 0)):.0f} s"
+
+
+def printed_gap(value: float, other: float) -> float:
+    """The difference at three decimals, so that it agrees with the two as they are printed."""
+    if not (isfinite(value) and isfinite(other)):
+        return np.nan
+    return round(float(fixed(value)) - float(fixed(other)), 3)

@@ -1,0 +1,62 @@
+"""What a result is of, and what to make of it, in words."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from miml_core.datasets.dataset import Dataset
+from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.folds import HOLDOUT_SHARE
+from miml_core.evaluation.measures import MEASURES
+from miml_core.models.registry import estimator_class, title_of
+
+if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
+    from miml_core.evaluation.entries import Entry
+
+
+def describe_folds(data: Dataset, folds: Any) -> str:
+    if folds == "published" and data.folds is not None:
+        count = data.folds.max() + 1
+        return "the published split" if count == 1 else f"{count} published folds"
+    return f"a {HOLDOUT_SHARE:.0%} holdout" if folds == "holdout" else f"{folds} random folds"
+
+
+def describe_protocol(experiment: Experiment) -> str:
+    now = experiment.settings
+    return (
+        f"scaling {now.scaling}, {now.distance} distance, "
+        f"{describe_folds(experiment.data, now.folds)}, seed {now.seed}"
+    )
+
+
+def describe_experiment(experiment: Experiment) -> str:
+    return f"{experiment.data.name}: {describe_protocol(experiment)}"
+
+
+def describe_parameters(entries: Sequence["Entry"]) -> str:
+    """Switches that are off go unmentioned."""
+    sentences = {}
+    for owner, values in (pair for entry in entries for pair in entry.values.items()):
+        if shown := [f"{n.replace('_', ' ')} = {v}" for n, v in values.items() if v is not False]:
+            sentences[owner] = f"{estimator_class(owner).title}: {', '.join(shown)}."
+    return " ".join(sentences.values())
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def prior_note(failed: Mapping[str, Sequence[str]]) -> str:
+    """What `no_better_than_prior` found; empty if nothing."""
+    by_measures: dict[str, list[str]] = defaultdict(list)
+    for name, measures in failed.items():
+        by_measures[listed([MEASURES[one].title for one in measures])].append(title_of(name))
+    cases = "; ".join(f"{listed(names)} on {measures}" for measures, names in by_measures.items())
+    return f"No better than the label prior, which ignores the bags: {cases}." if cases else ""
+
+
+def unranked_note(count: int) -> str:
+    return (
+        "Test bags with no label or every label, left out of one-error, coverage, ranking loss and "
+        f"average precision: {count:,}."
+    )
