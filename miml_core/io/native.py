@@ -1,6 +1,7 @@
 """The native .miml file: a NumPy .npz archive, free of pickles, that keeps a whole Dataset."""
 
 import json
+import os
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
@@ -66,7 +66,9 @@ def read_native(file: Path | BinaryIO, *, check_pictures: bool = True) -> Datase
     try:
         with zipfile.ZipFile(file) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()))
-        with NpzFile(file, allow_pickle=False) as arrays:
+        if not isinstance(file, os.PathLike | str):
+            file.seek(0)
+        with np.load(file, allow_pickle=False) as arrays:
             data = _dataset(arrays)
     except MIMLError:
         raise

@@ -99,6 +99,7 @@ def test_train_and_test_folders_give_a_split():
         (PHOTOS | {"t.csv": "1.png,cat\n2.JPG,dog"}, "t.csv: The first row names a photo"),
         (PHOTOS | {"t.csv": FLAGS + "1.png,0,1"}, "disagrees within bag '1.png'"),
         ({"1.png": RED[:50], "2.JPG": "", "t.csv": FLAGS}, "None of the photos can be read. A pic"),
+        (PHOTOS | {"t.txt": "file,cat"}, "If 't.txt' is that table, set label_file"),
         (PHOTOS | {"t.txt": FLAGS + "1.png,0"}, "t.txt: The header has 3 cells"),
         ({"a/1.png": RED, "b/1.png": RED, "t.csv": FLAGS}, "could be any of 'a/1.png', 'b/1.png'"),
     ],

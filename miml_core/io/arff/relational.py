@@ -87,15 +87,15 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
         feature_names=[attribute.name for attribute in relation.inner],
         bag_ids=() if id_name is None else columns[id_name],
         folds=as_folds(folds) if len(folds) == len(rows) else None,
-        **{"name": file.stem} | _metadata(comments),
+        **_metadata(comments, file),
     )
 
 
-def _metadata(comments: dict[int, str]) -> dict[str, Any]:
+def _metadata(comments: dict[int, str], file: InputFile) -> dict[str, Any]:
     for number, comment in comments.items():
         if ours := _METADATA.fullmatch(comment):
             return parse_metadata_line(ours[1], f"Line {number}")
-    return {}
+    return {"name": file.stem}
 
 
 def _relation(attributes: list[Attribute]) -> Attribute:

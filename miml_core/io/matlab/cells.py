@@ -56,13 +56,13 @@ def read_matlab(file: InputFile, findings: Findings) -> Dataset:
         bag_ids=_names(variables, _BAG_IDS, len(bags), findings),
         folds=as_split(*counts) if len(counts) == 2 else _folds(variables, len(bags)),
         instance_labels=_instance_labels(variables) if is_ours else None,
-        **{"name": file.stem} | _metadata(variables),
+        **_metadata(variables, file),
     )
 
 
-def _metadata(variables: Variables) -> dict[str, Any]:
+def _metadata(variables: Variables, file: InputFile) -> dict[str, Any]:
     if _METADATA not in variables:
-        return {}
+        return {"name": file.stem}
     line = "".join(as_texts(variables[_METADATA]) or ())
     return parse_metadata_line(line, f"The variable {quoted(_METADATA)}")
 

@@ -20,7 +20,7 @@ from miml_core.io.train_test import as_folds, held_out
 
 
 def read_photos(
-    photos: Sequence[InputFile], tables: Sequence[InputFile], name: str, findings: Findings
+    photos: Sequence[InputFile], candidates: Sequence[InputFile], name: str, findings: Findings
 ) -> Dataset:
     check_counts(bags=len(photos))
     generator_name = findings.settle("generator", list(GENERATORS), [DEFAULT_GENERATOR], "")
@@ -28,16 +28,19 @@ def read_photos(
     if len(set(album.ids.values())) < len(photos):
         twice = [id_ for id_ in album.ids.values() if len(album.named(id_)) > 1]
         raise MIMLError(f"Several photos are called {listed(twice[:1])}. Rename them.")
-    tables = label_tables(tables, album, findings)
+    tables = label_tables(candidates, album, findings)
     labelling = _from_tables(tables, album, findings)
     by_folder = labelling is None
     labelling = labelling or from_subfolders(album, findings)
     if labelling is None:
         examples = listed(list(album.ids.values())[:2])
         problem = f"No column of {listed([table.name for table in tables])} names a photo"
+        passed_over = [file.name for file in candidates if file not in tables]
+        hint = f" If {listed(passed_over, 4)} is that table, set {option_name('label_file')}."
         raise MIMLError(
             f"{problem if tables else 'The photos have no labels'}. Add a table with a column of "
             f"file names (such as {examples}) and the labels, or one subfolder a label."
+            f"{hint if passed_over else ''}"
         )
     check_counts(labels=len(labelling.names))
     if by_folder:
