@@ -4,10 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from miml_core._runtime import MIMLError
-from pages.ui import warmup
+from pages.ui import server, warmup
 from pages.ui.addresses import ICONS, script
-from pages.ui.text import plain
 
 UI = Path(__file__).parent / "pages" / "ui"
 
@@ -25,16 +23,11 @@ def main() -> None:
         warmup.first_screen()
     else:
         warmup.everything()
-    from pages.ui import sidebar, state
+    from pages.ui import shell
 
-    state.begin_run()
-    sidebar.draw()
-    try:
-        page.run()
-    except MIMLError as error:
-        st.error(plain(str(error)), icon=":material/error:")
+    shell.run(page.run)
 
 
 warmup.start()
 # A callable, because with a script a deep link to a fresh server would run its page without this.
-app = st.App(main)
+app = st.App(main, middleware=server.MIDDLEWARE, lifespan=server.lifespan)

@@ -1,8 +1,7 @@
 """The Data page."""
 
 from pages.ui import controls, display, sidebar
-from pages.ui.data import catalog, export, gallery, upload
-from pages.ui.data import overview as dataset_overview
+from pages.ui.data import catalog, export, gallery, overview, own_sets, upload
 
 display.heading("Data", "What is in the chosen set, the sets that you can download, and your own.")
 views = {
@@ -13,11 +12,12 @@ views = {
 }
 match controls.tabs("data_view", views):
     case "overview":
-        dataset_overview.show(sidebar.dataset())
+        overview.show(sidebar.dataset())
         gallery.show(sidebar.dataset())
     case "catalog":
         catalog.show()
     case "upload":
+        own_sets.show()
         upload.show()
     case "export":
         export.show(sidebar.dataset())

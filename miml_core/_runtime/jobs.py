@@ -22,13 +22,17 @@ class Unwanted(BaseException):
 
 @dataclass(frozen=True)
 class Request:
-    """Requests with equal keys and scopes are the same job. Each lane queues on its own."""
+    """Requests with equal keys and scopes are the same job. Each lane queues on its own.
+
+    `seconds` is the estimate that a visitor is shown before slow work starts.
+    """
 
     key: str
     title: str
     work: Callable[["Job"], Any]
     lane: str = QUICK
     scope: str = PUBLIC
+    seconds: float = 0.0
 
     @property
     def identity(self) -> tuple[str, str]:

@@ -40,3 +40,10 @@ def check_memory(size: float, what: str) -> None:
             f"{what} needs about {size / 2**30:,.1f} GB of memory, and the budget is {budget:g} GB."
             " Use a subsample of the bags, or raise MIML_MEMORY_GB."
         )
+
+
+def describe_limits() -> str:
+    return (
+        f"{MAX_UPLOAD_BYTES >> 20} MB, {MAX_UNPACKED_BYTES >> 30} GB unpacked, {MAX_BAGS:,} bags, "
+        f"{MAX_INSTANCES:,} instances, {MAX_LABELS:,} labels"
+    )

@@ -1,4 +1,3 @@
-from . import toy as toy
 from .bags import Bags as Bags
 from .bags import Bools as Bools
 from .bags import Floats as Floats
@@ -6,7 +5,6 @@ from .bags import Indices as Indices
 from .catalog.entries import CATALOG as CATALOG
 from .catalog.entries import DEFAULT_DATASET as DEFAULT_DATASET
 from .catalog.entries import load_dataset as load_dataset
-from .catalog.entries import needed_downloads as needed_downloads
 from .choices import C_GRID as C_GRID
 from .choices import DEFAULT_GENERATOR as DEFAULT_GENERATOR
 from .choices import DISTANCES as DISTANCES
@@ -27,3 +25,6 @@ from .summary import characteristics as characteristics
 from .summary import co_occurrence as co_occurrence
 from .summary import frequent_labels as frequent_labels
 from .summary import instance_table as instance_table
+from .toy import landscape as landscape
+from .toy import noisy_direction as noisy_direction
+from .toy import pair_with_outlier as pair_with_outlier

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+from miml_core.datasets.dataset import Dataset
 from miml_core.explain.maps import turn_towards, two_columns
 from miml_core.models.metric_learner import Iteration, MIMLMetricLearner
 
@@ -79,11 +80,15 @@ def responsibility_accuracy(
 
 @dataclass(frozen=True)
 class Frame:
-    """One iteration in 2-D. `labels` holds the label each instance is responsible for, or -1."""
+    """One iteration in 2-D. `labels` holds the label each instance is responsible for, or -1.
+
+    `idle` marks the centers that are no responsible instance's nearest.
+    """
 
     instances: Floats
     labels: Indices
     centers: Floats
+    idle: Bools
 
 
 def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> list[Frame]:
@@ -103,10 +108,36 @@ def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> 
         if frames:
             view = view @ turn_towards((instances[shown] - mean) @ view, frames[-1].instances)
         labels = np.full(len(instances), -1)
-        labels[first_rows[learner.pairs_[:, 0]] + iteration.responsible] = learner.pairs_[:, 1]
-        frames.append(
-            Frame(
-                (instances[shown] - mean) @ view, labels[shown], (iteration.centers - mean) @ view
-            )
-        )
+        picked = first_rows[learner.pairs_[:, 0]] + iteration.responsible
+        labels[picked] = learner.pairs_[:, 1]
+        idle = _idle_centers(learner, iteration, instances[picked])
+        centers = (iteration.centers - mean) @ view
+        frames.append(Frame((instances[shown] - mean) @ view, labels[shown], centers, idle))
     return frames[::-1]
+
+
+def _idle_centers(learner: MIMLMetricLearner, iteration: Iteration, picked: Floats) -> Bools:
+    owners = np.searchsorted(learner.labels_seen_, learner.pairs_[:, 1])
+    places, centers = picked @ iteration.weights, iteration.centers @ iteration.weights
+    idle = np.ones(centers.shape[:2], bool)
+    idle[owners, np.linalg.norm(places[:, None] - centers[owners], axis=2).argmin(axis=1)] = False
+    return idle
+
+
+def frame_reach(frames: Sequence[Frame]) -> float:
+    """Half the width of a view that holds nearly all responsible instances, in every frame.
+
+    Those can be a small part of the whole cloud, and idle centers lie far outside it.
+    """
+    last = frames[-1]
+    responsible = np.append(abs(last.instances[last.labels >= 0]), 0)
+    cloud = max(abs(frame.instances).max() for frame in frames)
+    centers = max(abs(frame.centers[~frame.idle]).max() for frame in frames)
+    return float(1.2 * max(np.quantile(responsible, 0.99), min(centers, cloud))) or 1.0
+
+
+def count_blank_picks(data: Dataset, picks: pd.DataFrame) -> int:
+    """How many of `responsible_instances`, by their bag in `data`, are known to have no label."""
+    known = data.instance_labels
+    pairs = zip(picks["bag"], picks["instance"], strict=True)
+    return 0 if known is None else sum(not known[bag][instance].any() for bag, instance in pairs)

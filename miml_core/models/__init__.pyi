@@ -1,8 +1,15 @@
 from .metric_learner import Iteration as Iteration
-from .metric_learner import MIMLMetricLearner as MIMLMetricLearner
+from .parameters import OneOf as OneOf
 from .parameters import Parameter as Parameter
+from .parameters import Switch as Switch
+from .parameters import Whole as Whole
 from .registry import ALGORITHMS as ALGORITHMS
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON
 from .registry import NEIGHBOR_ALGORITHMS as NEIGHBOR_ALGORITHMS
+from .registry import REFERENCE as REFERENCE
+from .registry import estimator_class as estimator_class
+from .registry import owners_in as owners_in
 from .registry import parameter_of as parameter_of
+from .registry import parameters_of as parameters_of
+from .registry import summary_of as summary_of
 from .registry import title_of as title_of

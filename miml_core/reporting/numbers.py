@@ -56,8 +56,11 @@ def duration(seconds: float) -> str:
     return f"{max(1, round(seconds, -1 if seconds > 30 else 0)):.0f} s"
 
 
+def as_printed(value: float) -> float:
+    """For what is printed by other means, such as a chart, or is subtracted after printing."""
+    return float(fixed(value)) if isfinite(value) else np.nan
+
+
 def printed_gap(value: float, other: float) -> float:
     """The difference at three decimals, so that it agrees with the two as they are printed."""
-    if not (isfinite(value) and isfinite(other)):
-        return np.nan
-    return round(float(fixed(value)) - float(fixed(other)), 3)
+    return round(as_printed(value) - as_printed(other), 3)

@@ -1,6 +1,6 @@
 """A comparison's rows as the papers' tables."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -95,11 +95,14 @@ def significance_table(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_origin(
-    rows: pd.DataFrame, experiment: Experiment, entries: Sequence[Entry]
+    rows: pd.DataFrame,
+    experiment: Experiment,
+    entries: Sequence[Entry],
+    swept: Collection[str] = (),
 ) -> pd.DataFrame:
     """Rows of folds for export, with columns that say what they are of and if all are there."""
     finished = rows.groupby("algorithm")["fold"].transform("nunique")
-    parameters = {entry.name: describe_parameters([entry]) for entry in entries}
+    parameters = {entry.name: describe_parameters([entry], swept) for entry in entries}
     return rows.assign(
         folds_finished=[f"{count} of {len(experiment.splits)}" for count in finished],
         dataset=experiment.data.name,

@@ -1,7 +1,7 @@
 """What a result is of, and what to make of it, in words."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from miml_core.datasets.dataset import Dataset
@@ -33,16 +33,18 @@ def describe_experiment(experiment: Experiment) -> str:
     return f"{experiment.data.name}: {describe_protocol(experiment)}"
 
 
-def describe_parameters(entries: Sequence["Entry"]) -> str:
+def describe_parameters(entries: Sequence["Entry"], skipped: Collection[str] = ()) -> str:
     """Switches that are off go unmentioned."""
     sentences = {}
     for owner, values in (pair for entry in entries for pair in entry.values.items()):
-        if shown := [f"{n.replace('_', ' ')} = {v}" for n, v in values.items() if v is not False]:
-            sentences[owner] = f"{estimator_class(owner).title}: {', '.join(shown)}."
+        told = {name: v for name, v in values.items() if v is not False and name not in skipped}
+        if settings := ", ".join(f"{name.replace('_', ' ')} = {v}" for name, v in told.items()):
+            sentences[owner] = f"{estimator_class(owner).title}: {settings}."
     return " ".join(sentences.values())
 
 
-def listed(words: Sequence[str]) -> str:
+def in_a_row(words: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -50,8 +52,8 @@ def prior_note(failed: Mapping[str, Sequence[str]]) -> str:
     """What `no_better_than_prior` found; empty if nothing."""
     by_measures: dict[str, list[str]] = defaultdict(list)
     for name, measures in failed.items():
-        by_measures[listed([MEASURES[one].title for one in measures])].append(title_of(name))
-    cases = "; ".join(f"{listed(names)} on {measures}" for measures, names in by_measures.items())
+        by_measures[in_a_row([MEASURES[one].title for one in measures])].append(title_of(name))
+    cases = "; ".join(f"{in_a_row(names)} on {measures}" for measures, names in by_measures.items())
     return f"No better than the label prior, which ignores the bags: {cases}." if cases else ""
 
 

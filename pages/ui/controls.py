@@ -1,6 +1,7 @@
 """Widgets whose values live in `state`. `resets` names the choices that a change makes stale."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -12,34 +13,51 @@ from pages.ui.text import plain
 T = TypeVar("T")
 
 
-def bound(key: str, value: Any, resets: Sequence[str] = ()) -> dict[str, Any]:
-    """The arguments that make a widget show `value` and store what the visitor picks."""
-    st.session_state[key] = value
-
-    def store() -> None:
-        picked = st.session_state[key]
-        if isinstance(picked, list | tuple):
-            picked = ",".join(map(str, picked))
-        state.put({key: picked} | dict.fromkeys(resets))
-
-    return {"key": key, "on_change": store}
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
 
 
-def _pick(
-    widget: Callable[..., Any],
-    label: str,
-    key: str,
-    options: Mapping[T, str],
-    default: T | None,
-    resets: Sequence[str],
-    **look: Any,
-) -> T:
+def showing(
+    key: str, value: Any, on_pick: Callable[[Any], None], title: str = ""
+) -> dict[str, Any]:
+    """The arguments that keep a widget at `value`, which must also be its default.
+
+    A widget remembers its last value, and in a closed pop-over cannot be told another. So whenever
+    `value` has changed by other means than the widget, the widget is replaced by a new one.
+    A drop-down remembers the `title` of its option, so the same goes for that.
+    """
+    known: dict[str, tuple[int, Any, str | None]] = st.session_state.setdefault("_widgets", {})
+    generation, shown, titled = known.get(key, (0, _listed(value), title))
+    generation += shown != _listed(value) or titled not in (title, None)
+    known[key] = generation, _listed(value), title
+    widget_key = f"{key}--{generation}" if generation else key
+
+    def picked() -> None:
+        known[key] = generation, _listed(st.session_state[widget_key]), None
+        on_pick(st.session_state[widget_key])
+
+    return {"key": widget_key, "on_change": picked}
+
+
+def bound(
+    key: str, value: Any, resets: Sequence[str] = (), argument: str = "value"
+) -> dict[str, Any]:
+    """The arguments that make a widget show `value`, and store what the visitor picks.
+
+    `argument` is what the widget calls its default.
+    """
+    return showing(key, value, partial(_store, key, resets)) | {argument: value}
+
+
+def _store(key: str, resets: Sequence[str], picked: Any) -> None:
+    if isinstance(picked, list | tuple):
+        picked = ",".join(map(str, picked))
+    state.put({key: picked} | dict.fromkeys(resets))
+
+
+def chosen(key: str, options: Collection[T], default: T | None = None) -> T:
     by_text = {str(option): option for option in options}
-    value = state.get(key, next(iter(options)) if default is None else default, by_text.__getitem__)
-    widget(
-        label, list(options), format_func=options.__getitem__, **bound(key, value, resets), **look
-    )
-    return value
+    return state.get(key, next(iter(options)) if default is None else default, by_text.__getitem__)
 
 
 def select(
@@ -51,13 +69,21 @@ def select(
     **look: Any,
 ) -> T:
     """A drop-down. Its options are shown as plain text, so they may be users' own."""
-    return _pick(st.selectbox, label, key, options, default, resets, **look)
+    value, keys = chosen(key, options, default), list(options)
+    binding = showing(key, value, partial(_store, key, resets), options[value])
+    st.selectbox(label, keys, keys.index(value), options.__getitem__, **binding, **look)
+    return value
 
 
 def segments(
     label: str, key: str, options: Mapping[T, str], default: T | None = None, **look: Any
 ) -> T:
-    return _pick(st.segmented_control, label, key, options, default, (), required=True, **look)
+    value = chosen(key, options, default)
+    binding = bound(key, value, argument="default")
+    st.segmented_control(
+        label, list(options), format_func=options.__getitem__, required=True, **binding, **look
+    )
+    return value
 
 
 def tabs(key: str, options: Mapping[str, str]) -> str:
@@ -75,7 +101,11 @@ def several(
     if unknown := [option for option in typed if option not in options]:
         st.warning(plain(f"Not among the choices: {', '.join(unknown)}."))
     st.multiselect(
-        label, list(options), format_func=options.__getitem__, **bound(key, value), **look
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        **bound(key, value, argument="default"),
+        **look,
     )
     return value
 
@@ -101,7 +131,7 @@ def span(label: str, key: str, default: tuple[int, int], low: int, high: int) ->
 
     first, last = (max(low, min(high, end)) for end in state.get(key, default, parse))
     if low < high:
-        st.slider(label, low, high, (low, high), **bound(key, (first, last)))
+        st.slider(label, low, high, **bound(key, (first, last)))
     return first, last
 
 
@@ -109,8 +139,8 @@ def flag(key: str) -> bool:
     return state.text(key).lower() in ("true", "1")
 
 
-def toggle(label: str, key: str) -> bool:
-    st.toggle(label, **bound(key, flag(key)))
+def toggle(label: str, key: str, **look: Any) -> bool:
+    st.toggle(label, **bound(key, flag(key)), **look)
     return flag(key)
 
 

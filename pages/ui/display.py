@@ -1,16 +1,48 @@
 """The few ways in which pages show a heading, a chart, a table or a download."""
 
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
+from miml_core.datasets import Dataset
 from miml_core.io import spreadsheet_csv
+from miml_core.reporting import shell_lines
 from pages.ui.addresses import ICONS, script
+from pages.ui.text import plain
 
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
+
+
+class EndOfPage(Exception):
+    """Ends a page early. Unlike `st.stop`, it lets the shell go on to show what is running."""
+
+
+def error(fault: object) -> None:
+    st.error(plain(str(fault)), icon=":material/error:")
+
+
+def announce(message: str, *, is_fault: bool = False) -> None:
+    """From a callback: scroll to the top of the page, and say this there."""
+    st.session_state["_announcement"] = message, is_fault
+    st.session_state["_arrivals"] = arrivals() + 1
+
+
+def arrivals() -> int:
+    """Goes up whenever the page should scroll to its top."""
+    return st.session_state.get("_arrivals", 0)
+
+
+def show_announcement() -> None:
+    message, is_fault = st.session_state.pop("_announcement", ("", False))
+    if is_fault:
+        error(message)
+    elif message:
+        st.success(plain(message), icon=":material/check:")
 
 
 def heading(title: str, sentence: str) -> None:
@@ -30,17 +62,22 @@ def chart(
     figure: Figure, key: str, alt: str, on_click: Callable[[Any], None] | None = None
 ) -> None:
     """`on_click` gets the custom data of the point that was clicked."""
+    # A chart remembers its selection and ignores the same click again, so each click retires it.
+    clicks = st.session_state.setdefault("_chart_clicks", Counter())
+    widget_key = f"plot-{key}-{clicks[key]}"
 
     def clicked() -> None:
-        points = [p for p in st.session_state[key].selection.points if "customdata" in p]
+        points = [p for p in st.session_state[widget_key].selection.points if "customdata" in p]
         if on_click and points:
+            clicks[key] += 1
             on_click(points[-1]["customdata"])
 
-    if on_click:
-        selection: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"}
-    else:
-        selection = {}
-    st.plotly_chart(figure, key=key, alt=alt, config=_CHART_CONFIG, **selection)
+    selection: dict[str, Any] = (
+        {"on_select": clicked, "selection_mode": "points"} if on_click else {}
+    )
+    # The frame outlasts its charts, which is what shell.js needs to change them without a blink.
+    with st.container(key=f"chart-{key}", height=figure.layout.height, border=False):
+        st.plotly_chart(figure, key=widget_key, alt=alt, config=_CHART_CONFIG, **selection)
 
 
 def table(frame: pd.DataFrame, alt: str, **options: Any) -> None:
@@ -57,10 +94,22 @@ def link(page: str, label: str, choices: dict[str, str] | None = None) -> None:
     st.page_link(script(page), label=f":primary[{label}]", icon=ICONS[page], query_params=choices)
 
 
-def csv_button(label: str, make: Callable[[], pd.DataFrame], file_name: str) -> None:
-    download(label, lambda: spreadsheet_csv(make()), file_name, "text/csv")
+def commands(words: Sequence[Sequence[str]]) -> None:
+    for shell, lines in shell_lines(words).items():
+        if shell:
+            st.caption(shell)
+        st.code(lines, "bash", wrap_lines=True)
 
 
-def download(label: str, make: Callable[[], str | bytes], file_name: str, mime: str) -> None:
+def file_name(data: Dataset, ending: str) -> str:
+    """For a download, so that it says which set it is of."""
+    return (re.sub(r"\W+", "-", data.name.replace(",", "")).strip("-")[:120] or "data") + ending
+
+
+def csv_button(label: str, make: Callable[[], pd.DataFrame], name: str) -> None:
+    download(label, lambda: spreadsheet_csv(make()), name, "text/csv")
+
+
+def download(label: str, make: Callable[[], str | bytes], name: str, mime: str) -> None:
     """The file is made only when asked for."""
-    st.download_button(label, make, file_name, mime, icon=":material/download:", on_click="ignore")
+    st.download_button(label, make, name, mime, icon=":material/download:", on_click="ignore")

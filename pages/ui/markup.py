@@ -13,7 +13,6 @@ _SCRIPT = """
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".miml")
   if (root.shown !== data.html) root.innerHTML = root.shown = data.html
-  if (data.announce) requestAnimationFrame(() => setTimeout(() => setTriggerValue("painted", true)))
   root.onclick = event => {
     const target = event.target.closest("[data-pick]")
     if (!target) return
@@ -29,7 +28,7 @@ def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
     return f'data-pick="{escape(json.dumps(choices))}"' + (" data-top" if scroll_to_top else "")
 
 
-def show(html: str, key: str, *, rerun_once_painted: bool = False) -> None:
+def show(html: str, key: str) -> None:
     """Whoever builds `html` must have escaped all users' text in it."""
 
     def store() -> None:
@@ -39,5 +38,4 @@ def show(html: str, key: str, *, rerun_once_painted: bool = False) -> None:
     component = st.components.v2.component(
         "miml_markup", html='<div class="miml"></div>', js=_SCRIPT, isolate_styles=False
     )
-    data = {"html": html, "announce": rerun_once_painted}
-    component(key=key, data=data, on_pick_change=store, on_painted_change=lambda: None)
+    component(key=key, data={"html": html}, on_pick_change=store)

@@ -1,6 +1,6 @@
 """One color an algorithm and a label, on every page: Okabe and Ito's, then Tol's."""
 
-from miml_core.models import ALGORITHMS
+from miml_core.models import ALGORITHMS, owners_in
 
 COLORS = (
     *("#2b8cce", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8f8f8f", "#8b6fd1"),
@@ -22,10 +22,10 @@ def symbol(index: int) -> str:
 
 def algorithm_marker(name: str) -> dict[str, str]:
     """The learned metric keeps its algorithm's color, and changes the shape."""
-    base, learned = split_name(name)
+    base, *suffixes = owners_in(name)
     return {
         "color": color(list(ALGORITHMS).index(base)),
-        "symbol": "diamond" if learned else "circle",
+        "symbol": "diamond" if "metric" in suffixes else "circle",
     }
 
 

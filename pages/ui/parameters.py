@@ -1,17 +1,26 @@
-"""Controls for the parameters that the registry declares. All pages share their values."""
+"""Controls for the parameters that estimators declare. All pages share their values."""
 
-from math import ceil
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from miml_core._runtime import MIMLError
-from miml_core.evaluation import Experiment, Overrides
-from miml_core.models import ALGORITHMS, NEIGHBOR_ALGORITHMS, Parameter, parameter_of
-from pages.ui import controls, state
-from pages.ui.text import plain
+from miml_core.evaluation import NEIGHBOR_COUNTS, Experiment, Overrides
+from miml_core.models import (
+    NEIGHBOR_ALGORITHMS,
+    OneOf,
+    Parameter,
+    Switch,
+    Whole,
+    parameter_of,
+    parameters_of,
+    title_of,
+)
+from pages.ui import controls, display, sidebar, state
 
 MOST_R, MOST_C = 30, 40
-_BAGS_FOR_THE_USUAL_COUNTS = 100
 
 
 def own_keys(name: str) -> list[str]:
@@ -19,77 +28,88 @@ def own_keys(name: str) -> list[str]:
     return [f"{algorithm}.{name}" for algorithm in NEIGHBOR_ALGORITHMS]
 
 
-def chosen(experiment: Experiment, owner: str) -> Values:
-    values = dict(experiment.values(owner))
-    for parameter in configurable(owner).parameters:
-        name = parameter.name
-        if name in ("r", "c"):
-            values[name] = state.get(
-                name, _fitting(experiment, values[name], parameter), parameter.parse
-            )
-        values[name] = state.get(f"{owner}.{name}", values[name], parameter.parse)
-    return tuple(values.items())
+def _keys(owner: str, name: str) -> list[str]:
+    """Where in the address a parameter may be set; the last one wins."""
+    is_shared = owner in NEIGHBOR_ALGORITHMS and name in NEIGHBOR_COUNTS
+    return [name] * is_shared + [f"{owner}.{name}"]
 
 
-def _fitting(experiment: Experiment, usual: int, parameter: Parameter) -> int:
-    """On a small set the usual r and c would make every bag a neighbor, so they start lower."""
-    n = experiment.fewest_training_bags
-    shrunk = min(usual, ceil(usual * n / _BAGS_FOR_THE_USUAL_COUNTS))
-    return max(int(parameter.low), min(shrunk, n // 2))
+def _typed(owner: str) -> Iterator[tuple[str, str, Any]]:
+    """The key, name and value of what the address sets. The value is None if it makes no sense."""
+    for name, parameter in parameters_of(owner).items():
+        for key in filter(state.text, _keys(owner, name)):
+            yield key, name, state.get(key, None, parameter.parse)
 
 
-def in_words(owner: str, values: Values) -> str:
-    settings = ", ".join(
-        f"{name.replace('_', ' ')} = {value}" for name, value in values if value is not False
-    )
-    return f"{configurable(owner).title}: {settings}." if settings else ""
+def overrides(*owners: str) -> Overrides:
+    return {
+        owner: {name: value for _, name, value in _typed(owner) if value is not None}
+        for owner in owners
+    }
 
 
-def overrides(experiment: Experiment) -> Overrides:
-    return {owner: dict(chosen(experiment, owner)) for owner in (*ALGORITHMS, "metric")}
+def check_address(*owners: str) -> None:
+    """Call before drawing controls, to say what in the address is being ignored."""
+    keys = [key for owner in owners for key, _, value in _typed(owner) if value is None]
+    if state.text("algorithm", chosen_classifier()) != chosen_classifier():
+        keys.append("algorithm")
+    with st.container(key="address-notice"):
+        sidebar.drop_misspelled(list(dict.fromkeys(keys)))
 
 
-def editor(experiment: Experiment, owner: str) -> None:
-    values = dict(chosen(experiment, owner))
-    for parameter in configurable(owner).parameters:
-        _control(f"{owner}.{parameter.name}", parameter, values[parameter.name])
+def chosen(experiment: Experiment, owner: str) -> dict[str, Any]:
+    return experiment.values(owner, overrides(owner))
 
 
-def _control(key: str, parameter: Parameter, value: object) -> None:
-    if isinstance(value, bool):
-        st.toggle(parameter.title, **controls.bound(key, value))
-    elif isinstance(parameter.low, int) and not parameter.words:
-        st.number_input(
-            parameter.title, parameter.low, parameter.high, **controls.bound(key, value)
-        )
+def editor(experiment: Experiment, owner: str, skipped: Collection[str] = ()) -> None:
+    values = chosen(experiment, owner)
+    for name, parameter in parameters_of(owner).items():
+        if name not in skipped:
+            control(f"{owner}.{name}", parameter, values[name])
+
+
+def control(key: str, parameter: Parameter, value: Any) -> None:
+    title, about = parameter.title, parameter.help
+    if isinstance(parameter, Switch):
+        st.toggle(title, help=about, **controls.bound(key, value))
+    elif isinstance(parameter, OneOf):
+        words = parameter.words
+        options = dict(words) if isinstance(words, Mapping) else {word: word for word in words}
+        controls.select(title, key, options, value, help=about)
+    elif isinstance(parameter, Whole) and not parameter.words:
+        low, high = min(value, parameter.low), max(value, parameter.high)
+        st.number_input(title, low, high, help=about, **controls.bound(key, value))
     else:
-        typed = state.text(key, str(value))
-        hint = f"A number, or: {', '.join(parameter.words)}" if parameter.words else None
-        st.text_input(parameter.title, help=hint, **controls.bound(key, typed))
-        try:
-            parameter.parse(typed)
-        except MIMLError as error:
-            st.error(plain(f"{error} Using {value}."))
+        store = partial(_store_if_valid, key, parameter)
+        st.text_input(title, str(value), help=about, **controls.showing(key, str(value), store))
+
+
+def _store_if_valid(key: str, parameter: Parameter, typed: str) -> None:
+    """An empty box goes back to the default."""
+    try:
+        state.put({key: parameter.parse(typed) if typed.strip() else None})
+    except MIMLError as error:
+        display.announce(f"{error} It is unchanged.", is_fault=True)
 
 
 def chosen_classifier() -> str:
-    name = state.text("algorithm")
-    return name if name in NEIGHBOR_ALGORITHMS else NEIGHBOR_ALGORITHMS[0]
+    return controls.chosen("algorithm", NEIGHBOR_ALGORITHMS)
 
 
 def classifier_choice() -> str:
-    titles = {name: ALGORITHMS[name].title for name in NEIGHBOR_ALGORITHMS}
-    return controls.segments("Classifier", "algorithm", titles)
+    return controls.segments(
+        "Classifier", "algorithm", {n: title_of(n) for n in NEIGHBOR_ALGORITHMS}
+    )
 
 
 def neighbor_slider(experiment: Experiment, algorithm: str, name: str) -> None:
     """The slider of the shared "r" or "c"."""
-    parameter, value = parameter_of(algorithm, name), dict(chosen(experiment, algorithm))[name]
+    about, value = parameter_of(algorithm, name), chosen(experiment, algorithm)[name]
+    assert isinstance(about, Whole)
     high = max(value, min(MOST_R if name == "r" else MOST_C, experiment.fewest_training_bags - 1))
-    if parameter.low < high:
-        st.slider(
-            parameter.title, parameter.low, high, **controls.bound(name, value, own_keys(name))
-        )
+    if about.low < high:
+        binding = controls.bound(name, value, [*own_keys(name), "page"])
+        st.slider(about.title, about.low, high, help=about.help, **binding)
 
 
 def fold_choice(experiment: Experiment) -> int:

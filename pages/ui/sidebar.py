@@ -1,98 +1,92 @@
 """The choices that all pages share, and the experiment that they make."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from miml_core._runtime import MIMLError
-from miml_core.datasets import CATALOG, DISTANCES, SCALINGS, Dataset
-from miml_core.evaluation import DEFAULT_FOLDS, LARGEST_SEED, Experiment, Settings
-from miml_core.models import parameter_of
+from miml_core._runtime import Workspace, key_of
+from miml_core.datasets import DISTANCES, SCALINGS, Dataset
+from miml_core.evaluation import LARGEST_SEED, Experiment, Settings, default_folds, folds_for_size
 from miml_core.reporting import describe_folds
-from pages.ui import controls, parameters, shelf, state
-from pages.ui.progress import progress_bar
+from pages.ui import controls, display, sets, state
 from pages.ui.text import plain
 
 _FOLD_COUNTS = (2, 3, 5, 10)
-_FEWEST_TEST_BAGS = 4
 _SAMPLE_SIZES = (500, 1000, 2000, 5000)
 
 
 @dataclass(frozen=True)
 class _Selection:
+    """`data` is the part of the set that is in use, and `settings` come with it."""
+
     name: str
+    found: sets.Availability
+    workspace: Workspace
     data: Dataset | None = None
     settings: Settings | None = None
-    sampled: bool = False
-    fault: str = ""
 
 
-def draw() -> None:
-    titles = shelf.titles()
-    asked = state.text("dataset", shelf.default_name())
-    name = next((n for n in titles if n == asked.lower()), shelf.default_name())
-    notice = st.container()
+def draw(notices: DeltaGenerator) -> None:
+    titles = sets.titles()
+    asked = state.text("dataset", sets.default_name())
+    name = asked.lower() if asked.lower() in titles else sets.default_name()
     if name != asked.lower():
         missing = f"There is no data set {asked!r} here, so this is {titles[name]}."
-        notice.warning(plain(f"{missing} An upload lasts only as long as its browser tab."))
+        notices.warning(plain(f"{missing} An upload opens only in the browser that brought it."))
         state.switch_dataset(name)
     state.publish(name)
 
-    st.session_state["dataset"] = name
-    st.sidebar.header("MIML Explorer", anchor=False)
-    st.sidebar.selectbox(
-        "Data set",
-        list(titles),
-        format_func=titles.__getitem__,
-        key="dataset",
-        on_change=lambda: state.switch_dataset(st.session_state["dataset"]),
-    )
-    selection = _Selection(name)
-    if name not in CATALOG or CATALOG[name].is_present:
-        try:
-            with progress_bar(notice.empty()) as progress:
-                whole = shelf.open_set(name, progress)
-            with st.sidebar:
-                selection = _protocol(name, whole)
-        except MIMLError as error:
-            selection = _Selection(name, fault=str(error))
+    with st.sidebar:
+        st.header("MIML Explorer", anchor=False)
+        chooser = st.container()
+        selection = _Selection(name, sets.availability(name), sets.workspace_of(name))
+        titles = sets.titles()  # again, since a download may just have changed one
+        binding = controls.showing("dataset", name, state.switch_dataset, titles[name])
+        chooser.selectbox(
+            "Data set", list(titles), list(titles).index(name), titles.__getitem__, **binding
+        )
+        if selection.found.data is not None:
+            selection = _with_protocol(selection, selection.found.data)
     st.session_state["_selection"] = selection
-    if selection.settings and (ignored := _not_understood(selection.settings)):
-        words = ", ".join(f"{key} {state.text(key)!r}" for key in ignored)
-        notice.warning(plain(f"Not understood in the address, and left at the default: {words}."))
-        state.forget(ignored)
+    if selection.settings:
+        used = vars(selection.settings).items()
+        with notices:
+            drop_misspelled(
+                [key for key, value in used if state.text(key, str(value)) != str(value)]
+            )
 
 
-def _not_understood(settings: Settings) -> list[str]:
-    """The keys whose misspelling would change results without a sign."""
-    used = {key: str(value) for key, value in vars(settings).items()}
-    used["algorithm"] = parameters.chosen_classifier()
-    for name in "rc":
-        used[name] = str(state.get(name, None, parameter_of(used["algorithm"], name).parse))
-    return [key for key, value in used.items() if state.text(key, value) != value]
+def drop_misspelled(keys: Sequence[str]) -> None:
+    """Keys of the address that would otherwise change results without a sign."""
+    if keys:
+        words = ", ".join(f"{key} {state.text(key)!r}" for key in keys)
+        st.warning(plain(f"Not understood in the address, and left at the default: {words}."))
+        state.correct(dict.fromkeys(keys))
 
 
-def _protocol(name: str, whole: Dataset) -> _Selection:
+def _with_protocol(selection: _Selection, whole: Dataset) -> _Selection:
     facts = st.empty()
     scaling = controls.select("Scaling", "scaling", SCALINGS, whole.presets.scaling)
     distance = controls.select("Bag distance", "distance", DISTANCES, whole.presets.distance)
     folds_slot = st.container()
     seed = controls.number("seed", 0, 0, LARGEST_SEED)
     st.number_input("Seed", 0, LARGEST_SEED, **controls.bound("seed", seed))
-    data = _subsample(name, whole, seed)
+    data = _subsample(selection, whole, seed)
     facts.caption(f"{len(data):,} bags, {data.n_features:,} features, {data.n_labels:,} labels")
 
-    usual = max(2, min(DEFAULT_FOLDS, len(data) // _FEWEST_TEST_BAGS))
+    usual = folds_for_size(len(data))
     counts = sorted({*_FOLD_COUNTS, usual, controls.number("folds", usual, 2, 100)})
     ways: list[int | str] = [*(["published"] if data.folds is not None else []), *counts, "holdout"]
     options = {way: describe_folds(data, way).removeprefix("the ").capitalize() for way in ways}
     with folds_slot:
-        default = usual if data.folds is None else "published"
+        default = default_folds(data, fit_to_size=True)
         folds = controls.select("Folds", "folds", options, default, ["fold", "page"])
-    return _Selection(name, data, Settings(scaling, distance, folds, seed), data is not whole)
+    return replace(selection, data=data, settings=Settings(scaling, distance, folds, seed))
 
 
-def _subsample(name: str, whole: Dataset, seed: int) -> Dataset:
+def _subsample(selection: _Selection, whole: Dataset, seed: int) -> Dataset:
     size = controls.number("sample", len(whole), 2, len(whole))
     sizes = sorted(n for n in {*_SAMPLE_SIZES, size} if n < len(whole))
     if size < len(whole) or len(whole) > _SAMPLE_SIZES[-1]:
@@ -100,9 +94,8 @@ def _subsample(name: str, whole: Dataset, seed: int) -> Dataset:
         controls.select("Bags", "sample", options, size)
     if size >= len(whole):
         return whole
-    if st.session_state.get("_sample", (None,))[0] != (name, size, seed):
-        st.session_state["_sample"] = (name, size, seed), whole.sample(size, seed)
-    return st.session_state["_sample"][1]
+    key = key_of("subsample", selection.name, whole.digest, size, seed)
+    return selection.workspace.cached(key, lambda: whole.sample(size, seed))
 
 
 def _selection() -> _Selection:
@@ -113,26 +106,32 @@ def dataset_name() -> str:
     return _selection().name
 
 
+def workspace() -> Workspace:
+    return _selection().workspace
+
+
 def dataset_if_ready() -> Dataset | None:
     return _selection().data
 
 
 def dataset() -> Dataset:
-    """The chosen set. If it is not here yet, the page ends with the offer to download it."""
+    """The chosen set. If it is not here yet, the page ends with the offer to get it."""
     selection = _selection()
     if selection.data is None:
-        if selection.fault:
-            st.error(plain(selection.fault), icon=":material/error:")
-        shelf.offer_download(selection.name)
-        st.stop()
+        sets.offer(selection.name, selection.found)
+        raise display.EndOfPage
     return selection.data
 
 
 def experiment() -> Experiment:
-    return Experiment(dataset(), **vars(_selection().settings), cache=process_cache())
+    data, settings = dataset(), vars(_selection().settings)
+    return Experiment(data, **settings, workspace=workspace(), fit_to_size=True)
 
 
 def command_words() -> tuple[str, ...]:
     """How the command line names the chosen bags."""
-    sample = ("--sample", str(len(dataset()))) if _selection().sampled else ()
-    return (*shelf.command_words(dataset_name()), *sample)
+    is_whole = dataset() is _selection().found.data
+    return (
+        *sets.command_words(dataset_name()),
+        *(() if is_whole else ("--sample", str(len(dataset())))),
+    )

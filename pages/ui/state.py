@@ -4,13 +4,13 @@ A URL that names a data set is a whole state and replaces ours: a deep link, a l
 back button. One that does not, as after a click in the navigation, only adds to it.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
 
 T = TypeVar("T")
-_CHOICES, _JUST_CHANGED = "_choices", "_just_changed"
+_CHOICES, _OUTDATED_URL = "_choices", "_outdated_url"
 _KEPT_FOR_ANY_SET = ("algorithm", "algorithms", "seed", "step")
 
 
@@ -19,18 +19,26 @@ def _choices() -> dict[str, str]:
 
 
 def begin_run() -> None:
-    # After a control's callback, the URL that came with the click is already out of date.
-    if not st.session_state.pop(_JUST_CHANGED, False):
-        in_url = st.query_params.to_dict()
+    in_url = st.query_params.to_dict()
+    if in_url != st.session_state.get(_OUTDATED_URL):
         st.session_state[_CHOICES] = in_url if "dataset" in in_url else _choices() | in_url
 
 
+def outrank_url() -> None:
+    """Make the next run keep our choices, and not read them from the URL as it is now.
+
+    A click brings the URL from before the click, and so may a timer.
+    """
+    st.session_state[_OUTDATED_URL] = st.query_params.to_dict()
+
+
 def publish(dataset: str) -> None:
+    """Write the choices to the URL, which from then on is to be believed again."""
     choices = {"dataset": dataset} | {k: v for k, v in _choices().items() if k != "dataset"}
     st.session_state[_CHOICES] = choices
-    st.session_state.pop(_JUST_CHANGED, None)  # the URL is up to date again
     if st.query_params.to_dict() != choices:
         st.query_params.from_dict(choices)
+    st.session_state.pop(_OUTDATED_URL, None)
 
 
 def get(key: str, default: T, parse: Callable[[str], T]) -> T:
@@ -49,13 +57,13 @@ def put(changes: Mapping[str, Any]) -> None:
     """From a callback, or just before `st.rerun`. None forgets a choice."""
     merged = {**_choices(), **changes}
     st.session_state[_CHOICES] = {k: str(v) for k, v in merged.items() if v is not None}
-    st.session_state[_JUST_CHANGED] = True
+    outrank_url()
 
 
-def forget(keys: Iterable[str]) -> None:
-    """In the middle of a run."""
-    for key in keys:
-        del _choices()[key], st.query_params[key]
+def correct(changes: Mapping[str, Any]) -> None:
+    """As `put`, for the middle of a run, after the URL has been published."""
+    put(changes)
+    publish(text("dataset"))
 
 
 def switch_dataset(name: str) -> None:

@@ -3,7 +3,7 @@
 import html
 import re
 
-_HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”]|-(?!-))*:?", re.IGNORECASE)
+_HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓]|-(?!-))*:?", re.IGNORECASE)
 _LONGEST_TICK = 28
 
 

@@ -5,14 +5,14 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from miml_core.evaluation import MEASURES
-from miml_core.models import title_of
+from miml_core.models import owners_in, title_of
 from pages.ui import palette
 from pages.ui.figures import Spec, axis, bars, figure, log_axis, points, rows_axis, rows_height
 
 
-def paired_folds(rows: pd.DataFrame, metric: str) -> Figure:
+def paired_folds(rows: pd.DataFrame, measure: str) -> Figure:
     names = list(rows["algorithm"].unique())
-    values = rows.pivot(index="fold", columns="algorithm", values=metric)[names]
+    values = rows.pivot(index="fold", columns="algorithm", values=measure)[names]
     places = np.arange(len(names))
     traces = [
         points(
@@ -35,17 +35,17 @@ def paired_folds(rows: pd.DataFrame, metric: str) -> Figure:
     return figure(
         traces,
         rows_height(len(names), 44),
-        xaxis=axis(MEASURES[metric].axis_title),
+        xaxis=axis(MEASURES[measure].axis_title),
         yaxis=rows_axis([title_of(name) for name in names]),
         showlegend=False,
     )
 
 
-def quality_against_time(rows: pd.DataFrame, metric: str) -> Figure:
+def quality_against_time(rows: pd.DataFrame, measure: str) -> Figure:
     means = rows.groupby("algorithm", sort=False).mean()
     traces = [
         points(
-            [own["train_seconds"] + own["test_seconds"], own[metric]],
+            [own["train_seconds"] + own["test_seconds"], own[measure]],
             name=title_of(str(name)),
             marker=palette.algorithm_marker(str(name)) | {"size": 14},
             hovertemplate="%{fullData.name}: %{y:.3f} in %{x:.3f} s<extra></extra>",
@@ -56,10 +56,10 @@ def quality_against_time(rows: pd.DataFrame, metric: str) -> Figure:
         traces,
         360,
         xaxis=log_axis(
-            "Seconds a fold, training and test (lower is better)",
+            "Seconds per fold, training and test (lower is better)",
             means["train_seconds"] + means["test_seconds"],
         ),
-        yaxis=axis(MEASURES[metric].axis_title),
+        yaxis=axis(MEASURES[measure].axis_title),
         showlegend=True,
     )
 
@@ -70,7 +70,7 @@ def by_label(reports: dict[str, pd.DataFrame], measure: str) -> Figure:
     for name, report in reports.items():
         marker = {
             "color": palette.algorithm_marker(name)["color"],
-            "pattern": {"shape": "/" if split_name(name)[1] else "", "solidity": 0.45},
+            "pattern": {"shape": "/" if "metric" in owners_in(name) else "", "solidity": 0.45},
         }
         traces.append(bars(report[measure], title_of(name), marker=marker))
     labels = next(iter(reports.values()))["label"].tolist()

@@ -1,76 +1,85 @@
-"""A finished comparison, looked at more closely."""
+"""A comparison's finished rows, looked at more closely."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
+from miml_core._runtime import key_of
 from miml_core.datasets import Dataset, frequent_labels
-from miml_core.evaluation import MEASURES, Experiment, Outcome, label_report, significance_tests
+from miml_core.evaluation import (
+    MEASURES,
+    Experiment,
+    Outcome,
+    natural_baselines,
+    pooled_label_report,
+    significance_tests,
+)
 from miml_core.models import title_of
-from miml_core.reporting import time_table
+from miml_core.reporting import significance_table, time_table
 from pages.ui import controls, display
 from pages.ui.compare import charts
 
 _MOST_LABELS = 25
-_TEST_COLUMNS = {
-    "algorithm": "Algorithm",
-    "verdict": "Verdict",
-    "difference": st.column_config.NumberColumn("Difference", format="%+.3f"),
-    "paired_p": "p, paired t-test",
-    "corrected_p": "p, corrected",
-    "low": st.column_config.NumberColumn("95% from", format="%+.3f"),
-    "high": st.column_config.NumberColumn("95% to", format="%+.3f"),
-    "bootstrap_p": "p, bootstrap",
-}
+_VIEWS = {"folds": "Folds and significance", "time": "Time", "labels": "By label"}
 
 
-def show(experiment: Experiment, outcomes: Sequence[Outcome], rows: pd.DataFrame) -> None:
+def show(experiment: Experiment, outcomes: Sequence[Outcome]) -> None:
+    rows = pd.DataFrame([outcome.row() for outcome in outcomes])
     names = {name: title_of(name) for name in rows["algorithm"].unique()}
-    views = {"folds": "Folds and significance", "time": "Time", "labels": "By label"}
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        view = controls.tabs("compare_view", views)
-        if view == "labels":
-            first = controls.select("First", "baseline", names, width=220)
-            second = controls.select("Second", "rival", names, list(names)[:2][-1], width=220)
-        else:
-            titles = {name: metric.heading for name, metric in MEASURES.items()}
-            metric = controls.select("Metric", "measure", titles, "average_precision", width=220)
-        if view == "folds" and len(names) > 1:
-            first = controls.select("Against", "baseline", names, width=220)
-
+        view = controls.tabs("compare_view", _VIEWS)
     if view == "labels":
-        _by_label(experiment.data, outcomes, (first, second))
-    elif view == "time":
-        _time(rows, metric)
-    else:
-        display.chart(charts.paired_folds(rows, metric), "folds-chart", "Each fold's result")
-        if len(experiment.splits) > 1:
-            st.caption("A point is a fold, and a line joins the same fold.")
-        if len(names) > 1:
-            _significance(experiment, outcomes, first, metric)
+        with bar:
+            pair = _pair(names)
+        _by_label(experiment.data, outcomes, pair)
+        return
+    with bar:
+        titles = {name: measure.heading for name, measure in MEASURES.items()}
+        measure = controls.select("Measure", "measure", titles, "average_precision", width=220)
+    if view == "time":
+        _time(rows, measure)
+        return
+    display.chart(charts.paired_folds(rows, measure), "folds", "Each fold's result")
+    if len(experiment.splits) > 1:
+        st.caption("A point is a fold, and a line joins the same fold.")
+    if len(names) > 1:
+        with bar:
+            baselines = _baselines(names)
+        _significance(experiment, outcomes, baselines, measure)
+
+
+def _pair(names: Mapping[str, str]) -> list[str]:
+    """Two different algorithms, if there are two."""
+    first = controls.select("First", "first", names, controls.chosen("baseline", names), width=220)
+    others = {name: title for name, title in names.items() if name != first}
+    return [first, controls.select("Second", "rival", others, width=220)] if others else [first]
+
+
+def _baselines(names: Mapping[str, str]) -> dict[str, str]:
+    about = (
+        "By default a row with the learned metric is tested against the same algorithm without "
+        "it, and any other row against the label prior."
+    )
+    options = {"": "Each row's own baseline", **names}
+    baseline = controls.select("Against", "baseline", options, width=240, help=about)
+    if baseline:
+        return {name: baseline for name in names if name != baseline}
+    return natural_baselines(list(names))
 
 
 def _significance(
-    experiment: Experiment, outcomes: Sequence[Outcome], baseline: str, metric: str
+    experiment: Experiment, outcomes: Sequence[Outcome], baselines: Mapping[str, str], measure: str
 ) -> None:
-    entries = tuple((one.entry, one.fold) for one in outcomes)
-    tests = experiment.cache.get(
-        (experiment.key, "significance", entries, baseline, metric),
-        lambda: significance_tests(
-            outcomes, baseline, metric, len(experiment.data), experiment.settings.seed
-        ),
+    seed, compared = experiment.settings.seed, [(o.entry.name, o.entry.key) for o in outcomes]
+    tests = experiment.workspace.cached(
+        key_of(experiment.key, "significance", compared, baselines, measure, seed),
+        lambda: significance_tests(outcomes, baselines, measure, len(experiment.data), seed),
     )
     if tests.empty:
         return
-    titled = tests.assign(algorithm=tests["algorithm"].map(title_of))
-    for column in (name for name in tests if name.endswith("_p")):
-        titled[column] = [
-            f"{p:.3f}" if p >= 0.001 or np.isnan(p) else "< 0.001" for p in tests[column]
-        ]
-    display.table(titled, "Significance tests", column_config=_TEST_COLUMNS)
+    display.table(significance_table(tests), "Significance tests")
     st.caption(
         "With a single split, the test bags are resampled, the same ones for both algorithms."
         if "bootstrap_p" in tests
@@ -79,38 +88,33 @@ def _significance(
     )
 
 
-def _time(rows: pd.DataFrame, metric: str) -> None:
+def _time(rows: pd.DataFrame, measure: str) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
-        display.table(time_table(rows), "Seconds a fold")
+        display.table(time_table(rows), "Seconds per fold")
         st.caption(
-            "Seconds a fold, as in the kNN paper's Table V. Distances and the learned metric are "
+            "Seconds per fold, as in the kNN paper's Table V. Distances and the learned metric are "
             "counted for every algorithm that uses them, even when they came from a cache. Folds "
             "run side by side, so times vary with the machine's load."
         )
     with right:
-        display.chart(
-            charts.quality_against_time(rows, metric), "time-chart", "Quality against time"
-        )
+        display.chart(charts.quality_against_time(rows, measure), "time", "Quality against time")
 
 
-def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: tuple[str, str]) -> None:
-    reports = {}
-    for name in pair:
-        own = [outcome for outcome in outcomes if outcome.entry.name == name]
-        truth, predicted = np.vstack([o.labels for o in own]), np.vstack([o.predicted for o in own])
-        reports[name] = label_report(truth, predicted, data.label_names)
-    top = frequent_labels(data, _MOST_LABELS)
+def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> None:
+    reports = {
+        name: pooled_label_report([o for o in outcomes if o.entry.name == name], data.label_names)
+        for name in pair
+    }
+    first, second, top = reports[pair[0]], reports[pair[-1]], frequent_labels(data, _MOST_LABELS)
     for column, measure in zip(st.columns(2), ("precision", "recall"), strict=True):
         with column:
             shown = {name: report.iloc[top] for name, report in reports.items()}
             display.chart(charts.by_label(shown, measure), measure, f"{measure} of each label")
-            higher = (reports[pair[1]][measure] > reports[pair[0]][measure]).sum()
-            if len(reports) > 1:
+            if len(pair) > 1:
+                higher = (second[measure] > first[measure]).sum()
                 st.caption(f"The second is higher on {higher:,} of {data.n_labels:,} labels.")
     if len(top) < data.n_labels:
         st.caption(f"The {len(top)} most frequent labels are drawn. This table can be searched:")
-        table = reports[pair[0]].merge(
-            reports[pair[1]], on=["label", "bags"], suffixes=(", first", ", second")
-        )
-        display.table(table, "Precision and recall of every label")
+        both = first.merge(second, on=["label", "bags"], suffixes=(", first", ", second"))
+        display.table(both if len(pair) > 1 else first, "Precision and recall of every label")

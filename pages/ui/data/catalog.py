@@ -3,20 +3,25 @@
 import streamlit as st
 
 from miml_core.datasets import CATALOG
-from pages.ui import shelf, sidebar, state
+from pages.ui import sets, sidebar, state
 
 
 def show() -> None:
     names = list(CATALOG)
     for start in range(0, len(names), 2):
         for column, name in zip(st.columns(2, border=True), names[start : start + 2], strict=False):
-            entry = CATALOG[name]
             with column:
-                st.markdown(f"**{name}.** {entry.description}")
-                st.caption(f"{entry.credit} {entry.terms}")
-                if entry.is_present:
-                    is_open = name == sidebar.dataset_name()
-                    label = "This one is open" if is_open else f"Open {name}"
-                    st.button(label, disabled=is_open, on_click=state.switch_dataset, args=(name,))
-                else:
-                    shelf.download_button(name, then_open=True)
+                _card(name)
+
+
+def _card(name: str) -> None:
+    entry = CATALOG[name]
+    st.markdown(f"**{name}.** {entry.description}")
+    st.caption(f"{entry.credit} {entry.terms}")
+    found = sets.availability(name) if sets.was_asked_for(name) else sets.Availability()
+    if entry.is_present and not (found.is_coming or found.fault):
+        is_open = name == sidebar.dataset_name()
+        label = "This one is open" if is_open else f"Open {name}"
+        st.button(label, disabled=is_open, on_click=state.switch_dataset, args=(name,))
+    else:
+        sets.download_button(name, found)

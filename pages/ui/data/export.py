@@ -1,14 +1,13 @@
 """Making other bags from a set's pictures, and taking a set away."""
 
-import re
 from functools import partial
 
 import streamlit as st
 
+from miml_core._runtime import LOADING, MIMLError, Request, key_of
 from miml_core.datasets import DEFAULT_GENERATOR, GENERATORS, Dataset, rebag
-from miml_core.io import FORMATS, export_bytes
-from pages.ui import controls, display, shelf, sidebar
-from pages.ui.progress import progress_bar
+from miml_core.io import FORMATS, export_bytes, export_contents
+from pages.ui import controls, display, sets, sidebar, state, visitor, work
 from pages.ui.text import plain
 
 
@@ -28,17 +27,54 @@ def _rebag(data: Dataset) -> None:
     if data.generator:
         st.markdown(f"Now: {GENERATORS[data.generator]}.")
     generator = controls.select("Bag generator", "generator", GENERATORS, DEFAULT_GENERATOR)
-    if st.button(f"Re-bag {len(data):,} pictures", type="primary"):
-        with progress_bar() as progress:
-            made = rebag(data, generator, progress)
-        shelf.add_and_open(made, (*sidebar.command_words(), "--generator", generator))
-        st.rerun()
+    request, started = _request(data, generator), st.session_state.get("_rebagging")
+    if started and work.may_run(started):
+        _follow(started)
+    else:
+        st.button(
+            f"Re-bag {len(data):,} pictures", type="primary", on_click=_start, args=(request,)
+        )
+
+
+def _request(data: Dataset, generator: str) -> Request:
+    shelf, words = visitor.shelf(), (*sidebar.command_words(), "--generator", generator)
+    return Request(
+        key_of("rebag", visitor.tab().browser, sidebar.dataset_name(), data.digest, generator),
+        f"New bags for {data.name}",
+        # The job itself keeps the set, so that it is there whichever page is open by then.
+        lambda job: shelf.add(rebag(data, generator, job.report), words),
+        LOADING,
+        sidebar.workspace().scope,
+    )
+
+
+def _start(request: Request) -> None:
+    st.session_state["_rebagging"] = request
+    work.approve([request])
+
+
+def _follow(request: Request) -> None:
+    [job] = work.claim("rebag", [request])
+    if not work.is_finished(job):
+        st.info(
+            "The new set will be under Your sets, even if you leave this page.",
+            icon=":material/hourglass:",
+        )
+        return
+    del st.session_state["_rebagging"]
+    try:
+        if job.future.result().id in visitor.shelf().sets():
+            sets.open_own(job.future.result())
+    except MIMLError as error:
+        display.announce(str(error), is_fault=True)
+    state.outrank_url()
+    st.rerun()
 
 
 def _export(data: Dataset) -> None:
     display.section("Export", plain(data.terms))
     key = controls.select("Format", "format", {key: form.title for key, form in FORMATS.items()})
-    st.markdown(plain(FORMATS[key].keeps))
-    stem = re.sub(r"\W+", "-", data.name).strip("-") or "data"
-    make = partial(export_bytes, data, key)
-    display.download("Download", make, stem + FORMATS[key].suffix, "application/octet-stream")
+    st.markdown(f"**{plain(data.name)}**")
+    st.markdown(plain(export_contents(data, key)))
+    make, name = partial(export_bytes, data, key), display.file_name(data, FORMATS[key].suffix)
+    display.download("Download", make, name, "application/octet-stream")

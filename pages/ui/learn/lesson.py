@@ -5,8 +5,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import CitationKNN, MIMLkNN, MIMLMetricLearner, explain_prediction, match_instances
-from miml_core.datasets import DISTANCES, Dataset, toy
+from miml_core.datasets import DISTANCES, Dataset, landscape, noisy_direction, pair_with_outlier
 from miml_core.explain import in_original_axes
+from miml_core.reporting import fixed, weighted_sum
 from pages.ui import controls, display, markup, palette
 from pages.ui.learn.charts import bag_shapes, instances_by_label, match_lines, picture
 from pages.ui.neighbors.answer_table import answer_table
@@ -22,13 +23,13 @@ _FIRST_QUERY = 30
 
 def _query_and_rest() -> tuple[Dataset, Dataset]:
     """The bag chosen in the first step, and the others to train on."""
-    data = toy.landscape()
+    data = landscape()
     query = controls.number("toy_bag", _FIRST_QUERY, 1, len(data)) - 1
     return data.subset([query]), data.subset(np.delete(np.arange(len(data)), query))
 
 
 def bags_and_labels(stage: DeltaGenerator) -> None:
-    data = toy.landscape()
+    data = landscape()
     st.markdown(
         "An example is a **bag** of instances, here points joined by a line, with a **set of "
         "labels**. A bag has a label when at least one of its instances does, but nobody says "
@@ -49,7 +50,9 @@ def bags_and_labels(stage: DeltaGenerator) -> None:
     )
     with stage:
         hidden = instances_by_label(data, data.bags) if reveal else []
-        display.chart(picture(traces + hidden), "lesson", "Thirty small bags, one highlighted")
+        display.chart(
+            picture(traces + hidden), "lesson", f"{len(data)} small bags, one highlighted"
+        )
 
 
 def distances(stage: DeltaGenerator) -> None:
@@ -60,7 +63,7 @@ def distances(stage: DeltaGenerator) -> None:
     kind = controls.select("Distance", "toy_kind", DISTANCES)
     offset = controls.slider("Move the outlier", "toy_outlier", 2.0, 0.0, 6.0, step=0.25)
     st.latex(_FORMULAS[kind])
-    first, second = toy.pair_with_outlier(offset)
+    first, second = pair_with_outlier(offset)
     traces = [
         bag_shapes([first], "Bag U", palette.color(0), 14, width=0),
         bag_shapes([second], "Bag V", palette.color(1), 14, width=0),
@@ -70,9 +73,13 @@ def distances(stage: DeltaGenerator) -> None:
     with stage:
         for column, one in zip(st.columns(len(DISTANCES)), DISTANCES, strict=True):
             now = match_instances(first, second, one).distance
-            change = now - match_instances(*toy.pair_with_outlier(0), one).distance
+            change = now - match_instances(*pair_with_outlier(0), one).distance
             column.metric(
-                one.capitalize(), f"{now:.2f}", f"{change:+.2f}", "off", delta_arrow="off"
+                one.capitalize(),
+                fixed(now, 2),
+                fixed(change, 2, signed=True),
+                "off",
+                delta_arrow="off",
             )
         drawn = picture(lines + traces).update_layout(height=280, xaxis_range=[-0.5, 9])
         display.chart(drawn, "lesson", "Two bags and the matches between their instances")
@@ -128,8 +135,7 @@ def counts_to_scores(stage: DeltaGenerator) -> None:
     order = np.argsort(-found.scores, kind="stable")  # as in the table
     lines = [
         f"{data.label_names[label]:<5}= "
-        + " ".join(f"{model.weights_[k, label]:+.3f} × {found.counts[k]:.0f}" for k in order)
-        + f" = {found.scores[label]:+.2f}"
+        + weighted_sum(model.weights_[order, label], found.counts[order], found.scores[label])
         for label in order
     ]
     with stage:
@@ -145,7 +151,7 @@ def learned_metric(stage: DeltaGenerator) -> None:
     )
     noise = controls.slider("Noise in y", "toy_noise", 3.0, 0.5, 6.0, step=0.5)
     st.latex(r"d(u, v) = \|W^\top (u - v)\|")
-    data = toy.noisy_direction(noise)
+    data = noisy_direction(noise)
     half = len(data) // 2
     learner = MIMLMetricLearner("all").fit(data.bags[:half], data.labels[:half])
     views = {"Euclidean": data.bags, "Learned": in_original_axes(learner, data.bags)}
@@ -154,7 +160,7 @@ def learned_metric(stage: DeltaGenerator) -> None:
         with column:
             st.metric(
                 f"{name}: held-out average precision",
-                f"{model.score(bags[half:], data.labels[half:]):.2f}",
+                fixed(model.score(bags[half:], data.labels[half:]), 2),
             )
             drawn = picture(instances_by_label(data, bags)).update_layout(height=300)
             display.chart(drawn, f"lesson-{name}", f"The instances under the {name} distance")

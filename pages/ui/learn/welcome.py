@@ -5,10 +5,10 @@ from math import ceil, sqrt
 import numpy as np
 import streamlit as st
 
-from miml_core._runtime import silent
 from miml_core.datasets import DEFAULT_DATASET, Dataset
-from pages.ui import display, markup, shelf, sidebar
-from pages.ui.media.cards import Cards, row
+from pages.ui import display, markup, sets, sidebar
+from pages.ui.media import medium_of
+from pages.ui.media.medium import row
 
 _WAYS_IN = {
     "sweep": ("Sweep r and c", "Watch the curves being drawn, fold by fold."),
@@ -34,21 +34,21 @@ def _telling_example(data: Dataset) -> int:
     return int(np.argmax(merit))
 
 
-def picture_to_labels(rerun_once_painted: bool) -> None:
+def picture_to_labels() -> None:
     data = sidebar.dataset_if_ready()
-    if data is None or data.pictures is None or data.regions is None:
-        data = shelf.open_set(DEFAULT_DATASET, silent)
-    assert data.pictures is not None
-    bag, cards = _telling_example(data), Cards(data)
-    patches = [cards.patch(bag, instance, "") for instance in range(min(16, data.sizes[bag]))]
+    medium = None if data is None else medium_of(data, sidebar.workspace())
+    if medium is None or not medium.shows_instances:
+        medium = medium_of(sets.catalog_set(DEFAULT_DATASET), sets.workspace_of(DEFAULT_DATASET))
+    data = medium.data
+    bag = _telling_example(data)
+    parts = [medium.instance_card(bag, number, "") for number in range(min(16, data.sizes[bag]))]
     markup.show(
-        '<div class="story"><div><h4>A picture</h4>'
-        f'<div class="card">{cards.picture(data.pictures[bag], "An example picture")}</div></div>'
-        f"<span>→</span><div><h4>is a bag of instances</h4>{row(patches, ceil(sqrt(len(patches))))}"
-        f"</div><span>→</span><div><h4>with a set of labels</h4>{cards.chips(data.labels[bag])}"
+        f'<div class="story"><div><h4>A picture</h4>'
+        f'<div class="card">{medium.face(bag)}</div></div>'
+        f"<span>→</span><div><h4>is a bag of instances</h4>{row(parts, ceil(sqrt(len(parts))))}"
+        f"</div><span>→</span><div><h4>with a set of labels</h4>{medium.chips(data.labels[bag])}"
         "</div></div>",
         "story",
-        rerun_once_painted=rerun_once_painted,
     )
 
 

@@ -1,1 +1,14 @@
-"""How a bag is drawn: as a picture, or as plain vectors."""
+"""How a bag is drawn. Pages ask the set's medium, and never test for pictures."""
+
+from miml_core._runtime import Workspace
+from miml_core.datasets import Dataset
+from pages.ui.media.medium import Medium
+from pages.ui.media.pictures import PictureMedium, RegionMedium
+from pages.ui.media.thumbnails import LARGE
+
+
+def medium_of(data: Dataset, workspace: Workspace, pixels: int = LARGE) -> Medium:
+    """Thumbnails are kept in `workspace`, and so go when its set does."""
+    if data.pictures is None:
+        return Medium(data, workspace)
+    return (PictureMedium if data.regions is None else RegionMedium)(data, workspace, pixels)

@@ -7,7 +7,7 @@ import numpy as np
 from miml_core.datasets import Floats, Regions, anchors, borders
 from miml_core.explain import Match, Matching
 from pages.ui import palette
-from pages.ui.media import thumbnails
+from pages.ui.media.thumbnails import Thumbnail
 
 _SIDE = 320
 _GAP = 190
@@ -29,18 +29,18 @@ class _Placed:
         )
 
 
-def _size(picture: bytes) -> Floats:
-    ratio = thumbnails.thumbnail(picture)[1]
+def _size(picture: Thumbnail) -> Floats:
+    ratio = picture.ratio
     return _SIDE * np.array([min(ratio, 1), min(1 / ratio, 1)])
 
 
-def _place(picture: bytes, regions: Regions, left: float, middle: float) -> _Placed:
+def _place(picture: Thumbnail, regions: Regions, left: float, middle: float) -> _Placed:
     width, height = size = _size(picture)
     corner = np.array([left, middle - height / 2])
     lines = borders(regions) * np.tile(size, 2) + np.tile(corner, 2)
     path = "".join("M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*line) for line in lines)
     svg = (
-        f'<image href="{thumbnails.thumbnail(picture)[0]}" x="{left:.1f}" y="{corner[1]:.1f}" '
+        f'<image href="{picture.address}" x="{left:.1f}" y="{corner[1]:.1f}" '
         f'width="{width:.1f}" height="{height:.1f}"/>'
         f'<path class="halo" d="{path}"/><path class="border" d="{path}"/>'
     )
@@ -51,13 +51,15 @@ def _svg(width: float, height: float, body: str, alt: str) -> str:
     return f'<svg viewBox="0 0 {width:.0f} {height:.0f}" role="img" aria-label="{alt}">{body}</svg>'
 
 
-def outlined(picture: bytes, regions: Regions) -> str:
+def outlined(picture: Thumbnail, regions: Regions) -> str:
     placed = _place(picture, regions, 0, _size(picture)[1] / 2)
     body = placed.svg + placed.numbers()
     return _svg(placed.width, placed.height, body, "The picture with its instances outlined")
 
 
-def matched(first: tuple[bytes, Regions], second: tuple[bytes, Regions], matching: Matching) -> str:
+def matched(
+    first: tuple[Thumbnail, Regions], second: tuple[Thumbnail, Regions], matching: Matching
+) -> str:
     """Each pair's line runs through a tag of its own between the pictures, so none overlap."""
     pairs: dict[tuple[int, int], list[Match]] = {}
     for match in matching.matches:

@@ -1,8 +1,9 @@
 """Small images of bags, as data addresses."""
 
 from base64 import b64encode
-from functools import lru_cache
+from html import escape
 from io import BytesIO
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -23,15 +24,25 @@ def address(image: Image.Image, file_format: str = "JPEG") -> str:
     return _address(encode_picture(image, file_format, quality=82), file_format)
 
 
-@lru_cache(maxsize=512)
-def thumbnail(picture: bytes, longest_side: int = LARGE) -> tuple[str, float]:
-    """The address, and width over height. A small, plain JPEG goes as it is."""
+class Thumbnail(NamedTuple):
+    """`ratio` is width over height."""
+
+    address: str
+    ratio: float
+
+
+def image_tag(source: str, shape: str, alt: str) -> str:
+    return f'<img class="{shape}" src="{source}" decoding="async" alt="{escape(alt)}">'
+
+
+def thumbnail(picture: bytes, longest_side: int = LARGE) -> Thumbnail:
+    """A small, plain JPEG goes as it is."""
     image: Image.Image = Image.open(BytesIO(picture), formats=FORMATS)
     is_plain = image.format == "JPEG" and image.mode == "RGB" and "exif" not in image.info
     if is_plain and len(picture) <= longest_side**2 / _PIXELS_A_BYTE:
-        return _address(picture, "JPEG"), image.width / image.height
+        return Thumbnail(_address(picture, "JPEG"), image.width / image.height)
     image = open_picture(picture, longest_side)
-    return address(image), image.width / image.height
+    return Thumbnail(address(image), image.width / image.height)
 
 
 def heat_strip(deviations: Floats) -> str:

@@ -47,10 +47,9 @@ def objective(history: Sequence[Iteration], iterations: int, marked: int | None 
 
 
 def projection(
-    frames: Sequence[Frame], number: int, seen: Indices, shown: Indices, names: Sequence[str]
+    frame: Frame, reach: float, seen: Indices, shown: Indices, names: Sequence[str]
 ) -> Figure:
-    """`seen` are the labels of the frames' centers; only those in `shown` get a color."""
-    frame = frames[number]
+    """`seen` are the labels of the frame's centers; only those in `shown` get a color."""
     rest = frame.instances[~np.isin(frame.labels, shown)]
     faint = {"color": palette.FAINT, "size": 4}
     traces: list[Spec] = [points(rest, marker=faint, hoverinfo="skip", showlegend=False)]
@@ -63,14 +62,10 @@ def projection(
             points(own, marker=look | {"size": 6, "opacity": 0.7}, showlegend=False, **named)
         )
         ring = {"size": 16, "line": {"color": "#222", "width": 2}}
+        place = np.searchsorted(seen, label)
         centers.append(
-            points(frame.centers[np.searchsorted(seen, label)], marker=look | ring, **named)
+            points(frame.centers[place][~frame.idle[place]], marker=look | ring, **named)
         )
-    # One range for all iterations, so that the slider moves the points and not the axes. It fits
-    # the centers and the responsible instances, which can be a small part of the whole cloud.
-    last = frames[-1]
-    responsible = np.append(abs(last.instances[last.labels >= 0]), 0)
-    reach = 1.2 * max(np.quantile(responsible, 0.99), *(abs(f.centers).max() for f in frames)) or 1
     axes = plane("First direction", "Second direction", showticklabels=False, range=[-reach, reach])
     return figure(traces + centers, 400, **axes, legend={"x": 1.0, "y": 1.0})
 

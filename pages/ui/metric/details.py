@@ -4,13 +4,24 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from miml_core.datasets import SCALINGS, frequent_labels
-from miml_core.evaluation import MEASURES, PAPER_MEASURES, Comparison, Entry, Experiment
-from miml_core.explain import learned_metric
-from miml_core.models import MIMLMetricLearner
+from miml_core.datasets import SCALINGS, Dataset, frequent_labels
+from miml_core.evaluation import MEASURES, PAPER_MEASURES, Experiment
+from miml_core.explain import (
+    LEARNED,
+    MetricStudy,
+    count_blank_picks,
+    feature_stretch,
+    frame_reach,
+    responsibility_accuracy,
+    responsible_instances,
+)
+from miml_core.models import title_of
+from miml_core.reporting import fixed
 from pages.ui import controls, display, markup, palette, parameters
-from pages.ui.media.cards import Cards, grid, id_tag
+from pages.ui.media import medium_of
+from pages.ui.media.medium import Medium, grid, id_tag
 from pages.ui.metric import charts
+from pages.ui.text import plain
 
 _MOST_COLORED_LABELS = 10
 _MOST_FEATURES = 12
@@ -19,39 +30,28 @@ _PATCHES = 24
 _SCALED = {key: title.lower() for key, title in SCALINGS.items()} | {"none": "unscaled"}
 
 
-def held_out(experiment: Experiment, fold: int, metric: Values) -> pd.DataFrame:
-    """The classifier of the Neighbors page on this fold's test bags, under three distances."""
-    algorithm = parameters.chosen_classifier()
-    values = parameters.chosen(experiment, algorithm)
-    scaling = experiment.settings.scaling
-    baseline = "none" if scaling == "standard" else scaling
-    runs = {
-        f"Euclidean, {_SCALED[baseline]}": (experiment.with_scaling(baseline), None),
-        "Euclidean, standardized": (experiment.with_scaling("standard"), None),
-        f"Learned, from {_SCALED[scaling]}": (experiment, metric),
-    }
-    rows = []
-    for name, (own, learned) in runs.items():
-        entry = Entry(algorithm + "+metric" * bool(learned), algorithm, values, learned)
-        row = Comparison(own).outcome(entry, fold).row()
-        rows.append(
-            {"Distance": name} | {MEASURES[m].heading: f"{row[m]:.3f}" for m in PAPER_MEASURES}
-        )
-    return pd.DataFrame(rows)
-
-
-def path(experiment: Experiment, fold: int, metric: Values, learner: MIMLMetricLearner) -> None:
-    data, last = experiment.data, len(learner.history_) - 1
-    number = controls.slider("Iteration (0 is the Euclidean start)", "iteration", last, 0, last)
-    bags = experiment.space().select(experiment.splits[fold].train)
-    frames = experiment.cache.get(
-        (experiment.space_key(fold, metric), "frames"),
-        lambda: learned_metric.projection_frames(learner, bags, experiment.settings.seed),
+def held_out(experiment: Experiment, fold: int, algorithm: str, study: MetricStudy) -> None:
+    values, n_tested = parameters.chosen(experiment, algorithm), len(experiment.splits[fold].test)
+    display.section(
+        "Does it help?",
+        f"After the last iteration: {title_of(algorithm)} with r = {values['r']} and c = "
+        f"{values['c']}, on the fold's test bags ({n_tested:,}), which the learner never saw. The "
+        f"map keeps {study.learner.n_components_} of {experiment.data.n_features} dimensions.",
     )
+    table = pd.DataFrame(
+        {"Distance": f"{side}, {'from ' * (side == LEARNED)}{_SCALED[scaling]}"}
+        | {MEASURES[name].heading: fixed(measures[name]) for name in PAPER_MEASURES}
+        for (side, scaling), measures in study.held_out.items()
+    )
+    display.table(table, "Held-out quality under each distance")
+
+
+def path(data: Dataset, study: MetricStudy, number: int) -> None:
+    history, frame = study.learner.history_, study.frames[number]
     left, right = st.columns([2, 3], gap="large")
     with left:
         display.chart(
-            charts.objective(learner.history_, last, number), "objective", "The objective"
+            charts.objective(history, len(history) - 1, number), "objective", "The objective"
         )
         st.caption(
             "The center step never raises the objective. The map step can, even past the start: it "
@@ -59,25 +59,35 @@ def path(experiment: Experiment, fold: int, metric: Values, learner: MIMLMetricL
             "below is the real test."
         )
     with right:
-        colored = frequent_labels(data, _MOST_COLORED_LABELS)
-        figure = charts.projection(frames, number, learner.labels_seen_, colored, data.label_names)
+        colored, seen = frequent_labels(data, _MOST_COLORED_LABELS), study.learner.labels_seen_
+        figure = charts.projection(
+            frame, frame_reach(study.frames), seen, colored, data.label_names
+        )
         display.chart(figure, "projection", "Instances and label centers at this iteration")
-        cut = f" The {len(colored)} most frequent labels are colored." * (
-            len(colored) < data.n_labels
-        )
-        st.caption(
+        notes = [
             "Large marks are the labels' centers, colored points the instances held responsible "
-            f"for a label. The view follows the two widest directions.{cut}"
-        )
+            "for a label. The view follows the two widest directions."
+        ]
+        if len(colored) < data.n_labels:
+            notes.append(f"The {len(colored)} most frequent labels are colored.")
+        if idle := frame.idle.sum():
+            notes.append(
+                f"**{idle} of {frame.idle.size} centers have no instance**, and are not drawn. Two "
+                "labels are as far apart as their closest centers, so the objective gains by "
+                "pushing a label's spare centers away, and then nothing pulls them back."
+            )
+        st.caption(" ".join(notes))
 
 
-def features(experiment: Experiment, fold: int, learner: MIMLMetricLearner) -> None:
-    bags = experiment.space().select(experiment.splits[fold].train)
-    table = learned_metric.feature_stretch(learner, bags, experiment.data.feature_names)
-    count = min(_MOST_FEATURES, -(-len(table) // 2))
+def features(data: Dataset, study: MetricStudy, number: int) -> None:
+    table = feature_stretch(study.learner.history_[number], study.bags, data.feature_names)
+    if number == 0:
+        st.info("Nothing is learned yet: every feature keeps its Euclidean length of 1.")
+        return
+    first, second = np.array_split(np.arange(len(table)), 2)
     ends = (
-        ("Kept or stretched", table.head(count), palette.LEARNED),
-        ("Closest to ignored", table.tail(count)[::-1], palette.EUCLIDEAN),
+        ("Kept or stretched", table.iloc[first[:_MOST_FEATURES]], palette.LEARNED),
+        ("Closest to ignored", table.iloc[second[::-1][:_MOST_FEATURES]], palette.EUCLIDEAN),
     )
     for column, (title, some, color) in zip(st.columns(2), ends, strict=True):
         with column:
@@ -91,21 +101,20 @@ def features(experiment: Experiment, fold: int, learner: MIMLMetricLearner) -> N
         display.table(table, "The stretch of every feature")
 
 
-def patches(experiment: Experiment, fold: int, learner: MIMLMetricLearner) -> None:
+def patches(experiment: Experiment, fold: int, study: MetricStudy, number: int) -> None:
     data, train = experiment.data, experiment.splits[fold].train
     left, right = (
         st.columns([3, 2], gap="large") if data.instance_labels else (st.container(), None)
     )
     with left:
         label = controls.label_choice("Label", "color", data, width=240) or 0
-        picks = learned_metric.responsible_instances(
-            learner, experiment.space().select(train), label
-        )
+        picks = responsible_instances(study.learner, study.bags, label, number)
         picks["bag"] = train[picks["bag"]]
-        _picks(Cards(data), label, picks)
+        _explain_blank_picks(data, label, picks)
+        _picks(medium_of(data, experiment.workspace), label, picks)
     if right and data.instance_labels:
         known = [data.instance_labels[bag] for bag in train]
-        table = learned_metric.responsibility_accuracy(learner, known, data.label_names)
+        table = responsibility_accuracy(study.learner, known, data.label_names, number)
         with right:
             shown = table[table["index"].isin(frequent_labels(data, _MOST_LABELS))]
             display.chart(
@@ -118,11 +127,22 @@ def patches(experiment: Experiment, fold: int, learner: MIMLMetricLearner) -> No
             )
 
 
-def _picks(cards: Cards, label: int, picks: pd.DataFrame) -> None:
-    data = cards.data
+def _explain_blank_picks(data: Dataset, label: int, picks: pd.DataFrame) -> None:
+    blank = count_blank_picks(data, picks)
+    if 2 * blank > len(picks):
+        st.info(
+            f"{blank:,} of the {len(picks):,} picks for {plain(data.label_names[label])} are "
+            "blank: instances with no label of their own. The learner looks for whatever a "
+            "label's bags have most alike, and blanks are more alike than anything. It is never "
+            "shown bags without the label, which would tell it that those have blanks too."
+        )
+
+
+def _picks(medium: Medium, label: int, picks: pd.DataFrame) -> None:
+    data = medium.data
     if picks.empty:
         st.info("No training bag of this fold has this label.")
-    elif data.pictures is None or data.regions is None:
+    elif not medium.shows_instances:
         ids = [data.bag_ids[bag] for bag in picks["bag"]]
         st.caption("For each training bag with the label: the instance nearest to its center.")
         display.table(
@@ -134,7 +154,8 @@ def _picks(cards: Cards, label: int, picks: pd.DataFrame) -> None:
         for one in spread.itertuples():
             truth = data.instance_labels
             mark = "" if truth is None else "✓ " if truth[one.bag][one.instance, label] else "✗ "
-            tiles.append(cards.patch(one.bag, one.instance, mark + id_tag(data.bag_ids[one.bag])))
+            caption = mark + id_tag(data.bag_ids[one.bag])
+            tiles.append(medium.instance_card(one.bag, one.instance, caption))
         markup.show(grid(tiles, 84), "responsible")
         st.caption(
             f"The patch nearest to the label's center in {len(spread)} of its {len(picks):,} "

@@ -1,12 +1,14 @@
-"""From label counts through weights to scores and verdicts, as one HTML table."""
+"""From label counts to scores and verdicts, as one HTML table in which every row adds up."""
 
 from collections.abc import Sequence
 from html import escape
+from math import ceil
 
 import numpy as np
 
 from miml_core.datasets import Bools, Floats, Indices
 from miml_core.explain import Explanation
+from miml_core.reporting import fixed, rounded_to_add_up
 from pages.ui import palette
 
 MOST_LABELS = 10
@@ -24,14 +26,43 @@ def _bar(start: float, end: float, label: int, track: str = "") -> str:
     return f'<td class="track {track}"><i style="{place};--label:{palette.color(label)}"></i></td>'
 
 
-def _weight_cells(weights: Floats, labels: Indices, label: int) -> str:
-    largest = abs(weights[np.ix_(labels, labels)]).max() or 1.0
-    cells = []
-    for weight in weights[labels, label]:
-        color = palette.color(0) if weight > 0 else palette.ACCENT
-        shade = palette.translucent(color, round(0.6 * abs(weight) / largest, 2))
-        cells.append(f'<td class="weight" style="background:{shade}">{weight:+.3f}</td>')
-    return "".join(cells)
+def _digits(scores: Floats) -> int:
+    """Enough that no score passes for a tie at 0, which would make its verdict a riddle."""
+    least = abs(scores[abs(scores) > 1e-6]).min(initial=1)
+    return max(2, ceil(-np.log10(2 * least)))
+
+
+def _term_cells(
+    found: Explanation, names: Sequence[str], labels: Indices, digits: int
+) -> tuple[list[str], list[str]]:
+    """The headings of the columns that add up to a score, and those cells for each of `labels`."""
+    if found.weights is None:
+        return [], [""] * len(labels)
+    counted = np.argsort(-found.counts, kind="stable")[: min(MOST_LABELS, (found.counts > 0).sum())]
+    terms = (found.counts[counted, None] * found.weights[np.ix_(counted, labels)]).T
+    headings = [
+        f'<th class="weight" title="{escape(names[one])}">{escape(names[one])}'
+        f"<small>count {found.counts[one]:.0f}</small></th>"
+        for one in counted
+    ]
+    # The rarer labels' share, or the fixed score of a label that had one class in training.
+    rest = found.scores[labels] - terms.sum(axis=1)
+    if not np.allclose(rest, 0):
+        terms = np.column_stack([terms, rest])
+        headings.append('<th class="weight">all else</th>')
+    largest, rows = abs(terms).max(initial=0) or 1.0, []
+    for label, own in zip(labels, terms, strict=True):
+        weights = (f"Weight {found.weights[one, label]:+.4f}" for one in counted)
+        shown = rounded_to_add_up(own, found.scores[label], digits)
+        rows.append("".join(_term(term, largest, digits, next(weights, "")) for term in shown))
+    return headings, rows
+
+
+def _term(term: float, largest: float, digits: int, hint: str) -> str:
+    color = palette.color(0) if term > 0 else palette.ACCENT
+    shade = palette.translucent(color, round(0.6 * abs(term) / largest, 2))
+    text = fixed(term, digits, signed=True)
+    return f'<td class="weight" style="background:{shade}" title="{hint}">{text}</td>'
 
 
 def answer_table(found: Explanation, truth: Bools, names: Sequence[str]) -> str:
@@ -39,24 +70,24 @@ def answer_table(found: Explanation, truth: Bools, names: Sequence[str]) -> str:
     wanted = np.lexsort((-found.scores, ~truth))[:MOST_LABELS]
     labels = wanted[np.argsort(-found.scores[wanted], kind="stable")]
     most, reach = max(1.0, found.counts.max()), abs(found.scores[labels]).max() or 1.0
-    titles = [escape(names[label]) for label in labels]
+    digits = _digits(found.scores[labels])
+    headings, terms = _term_cells(found, names, labels, digits)
 
     groups = '<th rowspan="2">Label</th><th colspan="2" rowspan="2">Count</th>'
-    counted = ""
-    if found.weights is not None:
-        groups += f'<th colspan="{len(labels)}">Weight of the count of</th>'
-        counted = "".join(f'<th class="weight" title="{title}">{title}</th>' for title in titles)
+    if headings:
+        groups += f'<th colspan="{len(headings)}">What each count adds: count × weight</th>'
     groups += '<th colspan="2" rowspan="2">Score against 0</th><th rowspan="2">Verdict</th>'
 
     rows = []
-    for label, title in zip(labels.tolist(), titles, strict=True):
-        count, score = found.counts[label], found.scores[label]
+    for label, cells in zip(labels.tolist(), terms, strict=True):
+        title, count, score = escape(names[label]), found.counts[label], found.scores[label]
         rows.append(
             f'<tr><th title="{title}">{title}</th><td class="figure">{count:.0f}</td>'
             + _bar(0, 0.9 * count / most, label)
-            + ("" if found.weights is None else _weight_cells(found.weights, labels, label))
-            + f'<td class="figure">{score:+.2f}</td>'
+            + cells
+            + f'<td class="figure">{fixed(score, digits, signed=True)}</td>'
             + _bar(0.5, 0.5 + score / reach * 0.45, label, "threshold")
             + f"<td>{_VERDICTS[bool(found.predicted[label]), bool(truth[label])]}</td></tr>"
         )
-    return f'<table class="answer"><tr>{groups}</tr><tr>{counted}</tr>{"".join(rows)}</table>'
+    head = f"<tr>{groups}</tr><tr>{''.join(headings)}</tr>"
+    return f'<div class="scrolls"><table class="answer">{head}{"".join(rows)}</table></div>'

@@ -6,17 +6,15 @@ import pandas as pd
 import streamlit as st
 
 from miml_core.datasets import DISTANCES
-from miml_core.explain import Explanation, SideBySide, instance_distances
+from miml_core.explain import Explanation, SideBySide
 from pages.ui import controls, display, markup, state
-from pages.ui.media import overlays, thumbnails
-from pages.ui.media.cards import Cards, row
-from pages.ui.neighbors import charts
+from pages.ui.media import medium_of, thumbnails
+from pages.ui.media.medium import Medium, row
 from pages.ui.neighbors.answer_table import MOST_LABELS, answer_table
-from pages.ui.neighbors.gallery import opens
+from pages.ui.neighbors.gallery import judged_side, opens, table_button
 from pages.ui.text import plain
 
 _MOST_CARDS = 60
-_MOST_MATRIX_ROWS = 40
 _RULES = {
     "average": "Every instance is matched to its nearest in the other bag, and the distance is the "
     "mean of all matches. A mutual match counts twice.",
@@ -29,10 +27,10 @@ _RULES = {
 
 
 def show(view: SideBySide, bag: int) -> None:
-    cards = Cards(view.data, thumbnails.SMALL)
+    medium = medium_of(view.data, view.experiment.workspace, thumbnails.SMALL)
     explanations = {side: view.explain(side, bag) for side in view.sides}
-    _summary(view, cards, bag, explanations)
-    side = _why_near(view, bag, explanations)
+    _summary(view, medium, bag, explanations)
+    chosen_side = _why_near(view, medium, bag, explanations)
 
     display.section(
         "References and citers",
@@ -44,33 +42,33 @@ def show(view: SideBySide, bag: int) -> None:
     ):
         with column:
             markup.show(
-                _neighbor_cards(view, cards, bag, side, found.neighbors), f"neighbors-{side}"
+                _neighbor_cards(view, medium, bag, side, found.neighbors), f"neighbors-{side}"
             )
-    display.csv_button("This neighbor table", lambda: view.neighbor_table([bag]), "neighbors.csv")
+    table_button("This neighbor table", view, [bag])
 
-    _to_answer(view, bag, side, explanations[side])
+    _to_answer(view, bag, chosen_side, explanations[chosen_side])
 
 
 def _summary(
-    view: SideBySide, cards: Cards, bag: int, explanations: dict[str, Explanation]
+    view: SideBySide, medium: Medium, bag: int, explanations: dict[str, Explanation]
 ) -> None:
     data = view.data
     picture, words = st.columns([1, 6], gap="medium")
     with picture:
-        markup.show(f'<div class="card">{cards.face(bag)}</div>', "query")
+        markup.show(f'<div class="card">{medium.face(bag)}</div>', "query")
     with words:
         with st.container(horizontal=True, vertical_alignment="center"):
-            back = {"bag": None, "pair": None}
+            back = {"bag": None, "pair": None, "side": None}
             st.button(
                 "All test bags", icon=":material/arrow_back:", on_click=state.put, args=(back,)
             )
             kind = "Test bag" if view.is_test(bag) else "Training bag"
             st.subheader(f"{kind} {plain(data.bag_ids[bag])}", anchor=False, width="content")
         truth = data.labels[bag]
-        cells = f"<h4>True labels</h4><div>{cards.chips(truth)}</div><small></small>"
+        cells = f"<h4>True labels</h4><div>{medium.chips(truth)}</div><small></small>"
         for side, found in explanations.items():
             missed, false = (found.predicted < truth).sum(), (found.predicted > truth).sum()
-            cells += f"<h4>Predicted, {side}</h4><div>{cards.chips(found.predicted, truth)}</div>"
+            cells += f"<h4>Predicted, {side}</h4><div>{medium.chips(found.predicted, truth)}</div>"
             cells += f"<small>{missed} missed, {false} false</small>"
         markup.show(f'<div class="answers">{cells}</div>', "answers")
         if not view.is_test(bag):
@@ -89,7 +87,7 @@ def _role(neighbor: Any) -> str:
 
 
 def _neighbor_cards(
-    view: SideBySide, cards: Cards, bag: int, side: str, neighbors: pd.DataFrame
+    view: SideBySide, medium: Medium, bag: int, side: str, neighbors: pd.DataFrame
 ) -> str:
     refers, cites = neighbors["reference_rank"].notna(), neighbors["citer_rank"].notna()
     other_side = next((name for name in view.sides if name != side), None)
@@ -103,7 +101,7 @@ def _neighbor_cards(
                 footer += f"<small>{other_side}: {neighbor.other_rank:,}</small>"
             truth, action = view.data.labels[bag], opens(view, neighbor.bag)
             made.append(
-                cards.card(neighbor.bag, f"{neighbor.distance:.3g}", truth, action, footer=footer)
+                medium.card(neighbor.bag, f"{neighbor.distance:.3g}", truth, action, footer=footer)
             )
         more = f"<small>and {len(some) - _MOST_CARDS} more in the table</small>"
         return row(made, 5) + (more if len(some) > _MOST_CARDS else "")
@@ -116,13 +114,15 @@ def _neighbor_cards(
     return html
 
 
-def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) -> str:
+def _why_near(
+    view: SideBySide, medium: Medium, bag: int, explanations: dict[str, Explanation]
+) -> str:
     """Returns the side that the visitor is looking at."""
     data, sides = view.data, {side: side for side in view.sides}
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.subheader("Why this neighbor?", anchor=False, width="content")
         side = controls.segments(
-            "Distance", "side", sides, list(sides)[-1], label_visibility="collapsed"
+            "Distance", "side", sides, judged_side(view), label_visibility="collapsed"
         )
         by_id = {data.bag_ids[one.bag]: one for one in explanations[side].neighbors.itertuples()}
         options = {name: f"#{name}: {_role(one)}" for name, one in by_id.items()}
@@ -134,15 +134,7 @@ def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) 
     from_citer = pd.isna(neighbor.reference_rank) and view.kind == "minmax"
     pair = (neighbor.bag, bag) if from_citer else (bag, neighbor.bag)
     matching = view.matching(side, *pair)
-    if data.pictures is not None and data.regions is not None:
-        first, second = ((data.pictures[one], data.regions[one]) for one in pair)
-        markup.show(overlays.matched(first, second, matching), "matches")
-    else:
-        bags = [view.sides[side].space.bags[one][:_MOST_MATRIX_ROWS] for one in pair]
-        figure = charts.instance_matrix(instance_distances(*bags), matching)
-        display.chart(figure, "instance-matrix", "Instance distances, with the matches outlined")
-        if data.sizes[list(pair)].max() > _MOST_MATRIX_ROWS:
-            st.caption(f"Only the first {_MOST_MATRIX_ROWS} instances of a bag are drawn.")
+    medium.show_matched(pair, view.sides[side].space.bags, matching)
     which = plain("from bag {} to bag {}.".format(*(data.bag_ids[one] for one in pair)))
     st.markdown(f"**{DISTANCES[view.kind]}**, {which} {_RULES[view.kind]}")
     st.code(matching.arithmetic(), None, wrap_lines=True)
@@ -154,7 +146,7 @@ def _to_answer(view: SideBySide, bag: int, side: str, found: Explanation) -> Non
     rule = (
         f"A score is the label's share of all {votes} votes, minus ½."
         if found.weights is None
-        else "A score is the sum of every label's count times its weight in that row."
+        else "Each label's count, times a weight learned in training, adds to every score."
     )
     cut = f" Shown: {MOST_LABELS} of {data.n_labels:,} labels." * (data.n_labels > MOST_LABELS)
     display.section(

@@ -1,14 +1,17 @@
 """The kNN paper's Figure 1, and the r x c heat map."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
 from miml_core.evaluation import MEASURES, PAPER_MEASURES, best_cell
+from miml_core.reporting import as_printed, fixed
 from pages.ui import palette
-from pages.ui.figures import Spec, axis, figure, heat, name_axis, points
+from pages.ui.figures import Spec, axis, figure, heat, name_axis
 
-_PANELS = {metric: MEASURES[metric].title for metric in PAPER_MEASURES} | {
+_PANELS = {measure: MEASURES[measure].title for measure in PAPER_MEASURES} | {
     "average_precision": "1 − average precision",
     "seconds": "Time, ms a fold",
 }
@@ -54,9 +57,9 @@ def _curves(summary: pd.DataFrame, bands: bool, learned: bool) -> list[Spec]:
     return traces
 
 
-def six_panels(summaries: list[pd.DataFrame], bands: bool) -> Figure:
-    """The second summary, if there is one, is of the learned metric."""
-    traces = [curve for n, one in enumerate(summaries) for curve in _curves(one, bands, n > 0)]
+def six_panels(summaries: Mapping[bool, pd.DataFrame], bands: bool) -> Figure:
+    """`summaries` are by whether they are of the learned metric."""
+    traces = [curve for learned, one in summaries.items() for curve in _curves(one, bands, learned)]
     layout: Spec = {}
     for panel, title in enumerate(_PANELS.values(), 1):
         row, column = divmod(panel - 1, 3)
@@ -73,21 +76,25 @@ def six_panels(summaries: list[pd.DataFrame], bands: bool) -> Figure:
     return figure(traces, 470, **layout)
 
 
-def heat_map(summary: pd.DataFrame, metric: str, chosen: tuple[int, int]) -> Figure:
-    grid = summary.pivot(index="r", columns="c", values=metric)
+def heat_map(summary: pd.DataFrame, measure: str, chosen: tuple[int, int]) -> Figure:
+    grid = summary.pivot(index="r", columns="c", values=measure)
     rs, cs = grid.index.tolist(), grid.columns.tolist()
     cells = [(x, y) for y in range(len(rs)) for x in range(len(cs))]
-    better = MEASURES[metric].higher_is_better
-    # A heat map cannot be clicked, but invisible points over it can.
-    targets = points(
-        cells,
-        customdata=[[rs[y], cs[x], grid.iat[y, x]] for x, y in cells],
-        marker={"size": 36, "symbol": "square", "color": "rgba(0,0,0,0)"},
-        hovertemplate="r = %{customdata[0]}, c = %{customdata[1]}: %{customdata[2]:.3f}"
+    better = MEASURES[measure].higher_is_better
+    # A heat map cannot be clicked, but invisible bars of a cell's size over it can.
+    targets = {
+        "type": "bar",
+        "x": [x for x, _ in cells],
+        "base": [y - 0.5 for _, y in cells],
+        "y": [1] * len(cells),
+        "width": 1,
+        "customdata": [[rs[y], cs[x], fixed(grid.iat[y, x])] for x, y in cells],
+        "marker": {"color": "rgba(0,0,0,0)", "line": {"width": 0}},
+        "hovertemplate": "r = %{customdata[0]}, c = %{customdata[1]}: %{customdata[2]}"
         "<extra></extra>",
-        showlegend=False,
-    )
-    best = best_cell(summary, metric)
+        "showlegend": False,
+    }
+    best = best_cell(summary, measure)
     marks = [("Chosen", chosen, "#555555", "dot", 0.38)]
     if best is not None:
         marks.append(("Best", (best["r"], best["c"]), palette.ACCENT, "solid", 0.48))
@@ -104,7 +111,16 @@ def heat_map(summary: pd.DataFrame, metric: str, chosen: tuple[int, int]) -> Fig
         if r in rs and c in cs
     ]
     return figure(
-        [heat(grid, ".3f", hoverinfo="skip", hovertemplate="", reversescale=not better), targets],
+        [
+            heat(
+                grid.map(as_printed),
+                ".3f",
+                hoverinfo="skip",
+                hovertemplate="",
+                reversescale=not better,
+            ),
+            targets,
+        ],
         min(640, 130 + 42 * len(rs)),
         xaxis=name_axis(
             list(map(str, cs)), "Citers c", range=[-0.5, len(cs) - 0.5], fixedrange=True
@@ -113,4 +129,5 @@ def heat_map(summary: pd.DataFrame, metric: str, chosen: tuple[int, int]) -> Fig
             list(map(str, rs)), "References r", range=[-0.5, len(rs) - 0.5], fixedrange=True
         ),
         shapes=outlines,
+        barmode="overlay",
     )

@@ -1,76 +1,100 @@
 """A sweep's curves as its folds finish, and its heat map."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from miml_core.evaluation import MEASURES, Sweep, best_cell, summarize_sweep
-from miml_core.reporting import unranked_note
-from pages.ui import controls, display, parameters, state
-from pages.ui.progress import Pace, progress_bar
+from miml_core._runtime import Job, Request
+from miml_core.evaluation import (
+    MEASURES,
+    Experiment,
+    Sweep,
+    best_cell,
+    summarize_sweep,
+    sweep_seconds,
+)
+from miml_core.explain import EUCLIDEAN, LEARNED
+from miml_core.models import owners_in, title_of
+from miml_core.reporting import fixed, unranked_note
+from pages.ui import controls, display, parameters, state, work
 from pages.ui.sweep import charts
 
-_SECONDS_BETWEEN_DRAWINGS = 0.5
+Rows = dict[str, pd.DataFrame]
+"""The finished folds of the plain sweep and of the overlay, by algorithm."""
 
 
-def draw_as_they_come(
-    sweeps: Sequence[Sweep], bands: bool, status: DeltaGenerator
-) -> list[pd.DataFrame]:
-    """The second sweep, if there is one, is the overlay. Returns each one's rows."""
-    experiment = sweeps[0].experiment
-    folds: list[list[pd.DataFrame]] = [[] for _ in sweeps]
-    stage, pace = st.container(key="figure").empty(), Pace(_SECONDS_BETWEEN_DRAWINGS)
+def request(sweep: Sweep) -> Request:
+    def run(job: Job) -> None:
+        for _ in sweep.folds(job.report):
+            job.publish()
 
-    def draw(key: str) -> None:
-        summaries = [summarize_sweep(pd.concat(own)) for own in folds if own]
-        with stage:
-            display.chart(charts.six_panels(summaries, bands), key, "Quality and time against c")
-
-    with progress_bar(status) as progress:
-        for number, sweep in enumerate(sweeps):
-            for fold in range(len(experiment.splits)):
-                is_new = sweep.key(fold) not in experiment.cache
-                folds[number].append(sweep.fold(fold, progress))
-                if is_new and fold + 1 < len(experiment.splits) and pace.due():
-                    draw(f"curves-{number}-{fold}")
-    draw("curves")
-    count = len(experiment.splits)
-    status.caption(f"The mean of {count} folds." if count > 1 else "One split.")
-    return [pd.concat(own, ignore_index=True) for own in folds]
+    experiment = sweep.experiment
+    title = f"The sweep of {title_of(sweep.entry.name)} on {experiment.data.name}"
+    return work.request(sweep.key, title, run, sweep_seconds(sweep), experiment.workspace)
 
 
-def explain_time(rows: pd.DataFrame) -> None:
-    unranked = rows.drop_duplicates("fold")["unranked_bags"].sum()
+def finished_rows(sweeps: Sequence[Sweep]) -> Rows:
+    folds = {sweep.entry.name: sweep.finished() for sweep in sweeps}
+    return {name: pd.concat(own, ignore_index=True) for name, own in folds.items() if own}
+
+
+def stacked(rows: Rows) -> pd.DataFrame:
+    return pd.concat(rows, names=["algorithm"]).reset_index(level=0).reset_index(drop=True)
+
+
+def _side(name: str) -> str:
+    return LEARNED if "metric" in owners_in(name) else EUCLIDEAN
+
+
+def folds_in_words(experiment: Experiment, rows: Rows) -> str:
+    total = len(experiment.splits)
+    counts = {name: own["fold"].nunique() for name, own in rows.items()}
+    if set(counts.values()) == {total}:
+        return f"The mean of {total} folds." if total > 1 else "One split."
+    parts = (
+        f"{count} of {total} folds" + f" ({_side(name)})" * (len(rows) > 1)
+        for name, count in counts.items()
+    )
+    return f"So far, the mean of {' and '.join(parts)}."
+
+
+def curves(rows: Rows, bands: bool) -> None:
+    summaries = {_side(name) == LEARNED: summarize_sweep(own) for name, own in rows.items()}
+    display.chart(charts.six_panels(summaries, bands), "curves", "Quality and time against c")
+    first = next(iter(rows.values()))
+    unranked = first.drop_duplicates("fold")["unranked_bags"].sum()
     st.caption(
         "Time is measured at each r and c, as the median over folds: counting the neighbors' "
-        "labels, fitting and scoring. It leaves out what all settings share: the distances and "
-        f"neighbor lists ({rows['shared_seconds'].median():.2f} s for a fold on its own), and "
-        "learning a metric. " + (unranked_note(unranked) if unranked else "")
+        "labels, fitting and scoring. It leaves out what all settings share, such as the "
+        f"distances ({first['shared_seconds'].median():.2f} s for a fold on its own). "
+        + (unranked_note(unranked) if unranked else "")
     )
 
 
-def heat_map(sweeps: Sequence[Sweep], results: Sequence[pd.DataFrame]) -> None:
+def heat_map(experiment: Experiment, algorithm: str, rows: Rows) -> None:
     display.section("Pick a setting")
+    names = list(rows)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        titles = {name: metric.axis_title for name, metric in MEASURES.items()}
-        metric = controls.select("Metric", "measure", titles, "average_precision", width=320)
-        sides = dict(enumerate(("Euclidean", "Learned")))
-        side = controls.segments("Distance", "heat", sides) if len(sweeps) > 1 else 0
-    summary = summarize_sweep(results[side])
-    values = dict(parameters.chosen(sweeps[0].experiment, sweeps[0].algorithm))
+        titles = {name: measure.axis_title for name, measure in MEASURES.items()}
+        measure = controls.select("Measure", "measure", titles, "average_precision", width=320)
+        sides = dict(enumerate(map(_side, names)))
+        shown = rows[names[controls.segments("Distance", "heat", sides) if len(rows) > 1 else 0]]
+    summary, values = summarize_sweep(shown), parameters.chosen(experiment, algorithm)
 
-    def choose(cell: list[float]) -> None:
+    def choose(cell: list[Any]) -> None:
         stale = dict.fromkeys(parameters.own_keys("r") + parameters.own_keys("c"))
         state.put({"r": int(cell[0]), "c": int(cell[1])} | stale)
 
-    figure = charts.heat_map(summary, metric, (values["r"], values["c"]))
-    display.chart(figure, "heat-map", "The metric at each r and c", choose)
-    if (best := best_cell(summary, metric)) is not None:
+    figure = charts.heat_map(summary, measure, (values["r"], values["c"]))
+    display.chart(figure, "heat-map", "The measure at each r and c", choose)
+    if (best := best_cell(summary, measure)) is not None:
+        is_whole = shown["fold"].nunique() == len(experiment.splits)
         st.caption(
-            f"Best: {best[metric]:.3f} at r = {best['r']:.0f}, c = {best['c']:.0f}. That figure is "
-            "optimistic, because the setting was picked on these same folds."
+            f"Best{'' if is_whole else ' so far'}: {fixed(best[measure])} at r = {best['r']:.0f}, "
+            f"c = {best['c']:.0f}. That figure is optimistic, because the setting was picked on "
+            "these same folds."
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         chosen = f"**r = {values['r']}, c = {values['c']}**"

@@ -1,37 +1,42 @@
-"""Bags as HTML cards: a picture or a heat strip, a caption, and labels."""
+"""What every medium can draw: a bag's card, the bag opened up, and a matched pair."""
 
 from collections.abc import Iterable
 from functools import cached_property
 from html import escape
 
 import numpy as np
+import streamlit as st
 
-from miml_core.datasets import Bools, Dataset, Floats, open_picture, patch
-from pages.ui import palette
+from miml_core._runtime import Workspace
+from miml_core.datasets import Bags, Bools, Dataset, Floats, instance_table
+from miml_core.explain import Matching, instance_distances
+from pages.ui import display, palette
 from pages.ui.media import thumbnails
+from pages.ui.media.charts import instance_matrix
 
 _MOST_CHIPS = 6
 _TYPICAL_BAGS = 300
-NO_PICTURES = (
-    "This set has no pictures. A card has a row for each instance and a column for each feature: "
-    "orange above the set's mean, blue below."
-)
+_MOST_MATRIX_ROWS = 40
 
 
-class Cards:
-    def __init__(self, data: Dataset, pixels: int = thumbnails.LARGE) -> None:
-        self.data, self._pixels = data, pixels
+class Medium:
+    """A bag as plain vectors. Other media override what they can show better."""
+
+    legend = (
+        "This set has no pictures. A card has a row for each instance and a column for each "
+        "feature: orange above the set's mean, blue below."
+    )
+    shows_instances = False
+    """Whether `instance_card` can draw an instance on its own."""
+
+    def __init__(self, data: Dataset, workspace: Workspace) -> None:
+        self.data, self.workspace = data, workspace
 
     @cached_property
     def _typical(self) -> tuple[Floats, Floats]:
         some = np.concatenate(self.data.bags[:: max(1, len(self.data) // _TYPICAL_BAGS)])
         spread = some.std(axis=0)
         return some.mean(axis=0), np.where(spread > 0, spread, 1.0)
-
-    @cached_property
-    def _shape(self) -> str:
-        square = self.data.pictures and thumbnails.thumbnail(self.data.pictures[0])[1] == 1
-        return "square" if square else "wide"
 
     def chips(self, labels: Bools, shared_with: Bools | None = None) -> str:
         """Against `shared_with`, a shared label gets a tick and the others a dashed outline."""
@@ -50,14 +55,8 @@ class Cards:
             chips.append(f"<small>+{len(own) - _MOST_CHIPS} more</small>")
         return f'<span class="chips">{"".join(chips) or "<small>no label</small>"}</span>'
 
-    def picture(self, picture: bytes, alt: str) -> str:
-        source = thumbnails.thumbnail(picture, self._pixels)[0]
-        return f'<img class="{self._shape}" src="{source}" decoding="async" alt="{escape(alt)}">'
-
     def face(self, bag: int) -> str:
         data = self.data
-        if data.pictures is not None:
-            return self.picture(data.pictures[bag], f"Bag {data.bag_ids[bag]}")
         deviations = (data.bags[bag] - self._typical[0]) / self._typical[1]
         highest = np.argsort(-deviations.mean(axis=0))[:2]
         names = escape(", ".join(data.feature_names[feature] for feature in highest))
@@ -89,17 +88,22 @@ class Cards:
             f"{warning}</{tag}>"
         )
 
-    def patch(self, bag: int, instance: int, caption: str) -> str:
-        """One instance cut out of its picture. `caption` is HTML."""
-        data = self.data
-        if data.pictures is None or data.regions is None:
-            raise ValueError("Only a set with pictures and regions has patches.")
-        part = patch(open_picture(data.pictures[bag]), data.regions[bag], instance)
-        return (
-            f'<div class="card"><img class="square" src="{thumbnails.address(part)}" '
-            f'alt="Instance {instance + 1} of bag {escape(data.bag_ids[bag])}">'
-            f'<span class="caption start">{caption}</span></div>'
-        )
+    def instance_card(self, bag: int, instance: int, caption: str) -> str:
+        """`caption` is HTML."""
+        raise NotImplementedError
+
+    def show_opened(self, bag: int) -> None:
+        values = instance_table(self.data, bag)
+        digits = dict.fromkeys(values.columns, st.column_config.NumberColumn(format="%.5g"))
+        display.table(values, "The bag's unscaled values", hide_index=False, column_config=digits)
+
+    def show_matched(self, pair: tuple[int, int], seen: Bags, matching: Matching) -> None:
+        """`seen` has all bags in the coordinates in which they were matched."""
+        distances = instance_distances(*(seen[bag][:_MOST_MATRIX_ROWS] for bag in pair))
+        figure = instance_matrix(distances, matching)
+        display.chart(figure, "instance-matrix", "Instance distances, with the matches outlined")
+        if self.data.sizes[list(pair)].max() > _MOST_MATRIX_ROWS:
+            st.caption(f"Only the first {_MOST_MATRIX_ROWS} instances of a bag are drawn.")
 
 
 def id_tag(bag_id: str) -> str:

@@ -1,0 +1,53 @@
+"""What is running for this visitor, on every page, with the one Stop."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import streamlit as st
+
+from miml_core._runtime import Job, Unwanted
+from pages.ui import state, visitor, work
+from pages.ui.text import plain
+from pages.ui.visitor import BOARD
+
+_POLL_SECONDS = 0.3
+_SECONDS_BETWEEN_DRAWINGS = 0.7
+_MOST_SHOWN = 3
+
+
+def show() -> None:
+    running = BOARD.running(visitor.tab().browser)
+    # Work for another page says when it is done; this page's own work shows that by itself.
+    for job in st.session_state.get("_elsewhere", ()):
+        if job.done and not isinstance(fault := job.future.exception(), Unwanted):
+            st.toast(plain(f"{job.request.title}: {'failed' if fault else 'done'}."))
+    st.session_state["_elsewhere"] = [job for job in running if job not in work.drawn()]
+    if running or work.drawn():
+        _follow(running, count())
+
+
+def _stop() -> None:
+    BOARD.stop(visitor.tab().browser)
+    state.outrank_url()
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
+    """Runs on a timer, and runs the whole page again when there is something new to draw."""
+    running = BOARD.running(visitor.tab().browser)
+    has_news = any(job.updates != seen for job, seen in work.drawn().items())
+    # The first call is part of the page's own run, which must be allowed to finish.
+    if next(calls) and (
+        set(running) != set(jobs)
+        or any(job not in running for job in work.drawn())
+        or (has_news and work.seconds_since_drawn() > _SECONDS_BETWEEN_DRAWINGS)
+    ):
+        state.outrank_url()
+        st.rerun()
+    with st.container(key="running", horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(gap="xsmall"):
+            for job in running[:_MOST_SHOWN]:
+                st.progress(job.share, plain(f"{job.request.title}: {job.task}"))
+            if len(running) > _MOST_SHOWN:
+                st.caption(f"and {len(running) - _MOST_SHOWN} more")
+        st.button("Stop", "stop", icon=":material/stop:", on_click=_stop)

@@ -1,0 +1,73 @@
+"""A comparison's table, as far as it has come, and the ways to take it away."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import streamlit as st
+
+from miml_core.evaluation import (
+    MEASURES,
+    PAPER_MEASURES,
+    Entry,
+    Experiment,
+    Outcome,
+    no_better_than_prior,
+    outcome_rows,
+)
+from miml_core.models import title_of
+from miml_core.reporting import (
+    BEST_MARK,
+    describe_experiment,
+    describe_parameters,
+    in_a_row,
+    latex_table,
+    prior_note,
+    quality_table,
+    unranked_note,
+    with_origin,
+)
+from pages.ui import controls, display
+from pages.ui.text import plain
+
+
+def show(
+    experiment: Experiment,
+    entries: Sequence[Entry],
+    outcomes: Sequence[Outcome],
+    command: Sequence[str],
+) -> list[Outcome]:
+    """Returns the outcomes of the entries that have all their folds."""
+    if not outcomes:
+        return []
+    n_folds, done = len(experiment.splits), Counter(outcome.entry for outcome in outcomes)
+    complete = [outcome for outcome in outcomes if done[outcome.entry] == n_folds]
+    measures = tuple(MEASURES) if controls.flag("more") else PAPER_MEASURES
+    rows = outcome_rows(outcomes, entries)
+    table = quality_table(rows, measures, n_folds)
+    display.table(table, "Quality")
+
+    spread = "Mean ± deviation over the folds." if n_folds > 1 else "One split."
+    notes = [f"{spread} {BEST_MARK} marks the best; ↑ higher is better, ↓ lower."]
+    notes.append("The label prior ignores the bags, and is always shown as the mark to beat.")
+    notes.append(describe_parameters(entries))
+    if unranked := rows.drop_duplicates("fold")["unranked_bags"].sum():
+        notes.append(unranked_note(unranked))
+    if any("mimlboost" in entry.values for entry in entries):
+        notes.append("MIMLBoost here boosts a least-squares SVM, not the original's full SVM.")
+    with st.container(key="against-the-prior"):
+        failed = no_better_than_prior(outcome_rows(complete, entries), measures) if complete else {}
+        if failed:
+            st.info(plain(prior_note(failed)), icon=":material/info:")
+    st.caption(plain(" ".join(notes)))
+
+    caption = f"{describe_experiment(experiment)}. {describe_parameters(entries)}"
+    if absent := [title_of(entry.name) for entry in entries if not done[entry]]:
+        caption += f" Without a result: {in_a_row(absent)}."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        controls.toggle("More measures", "more")
+        name = display.file_name(experiment.data, "-comparison")
+        display.csv_button("CSV", lambda: with_origin(rows, experiment, entries), f"{name}.csv")
+        display.download("LaTeX", lambda: latex_table(table, caption), f"{name}.tex", "text/plain")
+        with st.popover("Command", icon=":material/terminal:"):
+            display.commands([command])
+    return complete

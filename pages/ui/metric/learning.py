@@ -1,0 +1,60 @@
+"""The metric's settings, and asking the server to learn it."""
+
+import streamlit as st
+
+from miml_core._runtime import Job, key_of
+from miml_core.evaluation import Experiment, shared_seconds
+from miml_core.explain import MetricStudy, both_distances, study_metric
+from miml_core.models import Iteration, Whole, parameters_of
+from pages.ui import controls, display, gate, parameters, work
+from pages.ui.metric import charts
+
+_COMPONENTS = {"auto": "Automatic", "labels": "Labels − 1", "all": "All features"}
+
+
+def settings(experiment: Experiment) -> int:
+    """The row of controls. Returns the fold."""
+    values, about = parameters.chosen(experiment, "metric"), parameters_of("metric")
+    columns = st.columns([2, 1.8, 1.6, 1.9, 1.3], gap="medium", vertical_alignment="center")
+    with columns[0]:
+        counts, now = range(1, experiment.data.n_features + 1), str(values["n_components"])
+        options = _COMPONENTS | {str(count): str(count) for count in counts}
+        options.setdefault(now, now)
+        components = about["n_components"]
+        controls.select(components.title, "metric.n_components", options, now, help=components.help)
+    for column, name in zip(columns[1:3], ("n_centers", "max_iter"), strict=True):
+        whole = about[name]
+        assert isinstance(whole, Whole)
+        binding = controls.bound(f"metric.{name}", values[name], ["iteration"])
+        column.slider(whole.title, whole.low, whole.high, help=whole.help, **binding)
+    with columns[3]:
+        parameters.control("metric.orthonormal", about["orthonormal"], values["orthonormal"])
+    with columns[4]:
+        return parameters.fold_choice(experiment)
+
+
+def study(experiment: Experiment, fold: int, algorithm: str) -> MetricStudy:
+    """Until it is done, the page ends with the objective so far."""
+    chosen = parameters.overrides(algorithm, "metric")
+    entries = both_distances(experiment, algorithm, chosen).values()
+
+    def learn(job: Job) -> MetricStudy:
+        def publish(iteration: Iteration) -> None:
+            job.publish([*(job.so_far or ()), iteration])
+
+        return study_metric(experiment, fold, algorithm, chosen, job.report, publish)
+
+    request = work.request(
+        key_of(experiment.key, "metric", fold, [entry.key for entry in entries]),
+        f"Learning and testing a metric on {experiment.data.name}",
+        learn,
+        shared_seconds(experiment, [(entry, fold) for entry in entries]),
+        experiment.workspace,
+    )
+
+    def draw(history: list[Iteration]) -> None:
+        with st.columns([2, 3])[0]:
+            figure = charts.objective(history, parameters.chosen(experiment, "metric")["max_iter"])
+            display.chart(figure, "objective-so-far", "The objective so far")
+
+    return gate.result("metric", request, draw)

@@ -1,0 +1,81 @@
+"""What the web server does besides serving pages: it tells browsers apart, and cleans up."""
+
+import asyncio
+import re
+import secrets
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.datastructures import MutableHeaders
+from starlette.formparsers import MultiPartParser
+from starlette.middleware import Middleware
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pages.ui import warmup
+
+COOKIE = "miml_browser"
+_COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
+_SECONDS_BETWEEN_CLEANUPS = 3600
+
+
+def new_secret() -> str:
+    return secrets.token_hex(32)
+
+
+def is_secret(text: object) -> bool:
+    return isinstance(text, str) and re.fullmatch("[0-9a-f]{64}", text) is not None
+
+
+def _with_cookie(app: ASGIApp) -> ASGIApp:
+    """Each HTML page sets or renews the secret that a browser's sets and jobs belong to."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or "text/html" not in HTTPConnection(scope).headers.get(
+            "accept", ""
+        ):
+            return await app(scope, receive, send)
+        known = HTTPConnection(scope).cookies.get(COOKIE)
+        cookie = (
+            f"{COOKIE}={known if is_secret(known) else new_secret()}; Max-Age={_COOKIE_SECONDS}; "
+            "Path=/; HttpOnly; SameSite=Lax"
+        )
+
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.append("set-cookie", cookie)
+                headers["cache-control"] = "private, no-cache"
+            await send(message)
+
+        await app(scope, receive, send_with_cookie)
+
+    return serve
+
+
+MIDDLEWARE = [Middleware(_with_cookie)]
+
+
+def _delete_expired_sets() -> None:
+    warmup.first_screen()
+    from miml_core.io import delete_expired
+
+    delete_expired()
+
+
+async def _clean_up_now_and_then() -> None:
+    while True:
+        await asyncio.to_thread(_delete_expired_sets)
+        await asyncio.sleep(_SECONDS_BETWEEN_CLEANUPS)
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    # Streamlit holds an upload in memory anyway; on the way there it must not touch the disk.
+    MultiPartParser.spool_max_size = sys.maxsize
+    cleaner = asyncio.create_task(_clean_up_now_and_then())
+    yield
+    cleaner.cancel()
+    if visitor := sys.modules.get("pages.ui.visitor"):
+        visitor.BOARD.abandon()  # or the process would wait for them to finish

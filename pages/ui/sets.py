@@ -1,0 +1,148 @@
+"""The data sets that this visitor can open: the catalog, the server's own, and theirs."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from miml_core._runtime import (
+    HOSTING,
+    LOADING,
+    MIMLError,
+    Progress,
+    Request,
+    Workspace,
+    data_dir,
+    key_of,
+    process_workspace,
+    silent,
+)
+from miml_core.datasets import CATALOG, DEFAULT_DATASET, Dataset, load_dataset
+from miml_core.io import StoredSet
+from pages.ui import display, state, visitor, work
+from pages.ui.text import plain
+
+_SERVED = "served"
+FILE_PLACEHOLDER = "YOUR_FILE"
+
+
+@dataclass(frozen=True)
+class Availability:
+    """A set, or why it is not here. With none of these, it waits for a click."""
+
+    data: Dataset | None = None
+    fault: str = ""
+    is_coming: bool = False
+
+
+def default_name() -> str:
+    return _SERVED if isinstance(HOSTING.start, Dataset) else HOSTING.start or DEFAULT_DATASET
+
+
+def titles() -> dict[str, str]:
+    served = {_SERVED: HOSTING.start.name} if default_name() == _SERVED else {}
+    catalog = {name: name + " (download)" * (not one.is_present) for name, one in CATALOG.items()}
+    own = visitor.shelf().sets().values()
+    uses = Counter(one.name for one in own)
+    mine = {one.id: f"{one.name} ({one.id if uses[one.name] > 1 else 'yours'})" for one in own}
+    return served | catalog | mine
+
+
+def workspace_of(name: str) -> Workspace:
+    if name in CATALOG:
+        return process_workspace()
+    if stored := visitor.shelf().sets().get(name):
+        return stored.workspace
+    return process_workspace(on_disk=not HOSTING.uploads_in_memory)
+
+
+def command_words(name: str) -> tuple[str, ...]:
+    if stored := visitor.shelf().sets().get(name):
+        return tuple(stored.words)
+    return (name if name in CATALOG else FILE_PLACEHOLDER,)
+
+
+def open_own(stored: StoredSet) -> None:
+    """From a callback, or just before `st.rerun`."""
+    state.switch_dataset(stored.id)
+    until = "until you delete it" if stored.on_disk else "until you delete it or the server stops"
+    display.announce(
+        f"{stored.name} is open on every page: {stored.n_bags:,} bags. "
+        f"It is kept for this browser {until}."
+    )
+
+
+def catalog_set(name: str, download: bool = False, progress: Progress = silent) -> Dataset:
+    load = partial(load_dataset, name, download=download, progress=progress)
+    return process_workspace().cached(_key(name), load)
+
+
+def _key(name: str) -> str:
+    return key_of("catalog", name, str(data_dir()))
+
+
+def _request(name: str, download: bool = False) -> Request:
+    return Request(
+        _key(name), f"Getting {name}", lambda job: catalog_set(name, download, job.report), LOADING
+    )
+
+
+def was_asked_for(name: str) -> bool:
+    return work.decision(_request(name)) is True
+
+
+def availability(name: str) -> Availability:
+    """A catalog set starts to load if its files are here, or if the visitor asked to download."""
+    try:
+        if name not in CATALOG:
+            stored = visitor.shelf().sets().get(name)
+            return Availability(stored.load() if stored else HOSTING.start)
+        if process_workspace().is_cached(_key(name)):
+            return Availability(catalog_set(name))
+        request = _request(name, was_asked_for(name))
+        if not (work.may_run(request) and (CATALOG[name].is_present or was_asked_for(name))):
+            return Availability()
+        [job] = work.claim(f"get {name}", [request])
+        return (
+            Availability(job.future.result())
+            if work.is_finished(job)
+            else Availability(is_coming=True)
+        )
+    except MIMLError as error:
+        return Availability(fault=str(error))
+
+
+def download_button(name: str, found: Availability, *, primary: bool = False) -> None:
+    entry = CATALOG[name]
+    if found.fault:
+        st.error(plain(found.fault), icon=":material/cloud_off:")
+    if found.is_coming:
+        st.info(
+            f"Getting {name}. It goes on if you look at other pages.", icon=":material/hourglass:"
+        )
+        return
+    is_stopped = entry.is_present and not found.fault
+    st.button(
+        f"Continue with {name}" if is_stopped else f"Download {name} ({entry.megabytes:.1f} MB)",
+        f"download-{name}-{primary}",
+        "\n\n".join(plain(file.address) for file in entry.downloads) or None,
+        on_click=work.approve,
+        args=([_request(name)],),
+        icon=":material/download:",
+        type="primary" if primary else "secondary",
+    )
+
+
+def offer(name: str, found: Availability) -> None:
+    """In place of a set that is not here: its source, size and terms, and the button to get it."""
+    if name not in CATALOG:
+        display.error(found.fault)
+        return
+    entry = CATALOG[name]
+    with st.container(border=True):
+        st.markdown(f"**{name}.** {entry.description}")
+        st.caption(f"{entry.credit} {entry.terms}")
+        if not entry.is_present:
+            st.caption(plain("From " + " and ".join(file.address for file in entry.downloads)))
+        download_button(name, found, primary=True)

@@ -1,0 +1,54 @@
+// What Streamlit has no setting for. It runs with every page, and sets itself up once.
+
+// Streamlit mounts a changed chart afresh, which leaves it blank while Plotly draws. So a copy of
+// the last drawing stays in its place until then.
+function keepChartsInView() {
+  const drawings = new WeakMap()
+  const update = () => {
+    for (const frame of document.querySelectorAll("[class*='st-key-chart-']")) {
+      const plot = frame.querySelector(".js-plotly-plot")
+      const isDrawn = plot?._fullLayout && plot.querySelector(".main-svg .cartesianlayer > g")
+      if (!drawings.has(frame)) drawings.set(frame, {})
+      const last = drawings.get(frame)
+      if (isDrawn) {
+        last.standIn?.remove()
+        last.standIn = null
+        if (last.plot !== plot) {
+          last.plot = plot
+          const copy = () => plot._fullLayout && (last.copy = plot.firstChild.cloneNode(true))
+          copy()
+          plot.on?.("plotly_afterplot", copy)
+        }
+      } else if (last.copy && !last.standIn) {
+        last.standIn = frame.appendChild(document.createElement("div"))
+        last.standIn.className = "chart-stand-in"
+        const inside = last.standIn.attachShadow({ mode: "closed" })
+        inside.innerHTML = "<style>svg { position: absolute } .modebar { display: none }</style>"
+        inside.append(last.copy)
+      }
+    }
+  }
+  new MutationObserver(update).observe(document.body, { childList: true, subtree: true })
+}
+
+// An address without a data set is completed at once. Were that a step in the history, Back would
+// return to the incomplete address, and be sent forward again.
+function completeAddressesInPlace() {
+  const push = history.pushState.bind(history)
+  history.pushState = (state, title, address) => {
+    const next = new URL(address ?? "", location.href)
+    const isIncomplete = !new URLSearchParams(location.search).has("dataset")
+    const replaces = next.href === location.href || (isIncomplete && next.pathname === location.pathname)
+    replaces ? history.replaceState(state, title, address) : push(state, title, address)
+  }
+}
+
+export default function ({ data: arrivals }) {
+  if (window.mimlArrivals === undefined) {
+    keepChartsInView()
+    completeAddressesInPlace()
+  } else if (arrivals > window.mimlArrivals) {
+    document.querySelector("[data-testid=stMain]")?.scrollTo({ top: 0 })
+  }
+  window.mimlArrivals = arrivals
+}
