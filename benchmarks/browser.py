@@ -14,7 +14,7 @@ from benchmarks.report import Figure, median_seconds
 from miml_core import load_dataset
 
 _SERVERS = 5
-_CURVES = ".st-key-figure .legendtext"
+_CURVES = ".st-key-chart-curves .legendtext"
 _WHOLE_HOME = "Server start to the lesson's chart, below the first screen"
 _COLD_SWEEP = "scene: first curves by deep link, server just started and browser cache empty"
 _TARGETS = {

@@ -16,6 +16,13 @@ from playwright.sync_api import Browser, Page, sync_playwright
 MIML = (sys.executable, "-m", "miml_core")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 _START_SECONDS = 60
+_IS_STILL = """() => {
+  const busy = !document.querySelector("[data-test-script-state=notRunning]")
+    || document.querySelector("[data-testid=stSkeleton], .st-key-running, .chart-stand-in")
+    || [...document.querySelectorAll(".stPlotlyChart")].some(one => !one.querySelector("svg"))
+  window.stillSince = busy ? undefined : window.stillSince ?? performance.now()
+  return performance.now() - window.stillSince > 400
+}"""
 _OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
@@ -67,7 +74,7 @@ def new_visitor(browser: Browser) -> Page:
 
 
 def settle(page: Page) -> None:
-    """Wait until the script has finished and all that it drew has loaded."""
+    """Wait until the page has been still for a moment: no script, job or drawing under way."""
     page.wait_for_selector("h1")
-    page.wait_for_selector("[data-test-script-state=notRunning]")
-    page.wait_for_function("!document.querySelector('[data-testid=stSkeleton]')")
+    page.evaluate("window.stillSince = undefined")
+    page.wait_for_function(_IS_STILL, polling=50, timeout=180_000)

@@ -90,6 +90,18 @@ class Frame:
     centers: Floats
     idle: Bools
 
+    def view(self) -> tuple[Floats, Floats]:
+        """The corners of a view that holds nearly all responsible instances.
+
+        Those can be a small part of the whole cloud, and idle centers lie far outside it.
+        """
+        responsible = self.instances[self.labels >= 0]
+        low, high = np.quantile(
+            responsible if len(responsible) else self.instances, [0.01, 0.99], axis=0
+        )
+        margin = 0.15 * (high - low).max() or 1.0
+        return low - margin, high + margin
+
 
 def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> list[Frame]:
     """A sample of instances and all centers, along the two widest directions of each iteration.
@@ -122,18 +134,6 @@ def _idle_centers(learner: MIMLMetricLearner, iteration: Iteration, picked: Floa
     idle = np.ones(centers.shape[:2], bool)
     idle[owners, np.linalg.norm(places[:, None] - centers[owners], axis=2).argmin(axis=1)] = False
     return idle
-
-
-def frame_reach(frames: Sequence[Frame]) -> float:
-    """Half the width of a view that holds nearly all responsible instances, in every frame.
-
-    Those can be a small part of the whole cloud, and idle centers lie far outside it.
-    """
-    last = frames[-1]
-    responsible = np.append(abs(last.instances[last.labels >= 0]), 0)
-    cloud = max(abs(frame.instances).max() for frame in frames)
-    centers = max(abs(frame.centers[~frame.idle]).max() for frame in frames)
-    return float(1.2 * max(np.quantile(responsible, 0.99), min(centers, cloud))) or 1.0
 
 
 def count_blank_picks(data: Dataset, picks: pd.DataFrame) -> int:

@@ -6,7 +6,7 @@ from itertools import count
 import streamlit as st
 
 from miml_core._runtime import Job, Unwanted
-from pages.ui import state, visitor, work
+from pages.ui import display, state, visitor, work
 from pages.ui.text import plain
 from pages.ui.visitor import BOARD
 
@@ -43,6 +43,7 @@ def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
         or (has_news and work.seconds_since_drawn() > _SECONDS_BETWEEN_DRAWINGS)
     ):
         state.outrank_url()
+        display.keep_notices()
         st.rerun()
     with st.container(key="running", horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap="xsmall"):

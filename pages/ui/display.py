@@ -26,9 +26,14 @@ def error(fault: object) -> None:
     st.error(plain(str(fault)), icon=":material/error:")
 
 
+def notify(message: str, kind: str = "warning") -> None:
+    """Say this at the top of the page, until the visitor's next click."""
+    st.session_state.setdefault("_new_notices", []).append((kind, message))
+
+
 def announce(message: str, *, is_fault: bool = False) -> None:
-    """From a callback: scroll to the top of the page, and say this there."""
-    st.session_state["_announcement"] = message, is_fault
+    """From a callback: `notify`, and scroll up to there."""
+    notify(message, "error" if is_fault else "success")
     st.session_state["_arrivals"] = arrivals() + 1
 
 
@@ -37,12 +42,15 @@ def arrivals() -> int:
     return st.session_state.get("_arrivals", 0)
 
 
-def show_announcement() -> None:
-    message, is_fault = st.session_state.pop("_announcement", ("", False))
-    if is_fault:
-        error(message)
-    elif message:
-        st.success(plain(message), icon=":material/check:")
+def keep_notices() -> None:
+    """Before a run that the visitor did not cause."""
+    st.session_state.setdefault("_new_notices", []).extend(st.session_state["_notices"])
+
+
+def show_notices() -> None:
+    st.session_state["_notices"] = list(dict.fromkeys(st.session_state.pop("_new_notices", ())))
+    for kind, message in st.session_state["_notices"]:
+        getattr(st, kind)(plain(message))
 
 
 def heading(title: str, sentence: str) -> None:

@@ -53,8 +53,7 @@ def check_address(*owners: str) -> None:
     keys = [key for owner in owners for key, _, value in _typed(owner) if value is None]
     if state.text("algorithm", chosen_classifier()) != chosen_classifier():
         keys.append("algorithm")
-    with st.container(key="address-notice"):
-        sidebar.drop_misspelled(list(dict.fromkeys(keys)))
+    sidebar.drop_misspelled(list(dict.fromkeys(keys)))
 
 
 def chosen(experiment: Experiment, owner: str) -> dict[str, Any]:

@@ -43,7 +43,7 @@ function completeAddressesInPlace() {
   }
 }
 
-export default function ({ data: arrivals }) {
+export default function ({ data: { arrivals } }) {
   if (window.mimlArrivals === undefined) {
     keepChartsInView()
     completeAddressesInPlace()

@@ -7,7 +7,6 @@ import streamlit as st
 
 from miml_core._runtime import MIMLError
 from pages.ui import activity, display, sidebar, state, work
-from pages.ui.text import plain
 
 _SCRIPT = Path(__file__).with_name("shell.js").read_text("utf-8")
 
@@ -17,12 +16,10 @@ def run(page: Callable[[], object]) -> None:
     work.begin_run()
     with st.container(key="shell"):
         component = st.components.v2.component("miml_shell", js=_SCRIPT)
-        component(key="shell-script", data=display.arrivals())
+        component(key="shell-script", data={"arrivals": display.arrivals()})
         running = st.container(key="activity")
     notices = st.container(key="notices")
-    with notices:
-        display.show_announcement()
-    sidebar.draw(notices)
+    sidebar.draw()
     try:
         page()
     except MIMLError as error:
@@ -30,6 +27,8 @@ def run(page: Callable[[], object]) -> None:
     except display.EndOfPage:
         pass
     if fault := sidebar.workspace().disk_fault:
-        notices.warning(plain(fault), icon=":material/save:")
+        display.notify(fault)
+    with notices:
+        display.show_notices()
     with running:
         activity.show()

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from miml_core._runtime import Workspace, key_of
 from miml_core.datasets import DISTANCES, SCALINGS, Dataset
 from miml_core.evaluation import LARGEST_SEED, Experiment, Settings, default_folds, folds_for_size
 from miml_core.reporting import describe_folds
 from pages.ui import controls, display, sets, state
-from pages.ui.text import plain
 
 _FOLD_COUNTS = (2, 3, 5, 10)
 _SAMPLE_SIZES = (500, 1000, 2000, 5000)
@@ -28,13 +26,13 @@ class _Selection:
     settings: Settings | None = None
 
 
-def draw(notices: DeltaGenerator) -> None:
+def draw() -> None:
     titles = sets.titles()
     asked = state.text("dataset", sets.default_name())
     name = asked.lower() if asked.lower() in titles else sets.default_name()
     if name != asked.lower():
         missing = f"There is no data set {asked!r} here, so this is {titles[name]}."
-        notices.warning(plain(f"{missing} An upload opens only in the browser that brought it."))
+        display.notify(f"{missing} An upload opens only in the browser that brought it.")
         state.switch_dataset(name)
     state.publish(name)
 
@@ -52,17 +50,14 @@ def draw(notices: DeltaGenerator) -> None:
     st.session_state["_selection"] = selection
     if selection.settings:
         used = vars(selection.settings).items()
-        with notices:
-            drop_misspelled(
-                [key for key, value in used if state.text(key, str(value)) != str(value)]
-            )
+        drop_misspelled([key for key, value in used if state.text(key, str(value)) != str(value)])
 
 
 def drop_misspelled(keys: Sequence[str]) -> None:
     """Keys of the address that would otherwise change results without a sign."""
     if keys:
         words = ", ".join(f"{key} {state.text(key)!r}" for key in keys)
-        st.warning(plain(f"Not understood in the address, and left at the default: {words}."))
+        display.notify(f"Not understood in the address, and left at the default: {words}.")
         state.correct(dict.fromkeys(keys))
 
 

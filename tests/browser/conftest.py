@@ -18,20 +18,29 @@ def server(browser):
 
 
 @pytest.fixture
+def real_server(server, downloaded):
+    """The same server, once the benchmark sets are in its folder."""
+    for name in ("scene", "reuters", "msrc", "birds"):
+        downloaded(name)
+    return server
+
+
+@pytest.fixture
 def open_page(browser):
     """Each call is a new visitor. None may meet a traceback, a warning or another host."""
     pages, requests = [], []
 
-    def visit(url):
+    def visit(url, wait=True):
         page = harness.new_visitor(browser)
         page.on("request", lambda request: requests.append(request.url))
         pages.append(page)
         page.goto(url)
-        harness.settle(page)
+        if wait:
+            harness.settle(page)
         return page
 
     yield visit
-    for page in pages:
+    for page in (page for page in pages if not page.is_closed()):
         assert not page.get_by_test_id("stException").all_inner_texts()
         assert not page.get_by_text("deprecated").count()
         page.context.close()

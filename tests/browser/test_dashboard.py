@@ -8,42 +8,32 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serving, settle
+from tests.browser.reading import (
+    back,
+    choose,
+    click,
+    click_in_chart,
+    go_to,
+    main_text,
+    table,
+)
 from tests.brute_force import learnable
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = ["![x](y)", "<b>bold</b>", "=1+1"]
-expect.set_options(timeout=60_000)
-
-
-def go_to(page, title):
-    page.get_by_test_id("stTopNavLink").get_by_text(title).click()
-    expect(page.locator("h1")).to_have_text(title)
-    settle(page)
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).focus()
-    page.wait_for_timeout(300)  # the scroll that focusing causes would close the list
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def click_point(page, chart, number):
-    """Plotly listens on a layer above its points."""
-    point = page.locator(f"{chart} .scatterlayer .point").nth(number)
-    point.scroll_into_view_if_needed()
-    point.hover(force=True)
-    page.locator(f"{chart} .hovertext").wait_for()
-    point.click(force=True)
 
 
 @pytest.mark.parametrize(
     ("address", "watched", "move"),
     [
-        ("", ".st-key-lesson", lambda page: page.get_by_role("slider", name="Bag").press("Home")),
+        (
+            "",
+            ".st-key-chart-lesson",
+            lambda page: page.get_by_role("slider", name="Bag").press("Home"),
+        ),
         ("data", ".st-key-gallery-cards", lambda page: choose(page, "Label", "forest")),
-        ("sweep", ".st-key-figure", lambda page: page.get_by_text("Citation-kNN").click()),
-        ("compare", ".st-key-folds-chart", lambda page: choose(page, "Metric", "Coverage ↓")),
+        ("sweep", ".st-key-chart-curves", lambda page: page.get_by_text("Citation-kNN").click()),
+        ("compare", ".st-key-chart-folds", lambda page: choose(page, "Measure", "Coverage ↓")),
         (
             "neighbors",
             ".st-key-cases",
@@ -51,7 +41,7 @@ def click_point(page, chart, number):
         ),
         (
             "metric",
-            ".st-key-projection",
+            ".st-key-chart-projection",
             lambda page: page.get_by_role("slider", name="Iteration (0").press("Home"),
         ),
         (
@@ -111,14 +101,17 @@ def test_a_heat_map_cell_travels_to_the_other_pages_and_a_map_point_opens_its_ba
     open_page, server
 ):
     page = open_page(f"{server.url}/sweep?folds=3")
-    click_point(page, ".st-key-heat-map", 11 + 3)
+    click_in_chart(page, "heat-map", ".barlayer .point", 11 + 3, at=(0.06, 0.9))
     expect(page.get_by_text("r = 4, c = 6", exact=True)).to_be_visible()
     go_to(page, "Neighbors")
     expect(page).to_have_url(re.compile("folds=3&r=4&c=6"))
     expect(page.locator(".st-key-r")).to_contain_text("4")
     page.get_by_text("Map", exact=True).click()
-    click_point(page, ".st-key-map-Learned", 0)
-    expect(page.locator("h3").first).to_contain_text("bag")
+    settle(page)
+    for _ in range(2):
+        click_in_chart(page, "map-Learned", ".scatterlayer .point", 0)
+        expect(page.locator("h3").first).to_contain_text("bag")
+        click(page, "All test bags")
 
 
 def test_a_lessons_question_opens_the_page_that_answers_it(open_page, server):
@@ -155,11 +148,12 @@ def test_an_upload_reaches_sweep_and_neighbors_with_its_text_kept_as_text(
     page.locator("input[type=file]").set_input_files(make(outfits))
     page.get_by_role("button", name="Use this data set").click()
     expect(page.get_by_test_id("stSidebar")).to_contain_text("40 bags")
+    expect(page.get_by_text("is open on every page: 40 bags")).to_be_in_viewport()
     for label in HOSTILE:
         expect(page.locator(".ytick").get_by_text(label, exact=True).first).to_be_visible()
 
     go_to(page, "Sweep")
-    expect(page.locator(".st-key-figure .legendtext")).to_have_count(5)
+    expect(page.locator(".st-key-chart-curves .legendtext")).to_have_count(5)
     go_to(page, "Neighbors")
     expect(page.locator(".chip").get_by_text(HOSTILE[1]).first).to_be_visible()
     with page.expect_download() as download:
@@ -172,3 +166,59 @@ def test_an_upload_reaches_sweep_and_neighbors_with_its_text_kept_as_text(
 
     stranger = open_page(page.url)
     expect(stranger.get_by_text("There is no data set")).to_be_visible()
+
+
+def test_back_leads_out_of_a_page_that_was_opened_from_the_menu(open_page, server):
+    page = open_page(f"{server.url}/data")
+    go_to(page, "Neighbors")
+    choose(page, "Scaling", "Min-max")
+    back(page)
+    assert page.url.endswith("/neighbors?dataset=outfits")
+    back(page)
+    assert page.url.endswith("/data?dataset=outfits") and page.locator("h1").inner_text() == "Data"
+
+
+def test_the_gallerys_choices_survive_shuffle_and_a_look_at_a_query(open_page, server):
+    page = open_page(f"{server.url}/neighbors?dataset=outfits&order=wrong&side=Euclidean")
+    click(page, "Shuffle")
+    assert page.get_by_role("combobox", name="Show").input_value() == "Wrong predictions"
+    cases = page.locator(".st-key-cases").text_content()
+    page.locator(".case button").first.click()
+    expect(page.get_by_text("From neighbors to answer: Euclidean")).to_be_attached()
+    page.get_by_role("radio", name="Learned").click()
+    expect(page.get_by_text("From neighbors to answer: Learned")).to_be_attached()
+    click(page, "All test bags")
+    assert page.get_by_role("combobox", name="Under").input_value() == "Euclidean"
+    assert page.locator(".st-key-cases").text_content() == cases
+
+
+def test_a_photo_is_still_there_after_the_map_and_a_neighbor(open_page, server, outfits):
+    page = open_page(f"{server.url}/neighbors?dataset=outfits&view=photo")
+    photo = {"name": "new.jpg", "mimeType": "image/jpeg", "buffer": outfits.pictures[3]}
+    page.locator("input[type=file]").set_input_files(photo)
+    expect(page.get_by_alt_text("Your photo")).to_be_visible()
+    answer = page.locator(".st-key-photo").text_content()
+    click(page, "Map")
+    click(page, "Your photo")
+    page.locator(".case button").first.click()
+    click(page, "All test bags")
+    expect(page.locator(".st-key-photo")).to_have_text(answer)
+
+
+def test_a_column_left_out_stops_being_a_label_and_no_labels_means_none(open_page, server):
+    page = open_page(f"{server.url}/data?data_view=upload")
+    rows = b"bag,x,sky,sea\na,1.5,1,0\na,2,1,0\nb,2.5,0,1\n"
+    for content in (rows.replace(b"2.5", b"?!"), rows):  # broken, and then corrected
+        page.locator("input[type=file]").set_input_files(
+            {"name": "t.csv", "mimeType": "text/csv", "buffer": content}
+        )
+        page.get_by_text("Roles", exact=True).wait_for()
+        settle(page)
+    expect(page.get_by_text("Labels: sky, sea")).to_be_visible()
+    assert table(page)["Bags"].tolist() == ["2"]
+    choose(page, "Columns to leave out", "sea")
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("Labels: sky", exact=True)).to_be_visible()
+    page.get_by_role("combobox", name=re.compile("Label columns")).press("Backspace")
+    settle(page)
+    assert "Labels: " not in main_text(page) and page.get_by_test_id("stAlertContentError").count()

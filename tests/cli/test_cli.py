@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from functools import cache
 from typing import Annotated
 
 import pandas as pd
@@ -121,7 +122,7 @@ def test_a_subsample_is_named_as_one(miml, command):
 
 def test_reproduce_works_without_a_results_folder(miml, downloaded, tmp_path, monkeypatch):
     monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
-    monkeypatch.setattr(workspace, "_process_memory", lambda memory=workspace.Memory(): memory)  # noqa: B008
+    monkeypatch.setattr(workspace, "_process_memory", cache(workspace.Memory))
     (tmp_path / "results").write_text("in the way")
     status, out, err = miml("reproduce", "--only", "repair")
     assert status == 0 and "0.787 ± 0.019" in out and "Results cannot be saved" in err

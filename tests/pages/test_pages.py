@@ -1,18 +1,21 @@
 import json
+import re
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 
-from miml_core import Dataset, MIMLMetricLearner, compare, write_dataset
+from miml_core import Dataset, MIMLMetricLearner, compare
+from miml_core._runtime import workspace
+from miml_core._runtime.hosting import HOSTING
 from miml_core.datasets.catalog.entries import CATALOG
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.neighbors import search as nearest
 from miml_core.neighbors import sharing as space
 from miml_core.reporting.tables import quality_table
-from pages.ui import gate
+from pages.ui import work
 from pages.ui.addresses import script
-from pages.ui.compare import run as comparison_run
 from pages.ui.text import plain
 from tests.brute_force import learnable
 
@@ -40,7 +43,7 @@ VIEWS = [
 
 
 def markup(test):
-    return "".join(json.loads(one.proto.json)["html"] for one in test.get("bidi_component"))
+    return "".join(json.loads(one.proto.json).get("html", "") for one in test.get("bidi_component"))
 
 
 def traces(test, number=0):
@@ -75,6 +78,9 @@ def test_every_view_shows_a_result_on_arrival(visit, own, page, choices, result)
     test = visit(page, own, **{"folds": 3} | choices)
     assert not test.error and not test.warning
     assert test.get(result)
+    said = markup(test) + "".join(one.value for one in (*test.markdown, *test.caption, *test.code))
+    said += "".join(one.value.to_csv() for one in test.dataframe)
+    assert not re.search(r"\b(nan|inf|None)\b|-0\.0+\b", re.sub("<[^>]*>", " ", said))
 
 
 @pytest.mark.parametrize("page", ["learn", "data", "sweep", "compare", "neighbors", "metric"])
@@ -85,7 +91,9 @@ def test_sets_too_odd_to_learn_from_give_messages_and_no_traceback(visit, page):
         Dataset([np.ones((2, 3))] * 12, np.eye(3, dtype=bool).repeat(4, axis=0)),
         Dataset(learnable(12).bags, np.zeros((12, 2), bool)),
     ):
-        assert visit(page, odd, folds=2).title
+        test = visit(page, odd, folds=2)
+        assert test.get(CHART) or test.get(CARDS) or test.dataframe or test.error
+        assert all(re.search("bags|labels", one.value) for one in test.error)
 
 
 @pytest.mark.parametrize("page", ["data", "sweep", "compare", "neighbors", "metric"])
@@ -106,7 +114,7 @@ def test_an_unknown_set_says_so(visit):
 def test_a_link_is_followed_after_an_unknown_set(visit):
     test = visit("data", dataset="nowhere")
     test.query_params["dataset"] = "earth"
-    assert test.run().selectbox("dataset").value == "earth"
+    assert test.run().sidebar.selectbox[0].value == "earth"
 
 
 def test_choices_hold_across_pages_and_a_new_set_starts_from_its_presets(visit):
@@ -115,7 +123,7 @@ def test_choices_hold_across_pages_and_a_new_set_starts_from_its_presets(visit):
     test.query_params.clear()
     test.switch_page(str(script("neighbors"))).run()
     assert test.selectbox("distance").value == "maximal"
-    assert url(test) == {"dataset": "own-1", "distance": "maximal"}
+    assert url(test) == {"dataset": test.selectbox("dataset").value, "distance": "maximal"}
     test.selectbox("dataset").select("earth").run()
     assert url(test) == {"dataset": "earth"}
 
@@ -133,7 +141,9 @@ def test_compare_shows_the_librarys_numbers_for_the_chosen_parameters(visit):
     test = visit(
         "compare", learnable(), algorithms=",".join(names), folds=3, r=4, c=9, **{"mimlsvm.C": 5}
     )
-    rows = compare(learnable(), names, folds=3, r=4, c=9, parameters={"mimlsvm": {"C": 5}})
+    rows = compare(
+        learnable(), [*names, "label-prior"], folds=3, r=4, c=9, parameters={"mimlsvm": {"C": 5}}
+    )
     assert (
         test.dataframe[0].value.values.tolist()
         == quality_table(rows, PAPER_MEASURES).values.tolist()
@@ -160,16 +170,16 @@ def test_one_failing_algorithm_leaves_the_rest(visit):
 
 
 def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
-    monkeypatch.setattr(comparison_run, "INTERACTIVE_SECONDS", 0.1)
+    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 0.1)
     test = visit("compare", learnable(seed=8), algorithms="mimlboost,label-prior", folds=2)
-    assert any("MIMLBoost will take about" in one.value for one in test.markdown)
+    assert any("MIMLBoost on data will take about" in one.value for one in test.markdown)
     assert test.dataframe[0].value["Algorithm"].tolist() == ["Label prior"]
     button(test, "Run").click().run()
     assert test.dataframe[0].value["Algorithm"].tolist() == ["MIMLBoost", "Label prior"]
 
 
 def test_a_large_set_gets_an_estimate_a_command_and_a_subsample(visit, monkeypatch):
-    monkeypatch.setattr(gate, "INTERACTIVE_SECONDS", 3.0)
+    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 3.0)
     random = np.random.default_rng(0)
     test = visit("sweep", Dataset(random.normal(size=(9000, 9, 2)), random.random((9000, 3)) < 0.4))
     assert not test.get("plotly_chart")
@@ -185,7 +195,7 @@ def test_another_query_r_or_c_learns_and_measures_nothing(visit, monkeypatch):
     def forbidden(*_, **__):
         raise AssertionError("computed again")
 
-    monkeypatch.setattr(MIMLMetricLearner, "fit", forbidden)
+    monkeypatch.setattr(MIMLMetricLearner, "_fit", forbidden)
     for module in (space, nearest):
         monkeypatch.setattr(module, "bag_distances", forbidden)
     monkeypatch.setattr("miml_core.neighbors.references.bag_distances", forbidden)
@@ -240,7 +250,8 @@ def test_an_uploads_roles_can_be_corrected_and_it_stays_private(visit):
     test.multiselect("role-ignore_columns").select("y").run()
     button(test, "Use this data set").click().run()
     assert "2 bags, 1 features" in test.sidebar.caption[0].value
-    test.segmented_control("data_view").set_value("upload").run()
+    assert "2 bags. It is kept for this browser" in test.success[0].value
+    test.segmented_control[0].set_value("upload").run()
     assert test.multiselect("role-ignore_columns").value == ["y"]
     assert len(visit("data").selectbox("dataset").options) == len(CATALOG)
 
@@ -262,10 +273,26 @@ def test_a_new_photo_gets_labels_and_neighbors_or_a_reason(visit, outfits):
     )
 
 
-def test_the_file_that_the_server_was_started_with_opens_first(visit, tmp_path, monkeypatch):
-    [path] = write_dataset(replace(learnable(), name="lab data"), tmp_path / "start.miml")
-    monkeypatch.setenv("MIML_APP_DATA", str(path))
+def test_the_file_that_the_server_was_started_with_opens_first(visit, monkeypatch):
+    monkeypatch.setattr(HOSTING, "start", replace(learnable(), name="lab data"))
     assert "90 bags" in visit("data").sidebar.caption[0].value
+
+
+def test_papers_say_so_when_results_cannot_be_saved(visit, downloaded, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr(workspace, "_process_memory", cache(workspace.Memory))
+    (tmp_path / "results").write_text("in the way")
+    test = visit("papers", result="figure-1")
+    button(test, "Download scene").click().run()
+    assert not test.exception and "Results cannot be saved" in test.warning[0].value
+    assert test.dataframe[0].value["Verdict"][0] == "Holds"
+
+
+def test_a_parameter_that_makes_no_sense_is_refused_aloud(visit):
+    test = visit("compare", learnable(), algorithms="mimlsvm", **{"mimlsvm.C": "big"})
+    assert "mimlsvm.C 'big'" in test.warning[0].value
+    test.text_input("mimlsvm.gamma").set_value("-2").run()
+    assert "gamma must be a number" in test.error[0].value and "mimlsvm.gamma" not in url(test)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import pytest
 from sklearn.base import clone
 
 import miml_core
+from miml_core.cli import main
 from tests.brute_force import learnable
 from tests.released import make_fixtures
 
@@ -101,3 +102,28 @@ def test_a_stored_dataset_opens_whole(stored, outfits, kept_as, tmp_path):
             np.testing.assert_array_equal(data.instance_labels[place], outfits.instance_labels[bag])
             np.testing.assert_array_equal(data.regions[place].boxes, outfits.regions[bag].boxes)
             assert data.pictures[place] == outfits.pictures[bag]
+
+
+@pytest.mark.parametrize(
+    ("command", "start"),
+    [
+        ("info outfits --json", '{\n  "name": "outfits",\n  "bags": 1000,'),
+        ("convert earth {folder}/earth.arff", "Wrote "),
+        (
+            "sweep earth --r 2 --c 0,2 --algorithm citation-knn+metric --folds 2 --csv",
+            "r,c,fold,{measures},seconds,shared_seconds",
+        ),
+        (
+            "compare earth --algorithms mimlsvm,miml-knn --r 3 --c 4 --set mimlsvm.gamma=0.2"
+            " --jobs 1 --scaling minmax --distance maximal --folds holdout --seed 2 --csv",
+            "algorithm,fold,{measures},train_seconds,test_seconds",
+        ),
+    ],
+)
+def test_the_manuals_commands_run_and_keep_their_columns(command, start, tmp_path, capsys):
+    measures = (
+        "hamming_loss,one_error,coverage,ranking_loss,average_precision,subset_accuracy,micro_f1,"
+        "macro_f1,unranked_bags"
+    )
+    assert main([word.format(folder=tmp_path) for word in command.split()]) == 0
+    assert capsys.readouterr().out.startswith(start.replace("{measures}", measures))

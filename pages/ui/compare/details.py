@@ -15,7 +15,7 @@ from miml_core.evaluation import (
     pooled_label_report,
     significance_tests,
 )
-from miml_core.models import title_of
+from miml_core.models import REFERENCE, title_of
 from miml_core.reporting import significance_table, time_table
 from pages.ui import controls, display
 from pages.ui.compare import charts
@@ -41,7 +41,9 @@ def show(experiment: Experiment, outcomes: Sequence[Outcome]) -> None:
     if view == "time":
         _time(rows, measure)
         return
-    display.chart(charts.paired_folds(rows, measure), "folds", "Each fold's result")
+    # The label prior lies so far off that it would squeeze the rivals into a corner.
+    drawn = rows[rows["algorithm"] != REFERENCE] if len(names) > 2 else rows
+    display.chart(charts.paired_folds(drawn, measure), "folds", "Each fold's result")
     if len(experiment.splits) > 1:
         st.caption("A point is a fold, and a line joins the same fold.")
     if len(names) > 1:

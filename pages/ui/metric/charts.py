@@ -46,9 +46,7 @@ def objective(history: Sequence[Iteration], iterations: int, marked: int | None 
     )
 
 
-def projection(
-    frame: Frame, reach: float, seen: Indices, shown: Indices, names: Sequence[str]
-) -> Figure:
+def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]) -> Figure:
     """`seen` are the labels of the frame's centers; only those in `shown` get a color."""
     rest = frame.instances[~np.isin(frame.labels, shown)]
     faint = {"color": palette.FAINT, "size": 4}
@@ -66,7 +64,9 @@ def projection(
         centers.append(
             points(frame.centers[place][~frame.idle[place]], marker=look | ring, **named)
         )
-    axes = plane("First direction", "Second direction", showticklabels=False, range=[-reach, reach])
+    axes = plane("First direction", "Second direction", showticklabels=False)
+    for name, *ends in zip(("xaxis", "yaxis"), *frame.view(), strict=True):
+        axes[name]["range"] = ends
     return figure(traces + centers, 400, **axes, legend={"x": 1.0, "y": 1.0})
 
 

@@ -11,7 +11,6 @@ from miml_core.explain import (
     MetricStudy,
     count_blank_picks,
     feature_stretch,
-    frame_reach,
     responsibility_accuracy,
     responsible_instances,
 )
@@ -60,9 +59,7 @@ def path(data: Dataset, study: MetricStudy, number: int) -> None:
         )
     with right:
         colored, seen = frequent_labels(data, _MOST_COLORED_LABELS), study.learner.labels_seen_
-        figure = charts.projection(
-            frame, frame_reach(study.frames), seen, colored, data.label_names
-        )
+        figure = charts.projection(frame, seen, colored, data.label_names)
         display.chart(figure, "projection", "Instances and label centers at this iteration")
         notes = [
             "Large marks are the labels' centers, colored points the instances held responsible "

@@ -13,7 +13,7 @@ from pages.ui.figures import Spec, axis, figure, heat, name_axis
 
 _PANELS = {measure: MEASURES[measure].title for measure in PAPER_MEASURES} | {
     "average_precision": "1 − average precision",
-    "seconds": "Time, ms a fold",
+    "seconds": "Time, ms per fold",
 }
 
 

@@ -1,0 +1,100 @@
+"""Using a page, and reading it, as a visitor would."""
+
+from pathlib import Path
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from benchmarks.harness import settle
+
+expect.set_options(timeout=60_000)
+
+
+def go_to(page, title):
+    page.get_by_test_id("stTopNavLink").get_by_text(title).click()
+    expect(page.locator("h1")).to_contain_text("See how" if title == "Learn" else title)
+    settle(page)
+
+
+def open_list(page, box):
+    box.focus()
+    page.wait_for_timeout(300)  # the scroll that focusing causes would close the list
+    box.click()
+    page.get_by_role("option").first.wait_for()
+
+
+def choose(page, label, option):
+    open_list(page, page.get_by_role("combobox", name=label).first)
+    if not page.get_by_role("option", name=option, exact=True).count():
+        page.keyboard.press("Control+a")
+        page.keyboard.type(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def click(page, text):
+    page.get_by_test_id("stMain").get_by_text(text, exact=True).locator(
+        "visible=true"
+    ).first.click()
+    settle(page)
+
+
+def back(page):
+    page.go_back()
+    settle(page)
+
+
+def click_in_chart(page, chart, mark, number, at=(0.5, 0.5)):
+    """Plotly listens on a layer above its marks, so the mouse goes to where the mark is."""
+    target = page.locator(f".st-key-chart-{chart} {mark}").nth(number)
+    target.scroll_into_view_if_needed()
+    box = target.bounding_box()
+    page.mouse.move(box["x"] + at[0] * box["width"], box["y"] + at[1] * box["height"], steps=3)
+    page.locator(f".st-key-chart-{chart} .hovertext").wait_for()
+    page.mouse.down()
+    page.mouse.up()
+    settle(page)
+
+
+def table(page, number=0):
+    """The heading and the rows of a data frame, from the copy that screen readers get."""
+    frame = page.get_by_test_id("stDataFrame").nth(number)
+    frame.scroll_into_view_if_needed()
+    frame.locator("tbody tr").first.wait_for(state="attached")
+    page.wait_for_timeout(300)  # the copy follows the canvas after a pause
+    cells = "rows => rows.map(row => [...row.children].map(cell => cell.textContent))"
+    head, *rows = frame.locator("tr").evaluate_all(cells)
+    return pd.DataFrame(rows, columns=head)
+
+
+def traces(page, chart):
+    """What Plotly has drawn."""
+    return page.locator(f".st-key-chart-{chart} .js-plotly-plot").evaluate(
+        """plot => plot._fullData.map(({name, x, y, z, xaxis}) => ({
+            name, xaxis, x: x && [...x], y: y && [...y], z: z && [...z].map(row => [...row])
+        }))"""
+    )
+
+
+def answer_rows(page):
+    """By label: its count, the terms of its score, the score and the verdict."""
+    cells = """rows => rows.slice(2).map(row => [
+        row.querySelector("th").textContent,
+        [...row.querySelectorAll(".figure")].map(cell => cell.textContent),
+        [...row.querySelectorAll(".weight")].map(cell => cell.textContent),
+        row.lastChild.textContent,
+    ])"""
+    rows = page.locator(".answer tr").evaluate_all(cells)
+    return {
+        label: (int(count), terms, score, verdict) for label, (count, score), terms, verdict in rows
+    }
+
+
+def main_text(page):
+    return page.get_by_test_id("stMain").inner_text()
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button, exact=True).first.click()
+    return started.value.suggested_filename, Path(started.value.path())
