@@ -91,16 +91,23 @@ class Frame:
     idle: Bools
 
     def view(self) -> tuple[Floats, Floats]:
-        """The corners of a view that holds nearly all responsible instances.
+        """The corners of a view that holds the bulk of the responsible instances.
 
-        Those can be a small part of the whole cloud, and idle centers lie far outside it.
+        Those can be a small part of the whole cloud, and a few far ones must not shrink the rest.
         """
         responsible = self.instances[self.labels >= 0]
-        low, high = np.quantile(
-            responsible if len(responsible) else self.instances, [0.01, 0.99], axis=0
+        least, lower, upper, most = np.quantile(
+            responsible if len(responsible) else self.instances, [0.01, 0.25, 0.75, 0.99], axis=0
         )
+        fence = 3 * (upper - lower).max() or np.inf
+        low, high = np.maximum(least, lower - fence), np.minimum(most, upper + fence)
         margin = 0.15 * (high - low).max() or 1.0
         return low - margin, high + margin
+
+    def share_out_of_view(self) -> float:
+        (low, high), responsible = self.view(), self.instances[self.labels >= 0]
+        outside = ((responsible < low) | (responsible > high)).any(axis=1)
+        return float(outside.sum() / max(1, len(outside)))
 
 
 def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> list[Frame]:

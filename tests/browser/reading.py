@@ -51,6 +51,7 @@ def click_in_chart(page, chart, mark, number, at=(0.5, 0.5)):
     box = target.bounding_box()
     page.mouse.move(box["x"] + at[0] * box["width"], box["y"] + at[1] * box["height"], steps=3)
     page.locator(f".st-key-chart-{chart} .hovertext").wait_for()
+    page.wait_for_timeout(200)  # a click goes to the hovered mark, which lags behind the mouse
     page.mouse.down()
     page.mouse.up()
     settle(page)

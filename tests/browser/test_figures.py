@@ -255,7 +255,7 @@ def test_several_centers_leave_the_instances_in_view_and_blank_picks_are_explain
         page.locator(".st-key-chart-projection .js-plotly-plot").evaluate(ranges), axis=1
     )
     responsible = np.hstack([[one["x"], one["y"]] for one in traces(page, "projection")[1:9]])
-    assert (np.ptp(responsible, axis=1) / widths).max() > 0.6
+    assert (np.ptp(np.quantile(responsible, [0.25, 0.75], axis=1), axis=0) / widths).max() > 0.1
     assert re.search(r"\d+ of 24 centers have no instance", main_text(page))
     page = open_page(f"{server.url}/metric?dataset=outfits&shows=patches&color=sandal")
     assert "picks for sandal are blank" in main_text(page)

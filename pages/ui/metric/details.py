@@ -67,6 +67,8 @@ def path(data: Dataset, study: MetricStudy, number: int) -> None:
         ]
         if len(colored) < data.n_labels:
             notes.append(f"The {len(colored)} most frequent labels are colored.")
+        if (outside := frame.share_out_of_view()) >= 0.02:
+            notes.append(f"{outside:.0%} of them lie far off; double-click to see all.")
         if idle := frame.idle.sum():
             notes.append(
                 f"**{idle} of {frame.idle.size} centers have no instance**, and are not drawn. Two "
@@ -126,7 +128,7 @@ def patches(experiment: Experiment, fold: int, study: MetricStudy, number: int) 
 
 def _explain_blank_picks(data: Dataset, label: int, picks: pd.DataFrame) -> None:
     blank = count_blank_picks(data, picks)
-    if 2 * blank > len(picks):
+    if 4 * blank > len(picks):
         st.info(
             f"{blank:,} of the {len(picks):,} picks for {plain(data.label_names[label])} are "
             "blank: instances with no label of their own. The learner looks for whatever a "
