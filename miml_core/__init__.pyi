@@ -15,17 +15,26 @@ from .io.writing import write_dataset as write_dataset
 from .models.bag_scaler import BagScaler as BagScaler
 from .models.base import MIMLClassifier as MIMLClassifier
 from .models.citation_knn import CitationKNN as CitationKNN
+from .models.ensemble import Ensemble as Ensemble
+from .models.instance_classifier import InstanceClassifier as InstanceClassifier
 from .models.label_prior import LabelPrior as LabelPrior
 from .models.metric_learner import MIMLMetricLearner as MIMLMetricLearner
 from .models.miml_knn import MIMLkNN as MIMLkNN
 from .models.mimlboost import MIMLBoost as MIMLBoost
+from .models.mimlfast import MIMLfast as MIMLfast
+from .models.mimlnn import MIMLNN as MIMLNN
 from .models.mimlrbf import MIMLRBF as MIMLRBF
 from .models.mimlsvm import MIMLSVM as MIMLSVM
+from .models.ml_knn import MLkNN as MLkNN
 from .models.parameters import OneOf as OneOf
 from .models.parameters import Positive as Positive
 from .models.parameters import Switch as Switch
 from .models.parameters import Whole as Whole
+from .models.pooled_classifier import PooledClassifier as PooledClassifier
+from .models.pooled_forest import PooledForest as PooledForest
 from .models.pooled_logistic import PooledLogistic as PooledLogistic
+from .models.pooling_net import PoolingNet as PoolingNet
+from .models.set_kernel_ridge import SetKernelRidge as SetKernelRidge
 from .neighbors.distances import bag_distances as bag_distances
 from .neighbors.sharing import distances_between as distances_between
 

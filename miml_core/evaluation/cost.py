@@ -4,19 +4,25 @@ from collections.abc import Iterable, Sequence
 from math import ceil
 from typing import Any
 
+from miml_core._runtime.keys import key_of
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.sweeps import Sweep
 from miml_core.models.base import BagEstimator, Size
+from miml_core.models.ensemble import Ensemble
+from miml_core.models.ml_knn import MLkNN
 from miml_core.models.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import steps_of
+from miml_core.models.set_kernel_ridge import SetKernelRidge
 from miml_core.models.transformer import fit_key, mapped_key
+from miml_core.neighbors.set_kernels import shares_kernels
 from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX, distances_key
 
 _SECONDS_AN_INSTANCE_PAIR = 8e-10
 _SECONDS_A_PAIR_AND_FEATURE = 2e-11
 _SECONDS_A_BAG_PAIR = 2e-8
+_SECONDS_A_KERNEL_PAIR = 3e-9
 _SECONDS_A_SETTING = 6e-4
 
 
@@ -33,8 +39,32 @@ def _distance_seconds(experiment: Experiment) -> float:
     return data.n_instances**2 * a_pair + len(data) ** 2 * _SECONDS_A_BAG_PAIR
 
 
+def _kernel_seconds(experiment: Experiment) -> float:
+    data = experiment.data
+    a_pair = _SECONDS_A_KERNEL_PAIR + _SECONDS_A_PAIR_AND_FEATURE * data.n_features
+    return data.n_instances**2 * a_pair
+
+
+def _classifiers(last: Any) -> list[Any]:
+    """An ensemble's members, or else the classifier itself."""
+    if not isinstance(last, Ensemble):
+        return [last]
+    return [inner for member in last.members() for inner in _classifiers(steps_of(member)[-1])]
+
+
+def _unshared_seconds(experiment: Experiment, classifier: Any) -> float:
+    """Matrices too large to be kept, which every fold then computes for itself."""
+    n_bags = len(experiment.data)
+    if isinstance(classifier, SetKernelRidge):
+        return 0.0 if shares_kernels(n_bags, classifier.rungs) else _kernel_seconds(experiment)
+    searches = isinstance(classifier, NeighborClassifier | MLkNN)
+    if hasattr(classifier, "distance") and not searches and n_bags > MOST_BAGS_IN_A_MATRIX:
+        return 2 * _distance_seconds(experiment)
+    return 0.0
+
+
 def shared_seconds(experiment: Experiment, uses: Iterable[tuple[Entry, int]]) -> float:
-    """Fitting the transformers and finding the distances that entries need on folds.
+    """Fitting the transformers and finding the distances and kernels that entries need on folds.
 
     Each is counted once, and not at all if the workspace has it.
     """
@@ -45,8 +75,14 @@ def shared_seconds(experiment: Experiment, uses: Iterable[tuple[Entry, int]]) ->
         for step in front:
             key = fit_key(step, space_key, train, experiment.data.labels[train])
             work[key], space_key = _fit_seconds(experiment, step), mapped_key(space_key, key)
-        if kind := getattr(last, "distance", None):
-            work[distances_key(space_key, kind)] = _distance_seconds(experiment)
+        for classifier in _classifiers(last):
+            if kind := getattr(classifier, "distance", None):
+                work[distances_key(space_key, kind)] = _distance_seconds(experiment)
+            elif isinstance(classifier, SetKernelRidge) and shares_kernels(
+                len(experiment.data), classifier.rungs
+            ):
+                # Its real key depends on the training bags' variance, so it counts even if cached.
+                work[key_of(space_key, classifier.gamma)] = _kernel_seconds(experiment)
     return sum(seconds for key, seconds in work.items() if not experiment.workspace.is_cached(key))
 
 
@@ -63,8 +99,6 @@ def comparison_seconds(comparison: Comparison, entries: Sequence[Entry]) -> floa
         last, folds = steps_of(entry.estimator)[-1], comparison.missing_folds(entry)
         uses += [(entry, fold) for fold in folds]
         a_fold = _fit_seconds(experiment, last)
-        needs_matrix = hasattr(last, "distance") and not isinstance(last, NeighborClassifier)
-        if needs_matrix and len(experiment.data) > MOST_BAGS_IN_A_MATRIX:
-            a_fold += 2 * _distance_seconds(experiment)
+        a_fold += sum(_unshared_seconds(experiment, one) for one in _classifiers(last))
         seconds += a_fold * ceil(len(folds) / 2)
     return seconds + shared_seconds(experiment, uses)

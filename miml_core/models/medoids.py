@@ -1,10 +1,32 @@
-"""k-medoids on a distance matrix."""
+"""k-medoids on a distance matrix, and bags described by their distances to the medoids."""
+
+from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
-from miml_core.datasets.bags import Floats, Indices
+from miml_core.datasets.bags import Bags, Floats, Indices
+from miml_core.models.parameters import Positive
+from miml_core.neighbors.sharing import distances_between, subset
 
 _MOST_ROUNDS = 100
+MEDOID_SHARE = Positive(
+    "Medoids, share of bags",
+    "How many typical bags every bag is measured against.",
+    0.001,
+    1.0,
+    most=1,
+)
+
+
+def medoids_and_distances(
+    bags: Bags, share: float, kind: str, random_state: Any
+) -> tuple[Bags, Floats]:
+    """That share of the bags as medoids, and the (bags, medoids) distances to them."""
+    distances = distances_between(bags, bags, kind)
+    k = max(1, round(share * len(bags)))
+    medoids = k_medoids(distances, k, check_random_state(random_state))
+    return subset(bags, medoids), distances[:, medoids]
 
 
 def k_medoids(distances: Floats, k: int, random: np.random.RandomState) -> Indices:

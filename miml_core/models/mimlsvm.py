@@ -1,26 +1,22 @@
 """MIMLSVM."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
-from sklearn.utils import check_random_state
 
 from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier, Size, constant_scores, rbf_gamma
-from miml_core.models.medoids import k_medoids
-from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY, Positive
-from miml_core.neighbors.sharing import distances_between, subset
+from miml_core.models.medoids import MEDOID_SHARE, medoids_and_distances
+from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY
+from miml_core.neighbors.sharing import distances_between
 
-_MEDOIDS = Positive(
-    "Medoids, share of bags",
-    "How many typical bags every bag is measured against.",
-    0.001,
-    1.0,
-    most=1,
-)
+# The inputs are hundreds of distances, which call for a wide kernel and a high penalty.
+_GAMMA = replace(GAMMA, grid=("scale", 0.001, 0.01, 0.1))
+_PENALTY = replace(PENALTY, grid=(1.0, 10.0, 100.0))
 
 
 class MIMLSVM(MIMLClassifier):
@@ -43,9 +39,9 @@ class MIMLSVM(MIMLClassifier):
 
     def __init__(
         self,
-        medoid_share: Annotated[float, _MEDOIDS] = 0.2,
-        gamma: Annotated[float | str, GAMMA] = "scale",
-        C: Annotated[float, PENALTY] = 1.0,
+        medoid_share: Annotated[float, MEDOID_SHARE] = 0.2,
+        gamma: Annotated[float | str, _GAMMA] = "scale",
+        C: Annotated[float, _PENALTY] = 1.0,
         distance: Annotated[str, OWN_DISTANCE] = "maximal",
         random_state: Any = 0,
     ) -> None:
@@ -60,11 +56,9 @@ class MIMLSVM(MIMLClassifier):
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         check_memory(24 * len(bags) ** 2, f"MIMLSVM on {len(bags):,} bags")
-        distances = distances_between(bags, bags, self.distance)
-        k = max(1, round(self.medoid_share * len(bags)))
-        medoids = k_medoids(distances, k, check_random_state(self.random_state))
-        self.medoids_ = subset(bags, medoids)
-        self.inputs_ = distances[:, medoids]
+        self.medoids_, self.inputs_ = medoids_and_distances(
+            bags, self.medoid_share, self.distance, self.random_state
+        )
         self.gamma_ = rbf_gamma(self.gamma, self.inputs_)
 
         # All labels share one kernel matrix, and their decision functions become one product.

@@ -1,14 +1,18 @@
 """The baseline that flattens a bag into one vector."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes, bag_starts
+from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier, Size, constant_scores
 from miml_core.models.parameters import PENALTY
+from miml_core.models.pooling import pool_bags
+
+_PENALTY = replace(PENALTY, grid=(0.01, 0.1, 1.0, 10.0, 100.0))
 
 
 class PooledLogistic(MIMLClassifier):
@@ -27,14 +31,14 @@ class PooledLogistic(MIMLClassifier):
 
     title = "Pooled logistic"
 
-    def __init__(self, C: Annotated[float, PENALTY] = 1.0) -> None:
+    def __init__(self, C: Annotated[float, _PENALTY] = 1.0) -> None:
         self.C = C
 
     def fit_seconds(self, size: Size) -> float:
         return size.labels * (0.005 + 1e-7 * size.bags * size.features)
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        pooled = _pool(bags)
+        pooled = pool_bags(bags)
         # The intercept is not penalized, so centering helps the solver and changes no score.
         self.center_ = pooled.mean(axis=0)
         varies, constant = constant_scores(labels)
@@ -46,13 +50,4 @@ class PooledLogistic(MIMLClassifier):
             self.weights_[:, label], self.intercepts_[label] = model.coef_[0], model.intercept_[0]
 
     def _scores(self, bags: Bags) -> Floats:
-        return expit((_pool(bags) - self.center_) @ self.weights_ + self.intercepts_) - 0.5
-
-
-def _pool(bags: Bags) -> Floats:
-    instances, sizes = np.concatenate(bags), bag_sizes(bags)
-    total, low, high = (
-        reducer.reduceat(instances, bag_starts(sizes))
-        for reducer in (np.add, np.minimum, np.maximum)
-    )
-    return np.hstack([total / sizes[:, None], low, high])
+        return expit((pool_bags(bags) - self.center_) @ self.weights_ + self.intercepts_) - 0.5

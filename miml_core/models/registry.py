@@ -15,6 +15,13 @@ ALGORITHMS = {
     "mimlsvm": "miml_core.models.mimlsvm:MIMLSVM",
     "mimlboost": "miml_core.models.mimlboost:MIMLBoost",
     "mimlrbf": "miml_core.models.mimlrbf:MIMLRBF",
+    "ml-knn": "miml_core.models.ml_knn:MLkNN",
+    "mimlnn": "miml_core.models.mimlnn:MIMLNN",
+    "mimlfast": "miml_core.models.mimlfast:MIMLfast",
+    "set-kernel": "miml_core.models.set_kernel_ridge:SetKernelRidge",
+    "pooling-net": "miml_core.models.pooling_net:PoolingNet",
+    "pooled-forest": "miml_core.models.pooled_forest:PooledForest",
+    "ensemble": "miml_core.models.ensemble:Ensemble",
     "pooled-logistic": "miml_core.models.pooled_logistic:PooledLogistic",
     "label-prior": "miml_core.models.label_prior:LabelPrior",
 }

@@ -33,7 +33,13 @@ from tests.brute_force import learnable
 
 DATA = learnable()
 EVERY = [name + suffix for name in ALGORITHMS for suffix in ("", "+metric")]
-QUICK = {"mimlboost": {"rounds": 3, "landmarks": 30}, "metric": {"n_centers": 2}}
+QUICK = {
+    "mimlboost": {"rounds": 3, "landmarks": 30},
+    "mimlfast": {"draws": 1000},
+    "pooling-net": {"steps": 50},
+    "pooled-forest": {"trees": 10},
+    "metric": {"n_centers": 2},
+}
 
 
 def outcomes_of(data, names, **settings):

@@ -16,10 +16,17 @@ from sklearn.utils import get_tags
 from miml_core import (
     MIMLRBF,
     MIMLSVM,
+    Ensemble,
+    InstanceClassifier,
     LabelPrior,
     MIMLBoost,
     MIMLError,
+    MIMLfast,
     MIMLMetricLearner,
+    PooledClassifier,
+    PooledForest,
+    PoolingNet,
+    SetKernelRidge,
     bag_distances,
 )
 from miml_core.datasets.choices import SCALINGS
@@ -36,9 +43,21 @@ TEST, TRUTH = list(DATA.bags[60:]), DATA.labels[60:]
 PRIOR = LabelPrior().fit(TRAIN, KNOWN).score(TEST, TRUTH)
 
 
-@pytest.fixture(params=ALGORITHMS)
+# Lighter settings of the slower algorithms, and the reductions, which have no name.
+OTHERS = {
+    "mimlfast": MIMLfast(draws=4000),
+    "pooling-net": PoolingNet(steps=150),
+    "pooled": PooledClassifier(),
+    "instances": InstanceClassifier(),
+    "ensemble": Ensemble([SetKernelRidge(), PoolingNet(steps=150), PooledForest(trees=20)]),
+    "pooled-forest": PooledForest(trees=20),
+}
+
+
+@pytest.fixture(params=list(ALGORITHMS | OTHERS))
 def model(request):
-    return estimator_class(request.param)()
+    name = request.param
+    return clone(OTHERS[name]) if name in OTHERS else estimator_class(name)()
 
 
 @pytest.mark.parametrize("owner", [*ALGORITHMS, *SUFFIXES])
@@ -47,6 +66,7 @@ def test_declarations_accept_their_own_default_and_grid_and_refuse_nonsense(owne
     assert kind().get_params().keys() - declared_parameters(kind).keys() <= {
         "random_state",
         "estimator",
+        "estimators",
     }
     for name, parameter in declared_parameters(kind).items():
         assert parameter.title and parameter.help.endswith(".")
@@ -109,6 +129,26 @@ def test_a_label_with_one_class_gets_a_constant_score(model):
     never, always = model.fit(TRAIN, labels).decision_function(TEST)[:, -2:].T
     assert np.ptp(never) == np.ptp(always) == 0
     assert never[0] < 0 < always[0]
+
+
+def test_labels_that_all_have_one_class_need_no_learning(model):
+    labels = np.tile([True, False], (60, 1))
+    np.testing.assert_array_equal(model.fit(TRAIN, labels).predict(TEST), labels[:30])
+
+
+def test_a_single_label_works(model):
+    assert model.fit(TRAIN, KNOWN[:, :1]).decision_function(TEST).shape == (30, 1)
+
+
+def test_a_bags_scores_do_not_depend_on_the_bags_scored_with_it(model):
+    together = model.fit(TRAIN, KNOWN).decision_function(TEST)
+    np.testing.assert_allclose(model.decision_function(TEST[3:4]), together[3:4], atol=1e-9)
+
+
+@pytest.mark.parametrize("owner", ALGORITHMS)
+def test_a_tuning_grid_is_small(owner):
+    grids = [one.grid for one in declared_parameters(estimator_class(owner)).values() if one.grid]
+    assert np.prod([len(grid) for grid in grids]) <= 16
 
 
 def test_identical_bags_give_finite_scores(model):

@@ -1,0 +1,52 @@
+"""Using a classifier that the user supplies inside one of ours."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.bags import Bools, Floats
+
+
+def require_classifier(estimator: Any, name: str) -> None:
+    if isinstance(estimator, type):
+        raise MIMLError(f"{estimator.__name__} is a class. Write {estimator.__name__}() instead.")
+    if not all(hasattr(estimator, method) for method in ("get_params", "fit", "predict")):
+        raise MIMLError(f"{name} must be a scikit-learn classifier, not {estimator!r}.")
+
+
+def seeded_clone(estimator: Any, random: np.random.RandomState) -> Any:
+    """A copy in which every `random_state` that was None has a seed."""
+    unseeded = [
+        path
+        for path, value in estimator.get_params().items()
+        if path.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return clone(estimator).set_params(**{path: random.randint(2**31 - 1) for path in unseeded})
+
+
+def fit_per_label(
+    estimator: Any, rows: Floats, labels: Bools, random: np.random.RandomState
+) -> list[Any]:
+    """One copy of `estimator` for each label. None means standardized logistic regression."""
+    if estimator is None:
+        estimator = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cg"))
+    require_classifier(estimator, "estimator")
+    return [seeded_clone(estimator, random).fit(rows, label.astype(int)) for label in labels.T]
+
+
+def scores_per_label(classifiers: list[Any], rows: Floats) -> Floats:
+    """(rows, labels), above 0 where a label is predicted."""
+    return np.column_stack([_binary_scores(classifier, rows) for classifier in classifiers])
+
+
+def _binary_scores(classifier: Any, rows: Floats) -> Floats:
+    if hasattr(classifier, "predict_proba"):
+        return classifier.predict_proba(rows)[:, 1] - 0.5
+    if hasattr(classifier, "decision_function"):
+        return classifier.decision_function(rows)
+    return classifier.predict(rows) - 0.5

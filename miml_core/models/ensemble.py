@@ -1,0 +1,84 @@
+"""The mean of several classifiers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.bags import Bags, Bools, Floats
+from miml_core.models.base import BagEstimator, Size
+from miml_core.models.borrowed import require_classifier, seeded_clone
+from miml_core.models.pipelines import scores_and_labels, steps_of
+from miml_core.models.pooled_forest import PooledForest
+from miml_core.models.pooling_net import PoolingNet
+from miml_core.models.set_kernel_ridge import SetKernelRidge
+from miml_core.models.varying_labels import VaryingLabelsClassifier, training_sample
+
+
+class Ensemble(VaryingLabelsClassifier):
+    """Averages the set kernel, the pooling network and the pooled forest, whose mistakes differ.
+
+    The averaging of Dietterich, "Ensemble methods in machine learning", 2000. Each member's scores
+    are divided by their standard deviation on up to 200 training bags, which puts them on one
+    scale and leaves 0 as the threshold. A probability first has one half subtracted.
+
+    Args:
+        estimators: a list of any classifiers of bags, or pipelines, in place of those three.
+        random_state: seeds the three, and any other member whose own seed is None.
+
+    Attributes:
+        estimators_, spreads_: the fitted members, and what their scores are divided by.
+
+    Example:
+        >>> from miml_core import MIMLRBF, PooledLogistic
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> model = Ensemble([MIMLRBF(), PooledLogistic()]).fit(bags, labels)
+        >>> model.predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
+    """
+
+    def __init__(self, estimators: Sequence[Any] | None = None, random_state: Any = 0) -> None:
+        self.estimators = estimators
+        self.random_state = random_state
+
+    def members(self) -> list[Any]:
+        """The unfitted estimators."""
+        if self.estimators is None:
+            seed = self.random_state
+            return [
+                SetKernelRidge(),
+                PoolingNet(random_state=seed),
+                PooledForest(random_state=seed),
+            ]
+        if not isinstance(self.estimators, list | tuple) or not self.estimators:
+            raise MIMLError(f"estimators must be a list of classifiers, not {self.estimators!r}.")
+        for member in self.estimators:
+            require_classifier(member, "Each of estimators")
+        return list(self.estimators)
+
+    def _own_steps(self) -> list[BagEstimator]:
+        steps = (step for member in self.members() for step in steps_of(member))
+        return [step for step in steps if isinstance(step, BagEstimator)]
+
+    def check_parameters(self, n_bags: int) -> None:
+        for step in self._own_steps():
+            step.check_parameters(n_bags)
+
+    def fit_seconds(self, size: Size) -> float:
+        return sum(step.fit_seconds(size) for step in self._own_steps())
+
+    def _fit_varying(self, bags: Bags, labels: Bools) -> None:
+        random, sample = check_random_state(self.random_state), training_sample(bags)
+        self.estimators_ = [seeded_clone(one, random).fit(bags, labels) for one in self.members()]
+        self.spreads_ = [_centered_scores(one, sample).std() or 1.0 for one in self.estimators_]
+
+    def _varying_scores(self, bags: Bags) -> Floats:
+        members = zip(self.estimators_, self.spreads_, strict=True)
+        return np.mean([_centered_scores(one, bags) / spread for one, spread in members], axis=0)
+
+
+def _centered_scores(fitted: Any, bags: Bags) -> Floats:
+    scores, _ = scores_and_labels(fitted, bags)
+    return scores if hasattr(fitted, "decision_function") else scores - 0.5

@@ -1,0 +1,21 @@
+"""Merging a bag's instances into one row."""
+
+import numpy as np
+
+from miml_core.datasets.bags import Bags, Floats, Indices, bag_sizes, bag_starts
+
+
+def bag_means(rows: Floats, sizes: Indices) -> Floats:
+    """`rows` has one row per instance, bag after bag."""
+    return np.add.reduceat(rows, bag_starts(sizes)) / sizes[:, None]
+
+
+def bag_maxima(rows: Floats, sizes: Indices) -> Floats:
+    return np.maximum.reduceat(rows, bag_starts(sizes))
+
+
+def pool_bags(bags: Bags) -> Floats:
+    """(bags, 3 × features): each feature's mean, minimum and maximum."""
+    instances, sizes = np.concatenate(bags), bag_sizes(bags)
+    minima = np.minimum.reduceat(instances, bag_starts(sizes))
+    return np.hstack([bag_means(instances, sizes), minima, bag_maxima(instances, sizes)])

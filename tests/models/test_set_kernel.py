@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.kernel_ridge import KernelRidge
+
+from miml_core import MIMLError, SetKernelRidge, evaluate
+from miml_core._runtime.timing import Stopwatch
+from miml_core._runtime.workspace import Workspace
+from miml_core.models import set_kernel_ridge
+from miml_core.neighbors import set_kernels as module
+from miml_core.neighbors.set_kernels import Ladder, kernels_key, set_kernels
+from miml_core.neighbors.sharing import BagSpace
+from tests.brute_force import CASES, awkward_bags, learnable
+
+DATA = learnable()
+TRAIN, KNOWN = list(DATA.bags[:60]), DATA.labels[:60]
+TEST, TRUTH = list(DATA.bags[60:]), DATA.labels[60:]
+
+
+def kernel(a, b, gamma):
+    def mean(u, v):
+        return np.exp(-gamma * cdist(u, v, "sqeuclidean")).mean()
+
+    return np.array([[mean(u, v) / np.sqrt(mean(u, u) * mean(v, v)) for v in b] for u in a])
+
+
+def ridge_scores(known, labels, asked, ridge):
+    targets = 2.0 * labels - 1
+    model = KernelRidge(ridge, kernel="precomputed").fit(known, targets - targets.mean(axis=0))
+    return model.predict(asked) + targets.mean(axis=0)
+
+
+def shared_scores(bags, workspace=None, train=range(60), stopwatch=None):
+    space = BagSpace(bags, workspace or Workspace(), "bags")
+    model = SetKernelRidge().fit(space.select(train, stopwatch), DATA.labels[train])
+    return model.decision_function(space.select(range(60, 89)))
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("block", [5, 320])
+def test_the_kernel_is_the_normalized_mean_over_instance_pairs(case, block, monkeypatch):
+    monkeypatch.setattr(module, "_BLOCK_INSTANCES", block)
+    a, b = awkward_bags(case, 15), awkward_bags(case, 9, seed=1)
+    for other in (a, b):
+        expected = [kernel(a, other, gamma) for gamma in (0.1, 0.2, 0.4)]
+        np.testing.assert_allclose(set_kernels(a, other, Ladder(0.1, 3)), expected, atol=1e-12)
+
+
+def test_scores_are_kernel_ridge_regression_on_centered_targets():
+    model = SetKernelRidge(0.07, 0.5).fit(TRAIN, KNOWN)
+    expected = ridge_scores(kernel(TRAIN, TRAIN, 0.07), KNOWN, kernel(TEST, TRAIN, 0.07), 0.5)
+    np.testing.assert_allclose(model.decision_function(TEST), expected, atol=1e-10)
+
+
+def test_leave_one_out_scores_equal_those_of_refitting():
+    whole, expected = kernel(TRAIN, TRAIN, 0.07), []
+    for bag in range(60):
+        rest = np.delete(np.arange(60), bag)
+        expected += [*ridge_scores(whole[rest][:, rest], KNOWN[rest], whole[[bag]][:, rest], 0.5)]
+    found = SetKernelRidge(0.07, 0.5).fit(TRAIN, KNOWN).leave_one_out_scores()
+    np.testing.assert_allclose(found, expected, atol=1e-10)
+
+
+def test_auto_picks_the_best_leave_one_out_precision():
+    labels = KNOWN ^ (np.random.default_rng(0).random(KNOWN.shape) < 0.2)
+
+    def precision(model):
+        return evaluate(labels, model.fit(TRAIN, labels).leave_one_out_scores())[
+            "average_precision"
+        ]
+
+    gammas = SetKernelRidge().ladder(TRAIN).gammas
+    ratios = gammas * np.vstack(TRAIN).var(axis=0).sum() / [0.25, 0.5, 1, 2, 4, 8]
+    assert (abs(np.log2(ratios)) <= 0.5).all()
+    tried = [precision(SetKernelRidge(g, r)) for g in gammas for r in (0.03, 0.1, 0.3, 1, 3)]
+    assert precision(SetKernelRidge()) == pytest.approx(max(tried)) != min(tried)
+
+
+def test_instance_scores_average_to_the_bags_and_find_the_labels_instance():
+    model = SetKernelRidge().fit(TRAIN, KNOWN)
+    terms = [model.instance_scores(bag) for bag in TEST]
+    np.testing.assert_allclose([one.mean(axis=0) for one in terms], model.decision_function(TEST))
+    hits = [terms[i][:, j].argmax() == TEST[i][:, j].argmax() for i, j in np.argwhere(TRUTH)]
+    assert np.mean(hits) > 0.9
+
+
+@pytest.mark.parametrize("most_bags", [25, 900])
+def test_a_wild_test_bag_changes_nothing_for_the_others(most_bags, monkeypatch):
+    monkeypatch.setattr(set_kernel_ridge, "_MOST_BAGS_TO_PICK_GAMMA", most_bags)
+    alone = SetKernelRidge().fit(TRAIN, KNOWN).decision_function(TEST[:-1])
+    wild = [*DATA.bags[:-1], DATA.bags[-1] * 1e12]
+    np.testing.assert_allclose(shared_scores(wild), alone, atol=1e-10)
+
+
+def test_folds_share_one_pass_unless_it_is_too_large_to_keep(monkeypatch):
+    calls, workspace = [], Workspace()
+    monkeypatch.setattr(
+        module, "set_kernels", lambda *a: calls.append(len(a[0])) or set_kernels(*a)
+    )
+    expected = shared_scores(DATA.bags, workspace)
+    shared_scores(DATA.bags, workspace, range(3, 60))
+    assert calls == [90]
+    monkeypatch.setattr(module, "WORKING_BUDGET_BYTES", 1000)
+    np.testing.assert_allclose(shared_scores(DATA.bags), expected, atol=1e-10)
+    assert calls == [90, 60, 60, 29]
+
+
+def test_a_cached_kernel_still_counts_as_time():
+    workspace, stopwatch, ladder = Workspace(), Stopwatch(), SetKernelRidge().ladder(TRAIN)
+    kernels = set_kernels(DATA.bags, DATA.bags, ladder)
+    workspace.cached(kernels_key("bags", ladder), lambda: (kernels, 9000.0))
+    shared_scores(DATA.bags, workspace, stopwatch=stopwatch)
+    # All six gammas to pick one, and then that one again for the fit.
+    assert stopwatch.correction == pytest.approx(9000 * (60 / 90) ** 2 * (1 + 1 / 6), rel=0.05)
+
+
+def test_a_kernel_past_the_memory_budget_is_refused(monkeypatch):
+    monkeypatch.setenv("MIML_MEMORY_GB", "0.0001")
+    with pytest.raises(MIMLError, match=r"The set kernel on 60 bags needs .* MIML_MEMORY_GB"):
+        SetKernelRidge().fit(TRAIN, KNOWN)
