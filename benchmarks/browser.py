@@ -9,7 +9,7 @@ from time import perf_counter
 
 from playwright.sync_api import Page
 
-from benchmarks.harness import MIML, chromium, new_visitor, serving, settle
+from benchmarks.harness import MIML, chromium, new_visitor, serving_from_cold, settle
 from benchmarks.report import Figure, median_seconds
 from miml_core import load_dataset
 
@@ -96,7 +96,7 @@ def browser() -> Iterator[Figure]:
     with chromium() as chrome:
         for _ in range(_SERVERS):
             page, start = new_visitor(chrome), perf_counter()
-            with serving() as server:
+            with serving_from_cold() as server:
                 page.goto(server.url, wait_until="commit")
                 page.wait_for_selector(".story img")
                 times[next(iter(_TARGETS))].append(perf_counter() - start)
@@ -106,7 +106,7 @@ def browser() -> Iterator[Figure]:
                 for what, taken in _visit(page, server.url):
                     times[what].append(taken)
                 page.context.close()
-            with serving() as server:
+            with serving_from_cold() as server:
                 times[_COLD_SWEEP].append(_cold_sweep(new_visitor(chrome), server.url))
     for what, samples in times.items():
         yield Figure(what, median(samples), "s", at_most=_TARGETS.get(what))

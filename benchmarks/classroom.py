@@ -17,12 +17,13 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
-from benchmarks.harness import Server, serving
+from benchmarks.harness import Server, serving_from_cold
 from benchmarks.report import Figure
 from miml_core import load_dataset, sweep
 from miml_core.evaluation.sweeps import best_cell, summarize_sweep
 
 VISITORS, MOVES, PAUSE_SECONDS = 20, 24, 5
+_POLL_SECONDS = 0.7
 _DISTANCES = ("average", "maximal")
 _R_VALUES = (4, 6, 8, 10)
 _LOGGED_SERVER = """
@@ -68,8 +69,12 @@ async def _rerun(socket: ClientConnection, message: BackMsg) -> list[Any]:
     while True:
         reply = ForwardMsg.FromString(await socket.recv(decode=False))
         if reply.WhichOneof("type") == "script_finished":
-            return elements
+            break
         elements.append(reply.delta.new_element)
+    if any(one.WhichOneof("type") == "progress" for one in elements):
+        await asyncio.sleep(_POLL_SECONDS)  # as the page's timer does while a job runs
+        return await _rerun(socket, message)
+    return elements
 
 
 async def _visitor(number: int, server: Server, expected: dict[Request, str], tally: Tally) -> None:
@@ -113,7 +118,7 @@ def classroom() -> Iterator[Figure]:
     expected = _expected()
     with TemporaryDirectory() as folder:
         log = Path(folder) / "computed.log"
-        with serving([sys.executable, "-c", _LOGGED_SERVER, str(log)]) as server:
+        with serving_from_cold([sys.executable, "-c", _LOGGED_SERVER, str(log)]) as server:
             tally = asyncio.run(_lesson(server, expected))
         computed = Counter(log.read_text().splitlines())
     half = len(tally.memory) // 2

@@ -10,8 +10,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from playwright.sync_api import Browser, Page, sync_playwright
+
+from miml_core._runtime.files import data_dir
 
 MIML = (sys.executable, "-m", "miml_core")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -47,6 +51,16 @@ def serving(
             yield Server(f"http://127.0.0.1:{port}", process)
         finally:
             process.kill()
+
+
+@contextmanager
+def serving_from_cold(command: Sequence[str] = (*MIML, "app")) -> Iterator[Server]:
+    """With the downloaded sets, but none of the results that earlier servers have stored."""
+    with TemporaryDirectory() as folder:
+        for file in filter(Path.is_file, data_dir().iterdir()):
+            Path(folder, file.name).symlink_to(file)
+        with patch.dict(os.environ, MIML_DATA_DIR=folder), serving(command) as server:
+            yield server
 
 
 def _await_port(port: int, process: "subprocess.Popen[bytes]") -> None:

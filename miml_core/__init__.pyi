@@ -8,12 +8,14 @@ from .evaluation.measures import evaluate as evaluate
 from .evaluation.measures import label_report as label_report
 from .evaluation.sweeps import iter_sweep as iter_sweep
 from .evaluation.sweeps import sweep as sweep
+from .evaluation.tuning import Tuned as Tuned
 from .explain.matches import match_instances as match_instances
 from .explain.prediction import explain_prediction as explain_prediction
 from .io.reading import read_dataset as read_dataset
 from .io.writing import write_dataset as write_dataset
 from .models.bag_scaler import BagScaler as BagScaler
 from .models.base import MIMLClassifier as MIMLClassifier
+from .models.calibrated import Calibrated as Calibrated
 from .models.citation_knn import CitationKNN as CitationKNN
 from .models.ensemble import Ensemble as Ensemble
 from .models.instance_classifier import InstanceClassifier as InstanceClassifier

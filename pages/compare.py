@@ -1,41 +1,23 @@
 """The Compare page."""
 
-import streamlit as st
-
 from miml_core.evaluation import Comparison, make_entries
-from miml_core.models import (
-    ALGORITHMS,
-    DEFAULT_COMPARISON,
-    REFERENCE,
-    estimator_class,
-    owners_in,
-    summary_of,
-    title_of,
-)
+from miml_core.models import REFERENCE
 from miml_core.reporting import compare_command
-from pages.ui import controls, display, parameters, sidebar
-from pages.ui.compare import details, run, summary
+from pages.ui import display, gate, sidebar
+from pages.ui.compare import across_sets, chooser, details, summary
+from pages.ui.comparing import comparison_requests, show_failures
 
-display.heading("Compare", "Algorithms on the same folds, each with or without the learned metric.")
+display.heading("Compare", "Algorithms on the same folds, on this set or across several.")
 experiment = sidebar.experiment()
-
-picker, editor = st.columns([5, 1], vertical_alignment="bottom")
-with picker:
-    titles = {n + suffix: title_of(n + suffix) for n in ALGORITHMS for suffix in ("", "+metric")}
-    names = controls.several("Algorithms", "algorithms", titles, DEFAULT_COMPARISON, wrap=True)
-if not names:
-    st.info("Pick at least one algorithm.")
+names, overrides, is_across_sets = chooser.choose(experiment)
+if is_across_sets:
+    across_sets.show(experiment, names, overrides)
     raise display.EndOfPage
-owners = list(dict.fromkeys(owner for name in names for owner in owners_in(name)))
-parameters.check_address(*owners)
-with editor.popover("Parameters", icon=":material/tune:", width="stretch"):
-    owner = controls.select("Of", "editing", {one: estimator_class(one).title for one in owners})
-    st.caption(summary_of(owner), width=300)
-    parameters.editor(experiment, owner)
 
-entries = make_entries(experiment, [*names, REFERENCE], parameters.overrides(*owners))
+comparison = Comparison(experiment)
+entries = make_entries(experiment, [*names, REFERENCE], overrides)
 command = compare_command(sidebar.command_words(), experiment, entries)
-outcomes = run.outcomes_so_far(Comparison(experiment), entries, command)
-complete = summary.show(experiment, entries, outcomes, command)
-if complete:
+show_failures(gate.run("compare", comparison_requests(comparison, entries), [command]), "failures")
+outcomes = [outcome for entry in entries for outcome in comparison.finished(entry)]
+if complete := summary.show(experiment, entries, outcomes, command):
     details.show(experiment, complete)

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import streamlit as st
 
-from pages.ui import warmup
+from pages.ui import display, warmup
 from pages.ui.learn import welcome
 
 st.title("See how multi-instance multi-label learning works", anchor=False)
@@ -16,6 +16,7 @@ welcome.picture_to_labels()
 welcome.ways_in()
 
 st.header("The idea in five steps", anchor=False)
+display.set_origin("lesson", "Made-up bags")
 # Imported only now, so that the screen above does not wait for scikit-learn.
 warmup.everything()
 import_module("pages.ui.learn.lesson").show_lesson()

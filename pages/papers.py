@@ -19,6 +19,7 @@ key = controls.segments(
     wrap=True,
 )
 section = SECTIONS[key]
+display.set_origin("papers", f"Published figures: {section.paper}")
 st.caption(f"Published figures: {section.paper}.  \n{' '.join(section.notes)}")
 if key == "figure-1":
     display.link("sweep", "Draw Figure 1 on Scene", {"dataset": "scene"})

@@ -9,7 +9,7 @@ PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs"
 
 
 def test_the_librarys_examples_run_and_say_what_is_true():
-    names = {}
+    names = {"__name__": "manual"}
     for example in re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.S
     ):
@@ -17,6 +17,8 @@ def test_the_librarys_examples_run_and_say_what_is_true():
     why = names["why"]
     np.testing.assert_allclose(why.counts @ why.weights, why.scores)
     assert names["matching"].distance == pytest.approx(why.neighbors["distance"][0])
+    precision = names["rows"].groupby("algorithm")["average_precision"].mean()
+    assert precision["NearestBags"] == pytest.approx(precision["miml-knn"], abs=0.1)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

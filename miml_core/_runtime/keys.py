@@ -1,7 +1,7 @@
 """Every cache key, made from the whole of what a value depends on."""
 
 import hashlib
-import sys
+import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -45,7 +45,7 @@ def _pieces(value: Any) -> Iterator[bytes]:
         for item in value:
             yield from _pieces(item)
     elif isinstance(value, type):
-        yield from (cloudpickle.dumps(value), _source_digest(value))
+        yield _class_digest(value)
     elif hasattr(value, "get_params"):
         yield from _pieces((type(value), value.get_params(deep=False)))
     elif is_dataclass(value):
@@ -56,11 +56,21 @@ def _pieces(value: Any) -> Iterator[bytes]:
 
 
 @cache
-def _source_digest(cls: type) -> bytes:
-    """Of the files that define a class and its bases."""
-    names = (getattr(sys.modules.get(base.__module__), "__file__", None) for base in cls.__mro__)
-    files = [Path(name) for name in names if name and Path(name).is_file()]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
+def _class_digest(cls: type) -> bytes:
+    """Of the files that define a class and its bases, and of their neighbors that it imports."""
+    home = inspect.getmodule(cls)
+    if (file := _file_of(home)) is None or getattr(home, cls.__qualname__, None) is not cls:
+        return cloudpickle.dumps(cls)  # made in a function or a notebook: its code, written out
+    imported = {_file_of(inspect.getmodule(value)) for value in list(vars(home).values())}
+    files = {one for one in imported if one and one.is_relative_to(file.parent)}
+    files |= {one for base in cls.__mro__ if (one := _file_of(inspect.getmodule(base)))}
+    sources = b"".join(one.read_bytes() for one in sorted(files))
+    return hashlib.sha256(f"{cls.__module__}.{cls.__qualname__}".encode() + sources).digest()
+
+
+def _file_of(module: Any) -> Path | None:
+    name = getattr(module, "__file__", None)
+    return Path(name) if name and name.endswith(".py") and Path(name).is_file() else None
 
 
 @cache

@@ -17,17 +17,19 @@ from miml_core.evaluation.comparison import Comparison, Failure, Outcome, outcom
 from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
+from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.significance import no_better_than_prior
-from miml_core.evaluation.sweeps import Sweep, best_cell, summarize_sweep
-from miml_core.models.registry import REFERENCE, title_of
+from miml_core.evaluation.sweeps import best_cell, owner_of, plan_sweep, summarize_sweep
+from miml_core.models.registry import REFERENCE, owners_in, parameter_of, title_of
 from miml_core.papers.lab import Lab
 from miml_core.papers.sections import SECTIONS
 from miml_core.reporting.numbers import duration, fixed
-from miml_core.reporting.tables import BEST_MARK, quality_table, time_table
+from miml_core.reporting.tables import BEST_MARK, quality_table, sweep_table, time_table
 from miml_core.reporting.words import (
     describe_experiment,
     describe_parameters,
+    describe_setting,
+    nested_note,
     prior_note,
     unranked_note,
 )
@@ -66,28 +68,46 @@ def _note_unranked(one_run: pd.DataFrame) -> None:
         show(unranked_note(count))
 
 
+def _grid(arguments: Namespace) -> dict[str, list[Any]]:
+    grid = {}
+    for swept, values in arguments.grid:
+        owner, name = owner_of(swept, arguments.algorithm)
+        if owner not in owners_in(arguments.algorithm):
+            raise MIMLError(
+                f"{swept} is no parameter of {arguments.algorithm}. Is +{owner} missing?"
+            )
+        parameter = parameter_of(owner, name)
+        grid[swept if owner == "metric" else name] = [parameter.parse(value) for value in values]
+    return grid
+
+
 def sweep(arguments: Namespace) -> None:
-    experiment = _experiment(arguments)
-    plan = Sweep.plan(
-        experiment, arguments.r, arguments.c, arguments.algorithm, _parameters(arguments)
+    experiment, grid, measure = _experiment(arguments), _grid(arguments), "average_precision"
+    plan = plan_sweep(
+        experiment, arguments.algorithm, arguments.r, arguments.c, grid, _parameters(arguments)
     )
-    _warn_if_long(sweep_seconds(plan))
+    comparison, nested = Comparison(experiment), [plan.nested(measure)] if arguments.nested else []
+    _warn_if_long(sweep_seconds(plan) + comparison_seconds(comparison, nested))
     with progress_bar() as progress:
-        rows = pd.concat(plan.folds(progress)).sort_values(["r", "c", "fold"])
+        # By setting, and within a setting by fold.
+        rows = pd.concat(plan.folds(progress)).sort_index(kind="stable")
+        notes = [nested_note(comparison.complete(nested, -1, progress), measure)] if nested else []
     if arguments.csv:
         _print_csv(rows, arguments, experiment)
+        for note in notes:
+            complain("note", note)
         return
     summary = summarize_sweep(rows)
-    table = summary[["r", "c"]].astype(str)
-    for measure in PAPER_MEASURES:
-        table[MEASURES[measure].heading] = summary[measure].map(fixed)
     show(f"{title_of(arguments.algorithm)} on {describe_experiment(experiment)}\n")
-    show(plain_table(table))
-    if (best := best_cell(summary, "average_precision")) is not None:
+    show(plain_table(sweep_table(summary, PAPER_MEASURES)))
+    if best := best_cell(summary, measure):
         show(
-            f"\nBest average precision: {fixed(best['average_precision'])} at r = {best['r']:.0f}, "
-            f"c = {best['c']:.0f}. Picking it on these same folds is optimistic."
+            f"\nBest average precision: {fixed(best[measure])} at "
+            f"{describe_setting(best, plan.grid)}. That setting was picked on the test folds, so "
+            "its figure flatters; --nested gives a fair estimate."
         )
+    for note in notes:
+        show(note)
     _note_unranked(rows.drop_duplicates("fold"))
 
 

@@ -9,7 +9,13 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.hosting import UPLOAD_DAYS, UPLOAD_QUOTA_MB
 from miml_core.datasets.choices import C_GRID, DISTANCES, R_GRID, SCALINGS
 from miml_core.io.options import ReadOptions
-from miml_core.models.registry import ALGORITHMS, DEFAULT_COMPARISON, parameter_of
+from miml_core.models.registry import (
+    ALGORITHMS,
+    DEFAULT_COMPARISON,
+    parameter_of,
+    register_own,
+    spelled,
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,15 +50,35 @@ def _port(text: str) -> int:
     return int(text)
 
 
-def _assignment(text: str) -> tuple[str, str, Any]:
-    target, equals, value = text.partition("=")
-    owner, dot, name = target.strip().partition(".")
-    if not (equals and dot):
-        raise argparse.ArgumentTypeError(f"{text!r} is not like mimlsvm.gamma=0.2")
+def _algorithms(text: str) -> list[str]:
+    return [_algorithm(name) for name in text.split(",") if name.strip()]
+
+
+def _algorithm(text: str) -> str:
     try:
-        return owner.lower(), name, parameter_of(owner.lower(), name).parse(value)
+        register_own(name := spelled(text))
     except MIMLError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+    return name
+
+
+def _assignment(text: str) -> tuple[str, str, Any]:
+    target, equals, value = text.rpartition("=")
+    owner, dot, name = target.strip().rpartition(".")
+    if not (equals and dot):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like mimlsvm.gamma=0.2")
+    owner = _algorithm(owner)
+    try:
+        return owner, name, parameter_of(owner, name).parse(value)
+    except MIMLError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _axis(text: str) -> tuple[str, list[str]]:
+    name, equals, values = text.rpartition("=")
+    if not (equals and name.strip() and _names(values)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like C=1,10 or metric.n_centers=1,2")
+    return name.strip(), _names(values)
 
 
 def _add_data(command: argparse.ArgumentParser, nargs: str = "+") -> None:
@@ -108,6 +134,13 @@ def build_parser() -> argparse.ArgumentParser:
     _add_data(app, "*")
     app.add_argument("--port", type=_port, help="default: 8501, or the next free one")
     app.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves the whole network")
+    app.add_argument(
+        "--algorithms",
+        type=_algorithms,
+        default=[],
+        metavar="FILE.py:CLASS",
+        help="your own, to offer on the pages",
+    )
     uploads = app.add_argument_group("visitors' own sets")
     uploads.add_argument(
         "--upload-quota",
@@ -140,24 +173,33 @@ def build_parser() -> argparse.ArgumentParser:
     _add_data(convert)
     convert.add_argument("output", metavar="OUTPUT", help="ends in .miml, .arff, .mat or .csv")
 
-    sweep = command("sweep", "experiments", "cross-validate a grid of r and c")
+    sweep = command("sweep", "experiments", "cross-validate a grid of parameters")
     _add_protocol(sweep)
     sweep.add_argument("--r", type=_numbers, default=R_GRID, help="default: 2,4,6,8,10")
     sweep.add_argument("--c", type=_numbers, default=C_GRID, help="default: 0,2,...,20")
     sweep.add_argument(
-        "--algorithm",
-        type=str.lower,
-        default="miml-knn",
-        help="miml-knn or citation-knn, with or without +metric",
+        "--algorithm", type=_algorithm, default="miml-knn", help="as for compare; default: miml-knn"
+    )
+    sweep.add_argument(
+        "--grid",
+        type=_axis,
+        action="append",
+        default=[],
+        metavar="NAME=A,B",
+        help="a parameter to sweep in place of r and c, such as C=1,10; may be repeated",
+    )
+    sweep.add_argument(
+        "--nested", action="store_true", help="also pick the setting inside each training fold"
     )
 
     compare = command("compare", "experiments", "cross-validate algorithms on the same folds")
     _add_protocol(compare)
     compare.add_argument(
         "--algorithms",
-        type=_names,
+        type=_algorithms,
         default=DEFAULT_COMPARISON,
-        help=f"from {', '.join(ALGORITHMS)}; +metric puts the learned metric in front of one",
+        help=f"from {', '.join(ALGORITHMS)}, or your own as mine.py:Class; "
+        "each with any of +metric, +tuned, +calibrated",
     )
     compare.add_argument("--r", type=int, help="references, for the kNN algorithms")
     compare.add_argument("--c", type=int, help="citers, for the kNN algorithms")

@@ -7,9 +7,15 @@ from typing import Any
 
 from miml_core._runtime.files import project_root
 from miml_core._runtime.hosting import HOSTING
+from miml_core.cli import complain
+from miml_core.models.registry import estimator_class, owners_in
 
 
 def app(arguments: Namespace) -> None:
+    for name in arguments.algorithms:
+        if fault := getattr(estimator_class(owners_in(name)[0]), "fault", None):
+            complain("note", f"{name} cannot be loaded yet. {fault}")
+    HOSTING.algorithms = tuple(arguments.algorithms)
     HOSTING.start = _start_set(arguments) if arguments.data else None
     HOSTING.upload_quota_mb, HOSTING.upload_days = arguments.upload_quota, arguments.upload_days
     HOSTING.uploads_in_memory = arguments.uploads_in_memory

@@ -8,6 +8,7 @@ from .cost import shared_seconds as shared_seconds
 from .cost import sweep_seconds as sweep_seconds
 from .entries import Entry as Entry
 from .entries import make_entries as make_entries
+from .entries import make_entry as make_entry
 from .experiment import LARGEST_SEED as LARGEST_SEED
 from .experiment import NEIGHBOR_COUNTS as NEIGHBOR_COUNTS
 from .experiment import Experiment as Experiment
@@ -22,4 +23,7 @@ from .significance import no_better_than_prior as no_better_than_prior
 from .significance import significance_tests as significance_tests
 from .sweeps import Sweep as Sweep
 from .sweeps import best_cell as best_cell
+from .sweeps import owner_of as owner_of
 from .sweeps import summarize_sweep as summarize_sweep
+from .sweeps import unswept as unswept
+from .sweeps import usual_grid as usual_grid

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
-from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
@@ -22,14 +22,24 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.measures import MEASURES, evaluate, label_report
-from miml_core.models.base import BagEstimator
-from miml_core.models.pipelines import scores_and_labels, steps_of
+from miml_core.models.calibrated import Calibrated
+from miml_core.models.own import describe_fault, own_packages
+from miml_core.models.pipelines import (
+    check_steps,
+    fit_with_groups,
+    parts_of,
+    scores_and_labels,
+    steps_of,
+)
 from miml_core.models.registry import DEFAULT_COMPARISON
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One entry on one fold. The times count shared work as if nothing had been shared."""
+    """One entry on one fold. The times count shared work as if nothing had been shared.
+
+    `probabilities` are there if the model is calibrated, and `chosen` is what its tuning picked.
+    """
 
     entry: Entry
     fold: int
@@ -39,6 +49,8 @@ class Outcome:
     measures: dict[str, float]
     train_seconds: float
     test_seconds: float
+    probabilities: Floats | None = None
+    chosen: Mapping[str, str] = field(default_factory=dict)
 
     def row(self) -> dict[str, Any]:
         return {
@@ -52,15 +64,12 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Failure:
+    """`message` is one line, with the place in the user's own code if the error came from there."""
+
     entry: Entry
     fold: int
-    error: Exception
-
-    @property
-    def message(self) -> str:
-        if isinstance(self.error, MIMLError):
-            return str(self.error)
-        return " ".join(f"{type(self.error).__name__}: {self.error}".split())
+    error: BaseException
+    message: str
 
 
 @dataclass(frozen=True)
@@ -91,7 +100,7 @@ class Comparison:
         tasks = [(entry, fold) for entry in entries for fold in folds if (entry, fold) not in done]
         # Pipelines go last, and take each fold together: they may start with the same steps, and
         # can share the distances after those only while the cache still holds them.
-        tasks.sort(key=lambda task: task[1] if len(steps_of(task[0].estimator)) > 1 else -1)
+        tasks.sort(key=lambda task: task[1] if _has_pipeline(task[0]) else -1)
         yield from at_hand
         if not tasks:
             return
@@ -125,8 +134,8 @@ class Comparison:
     def _attempt(self, entry: Entry, fold: int) -> Outcome | Failure:
         try:
             return self.outcome(entry, fold)
-        except Exception as error:  # one algorithm's failure must not take down the others
-            return Failure(entry, fold, error)
+        except (Exception, SystemExit) as error:  # one failure must not take down the others
+            return Failure(entry, fold, error, describe_fault(error, own_packages(entry.estimator)))
 
     def outcome(self, entry: Entry, fold: int) -> Outcome:
         experiment = self.experiment
@@ -139,33 +148,52 @@ class Comparison:
             arrays["scores"],
             arrays["predicted"],
             {name: arrays[name].item() for name in (*MEASURES, "unranked_bags")},
-            *arrays["seconds"].tolist(),
+            train_seconds=arrays["seconds"][0].item(),
+            test_seconds=arrays["seconds"][1].item(),
+            probabilities=arrays.get("probabilities"),
+            chosen=dict(arrays["chosen"].tolist()),
         )
+
+
+def _has_pipeline(entry: Entry) -> bool:
+    return any(isinstance(part, Pipeline) for part in parts_of(entry.estimator))
 
 
 def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
     """A copy of `estimator` on one fold: its answers, their measures, and the two times."""
     split, labels, space = experiment.splits[fold], experiment.data.labels, experiment.space()
     model = clone(estimator)
-    # Now, so that a fault in the last step does not wait for the first steps to be fitted.
-    for step in steps_of(model):
-        if isinstance(step, BagEstimator):
-            step.check_parameters(len(split.train))
+    check_steps(model, len(split.train))
     with single_blas_thread():
         stopwatch = Stopwatch()
-        model.fit(space.select(split.train, stopwatch), labels[split.train])
+        bags = space.select(split.train, stopwatch)
+        fit_with_groups(model, bags, labels[split.train], experiment.groups_of(split.train))
         training = stopwatch.lap()
         scores, predicted = scores_and_labels(model, space.select(split.test, stopwatch))
         seconds = [training, stopwatch.lap()]
     measures = evaluate(labels[split.test], scores, predicted)
     found = {"scores": scores, "predicted": predicted, "seconds": seconds, **measures}
+    found["chosen"] = np.array([(name, str(value)) for name, value in _chosen(model).items()], str)
+    if isinstance(last := steps_of(model)[-1], Calibrated):
+        found["probabilities"] = last.probabilities_of(scores)
     return {name: np.asarray(value) for name, value in found.items()}
+
+
+def _chosen(fitted: Any) -> dict[str, Any]:
+    """What a search picked, be it ours or scikit-learn's, and also if it was then calibrated."""
+    last = steps_of(fitted)[-1]
+    if isinstance(last, Calibrated):
+        return _chosen(last.estimator_)
+    return getattr(last, "best_params_", {})
 
 
 def outcome_rows(outcomes: Iterable[Outcome], entries: Sequence[Entry]) -> pd.DataFrame:
     """One row per algorithm and fold, in the order of `entries`."""
     ordered = sorted(outcomes, key=lambda outcome: (entries.index(outcome.entry), outcome.fold))
-    return pd.DataFrame([outcome.row() for outcome in ordered])
+    rows = pd.DataFrame([outcome.row() for outcome in ordered])
+    if any(outcome.chosen for outcome in ordered):
+        rows["chosen"] = [", ".join(map("=".join, one.chosen.items())) for one in ordered]
+    return rows
 
 
 def pooled_label_report(outcomes: Sequence[Outcome], names: Sequence[str]) -> pd.DataFrame:
@@ -189,7 +217,7 @@ def compare(
 
     Args:
         data: the set. It is scaled once, before any algorithm sees it.
-        algorithms: names such as "miml-knn+metric", estimators and pipelines, or a dict from
+        algorithms: names such as "miml-knn+metric+tuned", estimators and pipelines, or a dict from
             titles to those. An estimator is used as it is.
         r, c: the references and citers of every named algorithm that has them.
         parameters: for named algorithms, like {"mimlsvm": {"C": 10}, "metric": {"n_centers": 2}}.

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from math import ceil
+from statistics import fmean
 from typing import Any
 
 from miml_core._runtime.keys import key_of
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry
-from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment
 from miml_core.evaluation.sweeps import Sweep
 from miml_core.models.base import BagEstimator, Size
 from miml_core.models.ensemble import Ensemble
+from miml_core.models.grids import at_cell, cells_of
+from miml_core.models.inner_folds import InnerFoldClassifier, unwrapped_steps
 from miml_core.models.ml_knn import MLkNN
 from miml_core.models.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import steps_of
@@ -26,9 +29,10 @@ _SECONDS_A_KERNEL_PAIR = 3e-9
 _SECONDS_A_SETTING = 6e-4
 
 
-def _fit_seconds(experiment: Experiment, step: Any) -> float:
+def _fit_seconds(experiment: Experiment, step: Any, part: float = 1.0) -> float:
+    """On this `part` of a fold's training bags."""
     data = experiment.data
-    share = experiment.fewest_training_bags / len(data)
+    share = part * experiment.fewest_training_bags / len(data)
     size = Size(len(data) * share, data.n_instances * share, data.n_features, data.n_labels)
     return step.fit_seconds(size) if isinstance(step, BagEstimator) else 0.0
 
@@ -71,7 +75,7 @@ def shared_seconds(experiment: Experiment, uses: Iterable[tuple[Entry, int]]) ->
     work: dict[str, float] = {}
     for entry, fold in uses:
         train, space_key = experiment.splits[fold].train, experiment.space_key
-        *front, last = steps_of(entry.estimator)
+        *front, last = unwrapped_steps(entry.estimator)
         for step in front:
             key = fit_key(step, space_key, train, experiment.data.labels[train])
             work[key], space_key = _fit_seconds(experiment, step), mapped_key(space_key, key)
@@ -86,19 +90,34 @@ def shared_seconds(experiment: Experiment, uses: Iterable[tuple[Entry, int]]) ->
     return sum(seconds for key, seconds in work.items() if not experiment.workspace.is_cached(key))
 
 
+def _fold_seconds(experiment: Experiment, estimator: Any, part: float = 1.0) -> float:
+    """One fit, with its inner folds, apart from what `shared_seconds` counts."""
+    last = steps_of(estimator)[-1]
+    if not isinstance(last, InnerFoldClassifier):
+        unshared = sum(_unshared_seconds(experiment, one) for one in _classifiers(last))
+        return _SECONDS_A_SETTING + _fit_seconds(experiment, last, part) + unshared
+    inner_part = part * (last.folds - 1) / last.folds
+    an_inner_fold = sum(_fold_seconds(experiment, one, inner_part) for one in last.inner_fits())
+    # Each inner fold learns its own transformers, and so has distances of its own.
+    for step in unwrapped_steps(last)[:-1]:
+        an_inner_fold += _fit_seconds(experiment, step, inner_part) + _distance_seconds(experiment)
+    return _fold_seconds(experiment, last.estimator, part) + last.folds * an_inner_fold
+
+
 def sweep_seconds(sweep: Sweep) -> float:
     experiment, folds = sweep.experiment, sweep.missing_folds()
-    a_setting = _SECONDS_A_SETTING + _fit_seconds(experiment, steps_of(sweep.entry.estimator)[-1])
-    shared = shared_seconds(experiment, [(sweep.entry, fold) for fold in folds])
-    return shared + a_setting * len(sweep.r) * len(sweep.c) * len(folds)
+    # r and c change neither what is shared nor, much, the time of a fit.
+    others = {name: own for name, own in sweep.grid.items() if name not in NEIGHBOR_COUNTS}
+    variants = [Entry.of("", at_cell(sweep.entry.estimator, cell)) for cell in cells_of(others)]
+    a_setting = fmean(_fold_seconds(experiment, variant.estimator) for variant in variants)
+    shared = shared_seconds(experiment, [(variant, fold) for variant in variants for fold in folds])
+    return shared + a_setting * len(sweep.cells) * len(folds)
 
 
 def comparison_seconds(comparison: Comparison, entries: Sequence[Entry]) -> float:
     experiment, uses, seconds = comparison.experiment, [], 0.0
     for entry in entries:
-        last, folds = steps_of(entry.estimator)[-1], comparison.missing_folds(entry)
-        uses += [(entry, fold) for fold in folds]
-        a_fold = _fit_seconds(experiment, last)
-        a_fold += sum(_unshared_seconds(experiment, one) for one in _classifiers(last))
-        seconds += a_fold * ceil(len(folds) / 2)
+        if folds := comparison.missing_folds(entry):
+            uses += [(entry, fold) for fold in folds]
+            seconds += _fold_seconds(experiment, entry.estimator) * ceil(len(folds) / 2)
     return seconds + shared_seconds(experiment, uses)

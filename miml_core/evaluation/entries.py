@@ -14,6 +14,7 @@ from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.models.parameters import declared_parameters
 from miml_core.models.pipelines import steps_of
 from miml_core.models.registry import estimator_class, owners_in, parameters_of
+from miml_core.models.transformer import BagTransformer
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,14 @@ def make_entry(
         return Entry.of(name or _class_names(estimator), estimator)
     base, *suffixes = owners_in(algorithm)
     values = {owner: experiment.values(owner, parameters) for owner in (base, *suffixes)}
-    steps = [(owner, build_step(experiment, owner, values[owner])) for owner in (*suffixes, base)]
-    return Entry.of(name or algorithm, Pipeline(steps) if suffixes else steps[0][1], values)
+    estimator = build_step(experiment, base, values[base])
+    for suffix in suffixes:
+        added = build_step(experiment, suffix, values[suffix])
+        if isinstance(added, BagTransformer):
+            estimator = Pipeline([(suffix, added), ("classifier", estimator)])
+        else:
+            estimator = added.set_params(estimator=estimator)
+    return Entry.of(name or algorithm, estimator, values)
 
 
 def _seeded_copy(estimator: Any, seed: int) -> Any:

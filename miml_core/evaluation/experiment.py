@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
+import numpy as np
+
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets.bags import Bags
+from miml_core.datasets.bags import Bags, Indices
 from miml_core.datasets.choices import DISTANCES, SCALINGS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.scaling import Scaler
 from miml_core.evaluation.folds import DEFAULT_FOLDS, Split, folds_for_size, make_splits
-from miml_core.models.parameters import Parameter
+from miml_core.models.parameters import Parameter, Whole
 from miml_core.models.registry import parameters_of
 from miml_core.neighbors.sharing import BagSpace
 
@@ -94,6 +96,9 @@ class Experiment:
     def fewest_training_bags(self) -> int:
         return min(len(split.train) for split in self.splits)
 
+    def groups_of(self, bags: Indices) -> Any:
+        return None if self.groups is None else np.asarray(self.groups)[bags]
+
     def values(self, owner: str, overrides: Overrides | None = None) -> dict[str, Any]:
         """An owner's parameters: the defaults, under the set's presets, under `overrides`."""
         # A preset such as a kernel's gamma suits the set's own scaling only.
@@ -110,7 +115,8 @@ class Experiment:
 
     def _usual(self, parameter: Parameter) -> Any:
         n, usual = self.fewest_training_bags, parameter.default
-        if parameter.name in NEIGHBOR_COUNTS and (self.fit_to_size or n < _FEWEST_TRAINING_BAGS):
+        is_count = parameter.name in NEIGHBOR_COUNTS and isinstance(parameter, Whole)
+        if is_count and (self.fit_to_size or n < _FEWEST_TRAINING_BAGS):
             return min(usual, ceil(usual * n / _BAGS_FOR_THE_USUAL_COUNTS))
         return usual
 

@@ -1,14 +1,14 @@
-"""Quality over a grid of r and c: the kNN paper's Figure 1."""
+"""Quality over a grid of parameters. By default r and c, which is the kNN paper's Figure 1."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import product
+from itertools import takewhile
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
@@ -16,17 +16,19 @@ from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
-from miml_core.datasets.bags import Bags, Bools, Floats, as_bags
 from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
+from miml_core.evaluation.entries import Entry, build_step, make_entries, refuse_unused
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
 from miml_core.evaluation.measures import MEASURES, evaluate
-from miml_core.models.citation_knn import CitationKNN
-from miml_core.models.miml_knn import MIMLkNN
-from miml_core.models.pipelines import fit_transformers, scores_and_labels, steps_of, transformed
-from miml_core.models.registry import NEIGHBOR_ALGORITHMS, title_of
-from miml_core.neighbors.references import NeighborSearch, check_neighbor_counts
+from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid
+from miml_core.models.inner_folds import classifier_in
+from miml_core.models.own import describe_fault, own_packages
+from miml_core.models.pipelines import check_steps
+from miml_core.models.registry import owners_in, title_of
+
+Grid = Mapping[str, Iterable[Any]]
+"""The values to try, by parameter: "C", or with its step, "metric.n_centers"."""
 
 
 @dataclass(frozen=True)
@@ -35,49 +37,59 @@ class Sweep:
 
     experiment: Experiment
     entry: Entry
-    r: tuple[int, ...]
-    c: tuple[int, ...]
+    grid: dict[str, tuple[Any, ...]]
 
     @classmethod
     def plan(
         cls,
         experiment: Experiment,
-        r: Iterable[int] = R_GRID,
-        c: Iterable[int] = C_GRID,
         algorithm: Any = "miml-knn",
+        grid: Grid | None = None,
         parameters: Overrides | None = None,
     ) -> "Sweep":
         [entry] = make_entries(experiment, [algorithm], parameters)
-        last = steps_of(entry.estimator)[-1]
-        if not all(name in last.get_params() for name in NEIGHBOR_COUNTS):
+        if "tuned" in entry.values:
             raise MIMLError(
-                f"{title_of(entry.name)} has no r and c to sweep. Choose "
-                f"{' or '.join(NEIGHBOR_ALGORITHMS)}, or an estimator with those parameters."
+                "+tuned would undo a sweep. Leave it out, and ask for the nested estimate."
             )
-        most = experiment.fewest_training_bags - 1
-        rs, cs = _grid_values(r, R_GRID, most), _grid_values(c, C_GRID, most)
-        if not rs or not cs:
-            raise MIMLError("A sweep needs at least one value of r and one of c.")
-        for one_r in rs:
-            for one_c in cs:
-                check_neighbor_counts(one_r, one_c, experiment.fewest_training_bags)
-        # The grid sets r and c, so their own values must not tell two equal sweeps apart.
-        last.set_params(r=rs[-1], c=cs[-1])
-        return cls(experiment, Entry.of(entry.name, entry.estimator, entry.values), rs, cs)
+        if fault := getattr(classifier_in(entry.estimator), "fault", None):
+            raise MIMLError(fault)
+        asked = grid or usual_grid(entry.estimator, experiment.fewest_training_bags)
+        if not asked:
+            raise MIMLError(
+                f"{title_of(entry.name)} has no usual grid. Name the parameters to sweep."
+            )
+        ordered = {name: _in_order(name, values) for name, values in asked.items()}
+        first = {name: values[0] for name, values in ordered.items()}
+        # The grid sets these, so their own values must not tell two equal sweeps apart.
+        estimator = at_cell(entry.estimator, first)
+        for name, values in ordered.items():
+            for value in values:
+                check_steps(at_cell(estimator, {name: value}), experiment.fewest_training_bags)
+        return cls(experiment, Entry.of(entry.name, estimator, entry.values), ordered)
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        return cells_of(self.grid)
 
     @cached_property
     def key(self) -> str:
-        return key_of(self.experiment.key, "sweep", self.entry.key, self.r, self.c)
+        return key_of(self.experiment.key, "sweep", self.entry.key, list(self.grid.items()))
+
+    def nested(self, measure: str = "average_precision") -> Entry:
+        """What picks from this grid within each training fold: the best cell's honest estimate."""
+        tuner = build_step(self.experiment, "tuned", {"measure": measure})
+        return Entry.of(
+            self.entry.name, tuner.set_params(estimator=self.entry.estimator, grid=self.grid)
+        )
 
     def missing_folds(self) -> list[int]:
         folds, workspace = range(len(self.experiment.splits)), self.experiment.workspace
         return [fold for fold in folds if not workspace.has_result(key_of(self.key, fold))]
 
     def finished(self) -> list[pd.DataFrame]:
-        missing = self.missing_folds()
-        return [
-            self.fold(fold) for fold in range(len(self.experiment.splits)) if fold not in missing
-        ]
+        missing, folds = self.missing_folds(), range(len(self.experiment.splits))
+        return [self.fold(fold) for fold in folds if fold not in missing]
 
     def folds(self, progress: Progress = silent) -> Iterator[pd.DataFrame]:
         """Yield each fold's rows as it finishes."""
@@ -86,59 +98,77 @@ class Sweep:
 
     def fold(self, fold: int, progress: Progress = silent) -> pd.DataFrame:
         compute = partial(self._run, fold, progress)
-        return pd.DataFrame(self.experiment.workspace.result(key_of(self.key, fold), compute))
+        try:
+            found = self.experiment.workspace.result(key_of(self.key, fold), compute)
+        except (Exception, SystemExit) as error:
+            if packages := own_packages(self.entry.estimator):
+                raise MIMLError(describe_fault(error, packages)) from error
+            raise
+        return pd.DataFrame({**self._settings, "fold": fold + 1, **found})
+
+    @cached_property
+    def _settings(self) -> dict[str, list[Any]]:
+        return {name: [cell[name] for cell in self.cells] for name in self.grid}
 
     def _run(self, fold: int, progress: Progress) -> Arrays:
-        split, labels = self.experiment.splits[fold], self.experiment.data.labels
-        n_folds, cells = len(self.experiment.splits), list(product(self.r, self.c))
-        # A step within the fold, such as finding distances, must not turn the bar back.
-        space = self.experiment.space(
-            lambda task, part: progress(task, (fold + part / 2) / n_folds)
-        )
-        *front, model = steps_of(clone(self.entry.estimator))
-        rows: list[dict[str, Any]] = []
+        experiment, rows = self.experiment, dict[int, dict[str, float]]()
+        split, labels = experiment.splits[fold], experiment.data.labels
+
+        def report(task: str, _: float = 0.0) -> None:
+            progress(task, (fold + len(rows) / len(self.cells)) / len(experiment.splits))
+
+        space, stopwatch = experiment.space(report), Stopwatch()
+        bags, queries = (space.select(part, stopwatch) for part in (split.train, split.test))
+        known = bags, labels[split.train], queries, experiment.groups_of(split.train)
+        preparing, resumed = 0.0, stopwatch.own()
         with single_blas_thread():
-            stopwatch, known = Stopwatch(), labels[split.train]
-            bags = fit_transformers(front, space.select(split.train, stopwatch), known)
-            queries = transformed(front, space.select(split.test, stopwatch))
-            answer = _answerer(model, bags, known, queries)
-            shared_seconds = stopwatch.lap()
-            for model.r, model.c in cells:
-                stopwatch.lap()
+            for number, answer in answers_over(self.entry.estimator, self.cells, *known):
+                start = stopwatch.own()
                 answers = answer()
-                times = {"seconds": stopwatch.lap(), "shared_seconds": shared_seconds}
-                cell = {"r": model.r, "c": model.c, "fold": fold + 1}
-                rows.append(cell | evaluate(labels[split.test], *answers) | times)
-                progress("Sweeping r and c", (fold + (1 + len(rows) / len(cells)) / 2) / n_folds)
-        return {column: np.array([row[column] for row in rows]) for column in rows[0]}
+                seconds = stopwatch.own() - start
+                rows[number] = evaluate(labels[split.test], *answers) | {"seconds": seconds}
+                report(f"Sweeping {' and '.join(self.grid)}")
+                preparing, resumed = preparing + start - resumed, stopwatch.own()
+        shared = {"shared_seconds": preparing + stopwatch.shared}
+        table = [rows[number] | shared for number in range(len(rows))]
+        return {column: np.array([row[column] for row in table]) for column in table[0]}
 
 
-def _grid_values(given: Iterable[int], usual: tuple[int, ...], most: int) -> tuple[int, ...]:
-    """The usual grid ends where a small set does."""
-    if given is usual:
-        return tuple(value for value in usual if value <= most) or (max(1, most),)
-    return tuple(sorted(set(given)))
+def usual_grid(estimator: Any, n_training: int) -> dict[str, tuple[Any, ...]]:
+    """The kNN paper's r and c as far as the set allows, or else the first two declared grids."""
+    last = classifier_in(estimator)
+    if all(name in last.get_params() for name in NEIGHBOR_COUNTS):
+        usual = zip(NEIGHBOR_COUNTS, (R_GRID, C_GRID), strict=True)
+        return {name: tuple(v for v in values if v < n_training) or (1,) for name, values in usual}
+    return dict(list(declared_grid(last).items())[:2])
 
 
-def _answerer(model: Any, bags: Bags, known: Bools, queries: Bags) -> Callable[[], Any]:
-    """A function that gives the queries' scores and labels at the model's r and c of the moment.
+def _in_order(name: str, values: Any) -> tuple[Any, ...]:
+    """Without repeats: words and objects as they were given, and then numbers from the least."""
+    if isinstance(values, str) or not isinstance(values, Iterable) or not (values := list(values)):
+        raise MIMLError(f"A sweep needs a list of at least one value of {name}.")
+    distinct = [value for place, value in enumerate(values) if value not in values[:place]]
+    numbers = sorted(value for value in distinct if isinstance(value, Real))
+    return (*(value for value in distinct if not isinstance(value, Real)), *numbers)
 
-    Our kNN classifiers need one search, at the largest r and c, which the model must come with.
-    Any other class, a subclass too, may fit in its own way, and is fitted at each setting.
-    """
-    if type(model) not in (MIMLkNN, CitationKNN):
-        return lambda: scores_and_labels(clone(model).fit(bags, known), queries)
-    model.check_parameters(len(bags))
-    search = NeighborSearch(as_bags(bags), model.r, model.c, model.distance)
-    training, test = search.training_graph(), search.graph(as_bags(queries))
-    counted = known.astype(np.float64)
 
-    def answer() -> tuple[Floats, Bools]:
-        model.fit_graph(training, counted)
-        scores = model.score_graph(test)
-        return scores, model.decide(scores)
-
-    return answer
+def plan_sweep(
+    experiment: Experiment,
+    algorithm: Any,
+    r: Iterable[int],
+    c: Iterable[int],
+    grid: Grid | None,
+    parameters: Overrides | None,
+) -> Sweep:
+    """`r` and `c` join the grid if they were given. Without a grid, one brings the other."""
+    given = {
+        name: own for name, own, usual in (("r", r, R_GRID), ("c", c, C_GRID)) if own is not usual
+    }
+    if given and not grid:
+        [entry] = make_entries(experiment, [algorithm], parameters)
+        usual = usual_grid(entry.estimator, experiment.fewest_training_bags)
+        grid = usual if tuple(usual) == NEIGHBOR_COUNTS else {}
+    return Sweep.plan(experiment, algorithm, {**(grid or {}), **given}, parameters)
 
 
 def iter_sweep(
@@ -147,6 +177,7 @@ def iter_sweep(
     c: Iterable[int] = C_GRID,
     *,
     algorithm: Any = "miml-knn",
+    grid: Grid | None = None,
     parameters: Overrides | None = None,
     progress: Progress = silent,
     **settings: Any,
@@ -154,14 +185,14 @@ def iter_sweep(
     """As `sweep`, but yield each fold's rows as it finishes.
 
     Args:
-        data, r, c, algorithm, parameters, progress, **settings: as for `sweep`.
+        data, r, c, algorithm, grid, parameters, progress, **settings: as for `sweep`.
 
     Example:
         >>> from miml_core import load_dataset
         >>> next(iter_sweep(load_dataset("outfits").sample(150), [2, 4], [0]))["fold"].tolist()
         [1, 1]
     """
-    plan = Sweep.plan(Experiment(data, **settings), r, c, algorithm, parameters)
+    plan = plan_sweep(Experiment(data, **settings), algorithm, r, c, grid, parameters)
     refuse_unused([plan.entry], parameters=parameters, distance=settings.get("distance"))
     return plan.folds(progress)
 
@@ -169,36 +200,67 @@ def iter_sweep(
 def sweep(
     data: Dataset, r: Iterable[int] = R_GRID, c: Iterable[int] = C_GRID, **options: Any
 ) -> pd.DataFrame:
-    """Cross-validate a classifier at every (r, c): one row per setting and fold.
+    """Cross-validate an algorithm at every setting of a grid: one row per setting and fold.
 
-    `seconds` is the time of counting, fitting and scoring at that setting. `shared_seconds` is
-    what all settings of the fold share: the steps before the classifier, and finding neighbors.
+    Each parameter gets a column. `seconds` is the time of fitting and scoring at that setting.
+    `shared_seconds` is that of what the fold's settings share: distances, neighbors, and the steps
+    before the classifier. The best setting is picked on the test folds, so its figure flatters;
+    `compare(data, [Tuned(estimator, grid)])` gives the nested estimate.
 
     Args:
         data: the set.
         r, c: the references and citers to try; by default the kNN paper's, as far as they fit.
-        **options: `algorithm` is "miml-knn" or "citation-knn", perhaps with "+metric", or an
-            estimator or pipeline whose classifier has the parameters r and c. `parameters`,
-            `progress` and the settings are as for `compare`.
+        **options: `algorithm` is a name, an estimator or a pipeline. `grid` maps any of its
+            parameters, such as "C" or "metric.n_centers", to the values to try; without it, an
+            algorithm that lacks r and c gets the grid that it declares. `parameters`, `progress`
+            and the settings are as for `compare`.
 
     Example:
         >>> from miml_core import load_dataset
-        >>> len(sweep(load_dataset("outfits").sample(150), [2, 4], [0, 5, 10], folds=2))
-        12
+        >>> data = load_dataset("outfits").sample(150)
+        >>> rows = sweep(data, algorithm="mimlsvm", grid={"C": [1, 10]}, folds=2)
+        >>> rows[["C", "fold"]].values.tolist()
+        [[1, 1], [10, 1], [1, 2], [10, 2]]
     """
     return pd.concat(iter_sweep(data, r, c, **options), ignore_index=True)
 
 
+def swept_in(rows: pd.DataFrame) -> list[str]:
+    """The parameters of a sweep's rows or summary."""
+    return list(takewhile(lambda column: column not in ("fold", *MEASURES), rows.columns))
+
+
 def summarize_sweep(rows: pd.DataFrame) -> pd.DataFrame:
-    """By (r, c): each measure's mean and `_deviation` over the folds, and the median `seconds`."""
-    cells = rows.groupby(["r", "c"])
+    """By setting: each measure's mean and `_deviation` over the folds, and the median `seconds`."""
+    cells = rows.groupby(swept_in(rows), sort=False, dropna=False)
     values = cells[[*MEASURES, "seconds"]]
     summary = values.mean().join(values.std().fillna(0.0).add_suffix("_deviation"))
     return summary.assign(seconds=cells["seconds"].median()).reset_index()
 
 
-def best_cell(summary: pd.DataFrame, measure: str) -> "pd.Series[Any] | None":
-    """The best row of a summary, the smallest r and c among equals; None if nothing was ranked."""
+def best_cell(summary: pd.DataFrame, measure: str) -> dict[str, Any] | None:
+    """The best row of a summary, the first among equals; None if nothing was ranked."""
     about = MEASURES[measure]
     best = summary[about.gain(summary[measure], about.best_of(summary[measure])) == 0]
-    return best.iloc[0] if len(best) else None
+    return (
+        {str(name): value for name, value in best.to_dict("records")[0].items()}
+        if len(best)
+        else None
+    )
+
+
+def owner_of(swept: str, algorithm: str) -> tuple[str, str]:
+    """Whose parameter a name of a grid is, and what they call it."""
+    owner, _, name = swept.rpartition(".")
+    return owner or owners_in(algorithm)[0], name
+
+
+def unswept(sweep: Sweep) -> Entry:
+    """A named sweep's entry, with only the parameters that stay fixed, for describing it."""
+    entry = sweep.entry
+    swept = {owner_of(name, entry.name) for name in sweep.grid}
+    values = {
+        owner: {name: value for name, value in own.items() if (owner, name) not in swept}
+        for owner, own in entry.values.items()
+    }
+    return replace(entry, values=values)

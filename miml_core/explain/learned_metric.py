@@ -107,7 +107,7 @@ class Frame:
     def share_out_of_view(self) -> float:
         (low, high), responsible = self.view(), self.instances[self.labels >= 0]
         outside = ((responsible < low) | (responsible > high)).any(axis=1)
-        return float(outside.sum() / max(1, len(outside)))
+        return float(outside.sum() / max(1, len(responsible)))
 
 
 def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> list[Frame]:

@@ -6,10 +6,14 @@ from .parameters import Whole as Whole
 from .registry import ALGORITHMS as ALGORITHMS
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON
 from .registry import NEIGHBOR_ALGORITHMS as NEIGHBOR_ALGORITHMS
+from .registry import PRESETS as PRESETS
 from .registry import REFERENCE as REFERENCE
-from .registry import estimator_class as estimator_class
+from .registry import SUFFIXES as SUFFIXES
+from .registry import is_name as is_name
+from .registry import owner_title as owner_title
 from .registry import owners_in as owners_in
 from .registry import parameter_of as parameter_of
 from .registry import parameters_of as parameters_of
+from .registry import spelled as spelled
 from .registry import summary_of as summary_of
 from .registry import title_of as title_of

@@ -50,8 +50,8 @@ class BagEstimator(BaseEstimator, ABC):
         tags.target_tags.single_output = False
         return tags
 
-    def check_parameters(self, n_bags: int) -> None:
-        """Refuse values that cannot work on so many training bags."""
+    def check_parameters(self, n_bags: int | None) -> None:
+        """Refuse values that cannot work on so many training bags; with None, on any number."""
         for name, parameter in declared_parameters(type(self)).items():
             parameter.check(getattr(self, name))
 
@@ -125,9 +125,14 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
         """Which labels these scores predict."""
         return scores > 0
 
+    def answer(self, X: Any) -> tuple[Floats, Bools]:
+        """The scores and the predicted labels, from one pass over the bags."""
+        scores = self.decision_function(X)
+        return scores, np.asarray(self.decide(scores), bool)
+
     def predict(self, X: Any) -> Any:
         """(bags, labels) in the coding that `fit` was given: booleans, 0/1 or ±1."""
-        return self._coding[self.decide(self.decision_function(X)).astype(np.intp)]
+        return self._coding[self.answer(X)[1].astype(np.intp)]
 
     def score(self, X: Any, y: Any, sample_weight: None = None) -> float:
         """Average precision, which is what GridSearchCV then maximizes."""

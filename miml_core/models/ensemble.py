@@ -62,7 +62,7 @@ class Ensemble(VaryingLabelsClassifier):
         steps = (step for member in self.members() for step in steps_of(member))
         return [step for step in steps if isinstance(step, BagEstimator)]
 
-    def check_parameters(self, n_bags: int) -> None:
+    def check_parameters(self, n_bags: int | None) -> None:
         for step in self._own_steps():
             step.check_parameters(n_bags)
 

@@ -51,9 +51,9 @@ class MLkNN(VaryingLabelsClassifier):
         self.smoothing = smoothing
         self.distance = distance
 
-    def check_parameters(self, n_bags: int) -> None:
+    def check_parameters(self, n_bags: int | None) -> None:
         super().check_parameters(n_bags)
-        if self.k >= n_bags:
+        if n_bags is not None and self.k >= n_bags:
             raise MIMLError(
                 f"k = {self.k} needs at least {self.k + 1} training bags, and there are "
                 f"{n_bags}. Lower k or use more bags."

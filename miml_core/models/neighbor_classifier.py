@@ -29,9 +29,10 @@ class NeighborClassifier(MIMLClassifier):
     count_twice: bool
     _fits_on_neighbors = False
 
-    def check_parameters(self, n_bags: int) -> None:
+    def check_parameters(self, n_bags: int | None) -> None:
         super().check_parameters(n_bags)
-        check_neighbor_counts(self.r, self.c, n_bags, own_references=self._fits_on_neighbors)
+        if n_bags is not None:
+            check_neighbor_counts(self.r, self.c, n_bags, own_references=self._fits_on_neighbors)
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         self.search_ = NeighborSearch(bags, self.r, self.c, self.distance)

@@ -5,11 +5,11 @@ Validation, the command's flags and the pages' controls all come from these decl
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache
-from math import isfinite
+from math import inf, isfinite
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -41,6 +41,13 @@ class Parameter(ABC):
     def parse(self, typed: str) -> Any:
         """The value of what was typed in a flag, a control or an address."""
 
+    def values_to_try(self, present: Any) -> tuple[Any, ...]:
+        """Where a sweep of it starts."""
+        return self.grid or tuple(dict.fromkeys(self._alternatives(present)))
+
+    @abstractmethod
+    def _alternatives(self, present: Any) -> Iterable[Any]: ...
+
 
 @dataclass(frozen=True)
 class Switch(Parameter):
@@ -62,6 +69,9 @@ class Switch(Parameter):
     def parse(self, typed: str) -> bool:
         require_choice(f"value of {self.name}", typed.strip().lower(), ("true", "false"))
         return typed.strip().lower() == "true"
+
+    def _alternatives(self, present: bool) -> Iterable[bool]:
+        return False, True
 
 
 @dataclass(frozen=True)
@@ -88,6 +98,9 @@ class OneOf(Parameter):
         self.check(word)
         return word
 
+    def _alternatives(self, present: str) -> Iterable[str]:
+        return self.words
+
 
 @dataclass(frozen=True)
 class Number(Parameter):
@@ -101,6 +114,21 @@ class Number(Parameter):
     def _refusal(self, needed: str, value: Any) -> MIMLError:
         words = "".join(f', or "{word}"' for word in self.words)
         return MIMLError(f"{self.name} must be {needed}{words}, not {value!r}.")
+
+    def _alternatives(self, present: Any) -> Iterable[Any]:
+        if isinstance(present, str):
+            return self.words
+        near: list[float]
+        if isinstance(present, int):
+            near = [
+                present // 2,
+                present,
+                max(2 * present, present + 1),
+                max(present + 2, 2 * present),
+            ]
+        else:
+            near = [float(f"{present * factor:.2g}") for factor in (0.3, 1, 3)]
+        return (value for value in near if self.low <= value <= self.high)
 
     def _is_word(self, value: Any) -> bool:
         return isinstance(value, str) and value in self.words
@@ -155,7 +183,7 @@ class Positive(Number):
         0.01
     """
 
-    most: float = float("inf")
+    most: float = inf
     kind = float
 
     def check(self, value: Any) -> None:
@@ -185,10 +213,36 @@ def _annotation(estimator: type, argument: inspect.Parameter) -> Any:
     return None
 
 
+@dataclass(frozen=True)
+class _Undeclared(Number):
+    """A number of which nothing is known but its default. The estimator itself must check it."""
+
+    def check(self, value: Any) -> None:
+        pass
+
+    def parse(self, typed: str) -> Any:
+        with suppress(ValueError):
+            if isfinite(value := type(self.default)(typed)):
+                return value
+        raise self._refusal(
+            "a whole number" if isinstance(self.default, int) else "a number", typed
+        )
+
+
+@cache
 def settable_parameters(estimator: type) -> dict[str, Parameter]:
-    """Those that get a flag and a control."""
-    declared = declared_parameters(estimator)
-    return {name: one for name, one in declared.items() if not one.follows_protocol}
+    """Those that get a flag and a control: the declared ones, and any other number or switch."""
+    declared, found = declared_parameters(estimator), {}
+    for name, argument in inspect.signature(estimator).parameters.items():
+        known: dict[str, Any] = {"name": name, "default": argument.default}
+        about = name.replace("_", " "), f"The default is {argument.default}."
+        if name in declared:
+            found[name] = declared[name]
+        elif isinstance(argument.default, bool):
+            found[name] = Switch(*about, **known)
+        elif isinstance(argument.default, int | float) and name != "random_state":
+            found[name] = _Undeclared(*about, -inf, inf, **known)
+    return {name: one for name, one in found.items() if not one.follows_protocol}
 
 
 OWN_DISTANCE = OneOf("Bag distance", "How the distance between two bags is measured.", DISTANCES)

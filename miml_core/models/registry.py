@@ -3,6 +3,7 @@
 Classes are imported when first needed, so that `miml --help` does not wait for scikit-learn.
 """
 
+from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
@@ -25,17 +26,47 @@ ALGORITHMS = {
     "pooled-logistic": "miml_core.models.pooled_logistic:PooledLogistic",
     "label-prior": "miml_core.models.label_prior:LabelPrior",
 }
-SUFFIXES = {"metric": "miml_core.models.metric_learner:MIMLMetricLearner"}
-"""The steps that a name such as "miml-knn+metric" puts in front of its algorithm."""
+SUFFIXES = {
+    "metric": "miml_core.models.metric_learner:MIMLMetricLearner",
+    "tuned": "miml_core.evaluation.tuning:Tuned",
+    "calibrated": "miml_core.models.calibrated:Calibrated",
+}
+"""What a name such as "miml-knn+metric+tuned" adds to its algorithm, from the inside out."""
 
+PRESETS = {
+    "The papers' algorithms": ("miml-knn", "mimlsvm", "mimlboost"),
+    "The strongest": ("ensemble", "set-kernel", "pooling-net", "pooled-forest"),
+    "The fastest": ("miml-knn", "citation-knn", "ml-knn", "pooled-logistic"),
+}
 NEIGHBOR_ALGORITHMS = ("miml-knn", "citation-knn")
 DEFAULT_COMPARISON = ("miml-knn", "miml-knn+metric", "citation-knn", "citation-knn+metric")
 REFERENCE = "label-prior"
 
 
+def register_own(name: str) -> None:
+    """Let a name like "mine.py:Mine+tuned" stand for the user's class. Other names are left be."""
+    place = _split(name)[0]
+    if ":" in place:
+        import_module("miml_core.models.own").require_findable(place)
+        ALGORITHMS[place] = place
+
+
+def _split(name: str) -> list[str]:
+    """From the right, since a file's name may hold a plus sign too."""
+    base, plus, last = name.rpartition("+")
+    return [*_split(base), last] if plus and last in SUFFIXES else [name]
+
+
 def is_name(name: str) -> bool:
-    base, *suffixes = name.split("+")
-    return base in ALGORITHMS and len(SUFFIXES.keys() & suffixes) == len(suffixes)
+    base, *suffixes = _split(name)
+    return base in ALGORITHMS and len(set(suffixes)) == len(suffixes)
+
+
+def spelled(typed: str) -> str:
+    """A name as typed, in any letter case but for the place of a user's class."""
+    place, colon, rest = typed.strip().rpartition(":")
+    name, plus, suffixes = rest.partition("+")
+    return place + colon + (name if colon else name.lower()) + plus + suffixes.lower()
 
 
 def owners_in(name: str) -> list[str]:
@@ -43,15 +74,23 @@ def owners_in(name: str) -> list[str]:
     if not is_name(name):
         raise MIMLError(
             f"Unknown algorithm {name!r}. Choose from: {', '.join(ALGORITHMS)}, "
-            f"each with or without +{', +'.join(SUFFIXES)}."
+            f"each with any of +{', +'.join(SUFFIXES)}."
         )
-    return name.split("+")
+    base, *suffixes = _split(name)
+    return [base, *(suffix for suffix in SUFFIXES if suffix in suffixes)]
 
 
 def estimator_class(owner: str) -> Any:
     places = ALGORITHMS | SUFFIXES
     require_choice("algorithm", owner, places)
-    return resolve_name(places[owner])
+    if places[owner].startswith("miml_core."):
+        return resolve_name(places[owner])
+    return import_module("miml_core.models.own").own_class(places[owner])
+
+
+def owner_title(owner: str) -> str:
+    kind = estimator_class(owner)
+    return getattr(kind, "title", kind.__name__)
 
 
 def title_of(name: str) -> str:
@@ -59,11 +98,11 @@ def title_of(name: str) -> str:
     if not is_name(name):
         return name
     base, *suffixes = owners_in(name)
-    return " + ".join([estimator_class(base).title, *suffixes])
+    return " + ".join([owner_title(base), *suffixes])
 
 
 def summary_of(owner: str) -> str:
-    return (estimator_class(owner).__doc__ or "").partition("\n")[0]
+    return (estimator_class(owner).__doc__ or "").strip().partition("\n")[0]
 
 
 def parameters_of(owner: str) -> dict[str, Parameter]:
@@ -71,5 +110,7 @@ def parameters_of(owner: str) -> dict[str, Parameter]:
 
 
 def parameter_of(owner: str, name: str) -> Parameter:
+    if fault := getattr(estimator_class(owner), "fault", None):
+        raise MIMLError(fault)
     require_choice(f"parameter of {owner}", name, parameters_of(owner))
     return parameters_of(owner)[name]

@@ -57,7 +57,7 @@ class BagTransformer(TransformerMixin, BagEstimator, auto_wrap_output_keys=None)
             return twin, own.stopwatch.lap()
 
         key = fit_key(self, bags.space.key, bags.indices, labels)
-        fitted: Self = bags.stopwatch.fetch(lambda: bags.space.workspace.cached(key, compute))
+        fitted: Self = bags.stopwatch.fetch(key, lambda: bags.space.workspace.cached(key, compute))
         self.__dict__.update(fitted.__dict__)
         self._fit_key = key
 
@@ -69,5 +69,5 @@ class BagTransformer(TransformerMixin, BagEstimator, auto_wrap_output_keys=None)
         if self._fit_key is None or not isinstance(bags, SharedBags):
             return self._transform(bags)
         key, share = mapped_key(bags.space.key, self._fit_key), len(bags) / len(bags.space.bags)
-        space = bags.stopwatch.fetch(lambda: bags.space.mapped(key, self._transform), share)
+        space = bags.stopwatch.fetch(key, lambda: bags.space.mapped(key, self._transform), share)
         return space.select(bags.indices, bags.stopwatch)

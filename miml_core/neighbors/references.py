@@ -26,7 +26,7 @@ from miml_core.neighbors.search import (
     nearest_others,
     rounded,
 )
-from miml_core.neighbors.sharing import SharedBags
+from miml_core.neighbors.sharing import SharedBags, distances_key
 
 _Links = tuple[Indices, Indices, Floats]
 """Parallel arrays: a query, a training bag, and the distance from that bag to the query."""
@@ -151,6 +151,7 @@ class NeighborSearch:
 
     def _lists(self, queries: SharedBags, bags: SharedBags) -> Nearest:
         return queries.stopwatch.fetch(
+            distances_key(bags.space.key, self.kind),
             lambda: bags.space.lists(self.kind, max(self.r, self.c), len(bags)),
             queries.share_of_work(bags, self.kind),
         )

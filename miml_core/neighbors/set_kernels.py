@@ -104,7 +104,8 @@ def _can_look_up(a: SharedBags, b: SharedBags, ladder: Ladder) -> bool:
 def _look_up(
     a: SharedBags, b: SharedBags, ladder: Ladder, rungs: int | slice, share: float
 ) -> Floats:
-    whole = a.stopwatch.fetch(lambda: _kernels_of_space(a.space, ladder), share)
+    key = kernels_key(a.space.key, ladder)
+    whole = a.stopwatch.fetch(key, lambda: _kernels_of_space(a.space, ladder), share)
     return whole[rungs].take(a.indices, axis=-2).take(b.indices, axis=-1)
 
 

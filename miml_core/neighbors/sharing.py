@@ -4,6 +4,7 @@ Estimators are handed `SharedBags`, which behave as any bags do but also say whi
 `BagSpace` they are. The functions that measure between two such selections look the answer up.
 """
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -126,6 +127,13 @@ class SharedBags(CheckedBags):
         return 2 * pairs if is_symmetric(kind) and others is not self else pairs
 
 
+def shared(bags: Bags) -> SharedBags:
+    """For work that measures the same bags many times: they get a space, unless they have one."""
+    if isinstance(bags, SharedBags):
+        return bags
+    return BagSpace(bags, Workspace(), key_of(secrets.token_hex())).select(np.arange(len(bags)))
+
+
 def subset(bags: Bags, indices: Any) -> Bags:
     """Some of the bags, still sharing whatever those share."""
     return bags[np.asarray(indices)] if isinstance(bags, SharedBags) else take(bags, indices)
@@ -149,5 +157,6 @@ def distances_between(a: Bags, b: Bags, kind: str = "average") -> Floats:
         and a.space.keeps_matrix
     ):
         return bag_distances(a, b, kind)
-    matrix = a.stopwatch.fetch(lambda: a.space.matrix(kind), a.share_of_work(b, kind))
+    key = distances_key(a.space.key, kind)
+    matrix = a.stopwatch.fetch(key, lambda: a.space.matrix(kind), a.share_of_work(b, kind))
     return matrix.take(a.indices, axis=0).take(b.indices, axis=1)

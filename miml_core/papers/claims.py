@@ -39,12 +39,12 @@ def _checks(lab: Lab) -> list[tuple[str, str]]:
     summary = summarize_sweep(rows)
 
     def grid(column: str) -> np.ndarray:
-        return summary[column].to_numpy().reshape(len(sweep.r), len(sweep.c))
+        return summary[column].to_numpy().reshape(*map(len, sweep.grid.values()))
 
     # (measures, r, c), lower being better throughout.
     loss = np.array([grid(m) * (-1 if MEASURES[m].higher_is_better else 1) for m in PAPER_MEASURES])
     deviation = np.array([grid(f"{measure}_deviation") for measure in PAPER_MEASURES])
-    middle = sweep.c.index(10)
+    middle = sweep.grid["c"].index(10)
     early, late = loss[..., 0] - loss[..., middle], loss[..., middle] - loss[..., -1]
     small, large = loss[:, :2], loss[:, 2:]
 

@@ -52,7 +52,7 @@ class Lab:
         return self._plans[run]
 
     def sweep(self, run: Run) -> Sweep:
-        return Sweep.plan(self.plan(run)[0].experiment, algorithm=run.algorithm)
+        return Sweep.plan(self.plan(run)[0].experiment, run.algorithm)
 
     def is_pending(self, run: Run) -> bool:
         """Whether it has folds left that can be computed."""

@@ -1,6 +1,7 @@
 from .commands import command_flags as command_flags
 from .commands import compare_command as compare_command
 from .commands import sweep_command as sweep_command
+from .latex import latex_table as latex_table
 from .numbers import as_printed as as_printed
 from .numbers import duration as duration
 from .numbers import fixed as fixed
@@ -8,7 +9,7 @@ from .numbers import rounded_to_add_up as rounded_to_add_up
 from .numbers import weighted_sum as weighted_sum
 from .shells import shell_lines as shell_lines
 from .tables import BEST_MARK as BEST_MARK
-from .tables import latex_table as latex_table
+from .tables import choices_table as choices_table
 from .tables import quality_table as quality_table
 from .tables import significance_table as significance_table
 from .tables import time_table as time_table
@@ -17,6 +18,8 @@ from .words import describe_experiment as describe_experiment
 from .words import describe_folds as describe_folds
 from .words import describe_parameters as describe_parameters
 from .words import describe_protocol as describe_protocol
+from .words import describe_setting as describe_setting
 from .words import in_a_row as in_a_row
+from .words import nested_note as nested_note
 from .words import prior_note as prior_note
 from .words import unranked_note as unranked_note

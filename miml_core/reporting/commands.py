@@ -1,12 +1,12 @@
 """The `miml` command that repeats a run."""
 
 import csv
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from io import StringIO
 
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment
-from miml_core.evaluation.sweeps import Sweep
+from miml_core.evaluation.sweeps import Sweep, unswept
 from miml_core.io.options import ReadOptions
 
 
@@ -23,9 +23,7 @@ def command_flags(options: ReadOptions) -> list[str]:
     return flags
 
 
-def _protocol_flags(
-    experiment: Experiment, entries: Sequence[Entry], skipped: Collection[str] = ()
-) -> list[str]:
+def _protocol_flags(experiment: Experiment, entries: Sequence[Entry]) -> list[str]:
     """All settings, and the parameters that differ from the command's own defaults."""
     flags = {f"--{name}": str(value) for name, value in vars(experiment.settings).items()}
     as_command = experiment.changed(fit_to_size=False)
@@ -34,7 +32,7 @@ def _protocol_flags(
         for entry in entries
         for owner, values in entry.values.items()
         for name, value in values.items()
-        if name not in skipped and value != as_command.values(owner)[name]
+        if value != as_command.values(owner)[name]
     }
     return [
         word for pair in [*flags.items(), *(("--set", a) for a in assignments)] for word in pair
@@ -50,6 +48,10 @@ def compare_command(
 
 
 def sweep_command(data: Sequence[str], sweep: Sweep) -> list[str]:
-    grid = ["--r", ",".join(map(str, sweep.r)), "--c", ",".join(map(str, sweep.c))]
-    protocol = _protocol_flags(sweep.experiment, [sweep.entry], NEIGHBOR_COUNTS)
+    values = {name: ",".join(map(str, own)) for name, own in sweep.grid.items()}
+    if tuple(values) == NEIGHBOR_COUNTS:
+        grid = ["--r", values["r"], "--c", values["c"]]
+    else:
+        grid = [word for name, own in values.items() for word in ("--grid", f"{name}={own}")]
+    protocol = _protocol_flags(sweep.experiment, [unswept(sweep)])
     return ["miml", "sweep", *data, "--algorithm", sweep.entry.name, *grid, *protocol]

@@ -1,18 +1,20 @@
 """A comparison's rows as the papers' tables."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from miml_core.evaluation.comparison import Outcome
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.sweeps import swept_in
 from miml_core.models.registry import title_of
-from miml_core.reporting.latex import latex_text
-from miml_core.reporting.numbers import fixed, p_value, plus_minus
-from miml_core.reporting.words import describe_parameters, describe_protocol
+from miml_core.reporting.numbers import MISSING, fixed, p_value, plus_minus
+from miml_core.reporting.words import describe_parameters, describe_protocol, describe_setting
 
 BEST_MARK = "★"
 
@@ -50,34 +52,6 @@ def time_table(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def latex_table(table: pd.DataFrame, caption: str) -> str:
-    """A `quality_table` for the booktabs package, the best in bold."""
-    symbols = {"±": r"$\pm$", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "–": "--"}
-
-    def cell(text: str) -> str:
-        plain = text.removesuffix(f" {BEST_MARK}")
-        written = " ".join(symbols.get(word) or latex_text(word) for word in plain.split())
-        return written if plain == text else rf"\textbf{{{written}}}"
-
-    head, *body = (" & ".join(map(cell, row)) + r" \\" for row in [table.columns, *table.values])
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{latex_text(caption)}}}",
-            rf"\begin{{tabular}}{{l{'c' * (table.shape[1] - 1)}}}",
-            r"\toprule",
-            head,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-            "",
-        ]
-    )
-
-
 def significance_table(tests: pd.DataFrame) -> pd.DataFrame:
     signed = partial(fixed, signed=True)
     columns: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -98,14 +72,27 @@ def with_origin(
     rows: pd.DataFrame,
     experiment: Experiment,
     entries: Sequence[Entry],
-    swept: Collection[str] = (),
 ) -> pd.DataFrame:
     """Rows of folds for export, with columns that say what they are of and if all are there."""
     finished = rows.groupby("algorithm")["fold"].transform("nunique")
-    parameters = {entry.name: describe_parameters([entry], swept) for entry in entries}
+    parameters = {entry.name: describe_parameters([entry]) for entry in entries}
     return rows.assign(
         folds_finished=[f"{count} of {len(experiment.splits)}" for count in finished],
         dataset=experiment.data.name,
         protocol=describe_protocol(experiment),
         parameters=rows["algorithm"].map(parameters),
     )
+
+
+def choices_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:
+    """What tuning picked: one row per fold, and one column per algorithm that was tuned."""
+    picks: dict[str, dict[int, str]] = defaultdict(dict)
+    for outcome in outcomes:
+        if outcome.chosen:
+            picks[title_of(outcome.entry.name)][outcome.fold + 1] = describe_setting(outcome.chosen)
+    return pd.DataFrame(picks).sort_index().fillna(MISSING).reset_index(names="Fold")
+
+
+def sweep_table(summary: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
+    table = summary[swept_in(summary)].astype(str)
+    return table.assign(**{MEASURES[name].heading: summary[name].map(fixed) for name in measures})

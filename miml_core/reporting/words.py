@@ -1,16 +1,20 @@
 """What a result is of, and what to make of it, in words."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import HOLDOUT_SHARE
 from miml_core.evaluation.measures import MEASURES
-from miml_core.models.registry import estimator_class, title_of
+from miml_core.models.registry import owner_title, title_of
+from miml_core.reporting.numbers import plus_minus
 
 if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
+    from miml_core.evaluation.comparison import Outcome
     from miml_core.evaluation.entries import Entry
 
 
@@ -33,13 +37,13 @@ def describe_experiment(experiment: Experiment) -> str:
     return f"{experiment.data.name}: {describe_protocol(experiment)}"
 
 
-def describe_parameters(entries: Sequence["Entry"], skipped: Collection[str] = ()) -> str:
+def describe_parameters(entries: Sequence["Entry"]) -> str:
     """Switches that are off go unmentioned."""
     sentences = {}
     for owner, values in (pair for entry in entries for pair in entry.values.items()):
-        told = {name: v for name, v in values.items() if v is not False and name not in skipped}
+        told = {name: v for name, v in values.items() if v is not False}
         if settings := ", ".join(f"{name.replace('_', ' ')} = {v}" for name, v in told.items()):
-            sentences[owner] = f"{estimator_class(owner).title}: {settings}."
+            sentences[owner] = f"{owner_title(owner)}: {settings}."
     return " ".join(sentences.values())
 
 
@@ -61,4 +65,18 @@ def unranked_note(count: int) -> str:
     return (
         "Test bags with no label or every label, left out of one-error, coverage, ranking loss and "
         f"average precision: {count:,}."
+    )
+
+
+def describe_setting(setting: Mapping[str, Any], names: Iterable[str] | None = None) -> str:
+    return ", ".join(f"{name} = {setting[name]}" for name in names or setting)
+
+
+def nested_note(outcomes: Sequence["Outcome"], measure: str) -> str:
+    values = pd.Series([outcome.measures[measure] for outcome in outcomes])
+    picks = Counter(describe_setting(outcome.chosen) for outcome in outcomes)
+    commonest, count = picks.most_common(1)[0]
+    return (
+        f"Nested estimate: {plus_minus(values.mean(), values.std())}, with the setting picked "
+        f"inside each training fold. Picked most: {commonest}, in {count} of {len(outcomes)}."
     )

@@ -94,19 +94,14 @@ def tabs(key: str, options: Mapping[str, str]) -> str:
 def several(
     label: str, key: str, options: Mapping[str, str], default: Sequence[str], **look: Any
 ) -> list[str]:
-    typed = state.text(key, ",".join(default)).split(",")
-    # In an address typed by hand, a plus sign arrives as a space.
-    typed = [option.strip().lower().replace(" ", "+") for option in typed if option.strip()]
+    typed = [
+        one.strip().lower() for one in state.text(key, ",".join(default)).split(",") if one.strip()
+    ]
     value = [option for option in dict.fromkeys(typed) if option in options]
     if unknown := [option for option in typed if option not in options]:
         st.warning(plain(f"Not among the choices: {', '.join(unknown)}."))
-    st.multiselect(
-        label,
-        list(options),
-        format_func=options.__getitem__,
-        **bound(key, value, argument="default"),
-        **look,
-    )
+    binding = bound(key, value, argument="default")
+    st.multiselect(label, list(options), format_func=options.__getitem__, **binding, **look)
     return value
 
 

@@ -9,9 +9,8 @@ import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from miml_core.datasets import Dataset
 from miml_core.io import spreadsheet_csv
-from miml_core.reporting import shell_lines
+from miml_core.reporting import latex_table, shell_lines
 from pages.ui.addresses import ICONS, script
 from pages.ui.text import plain
 
@@ -83,18 +82,44 @@ def chart(
     selection: dict[str, Any] = (
         {"on_select": clicked, "selection_mode": "points"} if on_click else {}
     )
+    image = {"format": "svg", "filename": file_name(f"{key}.svg").removesuffix(".svg")}
+    config = _CHART_CONFIG | {"toImageButtonOptions": image}
     # The frame outlasts its charts, which is what shell.js needs to change them without a blink.
     with st.container(key=f"chart-{key}", height=figure.layout.height, border=False):
-        st.plotly_chart(figure, key=widget_key, alt=alt, config=_CHART_CONFIG, **selection)
+        st.plotly_chart(figure, key=widget_key, alt=alt, config=config, **selection)
 
 
-def table(frame: pd.DataFrame, alt: str, **options: Any) -> None:
+def table(frame: pd.DataFrame, alt: str, *, exports: bool = True, **options: Any) -> None:
     """Cells are shown as plain text, so they may be users' own."""
     defaults: dict[str, Any] = {
         "hide_index": True,
         "height": "content" if len(frame) <= 24 else 420,
     }
-    st.dataframe(frame, alt=alt, placeholder="", **(defaults | options))
+    with st.container(gap=None):
+        st.dataframe(frame, alt=alt, placeholder="", **(defaults | options))
+        if exports:
+            table_exports(frame if options.get("hide_index", True) else frame.reset_index(), alt)
+
+
+def table_exports(frame: pd.DataFrame, title: str) -> None:
+    caption = f"{title}. {st.session_state['_origin'][1]}."
+    forms = {
+        "CSV": ("csv", "text/csv", lambda: spreadsheet_csv(frame)),
+        "LaTeX": ("tex", "text/plain", lambda: latex_table(frame, caption)),
+    }
+    with st.container(horizontal=True, horizontal_alignment="right", key=f"exports-{title}"):
+        for label, (suffix, mime, make) in forms.items():
+            name = file_name(f"{title[:40].lower()}.{suffix}")
+            st.download_button(
+                f":small[{label}]",
+                make,
+                name,
+                mime,
+                f"{label}-{title}",
+                on_click="ignore",
+                type="tertiary",
+                icon=":material/download:",
+            )
 
 
 def link(page: str, label: str, choices: dict[str, str] | None = None) -> None:
@@ -109,9 +134,14 @@ def commands(words: Sequence[Sequence[str]]) -> None:
         st.code(lines, "bash", wrap_lines=True)
 
 
-def file_name(data: Dataset, ending: str) -> str:
-    """For a download, so that it says which set it is of."""
-    return (re.sub(r"\W+", "-", data.name.replace(",", "")).strip("-")[:120] or "data") + ending
+def set_origin(name: str, description: str) -> None:
+    """What the page's figures are of. Every download carries it in its name or its caption."""
+    st.session_state["_origin"] = name, description
+
+
+def file_name(ending: str) -> str:
+    stem, _, suffix = f"{st.session_state['_origin'][0][:100]} {ending}".rpartition(".")
+    return re.sub(r"\W+", "-", stem.replace(",", "")).strip("-") + f".{suffix}"
 
 
 def csv_button(label: str, make: Callable[[], pd.DataFrame], name: str) -> None:

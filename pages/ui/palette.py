@@ -4,9 +4,10 @@ from miml_core.models import ALGORITHMS, owners_in
 
 COLORS = (
     *("#2b8cce", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8f8f8f", "#8b6fd1"),
-    *("#999933", "#cc6677", "#44aa99", "#aa4499"),
+    *("#999933", "#cc6677", "#44aa99", "#aa4499", "#a6761d", "#3f5fbf"),
 )
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star")
+_SUFFIX_SYMBOLS = {"metric": "diamond", "tuned": "square", "calibrated": "triangle-up"}
 EUCLIDEAN, LEARNED = "#8f8f8f", "#009e73"
 ACCENT = "#d55e00"
 FAINT = "rgba(140,140,140,0.35)"
@@ -21,12 +22,11 @@ def symbol(index: int) -> str:
 
 
 def algorithm_marker(name: str) -> dict[str, str]:
-    """The learned metric keeps its algorithm's color, and changes the shape."""
+    """A suffix keeps its algorithm's color and changes the shape, as does running out of colors."""
     base, *suffixes = owners_in(name)
-    return {
-        "color": color(list(ALGORITHMS).index(base)),
-        "symbol": "diamond" if "metric" in suffixes else "circle",
-    }
+    place = list(ALGORITHMS).index(base)
+    shape = _SUFFIX_SYMBOLS[suffixes[-1]] if suffixes else "circle"
+    return {"color": color(place), "symbol": shape + "-open" * (place >= len(COLORS))}
 
 
 def translucent(hex_color: str, opacity: float) -> str:

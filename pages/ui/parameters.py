@@ -1,7 +1,6 @@
 """Controls for the parameters that estimators declare. All pages share their values."""
 
-from collections.abc import Collection, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -9,6 +8,7 @@ import streamlit as st
 from miml_core._runtime import MIMLError
 from miml_core.evaluation import NEIGHBOR_COUNTS, Experiment, Overrides
 from miml_core.models import (
+    ALGORITHMS,
     NEIGHBOR_ALGORITHMS,
     OneOf,
     Parameter,
@@ -19,6 +19,7 @@ from miml_core.models import (
     title_of,
 )
 from pages.ui import controls, display, sidebar, state
+from pages.ui.text import plain
 
 MOST_R, MOST_C = 30, 40
 
@@ -51,7 +52,7 @@ def overrides(*owners: str) -> Overrides:
 def check_address(*owners: str) -> None:
     """Call before drawing controls, to say what in the address is being ignored."""
     keys = [key for owner in owners for key, _, value in _typed(owner) if value is None]
-    if state.text("algorithm", chosen_classifier()) != chosen_classifier():
+    if state.text("algorithm", NEIGHBOR_ALGORITHMS[0]) not in ALGORITHMS:
         keys.append("algorithm")
     sidebar.drop_misspelled(list(dict.fromkeys(keys)))
 
@@ -79,16 +80,22 @@ def control(key: str, parameter: Parameter, value: Any) -> None:
         low, high = min(value, parameter.low), max(value, parameter.high)
         st.number_input(title, low, high, help=about, **controls.bound(key, value))
     else:
-        store = partial(_store_if_valid, key, parameter)
-        st.text_input(title, str(value), help=about, **controls.showing(key, str(value), store))
+        text_box(title, key, [value], lambda typed: [parameter.parse(typed)], about)
 
 
-def _store_if_valid(key: str, parameter: Parameter, typed: str) -> None:
-    """An empty box goes back to the default."""
-    try:
-        state.put({key: parameter.parse(typed) if typed.strip() else None})
-    except MIMLError as error:
-        display.announce(f"{error} It is unchanged.", is_fault=True)
+def text_box(
+    title: str, key: str, values: Sequence[Any], parse: Callable[[str], Sequence[Any]], about: str
+) -> None:
+    """What `parse` refuses is said and not stored. An empty box goes back to the default."""
+
+    def store(typed: str) -> None:
+        try:
+            state.put({key: ",".join(map(str, parse(typed))) if typed.strip() else None})
+        except MIMLError as error:
+            display.announce(f"{error} It is unchanged.", is_fault=True)
+
+    text = ", ".join(map(str, values))
+    st.text_input(title, text, help=plain(about), **controls.showing(key, text, store))
 
 
 def chosen_classifier() -> str:
@@ -114,3 +121,9 @@ def neighbor_slider(experiment: Experiment, algorithm: str, name: str) -> None:
 def fold_choice(experiment: Experiment) -> int:
     folds = {fold + 1: f"Fold {fold + 1}" for fold in range(len(experiment.splits))}
     return controls.select("Test on", "fold", folds, resets=["page"], disabled=len(folds) == 1) - 1
+
+
+def storing(owner: str, name: str, value: Any) -> dict[str, Any]:
+    """The changes to the address that set a parameter for all pages."""
+    key = _keys(owner, name)[0]
+    return dict.fromkeys(own_keys(name) if key == name else ()) | {key: value}

@@ -43,10 +43,28 @@ function completeAddressesInPlace() {
   }
 }
 
+// A chart's download button would save it in the theme's colors, on no background.
+function downloadChartsOnWhite() {
+  const ink = "#1b2530"
+  const axis = { gridcolor: "#e3e7eb", linecolor: ink, ticks: "", automargin: true }
+  const template = { layout: { font: { color: ink, family: "sans-serif" }, xaxis: axis, yaxis: axis } }
+  const save = event => {
+    const plot = event.target.closest(".modebar-btn[data-title^=Download]")?.closest(".js-plotly-plot")
+    if (!plot) return
+    event.stopPropagation()
+    const { width, height } = plot._fullLayout
+    const layout = { ...plot.layout, template, paper_bgcolor: "white", plot_bgcolor: "white" }
+    const { filename } = plot._context.toImageButtonOptions
+    window.Plotly.downloadImage({ data: plot.data, layout }, { format: "svg", filename, width, height })
+  }
+  document.addEventListener("click", save, { capture: true })
+}
+
 export default function ({ data: { arrivals } }) {
   if (window.mimlArrivals === undefined) {
     keepChartsInView()
     completeAddressesInPlace()
+    downloadChartsOnWhite()
   } else if (arrivals > window.mimlArrivals) {
     document.querySelector("[data-testid=stMain]")?.scrollTo({ top: 0 })
   }

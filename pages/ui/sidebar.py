@@ -8,7 +8,7 @@ import streamlit as st
 from miml_core._runtime import Workspace, key_of
 from miml_core.datasets import DISTANCES, SCALINGS, Dataset
 from miml_core.evaluation import LARGEST_SEED, Experiment, Settings, default_folds, folds_for_size
-from miml_core.reporting import describe_folds
+from miml_core.reporting import describe_experiment, describe_folds
 from pages.ui import controls, display, sets, state
 
 _FOLD_COUNTS = (2, 3, 5, 10)
@@ -48,6 +48,8 @@ def draw() -> None:
         if selection.found.data is not None:
             selection = _with_protocol(selection, selection.found.data)
     st.session_state["_selection"] = selection
+    title = name if selection.data is None else selection.data.name
+    display.set_origin(title, title)
     if selection.settings:
         used = vars(selection.settings).items()
         drop_misspelled([key for key, value in used if state.text(key, str(value)) != str(value)])
@@ -120,7 +122,9 @@ def dataset() -> Dataset:
 
 def experiment() -> Experiment:
     data, settings = dataset(), vars(_selection().settings)
-    return Experiment(data, **settings, workspace=workspace(), fit_to_size=True)
+    made = Experiment(data, **settings, workspace=workspace(), fit_to_size=True)
+    display.set_origin(data.name, describe_experiment(made))
+    return made
 
 
 def command_words() -> tuple[str, ...]:

@@ -69,3 +69,8 @@ def correct(changes: Mapping[str, Any]) -> None:
 def switch_dataset(name: str) -> None:
     """A new set starts from its own presets."""
     put({key: None for key in _choices() if key not in _KEPT_FOR_ANY_SET} | {"dataset": name})
+
+
+def with_changes(changes: Mapping[str, str]) -> dict[str, str]:
+    """The whole state, for a link to a page that is to open with some of it changed."""
+    return {**_choices(), **changes}

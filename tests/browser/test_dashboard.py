@@ -32,7 +32,7 @@ HOSTILE = ["![x](y)", "<b>bold</b>", "=1+1"]
             lambda page: page.get_by_role("slider", name="Bag").press("Home"),
         ),
         ("data", ".st-key-gallery-cards", lambda page: choose(page, "Label", "forest")),
-        ("sweep", ".st-key-chart-curves", lambda page: page.get_by_text("Citation-kNN").click()),
+        ("sweep", ".st-key-chart-curves", lambda page: choose(page, "Algorithm", "Citation-kNN")),
         ("compare", ".st-key-chart-folds", lambda page: choose(page, "Measure", "Coverage ↓")),
         (
             "neighbors",

@@ -62,7 +62,7 @@ def test_sweep(open_page, real_server, downloaded, name):
         f"{real_server.url}/sweep?dataset={name}&r_range=2,4&c_range=0,4&learned=true&folds=3"
     )
     for title, (algorithm, _) in CLASSIFIERS.items():
-        click(page, title)
+        choose(page, "Algorithm", title)
         for side, suffix in (("Euclidean", ""), ("Learned", "+metric")):
             rows = sweep(downloaded(name), [2, 4], [0, 2, 4], algorithm=algorithm + suffix, folds=3)
             cells = rows.groupby(["r", "c"]).mean()

@@ -8,9 +8,8 @@ from typing import Annotated
 import pandas as pd
 import pytest
 
-from miml_core import compare, read_dataset, write_dataset
+from miml_core import MIMLSVM, Tuned, compare, read_dataset, write_dataset
 from miml_core._runtime import workspace
-from miml_core.cli import main
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
@@ -18,26 +17,10 @@ from miml_core.models import registry
 from miml_core.models.label_prior import LabelPrior
 from miml_core.models.parameters import Positive
 from miml_core.reporting.commands import compare_command
+from miml_core.reporting.numbers import fixed
 from tests.brute_force import learnable
 
 DATA = learnable()
-
-
-@pytest.fixture
-def miml(capsys):
-    def run(*words):
-        try:
-            status = main([str(word) for word in words])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def file(tmp_path):
-    return write_dataset(DATA, tmp_path / "my set.miml")[0]
 
 
 def results(csv):
@@ -151,7 +134,10 @@ def test_reading_options_and_notices(miml, tmp_path):
         ("fetch nothing", "Unknown data set 'nothing'"),
         ("sweep outfits --r two", "not a list like 2,4,6"),
         ("sweep outfits --r 950", "r = 950 needs at least 951 training bags"),
-        ("sweep outfits --algorithm mimlsvm", "MIMLSVM has no r and c"),
+        ("sweep outfits --algorithm mimlsvm --r 2", "Unknown parameter 'r'"),
+        ("sweep outfits --grid r", "not like C=1,10"),
+        ("sweep outfits --grid metric.n_centers=1,2", "Is +metric missing?"),
+        ("compare outfits --algorithms nowhere.py:Mine", "There is no file nowhere.py"),
         ("compare outfits --algorithms svm", "Unknown algorithm 'svm'"),
         ("compare outfits --r 950", "r = 950 needs at least"),
         ("compare outfits --algorithms miml-knn+metric+metric", "Unknown algorithm"),
@@ -201,3 +187,17 @@ def test_a_dask_cluster_gives_the_same_numbers(file):
         remote = run("--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 0
     pd.testing.assert_frame_equal(remote, run(), check_exact=True)
+
+
+def test_sweep_takes_any_grid_and_gives_the_nested_estimate(miml, file):
+    words = "sweep", file, "--algorithm", "mimlsvm", "--grid", "C=10,1", "--grid", "gamma=0.1,scale"
+    rows = pd.read_csv(io.StringIO(miml(*words, "--folds", 2, "--csv")[1]))
+    assert rows[["C", "gamma", "fold"]][:3].values.tolist() == [
+        [1, "scale", 1],
+        [1, "scale", 2],
+        [1, "0.1", 1],
+    ]
+    out = miml(*words, "--folds", 2, "--nested")[1]
+    grid = {"C": [1.0, 10.0], "gamma": ["scale", 0.1]}
+    nested = compare(DATA, [Tuned(MIMLSVM(), grid)], folds=2)["average_precision"].mean()
+    assert "picked on the test folds" in out and f"Nested estimate: {fixed(nested)} ±" in out

@@ -28,7 +28,8 @@ from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.significance import paired_bootstrap, paired_t_test, significance_tests
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
-from miml_core.reporting.tables import latex_table, quality_table
+from miml_core.reporting.latex import latex_table
+from miml_core.reporting.tables import quality_table
 from tests.brute_force import learnable
 
 DATA = learnable()

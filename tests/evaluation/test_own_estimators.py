@@ -16,7 +16,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from miml_core import (
-    MIMLSVM,
     BagScaler,
     CitationKNN,
     Dataset,
@@ -156,8 +155,6 @@ def test_a_sweep_takes_a_pipeline_and_a_subclass_with_its_own_ways():
     for estimator in (make_pipeline(BagScaler("minmax"), CitationKNN(4, 2)), Contrary(4, 2)):
         swept = sweep(DATA, [4, 6], [2], algorithm=estimator, folds=2).query("r == 4")
         np.testing.assert_allclose(swept[QUALITY], compare(DATA, [estimator], folds=2)[QUALITY])
-    with pytest.raises(MIMLError, match="no r and c"):
-        sweep(DATA, algorithm=MIMLSVM())
 
 
 def test_fifteen_easy_bags_are_solved_with_the_defaults():

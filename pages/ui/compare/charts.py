@@ -5,7 +5,7 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from miml_core.evaluation import MEASURES
-from miml_core.models import owners_in, title_of
+from miml_core.models import title_of
 from pages.ui import palette
 from pages.ui.figures import Spec, axis, bars, figure, log_axis, points, rows_axis, rows_height
 
@@ -70,7 +70,7 @@ def by_label(reports: dict[str, pd.DataFrame], measure: str) -> Figure:
     for name, report in reports.items():
         marker = {
             "color": palette.algorithm_marker(name)["color"],
-            "pattern": {"shape": "/" if "metric" in owners_in(name) else "", "solidity": 0.45},
+            "pattern": {"shape": "/" if len(traces) else "", "solidity": 0.45},
         }
         traces.append(bars(report[measure], title_of(name), marker=marker))
     labels = next(iter(reports.values()))["label"].tolist()

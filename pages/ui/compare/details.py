@@ -16,9 +16,9 @@ from miml_core.evaluation import (
     significance_tests,
 )
 from miml_core.models import REFERENCE, title_of
-from miml_core.reporting import significance_table, time_table
+from miml_core.reporting import choices_table, significance_table, time_table
 from pages.ui import controls, display
-from pages.ui.compare import charts
+from pages.ui.compare import charts, one_label
 
 _MOST_LABELS = 25
 _VIEWS = {"folds": "Folds and significance", "time": "Time", "labels": "By label"}
@@ -27,13 +27,19 @@ _VIEWS = {"folds": "Folds and significance", "time": "Time", "labels": "By label
 def show(experiment: Experiment, outcomes: Sequence[Outcome]) -> None:
     rows = pd.DataFrame([outcome.row() for outcome in outcomes])
     names = {name: title_of(name) for name in rows["algorithm"].unique()}
+    is_tuned = any(outcome.chosen for outcome in outcomes)
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        view = controls.tabs("compare_view", _VIEWS)
+        view = controls.tabs("compare_view", _VIEWS | ({"tuning": "Tuning"} if is_tuned else {}))
+    if view == "tuning":
+        display.table(choices_table(outcomes), "The setting that each fold picked")
+        st.caption("Each fold picked its setting by cross-validating on its own training bags.")
+        return
     if view == "labels":
         with bar:
             pair = _pair(names)
         _by_label(experiment.data, outcomes, pair)
+        one_label.show(experiment.data, outcomes, pair)
         return
     with bar:
         titles = {name: measure.heading for name, measure in MEASURES.items()}

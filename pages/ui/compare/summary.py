@@ -44,7 +44,7 @@ def show(
     measures = tuple(MEASURES) if controls.flag("more") else PAPER_MEASURES
     rows = outcome_rows(outcomes, entries)
     table = quality_table(rows, measures, n_folds)
-    display.table(table, "Quality")
+    display.table(table, "Quality", exports=False)
 
     spread = "Mean ± deviation over the folds." if n_folds > 1 else "One split."
     notes = [f"{spread} {BEST_MARK} marks the best; ↑ higher is better, ↓ lower."]
@@ -52,6 +52,8 @@ def show(
     notes.append(describe_parameters(entries))
     if unranked := rows.drop_duplicates("fold")["unranked_bags"].sum():
         notes.append(unranked_note(unranked))
+    if any("tuned" in entry.values for entry in entries):
+        notes.append("Tuned rows start from these values; Tuning below shows what they picked.")
     if any("mimlboost" in entry.values for entry in entries):
         notes.append("MIMLBoost here boosts a least-squares SVM, not the original's full SVM.")
     with st.container(key="against-the-prior"):
@@ -65,9 +67,20 @@ def show(
         caption += f" Without a result: {in_a_row(absent)}."
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.toggle("More measures", "more")
-        name = display.file_name(experiment.data, "-comparison")
-        display.csv_button("CSV", lambda: with_origin(rows, experiment, entries), f"{name}.csv")
-        display.download("LaTeX", lambda: latex_table(table, caption), f"{name}.tex", "text/plain")
+        display.csv_button(
+            "CSV",
+            lambda: with_origin(rows, experiment, entries),
+            display.file_name("comparison.csv"),
+        )
+        display.download(
+            "LaTeX",
+            lambda: latex_table(table, caption),
+            display.file_name("comparison.tex"),
+            "text/plain",
+        )
+        display.csv_button(
+            "The folds", lambda: fold_table(experiment), display.file_name("folds.csv")
+        )
         with st.popover("Command", icon=":material/terminal:"):
             display.commands([command])
     return complete

@@ -76,5 +76,5 @@ def _export(data: Dataset) -> None:
     key = controls.select("Format", "format", {key: form.title for key, form in FORMATS.items()})
     st.markdown(f"**{plain(data.name)}**")
     st.markdown(plain(export_contents(data, key)))
-    make, name = partial(export_bytes, data, key), display.file_name(data, FORMATS[key].suffix)
+    make, name = partial(export_bytes, data, key), display.file_name(FORMATS[key].suffix)
     display.download("Download", make, name, "application/octet-stream")

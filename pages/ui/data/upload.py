@@ -83,6 +83,7 @@ def show() -> None:
     options = ReadOptions(**corrections)
     reading: Reading = gate.result("upload", upload.request(options), can_sample=False)
 
+    display.set_origin("upload", ", ".join(names[:_MOST_NAMES]))
     if reading.error:
         st.error(_for_this_page(reading.error, reading.choices), icon=":material/error:")
     for notice in reading.notices:
@@ -100,7 +101,7 @@ def show() -> None:
         st.button("Undo my corrections", on_click=corrections.clear)
     if reading.preview is not None:
         display.section("First rows")
-        display.table(reading.preview, "The start of the uploaded file")
+        display.table(reading.preview, "The start of the uploaded file", exports=False)
 
 
 def _for_this_page(message: str, choices: Sequence[Choice]) -> str:

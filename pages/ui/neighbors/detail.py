@@ -153,3 +153,6 @@ def _to_answer(view: SideBySide, bag: int, side: str, found: Explanation) -> Non
         f"From neighbors to answer: {side}", f"{rule} Above 0, the label is predicted.{cut}"
     )
     markup.show(answer_table(found, data.labels[bag], data.label_names), "answer")
+    every_label = {"label": data.label_names, "count": found.counts, "score": found.scores}
+    every_label |= {"predicted": found.predicted, "true": data.labels[bag]}
+    display.table_exports(pd.DataFrame(every_label), f"Bag {data.bag_ids[bag]}, {side} distance")

@@ -84,7 +84,7 @@ def table_button(label: str, view: SideBySide, bags: Any) -> None:
             parameters=describe_parameters([view.entries[side] for side in view.sides]),
         )
 
-    display.csv_button(label, table, display.file_name(view.data, "-neighbors.csv"))
+    display.csv_button(label, table, display.file_name("neighbors.csv"))
 
 
 def _choose(view: SideBySide) -> tuple[str, Indices, slice]:

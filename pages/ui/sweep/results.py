@@ -1,6 +1,6 @@
 """A sweep's curves as its folds finish, and its heat map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,17 +9,21 @@ import streamlit as st
 from miml_core._runtime import Job, Request
 from miml_core.evaluation import (
     MEASURES,
+    Comparison,
     Experiment,
     Sweep,
     best_cell,
+    owner_of,
     summarize_sweep,
     sweep_seconds,
 )
 from miml_core.explain import EUCLIDEAN, LEARNED
-from miml_core.models import owners_in, title_of
-from miml_core.reporting import fixed, unranked_note
-from pages.ui import controls, display, parameters, state, work
+from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, owners_in, title_of
+from miml_core.reporting import describe_setting, fixed, nested_note, unranked_note
+from pages.ui import controls, display, gate, parameters, state, work
+from pages.ui.comparing import comparison_request, show_failures
 from pages.ui.sweep import charts
+from pages.ui.text import plain
 
 Rows = dict[str, pd.DataFrame]
 """The finished folds of the plain sweep and of the overlay, by algorithm."""
@@ -60,46 +64,70 @@ def folds_in_words(experiment: Experiment, rows: Rows) -> str:
     return f"So far, the mean of {' and '.join(parts)}."
 
 
-def curves(rows: Rows, bands: bool) -> None:
+def curves(rows: Rows, titles: Mapping[str, str], bands: bool) -> None:
     summaries = {_side(name) == LEARNED: summarize_sweep(own) for name, own in rows.items()}
-    display.chart(charts.six_panels(summaries, bands), "curves", "Quality and time against c")
+    display.chart(
+        charts.six_panels(summaries, titles, bands), "curves", "Quality and time over the grid"
+    )
     first = next(iter(rows.values()))
     unranked = first.drop_duplicates("fold")["unranked_bags"].sum()
     st.caption(
-        "Time is measured at each r and c, as the median over folds: counting the neighbors' "
-        "labels, fitting and scoring. It leaves out what all settings share, such as the "
+        "Time is that of fitting and scoring at each setting, as the median over folds. It leaves "
+        "out what settings share, such as the "
         f"distances ({first['shared_seconds'].median():.2f} s for a fold on its own). "
         + (unranked_note(unranked) if unranked else "")
     )
 
 
-def heat_map(experiment: Experiment, algorithm: str, rows: Rows) -> None:
+def heat_map(sweeps: Sequence[Sweep], rows: Rows, titles: Mapping[str, str]) -> None:
     display.section("Pick a setting")
-    names = list(rows)
+    drawn = [sweep for sweep in sweeps if sweep.entry.name in rows]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        titles = {name: measure.axis_title for name, measure in MEASURES.items()}
-        measure = controls.select("Measure", "measure", titles, "average_precision", width=320)
-        sides = dict(enumerate(map(_side, names)))
-        shown = rows[names[controls.segments("Distance", "heat", sides) if len(rows) > 1 else 0]]
-    summary, values = summarize_sweep(shown), parameters.chosen(experiment, algorithm)
+        measures = {name: measure.axis_title for name, measure in MEASURES.items()}
+        measure = controls.select("Measure", "measure", measures, "average_precision", width=320)
+        sides = {number: _side(sweep.entry.name) for number, sweep in enumerate(drawn)}
+        sweep = drawn[controls.segments("Distance", "heat", sides) if len(drawn) > 1 else 0]
+    experiment, shown = sweep.experiment, rows[sweep.entry.name]
+    owners = {name: owner_of(name, sweep.entry.name) for name in sweep.grid}
+    chosen = {swept: parameters.chosen(experiment, o)[name] for swept, (o, name) in owners.items()}
 
     def choose(cell: list[Any]) -> None:
-        stale = dict.fromkeys(parameters.own_keys("r") + parameters.own_keys("c"))
-        state.put({"r": int(cell[0]), "c": int(cell[1])} | stale)
+        for swept, value in sweep.cells[cell[0]].items():
+            state.put(parameters.storing(*owners[swept], value))
 
-    figure = charts.heat_map(summary, measure, (values["r"], values["c"]))
-    display.chart(figure, "heat-map", "The measure at each r and c", choose)
-    if (best := best_cell(summary, measure)) is not None:
-        is_whole = shown["fold"].nunique() == len(experiment.splits)
-        st.caption(
-            f"Best{'' if is_whole else ' so far'}: {fixed(best[measure])} at r = {best['r']:.0f}, "
-            f"c = {best['c']:.0f}. That figure is optimistic, because the setting was picked on "
-            "these same folds."
-        )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        chosen = f"**r = {values['r']}, c = {values['c']}**"
+    summary = summarize_sweep(shown)
+    figure = charts.heat_map(summary, titles, measure, chosen)
+    display.chart(figure, "heat-map", "The measure at each setting", choose)
+    if best := best_cell(summary, measure):
+        so_far = " so far" * (shown["fold"].nunique() < len(experiment.splits))
         st.markdown(
-            f"Click a cell to choose it. The other pages now use {chosen}:", width="content"
+            plain(f"Best{so_far}: {fixed(best[measure])} at {describe_setting(best, sweep.grid)}.")
+            + " That setting was picked on the test folds, so its figure flatters."
         )
-        display.link("neighbors", "Neighbors")
-        display.link("compare", "Compare")
+        _nested(sweep, measure)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        in_use = f"**{plain(describe_setting(chosen))}**"
+        st.markdown(
+            f"Click a cell to choose it. The other pages now use {in_use}:", width="content"
+        )
+        if sweeps[0].entry.name.partition("+")[0] in NEIGHBOR_ALGORITHMS:
+            display.link("neighbors", "Neighbors")
+        display.link("compare", "Compare", state.with_changes(_compared_with(sweep.entry.name)))
+
+
+def _compared_with(name: str) -> dict[str, str]:
+    """So that Compare shows the algorithm whose setting was chosen."""
+    names = state.text("algorithms", ",".join(DEFAULT_COMPARISON)).split(",")
+    return {} if name in names else {"algorithms": ",".join([*names, name])}
+
+
+def _nested(sweep: Sweep, measure: str) -> None:
+    about = "Sweeps again inside each training fold, and tests only the setting that wins there."
+    wanted = controls.toggle("Give a fair estimate too", "nested", help=about)
+    comparison, entry = Comparison(sweep.experiment), sweep.nested(measure)
+    pending = wanted and comparison.missing_folds(entry)
+    title = f"The nested estimate on {sweep.experiment.data.name}"
+    jobs = gate.run("nested", [comparison_request(comparison, [entry], title)] if pending else [])
+    show_failures(jobs, "nested-failures")
+    if wanted and not comparison.missing_folds(entry):
+        st.markdown(f"**{plain(nested_note(comparison.finished(entry), measure))}**")

@@ -1,0 +1,114 @@
+"""Choosing parameters inside the training bags."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.bags import Bags, Bools, Floats
+from miml_core.evaluation.measures import MEASURES, evaluate
+from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid
+from miml_core.models.inner_folds import INNER_FOLDS, SPLIT, InnerFoldClassifier
+from miml_core.models.parameters import OneOf
+from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels, steps_of
+from miml_core.neighbors.sharing import shared, subset
+
+_MEASURE = OneOf(
+    "Tuned for",
+    "The measure by which settings are judged.",
+    {name: one.title for name, one in MEASURES.items()},
+)
+
+
+class Tuned(InnerFoldClassifier):
+    """Picks the best setting by cross-validating on the training bags, and then fits with it.
+
+    The estimator's present setting takes part when the grid is its own, and wins ties. Settings
+    that need more bags than an inner fold has are passed over.
+
+    Args:
+        estimator: any classifier or pipeline.
+        grid: the values to try, by parameter; by default those that the classifier declares.
+        measure: a measure of `evaluate`, by which settings are judged.
+        folds: the number of inner folds.
+        split: "random", "stratified" or "grouped"; the last needs `groups` at `fit`.
+        random_state: seeds the inner folds.
+
+    Attributes:
+        best_params_: the setting that was picked.
+        best_estimator_: the estimator, fitted with it to all training bags.
+
+    Example:
+        >>> from miml_core import CitationKNN
+        >>> bags = [[[x]] for x in (0, 1, 2, 3, 4, 5, 20, 21, 22)]
+        >>> labels = [[1, 0]] * 6 + [[0, 1]] * 3
+        >>> Tuned(CitationKNN(c=0), {"r": [1, 6]}, folds=9).fit(bags, labels).best_params_
+        {'r': 1}
+    """
+
+    title = "Tuning"
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        grid: Mapping[str, Sequence[Any]] | None = None,
+        measure: Annotated[str, _MEASURE] = "average_precision",
+        folds: Annotated[int, INNER_FOLDS] = 3,
+        split: Annotated[str, SPLIT] = "random",
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.grid = grid
+        self.measure = measure
+        self.folds = folds
+        self.split = split
+        self.random_state = random_state
+
+    def _cells(self) -> list[Cell]:
+        if self.grid is not None:
+            return cells_of(self.grid)
+        grid, now = declared_grid(self.estimator), steps_of(self.estimator)[-1].get_params()
+        present = {name: now[name] for name in grid}
+        return [present, *(cell for cell in cells_of(grid) if cell != present)]
+
+    def inner_fits(self) -> list[Any]:
+        return [at_cell(self.estimator, cell) for cell in self._cells()]
+
+    def _fit(self, bags: Bags, labels: Bools) -> None:
+        bags, cells = shared(bags), self._cells()
+        self.best_params_ = cells[0] if len(cells) == 1 else self._best(cells, bags, labels)
+        self.best_estimator_ = at_cell(self.estimator, self.best_params_)
+        fit_with_groups(self.best_estimator_, bags, labels, self._groups)
+
+    def _best(self, cells: list[Cell], bags: Bags, labels: Bools) -> Cell:
+        folds = self._inner_folds(labels)
+        cells = self._possible(cells, min(len(train) for train, _ in folds))
+        found = np.full((len(folds), len(cells)), np.nan)
+        for row, (train, test) in zip(found, folds, strict=True):
+            known = subset(bags, train), labels[train], subset(bags, test), self._groups_of(train)
+            for number, answer in answers_over(self.estimator, cells, *known):
+                row[number] = evaluate(labels[test], *answer())[self.measure]
+        # A fold with nothing to measure has nothing for any cell, so it counts alike for all.
+        return cells[int(MEASURES[self.measure].gain(np.nansum(found, axis=0), 0).argmax())]
+
+    def _possible(self, cells: list[Cell], n_bags: int) -> list[Cell]:
+        possible, faults = [], []
+        for cell in cells:
+            model = at_cell(self.estimator, cell)
+            check_steps(model, None)
+            try:
+                check_steps(model, n_bags)
+                possible.append(cell)
+            except MIMLError as error:
+                faults.append(error)
+        if not possible:
+            raise MIMLError(f"No setting suits the inner folds. {faults[0]}")
+        return possible
+
+    def _scores(self, bags: Bags) -> Floats:
+        return self.answer(bags)[0]
+
+    def answer(self, X: Any) -> tuple[Floats, Bools]:
+        bags = self._known_bags(X)
+        return scores_and_labels(self.best_estimator_, bags)

@@ -1,0 +1,102 @@
+"""Choosing the algorithms: a preset or a list, with suffixes as switches.
+
+The address lists every row by its full name. Any change here writes that list anew, as each
+algorithm alone and then with one more of the suffixes that are on, so that a row differs from the
+one above it by one thing.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from miml_core._runtime import HOSTING
+from miml_core.evaluation import Experiment, Overrides
+from miml_core.models import (
+    ALGORITHMS,
+    DEFAULT_COMPARISON,
+    PRESETS,
+    SUFFIXES,
+    is_name,
+    owner_title,
+    owners_in,
+    spelled,
+    summary_of,
+    title_of,
+)
+from pages.ui import controls, display, parameters, state
+from pages.ui.text import plain
+
+_SWITCHES = {
+    "metric": (
+        "+ metric",
+        "Adds a row in which a distance is first learned from the training bags.",
+    ),
+    "tuned": ("+ tuned", "Adds a row whose parameters are picked inside each training fold."),
+    "calibrated": (
+        "+ calibrated",
+        "Adds a row whose scores become probabilities, and decide by those.",
+    ),
+}
+
+
+def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
+    """The rows' names, their parameters, and whether they are to be compared across sets."""
+    names = _names()
+    owners = list(dict.fromkeys(owner for name in names for owner in owners_in(name)))
+    bases = [owner for owner in owners if owner not in SUFFIXES]
+    suffixes = [suffix for suffix in SUFFIXES if suffix in owners]
+    parameters.check_address(*owners)
+
+    picker, presets, editor = st.columns([5, 1.25, 1.45], vertical_alignment="bottom")
+    binding = controls.showing("algorithms", bases, lambda picked: _store(picked, suffixes))
+    picker.multiselect("Algorithms", list(ALGORITHMS), bases, title_of, wrap=True, **binding)
+    with presets.popover("Guide", icon=":material/menu_book:", width="stretch"):
+        _guide()
+    if not names:
+        st.info("Pick at least one algorithm, or a preset under Guide.")
+        raise display.EndOfPage
+    with editor.popover("Parameters", icon=":material/tune:", width="stretch"):
+        owner = controls.select("Of", "editing", {one: owner_title(one) for one in owners})
+        st.caption(plain(summary_of(owner)), width=300)
+        parameters.editor(experiment, owner)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        for suffix, (title, about) in _SWITCHES.items():
+            flipped = [one for one in SUFFIXES if (one in suffixes) != (one == suffix)]
+            flip = partial(_flip, bases, flipped)
+            binding = controls.showing(f"with-{suffix}", suffix in suffixes, flip)
+            st.toggle(title, suffix in suffixes, help=about, **binding)
+        st.space("stretch")
+        scope = controls.tabs("scope", {"set": "This set", "sets": "Across sets"})
+    return names, parameters.overrides(*owners), scope == "sets"
+
+
+def _names() -> list[str]:
+    usual = ",".join([*HOSTING.algorithms, *DEFAULT_COMPARISON])
+    typed = [one.strip() for one in state.text("algorithms", usual).split(",") if one.strip()]
+    # In an address typed by hand, a plus sign arrives as a space.
+    names = [one if is_name(one) else spelled(one.replace(" ", "+")) for one in typed]
+    with st.container(key="unknown-algorithms"):
+        if unknown := [name for name in names if not is_name(name)]:
+            st.warning(plain(f"Not among the choices: {', '.join(unknown)}."))
+    return list(dict.fromkeys("+".join(owners_in(name)) for name in names if is_name(name)))
+
+
+def _store(bases: Sequence[str], suffixes: Sequence[str]) -> None:
+    steps = range(len(suffixes) + 1)
+    names = ("+".join([base, *suffixes[:count]]) for base in bases for count in steps)
+    state.put({"algorithms": ",".join(names)})
+
+
+def _flip(bases: Sequence[str], suffixes: Sequence[str], _: bool) -> None:
+    _store(bases, suffixes)
+
+
+def _guide() -> None:
+    with st.container(width=560):
+        st.caption("Start from a preset:")
+        with st.container(horizontal=True):
+            for title, bases in PRESETS.items():
+                st.button(title, on_click=_store, args=(bases, ()))
+        lines = (f"**{plain(title_of(name))}.** {plain(summary_of(name))}" for name in ALGORITHMS)
+        st.markdown("  \n".join(lines))

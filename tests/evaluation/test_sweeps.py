@@ -1,0 +1,80 @@
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from miml_core import MIMLError, MIMLkNN, Tuned, compare, sweep
+from miml_core.evaluation.comparison import Comparison, outcome_rows
+from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.sweeps import Sweep, best_cell, owner_of, summarize_sweep
+from tests.brute_force import learnable, some_labels
+
+DATA = learnable()
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "grid"),
+    [
+        ("mimlsvm", {"C": [10, 0.1], "gamma": [0.5, "scale"]}),
+        ("miml-knn", {"count_twice": [False, True]}),
+        ("miml-knn+metric", {"metric.n_components": [1, "all"], "r": [2, 7]}),
+        ("mimlrbf+metric+calibrated", {"distance": ["average", "minimal"], "metric.max_iter": [1]}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_any_sweep_equals_one_comparison_per_setting(algorithm, grid):
+    rows = sweep(DATA, algorithm=algorithm, grid=grid, folds=2)
+    assert list(rows)[: len(grid) + 1] == [*grid, "fold"]
+    assert len(rows) == 2 * np.prod([len(values) for values in grid.values()])
+    for _, cell in rows.groupby(list(grid), sort=False):
+        parameters = defaultdict(dict)
+        for swept, value in cell.to_dict("records")[0].items():
+            if swept in grid:
+                owner, name = owner_of(swept, algorithm)
+                parameters[owner][name] = value
+        expected = compare(DATA, [algorithm], parameters=parameters, folds=2)
+        np.testing.assert_allclose(cell[list(MEASURES)], expected[list(MEASURES)])
+
+
+def test_without_a_grid_an_algorithm_gets_its_own_and_r_joins_a_given_one():
+    assert list(sweep(DATA, algorithm="mimlrbf", folds=2))[:3] == ["medoid_share", "width", "fold"]
+    assert list(sweep(DATA, r=[3], folds=2))[:3] == ["r", "c", "fold"]
+    assert list(sweep(DATA, r=[3], grid={"count_twice": [True]}, folds=2))[:3] == [
+        "count_twice",
+        "r",
+        "fold",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"grid": {"depth": [1]}}, "Unknown parameter 'depth'. Choose from: c, count_twice"),
+        ({"grid": {"r": []}}, "at least one value of r"),
+        ({"grid": {"r": [0]}}, "r must be a whole number"),
+        ({"algorithm": "label-prior"}, "no usual grid"),
+        ({"algorithm": "mimlsvm", "r": [2]}, "Unknown parameter 'r'"),
+        ({"algorithm": "miml-knn+tuned"}, "would undo a sweep"),
+    ],
+)
+def test_a_sweep_that_cannot_be_says_why(options, message):
+    with pytest.raises(MIMLError, match=message):
+        sweep(DATA, **options)
+
+
+def test_on_noise_the_best_cell_flatters_and_the_nested_estimate_does_not():
+    gaps = []
+    for seed in range(4):
+        data = replace(DATA, labels=some_labels(90, 3, seed))
+        plan = Sweep.plan(Experiment(data, folds=3))
+        best = best_cell(summarize_sweep(pd.concat(plan.folds())), "average_precision")
+        nested = outcome_rows(
+            Comparison(plan.experiment).complete([plan.nested()]), [plan.nested()]
+        )
+        same = compare(data, [Tuned(MIMLkNN(), plan.grid)], folds=3)
+        assert nested["average_precision"].tolist() == same["average_precision"].tolist()
+        gaps.append(best["average_precision"] - nested["average_precision"].mean())
+    assert min(gaps) > 0.01
