@@ -23,7 +23,7 @@ from miml_core.neighbors.sharing import subset
 _AUTO_RUNGS = 6
 _AUTO_RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0)
 # Each gamma costs an eigendecomposition, whose time grows with the cube of the bags.
-_MOST_BAGS_TO_PICK_GAMMA = 900
+_MOST_BAGS_TO_PICK_GAMMA = 600
 _GAMMA = Positive(
     "Kernel gamma",
     'Higher makes the kernel narrower; "auto" picks it on the training bags.',
@@ -50,7 +50,7 @@ class SetKernelRidge(VaryingLabelsClassifier):
 
     Args:
         gamma: the instances' RBF kernel's. "auto" tries six powers of two, from about 1/4 to 8
-            over the training instances' total variance, on at most 900 training bags.
+            over the training instances' total variance, on at most 600 training bags.
         ridge: the penalty. "auto" tries 0.03 to 3, on all training bags.
 
     Attributes:

@@ -84,7 +84,7 @@ def test_instance_scores_average_to_the_bags_and_find_the_labels_instance():
     assert np.mean(hits) > 0.9
 
 
-@pytest.mark.parametrize("most_bags", [25, 900])
+@pytest.mark.parametrize("most_bags", [25, 60])
 def test_a_wild_test_bag_changes_nothing_for_the_others(most_bags, monkeypatch):
     monkeypatch.setattr(set_kernel_ridge, "_MOST_BAGS_TO_PICK_GAMMA", most_bags)
     alone = SetKernelRidge().fit(TRAIN, KNOWN).decision_function(TEST[:-1])
