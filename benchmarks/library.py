@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from time import process_time
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -51,3 +52,10 @@ def algorithms() -> Iterator[Figure]:
     for name, target, repeats in (("mimlsvm", 6, 3), ("mimlrbf", 6, 3), ("mimlboost", 60, 1)):
         taken = median_seconds(partial(compare, scene, [name]), repeats)
         yield Figure(f"scene: ten folds of {name}", taken, "s", at_most=target)
+    targets = {"set-kernel": 15, "pooling-net": 15, "mimlfast": 30, "ensemble": 45}
+    for name, target in targets.items():
+        start = process_time()
+        taken = seconds(partial(compare, scene, [name]))
+        yield Figure(f"scene: ten folds of {name}", taken, "s", at_most=target)
+        # Other programs on the machine disturb this less than they do the clock.
+        yield Figure("scene: the same in processor time, all cores", process_time() - start, "s")

@@ -33,6 +33,7 @@ from tests.brute_force import learnable
 
 DATA = learnable()
 EVERY = [name + suffix for name in ALGORITHMS for suffix in ("", "+metric")]
+EVERY.remove("ensemble+metric")  # it has no quick setting, and each of its members is tried so
 QUICK = {
     "mimlboost": {"rounds": 3, "landmarks": 30},
     "mimlfast": {"draws": 1000},
@@ -181,6 +182,15 @@ def test_stored_results_resume_and_damaged_ones_are_rebuilt(tmp_path, monkeypatc
     assert comparison.missing_folds(entry) == [0, 1, 2]
     np.testing.assert_array_equal(comparison.outcome(entry, 0).scores, expected)
     assert fresh()[0].missing_folds(entry) == [1, 2]
+
+
+def test_an_ensemble_is_expected_to_take_as_long_as_its_members():
+    def expected(*names):
+        experiment = Experiment(DATA, folds=4)
+        return comparison_seconds(Comparison(experiment), make_entries(experiment, names))
+
+    members = expected("set-kernel", "pooling-net", "pooled-forest")
+    assert expected("ensemble") == pytest.approx(members) and members > 0
 
 
 def test_both_t_tests():
