@@ -11,6 +11,7 @@ from .choices import DISTANCES as DISTANCES
 from .choices import GENERATORS as GENERATORS
 from .choices import R_GRID as R_GRID
 from .choices import SCALINGS as SCALINGS
+from .choices import SPLITS as SPLITS
 from .dataset import Dataset as Dataset
 from .dataset import Regions as Regions
 from .generators import rebag as rebag

@@ -12,6 +12,11 @@ DISTANCES = {
     "minimal": "Minimal (closest pair)",
     "minmax": "Min-max (one-way)",
 }
+SPLITS = {
+    "random": "Random",
+    "stratified": "Stratified by label",
+    "grouped": "Whole groups",
+}
 GENERATORS = {
     "grid-2": "2 × 2 grid: color, texture, shape",
     "grid-3": "3 × 3 grid: color, texture, shape",

@@ -21,20 +21,26 @@ from miml_core.datasets.bags import (
     bag_sizes,
     take,
 )
-from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS
+from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS, SPLITS
 
 ALWAYS_TRAINING = -1
 
 
 @dataclass(frozen=True)
 class Presets:
-    """The settings that suit a set. `parameters` maps an algorithm, or "metric", to its own."""
+    """The settings that suit a set. `parameters` maps an algorithm, or "metric", to its own.
+
+    `split` is the kind of folds. Without one, they are grouped if the set has groups.
+    """
 
     scaling: str = "standard"
     distance: str = "average"
     parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    split: str | None = None
 
     def __post_init__(self) -> None:
+        if self.split is not None:
+            require_choice("split", self.split, SPLITS)
         require_choice("scaling", self.scaling, SCALINGS)
         require_choice("bag distance", self.distance, DISTANCES)
 
@@ -67,6 +73,7 @@ class Dataset:
         bag_notes: a warning to show with a bag, by its index.
         name, description, credit, terms: what pages and exports say about the set.
         presets: the scaling, bag distance and parameters that experiments default to.
+        groups: one name or number per bag, such as its patient. Folds keep a group together.
 
     Example:
         >>> Dataset([[[0, 1], [2, 3]], [[4, 5]]], [[1, 0], [1, 1]], ["sea", "sun"], "mine")
@@ -89,6 +96,7 @@ class Dataset:
     credit: str = ""
     terms: str = ""
     bag_notes: Mapping[int, str] = field(default_factory=dict)
+    groups: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         check_counts(bags=len(self.bags))
@@ -103,6 +111,7 @@ class Dataset:
             "label_names": _names(self.label_names, labels.shape[1], "label name", "label"),
             "feature_names": _names(self.feature_names, bags[0].shape[1], "feature name", "f"),
             "folds": None if self.folds is None else _folds(self.folds, len(bags)),
+            "groups": None if self.groups is None else _groups(self.groups, ids),
         }
         for attribute, value in checked.items():
             object.__setattr__(self, attribute, value)
@@ -150,9 +159,13 @@ class Dataset:
         return len(self.label_names)
 
     @cached_property
+    def n_groups(self) -> int:
+        return len(set(self.groups or ()))
+
+    @cached_property
     def digest(self) -> str:
         """A hash of everything that a score depends on."""
-        return key_of(self.bags, self.labels, self.folds)
+        return key_of(self.bags, self.labels, self.folds, self.groups)
 
     def find(self, typed: str) -> int | None:
         """The bag with this id, which may be typed with spaces around it or a leading "#"."""
@@ -180,6 +193,7 @@ class Dataset:
             pictures=some(self.pictures),
             regions=some(self.regions),
             instance_labels=some(self.instance_labels),
+            groups=some(self.groups),
             folds=None,
             bag_notes={new: notes[old] for new, old in enumerate(chosen) if old in notes},
         )
@@ -206,6 +220,17 @@ def _names(given: Sequence[str], count: int, what: str, prefix: str) -> list[str
     if times > 1:
         raise MIMLError(f"The {what} {name!r} is used {times} times. Make each one distinct.")
     return names
+
+
+def _groups(given: Any, bag_ids: Sequence[str]) -> list[str]:
+    from pandas import isna
+
+    if isinstance(given, str) or np.shape(given) != (len(bag_ids),):
+        raise MIMLError(f"Groups must be {len(bag_ids)} names or numbers, one per bag.")
+    for bag_id, group in zip(bag_ids, given, strict=True):
+        if isna(group) or group == "":
+            raise MIMLError(f"Bag {bag_id!r} has no group. Give it one, if need be of its own.")
+    return [str(group) for group in given]
 
 
 def _folds(given: Any, n_bags: int) -> Indices:

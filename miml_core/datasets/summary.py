@@ -17,7 +17,7 @@ def info(data: Dataset) -> dict[str, Any]:
         "features": data.n_features,
         "label_names": list(data.label_names),
         "label_counts": data.labels.sum(axis=0).tolist(),
-    }
+    } | ({"groups": data.n_groups} if data.groups else {})
 
 
 def characteristics(data: Dataset) -> pd.DataFrame:
@@ -37,6 +37,8 @@ def characteristics(data: Dataset) -> pd.DataFrame:
     }
     if unlabelled := (label_counts == 0).sum():
         row["No label"] = f"{unlabelled:,}"
+    if data.groups:
+        row["Groups"] = f"{data.n_groups:,}"
     return pd.DataFrame([row])
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from miml_core.io.findings import Findings, option_name
+from miml_core.io.groups import GroupRole
 
 
 class ColumnRoles:
@@ -12,10 +13,13 @@ class ColumnRoles:
         self._columns, self._findings = columns, findings
         self.ignored = findings.all_given("ignore_columns", columns) or []
         findings.offer("ignore_columns", columns, self.ignored)
-        self.usable = [name for name in columns if name not in self.ignored]
+        self.group = GroupRole(columns, findings, self.ignored)
+        taken = {*self.ignored, self.group.column}
+        self.usable = [name for name in columns if name not in taken]
 
     def given_bag_column(self) -> str | None:
         name = self._findings.given("bag_column", self._columns)
+        self.group.refuse_as("the bag id", [name])
         return None if name in self.ignored else name
 
     def settle_bag_column(self, likely: Sequence[str], why: str) -> str:

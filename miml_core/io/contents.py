@@ -9,6 +9,7 @@ def optional_parts(data: Dataset) -> dict[str, str]:
     """What this set has besides bags, labels and their names: Dataset's field, and its title."""
     parts = {
         "folds": ("folds", data.folds is not None),
+        "groups": ("groups", data.groups is not None),
         "pictures": ("pictures", data.pictures is not None),
         "regions": ("regions", data.regions is not None),
         "generator": ("choice of bag generator", data.generator),
@@ -27,7 +28,7 @@ def preset_flags(presets: Presets) -> list[str]:
     """The command's flags that give a set without presets these ones."""
     flags = [
         f"--{name} {getattr(presets, name)}"
-        for name in ("scaling", "distance")
+        for name in ("scaling", "distance", "split")
         if getattr(presets, name) != getattr(Presets(), name)
     ]
     return flags + [

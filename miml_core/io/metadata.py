@@ -24,7 +24,7 @@ def dataset_fields(metadata: Mapping[str, Any]) -> dict[str, Any]:
     """The reverse of `metadata_of`: arguments for Dataset."""
     stored = metadata["presets"]
     parameters = {owner: dict(values) for owner, values in stored["parameters"].items()}
-    presets = Presets(stored["scaling"], stored["distance"], parameters)
+    presets = Presets(stored["scaling"], stored["distance"], parameters, stored.get("split"))
     return {key: str(metadata[key]) for key in _TEXTS} | {"presets": presets}
 
 

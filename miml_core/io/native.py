@@ -51,6 +51,8 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     }
     if data.folds is not None:
         arrays["folds"] = data.folds.astype(np.int64)
+    if data.groups is not None:
+        arrays["groups"] = np.array(data.groups, np.str_)
     if data.instance_labels is not None:
         arrays["instance_labels"] = np.concatenate(data.instance_labels)
     if data.pictures is not None:
@@ -108,6 +110,7 @@ def _dataset(arrays: Any) -> Dataset:
         generator=manifest["generator"],
         instance_labels=instance_labels,
         folds=arrays.get("folds"),
+        groups=arrays.get("groups"),
         bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
         **dataset_fields(manifest),
         **{key: manifest[key] for key in _NAME_LISTS},

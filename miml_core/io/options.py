@@ -18,6 +18,7 @@ LABEL_SEPARATORS = {
     "plus": "+",
     "none": "",
 }
+NO_GROUPS = "none"
 ORIENTATIONS = ("rows", "columns")
 _MARK_NAMES = {mark: name for name, mark in (SEPARATORS | DECIMALS | LABEL_SEPARATORS).items()}
 
@@ -55,6 +56,9 @@ class ReadOptions:
     label_file: str | None = _option("the photos' label table, or an ARFF file's XML")
     generator: str | None = _option(
         f"how photos become bags (default: {DEFAULT_GENERATOR})", choices=GENERATORS
+    )
+    group_column: str | None = _option(
+        f"the column of groups that folds keep together, such as patients, or {NO_GROUPS}"
     )
 
     def __post_init__(self) -> None:

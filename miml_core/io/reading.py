@@ -13,7 +13,8 @@ from miml_core._runtime.limits import MAX_UPLOAD_BYTES
 from miml_core._runtime.progress import Progress, silent
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.arff.relational import read_arff
-from miml_core.io.findings import Findings, listed
+from miml_core.io.findings import Findings, listed, option_name
+from miml_core.io.groups import checked_groups, wants_no_groups
 from miml_core.io.input_files import (
     InputFile,
     full_path,
@@ -70,7 +71,7 @@ def read_dataset(
             half of a train/test pair.
         progress: Called with what is being done and the share finished. It may raise to stop.
         **options: Settle what the files leave open, such as `bag_column`, `label_columns`,
-            `ignore_columns` or `decimal`. docs/formats.md lists them all.
+            `group_column` or `decimal`. docs/formats.md lists them all.
 
     Returns:
         The set, with its features unscaled.
@@ -198,14 +199,16 @@ def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings)
     if photos and not bag_files:
         from miml_core.io.photos.album import read_photos
 
-        return read_photos(photos, with_suffix(*TABLE_SUFFIXES), album_name, findings)
+        album = read_photos(photos, with_suffix(*TABLE_SUFFIXES), album_name, findings)
+        return checked_groups(album, findings)
     if photos:
         findings.notice("Left out the photos, because a feature file comes with them.")
     parts = []
     chosen = choose_feature_files(bag_files + tables, findings)
     for file in chosen:
         with findings.about(file.name):
-            parts.append(_read_feature_file(file, with_suffix(".xml"), findings))
+            part = _read_feature_file(file, with_suffix(".xml"), findings)
+            parts.append(checked_groups(part, findings))
     if len(parts) == 1:
         return parts[0]
     # 0/1 label columns must match. A column of names may just never mention some label.
@@ -214,7 +217,7 @@ def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings)
 
 def _read_feature_file(file: InputFile, xmls: Sequence[InputFile], findings: Findings) -> Dataset:
     if file.suffix == ".miml":
-        return _read_native(file)
+        return _read_native(file, findings)
     if file.suffix == ".mat":
         return read_matlab(file, findings)
     if file.suffix == ".arff":
@@ -222,7 +225,12 @@ def _read_feature_file(file: InputFile, xmls: Sequence[InputFile], findings: Fin
     return read_instance_table(file, findings)
 
 
-def _read_native(file: InputFile) -> Dataset:
+def _read_native(file: InputFile, findings: Findings) -> Dataset:
+    if findings.options.group_column is not None and not wants_no_groups(findings):
+        raise MIMLError(
+            f"A .miml file has no columns, and keeps its own groups. Omit "
+            f"{option_name('group_column')}."
+        )
     content = file.read()
     open_zip(content, ".miml")  # Refuses passwords, and compressions that escape the size limit.
     return read_native(BytesIO(content))

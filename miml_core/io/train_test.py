@@ -10,7 +10,8 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
-from miml_core.io.findings import folded, listed
+from miml_core.io.findings import folded, listed, option_name
+from miml_core.io.options import NO_GROUPS
 
 SPLIT_WORDS = {"train": ALWAYS_TRAINING, "training": ALWAYS_TRAINING, "test": 0, "testing": 0}
 
@@ -51,6 +52,11 @@ def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
     train_labels, test_labels = _keys(train.label_names, test.label_names)
     train_features, test_features = _keys(train.feature_names, test.feature_names)
     _require_same("features", train_features, test_features)
+    if (train.groups is None) != (test.groups is None):
+        raise MIMLError(
+            "Only one of the two files has groups. Give them to both, or set "
+            f"{option_name('group_column')} to {NO_GROUPS}."
+        )
     if same_labels:
         _require_same("labels", train_labels, test_labels)
     names = dict(zip(train_labels, train.label_names, strict=True))
@@ -78,6 +84,7 @@ def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
         label_names=list(names.values()),
         bag_ids=ids,
         folds=as_split(len(train), len(test)),
+        groups=both("groups"),
         pictures=both("pictures"),
         regions=both("regions"),
         instance_labels=both("instance_labels") if train_labels == test_labels else None,

@@ -48,11 +48,13 @@ FORMATS = {
     "miml": ExportFormat(
         "MIML Explorer", ".miml", [field.name for field in fields(Dataset)], write_native
     ),
-    "arff": ExportFormat("ARFF + XML", ".zip", ("folds", *METADATA_FIELDS), _write_arff_zip),
-    "mat": ExportFormat(
-        "MATLAB", ".mat", ("folds", "instance_labels", *METADATA_FIELDS), write_matlab
+    "arff": ExportFormat(
+        "ARFF + XML", ".zip", ("folds", "groups", *METADATA_FIELDS), _write_arff_zip
     ),
-    "csv": ExportFormat("CSV", ".csv", ("folds",), _write_csv),
+    "mat": ExportFormat(
+        "MATLAB", ".mat", ("folds", "groups", "instance_labels", *METADATA_FIELDS), write_matlab
+    ),
+    "csv": ExportFormat("CSV", ".csv", ("folds", "groups"), _write_csv),
 }
 
 

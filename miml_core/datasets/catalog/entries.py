@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import project_root
 from miml_core._runtime.progress import Progress, silent
-from miml_core.datasets.catalog import addresses, corel, published
+from miml_core.datasets.catalog import addresses, corel, earth, published
 from miml_core.datasets.catalog.download import Download
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.native import read_native
@@ -54,7 +54,7 @@ CATALOG = {
         "NASA's Blue Marble; land cover from MODIS MCD12C1 (Friedl and Sulla-Menashe, 2015, "
         "doi:10.5067/MODIS/MCD12C1.006).",
         "NASA data, free to reuse with credit.",
-        _bundled("earth"),
+        lambda progress: earth.with_blocks(_bundled("earth")(progress)),
     ),
     "scene": CatalogEntry(
         "The kNN paper's natural scenes, nine color blobs each. As distributed, some bags carry "

@@ -56,7 +56,7 @@ def make_bags(
 
 
 def rebag(data: Dataset, generator: str, progress: Progress = silent) -> Dataset:
-    """The same pictures, labels and folds, with bags from another generator.
+    """The same pictures, labels, folds and groups, with bags from another generator.
 
     Args:
         data: a set with pictures.
@@ -81,5 +81,5 @@ def rebag(data: Dataset, generator: str, progress: Progress = silent) -> Dataset
         feature_names=maker.feature_names,
         generator=generator,
         instance_labels=None,
-        presets=Presets(maker.scaling),
+        presets=Presets(maker.scaling, split=data.presets.split),
     )

@@ -1,7 +1,7 @@
 """Relational ARFF, with Mulan's XML list of the labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
@@ -22,6 +22,7 @@ from miml_core.io.arff.syntax import (
 )
 from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import PREVIEW_ROWS, Findings, find, listed, option_name, quoted
+from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
 from miml_core.io.metadata import metadata_line, parse_metadata_line
 from miml_core.io.train_test import as_folds
@@ -31,9 +32,10 @@ _FLAGS = {
     **dict.fromkeys(("1", "+1", "1.0", "true", "yes"), True),
     **dict.fromkeys(("0", "-1", "0.0", "-1.0", "false", "no"), False),
 }
-# Both are comments, because Weka and Mulan would take another attribute for a feature.
+# These are comments, because Weka and Mulan would take another attribute for a feature.
 _METADATA = re.compile(r"%\s*miml-explorer:(.*)")
 _FOLD = re.compile(r"% fold (-1|[0-9]{1,6})\s*")
+_GROUP = "% group of the next bag:"
 
 
 def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dataset:
@@ -45,14 +47,17 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
         outer = [attribute for attribute in attributes if attribute is not relation]
         rows: list[list[str]] = []
         findings.preview = ([attribute.name for attribute in outer], [])
-        id_name, label_names = _roles(outer, attributes[0], xml, findings)
+        id_name, label_names, group_name = _roles(attributes, xml, findings)
         bags: list[Floats] = []
         numbers, folds = [], []
+        noted_groups: dict[int, str] = {}
         n_instances = 0
         for number, line in lines:
             try:
                 tokens, comment = tokenize(line)
                 if not tokens:
+                    if comment.startswith(_GROUP):
+                        noted_groups[len(rows)] = _noted_group(comment)
                     continue
                 values = row_values(tokens, attributes)
                 instances = [row for row in values.pop(position).split("\n") if row.strip()]
@@ -80,6 +85,16 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
     labels, label_names = _labels(outer, label_names, columns, numbers)
     if 0 < len(folds) < len(rows):
         findings.notice("Only some rows say their fold, so the folds are left out.")
+    groups: Sequence[str] | None = None
+    if group_name is not None:
+        groups = columns[group_name]
+        if MISSING in groups:
+            line = numbers[groups.index(MISSING)]
+            raise MIMLError(f"Line {line}: The group {quoted(group_name)} is missing. Fill it in.")
+    elif noted_groups.keys() >= set(range(len(rows))):
+        groups = [noted_groups[row] for row in range(len(rows))]
+    elif noted_groups:
+        findings.notice("Only some rows say their group, so the groups are left out.")
     return Dataset(
         bags=bags,
         labels=labels,
@@ -87,8 +102,14 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
         feature_names=[attribute.name for attribute in relation.inner],
         bag_ids=() if id_name is None else columns[id_name],
         folds=as_folds(folds) if len(folds) == len(rows) else None,
+        groups=groups,
         **_metadata(comments, file),
     )
+
+
+def _noted_group(comment: str) -> str:
+    tokens, _ = tokenize(comment.removeprefix(_GROUP))
+    return row_values(tokens, [Attribute("group", "string")])[0]
 
 
 def _metadata(comments: dict[int, str], file: InputFile) -> dict[str, Any]:
@@ -118,9 +139,10 @@ def _is_binary(attribute: Attribute) -> bool:
 
 
 def _roles(
-    outer: list[Attribute], first: Attribute, xml: InputFile | None, findings: Findings
-) -> tuple[str | None, list[str]]:
-    """The attribute with the bag ids, and those with the labels."""
+    attributes: list[Attribute], xml: InputFile | None, findings: Findings
+) -> tuple[str | None, list[str], str | None]:
+    """The attribute with the bag ids, those with the labels, and the one with the groups."""
+    outer = [attribute for attribute in attributes if attribute.kind != "relational"]
     names = [attribute.name for attribute in outer]
     findings.offer("label_columns", names, None)
     roles = ColumnRoles(names, findings)
@@ -133,22 +155,27 @@ def _roles(
             return _listed_labels(xml, names)
 
     labels = roles.stated_labels(in_xml)
+    first = next(attribute for attribute in attributes if attribute.name != roles.group.column)
     if id_name is None and first.name in roles.usable and first.name not in labels:
         could_be_label = _is_binary(first) and not re.search(r"(?i)id|bag", first.name)
         id_name = None if could_be_label and not labels else first.name
     if id_name is not None:
         findings.offer("bag_column", names, id_name)
-    free = [attribute for attribute in outer if attribute.name not in (id_name, *roles.ignored)]
-    if not labels:
-        binary = [attribute for attribute in free if _is_binary(attribute)]
-        if binary and all(attribute.kind != "numeric" for attribute in free):
-            free_labels = binary
-        elif not binary and (len(free) == 1 or all(a.kind == "numeric" for a in free)):
-            free_labels = free
-        else:
-            problem = "It is not clear which attributes are labels; Mulan's XML would say."
-            raise findings.question("label_columns", names, problem)
-        labels = [attribute.name for attribute in free_labels]
+    taken = {id_name, *roles.ignored, roles.group.column}
+    free = [attribute for attribute in outer if attribute.name not in taken]
+
+    def choose(passed_over: Collection[str]) -> list[str]:
+        rest = [attribute for attribute in free if attribute.name not in passed_over]
+        binary = [attribute for attribute in rest if _is_binary(attribute)]
+        if binary and all(attribute.kind != "numeric" for attribute in rest):
+            return [attribute.name for attribute in binary]
+        if not binary and (len(rest) == 1 or all(a.kind == "numeric" for a in rest)):
+            return [attribute.name for attribute in rest]
+        problem = "It is not clear which attributes are labels; Mulan's XML would say."
+        raise findings.question("label_columns", names, problem)
+
+    likely_groups = named_like_groups([attribute.name for attribute in free])
+    labels = roles.group.choose_labels(likely_groups, lambda skipped: labels or choose(skipped))
     if not labels and roles.ignored:
         problem = f"No attribute is left to be a label, after {option_name('ignore_columns')}."
         raise findings.question("label_columns", roles.usable, problem)
@@ -156,9 +183,10 @@ def _roles(
         raise MIMLError("No label is declared. Add @attribute NAME {0,1} for each, after @end.")
     check_counts(labels=len(labels))
     findings.offer("label_columns", names, labels)
-    if unused := [attribute.name for attribute in free if attribute.name not in labels]:
+    used = {*labels, roles.group.column}
+    if unused := [attribute.name for attribute in free if attribute.name not in used]:
         findings.notice(f"Left out attributes that are not labels: {listed(unused)}.")
-    return id_name, labels
+    return id_name, labels, roles.group.column
 
 
 def _listed_labels(xml: InputFile, attributes: Sequence[str]) -> list[str]:
@@ -251,6 +279,8 @@ def arff_text(data: Dataset) -> str:
         instances = "\\n".join(",".join(map(repr, instance)) for instance in bag.tolist())
         labels = ",".join(map(str, data.labels[index].astype(int).tolist()))
         fold = "" if data.folds is None else f" % fold {data.folds[index]}"
+        if data.groups is not None:
+            lines.append(f"{_GROUP} {quote(data.groups[index])}")
         lines.append(f'{ids[index]},"{instances}",{labels}{fold}')
     return "\n".join(lines) + "\n"
 

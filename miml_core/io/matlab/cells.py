@@ -12,6 +12,7 @@ from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.findings import Findings, keyword, listed, option_name, quoted
+from miml_core.io.groups import GroupRole, named_like_groups
 from miml_core.io.input_files import InputFile
 from miml_core.io.matlab.budget import cell_array
 from miml_core.io.matlab.variables import (
@@ -56,6 +57,7 @@ def read_matlab(file: InputFile, findings: Findings) -> Dataset:
         bag_ids=_names(variables, _BAG_IDS, len(bags), findings),
         folds=as_split(*counts) if len(counts) == 2 else _folds(variables, len(bags)),
         instance_labels=_instance_labels(variables) if is_ours else None,
+        groups=_groups(variables, label_paths, len(bags), findings),
         **_metadata(variables, file),
     )
 
@@ -250,6 +252,20 @@ def _folds(variables: Variables, n_bags: int) -> Indices | None:
     return as_folds(variables["folds"].ravel()) if numbers and len(numbers) == n_bags else None
 
 
+def _groups(
+    variables: Variables, label_paths: list[str], n_bags: int, findings: Findings
+) -> list[str] | None:
+    """Any variable with a name or a whole number per bag can serve as the group column."""
+    others = {path: value for path, value in variables.items() if path not in label_paths}
+    lists = _name_lists(others, re.compile(".*"))
+    fitting = {path: names for path, names in lists.items() if len(names) == n_bags}
+    if not fitting:
+        return None
+    role, paths = GroupRole(list(fitting), findings), {_role(path): path for path in fitting}
+    role.settle([paths[name] for name in named_like_groups(list(paths))])
+    return None if role.column is None else fitting[role.column]
+
+
 def _instance_labels(variables: Variables) -> list[Bools] | None:
     cells = variables.get("instance_labels")
     if cells is None or not is_cell(cells) or not all(map(is_matrix, cells.flat)):
@@ -275,6 +291,8 @@ def write_matlab(data: Dataset, file: BinaryIO) -> None:
     }
     if data.folds is not None:
         variables["folds"] = data.folds.astype(np.float64)
+    if data.groups is not None:
+        variables["groups"] = column(data.groups)
     if data.instance_labels is not None:
         variables["instance_labels"] = column(data.instance_labels)
     savemat(file, variables, do_compression=True, oned_as="column")

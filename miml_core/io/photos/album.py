@@ -70,6 +70,7 @@ def read_photos(
         regions=regions,
         generator=generator_name,
         folds=as_folds([labelling.folds.get(photo, ALWAYS_TRAINING) for photo in kept]),
+        groups=[labelling.groups.get(photo, "") for photo in kept] if labelling.groups else None,
         presets=Presets(generator.scaling),
     )
 
@@ -122,7 +123,8 @@ def _joined(train: Labelling, test: Labelling, album: Album) -> Labelling:
     if both := [album.ids[photo] for photo in train.labels if photo in test.labels]:
         raise MIMLError(f"Both the train and the test table list {listed(both, 6)}. Keep one.")
     names = list(dict.fromkeys(train.names + test.names))
-    return Labelling(names, train.labels | test.labels, dict.fromkeys(test.labels, 0))
+    folds = dict.fromkeys(test.labels, 0)
+    return Labelling(names, train.labels | test.labels, folds, train.groups | test.groups)
 
 
 def _merge_copies(

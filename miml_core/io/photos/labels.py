@@ -13,6 +13,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import Findings, folded, listed, option_name, quoted
 from miml_core.io.input_files import InputFile
+from miml_core.io.tables.group_column import likely_group_columns, read_groups
 from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
 from miml_core.io.tables.label_columns import choose_label_columns
 from miml_core.io.tables.rows import SAMPLE_ROWS, may_be_readme
@@ -29,6 +30,7 @@ class Labelling:
     names: list[str]
     labels: dict[InputFile, frozenset[str]]
     folds: dict[InputFile, int] = field(default_factory=dict)
+    groups: dict[InputFile, str] = field(default_factory=dict)
 
 
 class Album:
@@ -108,10 +110,14 @@ def from_table(file: InputFile, album: Album, findings: Findings) -> Labelling |
     free = [name for name in roles.usable if name != column]
     fold_name = fold_column(table, free)
     free = [name for name in free if name != fold_name]
-    label_columns = choose_label_columns(table, roles, free, bags, findings, features=False)
+    likely_groups = likely_group_columns(table, free, bags, findings)
+    label_columns = choose_label_columns(
+        table, roles, free, bags, findings, features=False, likely_groups=likely_groups
+    )
     matrix, label_names = read_labels(table, label_columns, bags, findings)
     folds = read_folds(table, fold_name, bags)
-    if unused := [name for name in free if name not in label_columns]:
+    groups = read_groups(table, roles.group.column, bags)
+    if unused := [name for name in free if name not in (*label_columns, roles.group.column)]:
         findings.notice(f"Left out columns that are not labels: {listed(unused)}.")
     if missing := [id_ for id_ in bags.ids if id_ not in photos]:
         findings.notice(f"Left out labels without a photo: {listed(missing, 6)}.")
@@ -123,6 +129,7 @@ def from_table(file: InputFile, album: Album, findings: Findings) -> Labelling |
             for index, photo in found
         },
         {} if folds is None else {photo: int(folds[index]) for index, photo in found},
+        {} if groups is None else {photo: groups[index] for index, photo in found},
     )
 
 

@@ -17,7 +17,9 @@ from miml_core.io.findings import (
     nearly_alike,
     option_name,
 )
+from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
+from miml_core.io.tables.group_column import likely_group_columns, read_groups
 from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
 from miml_core.io.tables.label_columns import choose_label_columns
 from miml_core.io.tables.numbers import is_numeric, plain_numbers, read_numbers
@@ -46,20 +48,23 @@ def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
     findings.offer("label_columns", names, None)
     findings.offer("ignore_columns", names, ())
     roles = ColumnRoles(names, findings)
-    taken = {*roles.ignored, *roles.stated_labels()}
+    taken = {*roles.ignored, *roles.stated_labels(), roles.group.column}
     bag_column = _bag_column(table, [name for name in names if name not in taken], roles)
     bags = _group(table, bag_column, findings)
     free = [name for name in names if name != bag_column and name not in taken]
     folds = fold_column(table, free)
+    likely_groups = likely_group_columns(table, free, bags, findings)
     numbering = [name for name in free if _is_numbering(name, table.columns[name])]
     # Whoever lists the columns to leave out has the last word, on row numbers too.
     skipped = numbering if findings.options.ignore_columns is None else []
     free = [name for name in free if name != folds and name not in skipped]
-    label_columns = choose_label_columns(table, roles, free, bags, findings, features=True)
+    label_columns = choose_label_columns(
+        table, roles, free, bags, findings, features=True, likely_groups=likely_groups
+    )
     if bag_column in label_columns:
         raise MIMLError(f"The bag column cannot be a label too. Set {option_name('bag_column')}.")
     labels, label_names = read_labels(table, label_columns, bags, findings)
-    taken = {*taken, *label_columns, bag_column, folds or bag_column}
+    taken = {*taken, *label_columns, bag_column, folds, roles.group.column}
     features = [name for name in free if name not in taken and is_numeric(table.columns[name])]
     taken |= set(features)
     unused = [name for name in names if name not in taken]
@@ -79,6 +84,7 @@ def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
         feature_names=[name.removeprefix(_FEATURE_PREFIX) for name in features],
         bag_ids=bags.ids,
         folds=read_folds(table, folds, bags),
+        groups=read_groups(table, roles.group.column, bags),
     )
 
 
@@ -191,6 +197,8 @@ def instance_table_csv(data: Dataset) -> str:
     ]
     if data.folds is not None:
         parts.append(pd.DataFrame({"fold": data.folds[bag_of_row]}))
+    if data.groups is not None:
+        parts.append(pd.DataFrame({"group": np.array(data.groups, object)[bag_of_row]}))
     return spreadsheet_csv(pd.concat(parts, axis="columns"))
 
 
@@ -200,6 +208,7 @@ def _heading(feature: str) -> str:
         feature != feature.strip()
         or keyword(feature) in ("", "fold")
         or BAG_NAME.fullmatch(keyword(feature))
+        or named_like_groups([feature])
         or folded(feature).startswith((LABEL_PREFIX, _FEATURE_PREFIX))
         or _COUNTER_NAME.fullmatch(keyword(feature))
     )

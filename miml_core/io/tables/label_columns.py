@@ -1,7 +1,7 @@
 """Which of a table's columns hold the labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -38,14 +38,23 @@ def choose_label_columns(
     findings: Findings,
     *,
     features: bool,
+    likely_groups: Sequence[str],
 ) -> list[str]:
-    """Pick among the `free` columns. With `features`, a 0/1 column may be one of those instead."""
+    """Pick among the `free` columns. With `features`, a 0/1 column may be one of those instead.
+
+    The first of `likely_groups` that is no label becomes the group column of `roles`.
+    """
     everything = list(table.columns)
     findings.offer("label_columns", everything, None)
     candidates = {*free, *roles.ignored}
     chosen = roles.stated_labels(lambda: [name for name in _marked(table) if name in candidates])
+
+    def choose(passed_over: Collection[str]) -> list[str]:
+        rest = [name for name in free if name not in passed_over]
+        return chosen or _likely_columns(table, rest, bags, findings, features)
+
     try:
-        chosen = chosen or _likely_columns(table, free, bags, findings, features)
+        chosen = roles.group.choose_labels(likely_groups, choose)
     except MIMLError:
         findings.offer("label_columns", everything, None)
         raise

@@ -1,0 +1,108 @@
+"""Dealing bags into folds: at random, stratified by their labels, or in whole groups."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError, require_choice, require_count
+from miml_core.datasets.bags import Bools, Indices, as_labels
+from miml_core.datasets.choices import SPLITS
+
+Seed = int | Sequence[int]
+HOLDOUT_SHARE = 0.25
+
+
+def split_indices(
+    labels: Any, groups: Any, split: str, n_folds: int, seed: Seed
+) -> list[tuple[Indices, Indices]]:
+    """The training and test bags of each fold, in rising order. Every bag is tested once.
+
+    Args:
+        labels: (bags, labels); only "stratified" looks at their values.
+        groups: one group per bag, or None; only "grouped" looks at them.
+        split: "random", "stratified" or "grouped".
+        n_folds: at most `most_folds`.
+    """
+    require_count("The number of folds", n_folds, 2)
+    most = most_folds(len(labels), groups, split)
+    if n_folds > most:
+        raise MIMLError(f"{most} {dealt_units(split)} are too few for {n_folds} folds.")
+    random = np.random.default_rng(seed)
+    if split == "grouped":
+        tested_in = _by_group(groups, n_folds, random)
+    elif split == "stratified":
+        tested_in = _by_label(as_labels(labels), n_folds, random)
+    else:
+        tested_in = random.permutation(len(labels)) % n_folds
+    return [_sides(tested_in == fold) for fold in range(n_folds)]
+
+
+def holdout_indices(labels: Any, groups: Any, split: str, seed: Seed) -> tuple[Indices, Indices]:
+    """Training bags, and about a quarter of the bags to test."""
+    n_bags = len(labels)
+    wanted = max(1, round(HOLDOUT_SHARE * n_bags))
+    if split == "random":
+        return _sides(np.random.default_rng(seed).permutation(n_bags) < wanted)
+    n_folds = min(round(1 / HOLDOUT_SHARE), most_folds(n_bags, groups, split))
+    folds = split_indices(labels, groups, split, max(2, n_folds), seed)
+    return min(folds, key=lambda fold: abs(len(fold[1]) - wanted))
+
+
+def most_folds(n_bags: int, groups: Any, split: str) -> int:
+    """Each fold needs a bag to test or, if the split is grouped, a whole group."""
+    require_choice("split", split, SPLITS)
+    if split != "grouped":
+        return n_bags
+    if groups is None or len(groups) != n_bags:
+        raise MIMLError("A grouped split needs one group per bag.")
+    return len(set(groups))
+
+
+def dealt_units(split: str) -> str:
+    return "groups" if split == "grouped" else "bags"
+
+
+def group_numbers(groups: Any) -> Indices:
+    """Each bag's group as a number from 0."""
+    return np.unique(np.asarray(groups), return_inverse=True)[1]
+
+
+def _sides(is_tested: Bools) -> tuple[Indices, Indices]:
+    return np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
+
+
+def _by_group(groups: Any, n_folds: int, random: np.random.Generator) -> Indices:
+    """Each group joins the fold that has the fewest bags so far."""
+    group_of_bag = group_numbers(groups)
+    sizes = np.bincount(group_of_bag)
+    fold_of_group, filled = np.empty(len(sizes), np.intp), np.zeros(n_folds, np.intp)
+    # Large groups go first, so that small ones can even the folds out. Without the noise, groups
+    # of different sizes would be dealt in the same way under every seed.
+    for group in np.argsort(-sizes * random.uniform(0.5, 1.5, len(sizes))):
+        fold_of_group[group] = fold = filled.argmin()
+        filled[fold] += sizes[group]
+    return random.permutation(n_folds)[fold_of_group[group_of_bag]]
+
+
+def _by_label(labels: Bools, n_folds: int, random: np.random.Generator) -> Indices:
+    """Iterative stratification: the label with the fewest bags left is dealt next, each of its
+    bags to the fold that has the fewest bags with that label, or among equals the fewest bags.
+
+    A full fold takes no more, so the sizes differ by at most one, as in a random split.
+    """
+    n_bags = len(labels)
+    tested_in = np.full(n_bags, -1, np.intp)
+    room = np.bincount(np.arange(n_bags) % n_folds)
+    held, left = np.zeros((n_folds, labels.shape[1]), np.intp), labels.sum(axis=0)
+    while left.any():
+        label = np.where(left > 0, left, n_bags + 1).argmin()
+        for bag in random.permutation(np.flatnonzero(labels[:, label] & (tested_in < 0))):
+            # The last key counts most.
+            fold = np.lexsort((random.random(n_folds), -room, held[:, label], room == 0))[0]
+            tested_in[bag] = fold
+            room[fold] -= 1
+            held[fold] += labels[bag]
+            left -= labels[bag]
+    tested_in[tested_in < 0] = random.permutation(np.repeat(np.arange(n_folds), room))
+    return tested_in
