@@ -3,6 +3,7 @@ from .datasets.catalog.entries import load_dataset as load_dataset
 from .datasets.dataset import Dataset as Dataset
 from .datasets.generators import rebag as rebag
 from .datasets.scaling import scale_bags as scale_bags
+from .evaluation.across_sets import rank as rank
 from .evaluation.comparison import compare as compare
 from .evaluation.measures import evaluate as evaluate
 from .evaluation.measures import label_report as label_report

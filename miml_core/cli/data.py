@@ -65,6 +65,15 @@ def load(arguments: Namespace) -> Dataset:
     return data
 
 
+def load_each(arguments: Namespace) -> list[Dataset]:
+    """Every DATA as a set of its own. Among files, catalog sets pass over the reading options."""
+    each = [Namespace(**vars(arguments) | {"data": [word]}) for word in arguments.data]
+    if not all(map(catalog_name, each)):
+        for one in filter(catalog_name, each):
+            vars(one).update(dict.fromkeys(read_options(one).keys() - {"generator"}))
+    return [load(one) for one in each]
+
+
 def from_catalog(name: str, progress: Progress) -> Dataset:
     entry = catalog_entry(name)
     for file in needed_downloads(name):

@@ -2,28 +2,29 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from typing import Any
+from collections.abc import Sequence
 
 import pandas as pd
-from joblib import parallel_config
 
-from miml_core._runtime.errors import MIMLError, require_choice, require_count
+from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core.cli import complain
 from miml_core.cli.data import from_catalog, load
 from miml_core.cli.output import markdown_table, plain_table, progress_bar, show
-from miml_core.evaluation.comparison import Comparison, Failure, Outcome, outcome_rows
+from miml_core.cli.running import check_jobs, cluster, experiment_on, save_folds
+from miml_core.cli.running import parameters as _parameters
+from miml_core.cli.running import warn_if_long as _warn_if_long
+from miml_core.evaluation.comparison import Comparison, failure_line, outcome_rows, without_failed
 from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
 from miml_core.evaluation.entries import Entry, make_entries
-from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.fold_report import fold_table
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.evaluation.significance import no_better_than_prior
 from miml_core.evaluation.sweeps import Sweep, best_cell, summarize_sweep
 from miml_core.models.registry import REFERENCE, title_of
 from miml_core.papers.lab import Lab
 from miml_core.papers.sections import SECTIONS
-from miml_core.reporting.numbers import duration, fixed
+from miml_core.reporting.numbers import fixed
 from miml_core.reporting.tables import BEST_MARK, quality_table, time_table
 from miml_core.reporting.words import (
     describe_experiment,
@@ -32,27 +33,12 @@ from miml_core.reporting.words import (
     unranked_note,
 )
 
-_WORTH_A_WARNING_SECONDS = 20
-_CONNECT_SECONDS = 10
-
 
 def _experiment(arguments: Namespace) -> Experiment:
-    data = load(arguments)
-    if arguments.sample is not None:
-        data = data.sample(arguments.sample, arguments.seed)
-    return Experiment(data, arguments.scaling, arguments.distance, arguments.folds, arguments.seed)
-
-
-def _parameters(arguments: Namespace) -> Overrides:
-    parameters: dict[str, dict[str, Any]] = {}
-    for owner, name, value in arguments.set:
-        parameters.setdefault(owner, {})[name] = value
-    return parameters
-
-
-def _warn_if_long(seconds: float) -> None:
-    if seconds > _WORTH_A_WARNING_SECONDS:
-        complain("note", f"this takes roughly {duration(seconds)}; --sample N makes it shorter.")
+    experiment = experiment_on(load(arguments), arguments)
+    if arguments.save_folds:
+        save_folds(fold_table(experiment), arguments.save_folds)
+    return experiment
 
 
 def _print_csv(rows: pd.DataFrame, arguments: Namespace, experiment: Experiment) -> None:
@@ -62,7 +48,8 @@ def _print_csv(rows: pd.DataFrame, arguments: Namespace, experiment: Experiment)
 
 
 def _note_unranked(one_run: pd.DataFrame) -> None:
-    if count := one_run["unranked_bags"].sum():
+    first_repeat = one_run[one_run["repeat"] == 1] if "repeat" in one_run else one_run
+    if count := first_repeat["unranked_bags"].sum():
         show(unranked_note(count))
 
 
@@ -91,36 +78,17 @@ def sweep(arguments: Namespace) -> None:
     _note_unranked(rows.drop_duplicates("fold"))
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise MIMLError(
-            'Dask is an optional extra. In the project folder, run: pip install ".[dask]"'
-        ) from error
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise MIMLError(f"No Dask scheduler answers at {address}: {error}") from error
-    with client, parallel_config(backend="dask"):
-        yield
-
-
 def compare(arguments: Namespace) -> None:
-    if arguments.jobs != -1:
-        require_count("--jobs", arguments.jobs, 1)
+    check_jobs(arguments)
     experiment, asked = _experiment(arguments), list(arguments.algorithms)
     # A table for reading gets the reference row; a program gets only the rows that it asked for.
     names = asked + [REFERENCE] * bool(asked and not arguments.csv)
     entries = make_entries(experiment, names, _parameters(arguments), r=arguments.r, c=arguments.c)
     comparison = Comparison(experiment)
     _warn_if_long(comparison_seconds(comparison, entries))
-    cluster = _cluster(arguments.scheduler) if arguments.scheduler else nullcontext()
-    with cluster, progress_bar() as progress:
+    with cluster(arguments.scheduler), progress_bar() as progress:
         results = list(comparison.run(entries, arguments.jobs, progress))
-    failures = {one.entry.name: one.message for one in results if isinstance(one, Failure)}
-    outcomes = [r for r in results if isinstance(r, Outcome) and r.entry.name not in failures]
+    outcomes, failures = without_failed(results, entries)
 
     if not failures.keys() >= set(asked):
         rows = outcome_rows(outcomes, entries)
@@ -129,7 +97,7 @@ def compare(arguments: Namespace) -> None:
         else:
             _show_comparison(rows, experiment, entries)
     if failures:
-        raise MIMLError(_failure_line([e.name for e in entries if e.name in failures], failures))
+        raise MIMLError(failure_line(failures))
 
 
 def _show_comparison(rows: pd.DataFrame, experiment: Experiment, entries: Sequence[Entry]) -> None:
@@ -143,13 +111,6 @@ def _show_comparison(rows: pd.DataFrame, experiment: Experiment, entries: Sequen
         if note:
             show(note)
     _note_unranked(rows.drop_duplicates("fold"))
-
-
-def _failure_line(names: list[str], messages: dict[str, str]) -> str:
-    by_message: dict[str, list[str]] = {}
-    for name in names:
-        by_message.setdefault(messages[name], []).append(name)
-    return " ".join(f"{', '.join(own)}: {message}" for message, own in by_message.items())
 
 
 def reproduce(arguments: Namespace) -> None:

@@ -46,4 +46,5 @@ def plain_table(table: pd.DataFrame) -> str:
 
 def markdown_table(table: pd.DataFrame) -> str:
     rows = [table.columns, ["---"] * table.shape[1], *table.values]
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+    cells = ([str(cell).replace("|", r"\|") for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)

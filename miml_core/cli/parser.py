@@ -7,9 +7,11 @@ from typing import Any, NoReturn
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.hosting import UPLOAD_DAYS, UPLOAD_QUOTA_MB
-from miml_core.datasets.choices import C_GRID, DISTANCES, R_GRID, SCALINGS
+from miml_core.datasets.choices import C_GRID, DISTANCES, R_GRID, SCALINGS, SPLITS
 from miml_core.io.options import ReadOptions
 from miml_core.models.registry import ALGORITHMS, DEFAULT_COMPARISON, parameter_of
+
+_DATA = "a catalog name (fetched if missing), a folder, or a file and its companions"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,12 +57,12 @@ def _assignment(text: str) -> tuple[str, str, Any]:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def _add_data(command: argparse.ArgumentParser, nargs: str = "+") -> None:
+def _add_data(command: argparse.ArgumentParser, nargs: str = "+", about_data: str = _DATA) -> None:
     command.add_argument(
         "data",
         nargs=nargs,
         metavar="DATA",
-        help="a catalog name (fetched if missing), a folder, or a file and its companions",
+        help=about_data,
     )
     group = command.add_argument_group("reading files")
     for option in fields(ReadOptions):
@@ -74,12 +76,22 @@ def _add_data(command: argparse.ArgumentParser, nargs: str = "+") -> None:
         )
 
 
-def _add_protocol(command: argparse.ArgumentParser) -> None:
-    _add_data(command)
+def _add_protocol(command: argparse.ArgumentParser, about_data: str = _DATA) -> None:
+    _add_data(command, about_data=about_data)
     group = command.add_argument_group("protocol (default: the set's preset)")
     group.add_argument("--scaling", type=str.lower, choices=SCALINGS)
     group.add_argument("--distance", type=str.lower, choices=DISTANCES)
-    group.add_argument("--folds", type=_folds, help="a number of random folds, published, holdout")
+    group.add_argument("--folds", type=_folds, help="a number, published or holdout")
+    group.add_argument(
+        "--split",
+        type=str.lower,
+        choices=SPLITS,
+        help="how bags are dealt into folds (default: grouped if the set has groups, else random)",
+    )
+    group.add_argument(
+        "--repeats", type=_count, default=1, metavar="N", help="deal the folds N times"
+    )
+    group.add_argument("--save-folds", metavar="FILE", help="write each bag's fold, as CSV")
     group.add_argument("--seed", type=int, default=0)
     group.add_argument("--sample", type=int, metavar="N", help="use a seeded subsample of N bags")
     command.add_argument(
@@ -91,6 +103,19 @@ def _add_protocol(command: argparse.ArgumentParser) -> None:
         help="a parameter, such as mimlsvm.gamma=0.2 or metric.n_centers=2; may be repeated",
     )
     command.add_argument("--csv", action="store_true", help="print one row a fold, as CSV")
+
+
+def _add_algorithms(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--algorithms",
+        type=_names,
+        default=DEFAULT_COMPARISON,
+        help=f"from {', '.join(ALGORITHMS)}; +metric puts the learned metric in front of one",
+    )
+    command.add_argument("--r", type=int, help="references, for the kNN algorithms")
+    command.add_argument("--c", type=int, help="citers, for the kNN algorithms")
+    command.add_argument("--jobs", type=int, default=-1, help="folds at once (default: all cores)")
+    command.add_argument("--scheduler", metavar="ADDRESS", help="run the folds on a Dask cluster")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -153,16 +178,18 @@ def build_parser() -> argparse.ArgumentParser:
 
     compare = command("compare", "experiments", "cross-validate algorithms on the same folds")
     _add_protocol(compare)
-    compare.add_argument(
-        "--algorithms",
-        type=_names,
-        default=DEFAULT_COMPARISON,
-        help=f"from {', '.join(ALGORITHMS)}; +metric puts the learned metric in front of one",
+    _add_algorithms(compare)
+
+    rank = command("rank", "rank", "rank algorithms across several data sets")
+    _add_protocol(rank, "one set each: a catalog name (fetched if missing), a folder or a file")
+    _add_algorithms(rank)
+    rank.add_argument(
+        "--measure",
+        type=str.lower,
+        default="average_precision",
+        help="what to rank by, such as hamming_loss or macro_auc (default: %(default)s)",
     )
-    compare.add_argument("--r", type=int, help="references, for the kNN algorithms")
-    compare.add_argument("--c", type=int, help="citers, for the kNN algorithms")
-    compare.add_argument("--jobs", type=int, default=-1, help="folds at once (default: all cores)")
-    compare.add_argument("--scheduler", metavar="ADDRESS", help="run the folds on a Dask cluster")
+    rank.add_argument("--markdown", action="store_true", help="print Markdown")
 
     reproduce = command("reproduce", "experiments", "the papers' tables beside ours")
     reproduce.add_argument("--only", type=_names, metavar="SECTIONS", help="such as scene,corel")

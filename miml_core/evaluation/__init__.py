@@ -1,4 +1,4 @@
-"""Metrics, folds, sweeps, comparisons and significance."""
+"""Measures, folds, sweeps, comparisons, significance and ranks across sets."""
 
 import lazy_loader
 

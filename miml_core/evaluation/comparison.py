@@ -17,11 +17,13 @@ from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
-from miml_core.datasets.bags import Bools, Floats
+from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.fold_report import warn_if_grouping_is_overruled
 from miml_core.evaluation.measures import MEASURES, evaluate, label_report
+from miml_core.evaluation.rows import fold_row
 from miml_core.models.base import BagEstimator
 from miml_core.models.pipelines import scores_and_labels, steps_of
 from miml_core.models.registry import DEFAULT_COMPARISON
@@ -29,7 +31,10 @@ from miml_core.models.registry import DEFAULT_COMPARISON
 
 @dataclass(frozen=True)
 class Outcome:
-    """One entry on one fold. The times count shared work as if nothing had been shared."""
+    """One entry on one fold. The times count shared work as if nothing had been shared.
+
+    `bags` are the test bags' places in the set, and `groups` their groups where those matter.
+    """
 
     entry: Entry
     fold: int
@@ -39,15 +44,19 @@ class Outcome:
     measures: dict[str, float]
     train_seconds: float
     test_seconds: float
+    bags: Indices
+    groups: Sequence[str] | None
+    repeat: int | None
 
     def row(self) -> dict[str, Any]:
-        return {
+        values = {
             "algorithm": self.entry.name,
             "fold": self.fold + 1,
             **self.measures,
             "train_seconds": self.train_seconds,
             "test_seconds": self.test_seconds,
         }
+        return fold_row(values, self.repeat)
 
 
 @dataclass(frozen=True)
@@ -107,7 +116,7 @@ class Comparison:
         )
         with closing(parallel(delayed(self._attempt)(*task) for task in tasks)) as results:
             for count, result in enumerate(results, len(at_hand) + 1):
-                yield result
+                yield result if isinstance(result, Failure) else self._received(*result)
                 progress("Cross-validating", count / total)
 
     def complete(
@@ -122,24 +131,39 @@ class Comparison:
                 outcomes.append(result)
         return outcomes
 
-    def _attempt(self, entry: Entry, fold: int) -> Outcome | Failure:
+    def _attempt(self, entry: Entry, fold: int) -> tuple[Entry, int, Arrays] | Failure:
         try:
-            return self.outcome(entry, fold)
+            return entry, fold, self._result(entry, fold)
         except Exception as error:  # one algorithm's failure must not take down the others
             return Failure(entry, fold, error)
 
+    def _result(self, entry: Entry, fold: int) -> Arrays:
+        compute = partial(fit_and_score, self.experiment, entry.estimator, fold)
+        return self.experiment.workspace.result(self._key(entry, fold), compute)
+
+    def _received(self, entry: Entry, fold: int, arrays: Arrays) -> Outcome:
+        """A result from another process is not in this one's workspace yet."""
+        self.experiment.workspace.result(self._key(entry, fold), lambda: arrays)
+        return self._outcome_of(entry, fold, arrays)
+
     def outcome(self, entry: Entry, fold: int) -> Outcome:
-        experiment = self.experiment
-        compute = partial(fit_and_score, experiment, entry.estimator, fold)
-        arrays = experiment.workspace.result(self._key(entry, fold), compute)
+        return self._outcome_of(entry, fold, self._result(entry, fold))
+
+    def _outcome_of(self, entry: Entry, fold: int, arrays: Arrays) -> Outcome:
+        split, groups = self.experiment.splits[fold], self.experiment.binding_groups
+        train_seconds, test_seconds = arrays["seconds"].tolist()
         return Outcome(
             entry,
             fold,
-            experiment.data.labels[experiment.splits[fold].test],
+            self.experiment.data.labels[split.test],
             arrays["scores"],
             arrays["predicted"],
             {name: arrays[name].item() for name in (*MEASURES, "unranked_bags")},
-            *arrays["seconds"].tolist(),
+            train_seconds,
+            test_seconds,
+            split.test,
+            None if groups is None else [groups[bag] for bag in split.test.tolist()],
+            split.repeat,
         )
 
 
@@ -162,16 +186,41 @@ def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
     return {name: np.asarray(value) for name, value in found.items()}
 
 
+def without_failed(
+    results: Iterable[Outcome | Failure], entries: Sequence[Entry]
+) -> tuple[list[Outcome], dict[str, str]]:
+    """The outcomes of the entries that failed on no fold, and the others' messages by name."""
+    results = list(results)
+    failed = {one.entry.name: one.message for one in results if isinstance(one, Failure)}
+    outcomes = [one for one in results if isinstance(one, Outcome) and one.entry.name not in failed]
+    return outcomes, {entry.name: failed[entry.name] for entry in entries if entry.name in failed}
+
+
+def failure_line(messages: Mapping[str, str]) -> str:
+    """One line, in which those that failed in the same way share their message."""
+    by_message: dict[str, list[str]] = {}
+    for name, message in messages.items():
+        by_message.setdefault(message, []).append(name)
+    return " ".join(f"{', '.join(own)}: {message}" for message, own in by_message.items())
+
+
 def outcome_rows(outcomes: Iterable[Outcome], entries: Sequence[Entry]) -> pd.DataFrame:
     """One row per algorithm and fold, in the order of `entries`."""
     ordered = sorted(outcomes, key=lambda outcome: (entries.index(outcome.entry), outcome.fold))
     return pd.DataFrame([outcome.row() for outcome in ordered])
 
 
+def pooled_scores(outcomes: Sequence[Outcome]) -> tuple[Bools, Floats]:
+    """The true labels and the scores of all these folds' test bags, as (bags, labels)."""
+    return np.vstack([one.labels for one in outcomes]), np.vstack([one.scores for one in outcomes])
+
+
 def pooled_label_report(outcomes: Sequence[Outcome], names: Sequence[str]) -> pd.DataFrame:
-    """A `label_report` over the test bags of all these folds."""
+    """A `label_report` over the test bags of all these folds. `bags` counts a bag only once."""
     truth = np.vstack([outcome.labels for outcome in outcomes])
-    return label_report(truth, np.vstack([outcome.predicted for outcome in outcomes]), names)
+    report = label_report(truth, np.vstack([outcome.predicted for outcome in outcomes]), names)
+    first_tests = np.unique(np.concatenate([one.bags for one in outcomes]), return_index=True)[1]
+    return report.assign(bags=truth[first_tests].sum(axis=0))
 
 
 def compare(
@@ -195,9 +244,11 @@ def compare(
         parameters: for named algorithms, like {"mimlsvm": {"C": 10}, "metric": {"n_centers": 2}}.
         n_jobs: folds at once. They run through joblib, so `joblib.parallel_config` applies.
         progress: called with what is being done and the share finished.
-        **settings: `scaling`, `distance` (for named algorithms), `folds` and `seed`, which default
-            to the set's preset. `folds` is a number, "published", "holdout" or a scikit-learn
-            splitter, which is given `groups`.
+        **settings: `scaling`, `distance` (for named algorithms), `folds`, `split`, `repeats` and
+            `seed`, which default to the set's preset. `folds` is a number, "published", "holdout"
+            or a scikit-learn splitter, which is given `groups`. `split` is "random", "stratified"
+            or, by default on a set with groups, "grouped". With `repeats`, the folds are dealt
+            that many times, `fold` counts on, and a column `repeat` is added.
 
     Example:
         >>> from miml_core import MIMLRBF, load_dataset
@@ -206,6 +257,7 @@ def compare(
         ['miml-knn', 'miml-knn', 'MIMLRBF', 'MIMLRBF']
     """
     experiment = Experiment(data, **settings)
+    warn_if_grouping_is_overruled(experiment)
     entries = make_entries(experiment, algorithms, parameters, r=r, c=c)
     refuse_unused(entries, r=r, c=c, parameters=parameters, distance=settings.get("distance"))
     return outcome_rows(Comparison(experiment).complete(entries, n_jobs, progress), entries)

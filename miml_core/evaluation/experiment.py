@@ -1,6 +1,6 @@
 """A data set under one protocol, and the work that everything run on it shares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
@@ -13,7 +13,14 @@ from miml_core.datasets.bags import Bags
 from miml_core.datasets.choices import DISTANCES, SCALINGS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.scaling import Scaler
-from miml_core.evaluation.folds import DEFAULT_FOLDS, Split, folds_for_size, make_splits
+from miml_core.evaluation.folds import (
+    DEFAULT_FOLDS,
+    Split,
+    are_dealt,
+    default_split,
+    folds_for_size,
+    make_splits,
+)
 from miml_core.models.parameters import Parameter
 from miml_core.models.registry import parameters_of
 from miml_core.neighbors.sharing import BagSpace
@@ -30,16 +37,25 @@ _FEWEST_TRAINING_BAGS, _FEWEST_BAGS = 21, 24
 
 @dataclass(frozen=True)
 class Settings:
+    """In an experiment's settings, `split` is None only where the folds are not ours to deal."""
+
     scaling: str
     distance: str
     folds: Any
     seed: int
+    split: str | None = None
+    repeats: int = 1
 
 
-def default_folds(data: Dataset, fit_to_size: bool = False) -> int | str:
-    if data.folds is not None:
+def default_folds(
+    data: Dataset, fit_to_size: bool = False, split: str | None = None, repeats: int = 1
+) -> int | str:
+    """Published folds are fixed, so whoever asks for a split or repeats gets folds of ours."""
+    if data.folds is not None and split is None and repeats == 1:
         return "published"
-    return folds_for_size(len(data)) if fit_to_size or len(data) < _FEWEST_BAGS else DEFAULT_FOLDS
+    usual = folds_for_size(len(data)) if fit_to_size or len(data) < _FEWEST_BAGS else DEFAULT_FOLDS
+    is_grouped = (split or default_split(data)) == "grouped"
+    return max(2, min(usual, data.n_groups)) if is_grouped else usual
 
 
 class Experiment:
@@ -59,20 +75,30 @@ class Experiment:
         groups: Any = None,
         workspace: Workspace | None = None,
         fit_to_size: bool = False,
+        split: str | None = None,
+        repeats: int = 1,
     ) -> None:
+        if groups is not None and split == "grouped":
+            data, groups = replace(data, groups=groups), None
+        if folds is None:
+            folds = default_folds(data, fit_to_size, split, repeats)
+        if split is None and are_dealt(folds):
+            split = default_split(data)
         self.data, self.groups, self.fit_to_size = data, groups, fit_to_size
         self.settings = Settings(
             data.presets.scaling if scaling is None else scaling,
             data.presets.distance if distance is None else distance,
-            default_folds(data, fit_to_size) if folds is None else folds,
+            folds,
             seed,
+            split,
+            repeats,
         )
         require_choice("scaling", self.settings.scaling, SCALINGS)
         require_choice("bag distance", self.settings.distance, DISTANCES)
         require_count("The seed", seed, 0)
         if seed > LARGEST_SEED:
             raise MIMLError(f"The seed must be at most {LARGEST_SEED}, not {seed}.")
-        self.splits: list[Split] = make_splits(data, self.settings.folds, seed, groups)
+        self.splits: list[Split] = make_splits(data, folds, seed, groups, split, repeats)
         self.workspace = workspace or Workspace()
         self.space_key = key_of(data.digest, self.settings.scaling)
         # The bag distance and the seed reach a result through its estimator and these splits.
@@ -89,6 +115,16 @@ class Experiment:
         """The same experiment but for some of its arguments."""
         own = {"groups": self.groups, "workspace": self.workspace, "fit_to_size": self.fit_to_size}
         return Experiment(self.data, **(vars(self.settings) | own | changes))
+
+    @property
+    def uses_published_folds(self) -> bool:
+        return isinstance(self.settings.folds, str) and self.settings.folds == "published"
+
+    @property
+    def binding_groups(self) -> Sequence[str] | None:
+        """The set's groups, unless its preset does without them and so do these folds."""
+        is_waived = self.data.presets.split not in (None, "grouped")
+        return None if is_waived and self.settings.split != "grouped" else self.data.groups
 
     @property
     def fewest_training_bags(self) -> int:

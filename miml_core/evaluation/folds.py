@@ -8,19 +8,20 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_count
 from miml_core.datasets.bags import Indices
-from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.splitting import dealt_units, holdout_indices, most_folds, split_indices
 
 DEFAULT_FOLDS = 10
-HOLDOUT_SHARE = 0.25
 _FEWEST_TEST_BAGS = 4
 
 
 @dataclass(frozen=True)
 class Split:
-    """Bag indices, each in rising order."""
+    """Bag indices, each in rising order. `repeat` counts from 0, if the folds are repeated."""
 
     train: Indices
     test: Indices
+    repeat: int | None = None
 
 
 def folds_for_size(n_bags: int) -> int:
@@ -28,37 +29,89 @@ def folds_for_size(n_bags: int) -> int:
     return max(2, min(DEFAULT_FOLDS, n_bags // _FEWEST_TEST_BAGS))
 
 
-def make_splits(data: Dataset, folds: Any, seed: int, groups: Any = None) -> list[Split]:
-    """`folds` is "published", "holdout" (a seeded quarter), a number of seeded folds, a
-    scikit-learn splitter, which is given `groups`, or pairs of training and test indices."""
-    if not isinstance(folds, str) and hasattr(folds, "split"):
-        return _checked(data, _ask_splitter(data, folds, groups))
-    if groups is not None:
-        raise MIMLError("groups go to a splitter that uses them, such as folds=GroupKFold(5).")
-    if not isinstance(folds, str) and isinstance(folds, Iterable):
-        return _checked(data, folds)
-    n = len(data)
-    place = np.random.default_rng(seed).permutation(n)
-    if folds == "published":
-        if data.folds is None:
-            raise MIMLError(f"{data.name} has no published folds. Choose a number, or holdout.")
-        tested_in = data.folds
-    elif folds == "holdout":
-        _require_bags(data, 2, "a holdout")
-        tested_in = np.where(place < max(1, round(HOLDOUT_SHARE * n)), 0, ALWAYS_TRAINING)
-    else:
-        require_count('folds, unless "published" or "holdout",', folds, 2)
-        _require_bags(data, int(folds), f"{folds} folds")
-        tested_in = place % int(folds)
+def default_split(data: Dataset) -> str:
+    """The set's preset, or else grouped wherever that is possible and makes a difference."""
+    preset = data.presets.split
+    if preset not in (None, "grouped"):
+        return str(preset)
+    return "grouped" if 1 < data.n_groups < len(data) else "random"
+
+
+def are_dealt(folds: Any) -> bool:
+    """Whether we deal the bags into these folds, so that `split` and `repeats` apply."""
+    if isinstance(folds, str):
+        return folds != "published"
+    return not (hasattr(folds, "split") or isinstance(folds, Iterable))
+
+
+def make_splits(
+    data: Dataset,
+    folds: Any,
+    seed: int,
+    groups: Any = None,
+    split: str | None = None,
+    repeats: int = 1,
+) -> list[Split]:
+    """`folds` is a number or "holdout" (a quarter), dealt by `split` once per repeat; or else
+    "published", a scikit-learn splitter, which is given `groups`, or pairs of indices."""
+    require_count("The number of repeats", repeats, 1)
+    is_splitter = not isinstance(folds, str) and hasattr(folds, "split")
+    if groups is not None and not is_splitter:
+        raise MIMLError(
+            "groups go to a splitter that uses them, such as folds=GroupKFold(5), or with "
+            'split="grouped".'
+        )
+    if are_dealt(folds):
+        return _dealt(data, folds, seed, default_split(data) if split is None else split, repeats)
+    if split is not None or repeats > 1:
+        given = "Published folds" if isinstance(folds, str) else "A splitter's or your own folds"
+        change = "repeated" if split is None else f"made {split}"
+        raise MIMLError(
+            f"{given} are fixed, and cannot be {change}. Choose a number of folds, or holdout."
+        )
+    if not isinstance(folds, str):
+        return _checked(data, _ask_splitter(data, folds, groups) if is_splitter else folds)
+    if data.folds is None:
+        raise MIMLError(f"{data.name} has no published folds. Choose a number, or holdout.")
     return [
-        Split(np.flatnonzero(tested_in != fold), np.flatnonzero(tested_in == fold))
-        for fold in range(tested_in.max() + 1)
+        Split(np.flatnonzero(data.folds != fold), np.flatnonzero(data.folds == fold))
+        for fold in range(data.folds.max() + 1)
     ]
+
+
+def _dealt(data: Dataset, folds: Any, seed: int, split: str, repeats: int) -> list[Split]:
+    is_holdout = folds == "holdout"
+    if not is_holdout:
+        require_count('folds, unless "published" or "holdout",', folds, 2)
+    if split == "grouped" and data.groups is None:
+        raise MIMLError(
+            f"{data.name} has no groups to split by. Read it with group_column (--group-column), "
+            "or choose another split."
+        )
+    most, units = most_folds(len(data), data.groups, split), dealt_units(split)
+    if most < (2 if is_holdout else folds):
+        what = "a holdout" if is_holdout else f"{folds} folds"
+        raise MIMLError(
+            f"{data.name} has {most} {units}, too few for {what}. Use fewer folds or more {units}."
+        )
+    splits = []
+    for repeat in range(repeats):
+        # The first repeat has the folds of a run without repeats, and no two seeds share any.
+        own_seed = (seed, repeat) if repeat else seed
+        if is_holdout:
+            pairs = [holdout_indices(data.labels, data.groups, split, own_seed)]
+        else:
+            pairs = split_indices(data.labels, data.groups, split, int(folds), own_seed)
+        splits += [Split(*pair, repeat if repeats > 1 else None) for pair in pairs]
+    return splits
 
 
 def _ask_splitter(data: Dataset, splitter: Any, groups: Any) -> list[Any]:
     rows = np.arange(len(data))[:, None]
     target: Any = data.labels
+    # Other splitters complain of groups that they have no use for.
+    if groups is None and any("Group" in kind.__name__ for kind in type(splitter).__mro__):
+        groups = data.groups
     if "Stratified" in type(splitter).__name__ and type(splitter).__module__.startswith("sklearn"):
         # These know one class per example, so each set of labels stands for a class.
         target = np.unique(target, axis=0, return_inverse=True)[1].ravel()
@@ -80,10 +133,3 @@ def _checked(data: Dataset, pairs: Iterable[Any]) -> list[Split]:
         if np.isin(split.test, split.train).any():
             raise MIMLError(f"Fold {number} tests bags that it also trains on.")
     return splits
-
-
-def _require_bags(data: Dataset, least: int, what: str) -> None:
-    if len(data) < least:
-        raise MIMLError(
-            f"{data.name} has {len(data)} bags, too few for {what}. Use fewer folds or more bags."
-        )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats, as_labels
+from miml_core.evaluation.auc import auc_measures
 from miml_core.models.ranking import ranking_measures
 
 _EXACT_DIGITS = 12
@@ -48,6 +49,8 @@ MEASURES = {
     "subset_accuracy": Measure("Subset accuracy", True),
     "micro_f1": Measure("Micro F1", True),
     "macro_f1": Measure("Macro F1", True),
+    "macro_auc": Measure("Macro AUC", True),
+    "micro_auc": Measure("Micro AUC", True),
 }
 PAPER_MEASURES = tuple(MEASURES)[:5]
 
@@ -55,9 +58,10 @@ PAPER_MEASURES = tuple(MEASURES)[:5]
 def evaluate(labels: Any, scores: Any, predicted: Any = None) -> dict[str, float]:
     """Every measure of a model's answers, by name.
 
-    Coverage counts from 0, and ties count against the model. Bags with no label or every label
-    are left out of the four ranking measures; `unranked_bags` says how many. Macro F1 leaves out
-    labels that are neither true nor predicted; if all are so, both F1 scores are 1.
+    Coverage counts from 0. In the four ranking measures ties count against the model, and bags
+    with no label or every label are left out; `unranked_bags` says how many. Macro F1 leaves out
+    labels that are neither true nor predicted; if all are so, both F1 scores are 1. In the two AUCs
+    a tie counts one half, and macro AUC leaves out labels that all or none of the bags have.
 
     Args:
         labels: the truth, as (bags, labels) booleans, 0/1 or ±1.
@@ -89,6 +93,7 @@ def evaluate(labels: Any, scores: Any, predicted: Any = None) -> dict[str, float
         "micro_f1": float(2 * hits.sum() / claims.sum()) if claims.any() else 1.0,
         "macro_f1": float(_share(2 * hits, claims)[claims > 0].mean()) if claims.any() else 1.0,
         "unranked_bags": unranked,
+        **auc_measures(labels, scores),
     }
 
 

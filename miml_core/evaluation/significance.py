@@ -1,76 +1,38 @@
 """Is a difference between two algorithms more than chance?"""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
 from miml_core.datasets.bags import Floats
+from miml_core.evaluation.bootstrap import FEWEST_GROUPS, LEVEL, paired_bootstrap
 from miml_core.evaluation.comparison import Outcome
-from miml_core.evaluation.measures import MEASURES, evaluate
-from miml_core.models.ranking import ranking_by_bag
+from miml_core.evaluation.measures import MEASURES
 from miml_core.models.registry import REFERENCE
 
-LEVEL = 0.05
-_RESAMPLES = 2000
+_UNCLEAR = "No clear difference"
 
 
-def paired_t_test(differences: Floats, test_to_train: float = 0.0) -> float:
-    """The two-sided p-value. With test bags over training bags, Nadeau and Bengio's corrected one.
+def paired_t_test(
+    differences: Floats, test_to_train: float = 0.0, n_independent: int | None = None
+) -> float:
+    """The two-sided p-value. With test bags over training bags, Nadeau and Bengio's corrected one,
+    which over repeated folds is Bouckaert and Frank's.
 
     Folds share training data, so their results are correlated and the plain test is too eager.
+    Repeats test the same bags again, so for the plain test `n_independent` is one repeat's folds.
     """
-    n = len(differences)
+    n = len(differences) if n_independent is None else n_independent
     if n < 2:
         return np.nan
     error = np.sqrt((1 / n + test_to_train) * differences.var(ddof=1))
     if error == 0:
         return float(differences[0] == 0)
     return float(2 * stdtr(n - 1, -abs(differences.mean()) / error))
-
-
-@dataclass(frozen=True)
-class Bootstrap:
-    low: float
-    high: float
-    p: float
-
-
-def paired_bootstrap(first: Outcome, second: Outcome, measure: str, seed: int = 0) -> Bootstrap:
-    """The 95% interval and p-value of first minus second, resampling one split's test bags."""
-    random = np.random.default_rng(seed)
-    by_bag = [_by_bag(outcome).get(measure) for outcome in (first, second)]
-    if by_bag[0] is not None and by_bag[1] is not None:
-        gaps = by_bag[0] - by_bag[1]
-        gaps = gaps[~np.isnan(gaps)]
-        if not len(gaps):
-            return Bootstrap(np.nan, np.nan, np.nan)
-        drawn = np.array([random.choice(gaps, len(gaps)).mean() for _ in range(_RESAMPLES)])
-    else:
-        n = len(first.labels)
-        resamples = (random.integers(n, size=n) for _ in range(_RESAMPLES))
-        drawn = np.array(
-            [_pooled(first, bags, measure) - _pooled(second, bags, measure) for bags in resamples]
-        )
-    rarer_side = min((drawn <= 0).sum(), (drawn >= 0).sum())
-    low, high = np.quantile(drawn, [LEVEL / 2, 1 - LEVEL / 2])
-    return Bootstrap(low, high, min(1.0, 2 * (rarer_side + 1) / (_RESAMPLES + 1)))
-
-
-def _by_bag(outcome: Outcome) -> dict[str, Floats]:
-    """The measures that are means over bags; the F1 scores are not."""
-    wrong = outcome.labels != outcome.predicted
-    return ranking_by_bag(outcome.labels, outcome.scores) | {
-        "hamming_loss": wrong.mean(axis=1),
-        "subset_accuracy": 1.0 - wrong.any(axis=1),
-    }
-
-
-def _pooled(outcome: Outcome, bags: np.ndarray, measure: str) -> float:
-    return evaluate(outcome.labels[bags], outcome.scores[bags], outcome.predicted[bags])[measure]
 
 
 def natural_baselines(names: Sequence[str]) -> dict[str, str]:
@@ -89,8 +51,8 @@ def significance_tests(
 ) -> pd.DataFrame:
     """Each algorithm against its baseline, on the folds that both have, with a verdict in words.
 
-    Several folds give `paired_p` and `corrected_p`; a single one gives `bootstrap_p` with the
-    interval `low` to `high`.
+    Several folds give `paired_p` and `corrected_p`. A single one gives `bootstrap_p` with the
+    interval `low` to `high`, and `resampled_groups` if whole groups were drawn.
     """
     by_name: dict[str, dict[int, Outcome]] = defaultdict(dict)
     for outcome in outcomes:
@@ -100,23 +62,44 @@ def significance_tests(
         own, other = by_name[name], by_name[baseline]
         pairs = [(own[fold], other[fold]) for fold in sorted(own.keys() & other.keys())]
         gaps = np.array([a.measures[measure] - b.measures[measure] for a, b in pairs])
-        gaps = gaps[~np.isnan(gaps)]
-        if not len(gaps):
+        if np.isnan(gaps).all():
             continue
-        difference = float(gaps.mean())
+        difference = float(np.nanmean(gaps))
         side = "better" if MEASURES[measure].gain(difference, 0) > 0 else "worse"
         if len(pairs) == 1:
-            drawn = paired_bootstrap(*pairs[0], measure, seed)
-            tests = {"low": drawn.low, "high": drawn.high, "bootstrap_p": drawn.p}
-            verdict = f"Significantly {side}" if drawn.p < LEVEL else "No clear difference"
+            tests = _single_split_test(*pairs[0], measure, seed, side)
         else:
-            tested = np.mean([len(a.labels) for a, _ in pairs])
-            plain, corrected = paired_t_test(gaps), paired_t_test(gaps, tested / (n_bags - tested))
-            tests = {"paired_p": plain, "corrected_p": corrected}
-            verdict = _verdict(side, plain, corrected)
-        about = {"algorithm": name, "against": baseline, "verdict": verdict}
+            tests = _t_tests([own for own, _ in pairs], gaps, n_bags, side)
+        about = {"algorithm": name, "against": baseline, "verdict": tests.pop("verdict")}
         rows.append({**about, "difference": difference, **tests})
     return pd.DataFrame(rows)
+
+
+def _single_split_test(
+    own: Outcome, other: Outcome, measure: str, seed: int, side: str
+) -> dict[str, Any]:
+    drawn = paired_bootstrap(own, other, measure, seed)
+    verdict = f"Significantly {side}" if drawn.p < LEVEL else _UNCLEAR
+    tests = {"verdict": verdict, "low": drawn.low, "high": drawn.high, "bootstrap_p": drawn.p}
+    if own.groups is not None:
+        tests["resampled_groups"] = len(set(own.groups))
+        if np.isnan(drawn.p):
+            tests["verdict"] = f"Too few test groups to tell; it takes {FEWEST_GROUPS}"
+    return tests
+
+
+def _t_tests(folds: Sequence[Outcome], gaps: Floats, n_bags: int, side: str) -> dict[str, Any]:
+    # With few groups, a repeat may deal the very same fold again, which is no new evidence.
+    distinct: dict[bytes, int] = {}
+    for place in np.flatnonzero(~np.isnan(gaps)).tolist():
+        distinct.setdefault(folds[place].bags.tobytes(), place)
+    kept = list(distinct.values())
+    folds_a_repeat = max(Counter(folds[place].repeat for place in kept).values())
+    tested = float(np.mean([len(outcome.labels) for outcome in folds]))
+    plain = paired_t_test(gaps[kept], n_independent=folds_a_repeat)
+    corrected = paired_t_test(gaps[kept], tested / (n_bags - tested))
+    verdict = _verdict(side, plain, corrected)
+    return {"verdict": verdict, "paired_p": plain, "corrected_p": corrected}
 
 
 def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[str, list[str]]:
@@ -137,7 +120,7 @@ def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[st
 
 def _verdict(side: str, plain: float, corrected: float) -> str:
     if corrected < LEVEL:
-        return f"Significantly {side}, by both tests"
+        return f"Significantly {side}, by {'both tests' if plain < LEVEL else 'the corrected test'}"
     if plain < LEVEL:
         return f"{side.capitalize()} by the paired test only"
-    return "No clear difference"
+    return _UNCLEAR

@@ -21,7 +21,9 @@ from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
+from miml_core.evaluation.fold_report import warn_if_grouping_is_overruled
 from miml_core.evaluation.measures import MEASURES, evaluate
+from miml_core.evaluation.rows import fold_row
 from miml_core.models.citation_knn import CitationKNN
 from miml_core.models.miml_knn import MIMLkNN
 from miml_core.models.pipelines import fit_transformers, scores_and_labels, steps_of, transformed
@@ -108,7 +110,8 @@ class Sweep:
                 answers = answer()
                 times = {"seconds": stopwatch.lap(), "shared_seconds": shared_seconds}
                 cell = {"r": model.r, "c": model.c, "fold": fold + 1}
-                rows.append(cell | evaluate(labels[split.test], *answers) | times)
+                measures = evaluate(labels[split.test], *answers)
+                rows.append(fold_row(cell | measures | times, split.repeat))
                 progress("Sweeping r and c", (fold + (1 + len(rows) / len(cells)) / 2) / n_folds)
         return {column: np.array([row[column] for row in rows]) for column in rows[0]}
 
@@ -163,6 +166,7 @@ def iter_sweep(
     """
     plan = Sweep.plan(Experiment(data, **settings), r, c, algorithm, parameters)
     refuse_unused([plan.entry], parameters=parameters, distance=settings.get("distance"))
+    warn_if_grouping_is_overruled(plan.experiment)
     return plan.folds(progress)
 
 

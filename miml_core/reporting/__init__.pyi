@@ -1,11 +1,15 @@
 from .commands import command_flags as command_flags
 from .commands import compare_command as compare_command
+from .commands import rank_command as rank_command
 from .commands import sweep_command as sweep_command
 from .numbers import as_printed as as_printed
 from .numbers import duration as duration
 from .numbers import fixed as fixed
 from .numbers import rounded_to_add_up as rounded_to_add_up
 from .numbers import weighted_sum as weighted_sum
+from .ranks import across_sets_table as across_sets_table
+from .ranks import standings_notes as standings_notes
+from .ranks import standings_table as standings_table
 from .shells import shell_lines as shell_lines
 from .tables import BEST_MARK as BEST_MARK
 from .tables import latex_table as latex_table

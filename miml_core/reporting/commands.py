@@ -27,7 +27,14 @@ def _protocol_flags(
     experiment: Experiment, entries: Sequence[Entry], skipped: Collection[str] = ()
 ) -> list[str]:
     """All settings, and the parameters that differ from the command's own defaults."""
-    flags = {f"--{name}": str(value) for name, value in vars(experiment.settings).items()}
+    # Published folds have no split, and on a set without groups a random one goes without saying.
+    has_own_split = experiment.data.groups is not None or experiment.data.presets.split is not None
+    implied = {"split": (None, None if has_own_split else "random"), "repeats": (1,)}
+    flags = {
+        f"--{name}": str(value)
+        for name, value in vars(experiment.settings).items()
+        if value not in implied.get(name, ())
+    }
     as_command = experiment.changed(fit_to_size=False)
     assignments = {
         f"{owner}.{name}={value}": None
@@ -47,6 +54,15 @@ def compare_command(
     """`data` holds the words that name the set on the command line."""
     names = ",".join(entry.name for entry in entries)
     return ["miml", "compare", *data, "--algorithms", names, *_protocol_flags(experiment, entries)]
+
+
+def rank_command(
+    data: Sequence[str], algorithms: Sequence[str], measure: str, **settings: object
+) -> list[str]:
+    """`data` has one word per set. Settings that are None are left to each set's preset."""
+    given = {f"--{name}": str(value) for name, value in settings.items() if value is not None}
+    flags = {"--algorithms": ",".join(algorithms), "--measure": measure} | given
+    return ["miml", "rank", *data, *(word for pair in flags.items() for word in pair)]
 
 
 def sweep_command(data: Sequence[str], sweep: Sweep) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.rows import column_order
 from miml_core.models.registry import title_of
 from miml_core.reporting.latex import latex_text
 from miml_core.reporting.numbers import fixed, p_value, plus_minus
@@ -90,6 +91,7 @@ def significance_table(tests: pd.DataFrame) -> pd.DataFrame:
         "low": ("95% from", signed),
         "high": ("95% to", signed),
         "bootstrap_p": ("p, bootstrap", p_value),
+        "resampled_groups": ("Groups resampled", lambda count: fixed(count, 0)),
     }
     return pd.DataFrame({columns[name][0]: tests[name].map(columns[name][1]) for name in tests})
 
@@ -103,9 +105,10 @@ def with_origin(
     """Rows of folds for export, with columns that say what they are of and if all are there."""
     finished = rows.groupby("algorithm")["fold"].transform("nunique")
     parameters = {entry.name: describe_parameters([entry], swept) for entry in entries}
-    return rows.assign(
+    whole = rows.assign(
         folds_finished=[f"{count} of {len(experiment.splits)}" for count in finished],
         dataset=experiment.data.name,
         protocol=describe_protocol(experiment),
         parameters=rows["algorithm"].map(parameters),
     )
+    return whole[column_order(whole.columns)]

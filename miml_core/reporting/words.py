@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.splitting import HOLDOUT_SHARE
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.folds import HOLDOUT_SHARE
+from miml_core.evaluation.folds import default_split
 from miml_core.evaluation.measures import MEASURES
 from miml_core.models.registry import estimator_class, title_of
 
@@ -14,18 +15,21 @@ if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loade
     from miml_core.evaluation.entries import Entry
 
 
-def describe_folds(data: Dataset, folds: Any) -> str:
+def describe_folds(data: Dataset, folds: Any, split: str | None = None, repeats: int = 1) -> str:
     if folds == "published" and data.folds is not None:
         count = data.folds.max() + 1
         return "the published split" if count == 1 else f"{count} published folds"
-    return f"a {HOLDOUT_SHARE:.0%} holdout" if folds == "holdout" else f"{folds} random folds"
+    kind, again = split or default_split(data), f" repeated {repeats} times" if repeats > 1 else ""
+    if folds == "holdout":
+        return f"a {'' if kind == 'random' else f'{kind} '}{HOLDOUT_SHARE:.0%} holdout{again}"
+    return f"{folds} {kind} folds{again}"
 
 
 def describe_protocol(experiment: Experiment) -> str:
     now = experiment.settings
     return (
         f"scaling {now.scaling}, {now.distance} distance, "
-        f"{describe_folds(experiment.data, now.folds)}, seed {now.seed}"
+        f"{describe_folds(experiment.data, now.folds, now.split, now.repeats)}, seed {now.seed}"
     )
 
 

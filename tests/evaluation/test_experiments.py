@@ -19,13 +19,14 @@ from miml_core import (
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.dataset import Presets
 from miml_core.evaluation import comparison as comparison_module
+from miml_core.evaluation.bootstrap import paired_bootstrap
 from miml_core.evaluation.comparison import Comparison, Failure
 from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import make_splits
 from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.significance import paired_bootstrap, paired_t_test, significance_tests
+from miml_core.evaluation.significance import paired_t_test, significance_tests
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
 from miml_core.reporting.tables import latex_table, quality_table

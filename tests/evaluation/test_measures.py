@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from miml_core import MIMLError, evaluate, label_report
+from miml_core.evaluation import precision_recall_curve, reliability_table
 from miml_core.evaluation.folds import make_splits
 
 
@@ -26,6 +27,8 @@ def test_agrees_with_scikit_learn_ties_included(seed, levels):
         "subset_accuracy": reference.accuracy_score(labels, predicted),
         "micro_f1": reference.f1_score(labels, predicted, average="micro"),
         "macro_f1": reference.f1_score(labels, predicted, average="macro", zero_division=0),
+        "macro_auc": reference.roc_auc_score(labels, scores, average="macro"),
+        "micro_auc": reference.roc_auc_score(labels, scores, average="micro"),
         "unranked_bags": (~ranked).sum(),
     }
     assert evaluate(labels, scores, predicted) == pytest.approx(expected)
@@ -60,3 +63,20 @@ def test_a_perfect_predictor_gets_full_marks_on_folds_that_lack_some_labels(down
 
 def test_macro_f1_counts_a_label_that_is_predicted_but_never_true():
     assert evaluate([[1, 0, 0]], [[1, 1, -1]])["macro_f1"] == 0.5
+
+
+def test_macro_auc_leaves_out_labels_with_one_class():
+    assert evaluate([[1, 1, 0], [0, 1, 0]], [[2, 0, 5], [2, 1, 3]])["macro_auc"] == 0.5
+    assert np.isnan(evaluate([[1, 0]], [[1, 0]])["macro_auc"])
+
+
+def test_a_labels_curves():
+    truth, scores = [1, 0, 1, 1, 0, 0], [1.0, 0.9, 0.9, 0.3, 0.3, 0.0]
+    precision, recall, thresholds = reference.precision_recall_curve(truth, scores)
+    expected = np.column_stack([thresholds, precision[:-1], recall[:-1]])[::-1]
+    np.testing.assert_allclose(precision_recall_curve(truth, scores), expected)
+    np.testing.assert_allclose(
+        reliability_table(truth, scores, 2), [[0, 0.5, 3, 0.2, 1 / 3], [0.5, 1, 3, 2.8 / 3, 2 / 3]]
+    )
+    with pytest.raises(MIMLError, match="not raw scores"):
+        reliability_table([1, 0], [2.0, -1.0])

@@ -19,7 +19,7 @@ def with_blocks(earth: Dataset) -> Dataset:
 def _block(center: str) -> str:
     """From a tile's center, such as "76N 122W", to its block's: "70N 130W"."""
     words = []
-    for word, (positive, negative) in zip(center.split(), ("NS", "EW"), strict=True):
+    for word, (positive, negative) in zip(center.split(), (("N", "S"), ("E", "W")), strict=True):
         degrees = int(word[:-1]) * (1 if word[-1] == positive else -1)
         middle = degrees // BLOCK_DEGREES * BLOCK_DEGREES + BLOCK_DEGREES // 2
         words.append(f"{abs(middle)}{positive if middle > 0 else negative}")

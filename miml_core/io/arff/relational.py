@@ -89,8 +89,8 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
     if group_name is not None:
         groups = columns[group_name]
         if MISSING in groups:
-            line = numbers[groups.index(MISSING)]
-            raise MIMLError(f"Line {line}: The group {quoted(group_name)} is missing. Fill it in.")
+            number = numbers[groups.index(MISSING)]
+            raise MIMLError(f"Line {number}: The group is missing. Fill it in.")
     elif noted_groups.keys() >= set(range(len(rows))):
         groups = [noted_groups[row] for row in range(len(rows))]
     elif noted_groups:

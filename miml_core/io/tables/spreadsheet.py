@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
-def spreadsheet_csv(frame: "pd.DataFrame") -> str:
+def spreadsheet_csv(frame: "pd.DataFrame", line_end: str = "\r\n") -> str:
     """CSV without the index. An apostrophe leads any text that a spreadsheet would run."""
     safe = frame.set_axis(range(frame.shape[1]), axis="columns")
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             safe[position] = safe[position].astype(object).map(_defused)
     header = [_defused(name) for name in frame.columns]
-    return str(safe.to_csv(index=False, header=header, lineterminator="\r\n"))
+    return str(safe.to_csv(index=False, header=header, lineterminator=line_end))
 
 
 def _defused(cell: Any) -> Any:

@@ -1,0 +1,76 @@
+"""`miml rank`: algorithms across several sets."""
+
+import sys
+from argparse import Namespace
+
+import pandas as pd
+
+from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.workspace import process_workspace
+from miml_core.cli import complain
+from miml_core.cli.data import load_each
+from miml_core.cli.output import markdown_table, plain_table, progress_bar, show
+from miml_core.cli.running import (
+    check_jobs,
+    cluster,
+    experiment_on,
+    parameters,
+    save_folds,
+    warn_if_long,
+)
+from miml_core.evaluation.across_sets import Tournament, rank_rows, titled_sets
+from miml_core.evaluation.fold_report import fold_table
+from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.ranks import standings
+from miml_core.io.tables.spreadsheet import spreadsheet_csv
+from miml_core.reporting.ranks import across_sets_table, standings_notes, standings_table
+from miml_core.reporting.tables import BEST_MARK
+from miml_core.reporting.words import describe_protocol
+
+
+def rank(arguments: Namespace) -> None:
+    check_jobs(arguments)
+    require_choice("measure", arguments.measure, MEASURES)
+    if arguments.csv and arguments.markdown:
+        raise MIMLError("Choose one of --csv and --markdown.")
+    sets, workspace = titled_sets(load_each(arguments), arguments.data), process_workspace()
+    experiments = {title: experiment_on(data, arguments, workspace) for title, data in sets.items()}
+    tournament = Tournament.plan(
+        experiments, arguments.algorithms, parameters(arguments), r=arguments.r, c=arguments.c
+    )
+    for title, experiment in experiments.items():
+        if len(experiment.data) < len(sets[title]):
+            complain("note", f"the results for {title} are of {experiment.data.name}.")
+    if arguments.save_folds:
+        tables = {title: fold_table(experiment) for title, experiment in experiments.items()}
+        save_folds(rank_rows(tables), arguments.save_folds)
+    warn_if_long(tournament.seconds_left())
+    with cluster(arguments.scheduler), progress_bar() as progress:
+        rows, failures = tournament.run(arguments.jobs, progress)
+    if len(rows) and arguments.csv:
+        sys.stdout.write(spreadsheet_csv(rows, "\n"))
+    elif len(rows):
+        _show_standings(rows, tournament, arguments)
+    if workspace.disk_fault:
+        complain("note", workspace.disk_fault)
+    if failures:
+        raise MIMLError(failures)
+
+
+def _show_standings(rows: pd.DataFrame, tournament: Tournament, arguments: Namespace) -> None:
+    found = standings(rows, arguments.measure, tournament.n_folds)
+    as_text = markdown_table if arguments.markdown else plain_table
+    protocols = [
+        f"- {title}: {len(experiment.data):,} bags, {describe_protocol(experiment)}"
+        for title, experiment in tournament.experiments.items()
+    ]
+    parts = [
+        f"{MEASURES[arguments.measure].axis_title}: mean ± deviation over the folds; "
+        f"{BEST_MARK} is a set's best.",
+        as_text(across_sets_table(found)),
+        as_text(standings_table(found)),
+        "Wins, ties and losses are against each other algorithm on each set.",
+        "\n".join(standings_notes(found)),
+        "\n".join(protocols),
+    ]
+    show("\n\n".join(parts))

@@ -1,0 +1,82 @@
+"""What the commands that cross-validate share: from flags to an experiment, and its workers."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from joblib import parallel_config
+
+from miml_core._runtime.errors import MIMLError, require_count
+from miml_core._runtime.workspace import Workspace
+from miml_core.cli import complain
+from miml_core.datasets.dataset import Dataset
+from miml_core.evaluation.experiment import Experiment, Overrides, Settings
+from miml_core.evaluation.fold_report import group_warning
+from miml_core.io.tables.spreadsheet import spreadsheet_csv
+from miml_core.reporting.numbers import duration
+
+_WORTH_A_WARNING_SECONDS = 20
+_CONNECT_SECONDS = 10
+
+
+def experiment_on(
+    data: Dataset, arguments: Namespace, workspace: Workspace | None = None
+) -> Experiment:
+    if arguments.sample is not None:
+        data = data.sample(arguments.sample, arguments.seed)
+    settings = {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
+    experiment = Experiment(data, **settings, workspace=workspace)
+    if warning := group_warning(experiment):
+        complain("note", f"{warning} Use --split grouped.")
+    return experiment
+
+
+def save_folds(table: pd.DataFrame, file: str) -> None:
+    try:
+        # Excel shows accents rightly only after a byte-order mark.
+        Path(file).expanduser().write_bytes(spreadsheet_csv(table).encode("utf-8-sig"))
+    except OSError as error:
+        raise MIMLError(
+            f"{file}: This cannot be written ({error.strerror}). Choose another place."
+        ) from error
+
+
+def check_jobs(arguments: Namespace) -> None:
+    if arguments.jobs != -1:
+        require_count("--jobs", arguments.jobs, 1)
+
+
+def parameters(arguments: Namespace) -> Overrides:
+    by_owner: dict[str, dict[str, Any]] = {}
+    for owner, name, value in arguments.set:
+        by_owner.setdefault(owner, {})[name] = value
+    return by_owner
+
+
+def warn_if_long(seconds: float) -> None:
+    if seconds > _WORTH_A_WARNING_SECONDS:
+        complain("note", f"this takes roughly {duration(seconds)}; --sample N makes it shorter.")
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Within the block, folds run on the Dask cluster at this address, if there is one."""
+    if not address:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise MIMLError(
+            'Dask is an optional extra. In the project folder, run: pip install ".[dask]"'
+        ) from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise MIMLError(f"No Dask scheduler answers at {address}: {error}") from error
+    with client, parallel_config(backend="dask"):
+        yield

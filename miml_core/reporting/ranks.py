@@ -1,0 +1,81 @@
+"""Ranks across sets, as tables and sentences."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from miml_core.evaluation.bootstrap import LEVEL
+from miml_core.evaluation.friedman import FEWEST_ALGORITHMS, FEWEST_SETS
+from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.ranks import Standings
+from miml_core.models.registry import title_of
+from miml_core.reporting.numbers import fixed, p_value, plus_minus
+from miml_core.reporting.tables import BEST_MARK
+from miml_core.reporting.words import in_a_row
+
+_SETS_FOR_A_FIRM_TEST = 5
+
+
+def across_sets_table(standings: Standings, deviations: bool = True) -> pd.DataFrame:
+    """Algorithms by sets: the measure's mean over the folds, with each set's best marked."""
+    measure, columns = MEASURES[standings.measure], [_titles(standings.means.index)]
+    for name, means in standings.means.items():
+        is_best = (measure.gain(means, measure.best_of(means)) == 0) & (means.count() > 1)
+        cells = zip(means, standings.deviations[name], is_best, strict=True)
+        columns.append(
+            [
+                (plus_minus(mean, deviation) if deviations else fixed(mean))
+                + (f" {BEST_MARK}" if best else "")
+                for mean, deviation, best in cells
+            ]
+        )
+    return pd.DataFrame(zip(*columns, strict=True), columns=["Algorithm", *standings.means])
+
+
+def standings_table(standings: Standings) -> pd.DataFrame:
+    summary = standings.summary
+    return pd.DataFrame(
+        {
+            "Algorithm": _titles(summary.index),
+            "Mean rank ↓": [fixed(rank, 2) for rank in summary["mean_rank"]],
+            **{
+                name.capitalize(): [fixed(count, 0) for count in summary[name]]
+                for name in ("wins", "ties", "losses")
+            },
+            "Seconds per fold": [fixed(seconds) for seconds in summary["seconds"]],
+        }
+    )
+
+
+def standings_notes(standings: Standings) -> list[str]:
+    """What was left out of the ranks, and what the tests say or why there are none."""
+    notes, test = [], standings.test
+    n_algorithms, n_sets = standings.ranks.shape
+    if left_out := [*_titles(standings.unranked_algorithms), *standings.unranked_sets]:
+        notes.append(f"Left out of the ranks, because results are missing: {in_a_row(left_out)}.")
+    if test is None:
+        return [
+            *notes,
+            f"Too few for Friedman's test, which needs at least {FEWEST_ALGORITHMS} algorithms on "
+            f"{FEWEST_SETS} sets: the ranks are of {n_algorithms} on {n_sets}.",
+        ]
+    p = p_value(test.p)
+    p = p if p.startswith("<") else f"= {p}"
+    finding = "differ by more than chance" if test.is_significant else "may differ by chance alone"
+    notes.append(
+        f"Friedman's test of {n_algorithms} algorithms on {n_sets} sets: chi-squared = "
+        f"{fixed(test.statistic, 2)}, p {p}. The ranks {finding}."
+    )
+    runs = "; ".join(in_a_row(_titles(run)) for run in test.alike)
+    notes.append(
+        f"Nemenyi's critical difference at the {LEVEL} level is "
+        f"{fixed(test.critical_difference, 2)} in mean rank. "
+        + (f"Cannot be told apart: {runs}." if runs else "All the algorithms can be told apart.")
+    )
+    if n_sets < _SETS_FOR_A_FIRM_TEST:
+        notes.append(f"With only {n_sets} sets, these tests are rough and miss most differences.")
+    return notes
+
+
+def _titles(names: Iterable[str]) -> list[str]:
+    return [title_of(name) for name in names]
