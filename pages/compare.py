@@ -11,7 +11,7 @@ display.heading("Compare", "Algorithms on the same folds, on this set or across 
 experiment = sidebar.experiment()
 names, overrides, is_across_sets = chooser.choose(experiment)
 if is_across_sets:
-    across_sets.show(experiment, names, overrides)
+    across_sets.show(experiment.settings.seed, names, overrides)
     raise display.EndOfPage
 
 comparison = Comparison(experiment)

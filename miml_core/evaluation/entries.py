@@ -37,9 +37,10 @@ class Entry:
 def build_step(experiment: Experiment, owner: str, values: Mapping[str, Any]) -> Any:
     kind = estimator_class(owner)
     step = kind(**values)
+    protocol = vars(experiment.settings) | {"split": experiment.inner_split}
     for name, parameter in declared_parameters(kind).items():
         if parameter.follows_protocol:
-            step.set_params(**{name: getattr(experiment.settings, name)})
+            step.set_params(**{name: protocol[name]})
     if "random_state" in step.get_params():
         step.set_params(random_state=experiment.settings.seed)
     return step

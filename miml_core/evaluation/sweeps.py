@@ -20,7 +20,9 @@ from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, build_step, make_entries, refuse_unused
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
+from miml_core.evaluation.fold_report import warn_if_grouping_is_overruled
 from miml_core.evaluation.measures import MEASURES, evaluate
+from miml_core.evaluation.rows import fold_row
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid
 from miml_core.models.inner_folds import classifier_in
 from miml_core.models.own import describe_fault, own_packages
@@ -130,7 +132,7 @@ class Sweep:
                 report(f"Sweeping {' and '.join(self.grid)}")
                 preparing, resumed = preparing + start - resumed, stopwatch.own()
         shared = {"shared_seconds": preparing + stopwatch.shared}
-        table = [rows[number] | shared for number in range(len(rows))]
+        table = [fold_row(rows[number] | shared, split.repeat) for number in range(len(rows))]
         return {column: np.array([row[column] for row in table]) for column in table[0]}
 
 
@@ -194,6 +196,7 @@ def iter_sweep(
     """
     plan = plan_sweep(Experiment(data, **settings), algorithm, r, c, grid, parameters)
     refuse_unused([plan.entry], parameters=parameters, distance=settings.get("distance"))
+    warn_if_grouping_is_overruled(plan.experiment)
     return plan.folds(progress)
 
 

@@ -11,6 +11,7 @@ from miml_core.evaluation.comparison import Outcome
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.rows import column_order
 from miml_core.evaluation.sweeps import swept_in
 from miml_core.models.registry import title_of
 from miml_core.reporting.numbers import MISSING, fixed, p_value, plus_minus
@@ -64,6 +65,7 @@ def significance_table(tests: pd.DataFrame) -> pd.DataFrame:
         "low": ("95% from", signed),
         "high": ("95% to", signed),
         "bootstrap_p": ("p, bootstrap", p_value),
+        "resampled_groups": ("Groups resampled", lambda count: fixed(count, 0)),
     }
     return pd.DataFrame({columns[name][0]: tests[name].map(columns[name][1]) for name in tests})
 
@@ -76,12 +78,13 @@ def with_origin(
     """Rows of folds for export, with columns that say what they are of and if all are there."""
     finished = rows.groupby("algorithm")["fold"].transform("nunique")
     parameters = {entry.name: describe_parameters([entry]) for entry in entries}
-    return rows.assign(
+    whole = rows.assign(
         folds_finished=[f"{count} of {len(experiment.splits)}" for count in finished],
         dataset=experiment.data.name,
         protocol=describe_protocol(experiment),
         parameters=rows["algorithm"].map(parameters),
     )
+    return whole[column_order(whole.columns)]
 
 
 def choices_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:

@@ -6,12 +6,21 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from miml_core._runtime import Workspace, key_of
-from miml_core.datasets import DISTANCES, SCALINGS, Dataset
-from miml_core.evaluation import LARGEST_SEED, Experiment, Settings, default_folds, folds_for_size
+from miml_core.datasets import DISTANCES, SCALINGS, SPLITS, Dataset
+from miml_core.evaluation import (
+    LARGEST_SEED,
+    Experiment,
+    Settings,
+    default_folds,
+    default_split,
+    group_warning,
+)
 from miml_core.reporting import describe_experiment, describe_folds
 from pages.ui import controls, display, sets, state
+from pages.ui.text import plain
 
 _FOLD_COUNTS = (2, 3, 5, 10)
+_MOST_REPEATS = 20
 _SAMPLE_SIZES = (500, 1000, 2000, 5000)
 
 
@@ -73,14 +82,40 @@ def _with_protocol(selection: _Selection, whole: Dataset) -> _Selection:
     data = _subsample(selection, whole, seed)
     facts.caption(f"{len(data):,} bags, {data.n_features:,} features, {data.n_labels:,} labels")
 
-    usual = folds_for_size(len(data))
+    with folds_slot:
+        folds, split, repeats = _folds(data)
+    return replace(
+        selection, data=data, settings=Settings(scaling, distance, folds, seed, split, repeats)
+    )
+
+
+def _folds(data: Dataset) -> tuple[int | str, str | None, int]:
+    """Published folds leave nothing to choose, so only the others get a split and repeats."""
+    splits = {name: title for name, title in SPLITS.items() if data.groups or name != "grouped"}
+    split = controls.chosen("split", splits, default_split(data))
+    usual = int(default_folds(data, fit_to_size=True, split=split))
     counts = sorted({*_FOLD_COUNTS, usual, controls.number("folds", usual, 2, 100)})
     ways: list[int | str] = [*(["published"] if data.folds is not None else []), *counts, "holdout"]
-    options = {way: describe_folds(data, way).removeprefix("the ").capitalize() for way in ways}
-    with folds_slot:
-        default = default_folds(data, fit_to_size=True)
-        folds = controls.select("Folds", "folds", options, default, ["fold", "page"])
-    return replace(selection, data=data, settings=Settings(scaling, distance, folds, seed))
+    options = {
+        way: describe_folds(data, way, split).removeprefix("the ").capitalize() for way in ways
+    }
+    is_plain = not (state.text("split") or state.text("repeats"))
+    default = "published" if data.folds is not None and is_plain else usual
+    folds = controls.select("Folds", "folds", options, default, ["fold", "page"])
+    if folds == "published":
+        state.correct({"split": None, "repeats": None})
+        return folds, None, 1
+    about = (
+        "Stratified folds each get their share of every label. Whole groups keeps the bags of "
+        "one patient, site or region on one side."
+    )
+    controls.select("Split", "split", splits, split, ["fold", "page"], help=about)
+    repeats = controls.number("repeats", 1, 1, _MOST_REPEATS)
+    binding = controls.bound("repeats", repeats, ["fold", "page"])
+    st.number_input(
+        "Repeats", 1, _MOST_REPEATS, help="Splits the bags again so many times.", **binding
+    )
+    return folds, split, repeats
 
 
 def _subsample(selection: _Selection, whole: Dataset, seed: int) -> Dataset:
@@ -124,6 +159,9 @@ def experiment() -> Experiment:
     data, settings = dataset(), vars(_selection().settings)
     made = Experiment(data, **settings, workspace=workspace(), fit_to_size=True)
     display.set_origin(data.name, describe_experiment(made))
+    with st.container(key="leak"):
+        if warning := group_warning(made):
+            st.caption(f":orange[:material/warning:] {plain(warning)}")
     return made
 
 

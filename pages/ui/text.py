@@ -4,7 +4,7 @@ import html
 import re
 
 _HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓]|-(?!-))*:?", re.IGNORECASE)
-_LONGEST_TICK = 28
+_LONGEST_TICK = 44
 
 
 def plain(text: str) -> str:

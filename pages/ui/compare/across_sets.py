@@ -1,1 +1,107 @@
-"""x"""
+"""The chosen algorithms on several sets, ranked."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from miml_core.datasets import CATALOG
+from miml_core.evaluation import (
+    MEASURES,
+    Comparison,
+    Experiment,
+    Overrides,
+    Standings,
+    Tournament,
+    standings,
+)
+from miml_core.reporting import (
+    BEST_MARK,
+    across_sets_table,
+    describe_experiment,
+    rank_command,
+    standings_notes,
+    standings_table,
+)
+from pages.ui import controls, display, gate, sets
+from pages.ui.compare import charts
+from pages.ui.comparing import comparison_requests, show_failures
+from pages.ui.text import plain
+
+# One takes minutes to make, and the other would count Scene twice.
+_NOT_BY_DEFAULT = ("corel", "scene-repaired")
+
+
+def show(seed: int, names: Sequence[str], overrides: Overrides) -> None:
+    titles = sets.titles()
+    usual = [
+        name for name, one in CATALOG.items() if one.is_present and name not in _NOT_BY_DEFAULT
+    ]
+    left, right = st.columns([3, 1], vertical_alignment="bottom")
+    with left:
+        chosen = controls.several(
+            "Sets",
+            "sets",
+            {name: titles[name].removesuffix(" (download)") for name in titles},
+            usual,
+            wrap=True,
+        )
+    with right:
+        headings = {name: measure.heading for name, measure in MEASURES.items()}
+        measure = controls.select("Measure", "measure", headings, "average_precision")
+    ready = _experiments(chosen, seed)
+    tournament = Tournament.plan(ready, names, overrides)
+    words = [sets.command_words(name)[0] for name in chosen]
+    command = rank_command(words, names, measure, overrides, seed=seed)
+    requests = [
+        request
+        for title, experiment in ready.items()
+        for request in comparison_requests(Comparison(experiment), tournament.entries[title])
+    ]
+    show_failures(gate.run("rank", requests, [command], can_sample=False), "failures")
+    rows = tournament.finished_rows()
+    if not chosen:
+        st.info("Pick at least one set.")
+    if len(rows):
+        protocols = "; ".join(map(describe_experiment, ready.values()))
+        display.set_origin("across sets", f"{MEASURES[measure].title}. {protocols}")
+        _results(standings(rows, measure, tournament.n_folds))
+        display.csv_button("Every fold as CSV", lambda: rows, display.file_name("folds.csv"))
+        display.commands([command])
+
+
+def _experiments(chosen: Sequence[str], seed: int) -> dict[str, Experiment]:
+    ready, titles = {}, sets.titles()
+    with st.container(key="missing-sets"):
+        for name in chosen:
+            found = sets.availability(name)
+            if found.data is None:
+                sets.offer(name, found)
+            else:
+                ready[titles[name]] = Experiment(
+                    found.data, seed=seed, workspace=sets.workspace_of(name)
+                )
+    return ready
+
+
+def _results(found: Standings) -> None:
+    display.table(
+        across_sets_table(found, deviations=len(found.means.columns) <= 6), "Algorithms by sets"
+    )
+    st.caption(
+        f"The mean over the folds; {BEST_MARK} marks a set's best. Each set runs under its own "
+        "presets; of the sidebar, only the seed applies."
+    )
+    if found.summary.empty:
+        return
+    display.section("Ranks", "Wins, ties and losses are against each other algorithm on each set.")
+    display.table(standings_table(found), "Mean ranks, wins and losses")
+    if found.test:
+        diagram = charts.critical_differences(found.summary["mean_rank"], found.test)
+        display.chart(diagram, "ranks", "The critical-difference diagram")
+    bars = ["A thick bar joins algorithms that cannot be told apart."] * bool(found.test)
+    st.caption(plain(" ".join([*bars, *standings_notes(found)])))
+    display.section("Quality against time", "Both are means over the sets.")
+    figure = charts.quality_against_time(
+        found.summary["seconds"], found.summary["mean"], found.measure
+    )
+    display.chart(figure, "time", "Quality against time")

@@ -1,13 +1,27 @@
 """Algorithms side by side."""
 
+from math import ceil
+
 import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from miml_core.evaluation import MEASURES
+from miml_core.evaluation import MEASURES, RankTest
 from miml_core.models import title_of
+from miml_core.reporting import fixed
 from pages.ui import palette
-from pages.ui.figures import Spec, axis, bars, figure, log_axis, points, rows_axis, rows_height
+from pages.ui.figures import (
+    Spec,
+    axis,
+    bars,
+    figure,
+    log_axis,
+    points,
+    rows_axis,
+    rows_height,
+    segments,
+)
+from pages.ui.text import chart_text, tick_text
 
 
 def paired_folds(rows: pd.DataFrame, measure: str) -> Figure:
@@ -41,26 +55,72 @@ def paired_folds(rows: pd.DataFrame, measure: str) -> Figure:
     )
 
 
-def quality_against_time(rows: pd.DataFrame, measure: str) -> Figure:
-    means = rows.groupby("algorithm", sort=False).mean()
+def quality_against_time(seconds: pd.Series, quality: pd.Series, measure: str) -> Figure:
+    """Both are by algorithm."""
     traces = [
         points(
-            [own["train_seconds"] + own["test_seconds"], own[measure]],
-            name=title_of(str(name)),
-            marker=palette.algorithm_marker(str(name)) | {"size": 14},
+            [seconds[name], quality[name]],
+            name=chart_text(title_of(name)),
+            marker=palette.algorithm_marker(name) | {"size": 14},
             hovertemplate="%{fullData.name}: %{y:.3f} in %{x:.3f} s<extra></extra>",
         )
-        for name, own in means.iterrows()
+        for name in quality.index
     ]
     return figure(
         traces,
-        360,
-        xaxis=log_axis(
-            "Seconds per fold, training and test (lower is better)",
-            means["train_seconds"] + means["test_seconds"],
-        ),
+        max(360, 60 + 22 * len(traces)),
+        xaxis=log_axis("Seconds per fold, training and test (lower is better)", seconds),
         yaxis=axis(MEASURES[measure].axis_title),
+        legend={"x": 1.0, "y": 1.0},
         showlegend=True,
+    )
+
+
+def critical_differences(ranks: pd.Series, test: RankTest) -> Figure:
+    """Demšar's diagram: each algorithm hangs from its mean rank, and bars join those alike."""
+    runs = test.alike
+    count, top = len(ranks), 1 + 0.45 * len(runs)
+    better_half, margin = ceil(count / 2), 0.42 * (count - 1)
+    traces: list[Spec] = []
+    labels = []
+    for place, (name, rank) in enumerate(ranks.items()):
+        is_left = place < better_half
+        x = 1 - 0.03 * count if is_left else 1.03 * count
+        y = top + (place if is_left else count - 1 - place)
+        line = {"color": palette.algorithm_marker(str(name))["color"], "width": 1.5}
+        traces.append(
+            points([[rank, 0], [rank, y], [x, y]], mode="lines", line=line, hoverinfo="skip")
+        )
+        text = f"{tick_text(title_of(str(name)))} ({fixed(rank, 2)})"
+        labels.append(
+            {
+                "x": x,
+                "y": y,
+                "text": text,
+                "showarrow": False,
+                "xanchor": "right" if is_left else "left",
+            }
+        )
+    for number, run in enumerate(runs, 1):
+        ends = (
+            [ranks[run[0]] - 0.01 * count, 0.45 * number],
+            [ranks[run[-1]] + 0.01 * count, 0.45 * number],
+        )
+        traces.append(segments(*ends, line={"color": "#777777", "width": 5}))
+    title = f"Mean rank (lower is better); critical difference {fixed(test.critical_difference, 2)}"
+    return figure(
+        traces,
+        int(110 + 26 * (top + better_half)),
+        xaxis=axis(
+            title,
+            side="top",
+            tickvals=list(range(1, count + 1)),
+            range=[1 - margin, count + margin],
+            showgrid=True,
+        ),
+        yaxis=axis(visible=False, range=[top + better_half - 0.4, 0]),
+        annotations=labels,
+        showlegend=False,
     )
 
 
@@ -72,7 +132,7 @@ def by_label(reports: dict[str, pd.DataFrame], measure: str) -> Figure:
             "color": palette.algorithm_marker(name)["color"],
             "pattern": {"shape": "/" if len(traces) else "", "solidity": 0.45},
         }
-        traces.append(bars(report[measure], title_of(name), marker=marker))
+        traces.append(bars(report[measure], chart_text(title_of(name)), marker=marker))
     labels = next(iter(reports.values()))["label"].tolist()
     return figure(
         traces,

@@ -89,10 +89,11 @@ def _significance(
         return
     display.table(significance_table(tests), "Significance tests")
     st.caption(
-        "With a single split, the test bags are resampled, the same ones for both algorithms."
+        "With a single split, the test bags, or their groups if the set has any, are "
+        "resampled, the same ones for both algorithms."
         if "bootstrap_p" in tests
         else "At the 0.05 level. The paired t-test is the paper's. Folds share training bags, "
-        "which makes it too eager; the Nadeau-Bengio correction allows for that."
+        "which makes it too eager; the Nadeau-Bengio correction allows for that, and for repeats."
     )
 
 
@@ -106,7 +107,10 @@ def _time(rows: pd.DataFrame, measure: str) -> None:
             "run side by side, so times vary with the machine's load."
         )
     with right:
-        display.chart(charts.quality_against_time(rows, measure), "time", "Quality against time")
+        means = rows.groupby("algorithm", sort=False).mean()
+        seconds = means["train_seconds"] + means["test_seconds"]
+        figure = charts.quality_against_time(seconds, means[measure], measure)
+        display.chart(figure, "time", "Quality against time")
 
 
 def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> None:

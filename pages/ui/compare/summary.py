@@ -11,6 +11,7 @@ from miml_core.evaluation import (
     Entry,
     Experiment,
     Outcome,
+    fold_table,
     no_better_than_prior,
     outcome_rows,
 )
@@ -50,8 +51,7 @@ def show(
     notes = [f"{spread} {BEST_MARK} marks the best; ↑ higher is better, ↓ lower."]
     notes.append("The label prior ignores the bags, and is always shown as the mark to beat.")
     notes.append(describe_parameters(entries))
-    if unranked := rows.drop_duplicates("fold")["unranked_bags"].sum():
-        notes.append(unranked_note(unranked))
+    notes.append(unranked_note(rows))
     if any("tuned" in entry.values for entry in entries):
         notes.append("Tuned rows start from these values; Tuning below shows what they picked.")
     if any("mimlboost" in entry.values for entry in entries):

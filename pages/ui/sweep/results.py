@@ -70,12 +70,11 @@ def curves(rows: Rows, titles: Mapping[str, str], bands: bool) -> None:
         charts.six_panels(summaries, titles, bands), "curves", "Quality and time over the grid"
     )
     first = next(iter(rows.values()))
-    unranked = first.drop_duplicates("fold")["unranked_bags"].sum()
     st.caption(
         "Time is that of fitting and scoring at each setting, as the median over folds. It leaves "
         "out what settings share, such as the "
         f"distances ({first['shared_seconds'].median():.2f} s for a fold on its own). "
-        + (unranked_note(unranked) if unranked else "")
+        + unranked_note(first)
     )
 
 
