@@ -46,7 +46,7 @@ def describe_parameters(entries: Sequence["Entry"]) -> str:
     sentences = {}
     for owner, values in (pair for entry in entries for pair in entry.values.items()):
         told = {name: v for name, v in values.items() if v is not False}
-        if settings := ", ".join(f"{name.replace('_', ' ')} = {v}" for name, v in told.items()):
+        if settings := ", ".join(f"{name} = {v}".replace("_", " ") for name, v in told.items()):
             sentences[owner] = f"{owner_title(owner)}: {settings}."
     return " ".join(sentences.values())
 

@@ -1,6 +1,7 @@
 """The figures on each page, read off it and compared with the library's."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ from tests.browser.reading import (
     back,
     choose,
     click,
+    click_in_chart,
     download,
     main_text,
     table,
@@ -290,3 +292,46 @@ def test_exports_say_that_they_are_of_a_subsample(open_page, server):
     assert pd.read_csv(download(page, "CSV")[1])["dataset"].str.contains("subsample of 100").all()
     page = open_page(f"{server.url}/data?dataset=outfits&sample=100&data_view=export")
     assert "subsample of 100" in main_text(page) and "subsample" in download(page, "Download")[0]
+
+
+def test_any_sweep_and_its_cell_reach_compare(open_page, real_server, downloaded):
+    page = open_page(f"{real_server.url}/sweep?dataset=birds&folds=3")
+    choose(page, "Algorithm", "MIMLRBF")
+    cells = sweep(downloaded("birds"), algorithm="mimlrbf", folds=3).groupby(
+        ["medoid_share", "width"]
+    )
+    precision = cells["average_precision"].mean()
+    assert np.ravel(traces(page, "heat-map")[0]["z"]).tolist() == as_shown(precision)
+    click_in_chart(page, "heat-map", ".barlayer .point", 2, at=(0.9, 0.2))
+    page.get_by_test_id("stMain").get_by_role("link", name="Compare").click()
+    expect(page.locator("h1")).to_have_text("Compare")
+    settle(page)
+    assert means(table(page).query("Algorithm == 'MIMLRBF'")["Average precision ↑"]) == as_shown(
+        [precision.iloc[2]]
+    )
+
+
+def test_charts_download_as_svg_on_white_and_tables_as_latex_in_the_dark_theme(open_page, server):
+    page = open_page(
+        f"{server.url}/compare?dataset=earth&algorithms=miml-knn,citation-knn&folds=3", wait=False
+    )
+    page.emulate_media(color_scheme="dark")
+    page.reload()
+    settle(page)
+    assert (
+        page.locator(".stApp").evaluate("app => getComputedStyle(app).backgroundColor")
+        == "rgb(16, 21, 28)"
+    )
+    page.locator(".st-key-chart-folds").hover()
+    name, file = download(page, "Download plot")
+    svg = file.read_text()
+    assert name == "earth-folds.svg" and "Citation-kNN" in svg
+    assert re.search(r'<rect x="0" y="0"[^>]*fill: rgb\(255, 255, 255\); fill-opacity: 1', svg)
+    assert set(re.findall(r"<text[^>]*fill: (rgb\([^)]*\))", svg)) == {"rgb(27, 37, 48)"}
+    with page.expect_download() as started:
+        page.get_by_role("button", name="LaTeX").last.click()
+    latex = Path(started.value.path()).read_text()
+    assert (
+        "Significance tests. earth: scaling none" in latex
+        and table(page, 1)["Difference"][0] in latex
+    )

@@ -31,6 +31,18 @@ VIEWS = [
     ("sweep", {"algorithm": "citation-knn", "folds": "holdout"}, CHART),
     *(("compare", {"compare_view": view}, CHART) for view in ("folds", "time", "labels")),
     ("compare", {"folds": "holdout", "more": "true"}, TABLE),
+    (
+        "compare",
+        {
+            "split": "stratified",
+            "repeats": 2,
+            "algorithms": "mimlrbf+calibrated",
+            "compare_view": "labels",
+        },
+        CHART,
+    ),
+    ("sweep", {"algorithm": "mimlsvm", "curves": "none", "along": "distance"}, CHART),
+    ("sweep", {"along": "metric.max_iter", "grid.metric.max_iter": "1,2", "r_range": "1,2"}, CHART),
     ("neighbors", {}, CARDS),
     ("neighbors", {"view": "map"}, CHART),
     ("neighbors", {"order": "missed"}, CARDS),

@@ -67,15 +67,15 @@ def _precision_recall(curves: Mapping[str, pd.DataFrame]) -> Figure:
 def _reliability(tables: Mapping[str, pd.DataFrame]) -> Figure:
     traces = [segments([0, 0], [1, 1], line={"color": palette.FAINT})]
     for name, table in tables.items():
-        size = 6 + 14 * np.sqrt(table["bags"] / table["bags"].max())
+        size = 8 + 16 * np.sqrt(table["bags"] / table["bags"].max())
         traces.append(
             points(
                 table[["predicted", "observed"]].to_numpy(),
-                mode="lines+markers",
                 name=chart_text(title_of(name)),
                 marker={**palette.algorithm_marker(name), "size": size.tolist()},
                 customdata=table["bags"].tolist(),
-                hovertemplate="Said %{x:.2f}, true for %{y:.2f} of %{customdata} bags<extra></extra>",
+                hovertemplate="Said %{x:.2f}, true for %{y:.2f} of %{customdata} bags"
+                "<extra></extra>",
             )
         )
     x, y = axis("Probability given"), axis("Share that has the label")
