@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from miml_core import compare
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -17,8 +19,8 @@ def test_the_librarys_examples_run_and_say_what_is_true():
     why = names["why"]
     np.testing.assert_allclose(why.counts @ why.weights, why.scores)
     assert names["matching"].distance == pytest.approx(why.neighbors["distance"][0])
-    precision = names["rows"].groupby("algorithm")["average_precision"].mean()
-    assert precision["NearestBags"] == pytest.approx(precision["miml-knn"], abs=0.1)
+    five_voters = compare(names["data"], ["citation-knn"], r=5, c=0, folds=3)["hamming_loss"]
+    assert names["rows"]["hamming_loss"][3:6].tolist() == five_voters.tolist()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -111,7 +111,7 @@ def test_a_cached_kernel_still_counts_as_time():
     workspace.cached(kernels_key("bags", ladder), lambda: (kernels, 9000.0))
     shared_scores(DATA.bags, workspace, stopwatch=stopwatch)
     # All six gammas to pick one, and then that one again for the fit.
-    assert stopwatch.correction == pytest.approx(9000 * (60 / 90) ** 2 * (1 + 1 / 6), rel=0.05)
+    assert stopwatch.shared == pytest.approx(9000 * (60 / 90) ** 2 * (1 + 1 / 6), rel=0.05)
 
 
 def test_a_kernel_past_the_memory_budget_is_refused(monkeypatch):

@@ -239,7 +239,7 @@ def test_one_click_downloads_scene_and_sweeps_it(visit, downloaded, tmp_path, mo
     monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
     test = visit("sweep", dataset="scene")
     button(test, "Download scene").click().run()
-    assert any("Best: 0.78" in one.value for one in test.caption)
+    assert any("Best: 0.78" in one.value for one in test.markdown)
     repair = visit("papers", result="repair")
     assert repair.dataframe[0].value["Ours, repaired"].iloc[-1].startswith("0.804")
     assert markup(repair).count("⚠ mismatched") == 6
