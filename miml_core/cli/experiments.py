@@ -19,25 +19,20 @@ from miml_core.cli.running import (
     save_folds,
     warn_if_long,
 )
-from miml_core.evaluation.comparison import Comparison, failure_line, outcome_rows, without_failed
+from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.fold_report import fold_table
 from miml_core.evaluation.measures import PAPER_MEASURES
+from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
 from miml_core.evaluation.significance import no_better_than_prior
 from miml_core.evaluation.sweeps import best_cell, owner_of, plan_sweep, summarize_sweep
 from miml_core.models.registry import REFERENCE, owners_in, parameter_of, title_of
 from miml_core.papers.lab import Lab
 from miml_core.papers.sections import SECTIONS
-from miml_core.reporting.numbers import fixed
-from miml_core.reporting.tables import (
-    BEST_MARK,
-    choices_table,
-    quality_table,
-    sweep_table,
-    time_table,
-)
+from miml_core.reporting.numbers import BEST_MARK, fixed
+from miml_core.reporting.tables import choices_table, quality_table, sweep_table, time_table
 from miml_core.reporting.words import (
     describe_experiment,
     describe_parameters,

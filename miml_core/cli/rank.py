@@ -23,8 +23,8 @@ from miml_core.evaluation.fold_report import fold_table
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.ranks import standings
 from miml_core.io.tables.spreadsheet import spreadsheet_csv
+from miml_core.reporting.numbers import BEST_MARK
 from miml_core.reporting.ranks import across_sets_table, standings_notes, standings_table
-from miml_core.reporting.tables import BEST_MARK
 from miml_core.reporting.words import describe_protocol
 
 

@@ -1,10 +1,5 @@
 from .across_sets import Tournament as Tournament
 from .comparison import Comparison as Comparison
-from .comparison import Failure as Failure
-from .comparison import Outcome as Outcome
-from .comparison import outcome_rows as outcome_rows
-from .comparison import pooled_column as pooled_column
-from .comparison import pooled_label_report as pooled_label_report
 from .cost import comparison_seconds as comparison_seconds
 from .cost import shared_seconds as shared_seconds
 from .cost import sweep_seconds as sweep_seconds
@@ -25,6 +20,11 @@ from .folds import default_split as default_split
 from .friedman import RankTest as RankTest
 from .measures import MEASURES as MEASURES
 from .measures import PAPER_MEASURES as PAPER_MEASURES
+from .outcomes import Failure as Failure
+from .outcomes import Outcome as Outcome
+from .outcomes import outcome_rows as outcome_rows
+from .outcomes import pooled_column as pooled_column
+from .outcomes import pooled_label_report as pooled_label_report
 from .ranks import Standings as Standings
 from .ranks import standings as standings
 from .significance import natural_baselines as natural_baselines

@@ -9,7 +9,7 @@ import numpy as np
 from miml_core.datasets.bags import Floats, Indices
 from miml_core.datasets.splitting import group_numbers
 from miml_core.evaluation.auc import resampled_auc
-from miml_core.evaluation.comparison import Outcome
+from miml_core.evaluation.outcomes import Outcome
 from miml_core.models.ranking import ranking_by_bag
 
 LEVEL = 0.05

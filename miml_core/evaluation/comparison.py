@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,13 +17,12 @@ from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
-from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_if_grouping_is_overruled
-from miml_core.evaluation.measures import MEASURES, evaluate, label_report
-from miml_core.evaluation.rows import fold_row
+from miml_core.evaluation.measures import MEASURES, evaluate
+from miml_core.evaluation.outcomes import Failure, Outcome, outcome_rows
 from miml_core.models.calibrated import Calibrated
 from miml_core.models.own import describe_fault, own_packages
 from miml_core.models.pipelines import (
@@ -34,49 +33,6 @@ from miml_core.models.pipelines import (
     steps_of,
 )
 from miml_core.models.registry import DEFAULT_COMPARISON
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One entry on one fold. The times count shared work as if nothing had been shared.
-
-    `bags` are the test bags' places in the set, and `groups` their groups where those matter.
-    `probabilities` are there if the model is calibrated, and `chosen` is what its tuning picked.
-    """
-
-    entry: Entry
-    fold: int
-    labels: Bools
-    scores: Floats
-    predicted: Bools
-    measures: dict[str, float]
-    train_seconds: float
-    test_seconds: float
-    bags: Indices
-    groups: Sequence[str] | None
-    repeat: int | None
-    probabilities: Floats | None = None
-    chosen: Mapping[str, str] = field(default_factory=dict)
-
-    def row(self) -> dict[str, Any]:
-        values = {
-            "algorithm": self.entry.name,
-            "fold": self.fold + 1,
-            **self.measures,
-            "train_seconds": self.train_seconds,
-            "test_seconds": self.test_seconds,
-        }
-        return fold_row(values, self.repeat)
-
-
-@dataclass(frozen=True)
-class Failure:
-    """`message` is one line, with the place in the user's own code if the error came from there."""
-
-    entry: Entry
-    fold: int
-    error: BaseException
-    message: str
 
 
 @dataclass(frozen=True)
@@ -206,49 +162,6 @@ def _chosen(fitted: Any) -> dict[str, Any]:
     if isinstance(last, Calibrated):
         return _chosen(last.estimator_)
     return getattr(last, "best_params_", {})
-
-
-def without_failed(
-    results: Iterable[Outcome | Failure], entries: Sequence[Entry]
-) -> tuple[list[Outcome], dict[str, str]]:
-    """The outcomes of the entries that failed on no fold, and the others' messages by name."""
-    results = list(results)
-    failed = {one.entry.name: one.message for one in results if isinstance(one, Failure)}
-    outcomes = [one for one in results if isinstance(one, Outcome) and one.entry.name not in failed]
-    return outcomes, {entry.name: failed[entry.name] for entry in entries if entry.name in failed}
-
-
-def failure_line(messages: Mapping[str, str]) -> str:
-    """One line, in which those that failed in the same way share their message."""
-    by_message: dict[str, list[str]] = {}
-    for name, message in messages.items():
-        by_message.setdefault(message, []).append(name)
-    return " ".join(f"{', '.join(own)}: {message}" for message, own in by_message.items())
-
-
-def outcome_rows(outcomes: Iterable[Outcome], entries: Sequence[Entry]) -> pd.DataFrame:
-    """One row per algorithm and fold, in the order of `entries`."""
-    ordered = sorted(outcomes, key=lambda outcome: (entries.index(outcome.entry), outcome.fold))
-    rows = pd.DataFrame([outcome.row() for outcome in ordered])
-    if any(outcome.chosen for outcome in ordered):
-        rows["chosen"] = [", ".join(map("=".join, one.chosen.items())) for one in ordered]
-    return rows
-
-
-def pooled_column(
-    outcomes: Sequence[Outcome], label: int, part: str = "scores"
-) -> tuple[Bools, Floats]:
-    """One label's truth, and its scores or its "probabilities", for all these folds' test bags."""
-    truth = np.concatenate([one.labels[:, label] for one in outcomes])
-    return truth, np.concatenate([getattr(one, part)[:, label] for one in outcomes])
-
-
-def pooled_label_report(outcomes: Sequence[Outcome], names: Sequence[str]) -> pd.DataFrame:
-    """A `label_report` over the test bags of all these folds. `bags` counts a bag only once."""
-    truth = np.vstack([outcome.labels for outcome in outcomes])
-    report = label_report(truth, np.vstack([outcome.predicted for outcome in outcomes]), names)
-    first_tests = np.unique(np.concatenate([one.bags for one in outcomes]), return_index=True)[1]
-    return report.assign(bags=truth[first_tests].sum(axis=0))
 
 
 def compare(

@@ -10,8 +10,8 @@ from scipy.special import stdtr
 
 from miml_core.datasets.bags import Floats
 from miml_core.evaluation.bootstrap import FEWEST_GROUPS, LEVEL, paired_bootstrap
-from miml_core.evaluation.comparison import Outcome
 from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.outcomes import Outcome
 from miml_core.models.registry import REFERENCE
 
 _UNCLEAR = "No clear difference"

@@ -1,4 +1,5 @@
 from .metric_learner import Iteration as Iteration
+from .own import own_packages as own_packages
 from .parameters import OneOf as OneOf
 from .parameters import Parameter as Parameter
 from .parameters import Switch as Switch

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from miml_core.datasets.choices import DISTANCES
-from miml_core.evaluation.comparison import pooled_label_report
 from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.outcomes import pooled_label_report
 from miml_core.papers import figures
 from miml_core.papers.lab import Lab, Run
 from miml_core.reporting.numbers import MISSING, fixed, printed_gap

@@ -8,10 +8,11 @@ import pandas as pd
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.comparison import Comparison, Outcome
+from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.outcomes import Outcome
 from miml_core.evaluation.sweeps import Sweep
 from miml_core.models.registry import title_of
 

@@ -3,6 +3,7 @@ from .commands import compare_command as compare_command
 from .commands import rank_command as rank_command
 from .commands import sweep_command as sweep_command
 from .latex import latex_table as latex_table
+from .numbers import BEST_MARK as BEST_MARK
 from .numbers import as_printed as as_printed
 from .numbers import duration as duration
 from .numbers import fixed as fixed
@@ -12,7 +13,6 @@ from .ranks import across_sets_table as across_sets_table
 from .ranks import standings_notes as standings_notes
 from .ranks import standings_table as standings_table
 from .shells import shell_lines as shell_lines
-from .tables import BEST_MARK as BEST_MARK
 from .tables import choices_table as choices_table
 from .tables import quality_table as quality_table
 from .tables import significance_table as significance_table

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from miml_core.reporting.tables import BEST_MARK
+from miml_core.reporting.numbers import BEST_MARK
 
 _MATH = {
     "±": "pm", "↑": "uparrow", "↓": "downarrow", "→": "rightarrow", "×": "times", "÷": "div",

@@ -7,7 +7,7 @@ import numpy as np
 
 from miml_core.datasets.bags import Floats
 
-MISSING = "–"
+MISSING, BEST_MARK = "–", "★"
 # A mean's last bits depend on the order of its sum, and must not decide how it rounds.
 _EXACT_DIGITS = 12
 

@@ -9,8 +9,7 @@ from miml_core.evaluation.friedman import FEWEST_ALGORITHMS, FEWEST_SETS
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.ranks import Standings
 from miml_core.models.registry import title_of
-from miml_core.reporting.numbers import fixed, p_value, plus_minus
-from miml_core.reporting.tables import BEST_MARK
+from miml_core.reporting.numbers import BEST_MARK, fixed, p_value, plus_minus
 from miml_core.reporting.words import in_a_row
 
 _SETS_FOR_A_FIRM_TEST = 5

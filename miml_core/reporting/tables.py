@@ -7,17 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from miml_core.evaluation.comparison import Outcome
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.outcomes import Outcome
 from miml_core.evaluation.rows import column_order
 from miml_core.evaluation.sweeps import swept_in
 from miml_core.models.registry import title_of
-from miml_core.reporting.numbers import MISSING, fixed, p_value, plus_minus
+from miml_core.reporting.numbers import BEST_MARK, MISSING, fixed, p_value, plus_minus
 from miml_core.reporting.words import describe_parameters, describe_protocol, describe_setting
-
-BEST_MARK = "★"
 
 
 def quality_table(rows: pd.DataFrame, measures: Sequence[str], n_folds: int = 0) -> pd.DataFrame:

@@ -15,8 +15,8 @@ from miml_core.models.registry import owner_title, title_of
 from miml_core.reporting.numbers import plus_minus
 
 if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
-    from miml_core.evaluation.comparison import Outcome
     from miml_core.evaluation.entries import Entry
+    from miml_core.evaluation.outcomes import Outcome
 
 
 def describe_folds(data: Dataset, folds: Any, split: str | None = None, repeats: int = 1) -> str:

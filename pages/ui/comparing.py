@@ -6,7 +6,7 @@ import streamlit as st
 
 from miml_core._runtime import Job, Request, Workspace, key_of
 from miml_core.evaluation import Comparison, Entry, Failure, comparison_seconds
-from miml_core.models import title_of
+from miml_core.models import own_packages, title_of
 from pages.ui import display, work
 
 
@@ -14,9 +14,15 @@ def comparison_requests(comparison: Comparison, entries: Sequence[Entry]) -> lis
     """For what is missing. Quick entries run together, to share work; slow ones each alone."""
     # Judged as if nothing were computed yet, so that the jobs stay the same as results come in.
     untouched = Comparison(comparison.experiment.changed(workspace=Workspace()))
-    slow = [e for e in entries if comparison_seconds(untouched, [e]) > work.INTERACTIVE_SECONDS]
-    groups = [("The comparison", [entry for entry in entries if entry not in slow])]
-    groups += [(title_of(entry.name), [entry]) for entry in slow]
+    apart = [
+        entry
+        for entry in entries
+        # Nobody knows how long a user's own algorithm takes.
+        if own_packages(entry.estimator)
+        or comparison_seconds(untouched, [entry]) > work.INTERACTIVE_SECONDS
+    ]
+    groups = [("The comparison", [entry for entry in entries if entry not in apart])]
+    groups += [(title_of(entry.name), [entry]) for entry in apart]
     return [
         comparison_request(comparison, own, f"{what} on {comparison.experiment.data.name}")
         for what, own in groups

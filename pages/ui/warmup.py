@@ -11,12 +11,13 @@ _lock = threading.Lock()
 
 
 def first_screen() -> None:
-    _load("pages.ui.learn.welcome")
+    _load("pages.ui.shell", "pages.ui.learn.welcome")
 
 
 def everything() -> None:
     """Adds scikit-learn."""
-    _load("pages.ui.learn.welcome", "pages.ui.learn.lesson")
+    first_screen()
+    _load("pages.ui.learn.lesson")
 
 
 def start() -> None:

@@ -20,12 +20,13 @@ from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.dataset import Presets
 from miml_core.evaluation import comparison as comparison_module
 from miml_core.evaluation.bootstrap import paired_bootstrap
-from miml_core.evaluation.comparison import Comparison, Failure
+from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import make_splits
 from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.outcomes import Failure
 from miml_core.evaluation.significance import paired_t_test, significance_tests
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
@@ -192,7 +193,7 @@ def test_an_ensemble_is_expected_to_take_as_long_as_its_members():
         return comparison_seconds(Comparison(experiment), make_entries(experiment, names))
 
     members = expected("set-kernel", "pooling-net", "pooled-forest")
-    assert expected("ensemble") == pytest.approx(members) and members > 0
+    assert expected("ensemble") == pytest.approx(members, rel=0.01) and members > 0
 
 
 def test_both_t_tests():

@@ -64,7 +64,8 @@ def model(request):
 def test_declarations_accept_their_own_default_and_grid_and_refuse_nonsense(owner):
     kind = estimator_class(owner)
     assert kind().get_params().keys() - declared_parameters(kind).keys() <= {
-        "random_state", "grid",
+        "random_state",
+        "grid",
         "estimator",
         "estimators",
     }

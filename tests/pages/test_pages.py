@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -313,3 +315,8 @@ def test_a_parameter_that_makes_no_sense_is_refused_aloud(visit):
 )
 def test_words_that_markdown_would_read_become_code(word):
     assert plain(f"The label {word} is fine.") == f"The label ` {word} ` is fine."
+
+
+def test_the_first_screen_does_not_wait_for_scikit_learn():
+    script = "import sys, pages.ui.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
