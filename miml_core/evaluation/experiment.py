@@ -162,7 +162,7 @@ class Experiment:
 
     def _usual(self, parameter: Parameter) -> Any:
         n, usual = self.fewest_training_bags, parameter.default
-        is_count = parameter.name in NEIGHBOR_COUNTS and isinstance(parameter, Whole)
+        is_count = isinstance(parameter, Whole) and parameter.counts_bags
         if is_count and (self.fit_to_size or n < _FEWEST_TRAINING_BAGS):
             return min(usual, ceil(usual * n / _BAGS_FOR_THE_USUAL_COUNTS))
         return usual

@@ -12,7 +12,12 @@ from miml_core.models.varying_labels import VaryingLabelsClassifier
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch
 
 _NEIGHBORS = Whole(
-    "Neighbors k", "How many of a bag's nearest training bags count.", 1, 1000, grid=(3, 5, 10, 20)
+    "Neighbors k",
+    "How many of a bag's nearest training bags count.",
+    1,
+    1000,
+    grid=(3, 5, 10, 20),
+    counts_bags=True,
 )
 _SMOOTHING = Positive(
     "Smoothing", "Added to every count, so that rare cases are trusted less.", 0.001, 100.0

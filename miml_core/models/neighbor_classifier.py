@@ -11,7 +11,12 @@ from miml_core.models.parameters import Whole
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch, check_neighbor_counts
 
 REFERENCES = Whole(
-    "References r", "How many of a bag's nearest training bags count.", 1, 1000, grid=(2, 5, 10, 20)
+    "References r",
+    "How many of a bag's nearest training bags count.",
+    1,
+    1000,
+    grid=(2, 5, 10, 20),
+    counts_bags=True,
 )
 CITERS = Whole(
     "Citers c",
@@ -19,6 +24,7 @@ CITERS = Whole(
     0,
     1000,
     grid=(0, 5, 10, 20),
+    counts_bags=True,
 )
 
 

@@ -152,6 +152,7 @@ class Whole(Number):
         title, help: a few words for the control, and one line on what it does.
         low, high: the range that flags and controls offer.
         words: values allowed in place of a number, such as "auto".
+        counts_bags: whether it is a number of neighbors, whose default shrinks on a small set.
         grid: the values worth trying when tuning.
 
     Example:
@@ -159,6 +160,7 @@ class Whole(Number):
         7
     """
 
+    counts_bags: bool = False
     kind = int
 
     def check(self, value: Any) -> None:

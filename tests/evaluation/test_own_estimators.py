@@ -29,6 +29,7 @@ from miml_core import (
 )
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
+from miml_core.models.registry import DEFAULT_COMPARISON
 from miml_core.neighbors import references, search, sharing
 from tests.brute_force import learnable
 
@@ -162,7 +163,7 @@ def test_fifteen_easy_bags_are_solved_with_the_defaults():
     data = Dataset(
         10.0 * labels[:, None] + np.random.default_rng(0).normal(size=(15, 2, 3)), labels
     )
-    rows = compare(data)
+    rows = compare(data, [*DEFAULT_COMPARISON, "ml-knn"])
     assert rows["fold"].max() == 3
     assert (rows.groupby("algorithm")["average_precision"].mean() > 0.8).all()
     assert sweep(data)[["r", "c"]].max().tolist() == [8, 8]
