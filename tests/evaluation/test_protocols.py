@@ -24,7 +24,7 @@ NAMES = ["pooled-logistic", "label-prior"]
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
-def outcomes_and_test(data, measure="macro_auc", **settings):
+def outcomes_and_test(data, measure="average_precision", **settings):
     experiment = Experiment(data, **settings)
     outcomes = Comparison(experiment).complete(make_entries(experiment, NAMES), 1)
     return outcomes, significance_tests(outcomes, dict([NAMES]), measure, len(data)).iloc[0]
@@ -84,7 +84,9 @@ def test_repeats_count_on_and_add_a_last_column():
 
 def test_repeats_are_not_independent_evidence():
     outcomes, found = outcomes_and_test(DATA, folds=4, repeats=3)
-    gaps = -np.diff(np.reshape([o.measures["macro_auc"] for o in outcomes], (2, 12)), axis=0)
+    gaps = -np.diff(
+        np.reshape([o.measures["average_precision"] for o in outcomes], (2, 12)), axis=0
+    )
     ratio = abs(gaps.mean()) / gaps.std(ddof=1)
     assert found["corrected_p"] == pytest.approx(
         2 * t.sf(ratio / (1 / 12 + 1 / 3) ** 0.5, 11), rel=1e-9, abs=0

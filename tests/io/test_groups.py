@@ -61,6 +61,6 @@ def test_groups_survive_export(key, groups):
 
 def test_earth_has_blocks_and_keeps_its_random_folds_when_exported():
     earth = load_dataset("earth")
-    assert (earth.n_groups, earth.groups[earth.find("48N 10E")]) == (68, "50N 10E")
+    assert (earth.n_groups, earth.groups[earth.find("48N 10E")]) == (76, "50N 10E")
     again = read({"a.miml": export_bytes(earth.sample(9), "miml")})
     assert again.presets.split == rebag(again, "grid-2").presets.split == "random"

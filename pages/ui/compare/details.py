@@ -89,7 +89,7 @@ def _significance(
         return
     display.table(significance_table(tests), "Significance tests")
     st.caption(
-        "With a single split, the test bags, or their groups if the set has any, are "
+        "With a single split, the test bags, or their groups where those matter, are "
         "resampled, the same ones for both algorithms."
         if "bootstrap_p" in tests
         else "At the 0.05 level. The paired t-test is the paper's. Folds share training bags, "
