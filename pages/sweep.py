@@ -3,10 +3,11 @@
 import streamlit as st
 
 from miml_core.evaluation import Sweep, owner_of, unswept
-from miml_core.models import parameter_of, summary_of
+from miml_core.models import parameter_of, summary_of, title_of
 from miml_core.reporting import sweep_command, with_origin
 from pages.ui import controls, display, gate, parameters, sidebar
 from pages.ui.sweep import grid, results
+from pages.ui.text import plain
 
 display.heading(
     "Sweep",
@@ -27,8 +28,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     sweeps_metric = any(owner_of(name, algorithm)[0] == "metric" for name in values)
     learned = sweeps_metric or controls.toggle("Overlay the learned metric", "learned")
     bands = controls.toggle("Show the spread over folds", "bands")
-    status = st.container(width="stretch")
+    status = st.container(width="stretch", gap=None)
 
+if sweeps_metric:
+    status.caption(plain(f"{title_of(algorithm)} after the learned metric."))
 names = [algorithm] * (not sweeps_metric) + [f"{algorithm}+metric"] * learned
 overrides = parameters.overrides(algorithm, "metric")
 sweeps = [Sweep.plan(experiment, name, values, overrides) for name in names]

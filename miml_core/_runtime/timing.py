@@ -23,13 +23,15 @@ class Stopwatch:
         return perf_counter() - self._start
 
     def lap(self) -> float:
+        """The time since the last lap. What follows pays for its look-ups afresh."""
+        self._shares.clear()
         previous, self._last_lap = self._last_lap, self.own() + self.shared
         return self._last_lap - previous
 
     def fetch(self, key: str, lookup: Callable[[], tuple[T, float]], share: float = 1.0) -> T:
         """`lookup` returns a value and the seconds that it once took; `share` of it is used.
 
-        However often a key is fetched, no more than the whole of it is charged.
+        However often a key is fetched within a lap, no more than the whole of it is charged.
         """
         start = perf_counter()
         value, seconds = lookup()

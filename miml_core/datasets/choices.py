@@ -15,7 +15,7 @@ DISTANCES = {
 SPLITS = {
     "random": "Random",
     "stratified": "Stratified by label",
-    "grouped": "Whole groups",
+    "grouped": "Grouped",
 }
 GENERATORS = {
     "grid-2": "2 × 2 grid: color, texture, shape",

@@ -1,5 +1,6 @@
 """Several algorithms on the same folds."""
 
+import warnings
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -33,6 +34,9 @@ from miml_core.models.pipelines import (
     steps_of,
 )
 from miml_core.models.registry import DEFAULT_COMPARISON
+
+# Stopping a run is no mistake, but joblib gives advice as if it were.
+warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Is a difference between two algorithms more than chance?"""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,16 +17,13 @@ from miml_core.models.registry import REFERENCE
 _UNCLEAR = "No clear difference"
 
 
-def paired_t_test(
-    differences: Floats, test_to_train: float = 0.0, n_independent: int | None = None
-) -> float:
+def paired_t_test(differences: Floats, test_to_train: float = 0.0) -> float:
     """The two-sided p-value. With test bags over training bags, Nadeau and Bengio's corrected one,
     which over repeated folds is Bouckaert and Frank's.
 
     Folds share training data, so their results are correlated and the plain test is too eager.
-    Repeats test the same bags again, so for the plain test `n_independent` is one repeat's folds.
     """
-    n = len(differences) if n_independent is None else n_independent
+    n = len(differences)
     if n < 2:
         return np.nan
     error = np.sqrt((1 / n + test_to_train) * differences.var(ddof=1))
@@ -51,8 +48,9 @@ def significance_tests(
 ) -> pd.DataFrame:
     """Each algorithm against its baseline, on the folds that both have, with a verdict in words.
 
-    Several folds give `paired_p` and `corrected_p`. A single one gives `bootstrap_p` with the
-    interval `low` to `high`, and `resampled_groups` if whole groups were drawn.
+    Several folds give `paired_p` and `corrected_p`, and repeated ones the latter alone. A
+    single one gives `bootstrap_p` with the interval `low` to `high`, and `resampled_groups` if
+    whole groups were drawn.
     """
     by_name: dict[str, dict[int, Outcome]] = defaultdict(dict)
     for outcome in outcomes:
@@ -94,12 +92,17 @@ def _t_tests(folds: Sequence[Outcome], gaps: Floats, n_bags: int, side: str) -> 
     for place in np.flatnonzero(~np.isnan(gaps)).tolist():
         distinct.setdefault(folds[place].bags.tobytes(), place)
     kept = list(distinct.values())
-    folds_a_repeat = max(Counter(folds[place].repeat for place in kept).values())
     tested = float(np.mean([len(outcome.labels) for outcome in folds]))
-    plain = paired_t_test(gaps[kept], n_independent=folds_a_repeat)
     corrected = paired_t_test(gaps[kept], tested / (n_bags - tested))
-    verdict = _verdict(side, plain, corrected)
-    return {"verdict": verdict, "paired_p": plain, "corrected_p": corrected}
+    if folds[0].repeat is not None:  # the plain test would take repeats for new evidence
+        verdict = f"Significantly {side}" if corrected < LEVEL else _UNCLEAR
+        return {"verdict": verdict, "corrected_p": corrected}
+    plain = paired_t_test(gaps[kept])
+    return {
+        "verdict": _verdict(side, plain, corrected),
+        "paired_p": plain,
+        "corrected_p": corrected,
+    }
 
 
 def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[str, list[str]]:
@@ -120,7 +123,7 @@ def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[st
 
 def _verdict(side: str, plain: float, corrected: float) -> str:
     if corrected < LEVEL:
-        return f"Significantly {side}, by {'both tests' if plain < LEVEL else 'the corrected test'}"
+        return f"Significantly {side}, by both tests"
     if plain < LEVEL:
         return f"{side.capitalize()} by the paired test only"
     return _UNCLEAR

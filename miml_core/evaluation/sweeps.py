@@ -23,9 +23,10 @@ from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrid
 from miml_core.evaluation.fold_report import warn_if_grouping_is_overruled
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.evaluation.rows import fold_row
-from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid
+from miml_core.models.grids import Cell, answers_over, at_cell, cells_of
 from miml_core.models.inner_folds import classifier_in
 from miml_core.models.own import describe_fault, own_packages
+from miml_core.models.parameters import declared_parameters
 from miml_core.models.pipelines import check_steps
 from miml_core.models.registry import owners_in, title_of
 
@@ -142,7 +143,9 @@ def usual_grid(estimator: Any, n_training: int) -> dict[str, tuple[Any, ...]]:
     if all(name in last.get_params() for name in NEIGHBOR_COUNTS):
         usual = zip(NEIGHBOR_COUNTS, (R_GRID, C_GRID), strict=True)
         return {name: tuple(v for v in values if v < n_training) or (1,) for name, values in usual}
-    return dict(list(declared_grid(last).items())[:2])
+    kind: type = type(last)
+    declared = [one for one in declared_parameters(kind).values() if one.grid][:2]
+    return {one.name: one.values_to_try(None, n_training) for one in declared}
 
 
 def _in_order(name: str, values: Any) -> tuple[Any, ...]:

@@ -38,7 +38,8 @@ _MOST_AUTO_BAGS = 1200
 _FEWEST_AUTO_BAGS = 20
 _COMPONENTS = Whole(
     "Components",
-    "How many directions the learned distance keeps.",
+    "How many directions the learned distance keeps: a number, all, labels (one fewer than the "
+    "labels), or auto (the better of those two).",
     1,
     100_000,
     ("auto", "all", "labels"),

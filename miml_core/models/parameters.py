@@ -41,8 +41,8 @@ class Parameter(ABC):
     def parse(self, typed: str) -> Any:
         """The value of what was typed in a flag, a control or an address."""
 
-    def values_to_try(self, present: Any) -> tuple[Any, ...]:
-        """Where a sweep of it starts."""
+    def values_to_try(self, present: Any, n_bags: int) -> tuple[Any, ...]:
+        """Where a sweep of it starts, on so many training bags."""
         return self.grid or tuple(dict.fromkeys(self._alternatives(present)))
 
     @abstractmethod
@@ -162,6 +162,10 @@ class Whole(Number):
 
     counts_bags: bool = False
     kind = int
+
+    def values_to_try(self, present: Any, n_bags: int) -> tuple[Any, ...]:
+        values = super().values_to_try(present, n_bags)
+        return tuple(v for v in values if not self.counts_bags or v < n_bags) or (self.low,)
 
     def check(self, value: Any) -> None:
         is_whole = isinstance(value, Integral) and not isinstance(value, bool)

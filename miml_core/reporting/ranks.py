@@ -65,6 +65,8 @@ def standings_notes(standings: Standings) -> list[str]:
         f"Friedman's test of {n_algorithms} algorithms on {n_sets} sets: chi-squared = "
         f"{fixed(test.statistic, 2)}, p {p}. The ranks {finding}."
     )
+    if not test.is_significant:
+        notes.append("So no two algorithms count as told apart, however far apart their ranks.")
     runs = "; ".join(in_a_row(_titles(run)) for run in test.alike)
     notes.append(
         f"Nemenyi's critical difference at the {LEVEL} level is "

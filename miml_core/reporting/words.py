@@ -19,6 +19,10 @@ if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loade
     from miml_core.evaluation.outcomes import Outcome
 
 
+# An algorithm has "distance" among its parameters only if it ignores the experiment's.
+_OWN_DISTANCE = "its own bag distance"
+
+
 def describe_folds(data: Dataset, folds: Any, split: str | None = None, repeats: int = 1) -> str:
     if folds == "published" and data.folds is not None:
         count = data.folds.max() + 1
@@ -45,9 +49,12 @@ def describe_parameters(entries: Sequence["Entry"]) -> str:
     """Switches that are off go unmentioned."""
     sentences = {}
     for owner, values in (pair for entry in entries for pair in entry.values.items()):
-        told = {name: v for name, v in values.items() if v is not False}
-        if settings := ", ".join(f"{name} = {v}".replace("_", " ") for name, v in told.items()):
+        told = {name: value for name, value in values.items() if value is not False}
+        own = {_OWN_DISTANCE if name == "distance" else name: v for name, v in told.items()}
+        if settings := ", ".join(f"{name} = {v}".replace("_", " ") for name, v in own.items()):
             sentences[owner] = f"{owner_title(owner)}: {settings}."
+    if "tuned" in sentences:
+        sentences["tuned"] += " A tuned row only starts from these values: each fold picks its own."
     return " ".join(sentences.values())
 
 
@@ -82,8 +89,11 @@ def describe_setting(setting: Mapping[str, Any], names: Iterable[str] | None = N
 def nested_note(outcomes: Sequence["Outcome"], measure: str) -> str:
     values = pd.Series([outcome.measures[measure] for outcome in outcomes])
     picks = Counter(describe_setting(outcome.chosen) for outcome in outcomes)
-    commonest, count = picks.most_common(1)[0]
+    (commonest, count), *others = picks.most_common()
+    found = f"The folds picked {len(picks)} different settings"
+    if not others or others[0][1] < count:
+        found = f"Picked most: {commonest}, in {count} of {len(outcomes)}"
     return (
         f"Nested estimate: {plus_minus(values.mean(), values.std())}, with the setting picked "
-        f"inside each training fold. Picked most: {commonest}, in {count} of {len(outcomes)}."
+        f"inside each training fold. {found}."
     )

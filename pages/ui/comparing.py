@@ -33,18 +33,18 @@ def comparison_requests(comparison: Comparison, entries: Sequence[Entry]) -> lis
 def comparison_request(comparison: Comparison, entries: Sequence[Entry], title: str) -> Request:
     """Its job publishes, by algorithm, the messages of those that have failed."""
     experiment = comparison.experiment
+    seconds = {entry: comparison_seconds(comparison, [entry]) for entry in entries}
 
     def run(job: Job) -> None:
         failures: dict[str, str] = {}
-        for result in comparison.run(entries, progress=job.report):
+        for result in comparison.run(sorted(entries, key=seconds.__getitem__), progress=job.report):
             if isinstance(result, Failure):
                 what = f"{title_of(result.entry.name)} failed on {experiment.data.name}."
                 failures.setdefault(result.entry.name, f"{what} {result.message}")
             job.publish(dict(failures))
 
     key = key_of(experiment.key, "comparison", title, [(e.name, e.key) for e in entries])
-    seconds = max(comparison_seconds(comparison, [entry]) for entry in entries)
-    return work.request(key, title, run, seconds, experiment.workspace)
+    return work.request(key, title, run, list(seconds.values()), experiment.workspace)
 
 
 def show_failures(jobs: Sequence[Job], key: str) -> None:

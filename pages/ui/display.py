@@ -94,11 +94,23 @@ def table(frame: pd.DataFrame, alt: str, *, exports: bool = True, **options: Any
     defaults: dict[str, Any] = {
         "hide_index": True,
         "height": "content" if len(frame) <= 24 else 420,
+        "column_config": _widths(frame),
     }
     with st.container(gap=None):
         st.dataframe(frame, alt=alt, placeholder="", **(defaults | options))
         if exports:
             table_exports(frame if options.get("hide_index", True) else frame.reset_index(), alt)
+
+
+def _widths(frame: pd.DataFrame) -> dict[str, Any]:
+    """Left to itself, a table sizes a column for its typical text and cuts off the longest."""
+    texts = frame.head(100).select_dtypes(exclude=["number", "bool"])
+    lengths = {str(name): max(map(len, map(str, own)), default=0) for name, own in texts.items()}
+    return {
+        name: st.column_config.Column(width=min(480, round(6.3 * length) + 24))
+        for name, length in lengths.items()
+        if length > max(20, len(name))
+    }
 
 
 def table_exports(frame: pd.DataFrame, title: str) -> None:

@@ -1,6 +1,7 @@
 """What the web server does besides serving pages: it tells browsers apart, and cleans up."""
 
 import asyncio
+import logging
 import re
 import secrets
 import sys
@@ -74,6 +75,9 @@ async def _clean_up_now_and_then() -> None:
 async def lifespan(_: object) -> AsyncIterator[None]:
     # Streamlit holds an upload in memory anyway; on the way there it must not touch the disk.
     MultiPartParser.spool_max_size = sys.maxsize
+    # The timer of the progress bar often fires once more after the work has ended.
+    session_log = logging.getLogger("streamlit.runtime.app_session")
+    session_log.addFilter(lambda record: "The fragment with id" not in str(record.msg))
     cleaner = asyncio.create_task(_clean_up_now_and_then())
     yield
     cleaner.cancel()

@@ -75,7 +75,13 @@ def drop_misspelled(keys: Sequence[str]) -> None:
 def _with_protocol(selection: _Selection, whole: Dataset) -> _Selection:
     facts = st.empty()
     scaling = controls.select("Scaling", "scaling", SCALINGS, whole.presets.scaling)
-    distance = controls.select("Bag distance", "distance", DISTANCES, whole.presets.distance)
+    about = (
+        "For the kNN algorithms. MIMLSVM, MIMLNN and MIMLRBF keep a bag distance of their own, "
+        "among their parameters, and the others use none."
+    )
+    distance = controls.select(
+        "Bag distance", "distance", DISTANCES, whole.presets.distance, help=about
+    )
     folds_slot = st.container()
     seed = controls.number("seed", 0, 0, LARGEST_SEED)
     st.number_input("Seed", 0, LARGEST_SEED, **controls.bound("seed", seed))
@@ -99,14 +105,15 @@ def _folds(data: Dataset) -> tuple[int | str, str | None, int]:
     options = {
         way: describe_folds(data, way, split).removeprefix("the ").capitalize() for way in ways
     }
+    about = "Published folds are fixed. Any others can also be stratified, grouped or repeated."
     is_plain = not (state.text("split") or state.text("repeats"))
     default = "published" if data.folds is not None and is_plain else usual
-    folds = controls.select("Folds", "folds", options, default, ["fold", "page"])
+    folds = controls.select("Folds", "folds", options, default, ["fold", "page"], help=about)
     if folds == "published":
         state.correct({"split": None, "repeats": None})
         return folds, None, 1
     about = (
-        "Stratified folds each get their share of every label. Whole groups keeps the bags of "
+        "Stratified folds each get their share of every label. Grouped ones keep the bags of "
         "one patient, site or region on one side."
     )
     controls.select("Split", "split", splits, split, ["fold", "page"], help=about)

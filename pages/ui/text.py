@@ -3,7 +3,7 @@
 import html
 import re
 
-_HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓]|-(?!-))*:?", re.IGNORECASE)
+_HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓+]|-(?!-))*:?", re.IGNORECASE)
 _LONGEST_TICK = 44
 
 
@@ -12,9 +12,9 @@ def plain(text: str) -> str:
 
     Backslashes do not stop Streamlit from making links, icons and arrows; code spans do.
     """
-    return " ".join(
-        word if _HARMLESS_WORD.fullmatch(word) else _code(word) for word in text.split()
-    )
+    words = [word if _HARMLESS_WORD.fullmatch(word) else _code(word) for word in text.split()]
+    # At the start of a line, these would make a list.
+    return " ".join(_code(w) if place == 0 and w in "+-" else w for place, w in enumerate(words))
 
 
 def _code(word: str) -> str:

@@ -17,10 +17,16 @@ PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.3
 
 
 def request(
-    key: str, title: str, work: Callable[[Job], Any], seconds: float, workspace: Workspace
+    key: str,
+    title: str,
+    work: Callable[[Job], Any],
+    seconds: float | Sequence[float],
+    workspace: Workspace,
 ) -> Request:
-    lane = SLOW if seconds > INTERACTIVE_SECONDS else QUICK
-    return Request(key, title, work, lane, workspace.scope, seconds)
+    """`seconds` may list the parts of the work, which is quick if each of them is."""
+    parts = [seconds] if isinstance(seconds, float | int) else seconds
+    lane = SLOW if max(parts) > INTERACTIVE_SECONDS else QUICK
+    return Request(key, title, work, lane, workspace.scope, sum(parts))
 
 
 def begin_run() -> None:

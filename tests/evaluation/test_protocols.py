@@ -91,7 +91,7 @@ def test_repeats_are_not_independent_evidence():
     assert found["corrected_p"] == pytest.approx(
         2 * t.sf(ratio / (1 / 12 + 1 / 3) ** 0.5, 11), rel=1e-9, abs=0
     )
-    assert found["paired_p"] == pytest.approx(2 * t.sf(ratio * 2, 3), rel=1e-9, abs=0)
+    assert "paired_p" not in found
 
 
 def test_the_bootstrap_draws_groups():

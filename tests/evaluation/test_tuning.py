@@ -161,3 +161,18 @@ def test_calibrated_miml_knn_beats_the_label_prior(downloaded, name, trial):
 @pytest.mark.slow
 def test_tuning_lifts_mimlsvm_on_msrc(downloaded):
     assert compare(downloaded("msrc"), ["mimlsvm+tuned"])["average_precision"].mean() > 0.685
+
+
+def test_inner_folds_are_charged_for_distances_once_and_the_test_pays_its_own():
+    experiment = Experiment(DATA, folds=2)
+    key, matrix = (
+        sharing.distances_key(experiment.space_key, "average"),
+        sharing.bag_distances(BAGS),
+    )
+    experiment.workspace.cached(key, lambda: (matrix, 1000.0))
+    plain, tuned = (
+        Comparison(experiment).outcome(entry, 0)
+        for entry in make_entries(experiment, ["mimlrbf", "mimlrbf+tuned"])
+    )
+    assert plain.train_seconds < tuned.train_seconds < 1100
+    assert tuned.test_seconds > 0.3 * plain.test_seconds > 10

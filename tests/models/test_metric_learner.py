@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from sklearn.pipeline import make_pipeline
 
-from miml_core import CitationKNN, MIMLError, MIMLMetricLearner, bag_distances, compare
+from miml_core import CitationKNN, MIMLError, MIMLMetricLearner, bag_distances, compare, scale_bags
 from miml_core.models.label_centers import _bisect_ratio, _closest_centers, _coordinate_descent
 from tests import brute_force
 from tests.brute_force import CASES, awkward_bags, learnable, some_labels
@@ -91,7 +91,6 @@ def test_components_and_the_orthonormal_form():
         return MIMLMetricLearner(*arguments, **options).fit(data.bags, data.labels)
 
     assert [fitted(n).n_components_ for n in ("labels", "all", 3)] == [2, 5, 3]
-    assert fitted("auto").n_components_ in (2, 5)
     rows = fitted("labels", orthonormal=True).components_
     np.testing.assert_allclose(rows @ rows.T, np.eye(2), atol=1e-12)
     turned = fitted("all", orthonormal=True).transform(data.bags)
@@ -104,3 +103,10 @@ def test_on_outfits_it_raises_citation_knn_by_three_points(outfits):
     rows = compare(outfits, ["citation-knn", "citation-knn+metric"])
     precision = rows.groupby("algorithm")["average_precision"].mean()
     assert precision["citation-knn+metric"] - precision["citation-knn"] >= 0.03
+
+
+@pytest.mark.parametrize(("name", "expected"), [("scene", 15), ("reuters", 6)])
+def test_auto_finds_the_components_that_suit_each_benchmark_set(downloaded, name, expected):
+    data = downloaded(name)
+    bags = scale_bags(data.bags, data.presets.scaling)
+    assert MIMLMetricLearner().fit(bags, data.labels).n_components_ == expected

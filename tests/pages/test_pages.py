@@ -43,6 +43,7 @@ VIEWS = [
         },
         CHART,
     ),
+    ("sweep", {"algorithm": "ml-knn"}, CHART),
     ("sweep", {"algorithm": "mimlsvm", "curves": "none", "along": "distance"}, CHART),
     ("sweep", {"along": "metric.max_iter", "grid.metric.max_iter": "1,2", "r_range": "1,2"}, CHART),
     ("neighbors", {}, CARDS),
@@ -320,3 +321,7 @@ def test_words_that_markdown_would_read_become_code(word):
 def test_the_first_screen_does_not_wait_for_scikit_learn():
     script = "import sys, pages.ui.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+def test_a_plus_sign_is_plain_unless_it_would_start_a_list():
+    assert (plain("kNN + metric"), plain("+ more")) == ("kNN + metric", "` + ` more")

@@ -1,6 +1,6 @@
 """The chosen algorithms on several sets, ranked."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import streamlit as st
 
@@ -12,12 +12,14 @@ from miml_core.evaluation import (
     Overrides,
     Standings,
     Tournament,
+    group_warning,
     standings,
 )
 from miml_core.reporting import (
     BEST_MARK,
     across_sets_table,
     describe_experiment,
+    describe_folds,
     rank_command,
     standings_notes,
     standings_table,
@@ -64,7 +66,7 @@ def show(seed: int, names: Sequence[str], overrides: Overrides) -> None:
     if len(rows):
         protocols = "; ".join(map(describe_experiment, ready.values()))
         display.set_origin("across sets", f"{MEASURES[measure].title}. {protocols}")
-        _results(standings(rows, measure, tournament.n_folds))
+        _results(standings(rows, measure, tournament.n_folds), ready.values())
         display.csv_button("Every fold as CSV", lambda: rows, display.file_name("folds.csv"))
         display.commands([command])
 
@@ -83,14 +85,17 @@ def _experiments(chosen: Sequence[str], seed: int) -> dict[str, Experiment]:
     return ready
 
 
-def _results(found: Standings) -> None:
+def _results(found: Standings, experiments: Collection[Experiment]) -> None:
     display.table(
         across_sets_table(found, deviations=len(found.means.columns) <= 6), "Algorithms by sets"
     )
-    st.caption(
-        f"The mean over the folds; {BEST_MARK} marks a set's best. Each set runs under its own "
-        "presets; of the sidebar, only the seed applies."
-    )
+    folds = (f"{e.data.name}, {describe_folds(e.data, e.settings.folds)}" for e in experiments)
+    notes = [
+        f"The mean over the folds; {BEST_MARK} marks a set's best. Of the sidebar, only the seed "
+        f"applies here. Each set runs under its own presets: {'; '.join(folds)}.",
+        *filter(None, map(group_warning, experiments)),
+    ]
+    st.caption(plain(" ".join(notes)))
     if found.summary.empty:
         return
     display.section("Ranks", "Wins, ties and losses are against each other algorithm on each set.")

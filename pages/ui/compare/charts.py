@@ -7,7 +7,7 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from miml_core.evaluation import MEASURES, RankTest
-from miml_core.models import title_of
+from miml_core.models import REFERENCE, title_of
 from miml_core.reporting import fixed
 from pages.ui import palette
 from pages.ui.figures import (
@@ -24,8 +24,13 @@ from pages.ui.figures import (
 from pages.ui.text import chart_text, tick_text
 
 
+def _rivals(names: list[str]) -> list[str]:
+    """The label prior lies so far off that it would squeeze the others into a corner."""
+    return [name for name in names if name != REFERENCE or len(names) <= 2]
+
+
 def paired_folds(rows: pd.DataFrame, measure: str) -> Figure:
-    names = list(rows["algorithm"].unique())
+    names = _rivals(list(rows["algorithm"].unique()))
     values = rows.pivot(index="fold", columns="algorithm", values=measure)[names]
     places = np.arange(len(names))
     traces = [
@@ -57,19 +62,23 @@ def paired_folds(rows: pd.DataFrame, measure: str) -> Figure:
 
 def quality_against_time(seconds: pd.Series, quality: pd.Series, measure: str) -> Figure:
     """Both are by algorithm."""
+    names = _rivals(list(quality.index))
     traces = [
         points(
             [seconds[name], quality[name]],
-            name=chart_text(title_of(name)),
+            name=chart_text(f"{number}: {title_of(name)}"),
             marker=palette.algorithm_marker(name) | {"size": 14},
+            mode="markers+text",
+            text=[str(number)],
+            textposition="middle right",
             hovertemplate="%{fullData.name}: %{y:.3f} in %{x:.3f} s<extra></extra>",
         )
-        for name in quality.index
+        for number, name in enumerate(names, 1)
     ]
     return figure(
         traces,
         max(360, 60 + 22 * len(traces)),
-        xaxis=log_axis("Seconds per fold, training and test (lower is better)", seconds),
+        xaxis=log_axis("Seconds per fold, training and test (lower is better)", seconds[names]),
         yaxis=axis(MEASURES[measure].axis_title),
         legend={"x": 1.0, "y": 1.0},
         showlegend=True,
@@ -101,16 +110,30 @@ def critical_differences(ranks: pd.Series, test: RankTest) -> Figure:
                 "xanchor": "right" if is_left else "left",
             }
         )
+    ruler = [[1, top + better_half], [1 + test.critical_difference, top + better_half]]
+    tick = {"symbol": "line-ns-open", "size": 10, "color": "#777777"}
+    traces.append(points(ruler, mode="lines+markers", marker=tick, hoverinfo="skip"))
+    text = f"Critical difference: {fixed(test.critical_difference, 2)}"
+    labels.append(
+        {
+            "x": 1,
+            "y": ruler[0][1],
+            "text": text,
+            "showarrow": False,
+            "xanchor": "right",
+            "xshift": -6,
+        }
+    )
     for number, run in enumerate(runs, 1):
         ends = (
             [ranks[run[0]] - 0.01 * count, 0.45 * number],
             [ranks[run[-1]] + 0.01 * count, 0.45 * number],
         )
         traces.append(segments(*ends, line={"color": "#777777", "width": 5}))
-    title = f"Mean rank (lower is better); critical difference {fixed(test.critical_difference, 2)}"
+    title = "Mean rank (lower is better)"
     return figure(
         traces,
-        int(110 + 26 * (top + better_half)),
+        int(135 + 26 * (top + better_half)),
         xaxis=axis(
             title,
             side="top",
@@ -118,7 +141,7 @@ def critical_differences(ranks: pd.Series, test: RankTest) -> Figure:
             range=[1 - margin, count + margin],
             showgrid=True,
         ),
-        yaxis=axis(visible=False, range=[top + better_half - 0.4, 0]),
+        yaxis=axis(visible=False, range=[top + better_half + 0.6, 0]),
         annotations=labels,
         showlegend=False,
     )

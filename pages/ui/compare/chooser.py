@@ -65,7 +65,9 @@ def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
             flipped = [one for one in SUFFIXES if (one in suffixes) != (one == suffix)]
             flip = partial(_flip, bases, flipped)
             binding = controls.showing(f"with-{suffix}", suffix in suffixes, flip)
-            st.toggle(title, suffix in suffixes, help=about, **binding)
+            having = {owners_in(name)[0] for name in names if suffix in owners_in(name)}
+            some = " (some)" * (0 < len(having) < len(bases))
+            st.toggle(title + some, suffix in suffixes, help=about, **binding)
         st.space("stretch")
         scope = controls.tabs("scope", {"set": "This set", "sets": "Across sets"})
     return names, parameters.overrides(*owners), scope == "sets"

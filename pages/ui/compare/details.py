@@ -9,18 +9,27 @@ from miml_core._runtime import key_of
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import (
     MEASURES,
+    PAPER_MEASURES,
     Experiment,
     Outcome,
     natural_baselines,
     pooled_label_report,
     significance_tests,
 )
-from miml_core.models import REFERENCE, title_of
+from miml_core.models import title_of
 from miml_core.reporting import choices_table, significance_table, time_table
 from pages.ui import controls, display
 from pages.ui.compare import charts, one_label
 
 _MOST_LABELS = 25
+_RANKING_MEASURES = PAPER_MEASURES[1:]
+_TEST_NOTES = {
+    "resampled_groups": "With a single split, its test groups are resampled, alike for both sides.",
+    "bootstrap_p": "With a single split, its test bags are resampled, alike for both sides.",
+    "paired_p": "At the 0.05 level. The paired t-test is the paper's. Folds share training bags, "
+    "which makes it too eager; the Nadeau-Bengio correction allows for that.",
+    "corrected_p": "At the 0.05 level, by a t-test that allows for shared bags and repeats.",
+}
 _VIEWS = {"folds": "Folds and significance", "time": "Time", "labels": "By label"}
 
 
@@ -47,9 +56,7 @@ def show(experiment: Experiment, outcomes: Sequence[Outcome]) -> None:
     if view == "time":
         _time(rows, measure)
         return
-    # The label prior lies so far off that it would squeeze the rivals into a corner.
-    drawn = rows[rows["algorithm"] != REFERENCE] if len(names) > 2 else rows
-    display.chart(charts.paired_folds(drawn, measure), "folds", "Each fold's result")
+    display.chart(charts.paired_folds(rows, measure), "folds", "Each fold's result")
     if len(experiment.splits) > 1:
         st.caption("A point is a fold, and a line joins the same fold.")
     if len(names) > 1:
@@ -88,13 +95,12 @@ def _significance(
     if tests.empty:
         return
     display.table(significance_table(tests), "Significance tests")
-    st.caption(
-        "With a single split, the test bags, or their groups where those matter, are "
-        "resampled, the same ones for both algorithms."
-        if "bootstrap_p" in tests
-        else "At the 0.05 level. The paired t-test is the paper's. Folds share training bags, "
-        "which makes it too eager; the Nadeau-Bengio correction allows for that, and for repeats."
-    )
+    note = next(text for column, text in _TEST_NOTES.items() if column in tests)
+    if measure in _RANKING_MEASURES and any("calibrated" in name for name in baselines):
+        note += (
+            " Calibration keeps a bag's labels in order, so look for its effect in Hamming loss."
+        )
+    st.caption(note)
 
 
 def _time(rows: pd.DataFrame, measure: str) -> None:
@@ -125,7 +131,10 @@ def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -
             display.chart(charts.by_label(shown, measure), measure, f"{measure} of each label")
             if len(pair) > 1:
                 higher = (second[measure] > first[measure]).sum()
-                st.caption(f"The second is higher on {higher:,} of {data.n_labels:,} labels.")
+                never = " A label that is never predicted gets 0." * (measure == "precision")
+                st.caption(
+                    f"The second is higher on {higher:,} of {data.n_labels:,} labels.{never}"
+                )
     if len(top) < data.n_labels:
         st.caption(f"The {len(top)} most frequent labels are drawn. This table can be searched:")
         both = first.merge(second, on=["label", "bags"], suffixes=(", first", ", second"))

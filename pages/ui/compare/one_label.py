@@ -33,6 +33,7 @@ def show(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> Non
         calibrated = {
             name: own for name, own in by_name.items() if own[0].probabilities is not None
         }
+        calibrated = {name: calibrated[name] for name in pair if name in calibrated} or calibrated
         if not calibrated:
             st.info("Switch on + calibrated to see here whether the probabilities come true.")
             return
@@ -42,7 +43,8 @@ def show(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> Non
         }
         display.chart(_reliability(tables), "reliability", "Probabilities against outcomes")
         st.caption(
-            "On the diagonal, probabilities are true to their word. Larger points hold more bags."
+            "For calibrated rows only. On the diagonal, probabilities are true to their word. "
+            "Larger points hold more bags."
         )
 
 

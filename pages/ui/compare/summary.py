@@ -30,6 +30,8 @@ from miml_core.reporting import (
 from pages.ui import controls, display
 from pages.ui.text import plain
 
+_LONGEST_CAPTION = 260
+
 
 def show(
     experiment: Experiment,
@@ -50,10 +52,11 @@ def show(
     spread = "Mean ± deviation over the folds." if n_folds > 1 else "One split."
     notes = [f"{spread} {BEST_MARK} marks the best; ↑ higher is better, ↓ lower."]
     notes.append("The label prior ignores the bags, and is always shown as the mark to beat.")
-    notes.append(describe_parameters(entries))
+    absent = [title_of(entry.name) for entry in entries if not done[entry]]
+    without = f"Without a result so far: {in_a_row(absent)}." if absent else ""
+    settings = describe_parameters(entries)
+    notes += [without, settings if len(settings) <= _LONGEST_CAPTION else ""]
     notes.append(unranked_note(rows))
-    if any("tuned" in entry.values for entry in entries):
-        notes.append("Tuned rows start from these values; Tuning below shows what they picked.")
     if any("mimlboost" in entry.values for entry in entries):
         notes.append("MIMLBoost here boosts a least-squares SVM, not the original's full SVM.")
     with st.container(key="against-the-prior"):
@@ -62,9 +65,7 @@ def show(
             st.info(plain(prior_note(failed)), icon=":material/info:")
     st.caption(plain(" ".join(notes)))
 
-    caption = f"{describe_experiment(experiment)}. {describe_parameters(entries)}"
-    if absent := [title_of(entry.name) for entry in entries if not done[entry]]:
-        caption += f" Without a result: {in_a_row(absent)}."
+    caption = f"{describe_experiment(experiment)}. {settings} {without}"
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.toggle("More measures", "more")
         display.csv_button(
@@ -83,4 +84,6 @@ def show(
         )
         with st.popover("Command", icon=":material/terminal:"):
             display.commands([command])
+        if len(settings) > _LONGEST_CAPTION:
+            st.popover("Parameters in use").caption(plain(settings), width=480)
     return complete

@@ -35,4 +35,4 @@ def _request(lab: Lab, title: str, runs: Sequence[Run]) -> Request:
             job.publish()
 
     key = key_of("papers", runs, str(lab.workspace.folder))
-    return work.request(key, title, compute, max(map(lab.seconds, runs)), lab.workspace)
+    return work.request(key, title, compute, list(map(lab.seconds, runs)), lab.workspace)

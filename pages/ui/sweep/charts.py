@@ -39,12 +39,13 @@ def _x_axis(values: list[Any]) -> tuple[list[Any], Spec]:
 
 
 def _curves(
-    summary: pd.DataFrame, swept: list[str], x: list[Any], bands: bool, learned: bool
+    summary: pd.DataFrame, titles: Mapping[str, str], x: list[Any], bands: bool, learned: bool
 ) -> list[Spec]:
     traces: list[Spec] = []
+    swept = [titles[name] if "." in name else name for name in titles]
     for index, start in enumerate(range(0, len(summary), len(x))):
         curve, color = summary[start : start + len(x)], palette.color(index)
-        words = [f"{name} = {curve[name].iloc[0]}" for name in swept[:-1]] + ["learned"] * learned
+        words = [f"{swept[0]} = {curve.iloc[0, 0]}"] * (len(swept) > 1) + ["learned"] * learned
         name = chart_text(", ".join(words) or "Euclidean")
         for panel, column in enumerate(_PANELS, 1):
             values, spread = _plotted(curve, column)
@@ -83,8 +84,13 @@ def six_panels(
 ) -> Figure:
     """`summaries` are by whether they are of the learned metric."""
     swept = list(titles)
+    is_overlay = not any("." in name for name in titles)
     x, x_axis = _x_axis(_values(next(iter(summaries.values())), swept[-1]))
-    traces = [curve for on, one in summaries.items() for curve in _curves(one, swept, x, bands, on)]
+    traces = [
+        curve
+        for on, one in summaries.items()
+        for curve in _curves(one, titles, x, bands, on and is_overlay)
+    ]
     layout: Spec = {"showlegend": len(swept) > 1 or len(summaries) > 1}
     for panel, title in enumerate(_PANELS.values(), 1):
         row, column = divmod(panel - 1, 3)

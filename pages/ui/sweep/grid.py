@@ -52,7 +52,8 @@ def choose(
                 grid[name] = _span(experiment, about, steps[name])
             else:
                 present = parameters.chosen(experiment, owner)[own_name]
-                grid[name] = _typed_values(f"grid.{owner}.{own_name}", about, present)
+                usual = about.values_to_try(present, experiment.fewest_training_bags)
+                grid[name] = _typed_values(f"grid.{owner}.{own_name}", about, usual)
     return grid
 
 
@@ -84,7 +85,7 @@ def _span(experiment: Experiment, about: Parameter, step: int) -> range:
     return range(first, last + 1, step)
 
 
-def _typed_values(key: str, about: Parameter, present: Any) -> Sequence[Any]:
+def _typed_values(key: str, about: Parameter, usual: Sequence[Any]) -> Sequence[Any]:
     def parse(typed: str) -> list[Any]:
         words = typed.replace(",", " ").replace(";", " ").split()
         if not 0 < len(words) <= _MOST_VALUES:
@@ -95,6 +96,6 @@ def _typed_values(key: str, about: Parameter, present: Any) -> Sequence[Any]:
 
     if state.text(key) and state.get(key, None, parse) is None:
         sidebar.drop_misspelled([key])
-    values: Sequence[Any] = state.get(key, list(about.values_to_try(present)), parse)
+    values: Sequence[Any] = state.get(key, usual, parse)
     parameters.text_box(f"{about.title}: values to try", key, values, parse, about.help)
     return values

@@ -122,7 +122,7 @@ def _compared_with(name: str) -> dict[str, str]:
 
 def _nested(sweep: Sweep, measure: str) -> None:
     about = "Sweeps again inside each training fold, and tests only the setting that wins there."
-    wanted = controls.toggle("Give a fair estimate too", "nested", help=about)
+    wanted = controls.toggle("Give the nested estimate, which is fair", "nested", help=about)
     comparison, entry = Comparison(sweep.experiment), sweep.nested(measure)
     pending = wanted and comparison.missing_folds(entry)
     title = f"The nested estimate on {sweep.experiment.data.name}"
