@@ -35,7 +35,7 @@ define install
     echo "$(PYTHON) could not set up $(VENV) with pip. On Debian or Ubuntu, run:" \
       "sudo apt install python3-venv. Then run make again." >&2; exit 1; }; }
 @echo Installing into $(VENV)
-@$(BIN)/python -m pip install --editable $(1) || { \
+@$(BIN)/python -m pip install --editable "$(PROJECT)" || { \
   echo "The packages could not be installed: see pip's message above." \
     "Check your connection, then run make again." >&2; exit 1; }
 endef
@@ -43,10 +43,12 @@ endef
 # No recipe: if the interpreter has gone, as after an upgrade, the install runs again.
 $(BIN)/python:
 
+$(VENV)/.app: PROJECT := .
 $(VENV)/.app: requirements.txt pyproject.toml $(BIN)/python
-	$(call install,.)
+	$(install)
 	touch $@
 
+$(VENV)/.dev: PROJECT := .[dev,dask]
 $(VENV)/.dev: requirements.txt pyproject.toml $(BIN)/python
-	$(call install,".[dev,dask]")
+	$(install)
 	touch $@ $(VENV)/.app

@@ -107,3 +107,9 @@ def test_the_maintainers_targets_run_their_tools():
     assert make("--dry-run", "lint").stdout.splitlines()[-1] == ".venv/bin/lint-imports"
     last = make("--dry-run", "check-downloads").stdout.splitlines()[-1]
     assert last == ".venv/bin/python -m tests.datasets.check_downloads"
+
+
+def test_the_developers_tools_install_with_their_extras():
+    run = make(".venv/.dev")
+    assert run.returncode == 0, run.stderr
+    assert "extra 'dev'" in run.stderr and "extra 'dask'" in run.stderr
