@@ -12,13 +12,21 @@ from miml_core.reporting.numbers import MISSING, fixed, printed_gap
 
 _NEIGHBORS = 10
 _SCALINGS = {"none": "As they come", "standard": "Standardized"}
-_CONDITIONS = [(scaling, kind) for kind in ("minimal", "average") for scaling in _SCALINGS]
+_CLASSIFIERS = {"citation-knn": f"Citation-kNN, R = C = {_NEIGHBORS}", "miml-knn": "MIML-kNN"}
+_CONDITIONS = [
+    *(("citation-knn", scaling, kind) for kind in ("minimal", "average") for scaling in _SCALINGS),
+    ("miml-knn", "standard", "average"),
+]
 
 
-def _run(
-    learned: bool, neighbors: int = _NEIGHBORS, scaling: str = "none", kind: str = "minimal"
-) -> Run:
-    return Run("corel", "citation-knn" + "+metric" * learned, neighbors, scaling, kind)
+def _run(learned: bool, neighbors: int = _NEIGHBORS, scaling: str = "none") -> Run:
+    return Run("corel", "citation-knn" + "+metric" * learned, neighbors, scaling, "minimal")
+
+
+def _without_and_with(algorithm: str, scaling: str, kind: str) -> list[Run]:
+    """MIML-kNN keeps its usual r and c."""
+    neighbors = _NEIGHBORS if algorithm == "citation-knn" else None
+    return [Run("corel", algorithm + end, neighbors, scaling, kind) for end in ("", "+metric")]
 
 
 def _table_1_runs(neighbors: int) -> tuple[Run, Run, Run]:
@@ -29,7 +37,7 @@ KEYWORD_RUNS = _run(False), _run(True)
 TABLE_1_RUNS = tuple(
     dict.fromkeys(
         [run for neighbors in figures.TABLE_1["coverage"] for run in _table_1_runs(neighbors)]
-        + [_run(learned, _NEIGHBORS, *how) for how in _CONDITIONS for learned in (False, True)]
+        + [run for how in _CONDITIONS for run in _without_and_with(*how)]
     )
 )
 
@@ -49,32 +57,35 @@ def table_1(lab: Lab) -> pd.DataFrame:
 
 def where_the_gain_comes_from(lab: Lab) -> tuple[str, pd.DataFrame]:
     found = {
-        how: [
-            lab.result(_run(on, _NEIGHBORS, *how), "average_precision")[0] for on in (False, True)
-        ]
+        how: [lab.result(run, "average_precision")[0] for run in _without_and_with(*how)]
         for how in _CONDITIONS
     }
     table = pd.DataFrame(
         {
+            "Classifier": _CLASSIFIERS[algorithm],
             "Features": _SCALINGS[scaling],
             "Bag distance": DISTANCES[kind],
             "Ours, without": fixed(without),
             "Ours, with": fixed(learned),
             "Gain from learning": fixed(printed_gap(learned, without), signed=True),
         }
-        for (scaling, kind), (without, learned) in found.items()
+        for (algorithm, scaling, kind), (without, learned) in found.items()
     )
-    about = f"Average precision at R = C = {_NEIGHBORS}, under other conditions than the paper's."
+    about = "Average precision under other conditions than the paper's."
     if np.isnan(list(found.values())).any():
         return about, table
-    (plain, learned), (standardized, _) = found["none", "minimal"], found["standard", "minimal"]
-    before, after = found["standard", "average"]
+    plain, learned = found["citation-knn", "none", "minimal"]
+    standardized, _ = found["citation-knn", "standard", "minimal"]
+    citation, miml = (
+        f"{'loses' if after < before else 'gains'}, {fixed(before)} to {fixed(after)}"
+        for before, after in (found[name, "standard", "average"] for name in _CLASSIFIERS)
+    )
     return (
-        f"Learning changes average precision by {fixed(printed_gap(learned, plain), signed=True)}, "
-        "and standardizing the features, with no learning at all, by "
-        f"{fixed(printed_gap(standardized, plain), signed=True)}. With standardized features and "
-        f"the average distance, learning {'loses' if after < before else 'gains'}: "
-        f"{fixed(before)} to {fixed(after)}. All at R = C = {_NEIGHBORS}.",
+        f"At R = C = {_NEIGHBORS}, learning changes average precision by "
+        f"{fixed(printed_gap(learned, plain), signed=True)}, and standardizing the features, with "
+        f"no learning at all, by {fixed(printed_gap(standardized, plain), signed=True)}. With "
+        f"standardized features and the average distance, learning {citation}; with MIML-kNN as "
+        f"the classifier it {miml}.",
         table,
     )
 

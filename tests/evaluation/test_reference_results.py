@@ -143,8 +143,8 @@ def test_corel_has_the_papers_split_and_gains_from_learning(downloaded):
     )
     assert (learned - without >= 0.04).all()
     sentence, conditions = section.context(lab)
-    assert "learning loses: 0.617 to 0.540" in sentence
-    assert conditions.iloc[-1].tolist()[2:] == ["0.617", "0.540", "-0.077"]
+    assert "learning loses, 0.625 to 0.591" in sentence and "it loses, 0.617 to 0.540" in sentence
+    assert conditions.iloc[-1].tolist()[3:] == ["0.617", "0.540", "-0.077"]
 
 
 def test_our_sbn_bags_do_as_well_as_the_distributed_ones(downloaded):
