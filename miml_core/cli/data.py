@@ -79,8 +79,7 @@ def from_catalog(name: str, progress: Progress) -> Dataset:
     for file in needed_downloads(name):
         about = f"{file.size / 1e6:.1f} MB. {entry.credit} {entry.terms}"
         print(f"Fetching {file.address} ({about})", file=sys.stderr)
-        file.fetch(progress)
-    return load_dataset(name, download=False, progress=progress)
+    return load_dataset(name, progress=progress)
 
 
 def fetch(arguments: Namespace) -> None:
@@ -99,6 +98,8 @@ def info(arguments: Namespace) -> None:
         show(json.dumps(facts, indent=2))
         return
     counts = pd.DataFrame({"Label": facts["label_names"], "Bags": facts["label_counts"]})
+    if data.label_titles:
+        counts.insert(1, "In full", data.shown_labels)
     parts = (
         f"{data.name}: {len(data):,} bags, {data.n_instances:,} instances",
         data.description,

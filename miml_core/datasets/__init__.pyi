@@ -5,6 +5,7 @@ from .bags import Indices as Indices
 from .catalog.entries import CATALOG as CATALOG
 from .catalog.entries import DEFAULT_DATASET as DEFAULT_DATASET
 from .catalog.entries import load_dataset as load_dataset
+from .catalog.entries import load_with_notice as load_with_notice
 from .choices import C_GRID as C_GRID
 from .choices import DEFAULT_GENERATOR as DEFAULT_GENERATOR
 from .choices import DISTANCES as DISTANCES
@@ -12,9 +13,12 @@ from .choices import GENERATORS as GENERATORS
 from .choices import R_GRID as R_GRID
 from .choices import SCALINGS as SCALINGS
 from .choices import SPLITS as SPLITS
+from .choices import TEXT_GENERATORS as TEXT_GENERATORS
 from .dataset import Dataset as Dataset
 from .dataset import Regions as Regions
+from .generators import generators_for as generators_for
 from .generators import rebag as rebag
+from .generators import rebag_seconds as rebag_seconds
 from .pictures import FORMATS as FORMATS
 from .pictures import encode_picture as encode_picture
 from .pictures import open_picture as open_picture
@@ -22,10 +26,13 @@ from .pictures import stored_picture as stored_picture
 from .regions import anchors as anchors
 from .regions import borders as borders
 from .regions import patch as patch
+from .regions import tinted as tinted
+from .search import search_bags as search_bags
 from .summary import characteristics as characteristics
 from .summary import co_occurrence as co_occurrence
 from .summary import frequent_labels as frequent_labels
 from .summary import instance_table as instance_table
+from .texts import headline as headline
 from .toy import landscape as landscape
 from .toy import noisy_direction as noisy_direction
 from .toy import pair_with_outlier as pair_with_outlier

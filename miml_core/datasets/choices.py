@@ -17,7 +17,7 @@ SPLITS = {
     "stratified": "Stratified by label",
     "grouped": "Grouped",
 }
-GENERATORS = {
+PICTURE_GENERATORS = {
     "grid-2": "2 × 2 grid: color, texture, shape",
     "grid-3": "3 × 3 grid: color, texture, shape",
     "grid-4": "4 × 4 grid: color, texture, shape",
@@ -25,7 +25,12 @@ GENERATORS = {
     "slic": "SLIC regions",
     "dinov2": "DINOv2 patches (optional extra)",
 }
-DEFAULT_GENERATOR = "grid-3"
+TEXT_GENERATORS = {
+    "tfidf": "TF-IDF: each passage's words",
+    "minilm": "MiniLM: each passage's meaning (optional extra)",
+}
+GENERATORS = PICTURE_GENERATORS | TEXT_GENERATORS
+DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR = "grid-3", "tfidf"
 
 # The grid of the kNN paper's Figure 1.
 R_GRID = (2, 4, 6, 8, 10)

@@ -24,6 +24,7 @@ from miml_core.datasets.bags import (
 from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS, SPLITS
 
 ALWAYS_TRAINING = -1
+PER_BAG_EXTRAS = ("pictures", "regions", "texts", "passages", "instance_labels", "groups")
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,18 @@ class Dataset:
         label_names, feature_names, bag_ids: numbered from 1 when not given.
         pictures: one encoded JPEG, PNG or WebP a bag.
         regions: each instance's place in its picture.
-        generator: the bag generator that turns a new picture into a bag like these.
+        generator: the bag generator that made these bags from the pictures or texts.
         instance_labels: (instances, labels) booleans a bag.
         folds: the published fold in which each bag is tested, from 0; -1 for never.
-        bag_notes: a warning to show with a bag, by its index.
+        bag_notes: a warning to show with a bag, by its index. Its first word tags the bag's card.
         name, description, credit, terms: what pages and exports say about the set.
         presets: the scaling, bag distance and parameters that experiments default to.
         groups: one name or number per bag, such as its patient. Folds keep a group together.
+        texts: one document per bag. Its first line is its headline.
+        passages: (instances, 2) per bag: where in the text each instance starts and ends.
+        labelled: one boolean per bag, False where its labels are unknown. Experiments leave those
+            bags out.
+        label_titles: by label name, a longer name for pages to show.
 
     Example:
         >>> Dataset([[[0, 1], [2, 3]], [[4, 5]]], [[1, 0], [1, 1]], ["sea", "sun"], "mine")
@@ -97,6 +103,10 @@ class Dataset:
     terms: str = ""
     bag_notes: Mapping[int, str] = field(default_factory=dict)
     groups: Sequence[str] | None = None
+    texts: Sequence[str] | None = None
+    passages: Sequence[Indices] | None = None
+    labelled: Bools = field(default_factory=lambda: np.ones(0, bool))
+    label_titles: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_counts(bags=len(self.bags))
@@ -112,13 +122,21 @@ class Dataset:
             "feature_names": _names(self.feature_names, bags[0].shape[1], "feature name", "f"),
             "folds": None if self.folds is None else _folds(self.folds, len(bags)),
             "groups": None if self.groups is None else _groups(self.groups, ids),
+            "labelled": _labelled(self.labelled, labels, ids),
         }
         for attribute, value in checked.items():
             object.__setattr__(self, attribute, value)
         self._check_extras()
+        self._check_texts()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A set that an earlier release pickled lacks these fields."""
+        vars(self).update(
+            {"labelled": np.ones(len(state["bags"]), bool), "label_titles": {}} | state
+        )
 
     def _check_extras(self) -> None:
-        for what in ("pictures", "regions", "instance_labels"):
+        for what in PER_BAG_EXTRAS:
             extra = getattr(self, what)
             if extra is not None and len(extra) != len(self):
                 raise MIMLError(f"There are {len(self)} bags but {len(extra)} {what}.")
@@ -132,6 +150,27 @@ class Dataset:
             shape = (size, self.n_labels)
             if self.instance_labels is not None and np.shape(self.instance_labels[index]) != shape:
                 raise MIMLError(f"Bag {self.bag_ids[index]!r} needs instance labels of {shape}.")
+
+    def _check_texts(self) -> None:
+        texts = self.texts
+        if texts is not None and (
+            isinstance(texts, str) or not all(isinstance(t, str) for t in texts)
+        ):
+            raise MIMLError("texts must be a list of strings, one per bag.")
+        if self.passages is None:
+            return
+        if texts is None:
+            raise MIMLError("Passages are places in texts, and there are no texts.")
+        passages = tuple(map(np.asarray, self.passages))
+        for bag_id, size, text, spans in zip(
+            self.bag_ids, self.sizes, texts, passages, strict=True
+        ):
+            is_table = spans.shape == (size, 2) and spans.dtype.kind in "iu"
+            if not (is_table and all(0 <= a <= b <= len(text) for a, b in spans.tolist())):
+                raise MIMLError(
+                    f"Bag {bag_id!r} needs a start and an end in its text per instance."
+                )
+        object.__setattr__(self, "passages", passages)
 
     def __len__(self) -> int:
         return len(self.bags)
@@ -165,7 +204,7 @@ class Dataset:
     @cached_property
     def digest(self) -> str:
         """A hash of everything that a score depends on."""
-        return key_of(self.bags, self.labels, self.folds, self.groups)
+        return key_of(self.bags, self.labels, self.folds, self.groups, self.labelled)
 
     def find(self, typed: str) -> int | None:
         """The bag with this id, which may be typed with spaces around it or a leading "#"."""
@@ -176,6 +215,28 @@ class Dataset:
 
     def labels_of(self, index: int) -> list[str]:
         return [self.label_names[label] for label in np.flatnonzero(self.labels[index]).tolist()]
+
+    @cached_property
+    def shown_labels(self) -> list[str]:
+        """Each label's title, or else its name."""
+        return [self.label_titles.get(name, name) for name in self.label_names]
+
+    @property
+    def n_unlabelled(self) -> int:
+        return int((~self.labelled).sum())
+
+    def only_labelled(self) -> "Dataset":
+        """The bags whose labels are known, in their published folds."""
+        return self._labelled_part if self.n_unlabelled else self
+
+    @cached_property
+    def _labelled_part(self) -> "Dataset":
+        if not self.labelled.any():
+            raise MIMLError(
+                f"No bag of {self.name} is labelled, so there is nothing to learn from."
+            )
+        folds = None if self.folds is None else as_folds(self.folds[self.labelled])
+        return replace(self.subset(np.flatnonzero(self.labelled)), folds=folds)
 
     def subset(self, indices: Any) -> "Dataset":
         """Some of the bags, with all that belongs to them except the published folds."""
@@ -190,12 +251,10 @@ class Dataset:
             bags=take(self.bags, chosen),
             labels=self.labels[chosen],
             bag_ids=some(self.bag_ids),
-            pictures=some(self.pictures),
-            regions=some(self.regions),
-            instance_labels=some(self.instance_labels),
-            groups=some(self.groups),
+            labelled=self.labelled[chosen],
             folds=None,
             bag_notes={new: notes[old] for new, old in enumerate(chosen) if old in notes},
+            **{extra: some(getattr(self, extra)) for extra in PER_BAG_EXTRAS},
         )
 
     def sample(self, size: int, seed: int = 0) -> "Dataset":
@@ -231,6 +290,27 @@ def _groups(given: Any, bag_ids: Sequence[str]) -> list[str]:
         if isna(group) or group == "":
             raise MIMLError(f"Bag {bag_id!r} has no group. Give it one, if need be of its own.")
     return [str(group) for group in given]
+
+
+def _labelled(given: Any, labels: Bools, bag_ids: Sequence[str]) -> Bools:
+    # Of any length, so that `replace` can give a fully labelled set other bags.
+    if given is None or np.all(given):
+        return np.ones(len(labels), bool)
+    labelled = np.asarray(given)
+    if labelled.shape != (len(labels),) or labelled.dtype != bool:
+        raise MIMLError(f"labelled must be {len(labels)} booleans, one per bag.")
+    if (at_odds := labels.any(axis=1) & ~labelled).any():
+        raise MIMLError(f"Bag {bag_ids[at_odds.argmax()]!r} is marked unlabelled, but has labels.")
+    return labelled
+
+
+def as_folds(numbers: Any) -> Indices | None:
+    """Folds counted from 0, however `numbers` counts them. A single fold is no split."""
+    given = np.asarray(numbers)
+    if len(np.unique(given)) < 2:
+        return None
+    ranks = np.searchsorted(np.unique(given[given >= 0]), given)
+    return np.where(given < 0, ALWAYS_TRAINING, ranks).astype(np.intp)
 
 
 def _folds(given: Any, n_bags: int) -> Indices:

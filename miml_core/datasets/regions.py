@@ -9,7 +9,7 @@ from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Regions
 from miml_core.datasets.pictures import FORMATS
 
-_DIMMED = 0.25
+_DIMMED, _TINT, _UNLIT = 0.25, 0.3, 0.45
 
 
 def _segment_map(segments: bytes) -> np.ndarray:
@@ -28,17 +28,35 @@ def anchors(regions: Regions) -> Floats:
     return points
 
 
-def borders(regions: Regions) -> Floats:
-    """(lines, 4): the x and y of both ends of the lines that outline the regions."""
+def borders(regions: Regions, index: int | None = None) -> Floats:
+    """(lines, 4): the x and y of both ends of the lines that outline one region, or all."""
     if regions.segments is None:
         sides = [[0, 1, 2, 1], [2, 1, 2, 3], [2, 3, 0, 3], [0, 3, 0, 1]]
-        return regions.boxes[:, sides].reshape(-1, 4)
+        return regions.boxes[slice(None) if index is None else [index]][:, sides].reshape(-1, 4)
     segments = _segment_map(regions.segments)
-    y, x = np.nonzero(segments[:, 1:] != segments[:, :-1])
-    upright = np.column_stack([x + 1, y, x + 1, y + 1])
-    y, x = np.nonzero(segments[1:] != segments[:-1])
-    level = np.column_stack([x, y + 1, x + 1, y + 1])
-    return np.vstack([upright, level]) / np.tile(segments.shape[::-1], 2)
+    height, width = segments.shape
+    padded = np.pad(segments, 1, "edge") if index is None else np.pad(segments == index, 1)
+    y, x = np.nonzero(padded[1:-1, 1:] != padded[1:-1, :-1])
+    upright = np.column_stack([x, y, x, y + 1])
+    y, x = np.nonzero(padded[1:, 1:-1] != padded[:-1, 1:-1])
+    level = np.column_stack([x, y, x + 1, y])
+    return np.vstack([upright, level]) / [width, height, width, height]
+
+
+def tinted(image: Image.Image, regions: Regions, strengths: Floats, color: str) -> Image.Image:
+    """A region of strength 1 is bright and tinted, and one of 0 is a dark gray."""
+    if regions.segments is None:
+        levels = np.zeros(image.size[::-1])
+        boxes = np.nan_to_num(regions.boxes).clip(0, 1) * np.tile(image.size, 2)
+        for index in np.argsort(strengths):
+            left, top, right, bottom = boxes[index].round().astype(int)
+            levels[top:bottom, left:right] = strengths[index]
+    else:
+        levels = np.append(strengths, np.zeros(256))[_segment_map(regions.segments)]
+    mask = Image.fromarray((255 * levels).astype(np.uint8)).resize(image.size)
+    lit = Image.blend(image, Image.new("RGB", image.size, color), _TINT)
+    unlit = image.convert("L").point(lambda gray: gray * _UNLIT).convert("RGB")
+    return Image.composite(lit, unlit, mask)
 
 
 def patch(image: Image.Image, regions: Regions, index: int) -> Image.Image:

@@ -10,6 +10,11 @@ from miml_core.datasets.dataset import Dataset
 
 
 def info(data: Dataset) -> dict[str, Any]:
+    optional = {
+        "groups": data.n_groups,
+        "unlabelled": data.n_unlabelled,
+        "label_titles": dict(data.label_titles),
+    }
     return {
         "name": data.name,
         "bags": len(data),
@@ -17,7 +22,7 @@ def info(data: Dataset) -> dict[str, Any]:
         "features": data.n_features,
         "label_names": list(data.label_names),
         "label_counts": data.labels.sum(axis=0).tolist(),
-    } | ({"groups": data.n_groups} if data.groups else {})
+    } | {key: value for key, value in optional.items() if value}
 
 
 def characteristics(data: Dataset) -> pd.DataFrame:
@@ -35,8 +40,10 @@ def characteristics(data: Dataset) -> pd.DataFrame:
         "2 labels": f"{(label_counts == 2).sum():,}",
         "3 or more": f"{(label_counts >= 3).sum():,}",
     }
-    if unlabelled := (label_counts == 0).sum():
-        row["No label"] = f"{unlabelled:,}"
+    if blank := (label_counts[data.labelled] == 0).sum():
+        row["No label"] = f"{blank:,}"
+    if data.n_unlabelled:
+        row["Unlabelled"] = f"{data.n_unlabelled:,}"
     if data.groups:
         row["Groups"] = f"{data.n_groups:,}"
     return pd.DataFrame([row])

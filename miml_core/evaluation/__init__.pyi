@@ -14,6 +14,7 @@ from .experiment import Experiment as Experiment
 from .experiment import Overrides as Overrides
 from .experiment import Settings as Settings
 from .experiment import default_folds as default_folds
+from .fold_report import cautions as cautions
 from .fold_report import fold_table as fold_table
 from .fold_report import group_warning as group_warning
 from .folds import default_split as default_split

@@ -17,7 +17,7 @@ from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_report import warn_if_grouping_is_overruled
+from miml_core.evaluation.fold_report import warn_of_cautions
 from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
 from miml_core.models.registry import DEFAULT_COMPARISON
 
@@ -140,7 +140,7 @@ def rank(
     for_names = {"r": r, "c": c, "parameters": parameters, "distance": settings.get("distance")}
     for title, experiment in experiments.items():
         refuse_unused(tournament.entries[title], **for_names)
-        warn_if_grouping_is_overruled(experiment)
+        warn_of_cautions(experiment)
     rows, failures = tournament.run(n_jobs, progress)
     if rows.empty:
         raise MIMLError(failures)

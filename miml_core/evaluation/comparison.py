@@ -21,7 +21,7 @@ from miml_core._runtime.timing import Stopwatch
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_report import warn_if_grouping_is_overruled
+from miml_core.evaluation.fold_report import warn_of_cautions
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.evaluation.outcomes import Failure, Outcome, outcome_rows
 from miml_core.models.calibrated import Calibrated
@@ -140,15 +140,23 @@ def _has_pipeline(entry: Entry) -> bool:
     return any(isinstance(part, Pipeline) for part in parts_of(entry.estimator))
 
 
+def fitted_on_fold(
+    experiment: Experiment, estimator: Any, fold: int, stopwatch: Stopwatch | None = None
+) -> Any:
+    """A copy of `estimator`, fitted to a fold's training bags."""
+    train, model = experiment.splits[fold].train, clone(estimator)
+    check_steps(model, len(train))
+    bags, labels = experiment.space().select(train, stopwatch), experiment.data.labels[train]
+    fit_with_groups(model, bags, labels, experiment.groups_of(train))
+    return model
+
+
 def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
     """A copy of `estimator` on one fold: its answers, their measures, and the two times."""
     split, labels, space = experiment.splits[fold], experiment.data.labels, experiment.space()
-    model = clone(estimator)
-    check_steps(model, len(split.train))
     with single_blas_thread():
         stopwatch = Stopwatch()
-        bags = space.select(split.train, stopwatch)
-        fit_with_groups(model, bags, labels[split.train], experiment.groups_of(split.train))
+        model = fitted_on_fold(experiment, estimator, fold, stopwatch)
         training = stopwatch.lap()
         scores, predicted = scores_and_labels(model, space.select(split.test, stopwatch))
         seconds = [training, stopwatch.lap()]
@@ -202,7 +210,7 @@ def compare(
         ['miml-knn', 'miml-knn', 'MIMLRBF', 'MIMLRBF']
     """
     experiment = Experiment(data, **settings)
-    warn_if_grouping_is_overruled(experiment)
+    warn_of_cautions(experiment)
     entries = make_entries(experiment, algorithms, parameters, r=r, c=c)
     refuse_unused(entries, r=r, c=c, parameters=parameters, distance=settings.get("distance"))
     return outcome_rows(Comparison(experiment).complete(entries, n_jobs, progress), entries)

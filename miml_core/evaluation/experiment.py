@@ -1,9 +1,11 @@
 """A data set under one protocol, and the work that everything run on it shares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
+
+import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
@@ -62,6 +64,8 @@ def default_folds(
 class Experiment:
     """Settings left at None follow the set's preset. Experiments in one workspace share work.
 
+    `data` is the labelled part of the set that was given.
+
     On a set too small for the usual folds, r and c, their defaults shrink with its size. With
     `fit_to_size` they do so from 100 training bags down, where the usual ones work but badly.
     """
@@ -79,6 +83,12 @@ class Experiment:
         split: str | None = None,
         repeats: int = 1,
     ) -> None:
+        self.n_unlabelled = data.n_unlabelled
+        if self.n_unlabelled and isinstance(folds, Iterable) and not isinstance(folds, str):
+            raise MIMLError("Folds given as indices need a set without unlabelled bags.")
+        if self.n_unlabelled and np.shape(groups) == (len(data),):
+            groups = np.asarray(groups)[data.labelled]
+        data = data.only_labelled()
         if groups is not None and split == "grouped":
             data, groups = replace(data, groups=groups), None
         if folds is None:
@@ -106,16 +116,19 @@ class Experiment:
         self.key = key_of(self.space_key, self.splits)
 
     def __getstate__(self) -> dict[str, Any]:
-        # Workers need no pictures, and have the splits already.
+        # Workers need no pictures or texts, and have the splits already.
         return vars(self) | {
-            "data": replace(self.data, pictures=None, regions=None),
+            "data": replace(self.data, pictures=None, regions=None, texts=None, passages=None),
             "settings": replace(self.settings, folds=None),
         }
 
     def changed(self, **changes: Any) -> "Experiment":
         """The same experiment but for some of its arguments."""
         own = {"groups": self.groups, "workspace": self.workspace, "fit_to_size": self.fit_to_size}
-        return Experiment(self.data, **(vars(self.settings) | own | changes))
+        arguments: dict[str, Any] = {"data": self.data} | vars(self.settings) | own | changes
+        changed = Experiment(**arguments)
+        changed.n_unlabelled = self.n_unlabelled
+        return changed
 
     @property
     def uses_published_folds(self) -> bool:

@@ -1,4 +1,4 @@
-"""What an experiment's folds are: as a table to export, and whether they keep groups together."""
+"""What an experiment's folds are: as a table to export, and what a user should know of them."""
 
 import warnings
 
@@ -44,9 +44,20 @@ def group_warning(experiment: Experiment) -> str | None:
     )
 
 
-def warn_if_grouping_is_overruled(experiment: Experiment) -> None:
-    """For the library, which warns of a caller's choice but not of a set's own default."""
+def unlabelled_note(experiment: Experiment) -> str | None:
+    if count := experiment.n_unlabelled:
+        return f"Unlabelled bags of {experiment.data.name}, which are left out: {count:,}."
+    return None
+
+
+def cautions(experiment: Experiment) -> list[str]:
+    return list(filter(None, [unlabelled_note(experiment), group_warning(experiment)]))
+
+
+def warn_of_cautions(experiment: Experiment) -> None:
+    """For the library, which warns of a caller's choice of folds but not of a set's own default."""
     data = experiment.data
     is_overruled = default_split(data) == "grouped" and not experiment.uses_published_folds
-    if is_overruled and (sentence := group_warning(experiment)):
-        warnings.warn(sentence, UserWarning, stacklevel=3)
+    for sentence in cautions(experiment):
+        if is_overruled or sentence == unlabelled_note(experiment):
+            warnings.warn(sentence, UserWarning, stacklevel=3)

@@ -20,7 +20,7 @@ from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, build_step, make_entries, refuse_unused
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
-from miml_core.evaluation.fold_report import warn_if_grouping_is_overruled
+from miml_core.evaluation.fold_report import warn_of_cautions
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.evaluation.rows import fold_row
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of
@@ -199,7 +199,7 @@ def iter_sweep(
     """
     plan = plan_sweep(Experiment(data, **settings), algorithm, r, c, grid, parameters)
     refuse_unused([plan.entry], parameters=parameters, distance=settings.get("distance"))
-    warn_if_grouping_is_overruled(plan.experiment)
+    warn_of_cautions(plan.experiment)
     return plan.folds(progress)
 
 

@@ -12,6 +12,10 @@ def optional_parts(data: Dataset) -> dict[str, str]:
         "groups": ("groups", data.groups is not None),
         "pictures": ("pictures", data.pictures is not None),
         "regions": ("regions", data.regions is not None),
+        "texts": ("texts", data.texts is not None),
+        "passages": ("passages", data.passages is not None),
+        "labelled": ("marks on unlabelled bags", data.n_unlabelled),
+        "label_titles": ("labels' full names", data.label_titles),
         "generator": ("choice of bag generator", data.generator),
         "instance_labels": ("instance labels", data.instance_labels is not None),
         "bag_notes": ("notes on single bags", data.bag_notes),
@@ -44,6 +48,12 @@ def lost_presets_advice(data: Dataset, room_for: Collection[str]) -> str:
     return f"For the same results from this file, use {' '.join(flags)}" if flags else ""
 
 
+def unlabelled_advice(data: Dataset, room_for: Collection[str]) -> str:
+    is_lost = data.n_unlabelled and "labelled" not in room_for
+    lost = f"Its unlabelled bags ({data.n_unlabelled:,}) will read back as bags that have no label."
+    return lost if is_lost else ""
+
+
 def describe_contents(data: Dataset, room_for: Collection[str]) -> str:
     parts = optional_parts(data)
     held = [title for field, title in parts.items() if field in room_for]
@@ -53,7 +63,8 @@ def describe_contents(data: Dataset, room_for: Collection[str]) -> str:
     text += f", and the set's {_joined(held)}." if held else "."
     if lost:
         text += f" Leaves out the set's {_joined(lost)}."
-    return f"{text} {lost_presets_advice(data, room_for)}".strip()
+    advice = unlabelled_advice(data, room_for), lost_presets_advice(data, room_for)
+    return " ".join(filter(None, (text, *advice)))
 
 
 def _joined(titles: Sequence[str]) -> str:

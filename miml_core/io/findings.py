@@ -16,6 +16,7 @@ PREVIEW_ROWS = 10
 _TITLES = {
     "bag_column": "Bag id column",
     "label_columns": "Label columns",
+    "text_columns": "Text columns",
     "group_column": "Group column",
     "ignore_columns": "Columns to leave out",
     "separator": "Cell separator",

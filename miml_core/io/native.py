@@ -18,8 +18,9 @@ from miml_core.datasets.pictures import check_picture
 from miml_core.io.metadata import dataset_fields, metadata_of
 
 FORMAT = "miml-explorer"
-VERSION = 1
+VERSION = 2
 _NAME_LISTS = ("label_names", "feature_names", "bag_ids")
+_ANY_TEXT = "surrogatepass"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -42,6 +43,7 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
         **metadata_of(data),
         **{key: getattr(data, key) for key in (*_NAME_LISTS, "generator")},
         "bag_notes": dict(data.bag_notes),
+        "label_titles": dict(data.label_titles),
     }
     arrays: dict[str, Any] = {
         "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
@@ -49,6 +51,8 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
         "instances": np.concatenate(data.bags),
         "labels": data.labels,
     }
+    if data.n_unlabelled:
+        arrays["labelled"] = data.labelled
     if data.folds is not None:
         arrays["folds"] = data.folds.astype(np.int64)
     if data.groups is not None:
@@ -60,6 +64,10 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     if data.regions is not None:
         arrays["boxes"] = np.concatenate([regions.boxes for regions in data.regions])
         arrays |= _joined("segments", [regions.segments or b"" for regions in data.regions])
+    if data.texts is not None:
+        arrays |= _joined("texts", [text.encode(errors=_ANY_TEXT) for text in data.texts])
+    if data.passages is not None:
+        arrays["passages"] = np.concatenate(data.passages).astype(np.int64)
     np.savez_compressed(file, **arrays)
 
 
@@ -95,7 +103,11 @@ def _dataset(arrays: Any) -> Dataset:
     sizes = arrays["sizes"]
     check_counts(bags=len(sizes), instances=int(sizes.sum()), labels=len(manifest["label_names"]))
     check_counts(instances=int(sizes.sum()), features=len(manifest["feature_names"]))
-    regions = instance_labels = None
+    regions = instance_labels = texts = None
+    if "texts" in arrays:
+        texts = tuple(text.decode(errors=_ANY_TEXT) for text in _parted("texts", arrays))
+    # Version 2 only adds optional parts, so version 1 needs no migration.
+    titles = manifest.get("label_titles", {})
     if "boxes" in arrays:
         boxes = _cut(arrays["boxes"].astype(np.float64), sizes)
         pairs = zip(boxes, _parted("segments", arrays), strict=True)
@@ -111,6 +123,10 @@ def _dataset(arrays: Any) -> Dataset:
         instance_labels=instance_labels,
         folds=arrays.get("folds"),
         groups=arrays.get("groups"),
+        texts=texts,
+        passages=_cut(arrays["passages"], sizes) if "passages" in arrays else None,
+        labelled=arrays.get("labelled"),
+        label_titles={name: str(title) for name, title in titles.items()},
         bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
         **dataset_fields(manifest),
         **{key: manifest[key] for key in _NAME_LISTS},

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from miml_core._runtime.errors import require_choice
-from miml_core.datasets.choices import DEFAULT_GENERATOR, GENERATORS
+from miml_core.datasets.choices import DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR, GENERATORS
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 DECIMALS = {"point": ".", "comma": ","}
@@ -32,7 +32,7 @@ def _option(help: str, *, multiple: bool = False, choices: Collection[str] = ())
 class ReadOptions:
     """None means: work it out from the files, and ask where that is not possible."""
 
-    bag_column: str | None = _option("the column of bag ids, or of picture file names")
+    bag_column: str | None = _option("the column of bag ids, or of file names")
     label_columns: tuple[str, ...] | None = _option(
         "the 0/1 label columns, or the one column of label names", multiple=True
     )
@@ -53,12 +53,19 @@ class ReadOptions:
     )
     data_file: str | None = _option("the one feature file to read, among several")
     test_file: str | None = _option("which of two feature files holds the test bags")
-    label_file: str | None = _option("the photos' label table, or an ARFF file's XML")
+    label_file: str | None = _option(
+        "the label table of photos or documents, or an ARFF file's XML"
+    )
     generator: str | None = _option(
-        f"how photos become bags (default: {DEFAULT_GENERATOR})", choices=GENERATORS
+        f"how photos or documents become bags (default: {DEFAULT_GENERATOR}, "
+        f"{DEFAULT_TEXT_GENERATOR})",
+        choices=GENERATORS,
     )
     group_column: str | None = _option(
         f"the column of groups that folds keep together, such as patients, or {NO_GROUPS}"
+    )
+    text_columns: tuple[str, ...] | None = _option(
+        "the columns that hold each document's text", multiple=True
     )
 
     def __post_init__(self) -> None:

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +12,11 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.limits import MAX_UPLOAD_BYTES
 from miml_core._runtime.progress import Progress, silent
 from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.generators import generated
 from miml_core.io.arff.relational import read_arff
 from miml_core.io.findings import Findings, listed, option_name
+from miml_core.io.folders.album import DOCUMENTS, PHOTOS
+from miml_core.io.folders.reader import album_among, read_album
 from miml_core.io.groups import checked_groups, wants_no_groups
 from miml_core.io.input_files import (
     InputFile,
@@ -27,10 +30,11 @@ from miml_core.io.input_files import (
 from miml_core.io.matlab.cells import read_matlab
 from miml_core.io.native import read_native
 from miml_core.io.options import Choice, ReadOptions
-from miml_core.io.photos.labels import PHOTO_SUFFIXES
 from miml_core.io.selection import choose_feature_files, choose_xml, latest_by_name, nothing_to_read
+from miml_core.io.tables.documents import read_documents, text_columns
 from miml_core.io.tables.instance_table import read_instance_table
 from miml_core.io.tables.rows import TABLE_SUFFIXES, may_be_readme
+from miml_core.io.tables.table import read_table
 from miml_core.io.train_test import join_pair
 
 if TYPE_CHECKING:
@@ -38,9 +42,8 @@ if TYPE_CHECKING:
 
 _BAG_SUFFIXES = (".miml", ".mat", ".arff")
 _OTHER_PICTURE_SUFFIXES = (".gif", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif")
-UPLOAD_SUFFIXES = tuple(
-    suffix[1:] for suffix in (*_BAG_SUFFIXES, ".xml", *TABLE_SUFFIXES, ".zip", *PHOTO_SUFFIXES)
-)
+_KNOWN = (*_BAG_SUFFIXES, ".xml", *TABLE_SUFFIXES, ".zip", *PHOTOS.suffixes, *DOCUMENTS.suffixes)
+UPLOAD_SUFFIXES = tuple(suffix[1:] for suffix in dict.fromkeys(_KNOWN))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +69,8 @@ def read_dataset(
 
     Args:
         path: A .miml, .mat, .arff, .csv, .tsv, .txt or .xlsx file, or a folder or zip that holds
-            such a file or labelled photos.
-        *more_paths: Files that belong to it: Mulan's XML, the photos' label table, or the other
+            such a file, or labelled photos or documents.
+        *more_paths: Files that belong to it: Mulan's XML, a label table, or the other
             half of a train/test pair.
         progress: Called with what is being done and the share finished. It may raise to stop.
         **options: Settle what the files leave open, such as `bag_column`, `label_columns`,
@@ -130,7 +133,7 @@ def inspect_upload(
                     f"{size / 2**20:,.1f} MB is past the limit of {MAX_UPLOAD_BYTES // 2**20} MB "
                     "an upload. Use a subset, or the command line."
                 )
-            return _read_files([uploaded(*pair) for pair in latest], "photos", findings)
+            return _read_files([uploaded(*pair) for pair in latest], "", findings)
 
     return _inspect(read, findings)
 
@@ -167,7 +170,7 @@ def _read_paths(paths: Sequence[Path], findings: Findings) -> Dataset:
             files += [file for xml in beside for file in on_disk(xml)][:1]
     is_folder = bool(paths) and paths[0].is_dir()
     with findings.about(_title(names)):
-        return _read_files(files, names[0] if is_folder else "photos", findings)
+        return _read_files(files, names[0] if is_folder else "", findings)
 
 
 def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings) -> Dataset:
@@ -185,22 +188,21 @@ def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings)
         return [file for file in files if file.suffix in suffixes]
 
     tables = [file for file in with_suffix(*TABLE_SUFFIXES) if not may_be_readme(file)]
-    photos, bag_files = with_suffix(*PHOTO_SUFFIXES), with_suffix(*_BAG_SUFFIXES)
-    known = {f".{suffix}" for suffix in UPLOAD_SUFFIXES}
+    photos, bag_files = with_suffix(*PHOTOS.suffixes), with_suffix(*_BAG_SUFFIXES)
+    album = None if bag_files else album_among(files, findings)
+    known = {*_KNOWN} - ({".md"} if album is None else set())
     unread = [
         file.name
         for file in files
         if file.suffix in _OTHER_PICTURE_SUFFIXES or (file.loose and file.suffix not in known)
     ]
-    if not (photos or bag_files or tables):
+    if not (album or bag_files or tables):
         raise nothing_to_read(files)
     if unread:
         findings.notice(f"Left out files of a kind that cannot be read: {listed(unread, 6)}.")
-    if photos and not bag_files:
-        from miml_core.io.photos.album import read_photos
-
-        album = read_photos(photos, with_suffix(*TABLE_SUFFIXES), album_name, findings)
-        return checked_groups(album, findings)
+    if album:
+        name = album_name or f"{album.noun}s"
+        return checked_groups(read_album(album, files, name, findings), findings)
     if photos:
         findings.notice("Left out the photos, because a feature file comes with them.")
     parts = []
@@ -209,10 +211,13 @@ def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings)
         with findings.about(file.name):
             part = _read_feature_file(file, with_suffix(".xml"), findings)
             parts.append(checked_groups(part, findings))
-    if len(parts) == 1:
-        return parts[0]
     # 0/1 label columns must match. A column of names may just never mention some label.
-    return join_pair(*parts, same_labels="label_separator" not in findings.choices)
+    same_labels = "label_separator" not in findings.choices
+    data = parts[0] if len(parts) == 1 else join_pair(*parts, same_labels=same_labels)
+    if data.texts is None or chosen[0].suffix == ".miml":
+        return data
+    # Only now, so that the two halves of a pair share one vocabulary.
+    return replace(data, **generated(data.texts, DOCUMENTS.generator(findings), findings.progress))
 
 
 def _read_feature_file(file: InputFile, xmls: Sequence[InputFile], findings: Findings) -> Dataset:
@@ -222,7 +227,10 @@ def _read_feature_file(file: InputFile, xmls: Sequence[InputFile], findings: Fin
         return read_matlab(file, findings)
     if file.suffix == ".arff":
         return read_arff(file, choose_xml(file, xmls, findings), findings)
-    return read_instance_table(file, findings)
+    table = read_table(file, findings)
+    if texts := text_columns(table, findings):
+        return read_documents(table, texts, file.stem, findings)
+    return read_instance_table(table, file.stem, findings)
 
 
 def _read_native(file: InputFile, findings: Findings) -> Dataset:

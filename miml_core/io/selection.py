@@ -77,5 +77,5 @@ def nothing_to_read(files: Sequence[InputFile]) -> MIMLError:
         return MIMLError("This kind of spreadsheet cannot be read. Save it as .xlsx or CSV UTF-8.")
     return MIMLError(
         "Found nothing to read. Use a .miml, .mat, .arff, .csv, .tsv or .xlsx file, or a folder or "
-        "zip of JPEG, PNG or WebP photos."
+        "zip of JPEG, PNG or WebP photos, or of .txt documents."
     )

@@ -9,20 +9,11 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Indices
-from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
+from miml_core.datasets.dataset import ALWAYS_TRAINING, PER_BAG_EXTRAS, Dataset
 from miml_core.io.findings import folded, listed, option_name
 from miml_core.io.options import NO_GROUPS
 
 SPLIT_WORDS = {"train": ALWAYS_TRAINING, "training": ALWAYS_TRAINING, "test": 0, "testing": 0}
-
-
-def as_folds(numbers: Any) -> Indices | None:
-    """Folds counted from 0, however the file counts them. A single fold is no split."""
-    given = np.asarray(numbers)
-    if len(np.unique(given)) < 2:
-        return None
-    ranks = np.searchsorted(np.unique(given[given >= 0]), given)
-    return np.where(given < 0, ALWAYS_TRAINING, ranks).astype(np.intp)
 
 
 def as_split(n_train: int, n_test: int) -> Indices:
@@ -74,6 +65,8 @@ def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
 
     def both(extra: str) -> Any:
         first, second = getattr(train, extra), getattr(test, extra)
+        if extra == "instance_labels" and train_labels != test_labels:
+            return None
         return None if first is None or second is None else (*first, *second)
 
     return replace(
@@ -84,11 +77,9 @@ def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
         label_names=list(names.values()),
         bag_ids=ids,
         folds=as_split(len(train), len(test)),
-        groups=both("groups"),
-        pictures=both("pictures"),
-        regions=both("regions"),
-        instance_labels=both("instance_labels") if train_labels == test_labels else None,
+        labelled=np.concatenate([train.labelled, test.labelled]),
         bag_notes={**train.bag_notes, **{len(train) + at: n for at, n in test.bag_notes.items()}},
+        **{extra: both(extra) for extra in PER_BAG_EXTRAS},
     )
 
 

@@ -15,7 +15,7 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import replacing
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.arff.relational import arff_text, mulan_xml
-from miml_core.io.contents import describe_contents, lost_presets_advice
+from miml_core.io.contents import describe_contents, lost_presets_advice, unlabelled_advice
 from miml_core.io.matlab.cells import write_matlab
 from miml_core.io.metadata import METADATA_FIELDS
 from miml_core.io.native import write_native
@@ -74,7 +74,7 @@ def export_bytes(data: Dataset, key: str) -> bytes:
 def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
     """Write a data set in the format that the path's suffix names.
 
-    Only .miml holds pictures. CSV has no room for presets either: if the set has any, a
+    Only .miml holds pictures and texts. CSV has no room for presets either: if the set has any, a
     UserWarning names the settings that give the same results.
 
     Args:
@@ -119,4 +119,6 @@ def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
     if advice := lost_presets_advice(data, FORMATS[key].room_for):
         problem = f"{FORMATS[key].title} has no room for the set's presets."
         warnings.warn(f"{path.name}: {problem} {advice}", UserWarning, stacklevel=2)
+    if advice := unlabelled_advice(data, FORMATS[key].room_for):
+        warnings.warn(f"{path.name}: {advice} Only .miml marks them.", UserWarning, stacklevel=2)
     return list(contents)

@@ -12,7 +12,7 @@ from miml_core.datasets.catalog.download import Download
 
 
 def catalog_downloads() -> list[Download]:
-    return list(dict.fromkeys(file for entry in CATALOG.values() for file in entry.downloads))
+    return list(dict.fromkeys(file for entry in CATALOG.values() for file in entry.files))
 
 
 def check(downloads: Iterable[Download]) -> int:

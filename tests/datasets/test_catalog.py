@@ -6,6 +6,7 @@ from miml_core._runtime.files import project_root
 from miml_core.datasets import CATALOG
 from miml_core.datasets.catalog import corel
 from miml_core.datasets.catalog.download import Download
+from miml_core.datasets.catalog.kept import kept_path
 from miml_core.datasets.generators import get_generator, make_bags
 
 
@@ -99,7 +100,7 @@ def test_corels_regions_are_computed_once_and_again_when_damaged(data_dir, monke
         tasks and first.bag_ids == ["0", "1", "2", "2 (2)"] and first.label_names == ["sea", "sky"]
     )
     assert load().digest == first.digest and not tasks
-    corel.regions_path().write_bytes(corel.regions_path().read_bytes()[:500])
+    kept_path("corel-regions").write_bytes(kept_path("corel-regions").read_bytes()[:500])
     assert load().digest == first.digest and tasks
 
 

@@ -1,7 +1,8 @@
 """Small files and data sets for the tests of the readers."""
 
+import csv
 import zipfile
-from io import BytesIO
+from io import BytesIO, StringIO
 
 import numpy as np
 from PIL import Image
@@ -65,3 +66,30 @@ def photo(color, file_format="PNG", mode="RGB"):
 
 def cells(*values):
     return np.fromiter(values, object, len(values)).reshape(-1, 1)
+
+
+TOPICS = {
+    "sea": "boats harbor waves sailors anchors tides fishing",
+    "farm": "wheat tractors barns harvest cattle fences plough",
+    "sky": "planets comets orbits telescopes stars eclipse moons",
+}
+
+
+def documents(count=40):
+    """By id: a text with a headline and a 44-word paragraph for each label, and its labels."""
+    random, made = np.random.default_rng(0), {}
+    for number in range(count):
+        labels = [list(TOPICS)[number % 3], *([list(TOPICS)[(number + 1) % 3]] * (number % 4 == 0))]
+        paragraphs = [
+            " ".join(random.choice([*TOPICS[label].split(), "the", "of", "we"], 44)) + "."
+            for label in labels
+        ]
+        made[f"d{number}"] = "\n\n".join([f'<b>Note</b> {number}, "café"', *paragraphs]), labels
+    return made
+
+
+def document_table(header=("id", "text", "labels"), separator=",", rows=None):
+    text = StringIO()
+    rows = rows or [(id_, body, ";".join(labels)) for id_, (body, labels) in documents().items()]
+    csv.writer(text, delimiter=separator).writerows([header, *rows])
+    return text.getvalue()

@@ -95,3 +95,24 @@ def test_an_open_file_is_written_and_read_and_stays_open():
 def test_an_upload_needs_no_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     assert read({"d.miml": VERSION_1.read_bytes()}).bag_ids == ["007", "b", "c"]
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_version_2_keeps_every_value(rewritten):
+    data = read_dataset(VERSION_1.with_name("version-2.miml"))
+    if rewritten:
+        data = read({"again.miml": export_bytes(data, "miml")})
+    assert content(data) == {
+        "a": ([[1, 0], [0, 2]], ["sea"]),
+        "b": ([[3, 4]], []),
+        "c": ([[5, 6]], []),
+    }
+    assert list(data.texts) == ["Été\nBoats, 🌊 and wheat.", "<b>=1+1", ""]
+    assert [own.tolist() for own in data.passages] == [[[0, 12], [4, 23]], [[3, 7]], [[0, 0]]]
+    assert (data.groups, data.labelled.tolist()) == (["p1", "p1", "p2"], [True, True, False])
+    assert (data.shown_labels, data.generator) == (["The open sea", "farm"], "tfidf")
+
+
+def test_version_1_has_no_texts_and_is_all_labelled():
+    data = read_dataset(VERSION_1)
+    assert data.texts is None and data.labelled.all() and data.shown_labels == data.label_names

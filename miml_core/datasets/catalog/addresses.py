@@ -60,3 +60,10 @@ COREL_PICTURES = Download(
     "c32767c8db183142bca85b7be210cb20766e734f7f1645b929bd41b43d3c3e98",
     members=r"images/\d+/\d+\.jpeg|labels/(training_label|test_label|words)",
 )
+REUTERS_ARTICLES = Download(
+    "reuters-21578.zip",
+    _archive("mihaibogdan10/json-reuters-21578", "af8b9c6096e4a4625a490ab41b676927265c3fec"),
+    8_106_028,
+    "0a6692136dd6decf60604e16b4230bc297468b9d993061df573408ae9f273d18",
+    members=r"json-data/reut2-\d+\.json",
+)

@@ -68,6 +68,10 @@ class Download:
     def is_intact(self) -> bool:
         return self.path.is_file() and self.verified(self.path.read_bytes()) is not None
 
+    def ensure(self, progress: Progress = silent) -> None:
+        if not self.is_intact():
+            self.fetch(progress)
+
     def fetch(self, progress: Progress = silent) -> None:
         """Save the file. Nothing is written until it has arrived whole and been verified."""
         try:

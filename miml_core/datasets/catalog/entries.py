@@ -1,17 +1,28 @@
 """The data sets that have a name: two bundled, and the rest by verified download."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import project_root
 from miml_core._runtime.progress import Progress, silent
-from miml_core.datasets.catalog import addresses, corel, earth, published
+from miml_core.datasets.catalog import addresses, corel, earth, published, reuters
 from miml_core.datasets.catalog.download import Download
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.native import read_native
 
 DEFAULT_DATASET = "outfits"
+
+
+@dataclass(frozen=True)
+class Supplement:
+    """A download that adds to a set, which also loads without it."""
+
+    title: str
+    file: Download
+    add: Callable[[Dataset, Progress], Dataset]
+    description: str
 
 
 @dataclass(frozen=True)
@@ -21,10 +32,15 @@ class CatalogEntry:
     terms: str
     load: Callable[[Progress], Dataset]
     downloads: tuple[Download, ...] = ()
+    supplement: Supplement | None = None
+
+    @property
+    def files(self) -> tuple[Download, ...]:
+        return (*self.downloads, *([self.supplement.file] if self.supplement else []))
 
     @property
     def megabytes(self) -> float:
-        return sum(file.size for file in self.downloads) / 1e6
+        return sum(file.size for file in self.files) / 1e6
 
     @property
     def is_present(self) -> bool:
@@ -73,12 +89,19 @@ CATALOG = {
         _SCENE_DOWNLOADS,
     ),
     "reuters": CatalogEntry(
-        "The kNN paper's news stories; an instance holds one passage's term counts. The file has "
-        "no text and no label names: the names here are inferred from the corpus.",
+        "The kNN paper's news stories. An instance holds one passage's term counts, and a bag's "
+        "first instance is the sum of its others. The label names are inferred from the corpus.",
         f"Made from Reuters-21578 (David D. Lewis) by {_LAMDA}",
         "The articles are Reuters' copyright; research use only.",
         lambda _: published.load_reuters(),
         (addresses.REUTERS_BAGS, addresses.TEN_FOLDS),
+        Supplement(
+            "the articles",
+            addresses.REUTERS_ARTICLES,
+            reuters.with_articles,
+            "The texts, passages and terms are not distributed with the bags, but recovered from "
+            "the corpus. Doubtful matches are marked.",
+        ),
     ),
     "corel": CatalogEntry(
         "The metric paper's photos, 20 keywords and split. Its region features are not available, "
@@ -89,14 +112,16 @@ CATALOG = {
         (addresses.COREL_PICTURES,),
     ),
     "birds": CatalogEntry(
-        "Sound recordings labelled with bird species; an instance is a segment of the sound.",
+        "Sound recordings labelled with bird species; an instance is a segment of the sound. "
+        "The file does not name its features: the names here are inferred from their values.",
         "Briggs et al., in the ARFF form of kdis-lab's MIML library.",
         "The repository that it comes from is licensed GPL-3.0.",
         lambda _: published.load_birds(),
         (addresses.BIRDS_BAGS,),
     ),
     "msrc": CatalogEntry(
-        "Labelled regions of photos, as features only, with a true label for each region.",
+        "Labelled regions of photos, as features only, with a true label for each region. "
+        "The file does not name its features: the names here are inferred from their values.",
         "Microsoft Research Cambridge, object recognition database v2.",
         "No terms stated; treat as research use.",
         lambda _: published.load_msrc(),
@@ -112,7 +137,7 @@ def catalog_entry(name: str) -> CatalogEntry:
 
 def needed_downloads(name: str) -> list[Download]:
     """A set's files that are missing or damaged."""
-    return [file for file in catalog_entry(name).downloads if not file.is_intact()]
+    return [file for file in catalog_entry(name).files if not file.is_intact()]
 
 
 def load_dataset(name: str, *, download: bool = True, progress: Progress = silent) -> Dataset:
@@ -122,6 +147,7 @@ def load_dataset(name: str, *, download: bool = True, progress: Progress = silen
         name: "outfits" or "earth", which are bundled, or one that is downloaded: "scene",
             "scene-repaired", "reuters", "corel", "birds" or "msrc".
         download: Whether to fetch files that are missing or damaged. They go to MIML_DATA_DIR.
+            If Reuters' articles cannot be had, it loads without texts, with a UserWarning.
         progress: Called with what is being done and the share finished. It may raise to stop.
 
     Returns:
@@ -138,16 +164,36 @@ def load_dataset(name: str, *, download: bool = True, progress: Progress = silen
         >>> data.presets.scaling
         'standard'
     """
+    data, notice = load_with_notice(name, download, progress)
+    if notice:
+        warnings.warn(notice, UserWarning, stacklevel=2)
+    return data
+
+
+def load_with_notice(name: str, download: bool, progress: Progress) -> tuple[Dataset, str]:
+    """The set, and why it lacks its supplement, if it does."""
     entry = catalog_entry(name)
     if download:
-        for file in needed_downloads(name):
-            file.fetch(progress)
+        for file in entry.downloads:
+            file.ensure(progress)
     elif not entry.is_present:
         raise MIMLError(f"{name} is not downloaded yet. Run: miml fetch {name}")
-    return replace(
+    data = replace(
         entry.load(progress),
         name=name,
         description=entry.description,
         credit=entry.credit,
         terms=entry.terms,
     )
+    if (extra := entry.supplement) is None:
+        return data, ""
+    without = f"{name} is loaded without {extra.title}, which changes no result."
+    try:
+        if download:
+            extra.file.ensure(progress)
+        elif not extra.file.path.is_file():
+            return data, f"{without} To get them, run: miml fetch {name}"
+        data = extra.add(data, progress)
+    except MIMLError as error:
+        return data, f"{without} {error}"
+    return replace(data, description=f"{data.description} {extra.description}"), ""

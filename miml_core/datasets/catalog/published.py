@@ -21,6 +21,41 @@ _MSRC_LABELS = (
     *("water", "face", "car", "bicycle", "flower", "sign", "bird", "book", "chair", "road"),
     *("cat", "dog", "body", "boat"),
 )
+_MSRC_FEATURES = (
+    *(f"gradient bin {number}" for number in range(1, 17)),
+    *(f"color bin {number}" for number in range(1, 33)),
+)
+_BIRD_SPECIES = {
+    "BRCR": "Brown Creeper",
+    "PAWR": "Pacific Wren",
+    "PSFL": "Pacific-slope Flycatcher",
+    "RBNU": "Red-breasted Nuthatch",
+    "DEJU": "Dark-eyed Junco",
+    "OSFL": "Olive-sided Flycatcher",
+    "HETH": "Hermit Thrush",
+    "CBCH": "Chestnut-backed Chickadee",
+    "VATH": "Varied Thrush",
+    "HEWA": "Hermit Warbler",
+    "SWTH": "Swainson's Thrush",
+    "HAFL": "Hammond's Flycatcher",
+    "WETA": "Western Tanager",
+    "BHGB": "Black-headed Grosbeak",
+    "GCKI": "Golden-crowned Kinglet",
+    "WAVI": "Warbling Vireo",
+    "MGWA": "MacGillivray's Warbler",
+    "STJA": "Steller's Jay",
+    "CONI": "Common Nighthawk",
+}
+_BIRD_FEATURES = (
+    *(
+        f"{axis} {statistic}"
+        for statistic in ("Gini", "mean", "variance", "skewness", "kurtosis", "peak")
+        for axis in ("frequency", "time")
+    ),
+    *("mean loudness", "loudness deviation", "lowest frequency", "highest frequency"),
+    *("bandwidth", "duration", "area", "perimeter", "raggedness", "rectangularity"),
+    *(f"gradient bin {number}" for number in range(1, 17)),
+)
 _PAPER_GAMMAS: dict[str, Any] = {"mimlsvm": {"gamma": 0.2}, "mimlboost": {"gamma": 1.0}}
 
 
@@ -67,6 +102,7 @@ def load_scene(*, repaired: bool) -> Dataset:
 
 
 def load_reuters() -> Dataset:
+    """As distributed: counts without text or terms."""
     variables = _variables(addresses.REUTERS_BAGS)
     bags = list(variables["bags"].ravel())
     return Dataset(
@@ -81,7 +117,12 @@ def load_reuters() -> Dataset:
 
 def load_birds() -> Dataset:
     addresses.BIRDS_BAGS.read()
-    return replace(read_dataset(addresses.BIRDS_BAGS.path), presets=Presets("standard"))
+    return replace(
+        read_dataset(addresses.BIRDS_BAGS.path),
+        feature_names=_BIRD_FEATURES,
+        label_titles=_BIRD_SPECIES,
+        presets=Presets("standard"),
+    )
 
 
 def load_msrc() -> Dataset:
@@ -91,5 +132,6 @@ def load_msrc() -> Dataset:
         [bag.T for bag in variables["data"].ravel()],
         variables["targets"],
         _MSRC_LABELS,
+        feature_names=_MSRC_FEATURES,
         instance_labels=[own.reshape(-1, 1) == codes for own in variables["ins_targets"].ravel()],
     )

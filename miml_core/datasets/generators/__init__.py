@@ -1,23 +1,27 @@
-"""Bag generators: each turns a picture into instances and says where they lie."""
+"""Bag generators: each turns a picture or a text into instances and says where they lie."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from joblib import Parallel, delayed
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.progress import Progress, silent
 from miml_core.datasets.bags import Floats
-from miml_core.datasets.choices import GENERATORS
+from miml_core.datasets.choices import GENERATORS, PICTURE_GENERATORS, TEXT_GENERATORS
 from miml_core.datasets.dataset import Dataset, Presets, Regions
 from miml_core.datasets.generators.base import Generator
+from miml_core.datasets.generators.passages import text_bags
 from miml_core.datasets.pictures import open_picture
 
 _BATCH = 25
+_SECONDS_A_BAG = {"tfidf": 0.001, "minilm": 0.05, "dinov2": 0.05}
+_USUAL_SECONDS_A_BAG = 0.012
 
 
 def get_generator(name: str) -> Generator:
-    require_choice("bag generator", name, GENERATORS)
+    require_choice("bag generator", name, PICTURE_GENERATORS)
     # Imported here: scikit-image and PyTorch are slow to load, and most runs need neither.
     if name == "sbn":
         from miml_core.datasets.generators.sbn import SBN
@@ -55,12 +59,40 @@ def make_bags(
     return [bag for bag, _ in made], [regions for _, regions in made]
 
 
+def generated(sources: Sequence[Any], generator: str, progress: Progress) -> dict[str, Any]:
+    """The fields of a Dataset whose bags `generator` makes from these pictures or texts."""
+    if generator in TEXT_GENERATORS:
+        made = text_bags(sources, generator, progress) | {"texts": tuple(sources), "regions": None}
+    else:
+        maker = get_generator(generator)
+        bags, regions = make_bags(sources, maker, progress)
+        made = {
+            "bags": bags,
+            "feature_names": maker.feature_names,
+            "pictures": tuple(sources),
+            "regions": regions,
+            "passages": None,
+            "presets": Presets(maker.scaling),
+        }
+    return made | {"generator": generator}
+
+
+def generators_for(data: Dataset) -> Mapping[str, str]:
+    """The titles of the generators that this set's pictures or texts can go through."""
+    return (PICTURE_GENERATORS if data.pictures else {}) | (TEXT_GENERATORS if data.texts else {})
+
+
+def rebag_seconds(data: Dataset, generator: str) -> float:
+    return len(data) * _SECONDS_A_BAG.get(generator, _USUAL_SECONDS_A_BAG)
+
+
 def rebag(data: Dataset, generator: str, progress: Progress = silent) -> Dataset:
-    """The same pictures, labels, folds and groups, with bags from another generator.
+    """The same pictures or texts, labels, folds and groups, with bags from another generator.
 
     Args:
-        data: a set with pictures.
-        generator: "grid-2", "grid-3", "grid-4", "sbn", "slic" or "dinov2".
+        data: a set with pictures or texts.
+        generator: "grid-2", "grid-3", "grid-4", "sbn", "slic" or "dinov2" for pictures; "tfidf"
+            or "minilm" for texts.
         progress: called with what is being done and the share finished.
 
     Example:
@@ -68,18 +100,17 @@ def rebag(data: Dataset, generator: str, progress: Progress = silent) -> Dataset
         >>> rebag(load_dataset("outfits").subset([0, 1]), "grid-3").sizes.tolist()
         [9, 9]
     """
-    if data.pictures is None:
-        raise MIMLError(f"{data.name} has no pictures to make bags from.")
-    maker = get_generator(generator)
-    bags, regions = make_bags(data.pictures, maker, progress)
+    require_choice("bag generator", generator, GENERATORS)
+    kind = "texts" if generator in TEXT_GENERATORS else "pictures"
+    if getattr(data, kind) is None:
+        others = f" Choose from: {', '.join(generators_for(data))}." * bool(generators_for(data))
+        raise MIMLError(f"{data.name} has no {kind} to make bags from.{others}")
+    made = generated(getattr(data, kind), generator, progress)
+    made["presets"] = replace(made["presets"], split=data.presets.split)
     return replace(
         data,
         name=f"{data.name} ({generator})",
-        description=f"The pictures of {data.name}, with bags made by {GENERATORS[generator]}.",
-        bags=bags,
-        regions=regions,
-        feature_names=maker.feature_names,
-        generator=generator,
+        description=f"The {kind} of {data.name}, with bags made by {GENERATORS[generator]}.",
         instance_labels=None,
-        presets=Presets(maker.scaling, split=data.presets.split),
+        **made,
     )

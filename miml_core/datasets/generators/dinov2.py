@@ -1,17 +1,14 @@
 """DINOv2 patch tokens, averaged on a 3 x 3 grid. Needs the optional `dinov2` extra."""
 
-import os
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Regions
 from miml_core.datasets.generators.base import Generator, grid_regions
+from miml_core.datasets.generators.pretrained import pretrained
 
 _HUB_MODEL = "facebook/dinov2-small"
 _PIXELS = 126  # 9 x 9 patches of 14 px
@@ -19,26 +16,8 @@ _IMAGENET_MEAN = (0.485, 0.456, 0.406)
 _IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 
 
-@lru_cache(maxsize=1)
-def _load(source: str) -> Any:
-    try:
-        import torch  # noqa: F401  (transformers imports without it, then fails later)
-        from transformers import Dinov2Model
-    except ImportError as error:
-        raise MIMLError(
-            'DINOv2 is an optional extra. In the project folder, run: pip install ".[dinov2]"'
-        ) from error
-    try:
-        return Dinov2Model.from_pretrained(source, use_safetensors=True).eval()
-    except (OSError, ValueError) as error:
-        raise MIMLError(
-            f"The model {source} could not be loaded. Check the connection, or set MIML_DINOV2 "
-            "to a folder that holds its config.json and model.safetensors."
-        ) from error
-
-
 def dinov2() -> Generator:
-    model = _load(os.environ.get("MIML_DINOV2") or _HUB_MODEL)
+    model = pretrained("dinov2", _HUB_MODEL, "Dinov2Model")
     regions = grid_regions(3)
 
     def describe(images: Sequence[Image.Image]) -> list[tuple[Floats, Regions]]:

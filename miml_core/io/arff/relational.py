@@ -11,7 +11,7 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Bools, Floats
-from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.dataset import Dataset, as_folds
 from miml_core.io.arff.syntax import (
     MISSING,
     Attribute,
@@ -25,7 +25,6 @@ from miml_core.io.findings import PREVIEW_ROWS, Findings, find, listed, option_n
 from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
 from miml_core.io.metadata import metadata_line, parse_metadata_line
-from miml_core.io.train_test import as_folds
 
 _MULAN = "http://mulan.sourceforge.net/labels"
 _FLAGS = {

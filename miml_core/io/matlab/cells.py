@@ -10,7 +10,7 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Bools, Indices
-from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.dataset import Dataset, as_folds
 from miml_core.io.findings import Findings, keyword, listed, option_name, quoted
 from miml_core.io.groups import GroupRole, named_like_groups
 from miml_core.io.input_files import InputFile
@@ -25,7 +25,7 @@ from miml_core.io.matlab.variables import (
 )
 from miml_core.io.metadata import metadata_line, parse_metadata_line
 from miml_core.io.options import ORIENTATIONS
-from miml_core.io.train_test import as_folds, as_split
+from miml_core.io.train_test import as_split
 
 Variables = dict[str, Any]
 

@@ -10,12 +10,13 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Indices
+from miml_core.datasets.dataset import as_folds
 from miml_core.io.findings import (
     keyword,
     quoted,
 )
 from miml_core.io.tables.table import Table
-from miml_core.io.train_test import SPLIT_WORDS, as_folds
+from miml_core.io.train_test import SPLIT_WORDS
 
 _SPLIT_NAME = re.compile(r"folds?|split|set|subset|partition")
 

@@ -18,7 +18,6 @@ from miml_core.io.findings import (
     option_name,
 )
 from miml_core.io.groups import named_like_groups
-from miml_core.io.input_files import InputFile
 from miml_core.io.tables.group_column import likely_group_columns, read_groups
 from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
 from miml_core.io.tables.label_columns import choose_label_columns
@@ -30,7 +29,6 @@ from miml_core.io.tables.table import (
     LABEL_PREFIX,
     Table,
     Texts,
-    read_table,
 )
 from miml_core.io.tables.table_labels import read_labels
 
@@ -41,8 +39,7 @@ _ID_SUFFIX = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 _LONG_COUNT = 10
 
 
-def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
-    table = read_table(file, findings)
+def read_instance_table(table: Table, set_name: str, findings: Findings) -> Dataset:
     names = list(table.columns)
     findings.offer("bag_column", names, None)
     findings.offer("label_columns", names, None)
@@ -50,11 +47,11 @@ def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
     roles = ColumnRoles(names, findings)
     taken = {*roles.ignored, *roles.stated_labels(), roles.group.column}
     bag_column = _bag_column(table, [name for name in names if name not in taken], roles)
-    bags = _group(table, bag_column, findings)
+    bags = group_rows(table, bag_column, findings)
     free = [name for name in names if name != bag_column and name not in taken]
     folds = fold_column(table, free)
     likely_groups = likely_group_columns(table, free, bags, findings)
-    numbering = [name for name in free if _is_numbering(name, table.columns[name])]
+    numbering = [name for name in free if is_numbering(name, table.columns[name])]
     # Whoever lists the columns to leave out has the last word, on row numbers too.
     skipped = numbering if findings.options.ignore_columns is None else []
     free = [name for name in free if name != folds and name not in skipped]
@@ -80,7 +77,7 @@ def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
         bags=unstack(instances[order], np.bincount(bags.bag_of_row)),
         labels=labels,
         label_names=label_names,
-        name=file.stem,
+        name=set_name,
         feature_names=[name.removeprefix(_FEATURE_PREFIX) for name in features],
         bag_ids=bags.ids,
         folds=read_folds(table, folds, bags),
@@ -91,7 +88,7 @@ def read_instance_table(file: InputFile, findings: Findings) -> Dataset:
 def _bag_column(table: Table, free: Sequence[str], roles: ColumnRoles) -> str:
     likely = [name for name in free if BAG_NAME.fullmatch(keyword(name))]
     if not likely:
-        first = [name for name in free if not _is_numbering(name, table.columns[name])][:1]
+        first = [name for name in free if not is_numbering(name, table.columns[name])][:1]
         named = [
             name for name in free if ID_NAME.fullmatch(keyword(name)) or _ID_SUFFIX.search(name)
         ]
@@ -129,7 +126,7 @@ def _could_group(table: Table, name: str) -> bool:
     return not is_feature_name and bool(np.strings.isdigit(cells).all()) and _repeats(cells)
 
 
-def _group(table: Table, column: str, findings: Findings) -> Grouping:
+def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
     cells = table.columns[column]
     if (cells == "").any():
         place = table.place(column, int((cells == "").argmax()))
@@ -148,7 +145,7 @@ def _counts_rows(cells: Texts) -> bool:
     return values is not None and bool((np.diff(values) == 1).all())
 
 
-def _is_numbering(name: str, cells: Texts) -> bool:
+def is_numbering(name: str, cells: Texts) -> bool:
     """Whether a column only numbers the rows or instances."""
     if name.startswith((LABEL_PREFIX, _FEATURE_PREFIX)):
         return False

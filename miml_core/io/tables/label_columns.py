@@ -25,7 +25,7 @@ from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.numbers import is_numeric
 from miml_core.io.tables.table import LABEL_PREFIX, Table, Texts
 
-_LABELS_NAME = re.compile(
+LABELS_NAME = re.compile(
     r"(bag)?(labels?|tags?|class(es)?|categor(y|ies)|keywords?|targets?)(names?)?"
 )
 
@@ -75,7 +75,7 @@ def _likely_columns(
     flags = [name for name in free if is_flag_column(table.columns[name])]
     flagged = set(flags)
     others = [name for name in free if name not in flagged and (table.columns[name] != "").any()]
-    named = [name for name in others if _LABELS_NAME.fullmatch(keyword(name))]
+    named = [name for name in others if LABELS_NAME.fullmatch(keyword(name))]
     texts = [name for name in others if not is_numeric(table.columns[name])]
     steady_texts = [name for name in texts if bags.first_disagreement(table.columns[name]) is None]
     series = _feature_series([name for name in others if name not in texts], table, bags)
@@ -137,7 +137,7 @@ def _feature_series(numeric: Sequence[str], table: Table, bags: Grouping) -> set
     stems: set[str] = set()
     for name in numeric:
         stem = _series(name)
-        if stem is None or stem in stems or _LABELS_NAME.fullmatch(stem):
+        if stem is None or stem in stems or LABELS_NAME.fullmatch(stem):
             continue
         if _faulty_flag(table.columns[name], bags) is None:
             stems.add(stem)

@@ -44,7 +44,11 @@ def may_be_readme(file: InputFile) -> bool:
     return file.suffix == ".txt" and not file.loose
 
 
-def text_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
+def rows_of(file: InputFile, findings: Findings) -> Iterator[Row]:
+    return (_sheet_rows if file.suffix in EXCEL_SUFFIXES else _text_rows)(file, findings)
+
+
+def _text_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
     with file.text() as text:
         _check_length(text)
         lines = map(_clean, text)
@@ -94,7 +98,7 @@ def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def sheet_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
+def _sheet_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
     import openpyxl
 
     content = file.read()

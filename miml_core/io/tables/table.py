@@ -15,7 +15,7 @@ from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Indices
 from miml_core.io.findings import PREVIEW_ROWS, Findings, keyword, quoted
 from miml_core.io.input_files import InputFile
-from miml_core.io.tables.rows import EXCEL_SUFFIXES, SAMPLE_ROWS, Row, sheet_rows, text_rows
+from miml_core.io.tables.rows import EXCEL_SUFFIXES, SAMPLE_ROWS, Row, rows_of
 from miml_core.io.tables.spreadsheet import restored_text
 
 Texts = NDArray[Any]
@@ -42,7 +42,7 @@ class Table:
 
 def read_table(file: InputFile, findings: Findings) -> Table:
     is_sheet = file.suffix in EXCEL_SUFFIXES
-    numbered = (sheet_rows if is_sheet else text_rows)(file, findings)
+    numbered = rows_of(file, findings)
     stripped = ((number, [cell.strip() for cell in cells]) for number, cells in numbered)
     rows = (row for row in stripped if any(row[1]))
     sample = list(islice(rows, SAMPLE_ROWS))

@@ -1,0 +1,28 @@
+"""Sets that take long to put together, kept in the data folder until our code for that changes."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.files import data_dir, replacing
+from miml_core._runtime.keys import code_key
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.native import read_native, write_native
+
+
+def kept_path(name: str) -> Path:
+    code = code_key(("datasets",), ("scikit-image", "pillow", "snowballstemmer"))
+    return data_dir() / f"{name}-{code[:16]}.miml"
+
+
+def kept(name: str, compute: Callable[[], Dataset]) -> Dataset:
+    with suppress(MIMLError, OSError):  # missing or damaged: compute it again
+        return read_native(kept_path(name), check_pictures=False)
+    data = compute()
+    with suppress(OSError):  # a folder that cannot be written costs only time
+        for outdated in data_dir().glob(f"{name}-*.miml"):
+            outdated.unlink()
+        with replacing(kept_path(name)) as scratch, scratch.open("wb") as file:
+            write_native(data, file)
+    return data

@@ -1,0 +1,88 @@
+"""Documents as bags of passages, each described by its words or by a sentence model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_counts
+from miml_core._runtime.progress import Progress
+from miml_core.datasets.bags import Floats, unstack
+from miml_core.datasets.dataset import Presets
+from miml_core.datasets.generators.pretrained import pretrained
+from miml_core.datasets.texts import MOST_WORDS, cut_passages, term_of, words
+
+_MOST_TERMS = 1000
+_SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+_MOST_TOKENS = 256
+_BATCH = 32
+
+
+def text_bags(texts: Sequence[str], generator: str, progress: Progress) -> dict[str, Any]:
+    """The fields of a Dataset that a text generator decides."""
+    # No passage is much longer than this, so too much text is refused before it is cut.
+    fewest = sum(len(text.split()) for text in texts) // MOST_WORDS
+    check_counts(instances=fewest, features=_MOST_TERMS if generator == "tfidf" else 0)
+    spans = tuple(map(cut_passages, texts))
+    passages = [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own.tolist()]
+    describe = _tf_idf if generator == "tfidf" else _meanings
+    instances, names = describe(passages, progress)
+    return {
+        "bags": unstack(instances, np.array([len(own) for own in spans])),
+        "feature_names": names,
+        "passages": spans,
+        "presets": Presets("unit", parameters={"metric": {"n_components": "labels"}}),
+    }
+
+
+def _tf_idf(passages: Sequence[str], progress: Progress) -> tuple[Floats, list[str]]:
+    """A term is named by its commonest spelling. Like scaling, this sees all bags and no labels."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+
+    spellings: Counter[str] = Counter()
+    terms = []
+    for done, passage in enumerate(passages):
+        if done % 500 == 0:
+            progress(f"Counting the words of {len(passages):,} passages", done / len(passages))
+        own = [word[0].lower() for word in words(passage)]
+        own = [word for word in own if word not in ENGLISH_STOP_WORDS]
+        spellings.update(own)
+        terms.append(list(map(term_of, own)))
+    if not spellings:
+        raise MIMLError("The documents hold no words to count. Check that this is their text.")
+    counter = TfidfVectorizer(analyzer=list, max_features=_MOST_TERMS, sublinear_tf=True, norm=None)
+    weights = counter.fit_transform(terms)
+    check_counts(instances=weights.shape[0], features=weights.shape[1])
+    commonest = {term_of(word): word for word, _ in reversed(spellings.most_common())}
+    return weights.toarray(), [commonest[term] for term in counter.get_feature_names_out()]
+
+
+def _meanings(passages: Sequence[str], progress: Progress) -> tuple[Floats, list[str]]:
+    """The mean of the sentence model's token vectors."""
+    task = f"Reading {len(passages):,} passages with MiniLM"
+    progress(task, 0.0)
+    model = pretrained("minilm", _SENTENCE_MODEL)
+    tokenizer = pretrained("minilm", _SENTENCE_MODEL, "AutoTokenizer")
+    import torch
+
+    check_counts(instances=len(passages), features=model.config.hidden_size)
+    instances = np.empty((len(passages), model.config.hidden_size))
+    # Passages of like length share a batch, which then needs little padding.
+    order = np.argsort([len(passage) for passage in passages], kind="stable")
+    for start in range(0, len(order), _BATCH):
+        rows = order[start : start + _BATCH]
+        tokens = tokenizer(
+            [passages[row] for row in rows],
+            padding=True,
+            truncation=True,
+            max_length=_MOST_TOKENS,
+            return_tensors="pt",
+        )
+        with torch.inference_mode():
+            is_token = tokens["attention_mask"][..., None]
+            vectors = (model(**tokens).last_hidden_state * is_token).sum(1) / is_token.sum(1)
+        instances[rows] = vectors.numpy()
+        progress(task, (start + len(rows)) / len(order))
+    return instances, [f"MiniLM {number}" for number in range(1, instances.shape[1] + 1)]

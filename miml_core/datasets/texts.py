@@ -1,0 +1,54 @@
+"""Documents: their headline, their words and terms, and the passages that they are cut into."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from miml_core.datasets.bags import Indices
+
+_WORD = re.compile(r"[^\W\d_]{2,}(?:'[^\W\d_]+)*")
+_SENTENCE_END = re.compile(r"""[.!?…。]["'”’)\]]*\s|\n\s*\n""")
+_FEWEST_WORDS, MOST_WORDS = 40, 80
+_FEWEST_WORDS_AT_THE_END = 15
+_LONGEST_HEADLINE = 120
+
+
+def headline(text: str) -> str:
+    """The first line, shortened if it is long."""
+    line = " ".join(text.lstrip()[: 4 * _LONGEST_HEADLINE].partition("\n")[0].split())
+    return line if len(line) <= _LONGEST_HEADLINE else f"{line[: _LONGEST_HEADLINE - 1]}…"
+
+
+def words(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
+    """The words of two letters or more."""
+    return _WORD.finditer(text, start, len(text) if end is None else end)
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    import snowballstemmer
+
+    # A stemmer keeps state as it works, so threads cannot share one.
+    return str(snowballstemmer.stemmer("porter").stemWord(word))
+
+
+def term_of(word: str) -> str:
+    """Its Porter stem, so that "Prices", "price" and "price's" count as one."""
+    return stem(word.lower().removesuffix("'s"))
+
+
+def cut_passages(text: str) -> Indices:
+    """(passages, 2) first and past-the-last characters: whole sentences, 40 to 80 words or so."""
+    spans: list[list[int]] = []
+    count = 0
+    for token in re.finditer(r"(\S+)\s*", text):
+        if not count:
+            spans.append([token.start(), 0])
+        spans[-1][1], count = token.end(1), count + 1
+        if count >= MOST_WORDS or (count >= _FEWEST_WORDS and _SENTENCE_END.search(token[0])):
+            count = 0
+    if len(spans) > 1 and 0 < count < _FEWEST_WORDS_AT_THE_END:
+        spans[-2:] = [[spans[-2][0], spans[-1][1]]]
+    return np.array(spans or [[0, len(text)]], np.intp)

@@ -1,0 +1,1 @@
+"""Folders of photos or documents, with their labels."""
