@@ -17,6 +17,7 @@ _SERVERS = 5
 _CURVES = ".st-key-chart-curves .legendtext"
 _WHOLE_HOME = "Server start to the lesson's chart, below the first screen"
 _COLD_SWEEP = "scene: first curves by deep link, server just started and browser cache empty"
+_COLD_ATLAS = "scene: the atlas with its pictures, no distances or metric computed yet"
 _TARGETS = {
     "Server start to the first page drawn": 4.0,
     "scene: first curves after opening Sweep": 2.0,
@@ -26,6 +27,9 @@ _TARGETS = {
     "scene: a first query on Neighbors": 0.5,
     "scene: a new query, by following a neighbor": 0.5,
     "scene: a new c with a query open": 0.5,
+    "scene: a selection in the atlas": 0.5,
+    "scene: another selection": 0.5,
+    _COLD_ATLAS: 5.0,
 }
 
 # Timed inside the page, from the input event to the frame that shows the change.
@@ -41,6 +45,12 @@ _WATCH = """selector => {
       : requestAnimationFrame(look)
     look()
   })
+}"""
+_PICTURES_DRAWN = """async () => {
+  const sheet = new Image()
+  sheet.src = getComputedStyle(document.querySelector(".tile")).backgroundImage.slice(5, -2)
+  await sheet.decode()
+  await new Promise(requestAnimationFrame)
 }"""
 
 
@@ -77,6 +87,22 @@ def _visit(page: Page, url: str) -> Iterator[tuple[str, float]]:
     yield next(names), _until_changed(page, cards, page.locator(".case button").first.click)
     yield next(names), _until_changed(page, cards, page.locator(f"{cards} button").first.click)
     yield next(names), _until_changed(page, cards, nudge("Citers c", "Home"))
+    page.goto(f"{url}/neighbors?dataset=scene&view=map")
+    settle(page)
+    for tile in (20, 90):
+        yield next(names), _until_changed(page, ".selection", page.locator(".tile").nth(tile).click)
+
+
+def _cold_atlas(page: Page, url: str) -> float:
+    page.goto(f"{url}/?dataset=scene&view=map")
+    settle(page)
+    start = perf_counter()
+    page.get_by_test_id("stTopNavLink").get_by_text("Neighbors").click()
+    page.wait_for_selector(".tile")
+    page.evaluate(_PICTURES_DRAWN)
+    taken = perf_counter() - start
+    page.context.close()
+    return taken
 
 
 def _cold_sweep(page: Page, url: str) -> float:
@@ -108,5 +134,7 @@ def browser() -> Iterator[Figure]:
                 page.context.close()
             with serving_from_cold() as server:
                 times[_COLD_SWEEP].append(_cold_sweep(new_visitor(chrome), server.url))
+            with serving_from_cold() as server:
+                times[_COLD_ATLAS].append(_cold_atlas(new_visitor(chrome), server.url))
     for what, samples in times.items():
         yield Figure(what, median(samples), "s", at_most=_TARGETS.get(what))

@@ -42,3 +42,5 @@ from .neighbors.distances import bag_distances as bag_distances
 from .neighbors.sharing import distances_between as distances_between
 
 __version__: str
+from .explain.instances import instance_scores as instance_scores
+from .explain.neighbor_comparison import compare_neighbors as compare_neighbors

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.ui import controls, display, parameters, sidebar, state
-from pages.ui.neighbors import bag_map, detail, gallery, new_photo, search
+from pages.ui.neighbors import atlas, detail, gallery, instances, new_photo, search, sides
 from pages.ui.text import plain
 
 display.heading(
@@ -11,33 +11,47 @@ display.heading(
     "Test bags beside their nearest training bags, before and after learning a distance. "
     "Click one to ask why.",
 )
-experiment = sidebar.experiment()
-parameters.check_address(parameters.chosen_classifier(), "metric")
+experiment, algorithm = sidebar.experiment(), parameters.chosen_classifier()
+parameters.check_address(algorithm, "metric")
+data, asked = experiment.data, state.text("bag")
+bag, views = data.find(asked), sides.chosen(data)
 
-columns = st.columns([2.3, 2, 2, 1.3], gap="medium", vertical_alignment="center")
-with columns[0]:
-    algorithm = parameters.classifier_choice()
-for column, name in zip(columns[1:3], "rc", strict=True):
-    with column:
+row = st.container(horizontal=True, vertical_alignment="center", key="controls")
+with row:
+    titles = {
+        "gallery": "Test bags",
+        "map": "Atlas",
+        "instances": "Instances",
+        "photo": "Your photo",
+    }
+    shown = controls.tabs("view", titles) if bag is None else "detail"
+if asked and bag is None:
+    st.warning(plain(f"No bag has the id {asked!r}. Ids look like {data.bag_ids[0]!r}."))
+if shown == "instances":
+    instances.show(experiment, row)
+    raise display.EndOfPage
+
+with row:
+    for name in "rc":
         parameters.neighbor_slider(experiment, algorithm, name)
-with columns[3]:
-    fold = parameters.fold_choice(experiment)
+    sides.editor(data, views)
+    with st.popover("Model", icon=":material/tune:", key="model"):
+        parameters.classifier_choice()
+        fold = parameters.fold_choice(experiment)
 
-view = search.side_by_side(experiment, fold, algorithm)
+view = search.side_by_side(experiment, fold, algorithm, views)
 if view.fault:
-    st.warning(plain(f"Only the Euclidean distance is shown. {view.fault}"))
+    st.warning(plain(f"Only one side is shown: {next(iter(view.sides))}. {view.fault}"))
+elif len(view.sides) == 1:
+    st.info("Both sides measure the same, so one is shown. Change either under Sides.")
 
-asked = state.text("bag")
-bag = experiment.data.find(asked)
 if bag is not None:
     detail.show(view, bag)
-    raise display.EndOfPage
-if asked:
-    st.warning(plain(f"No bag has the id {asked!r}. Ids look like {experiment.data.bag_ids[0]!r}."))
-
-views = {"gallery": gallery, "map": bag_map, "photo": new_photo}
-titles = {"gallery": "Test bags", "map": "Map", "photo": "Your photo"}
-with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-    shown = controls.tabs("view", titles)
-    gallery.agreement(view)
-views[shown].show(view)
+elif shown == "gallery":
+    with row:
+        gallery.filters(view)
+    gallery.show(view)
+elif shown == "map":
+    atlas.show(view)
+else:
+    new_photo.show(view)

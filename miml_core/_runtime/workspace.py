@@ -28,7 +28,10 @@ PUBLIC = "public"
 WORKING_BUDGET_BYTES = 600 * 2**20
 RESULTS_BUDGET_BYTES = 200 * 2**20
 _BYTES_BETWEEN_TRIMS = DISK_BUDGET_BYTES // 20
-_RESULT_CODE = ("datasets", "neighbors", "models", "evaluation"), ("numpy", "scipy", "scikit-learn")
+_RESULT_CODE = (
+    ("datasets", "neighbors", "models", "evaluation", "explain"),
+    ("numpy", "scipy", "scikit-learn"),
+)
 
 
 @dataclass(eq=False)

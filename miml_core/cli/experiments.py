@@ -9,21 +9,19 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core.cli import complain
-from miml_core.cli.data import from_catalog, load
+from miml_core.cli.data import from_catalog
 from miml_core.cli.output import markdown_table, plain_table, progress_bar, show
 from miml_core.cli.running import (
     check_jobs,
     cluster,
-    experiment_on,
+    loaded_experiment,
     parameters,
-    save_folds,
     warn_if_long,
 )
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.fold_report import fold_table
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
 from miml_core.evaluation.significance import no_better_than_prior
@@ -41,13 +39,6 @@ from miml_core.reporting.words import (
     prior_note,
     unranked_note,
 )
-
-
-def _experiment(arguments: Namespace) -> Experiment:
-    experiment = experiment_on(load(arguments), arguments)
-    if arguments.save_folds:
-        save_folds(fold_table(experiment), arguments.save_folds)
-    return experiment
 
 
 def _print_csv(rows: pd.DataFrame, arguments: Namespace, experiment: Experiment) -> None:
@@ -75,7 +66,7 @@ def _grid(arguments: Namespace) -> dict[str, list[Any]]:
 
 
 def sweep(arguments: Namespace) -> None:
-    experiment, grid, measure = _experiment(arguments), _grid(arguments), "average_precision"
+    experiment, grid, measure = loaded_experiment(arguments), _grid(arguments), "average_precision"
     plan = plan_sweep(
         experiment, arguments.algorithm, arguments.r, arguments.c, grid, parameters(arguments)
     )
@@ -106,7 +97,7 @@ def sweep(arguments: Namespace) -> None:
 
 def compare(arguments: Namespace) -> None:
     check_jobs(arguments)
-    experiment, asked = _experiment(arguments), list(arguments.algorithms)
+    experiment, asked = loaded_experiment(arguments), list(arguments.algorithms)
     # A table for reading gets the reference row; a program gets only the rows that it asked for.
     names = asked + [REFERENCE] * bool(asked and not arguments.csv)
     entries = make_entries(experiment, names, parameters(arguments), r=arguments.r, c=arguments.c)

@@ -12,6 +12,8 @@ from miml_core.io.options import ReadOptions
 from miml_core.models.registry import (
     ALGORITHMS,
     DEFAULT_COMPARISON,
+    INSTANCE_SCORER,
+    NEIGHBOR_ALGORITHMS,
     parameter_of,
     register_own,
     spelled,
@@ -102,7 +104,9 @@ def _add_data(command: argparse.ArgumentParser, nargs: str = "+", about_data: st
         )
 
 
-def _add_protocol(command: argparse.ArgumentParser, about_data: str = _DATA) -> None:
+def _add_protocol(
+    command: argparse.ArgumentParser, about_data: str = _DATA, row: str = "fold"
+) -> None:
     _add_data(command, about_data=about_data)
     group = command.add_argument_group("protocol (default: the set's preset)")
     group.add_argument("--scaling", type=str.lower, choices=SCALINGS)
@@ -128,7 +132,7 @@ def _add_protocol(command: argparse.ArgumentParser, about_data: str = _DATA) -> 
         metavar="ALGORITHM.NAME=VALUE",
         help="a parameter, such as mimlsvm.gamma=0.2 or metric.n_centers=2; may be repeated",
     )
-    command.add_argument("--csv", action="store_true", help="print one row a fold, as CSV")
+    command.add_argument("--csv", action="store_true", help=f"print one row per {row}, as CSV")
 
 
 def _add_algorithms(command: argparse.ArgumentParser) -> None:
@@ -232,6 +236,29 @@ def build_parser() -> argparse.ArgumentParser:
         help="what to rank by, such as hamming_loss or macro_auc (default: %(default)s)",
     )
     rank.add_argument("--markdown", action="store_true", help="print Markdown")
+
+    neighbors = command("neighbors", "explain", "compare a fold's neighbors under two views")
+    _add_protocol(neighbors, row="neighbor")
+    about = (
+        "euclidean or learned, then any of distance=, scaling=, generator=; default: %(default)s"
+    )
+    neighbors.add_argument("--left", default="euclidean", metavar="VIEW", help=about)
+    neighbors.add_argument("--right", default="learned", metavar="VIEW", help=about)
+    neighbors.add_argument(
+        "--algorithm", type=str.lower, choices=NEIGHBOR_ALGORITHMS, default="miml-knn"
+    )
+    neighbors.add_argument("--r", type=int, help="references")
+    neighbors.add_argument("--c", type=int, help="citers")
+    neighbors.add_argument("--fold", type=_count, default=1, help="the one tested (default: 1)")
+    neighbors.add_argument("--bag", metavar="ID", help="list this bag's references and citers")
+    neighbors.add_argument("--save-atlas", metavar="FILE", help="write each bag's cell, as CSV")
+
+    instances = command("instances", "explain", "show which instance earned which label")
+    _add_protocol(instances, row="instance")
+    instances.add_argument(
+        "--algorithm", type=_algorithm, default=INSTANCE_SCORER, help="default: %(default)s"
+    )
+    instances.add_argument("--bag", metavar="ID", help="list the scores of this bag's instances")
 
     reproduce = command("reproduce", "experiments", "the papers' tables beside ours")
     reproduce.add_argument("--only", type=_names, metavar="SECTIONS", help="such as scene,corel")

@@ -13,9 +13,10 @@ from joblib import parallel_config
 from miml_core._runtime.errors import MIMLError, require_count
 from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
+from miml_core.cli.data import load
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides, Settings
-from miml_core.evaluation.fold_report import group_warning
+from miml_core.evaluation.fold_report import fold_table, group_warning, unlabelled_note
 from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.reporting.numbers import duration
 
@@ -30,12 +31,21 @@ def experiment_on(
         data = data.sample(arguments.sample, arguments.seed)
     settings = {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
     experiment = Experiment(data, **settings, workspace=workspace)
+    if note := unlabelled_note(experiment):
+        complain("note", note)
     if warning := group_warning(experiment):
         complain("note", f"{warning} Use --split grouped.")
     return experiment
 
 
-def save_folds(table: pd.DataFrame, file: str) -> None:
+def loaded_experiment(arguments: Namespace) -> Experiment:
+    experiment = experiment_on(load(arguments), arguments)
+    if arguments.save_folds:
+        save_csv(fold_table(experiment), arguments.save_folds)
+    return experiment
+
+
+def save_csv(table: pd.DataFrame, file: str) -> None:
     try:
         # Excel shows accents rightly only after a byte-order mark.
         Path(file).expanduser().write_bytes(spreadsheet_csv(table).encode("utf-8-sig"))

@@ -121,3 +121,10 @@ def comparison_seconds(comparison: Comparison, entries: Sequence[Entry]) -> floa
             uses += [(entry, fold) for fold in folds]
             seconds += _fold_seconds(experiment, entry.estimator) * ceil(len(folds) / 2)
     return seconds + shared_seconds(experiment, uses)
+
+
+def instance_scoring_seconds(experiment: Experiment, entry: Entry, folds: Sequence[int]) -> float:
+    """Instances that stand alone are new bags, whose distances nothing shares."""
+    fitting = _fold_seconds(experiment, entry.estimator) * ceil(len(folds) / 2)
+    measuring = 3 * _distance_seconds(experiment) * len(folds) / len(experiment.splits)
+    return fitting + measuring + shared_seconds(experiment, [(entry, fold) for fold in folds])

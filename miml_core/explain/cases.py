@@ -4,12 +4,14 @@ import numpy as np
 
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.bags import Indices
-from miml_core.explain.side_by_side import EUCLIDEAN, LEARNED, SideBySide
+from miml_core.explain.side_by_side import SideBySide
+from miml_core.explain.views import USUAL_VIEWS
 
 ORDERS = {
     "random": "A fair sample",
     "helped": "Most helped by learning",
     "harmed": "Most harmed by learning",
+    "different": "Fewest shared references",
     "wrong": "Wrong predictions",
     "missed": "A missed label",
     "false": "A false label",
@@ -18,23 +20,29 @@ CHANGE_ORDERS = ("helped", "harmed")
 MISTAKE_ORDERS = ("wrong", "missed", "false")
 
 
+def orders_for(view: SideBySide) -> dict[str, str]:
+    if view.views == USUAL_VIEWS:
+        return ORDERS
+    return ORDERS | {"helped": "Better on the right", "harmed": "Better on the left"}
+
+
 def find_cases(
     view: SideBySide,
     order: str = "random",
     label: int | None = None,
-    side: str = LEARNED,
+    side: str | None = None,
     shuffle: int = 0,
 ) -> Indices:
     """Test bags in one of `ORDERS`; equal ones come in a seeded random order.
 
     Helped and harmed go by the change in a bag's mistakes, and then in its average precision. The
-    other mistakes are those made under `side`. `label` keeps the bags that have it, or for those
-    orders, the bags that are wrong about it.
+    other mistakes are those made under `side`, or else the right one. `label` keeps the bags that
+    have it, or for those orders, the bags that are wrong about it.
     """
     require_choice("order", order, ORDERS)
     truth = view.data.labels[view.test]
     if order in MISTAKE_ORDERS:
-        predicted = view.sides[side].predicted
+        predicted = (view.sides[side] if side else view.ends[1]).predicted
         wrong = {
             "wrong": truth != predicted,
             "missed": truth > predicted,
@@ -44,12 +52,13 @@ def find_cases(
     else:
         weight = np.ones(len(truth))
         if order in CHANGE_ORDERS:
-            before = view.sides[EUCLIDEAN]
-            after = view.sides.get(LEARNED, before)
+            before, after = view.ends
             ranking = np.nan_to_num(after.average_precision - before.average_precision).round(12)
             # Precision changes by less than 1, so half of it only orders equal numbers of mistakes.
             gain = before.mistakes - after.mistakes + ranking / 2
             weight = gain if order == "helped" else -gain
+        elif order == "different":
+            weight = 1 - view.shared_references()
         if label is not None:
             weight = weight * truth[:, label]
     random = np.random.default_rng([view.experiment.settings.seed, shuffle])

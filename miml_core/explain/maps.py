@@ -1,15 +1,16 @@
-"""Flat maps of bags and instances, turned so that successive ones can be compared."""
+"""Points on a plane: by their widest directions, or so that neighbors stay near."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from miml_core._runtime.keys import key_of
 from miml_core.datasets.bags import Floats, Indices
-from miml_core.explain.side_by_side import SideBySide
-from miml_core.neighbors.sharing import BagSpace, distances_between
 
-_LANDMARKS = 300
-MOST_POINTS = 3000
+_EPOCHS = 250
+_REPELLED_BY = 12
+_LONGEST_PUSH = 4.0
+_MOST_FOR_A_PLANE = 1000
 
 
 def two_columns(points: Floats) -> Floats:
@@ -21,32 +22,59 @@ def turn_towards(points: Floats, target: Floats) -> Floats:
     return orthogonal_procrustes(points, target)[0]
 
 
-def _landmark_scaling(space: BagSpace, bags: Indices, landmarks: Indices, kind: str) -> Floats:
-    """Classical multidimensional scaling of the landmarks; other bags are placed by them."""
-    marks = space.select(landmarks)
-    among = distances_between(marks, marks, kind) ** 2
-    among = (among + among.T) / 2
+@dataclass(frozen=True)
+class Plane:
+    """The two widest directions of some points, and the share of their variance that lies there."""
+
+    center: Floats
+    directions: Floats
+    kept: float
+
+    @classmethod
+    def through(cls, points: Floats) -> "Plane":
+        some = points[:: 1 + len(points) // _MOST_FOR_A_PLANE]
+        _, spreads, directions = np.linalg.svd(some - some.mean(axis=0), full_matrices=False)
+        total = (spreads**2).sum()
+        kept = float((spreads[:2] ** 2).sum() / total) if total else 1.0
+        return cls(some.mean(axis=0), directions[:2].T, kept)
+
+    def place(self, points: Floats) -> Floats:
+        return two_columns((points - self.center) @ self.directions)
+
+
+def landmark_scaling(to_landmarks: Floats, landmarks: Indices) -> Floats:
+    """Classical multidimensional scaling of the landmarks; the other points are placed by them.
+
+    `to_landmarks` has each point's distances to them, and `landmarks` says which rows they are.
+    """
+    squared = to_landmarks**2
+    among = (squared[landmarks] + squared[landmarks].T) / 2
     means = among.mean(axis=0)
     values, vectors = np.linalg.eigh(-(among - means - means[:, None] + means.mean()) / 2)
     values, vectors = values[::-1][:2], vectors[:, ::-1][:, :2]
     useful = values > 1e-12 * among.max()
-    squared = distances_between(space.select(bags), marks, kind) ** 2
     return two_columns((means - squared) / 2 @ (vectors[:, useful] / np.sqrt(values[useful])))
 
 
-def bag_maps(view: SideBySide) -> tuple[Indices, dict[str, Floats]]:
-    """The bags shown (all, or a seeded sample), and their 2-D places under each distance."""
+def neighbor_embedding(start: Floats, neighbors: Indices, seed: int) -> Floats:
+    """Each point is drawn to its `neighbors` and pushed from random others, in shrinking steps.
 
-    def compute() -> tuple[Indices, dict[str, Floats]]:
-        shuffled = np.random.default_rng(view.experiment.settings.seed).permutation(len(view.data))
-        bags, landmarks = np.sort(shuffled[:MOST_POINTS]), np.sort(shuffled[:_LANDMARKS])
-        maps = {
-            name: _landmark_scaling(side.space, bags, landmarks, view.kind)
-            for name, side in view.sides.items()
-        }
-        first = next(iter(maps.values()))
-        return bags, {name: points @ turn_towards(points, first) for name, points in maps.items()}
-
-    spaces = [side.space.key for side in view.sides.values()]
-    key = key_of(spaces, "maps", view.kind, view.experiment.settings.seed)
-    return view.experiment.workspace.cached(key, compute)
+    These are the forces of LargeVis (Tang et al., 2016). Points are complex numbers here.
+    """
+    random, (n, k) = np.random.default_rng(seed), neighbors.shape
+    jitter = random.normal(0, 0.01, start.shape)
+    z = ((3 * start / (start.std() or 1.0) + jitter) @ [1, 1j]).astype(np.complex64)
+    weights = 1 / np.sqrt(np.arange(1, k + 1, dtype=np.float32))
+    mass = weights.sum() + np.bincount(neighbors.ravel(), np.tile(weights, n), n)
+    for step in np.linspace(1, 0, _EPOCHS, endpoint=False):
+        gaps = z[neighbors] - z[:, None]
+        pulls = gaps * (2 * weights / (1 + gaps.real**2 + gaps.imag**2))
+        back = (
+            np.bincount(neighbors.ravel(), part.ravel(), n) for part in (pulls.real, pulls.imag)
+        )
+        pull = (pulls.sum(axis=1) - next(back) - 1j * next(back)) / mass
+        gaps = z[:, None] - z[random.integers(n, size=(n, _REPELLED_BY))]
+        squared = gaps.real**2 + gaps.imag**2
+        strength = np.minimum(2 / ((0.01 + squared) * (1 + squared)), _LONGEST_PUSH)
+        z += (step * (pull + (gaps * strength).sum(axis=1))).astype(np.complex64)
+    return np.column_stack([z.real, z.imag]).astype(np.float64)

@@ -30,6 +30,17 @@ class Match:
 
 
 @dataclass(frozen=True)
+class Pair:
+    """Two instances that one or both have chosen, and their `share` of the bag distance."""
+
+    first: int
+    second: int
+    distance: float
+    arrow: str
+    share: float
+
+
+@dataclass(frozen=True)
 class Matching:
     kind: str
     matches: tuple[Match, ...]
@@ -38,6 +49,20 @@ class Matching:
     def distance(self) -> float:
         """The mean of the matches that count: all of them for "average", otherwise one."""
         return float(np.mean([match.distance for match in self.matches if match.counts]))
+
+    def pairs(self) -> list[Pair]:
+        """Those that weigh most come first. Of equal weight, the nearest does."""
+        by_pair: dict[tuple[int, int], list[Match]] = {}
+        for match in self.matches:
+            by_pair.setdefault((match.first, match.second), []).append(match)
+        counted = [match.distance for match in self.matches if match.counts]
+        pairs = []
+        for (first, second), own in by_pair.items():
+            times, gap = sum(match.counts for match in own), own[0].distance
+            share = times * gap / sum(counted) if any(counted) else times / len(counted)
+            arrow = "↔" if len(own) == 2 else "→" if own[0].forward else "←"
+            pairs.append(Pair(first, second, gap, arrow, share))
+        return sorted(pairs, key=lambda pair: (-pair.share, pair.distance))
 
     def arithmetic(self) -> str:
         """The calculation, written out with as many digits as make it true as written."""
@@ -55,10 +80,6 @@ class Matching:
                 break
         others = f" for the other {len(rest):,}" if rest else ""
         return f"({' + '.join(terms)}{others}) / {len(gaps)} = {result}"
-
-
-def instance_distances(first: Floats, second: Floats) -> Floats:
-    return cdist(first, second)
 
 
 def _partners(bag: Floats, other: Floats, farthest: bool) -> list[tuple[int, int, float]]:

@@ -11,7 +11,7 @@ from miml_core.datasets.bags import Bags
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.learned_metric import Frame, projection_frames
-from miml_core.explain.side_by_side import EUCLIDEAN, LEARNED, both_distances
+from miml_core.explain.views import EUCLIDEAN, LEARNED, both_distances
 from miml_core.models.metric_learner import Iteration, MIMLMetricLearner
 
 

@@ -1,6 +1,6 @@
-"""One fold's neighbors under the Euclidean and the learned distance, side by side."""
+"""One fold's neighbors under two views, side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,11 +14,14 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bools, Floats, Indices
+from miml_core.datasets.choices import PICTURE_GENERATORS
 from miml_core.datasets.generators import get_generator, make_bags
-from miml_core.evaluation.entries import Entry, make_entry
+from miml_core.evaluation.cost import shared_seconds
+from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.explain.matches import Matching, match_instances
+from miml_core.explain.matches import Matching, Pair, match_instances
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
+from miml_core.explain.views import USUAL_VIEWS, View
 from miml_core.models.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import fit_transformers, steps_of, transformed
 from miml_core.models.ranking import ranking_by_bag
@@ -26,16 +29,16 @@ from miml_core.neighbors.references import NeighborGraph, check_neighbor_counts
 from miml_core.neighbors.search import rounded
 from miml_core.neighbors.sharing import BagSpace, distances_between
 
-EUCLIDEAN, LEARNED = "Euclidean", "Learned"
-
 
 @dataclass(frozen=True)
 class Side:
-    """A classifier fitted under one distance, and what it makes of the fold's test bags.
+    """A classifier fitted under one view, and what it makes of the fold's test bags.
 
     `space` has all bags as they leave `transformers`, which is how the classifier sees them.
     """
 
+    experiment: Experiment
+    entry: Entry
     transformers: list[Any]
     space: BagSpace
     model: NeighborClassifier
@@ -44,15 +47,27 @@ class Side:
     mistakes: Indices
     average_precision: Floats
 
+    @property
+    def kind(self) -> str:
+        return self.experiment.settings.distance
 
-def both_distances(
-    experiment: Experiment, algorithm: str, parameters: Overrides | None = None
-) -> dict[str, Entry]:
-    names = {EUCLIDEAN: algorithm, LEARNED: f"{algorithm}+metric"}
-    return {side: make_entry(experiment, name, parameters) for side, name in names.items()}
+    def feature_shares(self, bags: tuple[int, int], pair: Pair) -> Floats:
+        """Each feature's share of a pair's squared distance; all 0 if the two are equal.
+
+        A learned metric also lets features add up or cancel. That is left out: each one's
+        difference counts at the length that the metric gives it alone.
+        """
+        scaled = self.experiment.scaled()[1]
+        steps = scaled[bags[0]][pair.first] - scaled[bags[1]][pair.second]
+        for learner in self.transformers:
+            steps = steps * np.linalg.norm(learner.components_, axis=0)
+        return steps**2 / ((steps**2).sum() or 1.0)
 
 
-def _fit_side(experiment: Experiment, fold: int, entry: Entry, progress: Progress) -> Side:
+def _fit_side(
+    experiment: Experiment, fold: int, entry: Entry, progress: Progress
+) -> tuple[Any, ...]:
+    """The fields of a Side from `transformers` on."""
     split, labels = experiment.splits[fold], experiment.data.labels
     known, truth = labels[split.train], labels[split.test]
     *front, model = steps_of(clone(entry.estimator))
@@ -66,11 +81,25 @@ def _fit_side(experiment: Experiment, fold: int, entry: Entry, progress: Progres
         graph = model.search_.graph(space.select(split.test))
         scores = model.score_graph(graph)
     predicted, precision = model.decide(scores), ranking_by_bag(truth, scores)["average_precision"]
-    return Side(front, space, model, graph, predicted, (predicted != truth).sum(axis=1), precision)
+    return front, space, model, graph, predicted, (predicted != truth).sum(axis=1), precision
+
+
+def side_seconds(
+    experiment: Experiment, fold: int, algorithm: str, parameters: Overrides, views: Sequence[View]
+) -> float:
+    """Bags that are still to be made are taken to be as many and as wide as the present ones."""
+    seconds = 0.0
+    for view in (one.within(experiment) for one in views):
+        making = view.rebagging_seconds(experiment)
+        own = experiment if making else view.applied(experiment)
+        seconds += making + shared_seconds(own, [(view.entry(own, algorithm, parameters), fold)])
+    return seconds
 
 
 class SideBySide:
     """Bags are named by their index in the whole set. The metric sees training bags only.
+
+    `sides` go by their views' titles, so two equal views make one side.
 
     Another query, r or c reuses the fitted metric and all distances from the workspace. If the
     second side cannot be fitted, as when no metric can be learned, `fault` says why.
@@ -80,23 +109,40 @@ class SideBySide:
         self,
         experiment: Experiment,
         fold: int,
-        entries: Mapping[str, Entry],
+        algorithm: str = "miml-knn",
+        parameters: Overrides | None = None,
+        views: Sequence[View] = USUAL_VIEWS,
         progress: Progress = silent,
     ) -> None:
         self.experiment, self.data, self.fold = experiment, experiment.data, fold
         self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test
-        self.kind, self.entries = experiment.settings.distance, entries
+        self.views = tuple(view.within(experiment) for view in views)
         self.sides: dict[str, Side] = {}
         self.fault: str | None = None
-        for name, entry in entries.items():
-            fit = partial(_fit_side, experiment, fold, entry, progress)
+        for view in self.views:
             try:
-                key = key_of(experiment.key, "side", fold, entry.key)
-                self.sides[name] = experiment.workspace.cached(key, fit)
+                own = view.applied(experiment, progress)
+                entry = view.entry(own, algorithm, parameters)
+                fit = partial(_fit_side, own, fold, entry, progress)
+                fitted = own.workspace.cached(key_of(own.key, "side", fold, entry.key), fit)
+                self.sides[view.title] = Side(own, entry, *fitted)
             except MIMLError as error:
                 if not self.sides:
                     raise
                 self.fault = str(error)
+
+    @property
+    def ends(self) -> tuple[Side, Side]:
+        """The left and the right side, which are one if there is only one."""
+        sides = list(self.sides.values())
+        return sides[0], sides[-1]
+
+    def shared_references(self) -> Floats:
+        """For each test bag, the share of its references that both sides have."""
+        left, right = (side.graph.references.indices for side in self.ends)
+        return np.array(
+            [np.isin(own, other).mean() for own, other in zip(left, right, strict=True)]
+        )
 
     def is_test(self, bag: int) -> bool:
         return bag in self.test
@@ -132,7 +178,9 @@ class SideBySide:
     def ranks(self, side: str, bag: int) -> Indices:
         """Each training bag's place, from 1, by distance from `bag`, which itself comes last."""
         space = self.sides[side].space
-        row = distances_between(space.select([bag]), space.select(self.train), self.kind)
+        row = distances_between(
+            space.select([bag]), space.select(self.train), self.sides[side].kind
+        )
         order = np.argsort(np.where(self.train == bag, np.inf, rounded(row[0])), kind="stable")
         return np.argsort(order) + 1
 
@@ -140,7 +188,7 @@ class SideBySide:
         """A test bag as the model scored it; a training bag left out of its own neighbors.
 
         In the result, `bag` is an index into the whole set, and `other_rank` is the neighbor's
-        place under the other distance.
+        place under the other view.
         """
         own = self.sides[side]
         if self.is_test(bag):
@@ -156,28 +204,35 @@ class SideBySide:
 
     def matching(self, side: str, first: int, second: int) -> Matching:
         bags = self.sides[side].space.bags
-        return match_instances(bags[first], bags[second], self.kind)
+        return match_instances(bags[first], bags[second], self.sides[side].kind)
+
+    @property
+    def takes_photos(self) -> bool:
+        generators = (side.experiment.data.generator for side in self.sides.values())
+        return all(generator in PICTURE_GENERATORS for generator in generators)
 
     def explain_photo(self, picture: bytes) -> dict[str, Explanation]:
         """A new photo, made into a bag and scaled as the set's own pictures were."""
-        if self.data.generator is None:
+        if not self.takes_photos:
             raise MIMLError("This set's bags cannot be made from a photo.")
-        bags, _ = make_bags([picture], get_generator(self.data.generator))
-        if bags[0].shape[1] != self.data.n_features:
-            raise MIMLError("This set's bags were made with another model than the one at hand.")
-        scaled = self.experiment.scaled()[0].transform(bags)
         explanations = {}
         for name, side in self.sides.items():
-            seen = transformed(side.transformers, scaled)
+            data = side.experiment.data
+            bags, _ = make_bags([picture], get_generator(str(data.generator)))
+            if bags[0].shape[1] != data.n_features:
+                raise MIMLError(
+                    "This set's bags were made with another model than the one at hand."
+                )
+            seen = transformed(side.transformers, side.experiment.scaled()[0].transform(bags))
             explanations[name] = found = explain_prediction(side.model, seen[0])
             found.neighbors["bag"] = self.train[found.neighbors["bag"]]
         return explanations
 
     def neighbor_table(self, bags: Any) -> pd.DataFrame:
-        """Every reference and citer of `bags`, under each distance, by id and label name."""
+        """Every reference and citer of `bags`, under each view, by id and label name."""
         ids, names = self.data.bag_ids, self.data.labels_of
         # Without a stored matrix, each bag's ranks would take a pass over the whole set.
-        other_ranks = len(bags) == 1 or self.sides[EUCLIDEAN].space.keeps_matrix
+        other_ranks = len(bags) == 1 or self.ends[0].space.keeps_matrix
         tables = []
         for bag in bags:
             for side in self.sides:

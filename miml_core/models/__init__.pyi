@@ -6,6 +6,7 @@ from .parameters import Switch as Switch
 from .parameters import Whole as Whole
 from .registry import ALGORITHMS as ALGORITHMS
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON
+from .registry import INSTANCE_SCORER as INSTANCE_SCORER
 from .registry import NEIGHBOR_ALGORITHMS as NEIGHBOR_ALGORITHMS
 from .registry import PRESETS as PRESETS
 from .registry import REFERENCE as REFERENCE

@@ -1,6 +1,6 @@
 """The mean of several classifiers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -72,13 +72,21 @@ class Ensemble(VaryingLabelsClassifier):
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         random, sample = check_random_state(self.random_state), training_sample(bags)
         self.estimators_ = [seeded_clone(one, random).fit(bags, labels) for one in self.members()]
-        self.spreads_ = [_centered_scores(one, sample).std() or 1.0 for one in self.estimators_]
+        self.spreads_ = [scores_and_labels(one, sample)[0].std() or 1.0 for one in self.estimators_]
 
     def _varying_scores(self, bags: Bags) -> Floats:
-        members = zip(self.estimators_, self.spreads_, strict=True)
-        return np.mean([_centered_scores(one, bags) / spread for one, spread in members], axis=0)
+        return self._mean([scores_and_labels(one, bags)[0] for one in self.estimators_])
+
+    def _mean(self, scores: Sequence[Floats]) -> Floats:
+        members = zip(self.estimators_, scores, self.spreads_, strict=True)
+        return np.mean([_centered(one, own) / spread for one, own, spread in members], axis=0)
+
+    def combined(self, scores_of: Callable[[Any], Floats], n_rows: int) -> Floats:
+        """The ensemble's scores for anything that each fitted member can score."""
+        if not self.varies_.any():
+            return np.tile(self.constants_, (n_rows, 1))
+        return self._with_constants(self._mean(list(map(scores_of, self.estimators_))))
 
 
-def _centered_scores(fitted: Any, bags: Bags) -> Floats:
-    scores, _ = scores_and_labels(fitted, bags)
+def _centered(fitted: Any, scores: Floats) -> Floats:
     return scores if hasattr(fitted, "decision_function") else scores - 0.5

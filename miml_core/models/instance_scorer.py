@@ -27,6 +27,6 @@ class InstanceScorer(VaryingLabelsClassifier):
         return self._pool(np.concatenate(outputs), bag_sizes(bags))
 
     def instance_scores(self, bag: Any) -> Floats:
-        """(instances, labels): the score that each instance would get as a bag of its own."""
+        """(instances, labels): the scores that are pooled."""
         [instances] = self._known_bags([bag])
         return self._scores(list(instances[:, None]))

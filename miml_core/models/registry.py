@@ -41,6 +41,7 @@ PRESETS = {
 NEIGHBOR_ALGORITHMS = ("miml-knn", "citation-knn")
 DEFAULT_COMPARISON = ("miml-knn", "miml-knn+metric", "citation-knn", "citation-knn+metric")
 REFERENCE = "label-prior"
+INSTANCE_SCORER = "set-kernel"
 
 
 def register_own(name: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from miml_core._runtime.limits import check_memory
-from miml_core.datasets.bags import Bags, Bools, Floats
+from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes
 from miml_core.models.base import Size
 from miml_core.models.kernel_ridge import best_ridge_fit
 from miml_core.models.parameters import Positive
@@ -39,6 +39,8 @@ _RIDGE = Positive(
     ("auto",),
     grid=("auto", 0.01, 0.1, 1.0),
 )
+
+_INSTANCES_AT_ONCE = 2000
 
 
 class SetKernelRidge(VaryingLabelsClassifier):
@@ -113,13 +115,19 @@ class SetKernelRidge(VaryingLabelsClassifier):
 
     def instance_scores(self, bag: Any) -> Floats:
         """(instances, labels): each instance's own term. Their mean is the bag's score."""
-        [instances] = self._known_bags([bag])
+        return self.instance_terms([bag])
+
+    def instance_terms(self, X: Any) -> Floats:
+        """The `instance_scores` of several bags, stacked."""
+        bags = self._known_bags(X)
+        alone = np.concatenate(bags)[:, None]
         if not self.varies_.any():
-            return np.tile(self.constants_, (len(instances), 1))
-        ladder = Ladder(self.gamma_)
-        [alone] = set_kernels(list(instances[:, None]), self.bags_, ladder)
-        terms = alone @ self.solution_.weights / kernel_norms([instances], ladder)
-        return self._with_constants(terms + self.solution_.offsets)
+            return np.tile(self.constants_, (len(alone), 1))
+        ladder, weights = Ladder(self.gamma_), self.solution_.weights
+        parts = np.array_split(alone, 1 + len(alone) // _INSTANCES_AT_ONCE)
+        sums = np.vstack([set_kernels(list(p), self.bags_, ladder)[0] @ weights for p in parts])
+        norms = np.repeat(kernel_norms(bags, ladder).ravel(), bag_sizes(bags))
+        return self._with_constants(sums / norms[:, None] + self.solution_.offsets)
 
     def leave_one_out_scores(self) -> Floats:
         """(training bags, labels): each bag's scores had it been left out, at the values used."""

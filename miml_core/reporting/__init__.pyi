@@ -3,6 +3,11 @@ from .commands import compare_command as compare_command
 from .commands import rank_command as rank_command
 from .commands import sweep_command as sweep_command
 from .latex import latex_table as latex_table
+from .neighbors import AGREEMENT as AGREEMENT
+from .neighbors import hubs_note as hubs_note
+from .neighbors import instance_note as instance_note
+from .neighbors import layout_note as layout_note
+from .neighbors import percent as percent
 from .numbers import BEST_MARK as BEST_MARK
 from .numbers import as_printed as as_printed
 from .numbers import duration as duration

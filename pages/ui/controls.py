@@ -143,9 +143,13 @@ def label_choice(
     title: str, key: str, data: Dataset, anything: str | None = None, **look: Any
 ) -> int | None:
     """A searchable choice among the labels. The option titled `anything` gives None."""
-    names = {name: label for label, name in enumerate(data.label_names)}
-    options = ({"": anything} if anything else {}) | {name: name for name in names}
-    return names.get(select(title, key, options, **look))
+    titles = dict(zip(data.label_names, data.shown_labels, strict=True))
+    name = select(title, key, ({"": anything} if anything else {}) | titles, **look)
+    return data.label_names.index(name) if name in titles else None
+
+
+def chosen_label(key: str, data: Dataset) -> int | None:
+    return state.get(key, None, data.label_names.index)
 
 
 def pager(key: str, count: int, size: int) -> slice:

@@ -2,25 +2,19 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from pages.ui import state
 
-_SCRIPT = """
-export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector(".miml")
-  if (root.shown !== data.html) root.innerHTML = root.shown = data.html
-  root.onclick = event => {
-    const target = event.target.closest("[data-pick]")
-    if (!target) return
-    setTriggerValue("pick", target.dataset.pick)
-    if ("top" in target.dataset) root.closest("section")?.scrollTo({ top: 0 })
-  }
-}
-"""
+
+@cache
+def _script(name: str) -> str:
+    return (Path(__file__).parent / name).read_text("utf-8")
 
 
 def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
@@ -30,12 +24,20 @@ def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
 
 def show(html: str, key: str) -> None:
     """Whoever builds `html` must have escaped all users' text in it."""
+    run_script("markup.js", {"html": html}, key)
+
+
+def run_script(name: str, data: Mapping[str, Any], key: str) -> None:
+    """One of our scripts draws `data`. What it sends back as "pick" is stored as choices."""
 
     def store() -> None:
         if picked := st.session_state[key].get("pick"):
             state.put(json.loads(picked))
 
     component = st.components.v2.component(
-        "miml_markup", html='<div class="miml"></div>', js=_SCRIPT, isolate_styles=False
+        f"miml_{Path(name).stem}",
+        html='<div class="miml"></div>',
+        js=_script(name),
+        isolate_styles=False,
     )
-    component(key=key, data={"html": html}, on_pick_change=store)
+    component(key=key, data=data, on_pick_change=store)

@@ -9,6 +9,7 @@ import streamlit as st
 from miml_core._runtime import (
     HOSTING,
     LOADING,
+    Job,
     MIMLError,
     Progress,
     Request,
@@ -18,13 +19,14 @@ from miml_core._runtime import (
     process_workspace,
     silent,
 )
-from miml_core.datasets import CATALOG, DEFAULT_DATASET, Dataset, load_dataset
+from miml_core.datasets import CATALOG, DEFAULT_DATASET, Dataset, load_with_notice
 from miml_core.io import StoredSet
 from pages.ui import display, state, visitor, work
 from pages.ui.text import plain
 
 _SERVED = "served"
 FILE_PLACEHOLDER = "YOUR_FILE"
+_supplements_fetched: Counter[str] = Counter()
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Availability:
     data: Dataset | None = None
     fault: str = ""
     is_coming: bool = False
+    lack: str = ""
+    """Why the set is here without its supplement."""
 
 
 def default_name() -> str:
@@ -73,18 +77,22 @@ def open_own(stored: StoredSet) -> None:
     )
 
 
-def catalog_set(name: str, download: bool = False, progress: Progress = silent) -> Dataset:
-    load = partial(load_dataset, name, download=download, progress=progress)
+def catalog_set(name: str) -> Dataset:
+    return _loaded(name)[0]
+
+
+def _loaded(name: str, download: bool = False, progress: Progress = silent) -> tuple[Dataset, str]:
+    load = partial(load_with_notice, name, download, progress)
     return process_workspace().cached(_key(name), load)
 
 
 def _key(name: str) -> str:
-    return key_of("catalog", name, str(data_dir()))
+    return key_of("catalog", name, str(data_dir()), _supplements_fetched[name])
 
 
 def _request(name: str, download: bool = False) -> Request:
     return Request(
-        _key(name), f"Getting {name}", lambda job: catalog_set(name, download, job.report), LOADING
+        _key(name), f"Getting {name}", lambda job: _loaded(name, download, job.report), LOADING
     )
 
 
@@ -99,18 +107,48 @@ def availability(name: str) -> Availability:
             stored = visitor.shelf().sets().get(name)
             return Availability(stored.load() if stored else HOSTING.start)
         if process_workspace().is_cached(_key(name)):
-            return Availability(catalog_set(name))
+            return _here(*_loaded(name))
         request = _request(name, was_asked_for(name))
         if not (work.may_run(request) and (CATALOG[name].is_present or was_asked_for(name))):
             return Availability()
         [job] = work.claim(f"get {name}", [request])
         return (
-            Availability(job.future.result())
-            if work.is_finished(job)
-            else Availability(is_coming=True)
+            _here(*job.future.result()) if work.is_finished(job) else Availability(is_coming=True)
         )
     except MIMLError as error:
         return Availability(fault=str(error))
+
+
+def _here(data: Dataset, lack: str) -> Availability:
+    return Availability(data, lack=lack)
+
+
+def offer_supplement(name: str, lack: str) -> None:
+    """The notice that a set lacks its supplement, with the button to get that."""
+    extra = CATALOG[name].supplement
+    assert extra is not None
+
+    def fetch(job: Job) -> None:
+        extra.file.ensure(job.report)
+        _supplements_fetched[name] += 1
+
+    tries = st.session_state.setdefault("_supplement_tries", Counter())
+    request = Request(
+        key_of(_key(name), "supplement", tries[name]), f"Getting {extra.title}", fetch, LOADING
+    )
+    if work.decision(request):
+        [job] = work.claim(f"complete {name}", [request])
+        if not work.is_finished(job):
+            st.caption(f"Getting {extra.title}.")
+            return
+        tries[name] += 1
+        if fault := job.future.exception():
+            display.notify(str(fault), "error")
+        state.outrank_url()
+        st.rerun()
+    st.caption(f":orange[:material/warning:] {plain(lack.partition(' To get')[0])}")
+    label = f"Get {extra.title} ({extra.file.size / 1e6:.1f} MB)"
+    st.button(label, help=plain(extra.file.address), on_click=work.approve, args=([request],))
 
 
 def download_button(name: str, found: Availability, *, primary: bool = False) -> None:
@@ -126,7 +164,7 @@ def download_button(name: str, found: Availability, *, primary: bool = False) ->
     st.button(
         f"Continue with {name}" if is_stopped else f"Download {name} ({entry.megabytes:.1f} MB)",
         f"download-{name}-{primary}",
-        "\n\n".join(plain(file.address) for file in entry.downloads) or None,
+        "\n\n".join(plain(file.address) for file in entry.files) or None,
         on_click=work.approve,
         args=([_request(name)],),
         icon=":material/download:",
@@ -144,5 +182,5 @@ def offer(name: str, found: Availability) -> None:
         st.markdown(f"**{name}.** {entry.description}")
         st.caption(f"{entry.credit} {entry.terms}")
         if not entry.is_present:
-            st.caption(plain("From " + " and ".join(file.address for file in entry.downloads)))
+            st.caption(plain("From " + " and ".join(file.address for file in entry.files)))
         download_button(name, found, primary=True)

@@ -11,9 +11,9 @@ from miml_core.evaluation import (
     LARGEST_SEED,
     Experiment,
     Settings,
+    cautions,
     default_folds,
     default_split,
-    group_warning,
 )
 from miml_core.reporting import describe_experiment, describe_folds
 from pages.ui import controls, display, sets, state
@@ -54,6 +54,8 @@ def draw() -> None:
         chooser.selectbox(
             "Data set", list(titles), list(titles).index(name), titles.__getitem__, **binding
         )
+        if selection.found.lack:
+            sets.offer_supplement(name, selection.found.lack)
         if selection.found.data is not None:
             selection = _with_protocol(selection, selection.found.data)
     st.session_state["_selection"] = selection
@@ -133,7 +135,7 @@ def _subsample(selection: _Selection, whole: Dataset, seed: int) -> Dataset:
         controls.select("Bags", "sample", options, size)
     if size >= len(whole):
         return whole
-    key = key_of("subsample", selection.name, whole.digest, size, seed)
+    key = key_of("subsample", selection.name, selection.found.lack, whole.digest, size, seed)
     return selection.workspace.cached(key, lambda: whole.sample(size, seed))
 
 
@@ -167,7 +169,7 @@ def experiment() -> Experiment:
     made = Experiment(data, **settings, workspace=workspace(), fit_to_size=True)
     display.set_origin(data.name, describe_experiment(made))
     with st.container(key="leak"):
-        if warning := group_warning(made):
+        for warning in cautions(made):
             st.caption(f":orange[:material/warning:] {plain(warning)}")
     return made
 

@@ -1,5 +1,6 @@
 """Using a page, and reading it, as a visitor would."""
 
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -36,6 +37,15 @@ def click(page, text):
     page.get_by_test_id("stMain").get_by_text(text, exact=True).locator(
         "visible=true"
     ).first.click()
+    settle(page)
+
+
+@contextmanager
+def pop_over(page, title):
+    page.get_by_test_id("stPopoverButton").filter(has_text=title).locator("visible=true").click()
+    settle(page)
+    yield page.get_by_test_id("stPopoverBody").locator("visible=true")
+    page.locator("h1").click()
     settle(page)
 
 

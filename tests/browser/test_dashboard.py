@@ -15,6 +15,7 @@ from tests.browser.reading import (
     click_in_chart,
     go_to,
     main_text,
+    pop_over,
     table,
 )
 from tests.brute_force import learnable
@@ -97,21 +98,13 @@ def test_a_followed_neighbor_can_be_shared_as_a_link(open_page, server):
     expect(page.locator("h3").first).to_have_text(query)
 
 
-def test_a_heat_map_cell_travels_to_the_other_pages_and_a_map_point_opens_its_bag(
-    open_page, server
-):
+def test_a_heat_map_cell_travels_to_the_other_pages(open_page, server):
     page = open_page(f"{server.url}/sweep?folds=3")
     click_in_chart(page, "heat-map", ".barlayer .point", 11 + 3, at=(0.06, 0.9))
     expect(page.get_by_text("r = 4, c = 6", exact=True)).to_be_visible()
     go_to(page, "Neighbors")
     expect(page).to_have_url(re.compile("folds=3&r=4&c=6"))
     expect(page.locator(".st-key-r")).to_contain_text("4")
-    page.get_by_text("Map", exact=True).click()
-    settle(page)
-    for _ in range(2):
-        click_in_chart(page, "map-Learned", ".scatterlayer .point", 0)
-        expect(page.locator("h3").first).to_contain_text("bag")
-        click(page, "All test bags")
 
 
 def test_a_lessons_question_opens_the_page_that_answers_it(open_page, server):
@@ -181,14 +174,15 @@ def test_back_leads_out_of_a_page_that_was_opened_from_the_menu(open_page, serve
 def test_the_gallerys_choices_survive_shuffle_and_a_look_at_a_query(open_page, server):
     page = open_page(f"{server.url}/neighbors?dataset=outfits&order=wrong&side=Euclidean")
     click(page, "Shuffle")
-    assert page.get_by_role("combobox", name="Show").input_value() == "Wrong predictions"
+    assert page.get_by_text("Showing: wrong predictions.").is_visible()
     cases = page.locator(".st-key-cases").text_content()
     page.locator(".case button").first.click()
     expect(page.get_by_text("From neighbors to answer: Euclidean")).to_be_attached()
     page.get_by_role("radio", name="Learned").click()
     expect(page.get_by_text("From neighbors to answer: Learned")).to_be_attached()
     click(page, "All test bags")
-    assert page.get_by_role("combobox", name="Under").input_value() == "Euclidean"
+    with pop_over(page, "Filter"):
+        assert page.get_by_role("combobox", name="Under").input_value() == "Euclidean"
     assert page.locator(".st-key-cases").text_content() == cases
 
 
@@ -198,7 +192,7 @@ def test_a_photo_is_still_there_after_the_map_and_a_neighbor(open_page, server, 
     page.locator("input[type=file]").set_input_files(photo)
     expect(page.get_by_alt_text("Your photo")).to_be_visible()
     answer = page.locator(".st-key-photo").text_content()
-    click(page, "Map")
+    click(page, "Atlas")
     click(page, "Your photo")
     page.locator(".case button").first.click()
     click(page, "All test bags")

@@ -33,6 +33,7 @@ from tests.browser.reading import (
     click_in_chart,
     download,
     main_text,
+    pop_over,
     table,
     traces,
 )
@@ -173,7 +174,8 @@ def test_neighbors(open_page, real_server, downloaded, name, bag_id):
     )
     precision = []
     for title, (_, estimator) in CLASSIFIERS.items():
-        click(page, title)
+        with pop_over(page, "Model") as choices:
+            choices.get_by_text(title, exact=True).click()
         for side in ("Euclidean", "Learned"):
             model, bags, split = fitted(data, estimator, side == "Learned", fold)
             why = explain_prediction(model, bags[bag])

@@ -2,7 +2,6 @@ import re
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
 from sklearn.pipeline import make_pipeline
 
 from miml_core import (
@@ -18,8 +17,8 @@ from miml_core import (
 from miml_core.evaluation.experiment import Experiment
 from miml_core.explain import learned_metric
 from miml_core.explain.cases import find_cases
-from miml_core.explain.maps import bag_maps
-from miml_core.explain.side_by_side import EUCLIDEAN, LEARNED, SideBySide, both_distances
+from miml_core.explain.side_by_side import SideBySide
+from miml_core.explain.views import EUCLIDEAN, LEARNED
 from tests import brute_force
 from tests.brute_force import CASES, KINDS, awkward_bags, learnable, some_labels
 
@@ -28,9 +27,7 @@ DATA = learnable()
 
 def view_of(data, algorithm="miml-knn", **settings):
     experiment = Experiment(data, folds=3, **settings)
-    return SideBySide(
-        experiment, 1, both_distances(experiment, algorithm, {algorithm: {"r": 4, "c": 6}})
-    )
+    return SideBySide(experiment, 1, algorithm, {algorithm: {"r": 4, "c": 6}})
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -148,10 +145,27 @@ def test_agreement_covers_the_whole_test_set():
     )
 
 
-def test_a_flat_set_is_mapped_exactly():
-    points = np.random.default_rng(0).normal(size=(40, 1, 2))
-    _, maps = bag_maps(view_of(Dataset(points, some_labels(40)), scaling="none"))
-    np.testing.assert_allclose(pdist(maps[EUCLIDEAN]), pdist(points[:, 0]), atol=1e-8)
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_pairs_shares_make_up_the_bag_distance(kind):
+    first, second = np.random.default_rng(0).normal(size=(2, 7, 3))
+    matching = match_instances(first, second, kind)
+    pairs = matching.pairs()
+    counted = sum(match.counts for match in matching.matches)
+    for pair in filter(lambda pair: pair.share, pairs):
+        times = 2 if pair.arrow == "↔" and kind == "average" else 1
+        assert pair.share * matching.distance == pytest.approx(times * pair.distance / counted)
+    shares = [pair.share for pair in pairs]
+    assert sum(shares) == pytest.approx(1) and shares == sorted(shares, reverse=True)
+
+
+def test_features_share_a_pairs_distance_and_equal_ones_have_none_of_it():
+    bags = [np.column_stack([bag, np.full(len(bag), n % 2)]) for n, bag in enumerate(DATA.bags)]
+    view = view_of(Dataset(bags, DATA.labels), scaling="none")
+    pair = view.matching(EUCLIDEAN, 0, 2).pairs()[0]
+    squares = (bags[0][pair.first] - bags[2][pair.second]) ** 2
+    plain, learned = (side.feature_shares((0, 2), pair) for side in view.ends)
+    np.testing.assert_allclose(plain * pair.distance**2, squares, atol=1e-12)
+    assert learned[-1] == 0 and learned.sum() == pytest.approx(1) and learned.min() >= 0
 
 
 def test_with_one_label_there_is_only_the_euclidean_side():

@@ -20,6 +20,7 @@ from pages.ui import work
 from pages.ui.addresses import script
 from pages.ui.text import plain
 from tests.brute_force import learnable
+from tests.io.samples import document_table, read
 
 CHART, CARDS, TABLE = "plotly_chart", "bidi_component", "dataframe"
 VIEWS = [
@@ -47,12 +48,14 @@ VIEWS = [
     ("sweep", {"algorithm": "mimlsvm", "curves": "none", "along": "distance"}, CHART),
     ("sweep", {"along": "metric.max_iter", "grid.metric.max_iter": "1,2", "r_range": "1,2"}, CHART),
     ("neighbors", {}, CARDS),
-    ("neighbors", {"view": "map"}, CHART),
+    ("neighbors", {"view": "map", "color": ":errors", "selected": "first", "c": 0}, CARDS),
+    ("neighbors", {"view": "instances", "scorer": "miml-knn+metric"}, CARDS),
+    ("neighbors", {"right": "euclidean,distance=minmax", "order": "different"}, CARDS),
     ("neighbors", {"order": "missed"}, CARDS),
     *(("neighbors", {"bag": "first", "distance": kind}, "code") for kind in ("average", "minmax")),
     ("neighbors", {"bag": "first", "algorithm": "citation-knn", "c": 0}, CARDS),
     *(("metric", {"shows": view}, CHART) for view in ("path", "features")),
-    ("metric", {"shows": "patches"}, TABLE),
+    ("metric", {"shows": "patches"}, CARDS),
     ("metric", {"metric.n_centers": 2, "metric.n_components": 1, "iteration": 0}, CHART),
 ]
 
@@ -76,8 +79,10 @@ def button(test, label):
     return next(one for one in test.button if one.label.startswith(label))
 
 
-@pytest.fixture(scope="module", params=["pictures", "features", "tiny", "many labels"])
+@pytest.fixture(scope="module", params=["pictures", "documents", "features", "tiny", "many labels"])
 def own(request, outfits):
+    if request.param == "documents":
+        return read({"notes.csv": document_table()})
     if request.param == "many labels":
         data = learnable(60)
         return Dataset(data.bags, np.random.default_rng(0).random((60, 120)) < 0.03)
@@ -88,8 +93,7 @@ def own(request, outfits):
 
 @pytest.mark.parametrize(("page", "choices", "result"), VIEWS, ids=str)
 def test_every_view_shows_a_result_on_arrival(visit, own, page, choices, result):
-    if "bag" in choices:
-        choices = choices | {"bag": own.bag_ids[0]}
+    choices = {key: own.bag_ids[0] if value == "first" else value for key, value in choices.items()}
     test = visit(page, own, **{"folds": 3} | choices)
     assert not test.error and not test.warning
     assert test.get(result)
@@ -325,3 +329,24 @@ def test_the_first_screen_does_not_wait_for_scikit_learn():
 
 def test_a_plus_sign_is_plain_unless_it_would_start_a_list():
     assert (plain("kNN + metric"), plain("+ more")) == ("kNN + metric", "` + ` more")
+
+
+def test_a_view_that_the_set_cannot_have_is_dropped_with_a_notice(visit):
+    test = visit("neighbors", learnable(), left="generator=sbn", right="nonsense")
+    assert "left 'generator=sbn', right 'nonsense'" in test.warning[0].value
+    assert "Nearest under the learned distance" in markup(test)
+
+
+def test_bags_of_hundreds_of_instances_stay_readable(visit):
+    random = np.random.default_rng(0)
+    data = Dataset(random.normal(size=(12, 600, 4)), np.eye(2, dtype=bool)[np.arange(12) % 2])
+    html = markup(visit("neighbors", data, bag=1, folds=2))
+    assert html.count('<button class="pair') == 24 and "The 18 heaviest and the 6 closest" in html
+    assert html.count('class="number') <= 48 and len(html) < 200_000
+
+
+def test_unlabelled_bags_are_shown_as_such_and_left_out_with_a_word(visit):
+    data, known = learnable(), np.arange(len(learnable())) > 2
+    partly = replace(data, labels=data.labels & known[:, None], labelled=known)
+    assert markup(visit("data", partly)).count("<small>unlabelled</small>") == 3
+    assert any("left out: 3" in one.value for one in visit("neighbors", partly).caption)

@@ -12,7 +12,7 @@ from miml_core.evaluation import (
     Overrides,
     Standings,
     Tournament,
-    group_warning,
+    cautions,
     standings,
 )
 from miml_core.reporting import (
@@ -93,7 +93,7 @@ def _results(found: Standings, experiments: Collection[Experiment]) -> None:
     notes = [
         f"The mean over the folds; {BEST_MARK} marks a set's best. Of the sidebar, only the seed "
         f"applies here. Each set runs under its own presets: {'; '.join(folds)}.",
-        *filter(None, map(group_warning, experiments)),
+        *(sentence for one in experiments for sentence in cautions(one)),
     ]
     st.caption(plain(" ".join(notes)))
     if found.summary.empty:

@@ -121,7 +121,7 @@ def _time(rows: pd.DataFrame, measure: str) -> None:
 
 def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> None:
     reports = {
-        name: pooled_label_report([o for o in outcomes if o.entry.name == name], data.label_names)
+        name: pooled_label_report([o for o in outcomes if o.entry.name == name], data.shown_labels)
         for name in pair
     }
     first, second, top = reports[pair[0]], reports[pair[-1]], frequent_labels(data, _MOST_LABELS)

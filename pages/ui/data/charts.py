@@ -16,14 +16,14 @@ def label_frequencies(data: Dataset, labels: Indices) -> Figure:
         [bars(counts, color=[palette.color(label) for label in labels])],
         rows_height(len(labels), 21),
         xaxis=axis("Bags"),
-        yaxis=rows_axis([data.label_names[label] for label in labels]),
+        yaxis=rows_axis([data.shown_labels[label] for label in labels]),
     )
 
 
 def label_pairs(data: Dataset, labels: Indices) -> Figure:
     together = co_occurrence(data, labels)
     np.fill_diagonal(together, np.nan)
-    names = [data.label_names[label] for label in labels]
+    names = [data.shown_labels[label] for label in labels]
     return figure(
         [
             heat(

@@ -1,11 +1,18 @@
-"""Making other bags from a set's pictures, and taking a set away."""
+"""Making other bags from a set's pictures or texts, and taking a set away."""
 
 from functools import partial
 
 import streamlit as st
 
 from miml_core._runtime import LOADING, MIMLError, Request, key_of
-from miml_core.datasets import DEFAULT_GENERATOR, GENERATORS, Dataset, rebag
+from miml_core.datasets import (
+    DEFAULT_GENERATOR,
+    GENERATORS,
+    TEXT_GENERATORS,
+    Dataset,
+    generators_for,
+    rebag,
+)
 from miml_core.io import FORMATS, export_bytes, export_contents
 from pages.ui import controls, display, sets, sidebar, state, visitor, work
 from pages.ui.text import plain
@@ -20,20 +27,20 @@ def show(data: Dataset) -> None:
 
 
 def _rebag(data: Dataset) -> None:
-    display.section("Make other bags", "The same pictures and labels, described another way.")
-    if data.pictures is None:
-        st.info("This set has no pictures to make bags from.")
+    display.section("Make other bags", "The same pictures or texts, described another way.")
+    if not (generators := generators_for(data)):
+        st.info("This set has no pictures or texts to make bags from.")
         return
     if data.generator:
         st.markdown(f"Now: {GENERATORS[data.generator]}.")
-    generator = controls.select("Bag generator", "generator", GENERATORS, DEFAULT_GENERATOR)
+    usual = DEFAULT_GENERATOR if DEFAULT_GENERATOR in generators else None
+    generator = controls.select("Bag generator", "generator", generators, usual)
     request, started = _request(data, generator), st.session_state.get("_rebagging")
     if started and work.may_run(started):
         _follow(started)
     else:
-        st.button(
-            f"Re-bag {len(data):,} pictures", type="primary", on_click=_start, args=(request,)
-        )
+        what = "texts" if generator in TEXT_GENERATORS else "pictures"
+        st.button(f"Re-bag {len(data):,} {what}", type="primary", on_click=_start, args=(request,))
 
 
 def _request(data: Dataset, generator: str) -> Request:

@@ -6,7 +6,7 @@ import streamlit as st
 from miml_core.datasets import Dataset
 from pages.ui import controls, display, markup, sidebar, state
 from pages.ui.media import medium_of, thumbnails
-from pages.ui.media.medium import row
+from pages.ui.media.medium import note_tag, row
 from pages.ui.text import plain
 
 _COLUMNS, _PAGE = 8, 16
@@ -20,8 +20,9 @@ def show(data: Dataset) -> None:
             "Label", "label", data, "All", resets=["gallery", "opened"], width=240
         )
         bags = np.arange(len(data)) if label is None else np.flatnonzero(data.labels[:, label])
-        if data.bag_notes and controls.toggle(
-            f"Only the {len(data.bag_notes)} mismatched", "marked"
+        tags = ", ".join(sorted(set(map(note_tag, data.bag_notes.values())))[:3])
+        if tags and controls.toggle(
+            plain(f"Only the {len(data.bag_notes)} marked {tags}"), "marked"
         ):
             bags = np.intersect1d(bags, list(data.bag_notes))
         shown = bags[controls.pager("gallery", len(bags), _PAGE)].tolist()

@@ -65,8 +65,9 @@ def _receive() -> None:
 
 def show() -> None:
     st.markdown(
-        "A MATLAB file, relational ARFF (with its XML, if any), a table with a row an instance, a "
-        ".miml file, or photos: a zip with a label table, or with a folder for each label."
+        "A MATLAB file, relational ARFF (with its XML, if any), a .miml file, or a table with one "
+        "row per instance or per document. Or photos or text files: a zip with a label table, or "
+        "with a folder for each label."
     )
     st.file_uploader("Your files", UPLOAD_SUFFIXES, True, key="upload", on_change=_receive)
     st.caption(

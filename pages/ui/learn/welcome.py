@@ -37,7 +37,7 @@ def _telling_example(data: Dataset) -> int:
 def picture_to_labels() -> None:
     data = sidebar.dataset_if_ready()
     medium = None if data is None else medium_of(data, sidebar.workspace())
-    if medium is None or not medium.shows_instances:
+    if medium is None or not medium.cuts_into_patches:
         medium = medium_of(sets.catalog_set(DEFAULT_DATASET), sets.workspace_of(DEFAULT_DATASET))
     data = medium.data
     bag = _telling_example(data)

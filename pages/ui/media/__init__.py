@@ -2,6 +2,7 @@
 
 from miml_core._runtime import Workspace
 from miml_core.datasets import Dataset
+from pages.ui.media.documents import PassageMedium, TextMedium
 from pages.ui.media.medium import Medium
 from pages.ui.media.pictures import PictureMedium, RegionMedium
 from pages.ui.media.thumbnails import LARGE
@@ -9,6 +10,8 @@ from pages.ui.media.thumbnails import LARGE
 
 def medium_of(data: Dataset, workspace: Workspace, pixels: int = LARGE) -> Medium:
     """Thumbnails are kept in `workspace`, and so go when its set does."""
-    if data.pictures is None:
-        return Medium(data, workspace)
-    return (PictureMedium if data.regions is None else RegionMedium)(data, workspace, pixels)
+    if data.pictures is not None and data.passages is None:
+        return (PictureMedium if data.regions is None else RegionMedium)(data, workspace, pixels)
+    if data.texts is not None:
+        return (TextMedium if data.passages is None else PassageMedium)(data, workspace)
+    return Medium(data, workspace)

@@ -1,42 +1,43 @@
-"""What every medium can draw: a bag's card, the bag opened up, and a matched pair."""
+"""What every medium draws: a bag's card, the bag opened up or scored, and a matched pair."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from html import escape
 
 import numpy as np
 import streamlit as st
 
-from miml_core._runtime import Workspace
-from miml_core.datasets import Bags, Bools, Dataset, Floats, instance_table
-from miml_core.explain import Matching, instance_distances
-from pages.ui import display, palette
-from pages.ui.media import thumbnails
-from pages.ui.media.charts import instance_matrix
+from miml_core._runtime import Workspace, key_of
+from miml_core.datasets import Bools, Dataset, Floats, Indices, instance_table
+from miml_core.explain import Pair
+from pages.ui import display, markup, palette
+from pages.ui.media import plots
+from pages.ui.media.pairs import Matched
+from pages.ui.media.thumbnails import Sheet
 
 _MOST_CHIPS = 6
-_TYPICAL_BAGS = 300
-_MOST_MATRIX_ROWS = 40
 
 
 class Medium:
     """A bag as plain vectors. Other media override what they can show better."""
 
     legend = (
-        "This set has no pictures. A card has a row for each instance and a column for each "
-        "feature: orange above the set's mean, blue below."
+        "This set has no pictures. A card plots the bag's instances in blue among the set's, "
+        "along the two directions in which those vary most."
     )
-    shows_instances = False
-    """Whether `instance_card` can draw an instance on its own."""
+    cuts_into_patches = False
+    tile_ratio = 2.2
+    """Width over height of a bag in the atlas."""
+    card_width = 120
+    """The least that a card needs, in pixels."""
 
     def __init__(self, data: Dataset, workspace: Workspace) -> None:
         self.data, self.workspace = data, workspace
 
     @cached_property
-    def _typical(self) -> tuple[Floats, Floats]:
-        some = np.concatenate(self.data.bags[:: max(1, len(self.data) // _TYPICAL_BAGS)])
-        spread = some.std(axis=0)
-        return some.mean(axis=0), np.where(spread > 0, spread, 1.0)
+    def _plot(self) -> plots.SetPlot:
+        key = key_of("set plot", self.data.digest)
+        return self.workspace.cached(key, lambda: plots.SetPlot.of(self.data))
 
     def chips(self, labels: Bools, shared_with: Bools | None = None) -> str:
         """Against `shared_with`, a shared label gets a tick and the others a dashed outline."""
@@ -46,7 +47,7 @@ class Medium:
         chips = []
         for label in own[:_MOST_CHIPS]:
             look = "" if shared_with is None else "shared" if shared_with[label] else "other"
-            name = escape(self.data.label_names[label])
+            name = escape(self.data.shown_labels[label])
             chips.append(
                 f'<span class="chip {look}" style="--label:{palette.color(label)}" title="{name}">'
                 f"{'✓ ' if look == 'shared' else ''}{name}</span>"
@@ -56,15 +57,16 @@ class Medium:
         return f'<span class="chips">{"".join(chips) or "<small>no label</small>"}</span>'
 
     def face(self, bag: int) -> str:
-        data = self.data
-        deviations = (data.bags[bag] - self._typical[0]) / self._typical[1]
-        highest = np.argsort(-deviations.mean(axis=0))[:2]
-        names = escape(", ".join(data.feature_names[feature] for feature in highest))
-        size = len(deviations)
-        return (
-            f'<img class="strip" src="{thumbnails.heat_strip(deviations)}" alt="Feature values">'
-            f"<small>{size:,} instance{'s' * (size > 1)}; highest: {names}</small>"
-        )
+        return self._plot.bag(self.data.bags[bag])
+
+    def tile_text(self, bag: int) -> str:
+        """What the atlas writes on a bag, as plain text."""
+        labels = np.compress(self.data.labels[bag], self.data.shown_labels)[:_MOST_CHIPS]
+        return ", ".join(labels) or "no label"
+
+    def sheet(self, bags: Indices) -> Sheet | None:
+        """The atlas's pictures of these bags, if there are any."""
+        return None
 
     def card(
         self,
@@ -78,32 +80,60 @@ class Medium:
     ) -> str:
         """`caption` and `footer` are HTML. An `action` from `markup.picks` makes it a button."""
         data = self.data
-        note = data.bag_notes.get(bag)
-        warning = f'<small class="note" title="{escape(note)}">⚠ mismatched</small>' if note else ""
+        note, chips = data.bag_notes.get(bag), "<small>unlabelled</small>"
+        if data.labelled[bag]:
+            chips = self.chips(data.labels[bag], shared_with)
+        warning = ""
+        if note:
+            warning = (
+                f'<small class="note" title="{escape(note)}">⚠ {escape(note_tag(note))}</small>'
+            )
         tag = "button" if action else "div"
         return (
             f'<{tag} class="card{" selected" * selected}" {action}>{self.face(bag)}'
             f'<span class="caption">{id_tag(data.bag_ids[bag])}'
-            f"<b>{caption}</b></span>{footer}{self.chips(data.labels[bag], shared_with)}"
+            f"<b>{caption}</b></span>{footer}{chips}"
             f"{warning}</{tag}>"
         )
 
-    def instance_card(self, bag: int, instance: int, caption: str) -> str:
+    def instance_face(self, bag: int, instance: int) -> str:
+        return self._plot.bag(self.data.bags[bag], instance)
+
+    def instance_card(self, bag: int, instance: int, caption: str, action: str = "") -> str:
         """`caption` is HTML."""
-        raise NotImplementedError
+        tag = "button" if action else "div"
+        return (
+            f'<{tag} class="card" {action}>{self.instance_face(bag, instance)}'
+            f'<span class="caption start">{caption}</span></{tag}>'
+        )
+
+    def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
+        """The bag with each instance lit by its strength, from 0 to 1."""
+        return self._plot.scored(self.data.bags[bag], scores, strengths, color)
+
+    def opened(self, bag: int) -> str:
+        return self._plot.numbered(self.data.bags[bag])
 
     def show_opened(self, bag: int) -> None:
+        markup.show(self.opened(bag), "opened-bag")
         values = instance_table(self.data, bag)
         digits = dict.fromkeys(values.columns, st.column_config.NumberColumn(format="%.5g"))
         display.table(values, "The bag's unscaled values", hide_index=False, column_config=digits)
 
-    def show_matched(self, pair: tuple[int, int], seen: Bags, matching: Matching) -> None:
-        """`seen` has all bags in the coordinates in which they were matched."""
-        distances = instance_distances(*(seen[bag][:_MOST_MATRIX_ROWS] for bag in pair))
-        figure = instance_matrix(distances, matching)
-        display.chart(figure, "instance-matrix", "Instance distances, with the matches outlined")
-        if self.data.sizes[list(pair)].max() > _MOST_MATRIX_ROWS:
-            st.caption(f"Only the first {_MOST_MATRIX_ROWS} instances of a bag are drawn.")
+    def opening_pair(self, bags: tuple[int, int], pairs: Sequence[Pair]) -> int:
+        return 0
+
+    def matched(self, match: Matched) -> str:
+        first, second = (f"#{escape(self.data.bag_ids[bag])}" for bag in match.bags)
+        return plots.matched(match, (first, second))
+
+    def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
+        """Two instances side by side, where `matched` shows them too small."""
+        return ""
+
+
+def note_tag(note: str) -> str:
+    return note.strip().partition(" ")[0].strip(":,.").lower()[:20]
 
 
 def id_tag(bag_id: str) -> str:

@@ -1,91 +1,75 @@
-"""Pictures with their instances outlined, and matched instances joined, as SVG."""
+"""Pictures with their instances outlined, numbered, scored or joined, as SVG."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from miml_core.datasets import Floats, Regions, anchors, borders
-from miml_core.explain import Match, Matching
-from pages.ui import palette
+from miml_core.reporting import fixed
+from pages.ui.media.pairs import Matched, svg, tag
 from pages.ui.media.thumbnails import Thumbnail
 
-_SIDE = 320
-_GAP = 190
-_TAG_WIDTH = 104
+_SIDE, _GAP = 320, 24
+_MOST_TAGS, _MOST_SCORES = 36, 10
 
 
 @dataclass(frozen=True)
 class _Placed:
-    svg: str
-    points: Floats
-    width: float
-    height: float
+    picture: Thumbnail
+    regions: Regions
+    corner: tuple[float, float] = (0, 0)
 
-    def numbers(self) -> str:
-        return "".join(
-            f'<g class="number"><circle cx="{x:.1f}" cy="{y:.1f}" r="9"/>'
-            f'<text x="{x:.1f}" y="{y:.1f}">{number}</text></g>'
-            for number, (x, y) in enumerate(self.points, 1)
+    @property
+    def size(self) -> Floats:
+        ratio = self.picture.ratio
+        return _SIDE * np.array([min(ratio, 1), min(1 / ratio, 1)])
+
+    @property
+    def points(self) -> Floats:
+        return anchors(self.regions) * self.size + self.corner
+
+    def path(self, index: int | None = None) -> str:
+        lines = borders(self.regions, index) * np.tile(self.size, 2) + np.tile(self.corner, 2)
+        return "".join("M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*line) for line in lines)
+
+    def image(self) -> str:
+        (x, y), (width, height) = self.corner, self.size
+        return (
+            f'<image href="{self.picture.address}" x="{x:.1f}" y="{y:.1f}" '
+            f'width="{width:.1f}" height="{height:.1f}"/>'
         )
 
-
-def _size(picture: Thumbnail) -> Floats:
-    ratio = picture.ratio
-    return _SIDE * np.array([min(ratio, 1), min(1 / ratio, 1)])
-
-
-def _place(picture: Thumbnail, regions: Regions, left: float, middle: float) -> _Placed:
-    width, height = size = _size(picture)
-    corner = np.array([left, middle - height / 2])
-    lines = borders(regions) * np.tile(size, 2) + np.tile(corner, 2)
-    path = "".join("M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*line) for line in lines)
-    svg = (
-        f'<image href="{picture.address}" x="{left:.1f}" y="{corner[1]:.1f}" '
-        f'width="{width:.1f}" height="{height:.1f}"/>'
-        f'<path class="halo" d="{path}"/><path class="border" d="{path}"/>'
-    )
-    return _Placed(svg, anchors(regions) * size + corner, width, height)
-
-
-def _svg(width: float, height: float, body: str, alt: str) -> str:
-    return f'<svg viewBox="0 0 {width:.0f} {height:.0f}" role="img" aria-label="{alt}">{body}</svg>'
+    def framed(self, body: str, alt: str) -> str:
+        return svg(self.size[0], self.size[1], self.image() + body, alt)
 
 
 def outlined(picture: Thumbnail, regions: Regions) -> str:
-    placed = _place(picture, regions, 0, _size(picture)[1] / 2)
-    body = placed.svg + placed.numbers()
-    return _svg(placed.width, placed.height, body, "The picture with its instances outlined")
+    placed = _Placed(picture, regions)
+    path, points = placed.path(), placed.points[:_MOST_TAGS]
+    body = f'<path class="halo" d="{path}"/><path class="border" d="{path}"/>'
+    body += "".join(tag(point, str(number)) for number, point in enumerate(points, 1))
+    return placed.framed(body, "The picture with its instances outlined")
+
+
+def scored(picture: Thumbnail, regions: Regions, scores: Floats) -> str:
+    """`picture` is tinted already. The best instance is outlined."""
+    placed, best = _Placed(picture, regions), np.argsort(-scores, kind="stable")[:_MOST_SCORES]
+    points, path = placed.points, placed.path(int(best[0]))
+    body = f'<path class="halo" d="{path}"/><path class="border" d="{path}"/>'
+    body += "".join(tag(points[one], fixed(scores[one], 2, signed=True)) for one in best[::-1])
+    return placed.framed(body, "The picture, tinted by its instances' scores")
 
 
 def matched(
-    first: tuple[Thumbnail, Regions], second: tuple[Thumbnail, Regions], matching: Matching
+    first: tuple[Thumbnail, Regions], second: tuple[Thumbnail, Regions], match: Matched
 ) -> str:
-    """Each pair's line runs through a tag of its own between the pictures, so none overlap."""
-    pairs: dict[tuple[int, int], list[Match]] = {}
-    for match in matching.matches:
-        pairs.setdefault((match.first, match.second), []).append(match)
-    height = max(_size(first[0])[1], _size(second[0])[1], 19 * len(pairs))
-    left = _place(*first, 0, height / 2)
-    right = _place(*second, left.width + _GAP, height / 2)
-    middle = left.width + _GAP / 2
-    start, end = middle - _TAG_WIDTH / 2, middle + _TAG_WIDTH / 2
-
-    links = []
-    by_height = sorted(pairs, key=lambda pair: left.points[pair[0], 1] + right.points[pair[1], 1])
-    for slot, (i, j) in enumerate(by_height):
-        both = pairs[i, j]
-        y = height * (slot + 0.5) / len(pairs)
-        (x1, y1), (x2, y2) = left.points[i], right.points[j]
-        arrow = "↔" if len(both) == 2 else "→" if both[0].forward else "←"
-        unused = "" if any(match.counts for match in both) else " unused"
-        links.append(
-            f'<g class="link{unused}" style="--link:{palette.color(i)}">'
-            f'<path d="M{x1:.0f} {y1:.0f}Q{start - 40:.0f} {y:.0f} {start:.0f} {y:.0f}'
-            f'M{end:.0f} {y:.0f}Q{end + 40:.0f} {y:.0f} {x2:.0f} {y2:.0f}"/>'
-            f'<rect x="{start:.0f}" y="{y - 8.5:.1f}" width="{_TAG_WIDTH}" height="17" rx="8"/>'
-            f'<text x="{middle:.0f}" y="{y:.1f}">{i + 1} {arrow} {j + 1}: {both[0].distance:.3g}'
-            "</text></g>"
-        )
-    body = left.svg + right.svg + "".join(links) + left.numbers() + right.numbers()
-    width = left.width + _GAP + right.width
-    return _svg(width, height, body, "Both pictures, with matched instances joined")
+    sizes = np.array([_Placed(*one).size for one in (first, second)])
+    height = sizes[:, 1].max()
+    left = _Placed(*first, (0, (height - sizes[0, 1]) / 2))
+    right = _Placed(*second, (sizes[0, 0] + _GAP, (height - sizes[1, 1]) / 2))
+    body = left.image() + right.image()
+    for end, placed in enumerate((left, right)):
+        for instance, numbers in match.numbers_by_instance(end).items():
+            body += f'<path {match.part(numbers, "region")} d="{placed.path(instance)}"/>'
+    body += match.overlay(left.points, right.points)
+    return svg(sizes[:, 0].sum() + _GAP, height, body, "Both pictures, with their matched patches")

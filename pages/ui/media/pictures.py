@@ -4,20 +4,21 @@ from functools import cached_property, partial
 from html import escape
 
 import numpy as np
-import streamlit as st
 
 from miml_core._runtime import Workspace, key_of
-from miml_core.datasets import Bags, Dataset, Regions, open_picture, patch
-from miml_core.explain import Matching
-from pages.ui import markup
+from miml_core.datasets import Dataset, Floats, Indices, Regions, open_picture, patch, tinted
+from miml_core.explain import Pair
 from pages.ui.media import overlays, thumbnails
-from pages.ui.media.medium import Medium, grid
+from pages.ui.media.medium import Medium, grid, row
+from pages.ui.media.pairs import Matched
 
 _MOST_PATCHES = 16
 
 
 class PictureMedium(Medium):
     legend = ""
+    tile_ratio = 1.0
+    card_width = 84
 
     def __init__(self, data: Dataset, workspace: Workspace, pixels: int) -> None:
         super().__init__(data, workspace)
@@ -35,39 +36,51 @@ class PictureMedium(Medium):
         source = self.thumbnail(bag, self._pixels).address
         return thumbnails.image_tag(source, self._shape, f"Bag {self.data.bag_ids[bag]}")
 
+    def tile_text(self, bag: int) -> str:
+        return ""
+
+    def sheet(self, bags: Indices) -> thumbnails.Sheet:
+        key = key_of("sheet", self.data.digest, self.data.name, self.data.bag_ids, bags)
+        return self.workspace.cached(
+            key, lambda: thumbnails.sheet([self.pictures[b] for b in bags])
+        )
+
 
 class RegionMedium(PictureMedium):
     """Each instance has a known place in the picture."""
 
-    shows_instances = True
+    cuts_into_patches = True
 
-    def _framed(self, bag: int) -> tuple[thumbnails.Thumbnail, Regions]:
-        return self.thumbnail(bag), (self.data.regions or ())[bag]
+    def _regions(self, bag: int) -> Regions:
+        return (self.data.regions or ())[bag]
 
-    def instance_card(self, bag: int, instance: int, caption: str) -> str:
-        part = patch(open_picture(self.pictures[bag]), (self.data.regions or ())[bag], instance)
+    def instance_face(self, bag: int, instance: int) -> str:
+        part = patch(open_picture(self.pictures[bag]), self._regions(bag), instance)
         alt = f"Instance {instance + 1} of bag {self.data.bag_ids[bag]}"
-        return (
-            f'<div class="card">{thumbnails.image_tag(thumbnails.address(part), "square", alt)}'
-            f'<span class="caption start">{caption}</span></div>'
-        )
+        return thumbnails.image_tag(thumbnails.address(part), "square", alt)
 
-    def show_opened(self, bag: int) -> None:
-        whole, parts = st.columns([1, 2], gap="large")
-        with whole:
-            markup.show(overlays.outlined(*self._framed(bag)), "outlined")
-        with parts:
-            instances = range(min(_MOST_PATCHES, self.data.sizes[bag]))
-            cards = (self.instance_card(bag, n, self._caption(bag, n)) for n in instances)
-            markup.show(grid(cards, 105), "patches")
-        super().show_opened(bag)
+    def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
+        image = open_picture(self.pictures[bag], thumbnails.LARGE)
+        address = thumbnails.address(tinted(image, self._regions(bag), strengths, color))
+        picture = thumbnails.Thumbnail(address, image.width / image.height)
+        return overlays.scored(picture, self._regions(bag), scores)
+
+    def opened(self, bag: int) -> str:
+        whole = overlays.outlined(self.thumbnail(bag), self._regions(bag))
+        instances = range(min(_MOST_PATCHES, self.data.sizes[bag]))
+        cards = (self.instance_card(bag, n, self._caption(bag, n)) for n in instances)
+        return f'<div class="opened"><div>{whole}</div>{grid(cards, 105)}</div>'
 
     def _caption(self, bag: int, instance: int) -> str:
         if self.data.instance_labels is None:
             return f"<b>{instance + 1}</b>"
-        names = np.compress(self.data.instance_labels[bag][instance], self.data.label_names)
+        names = np.compress(self.data.instance_labels[bag][instance], self.data.shown_labels)
         return f"<b>{instance + 1}</b> {escape(', '.join(names)) or 'no label'}"
 
-    def show_matched(self, pair: tuple[int, int], seen: Bags, matching: Matching) -> None:
-        first, second = map(self._framed, pair)
-        markup.show(overlays.matched(first, second, matching), "matches")
+    def matched(self, match: Matched) -> str:
+        first, second = ((self.thumbnail(bag), self._regions(bag)) for bag in match.bags)
+        return overlays.matched(first, second, match)
+
+    def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
+        faces = map(self.instance_face, bags, (pair.first, pair.second))
+        return row((f'<div class="card">{face}</div>' for face in faces), 2)

@@ -1,19 +1,20 @@
 """Small images of bags, as data addresses."""
 
 from base64 import b64encode
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from io import BytesIO
+from math import ceil, sqrt
 from typing import NamedTuple
 
-import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
-from miml_core.datasets import FORMATS, Floats, encode_picture, open_picture
+from miml_core.datasets import FORMATS, encode_picture, open_picture
 
 LARGE, SMALL = 384, 192
 _PIXELS_A_BYTE = 7
-_LOW, _MIDDLE, _HIGH = (43, 140, 206), (238, 238, 238), (213, 94, 0)
-_MOST_ROWS, _MOST_COLUMNS = 26, 48
+_SHEET_PIXELS, _LARGEST_TILE = 13_000_000, 112
 
 
 def _address(encoded: bytes, file_format: str) -> str:
@@ -45,13 +46,25 @@ def thumbnail(picture: bytes, longest_side: int = LARGE) -> Thumbnail:
     return Thumbnail(address(image), image.width / image.height)
 
 
-def heat_strip(deviations: Floats) -> str:
-    """A row an instance: orange above the set's mean, blue below. Wide bags are binned."""
-    rows = deviations[:_MOST_ROWS]
-    starts = np.unique(np.linspace(0, rows.shape[1], _MOST_COLUMNS, endpoint=False).astype(int))
-    high, low = np.maximum.reduceat(rows, starts, 1), np.minimum.reduceat(rows, starts, 1)
-    strongest = np.where(high >= -low, high, low)
-    channels = [
-        np.interp(strongest, (-3, 0, 3), ends) for ends in zip(_LOW, _MIDDLE, _HIGH, strict=True)
-    ]
-    return address(Image.fromarray(np.dstack(channels).astype(np.uint8)), "PNG")
+class Sheet(NamedTuple):
+    """Square pictures in one image, row by row."""
+
+    address: str
+    columns: int
+    rows: int
+
+
+def sheet(pictures: Sequence[bytes]) -> Sheet:
+    # Whole blocks of the JPEG format, so that no picture's colors bleed into the next.
+    side = min(_LARGEST_TILE, max(48, int(sqrt(_SHEET_PIXELS / len(pictures))) // 16 * 16))
+    columns = ceil(sqrt(len(pictures)))
+    rows = ceil(len(pictures) / columns)
+
+    def tile(picture: bytes) -> Image.Image:
+        return ImageOps.fit(open_picture(picture, 2 * side), (side, side))
+
+    whole = Image.new("RGB", (columns * side, rows * side))
+    with ThreadPoolExecutor(2) as threads:
+        for number, image in enumerate(threads.map(tile, pictures)):
+            whole.paste(image, (number % columns * side, number // columns * side))
+    return Sheet(address(whole), columns, rows)

@@ -59,7 +59,7 @@ def path(data: Dataset, study: MetricStudy, number: int) -> None:
         )
     with right:
         colored, seen = frequent_labels(data, _MOST_COLORED_LABELS), study.learner.labels_seen_
-        figure = charts.projection(frame, seen, colored, data.label_names)
+        figure = charts.projection(frame, seen, colored, data.shown_labels)
         display.chart(figure, "projection", "Instances and label centers at this iteration")
         notes = [
             "Large marks are the labels' centers, colored points the instances held responsible "
@@ -113,7 +113,7 @@ def patches(experiment: Experiment, fold: int, study: MetricStudy, number: int) 
         _picks(medium_of(data, experiment.workspace), label, picks)
     if right and data.instance_labels:
         known = [data.instance_labels[bag] for bag in train]
-        table = responsibility_accuracy(study.learner, known, data.label_names, number)
+        table = responsibility_accuracy(study.learner, known, data.shown_labels, number)
         with right:
             shown = table[table["index"].isin(frequent_labels(data, _MOST_LABELS))]
             display.chart(
@@ -130,7 +130,7 @@ def _explain_blank_picks(data: Dataset, label: int, picks: pd.DataFrame) -> None
     blank = count_blank_picks(data, picks)
     if 4 * blank > len(picks):
         st.info(
-            f"{blank:,} of the {len(picks):,} picks for {plain(data.label_names[label])} are "
+            f"{blank:,} of the {len(picks):,} picks for {plain(data.shown_labels[label])} are "
             "blank: instances with no label of their own. The learner looks for whatever a "
             "label's bags have most alike, and blanks are more alike than anything. It is never "
             "shown bags without the label, which would tell it that those have blanks too."
@@ -141,12 +141,6 @@ def _picks(medium: Medium, label: int, picks: pd.DataFrame) -> None:
     data = medium.data
     if picks.empty:
         st.info("No training bag of this fold has this label.")
-    elif not medium.shows_instances:
-        ids = [data.bag_ids[bag] for bag in picks["bag"]]
-        st.caption("For each training bag with the label: the instance nearest to its center.")
-        display.table(
-            picks.assign(bag=ids, instance=picks["instance"] + 1), "Responsible instances"
-        )
     else:
         spread = picks.iloc[np.unique(np.linspace(0, len(picks) - 1, _PATCHES).astype(int))]
         tiles = []
@@ -155,8 +149,13 @@ def _picks(medium: Medium, label: int, picks: pd.DataFrame) -> None:
             mark = "" if truth is None else "✓ " if truth[one.bag][one.instance, label] else "✗ "
             caption = mark + id_tag(data.bag_ids[one.bag])
             tiles.append(medium.instance_card(one.bag, one.instance, caption))
-        markup.show(grid(tiles, 84), "responsible")
+        markup.show(grid(tiles, medium.card_width), "responsible")
         st.caption(
-            f"The patch nearest to the label's center in {len(spread)} of its {len(picks):,} "
-            "training bags, evenly spaced from the surest pick to the least sure."
+            f"The instance nearest to the label's center in {len(spread)} of its {len(picks):,} "
+            "training bags, evenly spaced from the surest pick to the least sure. "
+            f"{medium.legend}"
+        )
+        ids = [data.bag_ids[bag] for bag in picks["bag"]]
+        display.table_exports(
+            picks.assign(bag=ids, instance=picks["instance"] + 1), "Responsible instances"
         )

@@ -6,10 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from miml_core.datasets import DISTANCES
-from miml_core.explain import Explanation, SideBySide
+from miml_core.explain import USUAL_VIEWS, Explanation, SideBySide
 from pages.ui import controls, display, markup, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, row
+from pages.ui.neighbors import match
 from pages.ui.neighbors.answer_table import MOST_LABELS, answer_table
 from pages.ui.neighbors.gallery import judged_side, opens, table_button
 from pages.ui.text import plain
@@ -30,12 +31,12 @@ def show(view: SideBySide, bag: int) -> None:
     medium = medium_of(view.data, view.experiment.workspace, thumbnails.SMALL)
     explanations = {side: view.explain(side, bag) for side in view.sides}
     _summary(view, medium, bag, explanations)
-    chosen_side = _why_near(view, medium, bag, explanations)
+    chosen_side = _why_near(view, bag, explanations)
 
     display.section(
         "References and citers",
         "Click one to go on to its own neighbors. “Ref 2” is this bag's second nearest; “cites 3” "
-        "has this bag as its third nearest. Below that: its rank under the other distance.",
+        "has this bag as its third nearest. Below that: its rank under the other view.",
     )
     for column, (side, found) in zip(
         st.columns(len(explanations), gap="large"), explanations.items(), strict=True
@@ -53,17 +54,28 @@ def _summary(
     view: SideBySide, medium: Medium, bag: int, explanations: dict[str, Explanation]
 ) -> None:
     data = view.data
-    picture, words = st.columns([1, 6], gap="medium")
+    picture, words = st.columns([medium.card_width // 150 + 1, 6], gap="medium")
     with picture:
         markup.show(f'<div class="card">{medium.face(bag)}</div>', "query")
     with words:
         with st.container(horizontal=True, vertical_alignment="center"):
             back = {"bag": None, "pair": None, "side": None}
             st.button(
-                "All test bags", icon=":material/arrow_back:", on_click=state.put, args=(back,)
+                "Back to the atlas" if state.text("view") == "map" else "All test bags",
+                icon=":material/arrow_back:",
+                on_click=state.put,
+                args=(back,),
             )
             kind = "Test bag" if view.is_test(bag) else "Training bag"
             st.subheader(f"{kind} {plain(data.bag_ids[bag])}", anchor=False, width="content")
+            scored = back | {"view": "instances", "scored": data.bag_ids[bag]}
+            st.button(
+                "Which instance earned which label?",
+                type="tertiary",
+                icon=":material/highlight:",
+                on_click=state.put,
+                args=(scored,),
+            )
         truth = data.labels[bag]
         cells = f"<h4>True labels</h4><div>{medium.chips(truth)}</div><small></small>"
         for side, found in explanations.items():
@@ -78,6 +90,10 @@ def _summary(
             )
         if bag in data.bag_notes:
             st.caption(f":orange[:material/warning:] {plain(data.bag_notes[bag])}")
+
+
+def _short(view: SideBySide, side: str) -> str:
+    return side if view.views == USUAL_VIEWS else "Other view"
 
 
 def _role(neighbor: Any) -> str:
@@ -98,13 +114,15 @@ def _neighbor_cards(
             role = _role(neighbor)
             footer = f'<small class="{"both" if "+" in role else ""}">{role}</small>'
             if other_side:
-                footer += f"<small>{other_side}: {neighbor.other_rank:,}</small>"
+                footer += f"<small>{_short(view, other_side)}: {neighbor.other_rank:,}</small>"
             truth, action = view.data.labels[bag], opens(view, neighbor.bag)
             made.append(
                 medium.card(neighbor.bag, f"{neighbor.distance:.3g}", truth, action, footer=footer)
             )
         more = f"<small>and {len(some) - _MOST_CARDS} more in the table</small>"
-        return row(made, 5) + (more if len(some) > _MOST_CARDS else "")
+        return row(made, 5 if medium.card_width < 150 else 3) + (
+            more if len(some) > _MOST_CARDS else ""
+        )
 
     rest = neighbors[~refers]
     html = f"<h4>{side}: {refers.sum()} references, of which {(refers & cites).sum()} cite too</h4>"
@@ -114,9 +132,7 @@ def _neighbor_cards(
     return html
 
 
-def _why_near(
-    view: SideBySide, medium: Medium, bag: int, explanations: dict[str, Explanation]
-) -> str:
+def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) -> str:
     """Returns the side that the visitor is looking at."""
     data, sides = view.data, {side: side for side in view.sides}
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -130,13 +146,14 @@ def _why_near(
             controls.select("Neighbor", "pair", options, label_visibility="collapsed", width=280)
         ]
 
+    kind = view.sides[side].kind
     # A citer measures from itself, which matters for the one-way distance.
-    from_citer = pd.isna(neighbor.reference_rank) and view.kind == "minmax"
+    from_citer = pd.isna(neighbor.reference_rank) and kind == "minmax"
     pair = (neighbor.bag, bag) if from_citer else (bag, neighbor.bag)
     matching = view.matching(side, *pair)
-    medium.show_matched(pair, view.sides[side].space.bags, matching)
+    match.show(view.sides[side], pair, matching)
     which = plain("from bag {} to bag {}.".format(*(data.bag_ids[one] for one in pair)))
-    st.markdown(f"**{DISTANCES[view.kind]}**, {which} {_RULES[view.kind]}")
+    st.markdown(f"**{DISTANCES[kind]}**, {which} {_RULES[kind]}")
     st.code(matching.arithmetic(), None, wrap_lines=True)
     return side
 
@@ -152,7 +169,7 @@ def _to_answer(view: SideBySide, bag: int, side: str, found: Explanation) -> Non
     display.section(
         f"From neighbors to answer: {side}", f"{rule} Above 0, the label is predicted.{cut}"
     )
-    markup.show(answer_table(found, data.labels[bag], data.label_names), "answer")
+    markup.show(answer_table(found, data.labels[bag], data.shown_labels), "answer")
     every_label = {"label": data.label_names, "count": found.counts, "score": found.scores}
     every_label |= {"predicted": found.predicted, "true": data.labels[bag]}
     display.table_exports(pd.DataFrame(every_label), f"Bag {data.bag_ids[bag]}, {side} distance")

@@ -1,46 +1,28 @@
 """The metric paper's Figure 2: test bags beside their nearest references."""
 
-from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from miml_core.datasets import Indices
 from miml_core.explain import (
     CHANGE_ORDERS,
     EUCLIDEAN,
+    LEARNED,
     MISTAKE_ORDERS,
-    ORDERS,
+    USUAL_VIEWS,
     SideBySide,
     find_cases,
+    orders_for,
 )
-from miml_core.reporting import describe_parameters, describe_protocol, fixed
+from miml_core.reporting import AGREEMENT, describe_parameters, describe_protocol, fixed, percent
 from pages.ui import controls, display, markup, state
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, row
+from pages.ui.text import plain
 
 _PAGE = 5
 SHOWN = 3
-
-
-def _percent(share: float) -> str:
-    return f"{fixed(100 * share, 0)}%"
-
-
-_AGREEMENT: dict[str, tuple[str, Callable[[float], str], str]] = {
-    "nearest_shares": (
-        "Nearest shares a label",
-        _percent,
-        "The nearest reference has one of the test bag's labels.",
-    ),
-    "overlap": (
-        "Label overlap",
-        _percent,
-        "Shared labels over all labels of the two, averaged over the r references.",
-    ),
-    "average_precision": ("Average precision", fixed, "Of the chosen classifier."),
-}
 
 
 def opens(view: SideBySide, bag: int) -> str:
@@ -48,27 +30,30 @@ def opens(view: SideBySide, bag: int) -> str:
 
 
 def agreement(view: SideBySide) -> None:
-    """Figures for all test bags, to go in a horizontal container."""
     found = [view.agreement(side) for side in view.sides]
-    about = f"All **{len(view.test):,}** test bags  \n{' → '.join(view.sides)}"
-    st.markdown(about, width="content")
-    for name, (title, form, meaning) in _AGREEMENT.items():
-        figures = " → ".join(form(one[name]) for one in found)
-        st.metric(title, figures, help=meaning, width="content")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="agreement"):
+        sides = " → ".join(view.sides) if view.views == USUAL_VIEWS else "Left → right"
+        st.markdown(f"All **{len(view.test):,}** test bags  \n{sides}", width="content")
+        for name, (title, form, meaning) in AGREEMENT.items():
+            figures = " → ".join(form(one[name]) for one in found)
+            st.metric(title, figures, help=meaning, width="content")
+        if len(found) > 1:
+            about = "The share of a test bag's r references that both sides have."
+            shared = percent(view.shared_references().mean())
+            st.metric("Shared references", shared, help=about, width="content")
 
 
 def cases(view: SideBySide, rows: list[str]) -> str:
     """Rows of a query beside each side's references, under one heading."""
     style = f'style="--sides:{len(view.sides)};--shown:{SHOWN}fr"'
-    titles = "".join(
-        f"<h4>Nearest under the {_adjective(side)} distance</h4>" for side in view.sides
-    )
+    titles = "".join(f"<h4>{_heading(side)}</h4>" for side in view.sides)
     head = f'<div class="case head" {style}><h4>Query</h4>{titles}</div>'
     return head + "".join(f'<div class="case" {style}>{one}</div>' for one in rows)
 
 
-def _adjective(side: str) -> str:
-    return side if side == EUCLIDEAN else side.lower()
+def _heading(side: str) -> str:
+    usual = {EUCLIDEAN: EUCLIDEAN, LEARNED: "learned"}
+    return f"Nearest under the {usual[side]} distance" if side in usual else f"Nearest: {side}"
 
 
 def judged_side(view: SideBySide) -> str:
@@ -81,25 +66,28 @@ def table_button(label: str, view: SideBySide, bags: Any) -> None:
         return view.neighbor_table(bags).assign(
             dataset=view.data.name,
             protocol=f"{describe_protocol(view.experiment)}, tested on fold {view.fold + 1}",
-            parameters=describe_parameters([view.entries[side] for side in view.sides]),
+            parameters=describe_parameters([side.entry for side in view.sides.values()]),
         )
 
     display.csv_button(label, table, display.file_name("neighbors.csv"))
 
 
-def _choose(view: SideBySide) -> tuple[str, Indices, slice]:
-    """The row of controls. Returns the order, the bags that fit, and the part in view."""
+def filters(view: SideBySide) -> None:
+    """A pop-over for the row of controls."""
     if state.text("side") and not state.text("bag"):
         # Released addresses use "side" for the filter too.
         state.correct({"under": state.text("under", state.text("side")), "side": None})
-    order = controls.select("Show", "order", ORDERS, resets=["page"], width=215)
-    label = controls.label_choice("Label", "label", view.data, "All", resets=["page"], width=140)
-    if order in MISTAKE_ORDERS:
-        sides = {side: side for side in view.sides}
-        controls.select("Under", "under", sides, judged_side(view), ["page"], width=125)
-    shuffle = controls.number("shuffle", 0, 0, 10**9)
-    found = find_cases(view, order, label, judged_side(view), shuffle)
-    visible = controls.pager("page", len(found), _PAGE)
+    with st.popover("Filter", icon=":material/filter_list:", key="show"):
+        order = controls.select("Show", "order", orders_for(view), resets=["page"], width=280)
+        controls.label_choice("Label", "label", view.data, "All", resets=["page"])
+        if order in MISTAKE_ORDERS:
+            sides = {side: side for side in view.sides}
+            controls.select("Under", "under", sides, judged_side(view), ["page"])
+        st.text_input("Open a bag", placeholder="Bag id", **controls.bound("bag", "", ["pair"]))
+
+
+def _paging(order: str, count: int, shuffle: int) -> slice:
+    visible = controls.pager("page", count, _PAGE)
     st.button(
         "Shuffle",
         icon=":material/shuffle:",
@@ -107,10 +95,7 @@ def _choose(view: SideBySide) -> tuple[str, Indices, slice]:
         on_click=state.put,
         args=({"shuffle": shuffle + 1, "page": None},),
     )
-    st.text_input(
-        "Open a bag", placeholder="Bag id", width=110, **controls.bound("bag", "", ["pair"])
-    )
-    return order, found, visible
+    return visible
 
 
 def _verdict(view: SideBySide, medium: Medium, side: str, bag: int) -> str:
@@ -125,11 +110,20 @@ def _verdict(view: SideBySide, medium: Medium, side: str, bag: int) -> str:
 
 
 def show(view: SideBySide) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        order, found, visible = _choose(view)
+    agreement(view)
+    order, shuffle = (
+        controls.chosen("order", orders_for(view)),
+        controls.number("shuffle", 0, 0, 10**9),
+    )
+    label = controls.chosen_label("label", view.data)
+    found = find_cases(view, order, label, judged_side(view), shuffle)
     if not len(found):
         st.info("No test bag of this fold fits. Try another label, order or fold.")
         return
+    place, below = st.container(), st.container(horizontal=True)
+    with below:
+        visible = _paging(order, len(found), shuffle)
+        table_button("Neighbors of these bags", view, found)
 
     medium, rows = medium_of(view.data, view.experiment.workspace), []
     for bag in found[visible].tolist():
@@ -142,10 +136,13 @@ def show(view: SideBySide) -> None:
             verdict = "" if order == "random" else _verdict(view, medium, side, bag)
             parts.append(f'<div class="stack">{verdict}{row(cards, SHOWN)}</div>')
         rows.append("".join(parts))
-    markup.show(cases(view, rows), "cases")
+    with place:
+        if order != "random" or label is not None:
+            having = "" if label is None else f", for {plain(view.data.shown_labels[label])}"
+            st.caption(f"Showing: {orders_for(view)[order].lower()}{having}.")
+        markup.show(cases(view, rows), "cases")
     by = " They go by the change in mistakes, then in average precision." * (order in CHANGE_ORDERS)
     st.caption(
         f"{visible.start + 1} to {visible.stop} of {len(found):,}.{by} The number under a neighbor "
         f"is the bag distance; a tick marks a label that the query has. {medium.legend}"
     )
-    table_button("Neighbors of these bags", view, found)

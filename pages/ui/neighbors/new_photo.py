@@ -12,10 +12,10 @@ from pages.ui.neighbors.gallery import SHOWN, cases, opens
 
 
 def show(view: SideBySide) -> None:
-    if view.data.generator is None:
+    if not view.takes_photos:
         st.info(
-            "This set came as features, without the recipe that made them, so its bags cannot be "
-            "made from a photo. Try outfits, scene, corel or your own photos."
+            "This set's bags cannot be made from a photo. Try outfits, scene, corel or your own "
+            "photos."
         )
         return
     kinds = ["jpg", "jpeg", "png", "webp"]

@@ -1,0 +1,156 @@
+"""All bags on a grid, one per cell, with neighbors close together; and the hubs among them."""
+
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from miml_core._runtime.keys import key_of
+from miml_core.datasets.bags import Floats, Indices
+from miml_core.explain.maps import Plane, landmark_scaling, neighbor_embedding, turn_towards
+from miml_core.explain.side_by_side import Side, SideBySide
+from miml_core.neighbors.search import nearest_others
+from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX, distances_between
+
+MOST_BAGS = MOST_BAGS_IN_A_MATRIX
+_LANDMARKS = 200
+_NEIGHBORS = 10
+_CLOSE_PER_NEIGHBOR = 5
+_CELLS_PER_BAG = 1.35
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`cells` has each bag's column and row.
+
+    `kept` is the share of a bag's `neighbors` true nearest that are among the `close` bags around
+    it on the grid, and `by_chance` is that share for a random layout.
+    """
+
+    cells: Indices
+    neighbors: int
+    close: int
+    kept: float
+    by_chance: float
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """`bags` are all of the set's, or a seeded sample. `layouts` go by side."""
+
+    bags: Indices
+    columns: int
+    rows: int
+    layouts: dict[str, Layout]
+
+
+def atlas_of(view: SideBySide, shape: float = 2.0) -> Atlas:
+    """`shape` is how many columns the grid has per row."""
+    seed = view.experiment.settings.seed
+
+    def compute() -> Atlas:
+        bags = np.sort(np.random.default_rng(seed).permutation(len(view.data))[:MOST_BAGS])
+        rows = max(1, round(sqrt(_CELLS_PER_BAG * len(bags) / shape)))
+        columns, layouts, first = ceil(_CELLS_PER_BAG * len(bags) / rows), {}, None
+        for name, side in view.sides.items():
+            nearest, points = _embedded(side, bags, seed)
+            first = Plane.through(points).place(points) if first is None else first
+            points = points - points.mean(axis=0)
+            cells = onto_grid(points @ turn_towards(points, first), columns, rows)
+            layouts[name] = _judged(cells, nearest)
+        return Atlas(bags, columns, rows, layouts)
+
+    spaces = [(name, side.space.key, side.kind) for name, side in view.sides.items()]
+    return view.experiment.workspace.cached(key_of(spaces, "atlas", seed, shape), compute)
+
+
+def _embedded(side: Side, bags: Indices, seed: int) -> tuple[Indices, Floats]:
+    space, k = side.space, min(_NEIGHBORS, len(bags) - 1)
+    if len(bags) == len(space.bags):
+        nearest = space.lists(side.kind, k, len(bags))[0].indices[:, :k]
+    else:
+        nearest = nearest_others(space.select(bags), k, side.kind).indices
+    marks = np.random.default_rng(seed).permutation(len(bags))[:_LANDMARKS]
+    to_marks = distances_between(space.select(bags), space.select(bags[marks]), side.kind)
+    return nearest, neighbor_embedding(landmark_scaling(to_marks, marks), nearest, seed)
+
+
+def onto_grid(points: Floats, columns: int, rows: int) -> Indices:
+    """A cell of its own for each point, in the points' order along both axes.
+
+    The cells farthest from any point get a stand-in, which keeps the gaps between clusters. Then
+    points and grid are halved together, again and again (Hilasaca et al., "DGrid", 2023).
+    """
+    low, high = np.quantile(points, [0.005, 0.995], axis=0)
+    scaled = (points - low) / np.where(high > low, high - low, 1) * [columns - 1, rows - 1]
+    centers = np.indices((columns, rows)).reshape(2, -1).T
+    emptiest = np.argsort(-KDTree(scaled).query(centers)[0], kind="stable")
+    filled = np.vstack([scaled, centers[emptiest[: len(centers) - len(points)]]])
+    cells = np.empty((len(filled), 2), np.intp)
+    waiting = [(np.arange(len(filled)), (0, 0), (columns, rows))]
+    while waiting:
+        inside, (x, y), (width, height) = waiting.pop()
+        if len(inside) == 1:
+            cells[inside] = x, y
+            continue
+        ordered = inside[np.argsort(filled[inside, int(height > width)], kind="stable")]
+        if height > width:
+            size = width, height // 2
+            rest = (x, y + height // 2), (width, height - height // 2)
+        else:
+            size = width // 2, height
+            rest = (x + width // 2, y), (width - width // 2, height)
+        count = size[0] * size[1]
+        waiting += [(ordered[:count], (x, y), size), (ordered[count:], *rest)]
+    return cells[: len(points)]
+
+
+def _judged(cells: Indices, nearest: Indices) -> Layout:
+    n, k = nearest.shape
+    # On a small set, fifty bags would be most of the grid.
+    close = max(k, min(_CLOSE_PER_NEIGHBOR * k, n // 10))
+    around = KDTree(cells).query(cells, close + 1)[1][:, 1:]
+    kept = (nearest[:, :, None] == around[:, None]).any(axis=2).mean()
+    return Layout(cells, k, close, float(kept), close / (n - 1))
+
+
+def atlas_table(view: SideBySide, atlas: Atlas) -> pd.DataFrame:
+    ids = [view.data.bag_ids[bag] for bag in atlas.bags]
+    return pd.concat(
+        pd.DataFrame({"view": name.lower(), "bag": ids}).assign(
+            column=layout.cells[:, 0] + 1, row=layout.cells[:, 1] + 1
+        )
+        for name, layout in atlas.layouts.items()
+    )
+
+
+def hubs(view: SideBySide, side: str) -> tuple[pd.DataFrame, int]:
+    """The training bags by how many others cite them, and how many each one cites: c, or r if
+    that is 0. `agreeing` counts the citers that share a label with the bag."""
+    model, labels = view.sides[side].model, view.data.labels[view.train]
+    graph, n = model.search_.training_graph(), len(view.train)
+    cited, citers = graph.cited, graph.citers
+    if not model.c:
+        lists = graph.references.indices
+        cited, citers = lists.ravel(), np.arange(n).repeat(lists.shape[1])
+    packed = np.packbits(labels, axis=1)
+    table = pd.DataFrame(
+        {
+            "bag": view.train,
+            "citers": np.bincount(cited, minlength=n),
+            "agreeing": np.bincount(cited[(packed[cited] & packed[citers]).any(axis=1)], None, n),
+        }
+    )
+    ordered = table.sort_values("citers", ascending=False, kind="stable", ignore_index=True)
+    return ordered, len(cited) // n
+
+
+def mistakes_of(view: SideBySide, side: str) -> Indices:
+    """Each bag's missed and false labels. A training bag is left out of its own neighbors."""
+    own, mistakes = view.sides[side], np.zeros(len(view.data), np.intp)
+    predicted = own.model.decide(own.model.score_graph(own.model.search_.training_graph()))
+    mistakes[view.train] = (predicted != view.data.labels[view.train]).sum(axis=1)
+    mistakes[view.test] = own.mistakes
+    return mistakes

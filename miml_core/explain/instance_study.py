@@ -1,0 +1,130 @@
+"""A whole set's instance scores, each from a model that was not fitted to its bag."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from miml_core._runtime.keys import key_of
+from miml_core._runtime.limits import check_memory
+from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.threads import single_blas_thread
+from miml_core.datasets.bags import Bools, Floats, Indices, bag_starts, take, unstack
+from miml_core.datasets.dataset import Dataset
+from miml_core.evaluation.comparison import fitted_on_fold
+from miml_core.evaluation.cost import instance_scoring_seconds
+from miml_core.evaluation.entries import Entry
+from miml_core.evaluation.experiment import Experiment
+from miml_core.explain.instances import stacked_instance_scores
+
+
+@dataclass(frozen=True)
+class InstanceStudy:
+    """`scores` has the instances of all bags, stacked. A bag is scored by the first fold that tests
+    it. One that is never `tested`, as beside a holdout, is scored by the first fold."""
+
+    data: Dataset
+    scores: Floats
+    tested: Bools
+
+    @cached_property
+    def by_bag(self) -> list[Floats]:
+        return list(unstack(self.scores, self.data.sizes))
+
+    def strengths(self, bag: int, label: int) -> Floats:
+        """From 0 for the set's median instance, slowly at first, to 1 for its top hundredth."""
+        low, high = np.quantile(self.scores[:, label], [0.5, 0.99])
+        return ((self.by_bag[bag][:, label] - low) / max(high - low, 1e-12)).clip(0, 1) ** 2
+
+    def telling_labels(self, bag: int, count: int) -> list[int]:
+        """The bag's true labels, and then those that some instance speaks for most."""
+        best = self.by_bag[bag].max(axis=0)
+        return np.lexsort((-best, ~self.data.labels[bag]))[:count].tolist()
+
+    def top(self, label: int, count: int) -> list[tuple[int, int, float]]:
+        """The bag, instance and score of the highest among tested bags, at most one from each."""
+        best = np.maximum.reduceat(self.scores[:, label], bag_starts(self.data.sizes))
+        bags = np.flatnonzero(self.tested)
+        bags = bags[np.argsort(-best[bags], kind="stable")[:count]]
+        return [(b, int(self.by_bag[b][:, label].argmax()), float(best[b])) for b in bags.tolist()]
+
+    @cached_property
+    def accuracy(self) -> pd.DataFrame | None:
+        """By label, over the tested bags that have it: how often their top instance truly has it,
+        and how often a random one would. Equal top scores share the credit, and a bag whose
+        instances all have the label is no test."""
+        if (known := self.data.instance_labels) is None:
+            return None
+        rows = []
+        for bag, label in np.argwhere(self.data.labels & self.tested[:, None]).tolist():
+            own, truth = self.by_bag[bag][:, label], known[bag][:, label]
+            if not truth.all():
+                rows.append((label, truth[own == own.max()].mean(), truth.mean()))
+        by_label = pd.DataFrame(rows, columns=["index", "right", "chance"]).groupby("index")
+        means = by_label.mean().assign(bags=by_label.size())
+        return means.assign(label=[self.data.shown_labels[at] for at in means.index]).reset_index()
+
+    def against_chance(self) -> tuple[float, float] | None:
+        """`accuracy` over all pairs of a tested bag and a label of it."""
+        if self.accuracy is None or self.accuracy.empty:
+            return None
+        table = self.accuracy
+        right, chance = np.average(table[["right", "chance"]], 0, table["bags"]).tolist()
+        return right, chance
+
+    def table(self) -> pd.DataFrame:
+        """A row per instance: `bag`, `instance` from 1, `held_out`, and a score per label."""
+        data = self.data
+        bags = np.repeat(np.arange(len(data)), data.sizes)
+        places = {
+            "bag": np.array(data.bag_ids, object)[bags],
+            "instance": np.arange(len(bags)) - bag_starts(data.sizes)[bags] + 1,
+            "held_out": self.tested[bags],
+        }
+        scores = pd.DataFrame(self.scores, columns=[f"score:{name}" for name in data.label_names])
+        return pd.DataFrame(places).join(scores)
+
+
+def _scoring_folds(experiment: Experiment) -> Indices:
+    """-1 for a bag that no fold tests."""
+    folds = np.full(len(experiment.data), -1)
+    for fold, split in reversed(list(enumerate(experiment.splits))):
+        folds[split.test] = fold
+    return folds
+
+
+def _key(experiment: Experiment, entry: Entry, fold: int) -> str:
+    return key_of(experiment.key, "instance scores", entry.key, fold)
+
+
+def instance_seconds(experiment: Experiment, entry: Entry) -> float:
+    folds = np.unique(_scoring_folds(experiment).clip(0)).tolist()
+    missing = [f for f in folds if not experiment.workspace.has_result(_key(experiment, entry, f))]
+    return instance_scoring_seconds(experiment, entry, missing)
+
+
+def study_instances(
+    experiment: Experiment, entry: Entry, progress: Progress = silent
+) -> InstanceStudy:
+    data, folds = experiment.data, _scoring_folds(experiment)
+    check_memory(16 * data.n_instances * data.n_labels, "A score for every instance and label")
+
+    def compute(fold: int) -> dict[str, np.ndarray]:
+        bags = take(experiment.scaled()[1], np.flatnonzero(folds.clip(0) == fold))
+        with single_blas_thread():
+            model = fitted_on_fold(experiment, entry.estimator, fold)
+            return {"scores": stacked_instance_scores(model, bags)}
+
+    needed, task = np.unique(folds.clip(0)).tolist(), f"Scoring {data.n_instances:,} instances"
+    progress(task, 0.0)
+    results = Parallel(-1, backend="threading", return_as="generator", pre_dispatch="n_jobs")(
+        delayed(experiment.workspace.result)(_key(experiment, entry, fold), partial(compute, fold))
+        for fold in needed
+    )
+    scores = np.empty((data.n_instances, data.n_labels))
+    for done, (fold, result) in enumerate(zip(needed, results, strict=True), 1):
+        scores[np.repeat(folds.clip(0) == fold, data.sizes)] = result["scores"]
+        progress(task, done / len(needed))
+    return InstanceStudy(data, scores, folds >= 0)

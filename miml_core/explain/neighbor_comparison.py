@@ -1,0 +1,84 @@
+"""Two views' neighbors as a table."""
+
+from typing import Any
+
+import pandas as pd
+
+from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.progress import Progress, silent
+from miml_core.datasets.dataset import Dataset
+from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.fold_report import warn_of_cautions
+from miml_core.explain.side_by_side import SideBySide
+from miml_core.explain.views import View
+from miml_core.models.registry import NEIGHBOR_ALGORITHMS
+
+
+def both_sides(
+    experiment: Experiment,
+    sides: tuple[str, str],
+    fold: int,
+    algorithm: str,
+    parameters: Overrides,
+    progress: Progress = silent,
+) -> SideBySide:
+    """`fold` counts from 1. A side that cannot be fitted is an error here."""
+    require_choice("classifier", algorithm, NEIGHBOR_ALGORITHMS)
+    if fold not in range(1, len(experiment.splits) + 1):
+        raise MIMLError(f"The fold must be from 1 to {len(experiment.splits)}, not {fold!r}.")
+    views = [View.parse(side) for side in sides]
+    found = SideBySide(experiment, fold - 1, algorithm, parameters, views, progress)
+    if found.fault:
+        raise MIMLError(found.fault)
+    return found
+
+
+def with_counts(parameters: Overrides | None, algorithm: str, **counts: int | None) -> Overrides:
+    given = {name: count for name, count in counts.items() if count is not None}
+    return {**(parameters or {}), algorithm: given | dict((parameters or {}).get(algorithm, {}))}
+
+
+def compare_neighbors(
+    data: Dataset,
+    left: str = "euclidean",
+    right: str = "learned",
+    *,
+    fold: int = 1,
+    algorithm: str = "miml-knn",
+    r: int | None = None,
+    c: int | None = None,
+    parameters: Overrides | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> pd.DataFrame:
+    """One fold's test bags with their references under two views: one row per bag.
+
+    Args:
+        data: the set.
+        left, right: "euclidean" or "learned", then any of "distance=", "scaling=" and
+            "generator=", as in "learned,distance=maximal".
+        fold: the fold that is tested, from 1.
+        algorithm: "miml-knn" or "citation-knn".
+        r, c, parameters, progress, **settings: as for `compare`.
+
+    Returns:
+        `bag`; `shared`, the share of its references that both views have; and for `left` and
+        `right`, the references' ids, nearest first, and the bag's `_average_precision`.
+
+    Example:
+        >>> from miml_core import load_dataset
+        >>> data = load_dataset("outfits").sample(100)
+        >>> rows = compare_neighbors(data, right="euclidean,distance=maximal", r=3)
+        >>> len(rows), len(rows["left"][0]), bool(rows["shared"].mean() < 1)
+        (10, 3, True)
+    """
+    experiment = Experiment(data, **settings)
+    warn_of_cautions(experiment)
+    values = with_counts(parameters, algorithm, r=r, c=c)
+    view = both_sides(experiment, (left, right), fold, algorithm, values, progress)
+    ids = pd.Index(view.data.bag_ids).to_numpy()
+    table = pd.DataFrame({"bag": ids[view.test], "shared": view.shared_references()})
+    for name, side in zip(("left", "right"), view.ends, strict=True):
+        table[name] = ids[view.train[side.graph.references.indices]].tolist()
+        table[f"{name}_average_precision"] = side.average_precision
+    return table

@@ -1,0 +1,46 @@
+"""What two documents' passages have in common."""
+
+import re
+from functools import lru_cache
+
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.texts import term_of, words
+
+Span = tuple[int, int]
+
+
+def shared_words(
+    data: Dataset, first: tuple[int, int], second: tuple[int, int]
+) -> tuple[list[Span], list[Span]]:
+    """Where two passages, each a bag and an instance, use the same terms.
+
+    If the features are terms, only those count. Otherwise all words do but the commonest.
+    """
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # the first page needs none
+
+    both = [_words_of(data, *passage) for passage in (first, second)]
+    own, other = ({term_of(word[0]) for word in passage} for passage in both)
+    counted = _counted_terms(tuple(data.feature_names))
+    are_terms = not counted.isdisjoint(own | other)
+    shared = own & other & counted if are_terms else own & other
+    left, right = (
+        [
+            word.span()
+            for word in passage
+            if term_of(word[0]) in shared and word[0].lower() not in ENGLISH_STOP_WORDS
+        ]
+        for passage in both
+    )
+    return left, right
+
+
+def _words_of(data: Dataset, bag: int, instance: int) -> list[re.Match[str]]:
+    if data.texts is None or data.passages is None:
+        return []
+    return list(words(data.texts[bag], *data.passages[bag][instance].tolist()))
+
+
+@lru_cache(maxsize=8)
+def _counted_terms(names: tuple[str, ...]) -> frozenset[str]:
+    """A feature may be named by its stem or by a whole word."""
+    return frozenset(names) | frozenset(map(term_of, filter(str.isalpha, names)))

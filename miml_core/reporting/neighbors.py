@@ -1,0 +1,58 @@
+"""What two views' neighbors, their atlas and a set's instance scores come to, in words."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from miml_core.reporting.numbers import fixed
+
+if TYPE_CHECKING:
+    from miml_core.explain.atlas import Layout
+    from miml_core.explain.instance_study import InstanceStudy
+
+
+def percent(share: float) -> str:
+    return f"{fixed(100 * share, 0)}%"
+
+
+AGREEMENT: dict[str, tuple[str, Callable[[float], str], str]] = {
+    "nearest_shares": (
+        "Nearest shares a label",
+        percent,
+        "The nearest reference has one of the test bag's labels.",
+    ),
+    "overlap": (
+        "Label overlap",
+        percent,
+        "Shared labels over all labels of the two, averaged over the r references.",
+    ),
+    "average_precision": ("Average precision", fixed, "Of the chosen classifier."),
+}
+"""The title, the format and the meaning of each figure in `SideBySide.agreement`."""
+
+
+def layout_note(layout: "Layout") -> str:
+    return (
+        f"{percent(layout.kept)} of a bag's {layout.neighbors} true nearest neighbors are among "
+        f"the {layout.close} bags around it in the atlas; by chance, {percent(layout.by_chance)}."
+    )
+
+
+def hubs_note(table: pd.DataFrame, each: int) -> str:
+    return (
+        f"Each training bag cites its {each} nearest. The top hub has {table['citers'].max():,} "
+        f"citers, while {percent((table['citers'] == 0).mean())} of the bags have none. A hub is "
+        "near to many bags whatever their labels, so as a reference it votes for too many of them. "
+        "As a citer, every bag votes equally often, which is why citers help."
+    )
+
+
+def instance_note(study: "InstanceStudy") -> str:
+    """Empty if the set has no instance labels."""
+    if (found := study.against_chance()) is None:
+        return ""
+    return (
+        f"A true label's top instance carries it {percent(found[0])} of the time, against "
+        f"{percent(found[1])} by chance. No model saw the instances' labels."
+    )

@@ -1,0 +1,187 @@
+"""The bags themselves as a map, and the hubs among them."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from miml_core._runtime import QUICK, Request, key_of
+from miml_core.datasets import Indices, frequent_labels, search_bags
+from miml_core.explain import Atlas, SideBySide, atlas_of, atlas_table, hubs, mistakes_of
+from miml_core.reporting import hubs_note, layout_note, percent
+from pages.ui import controls, display, gate, markup, palette, sidebar, state
+from pages.ui.media import medium_of, thumbnails
+from pages.ui.media.medium import Medium, grid
+from pages.ui.neighbors.gallery import opens
+from pages.ui.text import plain
+
+_WIDTH_OVER_HEIGHT = 2.1
+_MOST_COLORS, _HUBS = 8, 8
+_UNCOLORED = -1
+
+
+@dataclass(frozen=True)
+class _Coloring:
+    """`classes` has each bag's place among `titles` and `colors`, or `_UNCOLORED`."""
+
+    classes: Indices
+    titles: list[str]
+    colors: list[str]
+    note: str = ""
+
+
+def show(view: SideBySide) -> None:
+    data, medium = view.data, medium_of(view.data, view.experiment.workspace, thumbnails.SMALL)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look: dict[str, Any] = {"label_visibility": "collapsed"}
+        side = controls.segments("Layout", "layout", {one: one for one in view.sides}, **look)
+        by = controls.select("Color by", "color", _colorings(view), width=250, **look)
+        typed, hint = (
+            state.text("search"),
+            "Search by id, label or words" if data.texts else "Search by id or label",
+        )
+        st.text_input("Search", placeholder=hint, **controls.bound("search", typed), **look)
+    atlas, sheet = _made(view, medium)
+    found = search_bags(data, typed) if typed.strip() else None
+    selected = data.find(state.text("selected"))
+    coloring = _coloring(view, side, by)
+
+    def on_atlas(bags: Any) -> list[int]:
+        return np.flatnonzero(np.isin(atlas.bags, bags)).tolist()
+
+    marks: dict[str, Any] = {"selected": None, "references": [], "citers": []}
+    if selected is not None and selected in atlas.bags:
+        near = view.explain(side, selected, other_ranks=False).neighbors
+        marks = {
+            "selected": on_atlas([selected])[0],
+            "references": on_atlas(near["bag"][near["reference_rank"].notna()]),
+            "citers": on_atlas(near["bag"][near["citer_rank"].notna()]),
+        }
+    with st.container(gap="xsmall"):
+        # Apart from the rest, so that the browser gets the pictures only once.
+        rule = f".atlas .tile {{ background-image: url({sheet.address}) }}" if sheet else ""
+        markup.show(f"<style>{rule}</style>", "atlas-sheet")
+        markup.show(_legend(view, coloring, selected, marks, found), "atlas-legend")
+        drawing = {
+            "grid": [atlas.columns, atlas.rows, medium.tile_ratio],
+            "sheet": sheet and [sheet.columns, sheet.rows],
+            "ids": [data.bag_ids[bag] for bag in atlas.bags],
+            "texts": [medium.tile_text(bag) for bag in atlas.bags],
+            "labels": [Medium.tile_text(medium, bag) for bag in atlas.bags],
+            "cells": atlas.layouts[side].cells.tolist(),
+            "classes": coloring.classes[atlas.bags].tolist(),
+            "colors": coloring.colors,
+            "found": None if found is None else on_atlas(found),
+        }
+        markup.run_script("neighbors/atlas.js", drawing | marks, "atlas")
+    sample = f" A seeded sample of {len(atlas.bags):,} bags is drawn." * (
+        len(atlas.bags) < len(data)
+    )
+    st.caption(
+        "Drag to move; zoom with the buttons, or with Ctrl and the wheel, to see more bags. "
+        f"{layout_note(atlas.layouts[side])}{sample} {coloring.note}"
+    )
+    _hubs(view, medium, side)
+    display.csv_button(
+        "Each bag's cell", lambda: atlas_table(view, atlas), display.file_name("atlas.csv")
+    )
+
+
+def _made(view: SideBySide, medium: Medium) -> tuple[Atlas, thumbnails.Sheet | None]:
+    def make(_: object) -> tuple[Atlas, thumbnails.Sheet | None]:
+        atlas = atlas_of(view, _WIDTH_OVER_HEIGHT / medium.tile_ratio)
+        return atlas, medium.sheet(atlas.bags)
+
+    spaces = [(name, side.space.key, side.kind) for name, side in view.sides.items()]
+    key = key_of(
+        sidebar.dataset_name(), "atlas", spaces, view.experiment.settings.seed, medium.tile_ratio
+    )
+    title, scope = f"Laying out {view.data.name}", view.experiment.workspace.scope
+    return gate.result("atlas", Request(key, title, make, QUICK, scope))
+
+
+def _colorings(view: SideBySide) -> dict[str, str]:
+    """A label's own name is its key, as in released addresses, so the others start with a colon."""
+    data = view.data
+    ways = {":none": "No colors", ":labels": "Color by label", ":errors": "Color by error"}
+    if data.groups:
+        ways[":groups"] = "Color by group"
+    if data.pictures is None:
+        ways = {":labels": ways[":labels"]} | ways
+    titles = zip(data.label_names, data.shown_labels, strict=True)
+    return ways | {name: f"Color only {title}" for name, title in titles}
+
+
+def _coloring(view: SideBySide, side: str, by: str) -> _Coloring:
+    data, classes = view.data, np.full(len(view.data), _UNCOLORED)
+    if by in data.label_names or by == ":labels":
+        one = by in data.label_names
+        labels = (
+            [data.label_names.index(by)] if one else frequent_labels(data, _MOST_COLORS).tolist()
+        )
+        labels.sort(key=lambda label: -data.labels[:, label].sum())
+        for place, label in enumerate(labels):
+            classes[data.labels[:, label]] = place
+        titles = [data.shown_labels[label] for label in labels]
+        note = "A bag with several of these labels has the color of the rarest." * (not one)
+        return _Coloring(classes, titles, list(map(palette.color, labels)), note)
+    if by == ":errors":
+        return _Coloring(
+            mistakes_of(view, side).clip(max=2),
+            ["no mistake", "1 mistake", "2 or more"],
+            [palette.color(0), palette.color(1), palette.ACCENT],
+            "A mistake is a missed or a false label. A training bag is left out of its own "
+            "neighbors, but its labels went into the fit, so it errs less than a test bag would.",
+        )
+    if by == ":groups":
+        numbers, names = pd.factorize(np.array(data.groups, object))
+        are_few = len(names) <= len(palette.COLORS)
+        note = f"The {len(names):,} groups share {len(palette.COLORS)} colors." * (not are_few)
+        return _Coloring(
+            numbers % len(palette.COLORS), list(names) * are_few, list(palette.COLORS), note
+        )
+    return _Coloring(classes, [], [])
+
+
+def _legend(
+    view: SideBySide,
+    coloring: _Coloring,
+    selected: int | None,
+    marks: dict[str, Any],
+    found: Indices | None,
+) -> str:
+    parts = [
+        f'<span class="chip" style="--label:{color}">{escape(title)}</span>'
+        for title, color in zip(coloring.titles, coloring.colors, strict=False)
+    ]
+    if found is not None:
+        parts.append(f"<b>Found: {len(found):,}.</b>")
+    if selected is None:
+        parts.append("<small>Click a bag to mark its neighbors, and again to open it.</small>")
+    else:
+        name = f"#{escape(view.data.bag_ids[selected])}"
+        parts.append(
+            f'<span class="selection"><b>{name}</b>: <i class="pin reference"></i> '
+            f'{len(marks["references"])} references, <i class="pin citer"></i> '
+            f"{len(marks['citers'])} citers. <button {opens(view, selected)}>Open it</button> "
+            f"<button {markup.picks({'selected': None})}>Clear</button></span>"
+        )
+    return f'<div class="chips legend">{"".join(parts)}</div>'
+
+
+def _hubs(view: SideBySide, medium: Medium, side: str) -> None:
+    table, each = hubs(view, side)
+    display.section(f"Hubs: {side}", plain(hubs_note(table, each)))
+    cards = (
+        medium.card(
+            hub.bag,
+            action=markup.picks({"selected": view.data.bag_ids[hub.bag]}, scroll_to_top=True),
+            footer=f"<small><b>{hub.citers:,} citers</b>, of which "
+            f"{percent(hub.agreeing / max(1, hub.citers))} share a label</small>",
+        )
+        for hub in table.head(_HUBS).itertuples()
+    )
+    markup.show(grid(cards, max(110, medium.card_width)), "hubs")

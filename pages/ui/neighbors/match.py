@@ -1,0 +1,90 @@
+"""Two bags' matched instances: the drawing, the list of pairs, and one pair close up."""
+
+from html import escape
+
+import numpy as np
+
+from miml_core.explain import Matching, Pair, Side
+from miml_core.reporting import percent, rounded_to_add_up
+from pages.ui import markup
+from pages.ui.media import medium_of
+from pages.ui.media.medium import Medium
+from pages.ui.media.pairs import Matched
+
+_MOST_PAIRS, _CLOSEST_KEPT = 24, 6
+_MOST_FEATURES = 5
+
+
+def show(side: Side, bags: tuple[int, int], matching: Matching) -> None:
+    medium = medium_of(side.experiment.data, side.experiment.workspace)
+    pairs = every_pair = matching.pairs()
+    if len(pairs) > _MOST_PAIRS:
+        heaviest = _MOST_PAIRS - _CLOSEST_KEPT
+        closest = sorted(pairs[heaviest:], key=lambda pair: pair.distance)[:_CLOSEST_KEPT]
+        pairs = pairs[:heaviest] + closest[::-1]
+    match = Matched(
+        bags, [side.space.bags[bag] for bag in bags], pairs, medium.opening_pair(bags, pairs)
+    )
+    buttons = "".join(
+        f"<button {match.part([number], 'pair' + ' unused' * (not pair.share), lights=True)}>"
+        f"{_name(pair)} <b>{pair.distance:.3g}</b></button>"
+        for number, pair in enumerate(pairs)
+    )
+    which = "The pairs and their distances, heaviest first"
+    if len(pairs) < len(every_pair):
+        which = (
+            f"The {_MOST_PAIRS - _CLOSEST_KEPT} heaviest and the {_CLOSEST_KEPT} closest of "
+            f"{len(every_pair):,} pairs, with their distances"
+        )
+    closeups = "".join(
+        f"<div {match.part([number], 'closeup')}>{_closeup(side, medium, bags, pair)}</div>"
+        for number, pair in enumerate(pairs)
+    )
+    markup.show(
+        f'<div class="match"><div class="stack">{medium.matched(match)}<small>{which}; an arrow '
+        f'says which instance chose the other. Point at one to see it.</small><div class="pairs">'
+        f"{buttons}</div></div><div>{closeups}</div></div>",
+        "matches",
+    )
+
+
+def _name(pair: Pair) -> str:
+    return f"{pair.first + 1} {pair.arrow} {pair.second + 1}"
+
+
+def _closeup(side: Side, medium: Medium, bags: tuple[int, int], pair: Pair) -> str:
+    weight = f"{percent(pair.share)} of the bag distance" if pair.share else "does not count"
+    return (
+        f"<h4>Pair {_name(pair)}: {pair.distance:.3g} <small>{weight}</small></h4>"
+        f"{medium.enlarged(bags, pair)}{_features(side, bags, pair)}"
+    )
+
+
+def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
+    data, (first, second) = side.experiment.data, bags
+    shares = side.feature_shares(bags, pair)
+    if not shares.any():
+        return "<small>The two instances are equal.</small>"
+    top = np.argsort(-shares, kind="stable")[: min(_MOST_FEATURES, (shares > 1e-9).sum())]
+    values = data.bags[first][pair.first], data.bags[second][pair.second]
+    cells = [(data.feature_names[f], f"{values[0][f]:.3g}", f"{values[1][f]:.3g}") for f in top]
+    parts = shares[top].tolist()
+    if (rest := 1 - sum(parts)) > 1e-6:
+        cells, parts = (
+            [*cells, (f"the other {data.n_features - len(top):,}", "", "")],
+            [*parts, rest],
+        )
+    rows = "".join(
+        f'<tr><th title="{escape(name)}">{escape(name)}</th><td>{own}</td><td>{other}</td>'
+        f'<td class="share" style="--share:{share:.0f}%">{share:.0f}%</td></tr>'
+        for (name, own, other), share in zip(
+            cells, rounded_to_add_up(100 * np.array(parts), 100, 0), strict=True
+        )
+    )
+    about = "each feature's share of the squared distance"
+    if side.transformers:
+        about = "each difference as the metric weighs it, leaving aside how features act together"
+    return (
+        '<table class="features"><tr><th>What sets them apart</th><th>First</th><th>Second</th>'
+        f"<th>Share</th></tr>{rows}</table><small>Unscaled values, and {about}.</small>"
+    )

@@ -1,0 +1,57 @@
+"""Choosing what the left and the right side measure."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from miml_core.datasets import DISTANCES, SCALINGS, Dataset, generators_for
+from miml_core.explain import EUCLIDEAN, LEARNED, USUAL_VIEWS, View
+from pages.ui import controls, sidebar, state
+
+_KEYS = ("left", "right")
+_STALE = dict.fromkeys(("side", "under", "pair", "page", "layout"))
+
+
+def chosen(data: Dataset) -> tuple[View, ...]:
+    found = {key: state.get(key, None, View.parse) for key in _KEYS if state.text(key)}
+    possible = (None, *generators_for(data))
+    wrong = [key for key, view in found.items() if view is None or view.generator not in possible]
+    sidebar.drop_misspelled(wrong)
+    return tuple(
+        state.get(key, usual, View.parse) for key, usual in zip(_KEYS, USUAL_VIEWS, strict=True)
+    )
+
+
+def editor(data: Dataset, views: tuple[View, ...]) -> None:
+    """A pop-over for the row of controls."""
+    with st.popover("Sides", icon=":material/compare:", key="sides"):
+        for column, key, view in zip(st.columns(2, width=560), _KEYS, views, strict=True):
+            with column:
+                _side(data, key, view)
+        st.button(
+            "Euclidean against learned",
+            disabled=views == USUAL_VIEWS,
+            on_click=state.put,
+            args=(_STALE | dict.fromkeys(_KEYS),),
+        )
+
+
+def _side(data: Dataset, key: str, view: View) -> None:
+    def field(title: str, name: str, options: Mapping[Any, str]) -> None:
+        def store(picked: Any) -> None:
+            state.put(_STALE | {key: replace(view, **{name: picked})})
+
+        value, keys = getattr(view, name) or next(iter(options)), list(options)
+        binding = controls.showing(f"{key}-{name}", value, store)
+        st.selectbox(
+            f"{key.title()}: {title}", keys, keys.index(value), options.__getitem__, **binding
+        )
+
+    field("metric", "learned", {False: EUCLIDEAN, True: LEARNED})
+    field("bag distance", "distance", {"": "As in the sidebar", **DISTANCES})
+    usual = "The one that suits these bags" if view.generator else "As in the sidebar"
+    field("scaling", "scaling", {"": usual, **SCALINGS})
+    if generators := generators_for(data):
+        field("bags", "generator", {"": "The set's own", **generators})

@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist, pdist
+
+from miml_core import bag_distances
+from miml_core.datasets import search_bags
+from miml_core.evaluation import Experiment
+from miml_core.explain import SideBySide, atlas, atlas_of, hubs, mistakes_of
+from miml_core.explain.maps import landmark_scaling
+from tests.brute_force import learnable
+from tests.explain.test_explain import view_of
+from tests.io.samples import document_table, read
+
+
+@given(st.integers(1, 9), st.integers(1, 9), st.integers(0, 99), st.booleans())
+def test_no_two_points_share_a_cell(columns, rows, seed, all_equal):
+    random = np.random.default_rng(seed)
+    points = random.normal(size=(random.integers(columns * rows) + 1, 2)) * (not all_equal)
+    cells = atlas.onto_grid(points, columns, rows)
+    assert len(np.unique(cells, axis=0)) == len(points)
+    assert (cells >= 0).all() and (cells < [columns, rows]).all()
+
+
+def test_points_that_form_a_grid_keep_it():
+    cells = np.random.default_rng(0).permutation(np.indices((7, 5)).reshape(2, -1).T)
+    np.testing.assert_array_equal(atlas.onto_grid(3.5 * cells - 9, 7, 5), cells)
+
+
+def test_a_flat_set_starts_from_its_true_places():
+    points, marks = np.random.default_rng(0).normal(size=(40, 2)), np.arange(3, 13)
+    placed = landmark_scaling(cdist(points, points[marks]), marks)
+    np.testing.assert_allclose(pdist(placed), pdist(points), atol=1e-8)
+
+
+def test_outfits_regroup_from_palette_to_garments_and_the_layout_says_what_it_keeps(outfits):
+    view = SideBySide(Experiment(outfits), 0)
+    hue = [outfits.feature_names.index(f"{name} mean") for name in ("green-red", "blue-yellow")]
+    palettes = np.array([bag[:, hue].mean(axis=0) for bag in outfits.bags])
+    found = []
+    for name, layout in atlas_of(view).layouts.items():
+        apart = cdist(layout.cells, layout.cells) + np.diag(np.full(1000, np.inf))
+        true = bag_distances(view.sides[name].space.bags) + np.diag(np.full(1000, np.inf))
+        reach = np.sort(apart)[:, [layout.close - 1]]
+        to_nearest = np.take_along_axis(apart, true.argsort()[:, :10], 1)
+        assert (to_nearest < reach).mean() <= layout.kept <= (to_nearest <= reach).mean()
+        assert layout.kept > 0.55 and layout.by_chance == pytest.approx(50 / 999)
+        a, b = np.nonzero(apart == 1)
+        same_labels = (outfits.labels[a] == outfits.labels[b]).all(axis=1).mean()
+        found.append((np.linalg.norm(palettes[a] - palettes[b], axis=1).mean(), same_labels))
+    (plain_gap, plain_same), (learned_gap, learned_same) = found
+    assert plain_gap < learned_gap / 2 and learned_same > 1.5 * plain_same
+
+
+def test_a_large_set_is_sampled(monkeypatch):
+    monkeypatch.setattr(atlas, "MOST_BAGS", 30)
+    made = atlas_of(view_of(learnable(70)))
+    assert (
+        len(set(made.bags)) == 30 and [len(one.cells) for one in made.layouts.values()] == [30] * 2
+    )
+
+
+def test_hubs_and_mistakes_agree_with_each_bags_own_explanation():
+    view = view_of(learnable(70))
+    table, each = hubs(view, "Learned")
+    labels, mistakes = view.data.labels, mistakes_of(view, "Learned")
+    assert each == 6 and table["citers"].is_monotonic_decreasing
+    for hub in table.itertuples():
+        citers = view.explain("Learned", hub.bag).neighbors.dropna(subset="citer_rank")["bag"]
+        assert hub.citers == len(citers)
+        assert hub.agreeing == (labels[citers] & labels[hub.bag]).any(axis=1).sum()
+    for bag in range(70):
+        assert mistakes[bag] == (view.explain("Learned", bag).predicted != labels[bag]).sum()
+
+
+def test_search_by_id_label_and_words():
+    data = replace(read({"t.csv": document_table()}), label_titles={"sky": "Heavens"})
+    sky, sea = (data.labels[:, data.label_names.index(name)] for name in ("sky", "sea"))
+    assert search_bags(data, " #d1").tolist() == [1]
+    assert search_bags(data, "HEAVENS").tolist() == np.flatnonzero(sky).tolist()
+    assert search_bags(data, "sky anchors").tolist() == np.flatnonzero(sky & sea).tolist()
+    assert not len(search_bags(data, ".*"))
