@@ -30,9 +30,11 @@ from .regions import tinted as tinted
 from .search import search_bags as search_bags
 from .summary import characteristics as characteristics
 from .summary import co_occurrence as co_occurrence
+from .summary import first_bags as first_bags
 from .summary import frequent_labels as frequent_labels
 from .summary import instance_table as instance_table
 from .texts import headline as headline
+from .texts import stands_for_all as stands_for_all
 from .toy import landscape as landscape
 from .toy import noisy_direction as noisy_direction
 from .toy import pair_with_outlier as pair_with_outlier

@@ -29,7 +29,11 @@ TEXT_GENERATORS = {
     "tfidf": "TF-IDF: each passage's words",
     "minilm": "MiniLM: each passage's meaning (optional extra)",
 }
-GENERATORS = PICTURE_GENERATORS | TEXT_GENERATORS
+TILE_GENERATORS = {
+    "tiles": "Each picture is an instance: color, texture, shape",
+    "tiles-dinov2": "Each picture is an instance: DINOv2 (optional extra)",
+}
+GENERATORS = PICTURE_GENERATORS | TEXT_GENERATORS | TILE_GENERATORS
 DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR = "grid-3", "tfidf"
 
 # The grid of the kNN paper's Figure 1.

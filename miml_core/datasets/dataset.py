@@ -1,7 +1,7 @@
 """The Dataset type. Everything is validated here, once."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -32,12 +32,15 @@ class Presets:
     """The settings that suit a set. `parameters` maps an algorithm, or "metric", to its own.
 
     `split` is the kind of folds. Without one, they are grouped if the set has groups.
+    `algorithm` and `seed` are what labels new bags.
     """
 
     scaling: str = "standard"
     distance: str = "average"
     parameters: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     split: str | None = None
+    algorithm: str | None = None
+    seed: int = 0
 
     def __post_init__(self) -> None:
         if self.split is not None:
@@ -80,6 +83,7 @@ class Dataset:
         labelled: one boolean per bag, False where its labels are unknown. Experiments leave those
             bags out.
         label_titles: by label name, a longer name for pages to show.
+        id_column: the column that the ids came from, which tables of new bags are searched for.
 
     Example:
         >>> Dataset([[[0, 1], [2, 3]], [[4, 5]]], [[1, 0], [1, 1]], ["sea", "sun"], "mine")
@@ -107,6 +111,7 @@ class Dataset:
     passages: Sequence[Indices] | None = None
     labelled: Bools = field(default_factory=lambda: np.ones(0, bool))
     label_titles: Mapping[str, str] = field(default_factory=dict)
+    id_column: str = ""
 
     def __post_init__(self) -> None:
         check_counts(bags=len(self.bags))
@@ -128,6 +133,35 @@ class Dataset:
             object.__setattr__(self, attribute, value)
         self._check_extras()
         self._check_texts()
+
+    @staticmethod
+    def from_frame(
+        instances: Any,
+        labels: Any = None,
+        *,
+        name: str = "data",
+        like: "Dataset | None" = None,
+        **options: Any,
+    ) -> "Dataset":
+        """A set from a pandas DataFrame with one row per instance or document, read as a file is.
+
+        Args:
+            instances: a column of bag ids, and features or text. It may hold the labels too.
+            labels: the names of its label columns; or a DataFrame of bag ids and labels in any
+                form; or a dict or Series from bag id to label names. A bag that it lacks is
+                unlabelled.
+            name: the set's name.
+            like, **options: as for `read_dataset`.
+
+        Example:
+            >>> import pandas as pd
+            >>> trees = pd.DataFrame({"bag": ["a", "a", "b"], "height": [1.5, 2.0, 0.5]})
+            >>> Dataset.from_frame(trees, {"a": ["oak", "elm"], "b": ["oak"]}).labels_of(0)
+            ['elm', 'oak']
+        """
+        from miml_core.io.frames import from_frames
+
+        return from_frames(instances, labels, name, like, options)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A set that an earlier release pickled lacks these fields."""
@@ -232,11 +266,31 @@ class Dataset:
     @cached_property
     def _labelled_part(self) -> "Dataset":
         if not self.labelled.any():
-            raise MIMLError(
-                f"No bag of {self.name} is labelled, so there is nothing to learn from."
-            )
+            raise MIMLError(f"{self.name} has no labelled bags, so there is nothing to learn from.")
         folds = None if self.folds is None else as_folds(self.folds[self.labelled])
         return replace(self.subset(np.flatnonzero(self.labelled)), folds=folds)
+
+    def relabelled(self, changes: Mapping[str, Iterable[str]]) -> "Dataset":
+        """A copy in which the bags with these ids have these labels. This set stays as it is."""
+        labels, labelled = self.labels.copy(), self.labelled.copy()
+        rows = {bag_id: row for row, bag_id in enumerate(self.bag_ids)}
+        for bag_id, given in changes.items():
+            if bag_id not in rows:
+                raise MIMLError(f"{self.name} has no bag {bag_id!r}.")
+            names = [given] if isinstance(given, str) else list(given)
+            for name in names:
+                require_choice("label", name, self.label_names)
+            labels[rows[bag_id]], labelled[rows[bag_id]] = np.isin(self.label_names, names), True
+        changed = np.flatnonzero((labels != self.labels).any(axis=1) | (labelled != self.labelled))
+        about = f"The labels of {len(changed):,} of its bags were changed by a user."
+        return replace(
+            self,
+            labels=labels,
+            labelled=labelled,
+            name=f"{self.name} (relabelled)",
+            description=f"{self.description} {about}".strip(),
+            bag_notes={bag: note for bag, note in self.bag_notes.items() if bag not in changed},
+        )
 
     def subset(self, indices: Any) -> "Dataset":
         """Some of the bags, with all that belongs to them except the published folds."""

@@ -9,7 +9,8 @@ from PIL import ExifTags, Image
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import MAX_PICTURE_PIXELS
 
-FORMATS = ("JPEG", "PNG", "WEBP")
+_WEB_FORMATS = ("JPEG", "PNG", "WEBP")
+FORMATS = (*_WEB_FORMATS, "BMP", "TIFF")
 STORED_SIDE = 384
 # What turns a picture upright, by the value of EXIF's orientation tag.
 _UPRIGHT = {
@@ -34,7 +35,7 @@ def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image
         image = _to_rgb(_upright(image))
     except Exception as error:  # Damage surfaces in Pillow as almost any type.
         raise MIMLError(
-            "A picture is not a whole JPEG, PNG or WebP file of at most "
+            "A picture is not a whole JPEG, PNG, WebP, BMP or TIFF file of at most "
             f"{MAX_PICTURE_PIXELS // 10**6} megapixels. Save it again or remove it."
         ) from error
     if longest_side:
@@ -53,6 +54,9 @@ def _upright(image: Image.Image) -> Image.Image:
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode == "F":
+        values = np.nan_to_num(np.asarray(image)).clip(0)
+        image = Image.fromarray((values * (255 / max(1.0, values.max()))).astype(np.uint8))
     if image.mode.startswith("I"):
         # Pillow's own conversion clips 16-bit gray at 255.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
@@ -74,6 +78,7 @@ def encode_picture(image: Image.Image, file_format: str = "JPEG", **options: Any
 def stored_picture(encoded: bytes) -> bytes:
     """A photo as a Dataset keeps it: small ones untouched, large ones shrunk and made upright."""
     image = open_picture(encoded, STORED_SIDE)
-    if max(Image.open(BytesIO(encoded), formats=FORMATS).size) <= STORED_SIDE:
-        return encoded
+    original = Image.open(BytesIO(encoded), formats=FORMATS)
+    if max(original.size) <= STORED_SIDE:
+        return encoded if original.format in _WEB_FORMATS else encode_picture(image, "PNG")
     return encode_picture(image, quality=92)

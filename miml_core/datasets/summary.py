@@ -63,3 +63,24 @@ def instance_table(data: Dataset, bag: int) -> pd.DataFrame:
     """One bag's unscaled values, a row an instance, numbered from 1."""
     rows = pd.RangeIndex(1, data.sizes[bag] + 1, name="instance")
     return pd.DataFrame(data.bags[bag], rows, list(data.feature_names))
+
+
+def first_bags(data: Dataset, count: int = 5) -> pd.DataFrame:
+    """Each one's id, labels and size, and the start of its first instance."""
+    bags = range(min(count, len(data)))
+    table = pd.DataFrame(
+        {
+            "Bag": data.bag_ids[bag],
+            "Labels": ("; ".join(data.labels_of(bag)) or "no label")
+            if data.labelled[bag]
+            else "unknown",
+            "Instances": len(data.bags[bag]),
+            "First instance": ", ".join(
+                f"{name} {value:.4g}"
+                for name, value in zip(data.feature_names[:4], data.bags[bag][0], strict=False)
+            )
+            + ", …" * (data.n_features > 4),
+        }
+        for bag in bags
+    )
+    return table if data.groups is None else table.assign(Group=data.groups[: len(bags)])

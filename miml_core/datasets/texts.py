@@ -6,10 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from miml_core.datasets.bags import Indices
+from miml_core.datasets.bags import Bools, Indices
 
 _WORD = re.compile(r"[^\W\d_]{2,}(?:'[^\W\d_]+)*")
-_SENTENCE_END = re.compile(r"""[.!?…。]["'”’)\]]*\s|\n\s*\n""")
+# A full stop after an initial or a title, such as Dr., ends no sentence.
+_SENTENCE_END = re.compile(r"""(?<!^[A-Z])(?<!^[DMJS][rst])(?<!^Mrs)[.!?…。]["'”’)\]]*\s|\n\s*\n""")
 _FEWEST_WORDS, MOST_WORDS = 40, 80
 _FEWEST_WORDS_AT_THE_END = 15
 _LONGEST_HEADLINE = 120
@@ -19,6 +20,12 @@ def headline(text: str) -> str:
     """The first line, shortened if it is long."""
     line = " ".join(text.lstrip()[: 4 * _LONGEST_HEADLINE].partition("\n")[0].split())
     return line if len(line) <= _LONGEST_HEADLINE else f"{line[: _LONGEST_HEADLINE - 1]}…"
+
+
+def stands_for_all(text: str, passages: Indices) -> Bools:
+    """Which passages are the whole text, beside others that are parts of it."""
+    is_whole = (passages == [0, len(text)]).all(axis=1)
+    return is_whole & ~is_whole.all()
 
 
 def words(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:

@@ -1,4 +1,4 @@
-"""The roles that a user gives to columns, the same for tables, ARFF and photos' label tables."""
+"""The roles that a user gives to columns, the same for tables, ARFF and label tables."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,17 +10,18 @@ class ColumnRoles:
     """A column that is left out takes no role, whatever else names it."""
 
     def __init__(self, columns: Sequence[str], findings: Findings) -> None:
-        self._columns, self._findings = columns, findings
-        self.ignored = findings.all_given("ignore_columns", columns) or []
-        findings.offer("ignore_columns", columns, self.ignored)
-        self.group = GroupRole(columns, findings, self.ignored)
+        self._own, self._findings = set(columns), findings
+        self._columns = nameable = list(dict.fromkeys([*columns, *findings.other_columns]))
+        self.ignored = findings.all_given("ignore_columns", nameable) or []
+        findings.offer("ignore_columns", nameable, self.ignored)
+        self.group = GroupRole(nameable, findings, self.ignored)
         taken = {*self.ignored, self.group.column}
         self.usable = [name for name in columns if name not in taken]
 
     def given_bag_column(self) -> str | None:
         name = self._findings.given("bag_column", self._columns)
         self.group.refuse_as("the bag id", [name])
-        return None if name in self.ignored else name
+        return name if name in self._own and name not in self.ignored else None
 
     def settle_bag_column(self, likely: Sequence[str], why: str) -> str:
         """What the user named, or else the only likely column. `why` explains the question."""
@@ -38,6 +39,7 @@ class ColumnRoles:
         """
         given = self._findings.all_given("label_columns", self._columns)
         stated = marked() if given is None else given
+        self._findings.labels_are_declared |= given is None and bool(stated)
         kept = [name for name in stated if name not in self.ignored]
         if kept or (given is None and not stated):
             return kept

@@ -3,14 +3,17 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import Progress, silent
 from miml_core.io.options import Choice, ReadOptions
+
+if TYPE_CHECKING:
+    from miml_core.datasets.dataset import Dataset
 
 PREVIEW_ROWS = 10
 _TITLES = {
@@ -31,6 +34,10 @@ _TITLES = {
     "test_file": "File with the test bags",
     "label_file": "File with the labels",
     "generator": "Bag generator",
+    "missing": "Instances with missing values",
+    "unknown_labels": "Label cells that mean unknown",
+    "unlisted": "Bags that the labels do not list",
+    "single_label": "A single label",
 }
 
 
@@ -46,6 +53,11 @@ class Findings:
     notices: list[str] = field(default_factory=list)
     preview: tuple[Sequence[str], Sequence[Sequence[str]]] | None = None
     """A header and some rows."""
+    like: "Dataset | None" = None
+    """The set that is to label these bags."""
+    other_columns: Sequence[str] = ()
+    """Those of tables that are read together, which an option may name while any is read."""
+    labels_are_declared: bool = False
     _file: str = ""
 
     @contextmanager
@@ -60,6 +72,34 @@ class Findings:
             raise FileError(self._named(str(error))) from error
         finally:
             self._file = outer
+
+    @contextmanager
+    def guessing(self, *options: str) -> Iterator[None]:
+        """An error within the block says which of these were our guess, and what it was."""
+        try:
+            yield
+        except FileError:
+            raise
+        except MIMLError as error:
+            guesses = [
+                f"“{_TITLES[option]}” was guessed to be "
+                f"{listed([value] if isinstance(value, str) else value, 4)}; if that is wrong, set "
+                f"{option_name(option)}."
+                for option in options
+                if (value := option in self.choices and self.choices[option].value)
+                and getattr(self.options, option) is None
+                and option_name(option) not in str(error)
+                # A column that is called what it is was no guess.
+                and not keyword(value[0] if isinstance(value, tuple) else value).startswith(
+                    ("bag", "label")
+                )
+            ]
+            raise MIMLError(" ".join([str(error), *guesses])) from error
+
+    def advice(self, *options: str) -> str:
+        """A sentence on those of these options that apply to the files at hand."""
+        named = " or ".join(option_name(option) for option in options if option in self.choices)
+        return f" If that is wrong, set {named}." if named else ""
 
     def _named(self, message: str) -> str:
         return " ".join(f"{self._file}: {message}".split())
@@ -139,11 +179,21 @@ def nearly_alike(names: Iterable[str]) -> list[str]:
     return [name for forms in spellings.values() if len(forms) > 1 for name in forms]
 
 
+def finder(candidates: Sequence[str]) -> Callable[[str], str | None]:
+    """Looks a name up as it is, or else `folded` if that leaves one candidate."""
+    exact, alike = set(candidates), defaultdict(list)
+    for candidate in candidates:
+        alike[folded(candidate)].append(candidate)
+
+    def look_up(name: str) -> str | None:
+        found = [name] if name in exact else alike.get(folded(name), [])
+        return found[0] if len(found) == 1 else None
+
+    return look_up
+
+
 def find(name: str, candidates: Sequence[str]) -> str | None:
-    if name in candidates:
-        return name
-    alike = [candidate for candidate in candidates if folded(candidate) == folded(name)]
-    return alike[0] if len(alike) == 1 else None
+    return name if name in candidates else finder(candidates)(name)
 
 
 def quoted(text: object) -> str:

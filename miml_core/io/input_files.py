@@ -25,6 +25,7 @@ class InputFile:
     path: str
     read: Callable[[], bytes]
     loose: bool = False
+    sheet: str | None = None
 
     @property
     def name(self) -> str:
@@ -43,8 +44,9 @@ class InputFile:
         try:
             yield TextIOWrapper(BytesIO(self.read()), encoding="utf-8-sig")
         except UnicodeDecodeError as error:
+            how = " (in Excel: CSV UTF-8)" * (self.loose or self.suffix in (".csv", ".tsv"))
             raise MIMLError(
-                "This is not UTF-8 text. Save it with the UTF-8 encoding (in Excel: CSV UTF-8)."
+                f"This is not UTF-8 text. Save it with the UTF-8 encoding{how}."
             ) from error
 
 

@@ -5,6 +5,7 @@ ARFF carries the line in a comment and MATLAB in a variable, where other program
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from miml_core._runtime.errors import MIMLError
@@ -25,6 +26,8 @@ def dataset_fields(metadata: Mapping[str, Any]) -> dict[str, Any]:
     stored = metadata["presets"]
     parameters = {owner: dict(values) for owner, values in stored["parameters"].items()}
     presets = Presets(stored["scaling"], stored["distance"], parameters, stored.get("split"))
+    if stored.get("algorithm") is not None:
+        presets = replace(presets, algorithm=str(stored["algorithm"]), seed=int(stored["seed"]))
     return {key: str(metadata[key]) for key in _TEXTS} | {"presets": presets}
 
 

@@ -44,6 +44,7 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
         **{key: getattr(data, key) for key in (*_NAME_LISTS, "generator")},
         "bag_notes": dict(data.bag_notes),
         "label_titles": dict(data.label_titles),
+        "id_column": data.id_column,
     }
     arrays: dict[str, Any] = {
         "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
@@ -126,6 +127,7 @@ def _dataset(arrays: Any) -> Dataset:
         texts=texts,
         passages=_cut(arrays["passages"], sizes) if "passages" in arrays else None,
         labelled=arrays.get("labelled"),
+        id_column=str(manifest.get("id_column", "")),
         label_titles={name: str(title) for name, title in titles.items()},
         bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
         **dataset_fields(manifest),

@@ -19,6 +19,7 @@ LABEL_SEPARATORS = {
     "none": "",
 }
 NO_GROUPS = "none"
+UNKNOWN_LABELS = ("na", "empty", "none")
 ORIENTATIONS = ("rows", "columns")
 _MARK_NAMES = {mark: name for name, mark in (SEPARATORS | DECIMALS | LABEL_SEPARATORS).items()}
 
@@ -43,7 +44,9 @@ class ReadOptions:
         "what separates the label names within a cell", choices=LABEL_SEPARATORS
     )
     sheet: str | None = _option("the Excel sheet to read")
-    bags_variable: str | None = _option("the MATLAB cell array of bags")
+    bags_variable: str | None = _option(
+        "the MATLAB cell array of bags, or the array in each bag's file"
+    )
     labels_variable: str | None = _option("the MATLAB label matrix")
     instances_in: str | None = _option(
         "whether a MATLAB bag's instances are its rows or its columns", choices=ORIENTATIONS
@@ -53,9 +56,7 @@ class ReadOptions:
     )
     data_file: str | None = _option("the one feature file to read, among several")
     test_file: str | None = _option("which of two feature files holds the test bags")
-    label_file: str | None = _option(
-        "the label table of photos or documents, or an ARFF file's XML"
-    )
+    label_file: str | None = _option("the label table, or an ARFF file's XML")
     generator: str | None = _option(
         f"how photos or documents become bags (default: {DEFAULT_GENERATOR}, "
         f"{DEFAULT_TEXT_GENERATOR})",
@@ -66,6 +67,22 @@ class ReadOptions:
     )
     text_columns: tuple[str, ...] | None = _option(
         "the columns that hold each document's text", multiple=True
+    )
+    missing: str | None = _option(
+        "drop the instances that lack a value, or fill it in with the median",
+        choices=("drop", "fill"),
+    )
+    unknown_labels: str | None = _option(
+        "which cells of label names mean unknown: NA and the like (default), empty ones too, or "
+        "none",
+        choices=UNKNOWN_LABELS,
+    )
+    unlisted: str | None = _option(
+        "keep bags that the label table lacks, as unlabelled, or drop them (default: drop photos)",
+        choices=("keep", "drop"),
+    )
+    single_label: str | None = _option(
+        "split a set's only label into two classes, or keep it", choices=("split", "keep")
     )
 
     def __post_init__(self) -> None:

@@ -3,8 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from io import BytesIO
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,38 +11,19 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.limits import MAX_UPLOAD_BYTES
 from miml_core._runtime.progress import Progress, silent
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.generators import generated
-from miml_core.io.arff.relational import read_arff
-from miml_core.io.findings import Findings, listed, option_name
-from miml_core.io.folders.album import DOCUMENTS, PHOTOS
-from miml_core.io.folders.reader import album_among, read_album
-from miml_core.io.groups import checked_groups, wants_no_groups
+from miml_core.io.findings import Findings
+from miml_core.io.formats import read_files
 from miml_core.io.input_files import (
-    InputFile,
     full_path,
-    in_zip,
-    natural_order,
     on_disk,
-    open_zip,
     uploaded,
 )
-from miml_core.io.matlab.cells import read_matlab
-from miml_core.io.native import read_native
 from miml_core.io.options import Choice, ReadOptions
-from miml_core.io.selection import choose_feature_files, choose_xml, latest_by_name, nothing_to_read
-from miml_core.io.tables.documents import read_documents, text_columns
-from miml_core.io.tables.instance_table import read_instance_table
-from miml_core.io.tables.rows import TABLE_SUFFIXES, may_be_readme
-from miml_core.io.tables.table import read_table
-from miml_core.io.train_test import join_pair
+from miml_core.io.selection import latest_by_name
+from miml_core.io.tables.rows import TABLE_SUFFIXES
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_BAG_SUFFIXES = (".miml", ".mat", ".arff")
-_OTHER_PICTURE_SUFFIXES = (".gif", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif")
-_KNOWN = (*_BAG_SUFFIXES, ".xml", *TABLE_SUFFIXES, ".zip", *PHOTOS.suffixes, *DOCUMENTS.suffixes)
-UPLOAD_SUFFIXES = tuple(suffix[1:] for suffix in dict.fromkeys(_KNOWN))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +40,7 @@ class Reading:
 def read_dataset(
     path: str | os.PathLike[str],
     *more_paths: str | os.PathLike[str],
+    like: Dataset | None = None,
     progress: Progress = silent,
     **options: Any,
 ) -> Dataset:
@@ -68,10 +49,12 @@ def read_dataset(
     Whatever is left out or joined on the way is reported as a UserWarning.
 
     Args:
-        path: A .miml, .mat, .arff, .csv, .tsv, .txt or .xlsx file, or a folder or zip that holds
-            such a file, or labelled photos or documents.
+        path: A .miml, .mat, .arff, .csv, .tsv, .txt, .xlsx or .parquet file, or a folder or zip
+            with such files, or with photos, documents or one feature file per bag.
         *more_paths: Files that belong to it: Mulan's XML, a label table, or the other
             half of a train/test pair.
+        like: The set that is to label these bags. They get its features, by name, or go through
+            its generator, and need no labels.
         progress: Called with what is being done and the share finished. It may raise to stop.
         **options: Settle what the files leave open, such as `bag_column`, `label_columns`,
             `group_column` or `decimal`. docs/formats.md lists them all.
@@ -96,8 +79,6 @@ def read_dataset(
         >>> data.labels_of(1)
         ['forest', 'sea']
     """
-    for option in options:
-        require_choice("reading option", option, ReadOptions.__dataclass_fields__)
     paths = [Path(given) for given in (path, *more_paths)]
     label_file = Path(options.get("label_file") or "")
     # `label_file` names a file within the folder or zip, or is the path of one elsewhere.
@@ -105,24 +86,35 @@ def read_dataset(
     if label_file.is_file() and not is_inside:
         others = [p for p in paths[1:] if p.suffix.lower() not in (".xml", *TABLE_SUFFIXES)]
         paths = list(dict.fromkeys([paths[0], *others, label_file]))
-        options["label_file"] = None
-    findings = Findings(ReadOptions(**options), progress)
+        options["label_file"] = (
+            label_file.name if paths[0].suffix.lower() in TABLE_SUFFIXES else None
+        )
+    findings = findings_for(options, like, progress)
     data = _read_paths(paths, findings)
     for notice in dict.fromkeys(findings.notices):
         warnings.warn(notice, UserWarning, stacklevel=2)
     return data
 
 
+def findings_for(
+    options: dict[str, Any], like: Dataset | None, progress: Progress = silent
+) -> Findings:
+    for option in options:
+        require_choice("reading option", option, ReadOptions.__dataclass_fields__)
+    return Findings(ReadOptions(**options), progress, like=like)
+
+
 def inspect_upload(
     uploads: Sequence[tuple[str, bytes]],
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
     progress: Progress = silent,
+    like: Dataset | None = None,
 ) -> Reading:
     """Like `read_dataset` on (name, content) pairs, but errors and notices are returned.
 
     Nothing but their content is ever read. Of several files with one name, the last counts.
     """
-    findings = Findings(options, progress)
+    findings = Findings(options, progress, like=like)
 
     def read() -> Dataset:
         with findings.about(_title([uploaded(*pair).name for pair in dict(uploads).items()])):
@@ -133,7 +125,7 @@ def inspect_upload(
                     f"{size / 2**20:,.1f} MB is past the limit of {MAX_UPLOAD_BYTES // 2**20} MB "
                     "an upload. Use a subset, or the command line."
                 )
-            return _read_files([uploaded(*pair) for pair in latest], "", findings)
+            return read_files([uploaded(*pair) for pair in latest], "", findings)
 
     return _inspect(read, findings)
 
@@ -170,75 +162,4 @@ def _read_paths(paths: Sequence[Path], findings: Findings) -> Dataset:
             files += [file for xml in beside for file in on_disk(xml)][:1]
     is_folder = bool(paths) and paths[0].is_dir()
     with findings.about(_title(names)):
-        return _read_files(files, names[0] if is_folder else "", findings)
-
-
-def _read_files(given: Sequence[InputFile], album_name: str, findings: Findings) -> Dataset:
-    files = []
-    for file in given:
-        if file.loose and file.suffix == ".zip":
-            album_name = file.stem
-            with findings.about(file.name):
-                files += in_zip(file)
-        else:
-            files.append(file)
-    files.sort(key=natural_order)
-
-    def with_suffix(*suffixes: str) -> list[InputFile]:
-        return [file for file in files if file.suffix in suffixes]
-
-    tables = [file for file in with_suffix(*TABLE_SUFFIXES) if not may_be_readme(file)]
-    photos, bag_files = with_suffix(*PHOTOS.suffixes), with_suffix(*_BAG_SUFFIXES)
-    album = None if bag_files else album_among(files, findings)
-    known = {*_KNOWN} - ({".md"} if album is None else set())
-    unread = [
-        file.name
-        for file in files
-        if file.suffix in _OTHER_PICTURE_SUFFIXES or (file.loose and file.suffix not in known)
-    ]
-    if not (album or bag_files or tables):
-        raise nothing_to_read(files)
-    if unread:
-        findings.notice(f"Left out files of a kind that cannot be read: {listed(unread, 6)}.")
-    if album:
-        name = album_name or f"{album.noun}s"
-        return checked_groups(read_album(album, files, name, findings), findings)
-    if photos:
-        findings.notice("Left out the photos, because a feature file comes with them.")
-    parts = []
-    chosen = choose_feature_files(bag_files + tables, findings)
-    for file in chosen:
-        with findings.about(file.name):
-            part = _read_feature_file(file, with_suffix(".xml"), findings)
-            parts.append(checked_groups(part, findings))
-    # 0/1 label columns must match. A column of names may just never mention some label.
-    same_labels = "label_separator" not in findings.choices
-    data = parts[0] if len(parts) == 1 else join_pair(*parts, same_labels=same_labels)
-    if data.texts is None or chosen[0].suffix == ".miml":
-        return data
-    # Only now, so that the two halves of a pair share one vocabulary.
-    return replace(data, **generated(data.texts, DOCUMENTS.generator(findings), findings.progress))
-
-
-def _read_feature_file(file: InputFile, xmls: Sequence[InputFile], findings: Findings) -> Dataset:
-    if file.suffix == ".miml":
-        return _read_native(file, findings)
-    if file.suffix == ".mat":
-        return read_matlab(file, findings)
-    if file.suffix == ".arff":
-        return read_arff(file, choose_xml(file, xmls, findings), findings)
-    table = read_table(file, findings)
-    if texts := text_columns(table, findings):
-        return read_documents(table, texts, file.stem, findings)
-    return read_instance_table(table, file.stem, findings)
-
-
-def _read_native(file: InputFile, findings: Findings) -> Dataset:
-    if findings.options.group_column is not None and not wants_no_groups(findings):
-        raise MIMLError(
-            f"A .miml file has no columns, and keeps its own groups. Omit "
-            f"{option_name('group_column')}."
-        )
-    content = file.read()
-    open_zip(content, ".miml")  # Refuses passwords, and compressions that escape the size limit.
-    return read_native(BytesIO(content))
+        return read_files(files, names[0] if is_folder else "", findings)

@@ -8,6 +8,18 @@ from miml_core.io.findings import Findings, folded, listed, option_name, quoted
 from miml_core.io.input_files import InputFile
 from miml_core.io.train_test import held_out
 
+_EACH = "for f in glob.glob('*SUFFIX')]"
+_TORCH = (
+    "import glob, numpy, torch; [numpy.save(f.rsplit('.', 1)[0], "
+    f"torch.load(f, 'cpu').detach().float().numpy()) {_EACH}"
+)
+_PANDAS = (
+    "import glob, pandas; [pandas.DataFrame(pandas.read_pickle(f))"
+    f".to_csv(f + '.csv', index=False) {_EACH}"
+)
+PICKLES = {".pt": _TORCH, ".pth": _TORCH, ".pkl": _PANDAS, ".pickle": _PANDAS}
+"""The Python that converts each kind."""
+
 
 def by_name(files: Sequence[InputFile]) -> dict[str, InputFile]:
     """Files by their base names, or by their paths where those are needed to tell them apart."""
@@ -32,7 +44,9 @@ def choose_feature_files(files: Sequence[InputFile], findings: Findings) -> list
     likely = held_out(names)
     problem = (
         "Two feature files must be a train/test pair, unless "
-        f"{option_name('data_file')} picks one, and their names do not say which is the test."
+        f"{option_name('data_file')} picks one or "
+        f"{option_name('label_file')} says that one has the labels, and their names do not say "
+        "which is the test."
     )
     test = findings.settle("test_file", names, [likely] if likely else [], problem)
     [train] = (name for name in names if name != test)
@@ -71,11 +85,18 @@ def choose_xml(arff: InputFile, xmls: Sequence[InputFile], findings: Findings) -
 
 def nothing_to_read(files: Sequence[InputFile]) -> MIMLError:
     suffixes = {file.suffix for file in files}
+    if pickle := next((file for file in files if file.suffix in PICKLES), None):
+        line = PICKLES[pickle.suffix].replace("SUFFIX", pickle.suffix)
+        return MIMLError(
+            f"{quoted(pickle.name)} is a pickle, which could run code and is never opened. If you "
+            f'trust it, convert it in its folder with: python -c "{line}"'
+        )
     if suffixes == {".xml"}:
         return MIMLError("An XML file only lists labels. Give its ARFF file with it.")
     if suffixes & {".xls", ".ods", ".numbers"}:
         return MIMLError("This kind of spreadsheet cannot be read. Save it as .xlsx or CSV UTF-8.")
     return MIMLError(
-        "Found nothing to read. Use a .miml, .mat, .arff, .csv, .tsv or .xlsx file, or a folder or "
-        "zip of JPEG, PNG or WebP photos, or of .txt documents."
+        "Found nothing to read. Use a .miml, .mat, .arff, .csv, .xlsx or .parquet file, or a "
+        "folder "
+        "or zip of photos, .txt documents, or one .npy or .h5 file per bag."
     )

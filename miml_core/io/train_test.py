@@ -38,6 +38,10 @@ def _says(role: str, words: set[str]) -> bool:
     return any(word.startswith(role) for word in words)
 
 
+def pair_name(train: str) -> str:
+    return re.sub(r"(?i)[\W_]*\d*train(ing)?", "", train).strip("_- ") or train
+
+
 def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
     """Features and labels are matched by name. A column of names may lack a label in one file."""
     train_labels, test_labels = _keys(train.label_names, test.label_names)
@@ -71,7 +75,7 @@ def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
 
     return replace(
         train,
-        name=re.sub(r"(?i)[\W_]*\d*train(ing)?", "", train.name).strip("_- ") or train.name,
+        name=pair_name(train.name),
         bags=[*train.bags, *(bag[:, order] for bag in test.bags)],
         labels=labels,
         label_names=list(names.values()),

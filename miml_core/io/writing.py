@@ -49,12 +49,12 @@ FORMATS = {
         "MIML Explorer", ".miml", [field.name for field in fields(Dataset)], write_native
     ),
     "arff": ExportFormat(
-        "ARFF + XML", ".zip", ("folds", "groups", *METADATA_FIELDS), _write_arff_zip
+        "ARFF + XML", ".zip", ("folds", "groups", "labelled", *METADATA_FIELDS), _write_arff_zip
     ),
     "mat": ExportFormat(
         "MATLAB", ".mat", ("folds", "groups", "instance_labels", *METADATA_FIELDS), write_matlab
     ),
-    "csv": ExportFormat("CSV", ".csv", ("folds", "groups"), _write_csv),
+    "csv": ExportFormat("CSV", ".csv", ("folds", "groups", "labelled"), _write_csv),
 }
 
 
@@ -120,5 +120,7 @@ def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
         problem = f"{FORMATS[key].title} has no room for the set's presets."
         warnings.warn(f"{path.name}: {problem} {advice}", UserWarning, stacklevel=2)
     if advice := unlabelled_advice(data, FORMATS[key].room_for):
-        warnings.warn(f"{path.name}: {advice} Only .miml marks them.", UserWarning, stacklevel=2)
+        warnings.warn(
+            f"{path.name}: {advice} The other formats mark them.", UserWarning, stacklevel=2
+        )
     return list(contents)

@@ -28,5 +28,5 @@ def test_the_command_says_so(tmp_path, capsys):
 def test_an_unlabelled_bag_has_no_labels_and_some_bag_must_be_labelled():
     with pytest.raises(MIMLError, match="marked unlabelled, but has labels"):
         replace(WHOLE, labelled=KNOWN)
-    with pytest.raises(MIMLError, match=r"No bag .* is labelled"):
+    with pytest.raises(MIMLError, match="no labelled bags"):
         compare(replace(WHOLE, labels=WHOLE.labels & False, labelled=np.zeros(60, bool)))

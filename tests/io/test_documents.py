@@ -145,3 +145,22 @@ def test_minilm_knows_words_that_mean_the_same():
     table = document_table(rows=[(n, text, "ab"[n % 2]) for n, text in enumerate(texts)])
     ship, boats, taxes = np.concatenate(read({"t.csv": table}, generator="minilm").bags)
     assert len(ship) == 384 and np.linalg.norm(ship - boats) < 0.8 * np.linalg.norm(ship - taxes)
+
+
+def test_a_mails_subject_is_its_title_and_a_repeating_id_is_no_bag():
+    header = "user_id", "subject", "message", "category"
+    table = document_table(
+        header, rows=rows(lambda i, t, own: (len(t) % 3, *t.split("\n\n", 1), own[0]))
+    )
+    data = read({"t.csv": table})
+    assert list(data.texts) == TEXTS and data.groups is None
+
+
+def test_nothing_is_lost_or_blank_without_a_word():
+    assert "first row holds a document" in refusal(
+        {"t.csv": document_table((TEXTS[0], "sea"), rows=[(t, "sky") for t in TEXTS])}
+    )
+    files = {"a/1.txt": TEXTS[0], "a/license.txt": "It is what it is.", "b/2.txt": TEXTS[1]}
+    reading = upload({"d.zip": zipped(files | {"b/3.docx": "x", "README.txt": "About."})})
+    assert reading.dataset.bag_ids == ["a/1.txt", "a/license.txt", "b/2.txt"]
+    assert "'3.docx'" in reading.notices[0] and "counted words" in reading.notices[1]

@@ -7,7 +7,7 @@ from miml_core import Dataset, MIMLError, load_dataset, rebag
 from miml_core.io.writing import FORMATS, export_bytes
 from tests.io.samples import choice, photo, read, refusal, upload
 
-TABLE = (Path(__file__).parents[1] / "fixtures" / "group-column.csv").read_text()
+TABLE = (Path(__file__).parents[1] / "fixtures" / "cases" / "group-column.csv").read_text()
 
 
 @pytest.mark.parametrize("name", ["patient", "Subject ID", "site_id", "GROUP"])
@@ -44,7 +44,7 @@ def test_photos_and_arff_have_groups():
     )
     for options in ({}, {"group_column": "patient"}):
         data = read({"a.arff": arff}, **options)
-        assert (data.groups, data.label_names) == (["7", "8"], ["sea"])
+        assert (data.groups, data.label_names) == (["7", "8"], ["sea", "not sea"])
 
 
 @pytest.mark.parametrize("key", FORMATS)

@@ -9,7 +9,7 @@ from miml_core.datasets.pictures import open_picture
 from miml_core.io.reading import inspect_upload, read_dataset
 from tests.io.samples import choice, photo, read, refusal, upload, zipped
 
-ODD_EXIF = Path(__file__).parents[1] / "fixtures" / "photos-odd-exif"
+ODD_EXIF = Path(__file__).parents[1] / "fixtures" / "cases" / "photos-odd-exif"
 RED, GREEN, BLUE = photo("red"), photo("green", "JPEG", "CMYK"), photo("blue", "WEBP")
 PHOTOS = {"trip/img/1.png": RED, "trip/img/2.JPG": GREEN, "trip/img/10.webp": BLUE}
 CLUTTER = {"__MACOSX/trip/._1.png": "x", "trip/img/._1.png": "x", "trip/Thumbs.db": "x"}

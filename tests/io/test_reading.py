@@ -64,7 +64,7 @@ def test_wrong_paths_and_options(tmp_path):
     ("files", "words"),
     [
         ({}, "Found nothing to read"),
-        ({"a.pkl": "x"}, "a.pkl: Found nothing to read"),
+        ({"a.pkl": "x"}, "a.pkl: 'a.pkl' is a pickle"),
         ({"a.xls": "x"}, "Save it as .xlsx"),
         ({"a.xml": "<labels/>"}, "Give its ARFF file"),
         ({"a.zip": zipped({"a.csv": TRAIN})[:-30]}, "a.zip: This is not a whole zip"),

@@ -91,7 +91,7 @@ def test_usual_forms_give_the_same_data(form):
         ),
         (CLEAN.replace("6,1,0", "6,0,0"), "'forest' disagrees within bag 'a'"),
         (CLEAN.replace("4,1,1", "4,2,1"), "Row 3, column 'forest' holds '2'"),
-        (CLEAN.replace("4,1,1", "4,1,?"), "Row 3, column 'sea' holds '?'"),
+        (CLEAN.replace("4,1,1", "4,1,?"), "Row 3, column 'sea' is a label but holds '?'"),
         (CLEAN.replace("4,1,1", "4,1,"), "Row 3, column 'sea' is a label but is empty"),
         (CLEAN.replace("8,0,0", "8,-1,0"), "either 0/1 or ±1"),
         (NAMES.format("sea").replace("6,forest", "6,sea"), "disagrees within bag 'a'"),
@@ -175,7 +175,9 @@ def test_two_plausible_readings_are_asked_about(text, option):
     assert option in refusal({"t.csv": text})
 
 
-@pytest.mark.parametrize("names", [["x", "y"], ["ankle boot", "boot"], ["3", "7"], ["NA", "null"]])
+@pytest.mark.parametrize(
+    "names", [["x", "y"], ["ankle boot", "boot"], ["3", "7"], ["Na2O", "none"]]
+)
 def test_label_names_stay_as_typed(names):
     assert read({"t.csv": "bag,f,label\na,2,{}\nb,3,{}".format(*names)}).label_names == names
 

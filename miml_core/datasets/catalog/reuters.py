@@ -36,6 +36,13 @@ class _Article:
     terms: list[str]
 
 
+_NO_ARTICLE = _Article("(a bag without terms)", (), ["", "", ""])
+_EMPTY = (
+    "Empty: this bag has none of the terms. That puts it equally near to all others, and so makes "
+    "it a hub."
+)
+
+
 def with_articles(data: Dataset, progress: Progress) -> Dataset:
     found = kept("reuters-articles", lambda: _recover(data, progress))
     recovered = ("feature_names", "texts", "passages", "bag_notes")
@@ -79,7 +86,10 @@ def _recover(data: Dataset, progress: Progress) -> Dataset:
     progress(_TASK, 0.8)
     names = np.array(list(place))[chosen].tolist()
     columns = {term: column for column, term in enumerate(names)}
-    own = [articles[at] for at in source]
+    own = [
+        articles[at] if terms.any() else _NO_ARTICLE
+        for at, terms in zip(source, totals, strict=True)
+    ]
     return replace(
         data,
         # The makers kept possessives apart, and the stem of "company's" is "company'".
@@ -89,6 +99,8 @@ def _recover(data: Dataset, progress: Progress) -> Dataset:
         bag_notes={
             int(bag): f"Doubtful text: this article, the closest, shares only {overlap[bag]:.0%} "
             "of its terms with the bag."
+            if totals[bag].any()
+            else _EMPTY
             for bag in np.flatnonzero(overlap < _SURE_OVERLAP)
         },
     )

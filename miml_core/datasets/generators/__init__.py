@@ -9,10 +9,16 @@ from joblib import Parallel, delayed
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.progress import Progress, silent
 from miml_core.datasets.bags import Floats
-from miml_core.datasets.choices import GENERATORS, PICTURE_GENERATORS, TEXT_GENERATORS
+from miml_core.datasets.choices import (
+    GENERATORS,
+    PICTURE_GENERATORS,
+    TEXT_GENERATORS,
+    TILE_GENERATORS,
+)
 from miml_core.datasets.dataset import Dataset, Presets, Regions
 from miml_core.datasets.generators.base import Generator
 from miml_core.datasets.generators.passages import text_bags
+from miml_core.datasets.generators.tiles import tile_bags
 from miml_core.datasets.pictures import open_picture
 
 _BATCH = 25
@@ -59,10 +65,22 @@ def make_bags(
     return [bag for bag, _ in made], [regions for _, regions in made]
 
 
-def generated(sources: Sequence[Any], generator: str, progress: Progress) -> dict[str, Any]:
-    """The fields of a Dataset whose bags `generator` makes from these pictures or texts."""
+def generated(
+    sources: Sequence[Any], generator: str, progress: Progress, like: Dataset | None = None
+) -> dict[str, Any]:
+    """The fields of a Dataset whose bags `generator` makes from these pictures, texts or tiles.
+
+    With `like`, they get that set's features.
+    """
     if generator in TEXT_GENERATORS:
-        made = text_bags(sources, generator, progress) | {"texts": tuple(sources), "regions": None}
+        made = text_bags(sources, generator, progress, like)
+        made |= {"texts": tuple(sources), "regions": None}
+    elif generator in TILE_GENERATORS:
+        from miml_core.datasets.generators.grid import grid
+
+        made = tile_bags(
+            sources, grid(1) if generator == "tiles" else get_generator("dinov2"), progress
+        )
     else:
         maker = get_generator(generator)
         bags, regions = make_bags(sources, maker, progress)
@@ -74,11 +92,17 @@ def generated(sources: Sequence[Any], generator: str, progress: Progress) -> dic
             "passages": None,
             "presets": Presets(maker.scaling),
         }
+    if like is not None and len(made["feature_names"]) != like.n_features:
+        raise MIMLError(
+            f"The bags of {like.name} were made with another model than the one at hand."
+        )
     return made | {"generator": generator}
 
 
 def generators_for(data: Dataset) -> Mapping[str, str]:
     """The titles of the generators that this set's pictures or texts can go through."""
+    if data.generator in TILE_GENERATORS:  # its pictures are only sheets of small tiles
+        return {}
     return (PICTURE_GENERATORS if data.pictures else {}) | (TEXT_GENERATORS if data.texts else {})
 
 
@@ -102,6 +126,8 @@ def rebag(data: Dataset, generator: str, progress: Progress = silent) -> Dataset
     """
     require_choice("bag generator", generator, GENERATORS)
     kind = "texts" if generator in TEXT_GENERATORS else "pictures"
+    if data.generator in TILE_GENERATORS or generator in TILE_GENERATORS:
+        raise MIMLError("Bags of tiles are made from folders of pictures, as those are read.")
     if getattr(data, kind) is None:
         others = f" Choose from: {', '.join(generators_for(data))}." * bool(generators_for(data))
         raise MIMLError(f"{data.name} has no {kind} to make bags from.{others}")

@@ -10,7 +10,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import Progress
 from miml_core.datasets.bags import Floats, unstack
-from miml_core.datasets.dataset import Presets
+from miml_core.datasets.dataset import Dataset, Presets
 from miml_core.datasets.generators.pretrained import pretrained
 from miml_core.datasets.texts import MOST_WORDS, cut_passages, term_of, words
 
@@ -20,15 +20,21 @@ _MOST_TOKENS = 256
 _BATCH = 32
 
 
-def text_bags(texts: Sequence[str], generator: str, progress: Progress) -> dict[str, Any]:
+def text_bags(
+    texts: Sequence[str], generator: str, progress: Progress, like: Dataset | None = None
+) -> dict[str, Any]:
     """The fields of a Dataset that a text generator decides."""
     # No passage is much longer than this, so too much text is refused before it is cut.
     fewest = sum(len(text.split()) for text in texts) // MOST_WORDS
     check_counts(instances=fewest, features=_MOST_TERMS if generator == "tfidf" else 0)
     spans = tuple(map(cut_passages, texts))
     passages = [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own.tolist()]
-    describe = _tf_idf if generator == "tfidf" else _meanings
-    instances, names = describe(passages, progress)
+    if generator != "tfidf":
+        instances, names = _meanings(passages, progress)
+    elif like is None:
+        instances, names = _tf_idf(passages, progress)
+    else:
+        instances, names = _in_terms_of(like, passages, progress), list(like.feature_names)
     return {
         "bags": unstack(instances, np.array([len(own) for own in spans])),
         "feature_names": names,
@@ -37,9 +43,9 @@ def text_bags(texts: Sequence[str], generator: str, progress: Progress) -> dict[
     }
 
 
-def _tf_idf(passages: Sequence[str], progress: Progress) -> tuple[Floats, list[str]]:
-    """A term is named by its commonest spelling. Like scaling, this sees all bags and no labels."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+def _terms(passages: Sequence[str], progress: Progress) -> tuple[list[list[str]], Counter[str]]:
+    """Each passage's terms, and how often each spelling occurs."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     spellings: Counter[str] = Counter()
     terms = []
@@ -50,6 +56,40 @@ def _tf_idf(passages: Sequence[str], progress: Progress) -> tuple[Floats, list[s
         own = [word for word in own if word not in ENGLISH_STOP_WORDS]
         spellings.update(own)
         terms.append(list(map(term_of, own)))
+    return terms, spellings
+
+
+def _in_terms_of(like: Dataset, passages: Sequence[str], progress: Progress) -> Floats:
+    """A set's weights hold each term's rarity, so nothing else needs to be stored for this."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    if like.texts is None or like.passages is None:
+        raise MIMLError(f"{like.name} has lost its texts, so its terms cannot be weighed.")
+    counter = TfidfVectorizer(
+        analyzer=list,
+        vocabulary=list(map(term_of, like.feature_names)),
+        sublinear_tf=True,
+        norm=None,
+        use_idf=False,
+    )
+    own = [
+        t[a:b]
+        for t, spans in zip(like.texts, like.passages, strict=True)
+        for a, b in spans.tolist()
+    ]
+    counts = counter.fit_transform(_terms(own, progress)[0]).sum(axis=0)
+    counts = np.asarray(counts).ravel()
+    rarity = sum(bag.sum(axis=0) for bag in like.bags) / np.maximum(counts, 1)
+    # A part of a set may lack a term altogether.
+    rarity[counts == 0] = rarity.max()
+    return counter.transform(_terms(passages, progress)[0]).toarray() * rarity
+
+
+def _tf_idf(passages: Sequence[str], progress: Progress) -> tuple[Floats, list[str]]:
+    """A term is named by its commonest spelling. Like scaling, this sees all bags and no labels."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    terms, spellings = _terms(passages, progress)
     if not spellings:
         raise MIMLError("The documents hold no words to count. Check that this is their text.")
     counter = TfidfVectorizer(analyzer=list, max_features=_MOST_TERMS, sublinear_tf=True, norm=None)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from xml.etree import ElementTree
 
@@ -10,8 +11,8 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
-from miml_core.datasets.bags import Bools, Floats
-from miml_core.datasets.dataset import Dataset, as_folds
+from miml_core.datasets.bags import Floats
+from miml_core.datasets.dataset import Dataset
 from miml_core.io.arff.syntax import (
     MISSING,
     Attribute,
@@ -24,6 +25,7 @@ from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import PREVIEW_ROWS, Findings, find, listed, option_name, quoted
 from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
+from miml_core.io.join import MISSING_ADVICE, Labelling, Source
 from miml_core.io.metadata import metadata_line, parse_metadata_line
 
 _MULAN = "http://mulan.sourceforge.net/labels"
@@ -37,7 +39,9 @@ _FOLD = re.compile(r"% fold (-1|[0-9]{1,6})\s*")
 _GROUP = "% group of the next bag:"
 
 
-def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dataset:
+def read_arff(
+    file: InputFile, xml: InputFile | None, findings: Findings
+) -> tuple[Source, Labelling]:
     with file.text() as text:
         lines = enumerate(text, 1)
         attributes, comments = read_header(lines)
@@ -65,7 +69,7 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
                     bags=len(bags) + 1, instances=n_instances, features=len(relation.inner)
                 )
                 check_counts(instances=len(bags) + 1, features=len(outer))
-                bags.append(_bag(instances, relation.inner))
+                bags.append(_bag(instances, relation.inner, findings))
             except MIMLError as error:
                 raise MIMLError(f"Line {number}: {error}") from error
             if len(rows) % 1000 == 0:
@@ -81,7 +85,8 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
     columns = dict(
         zip((attribute.name for attribute in outer), zip(*rows, strict=True), strict=True)
     )
-    labels, label_names = _labels(outer, label_names, columns, numbers)
+    ids = [str(n) for n in range(1, len(rows) + 1)] if id_name is None else columns[id_name]
+    labelling = _labels(outer, label_names, columns, numbers, ids)
     if 0 < len(folds) < len(rows):
         findings.notice("Only some rows say their fold, so the folds are left out.")
     groups: Sequence[str] | None = None
@@ -94,15 +99,12 @@ def read_arff(file: InputFile, xml: InputFile | None, findings: Findings) -> Dat
         groups = [noted_groups[row] for row in range(len(rows))]
     elif noted_groups:
         findings.notice("Only some rows say their group, so the groups are left out.")
-    return Dataset(
-        bags=bags,
-        labels=labels,
-        label_names=label_names,
-        feature_names=[attribute.name for attribute in relation.inner],
-        bag_ids=() if id_name is None else columns[id_name],
-        folds=as_folds(folds) if len(folds) == len(rows) else None,
-        groups=groups,
-        **_metadata(comments, file),
+    source = Source(
+        file.stem, ids, bags, [one.name for one in relation.inner], extras=_metadata(comments)
+    )
+    findings.labels_are_declared |= bool(source.extras)
+    return source, replace(
+        labelling, folds=np.array(folds) if len(folds) == len(rows) else None, groups=groups
     )
 
 
@@ -111,11 +113,11 @@ def _noted_group(comment: str) -> str:
     return row_values(tokens, [Attribute("group", "string")])[0]
 
 
-def _metadata(comments: dict[int, str], file: InputFile) -> dict[str, Any]:
+def _metadata(comments: dict[int, str]) -> dict[str, Any]:
     for number, comment in comments.items():
         if ours := _METADATA.fullmatch(comment):
             return parse_metadata_line(ours[1], f"Line {number}")
-    return {"name": file.stem}
+    return {}
 
 
 def _relation(attributes: list[Attribute]) -> Attribute:
@@ -178,7 +180,7 @@ def _roles(
     if not labels and roles.ignored:
         problem = f"No attribute is left to be a label, after {option_name('ignore_columns')}."
         raise findings.question("label_columns", roles.usable, problem)
-    if not labels:
+    if not labels and findings.like is None:
         raise MIMLError("No label is declared. Add @attribute NAME {0,1} for each, after @end.")
     check_counts(labels=len(labels))
     findings.offer("label_columns", names, labels)
@@ -210,7 +212,7 @@ def _listed_labels(xml: InputFile, attributes: Sequence[str]) -> list[str]:
     return [name for name in attributes if name in found]
 
 
-def _bag(instances: list[str], features: list[Attribute]) -> Floats:
+def _bag(instances: list[str], features: list[Attribute], findings: Findings) -> Floats:
     if instances in ([], [MISSING]):
         raise MIMLError("The bag is empty. Give it an instance or remove it.")
     with suppress(ValueError):
@@ -222,39 +224,57 @@ def _bag(instances: list[str], features: list[Attribute]) -> Floats:
     for row, text in enumerate(instances):
         try:
             values = row_values(tokenize(text)[0], features)
-            bag[row] = [_number(*pair) for pair in zip(values, features, strict=True)]
+            bag[row] = [_number(*pair, findings) for pair in zip(values, features, strict=True)]
         except MIMLError as error:
             raise MIMLError(f"Instance {row + 1}: {error}") from error
     return bag
 
 
-def _number(value: str, feature: Attribute) -> float:
+def _number(value: str, feature: Attribute, findings: Findings) -> float:
+    is_gap = value.lower() in (MISSING, "nan")
+    if is_gap and findings.options.missing:
+        return np.nan
     with suppress(ValueError):
         if abs(number := float(value)) < np.inf:
             return number
+    if is_gap:
+        findings.offer("missing", ["drop", "fill"], None)
     raise MIMLError(
         f"Feature {quoted(feature.name)} is {quoted(value)}, not a finite number. Put a number "
-        "there or remove the instance."
+        f"there or remove the instance{f', {MISSING_ADVICE}' * is_gap}."
     )
 
 
 def _labels(
-    outer: list[Attribute], names: list[str], columns: dict[str, tuple[str, ...]], lines: list[int]
-) -> tuple[Bools, list[str]]:
+    outer: list[Attribute],
+    names: list[str],
+    columns: dict[str, tuple[str, ...]],
+    lines: list[int],
+    ids: Sequence[str],
+) -> Labelling:
+    """A bag whose labels are all missing is unlabelled."""
+    if not names:
+        return Labelling.of(dict.fromkeys(ids), ["unknown"])
     first = next(attribute for attribute in outer if attribute.name == names[0])
     # Weka's own multi-instance files have a single class attribute.
     classes = first.values if len(names) == 1 and not _is_binary(first) else []
     check_counts(labels=len(classes))
+    labelled = np.array(
+        [set(row) != {MISSING} for row in zip(*(columns[n] for n in names), strict=True)]
+    )
     for name in names:
-        for line, value in zip(lines, columns[name], strict=True):
-            if value not in classes if classes else value.lower() not in _FLAGS:
+        for line, value, is_known in zip(lines, columns[name], labelled, strict=True):
+            if is_known and (value not in classes if classes else value.lower() not in _FLAGS):
                 allowed = f"one of {listed(classes)}" if classes else "1 or 0"
                 raise MIMLError(
                     f"Line {line}: Label {quoted(name)} is {quoted(value)}. Write {allowed} there."
                 )
     if classes:
-        return np.array(columns[first.name])[:, None] == np.array(classes), classes
-    return np.array([[_FLAGS[value.lower()] for value in columns[name]] for name in names]).T, names
+        return Labelling(
+            ids, np.array(columns[first.name])[:, None] == np.array(classes), classes, labelled
+        )
+    flags = [[_FLAGS.get(value.lower(), False) for value in columns[name]] for name in names]
+    return Labelling(ids, np.array(flags).T, names, labelled)
 
 
 def arff_text(data: Dataset) -> str:
@@ -276,7 +296,8 @@ def arff_text(data: Dataset) -> str:
     ]
     for index, bag in enumerate(data.bags):
         instances = "\\n".join(",".join(map(repr, instance)) for instance in bag.tolist())
-        labels = ",".join(map(str, data.labels[index].astype(int).tolist()))
+        flags = map(str, data.labels[index].astype(int).tolist())
+        labels = ",".join(flags if data.labelled[index] else [MISSING] * data.n_labels)
         fold = "" if data.folds is None else f" % fold {data.folds[index]}"
         if data.groups is not None:
             lines.append(f"{_GROUP} {quote(data.groups[index])}")

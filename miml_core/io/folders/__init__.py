@@ -1,1 +1,1 @@
-"""Folders of photos or documents, with their labels."""
+"""Folders in which each file or subfolder is a bag: photos, tiles, documents or features."""

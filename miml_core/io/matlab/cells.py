@@ -14,6 +14,7 @@ from miml_core.datasets.dataset import Dataset, as_folds
 from miml_core.io.findings import Findings, keyword, listed, option_name, quoted
 from miml_core.io.groups import GroupRole, named_like_groups
 from miml_core.io.input_files import InputFile
+from miml_core.io.join import MISSING_ADVICE, Labelling, Source
 from miml_core.io.matlab.budget import cell_array
 from miml_core.io.matlab.variables import (
     as_texts,
@@ -39,32 +40,38 @@ _FEATURE_NAMES = re.compile(r"(feature|attribute)s?names?")
 _BAG_IDS = re.compile(r"bag(id|name)s?|ids")
 
 
-def read_matlab(file: InputFile, findings: Findings) -> Dataset:
+def read_matlab(file: InputFile, findings: Findings) -> tuple[Source, Labelling | None]:
     variables = load_variables(file.read())
     listing = [(name, *describe(value)) for name, value in variables.items()]
     findings.preview = (("variable", "kind", "size"), listing)
-    is_ours = as_texts(variables.get("written_by")) == [_WRITER]
+    is_ours = findings.labels_are_declared = as_texts(variables.get("written_by")) == [_WRITER]
     bag_paths = _bag_variables(variables, findings)
     counts = [variables[path].size for path in bag_paths]
-    label_paths = _label_variables(variables, counts, findings)
+    is_bare = findings.like is not None and not _named(list(variables), _LABELS)
+    label_paths = [] if is_bare else _label_variables(variables, counts, findings)
     bags = _bags(variables, bag_paths, is_ours, findings)
+    ids = _names(variables, _BAG_IDS, len(bags), findings) or [str(n + 1) for n in range(len(bags))]
+    extras = _metadata(variables) | {
+        "instance_labels": _instance_labels(variables) if is_ours else None
+    }
+    features = _names(variables, _FEATURE_NAMES, bags[0].shape[1], findings)
+    source = Source(file.stem, ids, bags, features, extras=extras)
+    if is_bare:
+        return source, None
     labels = _labels(variables, label_paths, counts, is_ours, findings)
-    return Dataset(
-        bags=bags,
-        labels=labels,
-        label_names=_names(variables, _LABEL_NAMES, labels.shape[1], findings),
-        feature_names=_names(variables, _FEATURE_NAMES, bags[0].shape[1], findings),
-        bag_ids=_names(variables, _BAG_IDS, len(bags), findings),
-        folds=as_split(*counts) if len(counts) == 2 else _folds(variables, len(bags)),
-        instance_labels=_instance_labels(variables) if is_ours else None,
-        groups=_groups(variables, label_paths, len(bags), findings),
-        **_metadata(variables, file),
+    return source, Labelling(
+        ids,
+        labels,
+        _names(variables, _LABEL_NAMES, labels.shape[1], findings),
+        np.ones(len(bags), bool),
+        as_split(*counts) if len(counts) == 2 else _folds(variables, len(bags)),
+        _groups(variables, label_paths, len(bags), findings),
     )
 
 
-def _metadata(variables: Variables, file: InputFile) -> dict[str, Any]:
+def _metadata(variables: Variables) -> dict[str, Any]:
     if _METADATA not in variables:
-        return {"name": file.stem}
+        return {}
     line = "".join(as_texts(variables[_METADATA]) or ())
     return parse_metadata_line(line, f"The variable {quoted(_METADATA)}")
 
@@ -146,7 +153,8 @@ def _bags(variables: Variables, paths: list[str], is_ours: bool, findings: Findi
             raise MIMLError(f"{place} is not a matrix of real numbers. Make it one or remove it.")
         if not bag.size:
             raise MIMLError(f"{place} is an empty bag. Give it an instance or remove it.")
-    likely = _likely_orientations(bags, _role(paths[0]), _lengths(variables, _FEATURE_NAMES))
+    widths = {findings.like.n_features} if findings.like else _lengths(variables, _FEATURE_NAMES)
+    likely = _likely_orientations(bags, _role(paths[0]), widths)
     shape = describe(bags[0])[1]
     problem = f"{places[0]} is {shape}, and the bags' shapes do not tell which way they lie."
     likely = ["rows"] if is_ours and "rows" in likely else likely
@@ -160,11 +168,13 @@ def _bags(variables: Variables, paths: list[str], is_ours: bool, findings: Findi
                 f"{place} has {bag.shape[1]} features, but other bags have {width}. Give every "
                 "instance the same features."
             )
-        if not np.isfinite(bag).all():
-            row, column = np.argwhere(~np.isfinite(bag))[0]
+        if (faulty := np.isinf(bag) if findings.options.missing else ~np.isfinite(bag)).any():
+            row, column = np.argwhere(faulty)[0]
+            if is_gap := bool(np.isnan(bag[row, column])):
+                findings.offer("missing", ["drop", "fill"], None)
             raise MIMLError(
                 f"{place}, instance {row + 1}, feature {column + 1} is {bag[row, column]}. Put a "
-                "finite number there or remove the instance."
+                f"finite number there or remove the instance{f', {MISSING_ADVICE}' * is_gap}."
             )
     return [np.ascontiguousarray(bag, np.float64) for bag in bags]
 

@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median
 
-import numpy as np
-
 from miml_core._runtime.errors import MIMLError
-from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.choices import TEXT_GENERATORS
 from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import Findings, keyword, listed, option_name
+from miml_core.io.folders.kinds import DOCUMENTS
 from miml_core.io.groups import named_like_groups
+from miml_core.io.join import Labelling, Source
 from miml_core.io.tables.flags import is_flag_column
-from miml_core.io.tables.group_column import likely_group_columns, read_groups
-from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
-from miml_core.io.tables.instance_table import group_rows, is_numbering
-from miml_core.io.tables.label_columns import LABELS_NAME, choose_label_columns
+from miml_core.io.tables.grouping import Grouping, fold_column, group_rows
+from miml_core.io.tables.instance_table import is_numbering
+from miml_core.io.tables.label_columns import LABELS_NAME
+from miml_core.io.tables.labelling import read_labelling
 from miml_core.io.tables.numbers import is_numeric
 from miml_core.io.tables.rows import SAMPLE_ROWS
 from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import BAG_NAME, ID_NAME, Table
-from miml_core.io.tables.table_labels import read_labels
+from miml_core.io.train_test import pair_name
 
 _OPTION = "text_columns"
 _TEXT_NAME = re.compile(
@@ -35,12 +36,33 @@ _MOST_NUMBERS_BESIDE_A_TEXT = 3
 def text_columns(table: Table, findings: Findings) -> list[str]:
     """The columns that make up each document, its title first. Empty for a table of features."""
     names = list(table.columns)
-    chosen = findings.all_given(_OPTION, names)
+    like = findings.like
+    if like is not None and like.generator not in TEXT_GENERATORS:
+        return []
+    chosen = findings.all_given(_OPTION, [*names, *findings.other_columns])
     if chosen is None:
         chosen = _likely_texts(table, findings)
     if chosen or any(_words_in(table, name) > 1 for name in names):
         findings.offer(_OPTION, names, chosen)
-    return sorted(chosen, key=lambda name: not _TITLE_NAME.fullmatch(keyword(name)))
+    return sorted(
+        (name for name in chosen if name in names),
+        key=lambda name: not _is_title(table, name),
+    )
+
+
+def _is_unique(table: Table, name: str) -> bool:
+    return len(set(table.columns[name].tolist())) == len(table.row_numbers)
+
+
+def _is_title(table: Table, name: str) -> bool:
+    """A subject is a mail's title if it reads like one, and otherwise a label or a group."""
+    cells = table.columns[name].tolist()
+    is_subject_line = keyword(name) == "subject" and _words_in(table, name) > 1
+    has_labels = any(LABELS_NAME.fullmatch(keyword(other)) for other in table.columns)
+    is_varied = 2 * len(set(cells)) > len(cells)
+    return bool(_TITLE_NAME.fullmatch(keyword(name))) or (
+        is_subject_line and (has_labels or is_varied)
+    )
 
 
 def _words_in(table: Table, name: str) -> float:
@@ -50,9 +72,10 @@ def _words_in(table: Table, name: str) -> float:
 
 def _likely_texts(table: Table, findings: Findings) -> list[str]:
     names, options = list(table.columns), findings.options
+    nameable = [*names, *findings.other_columns]
     taken = {
-        *(findings.all_given("ignore_columns", names) or ()),
-        *(findings.all_given("label_columns", names) or ()),
+        *(findings.all_given("ignore_columns", nameable) or ()),
+        *(findings.all_given("label_columns", nameable) or ()),
         options.bag_column,
         options.group_column,
         fold_column(table, names),
@@ -68,16 +91,23 @@ def _likely_texts(table: Table, findings: Findings) -> list[str]:
     features = [
         name
         for name in numeric
-        if not (name in ids or named_like_groups([name]) or is_flag_column(table.columns[name]))
+        if not (
+            name in ids
+            or is_numbering(name, table.columns[name])
+            or named_like_groups([name])
+            or is_flag_column(table.columns[name])
+        )
     ]
-    is_row_a_bag = all(len(set(table.columns[n].tolist())) == len(table.row_numbers) for n in ids)
-    if len(features) > (_MOST_NUMBERS_BESIDE_A_TEXT if named and is_row_a_bag else 0):
+    is_row_a_bag = all(_is_unique(table, name) for name in ids)
+    if findings.like is None and len(features) > (
+        _MOST_NUMBERS_BESIDE_A_TEXT if named and is_row_a_bag else 0
+    ):
         findings.notice(
             f"The numbers are read as the features. To make bags from the text in {listed(prose)} "
             f"instead, set {option_name(_OPTION)}."
         )
         return []
-    return [name for name in wordy if name in prose or _TITLE_NAME.fullmatch(keyword(name))]
+    return [name for name in wordy if name in prose or _is_title(table, name)]
 
 
 def _id_columns(table: Table, free: Sequence[str]) -> list[str]:
@@ -86,43 +116,43 @@ def _id_columns(table: Table, free: Sequence[str]) -> list[str]:
     tests = (
         lambda name: BAG_NAME.fullmatch(keyword(name)),
         lambda name: ID_NAME.fullmatch(keyword(name)) and keyword(name) != "name",
-        lambda name: is_numbering(name, table.columns[name]) and not named_like_groups([name]),
+        # One that repeats, such as user_id, is about something else than the document.
+        lambda name: is_numbering(name, table.columns[name]) and _is_unique(table, name),
     )
     return list(dict.fromkeys(name for test in tests for name in named if test(name)))
 
 
-def read_documents(table: Table, columns: Sequence[str], name: str, findings: Findings) -> Dataset:
-    """The bags are left blank, for a generator to make from the texts."""
+def read_documents(
+    table: Table, columns: Sequence[str], name: str, findings: Findings, *, labels: bool = True
+) -> tuple[Source, Labelling]:
+    if prose := [
+        name
+        for name in columns
+        if len(name.split()) >= _WORDS_OF_PROSE and findings.options.text_columns is None
+    ]:
+        raise MIMLError(
+            f"The first row holds a document ({listed(prose)}). Add a header above it, such as "
+            f"text,labels."
+        )
     roles = ColumnRoles(list(table.columns), findings)
-    free = [other for other in roles.usable if other not in (*columns, *roles.stated_labels())]
+    stated = roles.stated_labels() if labels else []
+    if both := [column for column in columns if column in stated]:
+        raise MIMLError(f"{listed(both)} cannot be text and labels. Set {option_name(_OPTION)}.")
+    free = [other for other in roles.usable if other not in (*columns, *stated)]
     id_column = roles.given_bag_column() or next(iter(_id_columns(table, free)), None)
     findings.offer("bag_column", free, id_column)
     if id_column is None:
         bags = Grouping.by([str(number) for number in range(1, len(table.row_numbers) + 1)])
     else:
         bags = group_rows(table, id_column, findings)
-    folds = fold_column(table, free)
-    free = [other for other in free if other not in (id_column, folds)]
-    groups = likely_group_columns(table, free, bags, findings)
-    label_columns = choose_label_columns(
-        table, roles, free, bags, findings, features=False, likely_groups=groups
+    free = [other for other in free if other != id_column]
+    labelling, unused = read_labelling(
+        table, roles, free, bags, findings, features=False, labels=labels
     )
-    if both := [column for column in columns if column in label_columns]:
-        raise MIMLError(f"{listed(both)} cannot be text and labels. Set {option_name(_OPTION)}.")
-    labels, label_names = read_labels(table, label_columns, bags, findings)
-    if unused := [other for other in free if other not in (*label_columns, roles.group.column)]:
+    if unused:
         findings.notice(f"Left out columns that are neither text nor labels: {listed(unused)}.")
     texts = _texts(table, columns, bags, findings)
-    return Dataset(
-        bags=[np.zeros((1, 1))] * len(texts),
-        labels=labels,
-        label_names=label_names,
-        name=name,
-        bag_ids=bags.ids,
-        folds=read_folds(table, folds, bags),
-        groups=read_groups(table, roles.group.column, bags),
-        texts=texts,
-    )
+    return Source(name, bags.ids, texts, generator=DOCUMENTS.generator(findings)), labelling
 
 
 def _texts(table: Table, columns: Sequence[str], bags: Grouping, findings: Findings) -> list[str]:
@@ -141,3 +171,19 @@ def _texts(table: Table, columns: Sequence[str], bags: Grouping, findings: Findi
     if len(bags.ids) < len(bags.bag_of_row):
         findings.notice("Rows with the same id are read as the paragraphs of one document.")
     return ["\n\n".join(own) for own in parts]
+
+
+def paired_documents(
+    train: tuple[Source, Labelling], test: tuple[Source, Labelling]
+) -> tuple[Source, Labelling]:
+    """One source, so that both halves share a vocabulary."""
+    halves = [train[1], test[1]]
+    if {*halves[0].ids} & {*halves[1].ids}:
+        halves = [
+            replace(half, ids=[f"{word}-{id_}" for id_ in half.ids])
+            for word, half in zip(("train", "test"), halves, strict=True)
+        ]
+    labelling, texts = halves[0].then(halves[1]), [*train[0].contents, *test[0].contents]
+    return replace(
+        train[0], name=pair_name(train[0].name), ids=labelling.ids, contents=texts
+    ), labelling

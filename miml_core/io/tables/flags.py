@@ -8,10 +8,14 @@ import numpy as np
 from miml_core.io.tables.grouping import factorized
 from miml_core.io.tables.table import Texts
 
-YES, NO, MINUS, BLANK, OTHER = range(5)
+YES, NO, MINUS, BLANK, UNKNOWN, OTHER = range(6)
+UNKNOWN_WORDS = re.compile(r"(?i)#?n[./]?a\.?|<na>|nan|null|\?+|unlabell?ed")
+_VECTOR = re.compile(r"(?:array|tensor)?\(?[\[({]?([^\[\](){}]*)[\])}]?(?:, ?dtype=[\w.]+)?\)?")
 _WORDS = {
-    **dict.fromkeys(("true", "yes", "y", "t", "x", "✓", "✔", "wahr", "vrai", "ja", "oui"), YES),
-    **dict.fromkeys(("false", "no", "n", "f", "falsch", "faux", "nein", "non"), NO),
+    **dict.fromkeys(
+        ("true", "yes", "y", "t", "x", "✓", "✔", "wahr", "vrai", "ja", "oui", "present"), YES
+    ),
+    **dict.fromkeys(("false", "no", "n", "f", "falsch", "faux", "nein", "non", "absent"), NO),
     "": BLANK,
 }
 
@@ -19,7 +23,7 @@ _WORDS = {
 def _flag(cell: str) -> int:
     if number := re.fullmatch(r"'?([-+−]?)([01])(?:[.,]0*)?(?:[eE][-+]?0+)?", cell):
         return NO if number[2] == "0" else MINUS if number[1] in ("-", "−") else YES
-    return _WORDS.get(cell.lower(), OTHER)
+    return UNKNOWN if UNKNOWN_WORDS.fullmatch(cell) else _WORDS.get(cell.lower(), OTHER)
 
 
 def read_flags(cells: Texts) -> Any:
@@ -30,8 +34,32 @@ def read_flags(cells: Texts) -> Any:
 def is_flag_column(cells: Texts) -> bool:
     if (read_flags(cells[:50]) == OTHER).any():
         return False
-    distinct = {cell.lower() for cell in cells.tolist()} - {""}
+    distinct = {cell.lower() for cell in cells.tolist()}
+    distinct = {cell for cell in distinct if _flag(cell) not in (BLANK, UNKNOWN)}
     # A column of x and y holds two names, not two ways to say yes.
     letters = [_flag(cell) for cell in distinct if len(cell) == 1 and cell.isalpha()]
     are_flags = all(_flag(cell) != OTHER for cell in distinct)
     return bool(distinct) and are_flags and len(set(letters)) == len(letters)
+
+
+def vector_flags(cells: Texts) -> Any:
+    """(rows, places) flags if the cells are 0/1 vectors of one length or blank; else None."""
+    distinct, codes = factorized(cells.tolist())
+    vectors: dict[str, list[int]] = {}
+    for cell in distinct:
+        if _flag(cell) not in (BLANK, UNKNOWN):
+            inside = _VECTOR.fullmatch(cell)
+            parts = re.findall(r"[^\s,;|]+", inside[1]) if inside else []
+            vectors[cell] = [
+                OTHER if part.isalpha() and len(part) < 4 else _flag(part) for part in parts
+            ]
+            if len(parts) < 2 or not set(vectors[cell]) <= {YES, NO, MINUS}:
+                return None
+    if len(widths := {len(vector) for vector in vectors.values()}) != 1:
+        return None
+    width = widths.pop()
+    return np.array([vectors.get(cell, [_flag(cell)] * width) for cell in distinct], np.int8)[codes]
+
+
+def is_blank(cells: Texts) -> bool:
+    return all(_flag(cell) in (BLANK, UNKNOWN) for cell in set(cells.tolist()))

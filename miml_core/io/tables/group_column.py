@@ -3,14 +3,12 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.findings import Findings, option_name, quoted
 from miml_core.io.groups import OPTION, named_like_groups
 from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.spreadsheet import restored_text
-from miml_core.io.tables.table import Table, Texts
+from miml_core.io.tables.table import Table
 
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*")
 
@@ -21,7 +19,7 @@ def likely_group_columns(
     """Those that are named like groups, hold no measurements, and have one value per bag."""
     likely = []
     for name in named_like_groups(free) if findings.options.group_column is None else ():
-        cells = _filled_within_bags(table.columns[name], bags)
+        cells = bags.from_first_rows(table.columns[name])
         values = set(cells.tolist())
         is_measured = any(map(_FRACTION.fullmatch, values)) and name != "group"
         if is_measured or values == {""} or bags.first_disagreement(cells) is not None:
@@ -37,16 +35,11 @@ def likely_group_columns(
 
 
 def read_groups(table: Table, column: str | None, bags: Grouping) -> list[str] | None:
-    if column is None:
+    if column is None or column not in table.columns:
         return None
-    cells = _filled_within_bags(table.columns[column], bags)
+    cells = bags.from_first_rows(table.columns[column])
     if (cells == "").any():
         row = int((cells == "").argmax())
         bag = quoted(bags.ids[bags.bag_of_row[row]])
         raise MIMLError(f"{table.place(column, row)} is empty. Give bag {bag} its group.")
     return [restored_text(cell) for cell in bags.per_bag(table, column, cells).tolist()]
-
-
-def _filled_within_bags(cells: Texts, bags: Grouping) -> Texts:
-    """A bag's group may stand on its first row alone."""
-    return np.where(cells == "", cells[bags.first_rows][bags.bag_of_row], cells)

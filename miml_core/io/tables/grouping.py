@@ -12,9 +12,13 @@ from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.dataset import as_folds
 from miml_core.io.findings import (
+    Findings,
     keyword,
+    listed,
+    nearly_alike,
     quoted,
 )
+from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import Table
 from miml_core.io.train_test import SPLIT_WORDS
 
@@ -54,6 +58,32 @@ class Grouping:
             problem = self.describe(table, column, row)
             raise MIMLError(f"{problem} Give every row of a bag the same value.")
         return values[self.first_rows]
+
+    def from_first_rows(self, cells: Any) -> Any:
+        """An empty cell takes the value of its bag's first row."""
+        return np.where(cells == "", cells[self.first_rows][self.bag_of_row], cells)
+
+
+def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
+    cells = table.columns[column]
+    if (is_empty := cells == "").any():
+        given = cells[~is_empty].tolist()
+        # Merged cells are saved as one id and then gaps. If an id recurs, a gap is a slip.
+        if is_empty[0] or len(set(given)) < len(given):
+            place = table.place(column, int(is_empty.argmax()))
+            raise MIMLError(f"{place} is empty. Give every row its bag's id, or delete the row.")
+        cells = cells[~is_empty][np.cumsum(~is_empty) - 1]
+        findings.notice(
+            f"The ids in column {quoted(column)} are filled down into {is_empty.sum():,} empty "
+            f"cells."
+        )
+    bags = Grouping.by([restored_text(cell) for cell in cells.tolist()])
+    if alike := nearly_alike(bags.ids):
+        findings.notice(
+            f"The ids {listed(alike)} are nearly alike, and are read as different bags. "
+            "Spell them the same if they are one."
+        )
+    return bags
 
 
 def factorized(values: Sequence[Any]) -> tuple[list[Any], Indices]:

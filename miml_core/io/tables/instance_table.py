@@ -11,18 +11,23 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import (
     Findings,
+    find,
+    finder,
     folded,
     keyword,
     listed,
-    nearly_alike,
     option_name,
+    quoted,
 )
 from miml_core.io.groups import named_like_groups
-from miml_core.io.tables.group_column import likely_group_columns, read_groups
-from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
-from miml_core.io.tables.label_columns import choose_label_columns
+from miml_core.io.join import Labelling, Source
+from miml_core.io.like import are_unnamed, lacking
+from miml_core.io.tables.flags import is_flag_column
+from miml_core.io.tables.grouping import Grouping, factorized, fold_column, group_rows
+from miml_core.io.tables.label_columns import LABELS_NAME, holds_names, is_steady
+from miml_core.io.tables.labelling import read_labelling
 from miml_core.io.tables.numbers import is_numeric, plain_numbers, read_numbers
-from miml_core.io.tables.spreadsheet import restored_text, spreadsheet_csv
+from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.io.tables.table import (
     BAG_NAME,
     ID_NAME,
@@ -30,7 +35,6 @@ from miml_core.io.tables.table import (
     Table,
     Texts,
 )
-from miml_core.io.tables.table_labels import read_labels
 
 _FEATURE_PREFIX = "feature:"
 _INSTANCE_NAME = re.compile(r"(instance|inst|row)(id|no|nr|num|number|index|idx)?|id|unnamed\d+")
@@ -39,33 +43,45 @@ _ID_SUFFIX = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 _LONG_COUNT = 10
 
 
-def read_instance_table(table: Table, set_name: str, findings: Findings) -> Dataset:
+def read_instance_table(
+    table: Table, set_name: str, findings: Findings, *, labels: bool = True
+) -> tuple[Source, Labelling]:
+    """Without `labels`, another table has them."""
     names = list(table.columns)
     findings.offer("bag_column", names, None)
     findings.offer("label_columns", names, None)
     findings.offer("ignore_columns", names, ())
-    roles = ColumnRoles(names, findings)
-    taken = {*roles.ignored, *roles.stated_labels(), roles.group.column}
-    bag_column = _bag_column(table, [name for name in names if name not in taken], roles)
-    bags = group_rows(table, bag_column, findings)
-    free = [name for name in names if name != bag_column and name not in taken]
-    folds = fold_column(table, free)
-    likely_groups = likely_group_columns(table, free, bags, findings)
+    roles, wanted = ColumnRoles(names, findings), _wanted_features(table, findings)
+    stated = roles.stated_labels() if labels else []
+    free = [name for name in roles.usable if name not in stated and name not in wanted]
+    if (named := roles.given_bag_column()) in stated:
+        raise MIMLError(f"The bag column cannot be a label too. Set {option_name('bag_column')}.")
+    as_before = findings.like and find(findings.like.id_column, free)
+    if known := named or as_before:
+        bag_column = roles.settle_bag_column([known], "")
+    else:
+        bag_column = _bag_column(table, free, roles)
+        if findings.like is not None and not BAG_NAME.fullmatch(keyword(bag_column)):
+            findings.notice(
+                f"The bag ids are read from {quoted(bag_column)}.{findings.advice('bag_column')}"
+            )
+    with findings.guessing("bag_column"):
+        bags = group_rows(table, bag_column, findings)
     numbering = [name for name in free if is_numbering(name, table.columns[name])]
     # Whoever lists the columns to leave out has the last word, on row numbers too.
-    skipped = numbering if findings.options.ignore_columns is None else []
-    free = [name for name in free if name != folds and name not in skipped]
-    label_columns = choose_label_columns(
-        table, roles, free, bags, findings, features=True, likely_groups=likely_groups
+    skipped = [n for n in numbering if n != bag_column and findings.options.ignore_columns is None]
+    free = [n for n in free if n != bag_column and (n not in skipped or named_like_groups([n]))]
+    labelling, rest = read_labelling(
+        table, roles, free, bags, findings, features=True, labels=labels
     )
-    if bag_column in label_columns:
-        raise MIMLError(f"The bag column cannot be a label too. Set {option_name('bag_column')}.")
-    labels, label_names = read_labels(table, label_columns, bags, findings)
-    taken = {*taken, *label_columns, bag_column, folds, roles.group.column}
-    features = [name for name in free if name not in taken and is_numeric(table.columns[name])]
-    taken |= set(features)
-    unused = [name for name in names if name not in taken]
-    findings.offer("ignore_columns", names, [*roles.ignored, *unused])
+    features = wanted or [n for n in rest if n not in skipped and is_numeric(table.columns[n])]
+    left_out = {*skipped, *rest} - {*features, roles.group.column}
+    unused = [name for name in names if name in left_out]
+    findings.offer(
+        "ignore_columns",
+        [*dict.fromkeys([*names, *findings.other_columns])],
+        [*roles.ignored, *unused],
+    )
     if not features:
         raise findings.question(
             "label_columns", names, "No column of numbers is left to be a feature. Add features."
@@ -73,16 +89,24 @@ def read_instance_table(table: Table, set_name: str, findings: Findings) -> Data
     instances = read_numbers(table, features, findings)
     _report_columns(table, features, unused, numbering, findings)
     order = np.argsort(bags.bag_of_row, kind="stable")
-    return Dataset(
-        bags=unstack(instances[order], np.bincount(bags.bag_of_row)),
-        labels=labels,
-        label_names=label_names,
-        name=set_name,
-        feature_names=[name.removeprefix(_FEATURE_PREFIX) for name in features],
-        bag_ids=bags.ids,
-        folds=read_folds(table, folds, bags),
-        groups=read_groups(table, roles.group.column, bags),
-    )
+    contents = unstack(instances[order], np.bincount(bags.bag_of_row))
+    feature_names = [name.removeprefix(_FEATURE_PREFIX) for name in features]
+    return Source(
+        set_name, bags.ids, contents, feature_names, extras={"id_column": bag_column}
+    ), labelling
+
+
+def _wanted_features(table: Table, findings: Findings) -> list[str]:
+    """The columns with the features of the set that is to label these bags, if it names them."""
+    if (like := findings.like) is None:
+        return []
+    look_up = finder(list(table.columns))
+    found = {n: look_up(f"{_FEATURE_PREFIX}{n}") or look_up(n) for n in like.feature_names}
+    if not any(found.values()) and (are_unnamed(like.feature_names) or "f1" in table.columns):
+        return []
+    if missing := [name for name, column in found.items() if column is None]:
+        raise lacking(missing, like)
+    return list(map(str, found.values()))
 
 
 def _bag_column(table: Table, free: Sequence[str], roles: ColumnRoles) -> str:
@@ -102,8 +126,34 @@ def _bag_column(table: Table, free: Sequence[str], roles: ColumnRoles) -> str:
             likely = named + [name for name in unnamed if not is_numeric(table.columns[name])]
         else:
             likely = repeating or unnamed
+        # Such as the number of a tree, be it through the whole table or anew in each plot.
+        if not likely or (named and not repeating) or not any(_gathers(table, n) for n in likely):
+            gathering = [n for n in free if _gathers(table, n) and n != fold_column(table, free)]
+            likely = [n for n in gathering if not named_like_groups([n])] or gathering or likely
     problem = f"Each of {listed(likely)} could be the bag id." if likely else "No bag id was found."
     return roles.settle_bag_column(likely, problem)
+
+
+def _gathers(table: Table, name: str) -> bool:
+    """Whether rows with one value in this column also agree in what may be the labels."""
+    cells = table.columns[name]
+    if (
+        is_flag_column(cells)
+        or LABELS_NAME.fullmatch(keyword(name))
+        or not _could_group(table, name)
+    ):
+        return False
+    ids, bag_of_row = factorized(cells.tolist())
+    # By chance, a few equal values may fall on rows with equal labels.
+    if len(ids) < 3 or 3 * len(ids) > 2 * len(cells):
+        return False
+    bags = Grouping(ids, bag_of_row, np.unique(bag_of_row, return_index=True)[1])
+    others = {other: own for other, own in table.columns.items() if other != name}
+    marks = [
+        own for n, own in others.items() if LABELS_NAME.fullmatch(keyword(n)) and holds_names(own)
+    ]
+    marks = marks or [own for own in others.values() if is_flag_column(own) or holds_names(own)]
+    return any(1 < len(set(own.tolist())) <= len(ids) and is_steady(own, bags) for own in marks)
 
 
 def _repeats(cells: Texts) -> bool:
@@ -124,20 +174,6 @@ def _could_group(table: Table, name: str) -> bool:
         return True
     is_feature_name = re.fullmatch(r"\D+\d+|[xyz]", keyword(name))
     return not is_feature_name and bool(np.strings.isdigit(cells).all()) and _repeats(cells)
-
-
-def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
-    cells = table.columns[column]
-    if (cells == "").any():
-        place = table.place(column, int((cells == "").argmax()))
-        raise MIMLError(f"{place} is empty. Give every row its bag's id, or delete the row.")
-    bags = Grouping.by([restored_text(cell) for cell in cells.tolist()])
-    if alike := nearly_alike(bags.ids):
-        findings.notice(
-            f"The ids {listed(alike)} are nearly alike, and are read as different bags. "
-            "Spell them the same if they are one."
-        )
-    return bags
 
 
 def _counts_rows(cells: Texts) -> bool:
@@ -166,7 +202,9 @@ def _report_columns(
     numbering: Sequence[str],
     findings: Findings,
 ) -> None:
-    if unused:
+    if unused and findings.like is not None:
+        findings.notice(f"Left out columns that {findings.like.name} lacks: {listed(unused)}.")
+    elif unused:
         findings.notice(f"Left out columns of text, row numbers or nothing: {listed(unused)}.")
     is_long = len(table.row_numbers) >= _LONG_COUNT
     counters = [
@@ -187,10 +225,15 @@ def instance_table_csv(data: Dataset) -> str:
 
     bag_of_row = np.repeat(np.arange(len(data)), data.sizes)
     header = [f"{LABEL_PREFIX}{name}" for name in data.label_names]
+    flags = pd.DataFrame(data.labels[bag_of_row].astype(np.int8), columns=header)
     parts = [
         pd.DataFrame({"bag": np.array(data.bag_ids, object)[bag_of_row]}),
-        pd.DataFrame(np.concatenate(data.bags), columns=list(map(_heading, data.feature_names))),
-        pd.DataFrame(data.labels[bag_of_row].astype(np.int8), columns=header),
+        pd.DataFrame(
+            np.concatenate(data.bags), columns=list(map(feature_heading, data.feature_names))
+        ),
+        flags
+        if data.labelled.all()
+        else flags.astype(object).where(pd.Series(data.labelled[bag_of_row]), "NA", axis=0),
     ]
     if data.folds is not None:
         parts.append(pd.DataFrame({"fold": data.folds[bag_of_row]}))
@@ -199,7 +242,7 @@ def instance_table_csv(data: Dataset) -> str:
     return spreadsheet_csv(pd.concat(parts, axis="columns"))
 
 
-def _heading(feature: str) -> str:
+def feature_heading(feature: str) -> str:
     """A feature's header: with a prefix if the reader would take its name for another role."""
     mistakable = (
         feature != feature.strip()

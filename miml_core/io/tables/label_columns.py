@@ -17,12 +17,17 @@ from miml_core.io.findings import (
 )
 from miml_core.io.tables.flags import (
     BLANK,
-    OTHER,
+    NO,
+    UNKNOWN,
+    UNKNOWN_WORDS,
+    is_blank,
     is_flag_column,
     read_flags,
+    vector_flags,
 )
 from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.numbers import is_numeric
+from miml_core.io.tables.rows import SAMPLE_ROWS
 from miml_core.io.tables.table import LABEL_PREFIX, Table, Texts
 
 LABELS_NAME = re.compile(
@@ -76,17 +81,24 @@ def _likely_columns(
     flagged = set(flags)
     others = [name for name in free if name not in flagged and (table.columns[name] != "").any()]
     named = [name for name in others if LABELS_NAME.fullmatch(keyword(name))]
-    texts = [name for name in others if not is_numeric(table.columns[name])]
-    steady_texts = [name for name in texts if bags.first_disagreement(table.columns[name]) is None]
+    texts = [name for name in others if holds_names(table.columns[name])]
+    steady_texts = [name for name in texts if is_steady(table.columns[name], bags)]
+    if slots := _slots(steady_texts, free, table):
+        return slots
     series = _feature_series([name for name in others if name not in texts], table, bags)
     flags = [name for name in flags if not (features and _series(name) in series)]
-    steady = [
-        name for name in flags if bags.first_disagreement(read_flags(table.columns[name])) is None
-    ]
+    steady = [name for name in flags if is_steady(table.columns[name], bags)]
 
     def ask(candidates: Sequence[str], problem: str) -> MIMLError:
         return findings.question("label_columns", candidates, problem)
 
+    amounts = [name for name in (*flags, *others) if name not in texts]
+    if not features and len(texts) == len(amounts) == 1:
+        pair = [*texts, *amounts]
+        if is_long_with_amounts(table.columns[pair[0]], table.columns[pair[1]], bags):
+            return pair
+    if steady_texts:  # a number that changes within a bag, such as a tree's tag, is no label
+        named = [name for name in named if name in texts or is_steady(table.columns[name], bags)]
     if len(named) == 1 and not (steady and is_numeric(table.columns[named[0]])):
         if steady:
             findings.notice(
@@ -102,18 +114,16 @@ def _likely_columns(
     if not flags and len(texts) == 1:
         return texts
     if not flags:
-        raise ask(free, "No labels were found. Add a 0/1 column a label, or one column of names.")
+        raise ask(free, "No labels were found. Add a 0/1 column per label, or one column of names.")
 
     # Label columns are adjacent. A column beside them may be one more label, with a mistyped cell.
     run = _run_around((steady or flags)[-1], free, set(flags)) if features else flags
     if apart := [name for name in steady if name not in run]:
         raise ask(flags, f"The 0/1 columns {listed(apart)} could be labels or features.")
     for name in run:
-        if (
-            features
-            and (row := bags.first_disagreement(read_flags(table.columns[name]))) is not None
-        ):
-            problem = bags.describe(table, name, row)
+        if features and name not in steady:
+            odd = bags.first_disagreement(read_flags(bags.from_first_rows(table.columns[name])))
+            problem = bags.describe(table, name, odd or 0)
             raise ask(flags, f"{problem} Make the rows agree if it is a label; if not, omit it.")
     for name in _neighbors(run, free) if features else others:
         row = None if _series(name) in series else _faulty_flag(table.columns[name], bags)
@@ -124,6 +134,46 @@ def _likely_columns(
                 "1s. Correct it if the column is a label; if not, omit it.",
             )
     return run
+
+
+def holds_names(cells: Texts) -> bool:
+    """Names or vectors of flags, as against numbers."""
+    known = [cell for cell in cells[:SAMPLE_ROWS].tolist() if not UNKNOWN_WORDS.fullmatch(cell)]
+    sample = np.array(known or cells[:1], cells.dtype)
+    return not is_numeric(sample if any(known) else cells) or vector_flags(sample) is not None
+
+
+def is_steady(cells: Texts, bags: Grouping) -> bool:
+    """Whether each bag has one value, which may stand on its first row alone."""
+    filled = bags.from_first_rows(cells)
+    return bags.first_disagreement(read_flags(filled) if is_flag_column(cells) else filled) is None
+
+
+def is_long_with_amounts(names: Texts, amounts: Texts, bags: Grouping) -> bool:
+    """Whether there is a row per bag and label, with a flag or a count that may say "none"."""
+    is_long = not is_flag_column(names) and holds_names(names) and not is_steady(names, bags)
+    return is_long and (
+        is_flag_column(amounts) or (is_numeric(amounts) and NO in read_flags(amounts))
+    )
+
+
+def are_slots(columns: Sequence[str], cells: Sequence[Texts]) -> bool:
+    """Whether several columns hold names, and not each its own label's counts or marks."""
+    if any(folded(name).startswith(LABEL_PREFIX) for name in columns):
+        return False
+    if _series(columns[0]) and len(set(map(_series, columns))) == 1:
+        return True
+    values = {cell for own in cells for cell in own.tolist()} - {""}
+    return len(values) > len(columns) and all(holds_names(own) or is_blank(own) for own in cells)
+
+
+def _slots(texts: Sequence[str], free: Sequence[str], table: Table) -> list[str]:
+    """Numbered columns with one name each, such as label_1 and label_2. The last may be empty."""
+    stems = {stem for name in texts if (stem := _series(name))}
+    stems = {stem for stem in stems if LABELS_NAME.fullmatch(stem)} or stems
+    slots = [name for name in free if _series(name) in stems]
+    are_names = all(name in texts or is_blank(table.columns[name]) for name in slots)
+    return slots if len(stems) == 1 and len(slots) > 1 and are_names else []
 
 
 def _series(name: str) -> str | None:
@@ -161,7 +211,7 @@ def _neighbors(run: Sequence[str], names: Sequence[str]) -> list[str]:
 def _faulty_flag(cells: Texts, bags: Grouping) -> int | None:
     """The first row that is not 0 or 1, if for most bags the column looks like a label."""
     flags = read_flags(cells)
-    odd = flags == OTHER
+    odd = flags >= UNKNOWN
     spoiled = odd | (flags == BLANK) | (flags != flags[bags.first_rows][bags.bag_of_row])
     n_spoiled, n_bags = len(np.unique(bags.bag_of_row[spoiled])), len(bags.ids)
     few = 2 * n_spoiled <= n_bags and 2 * odd.sum() < len(odd)

@@ -9,10 +9,12 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Floats
 from miml_core.io.findings import Findings, option_name, quoted
+from miml_core.io.join import MISSING_ADVICE
 from miml_core.io.options import DECIMALS
 from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import Table, Texts
 
+_GAP = re.compile(r"(?i)|#?n[./]?a\.?|<na>|nan|null|none|[-–?.]")
 _SPACERS = " '’\u00a0\u202f\u2009"
 _NUMERIC = re.compile(
     r"(?i)['(<>~$€£\s]*[-+−–]?[$€£]?[.,]?\d[^a-z]*([a-z]{1,3}[^a-z]*)?"
@@ -56,17 +58,22 @@ def read_numbers(table: Table, names: Sequence[str], findings: Findings) -> Floa
         column = plain_numbers(cells) if decimal == "point" else None
         if column is None:
             column = np.array([_number(cell, decimal) for cell in cells.tolist()])
-        if not np.isfinite(column).all():
-            row = int(np.isfinite(column).argmin())
+        faulty = np.flatnonzero(~np.isfinite(column))
+        is_gap = np.array([bool(_GAP.fullmatch(cell)) for cell in cells[faulty].tolist()], bool)
+        if len(faulty := faulty[~is_gap] if findings.options.missing else faulty):
+            row = int(faulty[0])
             problem = "is empty"
             if cells[row]:
                 problem = (
                     f"holds {quoted(cells[row])}, not a finite number with a decimal {decimal}"
                 )
-            raise MIMLError(
-                f"{table.place(name, row)} {problem}. Put a number there, delete the row, or "
-                f"leave the column out with {option_name('ignore_columns')}."
-            )
+            advice = "Put a number there, delete the row, leave the column out with "
+            advice += option_name("ignore_columns")
+            if _GAP.fullmatch(cells[row]):
+                findings.offer("missing", ["drop", "fill"], None)
+                raise MIMLError(f"{table.place(name, row)} {problem}. {advice}, {MISSING_ADVICE}.")
+            with findings.guessing(*["decimal"] * any(mark in cells[row] for mark in ",.")):
+                raise MIMLError(f"{table.place(name, row)} {problem}. {advice}.")
         values[:, position] = column
     return values
 

@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from io import BytesIO
 from itertools import chain, islice
 from typing import Any, TextIO
@@ -21,7 +22,8 @@ Row = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *EXCEL_SUFFIXES)
+PARQUET_SUFFIXES = (".parquet", ".pq")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *EXCEL_SUFFIXES, *PARQUET_SUFFIXES)
 SAMPLE_ROWS = 200
 _EXCEL_ROWS = 2**20
 # Leaves room for an empty line after every row.
@@ -99,6 +101,23 @@ def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
 
 
 def _sheet_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
+    sheets, tables = _sheets(file)
+    problem = "Several sheets hold a table." if tables else "No visible sheet holds a table."
+    rows = _numbered(sheets[file.sheet or findings.settle("sheet", list(sheets), tables, problem)])
+    while True:
+        with _parsing_workbook():
+            batch = list(islice(rows, SAMPLE_ROWS))
+        if not batch:
+            return
+        yield from batch
+
+
+def table_sheets(file: InputFile) -> list[InputFile]:
+    return [replace(file, sheet=title) for title in _sheets(file)[1]]
+
+
+def _sheets(file: InputFile) -> tuple[dict[str, Any], list[str]]:
+    """All sheets by title, and the titles of those that hold a table."""
     import openpyxl
 
     content = file.read()
@@ -113,15 +132,7 @@ def _sheet_rows(file: InputFile, findings: Findings) -> Iterator[Row]:
             for title, sheet in sheets.items()
             if sheet.sheet_state == "visible" and _holds_table(sheet)
         ]
-    tables = list(sheets) if len(sheets) == 1 else tables
-    problem = "Several sheets hold a table." if tables else "No visible sheet holds a table."
-    rows = _numbered(sheets[findings.settle("sheet", list(sheets), tables, problem)])
-    while True:
-        with _parsing_workbook():
-            batch = list(islice(rows, SAMPLE_ROWS))
-        if not batch:
-            return
-        yield from batch
+    return sheets, list(sheets) if len(sheets) == 1 else tables
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Names from a user's file stay text in spreadsheets."""
 
 import re
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -18,6 +19,28 @@ def spreadsheet_csv(frame: "pd.DataFrame", line_end: str = "\r\n") -> str:
             safe[position] = safe[position].astype(object).map(_defused)
     header = [_defused(name) for name in frame.columns]
     return str(safe.to_csv(index=False, header=header, lineterminator=line_end))
+
+
+def spreadsheet_xlsx(frame: "pd.DataFrame") -> bytes:
+    """An Excel workbook in which all text is stored as text, and never as a formula."""
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book, file = Workbook(write_only=True), BytesIO()
+    sheet = book.create_sheet()
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        text.data_type = "s"
+        return text
+
+    for row in (frame.columns, *frame.astype(object).itertuples(index=False)):
+        sheet.append(list(map(cell, row)))
+    book.save(file)
+    return file.getvalue()
 
 
 def _defused(cell: Any) -> Any:

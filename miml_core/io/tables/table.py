@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,14 @@ from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Indices
 from miml_core.io.findings import PREVIEW_ROWS, Findings, keyword, quoted
 from miml_core.io.input_files import InputFile
-from miml_core.io.tables.rows import EXCEL_SUFFIXES, SAMPLE_ROWS, Row, rows_of
+from miml_core.io.options import ReadOptions
+from miml_core.io.tables.frames import coco_frame, parquet_frame, text_columns_of
+from miml_core.io.tables.headerless import assumed_header
+from miml_core.io.tables.rows import EXCEL_SUFFIXES, PARQUET_SUFFIXES, SAMPLE_ROWS, Row, rows_of
 from miml_core.io.tables.spreadsheet import restored_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Texts = NDArray[Any]
 
@@ -40,9 +46,43 @@ class Table:
         return f"Row {self.row_numbers[row]}, column {quoted(column)}"
 
 
-def read_table(file: InputFile, findings: Findings) -> Table:
+def read_table(file: InputFile, findings: Findings, most_rows: int | None = None) -> Table:
+    if file.suffix in PARQUET_SUFFIXES:
+        return table_of_frame(parquet_frame(file)[:most_rows], findings)
+    if file.suffix == ".json":
+        return table_of_frame(coco_frame(file, LABEL_PREFIX)[:most_rows], findings)
+    with findings.guessing("separator"):
+        return _table_among_rows(file, findings, most_rows)
+
+
+def first_rows(file: InputFile) -> list[list[str]]:
+    """As they stand, with any header or title."""
+    findings = Findings(ReadOptions())
+    if file.suffix in (*PARQUET_SUFFIXES, ".json"):
+        columns = read_table(file, findings, SAMPLE_ROWS).columns
+        return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+    return list(islice((cells for _, cells in rows_of(file, findings) if any(cells)), SAMPLE_ROWS))
+
+
+def table_of_frame(frame: "pd.DataFrame", findings: Findings) -> Table:
+    if frame.empty:
+        raise MIMLError("This is empty. It needs columns and rows of data.")
+    header, columns = zip(*text_columns_of(frame), strict=True)
+    table = Table(
+        _columns(list(header), np.stack(columns, axis=1)), np.arange(len(frame)) + 1, None
+    )
+    show_table(table, findings)
+    return table
+
+
+def show_table(table: Table, findings: Findings) -> None:
+    first_rows = zip(*(cells[:PREVIEW_ROWS] for cells in table.columns.values()), strict=True)
+    findings.preview = (list(table.columns), list(first_rows))
+
+
+def _table_among_rows(file: InputFile, findings: Findings, most_rows: int | None) -> Table:
     is_sheet = file.suffix in EXCEL_SUFFIXES
-    numbered = rows_of(file, findings)
+    numbered = islice(rows_of(file, findings), most_rows)
     stripped = ((number, [cell.strip() for cell in cells]) for number, cells in numbered)
     rows = (row for row in stripped if any(row[1]))
     sample = list(islice(rows, SAMPLE_ROWS))
@@ -51,6 +91,8 @@ def read_table(file: InputFile, findings: Findings) -> Table:
     if (width := max(len(cells) for _, cells in sample)) > _MAX_COLUMNS:
         raise MIMLError(f"{width:,} columns are past the limit of {_MAX_COLUMNS:,}. Use fewer.")
     _show_raw(sample, findings)
+    if assumed := assumed_header([cells for _, cells in sample], findings):
+        sample.insert(0, (0, assumed))
     start = _header_position(sample)
     header = sample[start][1]
     if is_sheet:
@@ -60,8 +102,7 @@ def read_table(file: InputFile, findings: Findings) -> Table:
     table = Table(_columns(header, cells), numbers, _declared_labels(sample[:start], header))
     if start and table.declared_labels is None:
         findings.notice(f"Skipped the text above the header, which is row {sample[start][0]}.")
-    first_rows = zip(*(cells[:PREVIEW_ROWS] for cells in table.columns.values()), strict=True)
-    findings.preview = (list(table.columns), list(first_rows))
+    show_table(table, findings)
     # A row of sums would hide which columns are 0/1 labels. With `label:` headers there is nothing
     # to hide: a sum in such a column is refused later, and a bag may be called "Total".
     if not any(name.startswith(LABEL_PREFIX) for name in table.columns):

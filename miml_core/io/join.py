@@ -1,0 +1,159 @@
+"""The one way from what was read to a Dataset: instances by bag, joined with labels by bag."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_counts
+from miml_core.datasets.bags import Bools, Floats, Indices, bag_sizes, unstack
+from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, as_folds
+from miml_core.datasets.generators import generated
+from miml_core.io.findings import Findings, listed, option_name, quoted
+from miml_core.io.like import feature_order, in_labels_of
+
+MISSING_ADVICE = f"or set {option_name('missing')} to drop or fill"
+
+
+@dataclass(frozen=True)
+class Source:
+    """`contents` has each bag's instances, or what `generator` makes them from.
+
+    `extras` are more arguments for Dataset.
+    """
+
+    name: str
+    ids: Sequence[str]
+    contents: Sequence[Any]
+    feature_names: Sequence[str] = ()
+    generator: str | None = None
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """What is known of the bags with these ids. `matrix` is (bags, labels)."""
+
+    ids: Sequence[str]
+    matrix: Bools
+    names: Sequence[str]
+    labelled: Bools
+    folds: Indices | None = None
+    groups: Sequence[str] | None = None
+
+    @classmethod
+    def of(cls, labels: Mapping[str, Collection[str] | None], names: Sequence[str]) -> "Labelling":
+        """From each id's label names, or None where they are unknown."""
+        check_counts(labels=len(names))
+        column = {name: at for at, name in enumerate(names)}
+        matrix = np.zeros((len(labels), len(names)), bool)
+        for row, own in zip(matrix, labels.values(), strict=True):
+            row[[column[name] for name in own or ()]] = True
+        return cls(list(labels), matrix, names, np.array([o is not None for o in labels.values()]))
+
+    def by_id(self) -> dict[str, frozenset[str] | None]:
+        rows = zip(self.ids, self.matrix, self.labelled, strict=True)
+        names = np.array(self.names, object)
+        return {id_: frozenset(names[row]) if known else None for id_, row, known in rows}
+
+    def for_ids(self, ids: Sequence[str]) -> "Labelling":
+        """An id that it lacks is unlabelled, never tested, and a group of its own."""
+        place = {id_: row for row, id_ in enumerate(self.ids)}
+        rows = np.array([place.get(id_, -1) for id_ in ids])
+        found, groups = rows >= 0, self.groups
+        return Labelling(
+            ids,
+            self.matrix[rows] & found[:, None],
+            self.names,
+            self.labelled[rows] & found,
+            None if self.folds is None else np.where(found, self.folds[rows], ALWAYS_TRAINING),
+            groups and [groups[r] if r >= 0 else id_ for r, id_ in zip(rows, ids, strict=True)],
+        )
+
+    def then(self, test: "Labelling") -> "Labelling":
+        """These as the training bags, and those as the test bags."""
+        if both := sorted({*self.ids} & {*test.ids}):
+            raise MIMLError(f"Both the train and the test table list {listed(both, 6)}. Keep one.")
+        if (self.groups is None) != (test.groups is None):
+            raise MIMLError(
+                "Only one of the train and the test table has groups. Give both theirs."
+            )
+        return replace(
+            Labelling.of(
+                self.by_id() | test.by_id(), list(dict.fromkeys([*self.names, *test.names]))
+            ),
+            folds=np.repeat([ALWAYS_TRAINING, 0], [len(self.ids), len(test.ids)]),
+            groups=self.groups and [*self.groups, *(test.groups or ())],
+        )
+
+
+def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dataset:
+    """Only bags that are to be labelled, like those of `findings.like`, need no `labelling`."""
+    like = findings.like
+    if source.generator is None:
+        if like is not None:
+            order = feature_order(source.feature_names, source.contents[0].shape[1], like, findings)
+            bags = [bag[:, order] for bag in source.contents]
+            source = replace(source, contents=bags, feature_names=like.feature_names)
+        source = _without_gaps(source, findings)
+        made = {"bags": source.contents, "feature_names": source.feature_names}
+    else:
+        made = generated(source.contents, source.generator, findings.progress, like)
+    labelling = labelling or Labelling.of(dict.fromkeys(source.ids), ["unknown"])
+    labelling = labelling.for_ids(source.ids)
+    data = Dataset(
+        **{"name": source.name, **source.extras, **made},
+        bag_ids=source.ids,
+        labels=labelling.matrix,
+        label_names=labelling.names,
+        labelled=labelling.labelled,
+        folds=None if labelling.folds is None else as_folds(labelling.folds),
+        groups=labelling.groups,
+    )
+    return data if like is None else in_labels_of(data, like, findings)
+
+
+def _without_gaps(source: Source, findings: Findings) -> Source:
+    if not any(np.isnan(bag).any() for bag in source.contents):
+        return source
+    instances, sizes = np.concatenate(source.contents), bag_sizes(source.contents)
+    gaps, bag_of_row = np.isnan(instances), np.repeat(np.arange(len(sizes)), sizes)
+    names = source.feature_names or [f"f{number + 1}" for number in range(gaps.shape[1])]
+    findings.offer("missing", ["drop", "fill"], findings.options.missing)
+    if findings.options.missing is None:
+        row, column = np.argwhere(gaps)[0]
+        raise MIMLError(
+            f"Bag {quoted(source.ids[bag_of_row[row]])} lacks a value of {quoted(names[column])}. "
+            f"Put a number there, {MISSING_ADVICE}."
+        )
+    lacking = listed(np.compress(gaps.any(axis=0), names).tolist(), 6)
+    if findings.options.missing == "fill":
+        known = instances if findings.like is None else np.concatenate(findings.like.bags)
+        findings.notice(f"Filled in {gaps.sum():,} missing values of {lacking} with the median.")
+        filled = np.where(gaps, _medians(known, names), instances)
+        return replace(source, contents=unstack(filled, sizes))
+    is_whole = ~gaps.any(axis=1)
+    left = np.bincount(bag_of_row[is_whole], minlength=len(sizes))
+    if not left.any():
+        raise MIMLError(
+            f"Every instance lacks a value of {lacking}. Fill them in or leave them out."
+        )
+    emptied = [source.ids[bag] for bag in np.flatnonzero(left == 0).tolist()]
+    findings.notice(
+        f"Dropped {(~is_whole).sum():,} instances that lack a value of {lacking}."
+        + f" That leaves out the bags {listed(emptied, 6)}." * bool(emptied)
+    )
+    return replace(
+        source,
+        ids=[source.ids[bag] for bag in np.flatnonzero(left).tolist()],
+        contents=unstack(instances[is_whole], left[left > 0]),
+        extras={**source.extras, "instance_labels": None},
+    )
+
+
+def _medians(instances: Floats, names: Sequence[str]) -> Floats:
+    if (empty := np.isnan(instances).all(axis=0)).any():
+        raise MIMLError(f"{quoted(names[int(empty.argmax())])} has no value at all. Leave it out.")
+    return np.nanmedian(instances, axis=0)

@@ -1,0 +1,55 @@
+"""The ways in which a label table may name bags that lie elsewhere."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+from miml_core.io.findings import folded
+from miml_core.io.tables.spreadsheet import restored_text
+
+
+class BagIndex:
+    """`paths` are those of files with `suffixes`, of folders, or plain ids.
+
+    With `any_suffix`, a cell may name the file that a bag was made from, such as a slide.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        noun: str = "bag",
+        suffixes: tuple[str, ...] = (),
+        *,
+        any_suffix: bool = False,
+    ) -> None:
+        self.noun, self.suffixes, self._any_suffix = noun, suffixes, any_suffix
+        levels = zip(*(path.split("/")[:-1] for path in paths), strict=False)
+        shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+        self.ids = ["/".join(path.split("/")[shared:]) for path in paths]
+        if not (suffixes or any_suffix):
+            self.ids = list(paths)
+        self._by_id: dict[str, list[str]] = defaultdict(list)
+        self._by_ending: dict[str, list[str]] = defaultdict(list)
+        for path, id_ in zip(paths, self.ids, strict=True):
+            self._by_id[folded(id_)].append(id_)
+            suffix = PurePosixPath(path).suffix.lower() * bool(suffixes)
+            for ending in _endings(path):
+                for form in {ending, ending.removesuffix(suffix)}:
+                    self._by_ending[form].append(id_)
+
+    def named(self, cell: str) -> list[str]:
+        """A cell may omit folders and the suffix, or give a longer path from another computer."""
+        whole, *shorter = _endings(restored_text(cell))
+        matches = self._by_id.get(whole) or self._by_ending.get(whole)
+        matches = matches or next(filter(None, map(self._by_id.get, shorter)), [])
+        stem = re.sub(r"\.[a-zA-Z]\w{1,4}$", "", cell)
+        if not matches and self._any_suffix and stem != cell:
+            return self.named(stem)
+        return [cell] if cell in matches else matches
+
+
+def _endings(path: str) -> list[str]:
+    parts = re.split(r"[/\\]+", folded(path))[-32:]
+    return ["/".join(parts[start:]) for start in range(len(parts))]

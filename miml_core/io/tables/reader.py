@@ -1,0 +1,48 @@
+"""Tables of instances or documents, with their labels in them or in other tables."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.io.findings import Findings, listed
+from miml_core.io.join import Labelling, Source
+from miml_core.io.tables.bag_index import BagIndex
+from miml_core.io.tables.documents import read_documents, text_columns
+from miml_core.io.tables.instance_table import read_instance_table
+from miml_core.io.tables.label_table import kept_ids
+from miml_core.io.tables.table import Table
+
+Labeller = Callable[[BagIndex], Labelling | None]
+"""Reads the label tables for the bags in an index."""
+
+
+def table_source(
+    table: Table, name: str, findings: Findings, *, labels: bool = True
+) -> tuple[Source, Labelling]:
+    if texts := text_columns(table, findings):
+        return read_documents(table, texts, name, findings, labels=labels)
+    return read_instance_table(table, name, findings, labels=labels)
+
+
+def labelled_elsewhere(
+    source: Source, own: Labelling, labeller: Labeller, findings: Findings
+) -> tuple[Source, Labelling]:
+    """`own` has the folds and groups that the instances' table gives, if any."""
+    index, preview, choices = BagIndex(source.ids), findings.preview, findings.choices.copy()
+    if (labelling := labeller(index)) is None:
+        with findings.guessing("bag_column"):
+            raise MIMLError(
+                f"The label table names none of the bags, such as {listed(source.ids[:2])}. Give "
+                "both tables the same ids."
+            )
+    own_roles = ("bag_column", "ignore_columns", *["group_column"] * (own.groups is not None))
+    findings.preview = preview
+    findings.choices |= {role: choices[role] for role in own_roles if role in choices}
+    contents, ids = (
+        dict(zip(source.ids, source.contents, strict=True)),
+        kept_ids(index, labelling, findings),
+    )
+    labelling, own = labelling.for_ids(ids), own.for_ids(ids)
+    folds = own.folds if labelling.folds is None else labelling.folds
+    labelling = replace(labelling, folds=folds, groups=own.groups or labelling.groups)
+    return replace(source, ids=ids, contents=[contents[id_] for id_ in ids]), labelling
