@@ -8,8 +8,7 @@ from pages.ui.text import plain
 
 display.heading(
     "Neighbors",
-    "Test bags beside their nearest training bags, before and after learning a distance. "
-    "Click one to ask why.",
+    "Which bags are near, before and after learning a distance. Click one to ask why.",
 )
 experiment, algorithm = sidebar.experiment(), parameters.chosen_classifier()
 parameters.check_address(algorithm, "metric")
@@ -24,6 +23,8 @@ with row:
         "instances": "Instances",
         "photo": "Your photo",
     }
+    if data.texts is not None and state.text("view") != "photo":
+        del titles["photo"]
     shown = controls.tabs("view", titles) if bag is None else "detail"
 if asked and bag is None:
     st.warning(plain(f"No bag has the id {asked!r}. Ids look like {data.bag_ids[0]!r}."))

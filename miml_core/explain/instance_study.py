@@ -13,6 +13,7 @@ from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_starts, take, unstack
 from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.texts import stands_for_all
 from miml_core.evaluation.comparison import fitted_on_fold
 from miml_core.evaluation.cost import instance_scoring_seconds
 from miml_core.evaluation.entries import Entry
@@ -44,11 +45,21 @@ class InstanceStudy:
         return np.lexsort((-best, ~self.data.labels[bag]))[:count].tolist()
 
     def top(self, label: int, count: int) -> list[tuple[int, int, float]]:
-        """The bag, instance and score of the highest among tested bags, at most one from each."""
-        best = np.maximum.reduceat(self.scores[:, label], bag_starts(self.data.sizes))
+        """The bag, instance and score of the highest among tested bags, at most one from each.
+
+        An instance that stands for a whole text is passed over, since it points at nothing.
+        """
+        scores, sizes = np.where(self._are_whole, -np.inf, self.scores[:, label]), self.data.sizes
+        best, by_bag = np.maximum.reduceat(scores, bag_starts(sizes)), unstack(scores, sizes)
         bags = np.flatnonzero(self.tested)
         bags = bags[np.argsort(-best[bags], kind="stable")[:count]]
-        return [(b, int(self.by_bag[b][:, label].argmax()), float(best[b])) for b in bags.tolist()]
+        return [(bag, int(by_bag[bag].argmax()), float(best[bag])) for bag in bags.tolist()]
+
+    @cached_property
+    def _are_whole(self) -> Bools:
+        if self.data.texts is None or self.data.passages is None:
+            return np.zeros(len(self.scores), bool)
+        return np.concatenate(list(map(stands_for_all, self.data.texts, self.data.passages)))
 
     @cached_property
     def accuracy(self) -> pd.DataFrame | None:

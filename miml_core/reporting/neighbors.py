@@ -40,11 +40,14 @@ def layout_note(layout: "Layout") -> str:
 
 
 def hubs_note(table: pd.DataFrame, each: int) -> str:
+    uncited = (table["citers"] == 0).sum()
+    none = f"; bags with none: {uncited:,}" * bool(uncited)
     return (
-        f"Each training bag cites its {each} nearest. The top hub has {table['citers'].max():,} "
-        f"citers, while {percent((table['citers'] == 0).mean())} of the bags have none. A hub is "
-        "near to many bags whatever their labels, so as a reference it votes for too many of them. "
-        "As a citer, every bag votes equally often, which is why citers help."
+        f"Each training bag cites its {each} nearest, so the average bag has {each} citers. The "
+        f"top "
+        f"hub has {table['citers'].max():,}{none}. As "
+        "a reference, a hub votes for very many bags, also where its labels are not theirs. As a "
+        "citer, every bag votes equally often, which is why citers help."
     )
 
 

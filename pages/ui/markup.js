@@ -30,6 +30,6 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const target = event.target.closest("[data-pick]")
     if (!target) return
     setTriggerValue("pick", target.dataset.pick)
-    if ("top" in target.dataset) root.closest("section")?.scrollTo({ top: 0 })
+    if ("top" in target.dataset) root.closest("[data-testid=stMain]")?.scrollTo({ top: 0 })
   }
 }

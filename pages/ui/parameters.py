@@ -14,6 +14,7 @@ from miml_core.models import (
     Parameter,
     Switch,
     Whole,
+    is_name,
     parameter_of,
     parameters_of,
     title_of,
@@ -96,6 +97,13 @@ def text_box(
 
     text = ", ".join(map(str, values))
     st.text_input(title, text, help=plain(about), **controls.showing(key, text, store))
+
+
+def algorithm_choice(key: str, default: str, **look: Any) -> str:
+    """Any algorithm. The address may add any suffix."""
+    names = [*ALGORITHMS, *(f"{name}+metric" for name in NEIGHBOR_ALGORITHMS)]
+    names += filter(is_name, [default, state.text(key)])
+    return controls.select("Algorithm", key, {n: title_of(n) for n in names}, default, **look)
 
 
 def chosen_classifier() -> str:

@@ -58,7 +58,8 @@ def test_the_atlas(open_page, server, outfits):
     near = view.explain("Learned", outfits.find(chosen)).neighbors
     for look in ("reference", "citer"):
         ids = {outfits.bag_ids[bag] for bag in near.dropna(subset=f"{look}_rank")["bag"]}
-        assert page.locator(f".pins .{look}").count() == len(ids)
+        pins = page.locator(f".pins .{look}").all_text_contents()
+        assert sum(int(count or 1) for count in pins) == len(ids)
         assert tiles(page, f".tile.{look}").keys() <= ids
     for _ in range(2):
         page.get_by_label("Zoom in").click()
@@ -66,6 +67,10 @@ def test_the_atlas(open_page, server, outfits):
     page.locator(".tile.selected").click()
     expect(page.locator("h3").first).to_contain_text(f"bag {chosen}")
     back(page)
+    assert tiles(page).keys() - after.keys()
+    page.locator(".st-key-hubs .card").last.click()
+    settle(page)
+    expect(page.locator(".selection")).to_be_in_viewport()
 
     click(page, "Clear")
     page.get_by_role("textbox", name="Search").fill("sandal COAT")
@@ -106,7 +111,7 @@ def test_two_articles_with_their_passages_and_shared_terms(open_page, real_serve
     other = view.explain("Learned", 1).neighbors["bag"][0]
     pair = view.matching("Learned", 1, other).pairs()[2]
     page = open_page(f"{real_server.url}/neighbors?dataset=reuters&bag=2")
-    expect(page.locator(".st-key-query")).to_have_text(data.texts[1].partition("\n")[0])
+    expect(page.locator(".st-key-query")).to_contain_text(data.texts[1].partition("\n")[0])
     page.locator(".pair").nth(2).focus()
     ends = (1, pair.first), (other, pair.second)
     for article, (bag, instance), terms in zip(
@@ -165,7 +170,7 @@ def test_uploaded_documents_stay_text_everywhere(open_page, server):
     ):
         click(page, view)
         expect(page.locator(part).first).to_contain_text(re.compile(r'<b>Note</b> \d+, "café"'))
-        assert not page.locator(".words b, .tile b, .article b").count()
+        assert not page.locator(".words b b, .tile b, .article b").count()
 
 
 def test_reuters_without_its_articles_offers_them(open_page, downloaded, tmp_path, monkeypatch):

@@ -82,4 +82,4 @@ def test_search_by_id_label_and_words():
     assert search_bags(data, " #d1").tolist() == [1]
     assert search_bags(data, "HEAVENS").tolist() == np.flatnonzero(sky).tolist()
     assert search_bags(data, "sky anchors").tolist() == np.flatnonzero(sky & sea).tolist()
-    assert not len(search_bags(data, ".*"))
+    assert not len(search_bags(data, ".*")) and not len(search_bags(data, "heat"))

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from miml_core._runtime import Workspace
-from miml_core.datasets import Dataset, Floats, headline
+from miml_core.datasets import Dataset, Floats, headline, stands_for_all
 from miml_core.explain import Pair, Span, shared_words
 from miml_core.reporting import fixed
 from pages.ui.media.medium import Medium, grid, id_tag
@@ -29,7 +29,9 @@ class TextMedium(Medium):
 
     def face(self, bag: int) -> str:
         title = escape(self.tile_text(bag))
-        return f'<span class="words" title="{title}"><span>{title}</span></span>'
+        body = escape(self.texts[bag].lstrip().partition("\n")[2][:_LONGEST_SNIPPET])
+        words = f"<b>{title}</b> {body}" if body else title
+        return f'<span class="words" title="{title}"><span>{words}</span></span>'
 
     def tile_text(self, bag: int) -> str:
         return headline(self.texts[bag])
@@ -46,8 +48,7 @@ class PassageMedium(TextMedium):
         return start, end
 
     def _is_sum(self, bag: int, instance: int) -> bool:
-        """Whether it stands for the whole text, beside others that stand for parts."""
-        return self.data.sizes[bag] > 1 and self._span(bag, instance) == (0, len(self.texts[bag]))
+        return bool(stands_for_all(self.texts[bag], (self.data.passages or ())[bag])[instance])
 
     def instance_face(self, bag: int, instance: int) -> str:
         words = " ".join(self.texts[bag][slice(*self._span(bag, instance))].split())
@@ -76,7 +77,7 @@ class PassageMedium(TextMedium):
         return _article(self.texts[bag], spans, attributes) + f"<small>{top}</small>"
 
     def opening_pair(self, bags: tuple[int, int], pairs: Sequence[Pair]) -> int:
-        """The closest that counts, since the heaviest has the fewest words in common."""
+        """The closest pair of passages that counts: the heaviest has the fewest words in common."""
 
         def order(number: int) -> tuple[bool, int, float]:
             pair = pairs[number]
@@ -102,7 +103,10 @@ class PassageMedium(TextMedium):
                 lambda inside: match.part(inside, "term"),
             )
             columns.append(f"<div>{id_tag(self.data.bag_ids[bag])}{article}</div>")
-        note = "<small>The pair's passages are lit, and the terms that they share are bold.</small>"
+        note = "<small>The pair's passages are lit, and the terms that they share are bold."
+        if self._is_sum(first, 0):
+            note += " Instance 1 is the whole text."
+        note += "</small>"
         return f'<div class="articles">{"".join(columns)}</div>{note}'
 
 

@@ -33,11 +33,13 @@ class Medium:
 
     def __init__(self, data: Dataset, workspace: Workspace) -> None:
         self.data, self.workspace = data, workspace
+        self.backdrop = data
+        """The set among whose instances a bag is plotted."""
 
     @cached_property
     def _plot(self) -> plots.SetPlot:
-        key = key_of("set plot", self.data.digest)
-        return self.workspace.cached(key, lambda: plots.SetPlot.of(self.data))
+        key = key_of("set plot", self.backdrop.digest)
+        return self.workspace.cached(key, lambda: plots.SetPlot.of(self.backdrop))
 
     def chips(self, labels: Bools, shared_with: Bools | None = None) -> str:
         """Against `shared_with`, a shared label gets a tick and the others a dashed outline."""
@@ -58,6 +60,12 @@ class Medium:
 
     def face(self, bag: int) -> str:
         return self._plot.bag(self.data.bags[bag])
+
+    def gist(self, bag: int) -> str:
+        """Some of a bag's values as HTML, where its face says too little to judge it by."""
+        means = zip(self.data.feature_names[:3], self.data.bags[bag].mean(axis=0), strict=False)
+        values = ", ".join(f"{escape(name[:20])} {mean:.3g}" for name, mean in means)
+        return f"<small>{values}</small>" * bool(self.legend)
 
     def tile_text(self, bag: int) -> str:
         """What the atlas writes on a bag, as plain text."""

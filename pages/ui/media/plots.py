@@ -69,8 +69,8 @@ class SetPlot:
             f'r="{3 + 9 * strengths[one]:.1f}" opacity="{0.35 + 0.55 * strengths[one]:.2f}"/>'
             for one in np.argsort(scores)[-_MOST_DOTS:]
         )
-        beside = np.clip(places[best] + [0, -23], [40, 11], size - [40, 11])
-        top = tag(beside, f"{best + 1}: {fixed(scores[best], 2, signed=True)}")
+        beside = np.clip(places[best] + [0, -23], [58, 11], size - [58, 11])
+        top = tag(beside, f"no. {best + 1}: {fixed(scores[best], 2, signed=True)}")
         return self._framed("".join(circles) + top, size)
 
 

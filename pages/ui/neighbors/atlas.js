@@ -4,9 +4,9 @@
 const LEAST_WIDTH = { picture: 34, text: 120 }
 const MOST_WIDTH = { picture: 150, text: 260 }
 const DRAG_PIXELS = 5
-const PIN_PIXELS = 12
+const PIN_PIXELS = 17
 const FRAME = `<div class="atlas" tabindex="0" role="group" aria-label="Atlas of the bags">
-  <div class="tiles"></div><svg class="pins"></svg>
+  <div class="tiles"></div><div class="pins"></div>
   <div class="zoom"><button aria-label="Zoom in">+</button><button aria-label="Zoom out">−</button>
   <button aria-label="Show all">⤢</button></div></div>`
 
@@ -28,7 +28,10 @@ class Atlas {
     if (differs("ids") || differs("grid")) {
       this.tiles.forEach(tile => tile.remove())
       this.tiles.clear()
-      this.zoom = 1
+      // Opening a bag ends this atlas, and coming back should find it as it was left.
+      const left = window.mimlAtlasView
+      const isSame = left?.grid === String(data.grid) && left.first === data.ids[0]
+      Object.assign(this, isSame ? { zoom: left.zoom, center: left.center } : { zoom: 1 })
     }
     this.found = data.found && new Set(data.found)
     this.marked = new Set([...data.references, ...data.citers])
@@ -69,11 +72,13 @@ class Atlas {
   }
 
   draw(regroups = false) {
-    if (!this.data) return
+    if (!this.data || !this.frame.clientWidth) return
     const { view, cell, corner } = this.geometry()
     const [columns, rows] = this.data.grid
+    const { zoom, center } = this
+    window.mimlAtlasView = { zoom, center, grid: String(this.data.grid), first: this.data.ids[0] }
     // Blocks divide the grid evenly, so that none hangs over its edge.
-    const step = Math.ceil(LEAST_WIDTH[this.kind] / cell[0])
+    const step = Math.ceil(Math.min(LEAST_WIDTH[this.kind], view[0] / 3.5) / cell[0])
     const counts = [columns, rows].map(length => Math.max(1, Math.floor(length / step)))
     const size = counts.map((count, axis) => cell[axis] * this.data.grid[axis] / count)
     const cornerOf = bag => this.data.cells[bag].map((at, axis) =>
@@ -124,20 +129,18 @@ class Atlas {
     tile.style.translate = `${x}px ${y}px`
   }
 
-  // A pin for each neighbor, in rows from the bottom of the block that holds it.
+  // At the foot of each block, a pin for its references and one for its citers, counted if several.
   drawPins(cornerOf, [width, height]) {
-    const across = Math.floor(width / PIN_PIXELS)
-    const pinned = new Map()
-    const pins = [...this.marked].map(bag => {
-      const [left, top] = cornerOf(bag)
-      const slot = pinned.get(`${left} ${top}`) ?? 0
-      pinned.set(`${left} ${top}`, slot + 1)
-      const x = left + width - PIN_PIXELS * (slot % across + 0.6)
-      const y = top + height - PIN_PIXELS * (Math.floor(slot / across) + 0.6)
-      const circle = (look, radius) => `<circle class="${look}" cx="${x}" cy="${y}" r="${radius}"/>`
-      return (this.data.citers.includes(bag) ? circle("citer", 5) : "")
-        + (this.data.references.includes(bag) ? circle("reference", 3.3) : "")
-    })
+    const pins = Object.entries({ reference: this.data.references, citer: this.data.citers })
+      .flatMap(([look, bags], slot) => {
+        const counts = new Map()
+        for (const at of bags.map(cornerOf)) counts.set(String(at), (counts.get(String(at)) ?? 0) + 1)
+        return [...counts].map(([at, count]) => {
+          const [left, top] = at.split(",").map(Number)
+          const place = `left:${left + width - PIN_PIXELS * (slot + 1)}px;top:${top + height - PIN_PIXELS}px`
+          return `<i class="pin ${look}" style="${place}">${count > 1 ? count : ""}</i>`
+        })
+      })
     this.frame.querySelector(".pins").innerHTML = pins.join("")
   }
 
@@ -193,7 +196,7 @@ class Atlas {
       const { id, bag } = tile.dataset
       const opens = +bag === this.data.selected || event.detail > 1
       this.pick(opens ? { selected: id, bag: id, pair: null } : { selected: id })
-      if (opens) frame.closest("section")?.scrollTo({ top: 0 })
+      if (opens) frame.closest("[data-testid=stMain]")?.scrollTo({ top: 0 })
     }
   }
 }

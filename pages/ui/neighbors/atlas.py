@@ -127,6 +127,7 @@ def _coloring(view: SideBySide, side: str, by: str) -> _Coloring:
             classes[data.labels[:, label]] = place
         titles = [data.shown_labels[label] for label in labels]
         note = "A bag with several of these labels has the color of the rarest." * (not one)
+        note += " The other labels have no color." * (1 < len(labels) < data.n_labels)
         return _Coloring(classes, titles, list(map(palette.color, labels)), note)
     if by == ":errors":
         return _Coloring(

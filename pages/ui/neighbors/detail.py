@@ -36,7 +36,7 @@ def show(view: SideBySide, bag: int) -> None:
     display.section(
         "References and citers",
         "Click one to go on to its own neighbors. “Ref 2” is this bag's second nearest; “cites 3” "
-        "has this bag as its third nearest. Below that: its rank under the other view.",
+        "has this bag as its third nearest. Below that: its rank on the other side.",
     )
     for column, (side, found) in zip(
         st.columns(len(explanations), gap="large"), explanations.items(), strict=True
@@ -93,7 +93,7 @@ def _summary(
 
 
 def _short(view: SideBySide, side: str) -> str:
-    return side if view.views == USUAL_VIEWS else "Other view"
+    return side if view.views == USUAL_VIEWS else "Other side"
 
 
 def _role(neighbor: Any) -> str:

@@ -134,7 +134,9 @@ def show(view: SideBySide) -> None:
                 for other, distance in view.references(side, bag)[:SHOWN]
             )
             verdict = "" if order == "random" else _verdict(view, medium, side, bag)
-            parts.append(f'<div class="stack">{verdict}{row(cards, SHOWN)}</div>')
+            parts.append(
+                f'<div class="stack" data-side="{side}">{verdict}{row(cards, SHOWN)}</div>'
+            )
         rows.append("".join(parts))
     with place:
         if order != "random" or label is not None:

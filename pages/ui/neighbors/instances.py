@@ -9,7 +9,7 @@ from miml_core._runtime import key_of
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import Entry, Experiment, make_entry
 from miml_core.explain import InstanceStudy, describe_rule, instance_seconds, study_instances
-from miml_core.models import ALGORITHMS, INSTANCE_SCORER, is_name, owners_in, title_of
+from miml_core.models import INSTANCE_SCORER, owners_in, title_of
 from miml_core.reporting import fixed, instance_note
 from pages.ui import controls, display, gate, markup, palette, parameters, sidebar, state, work
 from pages.ui.media import medium_of
@@ -23,8 +23,8 @@ _TOP, _MOST_LABELS_OF_A_BAG, _FALSE_LABELS, _MOST_CHARTED = 24, 8, 1, 23
 def show(experiment: Experiment, row: DeltaGenerator) -> None:
     data = experiment.data
     with row:
-        name = _algorithm()
-        label = controls.label_choice("Label", "color", data, resets=["scored"], width=200) or 0
+        name = parameters.algorithm_choice("scorer", INSTANCE_SCORER, width=210)
+        label = controls.label_choice("Label", "for", data, resets=["scored"], width=200) or 0
         binding = controls.bound("scored", state.text("scored"))
         st.text_input("Show a bag", placeholder="Bag id", width=130, **binding)
     parameters.check_address(*owners_in(name))
@@ -41,14 +41,6 @@ def show(experiment: Experiment, row: DeltaGenerator) -> None:
         shown = study.accuracy[study.accuracy["index"].isin(frequent_labels(data, _MOST_CHARTED))]
         display.chart(responsibility(shown), "instance-accuracy", "Right instances against chance")
     display.csv_button("All scores", study.table, display.file_name(f"{name} instance scores.csv"))
-
-
-def _algorithm() -> str:
-    """The address may add any suffix."""
-    names = [*ALGORITHMS, "miml-knn+metric", "citation-knn+metric"]
-    names += filter(is_name, [state.text("scorer")])
-    options = {name: title_of(name) for name in names}
-    return controls.select("Algorithm", "scorer", options, INSTANCE_SCORER, width=210)
 
 
 def _study(experiment: Experiment, entry: Entry) -> InstanceStudy:
@@ -88,7 +80,8 @@ def _one_bag(study: InstanceStudy, medium: Medium, bag: int, rule: str) -> None:
         "never saw this bag" if study.tested[bag] else "was fitted to this bag, which no fold tests"
     )
     st.caption(
-        f"The more an instance speaks for the label, the more it is lit. {rule} The model {fitted}."
+        f"The more an instance speaks for the label, the higher its score and the more it is lit. "
+        f"{rule} The model {fitted}."
     )
 
 

@@ -8,7 +8,7 @@ from miml_core.explain import Matching, Pair, Side
 from miml_core.reporting import percent, rounded_to_add_up
 from pages.ui import markup
 from pages.ui.media import medium_of
-from pages.ui.media.medium import Medium
+from pages.ui.media.medium import Medium, id_tag
 from pages.ui.media.pairs import Matched
 
 _MOST_PAIRS, _CLOSEST_KEPT = 24, 6
@@ -30,10 +30,10 @@ def show(side: Side, bags: tuple[int, int], matching: Matching) -> None:
         f"{_name(pair)} <b>{pair.distance:.3g}</b></button>"
         for number, pair in enumerate(pairs)
     )
-    which = "The pairs and their distances, heaviest first"
+    which = "The pairs and their distances, from the one that adds most to the bag distance"
     if len(pairs) < len(every_pair):
         which = (
-            f"The {_MOST_PAIRS - _CLOSEST_KEPT} heaviest and the {_CLOSEST_KEPT} closest of "
+            f"The {_MOST_PAIRS - _CLOSEST_KEPT} that add most and the {_CLOSEST_KEPT} closest of "
             f"{len(every_pair):,} pairs, with their distances"
         )
     closeups = "".join(
@@ -83,8 +83,9 @@ def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
     )
     about = "each feature's share of the squared distance"
     if side.transformers:
-        about = "each difference as the metric weighs it, leaving aside how features act together"
+        about = "each feature's share of the distance if the learned metric took them one by one"
+    ids = "".join(f"<th>{id_tag(data.bag_ids[bag])}</th>" for bag in bags)
     return (
-        '<table class="features"><tr><th>What sets them apart</th><th>First</th><th>Second</th>'
-        f"<th>Share</th></tr>{rows}</table><small>Unscaled values, and {about}.</small>"
+        f'<table class="features"><tr><th>What makes the distance</th>{ids}<th>Share</th></tr>'
+        f"{rows}</table><small>The two instances' unscaled values, and {about}.</small>"
     )

@@ -27,6 +27,7 @@ def chosen(data: Dataset) -> tuple[View, ...]:
 def editor(data: Dataset, views: tuple[View, ...]) -> None:
     """A pop-over for the row of controls."""
     with st.popover("Sides", icon=":material/compare:", key="sides"):
+        st.caption("The page compares two ways of measuring how far apart bags are.")
         for column, key, view in zip(st.columns(2, width=560), _KEYS, views, strict=True):
             with column:
                 _side(data, key, view)
