@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from benchmarks.report import Figure, median_seconds, seconds
-from miml_core import bag_distances, compare, load_dataset, scale_bags, sweep
+from miml_core import bag_distances, compare, load_dataset, predict, scale_bags, sweep
 from miml_core.datasets.bags import Bags, Floats
 
 
@@ -52,6 +52,10 @@ def algorithms() -> Iterator[Figure]:
     for name, target, repeats in (("mimlsvm", 6, 3), ("mimlrbf", 6, 3), ("mimlboost", 60, 1)):
         taken = median_seconds(partial(compare, scene, [name]), repeats)
         yield Figure(f"scene: ten folds of {name}", taken, "s", at_most=target)
+    random = np.random.default_rng(0)
+    new = [bag + random.normal(0, 2, bag.shape) for bag in list(scene.bags) * 5]
+    taken = seconds(partial(predict, scene, new, "miml-knn"))
+    yield Figure("scene: 10,000 new bags labelled by MIML-kNN, from cold", taken, "s", at_most=15)
     targets = {"set-kernel": 15, "pooling-net": 15, "mimlfast": 30, "ensemble": 45}
     for name, target in targets.items():
         start = process_time()

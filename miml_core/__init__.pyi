@@ -43,4 +43,6 @@ from .neighbors.sharing import distances_between as distances_between
 
 __version__: str
 from .explain.instances import instance_scores as instance_scores
+from .explain.labelling import predict as predict
 from .explain.neighbor_comparison import compare_neighbors as compare_neighbors
+from .explain.suspects import suspect_labels as suspect_labels

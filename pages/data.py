@@ -1,11 +1,12 @@
 """The Data page."""
 
 from pages.ui import controls, display, sidebar
-from pages.ui.data import catalog, export, gallery, overview, own_sets, upload
+from pages.ui.data import audit, catalog, export, gallery, overview, own_sets, upload
 
 display.heading("Data", "What is in the chosen set, the sets that you can download, and your own.")
 views = {
     "overview": "Overview",
+    "audit": "Doubtful labels",
     "catalog": "Catalog",
     "upload": "Bring your own",
     "export": "Re-bag and export",
@@ -14,6 +15,8 @@ match controls.tabs("data_view", views):
     case "overview":
         overview.show(sidebar.dataset())
         gallery.show(sidebar.dataset())
+    case "audit":
+        audit.show()
     case "catalog":
         catalog.show()
     case "upload":

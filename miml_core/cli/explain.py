@@ -7,9 +7,9 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.cli.output import plain_table, progress_bar, show
-from miml_core.cli.running import loaded_experiment, parameters, save_csv, warn_if_long
+from miml_core.cli.running import loaded_experiment, parameters, save_table, warn_if_long
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.texts import headline
+from miml_core.datasets.texts import headline, stands_for_all
 from miml_core.evaluation.entries import make_entry
 from miml_core.explain.atlas import atlas_of, atlas_table, hubs
 from miml_core.explain.instance_study import InstanceStudy, instance_seconds, study_instances
@@ -20,9 +20,19 @@ from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.models.registry import title_of
 from miml_core.reporting.neighbors import AGREEMENT, instance_note, layout_note, percent
 from miml_core.reporting.numbers import fixed
-from miml_core.reporting.words import describe_experiment
+from miml_core.reporting.words import describe_experiment, describe_parameters
 
 _HUBS, _TOP_INSTANCES, _LABELS_OF_A_BAG = 5, 3, 8
+_NEIGHBOR_COLUMNS = {
+    "metric": "View",
+    "neighbor": "Neighbor",
+    "neighbor_labels": "Labels",
+    "distance": "Distance",
+    "reference_rank": "Reference no.",
+    "citer_rank": "Cites it as no.",
+    "votes": "Votes",
+    "other_rank": "Rank in the other view",
+}
 
 
 def _bag(data: Dataset, typed: str | None) -> int | None:
@@ -35,7 +45,8 @@ def _passage(data: Dataset, bag: int, instance: int) -> dict[str, str]:
     if data.texts is None or data.passages is None:
         return {}
     start, end = data.passages[bag][instance]
-    return {"Passage": headline(" ".join(data.texts[bag][start:end].split()))}
+    lead = "(the whole text) " * int(stands_for_all(data.texts[bag], data.passages[bag])[instance])
+    return {"Passage": headline(lead + " ".join(data.texts[bag][start:end].split()))}
 
 
 def neighbors(arguments: Namespace) -> None:
@@ -46,18 +57,25 @@ def neighbors(arguments: Namespace) -> None:
     with progress_bar() as progress:
         view = both_sides(experiment, sides, arguments.fold, algorithm, values, progress)
     if arguments.save_atlas:
-        save_csv(atlas_table(view, atlas_of(view)), arguments.save_atlas)
+        save_table(atlas_table(view, atlas_of(view)), arguments.save_atlas)
     if arguments.csv:
-        sys.stdout.write(spreadsheet_csv(view.neighbor_table(view.test if bag is None else [bag])))
+        sys.stdout.write(
+            spreadsheet_csv(view.neighbor_table(view.test if bag is None else [bag]), "\n")
+        )
         return
-    show(f"{describe_experiment(experiment)}; {title_of(algorithm)}, fold {arguments.fold}\n")
+    used = describe_parameters([side.entry for side in view.sides.values()])
+    show(f"{describe_experiment(experiment)}, tested on fold {arguments.fold}\n{used}\n")
     if bag is None:
         _summary(view)
     else:
         table = view.neighbor_table([bag])
-        show(f"Bag {view.data.bag_ids[bag]}: {table['query_labels'][0] or 'no label'}\n")
+        show(
+            f"{'Test' if view.is_test(bag) else 'Training'} bag {view.data.bag_ids[bag]}: "
+            f"{table['query_labels'][0] or 'no label'}\n"
+        )
         table["distance"] = table["distance"].map("{:.4g}".format)
-        show(plain_table(table.drop(columns=["query", "query_labels"]).astype(object).fillna("")))
+        shown = table.filter(_NEIGHBOR_COLUMNS).rename(columns=_NEIGHBOR_COLUMNS)
+        show(plain_table(shown.astype(object).fillna("")))
     if arguments.save_atlas:
         layouts = atlas_of(view).layouts.items()
         show("\n" + "\n".join(f"{name}: {layout_note(layout)}" for name, layout in layouts))
@@ -85,7 +103,7 @@ def instances(arguments: Namespace) -> None:
     if arguments.csv:
         table = study.table()
         chosen = table if bag is None else table[table["bag"] == study.data.bag_ids[bag]]
-        sys.stdout.write(spreadsheet_csv(chosen))
+        sys.stdout.write(spreadsheet_csv(chosen, "\n"))
         return
     heading = f"{describe_experiment(experiment)}; {title_of(entry.name)}"
     table = _top_instances(study) if bag is None else _scores_of(study, bag)

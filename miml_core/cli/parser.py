@@ -11,7 +11,9 @@ from miml_core.datasets.choices import C_GRID, DISTANCES, R_GRID, SCALINGS, SPLI
 from miml_core.io.options import ReadOptions
 from miml_core.models.registry import (
     ALGORITHMS,
+    AUDITOR,
     DEFAULT_COMPARISON,
+    DEFAULT_LABELLER,
     INSTANCE_SCORER,
     NEIGHBOR_ALGORITHMS,
     parameter_of,
@@ -85,7 +87,9 @@ def _axis(text: str) -> tuple[str, list[str]]:
     return name.strip(), _names(values)
 
 
-def _add_data(command: argparse.ArgumentParser, nargs: str = "+", about_data: str = _DATA) -> None:
+def _add_data(
+    command: argparse.ArgumentParser, nargs: str | int = "+", about_data: str = _DATA
+) -> None:
     command.add_argument(
         "data",
         nargs=nargs,
@@ -105,9 +109,12 @@ def _add_data(command: argparse.ArgumentParser, nargs: str = "+", about_data: st
 
 
 def _add_protocol(
-    command: argparse.ArgumentParser, about_data: str = _DATA, row: str = "fold"
+    command: argparse.ArgumentParser,
+    about_data: str = _DATA,
+    row: str = "fold",
+    nargs: str | int = "+",
 ) -> None:
-    _add_data(command, about_data=about_data)
+    _add_data(command, nargs, about_data)
     group = command.add_argument_group("protocol (default: the set's preset)")
     group.add_argument("--scaling", type=str.lower, choices=SCALINGS)
     group.add_argument("--distance", type=str.lower, choices=DISTANCES)
@@ -259,6 +266,29 @@ def build_parser() -> argparse.ArgumentParser:
         "--algorithm", type=_algorithm, default=INSTANCE_SCORER, help="default: %(default)s"
     )
     instances.add_argument("--bag", metavar="ID", help="list the scores of this bag's instances")
+
+    predict = command("predict", "answers", "label new bags, or a set's unlabelled ones")
+    _add_protocol(predict, "the training set: a catalog name, a folder or a file", "bag", nargs=1)
+    predict.set_defaults(seed=None)
+    predict.add_argument("new", nargs="*", metavar="NEW", help="default: the set's unlabelled bags")
+    predict.add_argument(
+        "--algorithm",
+        type=_algorithm,
+        help=f"default: the one saved with the set, or {DEFAULT_LABELLER}",
+    )
+    predict.add_argument(
+        "--save", metavar="FILE.miml", help="write the set with these choices as its presets"
+    )
+
+    audit = command("audit", "answers", "find doubtful labels")
+    _add_protocol(audit, row="bag")
+    audit.add_argument("--algorithm", type=_algorithm, default=AUDITOR, help="default: %(default)s")
+    audit.add_argument(
+        "--apply", metavar="FILE", help="give the bags in this table their suggested labels"
+    )
+    audit.add_argument("--save", metavar="FILE", help="where the set goes after --apply")
+    for answering in (predict, audit):
+        answering.add_argument("--output", metavar="FILE", help="write all rows, as .csv or .xlsx")
 
     reproduce = command("reproduce", "experiments", "the papers' tables beside ours")
     reproduce.add_argument("--only", type=_names, metavar="SECTIONS", help="such as scene,corel")

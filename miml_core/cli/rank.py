@@ -15,7 +15,7 @@ from miml_core.cli.running import (
     cluster,
     experiment_on,
     parameters,
-    save_csv,
+    save_table,
     warn_if_long,
 )
 from miml_core.evaluation.across_sets import Tournament, rank_rows, titled_sets
@@ -43,7 +43,7 @@ def rank(arguments: Namespace) -> None:
             complain("note", f"the results for {title} are of {experiment.data.name}.")
     if arguments.save_folds:
         tables = {title: fold_table(experiment) for title, experiment in experiments.items()}
-        save_csv(rank_rows(tables), arguments.save_folds)
+        save_table(rank_rows(tables), arguments.save_folds)
     warn_if_long(tournament.seconds_left())
     with cluster(arguments.scheduler), progress_bar() as progress:
         rows, failures = tournament.run(arguments.jobs, progress)

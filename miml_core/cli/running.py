@@ -17,7 +17,7 @@ from miml_core.cli.data import load
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides, Settings
 from miml_core.evaluation.fold_report import fold_table, group_warning, unlabelled_note
-from miml_core.io.tables.spreadsheet import spreadsheet_csv
+from miml_core.io.tables.spreadsheet import spreadsheet_csv, spreadsheet_xlsx
 from miml_core.reporting.numbers import duration
 
 _WORTH_A_WARNING_SECONDS = 20
@@ -25,13 +25,19 @@ _CONNECT_SECONDS = 10
 
 
 def experiment_on(
-    data: Dataset, arguments: Namespace, workspace: Workspace | None = None
+    data: Dataset,
+    arguments: Namespace,
+    workspace: Workspace | None = None,
+    *,
+    fit_to_size: bool = False,
+    leaves_out: bool = True,
 ) -> Experiment:
+    """Without `leaves_out`, the unlabelled bags are put to another use."""
     if arguments.sample is not None:
         data = data.sample(arguments.sample, arguments.seed)
     settings = {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
-    experiment = Experiment(data, **settings, workspace=workspace)
-    if note := unlabelled_note(experiment):
+    experiment = Experiment(data, **settings, workspace=workspace, fit_to_size=fit_to_size)
+    if leaves_out and (note := unlabelled_note(experiment)):
         complain("note", note)
     if warning := group_warning(experiment):
         complain("note", f"{warning} Use --split grouped.")
@@ -41,14 +47,17 @@ def experiment_on(
 def loaded_experiment(arguments: Namespace) -> Experiment:
     experiment = experiment_on(load(arguments), arguments)
     if arguments.save_folds:
-        save_csv(fold_table(experiment), arguments.save_folds)
+        save_table(fold_table(experiment), arguments.save_folds)
     return experiment
 
 
-def save_csv(table: pd.DataFrame, file: str) -> None:
+def save_table(table: pd.DataFrame, file: str) -> None:
+    """As Excel if the name ends in .xlsx, and otherwise as CSV."""
+    is_excel = file.lower().endswith(".xlsx")
+    # Excel shows a CSV's accents rightly only after a byte-order mark.
+    content = spreadsheet_xlsx(table) if is_excel else spreadsheet_csv(table).encode("utf-8-sig")
     try:
-        # Excel shows accents rightly only after a byte-order mark.
-        Path(file).expanduser().write_bytes(spreadsheet_csv(table).encode("utf-8-sig"))
+        Path(file).expanduser().write_bytes(content)
     except OSError as error:
         raise MIMLError(
             f"{file}: This cannot be written ({error.strerror}). Choose another place."

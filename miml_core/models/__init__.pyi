@@ -5,7 +5,9 @@ from .parameters import Parameter as Parameter
 from .parameters import Switch as Switch
 from .parameters import Whole as Whole
 from .registry import ALGORITHMS as ALGORITHMS
+from .registry import AUDITOR as AUDITOR
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON
+from .registry import DEFAULT_LABELLER as DEFAULT_LABELLER
 from .registry import INSTANCE_SCORER as INSTANCE_SCORER
 from .registry import NEIGHBOR_ALGORITHMS as NEIGHBOR_ALGORITHMS
 from .registry import PRESETS as PRESETS

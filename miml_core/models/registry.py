@@ -41,7 +41,8 @@ PRESETS = {
 NEIGHBOR_ALGORITHMS = ("miml-knn", "citation-knn")
 DEFAULT_COMPARISON = ("miml-knn", "miml-knn+metric", "citation-knn", "citation-knn+metric")
 REFERENCE = "label-prior"
-INSTANCE_SCORER = "set-kernel"
+INSTANCE_SCORER = AUDITOR = "set-kernel"
+DEFAULT_LABELLER = "miml-knn"
 
 
 def register_own(name: str) -> None:

@@ -9,6 +9,7 @@ ICONS = {
     "compare": ":material/leaderboard:",
     "neighbors": ":material/hub:",
     "metric": ":material/straighten:",
+    "predict": ":material/label:",
     "papers": ":material/article:",
 }
 

@@ -70,7 +70,11 @@ def command_words(name: str) -> tuple[str, ...]:
 def open_own(stored: StoredSet) -> None:
     """From a callback, or just before `st.rerun`."""
     state.switch_dataset(stored.id)
-    until = "until you delete it" if stored.on_disk else "until you delete it or the server stops"
+    until = (
+        f"until you delete it or leave it unused for {HOSTING.upload_days} days"
+        if stored.on_disk
+        else "until you delete it or the server stops"
+    )
     display.announce(
         f"{stored.name} is open on every page: {stored.n_bags:,} bags. "
         f"It is kept for this browser {until}."

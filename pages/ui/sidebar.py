@@ -14,6 +14,7 @@ from miml_core.evaluation import (
     cautions,
     default_folds,
     default_split,
+    group_warning,
 )
 from miml_core.reporting import describe_experiment, describe_folds
 from pages.ui import controls, display, sets, state
@@ -85,7 +86,7 @@ def _with_protocol(selection: _Selection, whole: Dataset) -> _Selection:
         "Bag distance", "distance", DISTANCES, whole.presets.distance, help=about
     )
     folds_slot = st.container()
-    seed = controls.number("seed", 0, 0, LARGEST_SEED)
+    seed = controls.number("seed", whole.presets.seed, 0, LARGEST_SEED)
     st.number_input("Seed", 0, LARGEST_SEED, **controls.bound("seed", seed))
     data = _subsample(selection, whole, seed)
     facts.caption(f"{len(data):,} bags, {data.n_features:,} features, {data.n_labels:,} labels")
@@ -164,12 +165,13 @@ def dataset() -> Dataset:
     return selection.data
 
 
-def experiment() -> Experiment:
+def experiment(leaves_out: bool = True) -> Experiment:
+    """Without `leaves_out`, the page puts the unlabelled bags to another use."""
     data, settings = dataset(), vars(_selection().settings)
     made = Experiment(data, **settings, workspace=workspace(), fit_to_size=True)
     display.set_origin(data.name, describe_experiment(made))
     with st.container(key="leak"):
-        for warning in cautions(made):
+        for warning in cautions(made) if leaves_out else filter(None, [group_warning(made)]):
             st.caption(f":orange[:material/warning:] {plain(warning)}")
     return made
 

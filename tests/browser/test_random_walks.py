@@ -84,7 +84,7 @@ def step(page, chance, start):
 
 
 @pytest.mark.parametrize(
-    "address", ["", "data", "sweep", "compare", "neighbors", "metric", "papers"]
+    "address", ["", "data", "sweep", "compare", "neighbors", "metric", "predict", "papers"]
 )
 def test_a_fresh_browser_shows_the_same_at_the_same_address(browser, open_page, server, address):
     chance = Random(f"{address}{os.environ.get('MIML_WALK_SEED', '')}")

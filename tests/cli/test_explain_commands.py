@@ -23,7 +23,7 @@ def test_neighbors_prints_what_the_library_finds(miml, file, tmp_path):
     table = pd.read_csv(io.StringIO(miml(*words, "--bag", rows["bag"][0], "--csv")[1]), dtype=str)
     references = table.dropna(subset="reference_rank")["neighbor"].tolist()
     assert references == rows["left"][0] + rows["right"][0]
-    assert "other_rank" in miml(*words, "--bag", rows["bag"][0])[1]
+    assert "Test bag" in miml(*words, "--bag", rows["bag"][0])[1]
 
 
 def test_instances_prints_what_the_library_finds(miml, file):

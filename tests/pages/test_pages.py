@@ -27,6 +27,10 @@ VIEWS = [
     *(("learn", {"step": step}, CHART) for step in ("bags", "distances", "neighbors", "metric")),
     ("learn", {"step": "scores"}, "code"),
     ("data", {}, CARDS),
+    ("data", {"data_view": "audit"}, "download_button"),
+    ("data", {"data_view": "audit", "audit_list": "duplicates", "edits": "[[1]]"}, "button"),
+    ("predict", {}, CARDS),
+    ("predict", {"labeller": "set-kernel", "new": "files"}, "file_uploader"),
     ("data", {"data_view": "catalog"}, "button"),
     ("data", {"data_view": "upload"}, "file_uploader"),
     ("data", {"data_view": "export"}, "download_button"),
@@ -102,13 +106,16 @@ def test_every_view_shows_a_result_on_arrival(visit, own, page, choices, result)
     assert not re.search(r"\b(nan|inf|None)\b|-0\.0+\b", re.sub("<[^>]*>", " ", said))
 
 
-@pytest.mark.parametrize("page", ["learn", "data", "sweep", "compare", "neighbors", "metric"])
+@pytest.mark.parametrize(
+    "page", ["learn", "data", "sweep", "compare", "neighbors", "metric", "predict"]
+)
 def test_sets_too_odd_to_learn_from_give_messages_and_no_traceback(visit, page):
     for odd in (
         Dataset([[[1.0]]], [[1]]),
         Dataset([[[1.0]], [[2.0]]], [[1, 0], [0, 1]]),
         Dataset([np.ones((2, 3))] * 12, np.eye(3, dtype=bool).repeat(4, axis=0)),
         Dataset(learnable(12).bags, np.zeros((12, 2), bool)),
+        Dataset(learnable(12).bags, np.zeros((12, 2), bool), labelled=np.zeros(12, bool)),
     ):
         test = visit(page, odd, folds=2)
         assert test.get(CHART) or test.get(CARDS) or test.dataframe or test.error
@@ -341,7 +348,9 @@ def test_bags_of_hundreds_of_instances_stay_readable(visit):
     random = np.random.default_rng(0)
     data = Dataset(random.normal(size=(12, 600, 4)), np.eye(2, dtype=bool)[np.arange(12) % 2])
     html = markup(visit("neighbors", data, bag=1, folds=2))
-    assert html.count('<button class="pair') == 24 and "The 18 heaviest and the 6 closest" in html
+    assert (
+        html.count('<button class="pair') == 24 and "The 18 that add most and the 6 closest" in html
+    )
     assert html.count('class="number') <= 48 and len(html) < 200_000
 
 

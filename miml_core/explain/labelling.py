@@ -1,0 +1,237 @@
+"""Labelling new bags with a model that is fitted to a whole set."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.keys import key_of
+from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.threads import single_blas_thread
+from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, require_same_features, take
+from miml_core.datasets.dataset import Dataset
+from miml_core.evaluation.entries import Entry, build_step, make_entry
+from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.explain.instances import stacked_instance_scores
+from miml_core.explain.prediction import explain_prediction
+from miml_core.io.findings import Findings
+from miml_core.io.like import fitted_to
+from miml_core.io.options import ReadOptions
+from miml_core.models.calibrated import Calibrated
+from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.models.pipelines import check_steps, fit_with_groups, steps_of
+from miml_core.models.registry import DEFAULT_LABELLER, is_name, owners_in
+from miml_core.neighbors.search import Nearest, nearest_among
+
+_BAGS_AT_ONCE = 1000
+_NEAREST_KEPT = 10
+_OWN_COLUMNS = ("bag", "labels", "certainty", "unusual")
+
+
+def labelling_experiment(data: Dataset, seed: int | None = None, **settings: Any) -> Experiment:
+    """Its folds give the quality. Inner folds are small, so r and c shrink as on the pages."""
+    return Experiment(
+        data, seed=data.presets.seed if seed is None else seed, fit_to_size=True, **settings
+    )
+
+
+def calibrated_entry(
+    experiment: Experiment, algorithm: Any = None, parameters: Overrides | None = None
+) -> Entry:
+    """By default the algorithm that was saved with the set. A file never makes us load code."""
+    if algorithm is None:
+        algorithm = experiment.data.presets.algorithm or DEFAULT_LABELLER
+        if not is_name(algorithm):
+            raise MIMLError(
+                f"{experiment.data.name} was saved for the algorithm {algorithm!r}, which is none "
+                f"of "
+                "ours. If it is yours and you trust it, name it as the algorithm."
+            )
+    if isinstance(algorithm, str):
+        name = "+".join(dict.fromkeys([*owners_in(algorithm), "calibrated"]))
+        return make_entry(experiment, name, parameters)
+    if not isinstance(algorithm, Calibrated):
+        calibration = build_step(experiment, "calibrated", experiment.values("calibrated"))
+        algorithm = calibration.set_params(estimator=make_entry(experiment, algorithm).estimator)
+    return make_entry(experiment, algorithm)
+
+
+def with_choices_saved(data: Dataset, experiment: Experiment, entry: Entry) -> Dataset:
+    """`data`, with presets that label new bags as `entry` does in this experiment."""
+    now = experiment.settings
+    kept = data.presets.parameters if now.scaling == data.presets.scaling else {}
+    presets = replace(
+        data.presets,
+        scaling=now.scaling,
+        distance=now.distance,
+        split=now.split or data.presets.split,
+        parameters={**kept, **entry.values},
+        algorithm=entry.name,
+        seed=now.seed,
+    )
+    return replace(data, presets=presets)
+
+
+def unlabelled_part(data: Dataset) -> Dataset:
+    if not data.n_unlabelled:
+        raise MIMLError(f"Every bag of {data.name} has its labels. Give new bags to label.")
+    return data.subset(np.flatnonzero(~data.labelled))
+
+
+def as_new_bags(new: Any, data: Dataset, progress: Progress = silent) -> Dataset:
+    """A Dataset or plain bags, with the features of `data`."""
+    if not isinstance(new, Dataset):
+        require_same_features(bags := as_bags(new), data.n_features)
+        nothing = np.zeros((len(bags), 1), bool)
+        new = Dataset(
+            bags, nothing, name="new", feature_names=data.feature_names, labelled=nothing[:, 0]
+        )
+    is_made_for_it = (
+        list(new.feature_names) == list(data.feature_names) and new.generator == data.generator
+    )
+    if is_made_for_it and list(new.label_names) == list(data.label_names):
+        return new
+    return fitted_to(new, data, Findings(ReadOptions(), progress))
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`bags` are `new`'s, scaled as the training bags were, and `nearest` are among those.
+
+    `reach` is the farthest that any training bag is from its nearest other.
+    """
+
+    experiment: Experiment
+    model: Any
+    new: Dataset
+    bags: Bags
+    probabilities: Floats
+    predicted: Bools
+    nearest: Nearest
+    reach: float
+
+    @property
+    def unusual(self) -> Bools:
+        return self.nearest.distances[:, 0] > self.reach * (1 + 1e-6)
+
+    @cached_property
+    def certainty(self) -> Floats:
+        """The probability that the most doubtful of a bag's yes-or-no answers is right."""
+        return np.where(self.predicted, self.probabilities, 1 - self.probabilities).min(axis=1)
+
+    @property
+    def order(self) -> list[int]:
+        """Least certain first."""
+        return np.argsort(self.certainty, kind="stable").tolist()
+
+    def table(self) -> pd.DataFrame:
+        names = np.array(self.experiment.data.label_names, object)
+        titles = [f"{name} (probability)" if name in _OWN_COLUMNS else name for name in names]
+        first = {
+            "bag": self.new.bag_ids,
+            "labels": ["; ".join(names[row]) for row in self.predicted],
+        }
+        last = {"certainty": self.certainty, "unusual": self.unusual}
+        parts = (
+            pd.DataFrame(first),
+            pd.DataFrame(self.probabilities, columns=titles),
+            pd.DataFrame(last),
+        )
+        return pd.concat(parts, axis="columns").iloc[self.order].reset_index(drop=True)
+
+    @property
+    def _classifier(self) -> Any:
+        return getattr(self.model.estimator_, "best_estimator_", self.model.estimator_)
+
+    @property
+    def neighbors_vote(self) -> bool:
+        return isinstance(steps_of(self._classifier)[-1], NeighborClassifier)
+
+    def neighbors(self, bag: int) -> list[tuple[int, float]]:
+        """Training bags and distances: the model's references if it has any, else the nearest."""
+        if not self.neighbors_vote:
+            found = self.nearest.indices[bag], self.nearest.distances[bag]
+        else:
+            own = explain_prediction(self._classifier, self.bags[bag]).neighbors
+            own = own.dropna(subset="reference_rank")
+            found = own["bag"], own["distance"]
+        return list(zip(found[0].tolist(), found[1].tolist(), strict=True))
+
+    def instance_scores(self, bag: int) -> Floats:
+        return stacked_instance_scores(self.model, take(self.bags, [bag]))
+
+
+def label_bags(
+    experiment: Experiment, entry: Entry, new: Dataset, progress: Progress = silent
+) -> Predictions:
+    data, kind, space = experiment.data, experiment.settings.distance, experiment.space()
+    everything = np.arange(len(data))
+
+    def fit() -> Any:
+        check_steps(model := clone(entry.estimator), len(data))
+        with single_blas_thread():
+            return fit_with_groups(
+                model, space.select(everything), data.labels, experiment.groups_of(everything)
+            )
+
+    progress(f"Fitting to all {len(data):,} labelled bags", 0.0)
+    model = experiment.workspace.cached(key_of(experiment.space_key, "whole", entry.key), fit)
+    bags, scores, nearest = experiment.scaled()[0].transform(new.bags), [], []
+    for start in range(0, len(bags), _BAGS_AT_ONCE):
+        progress(f"Labelling {len(bags):,} bags", start / len(bags))
+        some = as_bags(bags[start : start + _BAGS_AT_ONCE])
+        scores.append(model.decision_function(some))
+        nearest.append(nearest_among(some, space.bags, min(_NEAREST_KEPT, len(data)), kind))
+    every_score = np.vstack(scores)
+    return Predictions(
+        experiment,
+        model,
+        new,
+        bags,
+        model.probabilities_of(every_score),
+        model.decide(every_score),
+        Nearest(np.vstack([n.indices for n in nearest]), np.vstack([n.distances for n in nearest])),
+        float(space.lists(kind, 1, len(data))[0].distances[:, 0].max()),
+    )
+
+
+def predict(
+    data: Dataset,
+    new: Any = None,
+    algorithm: Any = None,
+    *,
+    parameters: Overrides | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Fit to all labelled bags of a set, and label new ones: one row per bag, least certain first.
+
+    Args:
+        data: the training set. New bags go through its scaling.
+        new: a Dataset, such as `read_dataset(path, like=data)` gives, or a list of (instances,
+            features) arrays. By default, the unlabelled bags of `data`.
+        algorithm: a name or an estimator, which is then calibrated. By default the one in the
+            set's presets, or else "miml-knn".
+        parameters, progress, **settings: as for `compare`.
+
+    Returns:
+        `bag`; `labels`, joined by "; "; a probability per label; `certainty`, the chance that the
+        bag's most doubtful answer is right; and `unusual`, if it is farther from every training bag
+        than any of those is from its nearest.
+
+    Example:
+        >>> from miml_core import load_dataset
+        >>> data = load_dataset("outfits")
+        >>> rows = predict(data.subset(range(300)), data.subset([900, 901]), "mimlrbf")
+        >>> sorted(rows["bag"]), rows.shape
+        (['901', '902'], (2, 12))
+    """
+    new = unlabelled_part(data) if new is None else as_new_bags(new, data, progress)
+    experiment = labelling_experiment(data, **settings)
+    return label_bags(
+        experiment, calibrated_entry(experiment, algorithm, parameters), new, progress
+    ).table()

@@ -1,0 +1,70 @@
+"""Which bags are to be labelled."""
+
+import streamlit as st
+
+from miml_core.datasets import TEXT_GENERATORS, Dataset
+from miml_core.evaluation import Experiment
+from miml_core.explain import unlabelled_part
+from miml_core.io import StoredSet
+from pages.ui import controls, display, sidebar, state, visitor
+from pages.ui.data import upload
+
+UNLABELLED, TRIAL, FILES = "unlabelled", "trial", "files"
+_FORMS = dict.fromkeys(TEXT_GENERATORS, "text files, or a table of texts") | {
+    "tiles": "a zip with a folder of tiles per bag"
+}
+
+
+def choose(data: Dataset) -> str:
+    own = (
+        {UNLABELLED: f"This set's {data.n_unlabelled:,} unlabelled bags"}
+        if data.n_unlabelled
+        else {}
+    )
+    stored = {
+        one.id: f"{one.name}: {one.n_bags:,} bags"
+        for one in visitor.shelf().sets().values()
+        if one.id != sidebar.dataset_name()
+    }
+    options = own | {TRIAL: "A trial on bags held back"} | stored | {FILES: "New files…"}
+    source = controls.select("Bags to label", "new", options, resets=["page", "row"], width=280)
+    st.button(
+        "Label new files",
+        icon=":material/upload:",
+        type="primary" if source == TRIAL else "secondary",
+        disabled=source == FILES,
+        on_click=state.put,
+        args=({"new": FILES},),
+    )
+    return source
+
+
+def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experiment, Dataset]:
+    """The experiment to learn in, and the bags to label. While files are awaited, the page ends."""
+    if source == UNLABELLED:
+        return experiment, unlabelled_part(data)
+    if source == TRIAL:
+        split, labelled = experiment.splits[0], experiment.data
+        st.caption(
+            f"To show how it works, the {len(split.test):,} bags of one fold are held back and "
+            "labelled by the others. A tick marks a label that the bag truly has."
+        )
+        rest = experiment.changed(data=labelled.subset(split.train), folds=None, repeats=1)
+        return rest, labelled.subset(split.test)
+    if source != FILES:
+        return experiment, visitor.shelf().sets()[source].load()
+    made = (
+        _FORMS.get(data.generator.partition("-")[0], "photos")
+        if data.generator
+        else "a table or feature files with this set's features"
+    )
+    st.markdown(f"Give {made}. They need no labels.")
+    upload.files_for("new-bags", "Label these bags", _label, like=data)
+    raise display.EndOfPage
+
+
+def _label(stored: StoredSet) -> None:
+    state.put({"new": stored.id, "page": None, "row": None})
+    display.announce(
+        f"{stored.name} is kept for this browser. Delete it under Data, Bring your own."
+    )
