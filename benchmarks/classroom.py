@@ -66,13 +66,15 @@ def _expected() -> dict[Request, str]:
 async def _rerun(socket: ClientConnection, message: BackMsg) -> list[Any]:
     await socket.send(message.SerializeToString())
     elements: list[Any] = []
+    has_timer = False
     while True:
         reply = ForwardMsg.FromString(await socket.recv(decode=False))
         if reply.WhichOneof("type") == "script_finished":
             break
+        has_timer |= reply.WhichOneof("type") == "auto_rerun"
         elements.append(reply.delta.new_element)
-    if any(one.WhichOneof("type") == "progress" for one in elements):
-        await asyncio.sleep(_POLL_SECONDS)  # as the page's timer does while a job runs
+    if has_timer:
+        await asyncio.sleep(_POLL_SECONDS)  # as a browser would, until the page has drawn all
         return await _rerun(socket, message)
     return elements
 

@@ -407,3 +407,13 @@ def test_a_label_table_may_hold_measurements_of_the_bags_too():
 )
 def test_placeholders_and_counters_get_a_notice(change, words):
     assert words in " ".join(upload({"t.csv": text(ROWS.assign(**change))}).notices)
+
+
+def test_an_id_that_fits_the_labels_is_kept_and_one_that_is_passed_over_is_named():
+    rows = [(f"i{n - (n == 1)}", f"w{n // 6}", n / 7, TREES[n // 6]) for n in range(18)]
+    table = pd.DataFrame(rows, columns=["image", "wood", "x", "labels"])
+    assert len(read({"t.csv": text(table)})) == 17
+    assert (
+        "from 'plot', whose rows agree"
+        in upload({"t.csv": (CASES / "row-ids.csv").read_text()}).notices[0]
+    )

@@ -14,7 +14,7 @@ from miml_core.io.groups import named_like_groups
 from miml_core.io.join import Labelling, Source
 from miml_core.io.tables.flags import is_flag_column
 from miml_core.io.tables.grouping import Grouping, fold_column, group_rows
-from miml_core.io.tables.instance_table import is_numbering
+from miml_core.io.tables.id_columns import is_numbering
 from miml_core.io.tables.label_columns import LABELS_NAME
 from miml_core.io.tables.labelling import read_labelling
 from miml_core.io.tables.numbers import is_numeric

@@ -1,6 +1,5 @@
 """Tables with one row an instance: a bag id, features and labels."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,24 +21,23 @@ from miml_core.io.findings import (
 from miml_core.io.groups import named_like_groups
 from miml_core.io.join import Labelling, Source
 from miml_core.io.like import are_unnamed, lacking
-from miml_core.io.tables.flags import is_flag_column
-from miml_core.io.tables.grouping import Grouping, factorized, fold_column, group_rows
-from miml_core.io.tables.label_columns import LABELS_NAME, holds_names, is_steady
+from miml_core.io.tables.grouping import group_rows
+from miml_core.io.tables.id_columns import (
+    COUNTER_NAME,
+    FEATURE_PREFIX,
+    counts_rows,
+    guess_bag_column,
+    is_numbering,
+)
 from miml_core.io.tables.labelling import read_labelling
-from miml_core.io.tables.numbers import is_numeric, plain_numbers, read_numbers
+from miml_core.io.tables.numbers import is_numeric, read_numbers
 from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.io.tables.table import (
     BAG_NAME,
-    ID_NAME,
     LABEL_PREFIX,
     Table,
-    Texts,
 )
 
-_FEATURE_PREFIX = "feature:"
-_INSTANCE_NAME = re.compile(r"(instance|inst|row)(id|no|nr|num|number|index|idx)?|id|unnamed\d+")
-_COUNTER_NAME = re.compile(r"|index|idx|no|nr|n|num|number|line|column\d+")
-_ID_SUFFIX = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 _LONG_COUNT = 10
 
 
@@ -60,7 +58,7 @@ def read_instance_table(
     if known := named or as_before:
         bag_column = roles.settle_bag_column([known], "")
     else:
-        bag_column = _bag_column(table, free, roles)
+        bag_column = guess_bag_column(table, free, roles, findings)
         if findings.like is not None and not BAG_NAME.fullmatch(keyword(bag_column)):
             findings.notice(
                 f"The bag ids are read from {quoted(bag_column)}.{findings.advice('bag_column')}"
@@ -90,7 +88,7 @@ def read_instance_table(
     _report_columns(table, features, unused, numbering, findings)
     order = np.argsort(bags.bag_of_row, kind="stable")
     contents = unstack(instances[order], np.bincount(bags.bag_of_row))
-    feature_names = [name.removeprefix(_FEATURE_PREFIX) for name in features]
+    feature_names = [name.removeprefix(FEATURE_PREFIX) for name in features]
     return Source(
         set_name, bags.ids, contents, feature_names, extras={"id_column": bag_column}
     ), labelling
@@ -101,98 +99,12 @@ def _wanted_features(table: Table, findings: Findings) -> list[str]:
     if (like := findings.like) is None:
         return []
     look_up = finder(list(table.columns))
-    found = {n: look_up(f"{_FEATURE_PREFIX}{n}") or look_up(n) for n in like.feature_names}
+    found = {n: look_up(f"{FEATURE_PREFIX}{n}") or look_up(n) for n in like.feature_names}
     if not any(found.values()) and (are_unnamed(like.feature_names) or "f1" in table.columns):
         return []
     if missing := [name for name, column in found.items() if column is None]:
         raise lacking(missing, like)
     return list(map(str, found.values()))
-
-
-def _bag_column(table: Table, free: Sequence[str], roles: ColumnRoles) -> str:
-    likely = [name for name in free if BAG_NAME.fullmatch(keyword(name))]
-    if not likely:
-        first = [name for name in free if not is_numbering(name, table.columns[name])][:1]
-        named = [
-            name for name in free if ID_NAME.fullmatch(keyword(name)) or _ID_SUFFIX.search(name)
-        ]
-        repeating = [name for name in named if _repeats(table.columns[name])]
-        # An id that never repeats may only name the rows, and the first column the bags.
-        unnamed = [name for name in first if name not in named and _could_group(table, name)]
-        if unnamed:
-            second = free[free.index(unnamed[0]) + 1 :][:1]
-            unnamed += [name for name in second if _subdivides(table, name, unnamed[0])]
-        if named and not repeating:
-            likely = named + [name for name in unnamed if not is_numeric(table.columns[name])]
-        else:
-            likely = repeating or unnamed
-        # Such as the number of a tree, be it through the whole table or anew in each plot.
-        if not likely or (named and not repeating) or not any(_gathers(table, n) for n in likely):
-            gathering = [n for n in free if _gathers(table, n) and n != fold_column(table, free)]
-            likely = [n for n in gathering if not named_like_groups([n])] or gathering or likely
-    problem = f"Each of {listed(likely)} could be the bag id." if likely else "No bag id was found."
-    return roles.settle_bag_column(likely, problem)
-
-
-def _gathers(table: Table, name: str) -> bool:
-    """Whether rows with one value in this column also agree in what may be the labels."""
-    cells = table.columns[name]
-    if (
-        is_flag_column(cells)
-        or LABELS_NAME.fullmatch(keyword(name))
-        or not _could_group(table, name)
-    ):
-        return False
-    ids, bag_of_row = factorized(cells.tolist())
-    # By chance, a few equal values may fall on rows with equal labels.
-    if len(ids) < 3 or 3 * len(ids) > 2 * len(cells):
-        return False
-    bags = Grouping(ids, bag_of_row, np.unique(bag_of_row, return_index=True)[1])
-    others = {other: own for other, own in table.columns.items() if other != name}
-    marks = [
-        own for n, own in others.items() if LABELS_NAME.fullmatch(keyword(n)) and holds_names(own)
-    ]
-    marks = marks or [own for own in others.values() if is_flag_column(own) or holds_names(own)]
-    return any(1 < len(set(own.tolist())) <= len(ids) and is_steady(own, bags) for own in marks)
-
-
-def _repeats(cells: Texts) -> bool:
-    return len(set(cells.tolist())) < len(cells)
-
-
-def _subdivides(table: Table, inner: str, outer: str) -> bool:
-    """Whether `inner` groups rows within `outer`'s groups, as slides do within patients."""
-    inside, outside = table.columns[inner].tolist(), table.columns[outer].tolist()
-    nested = len(set(zip(inside, outside, strict=True))) == len(set(inside))
-    finer = len(set(outside)) < len(set(inside)) < len(inside)
-    return nested and finer and _could_group(table, inner)
-
-
-def _could_group(table: Table, name: str) -> bool:
-    cells = table.columns[name]
-    if not is_numeric(cells):
-        return True
-    is_feature_name = re.fullmatch(r"\D+\d+|[xyz]", keyword(name))
-    return not is_feature_name and bool(np.strings.isdigit(cells).all()) and _repeats(cells)
-
-
-def _counts_rows(cells: Texts) -> bool:
-    values = plain_numbers(cells) if cells[0] in ("0", "1") else None
-    return values is not None and bool((np.diff(values) == 1).all())
-
-
-def is_numbering(name: str, cells: Texts) -> bool:
-    """Whether a column only numbers the rows or instances."""
-    if name.startswith((LABEL_PREFIX, _FEATURE_PREFIX)):
-        return False
-    if _names_a_numbering(name):
-        return bool(np.strings.isdigit(cells).all())
-    unnamed_index = name == "column 1" and bool(np.strings.isdigit(cells).all())
-    return unnamed_index or (bool(_COUNTER_NAME.fullmatch(keyword(name))) and _counts_rows(cells))
-
-
-def _names_a_numbering(name: str) -> bool:
-    return bool(_INSTANCE_NAME.fullmatch(keyword(name)) or _ID_SUFFIX.search(name))
 
 
 def _report_columns(
@@ -210,7 +122,7 @@ def _report_columns(
     counters = [
         name
         for name in features
-        if name in numbering or (is_long and _counts_rows(table.columns[name]))
+        if name in numbering or (is_long and counts_rows(table.columns[name]))
     ]
     if counters:
         findings.notice(
@@ -249,7 +161,7 @@ def feature_heading(feature: str) -> str:
         or keyword(feature) in ("", "fold")
         or BAG_NAME.fullmatch(keyword(feature))
         or named_like_groups([feature])
-        or folded(feature).startswith((LABEL_PREFIX, _FEATURE_PREFIX))
-        or _COUNTER_NAME.fullmatch(keyword(feature))
+        or folded(feature).startswith((LABEL_PREFIX, FEATURE_PREFIX))
+        or COUNTER_NAME.fullmatch(keyword(feature))
     )
-    return f"{_FEATURE_PREFIX}{feature}" if mistakable else feature
+    return f"{FEATURE_PREFIX}{feature}" if mistakable else feature

@@ -15,7 +15,7 @@ from miml_core.io.selection import by_name, report_pair
 from miml_core.io.tables.bag_index import BagIndex
 from miml_core.io.tables.flags import is_flag_column
 from miml_core.io.tables.grouping import Grouping, fold_column, group_rows
-from miml_core.io.tables.instance_table import is_numbering
+from miml_core.io.tables.id_columns import is_numbering
 from miml_core.io.tables.label_columns import LABELS_NAME, holds_names
 from miml_core.io.tables.labelling import read_labelling
 from miml_core.io.tables.rows import SAMPLE_ROWS, may_be_readme
