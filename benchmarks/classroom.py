@@ -71,6 +71,8 @@ async def _rerun(socket: ClientConnection, message: BackMsg) -> list[Any]:
         reply = ForwardMsg.FromString(await socket.recv(decode=False))
         if reply.WhichOneof("type") == "script_finished":
             break
+        if reply.WhichOneof("type") == "page_info_changed":  # the address bar follows the page
+            message.rerun_script.query_string = reply.page_info_changed.query_string
         has_timer |= reply.WhichOneof("type") == "auto_rerun"
         elements.append(reply.delta.new_element)
     if has_timer:
