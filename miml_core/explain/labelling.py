@@ -90,11 +90,6 @@ def as_new_bags(new: Any, data: Dataset, progress: Progress = silent) -> Dataset
         new = Dataset(
             bags, nothing, name="new", feature_names=data.feature_names, labelled=nothing[:, 0]
         )
-    is_made_for_it = (
-        list(new.feature_names) == list(data.feature_names) and new.generator == data.generator
-    )
-    if is_made_for_it and list(new.label_names) == list(data.label_names):
-        return new
     return fitted_to(new, data, Findings(ReadOptions(), progress))
 
 

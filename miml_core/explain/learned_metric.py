@@ -14,6 +14,14 @@ from miml_core.models.metric_learner import Iteration, MIMLMetricLearner
 _MOST_INSTANCES = 1500
 
 
+def stretches(weights: Floats, bags: Bags) -> Floats:
+    """The learned length of a unit step along each feature, with the others following as they do
+    in `bags`; 0 for one that never varies."""
+    steps = np.atleast_2d(np.cov(np.concatenate(bags), rowvar=False))
+    lengths = np.linalg.norm(steps, axis=0)
+    return np.linalg.norm(weights.T @ steps, axis=0) / np.where(lengths > 0, lengths, 1.0)
+
+
 def feature_stretch(iteration: Iteration, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
     """Each feature that varies, most stretched first.
 
@@ -21,14 +29,11 @@ def feature_stretch(iteration: Iteration, bags: Bags, names: Sequence[str]) -> p
     feature changes. For `stretch`, the others follow as they do in the data, which matters where
     the map weighs two related features against each other so that they cancel.
     """
-    instances = np.concatenate(bags)
-    varies = np.ptp(instances, axis=0) > 0
-    steps = np.atleast_2d(np.cov(instances, rowvar=False))[:, varies]
+    varies = np.ptp(np.concatenate(bags), axis=0) > 0
     table = pd.DataFrame(
         {
             "feature": np.compress(varies, names),
-            "stretch": np.linalg.norm(iteration.weights.T @ steps, axis=0)
-            / np.linalg.norm(steps, axis=0),
+            "stretch": stretches(iteration.weights, bags)[varies],
             "alone": np.linalg.norm(iteration.weights[varies], axis=1),
         }
     )

@@ -19,6 +19,7 @@ from miml_core.datasets.generators import get_generator, make_bags
 from miml_core.evaluation.cost import shared_seconds
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.explain.learned_metric import stretches
 from miml_core.explain.matches import Matching, Pair, match_instances
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
 from miml_core.explain.views import USUAL_VIEWS, View
@@ -54,13 +55,14 @@ class Side:
     def feature_shares(self, bags: tuple[int, int], pair: Pair) -> Floats:
         """Each feature's share of a pair's squared distance; all 0 if the two are equal.
 
-        A learned metric also lets features add up or cancel. That is left out: each one's
-        difference counts at the length that the metric gives it alone.
+        A learned metric lets related features add up or cancel, so it has no exact shares. Each
+        difference then counts by how much the metric stretches its feature.
         """
         scaled = self.experiment.scaled()[1]
         steps = scaled[bags[0]][pair.first] - scaled[bags[1]][pair.second]
         for learner in self.transformers:
-            steps = steps * np.linalg.norm(learner.components_, axis=0)
+            stretch = partial(stretches, learner.components_.T, scaled)
+            steps *= self.experiment.workspace.cached(key_of(self.space.key, "stretch"), stretch)
         return steps**2 / ((steps**2).sum() or 1.0)
 
 

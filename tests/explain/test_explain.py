@@ -197,3 +197,21 @@ def test_on_outfits_the_metric_prefers_shape_and_finds_the_garments(outfits):
     ).set_index("feature")["stretch"]
     assert stretch.filter(like="gradient").mean() > stretch.filter(like="green-red").mean()
     assert len(learned_metric.projection_frames(learner, bags)) == 11
+
+
+def test_on_outfits_color_makes_less_of_the_learned_distance(outfits):
+    view, colors = (
+        view_of(outfits),
+        [not name.startswith("gradient") for name in outfits.feature_names],
+    )
+    pairs = [(bag, view.references(LEARNED, bag)[0][0]) for bag in view.test[:40]]
+    plain, learned = (
+        np.mean(
+            [
+                side.feature_shares(two, view.matching(LEARNED, *two).pairs()[0])[colors].sum()
+                for two in pairs
+            ]
+        )
+        for side in view.ends
+    )
+    assert learned < plain / 2

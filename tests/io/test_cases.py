@@ -189,6 +189,8 @@ def test_other_two_class_layouts():
     rows = pd.read_csv(CASES / "headerless.csv", header=None)
     last = text(rows[[1, 2, 3, 4, 5, 0]].replace({0: {0: -1}}), header=False, sep="\t")
     assert read({"t.txt": last}).digest == read_dataset(CASES / "headerless.csv").digest
+    ended = (CASES / "headerless.csv").read_text().replace("\n", ",\n")
+    assert read({"t.csv": ended}).digest == read({"t.txt": last}).digest
     assert read_dataset(CASES / "two-class.arff", single_label="keep").label_names == ["class"]
     one = {"t.csv": "bag,x,tumor\na,1.5,1\nb,2.5,0\n"}
     assert "--single-label" in upload(one).notices[0]

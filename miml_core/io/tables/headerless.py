@@ -14,6 +14,9 @@ _LAYOUTS = ((0, 1), (1, 0), (-1, 0))
 
 def assumed_header(rows: Sequence[list[str]], findings: Findings) -> list[str] | None:
     """If the first row is data like the others, and a layout fits them."""
+    if len(rows[0]) > 1 and not any(row[-1] for row in rows):  # a separator ends every row
+        header = assumed_header([row[:-1] or row for row in rows], findings)
+        return header and [*header, ""]
     width = len(rows[0])
     if (
         width < 3

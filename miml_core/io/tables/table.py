@@ -51,8 +51,7 @@ def read_table(file: InputFile, findings: Findings, most_rows: int | None = None
         return table_of_frame(parquet_frame(file)[:most_rows], findings)
     if file.suffix == ".json":
         return table_of_frame(coco_frame(file, LABEL_PREFIX)[:most_rows], findings)
-    with findings.guessing("separator"):
-        return _table_among_rows(file, findings, most_rows)
+    return _table_among_rows(file, findings, most_rows)
 
 
 def first_rows(file: InputFile) -> list[list[str]]:
@@ -183,11 +182,14 @@ def _cells(
         for number, cells in batch:
             if len(cells) != width:
                 if any(cells[width:]) or (len(cells) < named and not is_sheet):
-                    raise MIMLError(
-                        f"The header has {width} cells, but row {number} has {len(cells)}. Give "
-                        "it one cell a column, with quotes around any that holds the separator, "
-                        "or delete it."
-                    )
+                    with findings.guessing("separator"):
+                        raise MIMLError(
+                            f"The header has {width} cells, but row {number} has {len(cells)}. "
+                            f"Give "
+                            "it one cell a column, with quotes around any that holds the "
+                            "separator, "
+                            "or delete it."
+                        )
                 cells[:] = (cells + [""] * width)[:width]
             numbers.append(number)
         batches.append(np.array([cells for _, cells in batch], np.dtypes.StringDType()))

@@ -83,7 +83,7 @@ def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
     )
     about = "each feature's share of the squared distance"
     if side.transformers:
-        about = "each feature's share of the distance if the learned metric took them one by one"
+        about = "each feature's rough share, by how much the learned metric stretches it"
     ids = "".join(f"<th>{id_tag(data.bag_ids[bag])}</th>" for bag in bags)
     return (
         f'<table class="features"><tr><th>What makes the distance</th>{ids}<th>Share</th></tr>'
