@@ -419,3 +419,12 @@ def test_an_id_that_fits_the_labels_is_kept_and_one_that_is_passed_over_is_named
         "from 'plot', whose rows agree"
         in upload({"t.csv": (CASES / "row-ids.csv").read_text()}).notices[0]
     )
+
+
+def test_a_table_of_features_is_still_read_beside_other_files():
+    assert_is_clean(
+        read({"t.csv": text(ROWS), "map.tif": photo("red", "TIFF"), "mean.npy": npy(HAS)})
+    )
+    assert_is_clean(
+        read({"t.csv": text(ROWS), "codes.csv": "code,means\na,b\n"}, data_file="t.csv")
+    )

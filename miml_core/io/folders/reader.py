@@ -75,6 +75,9 @@ def album_among(
             return album
     if pictures := of_kind(PHOTOS):
         photos, tiles = Album.of(pictures, PHOTOS), Album.of(pictures, TILES)
+        are_beside_features = has_tables and not any(map(holds_only_labels, tables))
+        if are_beside_features and len(tiles.files) == 1 and not is_listed(photos):
+            return None
         if (options.generator if like is None else like.generator) in TILE_GENERATORS:
             return tiles
         return (

@@ -77,16 +77,17 @@ def split_off_label_tables(
     files: Sequence[InputFile], findings: Findings
 ) -> tuple[list[InputFile], list[InputFile]]:
     """Several tables as those with the instances, and those with only their labels."""
-    if len(files) < 2 or findings.options.test_file:
+    named, options = by_name(files), findings.options
+    are_features = options.data_file or options.test_file or held_out(list(named))
+    if len(files) < 2 or (are_features and not options.label_file):
         return list(files), []
-    named = by_name(files)
     if chosen := findings.given("label_file", list(named)):
         labels = [named[chosen]]
     else:
         labels = list(filter(holds_only_labels, files))
         if len(labels) in (0, len(files)):
             labels = [file for file in files if _SAYS_LABELS.search(file.sheet or file.stem)]
-        if not labels and len(files) == 2 and not held_out(list(named)):
+        if not labels and len(files) == 2:
             labels = list(filter(_has_labels, files))
     rest = [file for file in files if file not in labels]
     return (rest, labels) if rest else (list(files), [])
