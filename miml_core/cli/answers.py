@@ -10,12 +10,17 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.cli import complain
 from miml_core.cli.data import catalog_name, load, read_options
 from miml_core.cli.output import plain_table, progress_bar, show
-from miml_core.cli.running import experiment_on, parameters, save_table, warn_if_long
+from miml_core.cli.running import (
+    experiment_on,
+    parameters,
+    save_folds_if_asked,
+    save_table,
+    warn_if_long,
+)
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.entries import make_entry
-from miml_core.evaluation.fold_report import fold_table
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.outcomes import outcome_rows
 from miml_core.explain import suspects
@@ -69,8 +74,7 @@ def predict(arguments: Namespace) -> None:
     arguments.seed = data.presets.seed if arguments.seed is None else arguments.seed
     experiment = experiment_on(data, arguments, fit_to_size=True, leaves_out=False)
     entry = calibrated_entry(experiment, arguments.algorithm, parameters(arguments))
-    if arguments.save_folds:
-        save_table(fold_table(experiment), arguments.save_folds)
+    save_folds_if_asked(experiment, arguments)
     if arguments.save:
         _save_set(
             with_choices_saved(experiment.data if arguments.sample else data, experiment, entry),
@@ -135,8 +139,7 @@ def audit(arguments: Namespace) -> None:
         return
     experiment = suspects.testing_every_bag(experiment_on(data, arguments))
     entry = make_entry(experiment, arguments.algorithm, parameters(arguments))
-    if arguments.save_folds:
-        save_table(fold_table(experiment), arguments.save_folds)
+    save_folds_if_asked(experiment, arguments)
     warn_if_long(suspects.audit_seconds(experiment, entry))
     with progress_bar() as progress:
         found = suspects.audit(experiment, entry, progress)

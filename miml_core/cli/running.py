@@ -44,10 +44,14 @@ def experiment_on(
     return experiment
 
 
-def loaded_experiment(arguments: Namespace) -> Experiment:
-    experiment = experiment_on(load(arguments), arguments)
+def save_folds_if_asked(experiment: Experiment, arguments: Namespace) -> None:
     if arguments.save_folds:
         save_table(fold_table(experiment), arguments.save_folds)
+
+
+def loaded_experiment(arguments: Namespace) -> Experiment:
+    experiment = experiment_on(load(arguments), arguments)
+    save_folds_if_asked(experiment, arguments)
     return experiment
 
 

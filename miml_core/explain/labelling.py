@@ -48,8 +48,7 @@ def calibrated_entry(
         if not is_name(algorithm):
             raise MIMLError(
                 f"{experiment.data.name} was saved for the algorithm {algorithm!r}, which is none "
-                f"of "
-                "ours. If it is yours and you trust it, name it as the algorithm."
+                "of ours. If it is yours and you trust it, name it as the algorithm."
             )
     if isinstance(algorithm, str):
         name = "+".join(dict.fromkeys([*owners_in(algorithm), "calibrated"]))
@@ -109,7 +108,7 @@ class Predictions:
     nearest: Nearest
     reach: float
 
-    @property
+    @cached_property
     def unusual(self) -> Bools:
         return self.nearest.distances[:, 0] > self.reach * (1 + 1e-6)
 

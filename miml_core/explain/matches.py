@@ -56,10 +56,10 @@ class Matching:
         for match in self.matches:
             by_pair.setdefault((match.first, match.second), []).append(match)
         counted = [match.distance for match in self.matches if match.counts]
-        pairs = []
+        total, pairs = sum(counted), []
         for (first, second), own in by_pair.items():
             times, gap = sum(match.counts for match in own), own[0].distance
-            share = times * gap / sum(counted) if any(counted) else times / len(counted)
+            share = times * gap / total if total else times / len(counted)
             arrow = "↔" if len(own) == 2 else "→" if own[0].forward else "←"
             pairs.append(Pair(first, second, gap, arrow, share))
         return sorted(pairs, key=lambda pair: (-pair.share, pair.distance))

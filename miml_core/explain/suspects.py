@@ -22,7 +22,7 @@ from miml_core.evaluation.folds import default_split
 from miml_core.models.registry import AUDITOR
 from miml_core.neighbors.search import Nearest
 
-# Scores are brought to the spread that a least-squares fit to ±1 has on the catalog's sets.
+# Scores are brought to the spread that a least-squares fit to ±1 has on Outfits and Scene.
 _SPREAD = 0.6
 _DUPLICATE_SHARE = 0.1
 _NEAREST_KEPT = 5

@@ -13,6 +13,8 @@ from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, as_folds
 from miml_core.datasets.generators import generated
 from miml_core.io.findings import Findings, listed, option_name, quoted
 from miml_core.io.like import feature_order, in_labels_of
+from miml_core.io.options import MISSING_CHOICES
+from miml_core.io.train_test import as_split
 
 MISSING_ADVICE = f"or set {option_name('missing')} to drop or fill"
 
@@ -53,6 +55,11 @@ class Labelling:
             row[[column[name] for name in own or ()]] = True
         return cls(list(labels), matrix, names, np.array([o is not None for o in labels.values()]))
 
+    @classmethod
+    def unknown(cls, ids: Sequence[str]) -> "Labelling":
+        """No bag is labelled. A set needs a label all the same, so one stands in."""
+        return cls.of(dict.fromkeys(ids), ["unknown"])
+
     def by_id(self) -> dict[str, frozenset[str] | None]:
         rows = zip(self.ids, self.matrix, self.labelled, strict=True)
         names = np.array(self.names, object)
@@ -84,7 +91,7 @@ class Labelling:
             Labelling.of(
                 self.by_id() | test.by_id(), list(dict.fromkeys([*self.names, *test.names]))
             ),
-            folds=np.repeat([ALWAYS_TRAINING, 0], [len(self.ids), len(test.ids)]),
+            folds=as_split(len(self.ids), len(test.ids)),
             groups=self.groups and [*self.groups, *(test.groups or ())],
         )
 
@@ -101,7 +108,7 @@ def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dat
         made = {"bags": source.contents, "feature_names": source.feature_names}
     else:
         made = generated(source.contents, source.generator, findings.progress, like)
-    labelling = labelling or Labelling.of(dict.fromkeys(source.ids), ["unknown"])
+    labelling = labelling or Labelling.unknown(source.ids)
     labelling = labelling.for_ids(source.ids)
     data = Dataset(
         **{"name": source.name, **source.extras, **made},
@@ -121,7 +128,7 @@ def _without_gaps(source: Source, findings: Findings) -> Source:
     instances, sizes = np.concatenate(source.contents), bag_sizes(source.contents)
     gaps, bag_of_row = np.isnan(instances), np.repeat(np.arange(len(sizes)), sizes)
     names = source.feature_names or [f"f{number + 1}" for number in range(gaps.shape[1])]
-    findings.offer("missing", ["drop", "fill"], findings.options.missing)
+    findings.offer("missing", MISSING_CHOICES, findings.options.missing)
     if findings.options.missing is None:
         row, column = np.argwhere(gaps)[0]
         raise MIMLError(

@@ -18,6 +18,7 @@ LABEL_SEPARATORS = {
     "plus": "+",
     "none": "",
 }
+MISSING_CHOICES = ("drop", "fill")
 NO_GROUPS = "none"
 UNKNOWN_LABELS = ("na", "empty", "none")
 ORIENTATIONS = ("rows", "columns")
@@ -70,7 +71,7 @@ class ReadOptions:
     )
     missing: str | None = _option(
         "drop the instances that lack a value, or fill it in with the median",
-        choices=("drop", "fill"),
+        choices=MISSING_CHOICES,
     )
     unknown_labels: str | None = _option(
         "which cells of label names mean unknown: NA and the like (default), empty ones too, or "

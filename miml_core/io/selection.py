@@ -97,6 +97,5 @@ def nothing_to_read(files: Sequence[InputFile]) -> MIMLError:
         return MIMLError("This kind of spreadsheet cannot be read. Save it as .xlsx or CSV UTF-8.")
     return MIMLError(
         "Found nothing to read. Use a .miml, .mat, .arff, .csv, .xlsx or .parquet file, or a "
-        "folder "
-        "or zip of photos, .txt documents, or one .npy or .h5 file per bag."
+        "folder or zip of photos, .txt documents, or one .npy or .h5 file per bag."
     )

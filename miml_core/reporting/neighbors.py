@@ -44,8 +44,7 @@ def hubs_note(table: pd.DataFrame, each: int) -> str:
     none = f"; bags with none: {uncited:,}" * bool(uncited)
     return (
         f"Each training bag cites its {each} nearest, so the average bag has {each} citers. The "
-        f"top "
-        f"hub has {table['citers'].max():,}{none}. As "
+        f"top hub has {table['citers'].max():,}{none}. As "
         "a reference, a hub votes for very many bags, also where its labels are not theirs. As a "
         "citer, every bag votes equally often, which is why citers help."
     )

@@ -148,6 +148,11 @@ def dataset_name() -> str:
     return _selection().name
 
 
+def result_key(experiment: Experiment, *parts: object) -> str:
+    """For a result that holds the set's names and pictures, which the experiment's key omits."""
+    return key_of(dataset_name(), experiment.data.texts is None, experiment.key, *parts)
+
+
 def workspace() -> Workspace:
     return _selection().workspace
 

@@ -27,6 +27,7 @@ from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
 from miml_core.io.join import MISSING_ADVICE, Labelling, Source
 from miml_core.io.metadata import metadata_line, parse_metadata_line
+from miml_core.io.options import MISSING_CHOICES
 
 _MULAN = "http://mulan.sourceforge.net/labels"
 _FLAGS = {
@@ -238,7 +239,7 @@ def _number(value: str, feature: Attribute, findings: Findings) -> float:
         if abs(number := float(value)) < np.inf:
             return number
     if is_gap:
-        findings.offer("missing", ["drop", "fill"], None)
+        findings.offer("missing", MISSING_CHOICES, None)
     raise MIMLError(
         f"Feature {quoted(feature.name)} is {quoted(value)}, not a finite number. Put a number "
         f"there or remove the instance{f', {MISSING_ADVICE}' * is_gap}."
@@ -254,7 +255,7 @@ def _labels(
 ) -> Labelling:
     """A bag whose labels are all missing is unlabelled."""
     if not names:
-        return Labelling.of(dict.fromkeys(ids), ["unknown"])
+        return Labelling.unknown(ids)
     first = next(attribute for attribute in outer if attribute.name == names[0])
     # Weka's own multi-instance files have a single class attribute.
     classes = first.values if len(names) == 1 and not _is_binary(first) else []

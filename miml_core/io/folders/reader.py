@@ -60,8 +60,8 @@ def album_among(
     def of_kind(kind: Kind) -> list[InputFile]:
         return [file for file in files if file.suffix in kind.suffixes]
 
-    def is_listed(album: Album, among: Sequence[InputFile] = tables) -> bool:
-        return any(lists_bags(table, album.index) for table in among)
+    def is_listed(album: Album) -> bool:
+        return any(lists_bags(table, album.index) for table in tables)
 
     like, options = findings.like, findings.options
     if options.data_file:
@@ -107,7 +107,7 @@ def read_album(album: Album, tables: Sequence[InputFile], name: str, findings: F
         raise _no_labels(index, tables, [file for file in candidates if file not in tables])
     if by_folder and tables:
         findings.notice(f"No table names a {index.noun}, so the subfolders are the labels.")
-    labelling = labelling or Labelling.of(dict.fromkeys(index.ids), ["unknown"])
+    labelling = labelling or Labelling.unknown(index.ids)
     # Photos without labels were always left out, and programs may count on that.
     usual = "drop" if album.kind is PHOTOS else "keep"
     contents = _load(album, kept_ids(index, labelling, findings, usual), findings)

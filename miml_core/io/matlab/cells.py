@@ -25,7 +25,7 @@ from miml_core.io.matlab.variables import (
     load_variables,
 )
 from miml_core.io.metadata import metadata_line, parse_metadata_line
-from miml_core.io.options import ORIENTATIONS
+from miml_core.io.options import MISSING_CHOICES, ORIENTATIONS
 from miml_core.io.train_test import as_split
 
 Variables = dict[str, Any]
@@ -171,7 +171,7 @@ def _bags(variables: Variables, paths: list[str], is_ours: bool, findings: Findi
         if (faulty := np.isinf(bag) if findings.options.missing else ~np.isfinite(bag)).any():
             row, column = np.argwhere(faulty)[0]
             if is_gap := bool(np.isnan(bag[row, column])):
-                findings.offer("missing", ["drop", "fill"], None)
+                findings.offer("missing", MISSING_CHOICES, None)
             raise MIMLError(
                 f"{place}, instance {row + 1}, feature {column + 1} is {bag[row, column]}. Put a "
                 f"finite number there or remove the instance{f', {MISSING_ADVICE}' * is_gap}."

@@ -7,7 +7,7 @@ from miml_core.io.findings import Findings
 
 _CLASS = re.compile(r"([-+]?1|0)(\.0*)?")
 _BAG = re.compile(r"\d+(\.0*)?|.*[^\W\deE].*")
-_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+NUMBER_LIKE = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 # The places of the class and of the bag; -1 is the last column.
 _LAYOUTS = ((0, 1), (1, 0), (-1, 0))
 
@@ -21,7 +21,7 @@ def assumed_header(rows: Sequence[list[str]], findings: Findings) -> list[str] |
     if (
         width < 3
         or any(len(row) != width for row in rows)
-        or not all(map(_NUMBER.fullmatch, rows[0][2:]))
+        or not all(map(NUMBER_LIKE.fullmatch, rows[0][2:]))
     ):
         return None
     columns = list(zip(*rows, strict=True))

@@ -61,8 +61,7 @@ def guess_bag_column(
             if len(found) == 1 and likely and found[0] not in likely:
                 findings.notice(
                     f"The bag ids are read from {quoted(found[0])}, whose rows agree in their "
-                    f"labels, "
-                    f"and not from {listed(likely)}. If that is wrong, set "
+                    f"labels, and not from {listed(likely)}. If that is wrong, set "
                     f"{option_name('bag_column')}."
                 )
             likely = found or likely

@@ -34,7 +34,7 @@ def read_labelling(
     folds = fold_column(table, free)
     free = [name for name in free if name != folds]
     groups = likely_group_columns(table, free, bags, findings)
-    columns, labelling = [], Labelling.of(dict.fromkeys(bags.ids), ["unknown"])
+    columns, labelling = [], Labelling.unknown(bags.ids)
     if labels:
         offered = findings.choices.copy()
         try:

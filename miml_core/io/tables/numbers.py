@@ -10,7 +10,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Floats
 from miml_core.io.findings import Findings, option_name, quoted
 from miml_core.io.join import MISSING_ADVICE
-from miml_core.io.options import DECIMALS
+from miml_core.io.options import DECIMALS, MISSING_CHOICES
 from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import Table, Texts
 
@@ -70,7 +70,7 @@ def read_numbers(table: Table, names: Sequence[str], findings: Findings) -> Floa
             advice = "Put a number there, delete the row, leave the column out with "
             advice += option_name("ignore_columns")
             if _GAP.fullmatch(cells[row]):
-                findings.offer("missing", ["drop", "fill"], None)
+                findings.offer("missing", MISSING_CHOICES, None)
                 raise MIMLError(f"{table.place(name, row)} {problem}. {advice}, {MISSING_ADVICE}.")
             with findings.guessing(*["decimal"] * any(mark in cells[row] for mark in ",.")):
                 raise MIMLError(f"{table.place(name, row)} {problem}. {advice}.")

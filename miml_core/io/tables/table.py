@@ -17,7 +17,7 @@ from miml_core.io.findings import PREVIEW_ROWS, Findings, keyword, quoted
 from miml_core.io.input_files import InputFile
 from miml_core.io.options import ReadOptions
 from miml_core.io.tables.frames import coco_frame, parquet_frame, text_columns_of
-from miml_core.io.tables.headerless import assumed_header
+from miml_core.io.tables.headerless import NUMBER_LIKE, assumed_header
 from miml_core.io.tables.rows import EXCEL_SUFFIXES, PARQUET_SUFFIXES, SAMPLE_ROWS, Row, rows_of
 from miml_core.io.tables.spreadsheet import restored_text
 
@@ -29,7 +29,6 @@ Texts = NDArray[Any]
 LABEL_PREFIX = "label:"
 BAG_NAME = re.compile(r"bags?(ids?|name|no|nr|num|number|index|idx)?|idbag")
 ID_NAME = re.compile(r"id|name|(image|img|photo|picture|file|doc|document)(id|name|path)?s?")
-_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(grand|sub)?totals?|sum")
 _CELLS_A_BATCH = 200_000
 _MAX_COLUMNS = 100_000
@@ -151,7 +150,7 @@ def _header_position(sample: list[Row]) -> int:
 
 
 def _numbers_in(cells: list[str]) -> list[str]:
-    return list(filter(_NUMBER.fullmatch, cells))
+    return list(filter(NUMBER_LIKE.fullmatch, cells))
 
 
 def _counts_up(cells: list[str]) -> bool:
@@ -185,10 +184,8 @@ def _cells(
                     with findings.guessing("separator"):
                         raise MIMLError(
                             f"The header has {width} cells, but row {number} has {len(cells)}. "
-                            f"Give "
-                            "it one cell a column, with quotes around any that holds the "
-                            "separator, "
-                            "or delete it."
+                            "Give it one cell a column, with quotes around any that holds the "
+                            "separator, or delete it."
                         )
                 cells[:] = (cells + [""] * width)[:width]
             numbers.append(number)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import streamlit as st
 
-from miml_core._runtime import MIMLError, key_of
+from miml_core._runtime import MIMLError
 from miml_core.datasets import Bools, Dataset
 from miml_core.evaluation import make_entry
 from miml_core.explain import Audit, audit, audit_seconds, testing_every_bag
@@ -35,14 +35,8 @@ def show() -> None:
     with top:
         name = parameters.algorithm_choice("auditor", AUDITOR, width=200)
     entry = make_entry(experiment, name, parameters.overrides(*owners_in(name)))
-    origin = (
-        sidebar.dataset_name(),
-        data.texts is None,
-        experiment.key,
-        experiment.settings.distance,
-    )
     request = work.request(
-        key_of(origin, "audit", entry.key),
+        sidebar.result_key(experiment, "audit", entry.key, experiment.settings.distance),
         f"Checking the labels of {data.name}",
         lambda job: audit(experiment, entry, job.report),
         audit_seconds(experiment, entry),
@@ -164,9 +158,8 @@ def _case(
         )
         markup.show(
             f'<div class="case" style="--sides:1;--shown:{_NEIGHBORS}fr">'
-            f"<div><h4>Given</h4>{medium.card(bag, footer=medium.gist(bag))}</div><div><h4>"
-            f"Nearest</h4>"
-            f"{row(others, _NEIGHBORS)}</div></div>",
+            f"<div><h4>Given</h4>{medium.card(bag, footer=medium.gist(bag))}</div>"
+            f"<div><h4>Nearest</h4>{row(others, _NEIGHBORS)}</div></div>",
             f"doubt-{key}",
         )
     with choice:

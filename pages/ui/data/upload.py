@@ -91,8 +91,7 @@ def show() -> None:
     st.markdown(
         "A table (CSV, Excel, Parquet) with one row per instance or document, and its labels in it "
         "or in a second table. A MATLAB, ARFF or .miml file. Or a zip of photos, tile folders, "
-        "text "
-        "files or .npy and .h5 files, with a label table or a folder for each label."
+        "text files or .npy and .h5 files, with a label table or a folder for each label."
     )
     files_for("upload", "Use this data set", sets.open_own)
 
@@ -105,8 +104,8 @@ def files_for(
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(
             f"Only this browser sees them. It may keep {HOSTING.upload_quota_mb:,} MB of sets, "
-            f"each "
-            f"until it has gone unused for {HOSTING.upload_days} days. Limits: {describe_limits()}."
+            f"each until it has gone unused for {HOSTING.upload_days} days. "
+            f"Limits: {describe_limits()}."
         )
         if (form := template(like)) is not None:
             display.csv_button("A template", lambda: form, "template.csv")

@@ -5,7 +5,6 @@ from html import escape
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from miml_core._runtime import key_of
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import Entry, Experiment, make_entry
 from miml_core.explain import InstanceStudy, describe_rule, instance_seconds, study_instances
@@ -44,9 +43,8 @@ def show(experiment: Experiment, row: DeltaGenerator) -> None:
 
 
 def _study(experiment: Experiment, entry: Entry) -> InstanceStudy:
-    origin = sidebar.dataset_name(), experiment.data.texts is None, experiment.key
     request = work.request(
-        key_of(origin, "instances", entry.key),
+        sidebar.result_key(experiment, "instances", entry.key),
         f"Scoring the instances of {experiment.data.name} with {title_of(entry.name)}",
         lambda job: study_instances(experiment, entry, job.report),
         instance_seconds(experiment, entry),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from miml_core._runtime import QUICK, Request, key_of
+from miml_core._runtime import QUICK, Request
 from miml_core.evaluation import Experiment, Overrides
 from miml_core.explain import SideBySide, View, side_seconds
 from pages.ui import gate, parameters, sidebar, work
@@ -16,10 +16,10 @@ def side_by_side(
 ) -> SideBySide:
     def request_for(classifier: str, chosen: Overrides) -> Request:
         keys = [view.entry(experiment, classifier, chosen).key for view in views]
-        # The result holds the set's names and pictures too, which the experiment's key leaves out.
-        origin = sidebar.dataset_name(), experiment.data.texts is None, experiment.key
         return work.request(
-            key_of(origin, "neighbors", fold, keys, list(map(str, views)), experiment.settings),
+            sidebar.result_key(
+                experiment, "neighbors", fold, keys, list(map(str, views)), experiment.settings
+            ),
             f"Finding the neighbors in {experiment.data.name}",
             lambda job: SideBySide(experiment, fold, classifier, chosen, views, job.report),
             side_seconds(experiment, fold, classifier, chosen, views),
