@@ -31,6 +31,11 @@ CALLS = {
         **{"folds": "holdout", "seed": 4, "n_jobs": 1},
     },
     "compare by default": {},
+    "compare with repeats": {
+        "algorithms": ["ml-knn", "mimlnn+tuned", "set-kernel", "miml-knn+calibrated"],
+        **{"folds": 2, "split": "stratified", "repeats": 2},
+    },
+    "sweep of a grid": {"algorithm": "mimlsvm", "grid": {"C": [1, 10]}, "folds": 2},
     "sweep": {"r": [2, 10], "c": [0, 20], "folds": 3},
     "sweep with a metric": {"r": [3], "c": [0, 4], "algorithm": "citation-knn+metric", "folds": 2},
 }
@@ -48,6 +53,17 @@ def estimators():
         "PooledLogistic": miml.PooledLogistic(),
         "LabelPrior": miml.LabelPrior(),
         "MIMLMetricLearner": make_pipeline(miml.MIMLMetricLearner("all", 2, 2), miml.MIMLkNN()),
+        "BagScaler": make_pipeline(miml.BagScaler(), miml.MLkNN(3)),
+        "MIMLNN": miml.MIMLNN(),
+        "MIMLfast": miml.MIMLfast(5, 2, 300),
+        "SetKernelRidge": miml.SetKernelRidge(),
+        "PoolingNet": miml.PoolingNet(8, 30),
+        "PooledForest": miml.PooledForest(3),
+        "PooledClassifier": miml.PooledClassifier(stump),
+        "InstanceClassifier": miml.InstanceClassifier(stump, "max"),
+        "Ensemble": miml.Ensemble([miml.MIMLkNN(), miml.PooledLogistic()]),
+        "Tuned": miml.Tuned(miml.CitationKNN(), {"r": [1, 3]}),
+        "Calibrated": miml.Calibrated(miml.MIMLkNN(3, 5)),
         "GridSearchCV": GridSearchCV(miml.CitationKNN(), {"r": [1, 3]}, cv=2),
         "scale_bags": make_pipeline(
             FunctionTransformer(miml.scale_bags, kw_args={"scaling": "unit"}), miml.CitationKNN()

@@ -18,21 +18,37 @@ from miml_core.cli import main
 from tests.brute_force import learnable
 from tests.released import make_fixtures
 
-RELEASE = Path(__file__).parent / "26c96c7"
-INTERFACE = json.loads((RELEASE / "interface.json").read_text())
+INTERFACES = {
+    file.parent: json.loads(file.read_text())
+    for file in sorted(Path(__file__).parent.glob("*/interface.json"))
+}
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
+def each(part):
+    """Every entry of this part of every release's interface."""
+    return [
+        pytest.param(name, frozen, id=f"{release.name}-{name}")
+        for release, interface in INTERFACES.items()
+        for name, frozen in interface[part].items()
+    ]
+
+
+@pytest.fixture(scope="module", params=INTERFACES, ids=lambda release: release.name)
+def release(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def stored():
-    return pickle.loads((RELEASE / "objects.pickle").read_bytes())
+def stored(release):
+    return pickle.loads((release / "objects.pickle").read_bytes())
 
 
-@pytest.mark.parametrize("name", INTERFACE["signatures"])
-def test_names_keep_their_arguments_places_and_defaults(name):
+@pytest.mark.parametrize(("name", "frozen"), each("signatures"))
+def test_names_keep_their_arguments_places_and_defaults(name, frozen):
     assert name in miml_core.__all__
     now = make_fixtures.signature(name)
-    for place, argument in enumerate(INTERFACE["signatures"][name]):
+    for place, argument in enumerate(frozen):
         if "<function" in argument[2]:
             assert argument[:2] in [one[:2] for one in now]
         elif argument[1] == "POSITIONAL_OR_KEYWORD":
@@ -41,36 +57,34 @@ def test_names_keep_their_arguments_places_and_defaults(name):
             assert argument in now
 
 
-def test_commands_keep_their_flags():
-    now = make_fixtures.flags()
-    for command, flags in INTERFACE["flags"].items():
-        assert set(flags) <= set(now[command])
+@pytest.mark.parametrize(("command", "flags"), each("flags"))
+def test_commands_keep_their_flags(command, flags):
+    assert set(flags) <= set(make_fixtures.flags()[command])
 
 
-@pytest.mark.parametrize("call", INTERFACE["results"])
-def test_results_are_the_same(call):
-    frozen = INTERFACE["results"][call]
+@pytest.mark.parametrize(("call", "frozen"), each("results"))
+def test_results_are_the_same(call, frozen):
     rows = getattr(miml_core, call.split()[0])(learnable(140), **frozen["arguments"])
     assert list(rows)[: len(frozen["columns"])] == frozen["columns"]
     expected = pd.read_csv(io.StringIO(frozen["csv"]))
     pd.testing.assert_frame_equal(rows[expected.columns], expected, atol=1e-8, check_dtype=False)
 
 
-def test_the_manuals_examples_run():
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", (RELEASE / "library.md").read_text(), re.S):
+def test_the_manuals_examples_run(release):
+    names = {"__name__": "manual"}
+    for example in re.findall(r"```python\n(.*?)```", (release / "library.md").read_text(), re.S):
         exec(example, names)
     np.testing.assert_allclose(names["why"].counts @ names["why"].weights, names["why"].scores)
 
 
-@pytest.mark.parametrize("name", make_fixtures.estimators())
-def test_a_pickled_model_scores_predicts_and_refits_as_it_did(stored, name):
-    model, test = stored["models"][name], stored["test"]
-    np.testing.assert_allclose(model.decision_function(test), stored["scores"][name], atol=1e-5)
-    np.testing.assert_array_equal(model.predict(test), stored["predicted"][name], strict=True)
-    data = learnable(40)
-    again = clone(model).fit(list(data.bags[:30]), data.labels[:30])
-    np.testing.assert_allclose(again.decision_function(test), stored["scores"][name], atol=1e-5)
+def test_pickled_models_score_predict_and_refit_as_they_did(stored):
+    data, test = learnable(40), stored["test"]
+    for name, model in stored["models"].items():
+        again = clone(model).fit(list(data.bags[:30]), data.labels[:30])
+        for one in (model, again):
+            scores = one.decision_function(test)
+            np.testing.assert_allclose(scores, stored["scores"][name], atol=1e-5, err_msg=name)
+        np.testing.assert_array_equal(model.predict(test), stored["predicted"][name], strict=True)
 
 
 def test_pickled_explanations_and_references_to_exports_open(stored):
@@ -80,17 +94,17 @@ def test_pickled_explanations_and_references_to_exports_open(stored):
     assert stored["exports"] == {name: getattr(miml_core, name) for name in stored["exports"]}
 
 
-def test_pickles_open_in_a_program_that_has_imported_nothing():
+def test_pickles_open_in_a_program_that_has_imported_nothing(release):
     script = "import pickle, sys; print(len(pickle.load(open(sys.argv[1], 'rb'))['dataset']))"
-    words = [sys.executable, "-W", "ignore", "-c", script, RELEASE / "objects.pickle"]
+    words = [sys.executable, "-W", "ignore", "-c", script, release / "objects.pickle"]
     assert subprocess.check_output(words, text=True).strip() == "3"
 
 
 @pytest.mark.parametrize("kept_as", ["pickle", "miml"])
-def test_a_stored_dataset_opens_whole(stored, outfits, kept_as, tmp_path):
+def test_a_stored_dataset_opens_whole(release, stored, outfits, kept_as, tmp_path):
     found = stored["dataset"]
     if kept_as == "miml":
-        found = miml_core.read_dataset(RELEASE / "dataset.miml")
+        found = miml_core.read_dataset(release / "dataset.miml")
     [path] = miml_core.write_dataset(found, tmp_path / "again.miml")
     chosen = [outfits.bag_ids.index(bag_id) for bag_id in found.bag_ids]
     for data in (found, found.sample(3), miml_core.read_dataset(path)):
