@@ -1,25 +1,28 @@
-"""The home page: what this is, a short lesson, and questions to go on with."""
+"""The home page: a lesson to handle, a lab, and the glossary."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
-import streamlit as st
+from pages.ui import controls, display, warmup
+from pages.ui.learn import onward
 
-from pages.ui import display, warmup
-from pages.ui.learn import welcome
+STEPS = {
+    "bags": ("1 Bags", "bags:bags_and_labels"),
+    "distances": ("2 Distances", "bags:distances"),
+    "neighbors": ("3 Neighbors", "neighbors:references_and_citers"),
+    "scores": ("4 Scores", "neighbors:counts_to_scores"),
+    "metric": ("5 Metric", "shaping:show"),
+    "measures": ("6 Measures", "measures:show"),
+    "folds": ("7 Folds", "folds:show"),
+    "lab": ("Lab", "lab:show"),
+    "glossary": ("Glossary", "words:show"),
+}
 
-st.title("See how multi-instance multi-label learning works", anchor=False)
-st.markdown(
-    "One picture is a **bag** of patches and has **several labels**, and nobody says which patch "
-    "earned which. Explore how nearest neighbors learn from that, and why they answer as they do."
-)
-welcome.picture_to_labels()
-welcome.ways_in()
-
-st.header("The idea in five steps", anchor=False)
+display.heading("Learn", "See how multi-instance multi-label learning works, by handling it.")
 display.set_origin("lesson", "Made-up bags")
-# Imported only now, so that the screen above does not wait for scikit-learn.
-warmup.everything()
-import_module("pages.ui.learn.lesson").show_lesson()
-
-st.header("Questions to try", anchor=False)
-welcome.questions()
+step = controls.tabs("step", {name: title for name, (title, _) in STEPS.items()})
+# The first two steps need no scikit-learn, so the first screen does not wait for it.
+if step not in ("bags", "distances"):
+    warmup.everything()
+resolve_name(f"pages.ui.learn.{STEPS[step][1]}")()
+onward.show()
+warmup.start(warmup.everything)

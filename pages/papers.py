@@ -4,34 +4,35 @@ import streamlit as st
 
 from miml_core.papers import SECTIONS
 from pages.ui import controls, display
-from pages.ui.papers import mismatched, run
+from pages.ui.papers import mismatched, run, story
 
-display.heading(
-    "Papers",
-    "Each published result beside ours, computed here. These runs follow the papers' protocols, "
-    "not the sidebar.",
-)
-key = controls.segments(
-    "Result",
-    "result",
-    {name: one.title for name, one in SECTIONS.items()},
-    label_visibility="collapsed",
-    wrap=True,
-)
-section = SECTIONS[key]
+display.heading("Papers", "What two papers claim, and whether it holds when it is computed here.")
+titles = {name: one.title for name, one in SECTIONS.items()}
+key = controls.segments("Result", "result", titles, label_visibility="collapsed")
+section, command = SECTIONS[key], ["miml", "reproduce", "--only", key]
 display.set_origin("papers", f"Published figures: {section.paper}")
-st.caption(f"Published figures: {section.paper}.  \n{' '.join(section.notes)}")
-if key == "figure-1":
-    display.link("sweep", "Draw Figure 1 on Scene", {"dataset": "scene"})
 
-command = ["miml", "reproduce", "--only", key]
-lab = run.lab_so_far(key, command)
-if section.context:
-    sentence, table = section.context(lab)
-    st.markdown(sentence)
-    display.table(table, "The same under other conditions")
-    display.section(section.title)
-display.table(section.table(lab), section.title)
-st.caption(f"An interrupted run resumes. In a terminal: `{' '.join(command)}`")
+lead = st.container()
+lab = run.lab_so_far(key)
+with lead:
+    story.verdict(section, lab)
+display.chart(story.chart(section.points(lab)), "beside", "The published figures against ours")
+st.caption(
+    "A line reaches one deviation over the folds to each side, where there is one. Published "
+    f"figures: {section.paper}. These runs follow its protocol, not the sidebar."
+)
+if key == "figure-1":
+    display.link("sweep", "Draw all of Figure 1 on Scene", {"dataset": "scene"})
 if key == "repair" and len(lab.datasets) == len(section.datasets):
     mismatched.show(lab)
+if section.context:
+    sentence, table = section.context(lab)
+    display.section("Where the gain comes from")
+    st.markdown(sentence)
+    display.table(table, "The same under other conditions")
+display.section("The figures")
+display.table(section.table(lab), section.title)
+if section.notes:
+    display.section("How ours were made")
+    st.markdown("\n".join(f"- {note}" for note in section.notes))
+st.caption(f"An interrupted run resumes. In a terminal: `{' '.join(command)}`")

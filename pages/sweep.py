@@ -4,7 +4,7 @@ import streamlit as st
 
 from miml_core.evaluation import Sweep, owner_of, unswept
 from miml_core.models import parameter_of, summary_of, title_of
-from miml_core.reporting import sweep_command, with_origin
+from miml_core.reporting import meaning, sweep_command, with_origin
 from pages.ui import controls, display, gate, parameters, sidebar
 from pages.ui.sweep import grid, results
 from pages.ui.text import plain
@@ -19,7 +19,7 @@ parameters.check_address(algorithm, "metric")
 
 columns = st.columns([2, 3, 3], gap="medium", vertical_alignment="center")
 with columns[0]:
-    about = summary_of(algorithm) or None
+    about = summary_of(algorithm) or meaning("Algorithm")
     controls.select(
         "Algorithm", "algorithm", grid.algorithm_titles(), resets=grid.AXIS_KEYS, help=about
     )

@@ -35,7 +35,7 @@ from miml_core.io.reading import read_dataset
 from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.io.writing import write_dataset
 from miml_core.models.registry import REFERENCE, title_of
-from miml_core.reporting.numbers import fixed
+from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.tables import quality_table
 from miml_core.reporting.words import describe_experiment, describe_parameters
 
@@ -107,7 +107,7 @@ def predict(arguments: Namespace) -> None:
         certainty=table["certainty"].map(lambda share: fixed(share, 2)),
         unusual=table["unusual"].map({True: "yes", False: ""}),
     )
-    _show_top(f"{len(table):,} bags, least certain first", shown)
+    _show_top(f"{counted(len(table), 'bag')}, least certain first", shown)
 
 
 def _written(table: pd.DataFrame, arguments: Namespace) -> bool:

@@ -143,8 +143,10 @@ def reproduce(arguments: Namespace) -> None:
     for section in sections:
         with progress_bar() as progress:
             list(lab.compute(section.runs, progress))
+        found = section.finding(lab)
         parts = [
             f"## {section.title}" if arguments.markdown else section.title,
+            f"The paper's claim: {section.claim} {found.verdict} here. {found.reason}",
             as_text(section.table(lab)),
             " ".join([f"Published figures: {section.paper}.", *section.notes]),
         ]

@@ -19,7 +19,7 @@ from miml_core.explain.side_by_side import SideBySide
 from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.models.registry import title_of
 from miml_core.reporting.neighbors import AGREEMENT, instance_note, layout_note, percent
-from miml_core.reporting.numbers import fixed
+from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.words import describe_experiment, describe_parameters
 
 _HUBS, _TOP_INSTANCES, _LABELS_OF_A_BAG = 5, 3, 8
@@ -86,11 +86,14 @@ def _summary(view: SideBySide) -> None:
     for side in view.sides:
         found, top = view.agreement(side), hubs(view, side)[0].head(_HUBS)
         named = (f"{view.data.bag_ids[one.bag]} ({one.citers})" for one in top.itertuples())
-        figures = {title: form(found[name]) for name, (title, form, _) in AGREEMENT.items()}
+        figures = {title: form(found[name]) for name, (title, form) in AGREEMENT.items()}
         rows.append({"View": side} | figures | {"Hubs (citers)": ", ".join(named)})
     show(plain_table(pd.DataFrame(rows)))
     shared = percent(view.shared_references().mean())
-    show(f"\nThe two views share {shared} of the references of {len(view.test):,} test bags.")
+    show(
+        f"\nThe two views share {shared} of the references of "
+        f"{counted(len(view.test), 'test bag')}."
+    )
 
 
 def instances(arguments: Namespace) -> None:

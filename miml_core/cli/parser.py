@@ -293,4 +293,16 @@ def build_parser() -> argparse.ArgumentParser:
     reproduce = command("reproduce", "experiments", "the papers' tables beside ours")
     reproduce.add_argument("--only", type=_names, metavar="SECTIONS", help="such as scene,corel")
     reproduce.add_argument("--markdown", action="store_true", help="print Markdown")
+
+    lab = command("lab", "teaching", "print the lab's exercises as a Markdown handout")
+    lab.add_argument("--answers", action="store_true", help="with the worked answers")
+    lab.add_argument(
+        "--server",
+        default="http://localhost:8501",
+        metavar="ADDRESS",
+        help="where the links lead (default: %(default)s)",
+    )
+
+    glossary = command("glossary", "teaching", "explain the words that the pages use")
+    glossary.add_argument("words", nargs="*", metavar="WORD", help="default: the main ideas")
     return parser

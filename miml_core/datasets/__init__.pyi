@@ -35,6 +35,7 @@ from .summary import frequent_labels as frequent_labels
 from .summary import instance_table as instance_table
 from .texts import headline as headline
 from .texts import stands_for_all as stands_for_all
+from .toy import HOMES as HOMES
+from .toy import in_landscape as in_landscape
 from .toy import landscape as landscape
-from .toy import noisy_direction as noisy_direction
 from .toy import pair_with_outlier as pair_with_outlier

@@ -61,7 +61,9 @@ def co_occurrence(data: Dataset, labels: Indices) -> Floats:
 
 def instance_table(data: Dataset, bag: int) -> pd.DataFrame:
     """One bag's unscaled values, a row an instance, numbered from 1."""
-    rows = pd.RangeIndex(1, data.sizes[bag] + 1, name="instance")
+    rows = pd.RangeIndex(
+        1, data.sizes[bag] + 1, name="instance" + " no." * ("instance" in data.feature_names)
+    )
     return pd.DataFrame(data.bags[bag], rows, list(data.feature_names))
 
 

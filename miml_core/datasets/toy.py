@@ -1,12 +1,16 @@
 """Small seeded sets in two dimensions, where everything can be drawn."""
 
+from functools import cache
+
 import numpy as np
 
 from miml_core.datasets.bags import Floats, Indices
 from miml_core.datasets.dataset import Dataset, Presets
 
 LABELS = ("sun", "sea", "tree")
-_HOMES = np.array([[6.0, 5.5], [2.5, 1.0], [9.5, 1.0]])
+HOMES = np.array([[6.0, 5.5], [2.5, 1.0], [9.5, 1.0]])
+"""In the landscape, an instance earns the label whose home is nearest."""
+_SLANT = np.radians(-35)
 
 
 def _toy(bags: list[Floats], sources: list[Indices]) -> Dataset:
@@ -23,6 +27,17 @@ def _toy(bags: list[Floats], sources: list[Indices]) -> Dataset:
     )
 
 
+def turning(angle: float) -> Floats:
+    """`points @ turning(angle)` turns them counterclockwise, by radians."""
+    return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+
+def in_landscape(bags: list[Floats]) -> Dataset:
+    """These bags, with the labels of the regions that their instances lie in."""
+    return _toy(bags, [np.linalg.norm(bag[:, None] - HOMES, axis=2).argmin(axis=1) for bag in bags])
+
+
+@cache
 def landscape() -> Dataset:
     """Forty compact bags on a plane of three regions. One that spans a border has two labels."""
     random = np.random.default_rng(4)
@@ -34,14 +49,13 @@ def landscape() -> Dataset:
         bags.append(
             place + random.uniform(0.3, 0.65, (size, 1)) * np.c_[np.cos(angles), np.sin(angles)]
         )
-    return _toy(
-        bags, [np.linalg.norm(bag[:, None] - _HOMES, axis=2).argmin(axis=1) for bag in bags]
-    )
+    return in_landscape(bags)
 
 
-def noisy_direction(noise: float, n_bags: int = 120) -> Dataset:
-    """Only x says anything about the labels; y is noise with this deviation."""
-    random = np.random.default_rng(2)
+def noisy_direction(noise: float, n_bags: int = 120, seed: int = 2, blur: float = 0.35) -> Dataset:
+    """The labels lie in three slanted stripes, with the deviation `blur` across each stripe and
+    `noise` along it."""
+    random = np.random.default_rng(seed)
     sources = [
         np.resize(
             random.choice(len(LABELS), random.integers(1, 3), replace=False), random.integers(2, 4)
@@ -49,7 +63,8 @@ def noisy_direction(noise: float, n_bags: int = 120) -> Dataset:
         for _ in range(n_bags)
     ]
     bags = [
-        np.c_[random.normal(1.5 * (own - 1), 0.35), random.normal(0, noise, len(own))]
+        np.c_[random.normal(1.5 * (own - 1), blur), random.normal(0, noise, len(own))]
+        @ turning(_SLANT)
         for own in sources
     ]
     return _toy(bags, sources)
@@ -57,5 +72,5 @@ def noisy_direction(noise: float, n_bags: int = 120) -> Dataset:
 
 def pair_with_outlier(offset: float) -> tuple[Floats, Floats]:
     """Two similar bags; the second's last instance lies `offset` further to the right."""
-    first = np.array([[0.0, 0.0], [0.4, 1.5], [1.7, 0.7]])
-    return first, np.array([[0.5, -0.4], [0.9, 2.0], [2.3, 0.2], [2.4 + offset, 1.3]])
+    first = np.array([[0.4, -0.6], [0.2, 2.2], [2.0, 0.9]])
+    return first, np.array([[2.1, -1.4], [1.9, 3.1], [3.7, 1.9], [3.9 + offset, 0.0]])

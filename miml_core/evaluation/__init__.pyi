@@ -35,5 +35,6 @@ from .sweeps import Sweep as Sweep
 from .sweeps import best_cell as best_cell
 from .sweeps import owner_of as owner_of
 from .sweeps import summarize_sweep as summarize_sweep
+from .sweeps import time_trends as time_trends
 from .sweeps import unswept as unswept
 from .sweeps import usual_grid as usual_grid

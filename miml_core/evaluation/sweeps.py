@@ -32,6 +32,7 @@ from miml_core.models.registry import owners_in, title_of
 
 Grid = Mapping[str, Iterable[Any]]
 """The values to try, by parameter: "C", or with its step, "metric.n_centers"."""
+_FOLDS_THAT_AGREE, _CLEAR_RATIO = 0.8, 1.15
 
 
 @dataclass(frozen=True)
@@ -124,12 +125,15 @@ class Sweep:
         bags, queries = (space.select(part, stopwatch) for part in (split.train, split.test))
         known = bags, labels[split.train], queries, experiment.groups_of(split.train)
         preparing, resumed = 0.0, stopwatch.own()
+        # Each fold has its own order, so that cold starts and slow spells hit no setting in all.
+        order = np.random.default_rng(fold).permutation(len(self.cells)).tolist()
+        cells = [self.cells[number] for number in order]
         with single_blas_thread():
-            for number, answer in answers_over(self.entry.estimator, self.cells, *known):
+            for place, answer in answers_over(self.entry.estimator, cells, *known):
                 start = stopwatch.own()
                 answers = answer()
                 seconds = stopwatch.own() - start
-                rows[number] = evaluate(labels[split.test], *answers) | {"seconds": seconds}
+                rows[order[place]] = evaluate(labels[split.test], *answers) | {"seconds": seconds}
                 report(f"Sweeping {' and '.join(self.grid)}")
                 preparing, resumed = preparing + start - resumed, stopwatch.own()
         shared = {"shared_seconds": preparing + stopwatch.shared}
@@ -237,11 +241,30 @@ def swept_in(rows: pd.DataFrame) -> list[str]:
 
 
 def summarize_sweep(rows: pd.DataFrame) -> pd.DataFrame:
-    """By setting: each measure's mean and `_deviation` over the folds, and the median `seconds`."""
+    """By setting: each measure's mean and `_deviation` over the folds, and the `seconds`.
+
+    Those are the lower quartile, since other work on the machine can only add to a time.
+    """
     cells = rows.groupby(swept_in(rows), sort=False, dropna=False)
     values = cells[[*MEASURES, "seconds"]]
     summary = values.mean().join(values.std().fillna(0.0).add_suffix("_deviation"))
-    return summary.assign(seconds=cells["seconds"].median()).reset_index()
+    return summary.assign(seconds=cells["seconds"].quantile(0.25)).reset_index()
+
+
+def time_trends(rows: pd.DataFrame) -> dict[str, float | None]:
+    """By parameter: the time at its last value over that at its first.
+
+    It is None where that is close to 1, or where the folds disagree on which is slower.
+    """
+    trends: dict[str, float | None] = {}
+    for name in swept_in(rows):
+        times = rows.pivot_table("seconds", "fold", name, "median", sort=False).to_numpy()
+        ratios = times[:, -1] / times[:, 0]
+        typical = float(np.median(ratios))
+        agree = ((ratios > 1) == (typical > 1)).mean() >= _FOLDS_THAT_AGREE
+        if times.shape[1] > 1:
+            trends[name] = typical if agree and max(typical, 1 / typical) > _CLEAR_RATIO else None
+    return trends
 
 
 def best_cell(summary: pd.DataFrame, measure: str) -> dict[str, Any] | None:

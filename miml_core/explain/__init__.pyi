@@ -20,7 +20,6 @@ from .labelling import with_choices_saved as with_choices_saved
 from .learned_metric import Frame as Frame
 from .learned_metric import count_blank_picks as count_blank_picks
 from .learned_metric import feature_stretch as feature_stretch
-from .learned_metric import in_original_axes as in_original_axes
 from .learned_metric import responsibility_accuracy as responsibility_accuracy
 from .learned_metric import responsible_instances as responsible_instances
 from .maps import Plane as Plane

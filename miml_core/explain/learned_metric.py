@@ -40,13 +40,6 @@ def feature_stretch(iteration: Iteration, bags: Bags, names: Sequence[str]) -> p
     return table.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)
 
 
-def in_original_axes(learner: MIMLMetricLearner, bags: Bags) -> Bags:
-    """Bags at their learned distances, but stretched without being turned."""
-    _, scales, directions = np.linalg.svd(learner.components_, full_matrices=False)
-    stretch = directions.T * scales @ directions
-    return [bag @ stretch for bag in bags]
-
-
 def responsible_instances(
     learner: MIMLMetricLearner, bags: Bags, label: int, number: int = -1
 ) -> pd.DataFrame:

@@ -64,19 +64,22 @@ class Matching:
             pairs.append(Pair(first, second, gap, arrow, share))
         return sorted(pairs, key=lambda pair: (-pair.share, pair.distance))
 
-    def arithmetic(self) -> str:
-        """The calculation, written out with as many digits as make it true as written."""
-        gaps, result = [match.distance for match in self.matches], f"{self.distance:.4g}"
+    def arithmetic(self, decimals: int | None = None) -> str:
+        """The calculation, written out with as many digits as make it true as written.
+
+        The result has four significant digits, or else so many `decimals`.
+        """
+        least, form = (3, "g") if decimals is None else (decimals, "f")
+        shown = f"{{:.{4 if decimals is None else decimals}{form}}}".format
+        gaps, result = [match.distance for match in self.matches], shown(self.distance)
         first, rest = gaps[:_MOST_TERMS_WRITTEN], gaps[_MOST_TERMS_WRITTEN:]
         if self.kind != "average":
             extreme = max if self.kind == "maximal" else min
-            terms = [f"{gap:.4g}" for gap in first] + ["…", f"{extreme(rest or gaps):.4g}"] * bool(
-                rest
-            )
+            terms = [*map(shown, first), *["…", shown(extreme(rest or gaps))] * bool(rest)]
             return f"{extreme.__name__}({', '.join(terms)}) = {result}"
-        for digits in range(3, 17):
-            terms = [f"{gap:.{digits}g}" for gap in first + [sum(rest)] * bool(rest)]
-            if f"{sum(map(float, terms)) / len(gaps):.4g}" == result:
+        for digits in range(least, 17):
+            terms = [f"{gap:.{digits}{form}}" for gap in first + [sum(rest)] * bool(rest)]
+            if shown(sum(map(float, terms)) / len(gaps)) == result:
                 break
         others = f" for the other {len(rest):,}" if rest else ""
         return f"({' + '.join(terms)}{others}) / {len(gaps)} = {result}"

@@ -54,7 +54,7 @@ _ORTHONORMAL = Switch("Orthonormalize", "Only choose directions, without stretch
 class Iteration:
     """The learner's state after an iteration; number 0 is the Euclidean start.
 
-    `weights` is (features, components). `centers` is (labels seen, centers a label, features),
+    `weights` is (features, components). `centers` is (labels seen, centers per label, features),
     in the bags' own coordinates. `responsible` holds, for each of the learner's `pairs_`, the
     index within the bag of the instance nearest to the label's centers.
     """
@@ -78,7 +78,7 @@ class MIMLMetricLearner(BagTransformer):
     Args:
         n_components: a number; "all" features; "labels" for min(labels - 1, features); or "auto"
             to pick between those two by citation-kNN on a split of the training bags.
-        n_centers: centers a label.
+        n_centers: centers per label.
         max_iter: the number of iterations.
         orthonormal: orthonormalize the map, as the paper's constraint asks. Otherwise the
             eigenvectors stay as they come, times one factor that keeps the instances' total

@@ -104,7 +104,7 @@ def check_neighbor_counts(r: int, c: int, n_training: int, *, own_references: bo
                 f"{name} = {value} needs at least {value + spare} training bags, and there are "
                 f"{n_training}. Lower {name} or use more bags."
             )
-    check_memory(100 * n_training * max(r, c), f"Keeping {max(r, c):,} neighbors a bag")
+    check_memory(100 * n_training * max(r, c), f"Keeping {max(r, c):,} neighbors per bag")
 
 
 class NeighborSearch:

@@ -5,6 +5,8 @@ import pandas as pd
 
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.evaluation.sweeps import summarize_sweep
+from miml_core.papers import figures
+from miml_core.papers.findings import NOT_YET, OURS, PUBLISHED, Finding, points
 from miml_core.papers.lab import Lab, Run
 from miml_core.reporting.numbers import MISSING
 
@@ -63,3 +65,27 @@ def _checks(lab: Lab) -> list[tuple[str, str]]:
             "Holds" if ratio <= _SAME_TIME else "Does not hold",
         ),
     ]
+
+
+def figure_1_finding(lab: Lab) -> Finding:
+    verdicts = figure_1_claims(lab)["Verdict"]
+    if (verdicts == MISSING).any():
+        return NOT_YET
+    holds = verdicts == "Holds"
+    return Finding.of(holds, f"{holds.sum()} of the {len(holds)} statements below hold throughout.")
+
+
+def figure_1_points(lab: Lab) -> pd.DataFrame:
+    """The paper prints the figures of one setting alone."""
+    rows, measure = [], "average_precision"
+    if FIGURE_1.dataset in lab.datasets and not lab.is_pending(FIGURE_1):
+        summary = summarize_sweep(pd.concat(lab.sweep(FIGURE_1).folds()))
+        rows = [
+            (f"Average precision at r = {r}", f"c = {c}", OURS, (value, deviation))
+            for r, c, value, deviation in summary[
+                ["r", "c", measure, f"{measure}_deviation"]
+            ].itertuples(index=False)
+            if r in (2, 6, 10) and c in (0, 2, 4, 10, 20)
+        ]
+    printed = figures.QUALITY["scene"]["miml-knn"][PAPER_MEASURES.index(measure)]
+    return points([*rows, ("Average precision at r = 10", "c = 20", PUBLISHED, printed)])

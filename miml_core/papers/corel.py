@@ -1,5 +1,7 @@
 """The metric paper's results on Corel beside ours."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from miml_core.datasets.choices import DISTANCES
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import pooled_label_report
 from miml_core.papers import figures
+from miml_core.papers.findings import NOT_YET, OURS, PUBLISHED, Finding, points
 from miml_core.papers.lab import Lab, Run
 from miml_core.reporting.numbers import MISSING, fixed, printed_gap
 
@@ -107,3 +110,58 @@ def keywords(lab: Lab) -> pd.DataFrame:
         rows.append([measure.capitalize(), str(published), *ours])
     columns = ["Published, improved", "Ours, improved", "Difference", "Ours, same", "Ours, worse"]
     return pd.DataFrame(rows, columns=["Of 20 keywords", *columns])
+
+
+def _published_and_ours(lab: Lab) -> Iterator[tuple[str, int, tuple[float, float], list[float]]]:
+    """For each measure and R = C, both sides' figures without and with learning."""
+    for measure, settings in figures.TABLE_1.items():
+        for neighbors, published in settings.items():
+            ours = [lab.result(_run(learned, neighbors), measure)[0] for learned in (False, True)]
+            yield measure, neighbors, published, ours
+
+
+def table_1_finding(lab: Lab) -> Finding:
+    gains = np.array(
+        [MEASURES[m].gain(ours[1], ours[0]) for m, _, _, ours in _published_and_ours(lab)]
+    )
+    if np.isnan(gains).any():
+        return NOT_YET
+    return Finding.of(
+        gains > 0, f"Learning is better in {(gains > 0).sum()} of the {len(gains)} cases."
+    )
+
+
+def table_1_points(lab: Lab) -> pd.DataFrame:
+    return points(
+        (
+            f"Gain in {MEASURES[m].title.lower()}",
+            f"R = C = {n}",
+            source,
+            (MEASURES[m].gain(own[1], own[0]), np.nan),
+        )
+        for m, n, published, ours in _published_and_ours(lab)
+        for source, own in ((PUBLISHED, published), (OURS, ours))
+    )
+
+
+def keywords_finding(lab: Lab) -> Finding:
+    ours = keywords(lab)["Ours, improved"]
+    if (ours == MISSING).any():
+        return NOT_YET
+    return Finding.of(
+        2 * ours.astype(int) > lab.datasets["corel"].n_labels,
+        f"Here precision improves for {ours[0]} of them, and recall for {ours[1]}.",
+    )
+
+
+def keywords_points(lab: Lab) -> pd.DataFrame:
+    return points(
+        (
+            "Keywords improved, of 20",
+            row.iloc[0],
+            source,
+            (float(row[f"{source}, improved"]), np.nan),
+        )
+        for _, row in keywords(lab).replace(MISSING, "nan").iterrows()
+        for source in (PUBLISHED, OURS)
+    )

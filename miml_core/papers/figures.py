@@ -53,6 +53,8 @@ QUALITY: dict[str, dict[str, tuple[Figure, ...]]] = {
     },
 }
 DOUBTFUL = ("reuters", "mimlboost", "one_error")
+COMPARABLE = ("reuters", "mimlsvm", "coverage")
+"""The one comparison in which the paper finds MIML-kNN no better."""
 
 # Table V: minutes of training and of testing.
 MINUTES: dict[str, dict[str, tuple[Figure, Figure]]] = {

@@ -4,32 +4,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
-from miml_core.datasets.summary import characteristics
-from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
-from miml_core.models.registry import title_of
-from miml_core.papers import corel, figures
-from miml_core.papers.claims import FIGURE_1, figure_1_claims
+from miml_core.papers import claims, corel, figures, knn
+from miml_core.papers.findings import Finding
 from miml_core.papers.lab import Lab, Run
-from miml_core.reporting.numbers import MISSING, fixed, plus_minus, printed_gap
-
-_TABLE_II_COLUMNS = (
-    *("Bags", "Labels", "Features", "Smallest bag", "Largest bag", "Mean bag"),
-    *("1 label", "2 labels", "3 or more"),
-)
 
 
 @dataclass(frozen=True)
 class Section:
     """`table` shows whatever of `runs` the lab has finished. `notes` are our departures.
 
+    `claim` is the paper's, in our words. `finding` judges it, and `points` are the chart's.
     `context` gives a sentence and a table without which the first would mislead.
     """
 
     title: str
     paper: str
+    claim: str
+    finding: Callable[[Lab], Finding]
+    points: Callable[[Lab], pd.DataFrame]
     datasets: tuple[str, ...]
     runs: tuple[Run, ...]
     table: Callable[[Lab], pd.DataFrame]
@@ -37,77 +31,9 @@ class Section:
     context: Callable[[Lab], tuple[str, pd.DataFrame]] | None = None
 
 
-def _beside(published: figures.Figure, ours: figures.Figure) -> dict[str, str]:
-    gap = abs(printed_gap(ours[0], published[0]))
-    within = "yes" if gap < published[1] else "at the edge" if gap == published[1] else "no"
-    return {
-        "Published": plus_minus(*published),
-        "Ours": plus_minus(*ours),
-        "Difference": fixed(printed_gap(ours[0], published[0]), signed=True),
-        "Within published ±": MISSING if np.isnan(ours[0]) else within,
-    }
-
-
-def _title(algorithm: str) -> str:
-    return title_of(algorithm) + (" (ours: least-squares SVM)" if algorithm == "mimlboost" else "")
-
-
-def _table_ii(lab: Lab) -> pd.DataFrame:
-    rows = []
-    for name, published in figures.TABLE_II.items():
-        ours = characteristics(lab.datasets[name]).iloc[0] if name in lab.datasets else None
-        for column, printed in zip(_TABLE_II_COLUMNS, published, strict=True):
-            found = MISSING if ours is None else ours[column]
-            same = MISSING if ours is None else "yes" if found == printed else "no"
-            rows.append((name, column, printed, found, same))
-    return pd.DataFrame(rows, columns=["Set", "Quantity", "Published", "Ours", "Equal"])
-
-
-def _quality(published_on: str, run_on: str, lab: Lab) -> pd.DataFrame:
-    rows = []
-    for algorithm, published in figures.QUALITY[published_on].items():
-        if run_on != published_on and algorithm != "miml-knn":
-            continue
-        for measure, figure in zip(PAPER_MEASURES, published, strict=True):
-            row = _beside(figure, lab.result(Run(run_on, algorithm), measure))
-            if (published_on, algorithm, measure) == figures.DOUBTFUL:
-                row["Published"] += " (doubtful)"
-            rows.append(
-                {"Algorithm": _title(algorithm), "Measure": MEASURES[measure].heading} | row
-            )
-    return pd.DataFrame(rows)
-
-
-def _repair(lab: Lab) -> pd.DataFrame:
-    table = _quality("scene", "scene-repaired", lab).rename(columns={"Ours": "Ours, repaired"})
-    before = [plus_minus(*lab.result(Run("scene", "miml-knn"), m)) for m in PAPER_MEASURES]
-    table.insert(3, "Ours, as distributed", before)
-    return table
-
-
-def _table_v(lab: Lab) -> pd.DataFrame:
-    rows = []
-    for name, algorithms in figures.MINUTES.items():
-        for algorithm, phases in algorithms.items():
-            for phase, minutes in zip(("train", "test"), phases, strict=True):
-                ours = lab.result(Run(name, algorithm), f"{phase}_seconds")
-                about = {"Set": name, "Algorithm": _title(algorithm), "Phase": phase}
-                ratio = MISSING if np.isnan(ours[0]) else f"{60 * minutes[0] / ours[0]:,.0f}"
-                rows.append(
-                    about
-                    | {"Published, minutes": plus_minus(*minutes, digits=2)}
-                    | {"Ours, seconds": plus_minus(*ours), "Times faster": ratio}
-                )
-    return pd.DataFrame(rows)
-
-
-def _paper_runs(*datasets: str) -> tuple[Run, ...]:
-    return tuple(Run(name, a) for a in ("miml-knn", "mimlsvm", "mimlboost") for name in datasets)
-
-
 _BOOST_NOTE = (
     "Our MIMLBoost boosts a least-squares SVM on 400 kernel landmarks, in place of the original's "
-    "full SVM, which took 108 hours a fold."
+    "full SVM, which took 108 hours per fold."
 )
 _FOLDS_NOTE = (
     "The paper does not say which folds it used; ours are those distributed with the data."
@@ -117,9 +43,13 @@ SECTIONS = {
     "scene": Section(
         "Table III: Scene",
         figures.KNN_PAPER,
+        "On Scene, MIML-kNN is significantly better than MIMLBoost and MIMLSVM on all five "
+        "measures.",
+        partial(knn.superiority, "scene"),
+        partial(knn.quality_points, "scene"),
         ("scene",),
-        _paper_runs("scene"),
-        partial(_quality, "scene", "scene"),
+        knn.paper_runs("scene"),
+        partial(knn.quality, "scene", "scene"),
         (
             _FOLDS_NOTE,
             "It names no scaling; ours is min-max.",
@@ -131,9 +61,13 @@ SECTIONS = {
     "reuters": Section(
         "Table IV: Reuters",
         figures.KNN_PAPER,
+        "On Reuters, MIML-kNN is significantly better than MIMLBoost and MIMLSVM on every measure, "
+        "except that MIMLSVM's coverage is as good.",
+        partial(knn.superiority, "reuters"),
+        partial(knn.quality_points, "reuters"),
         ("reuters",),
-        _paper_runs("reuters"),
-        partial(_quality, "reuters", "reuters"),
+        knn.paper_runs("reuters"),
+        partial(knn.quality, "reuters", "reuters"),
         (
             _FOLDS_NOTE,
             "It names no scaling; ours gives each instance unit length.",
@@ -145,9 +79,12 @@ SECTIONS = {
     "repair": Section(
         "Scene, repaired",
         figures.KNN_PAPER,
+        "MIML-kNN reaches the figures of Table III on Scene.",
+        knn.repair_finding,
+        knn.repair_points,
         ("scene", "scene-repaired"),
         (Run("scene", "miml-knn"), Run("scene-repaired", "miml-knn")),
-        _repair,
+        knn.repair,
         (
             "Our own finding: in the distributed Scene file the bags follow the picture names "
             "sorted as text while the labels follow their numbers, so 217 bags carry labels that "
@@ -157,20 +94,37 @@ SECTIONS = {
     "figure-1": Section(
         "Figure 1: claims",
         figures.KNN_PAPER,
+        "The first citers help most, more than six references add nothing, and neither costs much "
+        "time.",
+        claims.figure_1_finding,
+        claims.figure_1_points,
         ("scene",),
-        (FIGURE_1,),
-        figure_1_claims,
+        (claims.FIGURE_1,),
+        claims.figure_1_claims,
         ("Checked on our sweep of Scene. The wording, and each claim's count, are ours.",),
     ),
-    "data": Section("Table II: the sets", figures.KNN_PAPER, ("scene", "reuters"), (), _table_ii),
+    "data": Section(
+        "Table II: the sets",
+        figures.KNN_PAPER,
+        "Scene and Reuters each have 2,000 bags, with the sizes and numbers of labels in Table II.",
+        knn.sizes_finding,
+        knn.sizes_points,
+        ("scene", "reuters"),
+        (),
+        knn.table_ii,
+    ),
     "time": Section(
         "Table V: time",
         figures.KNN_PAPER,
+        "MIML-kNN is a little slower than MIMLSVM, and far faster than MIMLBoost.",
+        knn.time_finding,
+        knn.time_points,
         ("scene", "reuters"),
-        _paper_runs("scene", "reuters"),
-        _table_v,
+        knn.paper_runs("scene", "reuters"),
+        knn.table_v,
         (
-            "Time a fold, distances included. The paper's hardware and software were different, so "
+            "Time per fold, distances included. The paper's hardware and software were different, "
+            "so "
             "its deviations say nothing about ours: only the order of the algorithms compares.",
             _BOOST_NOTE,
         ),
@@ -178,6 +132,9 @@ SECTIONS = {
     "corel": Section(
         "Table 1: Corel",
         figures.METRIC_PAPER,
+        "A learned metric improves Citation-kNN on Corel, on three measures at four settings.",
+        corel.table_1_finding,
+        corel.table_1_points,
         ("corel",),
         corel.TABLE_1_RUNS,
         corel.table_1,
@@ -194,6 +151,9 @@ SECTIONS = {
     "keywords": Section(
         "Corel: keywords improved",
         figures.METRIC_PAPER,
+        "Learning helps most keywords: precision for 16 of the 20, and recall for 14.",
+        corel.keywords_finding,
+        corel.keywords_points,
         ("corel",),
         corel.KEYWORD_RUNS,
         corel.keywords,

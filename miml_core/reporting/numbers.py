@@ -64,3 +64,17 @@ def as_printed(value: float) -> float:
 def printed_gap(value: float, other: float) -> float:
     """The difference at three decimals, so that it agrees with the two as they are printed."""
     return round(as_printed(value) - as_printed(other), 3)
+
+
+def counted(count: int, thing: str) -> str:
+    """Such as "1 bag" or "2,000 bags"."""
+    return f"{count:,} {thing}{'s' * int(count != 1)}"
+
+
+def ordinal(number: int) -> str:
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10 * (number % 100 // 10 != 1), "th")
+    return f"{number:,}{ending}"
+
+
+def nth_nearest(place: int) -> str:
+    return "nearest" if place == 1 else f"{ordinal(place)} nearest"

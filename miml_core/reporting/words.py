@@ -12,7 +12,7 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import default_split
 from miml_core.evaluation.measures import MEASURES
 from miml_core.models.registry import owner_title, title_of
-from miml_core.reporting.numbers import plus_minus
+from miml_core.reporting.numbers import fixed, plus_minus
 
 if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
     from miml_core.evaluation.entries import Entry
@@ -97,3 +97,13 @@ def nested_note(outcomes: Sequence["Outcome"], measure: str) -> str:
         f"Nested estimate: {plus_minus(values.mean(), values.std())}, with the setting picked "
         f"inside each training fold. {found}."
     )
+
+
+def time_note(rows: pd.DataFrame, trends: Mapping[str, float | None]) -> str:
+    """What a sweep's `time_trends` come to."""
+    sentences = []
+    for name, ratio in trends.items():
+        span = f"From {name} = {rows[name].iloc[0]} to {rows[name].iloc[-1]}"
+        change = "shows no clear trend" if ratio is None else f"is multiplied by {fixed(ratio, 2)}"
+        sentences.append(f"{span}, the time {change}.")
+    return " ".join(sentences)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from miml_core.datasets import Dataset
+from miml_core.reporting import meaning
 from pages.ui import state
 from pages.ui.text import plain
 
@@ -55,6 +56,11 @@ def _store(key: str, resets: Sequence[str], picked: Any) -> None:
     state.put({key: picked} | dict.fromkeys(resets))
 
 
+def explained(term: str, look: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """A widget's `look`, with the glossary's sentence as its help unless it brings its own."""
+    return {"help": meaning(term), **(look or {})}
+
+
 def chosen(key: str, options: Collection[T], default: T | None = None) -> T:
     by_text = {str(option): option for option in options}
     return state.get(key, next(iter(options)) if default is None else default, by_text.__getitem__)
@@ -71,7 +77,9 @@ def select(
     """A drop-down. Its options are shown as plain text, so they may be users' own."""
     value, keys = chosen(key, options, default), list(options)
     binding = showing(key, value, partial(_store, key, resets), options[value])
-    st.selectbox(label, keys, keys.index(value), options.__getitem__, **binding, **look)
+    st.selectbox(
+        label, keys, keys.index(value), options.__getitem__, **binding, **explained(label, look)
+    )
     return value
 
 
@@ -79,9 +87,9 @@ def segments(
     label: str, key: str, options: Mapping[T, str], default: T | None = None, **look: Any
 ) -> T:
     value = chosen(key, options, default)
-    binding = bound(key, value, argument="default")
+    binding = bound(key, value, argument="default") | explained(label, {"wrap": True} | look)
     st.segmented_control(
-        label, list(options), format_func=options.__getitem__, required=True, **binding, **look
+        label, list(options), format_func=options.__getitem__, required=True, **binding
     )
     return value
 
@@ -94,14 +102,16 @@ def tabs(key: str, options: Mapping[str, str]) -> str:
 def several(
     label: str, key: str, options: Mapping[str, str], default: Sequence[str], **look: Any
 ) -> list[str]:
-    typed = [
+    given = [
         one.strip().lower() for one in state.text(key, ",".join(default)).split(",") if one.strip()
     ]
-    value = [option for option in dict.fromkeys(typed) if option in options]
-    if unknown := [option for option in typed if option not in options]:
+    value = [option for option in dict.fromkeys(given) if option in options]
+    if unknown := [option for option in given if option not in options]:
         st.warning(plain(f"Not among the choices: {', '.join(unknown)}."))
     binding = bound(key, value, argument="default")
-    st.multiselect(label, list(options), format_func=options.__getitem__, **binding, **look)
+    st.multiselect(
+        label, list(options), format_func=options.__getitem__, **binding, **explained(label, look)
+    )
     return value
 
 
@@ -115,18 +125,20 @@ def slider(
 ) -> Any:
     value = number(key, default, low, high)
     if low < high:
-        st.slider(label, low, high, **bound(key, value, resets), **look)
+        st.slider(label, low, high, **bound(key, value, resets), **explained(label, look))
     return value
 
 
-def span(label: str, key: str, default: tuple[int, int], low: int, high: int) -> tuple[int, int]:
-    def parse(typed: str) -> tuple[int, int]:
-        first, last = sorted(map(int, typed.split(",")))
+def span(
+    label: str, key: str, default: tuple[int, int], low: int, high: int, **look: Any
+) -> tuple[int, int]:
+    def parse(text: str) -> tuple[int, int]:
+        first, last = sorted(map(int, text.split(",")))
         return first, last
 
     first, last = (max(low, min(high, end)) for end in state.get(key, default, parse))
     if low < high:
-        st.slider(label, low, high, **bound(key, (first, last)))
+        st.slider(label, low, high, **bound(key, (first, last)), **explained(label, look))
     return first, last
 
 
@@ -135,7 +147,7 @@ def flag(key: str) -> bool:
 
 
 def toggle(label: str, key: str, **look: Any) -> bool:
-    st.toggle(label, **bound(key, flag(key)), **look)
+    st.toggle(label, **bound(key, flag(key)), **explained(label, look))
     return flag(key)
 
 
@@ -144,12 +156,20 @@ def label_choice(
 ) -> int | None:
     """A searchable choice among the labels. The option titled `anything` gives None."""
     titles = dict(zip(data.label_names, data.shown_labels, strict=True))
-    name = select(title, key, ({"": anything} if anything else {}) | titles, **look)
+    label = chosen_label(key, data)
+    default = None if label is None else data.label_names[label]
+    name = select(title, key, ({"": anything} if anything else {}) | titles, default, **look)
     return data.label_names.index(name) if name in titles else None
 
 
 def chosen_label(key: str, data: Dataset) -> int | None:
-    return state.get(key, None, data.label_names.index)
+    """By its name, or by the title that pages show for it."""
+    by_title = state.get(key, None, data.shown_labels.index)
+    return state.get(key, by_title, data.label_names.index)
+
+
+def typed(label: str, key: str, shown: str, resets: Sequence[str] = (), **look: Any) -> None:
+    st.text_input(label, **bound(key, shown, resets), **explained(label, look))
 
 
 def pager(key: str, count: int, size: int) -> slice:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from miml_core.io import spreadsheet_csv
-from miml_core.reporting import latex_table, shell_lines
+from miml_core.reporting import latex_table, meaning, shell_lines
 from pages.ui.addresses import ICONS, script
 from pages.ui.text import plain
 
@@ -43,7 +44,17 @@ def arrivals() -> int:
 
 def keep_notices() -> None:
     """Before a run that the visitor did not cause."""
-    st.session_state.setdefault("_new_notices", []).extend(st.session_state["_notices"])
+    st.session_state.setdefault("_new_notices", []).extend(st.session_state.get("_notices", ()))
+
+
+def is_narrow() -> bool:
+    """Whether the window is as narrow as a phone's."""
+    return st.session_state.get("_is_narrow", False)
+
+
+def set_narrow(narrow: bool) -> None:
+    st.session_state["_is_narrow"] = bool(narrow)
+    keep_notices()
 
 
 def show_notices() -> None:
@@ -53,7 +64,7 @@ def show_notices() -> None:
 
 
 def heading(title: str, sentence: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="heading"):
         st.title(title, anchor=False, width="content")
         st.markdown(sentence, width="stretch")
 
@@ -89,28 +100,54 @@ def chart(
         st.plotly_chart(figure, key=widget_key, alt=alt, config=config, **selection)
 
 
-def table(frame: pd.DataFrame, alt: str, *, exports: bool = True, **options: Any) -> None:
-    """Cells are shown as plain text, so they may be users' own."""
+def table(
+    frame: pd.DataFrame,
+    alt: str,
+    *,
+    terms: Sequence[str] = (),
+    exports: bool = True,
+    digits: str | None = None,
+    **options: Any,
+) -> None:
+    """Cells are shown as plain text, so they may be users' own.
+
+    Columns explain themselves from the glossary. Where users have named them, `terms` says what
+    each is; the last stands for all further ones.
+    """
     defaults: dict[str, Any] = {
         "hide_index": True,
         "height": "content" if len(frame) <= 24 else 420,
-        "column_config": _widths(frame),
+        "column_config": _columns(frame, terms, digits),
     }
+    if _has_sentences(frame):
+        defaults["row_height"] = 62  # from which height on Streamlit wraps a cell's text
     with st.container(gap=None):
         st.dataframe(frame, alt=alt, placeholder="", **(defaults | options))
         if exports:
-            table_exports(frame if options.get("hide_index", True) else frame.reset_index(), alt)
+            table_exports(frame, alt)
 
 
-def _widths(frame: pd.DataFrame) -> dict[str, Any]:
-    """Left to itself, a table sizes a column for its typical text and cuts off the longest."""
+def _longest_texts(frame: pd.DataFrame) -> dict[Any, int]:
     texts = frame.head(100).select_dtypes(exclude=["number", "bool"])
-    lengths = {str(name): max(map(len, map(str, own)), default=0) for name, own in texts.items()}
-    return {
-        name: st.column_config.Column(width=min(480, round(6.3 * length) + 24))
-        for name, length in lengths.items()
-        if length > max(20, len(name))
-    }
+    return {name: max(map(len, map(str, own)), default=0) for name, own in texts.items()}
+
+
+def _has_sentences(frame: pd.DataFrame) -> bool:
+    return len(frame) <= 8 and max(_longest_texts(frame).values(), default=0) > 55
+
+
+def _columns(frame: pd.DataFrame, terms: Sequence[str], digits: str | None) -> dict[str, Any]:
+    # Left to itself, a table sizes a column for its typical text and cuts off the longest.
+    lengths, widest = _longest_texts(frame), 290 if _has_sentences(frame) else 480
+    make = (
+        partial(st.column_config.NumberColumn, format=digits) if digits else st.column_config.Column
+    )
+    columns = {}
+    for place, name in enumerate(frame.columns):
+        length, term = lengths.get(name, 0), terms[min(place, len(terms) - 1)] if terms else name
+        width = min(widest, round(6.3 * length) + 24) if length > max(20, len(str(name))) else None
+        columns[str(name)] = make(width=width, help=meaning(str(term)))
+    return columns
 
 
 def table_exports(frame: pd.DataFrame, title: str) -> None:

@@ -1,14 +1,17 @@
 """What all figures share. Traces and layouts are plain dictionaries, which Plotly takes fastest."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
 from plotly.graph_objects import Figure
 
-from pages.ui.text import tick_text
+from pages.ui.display import is_narrow
+from pages.ui.text import chart_text, told_apart
 
 Spec = dict[str, Any]
+_AROUND_PANELS = 95
 BLUES = [[0.0, "#eef6fb"], [1.0, "#4a9fdb"]]  # light enough for dark text throughout
 
 
@@ -43,7 +46,8 @@ def log_axis(title: str, values: Any) -> Spec:
 
 def name_axis(names: Sequence[str], title: str = "", **options: Any) -> Spec:
     """An axis whose positions 0, 1, ... show users' text, which may look like numbers or dates."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [tick_text(name) for name in names]}
+    short = told_apart(names, 20 if is_narrow() else 36)
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(chart_text, short))}
     return axis(title, showgrid=False, **ticks, **options)
 
 
@@ -85,7 +89,7 @@ def bars(values: Any, name: str = "", color: Any = None, **options: Any) -> Spec
 
 def heat(values: Any, digits: str, **options: Any) -> Spec:
     """Discrete cells, with their values written in if there is room."""
-    values = np.asarray(values)
+    values, most_columns = np.asarray(values), 6 if is_narrow() else 14
     return {
         "type": "heatmap",
         "z": values,
@@ -93,7 +97,8 @@ def heat(values: Any, digits: str, **options: Any) -> Spec:
         "textfont": {"color": "#10151c"},
         "xgap": 2,
         "ygap": 2,
-        "texttemplate": f"%{{z:{digits}}}" if values.shape[1] <= 14 and len(values) <= 16 else "",
+        "texttemplate": f"%{{z:{digits}}}"
+        * (values.shape[1] <= most_columns and len(values) <= 16),
         "hovertemplate": f"%{{y}}, %{{x}}: %{{z:{digits}}}<extra></extra>",
         "colorbar": {"thickness": 10, "outlinewidth": 0},
     } | options
@@ -105,3 +110,27 @@ def plane(x_title: str = "", y_title: str = "", **options: Any) -> Spec:
         "xaxis": axis(x_title, showgrid=False, **options),
         "yaxis": axis(y_title, showgrid=False, scaleanchor="x", **options),
     }
+
+
+def panels(
+    axes: Sequence[tuple[Spec, Spec]], each_height: int, gap: int, between: float = 0.11
+) -> tuple[int, Spec]:
+    """The height and the layout of panels in three columns, or on a phone in one.
+
+    `axes` has each panel's x and y axis. `gap` is the pixels between two rows, and `between`
+    the share of the width between two columns.
+    """
+    n_columns = 1 if is_narrow() else min(3, len(axes))
+    n_rows = ceil(len(axes) / n_columns)
+    height, pitch = n_rows * (each_height + gap) - gap, (1 + between) / n_columns
+    layout: Spec = {}
+    for number, (x, y) in enumerate(axes, 1):
+        row, column = divmod(number - 1, n_columns)
+        left, top = column * pitch, 1 - row * (each_height + gap) / height
+        across, up = (
+            [left, min(1, left + pitch - between)],
+            [max(0, top - each_height / height), top],
+        )
+        layout[f"xaxis{number}"] = x | {"domain": across, "anchor": f"y{number}"}
+        layout[f"yaxis{number}"] = y | {"domain": up, "anchor": f"x{number}"}
+    return height + _AROUND_PANELS, layout

@@ -1,7 +1,7 @@
 """Shows our HTML and SVG as one element, and turns clicks in it into choices."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -27,12 +27,14 @@ def show(html: str, key: str) -> None:
     run_script("markup.js", {"html": html}, key)
 
 
-def run_script(name: str, data: Mapping[str, Any], key: str) -> None:
-    """One of our scripts draws `data`. What it sends back as "pick" is stored as choices."""
+def run_script(
+    name: str, data: Mapping[str, Any], key: str, receive: Callable[[Any], None] = state.put
+) -> None:
+    """One of our scripts draws `data`. What it sends back as "pick" goes to `receive`."""
 
     def store() -> None:
         if picked := st.session_state[key].get("pick"):
-            state.put(json.loads(picked))
+            receive(json.loads(picked))
 
     component = st.components.v2.component(
         f"miml_{Path(name).stem}",

@@ -21,6 +21,7 @@ from miml_core._runtime import (
 )
 from miml_core.datasets import CATALOG, DEFAULT_DATASET, Dataset, load_with_notice
 from miml_core.io import StoredSet
+from miml_core.reporting import counted
 from pages.ui import display, state, visitor, work
 from pages.ui.text import plain
 
@@ -76,7 +77,7 @@ def open_own(stored: StoredSet) -> None:
         else "until you delete it or the server stops"
     )
     display.announce(
-        f"{stored.name} is open on every page: {stored.n_bags:,} bags. "
+        f"{stored.name} is open on every page: {counted(stored.n_bags, 'bag')}. "
         f"It is kept for this browser {until}."
     )
 

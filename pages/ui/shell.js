@@ -60,8 +60,29 @@ function downloadChartsOnWhite() {
   document.addEventListener("click", save, { capture: true })
 }
 
-export default function ({ data: { arrivals } }) {
+// Streamlit's own help needs a label to stand beside, which buttons, tabs and our tables lack.
+function explainOnHover(terms) {
+  const starts = Object.keys(terms).filter(term => term.endsWith("…"))
+  const explain = event => {
+    const target = event.target.closest?.("button:not(.card, .tile, .prediction), [data-term]")
+    if (!target || (target.title && !target.explained)) return
+    const words = target.querySelector("[data-testid=stMarkdownContainer]") ?? target
+    const term = (target.dataset.term || words.textContent).trim().toLowerCase()
+    target.title = terms[term] ?? terms[starts.find(one => term.startsWith(one.slice(0, -1)))] ?? ""
+    target.explained = true
+  }
+  for (const type of ["pointerover", "focusin"]) document.addEventListener(type, explain)
+}
+
+const NARROW = matchMedia("(max-width: 700px)")
+
+export default function ({ data: { arrivals, narrow, terms }, setTriggerValue }) {
+  // The server lays out a chart's panels, so it has to know about phones.
+  NARROW.onchange = () =>
+    NARROW.matches !== narrow && setTriggerValue("pick", JSON.stringify(NARROW.matches))
+  NARROW.onchange()
   if (window.mimlArrivals === undefined) {
+    explainOnHover(terms)
     keepChartsInView()
     completeAddressesInPlace()
     downloadChartsOnWhite()

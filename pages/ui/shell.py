@@ -1,26 +1,26 @@
 """What surrounds every page: the address, the sidebar, notices, and what is running."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import streamlit as st
 
 from miml_core._runtime import MIMLError
-from pages.ui import activity, display, sidebar, state, work
-
-_SCRIPT = Path(__file__).with_name("shell.js").read_text("utf-8")
+from miml_core.reporting import meanings
+from pages.ui import activity, display, markup, sidebar, state, work
+from pages.ui.learn import lab
 
 
 def run(page: Callable[[], object]) -> None:
     state.begin_run()
     work.begin_run()
     with st.container(key="shell"):
-        component = st.components.v2.component("miml_shell", js=_SCRIPT)
-        component(key="shell-script", data={"arrivals": display.arrivals()})
+        told = {"arrivals": display.arrivals(), "narrow": display.is_narrow(), "terms": meanings()}
+        markup.run_script("shell.js", told, "shell-script", display.set_narrow)
         running = st.container(key="activity")
     notices = st.container(key="notices")
     sidebar.draw()
     try:
+        lab.reminder()
         page()
     except MIMLError as error:
         display.error(error)

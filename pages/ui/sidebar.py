@@ -16,12 +16,13 @@ from miml_core.evaluation import (
     default_split,
     group_warning,
 )
-from miml_core.reporting import describe_experiment, describe_folds
+from miml_core.reporting import counted, describe_experiment, describe_folds
 from pages.ui import controls, display, sets, state
-from pages.ui.text import plain
+from pages.ui.text import plain, told_apart
 
 _FOLD_COUNTS = (2, 3, 5, 10)
 _MOST_REPEATS = 20
+_LONGEST_TITLE = 21
 _SAMPLE_SIZES = (500, 1000, 2000, 5000)
 
 
@@ -51,10 +52,14 @@ def draw() -> None:
         chooser = st.container()
         selection = _Selection(name, sets.availability(name), sets.workspace_of(name))
         titles = sets.titles()  # again, since a download may just have changed one
-        binding = controls.showing("dataset", name, state.switch_dataset, titles[name])
+        short = dict(zip(titles, told_apart(list(titles.values()), _LONGEST_TITLE), strict=True))
+        binding = controls.showing("dataset", name, state.switch_dataset, short[name])
+        binding |= controls.explained("Data set")
         chooser.selectbox(
-            "Data set", list(titles), list(titles).index(name), titles.__getitem__, **binding
+            "Data set", list(short), list(short).index(name), short.__getitem__, **binding
         )
+        if short[name] != titles[name]:
+            chooser.caption(plain(titles[name]))
         if selection.found.lack:
             sets.offer_supplement(name, selection.found.lack)
         if selection.found.data is not None:
@@ -78,18 +83,21 @@ def drop_misspelled(keys: Sequence[str]) -> None:
 def _with_protocol(selection: _Selection, whole: Dataset) -> _Selection:
     facts = st.empty()
     scaling = controls.select("Scaling", "scaling", SCALINGS, whole.presets.scaling)
-    about = (
-        "For the kNN algorithms. MIMLSVM, MIMLNN and MIMLRBF keep a bag distance of their own, "
-        "among their parameters, and the others use none."
-    )
     distance = controls.select(
-        "Bag distance", "distance", DISTANCES, whole.presets.distance, help=about
+        "Bag distance",
+        "distance",
+        DISTANCES,
+        whole.presets.distance,
+        **controls.explained("Bag distance of the kNN algorithms"),
     )
     folds_slot = st.container()
     seed = controls.number("seed", whole.presets.seed, 0, LARGEST_SEED)
-    st.number_input("Seed", 0, LARGEST_SEED, **controls.bound("seed", seed))
+    st.number_input(
+        "Seed", 0, LARGEST_SEED, **controls.bound("seed", seed), **controls.explained("Seed")
+    )
     data = _subsample(selection, whole, seed)
-    facts.caption(f"{len(data):,} bags, {data.n_features:,} features, {data.n_labels:,} labels")
+    sizes = {"bag": len(data), "feature": data.n_features, "label": data.n_labels}
+    facts.caption(", ".join(counted(size, thing) for thing, size in sizes.items()))
 
     with folds_slot:
         folds, split, repeats = _folds(data)
@@ -108,23 +116,16 @@ def _folds(data: Dataset) -> tuple[int | str, str | None, int]:
     options = {
         way: describe_folds(data, way, split).removeprefix("the ").capitalize() for way in ways
     }
-    about = "Published folds are fixed. Any others can also be stratified, grouped or repeated."
     is_plain = not (state.text("split") or state.text("repeats"))
     default = "published" if data.folds is not None and is_plain else usual
-    folds = controls.select("Folds", "folds", options, default, ["fold", "page"], help=about)
+    folds = controls.select("Folds", "folds", options, default, ["fold", "page"])
     if folds == "published":
         state.correct({"split": None, "repeats": None})
         return folds, None, 1
-    about = (
-        "Stratified folds each get their share of every label. Grouped ones keep the bags of "
-        "one patient, site or region on one side."
-    )
-    controls.select("Split", "split", splits, split, ["fold", "page"], help=about)
+    controls.select("Split", "split", splits, split, ["fold", "page"])
     repeats = controls.number("repeats", 1, 1, _MOST_REPEATS)
     binding = controls.bound("repeats", repeats, ["fold", "page"])
-    st.number_input(
-        "Repeats", 1, _MOST_REPEATS, help="Splits the bags again so many times.", **binding
-    )
+    st.number_input("Repeats", 1, _MOST_REPEATS, **binding, **controls.explained("Repeats"))
     return folds, split, repeats
 
 
@@ -133,7 +134,7 @@ def _subsample(selection: _Selection, whole: Dataset, seed: int) -> Dataset:
     sizes = sorted(n for n in {*_SAMPLE_SIZES, size} if n < len(whole))
     if size < len(whole) or len(whole) > _SAMPLE_SIZES[-1]:
         options = {len(whole): "All"} | {n: f"A subsample of {n:,}" for n in sizes}
-        controls.select("Bags", "sample", options, size)
+        controls.select("Bags in use", "sample", options, size)
     if size >= len(whole):
         return whole
     key = key_of("subsample", selection.name, selection.found.lack, whole.digest, size, seed)

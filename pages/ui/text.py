@@ -2,9 +2,12 @@
 
 import html
 import re
+from collections import Counter
+from collections.abc import Sequence
+from os.path import commonprefix
 
 _HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓+]|-(?!-))*:?", re.IGNORECASE)
-_LONGEST_TICK = 44
+_LONGEST_TICK, _START_KEPT = 44, 6
 
 
 def plain(text: str) -> str:
@@ -30,3 +33,26 @@ def chart_text(text: str) -> str:
 def tick_text(text: str) -> str:
     """Short enough for an axis."""
     return chart_text(text if len(text) <= _LONGEST_TICK else f"{text[: _LONGEST_TICK - 1]}…")
+
+
+def told_apart(names: Sequence[str], longest: int) -> list[str]:
+    """Long names are cut down to their start and the part where they leave their closest twin."""
+    short = []
+    for place, name in enumerate(names):
+        others = [*names[:place], *names[place + 1 :]]
+        starts = (commonprefix([name, other]) for other in others)  # noqa: RUF071
+        shared = max(map(len, starts), default=0)
+        if len(name) <= longest:
+            short.append(name)
+        elif shared < longest - 4:
+            short.append(f"{name[: longest - 1]}…")
+        else:
+            kept = longest - _START_KEPT - 2
+            start = min(shared - kept // 3, len(name) - kept - 1)
+            end = (
+                name[start:] if len(name) - start <= kept + 1 else f"{name[start : start + kept]}…"
+            )
+            short.append(f"{name[:_START_KEPT]}…{end}")
+    # Names that differ in several places may still come out alike.
+    uses = Counter(short)
+    return [f"{one} ({n})" if uses[one] > 1 else one for n, one in enumerate(short, 1)]

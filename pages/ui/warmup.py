@@ -5,24 +5,25 @@ half made.
 """
 
 import threading
+from collections.abc import Callable
 from importlib import import_module
 
 _lock = threading.Lock()
 
 
 def first_screen() -> None:
-    _load("pages.ui.shell", "pages.ui.learn.welcome")
+    _load("pages.ui.shell", "pages.ui.learn.bags")
 
 
 def everything() -> None:
     """Adds scikit-learn."""
     first_screen()
-    _load("pages.ui.learn.lesson")
+    _load("pages.ui.learn.neighbors")
 
 
-def start() -> None:
-    """Begin while the browser is still loading the page."""
-    threading.Thread(target=first_screen, daemon=True).start()
+def start(stage: Callable[[], None] = first_screen) -> None:
+    """In the background, while the browser loads the page or the visitor reads it."""
+    threading.Thread(target=stage, daemon=True).start()
 
 
 def _load(*modules: str) -> None:

@@ -29,7 +29,7 @@ ADDRESSES = {
         "mimlsvm.C=5.0",
         "citation-knn.r=3",
         "metric.n_centers=2",
-        "Of=metric",
+        "of=metric",
         "Macro F1",
         "Against=mimlsvm",
         "Measure=micro_f1",

@@ -67,7 +67,8 @@ def test_results_are_the_same(call, frozen):
     rows = getattr(miml_core, call.split()[0])(learnable(140), **frozen["arguments"])
     assert list(rows)[: len(frozen["columns"])] == frozen["columns"]
     expected = pd.read_csv(io.StringIO(frozen["csv"]))
-    pd.testing.assert_frame_equal(rows[expected.columns], expected, atol=1e-8, check_dtype=False)
+    found = pd.read_csv(io.StringIO(rows[expected.columns].to_csv(index=False)))
+    pd.testing.assert_frame_equal(found, expected, atol=1e-8, check_dtype=False)
 
 
 def test_the_manuals_examples_run(release):
@@ -108,7 +109,8 @@ def test_a_stored_dataset_opens_whole(release, stored, outfits, kept_as, tmp_pat
     [path] = miml_core.write_dataset(found, tmp_path / "again.miml")
     chosen = [outfits.bag_ids.index(bag_id) for bag_id in found.bag_ids]
     for data in (found, found.sample(3), miml_core.read_dataset(path)):
-        assert (data.name, data.generator, data.presets) == ("outfits", "grid-2", outfits.presets)
+        assert data.name == vars(stored["dataset"])["name"] and data.name.startswith("outfits")
+        assert (data.generator, data.presets) == ("grid-2", outfits.presets)
         assert (data.label_names, data.credit) == (outfits.label_names, outfits.credit)
         np.testing.assert_array_equal(data.labels, outfits.labels[chosen])
         for place, bag in enumerate(chosen):

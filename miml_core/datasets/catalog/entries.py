@@ -62,7 +62,8 @@ CATALOG = {
         "and learned ones the garments.",
         "Composed from Fashion-MNIST (Zalando SE).",
         "MIT license.",
-        _bundled("outfits"),
+        # "bag" is the label's released name, and on the pages it would read as "an example".
+        lambda progress: replace(_bundled("outfits")(progress), label_titles={"bag": "handbag"}),
     ),
     "earth": CatalogEntry(
         "4° tiles of the Earth, each a 3 × 3 grid, labelled by NASA's land-cover classifier and "

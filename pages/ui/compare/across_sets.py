@@ -87,7 +87,9 @@ def _experiments(chosen: Sequence[str], seed: int) -> dict[str, Experiment]:
 
 def _results(found: Standings, experiments: Collection[Experiment]) -> None:
     display.table(
-        across_sets_table(found, deviations=len(found.means.columns) <= 6), "Algorithms by sets"
+        across_sets_table(found, deviations=len(found.means.columns) <= 6),
+        "Algorithms by sets",
+        terms=("Algorithm", "Result on a set"),
     )
     folds = (f"{e.data.name}, {describe_folds(e.data, e.settings.folds)}" for e in experiments)
     notes = [

@@ -24,20 +24,9 @@ from miml_core.models import (
     summary_of,
     title_of,
 )
+from miml_core.reporting import in_a_row
 from pages.ui import controls, display, parameters, state
 from pages.ui.text import plain
-
-_SWITCHES = {
-    "metric": (
-        "+ metric",
-        "Adds a row in which a distance is first learned from the training bags.",
-    ),
-    "tuned": ("+ tuned", "Adds a row whose parameters are picked inside each training fold."),
-    "calibrated": (
-        "+ calibrated",
-        "Adds a row whose scores become probabilities, and decide by those.",
-    ),
-}
 
 
 def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
@@ -48,26 +37,41 @@ def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
     suffixes = [suffix for suffix in SUFFIXES if suffix in owners]
     parameters.check_address(*owners)
 
-    picker, presets, editor = st.columns([5, 1.25, 1.45], vertical_alignment="bottom")
+    row = st.container(horizontal=True, vertical_alignment="bottom", key="chooser")
     binding = controls.showing("algorithms", bases, lambda picked: _store(picked, suffixes))
-    picker.multiselect("Algorithms", list(ALGORITHMS), bases, title_of, wrap=True, **binding)
-    with presets.popover("Guide", icon=":material/menu_book:", width="stretch"):
+    row.multiselect(
+        "Algorithms",
+        list(ALGORITHMS),
+        bases,
+        title_of,
+        wrap=True,
+        **binding,
+        **controls.explained("Algorithms"),
+    )
+    with row.popover("Guide", icon=":material/menu_book:"):
         _guide()
     if not names:
         st.info("Pick at least one algorithm, or a preset under Guide.")
         raise display.EndOfPage
-    with editor.popover("Parameters", icon=":material/tune:", width="stretch"):
-        owner = controls.select("Of", "editing", {one: owner_title(one) for one in owners})
+    with row.popover("Parameters", icon=":material/tune:"):
+        owner = controls.select(
+            "Parameters of", "editing", {one: owner_title(one) for one in owners}
+        )
         st.caption(plain(summary_of(owner)), width=300)
         parameters.editor(experiment, owner)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        for suffix, (title, about) in _SWITCHES.items():
+        for suffix in SUFFIXES:
             flipped = [one for one in SUFFIXES if (one in suffixes) != (one == suffix)]
             flip = partial(_flip, bases, flipped)
             binding = controls.showing(f"with-{suffix}", suffix in suffixes, flip)
             having = {owners_in(name)[0] for name in names if suffix in owners_in(name)}
             some = " (some)" * (0 < len(having) < len(bases))
-            st.toggle(title + some, suffix in suffixes, help=about, **binding)
+            st.toggle(
+                f"+ {suffix}{some}",
+                suffix in suffixes,
+                **binding,
+                **controls.explained(f"+ {suffix}"),
+            )
         st.space("stretch")
         scope = controls.tabs("scope", {"set": "This set", "sets": "Across sets"})
     return names, parameters.overrides(*owners), scope == "sets"
@@ -99,6 +103,7 @@ def _guide() -> None:
         st.caption("Start from a preset:")
         with st.container(horizontal=True):
             for title, bases in PRESETS.items():
-                st.button(title, on_click=_store, args=(bases, ()))
+                about = plain(f"Compares {in_a_row(list(map(title_of, bases)))}.")
+                st.button(title, help=about, on_click=_store, args=(bases, ()))
         lines = (f"**{plain(title_of(name))}.** {plain(summary_of(name))}" for name in ALGORITHMS)
         st.markdown("  \n".join(lines))

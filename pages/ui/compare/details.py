@@ -17,7 +17,7 @@ from miml_core.evaluation import (
     significance_tests,
 )
 from miml_core.models import title_of
-from miml_core.reporting import choices_table, significance_table, time_table
+from miml_core.reporting import choices_table, counted, significance_table, time_table
 from pages.ui import controls, display
 from pages.ui.compare import charts, one_label
 
@@ -41,7 +41,11 @@ def show(experiment: Experiment, outcomes: Sequence[Outcome]) -> None:
     with bar:
         view = controls.tabs("compare_view", _VIEWS | ({"tuning": "Tuning"} if is_tuned else {}))
     if view == "tuning":
-        display.table(choices_table(outcomes), "The setting that each fold picked")
+        display.table(
+            choices_table(outcomes),
+            "The setting that each fold picked",
+            terms=("Fold", "Setting picked"),
+        )
         st.caption("Each fold picked its setting by cross-validating on its own training bags.")
         return
     if view == "labels":
@@ -73,12 +77,8 @@ def _pair(names: Mapping[str, str]) -> list[str]:
 
 
 def _baselines(names: Mapping[str, str]) -> dict[str, str]:
-    about = (
-        "By default a row with the learned metric is tested against the same algorithm without "
-        "it, and any other row against the label prior."
-    )
     options = {"": "Each row's own baseline", **names}
-    baseline = controls.select("Against", "baseline", options, width=240, help=about)
+    baseline = controls.select("Against", "baseline", options, width=240)
     if baseline:
         return {name: baseline for name in names if name != baseline}
     return natural_baselines(list(names))
@@ -133,7 +133,8 @@ def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -
                 higher = (second[measure] > first[measure]).sum()
                 never = " A label that is never predicted gets 0." * (measure == "precision")
                 st.caption(
-                    f"The second is higher on {higher:,} of {data.n_labels:,} labels.{never}"
+                    f"The second is higher on {higher:,} of "
+                    f"{counted(data.n_labels, 'label')}.{never}"
                 )
     if len(top) < data.n_labels:
         st.caption(f"The {len(top)} most frequent labels are drawn. This table can be searched:")

@@ -76,7 +76,7 @@ def _reliability(tables: Mapping[str, pd.DataFrame]) -> Figure:
                 name=chart_text(title_of(name)),
                 marker={**palette.algorithm_marker(name), "size": size.tolist()},
                 customdata=table["bags"].tolist(),
-                hovertemplate="Said %{x:.2f}, true for %{y:.2f} of %{customdata} bags"
+                hovertemplate="Said %{x:.2f}, true for %{y:.2f}; bags: %{customdata}"
                 "<extra></extra>",
             )
         )

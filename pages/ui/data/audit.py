@@ -128,7 +128,6 @@ def _change_buttons(data: Dataset, edits: Edits) -> None:
         f"Keep as a new set ({len(changed):,} changed)",
         type="primary",
         disabled=not changed,
-        help="The original stays as it is.",
         on_click=keep,
     )
 
@@ -174,6 +173,7 @@ def _case(
             placeholder="No label",
             wrap=True,
             **binding,
+            **controls.explained(title),
         )
         st.button(
             "Accept the suggestion",

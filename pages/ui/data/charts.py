@@ -50,7 +50,7 @@ def bag_sizes(data: Dataset, height_of_labels: int) -> Figure:
         "y": counts,
         "width": 0.85 * width,
         "marker": {"color": palette.color(0)},
-        "hovertemplate": "%{y} bags<extra></extra>",
+        "hovertemplate": "Bags: %{y}<extra></extra>",
     }
     ticks = {"dtick": 1} if high - low < 12 else {}
     return figure(

@@ -6,6 +6,7 @@ import streamlit as st
 
 from miml_core._runtime import HOSTING
 from miml_core.io import StoredSet
+from miml_core.reporting import counted
 from pages.ui import display, sets, sidebar, state, visitor
 from pages.ui.data import upload
 from pages.ui.text import plain
@@ -29,7 +30,8 @@ def _row(stored: StoredSet) -> None:
     kept = expiry if stored.on_disk else f"{expiry}, or when the server stops"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
-            f"**{plain(stored.name)}**: {stored.n_bags:,} bags, {stored.size / 1e6:,.1f} MB; {kept}"
+            f"**{plain(stored.name)}**: {counted(stored.n_bags, 'bag')}, {stored.size / 1e6:,.1f} "
+            f"MB; {kept}"
         )
         is_open = stored.id == sidebar.dataset_name()
         label = "Is open" if is_open else "Open"

@@ -1,7 +1,7 @@
 """Uploading one's own data: what was understood, and the means to correct it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import streamlit as st
@@ -100,7 +100,15 @@ def files_for(
     key: str, action: str, use: Callable[[StoredSet], None], like: Dataset | None = None
 ) -> None:
     """The uploader, what was understood, and the button that stores the set for `use`."""
-    st.file_uploader("Your files", UPLOAD_SUFFIXES, True, key=key, on_change=_receive, args=(key,))
+    st.file_uploader(
+        "Your files",
+        UPLOAD_SUFFIXES,
+        True,
+        key=key,
+        on_change=_receive,
+        args=(key,),
+        **controls.explained("Your files"),
+    )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(
             f"Only this browser sees them. It may keep {HOSTING.upload_quota_mb:,} MB of sets, "
@@ -137,7 +145,9 @@ def files_for(
         st.button("Undo my corrections", on_click=corrections.clear)
     if reading.preview is not None:
         display.section("First rows")
-        display.table(reading.preview, "The start of the uploaded file", exports=False)
+        display.table(
+            reading.preview, "The start of the uploaded file", terms=["Your column"], exports=False
+        )
 
 
 def _for_this_page(message: str, choices: Sequence[Choice]) -> str:
@@ -180,11 +190,17 @@ def _role(choice: Choice, corrections: dict[str, Any], of: str) -> None:
             corrections[_LEFT_OUT] = [one for one in corrections[_LEFT_OUT] if one not in given]
 
     key, candidates = f"role-{choice.option}" + f"-{of}" * (of != "upload"), choice.candidates
+    [about] = (one.metadata["help"] for one in fields(ReadOptions) if one.name == choice.option)
+    about = plain(f"{about[0].upper()}{about[1:]}.")
     if choice.multiple:
         several = [one for one in choice.value or () if one in candidates]
-        st.multiselect(choice.title, candidates, several, **controls.showing(key, several, correct))
+        st.multiselect(
+            choice.title, candidates, several, help=about, **controls.showing(key, several, correct)
+        )
     else:
         index = candidates.index(choice.value) if choice.value in candidates else None
         titles = _TITLES.get(choice.option, {})
         binding = controls.showing(key, None if index is None else choice.value, correct)
-        st.selectbox(choice.title, candidates, index, lambda one: titles.get(one, one), **binding)
+        st.selectbox(
+            choice.title, candidates, index, lambda one: titles.get(one, one), help=about, **binding
+        )

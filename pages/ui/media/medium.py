@@ -5,7 +5,6 @@ from functools import cached_property
 from html import escape
 
 import numpy as np
-import streamlit as st
 
 from miml_core._runtime import Workspace, key_of
 from miml_core.datasets import Bools, Dataset, Floats, Indices, instance_table
@@ -125,8 +124,8 @@ class Medium:
     def show_opened(self, bag: int) -> None:
         markup.show(self.opened(bag), "opened-bag")
         values = instance_table(self.data, bag)
-        digits = dict.fromkeys(values.columns, st.column_config.NumberColumn(format="%.5g"))
-        display.table(values, "The bag's unscaled values", hide_index=False, column_config=digits)
+        terms = "Instance", "Feature value"
+        display.table(values.reset_index(), "The bag's unscaled values", terms=terms, digits="%.5g")
 
     def opening_pair(self, bags: tuple[int, int], pairs: Sequence[Pair]) -> int:
         return 0
@@ -153,5 +152,7 @@ def grid(cards: Iterable[str], least_width: int = 120) -> str:
     return f'<div class="grid" style="--least:{least_width}px">{"".join(cards)}</div>'
 
 
-def row(cards: Iterable[str], columns: int) -> str:
-    return f'<div class="row" style="--columns:{columns}">{"".join(cards)}</div>'
+def row(cards: Iterable[str], columns: int, least_width: int = 62) -> str:
+    """So many columns, or fewer where the cards would get too narrow."""
+    sizes = f"--columns:{columns};--least:{least_width}px"
+    return f'<div class="row" style="{sizes}">{"".join(cards)}</div>'

@@ -35,8 +35,8 @@ class _Placed:
     def image(self) -> str:
         (x, y), (width, height) = self.corner, self.size
         return (
-            f'<image href="{self.picture.address}" x="{x:.1f}" y="{y:.1f}" '
-            f'width="{width:.1f}" height="{height:.1f}"/>'
+            f'<image class="{self.picture.look}" href="{self.picture.address}" '
+            f'x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}"/>'
         )
 
     def framed(self, body: str, alt: str) -> str:

@@ -33,8 +33,7 @@ class PictureMedium(Medium):
         return "square" if self.thumbnail(0, self._pixels).ratio == 1 else "wide"
 
     def face(self, bag: int) -> str:
-        source = self.thumbnail(bag, self._pixels).address
-        return thumbnails.image_tag(source, self._shape, f"Bag {self.data.bag_ids[bag]}")
+        return self.thumbnail(bag, self._pixels).tag(self._shape, f"Bag {self.data.bag_ids[bag]}")
 
     def tile_text(self, bag: int) -> str:
         return ""
@@ -57,12 +56,13 @@ class RegionMedium(PictureMedium):
     def instance_face(self, bag: int, instance: int) -> str:
         part = patch(open_picture(self.pictures[bag]), self._regions(bag), instance)
         alt = f"Instance {instance + 1} of bag {self.data.bag_ids[bag]}"
-        return thumbnails.image_tag(thumbnails.address(part), "square", alt)
+        # A photo's patch is small too, but it is smooth, and looks best drawn so.
+        face = thumbnails.Thumbnail.of(part)._replace(look=self.thumbnail(bag).look)
+        return face.tag("square", alt)
 
     def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
         image = open_picture(self.pictures[bag], thumbnails.LARGE)
-        address = thumbnails.address(tinted(image, self._regions(bag), strengths, color))
-        picture = thumbnails.Thumbnail(address, image.width / image.height)
+        picture = thumbnails.Thumbnail.of(tinted(image, self._regions(bag), strengths, color))
         return overlays.scored(picture, self._regions(bag), scores)
 
     def opened(self, bag: int) -> str:

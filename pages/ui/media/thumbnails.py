@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from miml_core.datasets import FORMATS, encode_picture, open_picture
 
 LARGE, SMALL = 384, 192
-_PIXELS_A_BYTE = 7
+_PIXELS_A_BYTE, _TINY_SIDE = 7, 72
 _SHEET_PIXELS, _LARGEST_TILE = 13_000_000, 112
 
 
@@ -21,19 +21,33 @@ def _address(encoded: bytes, file_format: str) -> str:
     return f"data:image/{file_format.lower()};base64,{b64encode(encoded).decode()}"
 
 
-def address(image: Image.Image, file_format: str = "JPEG") -> str:
+def address(image: Image.Image) -> str:
+    """JPEG's blocks would show when a tiny picture is enlarged."""
+    file_format = "PNG" if is_tiny(image) else "JPEG"
     return _address(encode_picture(image, file_format, quality=82), file_format)
 
 
+def is_tiny(image: Image.Image) -> bool:
+    """Such a picture is drawn with sharp pixels, since smoothing would only blur it."""
+    return max(image.size) <= _TINY_SIDE
+
+
 class Thumbnail(NamedTuple):
-    """`ratio` is width over height."""
+    """`ratio` is width over height, and `look` a CSS class."""
 
     address: str
     ratio: float
+    look: str
 
+    @classmethod
+    def of(cls, image: Image.Image, source: str = "") -> "Thumbnail":
+        return cls(source or address(image), image.width / image.height, "tiny" * is_tiny(image))
 
-def image_tag(source: str, shape: str, alt: str) -> str:
-    return f'<img class="{shape}" src="{source}" decoding="async" alt="{escape(alt)}">'
+    def tag(self, shape: str, alt: str) -> str:
+        return (
+            f'<img class="{shape} {self.look}" src="{self.address}" decoding="async" '
+            f'alt="{escape(alt)}">'
+        )
 
 
 def thumbnail(picture: bytes, longest_side: int = LARGE) -> Thumbnail:
@@ -41,9 +55,8 @@ def thumbnail(picture: bytes, longest_side: int = LARGE) -> Thumbnail:
     image: Image.Image = Image.open(BytesIO(picture), formats=FORMATS)
     is_plain = image.format == "JPEG" and image.mode == "RGB" and "exif" not in image.info
     if is_plain and len(picture) <= longest_side**2 / _PIXELS_A_BYTE:
-        return Thumbnail(_address(picture, "JPEG"), image.width / image.height)
-    image = open_picture(picture, longest_side)
-    return Thumbnail(address(image), image.width / image.height)
+        return Thumbnail.of(image, _address(picture, "JPEG"))
+    return Thumbnail.of(open_picture(picture, longest_side))
 
 
 class Sheet(NamedTuple):
@@ -61,7 +74,10 @@ def sheet(pictures: Sequence[bytes]) -> Sheet:
     rows = ceil(len(pictures) / columns)
 
     def tile(picture: bytes) -> Image.Image:
-        return ImageOps.fit(open_picture(picture, 2 * side), (side, side))
+        image = open_picture(picture, 2 * side)
+        is_enlarged = is_tiny(image) and side > max(image.size)
+        way = Image.Resampling.NEAREST if is_enlarged else Image.Resampling.BICUBIC
+        return ImageOps.fit(image, (side, side), way)
 
     whole = Image.new("RGB", (columns * side, rows * side))
     with ThreadPoolExecutor(2) as threads:

@@ -15,7 +15,7 @@ from miml_core.explain import (
     responsible_instances,
 )
 from miml_core.models import title_of
-from miml_core.reporting import fixed
+from miml_core.reporting import counted, fixed
 from pages.ui import controls, display, markup, palette, parameters
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, grid, id_tag
@@ -35,7 +35,8 @@ def held_out(experiment: Experiment, fold: int, algorithm: str, study: MetricStu
         "Does it help?",
         f"After the last iteration: {title_of(algorithm)} with r = {values['r']} and c = "
         f"{values['c']}, on the fold's test bags ({n_tested:,}), which the learner never saw. The "
-        f"map keeps {study.learner.n_components_} of {experiment.data.n_features} dimensions.",
+        f"map keeps {study.learner.n_components_} of "
+        f"{counted(experiment.data.n_features, 'dimension')}.",
     )
     table = pd.DataFrame(
         {"Distance": f"{side}, {'from ' * (side == LEARNED)}{_SCALED[scaling]}"}
@@ -96,7 +97,7 @@ def features(data: Dataset, study: MetricStudy, number: int) -> None:
         "How long a step along a feature becomes, with related features following as they do in "
         "the data; 1 is its Euclidean length. The table adds the step along that feature alone."
     )
-    with st.expander(f"All {len(table):,} features"):
+    with st.expander(f"A table of {counted(len(table), 'feature')}"):
         display.table(table, "The stretch of every feature")
 
 

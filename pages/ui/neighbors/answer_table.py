@@ -73,10 +73,11 @@ def answer_table(found: Explanation, truth: Bools, names: Sequence[str]) -> str:
     digits = _digits(found.scores[labels])
     headings, terms = _term_cells(found, names, labels, digits)
 
-    groups = '<th rowspan="2">Label</th><th colspan="2" rowspan="2">Count</th>'
+    groups = '<th rowspan="2" data-term>Label</th><th colspan="2" rowspan="2" data-term>Count</th>'
     if headings:
         groups += f'<th colspan="{len(headings)}">What each count adds: count × weight</th>'
-    groups += '<th colspan="2" rowspan="2">Score against 0</th><th rowspan="2">Verdict</th>'
+    groups += '<th colspan="2" rowspan="2" data-term="Score">Score against 0</th>'
+    groups += '<th rowspan="2" data-term>Verdict</th>'
 
     rows = []
     for label, cells in zip(labels.tolist(), terms, strict=True):

@@ -11,7 +11,7 @@ import streamlit as st
 from miml_core._runtime import QUICK, Request, key_of
 from miml_core.datasets import Indices, frequent_labels, search_bags
 from miml_core.explain import Atlas, SideBySide, atlas_of, atlas_table, hubs, mistakes_of
-from miml_core.reporting import hubs_note, layout_note, percent
+from miml_core.reporting import counted, hubs_note, layout_note, percent
 from pages.ui import controls, display, gate, markup, palette, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid
@@ -43,7 +43,7 @@ def show(view: SideBySide) -> None:
             state.text("search"),
             "Search by id, label or words" if data.texts else "Search by id or label",
         )
-        st.text_input("Search", placeholder=hint, **controls.bound("search", typed), **look)
+        controls.typed("Search", "search", typed, placeholder=hint, **look)
     atlas, sheet = _made(view, medium)
     found = search_bags(data, typed) if typed.strip() else None
     selected = data.find(state.text("selected"))
@@ -166,8 +166,9 @@ def _legend(
         name = f"#{escape(view.data.bag_ids[selected])}"
         parts.append(
             f'<span class="selection"><b>{name}</b>: <i class="pin reference"></i> '
-            f'{len(marks["references"])} references, <i class="pin citer"></i> '
-            f"{len(marks['citers'])} citers. <button {opens(view, selected)}>Open it</button> "
+            f'{counted(len(marks["references"]), "reference")}, <i class="pin citer"></i> '
+            f"{counted(len(marks['citers']), 'citer')}. <button {opens(view, selected)}>Open "
+            f"it</button> "
             f"<button {markup.picks({'selected': None})}>Clear</button></span>"
         )
     return f'<div class="chips legend">{"".join(parts)}</div>'
@@ -180,7 +181,7 @@ def _hubs(view: SideBySide, medium: Medium, side: str) -> None:
         medium.card(
             hub.bag,
             action=markup.picks({"selected": view.data.bag_ids[hub.bag]}, scroll_to_top=True),
-            footer=f"<small><b>{hub.citers:,} citers</b>, of which "
+            footer=f"<small><b>{counted(hub.citers, 'citer')}</b>, of which "
             f"{percent(hub.agreeing / max(1, hub.citers))} share a label</small>",
         )
         for hub in table.head(_HUBS).itertuples()

@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from miml_core.datasets import DISTANCES
-from miml_core.explain import USUAL_VIEWS, Explanation, SideBySide
+from miml_core.explain import EUCLIDEAN, USUAL_VIEWS, Explanation, SideBySide
+from miml_core.reporting import counted, matching_rule, nth_nearest
 from pages.ui import controls, display, markup, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, row
@@ -16,15 +17,6 @@ from pages.ui.neighbors.gallery import judged_side, opens, table_button
 from pages.ui.text import plain
 
 _MOST_CARDS = 60
-_RULES = {
-    "average": "Every instance is matched to its nearest in the other bag, and the distance is the "
-    "mean of all matches. A mutual match counts twice.",
-    "maximal": "Every instance is matched to its nearest in the other bag, and the longest match "
-    "is the distance.",
-    "minimal": "The closest pair of instances is the distance.",
-    "minmax": "Every instance of the first bag is matched to its farthest in the other, and the "
-    "shortest of those matches is the distance.",
-}
 
 
 def show(view: SideBySide, bag: int) -> None:
@@ -35,8 +27,8 @@ def show(view: SideBySide, bag: int) -> None:
 
     display.section(
         "References and citers",
-        "Click one to go on to its own neighbors. “Ref 2” is this bag's second nearest; “cites 3” "
-        "has this bag as its third nearest. Below that: its rank on the other side.",
+        "Click one to go on to its own neighbors. Under each: its distance, where it ranks among "
+        "this bag's nearest, and, if it cites, where this bag ranks among its own.",
     )
     for column, (side, found) in zip(
         st.columns(len(explanations), gap="large"), explanations.items(), strict=True
@@ -92,14 +84,18 @@ def _summary(
             st.caption(f":orange[:material/warning:] {plain(data.bag_notes[bag])}")
 
 
-def _short(view: SideBySide, side: str) -> str:
-    return side if view.views == USUAL_VIEWS else "Other side"
+def _elsewhere(view: SideBySide, side: str) -> str:
+    if view.views != USUAL_VIEWS:
+        return "on the other side"
+    return "before learning" if side == EUCLIDEAN else "after learning"
 
 
-def _role(neighbor: Any) -> str:
-    refers = [] if pd.isna(neighbor.reference_rank) else [f"ref {neighbor.reference_rank}"]
-    cites = [] if pd.isna(neighbor.citer_rank) else [f"cites {neighbor.citer_rank}"]
-    return " + ".join(refers + cites)
+def _roles(neighbor: Any) -> list[str]:
+    refers, cites = neighbor.reference_rank, neighbor.citer_rank
+    return [
+        *([] if pd.isna(refers) else [f"{nth_nearest(refers)} reference"]),
+        *([] if pd.isna(cites) else [f"cites this bag as its {nth_nearest(cites)}"]),
+    ]
 
 
 def _neighbor_cards(
@@ -111,21 +107,22 @@ def _neighbor_cards(
     def tiles(some: pd.DataFrame) -> str:
         made = []
         for neighbor in some.head(_MOST_CARDS).itertuples():
-            role = _role(neighbor)
-            footer = f'<small class="{"both" if "+" in role else ""}">{role}</small>'
+            lines = _roles(neighbor)
             if other_side:
-                footer += f"<small>{_short(view, other_side)}: {neighbor.other_rank:,}</small>"
+                lines.append(f"{nth_nearest(neighbor.other_rank)} {_elsewhere(view, other_side)}")
+            footer = "".join(f'<small class="role">{line}</small>' for line in lines)
             truth, action = view.data.labels[bag], opens(view, neighbor.bag)
             made.append(
                 medium.card(neighbor.bag, f"{neighbor.distance:.3g}", truth, action, footer=footer)
             )
         more = f"<small>and {len(some) - _MOST_CARDS} more in the table</small>"
-        return row(made, 5 if medium.card_width < 150 else 3) + (
+        return row(made, 4 if medium.card_width < 150 else 3, 90) + (
             more if len(some) > _MOST_CARDS else ""
         )
 
     rest = neighbors[~refers]
-    html = f"<h4>{side}: {refers.sum()} references, of which {(refers & cites).sum()} cite too</h4>"
+    references = counted(refers.sum(), "reference")
+    html = f"<h4>{side}: {references}, {(refers & cites).sum()} of them citing</h4>"
     html += tiles(neighbors[refers])
     if len(rest):
         html += f"<details><summary>Other citers: {len(rest)}</summary>{tiles(rest)}</details>"
@@ -141,9 +138,9 @@ def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) 
             "Distance", "side", sides, judged_side(view), label_visibility="collapsed"
         )
         by_id = {data.bag_ids[one.bag]: one for one in explanations[side].neighbors.itertuples()}
-        options = {name: f"#{name}: {_role(one)}" for name, one in by_id.items()}
+        options = {name: f"#{name}: {'; '.join(_roles(one))}" for name, one in by_id.items()}
         neighbor = by_id[
-            controls.select("Neighbor", "pair", options, label_visibility="collapsed", width=280)
+            controls.select("Neighbor", "pair", options, label_visibility="collapsed", width=430)
         ]
 
     kind = view.sides[side].kind
@@ -153,7 +150,7 @@ def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) 
     matching = view.matching(side, *pair)
     match.show(view.sides[side], pair, matching)
     which = plain("from bag {} to bag {}.".format(*(data.bag_ids[one] for one in pair)))
-    st.markdown(f"**{DISTANCES[kind]}**, {which} {_RULES[kind]}")
+    st.markdown(f"**{DISTANCES[kind]}**, {which} {matching_rule(kind)}")
     st.code(matching.arithmetic(), None, wrap_lines=True)
     return side
 
@@ -161,7 +158,7 @@ def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) 
 def _to_answer(view: SideBySide, bag: int, side: str, found: Explanation) -> None:
     data, votes = view.data, found.neighbors["votes"].sum()
     rule = (
-        f"A score is the label's share of all {votes} votes, minus ½."
+        f"A score is the label's share of {counted(votes, 'vote')}, minus ½."
         if found.weights is None
         else "Each label's count, times a weight learned in training, adds to every score."
     )

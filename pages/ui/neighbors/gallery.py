@@ -15,7 +15,15 @@ from miml_core.explain import (
     find_cases,
     orders_for,
 )
-from miml_core.reporting import AGREEMENT, describe_parameters, describe_protocol, fixed, percent
+from miml_core.reporting import (
+    AGREEMENT,
+    counted,
+    describe_parameters,
+    describe_protocol,
+    fixed,
+    meaning,
+    percent,
+)
 from pages.ui import controls, display, markup, state
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, row
@@ -33,14 +41,15 @@ def agreement(view: SideBySide) -> None:
     found = [view.agreement(side) for side in view.sides]
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="agreement"):
         sides = " → ".join(view.sides) if view.views == USUAL_VIEWS else "Left → right"
-        st.markdown(f"All **{len(view.test):,}** test bags  \n{sides}", width="content")
-        for name, (title, form, meaning) in AGREEMENT.items():
+        st.markdown(f"**{counted(len(view.test), 'test bag')}**  \n{sides}", width="content")
+        for name, (title, form) in AGREEMENT.items():
             figures = " → ".join(form(one[name]) for one in found)
-            st.metric(title, figures, help=meaning, width="content")
+            st.metric(title, figures, help=meaning(title), width="content")
         if len(found) > 1:
-            about = "The share of a test bag's r references that both sides have."
             shared = percent(view.shared_references().mean())
-            st.metric("Shared references", shared, help=about, width="content")
+            st.metric(
+                "Shared references", shared, help=meaning("Shared references"), width="content"
+            )
 
 
 def cases(view: SideBySide, rows: list[str]) -> str:
@@ -83,7 +92,7 @@ def filters(view: SideBySide) -> None:
         if order in MISTAKE_ORDERS:
             sides = {side: side for side in view.sides}
             controls.select("Under", "under", sides, judged_side(view), ["page"])
-        st.text_input("Open a bag", placeholder="Bag id", **controls.bound("bag", "", ["pair"]))
+        controls.typed("Open a bag", "bag", "", ["pair"], placeholder="Bag id")
 
 
 def _paging(order: str, count: int, shuffle: int) -> slice:
@@ -103,7 +112,7 @@ def _verdict(view: SideBySide, medium: Medium, side: str, bag: int) -> str:
     own, place = view.sides[side], view.row_of(bag)
     mistakes, precision = own.mistakes[place], fixed(own.average_precision[place], 2)
     return (
-        f'<div class="verdict"><b>{mistakes} mistake{"s" * int(mistakes != 1)}</b>'
+        f'<div class="verdict"><b>{counted(mistakes, "mistake")}</b>'
         f"<small>average precision {precision}; predicted:</small>"
         f"{medium.chips(own.predicted[place], view.data.labels[bag])}</div>"
     )

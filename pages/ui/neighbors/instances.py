@@ -24,8 +24,9 @@ def show(experiment: Experiment, row: DeltaGenerator) -> None:
     with row:
         name = parameters.algorithm_choice("scorer", INSTANCE_SCORER, width=210)
         label = controls.label_choice("Label", "for", data, resets=["scored"], width=200) or 0
-        binding = controls.bound("scored", state.text("scored"))
-        st.text_input("Show a bag", placeholder="Bag id", width=130, **binding)
+        controls.typed(
+            "Show a bag", "scored", state.text("scored"), placeholder="Bag id", width=130
+        )
     parameters.check_address(*owners_in(name))
     entry = make_entry(experiment, name, parameters.overrides(*owners_in(name)))
     study, medium = _study(experiment, entry), medium_of(data, experiment.workspace)

@@ -86,6 +86,7 @@ def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
         about = "each feature's rough share, by how much the learned metric stretches it"
     ids = "".join(f"<th>{id_tag(data.bag_ids[bag])}</th>" for bag in bags)
     return (
-        f'<table class="features"><tr><th>What makes the distance</th>{ids}<th>Share</th></tr>'
+        f'<table class="features"><tr><th data-term="Feature">What makes the distance</th>{ids}'
+        "<th data-term>Share</th></tr>"
         f"{rows}</table><small>The two instances' unscaled values, and {about}.</small>"
     )

@@ -4,10 +4,10 @@ import streamlit as st
 
 from miml_core.datasets import stored_picture
 from miml_core.explain import SideBySide
-from pages.ui import markup
+from pages.ui import controls, markup
 from pages.ui.media import medium_of
 from pages.ui.media.medium import row
-from pages.ui.media.thumbnails import image_tag, thumbnail
+from pages.ui.media.thumbnails import thumbnail
 from pages.ui.neighbors.gallery import SHOWN, cases, opens
 
 
@@ -19,7 +19,13 @@ def show(view: SideBySide) -> None:
         )
         return
     kinds = ["jpg", "jpeg", "png", "webp"]
-    st.file_uploader("A photo to label", kinds, key="photo-file", on_change=_receive)
+    st.file_uploader(
+        "A photo to label",
+        kinds,
+        key="photo-file",
+        on_change=_receive,
+        **controls.explained("A photo to label"),
+    )
     if "_photo" not in st.session_state:
         st.caption("It is cut into instances as this set's pictures were, and stays in this tab.")
         return
@@ -38,7 +44,7 @@ def show(view: SideBySide) -> None:
             f'<div class="stack"><span class="chips">Predicted: {medium.chips(found.predicted)}'
             f"</span>{row(tiles, SHOWN)}</div>"
         )
-    photo = f'<div class="card">{image_tag(thumbnail(picture).address, "wide", "Your photo")}</div>'
+    photo = f'<div class="card">{thumbnail(picture).tag("wide", "Your photo")}</div>'
     markup.show(cases(view, [photo + "".join(groups)]), "photo")
 
 

@@ -40,14 +40,19 @@ def editor(data: Dataset, views: tuple[View, ...]) -> None:
 
 
 def _side(data: Dataset, key: str, view: View) -> None:
-    def field(title: str, name: str, options: Mapping[Any, str]) -> None:
+    def field(title: str, name: str, options: Mapping[Any, str], term: str = "") -> None:
         def store(picked: Any) -> None:
             state.put(_STALE | {key: replace(view, **{name: picked})})
 
         value, keys = getattr(view, name) or next(iter(options)), list(options)
         binding = controls.showing(f"{key}-{name}", value, store)
         st.selectbox(
-            f"{key.title()}: {title}", keys, keys.index(value), options.__getitem__, **binding
+            f"{key.title()}: {title}",
+            keys,
+            keys.index(value),
+            options.__getitem__,
+            **binding,
+            **controls.explained(term or title),
         )
 
     field("metric", "learned", {False: EUCLIDEAN, True: LEARNED})
@@ -55,4 +60,4 @@ def _side(data: Dataset, key: str, view: View) -> None:
     usual = "The one that suits these bags" if view.generator else "As in the sidebar"
     field("scaling", "scaling", {"": usual, **SCALINGS})
     if generators := generators_for(data):
-        field("bags", "generator", {"": "The set's own", **generators})
+        field("bags", "generator", {"": "The set's own", **generators}, "Bag generator")

@@ -2,27 +2,38 @@
 
 from math import ceil
 
+import streamlit as st
+
 from miml_core.papers import Lab
-from pages.ui import display, markup
+from pages.ui import controls, display, markup
 from pages.ui.media import medium_of
 from pages.ui.media.medium import row
+from pages.ui.media.thumbnails import SMALL
 
-_SHOWN = 6
+_PAGE = 12
 
 
 def show(lab: Lab) -> None:
     scene, repaired = lab.datasets["scene"], lab.datasets["scene-repaired"]
     display.section(
-        f"Some of the {len(scene.bag_notes)} mismatched bags",
-        "Each with its labels in the distributed file, and a tick where the picture truly has one.",
+        f"The {len(scene.bag_notes)} mismatched bags",
+        "Each with the labels that the distributed file gives it. A tick marks one that is right.",
     )
-    medium, marked = medium_of(scene, lab.workspace), list(scene.bag_notes)
+    medium, marked = medium_of(scene, lab.workspace, SMALL), list(scene.bag_notes)
+    # Bags that follow each other are mismatched alike, so each page takes from the whole range.
+    n_pages = ceil(len(marked) / _PAGE)
+    mixed = [bag for start in range(n_pages) for bag in marked[start::n_pages]]
+    place = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        visible = controls.pager("mismatched", len(mixed), _PAGE)
+        st.caption(f"{visible.start + 1} to {visible.stop} of {len(mixed)}", width="content")
     tiles = (
         medium.card(
             bag,
             shared_with=repaired.labels[bag],
-            footer=f"<small>Truly: {', '.join(repaired.labels_of(bag))}</small>",
+            footer=f"<small>It shows: {', '.join(repaired.labels_of(bag))}</small>",
         )
-        for bag in marked[:: ceil(len(marked) / _SHOWN)]
+        for bag in mixed[visible]
     )
-    markup.show(row(tiles, _SHOWN), "mismatched")
+    with place:
+        markup.show(row(tiles, _PAGE // 2, 96), "mismatched-cards")

@@ -9,7 +9,7 @@ from miml_core.papers import SECTIONS, Lab, Run
 from pages.ui import gate, sets, work
 
 
-def lab_so_far(key: str, command: Sequence[str]) -> Lab:
+def lab_so_far(key: str) -> Lab:
     section, datasets = SECTIONS[key], {}
     with st.container(key="missing-sets"):
         for name in section.datasets:
@@ -25,7 +25,7 @@ def lab_so_far(key: str, command: Sequence[str]) -> Lab:
     groups += [(run.title, [run]) for run in slow]
     requests = [_request(lab, *group) for group in groups if any(map(lab.is_pending, group[1]))]
     # A purpose for each section, so that looking at another does not end this one's work.
-    gate.run(f"papers-{key}", requests, [command], can_sample=False)
+    gate.run(f"papers-{key}", requests, can_sample=False)
     return lab
 
 

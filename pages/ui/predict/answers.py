@@ -10,7 +10,7 @@ from miml_core.datasets import Dataset
 from miml_core.evaluation import Comparison, Entry, Experiment, comparison_seconds
 from miml_core.explain import Predictions, as_new_bags, describe_rule, label_bags
 from miml_core.io import spreadsheet_xlsx
-from miml_core.reporting import percent
+from miml_core.reporting import counted, percent
 from pages.ui import controls, display, gate, markup, palette, sidebar, state, work
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid, id_tag, row
@@ -49,7 +49,7 @@ def show(experiment: Experiment, new: Dataset, entry: Entry, source: str) -> Non
         bag = visible[0] if bag is None else bag
         with place:
             display.section(
-                f"{len(found.new):,} bags, least certain first",
+                f"{counted(len(found.new), 'bag')}, least certain first",
                 "Certainty is the chance that the most doubtful of a bag's answers is right.",
             )
             rows = "".join(_row(found, medium, one, one == bag) for one in visible)
@@ -62,8 +62,8 @@ def _predictions(experiment: Experiment, new: Dataset, entry: Entry, source: str
     data, origin = experiment.data, (sidebar.dataset_name(), source, experiment.settings.distance)
     a_fit = 2 * comparison_seconds(Comparison(experiment), [entry]) / len(experiment.splits)
     request = work.request(
-        key_of(origin, "predict", experiment.space_key, entry.key, new.digest),
-        f"Labelling {len(new):,} bags",
+        key_of(origin, "predict", experiment.space_key, entry.key, new.digest, new.bag_ids),
+        f"Labelling {counted(len(new), 'bag')}",
         lambda job: label_bags(experiment, entry, as_new_bags(new, data, job.report), job.report),
         a_fit + _SECONDS_AN_INSTANCE_PAIR * new.n_instances * data.n_instances,
         experiment.workspace,

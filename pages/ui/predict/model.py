@@ -7,7 +7,7 @@ from miml_core.evaluation import Comparison, Entry, Experiment, make_entry, outc
 from miml_core.explain import calibrated_entry, with_choices_saved
 from miml_core.io import export_bytes
 from miml_core.models import DEFAULT_LABELLER, REFERENCE, is_name, owner_title, owners_in
-from miml_core.reporting import describe_folds, fixed
+from miml_core.reporting import describe_folds, fixed, meaning
 from pages.ui import comparing, controls, display, gate, parameters
 from pages.ui.text import plain
 
@@ -26,7 +26,9 @@ def choose(experiment: Experiment) -> Entry:
     owners = list(dict.fromkeys([*owners_in(name), "calibrated"]))
     parameters.check_address(*owners)
     with st.popover("Parameters", icon=":material/tune:"):
-        owner = controls.select("Of", "editing", {one: owner_title(one) for one in owners})
+        owner = controls.select(
+            "Parameters of", "editing", {one: owner_title(one) for one in owners}
+        )
         parameters.editor(experiment, owner)
     return calibrated_entry(experiment, name, parameters.overrides(*owners))
 
@@ -37,8 +39,6 @@ def save_button(data: Dataset, experiment: Experiment, entry: Entry) -> None:
         lambda: export_bytes(with_choices_saved(data, experiment, entry), "miml"),
         display.file_name("model.miml"),
         "application/octet-stream",
-        help="The set, with this algorithm and these settings as its presets. Upload it again, or "
-        "give it to `miml predict`, which then needs no flags.",
         icon=":material/save:",
         on_click="ignore",
     )
@@ -63,6 +63,7 @@ def quality(experiment: Experiment, entry: Entry) -> None:
         st.markdown(
             f"On the labelled bags, over {folds}: {figures}. Guessing by how common each label is "
             f"gives {guessing}.",
-            help="Average precision is 1 if a bag's true labels always rank first. Hamming loss is "
-            "the share of yes-or-no answers that are wrong.",
+            help="\n\n".join(
+                f"{title.capitalize()}: {meaning(title)}" for title in _MEASURES.values()
+            ),
         )

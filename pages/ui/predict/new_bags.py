@@ -6,6 +6,7 @@ from miml_core.datasets import TEXT_GENERATORS, Dataset
 from miml_core.evaluation import Experiment
 from miml_core.explain import unlabelled_part
 from miml_core.io import StoredSet
+from miml_core.reporting import counted
 from pages.ui import controls, display, sidebar, state, visitor
 from pages.ui.data import upload
 
@@ -17,12 +18,12 @@ _FORMS = dict.fromkeys(TEXT_GENERATORS, "text files, or a table of texts") | {
 
 def choose(data: Dataset) -> str:
     own = (
-        {UNLABELLED: f"This set's {data.n_unlabelled:,} unlabelled bags"}
+        {UNLABELLED: f"This set's {counted(data.n_unlabelled, 'unlabelled bag')}"}
         if data.n_unlabelled
         else {}
     )
     stored = {
-        one.id: f"{one.name}: {one.n_bags:,} bags"
+        one.id: f"{one.name}: {counted(one.n_bags, 'bag')}"
         for one in visitor.shelf().sets().values()
         if one.id != sidebar.dataset_name()
     }
@@ -46,7 +47,7 @@ def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experi
     if source == TRIAL:
         split, labelled = experiment.splits[0], experiment.data
         st.caption(
-            f"To show how it works, the {len(split.test):,} bags of one fold are held back and "
+            f"To show how it works, one fold of {counted(len(split.test), 'bag')} is held back and "
             "labelled by the others. A tick marks a label that the bag truly has."
         )
         rest = experiment.changed(data=labelled.subset(split.train), folds=None, repeats=1)

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from plotly.graph_objects import Figure
 from miml_core.evaluation import MEASURES, PAPER_MEASURES, best_cell
 from miml_core.reporting import as_printed, describe_setting, fixed
 from pages.ui import palette
-from pages.ui.figures import Spec, axis, figure, heat, name_axis
+from pages.ui.display import is_narrow
+from pages.ui.figures import Spec, axis, figure, heat, name_axis, panels
 from pages.ui.text import chart_text
 
+_MOST_IN_A_LEGEND = 6
 _PANELS = {measure: MEASURES[measure].title for measure in PAPER_MEASURES} | {
     "average_precision": "1 − average precision",
     "seconds": "Time, ms per fold",
@@ -43,8 +46,11 @@ def _curves(
 ) -> list[Spec]:
     traces: list[Spec] = []
     swept = [titles[name] if "." in name else name for name in titles]
-    for index, start in enumerate(range(0, len(summary), len(x))):
-        curve, color = summary[start : start + len(x)], palette.color(index)
+    count = len(summary) // len(x)
+    are_few = count <= _MOST_IN_A_LEGEND
+    for index in range(count):
+        curve = summary[index * len(x) : (index + 1) * len(x)]
+        color = palette.color(index) if are_few else palette.on_ramp(index / (count - 1))
         words = [f"{swept[0]} = {curve.iloc[0, 0]}"] * (len(swept) > 1) + ["learned"] * learned
         name = chart_text(", ".join(words) or "Euclidean")
         for panel, column in enumerate(_PANELS, 1):
@@ -65,11 +71,11 @@ def _curves(
             line = {
                 "x": x,
                 "y": values,
-                "mode": "lines+markers",
+                "mode": "lines+markers" if are_few or len(x) == 1 else "lines",
                 "line": {"color": color, "width": 1.8, "dash": "dot" if learned else "solid"},
                 "marker": {"symbol": palette.symbol(index) + "-open" * learned, "size": 6},
                 "hovertemplate": f"{name}, {swept[-1]} = %{{x}}: %{{y:.3f}}<extra></extra>",
-                "showlegend": panel == 1,
+                "showlegend": are_few and panel == 1,
             }
             traces.append(common | line)
     return traces
@@ -91,21 +97,32 @@ def six_panels(
         for on, one in summaries.items()
         for curve in _curves(one, titles, x, bands, on and is_overlay)
     ]
-    layout: Spec = {"showlegend": len(swept) > 1 or len(summaries) > 1}
-    for panel, title in enumerate(_PANELS.values(), 1):
-        row, column = divmod(panel - 1, 3)
-        left, bottom = 0.365 * column, 0.545 * (1 - row)
-        place = axis(
-            chart_text(titles[swept[-1]]) * row, domain=[left, left + 0.27], anchor=f"y{panel}"
-        )
-        layout[f"xaxis{panel}"] = x_axis | place
-        layout[f"yaxis{panel}"] = axis(
-            f"{title} ↓",
-            domain=[bottom, bottom + 0.455],
-            anchor=f"x{panel}",
-            rangemode="tozero" if panel == len(_PANELS) else "normal",
-        )
-    return figure(traces, 470, **layout)
+    along = _values(next(iter(summaries.values())), swept[0])
+    if len(swept) > 1 and len(along) > _MOST_IN_A_LEGEND:
+        traces += _color_scale(along, swept[0], len(summaries) > 1)
+    x_axis["title"] = {"text": chart_text(titles[swept[-1]]), "standoff": 4}
+    y_axes = [axis(f"{title} ↓") for title in _PANELS.values()]
+    y_axes[-1]["rangemode"] = "tozero"
+    height, layout = panels([(x_axis, y_axis) for y_axis in y_axes], 160, gap=62)
+    return figure(traces, height, **layout, showlegend=len(swept) > 1 or len(summaries) > 1)
+
+
+def _color_scale(values: list[Any], name: str, has_overlay: bool) -> list[Spec]:
+    """In place of a legend that would take half the chart."""
+    ticks = np.unique(np.linspace(0, len(values) - 1, 5).round().astype(int)).tolist()
+    bar = {
+        **{"orientation": "h", "thickness": 10, "outlinewidth": 0, "lenmode": "pixels", "len": 240},
+        **{"x": 1, "xanchor": "right", "y": 1, "tickvals": ticks},
+        "ticktext": [chart_text(f"{name} = " * (tick == 0) + str(values[tick])) for tick in ticks],
+    }
+    scale = {"color": [0], "cmin": 0, "cmax": len(values) - 1, "colorscale": palette.RAMP}
+    nowhere = {"type": "scatter", "x": [None], "y": [None]}
+    kinds = {"Euclidean": "solid", "Learned": "dot"} if has_overlay else {}
+    return [nowhere | {"marker": scale | {"colorbar": bar}, "showlegend": False}] + [
+        nowhere
+        | {"mode": "lines", "name": kind, "line": {"color": palette.EUCLIDEAN, "dash": dash}}
+        for kind, dash in kinds.items()
+    ]
 
 
 def heat_map(
@@ -168,4 +185,6 @@ def heat_map(
 
 def _cell_axis(values: list[Any], title: str) -> Spec:
     whole = [-0.5, len(values) - 0.5]
-    return name_axis(list(map(str, values)), chart_text(title), range=whole, fixedrange=True)
+    cells = name_axis(list(map(str, values)), chart_text(title), range=whole, fixedrange=True)
+    step = ceil(len(values) / (11 if is_narrow() else 21))
+    return cells | {key: cells[key][::step] for key in ("tickvals", "ticktext")}

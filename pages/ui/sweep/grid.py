@@ -80,7 +80,7 @@ def _span(experiment: Experiment, about: Parameter, step: int) -> range:
     usual, low, high = _SLIDERS[about.name]
     high = min(high, experiment.fewest_training_bags - 1)
     first, last = controls.span(
-        about.title, f"{about.name}_range", (usual[0], usual[-1]), low, high
+        about.title, f"{about.name}_range", (usual[0], usual[-1]), low, high, help=about.help
     )
     return range(first, last + 1, step)
 

@@ -16,10 +16,11 @@ from miml_core.evaluation import (
     owner_of,
     summarize_sweep,
     sweep_seconds,
+    time_trends,
 )
 from miml_core.explain import EUCLIDEAN, LEARNED
 from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, owners_in, title_of
-from miml_core.reporting import describe_setting, fixed, nested_note, unranked_note
+from miml_core.reporting import describe_setting, fixed, nested_note, time_note, unranked_note
 from pages.ui import controls, display, gate, parameters, state, work
 from pages.ui.comparing import comparison_request, show_failures
 from pages.ui.sweep import charts
@@ -71,8 +72,9 @@ def curves(rows: Rows, titles: Mapping[str, str], bands: bool) -> None:
     )
     first = next(iter(rows.values()))
     st.caption(
-        "Time is that of fitting and scoring at each setting, as the median over folds. It leaves "
-        "out what settings share, such as the "
+        f"**{plain(time_note(first, time_trends(first)) or 'One setting.')}** Time is that of "
+        f"fitting and scoring, as the "
+        "lower quartile of the folds. It leaves out what settings share, such as the "
         f"distances ({first['shared_seconds'].median():.2f} s for a fold on its own). "
         + unranked_note(first)
     )
@@ -121,8 +123,7 @@ def _compared_with(name: str) -> dict[str, str]:
 
 
 def _nested(sweep: Sweep, measure: str) -> None:
-    about = "Sweeps again inside each training fold, and tests only the setting that wins there."
-    wanted = controls.toggle("Give the nested estimate, which is fair", "nested", help=about)
+    wanted = controls.toggle("Give the nested estimate, which is fair", "nested")
     comparison, entry = Comparison(sweep.experiment), sweep.nested(measure)
     pending = wanted and comparison.missing_folds(entry)
     title = f"The nested estimate on {sweep.experiment.data.name}"

@@ -1,0 +1,39 @@
+"""The commands for a class: the lab as a handout, and the glossary."""
+
+from argparse import Namespace
+from urllib.parse import urlencode
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.cli.output import show
+from miml_core.reporting.glossary import look_up
+from miml_core.teaching.exercises import EXERCISES, Exercise
+
+
+def _address(server: str, exercise: Exercise, *, solved: bool = False) -> str:
+    page, choices = exercise.view(solved=solved)
+    return f"{server.rstrip('/')}/{page * (page != 'learn')}?{urlencode(choices, safe=',')}"
+
+
+def lab(arguments: Namespace) -> None:
+    minutes = sum(exercise.minutes for exercise in EXERCISES.values())
+    show(
+        f"# The lab\n\n{len(EXERCISES)} exercises for {minutes} minutes. Each heading opens the "
+        "view to start from, while the dashboard is running.\n`miml lab` prints this handout, and "
+        "`miml lab --answers` computes the worked answers too."
+    )
+    for number, one in enumerate(EXERCISES.values(), 1):
+        show(f"\n## [{number}. {one.title}]({_address(arguments.server, one)})")
+        show(f"\n{one.question} ({one.minutes} minutes)")
+        if arguments.answers:
+            show(f"\n> [Answer.]({_address(arguments.server, one, solved=True)}) {one.answer()}")
+
+
+def glossary(arguments: Namespace) -> None:
+    words = " ".join(arguments.words)
+    if not (found := look_up(words)):
+        raise MIMLError(f"No entry of the glossary has {words!r}. Try a part of the word.")
+    parts = (
+        "\n".join([heading, *(f"  {term}: {text}" for term, text in part.items())])
+        for heading, part in found.items()
+    )
+    show("\n\n".join(parts))

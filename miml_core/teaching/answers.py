@@ -1,0 +1,172 @@
+"""The lab's worked answers. Each is given the choices of the view that shows it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from miml_core._runtime.workspace import process_workspace
+from miml_core.datasets.catalog.entries import load_dataset
+from miml_core.datasets.choices import DISTANCES
+from miml_core.datasets.toy import in_landscape, pair_with_outlier
+from miml_core.evaluation.comparison import Comparison, compare
+from miml_core.evaluation.entries import make_entries
+from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.outcomes import outcome_rows
+from miml_core.evaluation.significance import significance_tests
+from miml_core.evaluation.sweeps import Sweep, summarize_sweep, sweep
+from miml_core.explain.matches import match_instances
+from miml_core.reporting.numbers import counted, fixed, p_value
+from miml_core.reporting.words import in_a_row
+from miml_core.teaching.neighborhood import Neighborhood
+from miml_core.teaching.points import (
+    FIRST_QUERY,
+    LANDSCAPE_CORNERS,
+    PAIR_CORNERS,
+    USUAL_COUNT,
+    parse_points,
+)
+from miml_core.teaching.ranking import parse_order, worked_measures
+from miml_core.teaching.shaping import USUAL_NOISE, by_hand, contest
+
+Choices = Mapping[str, str]
+_PRECISION = "average_precision"
+
+
+def labels(view: Choices) -> str:
+    bag = parse_points(view["toy_query"], LANDSCAPE_CORNERS)
+    return (
+        f"It takes **{counted(len(bag), 'instance')}**, one in each region, for "
+        f"{in_a_row(in_landscape([bag]).labels_of(0))}. From this bag alone, any instance could "
+        "have earned any label. A learner can only tell by comparing many bags."
+    )
+
+
+def outlier(view: Choices) -> str:
+    first, before = pair_with_outlier(0)
+    after = parse_points(view["toy_v"], PAIR_CORNERS)
+    changes = (
+        "{} from {} to **{}**".format(
+            title,
+            *(fixed(match_instances(first, own, kind).distance, 2) for own in (before, after)),
+        )
+        for kind, title in DISTANCES.items()
+    )
+    return (
+        f"{'; '.join(changes)}. The two that take a maximum follow the outlier alone. The minimal "
+        "distance ignores it, but also all instances but two. The average hears every instance a "
+        "little, which is why it is the default."
+    )
+
+
+def _roles(view: Choices) -> list[int]:
+    query, kind = (
+        parse_points(view["toy_query"], LANDSCAPE_CORNERS),
+        view.get("toy_kind", "average"),
+    )
+    left_out = int(view.get("toy_bag", FIRST_QUERY)) - 1
+    found = Neighborhood.of(query, left_out, USUAL_COUNT, USUAL_COUNT, kind)
+    return [len(bags) for bags in found.roles.values()]
+
+
+def citer(view: Choices) -> str:
+    roles = _roles(view)
+    return (
+        f"Near the upper left corner, the query has **{counted(sum(roles), 'neighbor')}**, of "
+        f"which "
+        f"{roles[-1]} only cite. Such a bag lies at an edge or in a thin spot. Its own nearest are "
+        "far away, so the query makes its list, while the query has nearer bags to choose."
+    )
+
+
+def uncited(view: Choices) -> str:
+    references, both, citers = _roles(view)
+    return (
+        "Add an outlier, and choose the maximal distance. The query is then far from every bag, "
+        "and "
+        f"has {both + citers} citers. It keeps **{counted(references, 'neighbor')}**, since some "
+        "bags are always its nearest. Only the citers can say that a bag is unlike all others."
+    )
+
+
+def metric(view: Choices) -> str:
+    found, angle, stretch = contest(USUAL_NOISE), int(view["toy_angle"]), int(view["toy_stretch"])
+    maps = by_hand(angle, stretch), found.learned[-1], np.eye(2)
+    own, learned, plain = (fixed(found.score(mapping)) for mapping in maps)
+    return (
+        f"Turn by {angle}° so that the stripes stand upright, and stretch to {stretch}. That "
+        f"scores "
+        f"**{own}**, against the learner's **{learned}** and **{plain}** without learning. But you "
+        "saw each instance's label, and you tuned on the test score. The learner did neither."
+    )
+
+
+def measures(view: Choices) -> str:
+    found = worked_measures(parse_order(view["toy_order"]), int(view["toy_line"]))
+    error, coverage, precision = (
+        fixed(found[n][0], 2) for n in ("one_error", "coverage", _PRECISION)
+    )
+    return (
+        f"Put two true labels on top and the third at the bottom. One-error is **{error}**, "
+        f"coverage "
+        f"**{coverage}** and average precision **{precision}**. One-error looks at the top alone, "
+        "coverage at the last true label alone, and average precision at all true labels."
+    )
+
+
+def _shared() -> dict[str, Any]:
+    """The pages' own settings and workspace, so that neither computes what the other has."""
+    return {"workspace": process_workspace(), "fit_to_size": True}
+
+
+def citers(view: Choices) -> str:
+    rows = sweep(load_dataset(view["dataset"]), [2, 10], [0, 10, 20], **_shared())
+    at = rows.groupby(["r", "c"])[_PRECISION].mean().map(fixed)
+    return (
+        f"Largely. With r = 2, average precision climbs from **{at[2, 0]}** without citers to "
+        f"**{at[2, 20]}** at c = 20. With r = 10, it only goes from **{at[10, 0]}** to "
+        f"**{at[10, 20]}**. Citers matter most where the references are too few to count on."
+    )
+
+
+def luck(view: Choices) -> str:
+    data = load_dataset(view["dataset"]).sample(int(view["sample"]))
+    plan = Sweep.plan(Experiment(data, folds=int(view["folds"]), **_shared()))
+    best = summarize_sweep(pd.concat(plan.folds()))[_PRECISION].max()
+    nested = [plan.nested(_PRECISION)]
+    fair = outcome_rows(Comparison(plan.experiment).complete(nested), nested)[_PRECISION].mean()
+    return (
+        f"The best of {len(plan.cells)} settings scores **{fixed(best)}**, and the nested estimate "
+        f"is **{fixed(fair)}**. Report the second. The first was chosen for doing well on the very "
+        "bags that it is scored on."
+    )
+
+
+def hurts(view: Choices) -> str:
+    experiment = Experiment(load_dataset(view["dataset"]), **_shared())
+    plain, learned = names = view["algorithms"].split(",")
+    entries = make_entries(experiment, names)
+    outcomes = Comparison(experiment).complete(entries)
+    means = outcome_rows(outcomes, entries).groupby("algorithm")[_PRECISION].mean().map(fixed)
+    test = significance_tests(outcomes, {learned: plain}, _PRECISION, len(experiment.data)).iloc[0]
+    return (
+        f"On Earth, MIML-kNN goes from **{means[plain]}** to **{means[learned]}**. The verdict is "
+        f"“**{test['verdict']}**”, with a corrected p of **{p_value(test['corrected_p'])}**. Color "
+        "already tells its labels apart, so there is little to learn. A mean alone does not show "
+        "that one method is worse than another."
+    )
+
+
+def groups(view: Choices) -> str:
+    earth = load_dataset(view["dataset"])
+    mixed, apart = (
+        fixed(compare(earth, ["miml-knn"], split=split, **_shared())[_PRECISION].mean())
+        for split in ("random", view["split"])
+    )
+    return (
+        f"Average precision falls from {mixed} with random folds to **{apart}** with grouped ones. "
+        "Random folds leave a test tile's neighbors on the map among the training bags. The "
+        "grouped "
+        "figure is nearer to what a new region would see."
+    )

@@ -1,0 +1,48 @@
+"""The lab's list of exercises, and the one being worked on, which stays above every page."""
+
+import streamlit as st
+
+from miml_core._runtime import Request, key_of
+from miml_core.teaching import EXERCISES, Exercise
+from pages.ui import controls, display, gate, state, warmup
+
+_NAMES = list(EXERCISES)
+
+
+def _link(exercise: Exercise, label: str, *, solved: bool = False) -> None:
+    page, choices = exercise.view(solved=solved)
+    display.link(page, label, choices | {"answer": "true"} if solved else choices)
+
+
+def show() -> None:
+    minutes = sum(exercise.minutes for exercise in EXERCISES.values())
+    st.markdown(
+        f"{len(EXERCISES)} exercises for {minutes} minutes. Each opens a view, with its question "
+        "and its worked answer above. `miml lab` prints them as a handout."
+    )
+    exercises = list(enumerate(EXERCISES.values(), 1))
+    for pair in zip(exercises[::2], exercises[1::2], strict=True):
+        for column, (number, one) in zip(st.columns(2), pair, strict=True):
+            with column.container(gap=None):
+                _link(one, f"**{number}. {one.title}**")
+                st.caption(f"{one.question} ({one.minutes} minutes)")
+
+
+def reminder() -> None:
+    place = st.container(key="exercise")
+    if (exercise := EXERCISES.get(state.text("exercise"))) is None:
+        return
+    number = _NAMES.index(exercise.name) + 1
+    with place.container(border=True, gap="xxsmall"):
+        st.markdown(f"**Exercise {number}: {exercise.title}.** {exercise.question}")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            is_wanted = controls.toggle("Show the worked answer", "answer")
+            if number < len(_NAMES):
+                _link(EXERCISES[_NAMES[number]], "Next exercise")
+            leaving = {"exercise": None, "answer": None}
+            st.button("Leave the lab", type="tertiary", on_click=state.put, args=(leaving,))
+        if is_wanted:
+            warmup.everything()
+            key, title = key_of("answer", exercise.name), "Working out the answer"
+            st.markdown(gate.result("answer", Request(key, title, lambda _: exercise.answer())))
+            _link(exercise, "Open the view that shows it", solved=True)
