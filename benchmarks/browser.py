@@ -126,7 +126,7 @@ def browser() -> Iterator[Figure]:
                 page.goto(server.url, wait_until="commit")
                 page.wait_for_selector(".story img")
                 times[next(iter(_TARGETS))].append(perf_counter() - start)
-                page.wait_for_selector(".js-plotly-plot .point")
+                page.wait_for_selector(".plane .handle")
                 times[_WHOLE_HOME].append(perf_counter() - start)
                 settle(page)
                 for what, taken in _visit(page, server.url):

@@ -16,7 +16,7 @@ fold = learning.settings(experiment)
 study = learning.study(experiment, fold, algorithm)
 
 last = len(study.learner.history_) - 1
-views, slider = st.columns([2, 3], gap="large", vertical_alignment="center")
+views, slider = st.columns([6, 5], gap="medium", vertical_alignment="center")
 with views:
     titles = {"path": "Learning", "features": "Features", "patches": "Responsible instances"}
     shown = controls.tabs("shows", titles)

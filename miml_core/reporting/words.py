@@ -11,7 +11,7 @@ from miml_core.datasets.splitting import HOLDOUT_SHARE
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import default_split
 from miml_core.evaluation.measures import MEASURES
-from miml_core.models.registry import owner_title, title_of
+from miml_core.models.registry import owner_title, parameter_of, title_of
 from miml_core.reporting.numbers import fixed, plus_minus
 
 if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
@@ -45,12 +45,18 @@ def describe_experiment(experiment: Experiment) -> str:
     return f"{experiment.data.name}: {describe_protocol(experiment)}"
 
 
+def _in_words(owner: str, name: str) -> str:
+    if name.startswith(("n_", "max_")):
+        return parameter_of(owner, name).title.lower()
+    return _OWN_DISTANCE if name == "distance" else name
+
+
 def describe_parameters(entries: Sequence["Entry"]) -> str:
     """Switches that are off go unmentioned."""
     sentences = {}
     for owner, values in (pair for entry in entries for pair in entry.values.items()):
         told = {name: value for name, value in values.items() if value is not False}
-        own = {_OWN_DISTANCE if name == "distance" else name: v for name, v in told.items()}
+        own = {_in_words(owner, name): value for name, value in told.items()}
         if settings := ", ".join(f"{name} = {v}".replace("_", " ") for name, v in own.items()):
             sentences[owner] = f"{owner_title(owner)}: {settings}."
     if "tuned" in sentences:

@@ -25,9 +25,10 @@ def figure(traces: Sequence[Spec], height: int, **layout: Any) -> Figure:
     return Figure({"data": list(traces), "layout": defaults | layout})
 
 
-def axis(title: str = "", **options: Any) -> Spec:
+def axis(title: str = "", standoff: int = 16, **options: Any) -> Spec:
+    """A long title's bracket gets a line of its own."""
     return {
-        "title": {"text": title, "standoff": 16},
+        "title": {"text": title.replace(" (", "<br>(", int(len(title) > 36)), "standoff": standoff},
         "automargin": True,
         "zeroline": False,
     } | options
@@ -46,7 +47,7 @@ def log_axis(title: str, values: Any) -> Spec:
 
 def name_axis(names: Sequence[str], title: str = "", **options: Any) -> Spec:
     """An axis whose positions 0, 1, ... show users' text, which may look like numbers or dates."""
-    short = told_apart(names, 20 if is_narrow() else 36)
+    short = told_apart(names, 22 if is_narrow() else 36)
     ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(chart_text, short))}
     return axis(title, showgrid=False, **ticks, **options)
 

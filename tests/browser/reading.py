@@ -13,7 +13,7 @@ expect.set_options(timeout=60_000)
 
 def go_to(page, title):
     page.get_by_test_id("stTopNavLink").get_by_text(title).click()
-    expect(page.locator("h1")).to_contain_text("See how" if title == "Learn" else title)
+    expect(page.locator("h1")).to_contain_text(title)
     settle(page)
 
 
@@ -109,3 +109,9 @@ def download(page, button):
     with page.expect_download() as started:
         page.get_by_role("button", name=button, exact=True).first.click()
     return started.value.suggested_filename, Path(started.value.path())
+
+
+def readout(page, part):
+    """The names and figures in a part of the lesson's readout."""
+    cells = "rows => rows.map(row => [row.firstChild.textContent, row.children[1].textContent])"
+    return dict(page.locator(f".readout .{part} .line").evaluate_all(cells))

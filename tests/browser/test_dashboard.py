@@ -29,8 +29,8 @@ HOSTILE = ["![x](y)", "<b>bold</b>", "=1+1"]
     [
         (
             "",
-            ".st-key-chart-lesson",
-            lambda page: page.get_by_role("slider", name="Bag").press("Home"),
+            ".st-key-playground",
+            lambda page: page.get_by_role("slider", name="Query bag").press("Home"),
         ),
         ("data", ".st-key-gallery-cards", lambda page: choose(page, "Label", "forest")),
         ("sweep", ".st-key-chart-curves", lambda page: choose(page, "Algorithm", "Citation-kNN")),

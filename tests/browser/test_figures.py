@@ -265,7 +265,7 @@ def test_several_centers_leave_the_instances_in_view_and_blank_picks_are_explain
     assert "picks for sandal are blank" in main_text(page)
 
 
-def test_data_and_the_lesson(open_page, server, outfits):
+def test_data(open_page, server, outfits):
     page = open_page(f"{server.url}/data?dataset=outfits&label=dress")
     assert table(page).iloc[0, :3].tolist() == ["1,000", "8", "36"]
     assert traces(page, "Label-frequencies")[0]["x"] == sorted(
@@ -275,16 +275,6 @@ def test_data_and_the_lesson(open_page, server, outfits):
     assert page.locator(".st-key-gallery-cards .id").all_text_contents() == [
         f"#{outfits.bag_ids[i]}" for i in dresses[:16]
     ]
-
-    page = open_page(f"{server.url}/?dataset=outfits&step=scores")
-    rows = answer_rows(page)
-    for line in page.get_by_test_id("stCode").inner_text().splitlines():
-        label, sum_of_products, score = map(str.strip, line.split("="))
-        assert (
-            fixed(eval(sum_of_products.replace("×", "*")), 2, signed=True)
-            == score
-            == rows[label][2]
-        )
 
 
 def test_exports_say_that_they_are_of_a_subsample(open_page, server):

@@ -1,4 +1,4 @@
-"""Every page at a phone's, a projector's and a large screen's size: nothing is cut or overprinted."""
+"""Every page on a phone, a projector and a large screen: nothing is cut or overprinted."""
 
 from dataclasses import replace
 

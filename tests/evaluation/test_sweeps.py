@@ -6,11 +6,13 @@ import pandas as pd
 import pytest
 
 from miml_core import MIMLError, MIMLkNN, Tuned, compare, sweep
+from miml_core.evaluation import time_trends
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import outcome_rows
 from miml_core.evaluation.sweeps import Sweep, best_cell, owner_of, summarize_sweep
+from miml_core.reporting import time_note
 from tests.brute_force import learnable, some_labels
 
 DATA = learnable()
@@ -79,3 +81,22 @@ def test_on_noise_the_best_cell_flatters_and_the_nested_estimate_does_not():
         assert nested["average_precision"].tolist() == same["average_precision"].tolist()
         gaps.append(best["average_precision"] - nested["average_precision"].mean())
     assert min(gaps) > 0.01
+
+
+def test_a_time_trend_needs_the_folds_to_agree():
+    rows = pd.DataFrame(
+        {
+            "r": r,
+            "c": c,
+            "fold": fold,
+            "seconds": (1 + c / 10) * (2 if (r == 2) == (fold % 2) else 1),
+        }
+        for r in (2, 4)
+        for c in (0, 10)
+        for fold in range(1, 6)
+    )
+    assert time_trends(rows) == {"r": None, "c": 2.0}
+    assert time_note(rows, time_trends(rows)) == (
+        "From r = 2 to 4, the time shows no clear trend. "
+        "From c = 0 to 10, the time is multiplied by 2.00."
+    )

@@ -15,17 +15,17 @@ from miml_core.datasets.catalog.entries import CATALOG
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.neighbors import search as nearest
 from miml_core.neighbors import sharing as space
+from miml_core.papers import SECTIONS
+from miml_core.reporting import meaning
 from miml_core.reporting.tables import quality_table
 from pages.ui import work
 from pages.ui.addresses import script
-from pages.ui.text import plain
+from pages.ui.text import plain, told_apart
 from tests.brute_force import learnable
 from tests.io.samples import document_table, read
 
 CHART, CARDS, TABLE = "plotly_chart", "bidi_component", "dataframe"
 VIEWS = [
-    *(("learn", {"step": step}, CHART) for step in ("bags", "distances", "neighbors", "metric")),
-    ("learn", {"step": "scores"}, "code"),
     ("data", {}, CARDS),
     ("data", {"data_view": "audit"}, "download_button"),
     ("data", {"data_view": "audit", "audit_list": "duplicates", "edits": "[[1]]"}, "button"),
@@ -79,6 +79,22 @@ def url(test):
     }
 
 
+def unexplained(test):
+    """The controls, figures and columns that have no help."""
+    kinds = "selectbox multiselect slider toggle number_input text_input button_group file_uploader metric"
+    bare = [one.label for kind in kinds.split() for one in test.get(kind) if not one.proto.help]
+    buttons = (one.proto for kind in ("button", "download_button") for one in test.get(kind))
+    labels = [
+        one.label.removeprefix(":small[").removesuffix("]") for one in buttons if not one.help
+    ]
+    labels += [one.proto.popover.label for one in test.get("popover")]
+    bare += [label for label in labels if not meaning(label)]
+    for frame in test.dataframe:
+        columns = json.loads(frame.proto.columns)
+        bare += [name for name in frame.value if not columns[name].get("help")]
+    return bare
+
+
 def button(test, label):
     return next(one for one in test.button if one.label.startswith(label))
 
@@ -103,6 +119,10 @@ def test_every_view_shows_a_result_on_arrival(visit, own, page, choices, result)
     assert test.get(result)
     said = markup(test) + "".join(one.value for one in (*test.markdown, *test.caption, *test.code))
     said += "".join(one.value.to_csv() for one in test.dataframe)
+    assert not unexplained(test)
+    assert not re.search(
+        r"(?<![\d.,\w#-])1 (bag|label|feature|neighbor|reference|citer|vote)s\b", said
+    )
     assert not re.search(r"\b(nan|inf|None)\b|-0\.0+\b", re.sub("<[^>]*>", " ", said))
 
 
@@ -256,7 +276,56 @@ def test_one_click_downloads_scene_and_sweeps_it(visit, downloaded, tmp_path, mo
     assert any("Best: 0.78" in one.value for one in test.markdown)
     repair = visit("papers", result="repair")
     assert repair.dataframe[0].value["Ours, repaired"].iloc[-1].startswith("0.804")
-    assert markup(repair).count("⚠ mismatched") == 6
+    assert markup(repair).count("⚠ mismatched") == 12
+    assert "rises from 0.787 to 0.804" in "".join(one.value for one in repair.markdown)
+    seen = set()
+    for page in range(19):
+        seen |= set(
+            re.findall("<bdi>(.*?)<", markup(visit("papers", result="repair", mismatched=page)))
+        )
+    assert len(seen) == 217
+
+
+def test_the_gallery_hides_scenes_mismatched_bags_until_asked(visit, downloaded):
+    downloaded("scene")
+    test = visit("data", dataset="scene", label="sunset")
+    assert "mismatched</small>" not in markup(test)
+    assert markup(test.selectbox("marked").select("False").run()).count("⚠ mismatched") == 16
+    only = visit("data", dataset="scene", marked="true")
+    assert "217 bags" in [one.value for one in only.caption]
+
+
+@pytest.mark.parametrize("result", SECTIONS)
+def test_every_result_opens_with_its_claim_even_without_its_sets(
+    visit, result, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
+    test = visit("papers", result=result)
+    assert SECTIONS[result].claim in test.subheader[0].value and not unexplained(test)
+    assert any("Not known yet" in one.value for one in test.markdown)
+    assert [one["name"] for one in traces(test) if one["showlegend"]] == ["Published"]
+
+
+def test_outfits_shows_its_bags_as_handbags_under_either_name(visit, outfits):
+    assert "bag" in outfits.label_names
+    pages = [markup(visit("data", dataset="outfits", label=name)) for name in ("bag", "handbag")]
+    assert pages[0] == pages[1] and pages[0].count(">handbag<") == 16 and ">bag<" not in pages[0]
+
+
+def test_many_curves_get_a_color_scale_in_place_of_a_legend(visit):
+    drawn = traces(visit("sweep", learnable(), folds=2, r_range="1,30", r_step=1))
+    assert len(drawn) == 6 * 30 + 1 and not any(trace["showlegend"] for trace in drawn)
+    assert drawn[-1]["marker"]["colorbar"]["ticktext"][::4] == ["r = 1", "30"]
+
+
+def test_long_names_keep_the_part_that_tells_them_apart():
+    names = [f"northern forest survey of {year} with corrections" for year in (2019, 2024)]
+    names += ["a set with a very long name, first", "a set with a very long name, second", "earth"]
+    short = told_apart(names, 21)
+    assert all(
+        part in one for part, one in zip(("2019", "2024", "first", "second"), short, strict=False)
+    )
+    assert max(map(len, short)) <= 21 and short[-1] == "earth"
 
 
 def test_a_bad_upload_names_its_fault_and_the_loaded_set_stays(visit):
@@ -275,7 +344,7 @@ def test_an_uploads_roles_can_be_corrected_and_it_stays_private(visit):
     assert [one.value for one in test.text] == ["Labels: sky, sea", "Features: x, y"]
     test.multiselect("role-ignore_columns").select("y").run()
     button(test, "Use this data set").click().run()
-    assert "2 bags, 1 features" in test.sidebar.caption[0].value
+    assert "2 bags, 1 feature," in test.sidebar.caption[0].value
     assert "2 bags. It is kept for this browser" in test.success[0].value
     test.segmented_control[0].set_value("upload").run()
     assert test.multiselect("role-ignore_columns").value == ["y"]

@@ -8,10 +8,10 @@ from tests.pages.test_pages import markup, url
 
 PROTOCOL = "dataset=earth&scaling=minmax&distance=maximal&folds=2&seed=3&sample=120"
 ADDRESSES = {
-    "learn?step=distances&toy_kind=minimal&toy_outlier=4.0": ["Distance=minimal", "=4.0"],
+    "learn?step=distances&toy_kind=minimal&toy_outlier=4.0": ["distance=minimal", "5.97"],
     "learn?step=neighbors&toy_bag=3&toy_r=2&toy_c=7": ["References r=2", "Citers c=7"],
     "learn?step=bags&toy_reveal=true": ["never sees=True"],
-    "learn?step=metric&toy_noise=5.0": ["Noise in y=5.0"],
+    "learn?step=metric&toy_noise=5.0": ["Noise=5.0"],
     "data?label=forest&gallery=1": ["Label=forest"],
     "data?data_view=export&format=arff&generator=slic": ["Format=arff", "generator=slic"],
     "data?data_view=catalog": ["View=catalog"],

@@ -35,7 +35,11 @@ def label_pairs(data: Dataset, labels: Indices) -> Figure:
             )
         ],
         rows_height(len(labels), 21),
-        xaxis=name_axis(names, tickangle=-45 if len(labels) <= 10 else -90),
+        xaxis=name_axis(
+            names,
+            tickangle=-45 if len(labels) <= 10 else -90,
+            tickfont={"size": 12 if len(labels) <= 14 else 10},
+        ),
         yaxis=rows_axis(names),
     )
 

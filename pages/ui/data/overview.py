@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from miml_core.datasets import Dataset, characteristics, frequent_labels
+from miml_core.datasets import Dataset, Indices, characteristics, frequent_labels
 from pages.ui import display
 from pages.ui.data import charts
 from pages.ui.text import plain
 
-_MOST_LABELS = 23
+_MOST_LABELS, _MOST_IN_ONE_ROW, _MOST_ON_A_PHONE = 23, 10, 12
 
 
 def show(data: Dataset) -> None:
@@ -17,13 +17,19 @@ def show(data: Dataset) -> None:
     display.table(characteristics(data), "The set's size, as in the kNN paper's Table II")
 
     labels = frequent_labels(data, _MOST_LABELS)
-    cut = f", top {len(labels)} of {data.n_labels:,}" if len(labels) < data.n_labels else ""
+    paired = labels[:_MOST_ON_A_PHONE] if display.is_narrow() else labels
+    are_few = len(labels) <= _MOST_IN_ONE_ROW
+    places = st.columns([3, 4, 2.4]) if are_few else [*st.columns([2, 3]), st.container()]
+
+    def cut(shown: Indices) -> str:
+        return f", top {len(shown)} of {data.n_labels:,}" * (len(shown) < data.n_labels)
+
     figures = {
-        f"Label frequencies{cut}": charts.label_frequencies(data, labels),
-        "Labels that occur together": charts.label_pairs(data, labels),
-        "Bag sizes": charts.bag_sizes(data, len(labels)),
+        f"Label frequencies{cut(labels)}": charts.label_frequencies(data, labels),
+        f"Labels that occur together{cut(paired)}": charts.label_pairs(data, paired),
+        "Bag sizes": charts.bag_sizes(data, len(labels) * are_few),
     }
-    for column, (title, figure) in zip(st.columns([3, 4, 2.4]), figures.items(), strict=True):
-        with column:
+    for place, (title, figure) in zip(places, figures.items(), strict=True):
+        with place:
             display.section(title)
             display.chart(figure, title, title)

@@ -90,6 +90,6 @@ def responsibility(table: pd.DataFrame) -> Figure:
             ),
         ],
         rows_height(len(table), 28),
-        xaxis=axis("Truly has the label (higher is better)", range=[0, 1], tickformat=".0%"),
+        xaxis=axis("Share that truly has it (higher is better)", range=[0, 1], tickformat=".0%"),
         yaxis=rows_axis(table["label"].tolist()),
     )

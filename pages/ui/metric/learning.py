@@ -15,21 +15,23 @@ _COMPONENTS = {"auto": "Automatic", "labels": "Labels − 1", "all": "All featur
 def settings(experiment: Experiment) -> int:
     """The row of controls. Returns the fold."""
     values, about = parameters.chosen(experiment, "metric"), parameters_of("metric")
-    columns = st.columns([2, 1.8, 1.6, 1.9, 1.3], gap="medium", vertical_alignment="center")
-    with columns[0]:
+    row = st.container(horizontal=True, vertical_alignment="center", key="controls")
+    with row:
         counts, now = range(1, experiment.data.n_features + 1), str(values["n_components"])
         options = _COMPONENTS | {str(count): str(count) for count in counts}
         options.setdefault(now, now)
         components = about["n_components"]
-        controls.select(components.title, "metric.n_components", options, now, help=components.help)
-    for column, name in zip(columns[1:3], ("n_centers", "max_iter"), strict=True):
+        controls.select(
+            components.title, "metric.n_components", options, now, help=components.help, width=140
+        )
+    for name in ("n_centers", "max_iter"):
         whole = about[name]
         assert isinstance(whole, Whole)
         binding = controls.bound(f"metric.{name}", values[name], ["iteration"])
-        column.slider(whole.title, whole.low, whole.high, help=whole.help, **binding)
-    with columns[3]:
+        row.slider(whole.title, whole.low, whole.high, help=whole.help, **binding)
+    with row:
         parameters.control("metric.orthonormal", about["orthonormal"], values["orthonormal"])
-    with columns[4]:
+    with row.container(width=105):
         return parameters.fold_choice(experiment)
 
 

@@ -10,6 +10,7 @@ from pages.ui import markup
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, id_tag
 from pages.ui.media.pairs import Matched
+from pages.ui.text import tick_text
 
 _MOST_PAIRS, _CLOSEST_KEPT = 24, 6
 _MOST_FEATURES = 5
@@ -75,7 +76,7 @@ def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
             [*parts, rest],
         )
     rows = "".join(
-        f'<tr><th title="{escape(name)}">{escape(name)}</th><td>{own}</td><td>{other}</td>'
+        f'<tr><th title="{escape(name)}">{tick_text(name)}</th><td>{own}</td><td>{other}</td>'
         f'<td class="share" style="--share:{share:.0f}%">{share:.0f}%</td></tr>'
         for (name, own, other), share in zip(
             cells, rounded_to_add_up(100 * np.array(parts), 100, 0), strict=True

@@ -64,4 +64,4 @@ def _value_axis(title: str, own: pd.DataFrame, table: pd.DataFrame) -> Spec:
         look |= {"type": "log", "dtick": 2, "exponentformat": "power"}
     elif len({panel.partition(" at ")[0] for panel in table["panel"]}) == 1:
         look |= {"matches": "x"}  # one measure at several settings
-    return axis(**look) | {"title": {"text": title.replace(" (", "<br>("), "standoff": 4}}
+    return axis(title.replace(" (", "<br>("), standoff=4, **look)

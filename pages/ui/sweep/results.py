@@ -73,10 +73,9 @@ def curves(rows: Rows, titles: Mapping[str, str], bands: bool) -> None:
     first = next(iter(rows.values()))
     st.caption(
         f"**{plain(time_note(first, time_trends(first)) or 'One setting.')}** Time is that of "
-        f"fitting and scoring, as the "
-        "lower quartile of the folds. It leaves out what settings share, such as the "
-        f"distances ({first['shared_seconds'].median():.2f} s for a fold on its own). "
-        + unranked_note(first)
+        "fitting and scoring, as the lower quartile of the folds. It leaves out what settings "
+        f"share, such as the distances ({first['shared_seconds'].median():.2f} s for a fold on its "
+        f"own). " + unranked_note(first)
     )
 
 
