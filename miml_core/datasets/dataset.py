@@ -69,10 +69,10 @@ class Dataset:
         bags: (instances, features) arrays, unscaled.
         labels: (bags, labels) booleans; 0/1 and ±1 are accepted.
         label_names, feature_names, bag_ids: numbered from 1 when not given.
-        pictures: one encoded JPEG, PNG or WebP a bag.
+        pictures: one encoded JPEG, PNG or WebP per bag.
         regions: each instance's place in its picture.
         generator: the bag generator that made these bags from the pictures or texts.
-        instance_labels: (instances, labels) booleans a bag.
+        instance_labels: (instances, labels) booleans per bag.
         folds: the published fold in which each bag is tested, from 0; -1 for never.
         bag_notes: a warning to show with a bag, by its index. Its first word tags the bag's card.
         name, description, credit, terms: what pages and exports say about the set.

@@ -23,7 +23,7 @@ class Explanation:
         citer_rank: the query's place among its nearest, if it cites.
         votes: how often it counts.
 
-    `counts`, `scores` and `predicted` have an entry a label. MIML-kNN's scores are
+    `counts`, `scores` and `predicted` have one entry per label. MIML-kNN's scores are
     `counts @ weights`, except for labels with one class in training. Citation-kNN has no weights:
     its scores are the counts over all votes, minus one half.
     """

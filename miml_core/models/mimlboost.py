@@ -29,7 +29,7 @@ class MIMLBoost(MIMLClassifier):
     Args:
         rounds: the most boosting rounds.
         landmarks, gamma, ridge: of the default classifier. gamma may be "scale".
-        estimator: any scikit-learn classifier to use in its place, fitted once a label and round.
+        estimator: any scikit-learn classifier to use in its place, fitted once per label and round.
         random_state: seeds the landmarks, and resampling for classifiers without sample weights.
 
     Example:

@@ -47,7 +47,7 @@ _ALL = (
         "Guess first, and then add an outlier to bag V. Which of the four distances change, and "
         "which would you trust on noisy photos?",
         "learn?step=distances",
-        "learn?step=distances&toy_v=2.1,-1.4_1.9,3.1_3.7,1.9_3.9,0_8.86,-0.9",
+        "learn?step=distances&toy_v=2.1,-1.4_1.9,3.1_3.7,1.9_3.9,0_8.86,2.7",
     ),
     Exercise(
         "citer",

@@ -48,7 +48,7 @@ def log_axis(title: str, values: Any) -> Spec:
 def name_axis(names: Sequence[str], title: str = "", **options: Any) -> Spec:
     """An axis whose positions 0, 1, ... show users' text, which may look like numbers or dates."""
     short = told_apart(names, 22 if is_narrow() else 36)
-    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(chart_text, short))}
+    ticks: Spec = {"tickvals": list(range(len(names))), "ticktext": list(map(chart_text, short))}
     return axis(title, showgrid=False, **ticks, **options)
 
 

@@ -81,7 +81,8 @@ def url(test):
 
 def unexplained(test):
     """The controls, figures and columns that have no help."""
-    kinds = "selectbox multiselect slider toggle number_input text_input button_group file_uploader metric"
+    kinds = "selectbox multiselect slider toggle number_input text_input button_group metric"
+    kinds += " file_uploader"
     bare = [one.label for kind in kinds.split() for one in test.get(kind) if not one.proto.help]
     buttons = (one.proto for kind in ("button", "download_button") for one in test.get(kind))
     labels = [
@@ -354,7 +355,8 @@ def test_an_uploads_roles_can_be_corrected_and_it_stays_private(visit):
 def test_rebagging_opens_a_new_set(visit, outfits):
     test = visit("data", outfits.sample(12), data_view="export", generator="sbn")
     button(test, "Re-bag").click().run()
-    assert "12 bags, 15 features" in test.sidebar.caption[0].value
+    assert "12 bags, 15 features" in test.sidebar.caption[-1].value
+    assert test.sidebar.caption[0].value.endswith("(sbn) (yours)")
 
 
 def test_a_new_photo_gets_labels_and_neighbors_or_a_reason(visit, outfits):

@@ -54,7 +54,7 @@ def test_each_reckoning_gives_its_measure(order, predicted):
     false, missed, count = numbers["hamming_loss"]
     reckoned = {
         "hamming_loss": (false + missed) / count,
-        "one_error": order[0] not in TRUE_LABELS,
+        "one_error": float(order[0] not in TRUE_LABELS),
         "coverage": numbers["coverage"][0],
         "ranking_loss": np.divide(*numbers["ranking_loss"]),
         "average_precision": eval(found["average_precision"][1].partition(":")[0]),
