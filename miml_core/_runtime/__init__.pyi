@@ -4,13 +4,16 @@ from .hosting import HOSTING as HOSTING
 from .jobs import LOADING as LOADING
 from .jobs import QUICK as QUICK
 from .jobs import SLOW as SLOW
+from .jobs import Hold as Hold
 from .jobs import Job as Job
 from .jobs import JobBoard as JobBoard
 from .jobs import Request as Request
-from .jobs import Unwanted as Unwanted
 from .keys import key_of as key_of
 from .limits import describe_limits as describe_limits
+from .loops import Unwanted as Unwanted
+from .memory import give_back_memory as give_back_memory
 from .progress import Progress as Progress
 from .progress import silent as silent
+from .watch import Estimate as Estimate
 from .workspace import Workspace as Workspace
 from .workspace import process_workspace as process_workspace

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from miml_core._runtime.loops import check
+
 T = TypeVar("T")
 _BYTES_AN_OBJECT = 100
 _log = logging.getLogger(__name__)
@@ -37,7 +39,8 @@ class Cache:
                 if running is None:
                     self._running[key] = threading.Event()
                     break
-            running.wait()
+            while not running.wait(0.1):
+                check()
         try:
             value = compute()
             self._store(key, value)

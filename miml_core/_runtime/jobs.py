@@ -4,59 +4,72 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from time import monotonic
+from math import inf
+from time import monotonic, sleep
 from typing import Any
 from weakref import WeakValueDictionary
 
+from miml_core._runtime.loops import Unwanted
+from miml_core._runtime.memory import give_back_memory
+from miml_core._runtime.watch import Estimate, Watch, interrupt
 from miml_core._runtime.workspace import PUBLIC
 
 QUICK, SLOW, LOADING = "quick", "slow", "loading"
 _THREADS = {QUICK: 32, SLOW: 1, LOADING: 4}
 # Long enough for a reload, or for a laptop's network to come back.
 GRACE_SECONDS = 20.0
-
-
-class Unwanted(BaseException):
-    """Ends a job from within. It is no Exception, so that no handler of faults swallows it."""
+_ROUND_SECONDS = 0.2
+# Of a job's patience: how long it runs before its rate is believed, and how long at the most.
+_FIRST_LOOK, _LAST_LOOK = 0.1, 1.5
+_WORTH_CLEANING_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
 class Request:
     """Requests with equal keys and scopes are the same job. Each lane queues on its own.
 
-    `seconds` is the estimate that a visitor is shown before slow work starts.
+    Work that turns out to need more than `patience` seconds is held until a visitor approves it,
+    and then goes to the slow lane.
     """
 
     key: str
     title: str
-    work: Callable[["Job"], Any]
+    work: Callable[["Job"], Any] = field(compare=False)
     lane: str = QUICK
     scope: str = PUBLIC
-    seconds: float = 0.0
+    patience: float = inf
 
     @property
     def identity(self) -> tuple[str, str]:
         return self.scope, self.key
 
 
-class Job:
-    """`report` and `publish` are for the work to call; the rest is for those who wait."""
+@dataclass(frozen=True)
+class Hold:
+    """Why work waits for a click: the visitor stopped it, or else it takes long."""
 
-    def __init__(self, request: Request, check_wanted: Callable[["Job"], None]) -> None:
-        self.request, self._check_wanted = request, check_wanted
+    estimate: Estimate
+    was_stopped: bool
+
+
+class Job:
+    """`report` and `publish` are for the work to call; the rest is for those who wait.
+
+    `seconds` is how long it has run, as if it had had the machine to itself.
+    """
+
+    def __init__(self, request: Request, lane: str) -> None:
+        self.request, self.lane, self.watch = request, lane, Watch()
+        self.report = self.watch.report
         self.future: Future[Any] = Future()
         self.task, self.share = "Waiting for other work to finish", 0.0
+        self.estimate, self.seconds, self._wall_seconds = Estimate(0.0), 0.0, 0.0
         self.so_far: Any = None
         self.updates = 0
 
     @property
     def done(self) -> bool:
         return self.future.done()
-
-    def report(self, task: str, share: float) -> None:
-        """A `Progress`. This is where a job that nobody wants ends."""
-        self.task, self.share = task, min(1.0, share)
-        self._check_wanted(self)
 
     def publish(self, so_far: Any = None) -> None:
         """Say that there is something new to draw."""
@@ -65,10 +78,35 @@ class Job:
 
     def run(self) -> None:
         try:
-            self.report("Starting", 0.0)
-            self.future.set_result(self.request.work(self))
+            with self.watch.step():
+                result = self.request.work(self)
+        except Unwanted:
+            # A fresh one, since the traceback would keep the work's arrays alive.
+            self.future.set_exception(Unwanted())
         except BaseException as error:
             self.future.set_exception(error)
+        else:
+            self.future.set_result(result)
+
+    def measure(self, seconds: float, n_running: int) -> None:
+        """So many seconds have passed, in which so many jobs shared the machine."""
+        self.seconds += seconds / n_running
+        self._wall_seconds += seconds
+        self.task, self.share = self.watch.look()
+        self.estimate = self.watch.estimate()
+
+    @property
+    def estimate_alone(self) -> Estimate:
+        own_share = self.seconds / (self._wall_seconds or 1.0)
+        return Estimate(self.estimate.seconds * own_share, self.estimate.is_firm)
+
+    @property
+    def takes_long(self) -> bool:
+        patience = self.request.patience
+        is_measured = self.seconds > _FIRST_LOOK * patience
+        return self.seconds > _LAST_LOOK * patience or (
+            is_measured and self.estimate_alone.seconds > patience
+        )
 
 
 @dataclass
@@ -78,7 +116,8 @@ class _Visitor:
     open_tabs: set[str] = field(default_factory=set)
     last_seen: float = field(default_factory=monotonic)
     claims: dict[tuple[str, str], list[Job]] = field(default_factory=dict)
-    decisions: dict[tuple[str, str], bool] = field(default_factory=dict)
+    approved: set[tuple[str, str]] = field(default_factory=set)
+    holds: dict[tuple[str, str], Hold] = field(default_factory=dict)
 
     @property
     def is_present(self) -> bool:
@@ -92,6 +131,11 @@ class _Visitor:
         kept = {at: [job for job in jobs if not unwanted(job)] for at, jobs in self.claims.items()}
         self.claims = {at: jobs for at, jobs in kept.items() if jobs}
 
+    def hold(self, job: Job, *, was_stopped: bool) -> None:
+        self.approved.discard(job.request.identity)
+        self.holds[job.request.identity] = Hold(job.estimate_alone, was_stopped)
+        self.release(lambda other: other is job)
+
 
 class JobBoard:
     """A job is wanted while a visitor who is present has a claim on it.
@@ -104,6 +148,7 @@ class JobBoard:
         self._lanes = {lane: ThreadPoolExecutor(n, f"miml-{lane}") for lane, n in _THREADS.items()}
         self._jobs: WeakValueDictionary[tuple[str, str], Job] = WeakValueDictionary()
         self._visitors: dict[str, _Visitor] = {}
+        self._unfinished: list[Job] = []
         # Reentrant, because a tab can be closed by the garbage collector at any point.
         self._lock = threading.RLock()
 
@@ -125,10 +170,17 @@ class JobBoard:
                     del own.claims[at]
 
     def claim(self, visitor: str, tab: str, purpose: str, requests: Sequence[Request]) -> list[Job]:
-        """Start or join these jobs, in place of those that this tab or a closed one had claimed."""
+        """Start or join these jobs, in place of those that this tab or a closed one had claimed.
+
+        They run one after another, so that each is measured alone and the first is done soonest.
+        """
         with self._lock:
             own = self._visitor(visitor)
-            jobs = [self._jobs.get(one.identity) or self._start(one) for one in requests]
+            jobs: list[Job] = []
+            for one in requests:
+                is_slow = one.identity in own.approved and one.patience < inf
+                job = self._jobs.get(one.identity)
+                jobs.append(job or self._start(one, SLOW if is_slow else one.lane, jobs))
             own.claims = {
                 at: claimed
                 for at, claimed in own.claims.items()
@@ -136,17 +188,54 @@ class JobBoard:
             } | {(tab, purpose): jobs}
             return jobs
 
-    def _start(self, request: Request) -> Job:
-        job = self._jobs[request.identity] = Job(request, self._check_wanted)
-        self._lanes[request.lane].submit(job.run)
+    def _start(self, request: Request, lane: str, earlier: Sequence[Job]) -> Job:
+        job = self._jobs[request.identity] = Job(request, lane)
+        if ahead := [other for other in earlier if other.lane == lane]:
+            ahead[-1].future.add_done_callback(lambda _: self._lanes[lane].submit(job.run))
+        else:
+            self._lanes[lane].submit(job.run)
+        self._unfinished.append(job)
+        if len(self._unfinished) == 1:
+            threading.Thread(target=self._oversee, daemon=True).start()
         return job
 
-    def _check_wanted(self, job: Job) -> None:
-        with self._lock:
-            present = [one for one in self._visitors.values() if one.is_present]
-            if not job.done and not any(job in one.jobs for one in present):
-                self._retire(job)
-                raise Unwanted
+    def _oversee(self) -> None:
+        """Runs for as long as any job does."""
+        last, is_needed = monotonic(), True
+        while is_needed:
+            sleep(_ROUND_SECONDS)
+            with self._lock:
+                passed, last = monotonic() - last, monotonic()
+                n_running = sum(bool(job.watch.running) for job in self._unfinished)
+                for job in self._unfinished:
+                    if job.watch.running:
+                        job.measure(passed, max(1, n_running))
+                    self._judge(job)
+                is_untidy = self._forget_finished()
+                is_needed = bool(self._unfinished)
+            if is_untidy:
+                give_back_memory()
+
+    def _forget_finished(self) -> bool:
+        """Whether any had run long enough to leave much memory behind."""
+        finished = [job for job in self._unfinished if job.done]
+        self._unfinished = [job for job in self._unfinished if job not in finished]
+        return any(job.seconds > _WORTH_CLEANING_SECONDS for job in finished)
+
+    def _judge(self, job: Job) -> None:
+        if job.watch.is_stopped:
+            interrupt(job.watch)
+        if job.done or job.watch.is_stopped:
+            return
+        wanting = [one for one in self._visitors.values() if one.is_present and job in one.jobs]
+        is_approved = any(job.request.identity in one.approved for one in wanting)
+        if job.takes_long and not is_approved and job.lane != SLOW:
+            for one in wanting:
+                one.hold(job, was_stopped=False)
+        elif wanting:
+            return
+        self._retire(job)
+        job.watch.is_stopped = True
 
     def _retire(self, job: Job) -> None:
         if self._jobs.get(job.request.identity) is job:
@@ -156,25 +245,30 @@ class JobBoard:
         with self._lock:
             return [job for job in self._visitor(visitor).jobs if not job.done]
 
-    def decision(self, visitor: str, request: Request) -> bool | None:
-        """True if the visitor has started this, False if stopped, and None if neither."""
+    def hold_on(self, visitor: str, request: Request) -> Hold | None:
         with self._lock:
-            return self._visitor(visitor).decisions.get(request.identity)
+            return self._visitor(visitor).holds.get(request.identity)
+
+    def has_approved(self, visitor: str, request: Request) -> bool:
+        with self._lock:
+            return request.identity in self._visitor(visitor).approved
 
     def approve(self, visitor: str, requests: Iterable[Request]) -> None:
         """Record the visitor's go-ahead. A job that has ended will run again when claimed."""
         with self._lock:
+            own = self._visitor(visitor)
             for request in requests:
-                self._visitor(visitor).decisions[request.identity] = True
+                own.approved.add(request.identity)
+                own.holds.pop(request.identity, None)
                 if (job := self._jobs.get(request.identity)) and job.done:
                     self._retire(job)
 
     def stop(self, visitor: str) -> None:
         """Withdraw the visitor from all running jobs. Those that others want go on."""
         with self._lock:
-            own = self._visitor(visitor)
-            own.decisions |= {job.request.identity: False for job in own.jobs if not job.done}
-            own.release(lambda job: not job.done)
+            for job in self.running(visitor):
+                self._visitor(visitor).hold(job, was_stopped=True)
+                self._judge(job)
 
     def abandon(self, scope: str | None = None) -> None:
         """Withdraw everyone from the jobs of a scope, or from all jobs."""

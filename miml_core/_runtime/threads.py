@@ -1,14 +1,22 @@
 """Holding BLAS to one thread, safely when several visitors compute at once."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
 _holders = 0
 _limit = ExitStack()
+
+
+@lru_cache(maxsize=1)
+def _controller(n_modules: int) -> ThreadpoolController:
+    """Finding the BLAS libraries takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -20,7 +28,7 @@ def single_blas_thread() -> Iterator[None]:
     global _holders
     with _lock:
         if _holders == 0:
-            _limit.enter_context(threadpool_limits(1, user_api="blas"))
+            _limit.enter_context(_controller(len(sys.modules)).limit(limits=1, user_api="blas"))
         _holders += 1
     try:
         yield

@@ -9,17 +9,16 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core.cli import complain
 from miml_core.cli.data import catalog_name, load, read_options
-from miml_core.cli.output import plain_table, progress_bar, show
+from miml_core.cli.output import plain_table, show
 from miml_core.cli.running import (
     experiment_on,
+    long_work,
     parameters,
     save_folds_if_asked,
     save_table,
-    warn_if_long,
 )
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.entries import make_entry
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.outcomes import outcome_rows
@@ -83,12 +82,12 @@ def predict(arguments: Namespace) -> None:
         if not (arguments.new or data.n_unlabelled):
             return
     options = {k: v for k, v in read_options(arguments).items() if k in _FOR_NEW_BAGS_TOO}
-    with progress_bar() as progress:
+    with long_work(arguments) as progress:
         if arguments.new:
             new = read_dataset(*arguments.new, like=data, progress=progress, **options)
         else:
             new = unlabelled_part(data)
-        found = label_bags(experiment, entry, new, progress)
+        found = label_bags(experiment, entry, new)
     if found.unusual.any():
         complain(
             "note",
@@ -98,9 +97,8 @@ def predict(arguments: Namespace) -> None:
     if _written(table := found.table(), arguments):
         return
     entries, comparison = [entry, make_entry(experiment, REFERENCE)], Comparison(experiment)
-    warn_if_long(comparison_seconds(comparison, entries))
-    with progress_bar() as progress:
-        rows = outcome_rows(comparison.complete(entries, -1, progress), entries)
+    with long_work(arguments):
+        rows = outcome_rows(comparison.complete(entries), entries)
     show(f"Quality on {describe_experiment(experiment)}\n{describe_parameters([entry])}\n")
     show(plain_table(quality_table(rows, PAPER_MEASURES)))
     shown = table[["bag", "labels"]].assign(
@@ -140,9 +138,8 @@ def audit(arguments: Namespace) -> None:
     experiment = suspects.testing_every_bag(experiment_on(data, arguments))
     entry = make_entry(experiment, arguments.algorithm, parameters(arguments))
     save_folds_if_asked(experiment, arguments)
-    warn_if_long(suspects.audit_seconds(experiment, entry))
-    with progress_bar() as progress:
-        found = suspects.audit(experiment, entry, progress)
+    with long_work(arguments):
+        found = suspects.audit(experiment, entry)
     if _written(table := found.table(), arguments):
         return
     show(f"{describe_experiment(experiment)}; {title_of(entry.name)}")

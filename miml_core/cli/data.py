@@ -12,7 +12,8 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import Progress
-from miml_core.cli.output import plain_table, progress_bar, show
+from miml_core.cli.output import plain_table, show
+from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
 from miml_core.datasets.catalog.entries import (
     CATALOG,

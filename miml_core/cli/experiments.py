@@ -8,18 +8,19 @@ from typing import Any
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.loops import steps
 from miml_core.cli import complain
+from miml_core.cli.cluster import ClusterLost
 from miml_core.cli.data import from_catalog
-from miml_core.cli.output import markdown_table, plain_table, progress_bar, show
+from miml_core.cli.output import markdown_table, plain_table, show
+from miml_core.cli.progress import progress_bar
 from miml_core.cli.running import (
     check_jobs,
-    cluster,
     loaded_experiment,
+    long_work,
     parameters,
-    warn_if_long,
 )
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import PAPER_MEASURES
@@ -71,11 +72,10 @@ def sweep(arguments: Namespace) -> None:
         experiment, arguments.algorithm, arguments.r, arguments.c, grid, parameters(arguments)
     )
     comparison, nested = Comparison(experiment), [plan.nested(measure)] if arguments.nested else []
-    warn_if_long(sweep_seconds(plan) + comparison_seconds(comparison, nested))
-    with progress_bar() as progress:
+    with long_work(arguments):
         # By setting, and within a setting by fold.
-        rows = pd.concat(plan.folds(progress)).sort_index(kind="stable")
-        notes = [nested_note(comparison.complete(nested, -1, progress), measure)] if nested else []
+        rows = pd.concat(plan.folds()).sort_index(kind="stable")
+        notes = [nested_note(comparison.complete(nested), measure)] if nested else []
     if arguments.csv:
         _print_csv(rows, arguments, experiment)
         for note in notes:
@@ -101,13 +101,16 @@ def compare(arguments: Namespace) -> None:
     # A table for reading gets the reference row; a program gets only the rows that it asked for.
     names = asked + [REFERENCE] * bool(asked and not arguments.csv)
     entries = make_entries(experiment, names, parameters(arguments), r=arguments.r, c=arguments.c)
-    comparison = Comparison(experiment)
-    warn_if_long(comparison_seconds(comparison, entries))
-    with cluster(arguments.scheduler), progress_bar() as progress:
-        results = list(comparison.run(entries, arguments.jobs, progress))
+    results, lost = [], ""
+    try:
+        with long_work(arguments):
+            for result in Comparison(experiment).run(entries, arguments.jobs):
+                results.append(result)
+    except ClusterLost as error:
+        lost = f"{error} Folds finished by then: {len(results)}."
     outcomes, failures = without_failed(results, entries)
 
-    if not failures.keys() >= set(asked):
+    if outcomes and not failures.keys() >= set(asked):
         rows = outcome_rows(outcomes, entries)
         if arguments.csv:
             _print_csv(rows, arguments, experiment)
@@ -115,17 +118,22 @@ def compare(arguments: Namespace) -> None:
             _show_comparison(rows, experiment, entries)
             if "chosen" in rows:
                 show(f"\nWhat tuning picked:\n{plain_table(choices_table(outcomes))}")
-    if failures:
-        raise MIMLError(failure_line(failures))
+    if failures or lost:
+        raise MIMLError(f"{failure_line(failures)} {lost}")
 
 
 def _show_comparison(rows: pd.DataFrame, experiment: Experiment, entries: Sequence[Entry]) -> None:
     show(f"{describe_experiment(experiment)}\n")
-    show(plain_table(quality_table(rows, PAPER_MEASURES).merge(time_table(rows))))
+    show(
+        plain_table(
+            quality_table(rows, PAPER_MEASURES, len(experiment.splits)).merge(time_table(rows))
+        )
+    )
     show(f"\nMean ± deviation over the folds; {BEST_MARK} is the best. Times include distances.")
+    whole = rows[rows.groupby("algorithm")["fold"].transform("size") == len(experiment.splits)]
     for note in (
         describe_parameters(entries),
-        prior_note(no_better_than_prior(rows, PAPER_MEASURES)),
+        prior_note(no_better_than_prior(whole, PAPER_MEASURES)),
     ):
         if note:
             show(note)
@@ -141,8 +149,9 @@ def reproduce(arguments: Namespace) -> None:
         lab = Lab({name: from_catalog(name, progress) for name in names})
     as_text = markdown_table if arguments.markdown else plain_table
     for section in sections:
-        with progress_bar() as progress:
-            list(lab.compute(section.runs, progress))
+        with progress_bar():
+            for run in steps(section.runs, section.title):
+                lab.compute(run)
         found = section.finding(lab)
         parts = [
             f"## {section.title}" if arguments.markdown else section.title,

@@ -6,13 +6,13 @@ from argparse import Namespace
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.cli.output import plain_table, progress_bar, show
-from miml_core.cli.running import loaded_experiment, parameters, save_table, warn_if_long
+from miml_core.cli.output import plain_table, show
+from miml_core.cli.running import loaded_experiment, long_work, parameters, save_table
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.texts import headline, stands_for_all
 from miml_core.evaluation.entries import make_entry
 from miml_core.explain.atlas import atlas_of, atlas_table, hubs
-from miml_core.explain.instance_study import InstanceStudy, instance_seconds, study_instances
+from miml_core.explain.instance_study import InstanceStudy, study_instances
 from miml_core.explain.instances import describe_rule
 from miml_core.explain.neighbor_comparison import both_sides, with_counts
 from miml_core.explain.side_by_side import SideBySide
@@ -54,8 +54,8 @@ def neighbors(arguments: Namespace) -> None:
     bag = _bag(experiment.data, arguments.bag)
     values = with_counts(parameters(arguments), algorithm, r=arguments.r, c=arguments.c)
     sides = arguments.left, arguments.right
-    with progress_bar() as progress:
-        view = both_sides(experiment, sides, arguments.fold, algorithm, values, progress)
+    with long_work(arguments):
+        view = both_sides(experiment, sides, arguments.fold, algorithm, values)
     if arguments.save_atlas:
         save_table(atlas_table(view, atlas_of(view)), arguments.save_atlas)
     if arguments.csv:
@@ -100,9 +100,8 @@ def instances(arguments: Namespace) -> None:
     experiment = loaded_experiment(arguments)
     bag = _bag(experiment.data, arguments.bag)
     entry = make_entry(experiment, arguments.algorithm, parameters(arguments))
-    warn_if_long(instance_seconds(experiment, entry))
-    with progress_bar() as progress:
-        study = study_instances(experiment, entry, progress)
+    with long_work(arguments):
+        study = study_instances(experiment, entry)
     if arguments.csv:
         table = study.table()
         chosen = table if bag is None else table[table["bag"] == study.data.bag_ids[bag]]

@@ -1,35 +1,8 @@
-"""Progress on standard error, tables on standard output."""
+"""Text and tables on standard output."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from time import monotonic
 
 import pandas as pd
-from tqdm import tqdm
-
-from miml_core._runtime.progress import Progress
-
-_QUIET_SECONDS = 1.0
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal; in a log, a line for each task that takes a while."""
-    bar = tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}", leave=False, disable=None)
-    announced: set[str] = set()
-    start = monotonic()
-
-    def report(task: str, share: float) -> None:
-        if not bar.disable:
-            bar.set_description(task, refresh=False)
-            bar.update(share - bar.n)
-        elif task not in announced and monotonic() - start > _QUIET_SECONDS:
-            announced.add(task)
-            print(f"{task}...", file=sys.stderr)
-
-    with bar:
-        yield report
 
 
 def show(text: str) -> None:

@@ -8,15 +8,15 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.workspace import process_workspace
 from miml_core.cli import complain
+from miml_core.cli.cluster import ClusterLost
 from miml_core.cli.data import load_each
-from miml_core.cli.output import markdown_table, plain_table, progress_bar, show
+from miml_core.cli.output import markdown_table, plain_table, show
 from miml_core.cli.running import (
     check_jobs,
-    cluster,
     experiment_on,
+    long_work,
     parameters,
     save_table,
-    warn_if_long,
 )
 from miml_core.evaluation.across_sets import Tournament, rank_rows, titled_sets
 from miml_core.evaluation.fold_report import fold_table
@@ -44,9 +44,14 @@ def rank(arguments: Namespace) -> None:
     if arguments.save_folds:
         tables = {title: fold_table(experiment) for title, experiment in experiments.items()}
         save_table(rank_rows(tables), arguments.save_folds)
-    warn_if_long(tournament.seconds_left())
-    with cluster(arguments.scheduler), progress_bar() as progress:
-        rows, failures = tournament.run(arguments.jobs, progress)
+    try:
+        with long_work(arguments):
+            rows, failures = tournament.run(arguments.jobs)
+    except ClusterLost as error:
+        rows = tournament.finished_rows()
+        failures = (
+            f"{error} Folds finished by then: {len(rows)}. The same command goes on from there."
+        )
     if len(rows) and arguments.csv:
         sys.stdout.write(spreadsheet_csv(rows, "\n"))
     elif len(rows):

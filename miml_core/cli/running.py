@@ -8,20 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import parallel_config
 
 from miml_core._runtime.errors import MIMLError, require_count
+from miml_core._runtime.progress import Progress
 from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
+from miml_core.cli.cluster import cluster
 from miml_core.cli.data import load
+from miml_core.cli.progress import progress_bar
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides, Settings
 from miml_core.evaluation.fold_report import fold_table, group_warning, unlabelled_note
 from miml_core.io.tables.spreadsheet import spreadsheet_csv, spreadsheet_xlsx
-from miml_core.reporting.numbers import duration
-
-_WORTH_A_WARNING_SECONDS = 20
-_CONNECT_SECONDS = 10
 
 
 def experiment_on(
@@ -80,26 +78,12 @@ def parameters(arguments: Namespace) -> Overrides:
     return by_owner
 
 
-def warn_if_long(seconds: float) -> None:
-    if seconds > _WORTH_A_WARNING_SECONDS:
-        complain("note", f"this takes roughly {duration(seconds)}; --sample N makes it shorter.")
-
-
 @contextmanager
-def cluster(address: str | None) -> Iterator[None]:
-    """Within the block, folds run on the Dask cluster at this address, if there is one."""
-    if not address:
-        yield
-        return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise MIMLError(
-            'Dask is an optional extra. In the project folder, run: pip install ".[dask]"'
-        ) from error
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise MIMLError(f"No Dask scheduler answers at {address}: {error}") from error
-    with client, parallel_config(backend="dask"):
-        yield
+def long_work(arguments: Namespace) -> Iterator[Progress]:
+    """On the cluster if one is named, with progress, and with advice if it takes long."""
+    advice = "--sample N or --summarize K makes it shorter."
+    with (
+        cluster(vars(arguments).get("scheduler")) as check,
+        progress_bar(advice, check) as progress,
+    ):
+        yield progress

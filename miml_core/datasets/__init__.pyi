@@ -18,7 +18,6 @@ from .dataset import Dataset as Dataset
 from .dataset import Regions as Regions
 from .generators import generators_for as generators_for
 from .generators import rebag as rebag
-from .generators import rebag_seconds as rebag_seconds
 from .pictures import FORMATS as FORMATS
 from .pictures import encode_picture as encode_picture
 from .pictures import open_picture as open_picture
@@ -27,6 +26,7 @@ from .regions import anchors as anchors
 from .regions import borders as borders
 from .regions import patch as patch
 from .regions import tinted as tinted
+from .scaling import Scaler as Scaler
 from .search import search_bags as search_bags
 from .summary import characteristics as characteristics
 from .summary import co_occurrence as co_occurrence

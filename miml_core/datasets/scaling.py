@@ -1,12 +1,16 @@
 """Feature scaling. It sees no labels and is applied once to a whole set."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
-from miml_core._runtime.errors import require_choice
+from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, as_bags, bag_sizes, unstack
 from miml_core.datasets.choices import SCALINGS
+
+_VALUES_AT_ONCE = 4_000_000
+_LEAST_EXTENT = 1e-100
 
 
 @dataclass(frozen=True)
@@ -20,25 +24,55 @@ class Scaler:
     @classmethod
     def fit(cls, bags: Bags, scaling: str) -> "Scaler":
         require_choice("scaling", scaling, SCALINGS)
-        if scaling in ("none", "unit"):
-            return cls(unit_length=scaling == "unit")
-        instances = np.concatenate(bags)
-        low, extent = instances.min(axis=0), np.ptp(instances, axis=0)
+        if scaling == "unit":
+            return cls(unit_length=True)
+        # A few features at a time, so that no copy of a large set is needed.
+        n_parts = ceil(sum(map(len, bags)) * bags[0].shape[1] / _VALUES_AT_ONCE)
+        parts = np.array_split(np.arange(bags[0].shape[1]), min(n_parts, bags[0].shape[1]))
+        found = (
+            _statistics(
+                np.concatenate([bag[:, own[0] : own[-1] + 1] for bag in bags], dtype=np.float64)
+            )
+            for own in parts
+        )
+        low, extent, mean, deviation = np.hstack(list(found))
         # Judged by extent: a constant feature's deviation can be rounding noise and not zero.
         varies = extent > 0
         if scaling == "minmax":
             return cls(low, np.where(varies, extent, 1.0))
-        return cls(
-            np.where(varies, instances.mean(axis=0), low),
-            np.where(varies, instances.std(axis=0), 1.0),
-        )
+        if scaling == "standard":
+            return cls(
+                np.where(varies, mean, low), np.where(deviation * varies > 0, deviation, 1.0)
+            )
+        if 0 < extent.max() < _LEAST_EXTENT:
+            raise MIMLError(
+                f"The values differ by at most {extent.max():.3g}, which is too little to take "
+                "distances of. Choose the standard or the min-max scaling."
+            )
+        return cls()
 
     def transform(self, bags: Bags) -> CheckedBags:
-        instances = (np.concatenate(bags) - self.offset) / self.spread
+        instances = np.concatenate(bags, dtype=np.float64)
+        instances -= self.offset
+        instances /= self.spread
         if self.unit_length:
-            lengths = np.linalg.norm(instances, axis=1, keepdims=True)
-            instances /= np.where(lengths > 0, lengths, 1.0)
+            for part in np.array_split(instances, ceil(instances.size / _VALUES_AT_ONCE)):
+                part /= _power_of_two(np.abs(part).max(axis=1, keepdims=True))
+                lengths = np.linalg.norm(part, axis=1, keepdims=True)
+                part /= np.where(lengths > 0, lengths, 1.0)
         return CheckedBags(unstack(instances, bag_sizes(bags)))
+
+
+def _power_of_two(sizes: Floats) -> Floats:
+    """Near each size. Dividing by it is exact, and keeps tiny values' squares from vanishing."""
+    return np.ldexp(1.0, np.frexp(sizes)[1])
+
+
+def _statistics(instances: Floats) -> Floats:
+    low = instances.min(axis=0)
+    extent, mean = instances.max(axis=0) - low, instances.mean(axis=0)
+    instances /= (unit := _power_of_two(extent))
+    return np.array([low, extent, mean, instances.std(axis=0) * unit])
 
 
 def scale_bags(bags: Bags, scaling: str) -> Bags:

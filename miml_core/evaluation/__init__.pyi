@@ -1,8 +1,5 @@
 from .across_sets import Tournament as Tournament
 from .comparison import Comparison as Comparison
-from .cost import comparison_seconds as comparison_seconds
-from .cost import shared_seconds as shared_seconds
-from .cost import sweep_seconds as sweep_seconds
 from .curves import precision_recall_curve as precision_recall_curve
 from .curves import reliability_table as reliability_table
 from .entries import Entry as Entry

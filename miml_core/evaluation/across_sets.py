@@ -9,12 +9,13 @@ from typing import Any
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.loops import steps
 from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.watch import watching
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.datasets.catalog.entries import load_dataset
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_of_cautions
@@ -53,12 +54,6 @@ class Tournament:
     def n_folds(self) -> dict[str, int]:
         return {title: len(experiment.splits) for title, experiment in self.experiments.items()}
 
-    def seconds_left(self) -> float:
-        return sum(
-            comparison_seconds(Comparison(experiment), self.entries[title])
-            for title, experiment in self.experiments.items()
-        )
-
     def finished_rows(self) -> pd.DataFrame:
         """Of the folds that the workspaces have so far."""
         by_set = {}
@@ -68,18 +63,14 @@ class Tournament:
             by_set[title] = outcome_rows(outcomes, entries)
         return rank_rows(by_set)
 
-    def run(self, n_jobs: int = -1, progress: Progress = silent) -> tuple[pd.DataFrame, str]:
+    def run(self, n_jobs: int = -1) -> tuple[pd.DataFrame, str]:
         """The rows, and one line on what failed, if anything. A failure costs one algorithm its
         rows on one set."""
         by_set: dict[str, pd.DataFrame] = {}
         failures: dict[str, str] = {}
-        for done, (title, experiment) in enumerate(self.experiments.items()):
-
-            def report(task: str, share: float, done: int = done, title: str = title) -> None:
-                progress(f"{task} on {title}", (done + share) / len(self.experiments))
-
+        for title, experiment in steps(self.experiments.items(), "Going through the sets"):
             entries = self.entries[title]
-            results = Comparison(experiment).run(entries, n_jobs, report)
+            results = Comparison(experiment).run(entries, n_jobs)
             outcomes, failed = without_failed(results, entries)
             by_set[title] = outcome_rows(outcomes, entries)
             failures |= {f"{name} on {title}": message for name, message in failed.items()}
@@ -141,7 +132,8 @@ def rank(
     for title, experiment in experiments.items():
         refuse_unused(tournament.entries[title], **for_names)
         warn_of_cautions(experiment)
-    rows, failures = tournament.run(n_jobs, progress)
+    with watching(progress):
+        rows, failures = tournament.run(n_jobs)
     if rows.empty:
         raise MIMLError(failures)
     for problem in filter(None, (failures, workspace.disk_fault)):

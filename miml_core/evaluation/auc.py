@@ -5,13 +5,16 @@ import numpy as np
 from miml_core.datasets.bags import Bools, Floats
 
 
-def auc_measures(labels: Bools, scores: Floats) -> dict[str, float]:
-    """Macro is the mean over the labels that have both classes; micro pools all the scores."""
-    by_label = [_auc(labels[:, label], scores[:, label]) for label in _with_both_classes(labels)]
-    is_mixed = labels.any() and not labels.all()
+def auc_measures(labels: Bools, scores: Floats) -> dict[str, Floats]:
+    """For each of (answers, bags, labels) scores.
+
+    Macro is the mean over the labels that have both classes; micro pools all the scores.
+    """
+    by_label = [_auc(labels[:, label], scores[:, :, label]) for label in _with_both_classes(labels)]
+    is_mixed, unknown = labels.any() and not labels.all(), np.full(len(scores), np.nan)
     return {
-        "macro_auc": sum(by_label) / len(by_label) if by_label else np.nan,
-        "micro_auc": _auc(labels, scores) if is_mixed else np.nan,
+        "macro_auc": np.cumsum(by_label, axis=0)[-1] / len(by_label) if by_label else unknown,
+        "micro_auc": _auc(labels.ravel(), scores.reshape(len(scores), -1)) if is_mixed else unknown,
     }
 
 
@@ -19,11 +22,15 @@ def _with_both_classes(labels: Bools) -> list[int]:
     return np.flatnonzero(labels.any(axis=0) & ~labels.all(axis=0)).tolist()
 
 
-def _auc(truth: Bools, scores: Floats) -> float:
-    true, false = scores[truth], scores[~truth]
+def _auc(truth: Bools, scores: Floats) -> Floats:
+    true, false = scores.compress(truth, axis=1), scores.compress(~truth, axis=1)
+    true.sort()
     false.sort()
-    below_and_not_above = false.searchsorted(true, "left") + false.searchsorted(true, "right")
-    return int(below_and_not_above.sum()) / (2 * len(true) * len(false))
+    pairs = list(zip(true, false, strict=True))
+    below = [others.searchsorted(own, side) for side in ("left", "right") for own, others in pairs]
+    return np.reshape(below, (2, *true.shape)).sum(axis=(0, 2)) / (
+        2 * true.shape[1] * false.shape[1]
+    )
 
 
 def resampled_auc(labels: Bools, scores: Floats, counts: Floats, measure: str) -> Floats:

@@ -1,6 +1,5 @@
 """Several algorithms on the same folds."""
 
-import warnings
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,13 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
+from miml_core._runtime.spreading import over_folds
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
 from miml_core.datasets.dataset import Dataset
@@ -29,14 +28,10 @@ from miml_core.models.own import describe_fault, own_packages
 from miml_core.models.pipelines import (
     check_steps,
     fit_with_groups,
-    parts_of,
     scores_and_labels,
     steps_of,
 )
 from miml_core.models.registry import DEFAULT_COMPARISON
-
-# Stopping a run is no mistake, but joblib gives advice as if it were.
-warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
 
 
 @dataclass(frozen=True)
@@ -60,19 +55,20 @@ class Comparison:
     def run(
         self, entries: Sequence[Entry], n_jobs: int = -1, progress: Progress = silent
     ) -> Generator[Outcome | Failure, None, None]:
-        """Yield results as they come: those at hand first. Closing the iterator stops the run."""
+        """Yield settings that cannot work, then results at hand, and then the rest as they come.
+
+        Closing the iterator stops the run.
+        """
+        refusals = {entry: self._refusal(entry) for entry in entries}
+        yield from filter(None, refusals.values())
+        entries = [entry for entry in entries if refusals[entry] is None]
         at_hand = [outcome for entry in entries for outcome in self.finished(entry)]
         done = {(outcome.entry, outcome.fold) for outcome in at_hand}
-        folds = range(len(self.experiment.splits))
-        tasks = [(entry, fold) for entry in entries for fold in folds if (entry, fold) not in done]
-        # Pipelines go last, and take each fold together: they may start with the same steps, and
-        # can share the distances after those only while the cache still holds them.
-        tasks.sort(key=lambda task: task[1] if _has_pipeline(task[0]) else -1)
         yield from at_hand
-        if not tasks:
-            return
-        total = len(entries) * len(folds)
-        progress("Cross-validating", len(at_hand) / total)
+        # Fold by fold: entries may start with the same steps, and can share what follows from those
+        # only while the cache holds it. It also shows early how long the whole will take.
+        folds = range(len(self.experiment.splits))
+        tasks = [(entry, fold) for fold in folds for entry in entries if (entry, fold) not in done]
         # Threads by default: they share the workspace, and the heavy loops release the GIL.
         parallel = Parallel(
             n_jobs,
@@ -81,10 +77,25 @@ class Comparison:
             batch_size=1,
             pre_dispatch="n_jobs",
         )
-        with closing(parallel(delayed(self._attempt)(*task) for task in tasks)) as results:
-            for count, result in enumerate(results, len(at_hand) + 1):
+        width = effective_n_jobs(n_jobs)
+        results = over_folds(
+            [partial(self._attempt, *task) for task in tasks],
+            "Cross-validating",
+            progress,
+            width=width,
+            variety=len(entries),
+            runner=None if width == 1 else lambda own: parallel(delayed(one)() for one in own),
+        )
+        with closing(results):
+            for result in results if tasks else ():
                 yield result if isinstance(result, Failure) else self._received(*result)
-                progress("Cross-validating", count / total)
+
+    def _refusal(self, entry: Entry) -> Failure | None:
+        try:
+            check_steps(entry.estimator, self.experiment.fewest_training_bags)
+        except (Exception, SystemExit) as error:
+            return _failure(entry, 0, error)
+        return None
 
     def complete(
         self, entries: Sequence[Entry], n_jobs: int = -1, progress: Progress = silent
@@ -102,7 +113,7 @@ class Comparison:
         try:
             return entry, fold, self._result(entry, fold)
         except (Exception, SystemExit) as error:  # one failure must not take down the others
-            return Failure(entry, fold, error, describe_fault(error, own_packages(entry.estimator)))
+            return _failure(entry, fold, error)
 
     def _result(self, entry: Entry, fold: int) -> Arrays:
         compute = partial(fit_and_score, self.experiment, entry.estimator, fold)
@@ -136,8 +147,8 @@ class Comparison:
         )
 
 
-def _has_pipeline(entry: Entry) -> bool:
-    return any(isinstance(part, Pipeline) for part in parts_of(entry.estimator))
+def _failure(entry: Entry, fold: int, error: BaseException) -> Failure:
+    return Failure(entry, fold, error, describe_fault(error, own_packages(entry.estimator)))
 
 
 def fitted_on_fold(
@@ -196,7 +207,7 @@ def compare(
         r, c: the references and citers of every named algorithm that has them.
         parameters: for named algorithms, like {"mimlsvm": {"C": 10}, "metric": {"n_centers": 2}}.
         n_jobs: folds at once. They run through joblib, so `joblib.parallel_config` applies.
-        progress: called with what is being done and the share finished.
+        progress: called with what is being done and the share finished. It may raise to stop.
         **settings: `scaling`, `distance` (for named algorithms), `folds`, `split`, `repeats` and
             `seed`, which default to the set's preset. `folds` is a number, "published", "holdout"
             or a scikit-learn splitter, which is given `groups`. `split` is "random", "stratified"

@@ -9,7 +9,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.loops import only_once
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bags, Indices
 from miml_core.datasets.choices import DISTANCES, SCALINGS
@@ -185,8 +185,9 @@ class Experiment:
             scaler = Scaler.fit(self.data.bags, self.settings.scaling)
             return scaler, scaler.transform(self.data.bags)
 
-        return self.workspace.cached(self.space_key, compute)
+        with only_once():
+            return self.workspace.cached(self.space_key, compute)
 
-    def space(self, progress: Progress = silent) -> BagSpace:
+    def space(self) -> BagSpace:
         """All bags, scaled."""
-        return BagSpace(self.scaled()[1], self.workspace, self.space_key, progress)
+        return BagSpace(self.scaled()[1], self.workspace, self.space_key)

@@ -1,7 +1,8 @@
 """The measures that score a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats, as_labels
 from miml_core.evaluation.auc import auc_measures
-from miml_core.models.ranking import ranking_measures
+from miml_core.models.ranking import ranking_by_bag
 
 _EXACT_DIGITS = 12
+_VALUES_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -73,26 +75,53 @@ def evaluate(labels: Any, scores: Any, predicted: Any = None) -> dict[str, float
         >>> found["hamming_loss"], found["average_precision"], found["macro_f1"]
         (0.0, 1.0, 1.0)
     """
-    labels, scores = as_labels(labels), np.asarray(scores, dtype=np.float64)
+    scores = np.asarray(scores, dtype=np.float64)
     predicted = scores > 0 if predicted is None else as_labels(predicted)
-    if not labels.shape == scores.shape == predicted.shape:
-        raise MIMLError(
-            f"Labels, scores and predictions must have one shape, not {labels.shape}, "
-            f"{scores.shape} and {predicted.shape}."
-        )
+    return evaluate_each(as_labels(labels), [(scores, predicted)])[0]
+
+
+def evaluate_each(labels: Bools, answers: Iterable[tuple[Floats, Bools]]) -> list[dict[str, float]]:
+    """`evaluate` for several models' scores and predictions. Small ones are taken together."""
+    rows, waiting = [], iter(answers)
+    while batch := list(islice(waiting, max(1, _VALUES_AT_ONCE // labels.size))):
+        for scores, predicted in batch:
+            if not labels.shape == scores.shape == predicted.shape:
+                raise MIMLError(
+                    f"Labels, scores and predictions must have one shape, not {labels.shape}, "
+                    f"{scores.shape} and {predicted.shape}."
+                )
+        columns = _measures(labels, *map(np.array, zip(*batch, strict=True)))
+        values = zip(*(column.tolist() for column in columns.values()), strict=True)
+        rows += [dict(zip(columns, own, strict=True)) for own in values]
+    return rows
+
+
+def _measures(labels: Bools, scores: Floats, predicted: Bools) -> dict[str, Any]:
+    """`scores` and `predicted` are (answers, bags, labels)."""
     if np.isnan(scores).any():
         raise MIMLError("Some scores are NaN.")
-    wrong = labels != predicted
-    hits, claims = (labels & predicted).sum(axis=0), labels.sum(axis=0) + predicted.sum(axis=0)
-    ranking = ranking_measures(labels, scores)
-    unranked = ranking.pop("unranked_bags")
+    count, (n_bags, n_labels) = len(scores), labels.shape
+    by_bag = ranking_by_bag(np.tile(labels, (count, 1)), scores.reshape(-1, n_labels))
+    ranked = ~np.isnan(by_bag["coverage"][:n_bags])
+    # Products with ones are much faster than sums over so few columns.
+    wrong = (labels != predicted) @ np.ones(n_labels)
+    hits, claims = (
+        np.ones(n_bags) @ (labels & predicted),
+        np.ones(n_bags) @ predicted + labels.sum(axis=0),
+    )
+    is_claimed, f1 = claims.any(axis=1), _share(2 * hits, claims)
     return {
-        "hamming_loss": float(wrong.mean()),
-        **ranking,
-        "subset_accuracy": float((~wrong.any(axis=1)).mean()),
-        "micro_f1": float(2 * hits.sum() / claims.sum()) if claims.any() else 1.0,
-        "macro_f1": float(_share(2 * hits, claims)[claims > 0].mean()) if claims.any() else 1.0,
-        "unranked_bags": unranked,
+        "hamming_loss": wrong.sum(axis=1) / labels.size,
+        **{
+            name: own.reshape(count, -1).compress(ranked, axis=1).mean(axis=1)
+            if ranked.any()
+            else np.full(count, np.nan)
+            for name, own in by_bag.items()
+        },
+        "subset_accuracy": (wrong == 0).mean(axis=1),
+        "micro_f1": np.where(is_claimed, _share(2 * hits.sum(axis=1), claims.sum(axis=1)), 1.0),
+        "macro_f1": np.where(is_claimed, _share(f1.sum(axis=1), (claims > 0).sum(axis=1)), 1.0),
+        "unranked_bags": np.full(count, n_bags - ranked.sum()),
         **auc_measures(labels, scores),
     }
 

@@ -1,9 +1,10 @@
 """Quality over a grid of parameters. By default r and c, which is the kNN paper's Figure 1."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from numbers import Real
 from typing import Any
 
@@ -14,16 +15,18 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
+from miml_core._runtime.spreading import CORES, over_folds
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
+from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, build_step, make_entries, refuse_unused
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_of_cautions
-from miml_core.evaluation.measures import MEASURES, evaluate
+from miml_core.evaluation.measures import MEASURES, evaluate_each
 from miml_core.evaluation.rows import fold_row
-from miml_core.models.grids import Cell, answers_over, at_cell, cells_of
+from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, shares_one_search
 from miml_core.models.inner_folds import classifier_in
 from miml_core.models.own import describe_fault, own_packages
 from miml_core.models.parameters import declared_parameters
@@ -33,6 +36,7 @@ from miml_core.models.registry import owners_in, title_of
 Grid = Mapping[str, Iterable[Any]]
 """The values to try, by parameter: "C", or with its step, "metric.n_centers"."""
 _FOLDS_THAT_AGREE, _CLEAR_RATIO = 0.8, 1.15
+_LIGHT_LABELS = 50_000
 
 
 @dataclass(frozen=True)
@@ -96,48 +100,72 @@ class Sweep:
         return [self.fold(fold) for fold in folds if fold not in missing]
 
     def folds(self, progress: Progress = silent) -> Iterator[pd.DataFrame]:
-        """Yield each fold's rows as it finishes."""
-        for fold in range(len(self.experiment.splits)):
-            yield self.fold(fold, progress)
+        """Yield each fold's rows, in order, as soon as they are there."""
+        missing = set(self.missing_folds())
+        waiting = list(range(len(self.experiment.splits)))
+        # On a small set a neighbor search's settings are pure Python, which threads only slow down.
+        is_light = (
+            shares_one_search(self.entry.estimator)
+            and self.experiment.data.labels.size < _LIGHT_LABELS
+        )
+        works = [partial(self._computed, fold) for fold in sorted(missing)]
+        task = f"Sweeping {' and '.join(self.grid)}"
+        with closing(over_folds(works, task, progress, width=1 if is_light else CORES)) as finished:
+            for fold in chain([None], finished if works else ()):
+                missing.discard(fold)
+                while waiting and waiting[0] not in missing:
+                    yield self.fold(waiting.pop(0))
 
-    def fold(self, fold: int, progress: Progress = silent) -> pd.DataFrame:
-        compute = partial(self._run, fold, progress)
+    def _computed(self, fold: int) -> int:
+        self._result(fold)
+        return fold
+
+    def fold(self, fold: int) -> pd.DataFrame:
+        return pd.DataFrame({**self._settings, "fold": fold + 1, **self._result(fold)})
+
+    def _result(self, fold: int) -> Arrays:
         try:
-            found = self.experiment.workspace.result(key_of(self.key, fold), compute)
+            return self.experiment.workspace.result(
+                key_of(self.key, fold), partial(self._run, fold)
+            )
         except (Exception, SystemExit) as error:
             if packages := own_packages(self.entry.estimator):
                 raise MIMLError(describe_fault(error, packages)) from error
             raise
-        return pd.DataFrame({**self._settings, "fold": fold + 1, **found})
 
     @cached_property
     def _settings(self) -> dict[str, list[Any]]:
         return {name: [cell[name] for cell in self.cells] for name in self.grid}
 
-    def _run(self, fold: int, progress: Progress) -> Arrays:
-        experiment, rows = self.experiment, dict[int, dict[str, float]]()
+    def _run(self, fold: int) -> Arrays:
+        experiment = self.experiment
         split, labels = experiment.splits[fold], experiment.data.labels
-
-        def report(task: str, _: float = 0.0) -> None:
-            progress(task, (fold + len(rows) / len(self.cells)) / len(experiment.splits))
-
-        space, stopwatch = experiment.space(report), Stopwatch()
+        space, stopwatch = experiment.space(), Stopwatch()
         bags, queries = (space.select(part, stopwatch) for part in (split.train, split.test))
         known = bags, labels[split.train], queries, experiment.groups_of(split.train)
-        preparing, resumed = 0.0, stopwatch.own()
         # Each fold has its own order, so that cold starts and slow spells hit no setting in all.
         order = np.random.default_rng(fold).permutation(len(self.cells)).tolist()
-        cells = [self.cells[number] for number in order]
-        with single_blas_thread():
+        seconds: dict[int, float] = {}
+        preparing = []
+
+        def answers() -> Iterator[tuple[Floats, Bools]]:
+            resumed, cells = stopwatch.own(), [self.cells[number] for number in order]
             for place, answer in answers_over(self.entry.estimator, cells, *known):
-                start = stopwatch.own()
-                answers = answer()
-                seconds = stopwatch.own() - start
-                rows[order[place]] = evaluate(labels[split.test], *answers) | {"seconds": seconds}
-                report(f"Sweeping {' and '.join(self.grid)}")
-                preparing, resumed = preparing + start - resumed, stopwatch.own()
-        shared = {"shared_seconds": preparing + stopwatch.shared}
-        table = [fold_row(rows[number] | shared, split.repeat) for number in range(len(rows))]
+                preparing.append((start := stopwatch.own()) - resumed)
+                found = answer()
+                seconds[order[place]] = stopwatch.own() - start
+                yield found
+                resumed = stopwatch.own()
+
+        with single_blas_thread():
+            measures = evaluate_each(labels[split.test], answers())
+        rows, shared = dict(zip(seconds, measures, strict=True)), sum(preparing) + stopwatch.shared
+        table = [
+            fold_row(
+                rows[number] | {"seconds": seconds[number], "shared_seconds": shared}, split.repeat
+            )
+            for number in range(len(rows))
+        ]
         return {column: np.array([row[column] for row in table]) for column in table[0]}
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid
@@ -72,9 +73,6 @@ class Tuned(InnerFoldClassifier):
         present = {name: now[name] for name in grid}
         return [present, *(cell for cell in cells_of(grid) if cell != present)]
 
-    def inner_fits(self) -> list[Any]:
-        return [at_cell(self.estimator, cell) for cell in self._cells()]
-
     def _fit(self, bags: Bags, labels: Bools) -> None:
         bags, cells = shared(bags), self._cells()
         self.best_params_ = cells[0] if len(cells) == 1 else self._best(cells, bags, labels)
@@ -85,7 +83,7 @@ class Tuned(InnerFoldClassifier):
         folds = self._inner_folds(labels)
         cells = self._possible(cells, min(len(train) for train, _ in folds))
         found = np.full((len(folds), len(cells)), np.nan)
-        for row, (train, test) in zip(found, folds, strict=True):
+        for row, (train, test) in zip(found, steps(folds, "Tuning"), strict=True):
             known = subset(bags, train), labels[train], subset(bags, test), self._groups_of(train)
             for number, answer in answers_over(self.estimator, cells, *known):
                 row[number] = evaluate(labels[test], *answer())[self.measure]

@@ -8,7 +8,6 @@ from .cases import MISTAKE_ORDERS as MISTAKE_ORDERS
 from .cases import find_cases as find_cases
 from .cases import orders_for as orders_for
 from .instance_study import InstanceStudy as InstanceStudy
-from .instance_study import instance_seconds as instance_seconds
 from .instance_study import study_instances as study_instances
 from .instances import describe_rule as describe_rule
 from .labelling import Predictions as Predictions
@@ -33,10 +32,8 @@ from .passages import shared_words as shared_words
 from .prediction import Explanation as Explanation
 from .side_by_side import Side as Side
 from .side_by_side import SideBySide as SideBySide
-from .side_by_side import side_seconds as side_seconds
 from .suspects import Audit as Audit
 from .suspects import audit as audit
-from .suspects import audit_seconds as audit_seconds
 from .suspects import testing_every_bag as testing_every_bag
 from .views import EUCLIDEAN as EUCLIDEAN
 from .views import LEARNED as LEARNED

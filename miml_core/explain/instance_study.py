@@ -5,17 +5,15 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.spreading import over_folds
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_starts, take, unstack
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.texts import stands_for_all
 from miml_core.evaluation.comparison import fitted_on_fold
-from miml_core.evaluation.cost import instance_scoring_seconds
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.explain.instances import stacked_instance_scores
@@ -110,15 +108,7 @@ def _key(experiment: Experiment, entry: Entry, fold: int) -> str:
     return key_of(experiment.key, "instance scores", entry.key, fold)
 
 
-def instance_seconds(experiment: Experiment, entry: Entry) -> float:
-    folds = np.unique(_scoring_folds(experiment).clip(0)).tolist()
-    missing = [f for f in folds if not experiment.workspace.has_result(_key(experiment, entry, f))]
-    return instance_scoring_seconds(experiment, entry, missing)
-
-
-def study_instances(
-    experiment: Experiment, entry: Entry, progress: Progress = silent
-) -> InstanceStudy:
+def study_instances(experiment: Experiment, entry: Entry) -> InstanceStudy:
     data, folds = experiment.data, _scoring_folds(experiment)
     check_memory(16 * data.n_instances * data.n_labels, "A score for every instance and label")
 
@@ -128,14 +118,12 @@ def study_instances(
             model = fitted_on_fold(experiment, entry.estimator, fold)
             return {"scores": stacked_instance_scores(model, bags)}
 
-    needed, task = np.unique(folds.clip(0)).tolist(), f"Scoring {data.n_instances:,} instances"
-    progress(task, 0.0)
-    results = Parallel(-1, backend="threading", return_as="generator", pre_dispatch="n_jobs")(
-        delayed(experiment.workspace.result)(_key(experiment, entry, fold), partial(compute, fold))
-        for fold in needed
-    )
     scores = np.empty((data.n_instances, data.n_labels))
-    for done, (fold, result) in enumerate(zip(needed, results, strict=True), 1):
-        scores[np.repeat(folds.clip(0) == fold, data.sizes)] = result["scores"]
-        progress(task, done / len(needed))
+
+    def fill(fold: int) -> None:
+        found = experiment.workspace.result(_key(experiment, entry, fold), partial(compute, fold))
+        scores[np.repeat(folds.clip(0) == fold, data.sizes)] = found["scores"]
+
+    works = [partial(fill, fold) for fold in np.unique(folds.clip(0)).tolist()]
+    list(over_folds(works, f"Scoring {data.n_instances:,} instances"))
     return InstanceStudy(data, scores, folds >= 0)

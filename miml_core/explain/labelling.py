@@ -10,8 +10,10 @@ from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
+from miml_core._runtime.loops import steps
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.threads import single_blas_thread
+from miml_core._runtime.watch import watching
 from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, require_same_features, take
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, build_step, make_entry
@@ -159,9 +161,7 @@ class Predictions:
         return stacked_instance_scores(self.model, take(self.bags, [bag]))
 
 
-def label_bags(
-    experiment: Experiment, entry: Entry, new: Dataset, progress: Progress = silent
-) -> Predictions:
+def label_bags(experiment: Experiment, entry: Entry, new: Dataset) -> Predictions:
     data, kind, space = experiment.data, experiment.settings.distance, experiment.space()
     everything = np.arange(len(data))
 
@@ -172,11 +172,9 @@ def label_bags(
                 model, space.select(everything), data.labels, experiment.groups_of(everything)
             )
 
-    progress(f"Fitting to all {len(data):,} labelled bags", 0.0)
     model = experiment.workspace.cached(key_of(experiment.space_key, "whole", entry.key), fit)
     bags, scores, nearest = experiment.scaled()[0].transform(new.bags), [], []
-    for start in range(0, len(bags), _BAGS_AT_ONCE):
-        progress(f"Labelling {len(bags):,} bags", start / len(bags))
+    for start in steps(range(0, len(bags), _BAGS_AT_ONCE), "Labelling the bags"):
         some = as_bags(bags[start : start + _BAGS_AT_ONCE])
         scores.append(model.decision_function(some))
         nearest.append(nearest_among(some, space.bags, min(_NEAREST_KEPT, len(data)), kind))
@@ -226,6 +224,7 @@ def predict(
     """
     new = unlabelled_part(data) if new is None else as_new_bags(new, data, progress)
     experiment = labelling_experiment(data, **settings)
-    return label_bags(
-        experiment, calibrated_entry(experiment, algorithm, parameters), new, progress
-    ).table()
+    with watching(progress):
+        return label_bags(
+            experiment, calibrated_entry(experiment, algorithm, parameters), new
+        ).table()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sklearn.base import clone
 
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.loops import steps
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags
 from miml_core.evaluation.comparison import Comparison
@@ -13,6 +13,7 @@ from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.learned_metric import Frame, projection_frames
 from miml_core.explain.views import EUCLIDEAN, LEARNED, both_distances
 from miml_core.models.metric_learner import Iteration, MIMLMetricLearner
+from miml_core.models.pipelines import check_steps
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,6 @@ def study_metric(
     fold: int,
     algorithm: str,
     parameters: Overrides,
-    progress: Progress = silent,
     callback: Callable[[Iteration], None] | None = None,
 ) -> MetricStudy:
     """`callback` sees each iteration as it ends, unless the workspace has this metric already."""
@@ -42,7 +42,8 @@ def study_metric(
         both_distances(experiment, algorithm, parameters),
         experiment.splits[fold].train,
     )
-    bags, learner = experiment.space(progress).select(train), clone(entries[LEARNED].estimator[0])
+    check_steps(entries[LEARNED].estimator, len(train))
+    bags, learner = experiment.space().select(train), clone(entries[LEARNED].estimator[0])
     with single_blas_thread():
         learner.fit(bags, experiment.data.labels[train], callback)
     frames = projection_frames(learner, bags, experiment.settings.seed)
@@ -51,8 +52,7 @@ def study_metric(
     unstandardized = "none" if scaling == "standard" else scaling
     runs = (EUCLIDEAN, unstandardized), (EUCLIDEAN, "standard"), (LEARNED, scaling)
     held_out = {}
-    for done, (side, scaled) in enumerate(runs):
-        progress("Testing", done / len(runs))
+    for side, scaled in steps(runs, "Testing"):
         comparison = Comparison(experiment.changed(scaling=scaled))
         held_out[side, scaled] = comparison.outcome(entries[side], fold).measures
     return MetricStudy(learner, bags, frames, held_out)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.watch import watching
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_of_cautions
@@ -20,14 +21,13 @@ def both_sides(
     fold: int,
     algorithm: str,
     parameters: Overrides,
-    progress: Progress = silent,
 ) -> SideBySide:
     """`fold` counts from 1. A side that cannot be fitted is an error here."""
     require_choice("classifier", algorithm, NEIGHBOR_ALGORITHMS)
     if fold not in range(1, len(experiment.splits) + 1):
         raise MIMLError(f"The fold must be from 1 to {len(experiment.splits)}, not {fold!r}.")
     views = [View.parse(side) for side in sides]
-    found = SideBySide(experiment, fold - 1, algorithm, parameters, views, progress)
+    found = SideBySide(experiment, fold - 1, algorithm, parameters, views)
     if found.fault:
         raise MIMLError(found.fault)
     return found
@@ -75,7 +75,8 @@ def compare_neighbors(
     experiment = Experiment(data, **settings)
     warn_of_cautions(experiment)
     values = with_counts(parameters, algorithm, r=r, c=c)
-    view = both_sides(experiment, (left, right), fold, algorithm, values, progress)
+    with watching(progress):
+        view = both_sides(experiment, (left, right), fold, algorithm, values)
     ids = pd.Index(view.data.bag_ids).to_numpy()
     table = pd.DataFrame({"bag": ids[view.test], "shared": view.shared_references()})
     for name, side in zip(("left", "right"), view.ends, strict=True):

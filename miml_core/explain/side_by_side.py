@@ -1,7 +1,7 @@
 """One fold's neighbors under two views, side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,10 @@ from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.choices import PICTURE_GENERATORS
 from miml_core.datasets.generators import get_generator, make_bags
-from miml_core.evaluation.cost import shared_seconds
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.learned_metric import stretches
@@ -66,36 +64,19 @@ class Side:
         return steps**2 / ((steps**2).sum() or 1.0)
 
 
-def _fit_side(
-    experiment: Experiment, fold: int, entry: Entry, progress: Progress
-) -> tuple[Any, ...]:
+def _fit_side(experiment: Experiment, fold: int, entry: Entry) -> tuple[Any, ...]:
     """The fields of a Side from `transformers` on."""
     split, labels = experiment.splits[fold], experiment.data.labels
     known, truth = labels[split.train], labels[split.test]
     *front, model = steps_of(clone(entry.estimator))
     check_neighbor_counts(model.r, model.c, len(split.train))
     with single_blas_thread():
-        space = fit_transformers(front, experiment.space(progress).select(split.train), known).space
-        space.lists(model.distance, max(model.r, model.c), len(split.train))
-        # The side outlives this request, so it must not keep reporting to it.
-        space = replace(space, progress=silent)
+        space = fit_transformers(front, experiment.space().select(split.train), known).space
         model.fit(space.select(split.train), known)
         graph = model.search_.graph(space.select(split.test))
         scores = model.score_graph(graph)
     predicted, precision = model.decide(scores), ranking_by_bag(truth, scores)["average_precision"]
     return front, space, model, graph, predicted, (predicted != truth).sum(axis=1), precision
-
-
-def side_seconds(
-    experiment: Experiment, fold: int, algorithm: str, parameters: Overrides, views: Sequence[View]
-) -> float:
-    """Bags that are still to be made are taken to be as many and as wide as the present ones."""
-    seconds = 0.0
-    for view in (one.within(experiment) for one in views):
-        making = view.rebagging_seconds(experiment)
-        own = experiment if making else view.applied(experiment)
-        seconds += making + shared_seconds(own, [(view.entry(own, algorithm, parameters), fold)])
-    return seconds
 
 
 class SideBySide:
@@ -114,7 +95,6 @@ class SideBySide:
         algorithm: str = "miml-knn",
         parameters: Overrides | None = None,
         views: Sequence[View] = USUAL_VIEWS,
-        progress: Progress = silent,
     ) -> None:
         self.experiment, self.data, self.fold = experiment, experiment.data, fold
         self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test
@@ -123,9 +103,9 @@ class SideBySide:
         self.fault: str | None = None
         for view in self.views:
             try:
-                own = view.applied(experiment, progress)
+                own = view.applied(experiment)
                 entry = view.entry(own, algorithm, parameters)
-                fit = partial(_fit_side, own, fold, entry, progress)
+                fit = partial(_fit_side, own, fold, entry)
                 fitted = own.workspace.cached(key_of(own.key, "side", fold, entry.key), fit)
                 self.sides[view.title] = Side(own, entry, *fitted)
             except MIMLError as error:

@@ -11,10 +11,10 @@ from sklearn.base import clone
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
+from miml_core._runtime.watch import watching
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.cost import comparison_seconds, shared_seconds
 from miml_core.evaluation.entries import Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_of_cautions
@@ -108,19 +108,11 @@ def _leaves_one_out(experiment: Experiment, entry: Entry) -> bool:
     return hasattr(entry.estimator, "leave_one_out_scores") and experiment.inner_split != "grouped"
 
 
-def audit_seconds(experiment: Experiment, entry: Entry) -> float:
-    if not _leaves_one_out(experiment, entry):
-        return comparison_seconds(Comparison(experiment), [entry])
-    is_done = experiment.workspace.has_result(key_of(experiment.space_key, "left out", entry.key))
-    return 0.0 if is_done else 2 * shared_seconds(experiment, [(entry, 0)])
-
-
-def audit(experiment: Experiment, entry: Entry, progress: Progress = silent) -> Audit:
+def audit(experiment: Experiment, entry: Entry) -> Audit:
     """`experiment` must test every bag."""
-    data, space = experiment.data, experiment.space(progress)
+    data, space = experiment.data, experiment.space()
 
     def left_out() -> Arrays:
-        progress("Scoring each bag without itself", 0.0)
         model = clone(entry.estimator).fit(space.select(np.arange(len(data))), data.labels)
         return {"scores": model.leave_one_out_scores()}
 
@@ -130,9 +122,7 @@ def audit(experiment: Experiment, entry: Entry, progress: Progress = silent) -> 
         predicted = scores > 0
     else:
         scores, votes, tests = np.zeros((3, *data.labels.shape))
-        for outcome in sorted(
-            Comparison(experiment).complete([entry], -1, progress), key=lambda one: one.fold
-        ):
+        for outcome in sorted(Comparison(experiment).complete([entry]), key=lambda one: one.fold):
             scores[outcome.bags] += outcome.scores
             votes[outcome.bags] += outcome.predicted
             tests[outcome.bags] += 1
@@ -170,4 +160,5 @@ def suspect_labels(
     """
     experiment = testing_every_bag(Experiment(data, **settings))
     warn_of_cautions(experiment)
-    return audit(experiment, make_entry(experiment, algorithm, parameters), progress).table()
+    with watching(progress):
+        return audit(experiment, make_entry(experiment, algorithm, parameters)).table()

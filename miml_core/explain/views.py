@@ -5,9 +5,9 @@ from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.watch import report
 from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS
-from miml_core.datasets.generators import rebag, rebag_seconds
+from miml_core.datasets.generators import rebag
 from miml_core.evaluation.entries import Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 
@@ -75,18 +75,13 @@ class View:
         data = experiment.data
         return key_of("rebagged", data.digest, data.bag_ids, data.label_names, self.generator)
 
-    def rebagging_seconds(self, experiment: Experiment) -> float:
-        if self.generator is None or experiment.workspace.is_cached(self._bags_key(experiment)):
-            return 0.0
-        return rebag_seconds(experiment.data, self.generator)
-
-    def applied(self, experiment: Experiment, progress: Progress = silent) -> Experiment:
+    def applied(self, experiment: Experiment) -> Experiment:
         """The experiment as this view has it, on the same folds."""
         changes = {name: getattr(self, name) for name in ("scaling", "distance")}
         changes = {name: value for name, value in changes.items() if value}
         if generator := self.generator:
             data = experiment.workspace.cached(
-                self._bags_key(experiment), lambda: rebag(experiment.data, generator, progress)
+                self._bags_key(experiment), lambda: rebag(experiment.data, generator, report)
             )
             changes = {"data": data, "scaling": None} | changes
         return experiment.changed(**changes) if changes else experiment

@@ -4,6 +4,7 @@ from .parameters import OneOf as OneOf
 from .parameters import Parameter as Parameter
 from .parameters import Switch as Switch
 from .parameters import Whole as Whole
+from .pipelines import check_steps as check_steps
 from .registry import ALGORITHMS as ALGORITHMS
 from .registry import AUDITOR as AUDITOR
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON

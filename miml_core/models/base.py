@@ -1,7 +1,6 @@
 """What all estimators share: scikit-learn's conventions over lists of bags."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,16 +20,6 @@ from miml_core.datasets.bags import (
 )
 from miml_core.models.parameters import declared_parameters
 from miml_core.models.ranking import ranking_measures
-
-
-@dataclass(frozen=True)
-class Size:
-    """What the time of fitting depends on."""
-
-    bags: float
-    instances: float
-    features: int
-    labels: int
 
 
 class BagEstimator(BaseEstimator, ABC):
@@ -54,10 +43,6 @@ class BagEstimator(BaseEstimator, ABC):
         """Refuse values that cannot work on so many training bags; with None, on any number."""
         for name, parameter in declared_parameters(type(self)).items():
             parameter.check(getattr(self, name))
-
-    def fit_seconds(self, size: Size) -> float:
-        """Roughly how long `fit` takes on one core, bag distances aside; 0 if unknown."""
-        return 0.0
 
     def _known_bags(self, X: Any) -> Bags:
         check_is_fitted(self, "n_features_in_")

@@ -8,11 +8,12 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import constant_scores
 from miml_core.models.inner_folds import INNER_FOLDS, SPLIT, InnerFoldClassifier
 from miml_core.models.parameters import OneOf
-from miml_core.models.pipelines import fit_with_groups, scores_and_labels
+from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels
 from miml_core.neighbors.sharing import shared, subset
 
 _DECIDE_BY = OneOf(
@@ -84,8 +85,9 @@ class Calibrated(InnerFoldClassifier):
 
     def _out_of_fold(self, bags: Bags, labels: Bools) -> tuple[Floats, Bools]:
         """One row for each bag and each label that the model which scored it could learn."""
-        evidence, truth = [], []
-        for train, test in self._inner_folds(labels):
+        evidence, truth, folds = [], [], self._inner_folds(labels)
+        check_steps(self.estimator, min(len(train) for train, _ in folds))
+        for train, test in steps(folds, "Calibrating"):
             model = fit_with_groups(
                 clone(self.estimator), subset(bags, train), labels[train], self._groups_of(train)
             )

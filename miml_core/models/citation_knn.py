@@ -5,7 +5,6 @@ from typing import Annotated
 import numpy as np
 
 from miml_core.datasets.bags import Floats
-from miml_core.models.base import Size
 from miml_core.models.neighbor_classifier import CITERS, REFERENCES, NeighborClassifier
 from miml_core.models.parameters import CHOSEN_DISTANCE
 from miml_core.neighbors.references import NeighborGraph
@@ -45,9 +44,6 @@ class CitationKNN(NeighborClassifier):
         self.r = r
         self.c = c
         self.distance = distance
-
-    def fit_seconds(self, size: Size) -> float:
-        return 2e-8 * size.bags * size.labels
 
     def score_graph(self, graph: NeighborGraph) -> Floats:
         shares = self.counts(graph) / np.reshape(self.votes(graph).sum(axis=1), (-1, 1))

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import BagEstimator, Size
+from miml_core.models.base import BagEstimator
 from miml_core.models.borrowed import require_classifier, seeded_clone
 from miml_core.models.pipelines import scores_and_labels, steps_of
 from miml_core.models.pooled_forest import PooledForest
@@ -59,19 +60,19 @@ class Ensemble(VaryingLabelsClassifier):
         return list(self.estimators)
 
     def _own_steps(self) -> list[BagEstimator]:
-        steps = (step for member in self.members() for step in steps_of(member))
-        return [step for step in steps if isinstance(step, BagEstimator)]
+        parts = (step for member in self.members() for step in steps_of(member))
+        return [step for step in parts if isinstance(step, BagEstimator)]
 
     def check_parameters(self, n_bags: int | None) -> None:
         for step in self._own_steps():
             step.check_parameters(n_bags)
 
-    def fit_seconds(self, size: Size) -> float:
-        return sum(step.fit_seconds(size) for step in self._own_steps())
-
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         random, sample = check_random_state(self.random_state), training_sample(bags)
-        self.estimators_ = [seeded_clone(one, random).fit(bags, labels) for one in self.members()]
+        self.estimators_ = [
+            seeded_clone(one, random).fit(bags, labels)
+            for one in steps(self.members(), "Fitting the members")
+        ]
         self.spreads_ = [scores_and_labels(one, sample)[0].std() or 1.0 for one in self.estimators_]
 
     def _varying_scores(self, bags: Bags) -> Floats:

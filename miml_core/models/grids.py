@@ -6,13 +6,14 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from miml_core._runtime.keys import key_of
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, as_bags
 from miml_core.models.citation_knn import CitationKNN
 from miml_core.models.miml_knn import MIMLkNN
+from miml_core.models.neighbor_classifier import KnownLabels
 from miml_core.models.parameters import declared_parameters
 from miml_core.models.pipelines import (
     fit_transformers,
@@ -24,6 +25,7 @@ from miml_core.models.pipelines import (
 )
 from miml_core.neighbors.references import NeighborSearch
 
+_TRYING = "Trying each setting"
 Cell = dict[str, Any]
 Answer = Callable[[], tuple[Floats, Bools]]
 """Gives the queries' scores and predicted labels."""
@@ -45,6 +47,11 @@ def declared_grid(estimator: Any) -> dict[str, tuple[Any, ...]]:
     return {name: one.grid for name, one in declared.items() if one.grid}
 
 
+def shares_one_search(estimator: Any) -> bool:
+    # A subclass may fit in its own way, so only our own classes take the short cut.
+    return type(steps_of(estimator)[-1]) in (MIMLkNN, CitationKNN)
+
+
 def answers_over(
     estimator: Any,
     cells: Sequence[Cell],
@@ -57,9 +64,8 @@ def answers_over(
 
     What several cells share is done between the answers.
     """
-    # A subclass may fit in its own way, so only our own classes take the short cut.
-    if type(steps_of(estimator)[-1]) not in (MIMLkNN, CitationKNN):
-        for number, cell in enumerate(cells):
+    if not shares_one_search(estimator):
+        for number, cell in enumerate(steps(cells, _TRYING)):
             yield (
                 number,
                 partial(_fit_and_answer, at_cell(estimator, cell), bags, labels, queries, groups),
@@ -68,7 +74,7 @@ def answers_over(
     alike: dict[str, dict[int, Cell]] = defaultdict(dict)
     for number, cell in enumerate(cells):
         alike[key_of({n: v for n, v in cell.items() if n not in ("r", "c")})][number] = cell
-    for own in alike.values():
+    for own in steps(alike.values(), _TRYING):
         yield from _from_one_search(
             at_cell(estimator, next(iter(own.values()))), own, bags, labels, queries
         )
@@ -94,12 +100,12 @@ def _from_one_search(
         as_bags(fit_transformers(front, bags, labels)), most_r, most_c, model.distance
     )
     training, test = search.training_graph(), search.graph(as_bags(transformed(front, queries)))
-    counted = labels.astype(np.float64)
+    counted = KnownLabels(labels)
 
     def answer() -> tuple[Floats, Bools]:
         model.fit_graph(training, counted)
         scores = model.score_graph(test)
         return scores, model.decide(scores)
 
-    for number, (model.r, model.c) in counts.items():
+    for number, (model.r, model.c) in steps(counts.items(), _TRYING):
         yield number, answer

@@ -44,10 +44,6 @@ class InnerFoldClassifier(MIMLClassifier):
     def _groups_of(self, bags: Indices) -> Any:
         return None if self._groups is None else self._groups[bags]
 
-    def inner_fits(self) -> list[Any]:
-        """The estimators that are fitted on each inner fold, for estimates of time."""
-        return [self.estimator]
-
 
 def unwrapped_steps(estimator: Any) -> list[Any]:
     """`steps_of`, also looking inside tuning and calibration."""

@@ -1,5 +1,6 @@
-"""The weighted instance classifiers that MIMLBoost can boost, one a label."""
+"""The weighted instance classifiers that MIMLBoost can boost, one per label."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,15 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.utils.validation import has_fit_parameter
 
 from miml_core._runtime.limits import check_memory
-from miml_core.datasets.bags import Bools, Floats
+from miml_core._runtime.loops import check
+from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.models.base import rbf_gamma, signed
 
-_ROWS_IN_CACHE = 1024
+_ROWS_IN_CACHE = 2048
+_GRAM_VALUES = 8_000_000
+_TINY_WEIGHT = 1e-200
+Fit = Callable[[Floats], Any]
+"""One round of boosting: from (instances, labels) weights to what `predict` needs."""
 
 
 class KernelRidgeLearner:
@@ -40,21 +46,44 @@ class KernelRidgeLearner:
         mapped = self.kernel.transform(instances - self.center).astype(np.float32)
         return np.column_stack([mapped, np.ones(len(mapped), np.float32)])
 
-    def fit(self, features: Any, targets: Bools, weights: Floats) -> Any:
-        moments = features.T @ (weights * signed(targets)).astype(np.float32)
-        roots = np.sqrt(weights).astype(np.float32)
-        solutions = []
-        for label in range(targets.shape[1]):
-            gram = self.ridge * np.eye(features.shape[1])
-            for start in range(0, len(features), _ROWS_IN_CACHE):
-                rows = slice(start, start + _ROWS_IN_CACHE)
-                weighted = features[rows] * roots[rows, label, None]
-                gram += weighted.T @ weighted
-            solutions.append(np.linalg.solve(gram, moments[:, label]))
-        return np.column_stack(solutions).astype(np.float32)
+    def rounds(self, features: Any, targets: Bools) -> Fit:
+        """A round's Gram matrices are the last round's, scaled, plus the rows that gained weight.
+
+        Bags without a mistake all keep the least factor, so about half the rows are not touched.
+        """
+        size, last = features.shape[1], np.zeros(targets.shape)
+        # Labels past the budget for these matrices start afresh in every round.
+        kept = np.zeros((min(targets.shape[1], _GRAM_VALUES // size**2), size, size))
+
+        def fit(weights: Floats) -> Any:
+            moments = features.T @ (weights * signed(targets)).astype(np.float32)
+            solutions = []
+            for label, (now, before) in enumerate(zip(weights.T, last.T, strict=True)):
+                check()
+                gram = kept[label] if label < len(kept) else np.zeros((size, size))
+                is_usable = label < len(kept) and before.min() > _TINY_WEIGHT
+                factor = (now / before).min() if is_usable else 0.0
+                gained = now - factor * before
+                gram *= factor
+                _add_weighted(gram, features, gained, np.flatnonzero(gained > 1e-9 * now))
+                solutions.append(
+                    np.linalg.solve(gram + self.ridge * np.eye(size), moments[:, label])
+                )
+            last[:] = weights
+            return np.column_stack(solutions).astype(np.float32)
+
+        return fit
 
     def predict(self, fitted: Any, features: Any) -> Bools:
         return features @ fitted > 0
+
+
+def _add_weighted(gram: Floats, features: Any, weights: Floats, rows: Indices) -> None:
+    for start in range(0, len(rows), _ROWS_IN_CACHE):
+        some = rows[start : start + _ROWS_IN_CACHE]
+        weighted = features[some]
+        weighted *= np.sqrt(weights[some]).astype(np.float32)[:, None]
+        gram += weighted.T @ weighted
 
 
 class ScikitLearner:
@@ -66,8 +95,11 @@ class ScikitLearner:
     def features(self, instances: Floats) -> Floats:
         return instances
 
-    def fit(self, features: Floats, targets: Bools, weights: Floats) -> list[Any]:
-        return [self._fit_one(features, *pair) for pair in zip(targets.T, weights.T, strict=True)]
+    def rounds(self, features: Floats, targets: Bools) -> Fit:
+        def fit(weights: Floats) -> list[Any]:
+            return [self._fit_one(features, *one) for one in zip(targets.T, weights.T, strict=True)]
+
+        return fit
 
     def _fit_one(self, features: Floats, target: Any, weights: Any) -> Any:
         classifier = clone(self.estimator)

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.progress import silent
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import (
     Bags,
     Bools,
@@ -25,12 +25,10 @@ from miml_core.datasets.bags import (
     take,
     unstack,
 )
-from miml_core.models.base import Size
 from miml_core.models.citation_knn import CitationKNN
 from miml_core.models.label_centers import CenterProblem
 from miml_core.models.parameters import CHOSEN_DISTANCE, Switch, Whole
 from miml_core.models.transformer import BagTransformer
-from miml_core.neighbors.sharing import SharedBags
 
 _RIDGE = 1e-3
 _K_MEANS_ROUNDS = 10
@@ -122,14 +120,6 @@ class MIMLMetricLearner(BagTransformer):
         tags.target_tags.required = True
         return tags
 
-    def fit_seconds(self, size: Size) -> float:
-        an_iteration = (
-            size.instances * (5e-7 + 2e-10 * size.features**2)
-            + 1e-9 * size.features**3
-            + 2e-7 * (size.labels * self.n_centers) ** 2
-        )
-        return an_iteration * self.max_iter * (2 if self.n_components == "auto" else 1)
-
     def fit(  # type: ignore[override]
         self, X: Any, y: Any, callback: Callable[[Iteration], None] | None = None
     ) -> Self:
@@ -153,9 +143,7 @@ class MIMLMetricLearner(BagTransformer):
         assignment = problem.assign(weights, centers)
         before_centers = assignment.objective
         history = []
-        progress = bags.space.progress if isinstance(bags, SharedBags) else silent
-        for number in range(self.max_iter + 1):
-            progress("Learning the metric", number / (self.max_iter + 1))
+        for number in steps(range(self.max_iter + 1), "Learning the metric"):
             if number:
                 scatters = problem.scatters(centers, assignment)
                 weights = self._best_map(*scatters, n_components, problem.instances)

@@ -1,16 +1,14 @@
 """MIML-kNN."""
 
-from typing import Annotated
+from functools import cached_property
+from typing import Annotated, Any
 
-import numpy as np
-
-from miml_core.datasets.bags import Floats
-from miml_core.models.base import Size, constant_scores
-from miml_core.models.neighbor_classifier import CITERS, REFERENCES, NeighborClassifier
+from miml_core.datasets.bags import Floats, dense
+from miml_core.models.neighbor_classifier import CITERS, REFERENCES, KnownLabels, NeighborClassifier
+from miml_core.models.normal_equations import PseudoInverse
 from miml_core.models.parameters import CHOSEN_DISTANCE, Switch
 from miml_core.neighbors.references import NeighborGraph
 
-_SINGULAR_BELOW = 1e-13
 _COUNT_TWICE = Switch(
     "Count a reference that cites twice", "As the author's code does; the paper counts it once."
 )
@@ -55,17 +53,28 @@ class MIMLkNN(NeighborClassifier):
         self.distance = distance
         self.count_twice = count_twice
 
-    def fit_seconds(self, size: Size) -> float:
-        return size.bags * (2e-7 * size.labels + 5e-10 * size.labels**2)
-
-    def fit_graph(self, training: NeighborGraph, labels: Floats) -> None:
+    def fit_graph(self, training: NeighborGraph, labels: KnownLabels) -> None:
         super().fit_graph(training, labels)
-        varies, constant = constant_scores(labels)
-        # Eq. 7, by SVD. Counts are whole numbers, so both products are exact.
-        counts, targets = self.counts(training), 2 * labels - 1
-        solution = np.linalg.lstsq(counts.T @ counts, counts.T @ targets, rcond=_SINGULAR_BELOW)[0]
-        self.weights_ = solution * varies
-        self.offsets_ = constant * ~varies
+        self.__dict__.pop("weights_", None)
+        self.offsets_ = labels.constant * ~labels.varies
+        # Eq. 7. Counts are whole numbers, so their products are exact.
+        self._counts = labels.counted(self.votes(training))
+        self._inverse = PseudoInverse.of(dense(self._counts.T @ self._counts))
+
+    def _against_targets(self, columns: Any) -> Floats:
+        """`columns.T` times the training labels as ±1, or as 0 where a label never varies."""
+        known = self._known
+        return (
+            2 * dense(columns.T @ known.countable) - (known.ones @ columns)[:, None]
+        ) * known.varies
+
+    @cached_property
+    def weights_(self) -> Floats:
+        return self._inverse.times(self._against_targets(self._counts))
 
     def score_graph(self, graph: NeighborGraph) -> Floats:
-        return self.counts(graph) @ self.weights_ + self.offsets_
+        counts = self.counts(graph)
+        if "weights_" in vars(self) or len(counts) >= counts.shape[1]:
+            return counts @ self.weights_ + self.offsets_
+        # With fewer queries than labels, solving for the queries is less work than for the weights.
+        return self._against_targets(self._counts @ self._inverse.times(counts.T)) + self.offsets_

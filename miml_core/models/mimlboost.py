@@ -7,8 +7,9 @@ from scipy.optimize import brentq
 from sklearn.utils import check_random_state
 
 from miml_core._runtime.limits import MAX_INSTANCES
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes, bag_starts
-from miml_core.models.base import MIMLClassifier, Size, constant_scores
+from miml_core.models.base import MIMLClassifier, constant_scores
 from miml_core.models.instance_learners import KernelRidgeLearner, ScikitLearner
 from miml_core.models.parameters import GAMMA, Positive, Whole
 
@@ -54,9 +55,6 @@ class MIMLBoost(MIMLClassifier):
         self.estimator = estimator
         self.random_state = random_state
 
-    def fit_seconds(self, size: Size) -> float:
-        return 1.7e-11 * self.rounds * size.labels * (size.instances + 2000) * self.landmarks**2
-
     def _fit(self, bags: Bags, labels: Bools) -> None:
         instances, sizes = np.concatenate(bags), bag_sizes(bags)
         random = check_random_state(self.random_state)
@@ -73,9 +71,10 @@ class MIMLBoost(MIMLClassifier):
         features = self.learner_.features(instances)
         targets = labels[:, self.varies_].repeat(sizes, axis=0)
         pair_weights = np.ones((len(bags), targets.shape[1]))
-        for _ in range(self.rounds):
+        fit = self.learner_.rounds(features, targets)
+        for _ in steps(range(self.rounds), "Boosting"):
             weights = (pair_weights / sizes[:, None]).repeat(sizes, axis=0)
-            fitted = self.learner_.fit(features, targets, weights / weights.mean())
+            fitted = fit(weights / weights.mean())
             wrong = self.learner_.predict(fitted, features) != targets
             errors = np.add.reduceat(wrong, bag_starts(sizes), dtype=np.float64) / sizes[:, None]
             step = _best_step(pair_weights, 2 * errors - 1)

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 from scipy.special import digamma
 
+from miml_core._runtime import loops
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
-from miml_core.models.base import Size
 from miml_core.models.batches import (
     USUAL_LENGTH,
     Batch,
@@ -78,11 +78,6 @@ class MIMLfast(InstanceScorer):
         self.max_norm = max_norm
         self.random_state = random_state
 
-    def fit_seconds(self, size: Size) -> float:
-        vectors, rows = self.subconcepts * (size.labels + 1), size.instances / size.bags
-        products = vectors * size.features * (rows + 3 * self.dimensions / _DRAWS_AT_ONCE)
-        return self.draws * (8e-6 + 1e-8 * rows * vectors + 1e-10 * products)
-
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         sizes, random = bag_sizes(bags), generator(self.random_state)
         # With few bags, a batch holds each of them several times.
@@ -100,7 +95,7 @@ class MIMLfast(InstanceScorer):
         stream = batches(inputs, sizes, _DRAWS_AT_ONCE, random)
         total = Weights(np.zeros_like(weights.shared), np.zeros_like(weights.vectors))
         with single_blas_thread():
-            for step, batch in zip(range(steps), stream, strict=False):
+            for step, batch in zip(loops.steps(range(steps), "Learning"), stream, strict=False):
                 outputs = weights.outputs(batch.instances)
                 scores = bag_maxima(outputs.max(axis=1), batch.sizes)
                 pairs = draw_pairs(scores, labels[batch.bags], random)

@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 
 from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import Size, signed
+from miml_core.models.base import signed
 from miml_core.models.medoids import MEDOID_SHARE, medoids_and_distances
 from miml_core.models.parameters import OWN_DISTANCE, Positive
 from miml_core.models.varying_labels import VaryingLabelsClassifier
@@ -44,9 +44,6 @@ class MIMLNN(VaryingLabelsClassifier):
         self.ridge = ridge
         self.distance = distance
         self.random_state = random_state
-
-    def fit_seconds(self, size: Size) -> float:
-        return 0.003 + size.bags**2 * (2e-8 + 1e-10 * size.bags * self.medoid_share**2)
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         check_memory(24 * len(bags) ** 2, f"MIMLNN on {len(bags):,} bags")

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import MIMLClassifier, Size, constant_scores, signed
+from miml_core.models.base import MIMLClassifier, constant_scores, signed
 from miml_core.models.medoids import k_medoids
 from miml_core.models.parameters import OWN_DISTANCE, Positive
 from miml_core.neighbors.sharing import distances_between, subset
@@ -58,10 +58,6 @@ class MIMLRBF(MIMLClassifier):
         self.width = width
         self.distance = distance
         self.random_state = random_state
-
-    def fit_seconds(self, size: Size) -> float:
-        units = self.medoid_share * size.bags + size.labels
-        return 1e-8 * size.bags**2 + 6e-10 * size.bags * units**2
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         check_memory(24 * len(bags) ** 2, f"MIMLRBF on {len(bags):,} bags")

@@ -8,8 +8,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from miml_core._runtime.limits import check_memory
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import MIMLClassifier, Size, constant_scores, rbf_gamma
+from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma
 from miml_core.models.medoids import MEDOID_SHARE, medoids_and_distances
 from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY
 from miml_core.neighbors.sharing import distances_between
@@ -51,9 +52,6 @@ class MIMLSVM(MIMLClassifier):
         self.distance = distance
         self.random_state = random_state
 
-    def fit_seconds(self, size: Size) -> float:
-        return size.bags**2 * (4e-8 + 8e-9 * size.labels)
-
     def _fit(self, bags: Bags, labels: Bools) -> None:
         check_memory(24 * len(bags) ** 2, f"MIMLSVM on {len(bags):,} bags")
         self.medoids_, self.inputs_ = medoids_and_distances(
@@ -65,7 +63,7 @@ class MIMLSVM(MIMLClassifier):
         kernel = rbf_kernel(self.inputs_, gamma=self.gamma_)
         varies, self.intercepts_ = constant_scores(labels)
         self.dual_weights_ = np.zeros(labels.shape)
-        for label in np.flatnonzero(varies):
+        for label in steps(np.flatnonzero(varies), "Fitting each label"):
             machine = SVC(C=self.C, kernel="precomputed", random_state=0)
             machine.fit(kernel, labels[:, label])
             self.dual_weights_[machine.support_, label] = machine.dual_coef_[0]

@@ -6,7 +6,6 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices
-from miml_core.models.base import Size
 from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Whole
 from miml_core.models.varying_labels import VaryingLabelsClassifier
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch
@@ -63,9 +62,6 @@ class MLkNN(VaryingLabelsClassifier):
                 f"k = {self.k} needs at least {self.k + 1} training bags, and there are "
                 f"{n_bags}. Lower k or use more bags."
             )
-
-    def fit_seconds(self, size: Size) -> float:
-        return size.bags * (4e-6 + 2e-8 * self.k * size.labels)
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         self.search_, self.labels_ = NeighborSearch(bags, self.k, 0, self.distance), labels

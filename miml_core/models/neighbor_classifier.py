@@ -1,15 +1,18 @@
 """What the two classifiers that count their neighbors' labels share."""
 
 from abc import abstractmethod
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 
-from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import MIMLClassifier
+from miml_core.datasets.bags import Bags, Bools, Floats, dense
+from miml_core.models.base import MIMLClassifier, constant_scores
 from miml_core.models.parameters import Whole
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch, check_neighbor_counts
 
+_SPARSE_BELOW = 0.01
 REFERENCES = Whole(
     "References r",
     "How many of a bag's nearest training bags count.",
@@ -28,6 +31,21 @@ CITERS = Whole(
 )
 
 
+class KnownLabels:
+    """The training labels in the forms that every setting of a sweep needs."""
+
+    def __init__(self, labels: Bools) -> None:
+        self.dense = labels.astype(np.float64)
+        self.countable: Any = csr_array(self.dense) if labels.mean() < _SPARSE_BELOW else self.dense
+        self.varies, self.constant = constant_scores(self.dense)
+        self.ones = np.ones(len(labels))
+
+    def counted(self, votes: coo_array) -> Any:
+        """(queries, labels), sparse if the labels are."""
+        # The reshape undoes SciPy's squeezing of a product with a single entry.
+        return (votes @ self.countable).reshape(-1, self.dense.shape[1])
+
+
 class NeighborClassifier(MIMLClassifier):
     r: int
     c: int
@@ -42,14 +60,19 @@ class NeighborClassifier(MIMLClassifier):
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         self.search_ = NeighborSearch(bags, self.r, self.c, self.distance)
-        self.fit_graph(self.search_.training_graph(), labels.astype(np.float64))
+        self.fit_graph(self.search_.training_graph(), KnownLabels(labels))
 
     def _scores(self, bags: Bags) -> Floats:
         return self.score_graph(self.search_.graph(bags))
 
-    def fit_graph(self, training: NeighborGraph, labels: Floats) -> None:
-        """Fit to 0/1 labels from neighbors already found, perhaps for a larger r and c."""
-        self.labels_ = labels
+    def fit_graph(self, training: NeighborGraph, labels: KnownLabels) -> None:
+        """Fit from neighbors already found, perhaps for a larger r and c."""
+        self.labels_, self._known = labels.dense, labels
+
+    @cached_property
+    def _known(self) -> KnownLabels:
+        """For a model that an earlier release pickled."""
+        return KnownLabels(self.labels_ > 0)
 
     def votes(self, graph: NeighborGraph) -> coo_array:
         """(queries, training bags): how often each training bag counts."""
@@ -57,8 +80,7 @@ class NeighborClassifier(MIMLClassifier):
 
     def counts(self, graph: NeighborGraph) -> Floats:
         """(queries, labels): the count of each label among a query's neighbors."""
-        # The reshape undoes SciPy's squeezing of a product with a single entry.
-        return (self.votes(graph) @ self.labels_).reshape(-1, self.labels_.shape[1])
+        return dense(self._known.counted(self.votes(graph)))
 
     @abstractmethod
     def score_graph(self, graph: NeighborGraph) -> Floats:

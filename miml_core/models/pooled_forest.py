@@ -1,13 +1,11 @@
 """Extra trees on pooled bags."""
 
-from math import log2
 from typing import Annotated, Any
 
 from sklearn.ensemble import ExtraTreesRegressor
 
 from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import Size
 from miml_core.models.parameters import Positive, Whole
 from miml_core.models.pooling import pool_bags
 from miml_core.models.varying_labels import VaryingLabelsClassifier
@@ -56,12 +54,6 @@ class PooledForest(VaryingLabelsClassifier):
         self.feature_share = feature_share
         self.leaf_size = leaf_size
         self.random_state = random_state
-
-    def fit_seconds(self, size: Size) -> float:
-        pooled = 3 * size.features
-        tried = pooled**0.5 if self.feature_share == "sqrt" else pooled * float(self.feature_share)
-        per_visit = tried * (1e-8 + 1e-9 * size.labels)
-        return self.trees * (5e-4 + size.bags * log2(size.bags + 1) * per_visit)
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         nodes = 2 * self.trees * len(bags) / self.leaf_size

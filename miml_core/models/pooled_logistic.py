@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models.base import MIMLClassifier, Size, constant_scores
+from miml_core.models.base import MIMLClassifier, constant_scores
 from miml_core.models.parameters import PENALTY
 from miml_core.models.pooling import pool_bags
 
@@ -34,9 +35,6 @@ class PooledLogistic(MIMLClassifier):
     def __init__(self, C: Annotated[float, _PENALTY] = 1.0) -> None:
         self.C = C
 
-    def fit_seconds(self, size: Size) -> float:
-        return size.labels * (0.005 + 1e-7 * size.bags * size.features)
-
     def _fit(self, bags: Bags, labels: Bools) -> None:
         pooled = pool_bags(bags)
         # The intercept is not penalized, so centering helps the solver and changes no score.
@@ -44,7 +42,7 @@ class PooledLogistic(MIMLClassifier):
         varies, constant = constant_scores(labels)
         self.intercepts_ = constant * np.inf
         self.weights_ = np.zeros((pooled.shape[1], labels.shape[1]))
-        for label in np.flatnonzero(varies):
+        for label in steps(np.flatnonzero(varies), "Fitting each label"):
             model = LogisticRegression(C=self.C, solver="newton-cg")
             model.fit(pooled - self.center_, labels[:, label])
             self.weights_[:, label], self.intercepts_[label] = model.coef_[0], model.intercept_[0]

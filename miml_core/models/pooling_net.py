@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 from scipy.special import expit
 
+from miml_core._runtime import loops
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
 from miml_core.models.adamw import AdamW
-from miml_core.models.base import Size
 from miml_core.models.batches import Batch, as_inputs, batches, generator, input_scaler
 from miml_core.models.instance_scorer import InstanceScorer
 from miml_core.models.parameters import Positive, Whole
@@ -77,11 +77,6 @@ class PoolingNet(InstanceScorer):
     def _step_count(self, n_bags: float) -> int:
         return max(self.steps, ceil(_FEWEST_PASSES * n_bags / _BATCH_BAGS))
 
-    def fit_seconds(self, size: Size) -> float:
-        rows = _BATCH_BAGS * size.instances / size.bags
-        per_row = self.units * (3e-9 + 8e-11 * (size.features + size.labels))
-        return self._step_count(size.bags) * (1.2e-4 + rows * per_row)
-
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         sizes, random = bag_sizes(bags), generator(self.random_state)
         largest_batch = int(np.sort(sizes)[-_BATCH_BAGS:].sum())
@@ -93,7 +88,7 @@ class PoolingNet(InstanceScorer):
         optimizer, steps = AdamW(self.weights_, self.weight_decay), self._step_count(len(bags))
         stream = batches(inputs, sizes, min(_BATCH_BAGS, len(bags)), random)
         with single_blas_thread():
-            for step, batch in zip(range(steps), stream, strict=False):
+            for step, batch in zip(loops.steps(range(steps), "Learning"), stream, strict=False):
                 dropout = _dropout((len(batch.instances), self.units), self.keep_share, random)
                 slopes = gradients(self.weights_, batch, labels[batch.bags], dropout)
                 optimizer.step(slopes, self.learning_rate * (1 - step / steps))

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from miml_core._runtime.limits import check_memory
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes
-from miml_core.models.base import Size
 from miml_core.models.kernel_ridge import best_ridge_fit
 from miml_core.models.parameters import Positive
 from miml_core.models.varying_labels import VaryingLabelsClassifier, evenly_spaced
@@ -79,10 +79,6 @@ class SetKernelRidge(VaryingLabelsClassifier):
         """How many gammas are tried."""
         return _AUTO_RUNGS if self.gamma == "auto" else 1
 
-    def fit_seconds(self, size: Size) -> float:
-        picking = (self.rungs > 1) * self.rungs * min(size.bags, _MOST_BAGS_TO_PICK_GAMMA) ** 3
-        return 0.02 + 1e-7 * size.bags**2 + 1.6e-10 * (picking + size.bags**3)
-
     def _fit(self, bags: Bags, labels: Bools) -> None:
         self.bags_ = bags
         super()._fit(bags, labels)
@@ -95,7 +91,10 @@ class SetKernelRidge(VaryingLabelsClassifier):
             chosen = evenly_spaced(len(bags), _MOST_BAGS_TO_PICK_GAMMA)
             some = subset(bags, chosen)
             kernels = kernels_within(some, self.ladder_)
-            merits = [best_ridge_fit(kernel, labels[chosen], ridges).merit for kernel in kernels]
+            merits = [
+                best_ridge_fit(kernel, labels[chosen], ridges).merit
+                for kernel in steps(kernels, "Picking gamma")
+            ]
             self.rung_ = merits.index(max(merits))
         kernel = kernel_between(bags, bags, self.ladder_, self.rung_)
         self.solution_ = best_ridge_fit(kernel, labels, ridges)

@@ -4,16 +4,21 @@ Bags are sorted by size and packed into tiles. One matrix product gives all squa
 distances between two tiles; minima are taken while that block is in cache, and roots after them.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from hashlib import sha256
+from itertools import product
+from threading import Lock
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 
 from miml_core._runtime.errors import require_choice
 from miml_core._runtime.limits import check_memory
+from miml_core._runtime.loops import check
+from miml_core._runtime.spreading import CORES, in_threads
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import (
     Bags,
@@ -26,14 +31,15 @@ from miml_core.datasets.bags import (
 )
 from miml_core.datasets.choices import DISTANCES
 
-_ROW_INSTANCES = 256
-_COLUMN_INSTANCES = 1000
+# Minima are quickest over long rows, and a product of many features over tall blocks.
+_ROW_INSTANCES, _MOST_ROW_INSTANCES = 72, 512
+_COLUMN_INSTANCES = 2300
 _MOST_PADDING = 0.15
 _BLOCK_VALUES = 1_000_000
+_PANEL_VALUES = 4_000_000
 _THREADED_FROM_PAIRS = 2_000_000
 # |x|² + |y|² - 2xy loses digits when it is far below |x|²; such pairs are subtracted directly.
 _RECHECK_BELOW = 1e-5
-_CORES = cpu_count()
 
 
 def is_symmetric(kind: str) -> bool:
@@ -64,9 +70,30 @@ def bag_distances(a: Any, b: Any = None, kind: str = "average") -> Floats:
     require_same_features(second, first[0].shape[1])
     check_memory(16 * len(first) * len(second), f"A {len(first):,} × {len(second):,} matrix")
 
+    return _distances(first, second, kind, np.float64)
+
+
+def rough_distances(a: Bags, b: Bags, kind: str) -> Floats:
+    """In half the time, by single precision and with no rechecks. See `rough_error`.
+
+    The instances must be centered, and no longer than 1.
+    """
+    return _distances(a, b, kind, np.float32)
+
+
+def rough_error(n_features: int) -> float:
+    """A bag's rough distance d is off by less than this times (d + twice its longest instance).
+
+    A product of n terms is off by at most n roundings of (|x| + |y|)², and a root by at most the
+    root of that. |y| is at most |x| plus their distance. Minima, maxima and means keep the bound.
+    """
+    return float(np.sqrt((n_features + 8) * np.finfo(np.float32).eps / 2))
+
+
+def _distances(first: Bags, second: Bags, kind: str, precision: type) -> Floats:
     rows = _Packed.of(first)
     columns = rows if second is first else _Packed.of(second)
-    matrix = _packed_distances(rows, columns, kind)
+    matrix = _packed_distances(rows, columns, kind, precision)
     return columns.restore(rows.restore(matrix, axis=0), axis=1)
 
 
@@ -74,9 +101,8 @@ def bag_distances(a: Any, b: Any = None, kind: str = "average") -> Floats:
 class _Packed:
     """The distinct bags by rising size. Computing duplicates once makes their ties exact."""
 
-    instances: Floats
+    bags: Bags
     sizes: Indices
-    starts: Indices
     positions: Indices
 
     @classmethod
@@ -85,11 +111,11 @@ class _Packed:
         distinct: list[Floats] = []
         positions = np.empty(len(bags), np.intp)
         for index in np.argsort(bag_sizes(bags), kind="stable").tolist():
-            positions[index] = position = seen.setdefault(bags[index].tobytes(), len(seen))
+            digest = sha256(bags[index].tobytes()).digest()
+            positions[index] = position = seen.setdefault(digest, len(seen))
             if position == len(distinct):
                 distinct.append(bags[index])
-        sizes = bag_sizes(distinct)
-        return cls(np.concatenate(distinct), sizes, bag_starts(sizes), positions)
+        return cls(distinct, bag_sizes(distinct), positions)
 
     def restore(self, matrix: Floats, axis: int) -> Floats:
         in_order = np.array_equal(self.positions, np.arange(len(self.positions)))
@@ -113,52 +139,66 @@ class _Tile:
     Rows run slot by slot, not bag by bag, so that minima over a bag are over contiguous runs.
     """
 
-    def __init__(self, packed: _Packed, span: slice, center: Floats, *, left: bool) -> None:
+    def __init__(
+        self, packed: _Packed, span: slice, center: Floats, precision: type, *, left: bool
+    ) -> None:
         self.span = span
         self.sizes = packed.sizes[span]
         self.slots, self.count = int(self.sizes[-1]), len(self.sizes)
         slot = np.arange(self.slots)[:, None]
-        self.real = None if self.sizes[0] == self.slots else (slot < self.sizes).astype(float)
-        self.instances = packed.instances
-        self.rows = (packed.starts[span] + np.minimum(slot, self.sizes - 1)).ravel()
+        is_padded = self.sizes[0] < self.slots
+        self.real: Floats | None = (slot < self.sizes).astype(precision) if is_padded else None
+        self.rows = (bag_starts(self.sizes) + np.minimum(slot, self.sizes - 1)).ravel()
+        self.instances = np.concatenate(packed.bags[span])[self.rows]
 
         # [x, |x|², 1] · [-2y, 1, |y|²] is the squared distance.
         factor = np.ones((len(self.rows), len(center) + 2))
-        centered = np.subtract(packed.instances[self.rows], center, out=factor[:, :-2])
+        centered = np.subtract(self.instances, center, out=factor[:, :-2])
         norms = np.einsum("ij,ij->i", centered, centered)
         factor[:, -2 if left else -1] = norms
         if not left:
             centered *= -2
-        self.factor = factor if left else np.ascontiguousarray(factor.T)
+        self.factor: Floats = np.ascontiguousarray(factor if left else factor.T, precision)
         self.largest_norm = float(norms.max())
 
 
-def _packed_distances(rows: _Packed, columns: _Packed, kind: str) -> Floats:
-    center = columns.instances.mean(axis=0)
+def _packed_distances(rows: _Packed, columns: _Packed, kind: str, precision: type) -> Floats:
+    is_exact, n_features = precision is np.float64, rows.bags[0].shape[1]
+    center = np.mean([bag[0] for bag in columns.bags], axis=0) * is_exact
     half = rows is columns and is_symmetric(kind)
-    tiles = [_Tile(columns, span, center, left=False) for span in columns.spans(_COLUMN_INSTANCES)]
-    matrix = np.empty((len(rows.sizes), len(columns.sizes)))
+    matrix: Floats = np.empty((len(rows.sizes), len(columns.sizes)), precision)
+    row_spans = list(rows.spans(min(_MOST_ROW_INSTANCES, max(_ROW_INSTANCES, 2 * n_features))))
 
-    def fill(span: slice) -> None:
-        left = _Tile(rows, span, center, left=True)
+    # Only one panel's tiles are kept, since all would be two more copies of the set.
+    @lru_cache(maxsize=1)
+    def tiles_of(panel: int) -> list[_Tile]:
+        return [_Tile(columns, span, center, precision, left=False) for span in panels[panel]]
+
+    def fill(panel: int, span: slice) -> None:
+        with making_tiles:
+            tiles = tiles_of(panel)
+        left = _Tile(rows, span, center, precision, left=True)
         for right in tiles:
             if not half or right.span.stop > span.start:
                 matrix[span, right.span] = _tile_distances(left, right, kind)
 
-    threaded = len(rows.instances) * len(columns.instances) >= _THREADED_FROM_PAIRS
-    _run(fill, list(rows.spans(_ROW_INSTANCES)), threaded)
+    making_tiles, spans = Lock(), list(columns.spans(_COLUMN_INSTANCES))
+    in_a_panel = max(1, _PANEL_VALUES // (_COLUMN_INSTANCES * n_features))
+    panels = [spans[start : start + in_a_panel] for start in range(0, len(spans), in_a_panel)]
+    before = np.concatenate([[0], columns.sizes.cumsum()]).tolist()
+    works, pairs = [], []
+    for (number, panel), span in product(enumerate(panels), row_spans):
+        first = max(panel[0].start, span.start * half)
+        if first < panel[-1].stop:
+            works.append(partial(fill, number, span))
+            pairs.append(float(rows.sizes[span].sum()) * (before[panel[-1].stop] - before[first]))
+    # The rough search runs whole blocks in threads of its own.
+    width = CORES if is_exact and sum(pairs) >= _THREADED_FROM_PAIRS else 1
+    with single_blas_thread() if width > 1 else nullcontext():
+        in_threads(works, "Measuring distances", pairs, width)
     if half:
         _mirror_upper_triangle(matrix)
     return matrix
-
-
-def _run(fill: Callable[[slice], None], spans: list[slice], threaded: bool) -> None:
-    if threaded:
-        with single_blas_thread(), ThreadPoolExecutor(_CORES) as pool:
-            list(pool.map(fill, spans))
-    else:
-        for span in spans:
-            fill(span)
 
 
 def _mirror_upper_triangle(matrix: Floats, step: int = 128) -> None:
@@ -175,6 +215,7 @@ def _tile_distances(left: _Tile, right: _Tile, kind: str) -> Floats:
     two_way = kind in ("average", "maximal")
     parts, backward = [], None
     for start in range(0, len(left.rows), step):
+        check()
         part, block = _forward_extremes(left, slice(start, start + step), right, kind)
         parts.append(part)
         if two_way:
@@ -183,6 +224,9 @@ def _tile_distances(left: _Tile, right: _Tile, kind: str) -> Floats:
     forward = parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     # forward: (left slots, left bags, right bags). backward: (left bags, right slots, right bags).
+    if forward.dtype == np.float32:  # unchecked, so rounding can leave a square below 0
+        for squares in (forward, forward if backward is None else backward):
+            np.abs(squares, out=squares)
     if backward is None:
         return np.sqrt(forward.min(axis=0))
     if kind == "maximal":
@@ -203,12 +247,12 @@ def _forward_extremes(left: _Tile, rows: slice, right: _Tile, kind: str) -> tupl
     extreme = block.max if kind == "minmax" else block.min
     found = extreme(axis=2)
     doubtful = _RECHECK_BELOW * min(left.largest_norm, right.largest_norm)
-    if found.min() <= doubtful:
+    if found.dtype == np.float64 and found.min() <= doubtful:
         close = np.flatnonzero(squared <= doubtful)
         step = max(1, _BLOCK_VALUES // left.factor.shape[1])
         for start in range(0, len(close), step):
             i, j = np.divmod(close[start : start + step], squared.shape[1])
-            gaps = left.instances[left.rows[rows][i]] - right.instances[right.rows[j]]
+            gaps = left.instances[rows][i] - right.instances[j]
             squared[i, j] = np.einsum("ij,ij->i", gaps, gaps)
         found = extreme(axis=2)
     return found, block

@@ -8,6 +8,7 @@ training bag's c-th nearest. Test bags never affect each other.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +16,16 @@ from scipy.sparse import coo_array
 
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.limits import check_memory
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Floats, Indices, take
 from miml_core.datasets.choices import DISTANCES
 from miml_core.neighbors.distances import bag_distances, is_symmetric
+from miml_core.neighbors.screening import quickest_nearest_others
 from miml_core.neighbors.search import (
     Nearest,
     Shortlist,
     blocks,
     nearest_among,
-    nearest_others,
     rounded,
 )
 from miml_core.neighbors.sharing import SharedBags, distances_key
@@ -118,7 +120,7 @@ class NeighborSearch:
         if isinstance(bags, SharedBags) and _ascending(bags):
             self._own = _nearest_from_lists(self._lists(bags, bags), bags, bags, depth, kind)
         else:
-            self._own = nearest_others(bags, depth, kind)
+            self._own = quickest_nearest_others(bags, depth, kind)
 
     def training_graph(self) -> NeighborGraph:
         """The training bags as queries, each left out of its own neighbors."""
@@ -170,13 +172,14 @@ def _joined(parts: list[_Links]) -> _Links:
 def _scan(queries: Bags, bags: Bags, r: int, reach: Floats, kind: str) -> tuple[Nearest, _Links]:
     shortlist = Shortlist(len(queries), r)
     parts: list[_Links] = []
-    for row, these in blocks(queries):
-        for column, those in blocks(bags):
-            outward = bag_distances(these, those, kind)
-            shortlist.offer(outward, row, column)
-            inward = rounded(outward if is_symmetric(kind) else bag_distances(those, these, kind).T)
-            cited, citers = np.nonzero(inward < reach[column : column + len(those)])
-            parts.append((cited + row, citers + column, inward[cited, citers]))
+    for (row, these), (column, those) in steps(
+        list(product(blocks(queries), blocks(bags))), "Measuring distances"
+    ):
+        outward = bag_distances(these, those, kind)
+        shortlist.offer(outward, row, column)
+        inward = rounded(outward if is_symmetric(kind) else bag_distances(those, these, kind).T)
+        cited, citers = np.nonzero(inward < reach[column : column + len(those)])
+        parts.append((cited + row, citers + column, inward[cited, citers]))
     return shortlist.result(), _joined(parts)
 
 

@@ -5,20 +5,27 @@ bits. So distances that agree to about nine digits are equal, whatever rounding 
 came from caused, and equal distances go to the lower index.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
-from miml_core._runtime.progress import Progress, silent
-from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices
+from miml_core._runtime.loops import steps
+from miml_core._runtime.spreading import in_threads
+from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_starts
 from miml_core.neighbors.distances import bag_distances, is_symmetric
 
 BLOCK_BAGS = 2000
+_ROWS_AT_ONCE = 256
 _INDEX_MASK = 2**22 - 1
 _NOBODY = np.iinfo(np.int64).max
 
 Keys = NDArray[np.int64]
+Measure = Callable[[Bags, Bags, str], Floats]
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Nearest:
 
 def rounded(distances: Floats) -> Floats:
     """Distances as the neighbor search compares them."""
-    bits = np.ascontiguousarray(distances).view(np.int64) + (_INDEX_MASK + 1) // 2
+    bits = np.ascontiguousarray(distances, np.float64).view(np.int64) + (_INDEX_MASK + 1) // 2
     bits &= ~_INDEX_MASK
     return bits.view(np.float64)
 
@@ -41,21 +48,39 @@ class Shortlist:
 
     def __init__(self, n_queries: int, k: int, own: Indices | None = None) -> None:
         self._keys: Keys = np.full((n_queries, k), _NOBODY)
-        self._own = own
+        self._own, self._lock = own, Lock()
 
     def offer(self, distances: Floats, first_row: int = 0, first_column: int = 0) -> None:
         k = self._keys.shape[1]
-        for start in range(0, len(distances) if k else 0, 256):
-            keys = rounded(distances[start : start + 256]).view(np.int64)
-            rows = slice(first_row + start, first_row + start + len(keys))
-            keys |= np.arange(first_column, first_column + keys.shape[1])
-            if self._own is not None:
-                own = self._own[rows] - first_column
-                inside = np.flatnonzero((own >= 0) & (own < keys.shape[1]))
-                keys[inside, own[inside]] = _NOBODY
-            merged = np.hstack([self._keys[rows], keys])
-            merged.partition(k - 1, axis=1)
-            self._keys[rows] = merged[:, :k]
+        for start in range(0, len(distances) if k else 0, _ROWS_AT_ONCE):
+            some = distances[start : start + _ROWS_AT_ONCE]
+            rows = slice(first_row + start, first_row + start + len(some))
+            columns = self._worth_a_look(some, rows)
+            keys = rounded(
+                some if columns.ndim == 1 else np.take_along_axis(some, columns, 1)
+            ).view(np.int64)
+            keys |= columns + first_column
+            is_own = False if self._own is None else columns == self._own[rows, None] - first_column
+            keys[np.broadcast_to(is_own | (columns < 0), keys.shape)] = _NOBODY
+            with self._lock:
+                merged = np.hstack([self._keys[rows], keys])
+                merged.partition(k - 1, axis=1)
+                self._keys[rows] = merged[:, :k]
+
+    def _worth_a_look(self, distances: Floats, rows: slice) -> Indices:
+        """All columns, or once the lists are full, those of each row that could enter its list.
+
+        Rows are filled up with -1.
+        """
+        worst = self._keys[rows, -1]
+        if (worst == _NOBODY).any():
+            return np.arange(distances.shape[1])
+        reach = (worst.view(np.float64) * (1 + 1e-6)).astype(distances.dtype)
+        row, column = np.divmod(np.flatnonzero(distances <= reach[:, None]), distances.shape[1])
+        counts = np.bincount(row, minlength=len(distances))
+        columns = np.full((len(distances), max(1, counts.max())), -1)
+        columns[row, np.arange(len(row)) - bag_starts(counts)[row]] = column
+        return columns
 
     def result(self) -> Nearest:
         keys = np.sort(self._keys, axis=1)
@@ -67,18 +92,25 @@ def blocks(bags: Bags) -> list[tuple[int, CheckedBags]]:
     return [(start, CheckedBags(bags[start : start + BLOCK_BAGS])) for start in starts]
 
 
-def nearest_others(bags: Bags, k: int, kind: str, progress: Progress = silent) -> Nearest:
-    """Each bag's k nearest among the others."""
+def nearest_others(
+    bags: Bags, k: int, kind: str, measure: Measure | None = None, width: int = 1
+) -> Nearest:
+    """Each bag's k nearest among the others. `width` blocks are measured at once."""
     shortlist = Shortlist(len(bags), k, own=np.arange(len(bags)))
     parts = blocks(bags)
     half = is_symmetric(kind)
-    pairs = [(a, b) for a in parts for b in parts if not half or a[0] <= b[0]]
-    for done, ((row, these), (column, those)) in enumerate(pairs):
-        progress(f"Distances between {len(bags):,} bags", done / len(pairs))
-        distances = bag_distances(these, those, kind)
+
+    def offer(row: int, these: Bags, column: int, those: Bags) -> None:
+        distances = (measure or bag_distances)(these, those, kind)
         shortlist.offer(distances, row, column)
         if half and row != column:
             shortlist.offer(distances.T, column, row)
+
+    pairs = [(*a, *b) for a in parts for b in parts if not half or a[0] <= b[0]]
+    sizes = [
+        len(these) * len(those) / (1 + (half and these is those)) for _, these, _, those in pairs
+    ]
+    in_threads([partial(offer, *pair) for pair in pairs], "Measuring distances", sizes, width)
     return shortlist.result()
 
 
@@ -86,7 +118,7 @@ def nearest_among(
     queries: Bags, candidates: Bags, k: int, kind: str, own: Indices | None = None
 ) -> Nearest:
     shortlist = Shortlist(len(queries), k, own)
-    for row, these in blocks(queries):
-        for column, those in blocks(candidates):
-            shortlist.offer(bag_distances(these, those, kind), row, column)
+    pairs = list(product(blocks(queries), blocks(candidates)))
+    for (row, these), (column, those) in steps(pairs, "Measuring distances"):
+        shortlist.offer(bag_distances(these, those, kind), row, column)
     return shortlist.result()

@@ -6,6 +6,7 @@ exponential, gives the kernel for a whole ladder of gammas.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,6 +14,7 @@ from scipy.spatial.distance import cdist
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import check_memory
+from miml_core._runtime.loops import steps
 from miml_core._runtime.timing import timed
 from miml_core._runtime.workspace import WORKING_BUDGET_BYTES
 from miml_core.datasets.bags import Bags, Floats, bag_sizes
@@ -52,16 +54,17 @@ def set_kernels(a: Bags, b: Bags, ladder: Ladder) -> Floats:
     center = np.median(np.concatenate(b), axis=0)
     columns = list(_blocks(b, center))
     kernels = np.zeros((ladder.rungs, len(a), len(b)))
-    for place, left in enumerate(columns if a is b else _blocks(a, center)):
-        # Of a symmetric matrix only half is computed, and its mirror image is added below.
-        for right in columns[place:] if a is b else columns:
-            values = _rbf(left, right, ladder.lowest)
-            weight = 0.5 if right is left else 1.0
-            for rung, kernel in enumerate(kernels):
-                if rung:
-                    values *= values
-                means = (right.averaging @ (left.averaging @ values).T).T
-                kernel[left.bags, right.bags] += weight * means
+    rows = columns if a is b else list(_blocks(a, center))
+    # Of a symmetric matrix only half is computed, and its mirror image is added below.
+    pairs = [(left, right) for n, left in enumerate(rows) for right in columns[n * (a is b) :]]
+    for left, right in steps(pairs, "Set kernels"):
+        values = _rbf(left, right, ladder.lowest)
+        weight = 0.5 if right is left else 1.0
+        for rung, kernel in enumerate(kernels):
+            if rung:
+                values *= values
+            means = (right.averaging @ (left.averaging @ values).T).T
+            kernel[left.bags, right.bags] += weight * means
     row_norms = kernel_norms(a, ladder)
     column_norms = row_norms if a is b else kernel_norms(b, ladder)
     for kernel, of_rows, of_columns in zip(kernels, row_norms, column_norms, strict=True):
@@ -110,11 +113,8 @@ def _look_up(
 
 
 def _kernels_of_space(space: BagSpace, ladder: Ladder) -> tuple[Floats, float]:
-    def compute() -> tuple[Floats, float]:
-        space.progress(f"Set kernels between {len(space.bags):,} bags", 0.0)
-        return timed(lambda: set_kernels(space.bags, space.bags, ladder))
-
-    return space.workspace.cached(kernels_key(space.key, ladder), compute)
+    compute = partial(timed, partial(set_kernels, space.bags, space.bags, ladder))
+    return space.cached(kernels_key(space.key, ladder), compute)
 
 
 @dataclass(frozen=True)

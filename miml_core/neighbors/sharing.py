@@ -6,19 +6,23 @@ Estimators are handed `SharedBags`, which behave as any bags do but also say whi
 
 import secrets
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.loops import only_once
 from miml_core._runtime.timing import Stopwatch, timed
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, take
 from miml_core.neighbors.distances import bag_distances, is_symmetric
-from miml_core.neighbors.search import Nearest, Shortlist, nearest_others
+from miml_core.neighbors.screening import quickest_nearest_others
+from miml_core.neighbors.search import Nearest, Shortlist
 
+T = TypeVar("T")
 MOST_BAGS_IN_A_MATRIX = 5000
 _USUAL_MOST_NEIGHBORS = 30
 _DEPTH_STEP = 64
@@ -30,16 +34,23 @@ def distances_key(space_key: str, kind: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class BagSpace:
-    """A whole set of bags. `key` identifies their content in `workspace`."""
+    """A whole set of bags. `key` identifies their content in `workspace`.
+
+    One that `is_mapped` was made by a fitted step, and so differs from fold to fold.
+    """
 
     bags: Bags
     workspace: Workspace
     key: str
-    progress: Progress = silent
+    is_mapped: bool = False
 
     @property
     def keeps_matrix(self) -> bool:
         return len(self.bags) <= MOST_BAGS_IN_A_MATRIX
+
+    def cached(self, key: str, compute: Callable[[], T]) -> T:
+        with nullcontext() if self.is_mapped else only_once():
+            return self.workspace.cached(key, compute)
 
     def select(self, indices: Any, stopwatch: Stopwatch | None = None) -> "SharedBags":
         return SharedBags(self, np.asarray(indices), stopwatch or Stopwatch())
@@ -47,23 +58,19 @@ class BagSpace:
     def mapped(self, key: str, transform: Callable[[Bags], Bags]) -> tuple["BagSpace", float]:
         """The space of these bags after `transform`, and the seconds that it took."""
         bags, seconds = self.workspace.cached(key, lambda: timed(lambda: transform(self.bags)))
-        return replace(self, bags=bags, key=key), seconds
+        return replace(self, bags=bags, key=key, is_mapped=True), seconds
 
     def matrix(self, kind: str) -> tuple[Floats, float]:
         """All distances, and the seconds that they took."""
-
-        def compute() -> tuple[Floats, float]:
-            self.progress(f"Distances between {len(self.bags):,} bags", 0.0)
-            return timed(lambda: bag_distances(self.bags, kind=kind))
-
-        return self.workspace.cached(distances_key(self.key, kind), compute)
+        compute = partial(timed, partial(bag_distances, self.bags, kind=kind))
+        return self.cached(distances_key(self.key, kind), compute)
 
     def lists(self, kind: str, k: int, n_training: int) -> tuple[Nearest, float]:
         """Each bag's nearest others, nearly always enough to hold k training bags; the seconds."""
         depth = self._depth(max(k, _USUAL_MOST_NEIGHBORS), n_training / len(self.bags))
 
         def search() -> tuple[Nearest, float]:
-            return timed(lambda: nearest_others(self.bags, depth, kind, self.progress))
+            return timed(lambda: quickest_nearest_others(self.bags, depth, kind))
 
         def compute() -> tuple[Nearest, float]:
             if self.keeps_matrix:
@@ -75,7 +82,7 @@ class BagSpace:
             first = self.workspace.cached(distances_key(self.key, kind), search)
             return first if first[0].indices.shape[1] >= depth else search()
 
-        return self.workspace.cached(key_of(self.key, "lists", kind, depth), compute)
+        return self.cached(key_of(self.key, "lists", kind, depth), compute)
 
     def _depth(self, k: int, training_share: float) -> int:
         """How long a list must be to hold k training bags.

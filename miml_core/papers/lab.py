@@ -1,18 +1,16 @@
 """Runs the papers' experiments on the sets at hand."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.cost import comparison_seconds, sweep_seconds
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.outcomes import Outcome
+from miml_core.evaluation.outcomes import Failure, Outcome
 from miml_core.evaluation.sweeps import Sweep
 from miml_core.models.registry import title_of
 
@@ -33,7 +31,8 @@ class Run:
 
     @property
     def title(self) -> str:
-        return f"{title_of(self.algorithm)} on {self.dataset}"
+        counts = f" at R = C = {self.neighbors}" * bool(self.neighbors)
+        return f"{title_of(self.algorithm)} on {self.dataset}{counts}"
 
 
 @dataclass(frozen=True)
@@ -64,26 +63,14 @@ class Lab:
             self.sweep(run).missing_folds() if run.sweeps else comparison.missing_folds(entry)
         )
 
-    def seconds(self, run: Run) -> float:
+    def compute(self, run: Run) -> None:
+        """Whatever is missing of it."""
+        if not self.is_pending(run):
+            return
         comparison, entry = self.plan(run)
-        if run.sweeps:
-            return sweep_seconds(self.sweep(run))
-        return comparison_seconds(comparison, [entry])
-
-    def compute(self, runs: Sequence[Run], progress: Progress = silent) -> Iterator[Run]:
-        """Compute what is missing, and yield each run as it is finished."""
-        pending = list(filter(self.is_pending, runs))
-        for done, run in enumerate(pending):
-
-            def report(_: str, share: float, done: int = done, run: Run = run) -> None:
-                progress(run.title, (done + share) / len(pending))
-
-            comparison, entry = self.plan(run)
-            if run.sweeps:
-                list(self.sweep(run).folds(report))
-            else:
-                comparison.complete([entry], progress=report)
-            yield run
+        for result in self.sweep(run).folds() if run.sweeps else comparison.run([entry]):
+            if isinstance(result, Failure):
+                raise result.error
 
     def outcomes(self, run: Run) -> list[Outcome]:
         """All of a run's folds, or none until all are there."""

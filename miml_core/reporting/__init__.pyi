@@ -15,10 +15,10 @@ from .neighbors import percent as percent
 from .numbers import BEST_MARK as BEST_MARK
 from .numbers import as_printed as as_printed
 from .numbers import counted as counted
-from .numbers import duration as duration
 from .numbers import fixed as fixed
 from .numbers import nth_nearest as nth_nearest
 from .numbers import rounded_to_add_up as rounded_to_add_up
+from .numbers import time_needed as time_needed
 from .numbers import weighted_sum as weighted_sum
 from .ranks import across_sets_table as across_sets_table
 from .ranks import standings_notes as standings_notes

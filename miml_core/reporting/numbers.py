@@ -5,6 +5,7 @@ from math import isfinite
 
 import numpy as np
 
+from miml_core._runtime.watch import Estimate
 from miml_core.datasets.bags import Floats
 
 MISSING, BEST_MARK = "–", "★"
@@ -54,6 +55,10 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:,.0f} {unit}"
     return f"{max(1, round(seconds, -1 if seconds > 30 else 0)):.0f} s"
+
+
+def time_needed(estimate: Estimate) -> str:
+    return f"{'about' if estimate.is_firm else 'at least'} {duration(estimate.seconds)}"
 
 
 def as_printed(value: float) -> float:

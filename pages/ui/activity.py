@@ -6,6 +6,7 @@ from itertools import count
 import streamlit as st
 
 from miml_core._runtime import Job, Unwanted
+from miml_core.reporting import time_needed
 from pages.ui import display, state, visitor, work
 from pages.ui.text import plain
 from pages.ui.visitor import BOARD
@@ -24,6 +25,11 @@ def show() -> None:
     st.session_state["_elsewhere"] = [job for job in running if job not in work.drawn()]
     if running or work.drawn():
         _follow(running, count())
+
+
+def _status(job: Job) -> str:
+    is_measured = job.seconds > 1 and job.estimate.seconds > 1
+    return f"{job.request.title}: {job.task}" + f", {time_needed(job.estimate)} left" * is_measured
 
 
 def _stop() -> None:
@@ -48,7 +54,7 @@ def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
     with st.container(key="running", horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap="xsmall"):
             for job in running[:_MOST_SHOWN]:
-                st.progress(job.share, plain(f"{job.request.title}: {job.task}"))
+                st.progress(job.share, plain(_status(job)))
             if len(running) > _MOST_SHOWN:
                 st.caption(f"and {len(running) - _MOST_SHOWN} more")
         st.button("Stop", "stop", icon=":material/stop:", on_click=_stop)

@@ -1,16 +1,17 @@
-"""Work that may not start unasked: an estimate first, then the ways forward."""
+"""Work that waits for a click, because it proved long or was stopped, and the ways forward."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import inf
 from typing import Any
 
 import streamlit as st
 
-from miml_core._runtime import Job, Request
-from miml_core.reporting import duration, in_a_row
+from miml_core._runtime import Estimate, Hold, Job, Request
+from miml_core.reporting import in_a_row, time_needed
 from pages.ui import display, sidebar, state, work
 from pages.ui.text import plain
 
-_FEWEST_SAMPLED = 100
+_FEWEST_SAMPLED, _USUAL_SUMMARY = 100, 16
 
 
 def run(
@@ -23,10 +24,11 @@ def run(
     """Claim the requests that may run, and offer the others. A job's fault is raised here."""
     # Always there, so that what follows keeps its place on the page when the offer comes and goes.
     place = st.container(key=f"offer-{purpose}")
-    if waiting := [request for request in requests if not work.may_run(request)]:
+    jobs = work.claim(purpose, [request for request in requests if not work.hold_on(request)])
+    if held := {request: hold for request in requests if (hold := work.hold_on(request))}:
         with place.container(border=True):
-            _offer(purpose, waiting, commands, can_sample)
-    jobs = work.claim(purpose, [request for request in requests if request not in waiting])
+            _offer(purpose, held, commands, can_sample)
+    jobs = [job for job in jobs if not work.hold_on(job.request)]
     for job in filter(work.is_finished, jobs):
         job.future.result()
     return jobs
@@ -47,28 +49,33 @@ def result(
 
 
 def _offer(
-    purpose: str, waiting: Sequence[Request], commands: Sequence[Sequence[str]], can_sample: bool
+    purpose: str, held: Mapping[Request, Hold], commands: Sequence[Sequence[str]], can_sample: bool
 ) -> None:
-    seconds, what = (
-        sum(one.seconds for one in waiting),
-        plain(in_a_row([one.title for one in waiting])),
-    )
-    stopped = all(work.decision(one) is False for one in waiting)
+    estimates = [hold.estimate for hold in held.values()]
+    left = Estimate(sum(one.seconds for one in estimates), all(one.is_firm for one in estimates))
+    what = plain(in_a_row([request.title for request in held]))
+    stopped = all(hold.was_stopped for hold in held.values())
     with st.container(horizontal=True, vertical_alignment="center"):
-        lead = f"Stopped: {what}. The rest" if stopped else what
-        st.markdown(f"{lead} will take about **{duration(seconds)}**.", width="content")
+        lead = f"Stopped: {what}." if stopped else f"{what} is paused, because it takes long."
+        rest = f" At the rate so far, the rest takes **{time_needed(left)}**." * (left.seconds >= 1)
+        st.markdown(lead + rest, width="content")
         label = "Continue" if stopped else "Run"
-        st.button(label, f"run-{purpose}", type="primary", on_click=work.approve, args=(waiting,))
-        if can_sample and seconds > work.INTERACTIVE_SECONDS:
-            _offer_subsample(purpose, seconds)
+        st.button(
+            label, f"run-{purpose}", type="primary", on_click=work.approve, args=(list(held),)
+        )
+        if can_sample and (left.seconds > work.INTERACTIVE_SECONDS or not stopped):
+            for label, choices in _shortcuts(max(left.seconds, work.INTERACTIVE_SECONDS)):
+                st.button(label, f"{min(choices)}-{purpose}", on_click=state.put, args=(choices,))
     if commands and not stopped:
         display.commands(commands)
 
 
-def _offer_subsample(purpose: str, seconds: float) -> None:
+def _shortcuts(seconds: float) -> Iterator[tuple[str, dict[str, int]]]:
+    data = sidebar.dataset()
     # Most of the work grows with the square of the bags; the margin covers the rest.
-    n_bags = len(sidebar.dataset())
-    size = int(round(n_bags * (0.3 * work.INTERACTIVE_SECONDS / max(seconds, 1)) ** 0.5, -2))
-    if _FEWEST_SAMPLED <= size < n_bags:
-        label = f"Use a seeded subsample of {size:,} bags"
-        st.button(label, f"sample-{purpose}", on_click=state.put, args=({"sample": size},))
+    size = int(round(len(data) * (0.2 * work.INTERACTIVE_SECONDS / seconds) ** 0.5, -2))
+    if _FEWEST_SAMPLED <= size < len(data):
+        yield f"Use a seeded subsample of {size:,} bags", {"sample": size}
+    kept = min(_USUAL_SUMMARY, int(data.sizes.mean() // 3))
+    if 2 <= kept < (sidebar.settings().summarize or inf):
+        yield f"Summarize each bag by {kept} instances", {"summarize": kept}

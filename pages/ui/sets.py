@@ -102,7 +102,7 @@ def _request(name: str, download: bool = False) -> Request:
 
 
 def was_asked_for(name: str) -> bool:
-    return work.decision(_request(name)) is True
+    return work.is_approved(_request(name))
 
 
 def availability(name: str) -> Availability:
@@ -114,7 +114,7 @@ def availability(name: str) -> Availability:
         if process_workspace().is_cached(_key(name)):
             return _here(*_loaded(name))
         request = _request(name, was_asked_for(name))
-        if not (work.may_run(request) and (CATALOG[name].is_present or was_asked_for(name))):
+        if work.hold_on(request) or not (CATALOG[name].is_present or was_asked_for(name)):
             return Availability()
         [job] = work.claim(f"get {name}", [request])
         return (
@@ -141,7 +141,7 @@ def offer_supplement(name: str, lack: str) -> None:
     request = Request(
         key_of(_key(name), "supplement", tries[name]), f"Getting {extra.title}", fetch, LOADING
     )
-    if work.decision(request):
+    if work.is_approved(request):
         [job] = work.claim(f"complete {name}", [request])
         if not work.is_finished(job):
             st.caption(f"Getting {extra.title}.")

@@ -149,6 +149,12 @@ def dataset_name() -> str:
     return _selection().name
 
 
+def settings() -> Settings:
+    found = _selection().settings
+    assert found is not None
+    return found
+
+
 def result_key(experiment: Experiment, *parts: object) -> str:
     """For a result that holds the set's names and pictures, which the experiment's key omits."""
     return key_of(dataset_name(), experiment.data.texts is None, experiment.key, *parts)

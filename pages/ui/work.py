@@ -7,26 +7,18 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core._runtime import QUICK, SLOW, Job, Request, Workspace
+from miml_core._runtime import QUICK, SLOW, Hold, Job, Request, Workspace
 from pages.ui import state, visitor
 from pages.ui.visitor import BOARD
 
-INTERACTIVE_SECONDS = 12.0
+INTERACTIVE_SECONDS = 20.0
+"""Work that turns out to need more than this waits for a click."""
 # A page waits this long for new work before it draws without it; less if there is a part to show.
 PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.3
 
 
-def request(
-    key: str,
-    title: str,
-    work: Callable[[Job], Any],
-    seconds: float | Sequence[float],
-    workspace: Workspace,
-) -> Request:
-    """`seconds` may list the parts of the work, which is quick if each of them is."""
-    parts = [seconds] if isinstance(seconds, float | int) else seconds
-    lane = SLOW if max(parts) > INTERACTIVE_SECONDS else QUICK
-    return Request(key, title, work, lane, workspace.scope, sum(parts))
+def request(key: str, title: str, work: Callable[[Job], Any], workspace: Workspace) -> Request:
+    return Request(key, title, work, QUICK, workspace.scope, INTERACTIVE_SECONDS)
 
 
 def begin_run() -> None:
@@ -42,20 +34,17 @@ def seconds_since_drawn() -> float:
     return monotonic() - st.session_state["_drawn_at"]
 
 
-def decision(request: Request) -> bool | None:
-    """Whether the visitor has started or stopped this; None if neither."""
-    return BOARD.decision(visitor.tab().browser, request)
+def hold_on(request: Request) -> Hold | None:
+    return BOARD.hold_on(visitor.tab().browser, request)
+
+
+def is_approved(request: Request) -> bool:
+    return BOARD.has_approved(visitor.tab().browser, request)
 
 
 def approve(requests: Sequence[Request]) -> None:
     BOARD.approve(visitor.tab().browser, requests)
     state.outrank_url()
-
-
-def may_run(request: Request) -> bool:
-    """Slow work waits for a click, and so does whatever was stopped."""
-    decided = decision(request)
-    return request.lane != SLOW if decided is None else decided
 
 
 def claim(purpose: str, requests: Sequence[Request]) -> list[Job]:
@@ -72,7 +61,7 @@ def _wait_briefly(jobs: Sequence[Job]) -> None:
     """Most work is done in a moment, and is best drawn once."""
     start = monotonic()
     while waiting := [job for job in jobs if not job.done]:
-        has_part = all(job.updates or job.request.lane == SLOW for job in waiting)
+        has_part = any(job.done or job.updates or job.lane == SLOW for job in jobs)
         if monotonic() - start > (_PATIENCE_WITH_A_PART if has_part else PATIENCE_SECONDS):
             return
         wait([job.future for job in waiting], 0.02)

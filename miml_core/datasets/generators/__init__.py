@@ -22,8 +22,6 @@ from miml_core.datasets.generators.tiles import tile_bags
 from miml_core.datasets.pictures import open_picture
 
 _BATCH = 25
-_SECONDS_A_BAG = {"tfidf": 0.001, "minilm": 0.05, "dinov2": 0.05}
-_USUAL_SECONDS_A_BAG = 0.012
 
 
 def get_generator(name: str) -> Generator:
@@ -104,10 +102,6 @@ def generators_for(data: Dataset) -> Mapping[str, str]:
     if data.generator in TILE_GENERATORS:  # its pictures are only sheets of small tiles
         return {}
     return (PICTURE_GENERATORS if data.pictures else {}) | (TEXT_GENERATORS if data.texts else {})
-
-
-def rebag_seconds(data: Dataset, generator: str) -> float:
-    return len(data) * _SECONDS_A_BAG.get(generator, _USUAL_SECONDS_A_BAG)
 
 
 def rebag(data: Dataset, generator: str, progress: Progress = silent) -> Dataset:

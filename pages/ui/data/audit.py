@@ -8,7 +8,7 @@ import streamlit as st
 from miml_core._runtime import MIMLError
 from miml_core.datasets import Bools, Dataset
 from miml_core.evaluation import make_entry
-from miml_core.explain import Audit, audit, audit_seconds, testing_every_bag
+from miml_core.explain import Audit, audit, testing_every_bag
 from miml_core.models import AUDITOR, owners_in
 from pages.ui import (
     controls,
@@ -38,8 +38,7 @@ def show() -> None:
     request = work.request(
         sidebar.result_key(experiment, "audit", entry.key, experiment.settings.distance),
         f"Checking the labels of {data.name}",
-        lambda job: audit(experiment, entry, job.report),
-        audit_seconds(experiment, entry),
+        lambda _: audit(experiment, entry),
         experiment.workspace,
     )
     found: Audit = gate.result("audit", request)

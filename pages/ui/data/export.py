@@ -36,7 +36,7 @@ def _rebag(data: Dataset) -> None:
     usual = DEFAULT_GENERATOR if DEFAULT_GENERATOR in generators else None
     generator = controls.select("Bag generator", "generator", generators, usual)
     request, started = _request(data, generator), st.session_state.get("_rebagging")
-    if started and work.may_run(started):
+    if started and not work.hold_on(started):
         _follow(started)
     else:
         what = "texts" if generator in TEXT_GENERATORS else "pictures"

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from miml_core._runtime import Job, key_of
-from miml_core.evaluation import Experiment, shared_seconds
+from miml_core.evaluation import Experiment
 from miml_core.explain import MetricStudy, both_distances, study_metric
 from miml_core.models import Iteration, Whole, parameters_of
 from pages.ui import controls, display, gate, parameters, work
@@ -44,13 +44,12 @@ def study(experiment: Experiment, fold: int, algorithm: str) -> MetricStudy:
         def publish(iteration: Iteration) -> None:
             job.publish([*(job.so_far or ()), iteration])
 
-        return study_metric(experiment, fold, algorithm, chosen, job.report, publish)
+        return study_metric(experiment, fold, algorithm, chosen, publish)
 
     request = work.request(
         key_of(experiment.key, "metric", fold, [entry.key for entry in entries]),
         f"Learning and testing a metric on {experiment.data.name}",
         learn,
-        shared_seconds(experiment, [(entry, fold) for entry in entries]),
         experiment.workspace,
     )
 

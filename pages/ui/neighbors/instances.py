@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import Entry, Experiment, make_entry
-from miml_core.explain import InstanceStudy, describe_rule, instance_seconds, study_instances
+from miml_core.explain import InstanceStudy, describe_rule, study_instances
 from miml_core.models import INSTANCE_SCORER, owners_in, title_of
 from miml_core.reporting import fixed, instance_note
 from pages.ui import controls, display, gate, markup, palette, parameters, sidebar, state, work
@@ -47,8 +47,7 @@ def _study(experiment: Experiment, entry: Entry) -> InstanceStudy:
     request = work.request(
         sidebar.result_key(experiment, "instances", entry.key),
         f"Scoring the instances of {experiment.data.name} with {title_of(entry.name)}",
-        lambda job: study_instances(experiment, entry, job.report),
-        instance_seconds(experiment, entry),
+        lambda _: study_instances(experiment, entry),
         experiment.workspace,
     )
     return gate.result("instances", request)

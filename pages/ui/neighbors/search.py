@@ -1,14 +1,12 @@
 """Asking the server for a fold's neighbors."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from miml_core._runtime import QUICK, Request
+from miml_core._runtime import Request
 from miml_core.evaluation import Experiment, Overrides
-from miml_core.explain import SideBySide, View, side_seconds
+from miml_core.explain import SideBySide, View
+from miml_core.models import check_steps
 from pages.ui import gate, parameters, sidebar, work
-
-_WORTH_ITS_OWN_JOB_SECONDS = 2.0
 
 
 def side_by_side(
@@ -21,16 +19,15 @@ def side_by_side(
                 experiment, "neighbors", fold, keys, list(map(str, views)), experiment.settings
             ),
             f"Finding the neighbors in {experiment.data.name}",
-            lambda job: SideBySide(experiment, fold, classifier, chosen, views, job.report),
-            side_seconds(experiment, fold, classifier, chosen, views),
+            lambda _: SideBySide(experiment, fold, classifier, chosen, views),
             experiment.workspace,
         )
 
     chosen = parameters.overrides(algorithm, "metric")
-    request = request_for(algorithm, chosen)
-    if request.seconds > _WORTH_ITS_OWN_JOB_SECONDS:
-        # The long part is the same at any r and c, so moving those must not start it again.
-        least = {"metric": chosen["metric"], "citation-knn": {"r": 1, "c": 0}}
-        gate.result("distances", request_for("citation-knn", least))
-        request = replace(request, lane=QUICK)
-    return gate.result("neighbors", request)
+    check_steps(
+        View().entry(experiment, algorithm, chosen).estimator, len(experiment.splits[fold].train)
+    )
+    # The long part is the same at any r and c, so moving those must not start it again.
+    least = {"metric": chosen["metric"], "citation-knn": {"r": 1, "c": 0}}
+    gate.result("distances", request_for("citation-knn", least))
+    return gate.result("neighbors", request_for(algorithm, chosen))

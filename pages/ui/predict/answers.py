@@ -7,7 +7,7 @@ import streamlit as st
 
 from miml_core._runtime import key_of
 from miml_core.datasets import Dataset
-from miml_core.evaluation import Comparison, Entry, Experiment, comparison_seconds
+from miml_core.evaluation import Entry, Experiment
 from miml_core.explain import Predictions, as_new_bags, describe_rule, label_bags
 from miml_core.io import spreadsheet_xlsx
 from miml_core.reporting import counted, percent
@@ -19,7 +19,6 @@ from pages.ui.text import plain
 
 _PAGE, _LIKELIEST, _NEIGHBORS, _MOST_LIT = 8, 4, 4, 3
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_SECONDS_AN_INSTANCE_PAIR = 3e-9
 
 
 def show(experiment: Experiment, new: Dataset, entry: Entry, source: str) -> None:
@@ -60,12 +59,10 @@ def show(experiment: Experiment, new: Dataset, entry: Entry, source: str) -> Non
 
 def _predictions(experiment: Experiment, new: Dataset, entry: Entry, source: str) -> Predictions:
     data, origin = experiment.data, (sidebar.dataset_name(), source, experiment.settings.distance)
-    a_fit = 2 * comparison_seconds(Comparison(experiment), [entry]) / len(experiment.splits)
     request = work.request(
         key_of(origin, "predict", experiment.space_key, entry.key, new.digest, new.bag_ids),
         f"Labelling {counted(len(new), 'bag')}",
-        lambda job: label_bags(experiment, entry, as_new_bags(new, data, job.report), job.report),
-        a_fit + _SECONDS_AN_INSTANCE_PAIR * new.n_instances * data.n_instances,
+        lambda job: label_bags(experiment, entry, as_new_bags(new, data, job.report)),
         experiment.workspace,
     )
     return gate.result("predictions", request, can_sample=False)

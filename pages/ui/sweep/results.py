@@ -15,7 +15,6 @@ from miml_core.evaluation import (
     best_cell,
     owner_of,
     summarize_sweep,
-    sweep_seconds,
     time_trends,
 )
 from miml_core.explain import EUCLIDEAN, LEARNED
@@ -32,12 +31,12 @@ Rows = dict[str, pd.DataFrame]
 
 def request(sweep: Sweep) -> Request:
     def run(job: Job) -> None:
-        for _ in sweep.folds(job.report):
+        for _ in sweep.folds():
             job.publish()
 
     experiment = sweep.experiment
     title = f"The sweep of {title_of(sweep.entry.name)} on {experiment.data.name}"
-    return work.request(sweep.key, title, run, sweep_seconds(sweep), experiment.workspace)
+    return work.request(sweep.key, title, run, experiment.workspace)
 
 
 def finished_rows(sweeps: Sequence[Sweep]) -> Rows:
@@ -126,7 +125,7 @@ def _nested(sweep: Sweep, measure: str) -> None:
     comparison, entry = Comparison(sweep.experiment), sweep.nested(measure)
     pending = wanted and comparison.missing_folds(entry)
     title = f"The nested estimate on {sweep.experiment.data.name}"
-    jobs = gate.run("nested", [comparison_request(comparison, [entry], title)] if pending else [])
+    jobs = gate.run("nested", [comparison_request(comparison, entry, title)] if pending else [])
     show_failures(jobs, "nested-failures")
     if wanted and not comparison.missing_folds(entry):
         st.markdown(f"**{plain(nested_note(comparison.finished(entry), measure))}**")
