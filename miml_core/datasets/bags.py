@@ -1,6 +1,6 @@
 """Bags and label matrices: their types, and the checks made on the way in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,12 @@ Indices = NDArray[np.intp]
 Bags = Sequence[Floats]
 
 # Squared distances, summed over features and instances, must not overflow.
-_LARGEST_VALUE = 1e100
+LARGEST_VALUE = 1e100
+TOO_LARGE = (
+    f"which is too large: past ±{LARGEST_VALUE:g}, distances overflow. Correct it if it is a slip "
+    "or stands for a missing value. Otherwise rescale that feature, say by taking its logarithm."
+)
+_VALUES_A_STACK = 100_000
 
 
 class CheckedBags(tuple[Floats, ...]):
@@ -48,16 +53,26 @@ def as_bags(bags: Any, ids: Sequence[str] | None = None) -> CheckedBags:
                 f"{named(index)} has {array.shape[1]} features, but the first bag has "
                 f"{arrays[0].shape[1]}. Give every instance the same features."
             )
-        if not np.abs(array).max() <= _LARGEST_VALUE:
-            row, column = np.argwhere(~(np.abs(array) <= _LARGEST_VALUE))[0]
-            raise MIMLError(
-                f"{named(index)}, instance {row + 1}, feature {column + 1} is missing, infinite or "
-                f"too large ({array[row, column]}). Fill it in or remove the instance."
-            )
         arrays.append(array)
     if not arrays:
         raise MIMLError("There are no bags. At least one is needed.")
+    for some, stacked in in_stacks(arrays):
+        if not np.abs(stacked).max() <= LARGEST_VALUE:
+            for index in range(some.start, some.stop):
+                _check_values(arrays[index], named(index))
     return CheckedBags(arrays)
+
+
+def _check_values(bag: Floats, name: str) -> None:
+    if not len(faulty := np.argwhere(~(np.abs(bag) <= LARGEST_VALUE))):
+        return
+    row, column = faulty[0]
+    value, place = bag[row, column], f"{name}, instance {row + 1}, feature {column + 1}"
+    if np.isnan(value):
+        raise MIMLError(f"{place} is missing (nan). Fill it in or remove the instance.")
+    if np.isinf(value):
+        raise MIMLError(f"{place} is infinite. Put a finite number there or remove the instance.")
+    raise MIMLError(f"{place} is {value}, {TOO_LARGE}")
 
 
 def as_labels(labels: Any, n_bags: int | None = None) -> Bools:
@@ -96,6 +111,16 @@ def unstack(instances: NDArray[Any], sizes: Indices) -> list[Any]:
     """Cut stacked rows back into bags, as views."""
     ends = np.cumsum(sizes).tolist()
     return [instances[end - size : end] for end, size in zip(ends, sizes.tolist(), strict=True)]
+
+
+def in_stacks(bags: Bags) -> Iterator[tuple[slice, Floats]]:
+    """Runs of bags with their stacked instances: quicker than bag by bag, and smaller than all."""
+    start = n_values = 0
+    for end, bag in enumerate(bags, 1):
+        n_values += bag.size
+        if n_values >= _VALUES_A_STACK or end == len(bags):
+            yield slice(start, end), np.concatenate(bags[start:end])
+            start, n_values = end, 0
 
 
 def take(bags: Bags, indices: Any) -> CheckedBags:

@@ -33,10 +33,15 @@ def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image
         if longest_side:
             image.draft(None, (longest_side, longest_side))
         image = _to_rgb(_upright(image))
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise MIMLError(
+            f"A picture is past the limit of {MAX_PICTURE_PIXELS // 10**6} megapixels. Scale it "
+            f"down; {STORED_SIDE} pixels on its longer side are enough."
+        ) from error
     except Exception as error:  # Damage surfaces in Pillow as almost any type.
         raise MIMLError(
-            "A picture is not a whole JPEG, PNG, WebP, BMP or TIFF file of at most "
-            f"{MAX_PICTURE_PIXELS // 10**6} megapixels. Save it again or remove it."
+            "A picture is not a whole JPEG, PNG, WebP, BMP or TIFF file. Save it again or remove "
+            "it."
         ) from error
     if longest_side:
         image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from miml_core._runtime.keys import key_of
+from miml_core.datasets.bags import Bools, Floats, in_stacks
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
 from miml_core.io.findings import Findings, listed, option_name, quoted
 
@@ -50,20 +51,19 @@ def report_doubts(data: Dataset, findings: Findings) -> None:
 
 
 def _shapes(data: Dataset, findings: Findings) -> None:
-    lowest = np.min([bag.min(axis=0) for bag in data.bags], axis=0)
+    lowest, steady, counts = _survey(data, findings)
     if coded := np.compress(np.isin(lowest, _CODES_FOR_MISSING), data.feature_names).tolist():
         findings.notice(
             f"-999 or -9999 is read as a value of {listed(coded, 6)}. If it means missing, empty "
             f"those cells and set {option_name('missing')}."
         )
-    several = [bag for bag in data.bags if len(bag) > 1]
+    several = (data.sizes > 1).sum()
     if not several:
         advice = findings.advice("bag_column", "instances_in")
         findings.notice(f"Every bag has just one instance.{advice}")
-    elif len(several) >= _FEWEST_BAGS and "ignore_columns" in findings.choices:
-        spans = np.max([np.ptp(bag, axis=0) for bag in several], axis=0)
-        steady = (spans == 0) & (np.ptp([bag[0] for bag in data.bags], axis=0) > 0)
-        counts = np.all([(np.diff(bag, axis=0) == 1).all(axis=0) for bag in several], axis=0)
+    elif several >= _FEWEST_BAGS and "ignore_columns" in findings.choices:
+        if steady.any():
+            steady &= np.ptp([bag[0] for bag in data.bags], axis=0) > 0
         if counts.any():
             findings.notice(
                 f"Read as features, although they only count each bag's rows: "
@@ -79,10 +79,26 @@ def _shapes(data: Dataset, findings: Findings) -> None:
             )
 
 
+def _survey(data: Dataset, findings: Findings) -> tuple[Floats, Bools, Bools]:
+    """Each feature's lowest value, and whether within bags it stays the same, or counts up."""
+    lowest = np.full(data.n_features, np.inf)
+    steady, counts = np.ones((2, data.n_features), bool)
+    for some, stacked in in_stacks(data.bags):
+        findings.progress("Checking the bags", some.start / len(data))
+        lowest = np.minimum(lowest, stacked.min(axis=0))
+        undecided = np.flatnonzero(steady | counts)
+        between_bags = np.cumsum(data.sizes[some])[:-1] - 1
+        changes = np.delete(np.diff(stacked[:, undecided], axis=0), between_bags, axis=0)
+        steady[undecided] &= (changes == 0).all(axis=0)
+        counts[undecided] &= (changes == 1).all(axis=0)
+    return lowest, steady, counts
+
+
 def _copies(data: Dataset, findings: Findings) -> None:
     if data.folds is None or ALWAYS_TRAINING not in data.folds:
         return
-    is_test, digests = data.folds != ALWAYS_TRAINING, np.array(list(map(key_of, data.bags)))
+    digests = np.array(list(map(key_of, findings.progress.pulsing(data.bags))))
+    is_test = data.folds != ALWAYS_TRAINING
     copied = is_test & np.isin(digests, digests[~is_test])
     if copied.any():
         findings.notice(

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import Progress, silent
+from miml_core.io.meter import Meter
 from miml_core.io.options import Choice, ReadOptions
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class FileError(MIMLError):
 @dataclass
 class Findings:
     options: ReadOptions
-    progress: Progress = silent
+    report: Progress = silent
     choices: dict[str, Choice] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     preview: tuple[Sequence[str], Sequence[Sequence[str]]] | None = None
@@ -59,6 +60,9 @@ class Findings:
     """Those of tables that are read together, which an option may name while any is read."""
     labels_are_declared: bool = False
     _file: str = ""
+
+    def __post_init__(self) -> None:
+        self.progress = self.report if isinstance(self.report, Meter) else Meter(self.report)
 
     @contextmanager
     def about(self, file: str) -> Iterator[None]:
@@ -172,11 +176,19 @@ def keyword(name: str) -> str:
 
 def nearly_alike(names: Iterable[str]) -> list[str]:
     """Those of some distinct names that may be one name typed in two ways."""
-    spellings = defaultdict(list)
-    for name in names:
-        plain = folded(unicodedata.normalize("NFKC", name)).removesuffix(".0")
-        spellings[plain.lstrip("0").rstrip(".,;:!? ")].append(name)
-    return [name for forms in spellings.values() if len(forms) > 1 for name in forms]
+    plain = {name: _as_meant(name) for name in names}
+    spellings: dict[str, list[str]] = {
+        key: [] for key, n in Counter(plain.values()).items() if n > 1
+    }
+    for name, key in plain.items():
+        if key in spellings:
+            spellings[key].append(name)
+    return [name for forms in spellings.values() for name in forms]
+
+
+def _as_meant(name: str) -> str:
+    plain = folded(unicodedata.normalize("NFKC", name)).removesuffix(".0")
+    return plain.lstrip("0").rstrip(".,;:!? ")
 
 
 def finder(candidates: Sequence[str]) -> Callable[[str], str | None]:

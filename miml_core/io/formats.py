@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from io import BytesIO
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
@@ -17,14 +16,16 @@ from miml_core.io.input_files import InputFile, in_zip, natural_order, open_zip
 from miml_core.io.join import Labelling, Source, join
 from miml_core.io.like import fitted_to
 from miml_core.io.matlab.cells import read_matlab
+from miml_core.io.meter import MeteredBytes
 from miml_core.io.native import read_native
 from miml_core.io.selection import PICKLES, choose_feature_files, choose_xml, nothing_to_read
 from miml_core.io.tables.documents import paired_documents
 from miml_core.io.tables.frames import is_coco
 from miml_core.io.tables.label_table import from_tables, split_off_label_tables
 from miml_core.io.tables.reader import labelled_elsewhere, table_source
-from miml_core.io.tables.rows import EXCEL_SUFFIXES, TABLE_SUFFIXES, may_be_readme, table_sheets
+from miml_core.io.tables.rows import EXCEL_SUFFIXES, TABLE_SUFFIXES, may_be_readme
 from miml_core.io.tables.table import read_table
+from miml_core.io.tables.workbook import table_sheets
 from miml_core.io.train_test import join_pair
 
 _BAG_SUFFIXES = (".miml", ".mat", ".arff")
@@ -101,7 +102,8 @@ def _features_and_labels(
     """They may be two sheets of one workbook."""
     if len(tables) == 1 and tables[0].suffix in EXCEL_SUFFIXES and not findings.options.sheet:
         with findings.about(tables[0].name):
-            features, labels = split_off_label_tables(table_sheets(tables[0]), findings)
+            sheets = table_sheets(tables[0], findings.progress)
+            features, labels = split_off_label_tables(sheets, findings)
         return (features, labels) if len(features) == len(labels) == 1 else (list(tables), [])
     return split_off_label_tables(tables, findings)
 
@@ -115,7 +117,7 @@ def _read_feature_files(
     """One file, or a train/test pair."""
     for file in [*files, *labels] if labels else ():
         with suppress(MIMLError):
-            own = read_table(file, Findings(findings.options), 20).columns
+            own = read_table(file, Findings(findings.options, findings.progress), 20).columns
             findings.other_columns = [*findings.other_columns, *own]
     parts: list[Dataset] = []
     documents: list[tuple[Source, Labelling]] = []
@@ -162,5 +164,7 @@ def _read_native(file: InputFile, findings: Findings) -> Dataset:
         )
     content = file.read()
     open_zip(content, ".miml")  # Refuses passwords, and compressions that escape the size limit.
-    data = read_native(BytesIO(content))
+    data = read_native(
+        MeteredBytes(content, "Reading the set", findings.progress), findings.progress
+    )
     return data if findings.like is None else fitted_to(data, findings.like, findings)

@@ -5,15 +5,22 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO, TextIOWrapper
 from pathlib import Path, PurePosixPath
+from typing import IO, Any, TypeVar
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_unpacked
+from miml_core._runtime.progress import Progress, silent
 
+T = TypeVar("T")
+Opened = tuple[IO[bytes], int]
+"""A stream, and its size."""
+
+_FIRST_BLOCK, _LARGEST_BLOCK = 2**16, 2**20
 _CLUTTER = re.compile(r"\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|@eadir", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
@@ -23,9 +30,10 @@ class InputFile:
     """`path` is relative to the folder or zip that holds the file; `loose` files have neither."""
 
     path: str
-    read: Callable[[], bytes]
+    open: Callable[[], AbstractContextManager[Opened]]
     loose: bool = False
     sheet: str | None = None
+    _parsed: list[Any] = field(default_factory=list, repr=False)
 
     @property
     def name(self) -> str:
@@ -39,19 +47,35 @@ class InputFile:
     def suffix(self) -> str:
         return PurePosixPath(self.path).suffix.lower()
 
-    @contextmanager
-    def text(self) -> Iterator[TextIOWrapper]:
-        try:
-            yield TextIOWrapper(BytesIO(self.read()), encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            how = " (in Excel: CSV UTF-8)" * (self.loose or self.suffix in (".csv", ".tsv"))
-            raise MIMLError(
-                f"This is not UTF-8 text. Save it with the UTF-8 encoding{how}."
-            ) from error
+    def read(self) -> bytes:
+        with self.open() as (stream, size):
+            return stream.read(size)
+
+    def parsed_once(self, parse: Callable[[bytes], T]) -> T:
+        """For a format that is parsed as a whole, however little of it is asked for."""
+        if not self._parsed:
+            self._parsed.append(parse(self.read()))
+        return self._parsed[0]
+
+    def text_blocks(self, task: str = "", progress: Progress = silent) -> Iterator[str]:
+        """The text in blocks of whole lines. They start small, since often one is enough."""
+        with self.open() as (stream, size):
+            text, length, done = TextIOWrapper(stream, encoding="utf-8-sig"), _FIRST_BLOCK, 0
+            try:
+                while block := text.read(length) + text.readline():
+                    progress(task, done / max(size, 1))
+                    yield block
+                    length, done = min(2 * length, _LARGEST_BLOCK), done + len(block)
+            except UnicodeDecodeError as error:
+                how = " (in Excel: CSV UTF-8)" * (self.loose or self.suffix in (".csv", ".tsv"))
+                raise MIMLError(
+                    f"This is not UTF-8 text. Save it with the UTF-8 encoding{how}."
+                ) from error
 
 
 def uploaded(name: str, content: bytes) -> InputFile:
-    return InputFile("/".join(_parts(name)) or "upload", lambda: content, loose=True)
+    path = "/".join(_parts(name)) or "upload"
+    return InputFile(path, lambda: nullcontext((BytesIO(content), len(content))), loose=True)
 
 
 def full_path(path: str | os.PathLike[str]) -> Path:
@@ -64,19 +88,21 @@ def on_disk(path: Path) -> list[InputFile]:
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an impossible name)
         if not os.path.exists(path):  # noqa: PTH110
             raise MIMLError("There is no such file or folder. Check the path.")
-        return [InputFile(path.name, partial(_read_file, path), loose=True)]
+        return [InputFile(path.name, partial(_open_file, path), loose=True)]
     files = []
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [name for name in subfolders if not _CLUTTER.fullmatch(name)]
         for found in (Path(folder, name) for name in names if not _CLUTTER.fullmatch(name)):
-            files.append(InputFile(found.relative_to(path).as_posix(), partial(_read_file, found)))
+            files.append(InputFile(found.relative_to(path).as_posix(), partial(_open_file, found)))
     return files
 
 
-def _read_file(path: Path) -> bytes:
+@contextmanager
+def _open_file(path: Path) -> Iterator[Opened]:
     try:
-        check_unpacked(path.stat().st_size)
-        return path.read_bytes()
+        check_unpacked(size := path.stat().st_size)
+        with path.open("rb") as stream:
+            yield stream, size
     except OSError as error:
         raise MIMLError(f"This cannot be read ({error.strerror}). Check the file.") from error
 
@@ -104,7 +130,7 @@ def open_zip(content: bytes, kind: str = "zip") -> zipfile.ZipFile:
 def in_zip(file: InputFile) -> list[InputFile]:
     archive = open_zip(file.read())
     return [
-        InputFile("/".join(parts), partial(_read_member, archive, member))
+        InputFile("/".join(parts), partial(_open_member, archive, member))
         for member in archive.infolist()
         if (parts := _parts(member.filename))
         and not member.filename.endswith(("/", "\\"))
@@ -112,10 +138,13 @@ def in_zip(file: InputFile) -> list[InputFile]:
     ]
 
 
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+@contextmanager
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[Opened]:
     try:
         with archive.open(member) as stream:
-            return stream.read(member.file_size)
+            yield stream, member.file_size
+    except MIMLError:
+        raise
     except _DAMAGE as error:
         raise MIMLError("This is damaged inside its zip. Make or copy the zip again.") from error
 

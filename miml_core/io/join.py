@@ -8,11 +8,12 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
-from miml_core.datasets.bags import Bools, Floats, Indices, bag_sizes, unstack
+from miml_core.datasets.bags import Bools, Floats, Indices, bag_sizes, in_stacks, unstack
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, as_folds
 from miml_core.datasets.generators import generated
 from miml_core.io.findings import Findings, listed, option_name, quoted
 from miml_core.io.like import feature_order, in_labels_of
+from miml_core.io.meter import Meter
 from miml_core.io.options import MISSING_CHOICES
 from miml_core.io.train_test import as_split
 
@@ -58,7 +59,7 @@ class Labelling:
     @classmethod
     def unknown(cls, ids: Sequence[str]) -> "Labelling":
         """No bag is labelled. A set needs a label all the same, so one stands in."""
-        return cls.of(dict.fromkeys(ids), ["unknown"])
+        return cls(ids, np.zeros((len(ids), 1), bool), ["unknown"], np.zeros(len(ids), bool))
 
     def by_id(self) -> dict[str, frozenset[str] | None]:
         rows = zip(self.ids, self.matrix, self.labelled, strict=True)
@@ -99,6 +100,7 @@ class Labelling:
 def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dataset:
     """Only bags that are to be labelled, like those of `findings.like`, need no `labelling`."""
     like = findings.like
+    findings.progress("Making the bags", 0.0)
     if source.generator is None:
         if like is not None:
             order = feature_order(source.feature_names, source.contents[0].shape[1], like, findings)
@@ -110,6 +112,7 @@ def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dat
         made = generated(source.contents, source.generator, findings.progress, like)
     labelling = labelling or Labelling.unknown(source.ids)
     labelling = labelling.for_ids(source.ids)
+    findings.progress.pulse()
     data = Dataset(
         **{"name": source.name, **source.extras, **made},
         bag_ids=source.ids,
@@ -123,7 +126,7 @@ def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dat
 
 
 def _without_gaps(source: Source, findings: Findings) -> Source:
-    if not any(np.isnan(bag).any() for bag in source.contents):
+    if not any(np.isnan(stacked).any() for _, stacked in in_stacks(source.contents)):
         return source
     instances, sizes = np.concatenate(source.contents), bag_sizes(source.contents)
     gaps, bag_of_row = np.isnan(instances), np.repeat(np.arange(len(sizes)), sizes)
@@ -139,7 +142,7 @@ def _without_gaps(source: Source, findings: Findings) -> Source:
     if findings.options.missing == "fill":
         known = instances if findings.like is None else np.concatenate(findings.like.bags)
         findings.notice(f"Filled in {gaps.sum():,} missing values of {lacking} with the median.")
-        filled = np.where(gaps, _medians(known, names), instances)
+        filled = np.where(gaps, _medians(known, names, findings.progress), instances)
         return replace(source, contents=unstack(filled, sizes))
     is_whole = ~gaps.any(axis=1)
     left = np.bincount(bag_of_row[is_whole], minlength=len(sizes))
@@ -160,7 +163,11 @@ def _without_gaps(source: Source, findings: Findings) -> Source:
     )
 
 
-def _medians(instances: Floats, names: Sequence[str]) -> Floats:
+def _medians(instances: Floats, names: Sequence[str], meter: Meter) -> Floats:
     if (empty := np.isnan(instances).all(axis=0)).any():
         raise MIMLError(f"{quoted(names[int(empty.argmax())])} has no value at all. Leave it out.")
-    return np.nanmedian(instances, axis=0)
+    medians = np.empty(len(names))
+    for feature, values in enumerate(instances.T):
+        meter("Filling in missing values", feature / len(names))
+        medians[feature] = np.nanmedian(values)
+    return medians

@@ -12,6 +12,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core._runtime.progress import Progress, silent
 from miml_core.datasets.bags import as_labels, unstack
 from miml_core.datasets.dataset import Dataset, Regions
 from miml_core.datasets.pictures import check_picture
@@ -72,7 +73,9 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     np.savez_compressed(file, **arrays)
 
 
-def read_native(file: Path | BinaryIO, *, check_pictures: bool = True) -> Dataset:
+def read_native(
+    file: Path | BinaryIO, progress: Progress = silent, *, check_pictures: bool = True
+) -> Dataset:
     """`check_pictures` decodes every picture; files that we wrote ourselves can skip that."""
     try:
         with zipfile.ZipFile(file) as archive:
@@ -87,7 +90,9 @@ def read_native(file: Path | BinaryIO, *, check_pictures: bool = True) -> Datase
         raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error
     if check_pictures:
         segments = [regions.segments for regions in data.regions or () if regions.segments]
-        for picture in (*(data.pictures or ()), *segments):
+        pictures = (*(data.pictures or ()), *segments)
+        for done, picture in enumerate(pictures):
+            progress("Checking the pictures", done / len(pictures))
             check_picture(picture)
     return data
 

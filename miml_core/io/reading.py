@@ -18,6 +18,7 @@ from miml_core.io.input_files import (
     on_disk,
     uploaded,
 )
+from miml_core.io.meter import abandonable
 from miml_core.io.options import Choice, ReadOptions
 from miml_core.io.selection import latest_by_name
 from miml_core.io.tables.rows import TABLE_SUFFIXES
@@ -90,7 +91,8 @@ def read_dataset(
             label_file.name if paths[0].suffix.lower() in TABLE_SUFFIXES else None
         )
     findings = findings_for(options, like, progress)
-    data = _read_paths(paths, findings)
+    with abandonable():
+        data = _read_paths(paths, findings)
     for notice in dict.fromkeys(findings.notices):
         warnings.warn(notice, UserWarning, stacklevel=2)
     return data
@@ -127,7 +129,8 @@ def inspect_upload(
                 )
             return read_files([uploaded(*pair) for pair in latest], "", findings)
 
-    return _inspect(read, findings)
+    with abandonable():
+        return _inspect(read, findings)
 
 
 def _inspect(read: Callable[[], Dataset], findings: Findings) -> Reading:

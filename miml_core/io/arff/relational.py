@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from io import StringIO
+from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
 
@@ -43,44 +45,40 @@ _GROUP = "% group of the next bag:"
 def read_arff(
     file: InputFile, xml: InputFile | None, findings: Findings
 ) -> tuple[Source, Labelling]:
-    with file.text() as text:
-        lines = enumerate(text, 1)
-        attributes, comments = read_header(lines)
-        relation = _relation(attributes)
-        position = attributes.index(relation)
-        outer = [attribute for attribute in attributes if attribute is not relation]
-        rows: list[list[str]] = []
-        findings.preview = ([attribute.name for attribute in outer], [])
-        id_name, label_names, group_name = _roles(attributes, xml, findings)
-        bags: list[Floats] = []
-        numbers, folds = [], []
-        noted_groups: dict[int, str] = {}
-        n_instances = 0
-        for number, line in lines:
-            try:
-                tokens, comment = tokenize(line)
-                if not tokens:
-                    if comment.startswith(_GROUP):
-                        noted_groups[len(rows)] = _noted_group(comment)
-                    continue
-                values = row_values(tokens, attributes)
-                instances = [row for row in values.pop(position).split("\n") if row.strip()]
-                n_instances += len(instances)
-                check_counts(
-                    bags=len(bags) + 1, instances=n_instances, features=len(relation.inner)
-                )
-                check_counts(instances=len(bags) + 1, features=len(outer))
-                bags.append(_bag(instances, relation.inner, findings))
-            except MIMLError as error:
-                raise MIMLError(f"Line {number}: {error}") from error
-            if len(rows) % 1000 == 0:
-                findings.progress("Reading the ARFF file", 0.0)
-            rows.append(values)
-            numbers.append(number)
-            if len(rows) <= PREVIEW_ROWS:
-                findings.preview = (findings.preview[0], rows.copy())
-            if fold := _FOLD.fullmatch(comment):
-                folds.append(int(fold[1]))
+    blocks = file.text_blocks("Reading the ARFF file", findings.progress)
+    lines = enumerate(chain.from_iterable(map(StringIO, blocks)), 1)
+    attributes, comments = read_header(lines)
+    relation = _relation(attributes)
+    position = attributes.index(relation)
+    outer = [attribute for attribute in attributes if attribute is not relation]
+    rows: list[list[str]] = []
+    findings.preview = ([attribute.name for attribute in outer], [])
+    id_name, label_names, group_name = _roles(attributes, xml, findings)
+    bags: list[Floats] = []
+    numbers, folds = [], []
+    noted_groups: dict[int, str] = {}
+    n_instances = 0
+    for number, line in lines:
+        try:
+            tokens, comment = tokenize(line)
+            if not tokens:
+                if comment.startswith(_GROUP):
+                    noted_groups[len(rows)] = _noted_group(comment)
+                continue
+            values = row_values(tokens, attributes)
+            instances = [row for row in values.pop(position).split("\n") if row.strip()]
+            n_instances += len(instances)
+            check_counts(bags=len(bags) + 1, instances=n_instances, features=len(relation.inner))
+            check_counts(instances=len(bags) + 1, features=len(outer))
+            bags.append(_bag(instances, relation.inner, findings))
+        except MIMLError as error:
+            raise MIMLError(f"Line {number}: {error}") from error
+        rows.append(values)
+        numbers.append(number)
+        if len(rows) <= PREVIEW_ROWS:
+            findings.preview = (findings.preview[0], rows.copy())
+        if fold := _FOLD.fullmatch(comment):
+            folds.append(int(fold[1]))
     if not rows:
         raise MIMLError("There are no rows after @data. Add the bags, or copy the file again.")
     columns = dict(
@@ -223,6 +221,7 @@ def _bag(instances: list[str], features: list[Attribute], findings: Findings) ->
     # Sparse, quoted or faulty instances need the whole grammar.
     bag = np.empty((len(instances), len(features)))
     for row, text in enumerate(instances):
+        findings.progress.pulse()
         try:
             values = row_values(tokenize(text)[0], features)
             bag[row] = [_number(*pair, findings) for pair in zip(values, features, strict=True)]

@@ -43,8 +43,7 @@ class Kind:
 
 
 def _document(file: InputFile, _: Findings) -> str:
-    with file.text() as stream:
-        text = stream.read().strip()
+    text = "".join(file.text_blocks()).strip()
     if not text or "\0" in text:
         raise MIMLError("A document must be UTF-8 text, and not empty.")
     return text

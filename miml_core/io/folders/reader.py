@@ -1,7 +1,7 @@
 """Files or subfolders that are one bag each, joined with their labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -61,7 +61,10 @@ def album_among(
         return [file for file in files if file.suffix in kind.suffixes]
 
     def is_listed(album: Album) -> bool:
-        return any(lists_bags(table, album.index) for table in tables)
+        return any(lists_bags(table, album.index, findings.progress) for table in tables)
+
+    def are_labels() -> Iterator[bool]:
+        return (holds_only_labels(table, findings.progress) for table in tables)
 
     like, options = findings.like, findings.options
     if options.data_file:
@@ -70,12 +73,12 @@ def album_among(
     if arrays := of_kind(ARRAYS):
         album = Album.of(arrays, ARRAYS)
         # Beside a table of features or photos, an array may be anything.
-        are_alone = not of_kind(PHOTOS) and (not has_tables or all(map(holds_only_labels, tables)))
+        are_alone = not of_kind(PHOTOS) and (not has_tables or all(are_labels()))
         if are_alone or is_listed(album):
             return album
     if pictures := of_kind(PHOTOS):
         photos, tiles = Album.of(pictures, PHOTOS), Album.of(pictures, TILES)
-        are_beside_features = has_tables and not any(map(holds_only_labels, tables))
+        are_beside_features = has_tables and not any(are_labels())
         if are_beside_features and len(tiles.files) == 1 and not is_listed(photos):
             return None
         if (options.generator if like is None else like.generator) in TILE_GENERATORS:
@@ -91,7 +94,9 @@ def album_among(
         return None
     album = Album.of(texts, DOCUMENTS)
     proper = [file for file in tables if file.suffix not in DOCUMENTS.suffixes]
-    listing = [table for table in proper or tables if lists_bags(table, album.index)]
+    listing = [
+        table for table in proper or tables if lists_bags(table, album.index, findings.progress)
+    ]
     if not listing and has_tables and not (wants_texts and not proper):
         return None
     return Album.of([file for file in texts if file not in listing], DOCUMENTS)
@@ -147,10 +152,10 @@ def _load(album: Album, ids: Sequence[str], findings: Findings) -> dict[str, Any
     contents, kind, size = {}, album.kind, 0
     unreadable: dict[str, list[str]] = defaultdict(list)
     for done, id_ in enumerate(ids):
-        if done % 20 == 0 or kind is TILES:
-            findings.progress(f"Reading {len(ids):,} {kind.noun}s", done / len(ids))
+        findings.progress(f"Reading {len(ids):,} {kind.noun}s", done / len(ids))
         loaded = []
         for file in album.files[id_]:
+            findings.progress.pulse()
             try:
                 loaded.append(kind.load(file, findings))
             except MIMLError as error:

@@ -41,7 +41,7 @@ _BAG_IDS = re.compile(r"bag(id|name)s?|ids")
 
 
 def read_matlab(file: InputFile, findings: Findings) -> tuple[Source, Labelling | None]:
-    variables = load_variables(file.read())
+    variables = load_variables(file.read(), findings.progress)
     listing = [(name, *describe(value)) for name, value in variables.items()]
     findings.preview = (("variable", "kind", "size"), listing)
     is_ours = findings.labels_are_declared = as_texts(variables.get("written_by")) == [_WRITER]
@@ -162,7 +162,7 @@ def _bags(variables: Variables, paths: list[str], is_ours: bool, findings: Findi
         bags = [bag.T for bag in bags]
     width = Counter(bag.shape[1] for bag in bags).most_common(1)[0][0]
     check_counts(instances=sum(map(len, bags)), features=width)
-    for place, bag in zip(places, bags, strict=True):
+    for place, bag in zip(places, findings.progress.pulsing(bags), strict=True):
         if bag.shape[1] != width:
             raise MIMLError(
                 f"{place} has {bag.shape[1]} features, but other bags have {width}. Give every "

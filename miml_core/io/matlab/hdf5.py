@@ -11,9 +11,9 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.io.matlab.budget import Budget, cell_array
 
 
-def load_hdf5(content: bytes) -> dict[str, Any]:
+def load_hdf5(content: bytes, budget: Budget) -> dict[str, Any]:
     with h5py.File(BytesIO(content), "r") as file:
-        return _fields(file, Budget(), 0)
+        return _fields(file, budget, 0)
 
 
 def _elsewhere() -> MIMLError:

@@ -8,7 +8,6 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator
-from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -17,6 +16,7 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.findings import quoted
 from miml_core.io.matlab.budget import Budget, cell_array
+from miml_core.io.meter import MeteredBytes
 
 _MATRIX, _COMPRESSED = 14, 15
 _DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
@@ -25,13 +25,13 @@ _CELL, _STRUCT, _OBJECT, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 5, 16, 17
 _CONTAINERS = {_CELL: 3, _STRUCT: 5, _OBJECT: 6, _FUNCTION: 3, _OPAQUE: 4}
 _COMPLEX = 0x800
 _HEADER_BYTES = 128
+_BYTES_A_STEP = 2**18
 
 
-def load_v5(content: bytes) -> dict[str, Any]:
+def load_v5(content: bytes, budget: Budget) -> dict[str, Any]:
     from scipy.io import loadmat
 
     order = "<" if content[126:128] == b"IM" else ">"
-    budget = Budget()
     names: set[str] = set()
     for kind, body in _elements(memoryview(content)[_HEADER_BYTES:], order, padded=False):
         if kind == _COMPRESSED:
@@ -42,7 +42,8 @@ def load_v5(content: bytes) -> dict[str, Any]:
         if name:
             names.add(name)
     # Asked for by name, because SciPy calls every object "None" and then warns of duplicates.
-    loaded = loadmat(BytesIO(content), variable_names=list(names), spmatrix=False)
+    stream = MeteredBytes(content, "Loading the MATLAB variables", budget.meter)
+    loaded = loadmat(stream, variable_names=list(names), spmatrix=False)
     variables = {name: value for name, value in loaded.items() if name in names}
     if any(isinstance(value, str) for value in variables.values()):
         raise ValueError("SciPy put an error message in a variable's place")
@@ -76,9 +77,12 @@ def _inflated(packed: memoryview, order: str, budget: Budget) -> tuple[int, memo
     stream = zlib.decompressobj()
     kind, size = struct.unpack(f"{order}II", stream.decompress(packed, 8))
     budget.unpack(size)
-    body = stream.decompress(stream.unconsumed_tail, size + 1)
-    if len(body) > size:
-        raise ValueError("longer than declared")
+    body, rest = bytearray(), memoryview(stream.unconsumed_tail)
+    for start in range(0, len(rest), _BYTES_A_STEP):
+        budget.meter("Unpacking the MATLAB file", start / len(rest))
+        body += stream.decompress(rest[start : start + _BYTES_A_STEP], size + 1 - len(body))
+        if len(body) > size:
+            raise ValueError("longer than declared")
     return kind, memoryview(body)
 
 

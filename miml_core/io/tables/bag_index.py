@@ -34,7 +34,7 @@ class BagIndex:
         self._by_ending: dict[str, list[str]] = defaultdict(list)
         for path, id_ in zip(paths, self.ids, strict=True):
             self._by_id[folded(id_)].append(id_)
-            suffix = PurePosixPath(path).suffix.lower() * bool(suffixes)
+            suffix = PurePosixPath(path).suffix.lower() if suffixes else ""
             for ending in _endings(path):
                 for form in {ending, ending.removesuffix(suffix)}:
                     self._by_ending[form].append(id_)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
+import numpy as np
+
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.choices import TEXT_GENERATORS
 from miml_core.io.column_roles import ColumnRoles
@@ -51,15 +53,15 @@ def text_columns(table: Table, findings: Findings) -> list[str]:
 
 
 def _is_unique(table: Table, name: str) -> bool:
-    return len(set(table.columns[name].tolist())) == len(table.row_numbers)
+    return len(table.columns[name].distinct) == len(table.row_numbers)
 
 
 def _is_title(table: Table, name: str) -> bool:
     """A subject is a mail's title if it reads like one, and otherwise a label or a group."""
-    cells = table.columns[name].tolist()
+    cells = table.columns[name]
     is_subject_line = keyword(name) == "subject" and _words_in(table, name) > 1
     has_labels = any(LABELS_NAME.fullmatch(keyword(other)) for other in table.columns)
-    is_varied = 2 * len(set(cells)) > len(cells)
+    is_varied = 2 * len(cells.distinct) > len(cells)
     return bool(_TITLE_NAME.fullmatch(keyword(name))) or (
         is_subject_line and (has_labels or is_varied)
     )
@@ -142,7 +144,8 @@ def read_documents(
     id_column = roles.given_bag_column() or next(iter(_id_columns(table, free)), None)
     findings.offer("bag_column", free, id_column)
     if id_column is None:
-        bags = Grouping.by([str(number) for number in range(1, len(table.row_numbers) + 1)])
+        rows = np.arange(len(table.row_numbers))
+        bags = Grouping.by(map(str, rows + 1), rows)
     else:
         bags = group_rows(table, id_column, findings)
     free = [other for other in free if other != id_column]
@@ -159,9 +162,9 @@ def _texts(table: Table, columns: Sequence[str], bags: Grouping, findings: Findi
     """The rows of one id are its paragraphs. A cell that only repeats the one above counts once."""
     parts: list[list[str]] = [[] for _ in bags.ids]
     above: dict[tuple[int, str], str] = {}
-    for row, bag in enumerate(bags.bag_of_row.tolist()):
-        for column in columns:
-            cell = restored_text(table.columns[column][row])
+    rows = zip(*(table.columns[column] for column in columns), strict=True)
+    for bag, cells in zip(bags.bag_of_row.tolist(), rows, strict=True):
+        for column, cell in zip(columns, map(restored_text, cells), strict=True):
             if cell and cell != above.get((bag, column)):
                 parts[bag].append(cell)
                 above[bag, column] = cell

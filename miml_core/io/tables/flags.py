@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from miml_core.io.tables.grouping import factorized
-from miml_core.io.tables.table import Texts
+from miml_core.io.tables.cells import Cells
 
 YES, NO, MINUS, BLANK, UNKNOWN, OTHER = range(6)
 UNKNOWN_WORDS = re.compile(r"(?i)#?n[./]?a\.?|<na>|nan|null|\?+|unlabell?ed")
@@ -26,15 +25,19 @@ def _flag(cell: str) -> int:
     return UNKNOWN if UNKNOWN_WORDS.fullmatch(cell) else _WORDS.get(cell.lower(), OTHER)
 
 
-def read_flags(cells: Texts) -> Any:
-    distinct, codes = factorized(cells.tolist())
-    return np.array([_flag(cell) for cell in distinct], np.int8)[codes]
+def read_flags(cells: Cells) -> Any:
+    # Measurements are ruled out at once, since a column may have millions of distinct ones.
+    sizes = np.abs(cells.distinct.plain_numbers(".,"))
+    possible = np.flatnonzero(~np.isfinite(sizes) | (sizes == 0) | (sizes == 1))
+    flags = np.full(len(sizes), OTHER, np.int8)
+    flags[possible] = [_flag(cell) for cell in cells.distinct[possible]]
+    return flags[cells.codes]
 
 
-def is_flag_column(cells: Texts) -> bool:
-    if (read_flags(cells[:50]) == OTHER).any():
+def is_flag_column(cells: Cells) -> bool:
+    if OTHER in map(_flag, cells[:50]):
         return False
-    distinct = {cell.lower() for cell in cells.tolist()}
+    distinct = {cell.lower() for cell in cells.distinct}
     distinct = {cell for cell in distinct if _flag(cell) not in (BLANK, UNKNOWN)}
     # A column of x and y holds two names, not two ways to say yes.
     letters = [_flag(cell) for cell in distinct if len(cell) == 1 and cell.isalpha()]
@@ -42,9 +45,9 @@ def is_flag_column(cells: Texts) -> bool:
     return bool(distinct) and are_flags and len(set(letters)) == len(letters)
 
 
-def vector_flags(cells: Texts) -> Any:
+def vector_flags(cells: Cells) -> Any:
     """(rows, places) flags if the cells are 0/1 vectors of one length or blank; else None."""
-    distinct, codes = factorized(cells.tolist())
+    distinct, codes = cells.distinct, cells.codes
     vectors: dict[str, list[int]] = {}
     for cell in distinct:
         if _flag(cell) not in (BLANK, UNKNOWN):
@@ -61,5 +64,5 @@ def vector_flags(cells: Texts) -> Any:
     return np.array([vectors.get(cell, [_flag(cell)] * width) for cell in distinct], np.int8)[codes]
 
 
-def is_blank(cells: Texts) -> bool:
-    return all(_flag(cell) in (BLANK, UNKNOWN) for cell in set(cells.tolist()))
+def is_blank(cells: Cells) -> bool:
+    return all(_flag(cell) in (BLANK, UNKNOWN) for cell in cells.distinct)

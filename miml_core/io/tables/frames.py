@@ -3,45 +3,68 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core.datasets.bags import Floats
+from miml_core.io.findings import quoted
 from miml_core.io.input_files import InputFile
+from miml_core.io.meter import Meter
+from miml_core.io.tables.cells import Cells, NumberCells
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_VALUES_A_BATCH = 2_000_000
 
-def text_columns_of(frame: "pd.DataFrame") -> Iterator[tuple[str, Any]]:
-    """Each column's name and cells, as a text file would spell them. A named index is a column."""
+
+def columns_of(frame: "pd.DataFrame", meter: Meter) -> Iterator[tuple[str, Cells]]:
+    """Each column's name and cells. A named index is a column."""
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(
             names=None if any(frame.index.names) else "bag", allow_duplicates=True
         )
     check_counts(instances=len(frame), features=frame.shape[1])
     for name, column in frame.items():
-        known = column.dropna()
         if column.dtype.kind == "f":
-            values = column.to_numpy(np.float64, na_value=np.nan)
-            cells = np.where(np.isnan(values), "", values.astype(np.dtypes.StringDType()))
-            # Whole numbers with gaps among them come as floats, and may be ids.
-            yield str(name), np.where(np.strings.endswith(cells, ".0"), _without_end(cells), cells)
-        elif _holds_measurements(known):
-            check_counts(instances=len(frame), features=len(known.iloc[0]))
-            spread = type(frame)(known.tolist(), known.index).reindex(frame.index)
-            for number, cells in text_columns_of(spread.reset_index(drop=True)):
-                yield f"{name}{int(number) + 1}", cells
+            yield str(name), NumberCells(column.to_numpy(np.float64, na_value=np.nan), meter)
+        elif _holds_measurements(column.dropna()):
+            for number, values in enumerate(_spread(column, meter), 1):
+                yield f"{name}{number}", NumberCells(values, meter)
         else:
-            spelled = column.astype(object).map(_spelled, na_action="ignore").fillna("")
-            yield str(name), np.array(spelled.tolist(), np.dtypes.StringDType())
+            yield str(name), _as_texts(column, meter)
 
 
-def _without_end(cells: Any) -> Any:
-    return np.strings.rstrip(np.strings.rstrip(cells, "0"), ".")
+def _as_texts(column: "pd.Series", meter: Meter) -> Cells:
+    """As a text file would spell them. Where values have one type, each is spelled only once."""
+    if column.dtype == object or getattr(column.dtype, "type", None) in (list, dict):
+        known = column.notna().to_numpy()
+        codes, values = np.where(known, np.cumsum(known) - 1, -1), column[known]
+    else:
+        codes, values = column.factorize()
+    texts = ["", *map(_spelled, meter.pulsing(values.astype(object).tolist()))]
+    return Cells.of(texts, meter)[codes + 1]
+
+
+def _spread(column: "pd.Series", meter: Meter) -> Floats:
+    """(places, rows), from a vector in each cell. What a vector lacks is missing."""
+    vectors, rows = column.tolist(), np.flatnonzero(column.notna()).tolist()
+    width = max(len(vectors[row]) for row in rows if _is_list(vectors[row]))
+    check_counts(instances=len(column), features=width)
+    values = np.full((len(column), width), np.nan)
+    for row in meter.pulsing(rows):
+        try:
+            values[row, : len(vectors[row])] = vectors[row]
+        except (TypeError, ValueError) as error:
+            raise MIMLError(
+                f"Row {row + 1}, column {quoted(column.name)} is not a vector of numbers, as the "
+                "others are. Correct it, or delete the row."
+            ) from error
+    return values.T
 
 
 def _is_list(cell: Any) -> bool:
@@ -60,25 +83,41 @@ def _spelled(cell: Any) -> str:
     return f"[{', '.join(map(str, cell))}]" if _is_list(cell) else str(cell).strip()
 
 
-def parquet_frame(file: InputFile) -> "pd.DataFrame":
-    import pyarrow
+def parquet_frame(file: InputFile, meter: Meter) -> "pd.DataFrame":
+    return file.parsed_once(lambda content: _parquet_frame(content, meter))
+
+
+def _parquet_frame(content: bytes, meter: Meter) -> "pd.DataFrame":
     from pyarrow.parquet import ParquetFile
 
     try:
-        stored = ParquetFile(BytesIO(file.read()))
+        stored = ParquetFile(pa.BufferReader(content))
         about = stored.metadata
         check_counts(instances=about.num_rows, features=about.num_columns)
         groups = [about.row_group(number) for number in range(about.num_row_groups)]
         values = sum(g.column(n).num_values for g in groups for n in range(about.num_columns))
         check_unpacked(max(8 * values, sum(group.total_byte_size for group in groups)))
-        return stored.read().to_pandas()
-    except (pyarrow.ArrowException, OSError) as error:
+        batches: list[Any] = []
+        n_rows = max(about.num_rows, 1)
+        size = max(1, _VALUES_A_BATCH * n_rows // max(values, 1))
+        for batch in stored.iter_batches(size):
+            meter("Reading the table", len(batches) * size / n_rows)
+            batch.validate(full=True)
+            batches.append(batch)
+        return pa.Table.from_batches(batches, stored.schema_arrow).to_pandas()
+    except MIMLError:
+        raise
+    except Exception as error:  # Damage surfaces in Arrow and pandas as almost any type.
         raise MIMLError("This is not a whole Parquet file. Save or copy it again.") from error
+
+
+def _json(file: InputFile) -> Any:
+    return file.parsed_once(json.loads)
 
 
 def is_coco(file: InputFile) -> bool:
     with suppress(ValueError, RecursionError, AttributeError):
-        return file.suffix == ".json" and json.loads(file.read()).keys() >= {"images", "categories"}
+        return file.suffix == ".json" and _json(file).keys() >= {"images", "categories"}
     return False
 
 
@@ -87,7 +126,7 @@ def coco_frame(file: InputFile, label_prefix: str) -> "pd.DataFrame":
     import pandas as pd
 
     try:
-        coco = json.loads(file.read())
+        coco = _json(file)
         files = {image["id"]: str(image["file_name"]) for image in coco["images"]}
         names = {one["id"]: f"{label_prefix}{one['name']}" for one in coco["categories"]}
         pairs = {(files[a["image_id"]], names[a["category_id"]]) for a in coco["annotations"]}

@@ -20,13 +20,13 @@ def likely_group_columns(
     likely = []
     for name in named_like_groups(free) if findings.options.group_column is None else ():
         cells = bags.from_first_rows(table.columns[name])
-        values = set(cells.tolist())
+        values = set(cells.distinct)
         is_measured = any(map(_FRACTION.fullmatch, values)) and name != "group"
-        if is_measured or values == {""} or bags.first_disagreement(cells) is not None:
+        if is_measured or values == {""} or bags.first_disagreement(cells.codes) is not None:
             continue
         if "" in values:
             findings.notice(
-                f"{table.place(name, int((cells == '').argmax()))} is empty, so this column is "
+                f"{table.place(name, int(cells.is_empty.argmax()))} is empty, so this column is "
                 f"not read as the groups. Fill it in if it is the {option_name(OPTION)}."
             )
         else:
@@ -38,8 +38,10 @@ def read_groups(table: Table, column: str | None, bags: Grouping) -> list[str] |
     if column is None or column not in table.columns:
         return None
     cells = bags.from_first_rows(table.columns[column])
-    if (cells == "").any():
-        row = int((cells == "").argmax())
+    if cells.is_empty.any():
+        row = int(cells.is_empty.argmax())
         bag = quoted(bags.ids[bags.bag_of_row[row]])
         raise MIMLError(f"{table.place(column, row)} is empty. Give bag {bag} its group.")
-    return [restored_text(cell) for cell in bags.per_bag(table, column, cells).tolist()]
+    return [
+        restored_text(cell) for cell in cells.distinct[bags.per_bag(table, column, cells.codes)]
+    ]

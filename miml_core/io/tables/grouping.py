@@ -1,7 +1,7 @@
 """A table's rows grouped into bags, and the fold of each bag."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from miml_core.io.findings import (
     nearly_alike,
     quoted,
 )
+from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import Table
 from miml_core.io.train_test import SPLIT_WORDS
@@ -34,10 +35,16 @@ class Grouping:
     first_rows: Indices
 
     @classmethod
-    def by(cls, row_ids: Sequence[str]) -> "Grouping":
-        ids, bag_of_row = factorized(row_ids)
+    def by(cls, names: Iterable[str], codes: Any) -> "Grouping":
+        """Each row has the id `names[code]`. Codes count up from 0 as they first appear."""
+        ids, bag_of_code = factorized(names)
         check_counts(bags=len(ids))
-        return cls(ids, bag_of_row, np.unique(bag_of_row, return_index=True)[1])
+        return cls.of(ids, bag_of_code[codes])
+
+    @classmethod
+    def of(cls, ids: list[str], bag_of_row: Indices) -> "Grouping":
+        is_new = np.diff(np.maximum.accumulate(bag_of_row), prepend=-1) > 0
+        return cls(ids, bag_of_row, np.flatnonzero(is_new))
 
     def first_disagreement(self, values: Any) -> int | None:
         """The first row whose value is not that of its bag's first row."""
@@ -59,25 +66,27 @@ class Grouping:
             raise MIMLError(f"{problem} Give every row of a bag the same value.")
         return values[self.first_rows]
 
-    def from_first_rows(self, cells: Any) -> Any:
+    def from_first_rows(self, cells: Cells) -> Cells:
         """An empty cell takes the value of its bag's first row."""
-        return np.where(cells == "", cells[self.first_rows][self.bag_of_row], cells)
+        if not (is_empty := cells.is_empty).any():
+            return cells
+        return cells[np.where(is_empty, self.first_rows[self.bag_of_row], np.arange(len(cells)))]
 
 
 def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
     cells = table.columns[column]
-    if (is_empty := cells == "").any():
-        given = cells[~is_empty].tolist()
+    if (is_empty := cells.is_empty).any():
+        given = cells[np.flatnonzero(~is_empty)]
         # Merged cells are saved as one id and then gaps. If an id recurs, a gap is a slip.
-        if is_empty[0] or len(set(given)) < len(given):
+        if is_empty[0] or len(given.distinct) < len(given):
             place = table.place(column, int(is_empty.argmax()))
             raise MIMLError(f"{place} is empty. Give every row its bag's id, or delete the row.")
-        cells = cells[~is_empty][np.cumsum(~is_empty) - 1]
+        cells = given[np.cumsum(~is_empty) - 1]
         findings.notice(
             f"The ids in column {quoted(column)} are filled down into {is_empty.sum():,} empty "
             f"cells."
         )
-    bags = Grouping.by([restored_text(cell) for cell in cells.tolist()])
+    bags = Grouping.by(map(restored_text, cells.distinct), cells.codes)
     if alike := nearly_alike(bags.ids):
         findings.notice(
             f"The ids {listed(alike)} are nearly alike, and are read as different bags. "
@@ -86,7 +95,7 @@ def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
     return bags
 
 
-def factorized(values: Sequence[Any]) -> tuple[list[Any], Indices]:
+def factorized(values: Iterable[Any]) -> tuple[list[Any], Indices]:
     distinct: dict[Any, int] = {}
     codes = [distinct.setdefault(value, len(distinct)) for value in values]
     return list(distinct), np.array(codes, np.intp)
@@ -96,7 +105,7 @@ def fold_column(table: Table, free: Sequence[str]) -> str | None:
     """The column that numbers each bag's fold, or says train or test."""
     for name in free:
         if _SPLIT_NAME.fullmatch(keyword(name)):
-            values = {cell.lower() for cell in table.columns[name].tolist()}
+            values = {cell.lower() for cell in table.columns[name].distinct}
             numbered = keyword(name).startswith("fold") and all(
                 re.fullmatch(r"(-1|[0-9]{1,6})([.,]0+)?", value) for value in values
             )
@@ -108,6 +117,7 @@ def fold_column(table: Table, free: Sequence[str]) -> str | None:
 def read_folds(table: Table, column: str | None, bags: Grouping) -> Indices | None:
     if column is None:
         return None
-    cells = (re.sub(r"[.,]0+$", "", cell.lower()) for cell in table.columns[column].tolist())
-    numbers = [int(SPLIT_WORDS.get(cell, cell)) for cell in cells]
-    return as_folds(bags.per_bag(table, column, np.array(numbers)))
+    cells = table.columns[column]
+    words = (re.sub(r"[.,]0+$", "", cell.lower()) for cell in cells.distinct)
+    numbers = np.array([int(SPLIT_WORDS.get(word, word)) for word in words])
+    return as_folds(bags.per_bag(table, column, numbers[cells.codes]))

@@ -14,16 +14,16 @@ from miml_core.io.findings import (
     quoted,
 )
 from miml_core.io.groups import named_like_groups
+from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.flags import is_flag_column
-from miml_core.io.tables.grouping import Grouping, factorized, fold_column
+from miml_core.io.tables.grouping import Grouping, fold_column
 from miml_core.io.tables.label_columns import LABELS_NAME, holds_names, is_steady
-from miml_core.io.tables.numbers import is_numeric, plain_numbers
+from miml_core.io.tables.numbers import is_numeric
 from miml_core.io.tables.table import (
     BAG_NAME,
     ID_NAME,
     LABEL_PREFIX,
     Table,
-    Texts,
 )
 
 FEATURE_PREFIX = "feature:"
@@ -74,32 +74,32 @@ def _gathers(table: Table, name: str) -> bool:
     cells = table.columns[name]
     if is_flag_column(cells) or LABELS_NAME.fullmatch(keyword(name)):
         return False
-    return _could_group(table, name) and 3 <= len(set(cells.tolist())) <= 2 * len(cells) / 3
+    return _could_group(table, name) and 3 <= len(cells.distinct) <= 2 * len(cells) / 3
 
 
 def _keeps_labels(table: Table, name: str) -> bool:
     """Whether rows with one value in this column also agree in what may be the labels."""
-    ids, bag_of_row = factorized(table.columns[name].tolist())
-    bags = Grouping(ids, bag_of_row, np.unique(bag_of_row, return_index=True)[1])
+    bags = Grouping.of(table.columns[name].distinct.tolist(), table.columns[name].codes)
     others = {other: own for other, own in table.columns.items() if other != name}
     marks = [
         own for n, own in others.items() if LABELS_NAME.fullmatch(keyword(n)) and holds_names(own)
     ]
     marks = marks or [own for own in others.values() if is_flag_column(own) or holds_names(own)]
     return any(
-        1 < len({*own.tolist()} - {""}) <= len(ids) and is_steady(own, bags) for own in marks
+        1 < (~own.distinct.is_empty).sum() <= len(bags.ids) and is_steady(own, bags)
+        for own in marks
     )
 
 
-def _repeats(cells: Texts) -> bool:
-    return len(set(cells.tolist())) < len(cells)
+def _repeats(cells: Cells) -> bool:
+    return len(cells.distinct) < len(cells)
 
 
 def _subdivides(table: Table, inner: str, outer: str) -> bool:
     """Whether `inner` groups rows within `outer`'s groups, as slides do within patients."""
-    inside, outside = table.columns[inner].tolist(), table.columns[outer].tolist()
-    nested = len(set(zip(inside, outside, strict=True))) == len(set(inside))
-    finer = len(set(outside)) < len(set(inside)) < len(inside)
+    inside, outside = table.columns[inner], table.columns[outer]
+    nested = Grouping.of([], inside.codes).first_disagreement(outside.codes) is None
+    finer = len(outside.distinct) < len(inside.distinct) < len(inside)
     return nested and finer and _could_group(table, inner)
 
 
@@ -108,21 +108,22 @@ def _could_group(table: Table, name: str) -> bool:
     if not is_numeric(cells):
         return True
     is_feature_name = re.fullmatch(r"\D+\d+|[xyz]", keyword(name))
-    return not is_feature_name and bool(np.strings.isdigit(cells).all()) and _repeats(cells)
+    return not is_feature_name and cells.are_digits() and _repeats(cells)
 
 
-def counts_rows(cells: Texts) -> bool:
-    values = plain_numbers(cells) if cells[0] in ("0", "1") else None
-    return values is not None and bool((np.diff(values) == 1).all())
+def counts_rows(cells: Cells) -> bool:
+    first = cells[0]
+    counted = np.arange(len(cells)) + int(first) if first in ("0", "1") else None
+    return counted is not None and np.array_equal(cells.plain_numbers(), counted)
 
 
-def is_numbering(name: str, cells: Texts) -> bool:
+def is_numbering(name: str, cells: Cells) -> bool:
     """Whether a column only numbers the rows or instances."""
     if name.startswith((LABEL_PREFIX, FEATURE_PREFIX)):
         return False
     if _names_a_numbering(name):
-        return bool(np.strings.isdigit(cells).all())
-    unnamed_index = name == "column 1" and bool(np.strings.isdigit(cells).all())
+        return cells.are_digits()
+    unnamed_index = name == "column 1" and cells.are_digits()
     return unnamed_index or (bool(COUNTER_NAME.fullmatch(keyword(name))) and counts_rows(cells))
 
 

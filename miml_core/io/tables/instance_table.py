@@ -84,10 +84,11 @@ def read_instance_table(
         raise findings.question(
             "label_columns", names, "No column of numbers is left to be a feature. Add features."
         )
-    instances = read_numbers(table, features, findings)
+    places = np.empty_like(bags.bag_of_row)
+    places[np.argsort(bags.bag_of_row, kind="stable")] = np.arange(len(places))
+    instances = read_numbers(table, features, places, findings)
     _report_columns(table, features, unused, numbering, findings)
-    order = np.argsort(bags.bag_of_row, kind="stable")
-    contents = unstack(instances[order], np.bincount(bags.bag_of_row))
+    contents = unstack(instances, np.bincount(bags.bag_of_row))
     feature_names = [name.removeprefix(FEATURE_PREFIX) for name in features]
     return Source(
         set_name, bags.ids, contents, feature_names, extras={"id_column": bag_column}

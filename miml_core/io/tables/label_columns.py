@@ -15,6 +15,7 @@ from miml_core.io.findings import (
     option_name,
     quoted,
 )
+from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.flags import (
     BLANK,
     NO,
@@ -28,7 +29,7 @@ from miml_core.io.tables.flags import (
 from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.numbers import is_numeric
 from miml_core.io.tables.rows import SAMPLE_ROWS
-from miml_core.io.tables.table import LABEL_PREFIX, Table, Texts
+from miml_core.io.tables.table import LABEL_PREFIX, Table
 
 LABELS_NAME = re.compile(
     r"(bag)?(labels?|tags?|class(es)?|categor(y|ies)|keywords?|targets?)(names?)?"
@@ -79,7 +80,7 @@ def _likely_columns(
 ) -> list[str]:
     flags = [name for name in free if is_flag_column(table.columns[name])]
     flagged = set(flags)
-    others = [name for name in free if name not in flagged and (table.columns[name] != "").any()]
+    others = [name for name in free if name not in flagged and table.columns[name].first_filled(1)]
     named = [name for name in others if LABELS_NAME.fullmatch(keyword(name))]
     texts = [name for name in others if holds_names(table.columns[name])]
     steady_texts = [name for name in texts if is_steady(table.columns[name], bags)]
@@ -136,20 +137,23 @@ def _likely_columns(
     return run
 
 
-def holds_names(cells: Texts) -> bool:
+def holds_names(cells: Cells) -> bool:
     """Names or vectors of flags, as against numbers."""
     known = [cell for cell in cells[:SAMPLE_ROWS].tolist() if not UNKNOWN_WORDS.fullmatch(cell)]
-    sample = np.array(known or cells[:1], cells.dtype)
+    sample = Cells.of(known, cells.meter) if known else cells[:1]
     return not is_numeric(sample if any(known) else cells) or vector_flags(sample) is not None
 
 
-def is_steady(cells: Texts, bags: Grouping) -> bool:
+def is_steady(cells: Cells, bags: Grouping) -> bool:
     """Whether each bag has one value, which may stand on its first row alone."""
     filled = bags.from_first_rows(cells)
-    return bags.first_disagreement(read_flags(filled) if is_flag_column(cells) else filled) is None
+    return (
+        bags.first_disagreement(read_flags(filled) if is_flag_column(cells) else filled.codes)
+        is None
+    )
 
 
-def is_long_with_amounts(names: Texts, amounts: Texts, bags: Grouping) -> bool:
+def is_long_with_amounts(names: Cells, amounts: Cells, bags: Grouping) -> bool:
     """Whether there is a row per bag and label, with a flag or a count that may say "none"."""
     is_long = not is_flag_column(names) and holds_names(names) and not is_steady(names, bags)
     return is_long and (
@@ -157,13 +161,13 @@ def is_long_with_amounts(names: Texts, amounts: Texts, bags: Grouping) -> bool:
     )
 
 
-def are_slots(columns: Sequence[str], cells: Sequence[Texts]) -> bool:
+def are_slots(columns: Sequence[str], cells: Sequence[Cells]) -> bool:
     """Whether several columns hold names, and not each its own label's counts or marks."""
     if any(folded(name).startswith(LABEL_PREFIX) for name in columns):
         return False
     if _series(columns[0]) and len(set(map(_series, columns))) == 1:
         return True
-    values = {cell for own in cells for cell in own.tolist()} - {""}
+    values = {cell for own in cells for cell in own.distinct} - {""}
     return len(values) > len(columns) and all(holds_names(own) or is_blank(own) for own in cells)
 
 
@@ -208,11 +212,11 @@ def _neighbors(run: Sequence[str], names: Sequence[str]) -> list[str]:
     return [*names[max(start - 1, 0) : start], *names[end : end + 1]]
 
 
-def _faulty_flag(cells: Texts, bags: Grouping) -> int | None:
+def _faulty_flag(cells: Cells, bags: Grouping) -> int | None:
     """The first row that is not 0 or 1, if for most bags the column looks like a label."""
     flags = read_flags(cells)
     odd = flags >= UNKNOWN
     spoiled = odd | (flags == BLANK) | (flags != flags[bags.first_rows][bags.bag_of_row])
-    n_spoiled, n_bags = len(np.unique(bags.bag_of_row[spoiled])), len(bags.ids)
+    n_spoiled, n_bags = np.count_nonzero(np.bincount(bags.bag_of_row[spoiled])), len(bags.ids)
     few = 2 * n_spoiled <= n_bags and 2 * odd.sum() < len(odd)
     return int(odd.argmax()) if odd.any() and few else None

@@ -1,7 +1,7 @@
 """Tables that label bags which lie elsewhere: in another table, or in files or folders."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from miml_core._runtime.errors import MIMLError
@@ -10,6 +10,7 @@ from miml_core.io.findings import Findings, folded, keyword, listed, option_name
 from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
 from miml_core.io.join import Labelling
+from miml_core.io.meter import Meter
 from miml_core.io.options import ReadOptions
 from miml_core.io.selection import by_name, report_pair
 from miml_core.io.tables.bag_index import BagIndex
@@ -31,27 +32,25 @@ def label_tables(
     """Those that may label the bags. A .txt in their folder may as well be a readme."""
     wanted = folded(findings.options.label_file or "")
     sure = [f for f in files if not may_be_readme(f) or wanted in (folded(f.name), folded(f.path))]
-    return sure or [file for file in files if lists_bags(file, index)]
+    return sure or [file for file in files if lists_bags(file, index, findings.progress)]
 
 
-def lists_bags(file: InputFile, index: BagIndex) -> bool:
+def lists_bags(file: InputFile, index: BagIndex, meter: Meter) -> bool:
     """Whether it has a header, and then mostly rows that name a bag other than itself."""
     with suppress(MIMLError):
         naming = [
             len(cells) > 1
-            and any(
-                not file.path.endswith(id_) for cell in cells for id_ in index.named(cell.strip())
-            )
-            for cells in first_rows(file)
+            and any(not file.path.endswith(id_) for cell in cells for id_ in index.named(cell))
+            for cells in first_rows(file, meter)
         ]
         return 2 * sum(naming) > len(naming) and not naming[0]
     return False
 
 
-def holds_only_labels(file: InputFile) -> bool:
+def holds_only_labels(file: InputFile, meter: Meter) -> bool:
     """Whether a table, going by its first rows, has neither features nor prose."""
     with suppress(MIMLError):
-        table = read_table(file, Findings(ReadOptions()), SAMPLE_ROWS)
+        table = read_table(file, Findings(ReadOptions(), meter), SAMPLE_ROWS)
         numbers = [
             name
             for name, cells in list(table.columns.items())[1:]
@@ -64,11 +63,12 @@ def holds_only_labels(file: InputFile) -> bool:
     return False
 
 
-def _has_labels(file: InputFile) -> bool:
+def _has_labels(file: InputFile, meter: Meter) -> bool:
     """Whether a table has one row per bag, and a column that could be labels."""
     with suppress(MIMLError):
-        ids, *others = read_table(file, Findings(ReadOptions()), SAMPLE_ROWS).columns.values()
-        is_row_a_bag = len(set(ids.tolist())) == len(ids)
+        table = read_table(file, Findings(ReadOptions(), meter), SAMPLE_ROWS)
+        ids, *others = table.columns.values()
+        is_row_a_bag = len(ids.distinct) == len(ids)
         return is_row_a_bag and any(holds_names(own) or is_flag_column(own) for own in others)
     return False
 
@@ -84,11 +84,11 @@ def split_off_label_tables(
     if chosen := findings.given("label_file", list(named)):
         labels = [named[chosen]]
     else:
-        labels = list(filter(holds_only_labels, files))
+        labels = [file for file in files if holds_only_labels(file, findings.progress)]
         if len(labels) in (0, len(files)):
             labels = [file for file in files if _SAYS_LABELS.search(file.sheet or file.stem)]
         if not labels and len(files) == 2:
-            labels = list(filter(_has_labels, files))
+            labels = [file for file in files if _has_labels(file, findings.progress)]
     rest = [file for file in files if file not in labels]
     return (rest, labels) if rest else (list(files), [])
 
@@ -142,23 +142,23 @@ def from_tables(
 
 def from_table(table: Table, index: BagIndex, findings: Findings) -> Labelling | None:
     """None if the table names none of the bags."""
-    evidence = {
-        name: _evidence(set(cells.tolist()), index) for name, cells in table.columns.items()
-    }
+    evidence = {name: _evidence(cells.distinct, index) for name, cells in table.columns.items()}
     if not any(count for *_, count in evidence.values()):
         return None
     roles = ColumnRoles(list(table.columns), findings)
     column = _key_column(evidence, roles, index, findings)
     cells = group_rows(table, column, findings)
     ids = []
-    for cell, row in zip(cells.ids, cells.first_rows.tolist(), strict=True):
+    for cell, row in zip(
+        findings.progress.pulsing(cells.ids), cells.first_rows.tolist(), strict=True
+    ):
         if len(matches := index.named(cell)) > 1:
             raise MIMLError(
                 f"{table.place(column, row)}: {quoted(cell)} could be any of {listed(matches)}. "
                 "Add its folder and suffix."
             )
         ids.append(matches[0] if matches else cell)
-    bags, known = Grouping.by([ids[bag] for bag in cells.bag_of_row.tolist()]), set(index.ids)
+    bags, known = Grouping.by(ids, cells.bag_of_row), set(index.ids)
     free = [name for name in roles.usable if name != column]
     labelling, unused = read_labelling(table, roles, free, bags, findings, features=False)
     if unused:
@@ -168,7 +168,7 @@ def from_table(table: Table, index: BagIndex, findings: Findings) -> Labelling |
     return labelling.for_ids([id_ for id_ in bags.ids if id_ in known])
 
 
-def _evidence(cells: set[str], index: BagIndex) -> tuple[bool, int]:
+def _evidence(cells: Iterable[str], index: BagIndex) -> tuple[bool, int]:
     """Whether a column holds file names, and how many bags it names.
 
     Compared in that order, because bare numbers may just count the rows.

@@ -2,41 +2,51 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
+from miml_core._runtime import limits
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Indices
 from miml_core.io.findings import PREVIEW_ROWS, Findings, keyword, quoted
 from miml_core.io.input_files import InputFile
+from miml_core.io.meter import Meter
 from miml_core.io.options import ReadOptions
-from miml_core.io.tables.frames import coco_frame, parquet_frame, text_columns_of
+from miml_core.io.tables.cells import Cells
+from miml_core.io.tables.delimited import text_rows
+from miml_core.io.tables.frames import coco_frame, columns_of, parquet_frame
 from miml_core.io.tables.headerless import NUMBER_LIKE, assumed_header
-from miml_core.io.tables.rows import EXCEL_SUFFIXES, PARQUET_SUFFIXES, SAMPLE_ROWS, Row, rows_of
+from miml_core.io.tables.overlap import overlapped
+from miml_core.io.tables.rows import (
+    EXCEL_SUFFIXES,
+    MAX_COLUMNS,
+    PARQUET_SUFFIXES,
+    SAMPLE_ROWS,
+    Row,
+    Rows,
+)
 from miml_core.io.tables.spreadsheet import restored_text
+from miml_core.io.tables.workbook import sheet_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Texts = NDArray[Any]
-
 LABEL_PREFIX = "label:"
 BAG_NAME = re.compile(r"bags?(ids?|name|no|nr|num|number|index|idx)?|idbag")
 ID_NAME = re.compile(r"id|name|(image|img|photo|picture|file|doc|document)(id|name|path)?s?")
+_FINDING_ROLES = "Finding the ids, labels and features"
 _TOTAL = re.compile(r"(grand|sub)?totals?|sum")
-_CELLS_A_BATCH = 200_000
-_MAX_COLUMNS = 100_000
+_ROWS_A_BATCH, _CELLS_A_BATCH = 2000, 4_000_000
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: dict[str, Texts]
+    columns: dict[str, Cells]
     row_numbers: Indices
     declared_labels: int | None
     """How many of the last columns are labels, where a line above the header says so."""
@@ -47,47 +57,61 @@ class Table:
 
 def read_table(file: InputFile, findings: Findings, most_rows: int | None = None) -> Table:
     if file.suffix in PARQUET_SUFFIXES:
-        return table_of_frame(parquet_frame(file)[:most_rows], findings)
+        return table_of_frame(parquet_frame(file, findings.progress)[:most_rows], findings)
     if file.suffix == ".json":
         return table_of_frame(coco_frame(file, LABEL_PREFIX)[:most_rows], findings)
     return _table_among_rows(file, findings, most_rows)
 
 
-def first_rows(file: InputFile) -> list[list[str]]:
+def first_rows(file: InputFile, meter: Meter) -> list[list[str]]:
     """As they stand, with any header or title."""
-    findings = Findings(ReadOptions())
+    findings = Findings(ReadOptions(), meter)
     if file.suffix in (*PARQUET_SUFFIXES, ".json"):
         columns = read_table(file, findings, SAMPLE_ROWS).columns
-        return [list(columns), *map(list, zip(*columns.values(), strict=True))]
-    return list(islice((cells for _, cells in rows_of(file, findings) if any(cells)), SAMPLE_ROWS))
+        return [list(columns), *_top(columns, SAMPLE_ROWS)]
+    rows = chain.from_iterable(_filled_rows(file, findings, None))
+    return [cells for _, cells in islice(rows, SAMPLE_ROWS)]
 
 
 def table_of_frame(frame: "pd.DataFrame", findings: Findings) -> Table:
     if frame.empty:
         raise MIMLError("This is empty. It needs columns and rows of data.")
-    header, columns = zip(*text_columns_of(frame), strict=True)
-    table = Table(
-        _columns(list(header), np.stack(columns, axis=1)), np.arange(len(frame)) + 1, None
-    )
+    findings.progress(_FINDING_ROLES, 0.0)
+    header, columns = zip(*columns_of(frame, findings.progress), strict=True)
+    table = Table(_named(header, columns), np.arange(len(frame)) + 1, None)
     show_table(table, findings)
     return table
 
 
 def show_table(table: Table, findings: Findings) -> None:
-    first_rows = zip(*(cells[:PREVIEW_ROWS] for cells in table.columns.values()), strict=True)
-    findings.preview = (list(table.columns), list(first_rows))
+    findings.preview = (list(table.columns), _top(table.columns, PREVIEW_ROWS))
+
+
+def _top(columns: dict[str, Cells], count: int) -> list[list[str]]:
+    tops = (cells[:count].tolist() for cells in columns.values())
+    return list(map(list, zip(*tops, strict=True)))
+
+
+def _filled_rows(file: InputFile, findings: Findings, most_rows: int | None) -> Iterator[Rows]:
+    for rows in (sheet_rows if file.suffix in EXCEL_SUFFIXES else text_rows)(file, findings):
+        rows = rows[:most_rows]
+        yield rows[rows.filled_from(0)]
+        if most_rows is not None and not (most_rows := most_rows - len(rows)):
+            return
 
 
 def _table_among_rows(file: InputFile, findings: Findings, most_rows: int | None) -> Table:
     is_sheet = file.suffix in EXCEL_SUFFIXES
-    numbered = islice(rows_of(file, findings), most_rows)
-    stripped = ((number, [cell.strip() for cell in cells]) for number, cells in numbered)
-    rows = (row for row in stripped if any(row[1]))
-    sample = list(islice(rows, SAMPLE_ROWS))
+    blocks = _filled_rows(file, findings, most_rows)
+    head: list[Rows] = []
+    sample: list[Row] = []
+    while len(sample) < SAMPLE_ROWS and (rows := next(blocks, None)) is not None:
+        head.append(rows)
+        sample += rows[: SAMPLE_ROWS - len(sample)]
     if not sample:
         raise MIMLError("This is empty. It needs a header row and rows of data.")
-    if (width := max(len(cells) for _, cells in sample)) > _MAX_COLUMNS:
-        raise MIMLError(f"{width:,} columns are past the limit of {_MAX_COLUMNS:,}. Use fewer.")
+    if (width := max(len(cells) for _, cells in sample)) > MAX_COLUMNS:
+        raise MIMLError(f"{width:,} columns are past the limit of {MAX_COLUMNS:,}. Use fewer.")
     _show_raw(sample, findings)
     if assumed := assumed_header([cells for _, cells in sample], findings):
         sample.insert(0, (0, assumed))
@@ -95,9 +119,9 @@ def _table_among_rows(file: InputFile, findings: Findings, most_rows: int | None
     header = sample[start][1]
     if is_sheet:
         header = header + [""] * (width - len(header))
-    body = chain(sample[start + 1 :], rows)
-    numbers, cells = _cells(body, header, is_sheet, findings)
-    table = Table(_columns(header, cells), numbers, _declared_labels(sample[:start], header))
+    body = (rows[rows.numbers > sample[start][0]] for rows in chain(head, blocks))
+    numbers, columns = _columns(body, header, is_sheet, findings)
+    table = Table(_named(header, columns), numbers, _declared_labels(sample[:start], header))
     if start and table.declared_labels is None:
         findings.notice(f"Skipped the text above the header, which is row {sample[start][0]}.")
     show_table(table, findings)
@@ -166,50 +190,78 @@ def _declared_labels(above: list[Row], header: list[str]) -> int | None:
     return int(text) if is_count else None
 
 
-def _cells(
-    rows: Iterator[Row], header: list[str], is_sheet: bool, findings: Findings
-) -> tuple[Indices, Texts]:
-    width = len(header)
-    named = max(position for position, name in enumerate(header, 1) if name)
-    numbers: list[int] = []
-    batches = []
+def _columns(
+    blocks: Iterator[Rows], header: list[str], is_sheet: bool, findings: Findings
+) -> tuple[Indices, list[Cells]]:
+    width, numbers = len(header), []
     # A table that was joined from several files repeats its header.
-    rows = (row for row in rows if row[1] != header)
-    while batch := list(islice(rows, 1 + _CELLS_A_BATCH // width)):
-        check_counts(instances=len(numbers) + len(batch), features=width)
-        findings.progress("Reading the table", 0.0)
-        for number, cells in batch:
-            if len(cells) != width:
-                if any(cells[width:]) or (len(cells) < named and not is_sheet):
-                    with findings.guessing("separator"):
-                        raise MIMLError(
-                            f"The header has {width} cells, but row {number} has {len(cells)}. "
-                            "Give it one cell a column, with quotes around any that holds the "
-                            "separator, or delete it."
-                        )
-                cells[:] = (cells + [""] * width)[:width]
-            numbers.append(number)
-        batches.append(np.array([cells for _, cells in batch], np.dtypes.StringDType()))
+    blocks = (rows.without(header) for rows in blocks)
+
+    def checked() -> Iterator[Rows]:
+        count = 0
+        for rows in _batches(blocks, width):
+            if (count := count + len(rows)) > limits.MAX_INSTANCES:
+                count += sum(map(len, blocks))
+            limits.check_counts(instances=count, features=width)
+            _check_widths(rows[rows.widths != width], header, is_sheet, findings)
+            numbers.append(rows.numbers)
+            yield rows
+
+    batches = list(overlapped(lambda rows: (rows.by_column(width), len(rows)), checked()))
     if not batches:
         raise MIMLError("There are no rows under the header. Add the data.")
-    return np.array(numbers, np.intp), np.concatenate(batches)
+    findings.progress(_FINDING_ROLES, 0.0)
+    pieces = (
+        [cells.slice(column * length, length) for cells, length in batches]
+        for column in findings.progress.pulsing(range(width))
+    )
+    columns = [Cells(pa.chunked_array(own), findings.progress) for own in pieces]
+    return np.concatenate(numbers), columns
 
 
-def _columns(header: list[str], cells: Texts) -> dict[str, Texts]:
-    columns: dict[str, Texts] = {}
-    for position, given in enumerate(header):
-        name = restored_text(given) or f"column {position + 1}"
-        if name in columns:
+def _batches(blocks: Iterator[Rows], width: int) -> Iterator[Rows]:
+    """Blocks with few rows are joined, or else a wide table would end up in countless pieces."""
+    most, gathered = 1 + _CELLS_A_BATCH // width, []
+    for block in blocks:
+        for start in range(0, len(block), most):
+            gathered.append(block[start : start + most])
+            n_rows, n_cells = sum(map(len, gathered)), sum(len(one.cells) for one in gathered)
+            if n_rows >= min(_ROWS_A_BATCH, most) or n_cells >= _CELLS_A_BATCH:
+                yield Rows.joined(gathered)
+                gathered = []
+    if gathered:
+        yield Rows.joined(gathered)
+
+
+def _check_widths(uneven: Rows, header: list[str], is_sheet: bool, findings: Findings) -> None:
+    if not uneven:
+        return
+    named = max(position for position, name in enumerate(header, 1) if name)
+    faulty = uneven[uneven.filled_from(len(header)) | ((uneven.widths < named) & (not is_sheet))]
+    if faulty:
+        with findings.guessing("separator"):
+            raise MIMLError(
+                f"The header has {len(header)} cells, but row {faulty.numbers[0]} has "
+                f"{faulty.widths[0]}. Give it one cell a column, with quotes around any that holds "
+                "the separator, or delete it."
+            )
+
+
+def _named(header: Sequence[str], columns: Sequence[Cells]) -> dict[str, Cells]:
+    named: dict[str, Cells] = {}
+    for position, (given, cells) in enumerate(zip(header, columns, strict=True), 1):
+        name = restored_text(given) or f"column {position}"
+        if name in named:
             raise MIMLError(f"Two columns are called {quoted(name)}. Rename one.")
-        if given or (cells[:, position] != "").any():
-            columns[name] = cells[:, position]
-    return columns
+        if given or cells.first_filled(1):
+            named[name] = cells
+    return named
 
 
 def _refuse_totals(table: Table) -> None:
     """A last row of sums would be read as an instance, and its 0/1 columns as features."""
     cells = next(cells for cells in table.columns.values() if cells[-1])
-    if _TOTAL.fullmatch(keyword(cells[-1])) and (cells == cells[-1]).sum() == 1:
+    if _TOTAL.fullmatch(keyword(cells[-1])) and (cells.codes == cells.codes[-1]).sum() == 1:
         raise MIMLError(
             f"Row {table.row_numbers[-1]} looks like a row of totals ({quoted(cells[-1])}). "
             "Delete it, or rename it if it is a bag."

@@ -10,6 +10,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
+from miml_core.datasets.bags import Indices
 from miml_core.io.findings import (
     Findings,
     folded,
@@ -20,6 +21,7 @@ from miml_core.io.findings import (
 )
 from miml_core.io.join import Labelling
 from miml_core.io.options import LABEL_SEPARATORS, UNKNOWN_LABELS
+from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.flags import (
     BLANK,
     MINUS,
@@ -32,7 +34,7 @@ from miml_core.io.tables.flags import (
     read_flags,
     vector_flags,
 )
-from miml_core.io.tables.grouping import Grouping, factorized
+from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.label_columns import are_slots, is_long_with_amounts
 from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import LABEL_PREFIX, Table
@@ -49,7 +51,9 @@ def read_labels(
         names = [f"label{number + 1}" for number in range(vectors.shape[1])]
         return _from_flags(table, [columns[0]] * len(names), vectors, names, bags)
     if len(cells) == 2 and long and is_long_with_amounts(cells[0], cells[1], bags):
-        present = np.where(np.isin(read_flags(cells[1]), (YES, OTHER)), cells[0], "")
+        is_present = np.isin(read_flags(cells[1]), (YES, OTHER))
+        mentioned = Cells.of(["", *cells[0].distinct], findings.progress)
+        present = mentioned[np.where(is_present, cells[0].codes + 1, 0)]
         only_present = replace(table, columns={columns[0]: present})
         return _from_names(only_present, columns[:1], bags, findings, long)
     if not any(map(is_flag_column, cells)) and (len(cells) == 1 or are_slots(columns, cells)):
@@ -89,7 +93,7 @@ def _from_flags(
 def _from_names(
     table: Table, columns: Sequence[str], bags: Grouping, findings: Findings, long: bool
 ) -> Labelling:
-    rows, codes = factorized(list(zip(*(table.columns[n].tolist() for n in columns), strict=True)))
+    rows, codes = _distinct_rows([table.columns[name] for name in columns])
     cells = _without_list_syntax([restored_text(cell) for row in rows for cell in row])
     unknown = findings.options.unknown_labels or UNKNOWN_LABELS[0]
     gaps = [cell for cell in cells if unknown != "none" and UNKNOWN_WORDS.fullmatch(cell)]
@@ -97,7 +101,7 @@ def _from_names(
     mark = LABEL_SEPARATORS[_name_separator(named, columns[0], findings)]
     spellings: dict[str, Counter[str]] = {}
     label_sets: list[frozenset[str] | None] = []
-    for row, times in enumerate(np.bincount(codes).tolist()):
+    for row, times in enumerate(findings.progress.pulsing(np.bincount(codes).tolist())):
         own = slice(row * len(columns), (row + 1) * len(columns))
         lines = [line for cell in named[own] for line in cell.splitlines()]
         parts = [part for line in lines for part in (line.split(mark) if mark else [line])]
@@ -111,7 +115,7 @@ def _from_names(
     if not spellings:
         raise MIMLError(f"Column {quoted(columns[0])} names no label. Fill it in.")
     _report_spellings(spellings, findings)
-    by_bag = _per_bag(table, columns[0], [label_sets[code] for code in codes], bags, long)
+    by_bag = _per_bag(table, columns[0], label_sets, codes, bags, long)
     blank = [id_ for id_, own in by_bag.items() if own == frozenset()]
     if gaps or blank or findings.options.unknown_labels:
         findings.offer("unknown_labels", UNKNOWN_LABELS, unknown)
@@ -135,11 +139,30 @@ def _from_names(
     )
 
 
+def _distinct_rows(columns: Sequence[Cells]) -> tuple[list[tuple[str, ...]], Indices]:
+    """In the order in which they first appear, and each row's place among them."""
+    codes = columns[0].codes.astype(np.intp)
+    for cells in columns[1:]:
+        codes = np.unique(codes * len(cells.distinct) + cells.codes, return_inverse=True)[1]
+    firsts = np.unique(codes, return_index=True)[1]
+    rows = np.sort(firsts)
+    distinct = list(zip(*(cells[rows] for cells in columns), strict=True))
+    return distinct, rows.searchsorted(firsts)[codes]
+
+
 def _per_bag(
-    table: Table, column: str, by_row: list[frozenset[str] | None], bags: Grouping, long: bool
+    table: Table,
+    column: str,
+    label_sets: list[frozenset[str] | None],
+    codes: Indices,
+    bags: Grouping,
+    long: bool,
 ) -> dict[str, frozenset[str] | None]:
-    found = [by_row[row] for row in bags.first_rows]
-    for row, (bag, own) in enumerate(zip(bags.bag_of_row.tolist(), by_row, strict=True)):
+    first_codes = codes[bags.first_rows]
+    found = [label_sets[code] for code in first_codes.tolist()]
+    rows = np.flatnonzero(codes != first_codes[bags.bag_of_row])
+    for row in table.columns[column].meter.pulsing(rows.tolist()):
+        bag, own = bags.bag_of_row[row], label_sets[codes[row]]
         if own and own != found[bag]:
             if not long:
                 problem = bags.describe(table, column, row)
