@@ -1,6 +1,8 @@
 """Where files live, and how they are written so that a crash leaves nothing half-done."""
 
+import errno
 import os
+import stat
 import time
 import uuid
 from collections.abc import Iterator
@@ -8,6 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _ABANDONED_AFTER_SECONDS = 3600
+
+
+class ReadOnlyError(PermissionError):
+    """A file's mode says that nobody may change it."""
 
 
 def project_root() -> Path:
@@ -26,17 +32,48 @@ def data_dir() -> Path:
     return Path(pooch.os_cache("miml-explorer"))
 
 
+def storage_fault(what: str, error: OSError) -> str:
+    """Why something could not be saved in the data folder, and the fix."""
+    return (
+        f"{what} cannot be written to the data folder {data_dir()} ({error.strerror}). Set "
+        "MIML_DATA_DIR to a folder that can be written and has room."
+    )
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only if the block finishes."""
+    """Yield a scratch path that becomes `path` only if the block finishes.
+
+    A file that is there already passes on its mode and owner, or is refused if it is read-only.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(path.parent)
     scratch = path.with_name(f".miml-{uuid.uuid4().hex}.part")
     try:
+        with suppress(FileNotFoundError):
+            _create_like(path, scratch)
         yield scratch
         scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):  # It would hide the error that matters.
+            scratch.unlink()
+
+
+def _create_like(path: Path, scratch: Path) -> None:
+    """Before anything is written, so that private content is never open to others."""
+    old = path.stat()
+    if not stat.S_ISREG(old.st_mode):
+        return
+    # Renaming asks only the folder's permission, and os.access says yes to root.
+    if not old.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+        raise ReadOnlyError(errno.EACCES, "the file is read-only", str(path))
+    scratch.touch(0o600)
+    if hasattr(os, "chown"):
+        for owner in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):  # Only root may give a file away.
+                os.chown(scratch, *owner)
+    with suppress(OSError):  # Some file systems have no modes.
+        scratch.chmod(stat.S_IMODE(old.st_mode))
 
 
 def _remove_abandoned(folder: Path) -> None:

@@ -14,6 +14,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import Progress
 from miml_core.cli.output import plain_table, progress_bar, show
 from miml_core.datasets import summary
+from miml_core.datasets.catalog.download import saving_if_possible
 from miml_core.datasets.catalog.entries import (
     CATALOG,
     catalog_entry,
@@ -75,6 +76,12 @@ def load_each(arguments: Namespace) -> list[Dataset]:
 
 
 def from_catalog(name: str, progress: Progress) -> Dataset:
+    """A command that is after results gives them even if the data folder is full or read-only."""
+    with saving_if_possible():
+        return _fetched(name, progress)
+
+
+def _fetched(name: str, progress: Progress) -> Dataset:
     entry = catalog_entry(name)
     for file in needed_downloads(name):
         about = f"{file.size / 1e6:.1f} MB. {entry.credit} {entry.terms}"
@@ -87,7 +94,7 @@ def fetch(arguments: Namespace) -> None:
         catalog_entry(name)
     for name in arguments.names:
         with progress_bar() as progress:
-            data = from_catalog(name, progress)
+            data = _fetched(name, progress)
         show(f"{name} is ready: {len(data):,} bags. {data.terms}")
 
 

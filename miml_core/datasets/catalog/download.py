@@ -3,18 +3,36 @@
 import hashlib
 import os
 import re
+import warnings
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from urllib.parse import quote
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.files import data_dir, replacing
+from miml_core._runtime.files import data_dir, replacing, storage_fault
 from miml_core._runtime.limits import check_unpacked
 from miml_core._runtime.progress import Progress, silent
 from miml_core.io.web import TransferError, fetch_url
+
+_unsaved: ContextVar[dict["Download", bytes]] = ContextVar("unsaved")
+# The files whose digest was right, each as it then stood on disk.
+_intact: set[tuple["Download", tuple[int, ...]]] = set()
+
+
+@contextmanager
+def saving_if_possible() -> Iterator[None]:
+    """Within the block, a download that cannot be saved is used from memory, with a warning."""
+    token = _unsaved.set({})
+    try:
+        yield
+    finally:
+        _unsaved.reset(token)
 
 
 @dataclass(frozen=True)
@@ -47,26 +65,55 @@ class Download:
 
     def verified(self, raw: bytes) -> dict[str, bytes] | None:
         """The content by member name (for a single file, by its own), or None if it is damaged."""
+        if (content := self._unpacked(raw)) is None:
+            return None
+        digest = members_digest(content) if self.members else hashlib.sha256(raw).hexdigest()
+        return content if digest == self.sha256 else None
+
+    def _unpacked(self, raw: bytes) -> dict[str, bytes] | None:
         if self.members is None:
-            return {self.name: raw} if hashlib.sha256(raw).hexdigest() == self.sha256 else None
+            return {self.name: raw}
         try:
             with zipfile.ZipFile(BytesIO(raw)) as archive:
                 named = {info.filename.partition("/")[2]: info for info in archive.infolist()}
                 used = {n: info for n, info in named.items() if re.fullmatch(self.members, n)}
                 check_unpacked(sum(info.file_size for info in used.values()))
-                content = {name: archive.read(info) for name, info in used.items()}
+                return {name: archive.read(info) for name, info in used.items()}
         except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
             return None
-        return content if members_digest(content) == self.sha256 else None
+
+    def _stamp(self) -> tuple["Download", tuple[int, ...]]:
+        """Changes whenever the saved file does."""
+        now = self.path.stat()
+        return self, (now.st_dev, now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns)
+
+    def _saved_content(self) -> dict[str, bytes] | None:
+        stamp, raw = self._stamp(), self.path.read_bytes()
+        content = self._unpacked(raw) if stamp in _intact else self.verified(raw)
+        if content is not None:
+            _intact.add(stamp)
+        return content
 
     def read(self) -> dict[str, bytes]:
-        content = self.verified(self.path.read_bytes())
+        raw = _unsaved.get({}).get(self)
+        try:
+            content = self._saved_content() if raw is None else self._unpacked(raw)
+        except OSError as error:
+            raise MIMLError(
+                f"{self.path} cannot be read ({error.strerror}). Download the set again, or set "
+                "MIML_DATA_DIR to another folder."
+            ) from error
         if content is None:
             raise MIMLError(f"{self.path} is damaged. Download the set again to replace it.")
         return content
 
     def is_intact(self) -> bool:
-        return self.path.is_file() and self.verified(self.path.read_bytes()) is not None
+        if self in _unsaved.get({}):
+            return True
+        try:
+            return self._stamp() in _intact or self._saved_content() is not None
+        except OSError:
+            return False
 
     def ensure(self, progress: Progress = silent) -> None:
         if not self.is_intact():
@@ -84,11 +131,13 @@ class Download:
         try:
             with replacing(self.path) as scratch:
                 scratch.write_bytes(raw)
+            _intact.add(self._stamp())
         except OSError as error:
-            raise MIMLError(
-                f"{self.path} cannot be written ({error.strerror}). Set MIML_DATA_DIR to a folder "
-                "that can."
-            ) from error
+            if (unsaved := _unsaved.get(None)) is None:
+                raise MIMLError(storage_fault(self.name, error)) from error
+            unsaved[self] = raw
+            fault = storage_fault(self.name, error)
+            warnings.warn(f"{fault} Until then it is downloaded each time.", stacklevel=2)
 
     def receive(self, address: str, progress: Progress = silent) -> bytes:
         """The verified bytes from a URL or a path."""

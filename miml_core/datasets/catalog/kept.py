@@ -1,11 +1,12 @@
 """Sets that take long to put together, kept in the data folder until our code for that changes."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.files import data_dir, replacing
+from miml_core._runtime.files import data_dir, replacing, storage_fault
 from miml_core._runtime.keys import code_key
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.native import read_native, write_native
@@ -20,9 +21,12 @@ def kept(name: str, compute: Callable[[], Dataset]) -> Dataset:
     with suppress(MIMLError, OSError):  # missing or damaged: compute it again
         return read_native(kept_path(name), check_pictures=False)
     data = compute()
-    with suppress(OSError):  # a folder that cannot be written costs only time
+    try:
         for outdated in data_dir().glob(f"{name}-*.miml"):
             outdated.unlink()
         with replacing(kept_path(name)) as scratch, scratch.open("wb") as file:
             write_native(data, file)
+    except OSError as error:
+        fault = storage_fault(kept_path(name).name, error)
+        warnings.warn(f"{fault} Until then it is computed anew each time.", stacklevel=2)
     return data
