@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core._runtime.files import replacing
+from miml_core._runtime.files import ReadOnlyError, replacing
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.arff.relational import arff_text, mulan_xml
 from miml_core.io.contents import describe_contents, lost_presets_advice, unlabelled_advice
@@ -20,6 +20,7 @@ from miml_core.io.matlab.cells import write_matlab
 from miml_core.io.metadata import METADATA_FIELDS
 from miml_core.io.native import write_native
 from miml_core.io.tables.instance_table import instance_table_csv
+from miml_core.io.unwritable import Flaw, arff_flaw, csv_flaw, first_flaw, matlab_flaw, native_flaw
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class ExportFormat:
     room_for: Collection[str]
     """The fields of Dataset that it stores, besides bags, labels and their names and ids."""
     write: Callable[[Dataset, BinaryIO], None]
+    flaw: Flaw
+
+    def refusal(self, data: Dataset) -> str | None:
+        """Why the set would not read back as it is, if it would not."""
+        if (found := first_flaw(data, self.flaw)) is None:
+            return None
+        other = "" if first_flaw(data, native_flaw) else ", or export the set as .miml"
+        return f"{self.title} cannot keep {found}. Rename it{other}."
 
 
 def _write_arff_zip(data: Dataset, file: BinaryIO) -> None:
@@ -46,26 +55,40 @@ def _write_csv(data: Dataset, file: BinaryIO) -> None:
 
 FORMATS = {
     "miml": ExportFormat(
-        "MIML Explorer", ".miml", [field.name for field in fields(Dataset)], write_native
+        "MIML Explorer",
+        ".miml",
+        [field.name for field in fields(Dataset)],
+        write_native,
+        native_flaw,
     ),
     "arff": ExportFormat(
-        "ARFF + XML", ".zip", ("folds", "groups", "labelled", *METADATA_FIELDS), _write_arff_zip
+        "ARFF + XML",
+        ".zip",
+        ("folds", "groups", "labelled", *METADATA_FIELDS),
+        _write_arff_zip,
+        arff_flaw,
     ),
     "mat": ExportFormat(
-        "MATLAB", ".mat", ("folds", "groups", "instance_labels", *METADATA_FIELDS), write_matlab
+        "MATLAB",
+        ".mat",
+        ("folds", "groups", "instance_labels", *METADATA_FIELDS),
+        write_matlab,
+        matlab_flaw,
     ),
-    "csv": ExportFormat("CSV", ".csv", ("folds", "groups", "labelled"), _write_csv),
+    "csv": ExportFormat("CSV", ".csv", ("folds", "groups", "labelled"), _write_csv, csv_flaw),
 }
 
 
 def export_contents(data: Dataset, key: str) -> str:
-    """What a format holds of this set and what it leaves out, as plain text."""
+    """What a format holds of this set and what it leaves out, or why it refuses the set."""
     require_choice("format", key, FORMATS)
-    return describe_contents(data, FORMATS[key].room_for)
+    return FORMATS[key].refusal(data) or describe_contents(data, FORMATS[key].room_for)
 
 
 def export_bytes(data: Dataset, key: str) -> bytes:
     require_choice("format", key, FORMATS)
+    if refusal := FORMATS[key].refusal(data):
+        raise MIMLError(refusal)
     buffer = BytesIO()
     FORMATS[key].write(data, buffer)
     return buffer.getvalue()
@@ -80,13 +103,14 @@ def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
     Args:
         data: The set to write.
         path: Ends in .miml, .arff, .zip (the ARFF file and its XML), .mat or .csv. A file that
-            is already there is replaced.
+            is already there is replaced and keeps its permissions, unless it is read-only.
 
     Returns:
         The files written: an .arff comes with an .xml that lists the labels.
 
     Raises:
-        MIMLError: The suffix names no format, or the place cannot be written.
+        MIMLError: The suffix names no format, the place cannot be written, or an id or a name
+            would not read back as it is.
 
     Example:
         >>> from tempfile import TemporaryDirectory
@@ -104,6 +128,8 @@ def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
         raise MIMLError(
             f"{path.name}: The suffix names no format. End it in .miml, .arff, .mat or .csv."
         )
+    if refusal := FORMATS[key].refusal(data):
+        raise MIMLError(f"{path.name}: {refusal}")
     if path.suffix.lower() == ".arff":
         contents = {path: arff_text(data).encode(), path.with_suffix(".xml"): mulan_xml(data)}
     else:
@@ -112,6 +138,11 @@ def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
         with ExitStack() as pending:
             for target, content in reversed(contents.items()):
                 pending.enter_context(replacing(target)).write_bytes(content)
+    except ReadOnlyError as error:
+        raise MIMLError(
+            f"{Path(error.filename).name}: This file is read-only, and is left as it is. Make it "
+            "writable, or choose another name."
+        ) from error
     except OSError as error:
         raise MIMLError(
             f"{path.name}: This cannot be written ({error.strerror}). Choose another place."

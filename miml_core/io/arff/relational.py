@@ -284,7 +284,7 @@ def arff_text(data: Dataset) -> str:
     ids = [quote(id_) for id_ in data.bag_ids]
     lines = [
         f"% miml-explorer: {metadata_line(data)}",
-        f"@relation {quote(data.name)}",
+        f"@relation {quote(data.name.encode(errors='replace').decode())}",
         "",
         f"@attribute {unused('id')} {{{','.join(ids)}}}",
         f"@attribute {unused('bag')} relational",
@@ -308,8 +308,6 @@ def arff_text(data: Dataset) -> str:
 def mulan_xml(data: Dataset) -> bytes:
     root = ElementTree.Element("labels", xmlns=_MULAN)
     for name in data.label_names:
-        if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", name):
-            raise MIMLError(f"XML cannot hold the control character in {quoted(name)}. Rename it.")
         ElementTree.SubElement(root, "label", name=name)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"

@@ -25,10 +25,9 @@ from miml_core.io.findings import Findings
 from miml_core.io.input_files import InputFile
 from miml_core.io.options import SEPARATORS
 from miml_core.io.tables.overlap import overlapped
-from miml_core.io.tables.rows import SAMPLE_ROWS, Rows, cleaned
+from miml_core.io.tables.rows import MAX_CELL_LENGTH, SAMPLE_ROWS, Rows, cleaned
 
-MAX_CELL_LENGTH = 2**17
-MAX_LINE_LENGTH = 4_000_000
+_MAX_LINE_LENGTH = 4_000_000
 # Leaves room for an empty line after every row.
 _MAX_LINES = 3 * MAX_INSTANCES
 _NEWLINE, _SPACE, _QUOTE = b'\n "'
@@ -60,6 +59,8 @@ def text_rows(file: InputFile, findings: Findings) -> Iterator[Rows]:
     head = re.sub(r'(?i)\A"?sep=.+', "", head)
     sample = list(islice(StringIO(head), SAMPLE_ROWS))
     likeliest = max(SEPARATORS, key=lambda name: _regularity(sample, SEPARATORS[name]))
+    if head.startswith("bag,") and "label:" in head:  # An export, whose names may hold anything.
+        likeliest = "comma"
     separator = SEPARATORS[findings.settle("separator", list(SEPARATORS), [likeliest], "")]
     return split_rows(chain([head] if head else [], blocks), separator)
 
@@ -82,9 +83,9 @@ def _checked(block: str) -> str:
     if "\0" in block:
         raise MIMLError("This is not UTF-8 text. Save the table as CSV UTF-8 or as .xlsx.")
     # Only a block's last line can be this long.
-    if len(block) - block.rfind("\n", 0, -1) - 1 > MAX_LINE_LENGTH:
+    if len(block) - block.rfind("\n", 0, -1) - 1 > _MAX_LINE_LENGTH:
         raise MIMLError(
-            f"A row is past the limit of {MAX_LINE_LENGTH:,} characters. Use fewer columns."
+            f"A row is past the limit of {_MAX_LINE_LENGTH:,} characters. Use fewer columns."
         )
     return cleaned(block if block.endswith("\n") else f"{block}\n")
 
@@ -114,7 +115,7 @@ def _stretches(blocks: Iterator[str], separator: int) -> Iterator[_Stretch]:
         used = row_ends.max(initial=-1) + 1
         yield _Stretch(number, text, breaks, is_end, quoted, marks, strays)
         number, rest = number + int(breaks.searchsorted(used)), content[used:]
-        if len(rest) > 4 * MAX_LINE_LENGTH:
+        if len(rest) > 4 * _MAX_LINE_LENGTH:
             break
     if rest:
         raise _faulty(number)

@@ -86,7 +86,9 @@ def _likely_texts(table: Table, findings: Findings) -> list[str]:
     numeric = [name for name in free if is_numeric(table.columns[name][:SAMPLE_ROWS])]
     wordy = {name: _words_in(table, name) for name in free if name not in numeric}
     named = [name for name in wordy if _TEXT_NAME.fullmatch(keyword(name)) and wordy[name] > 1]
-    prose = named or [name for name, words in wordy.items() if words >= _WORDS_OF_PROSE]
+    long = [name for name, words in wordy.items() if words >= _WORDS_OF_PROSE]
+    # Exported bag ids and groups may be whole sentences.
+    prose = named or [name for name in long if name not in ("bag", "group")]
     if not prose:
         return []
     ids = _id_columns(table, free)

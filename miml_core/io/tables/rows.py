@@ -20,6 +20,7 @@ PARQUET_SUFFIXES = (".parquet", ".pq")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *EXCEL_SUFFIXES, *PARQUET_SUFFIXES)
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 100_000
+MAX_CELL_LENGTH = 2**17
 _INVISIBLE = "\ufeff\u200b\x1a"
 
 

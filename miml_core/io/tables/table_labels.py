@@ -30,6 +30,7 @@ from miml_core.io.tables.flags import (
     UNKNOWN,
     UNKNOWN_WORDS,
     YES,
+    is_blank,
     is_flag_column,
     read_flags,
     vector_flags,
@@ -56,7 +57,9 @@ def read_labels(
         present = mentioned[np.where(is_present, cells[0].codes + 1, 0)]
         only_present = replace(table, columns={columns[0]: present})
         return _from_names(only_present, columns[:1], bags, findings, long)
-    if not any(map(is_flag_column, cells)) and (len(cells) == 1 or are_slots(columns, cells)):
+    is_unknown_label = columns[0].startswith(LABEL_PREFIX) and is_blank(cells[0])
+    are_flags = is_unknown_label or any(map(is_flag_column, cells))
+    if not are_flags and (len(cells) == 1 or are_slots(columns, cells)):
         # Whoever names the column of names may have one name per instance in it.
         is_chosen = findings.options.label_columns is not None
         return _from_names(table, columns, bags, findings, long or is_chosen)
@@ -68,8 +71,8 @@ def _from_flags(
     table: Table, columns: Sequence[str], flags: Any, names: Sequence[str], bags: Grouping
 ) -> Labelling:
     check_counts(labels=len(names))
-    is_blank = (flags == BLANK).all(axis=1, keepdims=True)
-    flags = np.where(is_blank, flags[bags.first_rows][bags.bag_of_row], flags)
+    says_nothing = (flags == BLANK).all(axis=1, keepdims=True)
+    flags = np.where(says_nothing, flags[bags.first_rows][bags.bag_of_row], flags)
     has_zeros, has_minuses = (flags == NO).any(), (flags == MINUS).any()
     # A blank means no only in a table of ticks; next to explicit noes it is a gap.
     is_gap = (flags == UNKNOWN) | ((flags == BLANK) & (has_zeros or has_minuses))
