@@ -3,7 +3,6 @@
 import json
 import os
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -22,18 +21,6 @@ FORMAT = "miml-explorer"
 VERSION = 2
 _NAME_LISTS = ("label_names", "feature_names", "bag_ids")
 _ANY_TEXT = "surrogatepass"
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    MemoryError,
-    LookupError,
-    AttributeError,
-    TypeError,
-    ValueError,
-    RuntimeError,
-)
 
 
 def write_native(data: Dataset, file: BinaryIO) -> None:
@@ -86,7 +73,7 @@ def read_native(
             data = _dataset(arrays)
     except MIMLError:
         raise
-    except _DAMAGE as error:
+    except Exception as error:  # Damage surfaces in NumPy as almost any type.
         raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error
     if check_pictures:
         segments = [regions.segments for regions in data.regions or () if regions.segments]

@@ -41,6 +41,12 @@ def test_a_broken_picture_is_refused(content):
         stored_picture(content)
 
 
+@pytest.mark.parametrize("side", [9000, 14_000], ids=["past our limit", "past Pillow's too"])
+def test_a_huge_picture_is_to_be_scaled_down(side):
+    with pytest.raises(MIMLError, match=r"past the limit of 80 megapixels\. Scale it down"):
+        stored_picture(encode_picture(Image.new("1", (side, side)), "PNG"))
+
+
 @pytest.mark.parametrize("name", ["sbn", "grid-2", "grid-4", "slic"])
 @pytest.mark.parametrize("size", [(1, 1), (300, 3), (90, 120)])
 def test_generators_give_finite_bags_with_a_place_an_instance(name, size):

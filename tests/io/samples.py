@@ -54,6 +54,11 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
     return buffer.getvalue()
 
 
+def members(archive):
+    with zipfile.ZipFile(BytesIO(archive)) as opened:
+        return {name: opened.read(name) for name in opened.namelist()}
+
+
 def claiming_size(archive, size):
     """The zip with another unpacked size declared for its last member."""
     at = archive.rindex(b"PK\x01\x02") + 24

@@ -25,9 +25,8 @@ _VALUES_A_BATCH = 2_000_000
 def columns_of(frame: "pd.DataFrame", meter: Meter) -> Iterator[tuple[str, Cells]]:
     """Each column's name and cells. A named index is a column."""
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
-        frame = frame.reset_index(
-            names=None if any(frame.index.names) else "bag", allow_duplicates=True
-        )
+        is_nameless = frame.index.nlevels == 1 and not frame.index.name
+        frame = frame.reset_index(names="bag" if is_nameless else None, allow_duplicates=True)
     check_counts(instances=len(frame), features=frame.shape[1])
     for name, column in frame.items():
         if column.dtype.kind == "f":
@@ -91,9 +90,11 @@ def _parquet_frame(content: bytes, meter: Meter) -> "pd.DataFrame":
     from pyarrow.parquet import ParquetFile
 
     try:
-        stored = ParquetFile(pa.BufferReader(content))
+        stored = ParquetFile(pa.BufferReader(content), pre_buffer=True)
         about = stored.metadata
         check_counts(instances=about.num_rows, features=about.num_columns)
+        # Reading a row checks the footer. A damaged one would end the process in `column`.
+        next(stored.iter_batches(1), None)
         groups = [about.row_group(number) for number in range(about.num_row_groups)]
         values = sum(g.column(n).num_values for g in groups for n in range(about.num_columns))
         check_unpacked(max(8 * values, sum(group.total_byte_size for group in groups)))

@@ -32,7 +32,8 @@ SheetRow = tuple[int, list[str | float]]
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _VALUE, _TEXT, _RUN, _INLINE = (f"{_MAIN}{tag}" for tag in ("v", "t", "r", "is"))
 _EXCEL_ROWS = 2**20
-_BYTES_A_STEP = 2**13
+# Longer steps hold so many elements at once that the garbage collector sets in.
+_BYTES_A_STEP = 2**12
 _ROWS_A_BLOCK = 500
 
 # openpyxl warns of formatting that it would lose on saving, and we never save. The filter is set
@@ -125,7 +126,7 @@ def _as_rows(block: list[SheetRow]) -> Rows:
     is_float = np.fromiter(map(isinstance, values, repeat(float)), bool)
     floats = spelled(values[is_float].astype(np.float64))
     # 1.234 becomes 1.2340, so that the number parser cannot take its point for a thousands mark.
-    padding = pc.if_else(pc.match_like(floats, "%.___"), "0", "")
+    padding = pc.if_else(pc.equal(pc.utf8_slice_codeunits(floats, -4, -3), "."), "0", "")
     texts = pa.array(values, pa.string(), mask=is_float)
     cells = pc.replace_with_mask(texts, is_float, pc.binary_join_element_wise(floats, padding, ""))
     return Rows(np.array(numbers), bag_starts(widths), widths, cells)
@@ -135,11 +136,13 @@ def _children(archive: ZipFile, part: str, path: str, meter: Meter) -> Iterator[
     """Those of the element at `path`, each dropped from the tree once it is complete."""
     builder, size = TreeBuilder(), archive.getinfo(part).file_size
     document, parser = builder.start("document", {}), XMLParser(target=builder)
+    parent = None
     with archive.open(part) as stream:
         while piece := stream.read(_BYTES_A_STEP):
             meter("Reading the workbook", stream.tell() / size)
             parser.feed(piece)
-            if (parent := document.find(path)) is not None:
+            parent = document.find(path) if parent is None else parent
+            if parent is not None:
                 yield from parent[:-1]
                 del parent[:-1]
     parser.close()
