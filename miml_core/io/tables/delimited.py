@@ -53,16 +53,16 @@ class _Stretch:
 
 def text_rows(file: InputFile, findings: Findings) -> Iterator[Rows]:
     blocks = map(_checked, file.text_blocks("Reading the table", findings.progress))
-    head = ""
-    while head.count("\n") < SAMPLE_ROWS and (block := next(blocks, None)):
-        head += block
-    head = re.sub(r'(?i)\A"?sep=.+', "", head)
-    sample = list(islice(StringIO(head), SAMPLE_ROWS))
-    likeliest = max(SEPARATORS, key=lambda name: _regularity(sample, SEPARATORS[name]))
-    if head.startswith("bag,") and "label:" in head:  # An export, whose names may hold anything.
+    head, n_lines = [re.sub(r'(?i)\A"?sep=.+', "", next(blocks, "\n"))], 0
+    while (n_lines := n_lines + head[-1].count("\n")) < SAMPLE_ROWS and (more := next(blocks, "")):
+        head.append(more)
+    sample = list(islice(chain.from_iterable(map(StringIO, head)), SAMPLE_ROWS))
+    likeliest = max(SEPARATORS, key=lambda name: _regularity(sample, SEPARATORS[name], findings))
+    # The names in one of our exports may be full of other separators.
+    if head[0].startswith("bag,") and any("label:" in line for line in sample):
         likeliest = "comma"
     separator = SEPARATORS[findings.settle("separator", list(SEPARATORS), [likeliest], "")]
-    return split_rows(chain([head] if head else [], blocks), separator)
+    return split_rows(chain(head, blocks), separator)
 
 
 def split_rows(blocks: Iterator[str], separator: str) -> Iterator[Rows]:
@@ -90,13 +90,16 @@ def _checked(block: str) -> str:
     return cleaned(block if block.endswith("\n") else f"{block}\n")
 
 
-def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
+def _regularity(lines: list[str], separator: str, findings: Findings) -> tuple[int, int]:
     """How many rows share a width under this separator, and that width."""
+    widths: Counter[int] = Counter()
     try:
-        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            findings.progress.pulse()
+            if len(cells) > 1 and any(cells):
+                widths[len(cells)] += 1
     except csv.Error:
         return 0, 0
-    widths = Counter(len(cells) for cells in rows if len(cells) > 1 and any(cells))
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 

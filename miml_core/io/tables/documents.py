@@ -84,7 +84,8 @@ def _likely_texts(table: Table, findings: Findings) -> list[str]:
     }
     free = [n for n in names if n not in taken and not LABELS_NAME.fullmatch(keyword(n))]
     numeric = [name for name in free if is_numeric(table.columns[name][:SAMPLE_ROWS])]
-    wordy = {name: _words_in(table, name) for name in free if name not in numeric}
+    are_numeric = set(numeric)
+    wordy = {name: _words_in(table, name) for name in free if name not in are_numeric}
     named = [name for name in wordy if _TEXT_NAME.fullmatch(keyword(name)) and wordy[name] > 1]
     long = [name for name, words in wordy.items() if words >= _WORDS_OF_PROSE]
     # Exported bag ids and groups may be whole sentences.

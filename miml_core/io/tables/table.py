@@ -106,6 +106,7 @@ def _table_among_rows(file: InputFile, findings: Findings, most_rows: int | None
     head: list[Rows] = []
     sample: list[Row] = []
     while len(sample) < SAMPLE_ROWS and (rows := next(blocks, None)) is not None:
+        findings.progress.pulse()
         head.append(rows)
         sample += rows[: SAMPLE_ROWS - len(sample)]
     if not sample:
