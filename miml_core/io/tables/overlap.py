@@ -15,13 +15,18 @@ _THREADS = 2
 def overlapped(work: Callable[[T], R], blocks: Iterable[T]) -> Iterator[R]:
     """Like `map`. Only a few blocks are under way at a time, so that a stop is quick."""
     pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        try:
-            for block in blocks:
-                pending.append(pool.submit(work, block))
-                if len(pending) > _THREADS:
-                    yield pending.popleft().result()
-        except MIMLError:  # As with `map`, the results before a faulty block come first.
-            yield from (future.result() for future in pending)
-            raise
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        for block in blocks:
+            pending.append(pool.submit(work, block))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+    except MIMLError:  # As with `map`, the results before a faulty block come first.
         yield from (future.result() for future in pending)
+        raise
+    else:
+        yield from (future.result() for future in pending)
+        pool.shutdown()
+    finally:
+        # An abandoned generator is closed wherever it is collected, which must not block.
+        pool.shutdown(wait=False, cancel_futures=True)
