@@ -3,7 +3,6 @@
 import json
 import os
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,6 +11,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core._runtime.progress import Progress, silent
 from miml_core.datasets.bags import as_labels, unstack
 from miml_core.datasets.dataset import Dataset, Regions
 from miml_core.datasets.pictures import check_picture
@@ -21,18 +21,6 @@ FORMAT = "miml-explorer"
 VERSION = 2
 _NAME_LISTS = ("label_names", "feature_names", "bag_ids")
 _ANY_TEXT = "surrogatepass"
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    MemoryError,
-    LookupError,
-    AttributeError,
-    TypeError,
-    ValueError,
-    RuntimeError,
-)
 
 
 def write_native(data: Dataset, file: BinaryIO) -> None:
@@ -72,7 +60,9 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     np.savez_compressed(file, **arrays)
 
 
-def read_native(file: Path | BinaryIO, *, check_pictures: bool = True) -> Dataset:
+def read_native(
+    file: Path | BinaryIO, progress: Progress = silent, *, check_pictures: bool = True
+) -> Dataset:
     """`check_pictures` decodes every picture; files that we wrote ourselves can skip that."""
     try:
         with zipfile.ZipFile(file) as archive:
@@ -83,11 +73,13 @@ def read_native(file: Path | BinaryIO, *, check_pictures: bool = True) -> Datase
             data = _dataset(arrays)
     except MIMLError:
         raise
-    except _DAMAGE as error:
+    except Exception as error:  # Damage surfaces in NumPy as almost any type.
         raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error
     if check_pictures:
         segments = [regions.segments for regions in data.regions or () if regions.segments]
-        for picture in (*(data.pictures or ()), *segments):
+        pictures = (*(data.pictures or ()), *segments)
+        for done, picture in enumerate(pictures):
+            progress("Checking the pictures", done / len(pictures))
             check_picture(picture)
     return data
 
