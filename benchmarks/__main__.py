@@ -6,9 +6,11 @@ import sys
 from benchmarks.browser import browser
 from benchmarks.classroom import classroom
 from benchmarks.library import algorithms, distances
-from benchmarks.scale import scale
+from benchmarks.scale import largest, scale, summaries
+from benchmarks.stopping import stopping
 
-GROUPS = {group.__name__: group for group in (distances, algorithms, scale, browser, classroom)}
+_ALL = distances, algorithms, scale, largest, summaries, reading, browser, stopping, classroom
+GROUPS = {group.__name__: group for group in _ALL}
 
 
 def main() -> int:

@@ -13,13 +13,13 @@ from benchmarks.harness import MIML, chromium, new_visitor, serving_from_cold, s
 from benchmarks.report import Figure, median_seconds
 from miml_core import load_dataset
 
-_SERVERS = 5
+_SERVERS = 3
 _CURVES = ".st-key-chart-curves .legendtext"
-_WHOLE_HOME = "Server start to the lesson's chart, below the first screen"
+_FIRST_ROWS, _ALL_ROWS = (f"scene: {rows} rows after opening Compare" for rows in ("first", "all"))
 _COLD_SWEEP = "scene: first curves by deep link, server just started and browser cache empty"
 _COLD_ATLAS = "scene: the atlas with its pictures, no distances or metric computed yet"
 _TARGETS = {
-    "Server start to the first page drawn": 4.0,
+    "Server start to the lesson's drawing": 3.0,
     "scene: first curves after opening Sweep": 2.0,
     "scene: a new r on Neighbors": 0.5,
     "scene: a new c on Neighbors": 0.5,
@@ -30,6 +30,9 @@ _TARGETS = {
     "scene: a selection in the atlas": 0.5,
     "scene: another selection": 0.5,
     _COLD_ATLAS: 5.0,
+    _COLD_SWEEP: 3.0,
+    _FIRST_ROWS: 1.0,
+    _ALL_ROWS: 4.0,
 }
 
 # Timed inside the page, from the input event to the frame that shows the change.
@@ -46,6 +49,9 @@ _WATCH = """selector => {
     look()
   })
 }"""
+_TABLE = 'document.querySelector("[data-testid=stDataFrame] table")?.textContent'
+_HAS_ROW = f"name => {_TABLE}?.includes(name)"
+_HAS_ALL_ROWS = f"() => {_TABLE}?.includes('Citation-kNN + metric') && !{_TABLE}.includes(' of ')"
 _PICTURES_DRAWN = """async () => {
   const sheet = new Image()
   sheet.src = getComputedStyle(document.querySelector(".tile")).backgroundImage.slice(5, -2)
@@ -105,6 +111,18 @@ def _cold_atlas(page: Page, url: str) -> float:
     return taken
 
 
+def _cold_compare(page: Page, url: str) -> Iterator[tuple[str, float]]:
+    page.goto(f"{url}/?dataset=scene&step=neighbors")
+    settle(page)
+    start = perf_counter()
+    page.get_by_test_id("stTopNavLink").get_by_text("Compare").click()
+    page.wait_for_function(_HAS_ROW, arg="MIML-kNN")
+    yield _FIRST_ROWS, perf_counter() - start
+    page.wait_for_function(_HAS_ALL_ROWS)
+    yield _ALL_ROWS, perf_counter() - start
+    page.context.close()
+
+
 def _cold_sweep(page: Page, url: str) -> float:
     start = perf_counter()
     page.goto(f"{url}/sweep?dataset=scene", wait_until="commit")
@@ -124,10 +142,8 @@ def browser() -> Iterator[Figure]:
             page, start = new_visitor(chrome), perf_counter()
             with serving_from_cold() as server:
                 page.goto(server.url, wait_until="commit")
-                page.wait_for_selector(".story img")
-                times[next(iter(_TARGETS))].append(perf_counter() - start)
                 page.wait_for_selector(".plane .handle")
-                times[_WHOLE_HOME].append(perf_counter() - start)
+                times[next(iter(_TARGETS))].append(perf_counter() - start)
                 settle(page)
                 for what, taken in _visit(page, server.url):
                     times[what].append(taken)
@@ -136,5 +152,8 @@ def browser() -> Iterator[Figure]:
                 times[_COLD_SWEEP].append(_cold_sweep(new_visitor(chrome), server.url))
             with serving_from_cold() as server:
                 times[_COLD_ATLAS].append(_cold_atlas(new_visitor(chrome), server.url))
+            with serving_from_cold() as server:
+                for what, taken in _cold_compare(new_visitor(chrome), server.url):
+                    times[what].append(taken)
     for what, samples in times.items():
         yield Figure(what, median(samples), "s", at_most=_TARGETS.get(what))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
 from time import process_time
 
 import numpy as np
@@ -10,6 +11,8 @@ from scipy.spatial.distance import cdist
 from benchmarks.report import Figure, median_seconds, seconds
 from miml_core import bag_distances, compare, load_dataset, predict, scale_bags, sweep
 from miml_core.datasets.bags import Bags, Floats
+
+_TORCH_BAGS = 10
 
 
 def _per_pair(bags: Bags, upper: Floats) -> None:
@@ -21,10 +24,28 @@ def _per_pair(bags: Bags, upper: Floats) -> None:
 
 def _bare_product(instances: Floats) -> None:
     """All instances against all, into one reused block."""
-    columns, block = np.ascontiguousarray(instances.T), np.empty((256, len(instances)))
+    columns, block = (
+        np.ascontiguousarray(instances.T),
+        np.empty((256, len(instances)), instances.dtype),
+    )
     for start in range(0, len(instances), len(block)):
         rows = instances[start : start + len(block)]
         np.matmul(rows, columns, out=block[: len(rows)])
+
+
+def _with_torch(bags: Bags) -> None:
+    """Half the matrix, for bags of one size."""
+    import torch
+
+    stacked = torch.from_numpy(np.stack(bags)).float()
+    (size, n_features), matrix = stacked.shape[1:], torch.zeros(len(bags), len(bags))
+    for start in range(0, len(bags), _TORCH_BAGS):
+        rows, columns = stacked[start : start + _TORCH_BAGS], stacked[start:]
+        gaps = torch.cdist(rows.reshape(-1, n_features), columns.reshape(-1, n_features))
+        gaps = gaps.reshape(len(rows), size, len(columns), size)
+        matrix[start : start + len(rows), start:] = (gaps.amin(3).sum(1) + gaps.amin(1).sum(2)) / (
+            2 * size
+        )
 
 
 def distances() -> Iterator[Figure]:
@@ -42,14 +63,20 @@ def distances() -> Iterator[Figure]:
         if name == "scene":
             cold = median_seconds(partial(sweep, data))
             yield Figure("scene: Figure 1 from cold, 550 evaluations", cold, "s")
-            yield Figure("scene: Figure 1, faster than that loop", loop / cold, "×", at_least=15)
-        product = median_seconds(partial(_bare_product, np.concatenate(bags)))
-        yield Figure(f"{name}: time over the bare product of all instances", ours / product, "×")
+            yield Figure("scene: Figure 1, faster than that loop", loop / cold, "×", at_least=35)
+        for precision in ("float64", "float32"):
+            product = median_seconds(partial(_bare_product, np.concatenate(bags, dtype=precision)))
+            yield Figure(f"{name}: time over the bare {precision} product", ours / product, "×")
+        if name == "scene" and find_spec("torch"):
+            peer = median_seconds(partial(_with_torch, bags), 3)
+            yield Figure(
+                "scene: faster than PyTorch's batched `cdist` in float32", peer / ours, "×"
+            )
 
 
 def algorithms() -> Iterator[Figure]:
     scene = load_dataset("scene")
-    for name, target, repeats in (("mimlsvm", 6, 3), ("mimlrbf", 6, 3), ("mimlboost", 60, 1)):
+    for name, target, repeats in (("mimlsvm", 6, 3), ("mimlrbf", 6, 3), ("mimlboost", 20, 1)):
         taken = median_seconds(partial(compare, scene, [name]), repeats)
         yield Figure(f"scene: ten folds of {name}", taken, "s", at_most=target)
     random = np.random.default_rng(0)

@@ -1,28 +1,23 @@
 """Large tables, each read in a fresh process so that its peak memory is its own."""
 
-import resource
-import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.report import Figure, median_seconds, seconds
+from benchmarks.report import Figure, in_a_fresh_process, median_seconds, peak_gigabytes, seconds
 from miml_core import read_dataset
 from miml_core.io import inspect_upload
 
-T = TypeVar("T")
 _LABELS = ("oak", "elm", "ash", "fir", "yew")
 
 
-def _table(n_rows: int) -> pd.DataFrame:
+def table(n_rows: int) -> pd.DataFrame:
     """Bags of 20 instances, with 20 features of four decimals and five 0/1 labels."""
     random, bag = np.random.default_rng(0), np.arange(n_rows) // 20
     values = random.normal(size=(n_rows, 20)).round(4)
@@ -33,19 +28,14 @@ def _table(n_rows: int) -> pd.DataFrame:
 
 
 def _write(folder: Path) -> None:
-    _table(1_000_000).to_csv(folder / "long.csv", index=False)
-    _table(50_000).to_excel(folder / "sheet.xlsx", index=False)
-
-
-def _peak() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (2**30 if sys.platform == "darwin" else 2**20)
+    table(1_000_000).to_csv(folder / "long.csv", index=False)
+    table(50_000).to_excel(folder / "sheet.xlsx", index=False)
 
 
 def _peak_and_silence(path: Path) -> tuple[float, float]:
     moments = [perf_counter()]
     read_dataset(path, progress=lambda task, share: moments.append(perf_counter()))
-    return _peak(), float(np.diff([*moments, perf_counter()]).max())
+    return peak_gigabytes(), float(np.diff([*moments, perf_counter()]).max())
 
 
 def _beside_pandas(path: Path) -> tuple[float, float]:
@@ -67,27 +57,21 @@ def _three_uploads(path: Path) -> tuple[float, float]:
         readings = list(pool.map(inspect_upload, uploads))
     if error := next(filter(None, (one.error for one in readings)), None):
         raise RuntimeError(error)
-    return perf_counter() - start, _peak()
-
-
-def _in_a_fresh_process(work: Callable[[Path], T], path: Path) -> T:
-    # Forked from a small server process: a child's peak starts from its parent's.
-    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        return pool.submit(work, path).result()
+    return perf_counter() - start, peak_gigabytes()
 
 
 def reading() -> Iterator[Figure]:
     with TemporaryDirectory() as folder:
         long, sheet = Path(folder, "long.csv"), Path(folder, "sheet.xlsx")
-        _in_a_fresh_process(_write, Path(folder))
-        taken, ratio = _in_a_fresh_process(_beside_pandas, long)
+        in_a_fresh_process(_write, Path(folder))
+        taken, ratio = in_a_fresh_process(_beside_pandas, long)
         yield Figure("A CSV file of 1,000,000 × 20: `read_dataset`", taken, "s")
         yield Figure("That file: time over `pandas.read_csv`", ratio, "×", at_most=5)
-        peak, silence = _in_a_fresh_process(_peak_and_silence, long)
+        peak, silence = in_a_fresh_process(_peak_and_silence, long)
         yield Figure("That file: peak memory", peak, "GB", at_most=0.7)
         yield Figure("That file: longest wait for a report of progress", silence, "s", at_most=1)
-        taken, peak = _in_a_fresh_process(_three_uploads, long)
+        taken, peak = in_a_fresh_process(_three_uploads, long)
         yield Figure("That file, uploaded three times at once", taken, "s")
         yield Figure("The three uploads: peak memory, with their own bytes", peak, "GB")
-        taken = _in_a_fresh_process(_sheet_seconds, sheet)
+        taken = in_a_fresh_process(_sheet_seconds, sheet)
         yield Figure("An Excel sheet of 50,000 × 20", taken, "s", at_most=4)

@@ -1,9 +1,16 @@
 """Timing, and a measured figure beside its target."""
 
+import resource
+import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from statistics import median
 from time import perf_counter
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -14,6 +21,17 @@ def seconds(work: Callable[[], object]) -> float:
 
 def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return median(seconds(work) for _ in range(repeats))
+
+
+def peak_gigabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**30 if sys.platform == "darwin" else 2**20)
+
+
+def in_a_fresh_process(work: Callable[..., T], *arguments: object) -> T:
+    # Forked from a small server process: a child's peak starts from its parent's.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(work, *arguments).result()
 
 
 @dataclass(frozen=True)

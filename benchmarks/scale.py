@@ -1,15 +1,13 @@
 """Large and lopsided sets, each swept in a fresh process so that its peak memory is its own."""
 
-import resource
-import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from collections.abc import Iterator
+from time import perf_counter
+from typing import Any
 
 import numpy as np
 
-from benchmarks.report import Figure, median_seconds, seconds
-from miml_core import Dataset, load_dataset, sweep
+from benchmarks.report import Figure, in_a_fresh_process, median_seconds, peak_gigabytes, seconds
+from miml_core import Dataset, compare, load_dataset, sweep
 
 
 def random_set(sizes: list[int], n_labels: int = 5) -> Dataset:
@@ -25,39 +23,67 @@ def random_set(sizes: list[int], n_labels: int = 5) -> Dataset:
     return Dataset(bags, labels)
 
 
-def _many_bags() -> None:
-    sweep(random_set([9] * 20_000))
+def slides() -> Dataset:
+    """200 bags of 500 × 512. Instances come from 30 kinds of background, and from each of a bag's
+    labels a few, from 5 to 25."""
+    random = np.random.default_rng(0)
+    kinds, labels = 0.5 * random.normal(size=(35, 512)), random.random((200, 5)) < 0.3
+    bags = []
+    for own in labels:
+        sources = random.choice(random.choice(30, 6, replace=False), 500) + 5
+        marked = np.flatnonzero(own).repeat(random.integers(5, 26, own.sum()))
+        sources[: len(marked)] = marked
+        bags.append(kinds[sources] + random.normal(size=(500, 512)))
+    return Dataset(bags, labels)
 
 
-def _huge_bags() -> None:
-    sweep(random_set([5000] * 4 + [9] * 1000))
+def _swept(sizes: list[int], n_labels: int = 5) -> tuple[float, float]:
+    data = random_set(sizes, n_labels)
+    sweep(random_set([9] * 50), [1], [1])  # imports are not part of the work
+    return seconds(lambda: sweep(data)), peak_gigabytes()
 
 
-def _many_labels() -> None:
-    sweep(random_set([9] * 2000, 1500), [10], [20], folds=3)
-
-
-def _measure(work: Callable[[], None]) -> tuple[float, float]:
-    taken = seconds(work)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return taken, peak / (2**30 if sys.platform == "darwin" else 2**20)
-
-
-def _in_a_fresh_process(work: Callable[[], None]) -> tuple[float, float]:
-    # Forked from a small server process: a child's peak starts from its parent's.
-    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        return pool.submit(_measure, work).result()
+def _slides_compared(summary: dict[str, Any]) -> tuple[float, float, float]:
+    data, start = slides(), perf_counter()
+    rows = compare(data, ["miml-knn"], **summary)
+    return perf_counter() - start, peak_gigabytes(), rows["average_precision"].mean()
 
 
 def scale() -> Iterator[Figure]:
     scene = load_dataset("scene")
     usual = median_seconds(lambda: sweep(scene))
-    taken, peak = _in_a_fresh_process(_many_bags)
-    yield Figure("20,000 bags of 9 × 15: the sweep", taken, "s")
+    taken, peak = in_a_fresh_process(_swept, [9] * 20_000)
+    yield Figure("20,000 bags of 9 × 15: the sweep", taken, "s", at_most=20)
     yield Figure("20,000 bags: time over Scene's", taken / usual, "×", at_most=120)
     yield Figure("20,000 bags: peak memory", peak, "GB", at_most=1.5)
-    for what, work in (
-        ("Four bags of 5,000 instances among 1,000 small ones", _huge_bags),
-        ("1,500 labels, one setting", _many_labels),
-    ):
-        yield Figure(f"{what}: peak memory", _in_a_fresh_process(work)[1], "GB", at_most=1.5)
+    taken, peak = in_a_fresh_process(_swept, [9] * 3000, 1500)
+    yield Figure("3,000 bags with 1,500 labels: the sweep", taken, "s", at_most=60)
+    yield Figure("1,500 labels: peak memory", peak, "GB", at_most=1.5)
+    _, peak = in_a_fresh_process(_swept, [5000] * 4 + [9] * 1000)
+    yield Figure("Four bags of 5,000 instances among 1,000: peak memory", peak, "GB", at_most=1.5)
+
+
+def largest() -> Iterator[Figure]:
+    taken, peak = in_a_fresh_process(_swept, [9] * 100_000)
+    yield Figure("100,000 bags of 9 × 15: the sweep", taken, "s", at_most=480)
+    yield Figure("100,000 bags: peak memory", peak, "GB", at_most=1.5)
+
+
+def summaries() -> Iterator[Figure]:
+    """What summarizing saves, and what it costs in MIML-kNN's average precision."""
+    ways = {
+        "exact": {},
+        "16 instances": {"summarize": 16},
+        "16 instances, 32 dimensions": {"summarize": 16, "dimensions": 32},
+    }
+    for way, summary in ways.items():
+        taken, peak, precision = in_a_fresh_process(_slides_compared, summary)
+        yield Figure(f"Slides, {way}: ten folds", taken, "s", at_most=20 if summary else None)
+        yield Figure(f"Slides, {way}: peak memory", peak, "GB", at_most=1.2)
+        yield Figure(f"Slides, {way}: average precision", precision)
+    for name, most in (("scene", 3), ("earth", 3), ("birds", 4)):
+        data = load_dataset(name)
+        exact, short = (
+            compare(data, ["miml-knn"], summarize=k)["average_precision"].mean() for k in (0, most)
+        )
+        yield Figure(f"{name}: change in average precision with {most} instances", short - exact)

@@ -46,3 +46,4 @@ from .explain.instances import instance_scores as instance_scores
 from .explain.labelling import predict as predict
 from .explain.neighbor_comparison import compare_neighbors as compare_neighbors
 from .explain.suspects import suspect_labels as suspect_labels
+from .models.bag_summarizer import BagSummarizer as BagSummarizer

@@ -2,6 +2,8 @@
 
 from pkgutil import resolve_name
 
+import streamlit as st
+
 from pages.ui import controls, display, warmup
 from pages.ui.learn import onward
 
@@ -18,6 +20,7 @@ STEPS = {
 }
 
 display.heading("Learn", "See how multi-instance multi-label learning works, by handling it.")
+st.sidebar.caption("These settings are for the other pages. The lesson has bags of its own.")
 display.set_origin("lesson", "Made-up bags")
 step = controls.tabs("step", {name: title for name, (title, _) in STEPS.items()})
 # The first two steps need no scikit-learn, so the first screen does not wait for it.

@@ -26,7 +26,7 @@ with st.container():
     if shown == "path":
         details.path(experiment.data, study, number)
     elif shown == "features":
-        details.features(experiment.data, study, number)
+        details.features(experiment, fold, study, number)
     else:
         details.patches(experiment, fold, study, number)
 details.held_out(experiment, fold, algorithm, study)

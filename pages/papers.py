@@ -7,7 +7,7 @@ from pages.ui import controls, display
 from pages.ui.papers import mismatched, run, story
 
 display.heading("Papers", "What two papers claim, and whether it holds when it is computed here.")
-titles = {name: one.title for name, one in SECTIONS.items()}
+titles = {name: one.title.removesuffix(" improved") for name, one in SECTIONS.items()}
 key = controls.segments("Result", "result", titles, label_visibility="collapsed")
 section, command = SECTIONS[key], ["miml", "reproduce", "--only", key]
 display.set_origin("papers", f"Published figures: {section.paper}")

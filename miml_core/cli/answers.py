@@ -45,14 +45,6 @@ _FOR_NEW_BAGS_TOO = (
 )
 
 
-def _protect_inputs(arguments: Namespace) -> None:
-    read = [*arguments.data, *vars(arguments).get("new", ()), arguments.label_file or ""]
-    for target in filter(None, (arguments.save, arguments.output, arguments.save_folds)):
-        path = Path(target).expanduser().resolve()
-        if path.exists() and any(Path(one).expanduser().resolve() == path for one in read):
-            raise MIMLError(f"{path.name} is being read, and stays as it is. Choose another name.")
-
-
 def _save_set(data: Dataset, arguments: Namespace) -> None:
     for path in write_dataset(data, Path(arguments.save).expanduser()):
         complain("note", f"wrote {path}")
@@ -68,7 +60,6 @@ def _training_set(arguments: Namespace) -> Dataset:
 def predict(arguments: Namespace) -> None:
     if arguments.save and not arguments.save.lower().endswith(".miml"):
         raise MIMLError("--save writes a .miml file. For the predictions, use --output.")
-    _protect_inputs(arguments)
     data = _training_set(arguments)
     arguments.seed = data.presets.seed if arguments.seed is None else arguments.seed
     experiment = experiment_on(data, arguments, fit_to_size=True, leaves_out=False)
@@ -127,7 +118,6 @@ def _show_top(title: str, table: pd.DataFrame) -> None:
 def audit(arguments: Namespace) -> None:
     if bool(arguments.apply) != bool(arguments.save):
         raise MIMLError("--apply and --save go together: the changes, and where the new set goes.")
-    _protect_inputs(arguments)
     data = load(arguments)
     if arguments.apply:
         changed = data.relabelled(read_label_changes(arguments.apply, data))

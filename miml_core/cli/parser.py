@@ -131,6 +131,12 @@ def _add_protocol(
     group.add_argument("--save-folds", metavar="FILE", help="write each bag's fold, as CSV")
     group.add_argument("--seed", type=int, default=0)
     group.add_argument("--sample", type=int, metavar="N", help="use a seeded subsample of N bags")
+    group.add_argument(
+        "--summarize", type=int, metavar="K", help="keep at most K typical instances of each bag"
+    )
+    group.add_argument(
+        "--dimensions", type=int, metavar="D", help="keep the D directions that vary most"
+    )
     command.add_argument(
         "--set",
         type=_assignment,

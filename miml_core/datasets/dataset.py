@@ -32,7 +32,8 @@ class Presets:
     """The settings that suit a set. `parameters` maps an algorithm, or "metric", to its own.
 
     `split` is the kind of folds. Without one, they are grouped if the set has groups.
-    `algorithm` and `seed` are what labels new bags.
+    `algorithm` and `seed` are what labels new bags. `summarize` and `dimensions` are the most
+    instances per bag and the most dimensions that algorithms get; 0 means all.
     """
 
     scaling: str = "standard"
@@ -41,10 +42,14 @@ class Presets:
     split: str | None = None
     algorithm: str | None = None
     seed: int = 0
+    summarize: int = 0
+    dimensions: int = 0
 
     def __post_init__(self) -> None:
         if self.split is not None:
             require_choice("split", self.split, SPLITS)
+        require_count("summarize", self.summarize, 0)
+        require_count("dimensions", self.dimensions, 0)
         require_choice("scaling", self.scaling, SCALINGS)
         require_choice("bag distance", self.distance, DISTANCES)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from miml_core.datasets.bags import Bools, Floats
+from miml_core.datasets.bags import Bools, Floats, Indices, bag_starts
 
 
 def auc_measures(labels: Bools, scores: Floats) -> dict[str, Floats]:
@@ -10,11 +10,14 @@ def auc_measures(labels: Bools, scores: Floats) -> dict[str, Floats]:
 
     Macro is the mean over the labels that have both classes; micro pools all the scores.
     """
-    by_label = [_auc(labels[:, label], scores[:, :, label]) for label in _with_both_classes(labels)]
-    is_mixed, unknown = labels.any() and not labels.all(), np.full(len(scores), np.nan)
+    mixed, unknown = _with_both_classes(labels), np.full(len(scores), np.nan)
+    pooled = labels.reshape(1, -1), scores.reshape(len(scores), 1, -1)
     return {
-        "macro_auc": np.cumsum(by_label, axis=0)[-1] / len(by_label) if by_label else unknown,
-        "micro_auc": _auc(labels.ravel(), scores.reshape(len(scores), -1)) if is_mixed else unknown,
+        "macro_auc": _aucs(labels.T[mixed], scores.swapaxes(1, 2)[:, mixed]).cumsum(axis=1)[:, -1]
+        / len(mixed)
+        if mixed
+        else unknown,
+        "micro_auc": _aucs(*pooled)[:, 0] if labels.any() and not labels.all() else unknown,
     }
 
 
@@ -22,15 +25,27 @@ def _with_both_classes(labels: Bools) -> list[int]:
     return np.flatnonzero(labels.any(axis=0) & ~labels.all(axis=0)).tolist()
 
 
-def _auc(truth: Bools, scores: Floats) -> Floats:
-    true, false = scores.compress(truth, axis=1), scores.compress(~truth, axis=1)
-    true.sort()
+def _aucs(truth: Bools, scores: Floats) -> Floats:
+    """(answers, rows), from (rows, items) truth and (answers, rows, items) scores."""
+    n_true, n_items = truth.sum(axis=1), truth.shape[1]
+    row, item = np.nonzero(truth)
+    true, false = scores[:, row, item], np.array(scores, order="C")
+    false[:, row, item] = np.inf
     false.sort()
-    pairs = list(zip(true, false, strict=True))
-    below = [others.searchsorted(own, side) for side in ("left", "right") for own, others in pairs]
-    return np.reshape(below, (2, *true.shape)).sum(axis=(0, 2)) / (
-        2 * true.shape[1] * false.shape[1]
-    )
+    first = n_items * (row + len(truth) * np.arange(len(scores))[:, None])
+    below, not_above = (_count(order, false, first, true) for order in (np.less, np.less_equal))
+    beaten = below + np.minimum(not_above, (n_items - n_true)[row])
+    return np.add.reduceat(beaten, bag_starts(n_true), axis=1) / (2 * n_true * (n_items - n_true))
+
+
+def _count(is_below: np.ufunc, ordered: Floats, first: Indices, values: Floats) -> Indices:
+    """A binary search for each value at once, in the row of `ordered` that starts at `first`."""
+    at, length, flat = first.copy(), ordered.shape[-1], ordered.ravel()
+    while length > 1:
+        half = length // 2
+        at += half * is_below(flat.take(at + (half - 1)), values)
+        length -= half
+    return at - first
 
 
 def resampled_auc(labels: Bools, scores: Floats, counts: Floats, measure: str) -> Floats:

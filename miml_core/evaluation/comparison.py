@@ -65,10 +65,11 @@ class Comparison:
         at_hand = [outcome for entry in entries for outcome in self.finished(entry)]
         done = {(outcome.entry, outcome.fold) for outcome in at_hand}
         yield from at_hand
-        # Fold by fold: entries may start with the same steps, and can share what follows from those
-        # only while the cache holds it. It also shows early how long the whole will take.
-        folds = range(len(self.experiment.splits))
-        tasks = [(entry, fold) for fold in folds for entry in entries if (entry, fold) not in done]
+        folds, width = range(len(self.experiment.splits)), effective_n_jobs(n_jobs)
+        tasks = [(entry, fold) for entry in entries for fold in folds if (entry, fold) not in done]
+        # A few folds at a time: entries may start with the same steps, and can share what follows
+        # from those only while the cache holds it. It also shows early how long all will take.
+        tasks.sort(key=lambda task: task[1] // width)
         # Threads by default: they share the workspace, and the heavy loops release the GIL.
         parallel = Parallel(
             n_jobs,
@@ -77,13 +78,12 @@ class Comparison:
             batch_size=1,
             pre_dispatch="n_jobs",
         )
-        width = effective_n_jobs(n_jobs)
         results = over_folds(
             [partial(self._attempt, *task) for task in tasks],
             "Cross-validating",
             progress,
             width=width,
-            variety=len(entries),
+            variety=len(entries) * width - width + 1,
             runner=None if width == 1 else lambda own: parallel(delayed(one)() for one in own),
         )
         with closing(results):
@@ -212,7 +212,9 @@ def compare(
             `seed`, which default to the set's preset. `folds` is a number, "published", "holdout"
             or a scikit-learn splitter, which is given `groups`. `split` is "random", "stratified"
             or, by default on a set with groups, "grouped". With `repeats`, the folds are dealt
-            that many times, `fold` counts on, and a column `repeat` is added.
+            that many times, `fold` counts on, and a column `repeat` is added. `summarize` keeps at
+            most so many instances of each bag and `dimensions` so many principal directions, as
+            `BagSummarizer` does; 0 keeps all.
 
     Example:
         >>> from miml_core import MIMLRBF, load_dataset

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -11,10 +12,10 @@ from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.loops import only_once
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets.bags import Bags, Indices
+from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import DISTANCES, SCALINGS
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.scaling import Scaler
+from miml_core.datasets.preparing import Prepared
 from miml_core.datasets.splitting import group_numbers
 from miml_core.evaluation.folds import (
     DEFAULT_FOLDS,
@@ -48,6 +49,8 @@ class Settings:
     seed: int
     split: str | None = None
     repeats: int = 1
+    summarize: int = 0
+    dimensions: int = 0
 
 
 def default_folds(
@@ -82,6 +85,8 @@ class Experiment:
         fit_to_size: bool = False,
         split: str | None = None,
         repeats: int = 1,
+        summarize: int | None = None,
+        dimensions: int | None = None,
     ) -> None:
         self.n_unlabelled = data.n_unlabelled
         if self.n_unlabelled and isinstance(folds, Iterable) and not isinstance(folds, str):
@@ -103,7 +108,11 @@ class Experiment:
             seed,
             split,
             repeats,
+            data.presets.summarize if summarize is None else summarize,
+            data.presets.dimensions if dimensions is None else dimensions,
         )
+        require_count("summarize", self.settings.summarize, 0)
+        require_count("dimensions", self.settings.dimensions, 0)
         require_choice("scaling", self.settings.scaling, SCALINGS)
         require_choice("bag distance", self.settings.distance, DISTANCES)
         require_count("The seed", seed, 0)
@@ -111,7 +120,7 @@ class Experiment:
             raise MIMLError(f"The seed must be at most {LARGEST_SEED}, not {seed}.")
         self.splits: list[Split] = make_splits(data, folds, seed, groups, split, repeats)
         self.workspace = workspace or Workspace()
-        self.space_key = key_of(data.digest, self.settings.scaling)
+        self.space_key = key_of(data.digest, *self._preparation)
         # The bag distance and the seed reach a result through its estimator and these splits.
         self.key = key_of(self.space_key, self.splits)
 
@@ -180,14 +189,15 @@ class Experiment:
             return min(usual, ceil(usual * n / _BAGS_FOR_THE_USUAL_COUNTS))
         return usual
 
-    def scaled(self) -> tuple[Scaler, Bags]:
-        def compute() -> tuple[Scaler, Bags]:
-            scaler = Scaler.fit(self.data.bags, self.settings.scaling)
-            return scaler, scaler.transform(self.data.bags)
+    @property
+    def _preparation(self) -> tuple[str, int, int]:
+        return self.settings.scaling, self.settings.summarize, self.settings.dimensions
 
+    def prepared(self) -> Prepared:
+        compute = partial(Prepared.of, self.data.bags, *self._preparation)
         with only_once():
             return self.workspace.cached(self.space_key, compute)
 
     def space(self) -> BagSpace:
-        """All bags, scaled."""
-        return BagSpace(self.scaled()[1], self.workspace, self.space_key)
+        """All bags, as algorithms get them."""
+        return BagSpace(self.prepared().bags, self.workspace, self.space_key)

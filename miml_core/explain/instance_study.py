@@ -113,7 +113,7 @@ def study_instances(experiment: Experiment, entry: Entry) -> InstanceStudy:
     check_memory(16 * data.n_instances * data.n_labels, "A score for every instance and label")
 
     def compute(fold: int) -> dict[str, np.ndarray]:
-        bags = take(experiment.scaled()[1], np.flatnonzero(folds.clip(0) == fold))
+        bags = experiment.prepared().whole(take(data.bags, np.flatnonzero(folds.clip(0) == fold)))
         with single_blas_thread():
             model = fitted_on_fold(experiment, entry.estimator, fold)
             return {"scores": stacked_instance_scores(model, bags)}

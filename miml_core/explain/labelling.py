@@ -14,7 +14,7 @@ from miml_core._runtime.loops import steps
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.watch import watching
-from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, require_same_features, take
+from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, require_same_features
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, build_step, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
@@ -73,6 +73,8 @@ def with_choices_saved(data: Dataset, experiment: Experiment, entry: Entry) -> D
         parameters={**kept, **entry.values},
         algorithm=entry.name,
         seed=now.seed,
+        summarize=now.summarize,
+        dimensions=now.dimensions,
     )
     return replace(data, presets=presets)
 
@@ -158,7 +160,9 @@ class Predictions:
         return list(zip(found[0].tolist(), found[1].tolist(), strict=True))
 
     def instance_scores(self, bag: int) -> Floats:
-        return stacked_instance_scores(self.model, take(self.bags, [bag]))
+        return stacked_instance_scores(
+            self.model, self.experiment.prepared().whole([self.new.bags[bag]])
+        )
 
 
 def label_bags(experiment: Experiment, entry: Entry, new: Dataset) -> Predictions:
@@ -173,7 +177,7 @@ def label_bags(experiment: Experiment, entry: Entry, new: Dataset) -> Prediction
             )
 
     model = experiment.workspace.cached(key_of(experiment.space_key, "whole", entry.key), fit)
-    bags, scores, nearest = experiment.scaled()[0].transform(new.bags), [], []
+    bags, scores, nearest = experiment.prepared().transform(new.bags), [], []
     for start in steps(range(0, len(bags), _BAGS_AT_ONCE), "Labelling the bags"):
         some = as_bags(bags[start : start + _BAGS_AT_ONCE])
         scores.append(model.decision_function(some))

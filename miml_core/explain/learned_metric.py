@@ -22,7 +22,7 @@ def stretches(weights: Floats, bags: Bags) -> Floats:
     return np.linalg.norm(weights.T @ steps, axis=0) / np.where(lengths > 0, lengths, 1.0)
 
 
-def feature_stretch(iteration: Iteration, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
+def feature_stretch(weights: Floats, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
     """Each feature that varies, most stretched first.
 
     Both columns are the learned length of a step of Euclidean length 1. For `alone`, only that
@@ -33,8 +33,8 @@ def feature_stretch(iteration: Iteration, bags: Bags, names: Sequence[str]) -> p
     table = pd.DataFrame(
         {
             "feature": np.compress(varies, names),
-            "stretch": stretches(iteration.weights, bags)[varies],
-            "alone": np.linalg.norm(iteration.weights[varies], axis=1),
+            "stretch": stretches(weights, bags)[varies],
+            "alone": np.linalg.norm(weights[varies], axis=1),
         }
     )
     return table.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)

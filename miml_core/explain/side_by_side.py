@@ -1,7 +1,7 @@
 """One fold's neighbors under two views, side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -50,16 +50,24 @@ class Side:
     def kind(self) -> str:
         return self.experiment.settings.distance
 
+    def whole_bag(self, bag: int) -> Floats:
+        """All its instances as the classifier would see them, even those that a summary drops."""
+        own = self.experiment.prepared().whole([self.experiment.data.bags[bag]])
+        return np.asarray(transformed(self.transformers, own)[0])
+
     def feature_shares(self, bags: tuple[int, int], pair: Pair) -> Floats:
         """Each feature's share of a pair's squared distance; all 0 if the two are equal.
 
         A learned metric lets related features add up or cancel, so it has no exact shares. Each
         difference then counts by how much the metric stretches its feature.
         """
-        scaled = self.experiment.scaled()[1]
-        steps = scaled[bags[0]][pair.first] - scaled[bags[1]][pair.second]
+        prepared, data = self.experiment.prepared(), self.experiment.data
+        ends = zip(bags, (pair.first, pair.second), strict=True)
+        first, second = prepared.scaler.transform([data.bags[bag][[one]] for bag, one in ends])
+        steps = (first - second)[0]
         for learner in self.transformers:
-            stretch = partial(stretches, learner.components_.T, scaled)
+            weights = prepared.projection.of_features(learner.components_.T)
+            stretch = partial(stretches, weights, prepared.unprojected)
             steps *= self.experiment.workspace.cached(key_of(self.space.key, "stretch"), stretch)
         return steps**2 / ((steps**2).sum() or 1.0)
 
@@ -185,8 +193,14 @@ class SideBySide:
         return found
 
     def matching(self, side: str, first: int, second: int) -> Matching:
-        bags = self.sides[side].space.bags
-        return match_instances(bags[first], bags[second], self.sides[side].kind)
+        """Instances go by their numbers in the set's own bags, even if those were summarized."""
+        own = self.sides[side]
+        found = match_instances(own.space.bags[first], own.space.bags[second], own.kind)
+        left, right = (own.experiment.prepared().numbers(bag).tolist() for bag in (first, second))
+        matches = (
+            replace(one, first=left[one.first], second=right[one.second]) for one in found.matches
+        )
+        return replace(found, matches=tuple(matches))
 
     @property
     def takes_photos(self) -> bool:
@@ -205,7 +219,7 @@ class SideBySide:
                 raise MIMLError(
                     "This set's bags were made with another model than the one at hand."
                 )
-            seen = transformed(side.transformers, side.experiment.scaled()[0].transform(bags))
+            seen = transformed(side.transformers, side.experiment.prepared().transform(bags))
             explanations[name] = found = explain_prediction(side.model, seen[0])
             found.neighbors["bag"] = self.train[found.neighbors["bag"]]
         return explanations

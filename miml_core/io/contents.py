@@ -32,7 +32,7 @@ def preset_flags(presets: Presets) -> list[str]:
     """The command's flags that give a set without presets these ones."""
     flags = [
         f"--{name} {getattr(presets, name)}"
-        for name in ("scaling", "distance", "split", "algorithm", "seed")
+        for name in ("scaling", "distance", "split", "algorithm", "seed", "summarize", "dimensions")
         if getattr(presets, name) != getattr(Presets(), name)
     ]
     return flags + [

@@ -26,6 +26,9 @@ def dataset_fields(metadata: Mapping[str, Any]) -> dict[str, Any]:
     stored = metadata["presets"]
     parameters = {owner: dict(values) for owner, values in stored["parameters"].items()}
     presets = Presets(stored["scaling"], stored["distance"], parameters, stored.get("split"))
+    presets = replace(
+        presets, **{name: stored.get(name, 0) for name in ("summarize", "dimensions")}
+    )
     if stored.get("algorithm") is not None:
         presets = replace(presets, algorithm=str(stored["algorithm"]), seed=int(stored["seed"]))
     return {key: str(metadata[key]) for key in _TEXTS} | {"presets": presets}

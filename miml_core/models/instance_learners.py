@@ -10,13 +10,10 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.utils.validation import has_fit_parameter
 
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.loops import check
-from miml_core.datasets.bags import Bools, Floats, Indices
+from miml_core.datasets.bags import Bools, Floats
 from miml_core.models.base import rbf_gamma, signed
+from miml_core.models.weighted_ridge import WeightedRidge
 
-_ROWS_IN_CACHE = 2048
-_GRAM_VALUES = 8_000_000
-_TINY_WEIGHT = 1e-200
 Fit = Callable[[Floats], Any]
 """One round of boosting: from (instances, labels) weights to what `predict` needs."""
 
@@ -47,43 +44,10 @@ class KernelRidgeLearner:
         return np.column_stack([mapped, np.ones(len(mapped), np.float32)])
 
     def rounds(self, features: Any, targets: Bools) -> Fit:
-        """A round's Gram matrices are the last round's, scaled, plus the rows that gained weight.
-
-        Bags without a mistake all keep the least factor, so about half the rows are not touched.
-        """
-        size, last = features.shape[1], np.zeros(targets.shape)
-        # Labels past the budget for these matrices start afresh in every round.
-        kept = np.zeros((min(targets.shape[1], _GRAM_VALUES // size**2), size, size))
-
-        def fit(weights: Floats) -> Any:
-            moments = features.T @ (weights * signed(targets)).astype(np.float32)
-            solutions = []
-            for label, (now, before) in enumerate(zip(weights.T, last.T, strict=True)):
-                check()
-                gram = kept[label] if label < len(kept) else np.zeros((size, size))
-                is_usable = label < len(kept) and before.min() > _TINY_WEIGHT
-                factor = (now / before).min() if is_usable else 0.0
-                gained = now - factor * before
-                gram *= factor
-                _add_weighted(gram, features, gained, np.flatnonzero(gained > 1e-9 * now))
-                solutions.append(
-                    np.linalg.solve(gram + self.ridge * np.eye(size), moments[:, label])
-                )
-            last[:] = weights
-            return np.column_stack(solutions).astype(np.float32)
-
-        return fit
+        return WeightedRidge(features, signed(targets), self.ridge).solve
 
     def predict(self, fitted: Any, features: Any) -> Bools:
         return features @ fitted > 0
-
-
-def _add_weighted(gram: Floats, features: Any, weights: Floats, rows: Indices) -> None:
-    for start in range(0, len(rows), _ROWS_IN_CACHE):
-        some = rows[start : start + _ROWS_IN_CACHE]
-        weighted = features[some]
-        weighted *= np.sqrt(weights[some]).astype(np.float32)[:, None]
-        gram += weighted.T @ weighted
 
 
 class ScikitLearner:

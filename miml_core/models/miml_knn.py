@@ -59,7 +59,9 @@ class MIMLkNN(NeighborClassifier):
         self.offsets_ = labels.constant * ~labels.varies
         # Eq. 7. Counts are whole numbers, so their products are exact.
         self._counts = labels.counted(self.votes(training))
-        self._inverse = PseudoInverse.of(dense(self._counts.T @ self._counts))
+        gram = dense(self._counts.T @ self._counts)
+        # It is symmetric, so whichever way round needs no copy will do.
+        self._inverse = PseudoInverse.of(gram.T if gram.flags.c_contiguous else gram)
 
     def _against_targets(self, columns: Any) -> Floats:
         """`columns.T` times the training labels as ±1, or as 0 where a label never varies."""

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array, csr_array, issparse
 
 from miml_core.datasets.bags import Bags, Bools, Floats, dense
 from miml_core.models.base import MIMLClassifier, constant_scores
@@ -42,8 +42,10 @@ class KnownLabels:
 
     def counted(self, votes: coo_array) -> Any:
         """(queries, labels), sparse if the labels are."""
+        if issparse(self.countable):
+            return votes.tocsr() @ self.countable
         # The reshape undoes SciPy's squeezing of a product with a single entry.
-        return (votes @ self.countable).reshape(-1, self.dense.shape[1])
+        return (votes @ self.dense).reshape(-1, self.dense.shape[1])
 
 
 class NeighborClassifier(MIMLClassifier):

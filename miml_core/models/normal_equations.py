@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrs, dpstrf, dtrtrs
 
 from miml_core.datasets.bags import Floats, Indices
+from miml_core.models.lapack import pivoted_cholesky, solved
 
 _SINGULAR_BELOW = 1e-11
 
@@ -24,27 +24,22 @@ class PseudoInverse:
 
     @classmethod
     def of(cls, gram: Floats) -> "PseudoInverse":
-        """`gram` is overwritten."""
+        """`gram` may be overwritten."""
         diagonal = gram.diagonal().copy()
-        factor, order, rank, _ = dpstrf(gram.T, _SINGULAR_BELOW * diagonal.max(), 0, 1)
-        independent, rest = np.split(order - 1, [rank])
-        dependent = np.flatnonzero(diagonal[rest] > 0)
-        square, null = (
-            np.asfortranarray(factor[:rank, :rank]),
-            np.zeros((len(gram), len(dependent))),
-        )
+        factor, order, rank = pivoted_cholesky(gram, _SINGULAR_BELOW * diagonal.max())
+        independent, rest = order[:rank], order[rank:]
+        dependent = np.flatnonzero(diagonal[rest])
+        null = np.zeros((len(gram), len(dependent)))
         if len(dependent):
-            null[independent] = -dtrtrs(square, factor[:rank, rank + dependent])[0]
+            null[independent] = -solved(factor, factor[:rank, rank + dependent], both_ways=False)
             null[rest[dependent], np.arange(len(dependent))] = 1
             null = np.linalg.qr(null)[0]
-        return cls(square, independent, null)
+        return cls(factor, independent, null)
 
     def times(self, columns: Floats) -> Floats:
         """The shortest solutions among the best."""
-        found = np.zeros(columns.shape)
-        if len(self.independent):
-            right = self._off_the_null(columns)[self.independent]
-            found[self.independent] = dpotrs(self.factor, right)[0]
+        found, right = np.zeros(columns.shape), self._off_the_null(columns)[self.independent]
+        found[self.independent] = solved(self.factor, right, both_ways=True)
         return self._off_the_null(found)
 
     def _off_the_null(self, columns: Floats) -> Floats:

@@ -31,9 +31,10 @@ from miml_core.datasets.bags import (
 )
 from miml_core.datasets.choices import DISTANCES
 
-# Minima are quickest over long rows, and a product of many features over tall blocks.
-_ROW_INSTANCES, _MOST_ROW_INSTANCES = 72, 512
-_COLUMN_INSTANCES = 2300
+# A block of these fits the processor's cache. A product of many features needs taller ones.
+_ROW_INSTANCES, _MOST_ROW_INSTANCES = 144, 512
+_COLUMN_INSTANCES = 1200
+_SLOT_BY_SLOT_FROM_BAGS = 48
 _MOST_PADDING = 0.15
 _BLOCK_VALUES = 1_000_000
 _PANEL_VALUES = 4_000_000
@@ -144,6 +145,7 @@ class _Tile:
     ) -> None:
         self.span = span
         self.sizes = packed.sizes[span]
+        self.weights: Floats = self.sizes.astype(precision)
         self.slots, self.count = int(self.sizes[-1]), len(self.sizes)
         slot = np.arange(self.slots)[:, None]
         is_padded = self.sizes[0] < self.slots
@@ -152,13 +154,16 @@ class _Tile:
         self.instances = np.concatenate(packed.bags[span])[self.rows]
 
         # [x, |x|², 1] · [-2y, 1, |y|²] is the squared distance.
-        factor = np.ones((len(self.rows), len(center) + 2))
+        factor: Floats = np.ones((len(self.rows), len(center) + 2))
         centered = np.subtract(self.instances, center, out=factor[:, :-2])
         norms = np.einsum("ij,ij->i", centered, centered)
         factor[:, -2 if left else -1] = norms
         if not left:
             centered *= -2
-        self.factor: Floats = np.ascontiguousarray(factor if left else factor.T, precision)
+            # A product for each slot leaves both minima to be taken over contiguous memory.
+            parts = self.slots if self.count >= _SLOT_BY_SLOT_FROM_BAGS else 1
+            factor = factor.reshape(parts, -1, factor.shape[1]).swapaxes(1, 2)
+        self.factor: Floats = np.ascontiguousarray(factor, precision)
         self.largest_norm = float(norms.max())
 
 
@@ -210,49 +215,51 @@ def _mirror_upper_triangle(matrix: Floats, step: int = 128) -> None:
 
 
 def _tile_distances(left: _Tile, right: _Tile, kind: str) -> Floats:
-    # A tile of one huge bag is taken a few instances at a time, so that memory stays bounded.
-    step = max(1, _BLOCK_VALUES // len(right.rows) // left.count) * left.count
     two_way = kind in ("average", "maximal")
-    parts, backward = [], None
-    for start in range(0, len(left.rows), step):
+    # For each slot of either side: (left bags, right bags), the square to the other bag's nearest.
+    found = np.empty(
+        (left.slots + right.slots * two_way, left.count, right.count), left.factor.dtype
+    )
+    forward, backward = found[: left.slots], found[left.slots :]
+    # A tile of one huge bag is taken a few instances at a time, so that memory stays bounded.
+    step = max(1, _BLOCK_VALUES // len(right.rows) // left.count)
+    for start in range(0, left.slots, step):
         check()
-        part, block = _forward_extremes(left, slice(start, start + step), right, kind)
-        parts.append(part)
-        if two_way:
-            nearest = block.min(axis=0)
-            backward = nearest if backward is None else np.minimum(backward, nearest)
-    forward = parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    # forward: (left slots, left bags, right bags). backward: (left bags, right slots, right bags).
-    if forward.dtype == np.float32:  # unchecked, so rounding can leave a square below 0
-        for squares in (forward, forward if backward is None else backward):
-            np.abs(squares, out=squares)
-    if backward is None:
-        return np.sqrt(forward.min(axis=0))
-    if kind == "maximal":
-        return np.sqrt(np.maximum(forward.max(axis=0), backward.max(axis=1)))
-    np.sqrt(forward, out=forward)
-    np.sqrt(backward, out=backward)
+        block = _squares(left, start, right, kind, forward[start : start + step])
+        if two_way and start:
+            np.minimum(backward, block.min(axis=1), out=backward)
+        elif two_way:
+            np.minimum.reduce(block, axis=1, out=backward)
+    if found.dtype == np.float32:  # unchecked, so rounding can leave a square below 0
+        np.abs(found, out=found)
+    if kind != "average":
+        return np.sqrt(found.max(axis=0) if two_way else found.min(axis=0))
+    np.sqrt(found, out=found)
     if left.real is not None:
         forward *= left.real[:, :, None]
     if right.real is not None:
-        backward *= right.real
-    return (forward.sum(axis=0) + backward.sum(axis=1)) / (left.sizes[:, None] + right.sizes)
+        backward *= right.real[:, None]
+    return np.add.reduce(found) / (left.weights[:, None] + right.weights)
 
 
-def _forward_extremes(left: _Tile, rows: slice, right: _Tile, kind: str) -> tuple[Floats, Floats]:
-    """Each left instance's nearest (for minmax, farthest) in each right bag, and the block."""
+def _squares(left: _Tile, first_slot: int, right: _Tile, kind: str, forward: Floats) -> Floats:
+    """(right slots, left slots, left bags, right bags) squared distances.
+
+    `forward` gets each left instance's nearest (for minmax, farthest) in each right bag.
+    """
+    rows = slice(first_slot * left.count, (first_slot + len(forward)) * left.count)
     squared = left.factor[rows] @ right.factor
-    block = squared.reshape(-1, left.count, right.slots, right.count)
-    extreme = block.max if kind == "minmax" else block.min
-    found = extreme(axis=2)
+    parts = squared.reshape(len(squared), len(forward), left.count, -1, right.count)
+    block = parts[:, :, :, 0] if len(squared) > 1 else parts[0].transpose(2, 0, 1, 3)
+    extreme = np.maximum if kind == "minmax" else np.minimum
+    extreme.reduce(block, out=forward)
     doubtful = _RECHECK_BELOW * min(left.largest_norm, right.largest_norm)
-    if found.dtype == np.float64 and found.min() <= doubtful:
+    if forward.dtype == np.float64 and forward.min() <= doubtful:
         close = np.flatnonzero(squared <= doubtful)
         step = max(1, _BLOCK_VALUES // left.factor.shape[1])
         for start in range(0, len(close), step):
-            i, j = np.divmod(close[start : start + step], squared.shape[1])
-            gaps = left.instances[rows][i] - right.instances[j]
-            squared[i, j] = np.einsum("ij,ij->i", gaps, gaps)
-        found = extreme(axis=2)
-    return found, block
+            part, i, j = np.unravel_index(close[start : start + step], squared.shape)
+            gaps = left.instances[rows][i] - right.instances[part * squared.shape[2] + j]
+            squared[part, i, j] = np.einsum("ij,ij->i", gaps, gaps)
+        extreme.reduce(block, out=forward)
+    return block

@@ -19,7 +19,7 @@ from miml_core.neighbors.search import Nearest, nearest_among, nearest_others, r
 SCREENED_FROM_BAGS = 5000
 # Past this, the bound is too loose to settle most lists, and the exact measuring too slow.
 _MOST_FEATURES = 64
-_SPARE_SHARE, _BAGS_AT_ONCE = 0.6, 100
+_SPARE_SHARE, _BAGS_AT_ONCE = 0.4, 100
 _BELOW_SINGLE_PRECISION = 1e-17
 
 

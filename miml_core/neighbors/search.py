@@ -20,7 +20,7 @@ from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_star
 from miml_core.neighbors.distances import bag_distances, is_symmetric
 
 BLOCK_BAGS = 2000
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE, _SAMPLE_DEPTHS = 256, 6
 _INDEX_MASK = 2**22 - 1
 _NOBODY = np.iinfo(np.int64).max
 
@@ -51,6 +51,14 @@ class Shortlist:
         self._own, self._lock = own, Lock()
 
     def offer(self, distances: Floats, first_row: int = 0, first_column: int = 0) -> None:
+        # The first columns tell how near the others have to be, which spares sorting most of them.
+        split = _SAMPLE_DEPTHS * self._keys.shape[1]
+        if distances.shape[1] > 2 * split and self._keys[first_row, -1:].max(initial=0) == _NOBODY:
+            self._merge(distances[:, :split], first_row, first_column)
+            distances, first_column = distances[:, split:], first_column + split
+        self._merge(distances, first_row, first_column)
+
+    def _merge(self, distances: Floats, first_row: int, first_column: int) -> None:
         k = self._keys.shape[1]
         for start in range(0, len(distances) if k else 0, _ROWS_AT_ONCE):
             some = distances[start : start + _ROWS_AT_ONCE]

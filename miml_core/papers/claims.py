@@ -72,7 +72,9 @@ def figure_1_finding(lab: Lab) -> Finding:
     if (verdicts == MISSING).any():
         return NOT_YET
     holds = verdicts == "Holds"
-    return Finding.of(holds, f"{holds.sum()} of the {len(holds)} statements below hold throughout.")
+    return Finding.of(
+        holds, f"{holds.sum()} of the {len(holds)} statements in the table hold throughout."
+    )
 
 
 def figure_1_points(lab: Lab) -> pd.DataFrame:

@@ -117,8 +117,11 @@ def superiority(name: str, lab: Lab) -> Finding:
             f"Against {_title(rival)}, it is significantly better on {better} of the "
             f"{len(sides)} measures, and worse on {worse}."
         )
+    # A claim that holds in part and fails in part stays so, whatever is still to come.
     if len(done) < len(_RIVALS):
-        return Finding(NOT_YET.verdict, " ".join([*sentences, NOT_YET.reason]))
+        sentences.append("The other runs are still to be computed.")
+        if len(set(checks)) < 2:
+            return Finding(NOT_YET.verdict, " ".join(sentences) if done else NOT_YET.reason)
     return Finding.of(checks, " ".join(sentences))
 
 

@@ -27,7 +27,12 @@ def _protocol_flags(experiment: Experiment, entries: Sequence[Entry]) -> list[st
     """All settings, and the parameters that differ from the command's own defaults."""
     # Published folds have no split, and on a set without groups a random one goes without saying.
     has_own_split = experiment.data.groups is not None or experiment.data.presets.split is not None
-    implied = {"split": (None, None if has_own_split else "random"), "repeats": (1,)}
+    implied: dict[str, tuple[object, ...]] = {
+        "split": (None, None if has_own_split else "random"),
+        "repeats": (1,),
+    }
+    presets = experiment.data.presets
+    implied |= {name: (0,) for name in ("summarize", "dimensions") if not getattr(presets, name)}
     flags = {
         f"--{name}": str(value)
         for name, value in vars(experiment.settings).items()

@@ -40,13 +40,14 @@ def rounded_to_add_up(parts: Floats, total: float, digits: int) -> Floats:
 
 
 def weighted_sum(weights: Floats, counts: Floats, total: float, digits: int = 2) -> str:
-    """Such as "+0.051 × 13 -0.020 × 4 = +0.58", with as many decimals as make that true."""
+    """Such as "0.051×13 - 0.020×4 = +0.58", with as many decimals as make that true."""
     result = fixed(total, digits, signed=True)
     for decimals in range(digits + 1, _EXACT_DIGITS):
         if fixed(float(np.round(weights, decimals) @ counts), digits, signed=True) == result:
             break
     terms = zip(np.round(weights, decimals), counts, strict=True)
-    return " ".join(f"{w:+z.{decimals}f} × {count:.0f}" for w, count in terms) + f" = {result}"
+    written = (f"{'-' if w < 0 else '+'} {abs(w):.{decimals}f}×{count:.0f}" for w, count in terms)
+    return " ".join(written).removeprefix("+ ") + f" = {result}"
 
 
 def duration(seconds: float) -> str:

@@ -12,7 +12,7 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import default_split
 from miml_core.evaluation.measures import MEASURES
 from miml_core.models.registry import owner_title, parameter_of, title_of
-from miml_core.reporting.numbers import fixed, plus_minus
+from miml_core.reporting.numbers import counted, fixed, plus_minus
 
 if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
     from miml_core.evaluation.entries import Entry
@@ -38,6 +38,8 @@ def describe_protocol(experiment: Experiment) -> str:
     return (
         f"scaling {now.scaling}, {now.distance} distance, "
         f"{describe_folds(experiment.data, now.folds, now.split, now.repeats)}, seed {now.seed}"
+        + f", at most {counted(now.summarize, 'instance')} per bag" * bool(now.summarize)
+        + f", at most {counted(now.dimensions, 'dimension')}" * bool(now.dimensions)
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from miml_core.datasets.bags import Floats
 
-MOST_POINTS = 8
+MOST_POINTS = 7
 FIRST_QUERY, USUAL_COUNT = 30, 4
 """The landscape's bag that is moved at first, counted from 1, and the first r and c."""
 LANDSCAPE_CORNERS = np.array([[-1.2, -1.3], [13.8, 7.2]])
@@ -29,8 +29,9 @@ def shifted(points: Floats, step: Floats, corners: Floats) -> Floats:
 
 
 def with_outlier(points: Floats, corners: Floats) -> Floats:
-    """One more instance, near whichever corner is farthest from the others."""
-    shares = np.array([[0.88, 0.8], [0.88, 0.2], [0.12, 0.2], [0.12, 0.8]])
+    """One more instance, at the side of the plane that is farthest from most of the others."""
+    is_left = np.median(points[:, 0]) > corners[:, 0].mean()
+    shares = np.c_[np.full(3, 0.12 if is_left else 0.88), [0.8, 0.2, 0.5]]
     places = corners[0] + shares * (corners[1] - corners[0])
     gaps = np.linalg.norm(places[:, None] - points, axis=2).min(axis=1)
     return np.vstack([points, places[gaps.argmax()]])

@@ -7,18 +7,24 @@ import secrets
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from time import monotonic
 
 from starlette.datastructures import MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.runtime import get_instance
 
+from miml_core._runtime import give_back_memory
 from pages.ui import warmup
 
 COOKIE = "miml_browser"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 _SECONDS_BETWEEN_CLEANUPS = 3600
+_SECONDS_TO_RECONNECT = 60
+DISCONNECTED: dict[str, float] = {}
+"""When each session lost its connection."""
 
 
 def new_secret() -> str:
@@ -71,6 +77,21 @@ async def _clean_up_now_and_then() -> None:
         await asyncio.sleep(_SECONDS_BETWEEN_CLEANUPS)
 
 
+async def _end_abandoned_sessions() -> None:
+    """Streamlit itself only forgets them, and keeps their uploads for as long as it runs."""
+    while True:
+        await asyncio.sleep(_SECONDS_TO_RECONNECT / 12)
+        since = monotonic() - _SECONDS_TO_RECONNECT
+        abandoned = [session for session, when in list(DISCONNECTED.items()) if when < since]
+        for session in abandoned:
+            DISCONNECTED.pop(session, None)
+            if not get_instance().is_active_session(session):
+                get_instance().close_session(session)
+        if abandoned:
+            await asyncio.sleep(1)  # a session ends in the next turns of the event loop
+            await asyncio.to_thread(give_back_memory)
+
+
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     # Streamlit holds an upload in memory anyway; on the way there it must not touch the disk.
@@ -78,8 +99,9 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     # The timer of the progress bar often fires once more after the work has ended.
     session_log = logging.getLogger("streamlit.runtime.app_session")
     session_log.addFilter(lambda record: "The fragment with id" not in str(record.msg))
-    cleaner = asyncio.create_task(_clean_up_now_and_then())
+    chores = list(map(asyncio.create_task, (_clean_up_now_and_then(), _end_abandoned_sessions())))
     yield
-    cleaner.cancel()
+    for chore in chores:
+        chore.cancel()
     if visitor := sys.modules.get("pages.ui.visitor"):
         visitor.BOARD.abandon()  # or the process would wait for them to finish

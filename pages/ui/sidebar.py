@@ -22,6 +22,7 @@ from pages.ui.text import plain, told_apart
 
 _FOLD_COUNTS = (2, 3, 5, 10)
 _MOST_REPEATS = 20
+_SUMMARY_SIZES, _LARGE_BAG, _MOST_KEPT = (4, 8, 16, 32, 64, 128), 50, 100_000
 _LONGEST_TITLE = 21
 _SAMPLE_SIZES = (500, 1000, 2000, 5000)
 
@@ -102,7 +103,9 @@ def _with_protocol(selection: _Selection, whole: Dataset) -> _Selection:
     with folds_slot:
         folds, split, repeats = _folds(data)
     return replace(
-        selection, data=data, settings=Settings(scaling, distance, folds, seed, split, repeats)
+        selection,
+        data=data,
+        settings=Settings(scaling, distance, folds, seed, split, repeats, *_summary(data)),
     )
 
 
@@ -127,6 +130,23 @@ def _folds(data: Dataset) -> tuple[int | str, str | None, int]:
     binding = controls.bound("repeats", repeats, ["fold", "page"])
     st.number_input("Repeats", 1, _MOST_REPEATS, **binding, **controls.explained("Repeats"))
     return folds, split, repeats
+
+
+def _summary(data: Dataset) -> tuple[int, int]:
+    """Instances per bag and dimensions. Each is offered only where there is much to save."""
+
+    def limit(title: str, key: str, present: int, offered_from: int) -> int:
+        value = controls.number(key, getattr(data.presets, key), 0, _MOST_KEPT)
+        if value or present > offered_from:
+            sizes = sorted({size for size in _SUMMARY_SIZES if size < present} | {value} - {0})
+            controls.select(title, key, {0: "All"} | {n: f"At most {n:,}" for n in sizes}, value)
+        return int(value)
+
+    most = limit("Instances per bag", "summarize", data.sizes.max(), _LARGE_BAG)
+    is_worth_it = most or data.sizes.max() > _LARGE_BAG
+    return most, limit(
+        "Dimensions", "dimensions", data.n_features, _LARGE_BAG if is_worth_it else _MOST_KEPT
+    )
 
 
 def _subsample(selection: _Selection, whole: Dataset, seed: int) -> Dataset:

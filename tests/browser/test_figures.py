@@ -237,7 +237,9 @@ def test_metric(open_page, real_server, downloaded):
     assert means(table(page).iloc[2, 1:]) == as_shown(measures[key] for key in PAPER_MEASURES)
     for number in (10, 9):
         click(page, "Features")
-        stretch = feature_stretch(learner.history_[number], train, data.feature_names)["stretch"]
+        stretch = feature_stretch(learner.history_[number].weights, train, data.feature_names)[
+            "stretch"
+        ]
         [kept], [ignored] = traces(page, "Kept-or-stretched"), traces(page, "Closest-to-ignored")
         assert kept["x"] + ignored["x"][::-1] == pytest.approx(stretch.tolist())
         click(page, "Responsible instances")

@@ -70,7 +70,7 @@ def test_own_scores_of_the_wrong_shape_are_refused():
 @pytest.mark.parametrize("protocol", [{"folds": 3, "repeats": 2}, {"folds": "holdout"}])
 def test_a_bag_is_scored_by_the_first_model_that_never_saw_it(protocol):
     experiment = Experiment(DATA, **protocol)
-    entry, bags = make_entry(experiment, "set-kernel"), experiment.scaled()[1]
+    entry, bags = make_entry(experiment, "set-kernel"), experiment.prepared().bags
     study = study_instances(experiment, entry)
     for split in experiment.splits[:3]:
         model = clone(entry.estimator).fit([bags[i] for i in split.train], DATA.labels[split.train])

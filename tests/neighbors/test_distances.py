@@ -19,6 +19,8 @@ def tiling(request, monkeypatch):
             "_ROW_INSTANCES": 9,
             "_COLUMN_INSTANCES": 16,
             "_BLOCK_VALUES": 40,
+            "_PANEL_VALUES": 100,
+            "_SLOT_BY_SLOT_FROM_BAGS": 3,
             "_THREADED_FROM_PAIRS": 0,
         }.items():
             monkeypatch.setattr(distances, name, value)

@@ -39,7 +39,7 @@ def test_a_moved_bag_keeps_its_shape_and_survives_the_address(points, step):
     np.testing.assert_allclose(parse_points(written(moved), LANDSCAPE_CORNERS), moved, atol=0.0051)
 
 
-@pytest.mark.parametrize("text", ["", "1", "1,2_3", "nan,1", "1,2,3", "_".join(["1,1"] * 9)])
+@pytest.mark.parametrize("text", ["", "1", "1,2_3", "nan,1", "1,2,3", "_".join(["1,1"] * 8)])
 def test_anything_else_is_no_bag(text):
     with pytest.raises(ValueError):
         parse_points(text, LANDSCAPE_CORNERS)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from scipy.io import loadmat
 
+from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.catalog import addresses
 from miml_core.datasets.catalog.download import Download
 from miml_core.datasets.dataset import Dataset, Presets
 from miml_core.datasets.generators import sbn
-from miml_core.io.reading import read_dataset
+from miml_core.io.reading import inspect_upload
 
 _SCENE_RUN = 400
 _REUTERS_LABELS = ("earn", "acq", "money-fx", "crude", "grain", "trade", "interest")
@@ -116,9 +117,11 @@ def load_reuters() -> Dataset:
 
 
 def load_birds() -> Dataset:
-    addresses.BIRDS_BAGS.read()
+    reading = inspect_upload(list(addresses.BIRDS_BAGS.read().items()))
+    if reading.dataset is None:
+        raise MIMLError(reading.error)
     return replace(
-        read_dataset(addresses.BIRDS_BAGS.path),
+        reading.dataset,
         feature_names=_BIRD_FEATURES,
         label_titles=_BIRD_SPECIES,
         presets=Presets("standard"),

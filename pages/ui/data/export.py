@@ -82,6 +82,9 @@ def _export(data: Dataset) -> None:
     display.section("Export", plain(data.terms))
     key = controls.select("Format", "format", {key: form.title for key, form in FORMATS.items()})
     st.markdown(f"**{plain(data.name)}**")
+    if refusal := FORMATS[key].refusal(data):
+        display.error(refusal)
+        return
     st.markdown(plain(export_contents(data, key)))
     make, name = partial(export_bytes, data, key), display.file_name(FORMATS[key].suffix)
     display.download("Download", make, name, "application/octet-stream")

@@ -20,8 +20,9 @@ _FIGURES = {
 
 def show() -> None:
     st.markdown(
-        f"A model must be tested on bags that it has not seen, so each of {N_FOLDS} **folds** is "
-        "held back in turn. But whoever then picks the best cell has picked its luck too."
+        f"The bags are dealt into {N_FOLDS} **folds**, and each is tested while the others train. "
+        f"A "
+        "**sweep** does that for many settings. Some score high by luck, so the best cell flatters."
     )
     count = controls.number("toy_draws", 1, 1, _MOST_DRAWS)
     with stage.controls_row():
@@ -42,7 +43,7 @@ def show() -> None:
     )
     beside = readout("These bags", rows, "draw") + _so_far(draws)
     markup.show(
-        f'<div class="playground"><div>{_cells(draws[-1])}</div>'
+        f'<div class="playground"><div>{_folds()}{_cells(draws[-1])}</div>'
         f'<div class="readout" aria-live="polite">{beside}</div></div>',
         "luck",
     )
@@ -57,7 +58,10 @@ def _so_far(draws: list[Draw]) -> str:
         (title, fixed(fmean(getattr(one, name) for one in draws)))
         for name, (title, _) in _FIGURES.items()
     )
-    return readout(f"The mean of {counted(len(draws), 'draw')}", rows, "means")
+    return readout(f"The mean of {counted(len(draws), 'draw')}", rows, "means") + (
+        "<small>The nested estimate can be too low or too high, and nears the truth only "
+        "over many draws. The best cell leans high.</small>"
+    )
 
 
 def _cells(found: Draw) -> str:
@@ -79,3 +83,13 @@ def _cell(value: float, shade: float, is_best: bool) -> str:
     color = palette.translucent(palette.color(0), round(0.55 * shade, 2))
     text = fixed(value) + " ★" * is_best
     return f'<td class="{"best" * is_best}" style="background:{color}">{text}</td>'
+
+
+def _folds() -> str:
+    """Each round's training folds, with its test fold among them."""
+    rounds = (
+        "".join(f'<i class="{"test" * (fold == tested)}"></i>' for fold in range(N_FOLDS))
+        for tested in range(N_FOLDS)
+    )
+    strips = "".join(f"<span>{one}</span>" for one in rounds)
+    return f'<div class="rounds"><small>{N_FOLDS} rounds, each with its test fold:</small>{strips}</div>'

@@ -65,7 +65,7 @@ def references_and_citers() -> None:
     )
     _controls()
     stage.show(_with_vote, _HINT)
-    st.caption("This vote is Citation-kNN's, in which a bag that is both votes twice.")
+    st.caption("This vote is Citation-kNN's. A label wins with more than half of the votes.")
 
 
 def _with_vote() -> tuple[Stage, str]:
@@ -80,7 +80,7 @@ def _with_vote() -> tuple[Stage, str]:
     nearest = found.training.bags[found.nearest]
     return plane, (
         _roles(found)
-        + readout("Their votes: more than half wins", votes, "votes")
+        + readout("Votes, two for a bag that is both", votes, "votes")
         + movable.four_distances("To the nearest bag", movable.query().points, nearest)
     )
 
@@ -117,6 +117,7 @@ def _with_scores() -> tuple[Stage, str]:
     )
     return plane, (
         _roles(found)
-        + f'<section class="counts"><h4>Counts: {counts}</h4></section>'
+        + f'<section class="counts"><h4>Counts: {counts}</h4><small>✓ agrees with the query\'s true labels: '
+        f"{', '.join(np.compress(truth, names))}.</small></section>"
         + readout("Scores: weight × count, added up", scores, "scores")
     )

@@ -71,6 +71,8 @@ class Playground {
     if (!handle || !ARROWS[event.key]) return
     event.preventDefault()
     this.hold(handle)
+    // Once the server has answered, its place counts: it may have held the handle at an edge.
+    if (!this.sent) this.held.at = this.placeOf(handle)
     const step = handle.dataset.step * (event.shiftKey ? 4 : 1)
     this.move(this.held.at.map((at, axis) => at + step * ARROWS[event.key][axis]))
     clearTimeout(this.rest)

@@ -12,9 +12,9 @@ from pages.ui import controls, palette, state
 from pages.ui.learn import stage
 from pages.ui.learn.stage import GLYPHS, Stage, readout
 
-_CORNERS = np.array([[-10.0, -5.9], [10.0, 5.5]])
+_CORNERS = np.array([[-11.0, -6.6], [11.0, 5.9]])
 _RING, _MOST_STRETCH = 4.6, 32.0
-_TRACK = np.array([[3.0, -5.2], [8.4, -5.2]])
+_TRACK = np.array([[3.6, -5.7], [9.2, -5.7]])
 _NOISE: dict[str, Any] = {"default": USUAL_NOISE, "low": 0.5, "high": 6.0}
 _TURNS = {"you": "Your turn", "learner": "The learner's turn"}
 
@@ -35,7 +35,8 @@ def show() -> None:
     else:
         stage.show(_by_learner, "Slide through the iterations to see each one.")
     st.caption(
-        "You have two advantages: the learner sees only each bag's labels, not these colors, and "
+        "The score is step 6's average precision. You have two advantages: the learner sees only "
+        "each bag's labels, not these colors, and "
         "it never sees the test score. Step 7 shows what such peeking does."
     )
 
@@ -102,5 +103,5 @@ def _scores(number: int) -> str:
         f'<span style="color:{palette.color(label)}">{GLYPHS[label]}</span> {name}'
         for label, name in enumerate(found.training.label_names)
     )
-    title = f"Average precision on {len(found.test)} test bags; 1 is perfect"
+    title = f"Score on {len(found.test)} test bags; 1 is perfect"
     return readout(title, rows, "contest") + f"<section><h4>{verdict}</h4><p>{key}</p></section>"

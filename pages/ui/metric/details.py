@@ -36,7 +36,7 @@ def held_out(experiment: Experiment, fold: int, algorithm: str, study: MetricStu
         f"After the last iteration: {title_of(algorithm)} with r = {values['r']} and c = "
         f"{values['c']}, on the fold's test bags ({n_tested:,}), which the learner never saw. The "
         f"map keeps {study.learner.n_components_} of "
-        f"{counted(experiment.data.n_features, 'dimension')}.",
+        f"{counted(study.learner.n_features_in_, 'dimension')}.",
     )
     table = pd.DataFrame(
         {"Distance": f"{side}, {'from ' * (side == LEARNED)}{_SCALED[scaling]}"}
@@ -79,8 +79,11 @@ def path(data: Dataset, study: MetricStudy, number: int) -> None:
         st.caption(" ".join(notes))
 
 
-def features(data: Dataset, study: MetricStudy, number: int) -> None:
-    table = feature_stretch(study.learner.history_[number], study.bags, data.feature_names)
+def features(experiment: Experiment, fold: int, study: MetricStudy, number: int) -> None:
+    prepared = experiment.prepared()
+    weights = prepared.projection.of_features(study.learner.history_[number].weights)
+    bags = [prepared.unprojected[bag] for bag in experiment.splits[fold].train]
+    table = feature_stretch(weights, bags, experiment.data.feature_names)
     if number == 0:
         st.info("Nothing is learned yet: every feature keeps its Euclidean length of 1.")
         return
@@ -109,11 +112,12 @@ def patches(experiment: Experiment, fold: int, study: MetricStudy, number: int) 
     with left:
         label = controls.label_choice("Label", "color", data, width=240) or 0
         picks = responsible_instances(study.learner, study.bags, label, number)
-        picks["bag"] = train[picks["bag"]]
+        picks["bag"], numbers = train[picks["bag"]], experiment.prepared().numbers
+        picks["instance"] = [numbers(one.bag)[one.instance] for one in picks.itertuples()]
         _explain_blank_picks(data, label, picks)
         _picks(medium_of(data, experiment.workspace), label, picks)
     if right and data.instance_labels:
-        known = [data.instance_labels[bag] for bag in train]
+        known = [data.instance_labels[bag][numbers(bag)] for bag in train]
         table = responsibility_accuracy(study.learner, known, data.shown_labels, number)
         with right:
             shown = table[table["index"].isin(frequent_labels(data, _MOST_LABELS))]

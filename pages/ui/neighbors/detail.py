@@ -151,6 +151,8 @@ def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) 
     match.show(view.sides[side], pair, matching)
     which = plain("from bag {} to bag {}.".format(*(data.bag_ids[one] for one in pair)))
     st.markdown(f"**{DISTANCES[kind]}**, {which} {matching_rule(kind)}")
+    if most := view.experiment.settings.summarize:
+        st.caption(f"Only each bag's summary is matched: at most {counted(most, 'instance')}.")
     st.code(matching.arithmetic(), None, wrap_lines=True)
     return side
 

@@ -23,9 +23,7 @@ def show(side: Side, bags: tuple[int, int], matching: Matching) -> None:
         heaviest = _MOST_PAIRS - _CLOSEST_KEPT
         closest = sorted(pairs[heaviest:], key=lambda pair: pair.distance)[:_CLOSEST_KEPT]
         pairs = pairs[:heaviest] + closest[::-1]
-    match = Matched(
-        bags, [side.space.bags[bag] for bag in bags], pairs, medium.opening_pair(bags, pairs)
-    )
+    match = Matched(bags, list(map(side.whole_bag, bags)), pairs, medium.opening_pair(bags, pairs))
     buttons = "".join(
         f"<button {match.part([number], 'pair' + ' unused' * (not pair.share), lights=True)}>"
         f"{_name(pair)} <b>{pair.distance:.3g}</b></button>"

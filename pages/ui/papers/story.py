@@ -51,7 +51,7 @@ def chart(table: pd.DataFrame) -> Figure:
         is_first = is_narrow() or number % 3 == 1
         y = rows_axis(rows) | {"showticklabels": is_first}
         axes.append((_value_axis(str(title), own, table), y))
-    height, layout = panels(axes, max(90, 30 * len(rows)), gap=80, between=0.05)
+    height, layout = panels(axes, max(90, 30 * len(rows)), gap=80, between=0.07)
     return figure(traces, height, **layout, showlegend=True)
 
 
