@@ -6,6 +6,7 @@ import sys
 from benchmarks.browser import browser
 from benchmarks.classroom import classroom
 from benchmarks.library import algorithms, distances
+from benchmarks.reading import reading
 from benchmarks.scale import largest, scale, summaries
 from benchmarks.stopping import stopping
 

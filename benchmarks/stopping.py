@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,7 +35,9 @@ def _until_idle(process: psutil.Process) -> float:
 
 def _interrupted(file: Path) -> float:
     words = [*MIML, "compare", str(file), "--algorithms", "miml-knn"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as command:
+    # A shell has programs that it starts in the background ignore Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as command:
         next(line for line in command.stderr or () if "distances" in line)
         command.send_signal(signal.SIGINT)
         start = time.perf_counter()

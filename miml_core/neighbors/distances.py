@@ -37,7 +37,7 @@ _COLUMN_INSTANCES = 1200
 _SLOT_BY_SLOT_FROM_BAGS = 48
 _MOST_PADDING = 0.15
 _BLOCK_VALUES = 1_000_000
-_PANEL_VALUES = 4_000_000
+_PANEL_VALUES = 2_000_000
 _THREADED_FROM_PAIRS = 2_000_000
 # |x|² + |y|² - 2xy loses digits when it is far below |x|²; such pairs are subtracted directly.
 _RECHECK_BELOW = 1e-5
@@ -137,7 +137,8 @@ class _Packed:
 class _Tile:
     """Bags padded to one size by repeating their last instance, which moves no minimum.
 
-    Rows run slot by slot, not bag by bag, so that minima over a bag are over contiguous runs.
+    Rows run slot by slot, so that minima over a bag are over long contiguous runs. Only a right
+    tile of a few large bags runs bag by bag, for the same reason.
     """
 
     def __init__(
@@ -150,7 +151,9 @@ class _Tile:
         slot = np.arange(self.slots)[:, None]
         is_padded = self.sizes[0] < self.slots
         self.real: Floats | None = (slot < self.sizes).astype(precision) if is_padded else None
-        self.rows = (bag_starts(self.sizes) + np.minimum(slot, self.sizes - 1)).ravel()
+        is_by_bag = not left and self.count < _SLOT_BY_SLOT_FROM_BAGS
+        rows = bag_starts(self.sizes) + np.minimum(slot, self.sizes - 1)
+        self.rows = rows.ravel("F" if is_by_bag else "C")
         self.instances = np.concatenate(packed.bags[span])[self.rows]
 
         # [x, |x|², 1] · [-2y, 1, |y|²] is the squared distance.
@@ -161,7 +164,7 @@ class _Tile:
         if not left:
             centered *= -2
             # A product for each slot leaves both minima to be taken over contiguous memory.
-            parts = self.slots if self.count >= _SLOT_BY_SLOT_FROM_BAGS else 1
+            parts = 1 if is_by_bag else self.slots
             factor = factor.reshape(parts, -1, factor.shape[1]).swapaxes(1, 2)
         self.factor: Floats = np.ascontiguousarray(factor, precision)
         self.largest_norm = float(norms.max())
@@ -226,8 +229,9 @@ def _tile_distances(left: _Tile, right: _Tile, kind: str) -> Floats:
     for start in range(0, left.slots, step):
         check()
         block = _squares(left, start, right, kind, forward[start : start + step])
-        if two_way and start:
-            np.minimum(backward, block.min(axis=1), out=backward)
+        if two_way and (start or not block.flags.c_contiguous):
+            nearest = block.min(axis=1)
+            backward[:] = np.minimum(backward, nearest) if start else nearest
         elif two_way:
             np.minimum.reduce(block, axis=1, out=backward)
     if found.dtype == np.float32:  # unchecked, so rounding can leave a square below 0
@@ -249,8 +253,8 @@ def _squares(left: _Tile, first_slot: int, right: _Tile, kind: str, forward: Flo
     """
     rows = slice(first_slot * left.count, (first_slot + len(forward)) * left.count)
     squared = left.factor[rows] @ right.factor
-    parts = squared.reshape(len(squared), len(forward), left.count, -1, right.count)
-    block = parts[:, :, :, 0] if len(squared) > 1 else parts[0].transpose(2, 0, 1, 3)
+    parts = squared.reshape(len(squared), len(forward), left.count, right.count, -1)
+    block = parts[..., 0] if len(squared) > 1 else parts[0].transpose(3, 0, 1, 2)
     extreme = np.maximum if kind == "minmax" else np.minimum
     extreme.reduce(block, out=forward)
     doubtful = _RECHECK_BELOW * min(left.largest_norm, right.largest_norm)

@@ -35,7 +35,7 @@ def folds_done(page):
 
 
 def test_a_stopped_run_keeps_its_folds_through_other_work_and_a_restart(open_page, folder):
-    address = "/compare?dataset=earth&algorithms=mimlboost&mimlboost.rounds=30"
+    address = "/compare?dataset=earth&algorithms=mimlboost&mimlboost.rounds=150"
     with serving() as server:
         page = open_page(server.url + address)
         page.get_by_role("button", name="Run", exact=True).click()

@@ -5,11 +5,13 @@ import sys
 from functools import cache
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from miml_core import MIMLSVM, Tuned, compare, read_dataset, write_dataset
+from miml_core import MIMLSVM, Dataset, Tuned, compare, read_dataset, write_dataset
 from miml_core._runtime import workspace
+from miml_core.cli import main
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
@@ -201,3 +203,21 @@ def test_sweep_takes_any_grid_and_gives_the_nested_estimate(miml, file):
     grid = {"C": [1.0, 10.0], "gamma": ["scale", 0.1]}
     nested = compare(DATA, [Tuned(MIMLSVM(), grid)], folds=2)["average_precision"].mean()
     assert "picked on the test folds" in out and f"Nested estimate: {fixed(nested)} ±" in out
+
+
+@pytest.mark.parametrize(
+    "words", ["compare --save-folds", "neighbors --save-atlas", "audit --output"]
+)
+def test_no_command_writes_over_its_input(tmp_path, capsys, words):
+    [path] = write_dataset(learnable(), tmp_path / "mine.csv")
+    before, (command, flag) = path.read_bytes(), words.split()
+    assert main([command, str(path), flag, str(path)]) == 1
+    assert "is being read" in capsys.readouterr().err and path.read_bytes() == before
+
+
+def test_a_sweep_prints_a_dash_for_what_cannot_be_measured(tmp_path, capsys):
+    data = Dataset(learnable(30).bags, np.ones((30, 2), bool))
+    [path] = write_dataset(data, tmp_path / "all.miml")
+    assert main(["sweep", str(path), "--r", "2", "--c", "0", "--folds", "2"]) == 0
+    out = capsys.readouterr().out
+    assert "–" in out and "nan" not in out

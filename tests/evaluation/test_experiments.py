@@ -21,13 +21,13 @@ from miml_core.datasets.dataset import Presets
 from miml_core.evaluation import comparison as comparison_module
 from miml_core.evaluation.bootstrap import paired_bootstrap
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.cost import comparison_seconds
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import make_splits
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import Failure
 from miml_core.evaluation.significance import paired_t_test, significance_tests
+from miml_core.explain import study_metric
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
 from miml_core.reporting.latex import latex_table
@@ -177,7 +177,7 @@ def test_stored_results_resume_and_damaged_ones_are_rebuilt(tmp_path, monkeypatc
     comparison, entries = fresh()
     assert len(list(comparison.run(entries, 1))) == 3
     assert fitted == [0, 1, 2]
-    assert comparison_seconds(*fresh()) == 0
+    assert fresh()[0].missing_folds(entry) == []
 
     for file in tmp_path.rglob("*.npz"):
         file.write_bytes(file.read_bytes()[:200])
@@ -187,13 +187,16 @@ def test_stored_results_resume_and_damaged_ones_are_rebuilt(tmp_path, monkeypatc
     assert fresh()[0].missing_folds(entry) == [1, 2]
 
 
-def test_an_ensemble_is_expected_to_take_as_long_as_its_members():
-    def expected(*names):
-        experiment = Experiment(DATA, folds=4)
-        return comparison_seconds(Comparison(experiment), make_entries(experiment, names))
-
-    members = expected("set-kernel", "pooling-net", "pooled-forest")
-    assert expected("ensemble") == pytest.approx(members, rel=0.01) and members > 0
+def test_settings_that_cannot_work_are_refused_before_any_work(monkeypatch):
+    monkeypatch.setattr(MIMLMetricLearner, "_fit", lambda *a, **k: pytest.fail("work began"))
+    experiment, too_many = Experiment(DATA, folds=3), {"miml-knn": {"c": 500}}
+    entries = make_entries(experiment, ["mimlsvm", "miml-knn+metric"], too_many)
+    assert "c = 500 needs" in next(Comparison(experiment).run(entries)).message
+    with pytest.raises(MIMLError, match="c = 500 needs"):
+        study_metric(experiment, 0, "miml-knn", too_many)
+    only_inner = {"miml-knn": {"c": experiment.fewest_training_bags - 2}}
+    with pytest.raises(MIMLError, match="needs at least"):
+        compare(DATA, ["miml-knn+metric+calibrated"], folds=3, parameters=only_inner, n_jobs=1)
 
 
 def test_both_t_tests():

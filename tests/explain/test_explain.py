@@ -193,7 +193,7 @@ def test_on_outfits_the_metric_prefers_shape_and_finds_the_garments(outfits):
     right = [outfits.instance_labels[pick.bag][pick.instance, 1] for pick in picks.itertuples()]
     assert np.mean(right) == pytest.approx(accuracy["right"][1])
     stretch = learned_metric.feature_stretch(
-        learner.history_[-1], bags, outfits.feature_names
+        learner.history_[-1].weights, bags, outfits.feature_names
     ).set_index("feature")["stretch"]
     assert stretch.filter(like="gradient").mean() > stretch.filter(like="green-red").mean()
     assert len(learned_metric.projection_frames(learner, bags)) == 11

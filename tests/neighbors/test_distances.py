@@ -100,3 +100,25 @@ def test_a_matrix_past_the_memory_budget_is_refused():
 )
 def test_scaling_spans_the_whole_set_and_survives_a_constant_feature(scaling, expected):
     np.testing.assert_allclose(np.vstack(scale_bags([[[0, 0.1]], [[4, 0.1]]], scaling)), expected)
+
+
+@pytest.mark.parametrize("scaling", ["standard", "minmax", "unit"])
+@pytest.mark.parametrize("size", [1e-200, 1e-300, 1e90])
+def test_scaling_is_the_same_at_any_size(scaling, size):
+    bags = awkward_bags("ragged")
+    found, expected = (
+        np.vstack(scale_bags([bag * unit for bag in bags], scaling)) for unit in (size, 1)
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_values_too_small_to_measure_unscaled_are_refused():
+    with pytest.raises(MIMLError, match="too little to take distances"):
+        scale_bags([bag * 1e-200 for bag in awkward_bags("ragged")], "none")
+
+
+def test_a_large_set_is_scaled_in_parts_to_the_same_values(monkeypatch):
+    whole = scale_bags(awkward_bags("ragged"), "standard")
+    monkeypatch.setattr("miml_core.datasets.scaling._VALUES_AT_ONCE", 50)
+    parts = scale_bags(awkward_bags("ragged"), "standard")
+    np.testing.assert_allclose(np.vstack(parts), np.vstack(whole), atol=1e-14)

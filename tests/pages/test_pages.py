@@ -2,13 +2,15 @@ import json
 import re
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
-from miml_core import Dataset, MIMLMetricLearner, compare
+from miml_core import MIMLSVM, Dataset, MIMLMetricLearner, compare
 from miml_core._runtime import workspace
 from miml_core._runtime.hosting import HOSTING
 from miml_core.datasets.catalog.entries import CATALOG
@@ -217,20 +219,33 @@ def test_one_failing_algorithm_leaves_the_rest(visit):
 
 
 def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
-    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 0.1)
-    test = visit("compare", learnable(seed=8), algorithms="mimlboost,label-prior", folds=2)
-    assert any("MIMLBoost on data will take about" in one.value for one in test.markdown)
-    assert test.dataframe[0].value["Algorithm"].tolist() == ["Label prior"]
+    may_finish = threading.Event()
+
+    def held_back(*arguments, fit=MIMLSVM._fit):
+        while not may_finish.is_set():
+            time.sleep(0.01)
+        fit(*arguments)
+
+    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 2)
+    monkeypatch.setattr(MIMLSVM, "_fit", held_back)
+    test = visit("compare", learnable(seed=8), algorithms="mimlsvm,ml-knn")
+    assert any(re.match("MIMLSVM on data is paused.*at least", one.value) for one in test.markdown)
+    assert test.dataframe[0].value["Algorithm"].tolist() == ["ML-kNN", "Label prior"]
+    may_finish.set()
     button(test, "Run").click().run()
-    assert test.dataframe[0].value["Algorithm"].tolist() == ["MIMLBoost", "Label prior"]
+    assert test.dataframe[0].value["Algorithm"].tolist() == ["MIMLSVM", "ML-kNN", "Label prior"]
 
 
 def test_a_large_set_gets_an_estimate_a_command_and_a_subsample(visit, monkeypatch):
-    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 3.0)
+    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 2.0)
     random = np.random.default_rng(0)
-    test = visit("sweep", Dataset(random.normal(size=(9000, 9, 2)), random.random((9000, 3)) < 0.4))
+    test = visit(
+        "sweep", Dataset(random.normal(size=(20000, 12, 2)), random.random((20000, 3)) < 0.4)
+    )
     assert not test.get("plotly_chart")
     assert test.code[0].value.startswith("miml sweep mine.csv")
+    assert button(test, "Summarize each bag by 4 instances") and not unexplained(test)
+    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 60.0)
     button(test, "Use a seeded subsample").click().run()
     assert traces(test) and f"--sample {url(test)['sample']}" in test.code[0].value
 
@@ -430,3 +445,24 @@ def test_unlabelled_bags_are_shown_as_such_and_left_out_with_a_word(visit):
     partly = replace(data, labels=data.labels & known[:, None], labelled=known)
     assert markup(visit("data", partly)).count("<small>unlabelled</small>") == 3
     assert any("left out: 3" in one.value for one in visit("neighbors", partly).caption)
+
+
+@pytest.mark.parametrize(
+    ("page", "choices"),
+    [
+        *(("neighbors", {view: one}) for view, one in (("bag", 1), ("view", "instances"))),
+        *(("metric", {"shows": view}) for view in ("features", "patches")),
+        *((page, {}) for page in ("sweep", "compare", "predict", "data")),
+    ],
+    ids=str,
+)
+def test_pages_work_on_summaries_and_on_tiny_values(visit, outfits, page, choices):
+    test = visit(page, outfits.subset(range(60)), folds=2, summarize=2, dimensions=5, **choices)
+    assert not test.error and not test.warning and not unexplained(test)
+    assert test.selectbox("summarize").value == 2
+    assert page not in ("sweep", "compare") or "--summarize 2 --dimensions 5" in test.code[0].value
+    data = learnable(40)
+    tiny = visit(
+        page, Dataset([bag * 1e-200 for bag in data.bags], data.labels), folds=2, **choices
+    )
+    assert not tiny.error and "nan" not in markup(tiny)

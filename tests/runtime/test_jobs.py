@@ -3,7 +3,8 @@ import time
 import pytest
 
 from miml_core._runtime import jobs
-from miml_core._runtime.jobs import QUICK, SLOW, JobBoard, Request, Unwanted
+from miml_core._runtime.jobs import QUICK, SLOW, JobBoard, Request
+from miml_core._runtime.loops import Unwanted, steps
 
 
 @pytest.fixture
@@ -29,8 +30,8 @@ def has_ended(job):
 
 
 def goes_on(job):
-    job.report("Asked from outside", 0.5)  # raises if nobody wants it
-    return not job.done
+    time.sleep(3 * jobs._ROUND_SECONDS)
+    return not (job.done or job.watch.is_stopped)
 
 
 def test_equal_requests_share_a_job_which_ends_with_the_last_who_wants_it(board):
@@ -38,9 +39,7 @@ def test_equal_requests_share_a_job_which_ends_with_the_last_who_wants_it(board)
     assert job is same
     board.stop("ann")
     assert goes_on(job) and board.running("ann") == [] and board.running("bob") == [job]
-    assert (
-        board.decision("ann", job.request) is False and board.decision("bob", job.request) is None
-    )
+    assert board.hold_on("ann", job.request).was_stopped and not board.hold_on("bob", job.request)
     board.stop("bob")
     assert has_ended(job)
 
@@ -92,3 +91,43 @@ def test_abandoning_a_scope_ends_its_jobs_alone(board):
     mine, public = board.claim("ann", "tab", "sweep", [endless("a", scope="own"), endless("a")])
     board.abandon("own")
     assert has_ended(mine) and goes_on(public)
+
+
+def test_a_claims_jobs_take_turns(board):
+    first, second = board.claim(
+        "ann", "tab", "compare", [endless("a"), Request("b", "b", lambda _: 1)]
+    )
+    assert goes_on(first) and not second.done
+    board.claim("ann", "tab", "compare", [second.request])
+    assert second.future.result(30) == 1
+
+
+def test_work_that_proves_long_is_held_until_it_is_approved(board):
+    def work(_):
+        for _ in steps(range(100_000), "Counting"):
+            time.sleep(0.01)
+
+    request = Request("a", "a", work, patience=5)
+    [job] = board.claim("ann", "tab", "compare", [request])
+    assert has_ended(job)
+    hold = board.hold_on("ann", request)
+    assert not hold.was_stopped and hold.estimate.seconds > 900
+    board.approve("ann", [request])
+    [again] = board.claim("ann", "tab", "compare", [request])
+    assert (
+        again.lane == SLOW
+        and goes_on(again)
+        and goes_on(again)
+        and not board.hold_on("ann", request)
+    )
+
+
+def test_code_that_never_checks_is_stopped_too(board):
+    def work(_):
+        while True:
+            sum(range(1000))
+
+    [job] = board.claim("ann", "tab", "compare", [Request("a", "a", work)])
+    assert goes_on(job)
+    board.stop("ann")
+    assert has_ended(job) and job.future.exception().__traceback__ is None

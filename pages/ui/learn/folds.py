@@ -92,4 +92,5 @@ def _folds() -> str:
         for tested in range(N_FOLDS)
     )
     strips = "".join(f"<span>{one}</span>" for one in rounds)
-    return f'<div class="rounds"><small>{N_FOLDS} rounds, each with its test fold:</small>{strips}</div>'
+    lead = f"<small>{N_FOLDS} rounds, each with its test fold:</small>"
+    return f'<div class="rounds">{lead}{strips}</div>'

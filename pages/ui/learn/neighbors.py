@@ -117,7 +117,8 @@ def _with_scores() -> tuple[Stage, str]:
     )
     return plane, (
         _roles(found)
-        + f'<section class="counts"><h4>Counts: {counts}</h4><small>✓ agrees with the query\'s true labels: '
+        + f'<section class="counts"><h4>Counts: {counts}</h4>'
+        + "<small>✓ agrees with the query's true labels: "
         f"{', '.join(np.compress(truth, names))}.</small></section>"
         + readout("Scores: weight × count, added up", scores, "scores")
     )
