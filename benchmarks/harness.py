@@ -43,7 +43,8 @@ def serving(
     """Yields as soon as the port accepts connections; no page has been opened by then."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
+    # With compiled modules kept, as on a user's machine.
+    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true", "PYTHONDONTWRITEBYTECODE": ""}
     words = [*command, port_flag, str(port)]
     with subprocess.Popen(words, env=environment, cwd=cwd, stdout=subprocess.DEVNULL) as process:
         try:

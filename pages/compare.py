@@ -3,7 +3,7 @@
 from miml_core.evaluation import Comparison, make_entries
 from miml_core.models import REFERENCE
 from miml_core.reporting import compare_command
-from pages.ui import display, gate, sidebar
+from pages.ui import display, gate, sidebar, work
 from pages.ui.compare import across_sets, chooser, details, summary
 from pages.ui.comparing import comparison_requests, show_failures
 
@@ -17,7 +17,10 @@ if is_across_sets:
 comparison = Comparison(experiment)
 entries = make_entries(experiment, [*names, REFERENCE], overrides)
 command = compare_command(sidebar.command_words(), experiment, entries)
-show_failures(gate.run("compare", comparison_requests(comparison, entries), [command]), "failures")
+jobs = gate.run("compare", comparison_requests(comparison, entries), [command])
+show_failures(jobs, "failures")
 outcomes = [outcome for entry in entries for outcome in comparison.finished(entry)]
-if complete := summary.show(experiment, entries, outcomes, command):
+complete = summary.show(experiment, entries, outcomes, command)
+# Redrawing the charts for each new row would take a core from work that is nearly done.
+if complete and not work.is_about_to_finish(jobs):
     details.show(experiment, complete)

@@ -71,6 +71,10 @@ class Job:
     def done(self) -> bool:
         return self.future.done()
 
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.watch.running)
+
     def publish(self, so_far: Any = None) -> None:
         """Say that there is something new to draw."""
         self.so_far = so_far
@@ -206,9 +210,9 @@ class JobBoard:
             sleep(_ROUND_SECONDS)
             with self._lock:
                 passed, last = monotonic() - last, monotonic()
-                n_running = sum(bool(job.watch.running) for job in self._unfinished)
+                n_running = sum(job.has_begun for job in self._unfinished)
                 for job in self._unfinished:
-                    if job.watch.running:
+                    if job.has_begun:
                         job.measure(passed, max(1, n_running))
                     self._judge(job)
                 is_untidy = self._forget_finished()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # loads its parts on first use
 
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.bags import Floats, as_bags
@@ -88,7 +88,9 @@ class Matching:
 def _partners(bag: Floats, other: Floats, farthest: bool) -> list[tuple[int, int, float]]:
     found = []
     for start in range(0, len(bag), _ROWS_AT_ONCE):
-        for own, row in enumerate(cdist(bag[start : start + _ROWS_AT_ONCE], other), start):
+        for own, row in enumerate(
+            scipy.spatial.distance.cdist(bag[start : start + _ROWS_AT_ONCE], other), start
+        ):
             partner = int(row.argmax() if farthest else row.argmin())
             found.append((own, partner, float(row[partner])))
     return found

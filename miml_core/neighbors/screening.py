@@ -8,7 +8,7 @@ The remaining bags are searched in full.
 from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # loads its parts on first use
 
 from miml_core._runtime.spreading import CORES, in_threads
 from miml_core._runtime.threads import single_blas_thread
@@ -91,7 +91,7 @@ def _from_gaps(own: Floats, others: Floats, firsts: Indices, counts: Indices, ki
     # A huge bag is taken a few instances at a time, so that memory stays bounded.
     step = max(1, 1_000_000 // len(others))
     for start in range(0, len(own), step):
-        squared = cdist(own[start : start + step], others, "sqeuclidean")
+        squared = scipy.spatial.distance.cdist(own[start : start + step], others, "sqeuclidean")
         parts.append(extreme.reduceat(squared, firsts, axis=1))
         np.minimum(backward, squared.min(axis=0), out=backward)
     forward, backward = np.sqrt(np.concatenate(parts)), np.sqrt(backward)

@@ -12,7 +12,7 @@ from pages.ui.text import plain
 from pages.ui.visitor import BOARD
 
 _POLL_SECONDS = 0.3
-_SECONDS_BETWEEN_DRAWINGS = 0.7
+_SECONDS_BETWEEN_DRAWINGS = 1.0
 _MOST_SHOWN = 3
 
 
@@ -42,19 +42,18 @@ def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
     """Runs on a timer, and runs the whole page again when there is something new to draw."""
     running = BOARD.running(visitor.tab().browser)
     has_news = any(job.updates != seen for job, seen in work.drawn().items())
+    has_news |= set(running) != set(jobs) or any(job not in running for job in work.drawn())
+    is_due = not running or work.seconds_since_drawn() > _SECONDS_BETWEEN_DRAWINGS
     # The first call is part of the page's own run, which must be allowed to finish.
-    if next(calls) and (
-        set(running) != set(jobs)
-        or any(job not in running for job in work.drawn())
-        or (has_news and work.seconds_since_drawn() > _SECONDS_BETWEEN_DRAWINGS)
-    ):
+    if next(calls) and (has_news or not running) and is_due:
         state.outrank_url()
         display.keep_notices()
         st.rerun()
     with st.container(key="running", horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap="xsmall"):
-            for job in running[:_MOST_SHOWN]:
+            shown = [job for job in running if job.has_begun][:_MOST_SHOWN] or running[:1]
+            for job in shown:
                 st.progress(job.share, plain(_status(job)))
-            if len(running) > _MOST_SHOWN:
-                st.caption(f"and {len(running) - _MOST_SHOWN} more")
+            if len(running) > len(shown):
+                st.caption(f"and {len(running) - len(shown)} more")
         st.button("Stop", "stop", icon=":material/stop:", on_click=_stop)

@@ -6,15 +6,15 @@ import streamlit as st
 
 from miml_core._runtime import Job, Request, key_of
 from miml_core.evaluation import Comparison, Entry, Failure
-from miml_core.models import REFERENCE, title_of
+from miml_core.models import title_of
 from pages.ui import display, work
 
 
 def comparison_requests(comparison: Comparison, entries: Sequence[Entry]) -> list[Request]:
     """One for each entry that has folds missing, so that a slow one holds up no other."""
     name = comparison.experiment.data.name
-    # The reference takes no time, and those that learn a metric in each fold take the longest.
-    ordered = sorted(entries, key=lambda entry: (entry.name != REFERENCE, entry.name.count("+")))
+    # Each suffix multiplies the time, so the plain rows go first.
+    ordered = sorted(entries, key=lambda entry: entry.name.count("+"))
     return [
         comparison_request(comparison, entry, f"{title_of(entry.name)} on {name}")
         for entry in ordered

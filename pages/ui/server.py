@@ -18,6 +18,7 @@ from streamlit.runtime import get_instance
 
 from miml_core._runtime import give_back_memory
 from pages.ui import warmup
+from pages.ui.addresses import ICONS
 
 COOKIE = "miml_browser"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
@@ -43,6 +44,8 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
             "accept", ""
         ):
             return await app(scope, receive, send)
+        if scope["path"].rpartition("/")[2] in ICONS:  # a deep link, past the home page
+            warmup.start(warmup.everything)
         known = HTTPConnection(scope).cookies.get(COOKIE)
         cookie = (
             f"{COOKIE}={known if is_secret(known) else new_secret()}; Max-Age={_COOKIE_SECONDS}; "

@@ -76,13 +76,16 @@ function explainOnHover(terms) {
 
 const NARROW = matchMedia("(max-width: 700px)")
 
-export default function ({ data: { arrivals, narrow, terms }, setTriggerValue }) {
+export default function ({ data: { arrivals, narrow, terms, plotly }, setTriggerValue }) {
   // The server lays out a chart's panels, so it has to know about phones.
   NARROW.onchange = () =>
     NARROW.matches !== narrow && setTriggerValue("pick", JSON.stringify(NARROW.matches))
   NARROW.onchange()
   if (window.mimlArrivals === undefined) {
     explainOnHover(terms)
+    // Most pages have charts. The lesson has none, and is drawn first.
+    const isHome = location.pathname.endsWith("/")
+    if (plotly) setTimeout(() => import(new URL(plotly, location.href).href), isHome * 1500)
     keepChartsInView()
     completeAddressesInPlace()
     downloadChartsOnWhite()

@@ -1,6 +1,8 @@
 """What surrounds every page: the address, the sidebar, notices, and what is running."""
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
 import streamlit as st
 
@@ -10,11 +12,20 @@ from pages.ui import activity, display, markup, sidebar, state, work
 from pages.ui.learn import lab
 
 
+@cache
+def _chart_library() -> str | None:
+    """The address of Streamlit's Plotly, which it would only fetch once a chart is waiting."""
+    static = Path(st.__file__).with_name("static")
+    found = next(static.glob("static/js/PlotlyChart.*.js"), None)
+    return found.relative_to(static).as_posix() if found else None
+
+
 def run(page: Callable[[], object]) -> None:
     state.begin_run()
     work.begin_run()
     with st.container(key="shell"):
         told = {"arrivals": display.arrivals(), "narrow": display.is_narrow(), "terms": meanings()}
+        told["plotly"] = _chart_library()
         markup.run_script("shell.js", told, "shell-script", display.set_narrow)
         running = st.container(key="activity")
     notices = st.container(key="notices")

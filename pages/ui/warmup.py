@@ -4,6 +4,8 @@ Go through a stage before importing from it: two threads that import one package
 half made.
 """
 
+import gc
+import sys
 import threading
 from collections.abc import Callable
 from importlib import import_module
@@ -28,5 +30,12 @@ def start(stage: Callable[[], None] = first_screen) -> None:
 
 def _load(*modules: str) -> None:
     with _lock:
-        for module in modules:
-            import_module(module)
+        if all(module in sys.modules for module in modules):
+            return
+        # What imports make is there for good, so collecting meanwhile would only cost time.
+        gc.disable()
+        try:
+            for module in modules:
+                import_module(module)
+        finally:
+            gc.enable()

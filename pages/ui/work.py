@@ -71,3 +71,7 @@ def _wait_briefly(jobs: Sequence[Job]) -> None:
 def is_finished(job: Job) -> bool:
     """As of when this run claimed it, so that a page agrees with itself and is then run again."""
     return job not in drawn()
+
+
+def is_about_to_finish(jobs: Sequence[Job]) -> bool:
+    return any(job.lane != SLOW and not is_finished(job) for job in jobs)

@@ -11,7 +11,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # loads its parts on first use
 
 from miml_core._runtime.progress import Progress
 from miml_core.datasets.bags import Bools, Floats, Indices
@@ -112,13 +112,15 @@ def _terms_by_label(in_bags: Bools, labels: Bools, in_articles: Bools, topics: B
         np.sqrt(present.T.astype(np.float32) @ own.astype(np.float32) / own.sum(axis=0))
         for present, own in ((in_bags, labels), (in_articles, topics))
     )
-    return linear_sum_assignment(((columns[:, None] - terms) ** 2).sum(axis=2))[1]
+    return scipy.optimize.linear_sum_assignment(((columns[:, None] - terms) ** 2).sum(axis=2))[1]
 
 
 def _terms_by_correlation(in_bags: Bools, in_articles: Bools) -> Indices:
     columns, terms = (present - present.mean(axis=0) for present in (in_bags, in_articles))
     lengths = np.outer(np.linalg.norm(columns, axis=0), np.linalg.norm(terms, axis=0))
-    return linear_sum_assignment(columns.T @ terms / np.maximum(lengths, 1e-9), maximize=True)[1]
+    return scipy.optimize.linear_sum_assignment(
+        columns.T @ terms / np.maximum(lengths, 1e-9), maximize=True
+    )[1]
 
 
 def _best_articles(

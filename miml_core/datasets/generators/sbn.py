@@ -1,8 +1,8 @@
 """Single blob with neighbors (Maron and Ratan, 1998), as used for the Scene set."""
 
 import numpy as np
+import scipy  # loads its parts on first use
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Regions
@@ -26,7 +26,7 @@ def _blobs(image: Image.Image) -> Floats:
     pixels = np.asarray(image, dtype=np.float64)
     for axis in (0, 1):
         samples = np.linspace(0, pixels.shape[axis] - 1, _SAMPLES).round().astype(int)
-        pixels = gaussian_filter(pixels, _BLUR_SIGMA, axes=axis).take(samples, axis)
+        pixels = scipy.ndimage.gaussian_filter(pixels, _BLUR_SIGMA, axes=axis).take(samples, axis)
     blob = (pixels[:-1, :-1] + pixels[1:, :-1] + pixels[:-1, 1:] + pixels[1:, 1:]) / 4
     return np.array(
         [
