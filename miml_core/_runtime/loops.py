@@ -50,7 +50,7 @@ class Loop:
     @contextmanager
     def step(self, size: float = 1.0) -> Iterator[None]:
         self.check()
-        step = _here.step = Step(self, size, current_step())
+        step = _here.step = Step(self, size, current_step(), monotonic())
         self.running.append(step)
         try:
             yield
@@ -84,8 +84,8 @@ class Step:
     loop: Loop
     size: float
     before: "Step | None"
+    start: float
     thread: int = field(default_factory=threading.get_ident)
-    start: float = field(default_factory=monotonic)
     paused_at: float | None = None
     inner: Loop | None = None
     is_over: bool = False

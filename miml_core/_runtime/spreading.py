@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Any, TypeVar
 
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 
 from miml_core._runtime.loops import Loop, Step, current_step
 from miml_core._runtime.progress import Progress, silent
@@ -21,6 +21,28 @@ _POLL_SECONDS, _GRACE_SECONDS, _LONGEST_WAIT_SECONDS = 0.1, 0.2, 1.0
 
 Runner = Callable[[Iterable[Callable[[], Any]]], Iterable[Any]]
 """Calls each task somewhere, and gives the results in any order."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where tasks run, and how many at once. Without a `runner`, in threads of our own."""
+
+    width: int = CORES
+    runner: Runner | None = None
+
+    @classmethod
+    def of_joblib(cls, n_jobs: int) -> "Workers":
+        """Threads by default, which share the workspace, or what `parallel_config` says."""
+        if (width := effective_n_jobs(n_jobs)) == 1:
+            return cls(1)
+        parallel = Parallel(
+            n_jobs,
+            prefer="threads",
+            return_as="generator_unordered",
+            batch_size=1,
+            pre_dispatch="n_jobs",
+        )
+        return cls(width, lambda tasks: parallel(delayed(_call)(task) for task in tasks))
 
 
 @dataclass(frozen=True)
@@ -96,21 +118,20 @@ def over_folds(
     works: Sequence[Callable[[], T]],
     task: str,
     progress: Progress = silent,
-    *,
-    width: int = CORES,
+    workers: Workers | None = None,
     variety: int = 1,
-    runner: Runner | None = None,
 ) -> Generator[T, None, None]:
     """`spread` for an experiment's folds, reporting to `progress` unless it is watched already."""
     if parent := current_step():
         progress = silent
     else:
         # The thread itself does not enter this step, since it runs other code between results.
-        parent = Step(Watch(progress), 1, None)
+        parent = Step(Watch(progress), 1, None, monotonic())
         parent.loop.running.append(parent)
     progress(task, 0.0)
-    loop = AllFolds(task, len(works), parent, min(width, len(works)), variety=variety)
-    yield from spread(loop, works, runner=runner)
+    workers = workers or Workers()
+    loop = AllFolds(task, len(works), parent, min(workers.width, len(works)), variety=variety)
+    yield from spread(loop, works, runner=workers.runner)
     progress(task, 1.0)
 
 

@@ -73,7 +73,7 @@ def predict(arguments: Namespace) -> None:
         if not (arguments.new or data.n_unlabelled):
             return
     options = {k: v for k, v in read_options(arguments).items() if k in _FOR_NEW_BAGS_TOO}
-    with long_work(arguments) as progress:
+    with long_work() as progress:
         if arguments.new:
             new = read_dataset(*arguments.new, like=data, progress=progress, **options)
         else:
@@ -88,7 +88,7 @@ def predict(arguments: Namespace) -> None:
     if _written(table := found.table(), arguments):
         return
     entries, comparison = [entry, make_entry(experiment, REFERENCE)], Comparison(experiment)
-    with long_work(arguments):
+    with long_work():
         rows = outcome_rows(comparison.complete(entries), entries)
     show(f"Quality on {describe_experiment(experiment)}\n{describe_parameters([entry])}\n")
     show(plain_table(quality_table(rows, PAPER_MEASURES)))
@@ -128,7 +128,7 @@ def audit(arguments: Namespace) -> None:
     experiment = suspects.testing_every_bag(experiment_on(data, arguments))
     entry = make_entry(experiment, arguments.algorithm, parameters(arguments))
     save_folds_if_asked(experiment, arguments)
-    with long_work(arguments):
+    with long_work():
         found = suspects.audit(experiment, entry)
     if _written(table := found.table(), arguments):
         return

@@ -1,16 +1,18 @@
 """Running folds on a Dask cluster, and noticing when it fails."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from itertools import islice
+from pickle import loads
 from time import monotonic
 from typing import Any
 
-from joblib import parallel_config
+import cloudpickle
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.spreading import Workers
 
 _CONNECT_SECONDS = 10
 # Long enough for a nanny to restart its worker.
@@ -21,54 +23,57 @@ class ClusterLost(MIMLError):
     """What has been finished by then is still good."""
 
 
-class _Connection:
+def _run_pickled(task: bytes) -> Any:
+    return loads(task)()
+
+
+class Cluster:
     def __init__(self, client: Any, address: str) -> None:
-        self.client, self.address, self._last_seen = client, address, monotonic()
-
-    def has_workers(self) -> bool:
-        try:
-            if self.client.status == "running":
-                return bool(self.client.nthreads(callback_timeout=_CONNECT_SECONDS))
-        except (OSError, CancelledError):
-            pass
-        raise ClusterLost(f"The Dask scheduler at {self.address} has stopped answering.")
-
-    def check(self, *_: object) -> None:
-        if self.has_workers():
-            self._last_seen = monotonic()
-        elif monotonic() - self._last_seen > _SECONDS_WITHOUT_WORKERS:
-            raise ClusterLost(f"The Dask cluster at {self.address} has lost all its workers.")
-
-
-@contextmanager
-def cluster(address: str | None) -> Iterator[Progress]:
-    """Within the block, folds run on the cluster at this address, if there is one.
-
-    It gives a check to call now and then, which raises `ClusterLost` if need be.
-    """
-    if not address:
-        yield silent
-        return
-    connection = _Connection(_client(address), address)
-    try:
-        if not connection.has_workers():
+        self._client, self._address, self._last_seen = client, address, monotonic()
+        if not (threads := self._threads()):
             raise MIMLError(
                 f"The Dask cluster at {address} has no workers. Start one with: dask worker "
                 f"{address}"
             )
-        with parallel_config(backend=_backend()):
-            yield connection.check
-    except MIMLError:
-        raise
-    except Exception as error:  # Dask reports a lost scheduler or worker as any of several types.
-        connection.has_workers()
-        raise ClusterLost(f"The Dask cluster at {address} gave up on a fold: {error}") from error
-    finally:
-        with suppress(OSError):
-            connection.client.close(timeout=1)
+        self.workers = Workers(threads, self._run)
+
+    def _threads(self) -> int:
+        with suppress(OSError, CancelledError):
+            if self._client.status == "running":
+                return sum(self._client.nthreads(callback_timeout=_CONNECT_SECONDS).values())
+        raise ClusterLost(f"The Dask scheduler at {self._address} has stopped answering.")
+
+    def check(self, *_: object) -> None:
+        """To be called now and then, since Dask itself would wait for a worker without end."""
+        if self._threads():
+            self._last_seen = monotonic()
+        elif monotonic() - self._last_seen > _SECONDS_WITHOUT_WORKERS:
+            raise ClusterLost(f"The Dask cluster at {self._address} has lost all its workers.")
+
+    def _run(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+        from distributed import as_completed
+
+        # As bytes, so that the scheduler does not open them and load the user's code.
+        futures = (
+            self._client.submit(_run_pickled, cloudpickle.dumps(task), pure=False) for task in tasks
+        )
+        try:
+            # Each task carries the bags, so only a few are sent ahead.
+            for future in (running := as_completed(islice(futures, 2 * self.workers.width))):
+                yield future.result()
+                running.update(list(islice(futures, 1)))
+        except (Exception, CancelledError) as error:
+            self._threads()
+            raise ClusterLost(
+                f"The Dask cluster at {self._address} gave up on a fold: {error}"
+            ) from error
 
 
-def _client(address: str) -> Any:
+@contextmanager
+def cluster_at(address: str | None) -> Iterator[Cluster | None]:
+    if not address:
+        yield None
+        return
     try:
         from distributed import Client
     except ImportError as error:
@@ -76,20 +81,15 @@ def _client(address: str) -> Any:
             'Dask is an optional extra. In the project folder, run: pip install ".[dask]"'
         ) from error
     # Whatever goes wrong is said in one line of ours.
-    for name in ("distributed", "tornado", "asyncio"):
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    for name in list(logging.root.manager.loggerDict):
+        if name.partition(".")[0] in ("distributed", "tornado", "asyncio"):
+            logging.getLogger(name).disabled = True
     try:
-        return Client(address, timeout=_CONNECT_SECONDS)
+        client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise MIMLError(f"No Dask scheduler answers at {address}: {error}") from error
-
-
-def _backend() -> Any:
-    from joblib._dask import DaskDistributedBackend
-
-    class Remote(DaskDistributedBackend):
-        def effective_n_jobs(self, n_jobs: int) -> int:
-            """Given one thread, joblib would run the folds here and not on the cluster."""
-            return max(2, super().effective_n_jobs(n_jobs))
-
-    return Remote()
+    try:
+        yield Cluster(client, address)
+    finally:
+        with suppress(OSError):
+            client.close(timeout=1)

@@ -16,6 +16,7 @@ from miml_core.cli.output import markdown_table, plain_table, show
 from miml_core.cli.progress import progress_bar
 from miml_core.cli.running import (
     check_jobs,
+    folds_at_work,
     loaded_experiment,
     long_work,
     parameters,
@@ -72,7 +73,7 @@ def sweep(arguments: Namespace) -> None:
         experiment, arguments.algorithm, arguments.r, arguments.c, grid, parameters(arguments)
     )
     comparison, nested = Comparison(experiment), [plan.nested(measure)] if arguments.nested else []
-    with long_work(arguments):
+    with long_work():
         # By setting, and within a setting by fold.
         rows = pd.concat(plan.folds()).sort_index(kind="stable")
         notes = [nested_note(comparison.complete(nested), measure)] if nested else []
@@ -103,8 +104,8 @@ def compare(arguments: Namespace) -> None:
     entries = make_entries(experiment, names, parameters(arguments), r=arguments.r, c=arguments.c)
     results, lost = [], ""
     try:
-        with long_work(arguments):
-            for result in Comparison(experiment).run(entries, arguments.jobs):
+        with folds_at_work(arguments) as workers:
+            for result in Comparison(experiment).run(entries, workers):
                 results.append(result)
     except ClusterLost as error:
         lost = f"{error} Folds finished by then: {len(results)}."

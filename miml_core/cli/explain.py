@@ -54,7 +54,7 @@ def neighbors(arguments: Namespace) -> None:
     bag = _bag(experiment.data, arguments.bag)
     values = with_counts(parameters(arguments), algorithm, r=arguments.r, c=arguments.c)
     sides = arguments.left, arguments.right
-    with long_work(arguments):
+    with long_work():
         view = both_sides(experiment, sides, arguments.fold, algorithm, values)
     if arguments.save_atlas:
         save_table(atlas_table(view, atlas_of(view)), arguments.save_atlas)
@@ -100,7 +100,7 @@ def instances(arguments: Namespace) -> None:
     experiment = loaded_experiment(arguments)
     bag = _bag(experiment.data, arguments.bag)
     entry = make_entry(experiment, arguments.algorithm, parameters(arguments))
-    with long_work(arguments):
+    with long_work():
         study = study_instances(experiment, entry)
     if arguments.csv:
         table = study.table()

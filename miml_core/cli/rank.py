@@ -14,7 +14,7 @@ from miml_core.cli.output import markdown_table, plain_table, show
 from miml_core.cli.running import (
     check_jobs,
     experiment_on,
-    long_work,
+    folds_at_work,
     parameters,
     save_table,
 )
@@ -45,8 +45,8 @@ def rank(arguments: Namespace) -> None:
         tables = {title: fold_table(experiment) for title, experiment in experiments.items()}
         save_table(rank_rows(tables), arguments.save_folds)
     try:
-        with long_work(arguments):
-            rows, failures = tournament.run(arguments.jobs)
+        with folds_at_work(arguments) as workers:
+            rows, failures = tournament.run(workers)
     except ClusterLost as error:
         rows = tournament.finished_rows()
         failures = (

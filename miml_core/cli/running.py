@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,11 @@ from typing import Any
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError, require_count
-from miml_core._runtime.progress import Progress
+from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.spreading import Workers
 from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
-from miml_core.cli.cluster import cluster
+from miml_core.cli.cluster import cluster_at
 from miml_core.cli.data import load
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets.dataset import Dataset
@@ -78,12 +79,15 @@ def parameters(arguments: Namespace) -> Overrides:
     return by_owner
 
 
+def long_work(check: Progress = silent) -> AbstractContextManager[Progress]:
+    return progress_bar("--sample N or --summarize K makes it shorter.", check)
+
+
 @contextmanager
-def long_work(arguments: Namespace) -> Iterator[Progress]:
-    """On the cluster if one is named, with progress, and with advice if it takes long."""
-    advice = "--sample N or --summarize K makes it shorter."
+def folds_at_work(arguments: Namespace) -> Iterator[int | Workers]:
+    """`long_work` on the cluster, if one is named, or else on so many jobs."""
     with (
-        cluster(vars(arguments).get("scheduler")) as check,
-        progress_bar(advice, check) as progress,
+        cluster_at(arguments.scheduler) as cluster,
+        long_work(cluster.check if cluster else silent),
     ):
-        yield progress
+        yield cluster.workers if cluster else arguments.jobs

@@ -11,6 +11,7 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.loops import steps
 from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.spreading import Workers
 from miml_core._runtime.watch import watching
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.datasets.catalog.entries import load_dataset
@@ -63,7 +64,7 @@ class Tournament:
             by_set[title] = outcome_rows(outcomes, entries)
         return rank_rows(by_set)
 
-    def run(self, n_jobs: int = -1) -> tuple[pd.DataFrame, str]:
+    def run(self, n_jobs: int | Workers = -1) -> tuple[pd.DataFrame, str]:
         """The rows, and one line on what failed, if anything. A failure costs one algorithm its
         rows on one set."""
         by_set: dict[str, pd.DataFrame] = {}

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import clone
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.spreading import over_folds
+from miml_core._runtime.spreading import Workers, over_folds
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
 from miml_core.datasets.dataset import Dataset
@@ -53,7 +52,7 @@ class Comparison:
         return [self.outcome(entry, fold) for fold in folds if fold not in missing]
 
     def run(
-        self, entries: Sequence[Entry], n_jobs: int = -1, progress: Progress = silent
+        self, entries: Sequence[Entry], n_jobs: int | Workers = -1, progress: Progress = silent
     ) -> Generator[Outcome | Failure, None, None]:
         """Yield settings that cannot work, then results at hand, and then the rest as they come.
 
@@ -65,27 +64,15 @@ class Comparison:
         at_hand = [outcome for entry in entries for outcome in self.finished(entry)]
         done = {(outcome.entry, outcome.fold) for outcome in at_hand}
         yield from at_hand
-        folds, width = range(len(self.experiment.splits)), effective_n_jobs(n_jobs)
+        workers = n_jobs if isinstance(n_jobs, Workers) else Workers.of_joblib(n_jobs)
+        folds, width = range(len(self.experiment.splits)), workers.width
         tasks = [(entry, fold) for entry in entries for fold in folds if (entry, fold) not in done]
         # A few folds at a time: entries may start with the same steps, and can share what follows
         # from those only while the cache holds it. It also shows early how long all will take.
         tasks.sort(key=lambda task: task[1] // width)
-        # Threads by default: they share the workspace, and the heavy loops release the GIL.
-        parallel = Parallel(
-            n_jobs,
-            prefer="threads",
-            return_as="generator_unordered",
-            batch_size=1,
-            pre_dispatch="n_jobs",
-        )
-        results = over_folds(
-            [partial(self._attempt, *task) for task in tasks],
-            "Cross-validating",
-            progress,
-            width=width,
-            variety=len(entries) * width - width + 1,
-            runner=None if width == 1 else lambda own: parallel(delayed(one)() for one in own),
-        )
+        works = [partial(self._attempt, *task) for task in tasks]
+        variety = (len(entries) - 1) * width + 1
+        results = over_folds(works, "Cross-validating", progress, workers, variety)
         with closing(results):
             for result in results if tasks else ():
                 yield result if isinstance(result, Failure) else self._received(*result)
@@ -100,14 +87,14 @@ class Comparison:
     def complete(
         self, entries: Sequence[Entry], n_jobs: int = -1, progress: Progress = silent
     ) -> list[Outcome]:
-        """As `run`, but the first failure is raised."""
+        """As `run`, but in order, and the first failure is raised."""
         outcomes = []
         with closing(self.run(entries, n_jobs, progress)) as results:
             for result in results:
                 if isinstance(result, Failure):
                     raise result.error
                 outcomes.append(result)
-        return outcomes
+        return sorted(outcomes, key=lambda one: (entries.index(one.entry), one.fold))
 
     def _attempt(self, entry: Entry, fold: int) -> tuple[Entry, int, Arrays] | Failure:
         try:

@@ -15,7 +15,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.spreading import CORES, over_folds
+from miml_core._runtime.spreading import CORES, Workers, over_folds
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
 from miml_core.datasets.bags import Bools, Floats
@@ -110,7 +110,9 @@ class Sweep:
         )
         works = [partial(self._computed, fold) for fold in sorted(missing)]
         task = f"Sweeping {' and '.join(self.grid)}"
-        with closing(over_folds(works, task, progress, width=1 if is_light else CORES)) as finished:
+        with closing(
+            over_folds(works, task, progress, Workers(1 if is_light else CORES))
+        ) as finished:
             for fold in chain([None], finished if works else ()):
                 missing.discard(fold)
                 while waiting and waiting[0] not in missing:

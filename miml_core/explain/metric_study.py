@@ -1,10 +1,12 @@
 """A metric learned on one fold, and what it is worth there."""
 
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 from sklearn.base import clone
 
+from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.loops import steps
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags
@@ -54,5 +56,7 @@ def study_metric(
     held_out = {}
     for side, scaled in steps(runs, "Testing"):
         comparison = Comparison(experiment.changed(scaling=scaled))
-        held_out[side, scaled] = comparison.outcome(entries[side], fold).measures
+        # Values may be too small to measure unscaled, and then that row is left out.
+        with suppress(MIMLError) if scaled != scaling else nullcontext():
+            held_out[side, scaled] = comparison.outcome(entries[side], fold).measures
     return MetricStudy(learner, bags, frames, held_out)

@@ -122,7 +122,7 @@ def audit(experiment: Experiment, entry: Entry) -> Audit:
         predicted = scores > 0
     else:
         scores, votes, tests = np.zeros((3, *data.labels.shape))
-        for outcome in sorted(Comparison(experiment).complete([entry]), key=lambda one: one.fold):
+        for outcome in Comparison(experiment).complete([entry]):
             scores[outcome.bags] += outcome.scores
             votes[outcome.bags] += outcome.predicted
             tests[outcome.bags] += 1

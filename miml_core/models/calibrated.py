@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.loops import steps
-from miml_core.datasets.bags import Bags, Bools, Floats
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices
 from miml_core.models.base import constant_scores
 from miml_core.models.inner_folds import INNER_FOLDS, SPLIT, InnerFoldClassifier
 from miml_core.models.parameters import OneOf
@@ -68,10 +68,11 @@ class Calibrated(InnerFoldClassifier):
         self.random_state = random_state
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        bags = shared(bags)
+        bags, folds = shared(bags), self._inner_folds(labels)
+        check_steps(self.estimator, min(len(train) for train, _ in folds))
         self.estimator_ = fit_with_groups(clone(self.estimator), bags, labels, self._groups)
         self.varies_, self.constant_ = constant_scores(labels)
-        evidence, truth = self._out_of_fold(bags, labels)
+        evidence, truth = self._out_of_fold(bags, labels, folds)
         if len(np.unique(truth)) < 2:
             raise MIMLError("Calibration needs a label that some training bags have and some lack.")
         center, spread = evidence.mean(axis=0), evidence[:, 0].std() or 1.0
@@ -83,10 +84,11 @@ class Calibrated(InnerFoldClassifier):
         self.cut_ = _best_f1_cut(log_odds, truth) if self.decide_by == "f1" else 0.0
         self.threshold_ = float(expit(self.cut_))
 
-    def _out_of_fold(self, bags: Bags, labels: Bools) -> tuple[Floats, Bools]:
+    def _out_of_fold(
+        self, bags: Bags, labels: Bools, folds: list[tuple[Indices, Indices]]
+    ) -> tuple[Floats, Bools]:
         """One row for each bag and each label that the model which scored it could learn."""
-        evidence, truth, folds = [], [], self._inner_folds(labels)
-        check_steps(self.estimator, min(len(train) for train, _ in folds))
+        evidence, truth = [], []
         for train, test in steps(folds, "Calibrating"):
             model = fit_with_groups(
                 clone(self.estimator), subset(bags, train), labels[train], self._groups_of(train)

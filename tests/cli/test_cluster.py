@@ -81,10 +81,13 @@ def test_a_killed_cluster_gets_one_line_and_finished_folds_are_kept(
     with distributed.Client(address) as client:
         client.wait_for_workers(1, 60)
     command, log = compare_on(start, address), tmp_path / "fits"
-    while command.poll() is None and not (log.exists() and len(log.read_text().split()) >= 4):
+    for _ in range(1200):
+        if command.poll() is not None or (log.exists() and len(log.read_text().split()) >= 4):
+            break
         time.sleep(0.1)
     (worker if victim == "worker" else process).kill()
     out, err = command.communicate(timeout=100)
+    assert len(complaints(err)) == 1, err
     [line], rows = complaints(err), pd.read_csv(io.StringIO(out))
     assert command.returncode == 1 and words in line and f"by then: {len(rows)}." in line
     assert 2 <= len(rows) < 10

@@ -135,9 +135,8 @@ def test_one_failure_leaves_the_other_algorithms_their_results():
     experiment = Experiment(DATA, folds=2)
     entries = make_entries(experiment, ["miml-knn", "label-prior"], r=80)
     results = list(Comparison(experiment).run(entries))
-    assert sorted((r.entry.name, isinstance(r, Failure)) for r in results) == 2 * [
-        ("label-prior", False)
-    ] + 2 * [("miml-knn", True)]
+    found = [(r.entry.name, isinstance(r, Failure)) for r in results]
+    assert found == [("miml-knn", True), ("label-prior", False), ("label-prior", False)]
 
 
 def test_cached_distances_still_count_as_time():

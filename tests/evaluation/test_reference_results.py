@@ -136,7 +136,8 @@ def test_corel_has_the_papers_split_and_gains_from_learning(downloaded):
     assert ((corel.folds == -1).sum(), (corel.folds == 0).sum(), corel.n_labels) == (3947, 444, 20)
     assert corel.sizes.max() <= 10
     lab, section = Lab({"corel": corel}), SECTIONS["corel"]
-    list(lab.compute(section.runs))
+    for run in section.runs:
+        lab.compute(run)
     rows = section.table(lab).tail(4)
     without, learned = (
         rows[f"Ours, {run}"].str.split().str[0].astype(float) for run in ("without", "with")
@@ -167,7 +168,7 @@ def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):
 
     lab = Lab({name: downloaded(name) for name in ("scene", "reuters")})
     assert set(SECTIONS["data"].table(lab)["Equal"]) == {"yes"}
-    list(lab.compute(SECTIONS["figure-1"].runs))
+    lab.compute(*SECTIONS["figure-1"].runs)
     claims = SECTIONS["figure-1"].table(lab)
     assert claims["Ours"][:3].str.extract(r"(\d+ of \d+)")[0].tolist() == [
         "25 of 25",
@@ -175,7 +176,7 @@ def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):
         "55 of 55",
     ]
     assert claims["Verdict"][:3].tolist() == ["Holds"] * 3
-    list(lab.compute(SECTIONS["scene"].runs[:1]))
+    lab.compute(SECTIONS["scene"].runs[0])
     table = SECTIONS["scene"].table(Lab(lab.datasets))
     assert table["Within published ±"][4] == "at the edge"
     assert table.iloc[0].tolist() == [
