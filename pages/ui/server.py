@@ -80,6 +80,14 @@ async def _clean_up_now_and_then() -> None:
         await asyncio.sleep(_SECONDS_BETWEEN_CLEANUPS)
 
 
+def _end_session(session: str) -> None:
+    runtime = get_instance()
+    if (known := runtime._session_mgr.get_session_info(session)) and not known.is_active():
+        runtime.close_session(session)
+        # Streamlit's main loop goes on holding the last session that it has served.
+        known.session.session_state.clear()
+
+
 async def _end_abandoned_sessions() -> None:
     """Streamlit itself only forgets them, and keeps their uploads for as long as it runs."""
     while True:
@@ -88,8 +96,7 @@ async def _end_abandoned_sessions() -> None:
         abandoned = [session for session, when in list(DISCONNECTED.items()) if when < since]
         for session in abandoned:
             DISCONNECTED.pop(session, None)
-            if not get_instance().is_active_session(session):
-                get_instance().close_session(session)
+            _end_session(session)
         if abandoned:
             await asyncio.sleep(1)  # a session ends in the next turns of the event loop
             await asyncio.to_thread(give_back_memory)

@@ -92,11 +92,12 @@ def test_the_contents_name_just_what_is_held_and_lost(outfits, key):
         outfits.sample(4),
         folds=np.array([0, 1, 0, 1]),
         bag_notes={1: "Odd."},
+        label_titles={},
         presets=Presets("unit"),
     )
     back = exported(data, key)
     held, _, lost = export_contents(data, key).partition("Leaves out")
-    assert held.startswith("Holds 4 bags") and len(optional_parts(data)) == 12
+    assert held.startswith("Holds 4 bags") and len(optional_parts(data)) == 11
     for field, title in optional_parts(data).items():
         survives = back.name == data.name if field == "name" else field in optional_parts(back)
         assert (title in held, title in lost) == (survives, not survives)
