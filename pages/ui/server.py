@@ -15,6 +15,7 @@ from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.runtime import get_instance
+from streamlit.runtime.state import SessionState
 
 from miml_core._runtime import give_back_memory
 from pages.ui import warmup
@@ -85,7 +86,8 @@ def _end_session(session: str) -> None:
     if (known := runtime._session_mgr.get_session_info(session)) and not known.is_active():
         runtime.close_session(session)
         # Streamlit's main loop goes on holding the last session that it has served.
-        known.session.session_state.clear()
+        # Its `clear` would leave the buttons' arguments, among them an upload.
+        SessionState.__init__(known.session.session_state)
 
 
 async def _end_abandoned_sessions() -> None:
