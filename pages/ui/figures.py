@@ -45,16 +45,16 @@ def log_axis(title: str, values: Any) -> Spec:
     return axis(title, type="log", tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
 
 
-def name_axis(names: Sequence[str], title: str = "", **options: Any) -> Spec:
+def name_axis(names: Sequence[str], title: str = "", longest: int = 20, **options: Any) -> Spec:
     """An axis whose positions 0, 1, ... show users' text, which may look like numbers or dates."""
-    short = told_apart(names, 22 if is_narrow() else 36)
+    short = told_apart(names, min(22, longest) if is_narrow() else longest)
     ticks: Spec = {"tickvals": list(range(len(names))), "ticktext": list(map(chart_text, short))}
     return axis(title, showgrid=False, **ticks, **options)
 
 
-def rows_axis(names: Sequence[str], title: str = "") -> Spec:
+def rows_axis(names: Sequence[str], longest: int = 20) -> Spec:
     """A vertical `name_axis` that reads from the top."""
-    return name_axis(names, title, range=[len(names) - 0.5, -0.5])
+    return name_axis(names, "", longest, range=[len(names) - 0.5, -0.5])
 
 
 def rows_height(count: int, each: int = 24) -> int:

@@ -186,7 +186,7 @@ def test_neighbors(open_page, real_server, downloaded, name, bag_id):
             shown = answer_rows(page)
             assert len(shown) == min(10, data.n_labels)
             for label, (count, terms, score, verdict) in shown.items():
-                place = data.label_names.index(label)
+                place = data.shown_labels.index(label)
                 assert count == why.counts[place]
                 assert [float(score)] == as_shown([why.scores[place]], 2) and not re.fullmatch(
                     "[-+][0.]+", score

@@ -38,12 +38,12 @@ VIEWS = [
     "predict?new=trial",
     *(f"papers?result={result}" for result in ("scene", "repair", "figure-1", "time")),
 ]
-# Ids and snippets are cut on purpose and have the whole as their title. Tables of many columns,
-# long texts and the atlas scroll.
+# Ids, chips and snippets are cut on purpose and have the whole as their title. Tables of many
+# columns, long texts and the atlas scroll.
 FAULTS = """() => {
   const main = document.querySelector("[data-testid=stMain]"), edge = main.getBoundingClientRect()
-  const meant = ".id, .words, .scrolls, .article, .atlas, .stDataFrame, .st-key-chart-ranks, "
-    + ".katex-mathml, .modebar, .stSlider input, .plane"
+  const meant = ".id, .chip, .words, .scrolls, .article, .atlas, .stDataFrame, .stMultiSelect, "
+    + ".st-key-chart-ranks, .katex-mathml, .modebar, .stSlider input, .plane"
   const faults = main.scrollWidth > main.clientWidth + 1 ? ["the page scrolls sideways"] : []
   const say = (what, e) => faults.push(`${what}: ${e.textContent.slice(0, 50)}`)
   const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT)

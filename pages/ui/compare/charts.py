@@ -55,7 +55,7 @@ def paired_folds(rows: pd.DataFrame, measure: str) -> Figure:
         traces,
         rows_height(len(names), 44),
         xaxis=axis(MEASURES[measure].axis_title),
-        yaxis=rows_axis([title_of(name) for name in names]),
+        yaxis=rows_axis([title_of(name) for name in names], longest=44),
         showlegend=False,
     )
 

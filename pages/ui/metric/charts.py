@@ -21,7 +21,7 @@ from pages.ui.figures import (
     rows_axis,
     rows_height,
 )
-from pages.ui.text import tick_text
+from pages.ui.text import chart_text, told_apart
 
 
 def objective(history: Sequence[Iteration], iterations: int, marked: int | None = None) -> Figure:
@@ -52,9 +52,10 @@ def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]
     faint = {"color": palette.FAINT, "size": 4}
     traces: list[Spec] = [points(rest, marker=faint, hoverinfo="skip", showlegend=False)]
     centers: list[Spec] = []
+    short = dict(zip(shown.tolist(), told_apart([names[one] for one in shown], 20), strict=True))
     for label in np.intersect1d(shown, seen):
         look = {"color": palette.color(label), "symbol": palette.symbol(label)}
-        named = {"name": tick_text(names[label]), "legendgroup": str(label), "hoverinfo": "name"}
+        named = {"name": chart_text(short[label]), "legendgroup": str(label), "hoverinfo": "name"}
         own = frame.instances[frame.labels == label]
         traces.append(
             points(own, marker=look | {"size": 6, "opacity": 0.7}, showlegend=False, **named)
@@ -75,7 +76,7 @@ def stretches(table: pd.DataFrame, color: str, longest: float) -> Figure:
         [bars(table["stretch"], color=color, texttemplate="%{x:.2f}×", textposition="outside")],
         rows_height(len(table)),
         xaxis=axis("Learned length of a unit step", range=[0, 1.18 * longest]),
-        yaxis=rows_axis(table["feature"].tolist()),
+        yaxis=rows_axis(table["feature"].tolist(), longest=26),
     )
 
 
