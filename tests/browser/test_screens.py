@@ -50,7 +50,6 @@ FAULTS = """() => {
   while (walker.nextNode()) {
     const text = walker.currentNode, parent = text.parentElement, range = new Range()
     if (!text.data.trim() || parent.closest(meant)) continue
-    if (parent.closest(".st-key-heading")?.parentElement.clientWidth <= 1) continue
     if (!parent.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue
     range.selectNode(text)
     const box = range.getBoundingClientRect()
