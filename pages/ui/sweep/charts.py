@@ -101,7 +101,7 @@ def six_panels(
     if len(swept) > 1 and len(along) > _MOST_IN_A_LEGEND:
         traces += _color_scale(along, swept[0], len(summaries) > 1)
     x_axis["title"] = {"text": chart_text(titles[swept[-1]]), "standoff": 4}
-    y_axes = [axis(f"{title} ↓", standoff=4) for title in _PANELS.values()]
+    y_axes = [axis(f"{title} ↓", standoff=10) for title in _PANELS.values()]
     y_axes[-1]["rangemode"] = "tozero"
     height, layout = panels([(x_axis, y_axis) for y_axis in y_axes], 160, gap=62)
     return figure(traces, height, **layout, showlegend=len(swept) > 1 or len(summaries) > 1)
