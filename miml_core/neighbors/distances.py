@@ -6,7 +6,7 @@ distances between two tiles; minima are taken while that block is in cache, and 
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from hashlib import sha256
 from itertools import product
@@ -28,6 +28,7 @@ from miml_core.datasets.bags import (
     bag_sizes,
     bag_starts,
     require_same_features,
+    take,
 )
 from miml_core.datasets.choices import DISTANCES
 
@@ -35,6 +36,7 @@ from miml_core.datasets.choices import DISTANCES
 _ROW_INSTANCES, _MOST_ROW_INSTANCES = 144, 512
 _COLUMN_INSTANCES = 1200
 _SLOT_BY_SLOT_FROM_BAGS = 48
+_LANES = 16  # values that a processor handles at once
 _MOST_PADDING = 0.15
 _BLOCK_VALUES = 1_000_000
 _PANEL_VALUES = 2_000_000
@@ -74,33 +76,26 @@ def bag_distances(a: Any, b: Any = None, kind: str = "average") -> Floats:
     return _distances(first, second, kind, np.float64)
 
 
-def rough_distances(a: Bags, b: Bags, kind: str) -> Floats:
-    """In half the time, by single precision and with no rechecks. See `rough_error`.
+def lower_bounds(a: Bags, b: Bags, kind: str) -> Floats:
+    """Slightly less than the distances, in half the time, by single precision.
 
-    The instances must be centered, and no longer than 1.
+    The instances must be centered, and no longer than 1. No square between two of them is too
+    large, but a mean of n roots can be too large by n roundings.
     """
     return _distances(a, b, kind, np.float32)
 
 
-def rough_error(n_features: int) -> float:
-    """A bag's rough distance d is off by less than this times (d + twice its longest instance).
-
-    A product of n terms is off by at most n roundings of (|x| + |y|)², and a root by at most the
-    root of that. |y| is at most |x| plus their distance. Minima, maxima and means keep the bound.
-    """
-    return float(np.sqrt((n_features + 8) * np.finfo(np.float32).eps / 2))
-
-
 def _distances(first: Bags, second: Bags, kind: str, precision: type) -> Floats:
-    rows = _Packed.of(first)
-    columns = rows if second is first else _Packed.of(second)
+    pack = _Packed.distinct if precision is np.float64 else _Packed.of
+    rows = pack(first)
+    columns = rows if second is first else pack(second)
     matrix = _packed_distances(rows, columns, kind, precision)
     return columns.restore(rows.restore(matrix, axis=0), axis=1)
 
 
 @dataclass(frozen=True)
 class _Packed:
-    """The distinct bags by rising size. Computing duplicates once makes their ties exact."""
+    """Bags by rising size, and where among them each of the given bags is."""
 
     bags: Bags
     sizes: Indices
@@ -108,15 +103,17 @@ class _Packed:
 
     @classmethod
     def of(cls, bags: Bags) -> "_Packed":
+        sizes = bag_sizes(bags)
+        order = np.argsort(sizes, kind="stable")
+        return cls(take(bags, order), sizes[order], np.argsort(order))
+
+    @classmethod
+    def distinct(cls, bags: Bags) -> "_Packed":
+        """Computing duplicates once makes their ties exact."""
         seen: dict[bytes, int] = {}
-        distinct: list[Floats] = []
-        positions = np.empty(len(bags), np.intp)
-        for index in np.argsort(bag_sizes(bags), kind="stable").tolist():
-            digest = sha256(bags[index].tobytes()).digest()
-            positions[index] = position = seen.setdefault(digest, len(seen))
-            if position == len(distinct):
-                distinct.append(bags[index])
-        return cls(distinct, bag_sizes(distinct), positions)
+        numbers = [seen.setdefault(sha256(bag.tobytes()).digest(), len(seen)) for bag in bags]
+        packed = cls.of(take(bags, np.unique(numbers, return_index=True)[1]))
+        return replace(packed, positions=packed.positions[numbers])
 
     def restore(self, matrix: Floats, axis: int) -> Floats:
         in_order = np.array_equal(self.positions, np.arange(len(self.positions)))
@@ -130,6 +127,8 @@ class _Packed:
             padded = sizes * np.arange(1, len(sizes) + 1)
             tight = padded <= (1 + _MOST_PADDING) * np.cumsum(sizes)
             count = max(1, int(np.cumprod(tight & (padded <= most_instances)).sum()))
+            if count > 4 * _LANES and start + count < len(self.sizes):
+                count -= count % _LANES
             yield slice(start, start + count)
             start += count
 
@@ -160,7 +159,9 @@ class _Tile:
         factor: Floats = np.ones((len(self.rows), len(center) + 2))
         centered = np.subtract(self.instances, center, out=factor[:, :-2])
         norms = np.einsum("ij,ij->i", centered, centered)
-        factor[:, -2 if left else -1] = norms
+        # A product of n terms is off by at most n roundings of 2(|x|² + |y|²).
+        margin = 0 if precision is np.float64 else (len(center) + 8) * float(np.finfo("f4").eps)
+        factor[:, -2 if left else -1] = norms * (1 - margin)
         if not left:
             centered *= -2
             # A product for each slot leaves both minima to be taken over contiguous memory.
@@ -200,7 +201,7 @@ def _packed_distances(rows: _Packed, columns: _Packed, kind: str, precision: typ
         if first < panel[-1].stop:
             works.append(partial(fill, number, span))
             pairs.append(float(rows.sizes[span].sum()) * (before[panel[-1].stop] - before[first]))
-    # The rough search runs whole blocks in threads of its own.
+    # The search by lower bounds runs whole blocks in threads of its own.
     width = CORES if is_exact and sum(pairs) >= _THREADED_FROM_PAIRS else 1
     with single_blas_thread() if width > 1 else nullcontext():
         in_threads(works, "Measuring distances", pairs, width)
@@ -234,8 +235,8 @@ def _tile_distances(left: _Tile, right: _Tile, kind: str) -> Floats:
             backward[:] = np.minimum(backward, nearest) if start else nearest
         elif two_way:
             np.minimum.reduce(block, axis=1, out=backward)
-    if found.dtype == np.float32:  # unchecked, so rounding can leave a square below 0
-        np.abs(found, out=found)
+    if found.dtype == np.float32 and found.min() < 0:
+        np.maximum(found, 0, out=found)
     if kind != "average":
         return np.sqrt(found.max(axis=0) if two_way else found.min(axis=0))
     np.sqrt(found, out=found)

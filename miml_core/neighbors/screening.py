@@ -1,8 +1,8 @@
 """The exact nearest others of very many bags, in about half the time.
 
-Single precision finds somewhat more candidates than are needed, and only those are measured
-exactly. A bag's list stands if the rounding bound shows that no other bag could have entered it.
-The remaining bags are searched in full.
+Lower bounds in single precision find a few more candidates than are needed, and only those are
+measured exactly. A bag's list stands if every other bag's bound lies beyond it. The remaining bags
+are searched in full.
 """
 
 from functools import partial
@@ -13,19 +13,19 @@ import scipy  # loads its parts on first use
 from miml_core._runtime.spreading import CORES, in_threads
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags, Floats, Indices, bag_sizes, bag_starts, take, unstack
-from miml_core.neighbors.distances import rough_distances, rough_error
+from miml_core.neighbors.distances import lower_bounds
 from miml_core.neighbors.search import Nearest, nearest_among, nearest_others, rounded
 
 SCREENED_FROM_BAGS = 5000
-# Past this, the bound is too loose to settle most lists, and the exact measuring too slow.
+# Past this, measuring the candidates exactly costs more than single precision saves.
 _MOST_FEATURES = 64
-_SPARE_SHARE, _BAGS_AT_ONCE = 0.4, 100
+_SPARE_CANDIDATES, _BAGS_AT_ONCE = 4, 100
 _BELOW_SINGLE_PRECISION = 1e-17
 
 
 def quickest_nearest_others(bags: Bags, k: int, kind: str) -> Nearest:
     """The same as `nearest_others`."""
-    n_candidates = k + int(_SPARE_SHARE * k) + 8
+    n_candidates = k + _SPARE_CANDIDATES
     is_worth_it = (
         len(bags) > max(SCREENED_FROM_BAGS, n_candidates) and bags[0].shape[1] <= _MOST_FEATURES
     )
@@ -50,19 +50,13 @@ def quickest_nearest_others(bags: Bags, k: int, kind: str) -> Nearest:
 def _candidates(instances: Floats, sizes: Indices, count: int, kind: str) -> tuple[Indices, Floats]:
     """Each bag's candidates, and a distance that every other bag is sure to exceed."""
     centered = instances - np.median(instances, axis=0)
-    lengths = np.linalg.norm(centered, axis=1)
-    unit = lengths.max() or 1.0
+    unit = np.linalg.norm(centered, axis=1).max() or 1.0
     centered /= unit
     with single_blas_thread():
-        rough = nearest_others(unstack(centered, sizes), count, kind, rough_distances, CORES)
-    error, longest = (
-        rough_error(instances.shape[1]),
-        np.maximum.reduceat(lengths, bag_starts(sizes)),
-    )
-    last = unit * (rough.distances[:, -1] - _BELOW_SINGLE_PRECISION)
-    # A mean of n single-precision values is off by up to n roundings more.
-    slack = 1 + error + (2 * sizes.max() + 8) * np.finfo(np.float32).eps
-    return rough.indices, (last - 2 * error * longest) / slack
+        bounds = nearest_others(unstack(centered, sizes), count, kind, lower_bounds, CORES)
+    roundings = (2 * sizes.max() + 8) * float(np.finfo(np.float32).eps)
+    floors = unit * (bounds.distances[:, -1] - _BELOW_SINGLE_PRECISION) / (1 + roundings)
+    return bounds.indices, floors
 
 
 def _exact_distances(instances: Floats, sizes: Indices, others: Indices, kind: str) -> Floats:

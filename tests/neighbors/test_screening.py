@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from miml_core import bag_distances
 from miml_core.datasets.bags import as_bags
 from miml_core.neighbors import screening, search
-from miml_core.neighbors.distances import rough_distances, rough_error
+from miml_core.neighbors.distances import lower_bounds
 from tests.brute_force import CASES, KINDS, awkward_bags
 
 
@@ -43,16 +43,12 @@ def test_on_ordinary_bags_the_bound_settles_every_list(monkeypatch):
 
 
 @given(st.integers(0, 10**6), st.sampled_from(KINDS), st.integers(1, 64), st.integers(-7, 0))
-def test_the_rounding_bound_holds(seed, kind, n_features, closeness):
+def test_the_lower_bounds_hold_and_are_close(seed, kind, n_features, closeness):
     random = np.random.default_rng(seed)
     bags = random.normal(size=n_features) + 10.0**closeness * random.normal(
         size=(12, 5, n_features)
     )
-    lengths = np.linalg.norm(bags, axis=2)
-    bags, longest = (
-        as_bags(bags / lengths.max()),
-        lengths.max(axis=1, keepdims=True) / lengths.max(),
-    )
-    exact = bag_distances(bags, kind=kind)
-    off = abs(rough_distances(bags, bags, kind) - exact)
-    assert (off <= rough_error(n_features) * (exact + 2 * longest)).all()
+    bags = as_bags(bags / np.linalg.norm(bags, axis=2).max())
+    exact, bounds = bag_distances(bags, kind=kind), lower_bounds(bags, bags, kind)
+    assert (bounds <= exact * (1 + 10 * np.finfo(np.float32).eps)).all()
+    assert (bounds >= exact - 0.01).all()
