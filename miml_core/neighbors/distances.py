@@ -32,8 +32,9 @@ from miml_core.datasets.bags import (
 )
 from miml_core.datasets.choices import DISTANCES
 
-# A block of these fits the processor's cache. A product of many features needs taller ones.
-_ROW_INSTANCES, _MOST_ROW_INSTANCES = 144, 512
+# Smaller blocks leave threads waiting for the interpreter, and larger ones leave the cache.
+# A product of many features needs taller ones.
+_ROW_INSTANCES, _MOST_ROW_INSTANCES = 288, 512
 _COLUMN_INSTANCES = 1200
 _SLOT_BY_SLOT_FROM_BAGS = 48
 _LANES = 16  # values that a processor handles at once
