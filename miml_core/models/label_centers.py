@@ -73,8 +73,10 @@ class CenterProblem:
         gaps = self.instances[assignment.instances] - flat[assignment.centers]
         return gaps.T @ gaps, flat.T @ assignment.laplacian @ flat
 
-    def move_centers(self, weights: Floats, centers: Floats, assignment: Assignment) -> Floats:
-        """Centers whose objective under `weights` is no higher."""
+    def move_centers(
+        self, weights: Floats, centers: Floats, assignment: Assignment, unmoved: Assignment
+    ) -> tuple[Floats, Assignment]:
+        """Centers that do no worse under `weights` than `unmoved` does, and their assignment."""
         flat = centers.reshape(-1, centers.shape[2])
         members = coo_array(
             (np.ones(len(assignment.centers)), (assignment.centers, assignment.instances)),
@@ -93,13 +95,12 @@ class CenterProblem:
             target = _bisect_ratio(means, counts, scatter, assignment.laplacian, weights)
 
         # Moving can change which centers are closest, which the steps above hold fixed.
-        before = self.assign(weights, centers).objective
         step = target.reshape(centers.shape) - centers
         for halvings in range(_BACKTRACKS):
             moved = centers + step / 2**halvings
-            if self.assign(weights, moved).objective <= before:
-                return moved
-        return centers
+            if (found := self.assign(weights, moved)).objective <= unmoved.objective:
+                return moved, found
+        return centers, unmoved
 
 
 def _closest_centers(centers: Floats) -> tuple[Floats, float]:

@@ -140,18 +140,16 @@ class MIMLMetricLearner(BagTransformer):
         problem = CenterProblem(bags, labels[:, seen])
         first_rows = bag_starts(bag_sizes(bags))[problem.pair_bags]
         weights, centers = np.eye(d), self._first_centers(problem)
-        assignment = problem.assign(weights, centers)
-        before_centers = assignment.objective
+        assignment = unmoved = problem.assign(weights, centers)
         history = []
         for number in steps(range(self.max_iter + 1), "Learning the metric"):
             if number:
                 scatters = problem.scatters(centers, assignment)
                 weights = self._best_map(*scatters, n_components, problem.instances)
-                before_centers = problem.assign(weights, centers).objective
-                centers = problem.move_centers(weights, centers, assignment)
-                assignment = problem.assign(weights, centers)
+                unmoved = problem.assign(weights, centers)
+                centers, assignment = problem.move_centers(weights, centers, assignment, unmoved)
             responsible = assignment.instances - first_rows
-            objectives = before_centers, assignment.objective
+            objectives = unmoved.objective, assignment.objective
             history.append(
                 Iteration(number, weights, centers + problem.mean, responsible, *objectives)
             )
