@@ -109,9 +109,15 @@ def in_threads(
     sizes: Sequence[float] | None = None,
     width: int = CORES,
 ) -> list[T]:
-    """All results, in any order."""
+    """All results, in order."""
     total = len(works) if sizes is None else sum(sizes)
-    return list(spread(Loop(task, total, current_step(), width), works, sizes))
+    numbered = [partial(_numbered, *one) for one in enumerate(works)]
+    results = dict(spread(Loop(task, total, current_step(), width), numbered, sizes))
+    return [results[number] for number in range(len(works))]
+
+
+def _numbered(number: int, work: Callable[[], T]) -> tuple[int, T]:
+    return number, work()
 
 
 def over_folds(

@@ -1,3 +1,5 @@
+import time
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -74,6 +76,23 @@ def test_an_instance_describes_the_place_that_it_points_to(name, red):
         assert np.asarray(patch(image, regions, 5))[..., 0].mean() == pytest.approx(
             bag[5, 0], abs=3
         )
+
+
+def test_bags_made_side_by_side_keep_their_order_and_stop_without_a_warning(recwarn):
+    def slowly(images):
+        time.sleep(0.3 if images[0].width == 1 else 0.01)
+        return [(np.array([[image.width]]), None) for image in images]
+
+    def stop(task, share):
+        if task.startswith("Making bags"):
+            raise KeyboardInterrupt
+
+    generator = replace(get_generator("grid-2"), describe=slowly)
+    pictures = [encode_picture(Image.new("L", (width, 1)), "PNG") for width in range(1, 301)]
+    assert np.ravel(make_bags(pictures, generator)[0]).tolist() == list(range(1, 301))
+    with pytest.raises(KeyboardInterrupt):
+        make_bags(pictures, generator, stop)
+    assert not recwarn.list
 
 
 def test_rebagging_keeps_labels_and_needs_pictures(outfits):

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any
-
-from joblib import Parallel, delayed
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.spreading import CORES, in_threads
+from miml_core._runtime.watch import watching
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.choices import (
     GENERATORS,
@@ -51,15 +53,11 @@ def _describe(generator: Generator, pictures: Sequence[bytes]) -> list[tuple[Flo
 def make_bags(
     pictures: Sequence[bytes], generator: Generator, progress: Progress = silent
 ) -> tuple[list[Floats], list[Regions]]:
-    task = f"Making bags from {len(pictures):,} pictures"
-    progress(task, 0.0)
-    batches = [pictures[start : start + _BATCH] for start in range(0, len(pictures), _BATCH)]
-    workers = -1 if len(batches) > 1 and not generator.threaded else 1
-    run = Parallel(workers, prefer="threads", return_as="generator")
-    made: list[tuple[Floats, Regions]] = []
-    for batch in run(delayed(_describe)(generator, batch) for batch in batches):
-        made += batch
-        progress(task, len(made) / len(pictures))
+    starts = range(0, len(pictures), _BATCH)
+    works = [partial(_describe, generator, pictures[start : start + _BATCH]) for start in starts]
+    task, width = f"Making bags from {len(pictures):,} pictures", 1 if generator.threaded else CORES
+    with watching(progress):
+        made = list(chain.from_iterable(in_threads(works, task, width=width)))
     return [bag for bag, _ in made], [regions for _, regions in made]
 
 
