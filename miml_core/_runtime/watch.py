@@ -13,6 +13,7 @@ from miml_core._runtime.loops import Loop, Unwanted, current_step
 from miml_core._runtime.progress import Progress, silent
 
 _SECONDS_BETWEEN_CALLS = 0.1
+_UNMEASURED_SECONDS = 30.0
 # Code that holds locks or shared state, in the middle of which no thread may be interrupted.
 _DELICATE = (
     *("miml_core._runtime", "threading", "queue", "concurrent", "contextlib", "logging"),
@@ -43,6 +44,13 @@ class Watch(Loop):
         self._progress, self._owner = progress, threading.get_ident()
         self._start = self._looked = self._called = self._task_start = monotonic()
         self._share, self._reported = 0.0, 0.0
+
+    @contextmanager
+    def step(self, size: float = 1.0) -> Iterator[None]:
+        # Time in a queue is no progress.
+        self._start = self._looked = monotonic()
+        with super().step(size):
+            yield
 
     def check(self) -> None:
         super().check()
@@ -75,9 +83,12 @@ class Watch(Loop):
         loops, now = self._loops(), monotonic()
         if not loops and 0 < self._reported < 1:
             return self.task, self._reported
-        # The share only rises. With unseen parts ahead, it leaves room for as much again.
+        # The share only rises. So it creeps until there is a rate, and with unseen parts ahead it
+        # leaves room for as much again.
         estimate, passed = self.estimate(), now - self._looked
-        left = estimate.seconds + (not estimate.is_firm) * (1 + now - self._start)
+        left = estimate.seconds
+        if not estimate.is_firm:
+            left += now - self._start + (1 if estimate.seconds else _UNMEASURED_SECONDS)
         self._share += (1 - self._share) * passed / (passed + left + 1e-9)
         self._looked = now
         self.task = loops[-1].task if loops else self.task

@@ -52,6 +52,16 @@ def test_work_done_once_is_not_expected_in_every_fold(clock):
     assert found == pytest.approx([*range(90, -1, -10), *range(9, -1, -1)])
 
 
+def test_a_queue_and_an_unmeasured_start_leave_most_of_the_bar(clock):
+    shares, root = [0], Watch()
+    clock.now += 600
+    with root.step():
+        for _ in range(30):
+            clock.now += 0.1
+            shares.append(root.look()[1])
+    assert all(a < b < 0.1 for a, b in pairwise(shares))
+
+
 class Enough(Exception):
     pass
 
