@@ -11,7 +11,7 @@ from miml_core.reporting import in_a_row, time_needed
 from pages.ui import display, sidebar, state, work
 from pages.ui.text import plain
 
-_FEWEST_SAMPLED, _USUAL_SUMMARY = 100, 16
+_FEWEST_SAMPLED, _USUAL_SUMMARY, _USUAL_DIMENSIONS = 100, 16, 32
 
 
 def run(
@@ -56,7 +56,7 @@ def _offer(
     what = plain(in_a_row([request.title for request in held]))
     stopped = all(hold.was_stopped for hold in held.values())
     with st.container(horizontal=True, vertical_alignment="center"):
-        lead = f"Stopped: {what}." if stopped else f"{what} is paused, because it takes long."
+        lead = f"Stopped: {what}." if stopped else f"This takes long, so it is paused: {what}."
         rest = f" At the rate so far, the rest takes **{time_needed(left)}**." * (left.seconds >= 1)
         st.markdown(lead + rest, width="content")
         label = "Continue" if stopped else "Run"
@@ -71,11 +71,13 @@ def _offer(
 
 
 def _shortcuts(seconds: float) -> Iterator[tuple[str, dict[str, int]]]:
-    data = sidebar.dataset()
+    data, settings = sidebar.dataset(), sidebar.settings()
     # Most of the work grows with the square of the bags; the margin covers the rest.
     size = int(round(len(data) * (0.2 * work.INTERACTIVE_SECONDS / seconds) ** 0.5, -2))
     if _FEWEST_SAMPLED <= size < len(data):
         yield f"Use a seeded subsample of {size:,} bags", {"sample": size}
     kept = min(_USUAL_SUMMARY, int(data.sizes.mean() // 3))
-    if 2 <= kept < (sidebar.settings().summarize or inf):
+    if 2 <= kept < (settings.summarize or inf):
         yield f"Summarize each bag by {kept} instances", {"summarize": kept}
+    elif (settings.dimensions or data.n_features) > 3 * _USUAL_DIMENSIONS:
+        yield f"Reduce to {_USUAL_DIMENSIONS} dimensions", {"dimensions": _USUAL_DIMENSIONS}

@@ -18,7 +18,7 @@ from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.neighbors import search as nearest
 from miml_core.neighbors import sharing as space
 from miml_core.papers import SECTIONS
-from miml_core.reporting import meaning
+from miml_core.reporting import fixed, meaning
 from miml_core.reporting.tables import quality_table
 from pages.ui import work
 from pages.ui.addresses import script
@@ -229,7 +229,7 @@ def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
     monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 2)
     monkeypatch.setattr(MIMLSVM, "_fit", held_back)
     test = visit("compare", learnable(seed=8), algorithms="mimlsvm,ml-knn")
-    assert any(re.match("MIMLSVM on data is paused.*at least", one.value) for one in test.markdown)
+    assert any(re.search("paused: MIMLSVM on data.*at least", one.value) for one in test.markdown)
     assert test.dataframe[0].value["Algorithm"].tolist() == ["ML-kNN", "Label prior"]
     may_finish.set()
     button(test, "Run").click().run()
@@ -248,6 +248,26 @@ def test_a_large_set_gets_an_estimate_a_command_and_a_subsample(visit, monkeypat
     monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 60.0)
     button(test, "Use a seeded subsample").click().run()
     assert traces(test) and f"--sample {url(test)['sample']}" in test.code[0].value
+
+
+def test_wide_bags_are_offered_a_summary_and_then_fewer_dimensions(visit, monkeypatch):
+    def slow_when_wide(self, bags, labels, fit=MIMLSVM._fit):
+        while bags[0].shape[1] > 32:
+            time.sleep(0.01)
+        fit(self, bags, labels)
+
+    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 1.0)
+    monkeypatch.setattr(MIMLSVM, "_fit", slow_when_wide)
+    random = np.random.default_rng(0)
+    data = Dataset(random.normal(size=(30, 9, 100)), random.random((30, 3)) < 0.4)
+    test = visit("compare", data, algorithms="mimlsvm", folds=2)
+    button(test, "Summarize each bag by 3 instances").click().run()
+    assert not unexplained(test)
+    monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 60.0)
+    button(test, "Reduce to 32 dimensions").click().run()
+    rows = compare(data, ["mimlsvm"], folds=2, summarize=3, dimensions=32)
+    shown = test.dataframe[0].value["Average precision ↑"][0]
+    assert shown.startswith(fixed(rows["average_precision"].mean()))
 
 
 def test_another_query_r_or_c_learns_and_measures_nothing(visit, monkeypatch):
