@@ -3,12 +3,13 @@
 import re
 from itertools import combinations
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks import harness
 from benchmarks.harness import settle
-from miml_core import compare_neighbors
+from miml_core import Dataset, compare_neighbors, write_dataset
 from miml_core.datasets.catalog import addresses
 from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import SideBySide, atlas_of, hubs, shared_words, study_instances
@@ -137,6 +138,19 @@ def test_instances(open_page, server, outfits):
     ids = page.locator(".st-key-top-instances .id").all_text_contents()
     assert ids == [f"#{outfits.bag_ids[bag]}" for bag, _, _ in top]
     assert instance_note(study) in main_text(page)
+
+
+def test_large_bags_number_only_the_pairs_in_view(open_page, tmp_path):
+    random = np.random.default_rng(0)
+    data = Dataset(random.normal(size=(40, 25, 3)), random.random((40, 3)) < 0.5)
+    [file] = write_dataset(data, tmp_path / "large.miml")
+    with harness.serving((*harness.MIML, "app", str(file))) as server:
+        page = open_page(f"{server.url}/neighbors?bag={data.bag_ids[0]}")
+        names = [name.split()[:3:2] for name in page.locator(".pair").all_text_contents()]
+        numbers = page.locator(".match .number:visible")
+        assert set(numbers.all_text_contents()) == {end for name in names[:3] for end in name}
+        page.locator(".pair").nth(9).hover()
+        assert numbers.all_text_contents() == names[9]
 
 
 def test_other_sides(open_page, server, outfits):

@@ -49,14 +49,16 @@ class Matched:
     def overlay(self, first: Floats, second: Floats) -> str:
         """SVG of the lines and the numbers, given where each bag's instances are drawn."""
         parts = []
+        heavy = {number for number, pair in enumerate(self.pairs[:HEAVIEST]) if pair.share}
         for number, pair in enumerate(self.pairs):
-            look = "link heavy" if number < HEAVIEST and pair.share else "link"
+            look = "link heavy" if number in heavy else "link"
             path = "M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*first[pair.first], *second[pair.second])
             lines = f'<path class="halo" d="{path}"/><path d="{path}"/>'
             parts.append(f"<g {self.part([number], look)}>{lines}</g>")
         for end, places in enumerate((first, second)):
             for instance, numbers in self.numbers_by_instance(end).items():
-                attributes = self.part(numbers, "number", lights=True)
+                look = "number heavy" if heavy.intersection(numbers) else "number"
+                attributes = self.part(numbers, look, lights=True)
                 parts.append(tag(places[instance], str(instance + 1), attributes, square=bool(end)))
         return "".join(parts)
 

@@ -83,9 +83,9 @@ def matched(match: Matched, ids: tuple[str, str]) -> str:
     corners = (low + high) / 2 - reach, (low + high) / 2 + reach
     first, second = (_fitted(places, *corners, _STAGE, 20) for places in both)
     dots = _dots(first, "many", palette.color(0)) + _dots(second, "many square", palette.color(1))
-    return svg(
-        _STAGE[0], _STAGE[1], dots + match.overlay(first, second), "Both bags' instances", "plot"
-    ) + (
+    body = dots + match.overlay(first, second)
+    look = "plot crowded" if len(first) + len(second) > _MOST_TAGS else "plot"
+    return svg(_STAGE[0], _STAGE[1], body, "Both bags' instances", look) + (
         f"<small>Round: the instances of {ids[0]}. Square: those of {ids[1]}. This plane keeps "
         f"{percent(plane.kept)} of their spread, so a pair may be farther apart than it "
         "looks.</small>"
