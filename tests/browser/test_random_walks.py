@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from benchmarks.harness import settle
+from benchmarks.harness import serving, settle
 from tests.browser.reading import back, choose, open_list
 
 STEPS, STEPS_BETWEEN_CHECKS = 15, 5
@@ -25,17 +25,31 @@ SHOWN = """() => {
 }"""
 
 
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    """Without the sets that other tests fetch: Papers would start minutes of work on them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MIML_DATA_DIR", str(tmp_path_factory.mktemp("bundled-only")))
+        with serving() as running:
+            yield running
+
+
 def shown(page):
+    # How far long work has come is no part of an address, so it is run to its end first.
+    while (paused := page.locator("[class*=st-key-run-] button:visible")).count():
+        paused.first.click()
+        settle(page)
     page.wait_for_timeout(400)  # a table's copy for screen readers follows after a pause
     return page.evaluate(SHOWN)
 
 
 def use_a_control(page, chance, within):
+    """Any but the box that tunes every algorithm, which takes minutes."""
     kinds = {
         "list": within.locator(".stSelectbox input:enabled"),
         "slider": within.get_by_role("slider"),
         "box": within.locator(".stNumberInput input"),
-        "click": within.locator("[role=radio], .stCheckbox label"),
+        "click": within.locator("[role=radio], .stCheckbox label", has_not_text="+ tuned"),
         "card": within.locator("button.card:visible"),
         "button": within.get_by_role(
             "button", name=re.compile("Next|Shuffle|All test bags"), disabled=False
