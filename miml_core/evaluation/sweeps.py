@@ -288,7 +288,8 @@ def time_trends(rows: pd.DataFrame) -> dict[str, float | None]:
     """
     trends: dict[str, float | None] = {}
     for name in swept_in(rows):
-        times = rows.pivot_table("seconds", "fold", name, "median", sort=False).to_numpy()
+        medians = rows.groupby(["fold", name], sort=False)["seconds"].median()
+        times = medians.unstack(sort=False).to_numpy()
         ratios = times[:, -1] / times[:, 0]
         typical = float(np.median(ratios))
         agree = ((ratios > 1) == (typical > 1)).mean() >= _FOLDS_THAT_AGREE
