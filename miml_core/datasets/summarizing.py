@@ -9,6 +9,7 @@ from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_sizes, unstack
 
 _ROUNDS = 5
+_ROUNDING = 1e-12  # of the largest squared norm
 
 
 def representatives(bag: Floats, most: int) -> Indices:
@@ -21,18 +22,24 @@ def representatives(bag: Floats, most: int) -> Indices:
     points = bag - bag.mean(axis=0)
     points /= np.abs(points).max() or 1.0
     norms = np.einsum("ij,ij->i", points, points)
-    chosen, gaps = [int(norms.argmin())], np.full(len(bag), np.inf)
+
+    def first_least(values: Floats) -> Indices:
+        """Ties are common, as in a cluster of two, and rounding differs between processors."""
+        least = values.min(axis=-1, keepdims=True)
+        return np.asarray((values <= least + _ROUNDING * norms.max()).argmax(axis=-1))
+
+    chosen, gaps = [int(first_least(norms))], np.full(len(bag), np.inf)
     while len(chosen) < most:
         last = chosen[-1]
         gaps = np.minimum(gaps, norms + norms[last] - 2 * (points @ points[last]))
-        chosen.append(int(gaps.argmax()))
+        chosen.append(int(first_least(-gaps)))
     centers = points[chosen]
     for _ in range(_ROUNDS + 1):
         squares = norms[:, None] + (centers**2).sum(axis=1) - 2 * (points @ centers.T)
-        members = squares.argmin(axis=1)[:, None] == np.arange(len(centers))
+        members = first_least(squares)[:, None] == np.arange(len(centers))
         squares, members = (one[:, members.any(axis=0)] for one in (squares, members))
         centers = members.T.astype(float) @ points / members.sum(axis=0)[:, None]
-    return np.sort(np.where(members, squares, np.inf).argmin(axis=0))
+    return np.sort(first_least(np.where(members, squares, np.inf).T))
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,14 @@ def test_a_summary_is_a_few_of_the_bags_own_instances(seed, size, most, has_twin
     np.testing.assert_array_equal(summarizer.transform([bag])[0], bag[kept])
 
 
+@given(st.integers(0, 10**6), st.integers(2, 12), st.integers(1, 6))
+def test_rounding_does_not_choose_between_equally_typical_instances(seed, size, most):
+    bag = np.random.default_rng(seed).normal(size=(size, 15))
+    kept = BagSummarizer(most).kept
+    assert kept(bag).tolist() == kept(bag[:, ::-1]).tolist() == kept(bag * 3 + 1).tolist()
+    assert BagSummarizer(1).kept(bag[:2]).tolist() == [0]
+
+
 def test_a_rare_kind_of_instance_is_kept():
     data = padded()
     for bag, own in zip(BagSummarizer(5).fit_transform(data.bags), data.labels, strict=True):
