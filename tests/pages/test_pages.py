@@ -450,6 +450,17 @@ def test_a_view_that_the_set_cannot_have_is_dropped_with_a_notice(visit):
     assert "Nearest under the learned distance" in markup(test)
 
 
+def test_a_retitled_drop_down_is_replaced_so_that_its_old_title_is_no_choice(visit):
+    def box(label):
+        return next(one for one in test.selectbox if one.label == label)
+
+    test = visit("neighbors", dataset="outfits", sample=60, folds=2, right="euclidean")
+    before = box("Right: scaling").id
+    box("Right: bags").select("grid-3").run()
+    assert box("Right: scaling").options[0] == "The one that suits these bags"
+    assert box("Right: scaling").id != before
+
+
 def test_bags_of_hundreds_of_instances_stay_readable(visit):
     random = np.random.default_rng(0)
     data = Dataset(random.normal(size=(12, 600, 4)), np.eye(2, dtype=bool)[np.arange(12) % 2])

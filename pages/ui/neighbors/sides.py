@@ -45,7 +45,7 @@ def _side(data: Dataset, key: str, view: View) -> None:
             state.put(_STALE | {key: replace(view, **{name: picked})})
 
         value, keys = getattr(view, name) or next(iter(options)), list(options)
-        binding = controls.showing(f"{key}-{name}", value, store)
+        binding = controls.showing(f"{key}-{name}", value, store, options[value])
         st.selectbox(
             f"{key.title()}: {title}",
             keys,
