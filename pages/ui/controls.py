@@ -66,6 +66,19 @@ def chosen(key: str, options: Collection[T], default: T | None = None) -> T:
     return state.get(key, next(iter(options)) if default is None else default, by_text.__getitem__)
 
 
+def drop_down(
+    label: str,
+    key: str,
+    options: Mapping[T, str],
+    value: T,
+    on_pick: Callable[[Any], None],
+    **look: Any,
+) -> None:
+    """Its options are shown as plain text, so they may be users' own."""
+    keys, binding = list(options), showing(key, value, on_pick, options[value])
+    st.selectbox(label, keys, keys.index(value), options.__getitem__, **binding, **look)
+
+
 def select(
     label: str,
     key: str,
@@ -74,12 +87,9 @@ def select(
     resets: Sequence[str] = (),
     **look: Any,
 ) -> T:
-    """A drop-down. Its options are shown as plain text, so they may be users' own."""
-    value, keys = chosen(key, options, default), list(options)
-    binding = showing(key, value, partial(_store, key, resets), options[value])
-    st.selectbox(
-        label, keys, keys.index(value), options.__getitem__, **binding, **explained(label, look)
-    )
+    """A drop-down whose choice is stored under `key`."""
+    value = chosen(key, options, default)
+    drop_down(label, key, options, value, partial(_store, key, resets), **explained(label, look))
     return value
 
 

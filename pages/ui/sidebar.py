@@ -54,13 +54,11 @@ def draw() -> None:
         selection = _Selection(name, sets.availability(name), sets.workspace_of(name))
         titles = sets.titles()  # again, since a download may just have changed one
         short = dict(zip(titles, told_apart(list(titles.values()), _LONGEST_TITLE), strict=True))
-        binding = controls.showing("dataset", name, state.switch_dataset, short[name])
-        binding |= controls.explained("Data set")
-        chooser.selectbox(
-            "Data set", list(short), list(short).index(name), short.__getitem__, **binding
-        )
-        if short[name] != titles[name]:
-            chooser.caption(plain(titles[name]))
+        with chooser:
+            look = controls.explained("Data set")
+            controls.drop_down("Data set", "dataset", short, name, state.switch_dataset, **look)
+            if short[name] != titles[name]:
+                st.caption(plain(titles[name]))
         if selection.found.lack:
             sets.offer_supplement(name, selection.found.lack)
         if selection.found.data is not None:

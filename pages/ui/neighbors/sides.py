@@ -44,15 +44,10 @@ def _side(data: Dataset, key: str, view: View) -> None:
         def store(picked: Any) -> None:
             state.put(_STALE | {key: replace(view, **{name: picked})})
 
-        value, keys = getattr(view, name) or next(iter(options)), list(options)
-        binding = controls.showing(f"{key}-{name}", value, store, options[value])
-        st.selectbox(
-            f"{key.title()}: {title}",
-            keys,
-            keys.index(value),
-            options.__getitem__,
-            **binding,
-            **controls.explained(term or title),
+        value = getattr(view, name) or next(iter(options))
+        look = controls.explained(term or title)
+        controls.drop_down(
+            f"{key.title()}: {title}", f"{key}-{name}", options, value, store, **look
         )
 
     field("metric", "learned", {False: EUCLIDEAN, True: LEARNED})
