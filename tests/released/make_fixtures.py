@@ -5,10 +5,13 @@ python tests/released/make_fixtures.py tests/released/COMMIT
 
 import inspect
 import json
+import os
 import pickle
 import sys
+from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -16,8 +19,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import miml_core as miml
 from miml_core.cli.parser import build_parser
+from miml_core.evaluation import standings
+from miml_core.io import Shelf
 from tests.brute_force import learnable
 
+VISITOR = "0" * 64
 NAMES = "miml-knn citation-knn mimlsvm mimlboost mimlrbf pooled-logistic label-prior"
 CALLS = {
     "compare": {
@@ -64,6 +70,7 @@ def estimators():
         "Ensemble": miml.Ensemble([miml.MIMLkNN(), miml.PooledLogistic()]),
         "Tuned": miml.Tuned(miml.CitationKNN(), {"r": [1, 3]}),
         "Calibrated": miml.Calibrated(miml.MIMLkNN(3, 5)),
+        "BagSummarizer": make_pipeline(miml.BagSummarizer(2, 3), miml.MIMLkNN()),
         "GridSearchCV": GridSearchCV(miml.CitationKNN(), {"r": [1, 3]}, cv=2),
         "scale_bags": make_pipeline(
             FunctionTransformer(miml.scale_bags, kw_args={"scaling": "unit"}), miml.CitationKNN()
@@ -85,6 +92,26 @@ def flags():
     return {name: sorted(one._option_string_actions) for name, one in commands.items()}
 
 
+def exports():
+    """Every name that a public package exports."""
+    packages = ("datasets", "evaluation", "explain", "io", "models", "neighbors", "papers")
+    return {name: import_module(f"miml_core.{name}").__all__ for name in packages}
+
+
+def documents():
+    texts = [
+        f"{kind} note {n}\nThe {kind} was seen." for n in range(3) for kind in ("otter", "heron")
+    ]
+    frame = pd.DataFrame({"id": list("abcdef"), "text": texts, "labels": ["otter", "heron"] * 3})
+    return miml.Dataset.from_frame(frame, name="notes", text_columns=["text"])
+
+
+def store_as_a_visitor(data, folder):
+    """Leaves the files of a visitor's set in `folder`/uploads."""
+    os.environ["MIML_DATA_DIR"] = str(folder)
+    Shelf(VISITOR).add(data, ["photos.zip", "--generator", "grid-2"])
+
+
 def main(folder):
     data = learnable(40)
     train, test = list(data.bags[:30]), list(data.bags[30:])
@@ -96,12 +123,19 @@ def main(folder):
         "scores": {name: model.decision_function(test) for name, model in models.items()},
         "predicted": {name: model.predict(test) for name, model in models.items()},
         "dataset": pictures,
+        "documents": documents(),
+        "one label": miml.MIMLkNN(3, 5).fit(train, data.labels[:30, :1]),
+        "standings": standings(
+            miml.rank({"a": data, "b": learnable(30)}, NAMES.split()[:3], folds=2, resume=False)
+        ),
         "explanation": miml.explain_prediction(models["MIMLkNN"], test[0]),
         "matching": miml.match_instances(test[0], test[1]),
         "exports": {name: getattr(miml, name) for name in miml.__all__},
     }
     (folder / "objects.pickle").write_bytes(pickle.dumps(stored))
     miml.write_dataset(pictures, folder / "dataset.miml")
+    miml.write_dataset(stored["documents"], folder / "documents.miml")
+    store_as_a_visitor(pictures, folder)
 
     results = {}
     for title, arguments in CALLS.items():
@@ -115,6 +149,7 @@ def main(folder):
     interface = {
         "signatures": {name: signature(name) for name in miml.__all__},
         "flags": flags(),
+        "exports": exports(),
         "results": results,
     }
     (folder / "interface.json").write_text(json.dumps(interface) + "\n")

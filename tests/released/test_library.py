@@ -4,8 +4,11 @@ import io
 import json
 import pickle
 import re
+import shutil
 import subprocess
 import sys
+import time
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +18,7 @@ from sklearn.base import clone
 
 import miml_core
 from miml_core.cli import main
+from miml_core.io import Shelf
 from tests.brute_force import learnable
 from tests.released import make_fixtures
 
@@ -30,7 +34,7 @@ def each(part):
     return [
         pytest.param(name, frozen, id=f"{release.name}-{name}")
         for release, interface in INTERFACES.items()
-        for name, frozen in interface[part].items()
+        for name, frozen in interface.get(part, {}).items()
     ]
 
 
@@ -55,6 +59,12 @@ def test_names_keep_their_arguments_places_and_defaults(name, frozen):
             assert now[place] == argument
         else:
             assert argument in now
+
+
+@pytest.mark.parametrize(("package", "names"), each("exports"))
+def test_packages_keep_their_names(package, names):
+    module = import_module(f"miml_core.{package}")
+    assert [name for name in names if not hasattr(module, name)] == []
 
 
 @pytest.mark.parametrize(("command", "flags"), each("flags"))
@@ -143,3 +153,30 @@ def test_the_manuals_commands_run_and_keep_their_columns(command, start, tmp_pat
     )
     assert main([word.format(folder=tmp_path) for word in command.split()]) == 0
     assert capsys.readouterr().out.startswith(start.replace("{measures}", measures))
+
+
+LATEST = Path(__file__).with_name("90f8554")
+
+
+def test_stored_documents_and_ranks_open_whole():
+    stored, fresh = (
+        pickle.loads((LATEST / "objects.pickle").read_bytes()),
+        make_fixtures.documents(),
+    )
+    for data in (stored["documents"], miml_core.read_dataset(LATEST / "documents.miml")):
+        assert (list(data.texts), data.generator) == (list(fresh.texts), "tfidf")
+        assert [data.digest, data.subset([4]).texts[0]] == [fresh.digest, fresh.texts[4]]
+        np.testing.assert_array_equal(data.passages, fresh.passages)
+    assert stored["standings"].ranks.shape == (3, 2) and stored["standings"].test.p > 0
+
+
+def test_a_visitors_stored_set_opens_for_that_visitor(tmp_path, monkeypatch):
+    shutil.copytree(LATEST / "uploads", tmp_path / "uploads")
+    [record] = tmp_path.glob("uploads/*.json")
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"used": time.time()}))
+    [kept] = Shelf(make_fixtures.VISITOR).sets().values()
+    assert list(kept.words) == ["photos.zip", "--generator", "grid-2"]
+    expected = miml_core.read_dataset(LATEST / "dataset.miml")
+    assert (kept.load().digest, kept.load().pictures) == (expected.digest, expected.pictures)
+    assert not Shelf("1" * 64).sets()
