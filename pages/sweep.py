@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from miml_core.evaluation import Sweep, owner_of, unswept
+from miml_core.evaluation import Sweep, owner_of
 from miml_core.models import parameter_of, summary_of, title_of
-from miml_core.reporting import meaning, sweep_command, with_origin
+from miml_core.reporting import meaning, sweep_command, sweeps_with_origin
 from pages.ui import controls, display, gate, parameters, sidebar
 from pages.ui.sweep import grid, results
 from pages.ui.text import plain
@@ -42,12 +42,12 @@ rows = results.finished_rows(sweeps)
 if not rows:
     raise display.EndOfPage
 status.caption(results.folds_in_words(experiment, rows))
-titles = {name: parameter_of(*owner_of(name, algorithm)).title for name in values}
+titles = {name: parameter_of(*owner_of(name, algorithm)).title for name in sweeps[0].grid}
 results.curves(rows, titles, bands)
 results.heat_map(sweeps, rows, titles)
 display.csv_button(
     "Every fold as CSV",
-    lambda: with_origin(results.stacked(rows), experiment, [unswept(sweep) for sweep in sweeps]),
+    lambda: sweeps_with_origin(rows, sweeps),
     display.file_name("sweep.csv"),
 )
 display.commands(commands)

@@ -32,6 +32,11 @@ def data_dir() -> Path:
     return Path(pooch.os_cache("miml-explorer"))
 
 
+def typed_path(text: str) -> Path:
+    """Expand ~ to the home folder. Path's own method fails on a file named like ~a.csv."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def storage_fault(what: str, error: OSError) -> str:
     """Why something could not be saved in the data folder, and the fix."""
     return (

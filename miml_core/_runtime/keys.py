@@ -1,25 +1,34 @@
-"""Every cache key, made from the whole of what a value depends on."""
+"""Cache keys: a digest of everything that a computed value depends on."""
 
 import hashlib
-import inspect
+import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
-import cloudpickle
 import numpy as np
 
 _LIBRARY = Path(__file__).parents[1]
+_TRUSTED_MODULES = ("miml_core.", "sklearn.pipeline")
+_Plain = str | int | float | None
+
+
+class _Token(bytes):
+    """Random bytes that stand for foreign code, since we cannot know what that depends on."""
+
+
+_loaded: "WeakKeyDictionary[type, _Token]" = WeakKeyDictionary()
 
 
 def key_of(*parts: Any) -> str:
-    """A digest of plain values, arrays, containers and estimators.
+    """Make a digest of plain values, arrays, containers and our own unfitted estimators.
 
-    An estimator counts with its parameters and the source of its class, but not with what it has
-    learned.
+    Anything else is foreign, and gives a key that equals no other. The one exception is a class
+    that was given to `remember_load`.
     """
     digest = hashlib.sha256()
     for piece in _pieces(parts):
@@ -28,10 +37,20 @@ def key_of(*parts: Any) -> str:
     return digest.hexdigest()
 
 
+def holds_foreign_code(*parts: Any) -> bool:
+    return any(isinstance(piece, _Token) for piece in _pieces(parts))
+
+
+def remember_load(kind: type) -> None:
+    """Give a user's class one key for as long as it stays loaded in this process."""
+    _loaded[kind] = _Token(secrets.token_bytes())
+
+
 def _pieces(value: Any) -> Iterator[bytes]:
     if isinstance(value, np.generic):
         value = value.item()
-    if value is None or isinstance(value, str | int | float):
+    kind = type(value)
+    if isinstance(value, _Plain):
         yield repr(value).encode()
     elif isinstance(value, bytes):
         yield from (b"bytes", value)
@@ -40,41 +59,25 @@ def _pieces(value: Any) -> Iterator[bytes]:
     elif isinstance(value, Mapping):
         yield b"mapping"
         yield from _pieces(sorted(value.items(), key=lambda item: repr(item[0])))
-    elif isinstance(value, list | tuple | range):
+    elif isinstance(value, list | tuple | range | np.ndarray):
         yield b"%d items" % len(value)
         for item in value:
             yield from _pieces(item)
-    elif isinstance(value, type):
-        yield _class_digest(value)
-    elif hasattr(value, "get_params"):
-        yield from _pieces((type(value), value.get_params(deep=False)))
-    elif is_dataclass(value):
-        yield from _pieces((type(value), [getattr(value, one.name) for one in fields(value)]))
+    elif kind in _loaded:
+        # Flags and controls set only plain values, so the others are the class's own defaults.
+        given = value.get_params(deep=False).items()
+        yield _loaded[kind]
+        yield from _pieces({name: one for name, one in given if isinstance(one, _Plain)})
+    elif kind.__module__.startswith(_TRUSTED_MODULES) and hasattr(value, "get_params"):
+        yield from _pieces((kind.__name__, value.get_params(deep=False)))
+    elif kind.__module__.startswith(_TRUSTED_MODULES) and is_dataclass(value):
+        yield from _pieces((kind.__name__, [getattr(value, one.name) for one in fields(value)]))
     else:
-        # Unlike pickle, this writes out the code of a lambda or of a notebook's function.
-        yield cloudpickle.dumps(value)
-
-
-@cache
-def _class_digest(cls: type) -> bytes:
-    """Of the files that define a class and its bases, and of their neighbors that it imports."""
-    home = inspect.getmodule(cls)
-    if (file := _file_of(home)) is None or getattr(home, cls.__qualname__, None) is not cls:
-        return cloudpickle.dumps(cls)  # made in a function or a notebook: its code, written out
-    imported = {_file_of(inspect.getmodule(value)) for value in list(vars(home).values())}
-    files = {one for one in imported if one and one.is_relative_to(file.parent)}
-    files |= {one for base in cls.__mro__ if (one := _file_of(inspect.getmodule(base)))}
-    sources = b"".join(one.read_bytes() for one in sorted(files))
-    return hashlib.sha256(f"{cls.__module__}.{cls.__qualname__}".encode() + sources).digest()
-
-
-def _file_of(module: Any) -> Path | None:
-    name = getattr(module, "__file__", None)
-    return Path(name) if name and name.endswith(".py") and Path(name).is_file() else None
+        yield _Token(secrets.token_bytes())
 
 
 @cache
 def code_key(packages: tuple[str, ...], libraries: tuple[str, ...]) -> str:
-    """Changes whenever one of these packages of ours is edited, or one of the libraries updated."""
+    """Make a key that changes when one of our `packages` is edited or a library is updated."""
     files = sorted(file for name in packages for file in (_LIBRARY / name).rglob("*.py"))
     return key_of([file.read_bytes() for file in files], [version(name) for name in libraries])

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import Any, TypeVar
@@ -35,14 +35,19 @@ class Workers:
         """Threads by default, which share the workspace, or what `parallel_config` says."""
         if (width := effective_n_jobs(n_jobs)) == 1:
             return cls(1)
-        parallel = Parallel(
-            n_jobs,
-            prefer="threads",
-            return_as="generator_unordered",
-            batch_size=1,
-            pre_dispatch="n_jobs",
-        )
-        return cls(width, lambda tasks: parallel(delayed(_call)(task) for task in tasks))
+        parallel = partial(Parallel, n_jobs, prefer="threads", batch_size=1, pre_dispatch="n_jobs")
+        try:
+            as_they_end = parallel(return_as="generator_unordered")
+        except ValueError:  # the multiprocessing backend gives only whole lists
+            return cls(width, partial(_in_rounds, parallel(), width))
+        return cls(width, lambda tasks: as_they_end(map(delayed(_call), tasks)))
+
+
+def _in_rounds(parallel: Parallel, width: int, tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
+    waiting = iter(tasks)
+    with parallel:
+        while some := list(islice(waiting, width)):
+            yield from parallel(map(delayed(_call), some))
 
 
 @dataclass(frozen=True)

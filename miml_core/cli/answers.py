@@ -1,21 +1,19 @@
 """The commands that give answers about single bags: predict and audit."""
 
-import sys
 from argparse import Namespace
-from pathlib import Path
 
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.files import typed_path
 from miml_core.cli import complain
 from miml_core.cli.data import catalog_name, load, read_options
-from miml_core.cli.output import plain_table, show
+from miml_core.cli.output import check_outputs, plain_table, print_csv, save_table, show
 from miml_core.cli.running import (
     experiment_on,
     long_work,
     parameters,
     save_folds_if_asked,
-    save_table,
 )
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
@@ -31,9 +29,8 @@ from miml_core.explain.labelling import (
 )
 from miml_core.io.label_changes import read_label_changes
 from miml_core.io.reading import read_dataset
-from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.io.writing import write_dataset
-from miml_core.models.registry import REFERENCE, title_of
+from miml_core.models.registry import REFERENCE
 from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.tables import quality_table
 from miml_core.reporting.words import describe_experiment, describe_parameters
@@ -46,7 +43,7 @@ _FOR_NEW_BAGS_TOO = (
 
 
 def _save_set(data: Dataset, arguments: Namespace) -> None:
-    for path in write_dataset(data, Path(arguments.save).expanduser()):
+    for path in write_dataset(data, typed_path(arguments.save)):
         complain("note", f"wrote {path}")
 
 
@@ -64,6 +61,14 @@ def predict(arguments: Namespace) -> None:
     arguments.seed = data.presets.seed if arguments.seed is None else arguments.seed
     experiment = experiment_on(data, arguments, fit_to_size=True, leaves_out=False)
     entry = calibrated_entry(experiment, arguments.algorithm, parameters(arguments))
+    options = {k: v for k, v in read_options(arguments).items() if k in _FOR_NEW_BAGS_TOO}
+    with long_work() as progress:
+        new = (
+            read_dataset(*arguments.new, like=data, progress=progress, **options)
+            if arguments.new
+            else None
+        )
+    check_outputs(arguments)
     save_folds_if_asked(experiment, arguments)
     if arguments.save:
         _save_set(
@@ -72,19 +77,11 @@ def predict(arguments: Namespace) -> None:
         )
         if not (arguments.new or data.n_unlabelled):
             return
-    options = {k: v for k, v in read_options(arguments).items() if k in _FOR_NEW_BAGS_TOO}
-    with long_work() as progress:
-        if arguments.new:
-            new = read_dataset(*arguments.new, like=data, progress=progress, **options)
-        else:
-            new = unlabelled_part(data)
-        found = label_bags(experiment, entry, new)
-    if found.unusual.any():
-        complain(
-            "note",
-            f"bags that are unlike every training bag, and marked unusual: "
-            f"{found.unusual.sum():,}.",
-        )
+    with long_work():
+        found = label_bags(experiment, entry, unlabelled_part(data) if new is None else new)
+    _say_first(found.caution, arguments)
+    for note in found.notes:
+        complain("note", note)
     if _written(table := found.table(), arguments):
         return
     entries, comparison = [entry, make_entry(experiment, REFERENCE)], Comparison(experiment)
@@ -99,13 +96,21 @@ def predict(arguments: Namespace) -> None:
     _show_top(f"{counted(len(table), 'bag')}, least certain first", shown)
 
 
+def _say_first(caution: str, arguments: Namespace) -> None:
+    """Above the results, or on standard error where those are for a program."""
+    if caution and arguments.csv:
+        complain("note", caution)
+    elif caution:
+        show(f"{caution}\n")
+
+
 def _written(table: pd.DataFrame, arguments: Namespace) -> bool:
     """Whether the table went to standard output, where nothing else may go then."""
     if arguments.output:
         save_table(table, arguments.output)
         complain("note", f"wrote {arguments.output}")
     if arguments.csv:
-        sys.stdout.write(spreadsheet_csv(table, "\n"))
+        print_csv(table)
     return bool(arguments.csv)
 
 
@@ -130,15 +135,15 @@ def audit(arguments: Namespace) -> None:
     save_folds_if_asked(experiment, arguments)
     with long_work():
         found = suspects.audit(experiment, entry)
+    _say_first(found.caution, arguments)
     if _written(table := found.table(), arguments):
         return
-    show(f"{describe_experiment(experiment)}; {title_of(entry.name)}")
+    show(f"{describe_experiment(experiment)}; {found.method}. {describe_parameters([entry])}")
     shown = table.drop(columns="duplicates").assign(doubt=table["doubt"].map(lambda d: fixed(d, 2)))
     contradicted = shown[shown["given"] != shown["suggested"]]
-    _show_top(
-        f"Bags whose labels the others contradict ({len(contradicted):,}), likeliest first",
-        contradicted,
-    )
+    if not found.caution:
+        title = f"Bags whose labels the others contradict ({len(contradicted):,}), likeliest first"
+        _show_top(title, contradicted)
     ids, names = found.data.bag_ids, found.data.labels_of
     pairs = [
         (ids[a], "; ".join(names(a)), ids[b], "; ".join(names(b))) for a, b, _ in found.duplicates

@@ -5,14 +5,14 @@ import json
 import sys
 from argparse import Namespace
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.files import typed_path
 from miml_core._runtime.progress import Progress
-from miml_core.cli.output import plain_table, show
+from miml_core.cli.output import check_outputs, plain_table, show
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
 from miml_core.datasets.catalog.download import saving_if_possible
@@ -55,7 +55,7 @@ def load(arguments: Namespace) -> Dataset:
                 raise MIMLError(f"--{flag} applies to files, and {name} is a catalog set.")
             data = from_catalog(name, progress)
         else:
-            paths = [Path(given).expanduser() for given in arguments.data]
+            paths = [typed_path(given) for given in arguments.data]
             if missing := [path for path in paths if not path.exists()]:
                 raise MIMLError(
                     f"{missing[0]} is no file, folder or catalog set ({', '.join(CATALOG)})."
@@ -64,6 +64,7 @@ def load(arguments: Namespace) -> Dataset:
         generator = options.get("generator")
         if generator and (name or generator != data.generator):
             data = rebag(data, generator, progress)
+    check_outputs(arguments)
     return data
 
 
@@ -119,5 +120,5 @@ def info(arguments: Namespace) -> None:
 
 
 def convert(arguments: Namespace) -> None:
-    for path in write_dataset(load(arguments), Path(arguments.output).expanduser()):
+    for path in write_dataset(load(arguments), typed_path(arguments.output)):
         show(f"Wrote {path}")

@@ -1,6 +1,5 @@
 """The commands that cross-validate: sweep, compare and reproduce."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +11,7 @@ from miml_core._runtime.loops import steps
 from miml_core.cli import complain
 from miml_core.cli.cluster import ClusterLost
 from miml_core.cli.data import from_catalog
-from miml_core.cli.output import markdown_table, plain_table, show
+from miml_core.cli.output import markdown_table, plain_table, print_csv, show, use_utf8
 from miml_core.cli.progress import progress_bar
 from miml_core.cli.running import (
     check_jobs,
@@ -46,7 +45,7 @@ from miml_core.reporting.words import (
 def _print_csv(rows: pd.DataFrame, arguments: Namespace, experiment: Experiment) -> None:
     if arguments.sample is not None:
         complain("note", f"these rows are of {experiment.data.name}.")
-    rows.to_csv(sys.stdout, index=False, lineterminator="\n")
+    print_csv(rows)
 
 
 def _note_unranked(rows: pd.DataFrame) -> None:
@@ -148,6 +147,8 @@ def reproduce(arguments: Namespace) -> None:
     with progress_bar() as progress:
         names = dict.fromkeys(name for section in sections for name in section.datasets)
         lab = Lab({name: from_catalog(name, progress) for name in names})
+    if arguments.markdown:
+        use_utf8()
     as_text = markdown_table if arguments.markdown else plain_table
     for section in sections:
         with progress_bar():

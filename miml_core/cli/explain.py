@@ -1,13 +1,12 @@
 """The commands that look inside a model: neighbors and instances."""
 
-import sys
 from argparse import Namespace
 
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.cli.output import plain_table, show
-from miml_core.cli.running import loaded_experiment, long_work, parameters, save_table
+from miml_core.cli.output import plain_table, print_csv, save_table, show
+from miml_core.cli.running import loaded_experiment, long_work, parameters
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.texts import headline, stands_for_all
 from miml_core.evaluation.entries import make_entry
@@ -16,7 +15,6 @@ from miml_core.explain.instance_study import InstanceStudy, study_instances
 from miml_core.explain.instances import describe_rule
 from miml_core.explain.neighbor_comparison import both_sides, with_counts
 from miml_core.explain.side_by_side import SideBySide
-from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.models.registry import title_of
 from miml_core.reporting.neighbors import AGREEMENT, instance_note, layout_note, percent
 from miml_core.reporting.numbers import counted, fixed
@@ -59,9 +57,7 @@ def neighbors(arguments: Namespace) -> None:
     if arguments.save_atlas:
         save_table(atlas_table(view, atlas_of(view)), arguments.save_atlas)
     if arguments.csv:
-        sys.stdout.write(
-            spreadsheet_csv(view.neighbor_table(view.test if bag is None else [bag]), "\n")
-        )
+        print_csv(view.neighbor_table(view.test if bag is None else [bag]))
         return
     used = describe_parameters([side.entry for side in view.sides.values()])
     show(f"{describe_experiment(experiment)}, tested on fold {arguments.fold}\n{used}\n")
@@ -105,7 +101,7 @@ def instances(arguments: Namespace) -> None:
     if arguments.csv:
         table = study.table()
         chosen = table if bag is None else table[table["bag"] == study.data.bag_ids[bag]]
-        sys.stdout.write(spreadsheet_csv(chosen, "\n"))
+        print_csv(chosen)
         return
     heading = f"{describe_experiment(experiment)}; {title_of(entry.name)}"
     table = _top_instances(study) if bag is None else _scores_of(study, bag)

@@ -1,6 +1,5 @@
 """`miml rank`: algorithms across several sets."""
 
-import sys
 from argparse import Namespace
 
 import pandas as pd
@@ -10,22 +9,28 @@ from miml_core._runtime.workspace import process_workspace
 from miml_core.cli import complain
 from miml_core.cli.cluster import ClusterLost
 from miml_core.cli.data import load_each
-from miml_core.cli.output import markdown_table, plain_table, show
+from miml_core.cli.output import (
+    markdown_table,
+    markdown_text,
+    plain_table,
+    print_csv,
+    save_table,
+    show,
+    use_utf8,
+)
 from miml_core.cli.running import (
     check_jobs,
     experiment_on,
     folds_at_work,
     parameters,
-    save_table,
 )
 from miml_core.evaluation.across_sets import Tournament, rank_rows, titled_sets
 from miml_core.evaluation.fold_report import fold_table
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.ranks import standings
-from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.reporting.numbers import BEST_MARK
 from miml_core.reporting.ranks import across_sets_table, standings_notes, standings_table
-from miml_core.reporting.words import describe_protocol
+from miml_core.reporting.words import describe_parameters, describe_protocol
 
 
 def rank(arguments: Namespace) -> None:
@@ -53,7 +58,7 @@ def rank(arguments: Namespace) -> None:
             f"{error} Folds finished by then: {len(rows)}. The same command goes on from there."
         )
     if len(rows) and arguments.csv:
-        sys.stdout.write(spreadsheet_csv(rows, "\n"))
+        print_csv(rows)
     elif len(rows):
         _show_standings(rows, tournament, arguments)
     if workspace.disk_fault:
@@ -64,9 +69,12 @@ def rank(arguments: Namespace) -> None:
 
 def _show_standings(rows: pd.DataFrame, tournament: Tournament, arguments: Namespace) -> None:
     found = standings(rows, arguments.measure, tournament.n_folds)
-    as_text = markdown_table if arguments.markdown else plain_table
+    as_text, line = (markdown_table, markdown_text) if arguments.markdown else (plain_table, str)
+    if arguments.markdown:
+        use_utf8()
     protocols = [
-        f"- {title}: {len(experiment.data):,} bags, {describe_protocol(experiment)}"
+        f"{title}: {len(experiment.data):,} bags, {describe_protocol(experiment)}. "
+        + describe_parameters(tournament.entries[title])
         for title, experiment in tournament.experiments.items()
     ]
     parts = [
@@ -75,7 +83,7 @@ def _show_standings(rows: pd.DataFrame, tournament: Tournament, arguments: Names
         as_text(across_sets_table(found)),
         as_text(standings_table(found)),
         "Wins, ties and losses are against each other algorithm on each set.",
-        "\n".join(standings_notes(found)),
-        "\n".join(protocols),
+        "\n".join(map(line, standings_notes(found))),
+        "\n".join(f"- {line(one.strip())}" for one in protocols),
     ]
     show("\n\n".join(parts))

@@ -4,23 +4,25 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from miml_core._runtime.errors import MIMLError, require_count
+from miml_core._runtime.errors import require_count
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.spreading import Workers
 from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
 from miml_core.cli.cluster import cluster_at
 from miml_core.cli.data import load
+from miml_core.cli.output import save_table
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides, Settings
-from miml_core.evaluation.fold_report import fold_table, group_warning, unlabelled_note
-from miml_core.io.tables.spreadsheet import spreadsheet_csv, spreadsheet_xlsx
+from miml_core.evaluation.fold_report import (
+    fold_table,
+    group_warning,
+    subsample_note,
+    unlabelled_note,
+)
 
 
 def experiment_on(
@@ -32,10 +34,13 @@ def experiment_on(
     leaves_out: bool = True,
 ) -> Experiment:
     """Without `leaves_out`, the unlabelled bags are put to another use."""
+    whole = data
     if arguments.sample is not None:
         data = data.sample(arguments.sample, arguments.seed)
     settings = {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
     experiment = Experiment(data, **settings, workspace=workspace, fit_to_size=fit_to_size)
+    if arguments.folds is None and (note := subsample_note(whole, data)):
+        complain("note", note)
     if leaves_out and (note := unlabelled_note(experiment)):
         complain("note", note)
     if warning := group_warning(experiment):
@@ -52,19 +57,6 @@ def loaded_experiment(arguments: Namespace) -> Experiment:
     experiment = experiment_on(load(arguments), arguments)
     save_folds_if_asked(experiment, arguments)
     return experiment
-
-
-def save_table(table: pd.DataFrame, file: str) -> None:
-    """As Excel if the name ends in .xlsx, and otherwise as CSV."""
-    is_excel = file.lower().endswith(".xlsx")
-    # Excel shows a CSV's accents rightly only after a byte-order mark.
-    content = spreadsheet_xlsx(table) if is_excel else spreadsheet_csv(table).encode("utf-8-sig")
-    try:
-        Path(file).expanduser().write_bytes(content)
-    except OSError as error:
-        raise MIMLError(
-            f"{file}: This cannot be written ({error.strerror}). Choose another place."
-        ) from error
 
 
 def check_jobs(arguments: Namespace) -> None:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from urllib.parse import urlencode
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.cli.output import show
+from miml_core.cli.output import show, use_utf8
 from miml_core.reporting.glossary import look_up
 from miml_core.teaching.exercises import EXERCISES, Exercise
 
@@ -15,6 +15,7 @@ def _address(server: str, exercise: Exercise, *, solved: bool = False) -> str:
 
 
 def lab(arguments: Namespace) -> None:
+    use_utf8()
     minutes = sum(exercise.minutes for exercise in EXERCISES.values())
     show(
         f"# The lab\n\n{len(EXERCISES)} exercises for {minutes} minutes. Each heading opens the "

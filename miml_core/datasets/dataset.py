@@ -298,8 +298,14 @@ class Dataset:
         )
 
     def subset(self, indices: Any) -> "Dataset":
-        """Some of the bags, with all that belongs to them except the published folds."""
-        chosen = np.asarray(indices).tolist()
+        """Some of the bags, with all that belongs to them except the published folds.
+
+        `indices` are the bags' places, or one boolean per bag.
+        """
+        try:
+            chosen = np.arange(len(self))[np.asarray(indices) if len(indices) else []].tolist()
+        except IndexError as error:
+            raise MIMLError(f"These are no places among {len(self):,} bags: {error}.") from error
 
         def some(values: Sequence[Any] | None) -> Any:
             return None if values is None else tuple(values[index] for index in chosen)
@@ -317,7 +323,10 @@ class Dataset:
         )
 
     def sample(self, size: int, seed: int = 0) -> "Dataset":
-        """A seeded random subsample, in the original order. Its name says that it is one."""
+        """A seeded random subsample, in the original order. Its name says that it is one.
+
+        Like any subset, it has no published folds.
+        """
         require_count("A subsample's size", size, 2)
         require_count("The seed", seed, 0)
         if size >= len(self):

@@ -57,13 +57,13 @@ class Scaler:
         instances /= self.spread
         if self.unit_length:
             for part in np.array_split(instances, ceil(instances.size / _VALUES_AT_ONCE)):
-                part /= _power_of_two(np.abs(part).max(axis=1, keepdims=True))
+                part /= power_of_two(np.abs(part).max(axis=1, keepdims=True))
                 lengths = np.linalg.norm(part, axis=1, keepdims=True)
                 part /= np.where(lengths > 0, lengths, 1.0)
         return CheckedBags(unstack(instances, bag_sizes(bags)))
 
 
-def _power_of_two(sizes: Floats) -> Floats:
+def power_of_two(sizes: Floats) -> Floats:
     """Near each size. Dividing by it is exact, and keeps tiny values' squares from vanishing."""
     return np.ldexp(1.0, np.frexp(sizes)[1])
 
@@ -71,7 +71,7 @@ def _power_of_two(sizes: Floats) -> Floats:
 def _statistics(instances: Floats) -> Floats:
     low = instances.min(axis=0)
     extent, mean = instances.max(axis=0) - low, instances.mean(axis=0)
-    instances /= (unit := _power_of_two(extent))
+    instances /= (unit := power_of_two(extent))
     return np.array([low, extent, mean, instances.std(axis=0) * unit])
 
 

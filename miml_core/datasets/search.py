@@ -9,10 +9,11 @@ from miml_core.datasets.dataset import Dataset
 
 
 def search_bags(data: Dataset, typed: str) -> Indices:
-    """The bag with this id, or else those that have every word in their id, or at the start
-    of a word of their labels or text."""
-    if (bag := data.find(typed)) is not None:
-        return np.array([bag])
+    """Find the bag with this id, and those in which every word starts a word of a label or text.
+
+    If no bag has the id, a word may also be a part of an id.
+    """
+    exact = data.find(typed)
     names = [f"{name} {data.label_titles.get(name, '')}" for name in data.label_names]
     found = np.arange(len(data))
     for word in typed.split():
@@ -20,9 +21,9 @@ def search_bags(data: Dataset, typed: str) -> Indices:
         by_label = data.labels @ np.array([bool(starts(name)) for name in names])
         fits = [
             by_label[bag]
-            or word.casefold() in data.bag_ids[bag].casefold()
+            or (exact is None and word.casefold() in data.bag_ids[bag].casefold())
             or (data.texts is not None and bool(starts(data.texts[bag])))
             for bag in found.tolist()
         ]
         found = found[np.array(fits, bool)]
-    return found
+    return found if exact is None else np.union1d(found, [exact])

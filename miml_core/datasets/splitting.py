@@ -1,6 +1,7 @@
 """Dealing bags into folds: at random, stratified by their labels, or in whole groups."""
 
 from collections.abc import Sequence
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,30 @@ def dealt_units(split: str) -> str:
 def group_numbers(groups: Any) -> Indices:
     """Each bag's group as a number from 0."""
     return np.unique(np.asarray(groups), return_inverse=True)[1]
+
+
+def splits_by_groups(splitter: Any) -> bool:
+    """Whether a splitter needs `groups`. scikit-learn's say so; for others, its signature does."""
+    from sklearn.utils.metadata_routing import get_routing_for_object
+
+    if isinstance(splitter, str) or not hasattr(splitter, "split"):
+        return False
+    if not type(splitter).split.__module__.startswith("sklearn."):
+        return "groups" in signature(splitter.split).parameters
+    return bool(get_routing_for_object(splitter).consumes("split", ["groups"]))
+
+
+def stratifies_by_class(splitter: Any) -> bool:
+    """Whether this is one of scikit-learn's splitters that expect one class per bag."""
+    from sklearn import model_selection as known
+
+    return isinstance(
+        splitter,
+        known.StratifiedKFold
+        | known.StratifiedGroupKFold
+        | known.StratifiedShuffleSplit
+        | known.RepeatedStratifiedKFold,
+    )
 
 
 def _sides(is_tested: Bools) -> tuple[Indices, Indices]:

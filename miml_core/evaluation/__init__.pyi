@@ -14,6 +14,7 @@ from .experiment import default_folds as default_folds
 from .fold_report import cautions as cautions
 from .fold_report import fold_table as fold_table
 from .fold_report import group_warning as group_warning
+from .fold_report import subsample_note as subsample_note
 from .folds import default_split as default_split
 from .friedman import RankTest as RankTest
 from .measures import MEASURES as MEASURES

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
@@ -22,13 +21,13 @@ from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_of_cautions
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.evaluation.outcomes import Failure, Outcome, outcome_rows
-from miml_core.models.calibrated import Calibrated
 from miml_core.models.own import describe_fault, own_packages
 from miml_core.models.pipelines import (
     check_steps,
     fit_with_groups,
+    layers_of,
+    own_copy,
     scores_and_labels,
-    steps_of,
 )
 from miml_core.models.registry import DEFAULT_COMPARISON
 
@@ -43,7 +42,7 @@ class Comparison:
         return key_of(self.experiment.key, "outcome", entry.key, fold)
 
     def missing_folds(self, entry: Entry) -> list[int]:
-        folds, workspace = range(len(self.experiment.splits)), self.experiment.workspace
+        folds, workspace = range(len(self.experiment.splits)), self.experiment.results_of(entry)
         return [fold for fold in folds if not workspace.has_result(self._key(entry, fold))]
 
     def finished(self, entry: Entry) -> list[Outcome]:
@@ -104,11 +103,11 @@ class Comparison:
 
     def _result(self, entry: Entry, fold: int) -> Arrays:
         compute = partial(fit_and_score, self.experiment, entry.estimator, fold)
-        return self.experiment.workspace.result(self._key(entry, fold), compute)
+        return self.experiment.results_of(entry).result(self._key(entry, fold), compute)
 
     def _received(self, entry: Entry, fold: int, arrays: Arrays) -> Outcome:
         """A result from another process is not in this one's workspace yet."""
-        self.experiment.workspace.result(self._key(entry, fold), lambda: arrays)
+        self.experiment.results_of(entry).result(self._key(entry, fold), lambda: arrays)
         return self._outcome_of(entry, fold, arrays)
 
     def outcome(self, entry: Entry, fold: int) -> Outcome:
@@ -142,7 +141,7 @@ def fitted_on_fold(
     experiment: Experiment, estimator: Any, fold: int, stopwatch: Stopwatch | None = None
 ) -> Any:
     """A copy of `estimator`, fitted to a fold's training bags."""
-    train, model = experiment.splits[fold].train, clone(estimator)
+    train, model = experiment.splits[fold].train, own_copy(estimator)
     check_steps(model, len(train))
     bags, labels = experiment.space().select(train, stopwatch), experiment.data.labels[train]
     fit_with_groups(model, bags, labels, experiment.groups_of(train))
@@ -160,18 +159,13 @@ def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
         seconds = [training, stopwatch.lap()]
     measures = evaluate(labels[split.test], scores, predicted)
     found = {"scores": scores, "predicted": predicted, "seconds": seconds, **measures}
-    found["chosen"] = np.array([(name, str(value)) for name, value in _chosen(model).items()], str)
-    if isinstance(last := steps_of(model)[-1], Calibrated):
-        found["probabilities"] = last.probabilities_of(scores)
+    # What a search picked, be it ours or scikit-learn's, and what a calibration makes of scores.
+    layers = layers_of(model)
+    chosen = next((one.best_params_ for one in layers if hasattr(one, "best_params_")), {})
+    found["chosen"] = np.array([(name, str(value)) for name, value in chosen.items()], str)
+    if calibration := next((one for one in layers if hasattr(one, "probabilities_of")), None):
+        found["probabilities"] = calibration.probabilities_of(scores)
     return {name: np.asarray(value) for name, value in found.items()}
-
-
-def _chosen(fitted: Any) -> dict[str, Any]:
-    """What a search picked, be it ours or scikit-learn's, and also if it was then calibrated."""
-    last = steps_of(fitted)[-1]
-    if isinstance(last, Calibrated):
-        return _chosen(last.estimator_)
-    return getattr(last, "best_params_", {})
 
 
 def compare(

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.keys import key_of
+from miml_core._runtime.keys import holds_foreign_code, key_of
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.models.parameters import declared_parameters
 from miml_core.models.pipelines import steps_of
 from miml_core.models.registry import estimator_class, owners_in, parameters_of
+from miml_core.models.seeding import seeded_clone
 from miml_core.models.transformer import BagTransformer
 
 
@@ -32,6 +32,11 @@ class Entry:
     @classmethod
     def of(cls, name: str, estimator: Any, values: Overrides | None = None) -> "Entry":
         return cls(name, key_of(estimator), estimator, values or {})
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it runs code other than ours, whose results must not be kept on disk."""
+        return holds_foreign_code(self.estimator)
 
 
 def build_step(experiment: Experiment, owner: str, values: Mapping[str, Any]) -> Any:
@@ -75,12 +80,7 @@ def _seeded_copy(estimator: Any, seed: int) -> Any:
             f"A {type(estimator).__name__} is neither an algorithm's name nor a scikit-learn "
             "classifier with decision_function or predict_proba."
         )
-    unseeded = [
-        path
-        for path, value in estimator.get_params().items()
-        if path.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
+    return seeded_clone(estimator, lambda: seed)
 
 
 def _class_names(estimator: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import DISTANCES, SCALINGS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.preparing import Prepared
-from miml_core.datasets.splitting import group_numbers
+from miml_core.datasets.splitting import group_numbers, splits_by_groups, stratifies_by_class
 from miml_core.evaluation.folds import (
     DEFAULT_FOLDS,
     Split,
@@ -28,6 +28,9 @@ from miml_core.evaluation.folds import (
 from miml_core.models.parameters import Parameter, Whole
 from miml_core.models.registry import parameters_of
 from miml_core.neighbors.sharing import BagSpace
+
+if TYPE_CHECKING:
+    from miml_core.evaluation.entries import Entry
 
 Overrides = Mapping[str, Mapping[str, Any]]
 """Parameter values by owner: an algorithm's name, or a suffix such as "metric"."""
@@ -139,6 +142,10 @@ class Experiment:
         changed.n_unlabelled = self.n_unlabelled
         return changed
 
+    def results_of(self, entry: "Entry") -> Workspace:
+        """Where an entry's results are kept."""
+        return replace(self.workspace, folder=None) if entry.is_foreign else self.workspace
+
     @property
     def uses_published_folds(self) -> bool:
         return isinstance(self.settings.folds, str) and self.settings.folds == "published"
@@ -163,10 +170,11 @@ class Experiment:
         """How training bags are split again: like the folds, or as close as we can come."""
         if self.settings.split:
             return self.settings.split
-        kind = type(self.settings.folds).__name__
-        if "Group" in kind or self.groups is not None or default_split(self.data) == "grouped":
+        folds, has_groups = self.settings.folds, self.data.groups is not None
+        is_grouped = self.groups is not None or default_split(self.data) == "grouped"
+        if is_grouped or (has_groups and splits_by_groups(folds)):
             return "grouped"
-        return "stratified" if "Stratified" in kind else "random"
+        return "stratified" if stratifies_by_class(folds) else "random"
 
     def values(self, owner: str, overrides: Overrides | None = None) -> dict[str, Any]:
         """An owner's parameters: the defaults, under the set's presets, under `overrides`."""

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import group_numbers
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import default_split
@@ -48,6 +49,17 @@ def unlabelled_note(experiment: Experiment) -> str | None:
     if count := experiment.n_unlabelled:
         return f"Unlabelled bags of {experiment.data.name}, which are left out: {count:,}."
     return None
+
+
+def subsample_note(whole: Dataset, part: Dataset) -> str | None:
+    """A sentence for the user if taking `part` has cost the published folds."""
+    if whole.folds is None or part.folds is not None:
+        return None
+    published = "split" if whole.folds.max() == 0 else "folds"
+    return (
+        f"A subsample does not keep the published {published} of {whole.name}. It is dealt into "
+        "folds of its own, so its results cannot be set beside published ones."
+    )
 
 
 def cautions(experiment: Experiment) -> list[str]:

@@ -9,7 +9,14 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError, require_count
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.splitting import dealt_units, holdout_indices, most_folds, split_indices
+from miml_core.datasets.splitting import (
+    dealt_units,
+    holdout_indices,
+    most_folds,
+    split_indices,
+    splits_by_groups,
+    stratifies_by_class,
+)
 
 DEFAULT_FOLDS = 10
 _FEWEST_TEST_BAGS = 4
@@ -110,10 +117,10 @@ def _ask_splitter(data: Dataset, splitter: Any, groups: Any) -> list[Any]:
     rows = np.arange(len(data))[:, None]
     target: Any = data.labels
     # Other splitters complain of groups that they have no use for.
-    if groups is None and any("Group" in kind.__name__ for kind in type(splitter).__mro__):
+    if groups is None and splits_by_groups(splitter):
         groups = data.groups
-    if "Stratified" in type(splitter).__name__ and type(splitter).__module__.startswith("sklearn"):
-        # These know one class per example, so each set of labels stands for a class.
+    if stratifies_by_class(splitter):
+        # Each set of labels stands for a class.
         target = np.unique(target, axis=0, return_inverse=True)[1].ravel()
     try:
         return list(splitter.split(rows, target, groups))

@@ -1,7 +1,8 @@
-"""The measures that score a model."""
+"""The measures that score a model. To add one, write its function and give it an entry."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats, as_labels
-from miml_core.evaluation.auc import auc_measures
+from miml_core.evaluation.auc import macro_auc, micro_auc
 from miml_core.models.ranking import ranking_by_bag
 
 _EXACT_DIGITS = 12
@@ -18,9 +19,70 @@ _VALUES_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
+class Answers:
+    """Several models' answers for the same bags, and the counts that measures share.
+
+    `labels` is the truth, as (bags, labels). `scores` and `predicted` are (models, bags, labels).
+    """
+
+    labels: Bools
+    scores: Floats
+    predicted: Bools
+
+    @cached_property
+    def mistakes(self) -> Floats:
+        """(models, bags): the missed and the false labels."""
+        # Products with ones are much faster than sums over so few columns.
+        return (self.labels != self.predicted) @ np.ones(self.labels.shape[1])
+
+    @cached_property
+    def hits(self) -> Floats:
+        """(models, labels): how many bags were rightly given each label."""
+        return np.ones(len(self.labels)) @ (self.labels & self.predicted)
+
+    @cached_property
+    def mentions(self) -> Floats:
+        """(models, labels): how often each label is predicted, plus how often it is true."""
+        return np.ones(len(self.labels)) @ self.predicted + self.labels.sum(axis=0)
+
+    @cached_property
+    def ranking(self) -> dict[str, Floats]:
+        """By name, each model's mean of the four ranking measures over the bags that count."""
+        n_models, ranked = len(self.scores), can_be_ranked(self.labels)
+        stacked = np.tile(self.labels, (n_models, 1))
+        by_bag = ranking_by_bag(stacked, self.scores.reshape(stacked.shape))
+        return {
+            name: own.reshape(n_models, -1).compress(ranked, axis=1).sum(axis=1)
+            / (ranked.sum() or np.nan)
+            for name, own in by_bag.items()
+        }
+
+
+def can_be_ranked(labels: Bools) -> Bools:
+    return labels.any(axis=1) & ~labels.all(axis=1)
+
+
+@dataclass(frozen=True)
 class Measure:
+    """A way to score models. `of` gives one value for each model of the answers.
+
+    `about` says what it is, for the glossary. One that `ranks_labels` looks only at the order of
+    each bag's labels, and leaves out the bags that have none or all of them.
+    """
+
     title: str
+    about: str
+    of: Callable[[Answers], Floats]
     higher_is_better: bool
+    ranks_labels: bool = False
+
+    def counted(self, labels: Bools) -> Bools:
+        """Which of these bags take part in it."""
+        return can_be_ranked(labels) if self.ranks_labels else np.ones(len(labels), bool)
+
+    @property
+    def meaning(self) -> str:
+        return f"{self.about}; {'higher' if self.higher_is_better else 'lower'} is better."
 
     @property
     def arrow(self) -> str:
@@ -42,17 +104,84 @@ class Measure:
         return float(values.max() if self.higher_is_better else values.min())
 
 
+def _micro_f1(answers: Answers) -> Floats:
+    hits, mentions = answers.hits.sum(axis=1), answers.mentions.sum(axis=1)
+    return np.where(mentions > 0, _share(2 * hits, mentions), 1.0)
+
+
+def _macro_f1(answers: Answers) -> Floats:
+    n_mentioned = (answers.mentions > 0).sum(axis=1)
+    total = _share(2 * answers.hits, answers.mentions).sum(axis=1)
+    return np.where(n_mentioned > 0, _share(total, n_mentioned), 1.0)
+
+
 MEASURES = {
-    "hamming_loss": Measure("Hamming loss", False),
-    "one_error": Measure("One-error", False),
-    "coverage": Measure("Coverage", False),
-    "ranking_loss": Measure("Ranking loss", False),
-    "average_precision": Measure("Average precision", True),
-    "subset_accuracy": Measure("Subset accuracy", True),
-    "micro_f1": Measure("Micro F1", True),
-    "macro_f1": Measure("Macro F1", True),
-    "macro_auc": Measure("Macro AUC", True),
-    "micro_auc": Measure("Micro AUC", True),
+    "hamming_loss": Measure(
+        "Hamming loss",
+        "The share of all yes-or-no answers about labels that are wrong",
+        lambda answers: answers.mistakes.sum(axis=1) / answers.labels.size,
+        higher_is_better=False,
+    ),
+    "one_error": Measure(
+        "One-error",
+        "How often the top-ranked label is not a true one",
+        lambda answers: answers.ranking["one_error"],
+        higher_is_better=False,
+        ranks_labels=True,
+    ),
+    "coverage": Measure(
+        "Coverage",
+        "How many steps down from the top of the ranking it takes to reach the last true label",
+        lambda answers: answers.ranking["coverage"],
+        higher_is_better=False,
+        ranks_labels=True,
+    ),
+    "ranking_loss": Measure(
+        "Ranking loss",
+        "The share of pairs of a true and a false label in which the false one ranks higher",
+        lambda answers: answers.ranking["ranking_loss"],
+        higher_is_better=False,
+        ranks_labels=True,
+    ),
+    "average_precision": Measure(
+        "Average precision",
+        "For each true label, the share of true ones among the labels down to it, averaged",
+        lambda answers: answers.ranking["average_precision"],
+        higher_is_better=True,
+        ranks_labels=True,
+    ),
+    "subset_accuracy": Measure(
+        "Subset accuracy",
+        "The share of bags whose predicted labels are exactly their true ones",
+        lambda answers: (answers.mistakes == 0).mean(axis=1),
+        higher_is_better=True,
+    ),
+    "micro_f1": Measure(
+        "Micro F1",
+        "The balance of precision and recall over all answers together, so common labels weigh "
+        "most",
+        _micro_f1,
+        higher_is_better=True,
+    ),
+    "macro_f1": Measure(
+        "Macro F1",
+        "The balance of precision and recall for each label, averaged so that all labels weigh "
+        "alike",
+        _macro_f1,
+        higher_is_better=True,
+    ),
+    "macro_auc": Measure(
+        "Macro AUC",
+        "How often a bag with a label outscores a bag without it, averaged over the labels",
+        lambda answers: macro_auc(answers.labels, answers.scores),
+        higher_is_better=True,
+    ),
+    "micro_auc": Measure(
+        "Micro AUC",
+        "How often any true label of any bag outscores any false one",
+        lambda answers: micro_auc(answers.labels, answers.scores),
+        higher_is_better=True,
+    ),
 }
 PAPER_MEASURES = tuple(MEASURES)[:5]
 
@@ -90,40 +219,15 @@ def evaluate_each(labels: Bools, answers: Iterable[tuple[Floats, Bools]]) -> lis
                     f"Labels, scores and predictions must have one shape, not {labels.shape}, "
                     f"{scores.shape} and {predicted.shape}."
                 )
-        columns = _measures(labels, *map(np.array, zip(*batch, strict=True)))
-        values = zip(*(column.tolist() for column in columns.values()), strict=True)
-        rows += [dict(zip(columns, own, strict=True)) for own in values]
+        together = Answers(labels, *map(np.array, zip(*batch, strict=True)))
+        if np.isnan(together.scores).any():
+            raise MIMLError("Some scores are NaN.")
+        columns = {name: measure.of(together).tolist() for name, measure in MEASURES.items()}
+        columns["unranked_bags"] = [int((~can_be_ranked(labels)).sum())] * len(batch)
+        rows += [
+            dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)
+        ]
     return rows
-
-
-def _measures(labels: Bools, scores: Floats, predicted: Bools) -> dict[str, Any]:
-    """`scores` and `predicted` are (answers, bags, labels)."""
-    if np.isnan(scores).any():
-        raise MIMLError("Some scores are NaN.")
-    count, (n_bags, n_labels) = len(scores), labels.shape
-    by_bag = ranking_by_bag(np.tile(labels, (count, 1)), scores.reshape(-1, n_labels))
-    ranked = ~np.isnan(by_bag["coverage"][:n_bags])
-    # Products with ones are much faster than sums over so few columns.
-    wrong = (labels != predicted) @ np.ones(n_labels)
-    hits, claims = (
-        np.ones(n_bags) @ (labels & predicted),
-        np.ones(n_bags) @ predicted + labels.sum(axis=0),
-    )
-    is_claimed, f1 = claims.any(axis=1), _share(2 * hits, claims)
-    return {
-        "hamming_loss": wrong.sum(axis=1) / labels.size,
-        **{
-            name: own.reshape(count, -1).compress(ranked, axis=1).mean(axis=1)
-            if ranked.any()
-            else np.full(count, np.nan)
-            for name, own in by_bag.items()
-        },
-        "subset_accuracy": (wrong == 0).mean(axis=1),
-        "micro_f1": np.where(is_claimed, _share(2 * hits.sum(axis=1), claims.sum(axis=1)), 1.0),
-        "macro_f1": np.where(is_claimed, _share(f1.sum(axis=1), (claims > 0).sum(axis=1)), 1.0),
-        "unranked_bags": np.full(count, n_bags - ranked.sum()),
-        **auc_measures(labels, scores),
-    }
 
 
 def label_report(labels: Any, predicted: Any, names: Sequence[str]) -> pd.DataFrame:

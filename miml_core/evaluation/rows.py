@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-# Programs read the other columns by position, so these come after all of them.
-_TRAILING = ("macro_auc", "micro_auc", "repeat")
+from miml_core.evaluation.measures import MEASURES
+
+# Programs read the other columns by position, so these come after them, and any new measure last.
+_TRAILING = ("macro_auc", "micro_auc", "repeat", *list(MEASURES)[10:])
 
 
 def column_order(names: Iterable[str]) -> list[str]:

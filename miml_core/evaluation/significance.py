@@ -2,34 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
-from miml_core.datasets.bags import Floats
-from miml_core.evaluation.bootstrap import FEWEST_GROUPS, LEVEL, paired_bootstrap
+from miml_core._runtime.errors import require_choice
+from miml_core.datasets.splitting import group_numbers
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import Outcome
+from miml_core.evaluation.t_tests import LEVEL, holm, jackknife, paired_t_test
 from miml_core.models.registry import REFERENCE
 
-_UNCLEAR = "No clear difference"
-
-
-def paired_t_test(differences: Floats, test_to_train: float = 0.0) -> float:
-    """The two-sided p-value. With test bags over training bags, Nadeau and Bengio's corrected one,
-    which over repeated folds is Bouckaert and Frank's.
-
-    Folds share training data, so their results are correlated and the plain test is too eager.
-    """
-    n = len(differences)
-    if n < 2:
-        return np.nan
-    error = np.sqrt((1 / n + test_to_train) * differences.var(ddof=1))
-    if error == 0:
-        return float(differences[0] == 0)
-    return float(2 * stdtr(n - 1, -abs(differences.mean()) / error))
+# The least on which the tests hold their level, as tests/evaluation/test_levels.py simulates.
+FEWEST_BAGS, FEWEST_GROUPS, FEWEST_FOLDS = 20, 6, 3
+Pairs = Sequence[tuple[Outcome, Outcome]]
 
 
 def natural_baselines(names: Sequence[str]) -> dict[str, str]:
@@ -46,63 +34,75 @@ def significance_tests(
     n_bags: int,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Each algorithm against its baseline, on the folds that both have, with a verdict in words.
+    """Test each algorithm against its baseline, on the folds that both have.
 
-    Several folds give `paired_p` and `corrected_p`, and repeated ones the latter alone. A
-    single one gives `bootstrap_p` with the interval `low` to `high`, and `resampled_groups` if
-    whole groups were drawn.
+    Several folds give `corrected_p`, and unless they are repeated also the paper's `paired_p`,
+    which is too eager to go by. A single one gives `jackknife_p`, with the interval `low` to
+    `high`. With several tests, `holm_p` allows for their number. The `verdict` goes by the last.
     """
+    require_choice("measure", measure, MEASURES)
     by_name: dict[str, dict[int, Outcome]] = defaultdict(dict)
     for outcome in outcomes:
-        by_name[outcome.entry.name][outcome.fold] = outcome
+        if not np.isnan(outcome.measures[measure]):
+            by_name[outcome.entry.name][outcome.fold] = outcome
     rows = []
     for name, baseline in baselines.items():
         own, other = by_name[name], by_name[baseline]
-        pairs = [(own[fold], other[fold]) for fold in sorted(own.keys() & other.keys())]
-        gaps = np.array([a.measures[measure] - b.measures[measure] for a, b in pairs])
-        if np.isnan(gaps).all():
-            continue
-        difference = float(np.nanmean(gaps))
-        side = "better" if MEASURES[measure].gain(difference, 0) > 0 else "worse"
-        if len(pairs) == 1:
-            tests = _single_split_test(*pairs[0], measure, seed, side)
-        else:
-            tests = _t_tests([own for own, _ in pairs], gaps, n_bags, side)
-        about = {"algorithm": name, "against": baseline, "verdict": tests.pop("verdict")}
-        rows.append({**about, "difference": difference, **tests})
-    return pd.DataFrame(rows)
+        if pairs := [(own[fold], other[fold]) for fold in sorted(own.keys() & other.keys())]:
+            about = {"algorithm": name, "against": baseline}
+            rows.append(about | _test(pairs, measure, n_bags, seed))
+    if not rows:
+        return pd.DataFrame()
+    table = pd.DataFrame(rows)
+    p = holm(table.pop("p").to_numpy())
+    sides = np.where(MEASURES[measure].gain(table["difference"], 0) > 0, "better", "worse")
+    table["verdict"] = [
+        refusal or (f"Significantly {side}" if own < LEVEL else "No clear difference")
+        for refusal, side, own in zip(table["verdict"], sides, p, strict=True)
+    ]
+    return table.assign(holm_p=p) if np.count_nonzero(~np.isnan(p)) > 1 else table
 
 
-def _single_split_test(
-    own: Outcome, other: Outcome, measure: str, seed: int, side: str
-) -> dict[str, Any]:
-    drawn = paired_bootstrap(own, other, measure, seed)
-    verdict = f"Significantly {side}" if drawn.p < LEVEL else _UNCLEAR
-    tests = {"verdict": verdict, "low": drawn.low, "high": drawn.high, "bootstrap_p": drawn.p}
-    if own.groups is not None:
-        tests["resampled_groups"] = len(set(own.groups))
-        if np.isnan(drawn.p):
-            tests["verdict"] = f"Too few test groups to tell; it takes {FEWEST_GROUPS}"
-    return tests
-
-
-def _t_tests(folds: Sequence[Outcome], gaps: Floats, n_bags: int, side: str) -> dict[str, Any]:
+def _test(pairs: Pairs, measure: str, n_bags: int, seed: int) -> dict[str, Any]:
+    """The `verdict` is empty unless there is too little to test."""
+    first = pairs[0][0]
+    difference = float(np.mean([a.measures[measure] - b.measures[measure] for a, b in pairs]))
     # With few groups, a repeat may deal the very same fold again, which is no new evidence.
-    distinct: dict[bytes, int] = {}
-    for place in np.flatnonzero(~np.isnan(gaps)).tolist():
-        distinct.setdefault(folds[place].bags.tobytes(), place)
-    kept = list(distinct.values())
-    tested = float(np.mean([len(outcome.labels) for outcome in folds]))
-    corrected = paired_t_test(gaps[kept], tested / (n_bags - tested))
-    if folds[0].repeat is not None:  # the plain test would take repeats for new evidence
-        verdict = f"Significantly {side}" if corrected < LEVEL else _UNCLEAR
-        return {"verdict": verdict, "corrected_p": corrected}
-    plain = paired_t_test(gaps[kept])
-    return {
-        "verdict": _verdict(side, plain, corrected),
-        "paired_p": plain,
-        "corrected_p": corrected,
+    distinct = list({own.bags.tobytes(): (own, other) for own, other in pairs[::-1]}.values())
+    n_tested, n_groups = _counts([own for own, _ in distinct], measure)
+    for count, fewest, what in (
+        (n_tested, FEWEST_BAGS, "test bags"),
+        (n_groups, FEWEST_GROUPS, "test groups"),
+        (len(distinct) if len(distinct) > 1 else np.inf, FEWEST_FOLDS, "folds"),
+    ):
+        if count < fewest:
+            refusal = f"Too few to tell: it takes {fewest} {what}"
+            return {"verdict": refusal, "difference": difference, "p": np.nan}
+    found: dict[str, Any] = {"verdict": "", "difference": difference}
+    size = float(np.mean([len(own.bags) for own, _ in distinct]))
+    test_to_train = size / (n_bags - size)
+    if len(distinct) == 1:
+        units = group_numbers(first.bags if first.groups is None else first.groups)
+        found |= asdict(jackknife(distinct[0], MEASURES[measure], units, test_to_train, seed))
+        refusal = "Too few to tell: the measure rests on one bag or group" * int(
+            np.isnan(found["p"])
+        )
+        return found | {"jackknife_p": found["p"], "verdict": refusal}
+    gaps = np.array([own.measures[measure] - other.measures[measure] for own, other in distinct])
+    if first.repeat is None:  # the plain test would take repeats for new evidence
+        found["paired_p"] = paired_t_test(gaps)
+    p = paired_t_test(gaps, test_to_train, min(n_tested, n_groups))
+    return found | {"corrected_p": p, "p": p}
+
+
+def _counts(folds: Sequence[Outcome], measure: str) -> tuple[int, float]:
+    """How many test bags the measure counts, and in how many groups, if groups matter."""
+    groups = {
+        int(one.bags[place]): one.groups and one.groups[place]
+        for one in folds
+        for place in np.flatnonzero(MEASURES[measure].counted(one.labels)).tolist()
     }
+    return len(groups), np.inf if folds[0].groups is None else len(set(groups.values()))
 
 
 def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[str, list[str]]:
@@ -119,11 +119,3 @@ def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[st
         if str(name).partition("+")[0] != REFERENCE
     }
     return {name: failed for name, failed in found.items() if failed}
-
-
-def _verdict(side: str, plain: float, corrected: float) -> str:
-    if corrected < LEVEL:
-        return f"Significantly {side}, by both tests"
-    if plain < LEVEL:
-        return f"{side.capitalize()} by the paired test only"
-    return _UNCLEAR

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, takewhile
+from itertools import takewhile
 from numbers import Real
 from typing import Any
 
@@ -15,9 +15,10 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.spreading import CORES, Workers, over_folds
+from miml_core._runtime.spreading import Workers, over_folds
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
+from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
@@ -30,13 +31,14 @@ from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, shares
 from miml_core.models.inner_folds import classifier_in
 from miml_core.models.own import describe_fault, own_packages
 from miml_core.models.parameters import declared_parameters
-from miml_core.models.pipelines import check_steps
+from miml_core.models.pipelines import check_steps, own_copy
 from miml_core.models.registry import owners_in, title_of
 
 Grid = Mapping[str, Iterable[Any]]
 """The values to try, by parameter: "C", or with its step, "metric.n_centers"."""
 _FOLDS_THAT_AGREE, _CLEAR_RATIO = 0.8, 1.15
 _LIGHT_LABELS = 50_000
+_RESULT_COLUMNS = (*MEASURES, "fold", "repeat", "unranked_bags", "seconds", "shared_seconds")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Sweep:
             raise MIMLError(
                 f"{title_of(entry.name)} has no usual grid. Name the parameters to sweep."
             )
-        ordered = {name: _in_order(name, values) for name, values in asked.items()}
+        ordered = {column_of(name): _in_order(name, values) for name, values in asked.items()}
         first = {name: values[0] for name, values in ordered.items()}
         # The grid sets these, so their own values must not tell two equal sweeps apart.
         estimator = at_cell(entry.estimator, first)
@@ -92,14 +94,17 @@ class Sweep:
         )
 
     def missing_folds(self) -> list[int]:
-        folds, workspace = range(len(self.experiment.splits)), self.experiment.workspace
+        folds, workspace = (
+            range(len(self.experiment.splits)),
+            self.experiment.results_of(self.entry),
+        )
         return [fold for fold in folds if not workspace.has_result(key_of(self.key, fold))]
 
     def finished(self) -> list[pd.DataFrame]:
         missing, folds = self.missing_folds(), range(len(self.experiment.splits))
         return [self.fold(fold) for fold in folds if fold not in missing]
 
-    def folds(self, progress: Progress = silent) -> Iterator[pd.DataFrame]:
+    def folds(self, progress: Progress = silent, n_jobs: int = -1) -> Iterator[pd.DataFrame]:
         """Yield each fold's rows, in order, as soon as they are there."""
         missing = set(self.missing_folds())
         waiting = list(range(len(self.experiment.splits)))
@@ -108,28 +113,33 @@ class Sweep:
             shares_one_search(self.entry.estimator)
             and self.experiment.data.labels.size < _LIGHT_LABELS
         )
-        works = [partial(self._computed, fold) for fold in sorted(missing)]
+        workers = Workers.of_joblib(1 if is_light and n_jobs == -1 else n_jobs)
+        works = [partial(self._numbered_result, fold) for fold in sorted(missing)]
         task = f"Sweeping {' and '.join(self.grid)}"
-        with closing(
-            over_folds(works, task, progress, Workers(1 if is_light else CORES))
-        ) as finished:
-            for fold in chain([None], finished if works else ()):
-                missing.discard(fold)
-                while waiting and waiting[0] not in missing:
+        with closing(over_folds(works, task, progress, workers)) as finished:
+            while waiting:
+                if waiting[0] not in missing:
                     yield self.fold(waiting.pop(0))
+                    continue
+                fold, arrays = next(finished)
+                missing.remove(fold)
+                # A result from another process is not in this one's workspace yet.
+                self._results.result(key_of(self.key, fold), partial(dict, arrays))
+            list(finished if works else ())  # so that it reports its end
 
-    def _computed(self, fold: int) -> int:
-        self._result(fold)
-        return fold
+    def _numbered_result(self, fold: int) -> tuple[int, Arrays]:
+        return fold, self._result(fold)
+
+    @property
+    def _results(self) -> Workspace:
+        return self.experiment.results_of(self.entry)
 
     def fold(self, fold: int) -> pd.DataFrame:
         return pd.DataFrame({**self._settings, "fold": fold + 1, **self._result(fold)})
 
     def _result(self, fold: int) -> Arrays:
         try:
-            return self.experiment.workspace.result(
-                key_of(self.key, fold), partial(self._run, fold)
-            )
+            return self._results.result(key_of(self.key, fold), partial(self._run, fold))
         except (Exception, SystemExit) as error:
             if packages := own_packages(self.entry.estimator):
                 raise MIMLError(describe_fault(error, packages)) from error
@@ -152,7 +162,7 @@ class Sweep:
 
         def answers() -> Iterator[tuple[Floats, Bools]]:
             resumed, cells = stopwatch.own(), [self.cells[number] for number in order]
-            for place, answer in answers_over(self.entry.estimator, cells, *known):
+            for place, answer in answers_over(own_copy(self.entry.estimator), cells, *known):
                 preparing.append((start := stopwatch.own()) - resumed)
                 found = answer()
                 seconds[order[place]] = stopwatch.own() - start
@@ -180,6 +190,11 @@ def usual_grid(estimator: Any, n_training: int) -> dict[str, tuple[Any, ...]]:
     kind: type = type(last)
     declared = [one for one in declared_parameters(kind).values() if one.grid][:2]
     return {one.name: one.values_to_try(None, n_training) for one in declared}
+
+
+def column_of(parameter: str) -> str:
+    """A parameter's column, which gets a last underscore if a result has that name."""
+    return parameter + "_" * (parameter in _RESULT_COLUMNS)
 
 
 def _in_order(name: str, values: Any) -> tuple[Any, ...]:
@@ -218,13 +233,14 @@ def iter_sweep(
     algorithm: Any = "miml-knn",
     grid: Grid | None = None,
     parameters: Overrides | None = None,
+    n_jobs: int = -1,
     progress: Progress = silent,
     **settings: Any,
 ) -> Iterator[pd.DataFrame]:
     """As `sweep`, but yield each fold's rows as it finishes.
 
     Args:
-        data, r, c, algorithm, grid, parameters, progress, **settings: as for `sweep`.
+        data, r, c, algorithm, grid, parameters, n_jobs, progress, **settings: as for `sweep`.
 
     Example:
         >>> from miml_core import load_dataset
@@ -234,7 +250,7 @@ def iter_sweep(
     plan = plan_sweep(Experiment(data, **settings), algorithm, r, c, grid, parameters)
     refuse_unused([plan.entry], parameters=parameters, distance=settings.get("distance"))
     warn_of_cautions(plan.experiment)
-    return plan.folds(progress)
+    return plan.folds(progress, n_jobs)
 
 
 def sweep(
@@ -242,7 +258,8 @@ def sweep(
 ) -> pd.DataFrame:
     """Cross-validate an algorithm at every setting of a grid: one row per setting and fold.
 
-    Each parameter gets a column. `seconds` is the time of fitting and scoring at that setting.
+    Each parameter gets a column, with a last underscore if a result has its name. `seconds` is the
+    time of fitting and scoring at that setting.
     `shared_seconds` is that of what the fold's settings share: distances, neighbors, and the steps
     before the classifier. The best setting is picked on the test folds, so its figure flatters;
     `compare(data, [Tuned(estimator, grid)])` gives the nested estimate.
@@ -252,8 +269,8 @@ def sweep(
         r, c: the references and citers to try; by default the kNN paper's, as far as they fit.
         **options: `algorithm` is a name, an estimator or a pipeline. `grid` maps any of its
             parameters, such as "C" or "metric.n_centers", to the values to try; without it, an
-            algorithm that lacks r and c gets the grid that it declares. `parameters`, `progress`
-            and the settings are as for `compare`.
+            algorithm that lacks r and c gets the grid that it declares. `parameters`, `n_jobs`,
+            `progress` and the settings are as for `compare`.
 
     Example:
         >>> from miml_core import load_dataset
@@ -311,14 +328,14 @@ def best_cell(summary: pd.DataFrame, measure: str) -> dict[str, Any] | None:
 
 def owner_of(swept: str, algorithm: str) -> tuple[str, str]:
     """Whose parameter a name of a grid is, and what they call it."""
-    owner, _, name = swept.rpartition(".")
+    owner, _, name = swept.removesuffix("_").rpartition(".")
     return owner or owners_in(algorithm)[0], name
 
 
 def unswept(sweep: Sweep) -> Entry:
     """A named sweep's entry, with only the parameters that stay fixed, for describing it."""
     entry = sweep.entry
-    swept = {owner_of(name, entry.name) for name in sweep.grid}
+    swept = {owner_of(name, entry.name) for name in sweep.grid if entry.values}
     values = {
         owner: {name: value for name, value in own.items() if (owner, name) not in swept}
         for owner, own in entry.values.items()

@@ -1,9 +1,11 @@
 """Choosing parameters inside the training bags."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Annotated, Any
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.loops import steps
@@ -20,13 +22,15 @@ _MEASURE = OneOf(
     "The measure by which settings are judged.",
     {name: one.title for name, one in MEASURES.items()},
 )
+_STAND_INS = ("macro_auc", "hamming_loss")
 
 
 class Tuned(InnerFoldClassifier):
     """Picks the best setting by cross-validating on the training bags, and then fits with it.
 
     The estimator's present setting takes part when the grid is its own, and wins ties. Settings
-    that need more bags than an inner fold has are passed over.
+    that need more bags than an inner fold has are passed over. Where the measure is undefined,
+    as average precision is with a single label, macro AUC stands in, or else Hamming loss.
 
     Args:
         estimator: any classifier or pipeline.
@@ -82,13 +86,16 @@ class Tuned(InnerFoldClassifier):
     def _best(self, cells: list[Cell], bags: Bags, labels: Bools) -> Cell:
         folds = self._inner_folds(labels)
         cells = self._possible(cells, min(len(train) for train, _ in folds))
-        found = np.full((len(folds), len(cells)), np.nan)
+        measures = [self.measure, *_STAND_INS]
+        found = np.full((len(folds), len(cells), len(measures)), np.nan)
         for row, (train, test) in zip(found, steps(folds, "Tuning"), strict=True):
             known = subset(bags, train), labels[train], subset(bags, test), self._groups_of(train)
             for number, answer in answers_over(self.estimator, cells, *known):
-                row[number] = evaluate(labels[test], *answer())[self.measure]
+                row[number] = itemgetter(*measures)(evaluate(labels[test], *answer()))
         # A fold with nothing to measure has nothing for any cell, so it counts alike for all.
-        return cells[int(MEASURES[self.measure].gain(np.nansum(found, axis=0), 0).argmax())]
+        usable = int(np.isnan(found).all(axis=(0, 1)).argmin())
+        totals = np.nansum(found[:, :, usable], axis=0)
+        return cells[int(MEASURES[measures[usable]].gain(totals, 0).argmax())]
 
     def _possible(self, cells: list[Cell], n_bags: int) -> list[Cell]:
         possible, faults = [], []
@@ -110,3 +117,9 @@ class Tuned(InnerFoldClassifier):
     def answer(self, X: Any) -> tuple[Floats, Bools]:
         bags = self._known_bags(X)
         return scores_and_labels(self.best_estimator_, bags)
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> Floats:
+        """(bags, labels) probabilities, if the estimator gives any."""
+        bags = self._known_bags(X)
+        return self.best_estimator_.predict_proba(bags)

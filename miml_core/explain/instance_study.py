@@ -121,7 +121,9 @@ def study_instances(experiment: Experiment, entry: Entry) -> InstanceStudy:
     scores = np.empty((data.n_instances, data.n_labels))
 
     def fill(fold: int) -> None:
-        found = experiment.workspace.result(_key(experiment, entry, fold), partial(compute, fold))
+        found = experiment.results_of(entry).result(
+            _key(experiment, entry, fold), partial(compute, fold)
+        )
         scores[np.repeat(folds.clip(0) == fold, data.sizes)] = found["scores"]
 
     works = [partial(fill, fold) for fold in np.unique(folds.clip(0)).tolist()]

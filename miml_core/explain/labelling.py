@@ -1,5 +1,7 @@
 """Labelling new bags with a model that is fitted to a whole set."""
 
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -85,22 +87,24 @@ def unlabelled_part(data: Dataset) -> Dataset:
     return data.subset(np.flatnonzero(~data.labelled))
 
 
-def as_new_bags(new: Any, data: Dataset, progress: Progress = silent) -> Dataset:
-    """A Dataset or plain bags, with the features of `data`."""
+def as_new_bags(new: Any, data: Dataset, progress: Progress = silent) -> tuple[Dataset, list[str]]:
+    """Give a Dataset or plain bags the features of `data`; also the notices that this raises."""
     if not isinstance(new, Dataset):
         require_same_features(bags := as_bags(new), data.n_features)
         nothing = np.zeros((len(bags), 1), bool)
         new = Dataset(
             bags, nothing, name="new", feature_names=data.feature_names, labelled=nothing[:, 0]
         )
-    return fitted_to(new, data, Findings(ReadOptions(), progress))
+    findings = Findings(ReadOptions(), progress)
+    return fitted_to(new, data, findings), findings.notices
 
 
 @dataclass(frozen=True)
 class Predictions:
     """`bags` are `new`'s, scaled as the training bags were, and `nearest` are among those.
 
-    `reach` is the farthest that any training bag is from its nearest other.
+    `reach` is the farthest that any training bag is from its nearest other. A bag that is `blank`
+    holds nothing to go by, like a text without a known word. `notices` came up in making the bags.
     """
 
     experiment: Experiment
@@ -111,15 +115,40 @@ class Predictions:
     predicted: Bools
     nearest: Nearest
     reach: float
+    blank: Bools
+    notices: Sequence[str] = ()
+
+    @property
+    def caution(self) -> str:
+        """Why no prediction is to be trusted; empty if the model has learned something."""
+        return (not self.model.beats_prior_) * (
+            "On the labelled bags the model is no better than the label prior, which knows only "
+            "how common each label is. Its predictions say little about any one bag."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """What a user should know about some of the bags."""
+        lacking = "known word" if self.new.texts else "feature other than 0"
+        counts = {
+            f"Bags with no {lacking}, which get no labels and are marked unusual": self.blank,
+            "Bags that are unlike every training bag, and marked unusual": self.unusual
+            > self.blank,
+        }
+        return [
+            *self.notices,
+            *(f"{what}: {n:,}." for what, own in counts.items() if (n := own.sum())),
+        ]
 
     @cached_property
     def unusual(self) -> Bools:
-        return self.nearest.distances[:, 0] > self.reach * (1 + 1e-6)
+        return self.blank | (self.nearest.distances[:, 0] > self.reach * (1 + 1e-6))
 
     @cached_property
     def certainty(self) -> Floats:
         """The probability that the most doubtful of a bag's yes-or-no answers is right."""
-        return np.where(self.predicted, self.probabilities, 1 - self.probabilities).min(axis=1)
+        chances = np.where(self.predicted, self.probabilities, 1 - self.probabilities)
+        return chances.min(axis=1) * ~self.blank
 
     @property
     def order(self) -> list[int]:
@@ -165,7 +194,9 @@ class Predictions:
         )
 
 
-def label_bags(experiment: Experiment, entry: Entry, new: Dataset) -> Predictions:
+def label_bags(
+    experiment: Experiment, entry: Entry, new: Dataset, notices: Sequence[str] = ()
+) -> Predictions:
     data, kind, space = experiment.data, experiment.settings.distance, experiment.space()
     everything = np.arange(len(data))
 
@@ -183,15 +214,20 @@ def label_bags(experiment: Experiment, entry: Entry, new: Dataset) -> Prediction
         scores.append(model.decision_function(some))
         nearest.append(nearest_among(some, space.bags, min(_NEAREST_KEPT, len(data)), kind))
     every_score = np.vstack(scores)
+    # Zeros are ordinary values, except as counts of words or where only a direction matters.
+    zero_is_nothing = new.texts is not None or experiment.settings.scaling == "unit"
+    blank = np.array([zero_is_nothing and not bag.any() for bag in new.bags])
     return Predictions(
         experiment,
         model,
         new,
         bags,
-        model.probabilities_of(every_score),
-        model.decide(every_score),
+        np.where(blank[:, None], data.labels.mean(axis=0), model.probabilities_of(every_score)),
+        model.decide(every_score) & ~blank[:, None],
         Nearest(np.vstack([n.indices for n in nearest]), np.vstack([n.distances for n in nearest])),
         float(space.lists(kind, 1, len(data))[0].distances[:, 0].max()),
+        blank,
+        notices,
     )
 
 
@@ -217,7 +253,9 @@ def predict(
     Returns:
         `bag`; `labels`, joined by "; "; a probability per label; `certainty`, the chance that the
         bag's most doubtful answer is right; and `unusual`, if it is farther from every training bag
-        than any of those is from its nearest.
+        than any of those is from its nearest. A text without a known word is unusual too: it gets
+        no labels, each label's frequency as its probability, and a certainty of 0. A UserWarning
+        says so if the model is no better than the label prior.
 
     Example:
         >>> from miml_core import load_dataset
@@ -226,9 +264,10 @@ def predict(
         >>> sorted(rows["bag"]), rows.shape
         (['901', '902'], (2, 12))
     """
-    new = unlabelled_part(data) if new is None else as_new_bags(new, data, progress)
+    new, notices = (unlabelled_part(data), []) if new is None else as_new_bags(new, data, progress)
     experiment = labelling_experiment(data, **settings)
     with watching(progress):
-        return label_bags(
-            experiment, calibrated_entry(experiment, algorithm, parameters), new
-        ).table()
+        found = label_bags(experiment, calibrated_entry(experiment, algorithm, parameters), new)
+    for warning in filter(None, [found.caution, *notices]):
+        warnings.warn(warning, UserWarning, stacklevel=2)
+    return found.table()

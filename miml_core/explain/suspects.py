@@ -1,5 +1,6 @@
 """Bags whose labels are in doubt: those that the other bags contradict, and near-duplicates."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,8 @@ from miml_core.evaluation.entries import Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_of_cautions
 from miml_core.evaluation.folds import default_split
-from miml_core.models.registry import AUDITOR
+from miml_core.models.ranking import beats_label_prior
+from miml_core.models.registry import AUDITOR, title_of
 from miml_core.neighbors.search import Nearest
 
 # Scores are brought to the spread that a least-squares fit to ±1 has on Outfits and Scene.
@@ -30,12 +32,24 @@ _NEAREST_KEPT = 5
 
 @dataclass(frozen=True)
 class Audit:
-    """`scores` come from models that never saw the bag. `nearest` are each bag's nearest others."""
+    """`scores` come from models that never saw the bag. `nearest` are each bag's nearest others.
+
+    `method` says in words which models those were.
+    """
 
     data: Dataset
     scores: Floats
     predicted: Bools
     nearest: Nearest
+    method: str
+
+    @cached_property
+    def caution(self) -> str:
+        """Why no label can be doubted; empty if the scores are fit for that."""
+        return (not beats_label_prior(self.data.labels, self.scores)) * (
+            "On these bags the model is no better than the label prior, which knows only how "
+            "common each label is. It cannot tell which labels are wrong, and suggests none."
+        )
 
     @cached_property
     def doubt(self) -> Floats:
@@ -51,6 +65,8 @@ class Audit:
     @cached_property
     def suggested(self) -> Bools:
         """The predicted labels; at least the best one, if every bag of the set has a label."""
+        if self.caution:
+            return self.data.labels
         best = np.arange(self.data.n_labels) == self.scores.argmax(axis=1)[:, None]
         return self.predicted | (best & self.data.labels.any(axis=1).all())
 
@@ -118,18 +134,18 @@ def audit(experiment: Experiment, entry: Entry) -> Audit:
 
     if _leaves_one_out(experiment, entry):
         key = key_of(experiment.space_key, "left out", entry.key)
-        scores = experiment.workspace.result(key, left_out)["scores"]
-        predicted = scores > 0
+        scores = experiment.results_of(entry).result(key, left_out)["scores"]
+        predicted, how = scores > 0, "each bag left out in turn"
     else:
         scores, votes, tests = np.zeros((3, *data.labels.shape))
         for outcome in Comparison(experiment).complete([entry]):
             scores[outcome.bags] += outcome.scores
             votes[outcome.bags] += outcome.predicted
             tests[outcome.bags] += 1
-        scores, predicted = scores / tests, 2 * votes > tests
+        scores, predicted, how = scores / tests, 2 * votes > tests, "on those folds"
     lists = space.lists(experiment.settings.distance, _NEAREST_KEPT, len(data))[0]
     nearest = Nearest(lists.indices[:, :_NEAREST_KEPT], lists.distances[:, :_NEAREST_KEPT])
-    return Audit(data, scores, predicted, nearest)
+    return Audit(data, scores, predicted, nearest, f"{title_of(entry.name)}, {how}")
 
 
 def suspect_labels(
@@ -149,7 +165,8 @@ def suspect_labels(
 
     Returns:
         One row per labelled bag: `bag`; the `given` and the `suggested` labels, joined by "; ";
-        `doubt`; and `duplicates`, the ids of nearly equal bags that have other labels.
+        `doubt`; and `duplicates`, the ids of nearly equal bags that have other labels. If the model
+        is no better than the label prior, a UserWarning says so, and no change is suggested.
 
     Example:
         >>> from miml_core import Dataset
@@ -161,4 +178,7 @@ def suspect_labels(
     experiment = testing_every_bag(Experiment(data, **settings))
     warn_of_cautions(experiment)
     with watching(progress):
-        return audit(experiment, make_entry(experiment, algorithm, parameters)).table()
+        found = audit(experiment, make_entry(experiment, algorithm, parameters))
+    if found.caution:
+        warnings.warn(found.caution, UserWarning, stacklevel=2)
+    return found.table()

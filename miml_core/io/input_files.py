@@ -14,6 +14,7 @@ from typing import IO, Any, TypeVar
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_unpacked
+from miml_core._runtime.outputs import remember_input
 from miml_core._runtime.progress import Progress, silent
 
 T = TypeVar("T")
@@ -88,11 +89,13 @@ def on_disk(path: Path) -> list[InputFile]:
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an impossible name)
         if not os.path.exists(path):  # noqa: PTH110
             raise MIMLError("There is no such file or folder. Check the path.")
+        remember_input(path)
         return [InputFile(path.name, partial(_open_file, path), loose=True)]
     files = []
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [name for name in subfolders if not _CLUTTER.fullmatch(name)]
         for found in (Path(folder, name) for name in names if not _CLUTTER.fullmatch(name)):
+            remember_input(found)
             files.append(InputFile(found.relative_to(path).as_posix(), partial(_open_file, found)))
     return files
 

@@ -1,6 +1,7 @@
 """An audit's table after a user has gone through it."""
 
 import os
+from collections.abc import Callable
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
@@ -9,6 +10,8 @@ from miml_core.io.input_files import full_path, on_disk
 from miml_core.io.options import ReadOptions
 from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import read_table
+
+_MOST_PARTS_OF_A_NAME = 20
 
 
 def read_label_changes(path: str | os.PathLike[str], data: Dataset) -> dict[str, list[str]]:
@@ -26,11 +29,36 @@ def read_label_changes(path: str | os.PathLike[str], data: Dataset) -> dict[str,
         for row, (id_, cell) in enumerate(
             zip(table.columns[ids], table.columns[column], strict=True)
         ):
-            typed = [part.strip() for part in restored_text(cell).split(";") if part.strip()]
-            if unknown := [name for name in typed if find_label(name) is None]:
-                raise MIMLError(
-                    f"{table.place(column, row)}: {quoted(unknown[0])} is none of "
-                    f"{listed(data.label_names)}. Separate labels by semicolons."
-                )
-            changes[restored_text(id_)] = [str(find_label(name)) for name in typed]
+            readings = _readings(restored_text(cell), find_label)
+            bag = data.find(restored_text(id_))
+            if bag is not None and data.labels_of(bag) in readings:
+                readings = [data.labels_of(bag)]
+            if len(readings) != 1:
+                raise MIMLError(f"{table.place(column, row)}: {_fault(cell, readings, data)}")
+            changes[restored_text(id_)] = readings[0]
     return changes
+
+
+def _readings(cell: str, find_label: Callable[[str], str | None]) -> list[list[str]]:
+    """Up to two ways to cut a cell into label names at semicolons, which names may hold too."""
+    parts = cell.split(";")
+    rests: dict[int, list[list[str]]] = {len(parts): [[]]}
+    for start in reversed(range(len(parts))):
+        ways = [] if parts[start].strip() else list(rests[start + 1])
+        for end in range(start + 1, min(len(parts), start + _MOST_PARTS_OF_A_NAME) + 1):
+            if rests[end] and (name := find_label(";".join(parts[start:end]).strip())):
+                ways += [[name, *rest] for rest in rests[end] if [name, *rest] not in ways]
+        rests[start] = ways[:2]
+    return rests[0]
+
+
+def _fault(cell: str, readings: list[list[str]], data: Dataset) -> str:
+    if readings:
+        first, second = map(listed, readings)
+        return f"{quoted(cell)} could mean {first}, or else {second}. Rename one of these labels."
+    find_label = finder(data.label_names)
+    unknown = next(
+        part for part in cell.split(";") if part.strip() and not find_label(part.strip())
+    )
+    known = listed(data.label_names)
+    return f"{quoted(unknown.strip())} is none of {known}. Separate labels by semicolons."

@@ -5,14 +5,13 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core._runtime.files import ReadOnlyError, replacing
+from miml_core._runtime.outputs import write_outputs
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.arff.relational import arff_text, mulan_xml
 from miml_core.io.contents import describe_contents, lost_presets_advice, unlabelled_advice
@@ -134,19 +133,7 @@ def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
         contents = {path: arff_text(data).encode(), path.with_suffix(".xml"): mulan_xml(data)}
     else:
         contents = {path: export_bytes(data, key)}
-    try:
-        with ExitStack() as pending:
-            for target, content in reversed(contents.items()):
-                pending.enter_context(replacing(target)).write_bytes(content)
-    except ReadOnlyError as error:
-        raise MIMLError(
-            f"{Path(error.filename).name}: This file is read-only, and is left as it is. Make it "
-            "writable, or choose another name."
-        ) from error
-    except OSError as error:
-        raise MIMLError(
-            f"{path.name}: This cannot be written ({error.strerror}). Choose another place."
-        ) from error
+    write_outputs(contents)
     if advice := lost_presets_advice(data, FORMATS[key].room_for):
         problem = f"{FORMATS[key].title} has no room for the set's presets."
         warnings.warn(f"{path.name}: {problem} {advice}", UserWarning, stacklevel=2)

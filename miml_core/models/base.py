@@ -19,7 +19,7 @@ from miml_core.datasets.bags import (
     require_same_features,
 )
 from miml_core.models.parameters import declared_parameters
-from miml_core.models.ranking import ranking_measures
+from miml_core.models.ranking import average_precision
 
 
 class BagEstimator(BaseEstimator, ABC):
@@ -92,14 +92,25 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
         self._fit(bags, labels)
         self._coding = np.array([-1 if (given == -1).any() else 0, 1], given.dtype)
         self.n_features_in_ = bags[0].shape[1]
-        self.classes_ = np.arange(labels.shape[1])
+        self._set_classes(labels.shape[1])
         return self
+
+    def _set_classes(self, n_labels: int) -> None:
+        """`classes_` numbers the labels. For a single label, scikit-learn expects no and yes."""
+        self.n_labels_ = n_labels
+        self.classes_ = self._coding if n_labels == 1 else np.arange(n_labels)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "n_labels_" not in state and len(state.get("classes_", ())) == 1:  # an earlier release's
+            self._set_classes(1)
 
     def decision_function(self, X: Any) -> Floats:
         """(bags, labels) scores; higher means likelier."""
         bags = self._known_bags(X)
         scores = np.asarray(self._scores(bags), dtype=np.float64)
-        if scores.shape != (expected := (len(bags), len(self.classes_))):
+        expected = len(bags), vars(self).get("n_labels_") or len(self.classes_)
+        if scores.shape != expected:
             raise MIMLError(
                 f"{type(self).__name__}._scores gave the shape {scores.shape}; it must be "
                 f"(bags, labels), which is {expected}."
@@ -120,10 +131,13 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
         return self._coding[self.answer(X)[1].astype(np.intp)]
 
     def score(self, X: Any, y: Any, sample_weight: None = None) -> float:
-        """Average precision, which is what GridSearchCV then maximizes."""
+        """Average precision, which is what GridSearchCV then maximizes.
+
+        Where no bag has labels to rank, as with a single label, it is that of ranking the bags.
+        """
         if sample_weight is not None:
             raise MIMLError("Scoring with sample weights is not supported.")
-        return ranking_measures(as_labels(y), self.decision_function(X))["average_precision"]
+        return average_precision(as_labels(y), self.decision_function(X))
 
 
 def constant_scores(labels: Bools | Floats) -> tuple[Bools, Floats]:

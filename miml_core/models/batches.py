@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from miml_core.datasets.bags import Bags, Floats, Indices, bag_starts
 from miml_core.datasets.scaling import Scaler
+from miml_core.models.seeding import seeds_from
 
 USUAL_LENGTH = 5.0
 
@@ -24,7 +24,7 @@ class Batch:
 
 def generator(random_state: Any) -> np.random.Generator:
     """NumPy's faster kind of generator, from any seed that scikit-learn accepts."""
-    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    return np.random.default_rng(seeds_from(random_state)())
 
 
 def batches(

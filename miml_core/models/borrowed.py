@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats
+from miml_core.models.seeding import seeded_clone, seeds_from
 
 
 def require_classifier(estimator: Any, name: str) -> None:
@@ -19,24 +19,13 @@ def require_classifier(estimator: Any, name: str) -> None:
         raise MIMLError(f"{name} must be a scikit-learn classifier, not {estimator!r}.")
 
 
-def seeded_clone(estimator: Any, random: np.random.RandomState) -> Any:
-    """A copy in which every `random_state` that was None has a seed."""
-    unseeded = [
-        path
-        for path, value in estimator.get_params().items()
-        if path.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**{path: random.randint(2**31 - 1) for path in unseeded})
-
-
-def fit_per_label(
-    estimator: Any, rows: Floats, labels: Bools, random: np.random.RandomState
-) -> list[Any]:
+def fit_per_label(estimator: Any, rows: Floats, labels: Bools, random_state: Any) -> list[Any]:
     """One copy of `estimator` for each label. None means standardized logistic regression."""
     if estimator is None:
         estimator = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cg"))
     require_classifier(estimator, "estimator")
-    return [seeded_clone(estimator, random).fit(rows, label.astype(int)) for label in labels.T]
+    seeds = seeds_from(random_state)
+    return [seeded_clone(estimator, seeds).fit(rows, label.astype(int)) for label in labels.T]
 
 
 def scores_per_label(classifiers: list[Any], rows: Floats) -> Floats:

@@ -14,6 +14,7 @@ from miml_core.models.base import constant_scores
 from miml_core.models.inner_folds import INNER_FOLDS, SPLIT, InnerFoldClassifier
 from miml_core.models.parameters import OneOf
 from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels
+from miml_core.models.ranking import beats_label_prior
 from miml_core.neighbors.sharing import shared, subset
 
 _DECIDE_BY = OneOf(
@@ -43,6 +44,7 @@ class Calibrated(InnerFoldClassifier):
     Attributes:
         estimator_: the estimator, fitted to all training bags.
         threshold_: the probability above which a label is predicted.
+        beats_prior_: whether the inner folds' scores were clearly better than the label prior.
 
     Example:
         >>> from miml_core import MIMLRBF
@@ -72,7 +74,8 @@ class Calibrated(InnerFoldClassifier):
         check_steps(self.estimator, min(len(train) for train, _ in folds))
         self.estimator_ = fit_with_groups(clone(self.estimator), bags, labels, self._groups)
         self.varies_, self.constant_ = constant_scores(labels)
-        evidence, truth = self._out_of_fold(bags, labels, folds)
+        evidence, truth, held_out = self._out_of_fold(bags, labels, folds)
+        self.beats_prior_ = beats_label_prior(labels, held_out)
         if len(np.unique(truth)) < 2:
             raise MIMLError("Calibration needs a label that some training bags have and some lack.")
         center, spread = evidence.mean(axis=0), evidence[:, 0].std() or 1.0
@@ -86,18 +89,18 @@ class Calibrated(InnerFoldClassifier):
 
     def _out_of_fold(
         self, bags: Bags, labels: Bools, folds: list[tuple[Indices, Indices]]
-    ) -> tuple[Floats, Bools]:
-        """One row for each bag and each label that the model which scored it could learn."""
-        evidence, truth = [], []
+    ) -> tuple[Floats, Bools, Floats]:
+        """The evidence and the truth for each label that a bag's model could learn; all scores."""
+        evidence, truth, held_out = [], [], np.empty(labels.shape)
         for train, test in steps(folds, "Calibrating"):
             model = fit_with_groups(
                 clone(self.estimator), subset(bags, train), labels[train], self._groups_of(train)
             )
             varies = constant_scores(labels[train])[0]
-            scores = scores_and_labels(model, subset(bags, test))[0]
+            held_out[test] = scores = scores_and_labels(model, subset(bags, test))[0]
             evidence.append(_evidence(scores[:, varies]).reshape(-1, 3))
             truth.append(labels[test][:, varies].ravel())
-        return np.concatenate(evidence), np.concatenate(truth)
+        return np.concatenate(evidence), np.concatenate(truth), held_out
 
     def _scores(self, bags: Bags) -> Floats:
         """Log odds, moved so that 0 is the threshold."""

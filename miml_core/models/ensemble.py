@@ -1,19 +1,19 @@
 """The mean of several classifiers."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import BagEstimator
-from miml_core.models.borrowed import require_classifier, seeded_clone
-from miml_core.models.pipelines import scores_and_labels, steps_of
+from miml_core.models.borrowed import require_classifier
+from miml_core.models.pipelines import fit_with_groups, scores_and_labels, steps_of
 from miml_core.models.pooled_forest import PooledForest
 from miml_core.models.pooling_net import PoolingNet
+from miml_core.models.seeding import seeded_clone, seeds_from
 from miml_core.models.set_kernel_ridge import SetKernelRidge
 from miml_core.models.varying_labels import VaryingLabelsClassifier, training_sample
 
@@ -67,10 +67,15 @@ class Ensemble(VaryingLabelsClassifier):
         for step in self._own_steps():
             step.check_parameters(n_bags)
 
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """`groups` has one per bag, for members that split the bags again."""
+        self._groups = groups
+        return super().fit(X, y)
+
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
-        random, sample = check_random_state(self.random_state), training_sample(bags)
+        seeds, sample = seeds_from(self.random_state), training_sample(bags)
         self.estimators_ = [
-            seeded_clone(one, random).fit(bags, labels)
+            fit_with_groups(seeded_clone(one, seeds), bags, labels, self._groups)
             for one in steps(self.members(), "Fitting the members")
         ]
         self.spreads_ = [scores_and_labels(one, sample)[0].std() or 1.0 for one in self.estimators_]

@@ -3,15 +3,15 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.choices import SPLITS
-from miml_core.datasets.splitting import split_indices
+from miml_core.datasets.splitting import most_folds, split_indices
 from miml_core.models.base import MIMLClassifier
 from miml_core.models.parameters import OneOf, Whole
 from miml_core.models.pipelines import steps_of
+from miml_core.models.seeding import seeds_from
 
 SPLIT = OneOf("Split", "How the inner folds are made.", SPLITS, follows_protocol=True)
 INNER_FOLDS = Whole("Inner folds", "The training bags are split into so many folds.", 2, 20)
@@ -29,17 +29,14 @@ class InnerFoldClassifier(MIMLClassifier):
         return super().fit(X, y)
 
     def _inner_folds(self, labels: Bools) -> list[tuple[Indices, Indices]]:
-        units = len(labels)
-        if self.split == "grouped":
-            if self._groups is None or len(self._groups) != len(labels):
-                raise MIMLError('split="grouped" needs groups= at fit, with one for each bag.')
-            units = len(np.unique(self._groups))
-        if units < 2:
-            raise MIMLError(
-                f"Inner folds need two training {'groups' if self.split == 'grouped' else 'bags'}."
-            )
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        return split_indices(labels, self._groups, self.split, min(self.folds, units), seed)
+        if self.split == "grouped" and (self._groups is None or len(self._groups) != len(labels)):
+            raise MIMLError('split="grouped" needs groups= at fit, with one for each bag.')
+        if len(labels) < 2:
+            raise MIMLError("Inner folds need two training bags.")
+        # The bags of a single group can only be dealt one by one.
+        split = self.split if most_folds(len(labels), self._groups, self.split) > 1 else "random"
+        n_folds = min(self.folds, most_folds(len(labels), self._groups, split))
+        return split_indices(labels, self._groups, split, n_folds, seeds_from(self.random_state)())
 
     def _groups_of(self, bags: Indices) -> Any:
         return None if self._groups is None else self._groups[bags]

@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes
 from miml_core.models.borrowed import fit_per_label, scores_per_label
@@ -54,8 +53,9 @@ class InstanceClassifier(InstanceScorer):
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         inherited = labels.repeat(bag_sizes(bags), axis=0)
-        random = check_random_state(self.random_state)
-        self.classifiers_ = fit_per_label(self.estimator, np.concatenate(bags), inherited, random)
+        self.classifiers_ = fit_per_label(
+            self.estimator, np.concatenate(bags), inherited, self.random_state
+        )
 
     def _instance_outputs(self, instances: Floats) -> Floats:
         return scores_per_label(self.classifiers_, instances)

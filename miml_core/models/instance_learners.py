@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.utils.validation import has_fit_parameter
@@ -12,6 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.models.base import rbf_gamma, signed
+from miml_core.models.seeding import seeded_clone, seeds_from
 from miml_core.models.weighted_ridge import WeightedRidge
 
 Fit = Callable[[Floats], Any]
@@ -66,10 +66,7 @@ class ScikitLearner:
         return fit
 
     def _fit_one(self, features: Floats, target: Any, weights: Any) -> Any:
-        classifier = clone(self.estimator)
-        for name, value in classifier.get_params().items():
-            if name.endswith("random_state") and value is None:
-                classifier.set_params(**{name: self.random.randint(2**31 - 1)})
+        classifier = seeded_clone(self.estimator, seeds_from(self.random))
         if has_fit_parameter(classifier, "sample_weight"):
             return classifier.fit(features, target, sample_weight=weights)
         drawn = self.random.choice(len(target), len(target), p=weights / weights.sum())

@@ -131,8 +131,8 @@ def _coordinate_descent(centers: Floats, counts: Floats, sums: Floats, weights: 
         radius = np.linalg.norm((centers[label] - u) @ weights)
         pull = np.linalg.norm((v - a * u) @ weights)
         if pull > 0:
-            multiplier = a - min(pull / radius, a) if radius > 0 else 0.0
-            moved = u + (v - a * u) / (a - multiplier)
+            # The paper's a - lambda, without a subtraction that could round it to 0.
+            moved = u + (v - a * u) / (min(pull / radius, a) if radius > 0 else a)
             total += moved - centers[label]
             centers[label] = moved
     return centers

@@ -141,9 +141,10 @@ class MIMLMetricLearner(BagTransformer):
         first_rows = bag_starts(bag_sizes(bags))[problem.pair_bags]
         weights, centers = np.eye(d), self._first_centers(problem)
         assignment = unmoved = problem.assign(weights, centers)
-        history = []
+        # Labels that always come together have one center, and leave the distance Euclidean.
+        history, are_apart = [], (labels[:, seen] != labels[:, seen[:1]]).any()
         for number in steps(range(self.max_iter + 1), "Learning the metric"):
-            if number:
+            if number and are_apart:
                 scatters = problem.scatters(centers, assignment)
                 weights = self._best_map(*scatters, n_components, problem.instances)
                 unmoved = problem.assign(weights, centers)
@@ -159,7 +160,7 @@ class MIMLMetricLearner(BagTransformer):
         self.history_ = history
         self.labels_seen_ = seen
         self.pairs_ = np.column_stack([problem.pair_bags, seen[problem.pair_labels]])
-        self.components_, self.n_components_ = weights.T, n_components
+        self.components_, self.n_components_ = weights.T, weights.shape[1]
         self.mean_ = problem.mean
 
     def _transform(self, bags: Bags) -> Bags:

@@ -18,7 +18,9 @@ import cloudpickle
 from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.keys import key_of
+from miml_core._runtime.files import typed_path
+from miml_core._runtime.keys import key_of, remember_load
+from miml_core._runtime.outputs import remember_input
 from miml_core.models.base import MIMLClassifier
 from miml_core.models.pipelines import parts_of
 
@@ -30,7 +32,7 @@ def require_findable(place: str) -> None:
     where, _, name = place.rpartition(":")
     if not name.isidentifier() or not where:
         raise MIMLError(f"{place!r} is not like mine.py:Mine or package.module:Mine.")
-    if where.endswith(".py") and not Path(where).expanduser().is_file():
+    if where.endswith(".py") and not typed_path(where).is_file():
         raise MIMLError(f"There is no file {where}.")
 
 
@@ -40,7 +42,8 @@ def own_class(place: str) -> type:
     source = b""
     if where.endswith(".py"):
         with suppress(OSError):
-            source = Path(where).expanduser().read_bytes()
+            source = typed_path(where).read_bytes()
+        remember_input(typed_path(where))
     return _load(place, source)
 
 
@@ -53,9 +56,10 @@ def _load(place: str, source: bytes) -> type:
         found = getattr(module, name, None)
         if not (isinstance(found, type) and hasattr(found, "get_params")):
             raise MIMLError(f"{where} has no class {name} that is a scikit-learn estimator.")
-        key_of(clone(found()))  # also fixes the class's key while the file is as it was loaded
+        clone(found())
     except (Exception, SystemExit) as error:
-        return _unloadable(name, describe_fault(error, {module_name.partition(".")[0]}))
+        found = _unloadable(name, describe_fault(error, {module_name.partition(".")[0]}))
+    remember_load(found)
     return found
 
 
@@ -68,7 +72,7 @@ def _import(name: str) -> ModuleType:
 def _run_file(name: str, where: str, source: bytes) -> ModuleType:
     if name in sys.modules:
         return sys.modules[name]
-    path = Path(where).expanduser().resolve()
+    path = typed_path(where).resolve()
     spec = spec_from_file_location(name, path)
     assert spec is not None
     module = sys.modules[name] = module_from_spec(spec)

@@ -1,14 +1,17 @@
 """Working with any estimator: ours or not, alone or at the end of a pipeline."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bags, Bools, Floats, as_labels
+from miml_core.datasets.splitting import splits_by_groups
 from miml_core.models.base import BagEstimator, MIMLClassifier
 
 _NO_SETTINGS = (
@@ -30,6 +33,24 @@ def steps_of(estimator: Any) -> list[Any]:
     return [inner for step in steps for inner in steps_of(step)]
 
 
+def own_copy(estimator: Any) -> Any:
+    """Clone an estimator for one thread. `clone` alone would share its frozen parts with others."""
+    return deepcopy(clone(estimator))
+
+
+def fitted_inside(classifier: Any) -> Any:
+    """The fitted estimator that a search or a calibration wraps; None for any other classifier."""
+    inner = getattr(classifier, "best_estimator_", None)
+    return classifier.estimator_ if hasattr(classifier, "probabilities_of") else inner
+
+
+def layers_of(fitted: Any) -> list[Any]:
+    """A fitted pipeline's classifier, and then each classifier that is wrapped in it."""
+    last = steps_of(fitted)[-1]
+    inner = fitted_inside(last)
+    return [last] if inner is None else [last, *layers_of(inner)]
+
+
 def fit_transformers(transformers: Sequence[Any], bags: Bags, labels: Bools) -> Any:
     """Returns the bags as they leave the last of them."""
     for transformer in transformers:
@@ -46,7 +67,8 @@ def transformed(transformers: Sequence[Any], bags: Bags) -> Any:
 def scores_and_labels(fitted: Any, bags: Bags) -> tuple[Floats, Bools]:
     """(bags, labels) scores, from probabilities if need be, and the predicted labels."""
     *front, last = steps_of(fitted)
-    if type(last).predict is MIMLClassifier.predict:  # which would score the bags a second time
+    # Our own `predict` would score the bags a second time.
+    if getattr(type(last), "predict", None) is MIMLClassifier.predict:
         return last.answer(transformed(front, bags))
     if hasattr(fitted, "decision_function"):
         scores = fitted.decision_function(bags)
@@ -61,9 +83,9 @@ def scores_and_labels(fitted: Any, bags: Bags) -> tuple[Floats, Bools]:
 def parameter_path(estimator: Any, name: str) -> str:
     """What `set_params` calls a parameter that was named like "C" or "metric.n_centers".
 
-    A name that several steps have means the classifier's.
+    A name that several steps have means the classifier's. A last underscore is passed over.
     """
-    paths, wanted = estimator.get_params(), name.replace(".", "__")
+    paths, wanted = estimator.get_params(), name.removesuffix("_").replace(".", "__")
     found = [path for path in paths if f"__{path}".endswith(f"__{wanted}")]
     if not found:
         plain = (path.rpartition("__")[2] for path in paths)
@@ -79,11 +101,24 @@ def parts_of(estimator: Any) -> list[Any]:
 
 
 def fit_with_groups(estimator: Any, bags: Bags, labels: Bools, groups: Any) -> Any:
-    """An estimator that splits its training bags must keep their groups together too."""
-    splitter = type(getattr(estimator, "cv", None)).__name__
-    if groups is not None and (has_fit_parameter(estimator, "groups") or "Group" in splitter):
-        return estimator.fit(bags, labels, groups=groups)
-    return estimator.fit(bags, labels)
+    """Fit an estimator, and pass the bags' groups to each part of it that splits the bags again."""
+    names = [] if groups is None else _group_arguments(estimator)
+    return estimator.fit(bags, labels, **dict.fromkeys(names, groups))
+
+
+def _group_arguments(estimator: Any) -> list[str]:
+    """The arguments of `fit` that lead to those parts."""
+    if isinstance(estimator, Pipeline):
+        steps = ((name, step) for name, step in estimator.steps if hasattr(step, "fit"))
+        return [f"{name}__{inner}" for name, step in steps for inner in _group_arguments(step)]
+    if has_fit_parameter(estimator, "groups"):
+        return ["groups"]
+    own = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
+    if not {"cv", "estimator"} <= own.keys():
+        return []
+    # A search keeps `groups` for its splitter, and hands other arguments on.
+    inner = [name for name in _group_arguments(own["estimator"]) if name != "groups"]
+    return ["groups"] * splits_by_groups(own["cv"]) + inner
 
 
 def check_steps(estimator: Any, n_bags: int | None) -> None:

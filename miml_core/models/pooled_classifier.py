@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from sklearn.utils import check_random_state
-
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.borrowed import fit_per_label, scores_per_label
 from miml_core.models.pooling import pool_bags
@@ -35,8 +33,9 @@ class PooledClassifier(VaryingLabelsClassifier):
         self.random_state = random_state
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
-        random = check_random_state(self.random_state)
-        self.classifiers_ = fit_per_label(self.estimator, pool_bags(bags), labels, random)
+        self.classifiers_ = fit_per_label(
+            self.estimator, pool_bags(bags), labels, self.random_state
+        )
 
     def _varying_scores(self, bags: Bags) -> Floats:
         return scores_per_label(self.classifiers_, pool_bags(bags))

@@ -2,12 +2,16 @@
 
 from typing import Annotated, Any
 
-from sklearn.ensemble import ExtraTreesRegressor
+import numpy as np
+from sklearn.tree import ExtraTreeRegressor
 
 from miml_core._runtime.limits import check_memory
+from miml_core._runtime.loops import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
+from miml_core.datasets.scaling import Scaler, power_of_two
 from miml_core.models.parameters import Positive, Whole
-from miml_core.models.pooling import pool_bags
+from miml_core.models.pooling import middle_and_spread, pool_bags
+from miml_core.models.seeding import seeds_from
 from miml_core.models.varying_labels import VaryingLabelsClassifier
 
 _TREES = Whole("Trees", "More give steadier scores, and take longer.", 1, 5000)
@@ -21,6 +25,7 @@ _FEATURES = Positive(
     grid=("sqrt", 0.3),
 )
 _LEAF = Whole("Bags per leaf", "Higher gives a smoother fit.", 1, 1000, grid=(1, 3))
+_LARGEST_SINGLE, _DWARFS = 1e30, 1000
 
 
 class PooledForest(VaryingLabelsClassifier):
@@ -58,16 +63,40 @@ class PooledForest(VaryingLabelsClassifier):
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         nodes = 2 * self.trees * len(bags) / self.leaf_size
         check_memory(nodes * (64 + 8 * labels.shape[1]), f"The forest on {len(bags):,} bags")
+        self.scaler_ = _for_single_precision(pooled := pool_bags(bags))
+        rows, targets = self._rows(pooled), labels.squeeze().astype(float)
+        # scikit-learn would read a whole 1 as one feature.
+        tried = "sqrt" if self.feature_share == "sqrt" else float(self.feature_share)
+        seeds = seeds_from(self.random_state)
+        # scikit-learn's forest cannot be stopped, and in threads it wipes the warning filters.
         # On 0/1 targets, squared error splits as Gini impurity does, in less time and memory.
-        self.forest_ = ExtraTreesRegressor(
-            self.trees,
-            # scikit-learn would read a whole 1 as one feature.
-            max_features="sqrt" if self.feature_share == "sqrt" else float(self.feature_share),
-            min_samples_leaf=self.leaf_size,
-            # Threads would add up the trees in varying order, and so change the last digits.
-            n_jobs=1,
-            random_state=self.random_state,
-        ).fit(pool_bags(bags), labels.squeeze().astype(float))
+        self.trees_ = [
+            ExtraTreeRegressor(
+                max_features=tried, min_samples_leaf=self.leaf_size, random_state=seeds()
+            ).fit(rows, targets, check_input=False)
+            for _ in steps(range(self.trees), "Growing trees")
+        ]
+
+    def _rows(self, pooled: Floats) -> Any:
+        [rows] = self.scaler_.transform([pooled])
+        return rows.clip(-_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32)
 
     def _varying_scores(self, bags: Bags) -> Floats:
-        return self.forest_.predict(pool_bags(bags)).reshape(len(bags), -1) - 0.5
+        rows = self._rows(pool_bags(bags))
+        total = sum(tree.predict(rows, check_input=False) for tree in self.trees_)
+        return np.reshape(total, (len(bags), -1)) / len(self.trees_) - 0.5
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Earlier releases pickled a whole forest, which took the features as they came."""
+        if "forest_" in state:
+            state |= {"trees_": state["forest_"].estimators_, "scaler_": Scaler()}
+        super().__setstate__(state)
+
+
+def _for_single_precision(pooled: Floats) -> Scaler:
+    """Trees work in single precision, and take values within 1e-7 for equal.
+
+    So each feature gets a spread near 1, by a power of two, and loses an offset that dwarfs it.
+    """
+    middle, spread = middle_and_spread(pooled)
+    return Scaler(middle * (abs(middle) > _DWARFS * spread), power_of_two(spread))

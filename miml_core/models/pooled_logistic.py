@@ -14,12 +14,14 @@ from miml_core.models.parameters import PENALTY
 from miml_core.models.pooling import pool_bags
 
 _PENALTY = replace(PENALTY, grid=(0.01, 0.1, 1.0, 10.0, 100.0))
+_LEAST_TOTAL_SPREAD, _MOST_SPREAD = 0.25, 1000.0
 
 
 class PooledLogistic(MIMLClassifier):
     """A baseline: logistic regression on each bag's mean, minimum and maximum.
 
-    Each label has its own. The score is the probability minus one half.
+    Each label has its own. The score is the probability minus one half. The penalty suits features
+    of ordinary size, so those that are huge, or all tiny, are first brought to a spread of 1.
 
     Args:
         C: the inverse of the penalty's strength.
@@ -39,13 +41,23 @@ class PooledLogistic(MIMLClassifier):
         pooled = pool_bags(bags)
         # The intercept is not penalized, so centering helps the solver and changes no score.
         self.center_ = pooled.mean(axis=0)
+        units = _units(pooled)
         varies, constant = constant_scores(labels)
         self.intercepts_ = constant * np.inf
         self.weights_ = np.zeros((pooled.shape[1], labels.shape[1]))
         for label in steps(np.flatnonzero(varies), "Fitting each label"):
             model = LogisticRegression(C=self.C, solver="newton-cg")
-            model.fit(pooled - self.center_, labels[:, label])
-            self.weights_[:, label], self.intercepts_[label] = model.coef_[0], model.intercept_[0]
+            model.fit((pooled - self.center_) / units, labels[:, label])
+            self.weights_[:, label] = model.coef_[0] / units
+            self.intercepts_[label] = model.intercept_[0]
 
     def _scores(self, bags: Bags) -> Floats:
         return expit((pool_bags(bags) - self.center_) @ self.weights_ + self.intercepts_) - 0.5
+
+
+def _units(pooled: Floats) -> Floats:
+    spreads = pooled.std(axis=0)
+    total = float(np.linalg.norm(spreads))
+    if 0 < total < _LEAST_TOTAL_SPREAD:
+        return np.full_like(spreads, total / np.sqrt(len(spreads)))
+    return np.where(spreads > _MOST_SPREAD, spreads, 1.0)

@@ -19,3 +19,10 @@ def pool_bags(bags: Bags) -> Floats:
     instances, sizes = np.concatenate(bags), bag_sizes(bags)
     minima = np.minimum.reduceat(instances, bag_starts(sizes))
     return np.hstack([bag_means(instances, sizes), minima, bag_maxima(instances, sizes)])
+
+
+def middle_and_spread(rows: Floats) -> tuple[Floats, Floats]:
+    """Each column's median, and how far its other values typically lie from that; 0 if none do."""
+    middle = np.median(rows, axis=0)
+    gaps = np.ma.masked_equal(abs(rows - middle), 0)
+    return middle, np.ma.median(gaps, axis=0).filled(0)

@@ -5,6 +5,7 @@ import numpy as np
 from miml_core.datasets.bags import Bools, Floats
 
 _BLOCK_VALUES = 2_000_000
+_PRIOR_LEVEL = 0.01
 
 
 def ranking_by_bag(labels: Bools, scores: Floats) -> dict[str, Floats]:
@@ -45,3 +46,30 @@ def ranking_measures(labels: Bools, scores: Floats) -> dict[str, float]:
         for name, values in by_bag.items()
     }
     return means | {"unranked_bags": int((~ranked).sum())}
+
+
+def average_precision(labels: Bools, scores: Floats) -> float:
+    """The mean over the bags that can be ranked. If none can, that of ranking the bags instead."""
+    found = ranking_measures(labels, scores)["average_precision"]
+    return ranking_measures(labels.T, scores.T)["average_precision"] if np.isnan(found) else found
+
+
+def beats_label_prior(labels: Bools, scores: Floats) -> bool:
+    """Whether held-out scores are clearly better than guessing by how common each label is.
+
+    They must put the bags that have a label above those that lack it, by more than chance, and must
+    rank a bag's labels no worse than the labels' frequencies do.
+    """
+    from scipy.special import stdtrit
+    from scipy.stats import rankdata
+
+    n_bags, frequencies = len(labels), labels.mean(axis=0)
+    standing = rankdata(scores, axis=0) - (n_bags + 1) / 2
+    agreement = (standing * (labels - frequencies)).sum(axis=1)
+    if n_bags < 3 or not agreement.any():
+        return False
+    # Each bag also trained the models that scored the others, which can double the variance.
+    error = np.sqrt(2 * agreement.var(ddof=1) / n_bags)
+    prior = average_precision(labels, np.broadcast_to(frequencies, labels.shape))
+    is_clear = agreement.mean() > stdtrit(n_bags - 1, 1 - _PRIOR_LEVEL) * error
+    return bool(is_clear and average_precision(labels, scores) >= prior)

@@ -104,7 +104,7 @@ class SetKernelRidge(VaryingLabelsClassifier):
         """The gammas to try on these training bags."""
         if self.gamma != "auto":
             return Ladder(float(self.gamma))
-        variance = max(np.concatenate(bags).var(axis=0).sum(), 1e-100)
+        variance = max(np.concatenate(bags).var(axis=0).sum(), 1e-300)
         # Rounded to a power of two, so that folds whose variances differ a little share kernels.
         return Ladder(2.0 ** round(np.log2(0.25 / variance)), self.rungs)
 

@@ -1,3 +1,4 @@
+from .commands import as_command_word as as_command_word
 from .commands import command_flags as command_flags
 from .commands import compare_command as compare_command
 from .commands import rank_command as rank_command
@@ -15,6 +16,7 @@ from .neighbors import percent as percent
 from .numbers import BEST_MARK as BEST_MARK
 from .numbers import as_printed as as_printed
 from .numbers import counted as counted
+from .numbers import digits_to_show_sign as digits_to_show_sign
 from .numbers import fixed as fixed
 from .numbers import nth_nearest as nth_nearest
 from .numbers import rounded_to_add_up as rounded_to_add_up
@@ -27,6 +29,7 @@ from .shells import shell_lines as shell_lines
 from .tables import choices_table as choices_table
 from .tables import quality_table as quality_table
 from .tables import significance_table as significance_table
+from .tables import sweeps_with_origin as sweeps_with_origin
 from .tables import time_table as time_table
 from .tables import with_origin as with_origin
 from .words import describe_experiment as describe_experiment

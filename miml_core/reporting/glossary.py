@@ -4,13 +4,17 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+from miml_core.evaluation.measures import MEASURES
+
 _ANY_ENDING = "…"
 
 
 @cache
 def glossary() -> dict[str, dict[str, str]]:
     """The sentences by term, under the headings Ideas, Measures, Controls, Buttons and Columns."""
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    parts = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    measures = {measure.title: measure.meaning for measure in MEASURES.values()}
+    return parts | {"Measures": measures | parts["Measures"]}
 
 
 @cache

@@ -1,7 +1,7 @@
 """Numbers as text. Everything printed goes through here, so equal results read the same."""
 
 from decimal import ROUND_HALF_UP, Decimal
-from math import isfinite
+from math import ceil, isfinite
 
 import numpy as np
 
@@ -20,6 +20,12 @@ def fixed(value: float, digits: int = 3, *, signed: bool = False) -> str:
     exact = Decimal(f"{value:.{_EXACT_DIGITS}g}")
     rounded = Decimal(exact.scaleb(digits).to_integral_value(ROUND_HALF_UP)).scaleb(-digits)
     return f"{rounded:{'+' if signed and rounded else ''}z.{digits}f}"
+
+
+def digits_to_show_sign(values: Floats, least: int = 2) -> int:
+    """Count the decimals at which none of these rounds to 0, unless it is 0."""
+    sizes = np.abs(values)
+    return max(least, ceil(-np.log10(1.99 * sizes[sizes > 0].min(initial=1))))
 
 
 def plus_minus(mean: float, deviation: float = np.nan, digits: int = 3) -> str:
@@ -42,7 +48,7 @@ def rounded_to_add_up(parts: Floats, total: float, digits: int) -> Floats:
 def weighted_sum(weights: Floats, counts: Floats, total: float, digits: int = 2) -> str:
     """Such as "0.051×13 - 0.020×4 = +0.58", with as many decimals as make that true."""
     result = fixed(total, digits, signed=True)
-    for decimals in range(digits + 1, _EXACT_DIGITS):
+    for decimals in range(digits + 1, digits + _EXACT_DIGITS):
         if fixed(float(np.round(weights, decimals) @ counts), digits, signed=True) == result:
             break
     terms = zip(np.round(weights, decimals), counts, strict=True)

@@ -1,18 +1,17 @@
 """Ranks across sets, as tables and sentences."""
 
 from collections.abc import Iterable
+from math import isfinite
 
 import pandas as pd
 
-from miml_core.evaluation.bootstrap import LEVEL
 from miml_core.evaluation.friedman import FEWEST_ALGORITHMS, FEWEST_SETS
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.ranks import Standings
+from miml_core.evaluation.t_tests import LEVEL
 from miml_core.models.registry import title_of
 from miml_core.reporting.numbers import BEST_MARK, fixed, p_value, plus_minus
 from miml_core.reporting.words import in_a_row
-
-_SETS_FOR_A_FIRM_TEST = 5
 
 
 def across_sets_table(standings: Standings, deviations: bool = True) -> pd.DataFrame:
@@ -55,15 +54,17 @@ def standings_notes(standings: Standings) -> list[str]:
     if test is None:
         return [
             *notes,
-            f"Too few for Friedman's test, which needs at least {FEWEST_ALGORITHMS} algorithms on "
-            f"{FEWEST_SETS} sets: the ranks are of {n_algorithms} on {n_sets}.",
+            f"Too few to tell whether the ranks differ by more than chance: Friedman's test takes "
+            f"{FEWEST_ALGORITHMS} algorithms on {FEWEST_SETS} sets, and these are {n_algorithms} "
+            f"on {n_sets}.",
         ]
     p = p_value(test.p)
     p = p if p.startswith("<") else f"= {p}"
+    statistic = f"F = {fixed(test.f, 2)}" if isfinite(test.f) else "all sets agree"
     finding = "differ by more than chance" if test.is_significant else "may differ by chance alone"
     notes.append(
-        f"Friedman's test of {n_algorithms} algorithms on {n_sets} sets: chi-squared = "
-        f"{fixed(test.statistic, 2)}, p {p}. The ranks {finding}."
+        f"Friedman's test of {n_algorithms} algorithms on {n_sets} sets, in Iman and Davenport's "
+        f"form: {statistic}, p {p}. The ranks {finding}."
     )
     if not test.is_significant:
         notes.append("So no two algorithms count as told apart, however far apart their ranks.")
@@ -73,8 +74,6 @@ def standings_notes(standings: Standings) -> list[str]:
         f"{fixed(test.critical_difference, 2)} in mean rank. "
         + (f"Cannot be told apart: {runs}." if runs else "All the algorithms can be told apart.")
     )
-    if n_sets < _SETS_FOR_A_FIRM_TEST:
-        notes.append(f"With only {n_sets} sets, these tests are rough and miss most differences.")
     return notes
 
 

@@ -1,7 +1,7 @@
 """A comparison's rows as the papers' tables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import Outcome
 from miml_core.evaluation.rows import column_order
-from miml_core.evaluation.sweeps import swept_in
+from miml_core.evaluation.sweeps import Sweep, swept_in, unswept
 from miml_core.models.registry import title_of
 from miml_core.reporting.numbers import BEST_MARK, MISSING, fixed, p_value, plus_minus
 from miml_core.reporting.words import describe_parameters, describe_protocol, describe_setting
@@ -51,19 +51,19 @@ def time_table(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def significance_table(tests: pd.DataFrame) -> pd.DataFrame:
+def significance_table(tests: pd.DataFrame, measure: str) -> pd.DataFrame:
     signed = partial(fixed, signed=True)
     columns: dict[str, tuple[str, Callable[[Any], str]]] = {
         "algorithm": ("Algorithm", title_of),
         "against": ("Against", title_of),
         "verdict": ("Verdict", str),
-        "difference": ("Difference", signed),
+        "difference": (f"Difference in {MEASURES[measure].heading}", signed),
         "paired_p": ("p, paired t-test", p_value),
         "corrected_p": ("p, corrected", p_value),
         "low": ("95% from", signed),
         "high": ("95% to", signed),
-        "bootstrap_p": ("p, bootstrap", p_value),
-        "resampled_groups": ("Groups resampled", lambda count: fixed(count, 0)),
+        "jackknife_p": ("p, jackknife", p_value),
+        "holm_p": ("p, for the table", p_value),
     }
     return pd.DataFrame({columns[name][0]: tests[name].map(columns[name][1]) for name in tests})
 
@@ -83,6 +83,14 @@ def with_origin(
         parameters=rows["algorithm"].map(parameters),
     )
     return whole[column_order(whole.columns)]
+
+
+def sweeps_with_origin(rows: Mapping[str, pd.DataFrame], sweeps: Sequence[Sweep]) -> pd.DataFrame:
+    """`with_origin` for sweeps' rows, which go by algorithm. A parameter's name may be anything."""
+    own = ("algorithm", "folds_finished", "dataset", "protocol", "parameters")
+    parts = {name: one.rename(columns={c: f"{c}_" for c in own}) for name, one in rows.items()}
+    stacked = pd.concat(parts, names=["algorithm"]).reset_index(level=0).reset_index(drop=True)
+    return with_origin(stacked, sweeps[0].experiment, list(map(unswept, sweeps)))
 
 
 def choices_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:

@@ -102,17 +102,19 @@ def test_its_failure_is_one_line_with_its_place_and_the_others_finish(
     assert message in miml("sweep", file, "--algorithm", "mine.py:Mine", "--grid", "lift=0,1")[2]
 
 
-def test_stored_results_are_used_again_until_the_file_is_edited(file, mine, tmp_path, monkeypatch):
-    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path / "data"))
-    words = [sys.executable, "-m", "miml_core", "rank", file, "earth", "--folds", "2", "--csv"]
+def test_an_edit_to_anything_that_it_imports_shows_in_the_next_run(file, mine, tmp_path):
+    (tmp_path / "first.py").write_text("from second import LIFT")
+    (tmp_path / "second.py").write_text("LIFT = -9")
+    mine.write_text(MINE.replace("- 0.5", "+ __import__('first').LIFT"))
+    words = [sys.executable, "-m", "miml_core", "rank", file, "--folds", "2", "--csv"]
 
-    def run():
-        return subprocess.check_output([*words, "--algorithms", "mine.py:Mine"], text=True)
+    def loss():
+        out = subprocess.check_output([*words, "--algorithms", "mine.py:Mine"], text=True)
+        return losses(out).item()
 
-    first = run()
-    assert run() == first  # down to the times
-    mine.write_text(MINE.replace("- 0.5", "+ 9.5"))
-    assert losses(run()).item() > losses(first).item()
+    before = loss()
+    (tmp_path / "second.py").write_text("LIFT = 999")
+    assert [before, 1 - loss()] == pytest.approx([learnable().labels.mean()] * 2)
 
 
 def test_it_reaches_workers_that_do_not_have_the_file(miml, file):

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
-from scipy.stats import t, ttest_rel
 from sklearn.pipeline import make_pipeline
 
 from miml_core import (
@@ -19,14 +18,13 @@ from miml_core import (
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.dataset import Presets
 from miml_core.evaluation import comparison as comparison_module
-from miml_core.evaluation.bootstrap import paired_bootstrap
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.folds import make_splits
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import Failure
-from miml_core.evaluation.significance import paired_t_test, significance_tests
+from miml_core.evaluation.significance import significance_tests
 from miml_core.explain import study_metric
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
@@ -198,27 +196,19 @@ def test_settings_that_cannot_work_are_refused_before_any_work(monkeypatch):
         compare(DATA, ["miml-knn+metric+calibrated"], folds=3, parameters=only_inner, n_jobs=1)
 
 
-def test_both_t_tests():
-    first, second = np.random.default_rng(0).normal(size=(2, 10))
-    gaps = first - second
-    assert paired_t_test(gaps) == pytest.approx(ttest_rel(first, second).pvalue)
-    corrected = gaps.mean() / np.sqrt((1 / 10 + 1 / 9) * gaps.var(ddof=1))
-    assert paired_t_test(gaps, 1 / 9) == pytest.approx(2 * t.sf(abs(corrected), 9))
-    assert paired_t_test(np.zeros(5)) == 1
-
-
 @pytest.mark.parametrize("measure", ["average_precision", "hamming_loss", "micro_f1"])
-def test_the_bootstrap_tells_a_real_difference_from_none(measure):
+def test_a_single_split_tells_a_real_difference_from_none(measure):
     good, poor = outcomes_of(learnable(200), ["pooled-logistic", "label-prior"], folds="holdout")
-    drawn = paired_bootstrap(good, poor, measure)
+    baselines = {"pooled-logistic": "label-prior", "label-prior": "label-prior"}
+    real, none = significance_tests([good, poor], baselines, measure, 200).to_dict("records")
     gap = evaluate(good.labels, good.scores)[measure] - evaluate(poor.labels, poor.scores)[measure]
-    assert drawn.low < gap < drawn.high and drawn.p < 0.01
-    assert paired_bootstrap(good, good, measure).p == 1
+    assert real["low"] < gap < real["high"] and real["jackknife_p"] < 0.01
+    assert none["jackknife_p"] == 1 and real["holm_p"] == 2 * real["jackknife_p"]
 
 
 @pytest.mark.parametrize(
     ("folds", "verdict"),
-    [(5, "Significantly worse, by both tests"), ("holdout", "Significantly worse")],
+    [(5, "Significantly worse"), ("holdout", "Significantly worse")],
 )
 @pytest.mark.parametrize("measure", ["average_precision", "ranking_loss"])
 def test_verdicts_respect_the_measures_direction(folds, verdict, measure):

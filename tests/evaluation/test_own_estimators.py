@@ -1,9 +1,13 @@
 """Estimators, pipelines and splitters from outside, through `compare` and `sweep`."""
 
+from dataclasses import replace
+
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -19,18 +23,23 @@ from miml_core import (
     BagScaler,
     CitationKNN,
     Dataset,
+    Ensemble,
     LabelPrior,
     MIMLError,
     MIMLkNN,
     MIMLMetricLearner,
+    Tuned,
     compare,
+    rank,
     scale_bags,
     sweep,
 )
+from miml_core.evaluation import Sweep
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
 from miml_core.models.registry import DEFAULT_COMPARISON
 from miml_core.neighbors import references, search, sharing
+from miml_core.reporting import sweeps_with_origin
 from tests.brute_force import learnable
 
 DATA = learnable(120)
@@ -172,3 +181,84 @@ def test_fifteen_easy_bags_are_solved_with_the_defaults():
 def test_a_set_that_fits_the_usual_defaults_keeps_them():
     experiment = Experiment(learnable(24))
     assert (len(experiment.splits), experiment.values("miml-knn")["c"]) == (10, 20)
+
+
+def test_pipelines_that_differ_only_in_what_was_fitted_share_no_result():
+    bags = scale_bags(DATA.bags, "standard")
+    of_noise = np.array([[bag[0, 3] > 0, bag[0, 4] > 0, bag[0, 3] < 0] for bag in bags])
+    pipelines = {
+        name: make_pipeline(FrozenEstimator(MIMLMetricLearner(2).fit(bags, labels)), MIMLkNN())
+        for name, labels in (("true", DATA.labels), ("noise", of_noise))
+    }
+    alone = pd.concat(compare(DATA, {name: one}, folds=3) for name, one in pipelines.items())
+    together = compare(DATA, pipelines, folds=3)
+    np.testing.assert_array_equal(together[QUALITY], alone[QUALITY])
+    true, wrong = together.groupby("algorithm", sort=False)["average_precision"].mean()
+    assert true > wrong + 0.1 and len(compare(DATA, list(pipelines.values()), folds=3)) == 6
+
+
+def test_a_frozen_classifier_is_scored_as_it_is():
+    bags, test = scale_bags(DATA.bags, "standard"), Experiment(DATA, folds="holdout").splits[0].test
+    model = MIMLkNN().fit(bags[:30], DATA.labels[:30])
+    expected = model.score([bags[bag] for bag in test], DATA.labels[test])
+    for frozen in (FrozenEstimator(model), make_pipeline(FrozenEstimator(model))):
+        assert compare(DATA, [frozen], folds="holdout")["average_precision"][0] == expected
+
+
+class Outside(LabelPrior):
+    """Depends on something that is none of its parameters."""
+
+    score_of_all = 1.0
+
+    def _scores(self, bags):
+        return np.full((len(bags), 3), self.score_of_all)
+
+
+def test_foreign_results_last_no_longer_than_their_run(monkeypatch, tmp_path):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
+    before = rank([DATA], [Outside()], folds=2)["hamming_loss"]
+    monkeypatch.setattr(Outside, "score_of_all", -1.0)
+    np.testing.assert_allclose(rank([DATA], [Outside()], folds=2)["hamming_loss"], 1 - before)
+    assert not list(tmp_path.rglob("*.npz"))
+
+
+GROUPED_TUNING = Tuned(MIMLkNN(c=0), {"r": [2, 5]}, split="grouped")
+GROUPED_SEARCH = GridSearchCV(MIMLkNN(c=0), {"r": [2, 5]}, cv=GroupKFold(3), error_score="raise")
+
+
+@pytest.mark.parametrize("inner", [GROUPED_TUNING, GROUPED_SEARCH], ids=["Tuned", "GridSearchCV"])
+def test_groups_reach_a_search_at_any_depth(inner):
+    data = replace(DATA, groups=np.arange(120) // 10)
+    piped = make_pipeline(BagScaler("none"), inner)
+    nested = {"piped": piped, "member": Ensemble([inner]), "both": make_pipeline(Ensemble([piped]))}
+    rows = compare(data, {"alone": inner} | nested, folds=2)
+    found = rows.pivot_table("average_precision", "fold", "algorithm")
+    np.testing.assert_allclose(found[list(nested)], found[["alone"] * 3])
+
+
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing", "loky"])
+def test_every_joblib_backend_gives_the_same(backend):
+    def both(n_jobs):
+        swept = sweep(DATA, [2], [0, 2], folds=3, n_jobs=n_jobs)
+        return pd.concat([swept, compare(DATA, ["ml-knn"], folds=3, n_jobs=n_jobs)])[QUALITY]
+
+    with joblib.parallel_config(backend=backend):
+        pd.testing.assert_frame_equal(both(2), both(1))
+
+
+class NamedLikeColumns(LabelPrior):
+    def __init__(self, fold=0, coverage=0, algorithm=0):
+        self.fold, self.coverage, self.algorithm = fold, coverage, algorithm
+
+
+def test_a_parameter_may_have_the_name_of_a_column():
+    grid = {"fold": [7, 8], "coverage": [9], "algorithm": [3]}
+    plan = Sweep.plan(Experiment(DATA, folds=2), NamedLikeColumns(), grid)
+    rows = sweeps_with_origin({plan.entry.name: pd.concat(plan.folds())}, [plan])
+    assert rows[["fold", "fold_"]].values.tolist() == [[1, 7], [1, 8], [2, 7], [2, 8]]
+    assert rows.loc[0, ["algorithm", "algorithm_", "coverage_"]].tolist() == [
+        "NamedLikeColumns",
+        3,
+        9,
+    ]
+    assert rows["coverage"].max() < 2

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import t
 from sklearn.model_selection import GroupKFold, KFold
 
-from miml_core import MIMLError, compare, evaluate, load_dataset, sweep
+from miml_core import MIMLError, compare, load_dataset, sweep
 from miml_core.datasets.splitting import split_indices
 from miml_core.evaluation import (
     Comparison,
@@ -15,7 +15,6 @@ from miml_core.evaluation import (
     make_entries,
     significance_tests,
 )
-from miml_core.evaluation.bootstrap import resampled_measure
 from tests.brute_force import learnable
 
 PLAIN = learnable(120)
@@ -94,17 +93,7 @@ def test_repeats_are_not_independent_evidence():
     assert "paired_p" not in found
 
 
-def test_the_bootstrap_draws_groups():
+def test_a_single_split_is_tested_by_whole_groups():
     assert outcomes_and_test(DATA, folds="holdout")[1]["verdict"] == "Significantly better"
     few = replace(PLAIN, groups=np.arange(120) % 8)
-    assert "Too few test groups" in outcomes_and_test(few, folds="holdout")[1]["verdict"]
-
-
-@pytest.mark.parametrize("measure", ["macro_auc", "micro_auc", "macro_f1", "micro_f1"])
-def test_resampling_by_counts_is_evaluating_the_resample(measure):
-    one = outcomes_and_test(PLAIN, folds="holdout")[0][0]
-    one = replace(one, scores=np.round(one.scores / 3))
-    draws = np.random.default_rng(0).integers(30, size=(20, 6))
-    counts = np.column_stack([np.bincount(bags, minlength=30) for bags in draws]) * 1.0
-    expected = [evaluate(one.labels[b], one.scores[b], one.predicted[b])[measure] for b in draws]
-    np.testing.assert_allclose(resampled_measure(one, counts, measure), expected)
+    assert "it takes 6 test groups" in outcomes_and_test(few, folds="holdout")[1]["verdict"]

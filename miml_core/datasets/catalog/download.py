@@ -17,6 +17,7 @@ from urllib.parse import quote
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import data_dir, replacing, storage_fault
 from miml_core._runtime.limits import check_unpacked
+from miml_core._runtime.outputs import remember_input
 from miml_core._runtime.progress import Progress, silent
 from miml_core.io.web import TransferError, fetch_url
 
@@ -95,6 +96,7 @@ class Download:
         return content
 
     def read(self) -> dict[str, bytes]:
+        remember_input(self.path)
         raw = _unsaved.get({}).get(self)
         try:
             content = self._saved_content() if raw is None else self._unpacked(raw)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import project_root
+from miml_core._runtime.outputs import remember_input
 from miml_core._runtime.progress import Progress, silent
 from miml_core.datasets.catalog import addresses, corel, earth, published, reuters
 from miml_core.datasets.catalog.download import Download
@@ -47,8 +48,9 @@ class CatalogEntry:
         return all(file.path.is_file() for file in self.downloads)
 
 
-def _bundled(name: str) -> Callable[[Progress], Dataset]:
-    return lambda _: read_native(project_root() / "data" / f"{name}.miml", check_pictures=False)
+def _bundled(name: str) -> Dataset:
+    remember_input(path := project_root() / "data" / f"{name}.miml")
+    return read_native(path, check_pictures=False)
 
 
 _LAMDA = "Zhou and Zhang, NIPS 2006, and the LAMDA group (lamda.nju.edu.cn)."
@@ -63,7 +65,7 @@ CATALOG = {
         "Composed from Fashion-MNIST (Zalando SE).",
         "MIT license.",
         # "bag" is the label's released name, and on the pages it would read as "an example".
-        lambda progress: replace(_bundled("outfits")(progress), label_titles={"bag": "handbag"}),
+        lambda progress: replace(_bundled("outfits"), label_titles={"bag": "handbag"}),
     ),
     "earth": CatalogEntry(
         "4° tiles of the Earth, each a 3 × 3 grid, labelled by NASA's land-cover classifier and "
@@ -71,7 +73,7 @@ CATALOG = {
         "NASA's Blue Marble; land cover from MODIS MCD12C1 (Friedl and Sulla-Menashe, 2015, "
         "doi:10.5067/MODIS/MCD12C1.006).",
         "NASA data, free to reuse with credit.",
-        lambda progress: earth.with_blocks(_bundled("earth")(progress)),
+        lambda progress: earth.with_blocks(_bundled("earth")),
     ),
     "scene": CatalogEntry(
         "The kNN paper's natural scenes, nine color blobs each. As distributed, some bags carry "

@@ -9,16 +9,17 @@ if TYPE_CHECKING:
 
 # A formula behind apostrophes matches too and gets one more, so the reader can always remove one.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_SIGNED_FIGURE = re.compile(r"[+-][0-9]+\.[0-9]+")
 
 
-def spreadsheet_csv(frame: "pd.DataFrame", line_end: str = "\r\n") -> str:
+def spreadsheet_csv(frame: "pd.DataFrame", line_end: str = "\r\n", separator: str = ",") -> str:
     """CSV without the index. An apostrophe leads any text that a spreadsheet would run."""
     safe = frame.set_axis(range(frame.shape[1]), axis="columns")
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             safe[position] = safe[position].astype(object).map(_defused)
     header = [_defused(name) for name in frame.columns]
-    return str(safe.to_csv(index=False, header=header, lineterminator=line_end))
+    return str(safe.to_csv(sep=separator, index=False, header=header, lineterminator=line_end))
 
 
 def spreadsheet_xlsx(frame: "pd.DataFrame") -> bytes:
@@ -44,7 +45,8 @@ def spreadsheet_xlsx(frame: "pd.DataFrame") -> bytes:
 
 
 def _defused(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    is_live = isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_FIGURE.fullmatch(cell)
+    return f"'{cell}" if is_live else cell
 
 
 def restored_text(cell: str) -> str:

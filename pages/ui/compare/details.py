@@ -9,7 +9,6 @@ from miml_core._runtime import key_of
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import (
     MEASURES,
-    PAPER_MEASURES,
     Experiment,
     Outcome,
     natural_baselines,
@@ -22,13 +21,11 @@ from pages.ui import controls, display
 from pages.ui.compare import charts, one_label
 
 _MOST_LABELS = 25
-_RANKING_MEASURES = PAPER_MEASURES[1:]
 _TEST_NOTES = {
-    "resampled_groups": "With a single split, its test groups are resampled, alike for both sides.",
-    "bootstrap_p": "With a single split, its test bags are resampled, alike for both sides.",
-    "paired_p": "At the 0.05 level. The paired t-test is the paper's. Folds share training bags, "
-    "which makes it too eager; the Nadeau-Bengio correction allows for that.",
-    "corrected_p": "At the 0.05 level, by a t-test that allows for shared bags and repeats.",
+    "jackknife_p": "With a single split, each test bag or group is left out in turn.",
+    "paired_p": "The paired t-test is the paper's. Folds share training bags, which makes it too "
+    "eager, so the verdict goes by Nadeau and Bengio's correction.",
+    "holm_p": "Holm's method allows for the number of tests in the table.",
 }
 _VIEWS = {"folds": "Folds and significance", "time": "Time", "labels": "By label"}
 
@@ -94,9 +91,11 @@ def _significance(
     )
     if tests.empty:
         return
-    display.table(significance_table(tests), "Significance tests")
-    note = next(text for column, text in _TEST_NOTES.items() if column in tests)
-    if measure in _RANKING_MEASURES and any("calibrated" in name for name in baselines):
+    title = f"Significance tests of {MEASURES[measure].title}"
+    display.table(significance_table(tests, measure), title)
+    notes = (text for column, text in _TEST_NOTES.items() if column in tests)
+    note = " ".join(["Verdicts are at the 0.05 level.", *notes])
+    if MEASURES[measure].ranks_labels and any("calibrated" in name for name in baselines):
         note += (
             " Calibration keeps a bag's labels in order, so look for its effect in Hamming loss."
         )

@@ -5,7 +5,7 @@ import streamlit as st
 
 from miml_core.datasets import in_landscape
 from miml_core.models import parameter_of
-from miml_core.reporting import counted, fixed, weighted_sum
+from miml_core.reporting import counted, digits_to_show_sign, fixed, weighted_sum
 from miml_core.teaching import LANDSCAPE_CORNERS, USUAL_COUNT, Neighborhood
 from pages.ui import controls, palette
 from pages.ui.learn import movable, stage
@@ -99,16 +99,18 @@ def _with_scores() -> tuple[Stage, str]:
     plane, found = _drawn()
     names, weighed = found.training.label_names, found.weighed
     weights, truth = np.asarray(weighed.weights), in_landscape([movable.query().points]).labels[0]
+    digits = digits_to_show_sign(weighed.scores)
     scores = (
         (
             name,
-            f"{fixed(weighed.scores[label], 2, signed=True)} {_verdict(weighed.predicted[label])} "
+            f"{fixed(weighed.scores[label], digits, signed=True)} "
+            f"{_verdict(weighed.predicted[label])} "
             + (
                 '<span class="right">✓</span>'
                 if weighed.predicted[label] == truth[label]
                 else '<span class="wrong">✗</span>'
             ),
-            weighted_sum(weights[:, label], weighed.counts, weighed.scores[label]),
+            weighted_sum(weights[:, label], weighed.counts, weighed.scores[label], digits),
         )
         for label, name in enumerate(names)
     )

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from html import escape
-from math import ceil
 
 import numpy as np
 
-from miml_core.datasets import Bools, Floats, Indices
+from miml_core.datasets import Bools, Indices
 from miml_core.explain import Explanation
-from miml_core.reporting import fixed, rounded_to_add_up
+from miml_core.reporting import digits_to_show_sign, fixed, rounded_to_add_up
 from pages.ui import palette
 
 MOST_LABELS = 10
@@ -24,12 +23,6 @@ def _bar(start: float, end: float, label: int, track: str = "") -> str:
     """`start` and `end` are shares of the track's width."""
     place = f"left:{min(start, end):.1%};width:{abs(end - start):.1%}"
     return f'<td class="track {track}"><i style="{place};--label:{palette.color(label)}"></i></td>'
-
-
-def _digits(scores: Floats) -> int:
-    """Enough that no score passes for a tie at 0, which would make its verdict a riddle."""
-    least = abs(scores[abs(scores) > 1e-6]).min(initial=1)
-    return max(2, ceil(-np.log10(2 * least)))
 
 
 def _term_cells(
@@ -70,7 +63,8 @@ def answer_table(found: Explanation, truth: Bools, names: Sequence[str]) -> str:
     wanted = np.lexsort((-found.scores, ~truth))[:MOST_LABELS]
     labels = wanted[np.argsort(-found.scores[wanted], kind="stable")]
     most, reach = max(1.0, found.counts.max()), abs(found.scores[labels]).max() or 1.0
-    digits = _digits(found.scores[labels])
+    # A score that passed for 0 would make its verdict a riddle. Below 1e-6, it is a tie.
+    digits = digits_to_show_sign(found.scores[labels].round(6))
     headings, terms = _term_cells(found, names, labels, digits)
 
     groups = '<th rowspan="2" data-term>Label</th><th colspan="2" rowspan="2" data-term>Count</th>'

@@ -44,10 +44,6 @@ def finished_rows(sweeps: Sequence[Sweep]) -> Rows:
     return {name: pd.concat(own, ignore_index=True) for name, own in folds.items() if own}
 
 
-def stacked(rows: Rows) -> pd.DataFrame:
-    return pd.concat(rows, names=["algorithm"]).reset_index(level=0).reset_index(drop=True)
-
-
 def _side(name: str) -> str:
     return LEARNED if "metric" in owners_in(name) else EUCLIDEAN
 
