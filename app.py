@@ -1,16 +1,20 @@
-"""MIML Explorer's entry point: navigation and the shared sidebar."""
+"""MIML Explorer's entry point: the navigation, and the web server around it."""
 
+import sys
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from pages.ui import server, warmup
 from pages.ui.addresses import ICONS, script
+from pages.ui.server import warmup, web
+from pages.ui.server.hosting import Server
 
 UI = Path(__file__).parent / "pages" / "ui"
 
 
-def main() -> None:
+def main(server: Server) -> None:
     st.set_page_config(layout="wide", initial_sidebar_state=250, page_icon=str(UI / "icon.svg"))
     pages = [
         st.Page(script(name), title=name.capitalize(), icon=icon, default=name == "learn")
@@ -26,9 +30,23 @@ def main() -> None:
         warmup.everything()
     from pages.ui import shell
 
-    shell.run(page.run)
+    shell.run(server, page.run)
+
+
+def _app_arguments(server: Server) -> dict[str, Any]:
+    # A function, because with a script a deep link to a fresh server would skip `main`.
+    def run() -> None:
+        main(server)
+
+    lifespan = partial(web.lifespan, server)
+    return {"script_path": run, "middleware": web.MIDDLEWARE, "lifespan": lifespan}
+
+
+def serve(config: dict[str, Any], **settings: Any) -> None:
+    """Serve for `miml app`, with Streamlit's options in `config` and a Server's in `settings`."""
+    sys.argv = [__file__]  # Streamlit looks for its own configuration beside the script
+    st.App(**_app_arguments(Server(**settings))).run(config=config)
 
 
 warmup.start()
-# A callable, because with a script a deep link to a fresh server would run its page without this.
-app = st.App(main, middleware=server.MIDDLEWARE, lifespan=server.lifespan)
+app = st.App(**_app_arguments(Server()))  # for `streamlit run app.py`

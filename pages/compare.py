@@ -2,7 +2,7 @@
 
 from miml_core.evaluation import Comparison, make_entries
 from miml_core.models import REFERENCE
-from miml_core.reporting import compare_command
+from miml_core.reporting import compare_command, describe_parameters
 from pages.ui import display, gate, sidebar, work
 from pages.ui.compare import across_sets, chooser, details, summary
 from pages.ui.comparing import comparison_requests, show_failures
@@ -16,6 +16,7 @@ if is_across_sets:
 
 comparison = Comparison(experiment)
 entries = make_entries(experiment, [*names, REFERENCE], overrides)
+display.add_to_origin(describe_parameters(entries))
 command = compare_command(sidebar.command_words(), experiment, entries)
 jobs = gate.run("compare", comparison_requests(comparison, entries), [command])
 show_failures(jobs, "failures")

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from miml_core.reporting import describe_parameters
 from pages.ui import controls, display, parameters, sidebar, state
 from pages.ui.neighbors import atlas, detail, gallery, instances, new_photo, search, sides
 from pages.ui.text import plain
@@ -27,7 +28,8 @@ with row:
         del titles["photo"]
     shown = controls.tabs("view", titles) if bag is None else "detail"
 if asked and bag is None:
-    st.warning(plain(f"No bag has the id {asked!r}. Ids look like {data.bag_ids[0]!r}."))
+    display.notify(f"No bag has the id {asked!r}. Ids look like {data.bag_ids[0]!r}.")
+    state.correct(dict.fromkeys(("bag", "pair", "side")))
 if shown == "instances":
     instances.show(experiment, row)
     raise display.EndOfPage
@@ -41,6 +43,8 @@ with row:
         fold = parameters.fold_choice(experiment)
 
 view = search.side_by_side(experiment, fold, algorithm, views)
+in_force = describe_parameters([side.entry for side in view.sides.values()])
+display.add_to_origin(f"Tested on fold {fold + 1}. {in_force}")
 if view.fault:
     st.warning(plain(f"Only one side is shown: {next(iter(view.sides))}. {view.fault}"))
 elif len(view.sides) == 1:

@@ -62,12 +62,8 @@ def predict(arguments: Namespace) -> None:
     experiment = experiment_on(data, arguments, fit_to_size=True, leaves_out=False)
     entry = calibrated_entry(experiment, arguments.algorithm, parameters(arguments))
     options = {k: v for k, v in read_options(arguments).items() if k in _FOR_NEW_BAGS_TOO}
-    with long_work() as progress:
-        new = (
-            read_dataset(*arguments.new, like=data, progress=progress, **options)
-            if arguments.new
-            else None
-        )
+    with long_work():
+        new = read_dataset(*arguments.new, like=data, **options) if arguments.new else None
     check_outputs(arguments)
     save_folds_if_asked(experiment, arguments)
     if arguments.save:

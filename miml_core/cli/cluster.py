@@ -12,7 +12,7 @@ from typing import Any
 import cloudpickle
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.spreading import Workers
+from miml_core._runtime.parallel import Workers
 
 _CONNECT_SECONDS = 10
 # Long enough for a nanny to restart its worker.

@@ -11,7 +11,6 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
-from miml_core._runtime.progress import Progress
 from miml_core.cli.output import check_outputs, plain_table, show
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
@@ -48,22 +47,22 @@ def catalog_name(arguments: Namespace) -> str | None:
 
 def load(arguments: Namespace) -> Dataset:
     options = read_options(arguments)
-    with progress_bar() as progress:
+    with progress_bar():
         if name := catalog_name(arguments):
             if unused := options.keys() - {"generator"}:
                 flag = min(unused).replace("_", "-")
                 raise MIMLError(f"--{flag} applies to files, and {name} is a catalog set.")
-            data = from_catalog(name, progress)
+            data = from_catalog(name)
         else:
             paths = [typed_path(given) for given in arguments.data]
             if missing := [path for path in paths if not path.exists()]:
                 raise MIMLError(
                     f"{missing[0]} is no file, folder or catalog set ({', '.join(CATALOG)})."
                 )
-            data = read_dataset(*paths, progress=progress, **options)
+            data = read_dataset(*paths, **options)
         generator = options.get("generator")
         if generator and (name or generator != data.generator):
-            data = rebag(data, generator, progress)
+            data = rebag(data, generator)
     check_outputs(arguments)
     return data
 
@@ -77,26 +76,26 @@ def load_each(arguments: Namespace) -> list[Dataset]:
     return [load(one) for one in each]
 
 
-def from_catalog(name: str, progress: Progress) -> Dataset:
+def from_catalog(name: str) -> Dataset:
     """A command that is after results gives them even if the data folder is full or read-only."""
     with saving_if_possible():
-        return _fetched(name, progress)
+        return _fetched(name)
 
 
-def _fetched(name: str, progress: Progress) -> Dataset:
+def _fetched(name: str) -> Dataset:
     entry = catalog_entry(name)
     for file in needed_downloads(name):
         about = f"{file.size / 1e6:.1f} MB. {entry.credit} {entry.terms}"
         print(f"Fetching {file.address} ({about})", file=sys.stderr)
-    return load_dataset(name, progress=progress)
+    return load_dataset(name)
 
 
 def fetch(arguments: Namespace) -> None:
     for name in arguments.names:
         catalog_entry(name)
     for name in arguments.names:
-        with progress_bar() as progress:
-            data = _fetched(name, progress)
+        with progress_bar():
+            data = _fetched(name)
         show(f"{name} is ready: {len(data):,} bags. {data.terms}")
 
 

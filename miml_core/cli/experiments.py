@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.cli import complain
 from miml_core.cli.cluster import ClusterLost
 from miml_core.cli.data import from_catalog
@@ -144,9 +144,9 @@ def reproduce(arguments: Namespace) -> None:
     for key in arguments.only or ():
         require_choice("section", key, SECTIONS)
     sections = [SECTIONS[key] for key in arguments.only or SECTIONS]
-    with progress_bar() as progress:
+    with progress_bar():
         names = dict.fromkeys(name for section in sections for name in section.datasets)
-        lab = Lab({name: from_catalog(name, progress) for name in names})
+        lab = Lab({name: from_catalog(name) for name in names})
     if arguments.markdown:
         use_utf8()
     as_text = markdown_table if arguments.markdown else plain_table

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.hosting import UPLOAD_DAYS, UPLOAD_QUOTA_MB
+from miml_core._runtime.limits import UPLOAD_DAYS, UPLOAD_QUOTA_MB
 from miml_core.datasets.choices import C_GRID, DISTANCES, R_GRID, SCALINGS, SPLITS
 from miml_core.io.options import ReadOptions
 from miml_core.models.registry import (

@@ -8,8 +8,7 @@ from time import monotonic
 
 from tqdm import tqdm
 
-from miml_core._runtime.progress import Progress, silent
-from miml_core._runtime.watch import Watch
+from miml_core._runtime.progress import Progress, Watch, silent
 from miml_core.cli import complain
 from miml_core.reporting.numbers import time_needed
 
@@ -18,7 +17,7 @@ _MEASURED_AFTER_SECONDS, _WORTH_A_NOTE_SECONDS = 2.0, 20.0
 
 
 @contextmanager
-def progress_bar(advice: str = "", check: Progress = silent) -> Iterator[Progress]:
+def progress_bar(advice: str = "", check: Progress = silent) -> Iterator[None]:
     """Follows the work in the block: a bar on a terminal, and in a log a line now and then.
 
     `advice` is given once if the work turns out long. `check` is called now and then, and may
@@ -29,7 +28,7 @@ def progress_bar(advice: str = "", check: Progress = silent) -> Iterator[Progres
     ticker.start()
     try:
         with watch.step():
-            yield watch.report
+            yield
     finally:
         is_over.set()
         ticker.join()

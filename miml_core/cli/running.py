@@ -1,4 +1,4 @@
-"""What the commands that cross-validate share: from flags to an experiment, and its workers."""
+"""Turns the flags that all cross-validating commands share into an experiment and its workers."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from dataclasses import fields
 from typing import Any
 
 from miml_core._runtime.errors import require_count
+from miml_core._runtime.parallel import Workers
 from miml_core._runtime.progress import Progress, silent
-from miml_core._runtime.spreading import Workers
 from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
 from miml_core.cli.cluster import cluster_at
@@ -33,7 +33,10 @@ def experiment_on(
     fit_to_size: bool = False,
     leaves_out: bool = True,
 ) -> Experiment:
-    """Without `leaves_out`, the unlabelled bags are put to another use."""
+    """Make the experiment that the flags describe, and print what a user should know about it.
+
+    `leaves_out` is false for a command that labels the unlabelled bags, and has no note on them.
+    """
     whole = data
     if arguments.sample is not None:
         data = data.sample(arguments.sample, arguments.seed)
@@ -71,13 +74,14 @@ def parameters(arguments: Namespace) -> Overrides:
     return by_owner
 
 
-def long_work(check: Progress = silent) -> AbstractContextManager[Progress]:
+def long_work(check: Progress = silent) -> AbstractContextManager[None]:
+    """Show the progress of the work in a `with` block, and advise on it if it proves long."""
     return progress_bar("--sample N or --summarize K makes it shorter.", check)
 
 
 @contextmanager
 def folds_at_work(arguments: Namespace) -> Iterator[int | Workers]:
-    """`long_work` on the cluster, if one is named, or else on so many jobs."""
+    """Show progress, and give the workers for the folds: the named cluster, or a number of jobs."""
     with (
         cluster_at(arguments.scheduler) as cluster,
         long_work(cluster.check if cluster else silent),

@@ -6,7 +6,6 @@ from argparse import Namespace
 from typing import Any
 
 from miml_core._runtime.files import project_root
-from miml_core._runtime.hosting import HOSTING
 from miml_core.cli import complain
 from miml_core.models.registry import estimator_class, owners_in
 
@@ -15,16 +14,18 @@ def app(arguments: Namespace) -> None:
     for name in arguments.algorithms:
         if fault := getattr(estimator_class(owners_in(name)[0]), "fault", None):
             complain("note", f"{name} cannot be loaded yet. {fault}")
-    HOSTING.algorithms = tuple(arguments.algorithms)
-    HOSTING.start = _start_set(arguments) if arguments.data else None
-    HOSTING.upload_quota_mb, HOSTING.upload_days = arguments.upload_quota, arguments.upload_days
-    HOSTING.uploads_in_memory = arguments.uploads_in_memory
-    script = str(project_root() / "app.py")
-    sys.argv = ["streamlit", "run", script, "--server.address", arguments.host]
-    if arguments.port:
-        sys.argv += ["--server.port", str(arguments.port)]
-    # In this process, so that stopping `miml` stops the server.
-    runpy.run_module("streamlit", run_name="__main__")
+    start = _start_set(arguments) if arguments.data else None
+    port = {"server.port": arguments.port} if arguments.port else {}
+    sys.path.insert(0, str(project_root()))
+    # By its path, since the library imports no page.
+    runpy.run_path(str(project_root() / "app.py"))["serve"](
+        {"server.address": arguments.host} | port,
+        start=start,
+        algorithms=tuple(arguments.algorithms),
+        upload_quota_mb=arguments.upload_quota,
+        upload_days=arguments.upload_days,
+        uploads_in_memory=arguments.uploads_in_memory,
+    )
 
 
 def _start_set(arguments: Namespace) -> Any:

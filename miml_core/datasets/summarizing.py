@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_sizes, unstack
 
 _ROUNDS = 5

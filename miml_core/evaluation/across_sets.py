@@ -9,10 +9,8 @@ from typing import Any
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.loops import steps
-from miml_core._runtime.progress import Progress, silent
-from miml_core._runtime.spreading import Workers
-from miml_core._runtime.watch import watching
+from miml_core._runtime.parallel import Workers
+from miml_core._runtime.progress import Progress, silent, steps, watching
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.datasets.catalog.entries import load_dataset
 from miml_core.datasets.dataset import Dataset

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.parallel import Workers, over_folds
+from miml_core._runtime.progress import Progress, silent, watching
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.spreading import Workers, over_folds
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
 from miml_core.datasets.dataset import Dataset
@@ -51,7 +51,7 @@ class Comparison:
         return [self.outcome(entry, fold) for fold in folds if fold not in missing]
 
     def run(
-        self, entries: Sequence[Entry], n_jobs: int | Workers = -1, progress: Progress = silent
+        self, entries: Sequence[Entry], n_jobs: int | Workers = -1
     ) -> Generator[Outcome | Failure, None, None]:
         """Yield settings that cannot work, then results at hand, and then the rest as they come.
 
@@ -70,10 +70,9 @@ class Comparison:
         # from those only while the cache holds it. It also shows early how long all will take.
         tasks.sort(key=lambda task: task[1] // width)
         works = [partial(self._attempt, *task) for task in tasks]
-        variety = (len(entries) - 1) * width + 1
-        results = over_folds(works, "Cross-validating", progress, workers, variety)
-        with closing(results):
-            for result in results if tasks else ():
+        firm_after = (len(entries) - 1) * width + 1
+        with closing(over_folds(works, "Cross-validating", workers, firm_after)) as results:
+            for result in results:
                 yield result if isinstance(result, Failure) else self._received(*result)
 
     def _refusal(self, entry: Entry) -> Failure | None:
@@ -83,12 +82,10 @@ class Comparison:
             return _failure(entry, 0, error)
         return None
 
-    def complete(
-        self, entries: Sequence[Entry], n_jobs: int = -1, progress: Progress = silent
-    ) -> list[Outcome]:
+    def complete(self, entries: Sequence[Entry], n_jobs: int = -1) -> list[Outcome]:
         """As `run`, but in order, and the first failure is raised."""
         outcomes = []
-        with closing(self.run(entries, n_jobs, progress)) as results:
+        with closing(self.run(entries, n_jobs)) as results:
             for result in results:
                 if isinstance(result, Failure):
                     raise result.error
@@ -102,7 +99,7 @@ class Comparison:
             return _failure(entry, fold, error)
 
     def _result(self, entry: Entry, fold: int) -> Arrays:
-        compute = partial(fit_and_score, self.experiment, entry.estimator, fold)
+        compute = partial(entry.run, fit_and_score, self.experiment, entry.estimator, fold)
         return self.experiment.results_of(entry).result(self._key(entry, fold), compute)
 
     def _received(self, entry: Entry, fold: int, arrays: Arrays) -> Outcome:
@@ -148,6 +145,15 @@ def fitted_on_fold(
     return model
 
 
+def fitted_on_all(experiment: Experiment, estimator: Any) -> Any:
+    """A copy of `estimator`, fitted to all labelled bags."""
+    everything, model = np.arange(len(experiment.data)), own_copy(estimator)
+    check_steps(model, len(everything))
+    bags, groups = experiment.space().select(everything), experiment.groups_of(everything)
+    with single_blas_thread():
+        return fit_with_groups(model, bags, experiment.data.labels, groups)
+
+
 def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
     """A copy of `estimator` on one fold: its answers, their measures, and the two times."""
     split, labels, space = experiment.splits[fold], experiment.data.labels, experiment.space()
@@ -161,7 +167,9 @@ def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
     found = {"scores": scores, "predicted": predicted, "seconds": seconds, **measures}
     # What a search picked, be it ours or scikit-learn's, and what a calibration makes of scores.
     layers = layers_of(model)
-    chosen = next((one.best_params_ for one in layers if hasattr(one, "best_params_")), {})
+    chosen: Mapping[str, Any] = next(
+        (one.best_params_ for one in layers if hasattr(one, "best_params_")), {}
+    )
     found["chosen"] = np.array([(name, str(value)) for name, value in chosen.items()], str)
     if calibration := next((one for one in layers if hasattr(one, "probabilities_of")), None):
         found["probabilities"] = calibration.probabilities_of(scores)
@@ -207,4 +215,5 @@ def compare(
     warn_of_cautions(experiment)
     entries = make_entries(experiment, algorithms, parameters, r=r, c=c)
     refuse_unused(entries, r=r, c=c, parameters=parameters, distance=settings.get("distance"))
-    return outcome_rows(Comparison(experiment).complete(entries, n_jobs, progress), entries)
+    with watching(progress):
+        return outcome_rows(Comparison(experiment).complete(entries, n_jobs), entries)

@@ -1,20 +1,24 @@
 """Names become estimators here. Everything after this sees objects, ours and a user's alike."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from sklearn.pipeline import Pipeline
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import holds_foreign_code, key_of
+from miml_core._runtime.processes import stoppable
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.models.parameters import declared_parameters
 from miml_core.models.pipelines import steps_of
 from miml_core.models.registry import estimator_class, owners_in, parameters_of
 from miml_core.models.seeding import seeded_clone
 from miml_core.models.transformer import BagTransformer
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,11 @@ class Entry:
     def is_foreign(self) -> bool:
         """Whether it runs code other than ours, whose results must not be kept on disk."""
         return holds_foreign_code(self.estimator)
+
+    def run(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Call a function that uses the estimator, in such a way that it can be stopped."""
+        work = partial(function, *arguments)
+        return stoppable(work) if self.is_foreign else work()
 
 
 def build_step(experiment: Experiment, owner: str, values: Mapping[str, Any]) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.loops import only_once
+from miml_core._runtime.progress import only_once
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import DISTANCES, SCALINGS

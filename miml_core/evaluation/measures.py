@@ -59,7 +59,7 @@ class Answers:
 
 
 def can_be_ranked(labels: Bools) -> Bools:
-    return labels.any(axis=1) & ~labels.all(axis=1)
+    return np.asarray(labels.any(axis=1) & ~labels.all(axis=1))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Quality over a grid of parameters. By default r and c, which is the kNN paper's Figure 1."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -13,9 +13,9 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.parallel import Workers, over_folds
+from miml_core._runtime.progress import Progress, silent, watched
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.spreading import Workers, over_folds
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
 from miml_core._runtime.workspace import Workspace
@@ -104,7 +104,7 @@ class Sweep:
         missing, folds = self.missing_folds(), range(len(self.experiment.splits))
         return [self.fold(fold) for fold in folds if fold not in missing]
 
-    def folds(self, progress: Progress = silent, n_jobs: int = -1) -> Iterator[pd.DataFrame]:
+    def folds(self, n_jobs: int = -1) -> Generator[pd.DataFrame, None, None]:
         """Yield each fold's rows, in order, as soon as they are there."""
         missing = set(self.missing_folds())
         waiting = list(range(len(self.experiment.splits)))
@@ -116,7 +116,7 @@ class Sweep:
         workers = Workers.of_joblib(1 if is_light and n_jobs == -1 else n_jobs)
         works = [partial(self._numbered_result, fold) for fold in sorted(missing)]
         task = f"Sweeping {' and '.join(self.grid)}"
-        with closing(over_folds(works, task, progress, workers)) as finished:
+        with closing(over_folds(works, task, workers)) as finished:
             while waiting:
                 if waiting[0] not in missing:
                     yield self.fold(waiting.pop(0))
@@ -125,7 +125,6 @@ class Sweep:
                 missing.remove(fold)
                 # A result from another process is not in this one's workspace yet.
                 self._results.result(key_of(self.key, fold), partial(dict, arrays))
-            list(finished if works else ())  # so that it reports its end
 
     def _numbered_result(self, fold: int) -> tuple[int, Arrays]:
         return fold, self._result(fold)
@@ -139,7 +138,9 @@ class Sweep:
 
     def _result(self, fold: int) -> Arrays:
         try:
-            return self._results.result(key_of(self.key, fold), partial(self._run, fold))
+            return self._results.result(
+                key_of(self.key, fold), partial(self.entry.run, self._run, fold)
+            )
         except (Exception, SystemExit) as error:
             if packages := own_packages(self.entry.estimator):
                 raise MIMLError(describe_fault(error, packages)) from error
@@ -250,7 +251,7 @@ def iter_sweep(
     plan = plan_sweep(Experiment(data, **settings), algorithm, r, c, grid, parameters)
     refuse_unused([plan.entry], parameters=parameters, distance=settings.get("distance"))
     warn_of_cautions(plan.experiment)
-    return plan.folds(progress, n_jobs)
+    return watched(plan.folds(n_jobs), progress)
 
 
 def sweep(

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid

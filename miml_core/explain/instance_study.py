@@ -8,7 +8,8 @@ import pandas as pd
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.spreading import over_folds
+from miml_core._runtime.parallel import over_folds
+from miml_core._runtime.results import Arrays
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_starts, take, unstack
 from miml_core.datasets.dataset import Dataset
@@ -108,23 +109,24 @@ def _key(experiment: Experiment, entry: Entry, fold: int) -> str:
     return key_of(experiment.key, "instance scores", entry.key, fold)
 
 
+def _scores_of_fold(experiment: Experiment, entry: Entry, chosen: Bools, fold: int) -> Arrays:
+    bags = experiment.prepared().whole(take(experiment.data.bags, np.flatnonzero(chosen)))
+    with single_blas_thread():
+        model = fitted_on_fold(experiment, entry.estimator, fold)
+        return {"scores": stacked_instance_scores(model, bags)}
+
+
 def study_instances(experiment: Experiment, entry: Entry) -> InstanceStudy:
     data, folds = experiment.data, _scoring_folds(experiment)
     check_memory(16 * data.n_instances * data.n_labels, "A score for every instance and label")
 
-    def compute(fold: int) -> dict[str, np.ndarray]:
-        bags = experiment.prepared().whole(take(data.bags, np.flatnonzero(folds.clip(0) == fold)))
-        with single_blas_thread():
-            model = fitted_on_fold(experiment, entry.estimator, fold)
-            return {"scores": stacked_instance_scores(model, bags)}
-
     scores = np.empty((data.n_instances, data.n_labels))
 
     def fill(fold: int) -> None:
-        found = experiment.results_of(entry).result(
-            _key(experiment, entry, fold), partial(compute, fold)
-        )
-        scores[np.repeat(folds.clip(0) == fold, data.sizes)] = found["scores"]
+        chosen = folds.clip(0) == fold
+        compute = partial(entry.run, _scores_of_fold, experiment, entry, chosen, fold)
+        found = experiment.results_of(entry).result(_key(experiment, entry, fold), compute)
+        scores[np.repeat(chosen, data.sizes)] = found["scores"]
 
     works = [partial(fill, fold) for fold in np.unique(folds.clip(0)).tolist()]
     list(over_folds(works, f"Scoring {data.n_instances:,} instances"))

@@ -3,21 +3,18 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.loops import steps
-from miml_core._runtime.progress import Progress, silent
-from miml_core._runtime.threads import single_blas_thread
-from miml_core._runtime.watch import watching
+from miml_core._runtime.progress import Progress, silent, steps, watching
 from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, require_same_features
 from miml_core.datasets.dataset import Dataset
+from miml_core.evaluation.comparison import fitted_on_all
 from miml_core.evaluation.entries import Entry, build_step, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.instances import stacked_instance_scores
@@ -27,7 +24,7 @@ from miml_core.io.like import fitted_to
 from miml_core.io.options import ReadOptions
 from miml_core.models.calibrated import Calibrated
 from miml_core.models.neighbor_classifier import NeighborClassifier
-from miml_core.models.pipelines import check_steps, fit_with_groups, steps_of
+from miml_core.models.pipelines import steps_of
 from miml_core.models.registry import DEFAULT_LABELLER, is_name, owners_in
 from miml_core.neighbors.search import Nearest, nearest_among
 
@@ -87,7 +84,7 @@ def unlabelled_part(data: Dataset) -> Dataset:
     return data.subset(np.flatnonzero(~data.labelled))
 
 
-def as_new_bags(new: Any, data: Dataset, progress: Progress = silent) -> tuple[Dataset, list[str]]:
+def as_new_bags(new: Any, data: Dataset) -> tuple[Dataset, list[str]]:
     """Give a Dataset or plain bags the features of `data`; also the notices that this raises."""
     if not isinstance(new, Dataset):
         require_same_features(bags := as_bags(new), data.n_features)
@@ -95,7 +92,7 @@ def as_new_bags(new: Any, data: Dataset, progress: Progress = silent) -> tuple[D
         new = Dataset(
             bags, nothing, name="new", feature_names=data.feature_names, labelled=nothing[:, 0]
         )
-    findings = Findings(ReadOptions(), progress)
+    findings = Findings(ReadOptions())
     return fitted_to(new, data, findings), findings.notices
 
 
@@ -122,23 +119,18 @@ class Predictions:
     def caution(self) -> str:
         """Why no prediction is to be trusted; empty if the model has learned something."""
         return (not self.model.beats_prior_) * (
-            "On the labelled bags the model is no better than the label prior, which knows only "
-            "how common each label is. Its predictions say little about any one bag."
+            "As far as the labelled bags show, the model is no better than the label prior, which "
+            "knows only how common each label is. Its predictions say little about any one bag."
         )
 
     @property
     def notes(self) -> list[str]:
         """What a user should know about some of the bags."""
         lacking = "known word" if self.new.texts else "feature other than 0"
-        counts = {
-            f"Bags with no {lacking}, which get no labels and are marked unusual": self.blank,
-            "Bags that are unlike every training bag, and marked unusual": self.unusual
-            > self.blank,
-        }
-        return [
-            *self.notices,
-            *(f"{what}: {n:,}." for what, own in counts.items() if (n := own.sum())),
-        ]
+        blank = f"Bags with no {lacking}, which get no labels and are marked unusual"
+        far = "Unusual bags, which are unlike every training bag and cannot be labelled reliably"
+        counts = {blank: self.blank.sum(), far: (self.unusual > self.blank).sum()}
+        return [*self.notices, *(f"{what}: {count:,}." for what, count in counts.items() if count)]
 
     @cached_property
     def unusual(self) -> Bools:
@@ -198,20 +190,12 @@ def label_bags(
     experiment: Experiment, entry: Entry, new: Dataset, notices: Sequence[str] = ()
 ) -> Predictions:
     data, kind, space = experiment.data, experiment.settings.distance, experiment.space()
-    everything = np.arange(len(data))
-
-    def fit() -> Any:
-        check_steps(model := clone(entry.estimator), len(data))
-        with single_blas_thread():
-            return fit_with_groups(
-                model, space.select(everything), data.labels, experiment.groups_of(everything)
-            )
-
+    fit = partial(entry.run, fitted_on_all, experiment, entry.estimator)
     model = experiment.workspace.cached(key_of(experiment.space_key, "whole", entry.key), fit)
     bags, scores, nearest = experiment.prepared().transform(new.bags), [], []
     for start in steps(range(0, len(bags), _BAGS_AT_ONCE), "Labelling the bags"):
         some = as_bags(bags[start : start + _BAGS_AT_ONCE])
-        scores.append(model.decision_function(some))
+        scores.append(entry.run(model.decision_function, some))
         nearest.append(nearest_among(some, space.bags, min(_NEAREST_KEPT, len(data)), kind))
     every_score = np.vstack(scores)
     # Zeros are ordinary values, except as counts of words or where only a direction matters.
@@ -264,9 +248,9 @@ def predict(
         >>> sorted(rows["bag"]), rows.shape
         (['901', '902'], (2, 12))
     """
-    new, notices = (unlabelled_part(data), []) if new is None else as_new_bags(new, data, progress)
-    experiment = labelling_experiment(data, **settings)
     with watching(progress):
+        new, notices = (unlabelled_part(data), []) if new is None else as_new_bags(new, data)
+        experiment = labelling_experiment(data, **settings)
         found = label_bags(experiment, calibrated_entry(experiment, algorithm, parameters), new)
     for warning in filter(None, [found.caution, *notices]):
         warnings.warn(warning, UserWarning, stacklevel=2)

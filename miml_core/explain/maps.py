@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Floats, Indices
 
 _EPOCHS = 250
@@ -66,7 +67,7 @@ def neighbor_embedding(start: Floats, neighbors: Indices, seed: int) -> Floats:
     z = ((3 * start / (start.std() or 1.0) + jitter) @ [1, 1j]).astype(np.complex64)
     weights = 1 / np.sqrt(np.arange(1, k + 1, dtype=np.float32))
     mass = weights.sum() + np.bincount(neighbors.ravel(), np.tile(weights, n), n)
-    for step in np.linspace(1, 0, _EPOCHS, endpoint=False):
+    for step in steps(np.linspace(1, 0, _EPOCHS, endpoint=False), "Placing the bags"):
         gaps = z[neighbors] - z[:, None]
         pulls = gaps * (2 * weights / (1 + gaps.real**2 + gaps.imag**2))
         back = (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags
 from miml_core.evaluation.comparison import Comparison

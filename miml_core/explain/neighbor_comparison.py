@@ -5,8 +5,7 @@ from typing import Any
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core._runtime.progress import Progress, silent
-from miml_core._runtime.watch import watching
+from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_of_cautions

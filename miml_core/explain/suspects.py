@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.progress import Progress, silent, watching
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.watch import watching
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.comparison import Comparison
+from miml_core.evaluation.comparison import Comparison, fitted_on_all
 from miml_core.evaluation.entries import Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_report import warn_of_cautions
@@ -47,8 +45,8 @@ class Audit:
     def caution(self) -> str:
         """Why no label can be doubted; empty if the scores are fit for that."""
         return (not beats_label_prior(self.data.labels, self.scores)) * (
-            "On these bags the model is no better than the label prior, which knows only how "
-            "common each label is. It cannot tell which labels are wrong, and suggests none."
+            "As far as these bags show, the model is no better than the label prior, which knows "
+            "only how common each label is. So it cannot tell which labels are wrong."
         )
 
     @cached_property
@@ -129,7 +127,7 @@ def audit(experiment: Experiment, entry: Entry) -> Audit:
     data, space = experiment.data, experiment.space()
 
     def left_out() -> Arrays:
-        model = clone(entry.estimator).fit(space.select(np.arange(len(data))), data.labels)
+        model = entry.run(fitted_on_all, experiment, entry.estimator)
         return {"scores": model.leave_one_out_scores()}
 
     if _leaves_one_out(experiment, entry):
@@ -142,7 +140,11 @@ def audit(experiment: Experiment, entry: Entry) -> Audit:
             scores[outcome.bags] += outcome.scores
             votes[outcome.bags] += outcome.predicted
             tests[outcome.bags] += 1
-        scores, predicted, how = scores / tests, 2 * votes > tests, "on those folds"
+        scores, predicted, how = (
+            scores / tests,
+            2 * votes > tests,
+            f"over {len(experiment.splits)} folds",
+        )
     lists = space.lists(experiment.settings.distance, _NEAREST_KEPT, len(data))[0]
     nearest = Nearest(lists.indices[:, :_NEAREST_KEPT], lists.distances[:, :_NEAREST_KEPT])
     return Audit(data, scores, predicted, nearest, f"{title_of(entry.name)}, {how}")

@@ -5,7 +5,6 @@ from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.watch import report
 from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS
 from miml_core.datasets.generators import rebag
 from miml_core.evaluation.entries import Entry, make_entry
@@ -81,7 +80,7 @@ class View:
         changes = {name: value for name, value in changes.items() if value}
         if generator := self.generator:
             data = experiment.workspace.cached(
-                self._bags_key(experiment), lambda: rebag(experiment.data, generator, report)
+                self._bags_key(experiment), lambda: rebag(experiment.data, generator)
             )
             changes = {"data": data, "scaling": None} | changes
         return experiment.changed(**changes) if changes else experiment

@@ -1,12 +1,11 @@
 from .findings import option_name as option_name
 from .formats import UPLOAD_SUFFIXES as UPLOAD_SUFFIXES
+from .native import read_native as read_native
+from .native import write_native as write_native
 from .options import Choice as Choice
 from .options import ReadOptions as ReadOptions
 from .reading import Reading as Reading
 from .reading import inspect_upload as inspect_upload
-from .shelf import Shelf as Shelf
-from .shelf import StoredSet as StoredSet
-from .shelf import delete_expired as delete_expired
 from .tables.spreadsheet import spreadsheet_csv as spreadsheet_csv
 from .tables.spreadsheet import spreadsheet_xlsx as spreadsheet_xlsx
 from .templates import template as template

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from miml_core._runtime.keys import key_of
+from miml_core._runtime.progress import checking, report
 from miml_core.datasets.bags import Bools, Floats, in_stacks
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
 from miml_core.io.findings import Findings, listed, option_name, quoted
@@ -84,7 +85,7 @@ def _survey(data: Dataset, findings: Findings) -> tuple[Floats, Bools, Bools]:
     lowest = np.full(data.n_features, np.inf)
     steady, counts = np.ones((2, data.n_features), bool)
     for some, stacked in in_stacks(data.bags):
-        findings.progress("Checking the bags", some.start / len(data))
+        report("Checking the bags", some.start / len(data))
         lowest = np.minimum(lowest, stacked.min(axis=0))
         undecided = np.flatnonzero(steady | counts)
         between_bags = np.cumsum(data.sizes[some])[:-1] - 1
@@ -97,7 +98,7 @@ def _survey(data: Dataset, findings: Findings) -> tuple[Floats, Bools, Bools]:
 def _copies(data: Dataset, findings: Findings) -> None:
     if data.folds is None or ALWAYS_TRAINING not in data.folds:
         return
-    digests = np.array(list(map(key_of, findings.progress.pulsing(data.bags))))
+    digests = np.array(list(map(key_of, checking(data.bags))))
     is_test = data.folds != ALWAYS_TRAINING
     copied = is_test & np.isin(digests, digests[~is_test])
     if copied.any():

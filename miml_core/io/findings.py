@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.progress import Progress, silent
-from miml_core.io.meter import Meter
 from miml_core.io.options import Choice, ReadOptions
 
 if TYPE_CHECKING:
@@ -49,7 +47,6 @@ class FileError(MIMLError):
 @dataclass
 class Findings:
     options: ReadOptions
-    report: Progress = silent
     choices: dict[str, Choice] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     preview: tuple[Sequence[str], Sequence[Sequence[str]]] | None = None
@@ -60,9 +57,6 @@ class Findings:
     """Those of tables that are read together, which an option may name while any is read."""
     labels_are_declared: bool = False
     _file: str = ""
-
-    def __post_init__(self) -> None:
-        self.progress = self.report if isinstance(self.report, Meter) else Meter(self.report)
 
     @contextmanager
     def about(self, file: str) -> Iterator[None]:

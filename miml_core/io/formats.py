@@ -12,11 +12,10 @@ from miml_core.io.findings import Findings, listed, option_name
 from miml_core.io.folders.kinds import ARRAYS, DOCUMENTS, PHOTOS
 from miml_core.io.folders.reader import album_among, read_album
 from miml_core.io.groups import checked_groups, wants_no_groups
-from miml_core.io.input_files import InputFile, in_zip, natural_order, open_zip
+from miml_core.io.input_files import InputFile, ReportingBytes, in_zip, natural_order, open_zip
 from miml_core.io.join import Labelling, Source, join
 from miml_core.io.like import fitted_to
 from miml_core.io.matlab.cells import read_matlab
-from miml_core.io.meter import MeteredBytes
 from miml_core.io.native import read_native
 from miml_core.io.selection import PICKLES, choose_feature_files, choose_xml, nothing_to_read
 from miml_core.io.tables.documents import paired_documents
@@ -102,7 +101,7 @@ def _features_and_labels(
     """They may be two sheets of one workbook."""
     if len(tables) == 1 and tables[0].suffix in EXCEL_SUFFIXES and not findings.options.sheet:
         with findings.about(tables[0].name):
-            sheets = table_sheets(tables[0], findings.progress)
+            sheets = table_sheets(tables[0])
             features, labels = split_off_label_tables(sheets, findings)
         return (features, labels) if len(features) == len(labels) == 1 else (list(tables), [])
     return split_off_label_tables(tables, findings)
@@ -117,7 +116,7 @@ def _read_feature_files(
     """One file, or a train/test pair."""
     for file in [*files, *labels] if labels else ():
         with suppress(MIMLError):
-            own = read_table(file, Findings(findings.options, findings.progress), 20).columns
+            own = read_table(file, Findings(findings.options), 20).columns
             findings.other_columns = [*findings.other_columns, *own]
     parts: list[Dataset] = []
     documents: list[tuple[Source, Labelling]] = []
@@ -164,7 +163,5 @@ def _read_native(file: InputFile, findings: Findings) -> Dataset:
         )
     content = file.read()
     open_zip(content, ".miml")  # Refuses passwords, and compressions that escape the size limit.
-    data = read_native(
-        MeteredBytes(content, "Reading the set", findings.progress), findings.progress
-    )
+    data = read_native(ReportingBytes(content, "Reading the set"))
     return data if findings.like is None else fitted_to(data, findings.like, findings)

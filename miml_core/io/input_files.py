@@ -15,7 +15,7 @@ from typing import IO, Any, TypeVar
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_unpacked
 from miml_core._runtime.outputs import remember_input
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.progress import report
 
 T = TypeVar("T")
 Opened = tuple[IO[bytes], int]
@@ -58,13 +58,14 @@ class InputFile:
             self._parsed.append(parse(self.read()))
         return self._parsed[0]
 
-    def text_blocks(self, task: str = "", progress: Progress = silent) -> Iterator[str]:
+    def text_blocks(self, task: str = "") -> Iterator[str]:
         """The text in blocks of whole lines. They start small, since often one is enough."""
         with self.open() as (stream, size):
             text, length, done = TextIOWrapper(stream, encoding="utf-8-sig"), _FIRST_BLOCK, 0
             try:
                 while block := text.read(length) + text.readline():
-                    progress(task, done / max(size, 1))
+                    if task:
+                        report(task, done / max(size, 1))
                     yield block
                     length, done = min(2 * length, _LARGEST_BLOCK), done + len(block)
             except UnicodeDecodeError as error:
@@ -72,6 +73,20 @@ class InputFile:
                 raise MIMLError(
                     f"This is not UTF-8 text. Save it with the UTF-8 encoding{how}."
                 ) from error
+
+
+class ReportingBytes(BytesIO):
+    """Reports for a library that has no callback, by how much of the file it has read."""
+
+    def __init__(self, content: bytes, task: str) -> None:
+        super().__init__(content)
+        self._task, self._size, self._done = task, max(len(content), 1), 0
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        report(self._task, self._done / self._size)
+        piece = super().read(size)
+        self._done += len(piece)
+        return piece
 
 
 def uploaded(name: str, content: bytes) -> InputFile:

@@ -8,12 +8,12 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
+from miml_core._runtime.progress import check, report
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_sizes, in_stacks, unstack
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, as_folds
 from miml_core.datasets.generators import generated
 from miml_core.io.findings import Findings, listed, option_name, quoted
 from miml_core.io.like import feature_order, in_labels_of
-from miml_core.io.meter import Meter
 from miml_core.io.options import MISSING_CHOICES
 from miml_core.io.train_test import as_split
 
@@ -100,7 +100,7 @@ class Labelling:
 def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dataset:
     """Only bags that are to be labelled, like those of `findings.like`, need no `labelling`."""
     like = findings.like
-    findings.progress("Making the bags", 0.0)
+    report("Making the bags", 0.0)
     if source.generator is None:
         if like is not None:
             order = feature_order(source.feature_names, source.contents[0].shape[1], like, findings)
@@ -109,10 +109,10 @@ def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dat
         source = _without_gaps(source, findings)
         made = {"bags": source.contents, "feature_names": source.feature_names}
     else:
-        made = generated(source.contents, source.generator, findings.progress, like)
+        made = generated(source.contents, source.generator, like)
     labelling = labelling or Labelling.unknown(source.ids)
     labelling = labelling.for_ids(source.ids)
-    findings.progress.pulse()
+    check()
     data = Dataset(
         **{"name": source.name, **source.extras, **made},
         bag_ids=source.ids,
@@ -142,7 +142,7 @@ def _without_gaps(source: Source, findings: Findings) -> Source:
     if findings.options.missing == "fill":
         known = instances if findings.like is None else np.concatenate(findings.like.bags)
         findings.notice(f"Filled in {gaps.sum():,} missing values of {lacking} with the median.")
-        filled = np.where(gaps, _medians(known, names, findings.progress), instances)
+        filled = np.where(gaps, _medians(known, names), instances)
         return replace(source, contents=unstack(filled, sizes))
     is_whole = ~gaps.any(axis=1)
     left = np.bincount(bag_of_row[is_whole], minlength=len(sizes))
@@ -163,11 +163,11 @@ def _without_gaps(source: Source, findings: Findings) -> Source:
     )
 
 
-def _medians(instances: Floats, names: Sequence[str], meter: Meter) -> Floats:
+def _medians(instances: Floats, names: Sequence[str]) -> Floats:
     if (empty := np.isnan(instances).all(axis=0)).any():
         raise MIMLError(f"{quoted(names[int(empty.argmax())])} has no value at all. Leave it out.")
     medians = np.empty(len(names))
     for feature, values in enumerate(instances.T):
-        meter("Filling in missing values", feature / len(names))
+        report("Filling in missing values", feature / len(names))
         medians[feature] = np.nanmedian(values)
     return medians

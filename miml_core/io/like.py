@@ -68,7 +68,7 @@ def fitted_to(data: Dataset, like: Dataset, findings: Findings) -> Dataset:
     sources = data.texts if like.generator in TEXT_GENERATORS else data.pictures
     is_made_alike = data.generator == like.generator != "tfidf"
     if like.generator in generators_for(data) and sources and not is_made_alike:
-        made = generated(sources, str(like.generator), findings.report, like)
+        made = generated(sources, str(like.generator), like)
     else:
         order = feature_order(data.feature_names, data.n_features, like, findings)
         made = {"bags": [bag[:, order] for bag in data.bags], "feature_names": like.feature_names}

@@ -11,7 +11,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.progress import report
 from miml_core.datasets.bags import as_labels, unstack
 from miml_core.datasets.dataset import Dataset, Regions
 from miml_core.datasets.pictures import check_picture
@@ -60,9 +60,7 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     np.savez_compressed(file, **arrays)
 
 
-def read_native(
-    file: Path | BinaryIO, progress: Progress = silent, *, check_pictures: bool = True
-) -> Dataset:
+def read_native(file: Path | BinaryIO, *, check_pictures: bool = True) -> Dataset:
     """`check_pictures` decodes every picture; files that we wrote ourselves can skip that."""
     try:
         with zipfile.ZipFile(file) as archive:
@@ -79,7 +77,7 @@ def read_native(
         segments = [regions.segments for regions in data.regions or () if regions.segments]
         pictures = (*(data.pictures or ()), *segments)
         for done, picture in enumerate(pictures):
-            progress("Checking the pictures", done / len(pictures))
+            report("Checking the pictures", done / len(pictures))
             check_picture(picture)
     return data
 

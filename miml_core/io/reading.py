@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.limits import MAX_UPLOAD_BYTES
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.findings import Findings
 from miml_core.io.formats import read_files
@@ -18,7 +18,6 @@ from miml_core.io.input_files import (
     on_disk,
     uploaded,
 )
-from miml_core.io.meter import abandonable
 from miml_core.io.options import Choice, ReadOptions
 from miml_core.io.selection import latest_by_name
 from miml_core.io.tables.rows import TABLE_SUFFIXES
@@ -90,20 +89,18 @@ def read_dataset(
         options["label_file"] = (
             label_file.name if paths[0].suffix.lower() in TABLE_SUFFIXES else None
         )
-    findings = findings_for(options, like, progress)
-    with abandonable():
+    findings = findings_for(options, like)
+    with watching(progress):
         data = _read_paths(paths, findings)
     for notice in dict.fromkeys(findings.notices):
         warnings.warn(notice, UserWarning, stacklevel=2)
     return data
 
 
-def findings_for(
-    options: dict[str, Any], like: Dataset | None, progress: Progress = silent
-) -> Findings:
+def findings_for(options: dict[str, Any], like: Dataset | None) -> Findings:
     for option in options:
         require_choice("reading option", option, ReadOptions.__dataclass_fields__)
-    return Findings(ReadOptions(**options), progress, like=like)
+    return Findings(ReadOptions(**options), like=like)
 
 
 def inspect_upload(
@@ -116,7 +113,7 @@ def inspect_upload(
 
     Nothing but their content is ever read. Of several files with one name, the last counts.
     """
-    findings = Findings(options, progress, like=like)
+    findings = Findings(options, like=like)
 
     def read() -> Dataset:
         with findings.about(_title([uploaded(*pair).name for pair in dict(uploads).items()])):
@@ -129,7 +126,7 @@ def inspect_upload(
                 )
             return read_files([uploaded(*pair) for pair in latest], "", findings)
 
-    with abandonable():
+    with watching(progress):
         return _inspect(read, findings)
 
 

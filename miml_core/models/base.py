@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import check
 from miml_core.datasets.bags import (
     Bags,
     Bools,
@@ -86,6 +87,7 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """`X`: a list of (instances, features) arrays. `y`: (bags, labels) booleans, 0/1 or ±1."""
+        check()
         bags, given = as_bags(X), dense(y)
         self.check_parameters(len(bags))
         labels = as_labels(given, len(bags))

@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.models.seeding import seeded_clone, seeds_from
 
@@ -25,7 +26,10 @@ def fit_per_label(estimator: Any, rows: Floats, labels: Bools, random_state: Any
         estimator = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cg"))
     require_classifier(estimator, "estimator")
     seeds = seeds_from(random_state)
-    return [seeded_clone(estimator, seeds).fit(rows, label.astype(int)) for label in labels.T]
+    return [
+        seeded_clone(estimator, seeds).fit(rows, label.astype(int))
+        for label in steps(labels.T, "Fitting each label")
+    ]
 
 
 def scores_per_label(classifiers: list[Any], rows: Floats) -> Floats:

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices
 from miml_core.models.base import constant_scores
 from miml_core.models.inner_folds import INNER_FOLDS, SPLIT, InnerFoldClassifier

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import BagEstimator
 from miml_core.models.borrowed import require_classifier

@@ -9,7 +9,7 @@ from typing import Any
 from sklearn.base import clone
 
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, as_bags
 from miml_core.models.citation_knn import CitationKNN
 from miml_core.models.miml_knn import MIMLkNN

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from miml_core._runtime.progress import check
 from miml_core.datasets.bags import Bags, Floats, Indices
 from miml_core.models.parameters import Positive
 from miml_core.neighbors.sharing import distances_between, subset
@@ -33,6 +34,7 @@ def k_medoids(distances: Floats, k: int, random: np.random.RandomState) -> Indic
     """From k random bags, alternate joining the nearest medoid and re-centering each cluster."""
     medoids = np.sort(random.permutation(len(distances))[:k])
     for _ in range(_MOST_ROUNDS):
+        check()
         cluster = distances[:, medoids].argmin(axis=1)
         # A medoid stays in its own cluster even when a duplicate of it is a medoid too.
         cluster[medoids] = np.arange(k)

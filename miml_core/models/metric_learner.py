@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import (
     Bags,
     Bools,

@@ -7,7 +7,7 @@ from scipy.optimize import brentq
 from sklearn.utils import check_random_state
 
 from miml_core._runtime.limits import MAX_INSTANCES
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes, bag_starts
 from miml_core.models.base import MIMLClassifier, constant_scores
 from miml_core.models.instance_learners import KernelRidgeLearner, ScikitLearner

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from scipy.special import digamma
 
-from miml_core._runtime import loops
+from miml_core._runtime import progress
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
@@ -95,7 +95,7 @@ class MIMLfast(InstanceScorer):
         stream = batches(inputs, sizes, _DRAWS_AT_ONCE, random)
         total = Weights(np.zeros_like(weights.shared), np.zeros_like(weights.vectors))
         with single_blas_thread():
-            for step, batch in zip(loops.steps(range(steps), "Learning"), stream, strict=False):
+            for step, batch in zip(progress.steps(range(steps), "Learning"), stream, strict=False):
                 outputs = weights.outputs(batch.instances)
                 scores = bag_maxima(outputs.max(axis=1), batch.sizes)
                 pairs = draw_pairs(scores, labels[batch.bags], random)

@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma
 from miml_core.models.medoids import MEDOID_SHARE, medoids_and_distances

@@ -3,8 +3,8 @@
 Only the command line leads here: never an address or an upload.
 """
 
+import os
 import sys
-import traceback
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
@@ -21,6 +21,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
 from miml_core._runtime.keys import key_of, remember_load
 from miml_core._runtime.outputs import remember_input
+from miml_core._runtime.processes import places_of
 from miml_core.models.base import MIMLClassifier
 from miml_core.models.pipelines import parts_of
 
@@ -112,12 +113,15 @@ def own_packages(estimator: Any) -> set[str]:
 def describe_fault(error: BaseException, packages: Collection[str]) -> str:
     """One line, which ends with the last place in `packages` that the error passed through."""
     places = [
-        (frame.f_code.co_filename, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").partition(".")[0] in packages
+        (file, line)
+        for module, file, line in places_of(error)
+        if module.partition(".")[0] in packages
     ]
     text = str(error) if isinstance(error, MIMLError) else f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         text, places = f"SyntaxError: {error.msg}", [(error.filename, error.lineno)]
-    at = " ({}, line {})".format(*places[-1]) if places else ""
+    at = "".join(
+        f" ({file.removeprefix(f'{Path.cwd()}{os.sep}')}, line {line})"
+        for file, line in places[-1:]
+    )
     return " ".join(text.split()) + at

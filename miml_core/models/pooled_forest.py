@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.tree import ExtraTreeRegressor
 
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.datasets.scaling import Scaler, power_of_two
 from miml_core.models.parameters import Positive, Whole

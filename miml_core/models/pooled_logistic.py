@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.base import MIMLClassifier, constant_scores
 from miml_core.models.parameters import PENALTY

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from scipy.special import expit
 
-from miml_core._runtime import loops
+from miml_core._runtime import progress
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
@@ -88,7 +88,7 @@ class PoolingNet(InstanceScorer):
         optimizer, steps = AdamW(self.weights_, self.weight_decay), self._step_count(len(bags))
         stream = batches(inputs, sizes, min(_BATCH_BAGS, len(bags)), random)
         with single_blas_thread():
-            for step, batch in zip(loops.steps(range(steps), "Learning"), stream, strict=False):
+            for step, batch in zip(progress.steps(range(steps), "Learning"), stream, strict=False):
                 dropout = _dropout((len(batch.instances), self.units), self.keep_share, random)
                 slopes = gradients(self.weights_, batch, labels[batch.bags], dropout)
                 optimizer.step(slopes, self.learning_rate * (1 - step / steps))

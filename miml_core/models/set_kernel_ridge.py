@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes
 from miml_core.models.kernel_ridge import best_ridge_fit
 from miml_core.models.parameters import Positive

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from miml_core._runtime.loops import check
+from miml_core._runtime.progress import check
 from miml_core.datasets.bags import Floats
 
 _ROWS_IN_CACHE, _ROWS_OF_A_PASS = 1024, 256

@@ -17,8 +17,8 @@ import numpy as np
 
 from miml_core._runtime.errors import require_choice
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.loops import check
-from miml_core._runtime.spreading import CORES, in_threads
+from miml_core._runtime.parallel import CORES, in_threads
+from miml_core._runtime.progress import check
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import (
     Bags,

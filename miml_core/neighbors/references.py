@@ -16,7 +16,7 @@ from scipy.sparse import coo_array
 
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Floats, Indices, take
 from miml_core.datasets.choices import DISTANCES
 from miml_core.neighbors.distances import bag_distances, is_symmetric

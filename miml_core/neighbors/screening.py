@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import scipy  # loads its parts on first use
 
-from miml_core._runtime.spreading import CORES, in_threads
+from miml_core._runtime.parallel import CORES, in_threads
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags, Floats, Indices, bag_sizes, bag_starts, take, unstack
 from miml_core.neighbors.distances import lower_bounds

@@ -14,8 +14,8 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
-from miml_core._runtime.loops import steps
-from miml_core._runtime.spreading import in_threads
+from miml_core._runtime.parallel import in_threads
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_starts
 from miml_core.neighbors.distances import bag_distances, is_symmetric
 

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import check_memory
-from miml_core._runtime.loops import steps
+from miml_core._runtime.progress import steps
 from miml_core._runtime.timing import timed
 from miml_core._runtime.workspace import WORKING_BUDGET_BYTES
 from miml_core.datasets.bags import Bags, Floats, bag_sizes

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.loops import only_once
+from miml_core._runtime.progress import only_once
 from miml_core._runtime.timing import Stopwatch, timed
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, take

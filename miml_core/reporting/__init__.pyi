@@ -1,4 +1,3 @@
-from .commands import as_command_word as as_command_word
 from .commands import command_flags as command_flags
 from .commands import compare_command as compare_command
 from .commands import rank_command as rank_command
@@ -25,12 +24,14 @@ from .numbers import weighted_sum as weighted_sum
 from .ranks import across_sets_table as across_sets_table
 from .ranks import standings_notes as standings_notes
 from .ranks import standings_table as standings_table
+from .shells import as_command_word as as_command_word
 from .shells import shell_lines as shell_lines
 from .tables import choices_table as choices_table
 from .tables import quality_table as quality_table
 from .tables import significance_table as significance_table
 from .tables import sweeps_with_origin as sweeps_with_origin
 from .tables import time_table as time_table
+from .tables import tournament_with_origin as tournament_with_origin
 from .tables import with_origin as with_origin
 from .words import describe_experiment as describe_experiment
 from .words import describe_folds as describe_folds

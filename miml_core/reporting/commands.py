@@ -23,12 +23,6 @@ def command_flags(options: ReadOptions) -> list[str]:
     return flags
 
 
-def as_command_word(word: str) -> str:
-    """Put ./ before a file's name that the command would take for a flag."""
-    is_flag = word[2:].partition("=")[0].replace("-", "_") in ReadOptions.__dataclass_fields__
-    return f"./{word}" if word.startswith("-") and not is_flag else word
-
-
 def _protocol_flags(experiment: Experiment, entries: Sequence[Entry]) -> list[str]:
     """All settings, and the parameters that differ from the command's own defaults."""
     # Published folds have no split, and on a set without groups a random one goes without saying.

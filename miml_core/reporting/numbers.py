@@ -5,7 +5,7 @@ from math import ceil, isfinite
 
 import numpy as np
 
-from miml_core._runtime.watch import Estimate
+from miml_core._runtime.progress import Estimate
 from miml_core.datasets.bags import Floats
 
 MISSING, BEST_MARK = "–", "★"

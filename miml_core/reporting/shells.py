@@ -4,10 +4,18 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 
+from miml_core.io.options import ReadOptions
+
 _BARE = re.compile(r"[A-Za-z0-9_+=:,./-]+")
 # What sh, cmd or PowerShell would still act on between double quotes.
 _LIVE_IN_QUOTES = re.compile(r'[$`\\"!%“”„\n]')
 _POWERSHELL_QUOTES = re.compile("['\u2018-\u201b]")
+
+
+def as_command_word(word: str) -> str:
+    """Put ./ before a file's name that the command would take for a flag."""
+    is_flag = word[2:].partition("=")[0].replace("-", "_") in ReadOptions.__dataclass_fields__
+    return f"./{word}" if word.startswith("-") and not is_flag else word
 
 
 def _line(words: Sequence[str], quote: Callable[[str], str]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from miml_core.evaluation.across_sets import Tournament
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
@@ -91,6 +92,19 @@ def sweeps_with_origin(rows: Mapping[str, pd.DataFrame], sweeps: Sequence[Sweep]
     parts = {name: one.rename(columns={c: f"{c}_" for c in own}) for name, one in rows.items()}
     stacked = pd.concat(parts, names=["algorithm"]).reset_index(level=0).reset_index(drop=True)
     return with_origin(stacked, sweeps[0].experiment, list(map(unswept, sweeps)))
+
+
+def tournament_with_origin(rows: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:
+    """`with_origin` for the rows of several sets, which keep their own columns first."""
+    parts = (
+        with_origin(own, tournament.experiments[title], tournament.entries[title]).assign(
+            dataset=title
+        )
+        for title in tournament.experiments
+        if len(own := rows[rows["dataset"] == title])
+    )
+    whole = pd.concat(parts)
+    return whole[[*rows.columns, *whole.columns.difference(rows.columns, sort=False)]]
 
 
 def choices_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:

@@ -1,15 +1,16 @@
 """What is running for this visitor, on every page, with the one Stop."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 import streamlit as st
 
-from miml_core._runtime import Job, Unwanted
 from miml_core.reporting import time_needed
-from pages.ui import display, state, visitor, work
+from miml_core.work import Stopped
+from pages.ui import display, state, work
+from pages.ui.server import visitor
+from pages.ui.server.jobs import Job
 from pages.ui.text import plain
-from pages.ui.visitor import BOARD
 
 _POLL_SECONDS = 0.3
 _SECONDS_BETWEEN_DRAWINGS = 1.0
@@ -17,10 +18,10 @@ _MOST_SHOWN = 3
 
 
 def show() -> None:
-    running = BOARD.running(visitor.tab().browser)
+    running = visitor.board().running(visitor.tab().browser)
     # Work for another page says when it is done; this page's own work shows that by itself.
     for job in st.session_state.get("_elsewhere", ()):
-        if job.done and not isinstance(fault := job.future.exception(), Unwanted):
+        if job.done and not isinstance(fault := job.future.exception(), Stopped):
             st.toast(plain(f"{job.request.title}: {'failed' if fault else 'done'}."))
     st.session_state["_elsewhere"] = [job for job in running if job not in work.drawn()]
     if running or work.drawn():
@@ -33,22 +34,29 @@ def _status(job: Job) -> str:
 
 
 def _stop() -> None:
-    BOARD.stop(visitor.tab().browser)
+    visitor.board().stop(visitor.tab().browser)
     state.outrank_url()
+
+
+def redraw_if_due(jobs: Sequence[Job]) -> None:
+    """Run the page again if there is something new to draw since `jobs` were running."""
+    running = visitor.board().running(visitor.tab().browser)
+    has_news = any(job.updates != seen for job, seen in work.drawn().items())
+    has_news |= set(running) != set(jobs) or any(job not in running for job in work.drawn())
+    is_due = not running or work.seconds_since_drawn() > _SECONDS_BETWEEN_DRAWINGS
+    if (has_news or not running) and is_due:
+        state.outrank_url()
+        display.keep_notices()
+        st.rerun()
 
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
-    """Runs on a timer, and runs the whole page again when there is something new to draw."""
-    running = BOARD.running(visitor.tab().browser)
-    has_news = any(job.updates != seen for job, seen in work.drawn().items())
-    has_news |= set(running) != set(jobs) or any(job not in running for job in work.drawn())
-    is_due = not running or work.seconds_since_drawn() > _SECONDS_BETWEEN_DRAWINGS
+    """Show the progress bars, on a timer."""
     # The first call is part of the page's own run, which must be allowed to finish.
-    if next(calls) and (has_news or not running) and is_due:
-        state.outrank_url()
-        display.keep_notices()
-        st.rerun()
+    if next(calls):
+        redraw_if_due(jobs)
+    running = visitor.board().running(visitor.tab().browser)
     with st.container(key="running", horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap="xsmall"):
             shown = [job for job in running if job.has_begun][:_MOST_SHOWN] or running[:1]

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from miml_core._runtime import Job, Request, key_of
 from miml_core.evaluation import Comparison, Entry, Failure
 from miml_core.models import title_of
+from miml_core.work import key_of
 from pages.ui import display, work
+from pages.ui.server.jobs import Job, Request
 
 
 def comparison_requests(comparison: Comparison, entries: Sequence[Entry]) -> list[Request]:

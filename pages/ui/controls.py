@@ -1,6 +1,13 @@
-"""Widgets whose values live in `state`. `resets` names the choices that a change makes stale."""
+"""Widgets that show a value from the address, and write a visitor's pick to it.
+
+A Streamlit widget remembers a value of its own. It sends that again with every click, even when it
+is out of sight, and its callback may then fire. So every widget goes through `showing`, which never
+reads that value unless the visitor has just changed it. `resets` names the choices that a change
+makes stale.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,7 +16,7 @@ import streamlit as st
 from miml_core.datasets import Dataset
 from miml_core.reporting import meaning
 from pages.ui import state
-from pages.ui.text import plain
+from pages.ui.text import numbered_apart, plain
 
 T = TypeVar("T")
 
@@ -18,36 +25,41 @@ def _listed(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-def showing(
-    key: str, value: Any, on_pick: Callable[[Any], None], title: str = ""
-) -> dict[str, Any]:
-    """The arguments that keep a widget at `value`, which must also be its default.
+@dataclass
+class _OnScreen:
+    """The widget that now stands for a key: what it shows, and how many came before it."""
 
-    A widget remembers its last value, and in a closed pop-over cannot be told another. So whenever
-    `value` has changed by other means than the widget, the widget is replaced by a new one.
-    A drop-down remembers the `title` of its option, so the same goes for that.
+    value: Any
+    titles: Any
+    number: int
+
+
+def showing(
+    key: str, value: Any, on_pick: Callable[[Any], None], titles: Any = ""
+) -> dict[str, Any]:
+    """Give the arguments that keep a widget at `value`, which must also be its default.
+
+    Whenever `value` has changed by other means than the widget, a new widget replaces it. A widget
+    with options remembers the `titles` of those chosen, so the same goes for them.
     """
-    known: dict[str, tuple[int, Any, str | None]] = st.session_state.setdefault("_widgets", {})
-    generation, shown, titled = known.get(key, (0, _listed(value), title))
-    generation += shown != _listed(value) or titled not in (title, None)
-    known[key] = generation, _listed(value), title
-    widget_key = f"{key}--{generation}" if generation else key
+    on_screen: dict[str, _OnScreen] = st.session_state.setdefault("_on_screen", {})
+    widget = on_screen.setdefault(key, _OnScreen(_listed(value), titles, 0))
+    if widget.value != _listed(value) or widget.titles not in (titles, None):
+        widget = on_screen[key] = _OnScreen(_listed(value), titles, widget.number + 1)
+    widget.titles, widget_key = titles, f"{key}--{widget.number}" if widget.number else key
 
     def picked() -> None:
-        known[key] = generation, _listed(st.session_state[widget_key]), None
-        on_pick(st.session_state[widget_key])
+        sent = st.session_state.get(widget_key, widget.value)
+        if on_screen[key] is widget and _listed(sent) != widget.value:
+            widget.value, widget.titles = _listed(sent), None
+            on_pick(sent)
 
     return {"key": widget_key, "on_change": picked}
 
 
-def bound(
-    key: str, value: Any, resets: Sequence[str] = (), argument: str = "value"
-) -> dict[str, Any]:
-    """The arguments that make a widget show `value`, and store what the visitor picks.
-
-    `argument` is what the widget calls its default.
-    """
-    return showing(key, value, partial(_store, key, resets)) | {argument: value}
+def bound(key: str, value: Any, resets: Sequence[str] = ()) -> dict[str, Any]:
+    """Give the arguments that make a widget show `value`, and store what the visitor picks."""
+    return showing(key, value, partial(_store, key, resets)) | {"value": value}
 
 
 def _store(key: str, resets: Sequence[str], picked: Any) -> None:
@@ -70,13 +82,30 @@ def drop_down(
     label: str,
     key: str,
     options: Mapping[T, str],
-    value: T,
+    value: T | None,
     on_pick: Callable[[Any], None],
     **look: Any,
 ) -> None:
     """Its options are shown as plain text, so they may be users' own."""
-    keys, binding = list(options), showing(key, value, on_pick, options[value])
-    st.selectbox(label, keys, keys.index(value), options.__getitem__, **binding, **look)
+    keys, titles = list(options), numbered_apart(options)
+    index, title = (None, "") if value is None else (keys.index(value), titles[value])
+    st.selectbox(
+        label, keys, index, titles.__getitem__, **showing(key, value, on_pick, title), **look
+    )
+
+
+def check_list(
+    label: str,
+    key: str,
+    options: Mapping[T, str],
+    value: Sequence[T],
+    on_pick: Callable[[Any], None],
+    **look: Any,
+) -> None:
+    """As `drop_down`, for any number of options at once."""
+    titles = numbered_apart(options)
+    binding = showing(key, list(value), on_pick, [titles[one] for one in value])
+    st.multiselect(label, list(options), value, titles.__getitem__, **binding, **look)
 
 
 def select(
@@ -97,7 +126,8 @@ def segments(
     label: str, key: str, options: Mapping[T, str], default: T | None = None, **look: Any
 ) -> T:
     value = chosen(key, options, default)
-    binding = bound(key, value, argument="default") | explained(label, {"wrap": True} | look)
+    binding = showing(key, value, partial(_store, key, ()), options[value])
+    binding |= explained(label, {"wrap": True, "default": value} | look)
     st.segmented_control(
         label, list(options), format_func=options.__getitem__, required=True, **binding
     )
@@ -118,10 +148,7 @@ def several(
     value = [option for option in dict.fromkeys(given) if option in options]
     if unknown := [option for option in given if option not in options]:
         st.warning(plain(f"Not among the choices: {', '.join(unknown)}."))
-    binding = bound(key, value, argument="default")
-    st.multiselect(
-        label, list(options), format_func=options.__getitem__, **binding, **explained(label, look)
-    )
+    check_list(label, key, options, value, partial(_store, key, ()), **explained(label, look))
     return value
 
 
@@ -180,6 +207,26 @@ def chosen_label(key: str, data: Dataset) -> int | None:
 
 def typed(label: str, key: str, shown: str, resets: Sequence[str] = (), **look: Any) -> None:
     st.text_input(label, **bound(key, shown, resets), **explained(label, look))
+
+
+def file_box(
+    label: str,
+    key: str,
+    kinds: Sequence[str],
+    on_files: Callable[[Any], None],
+    several: bool = False,
+) -> bool:
+    """An uploader that calls `on_files` when the visitor changes its files. Tells if it has any."""
+    heard: dict[str, list[str]] = st.session_state.setdefault("_files_heard", {})
+
+    def changed() -> None:
+        sent = st.session_state.get(key) or []
+        files = sent if isinstance(sent, list) else [sent]
+        if key in st.session_state and heard.get(key) != (ids := [one.file_id for one in files]):
+            heard[key] = ids
+            on_files(files)
+
+    return bool(st.file_uploader(label, kinds, several, key, on_change=changed, **explained(label)))
 
 
 def pager(key: str, count: int, size: int) -> slice:

@@ -13,6 +13,7 @@ from plotly.graph_objects import Figure
 from miml_core.io import spreadsheet_csv
 from miml_core.reporting import latex_table, meaning, shell_lines
 from pages.ui.addresses import ICONS, script
+from pages.ui.server.downloads import made_to_last
 from pages.ui.text import plain
 
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
@@ -85,6 +86,8 @@ def chart(
     widget_key = f"plot-{key}-{clicks[key]}"
 
     def clicked() -> None:
+        if widget_key != f"plot-{key}-{clicks[key]}":
+            return
         points = [p for p in st.session_state[widget_key].selection.points if "customdata" in p]
         if on_click and points:
             clicks[key] += 1
@@ -95,6 +98,7 @@ def chart(
     )
     image = {"format": "svg", "filename": file_name(f"{key}.svg").removesuffix(".svg")}
     config = _CHART_CONFIG | {"toImageButtonOptions": image}
+    figure.layout.meta = image  # for shell.js, which saves the chart on white
     # The frame outlasts its charts, which is what shell.js needs to change them without a blink.
     with st.container(key=f"chart-{key}", height=figure.layout.height, border=False):
         st.plotly_chart(figure, key=widget_key, alt=alt, config=config, **selection)
@@ -158,17 +162,8 @@ def table_exports(frame: pd.DataFrame, title: str) -> None:
     }
     with st.container(horizontal=True, horizontal_alignment="right", key=f"exports-{title}"):
         for label, (suffix, mime, make) in forms.items():
-            name = file_name(f"{title[:40].lower()}.{suffix}")
-            st.download_button(
-                f":small[{label}]",
-                make,
-                name,
-                mime,
-                f"{label}-{title}",
-                on_click="ignore",
-                type="tertiary",
-                icon=":material/download:",
-            )
+            name, look = file_name(f"{title[:50].lower()}.{suffix}"), f":small[{label}]"
+            download(look, make, name, mime, key=f"{label}-{title}", type="tertiary")
 
 
 def link(page: str, label: str, choices: dict[str, str] | None = None) -> None:
@@ -188,6 +183,12 @@ def set_origin(name: str, description: str) -> None:
     st.session_state["_origin"] = name, description
 
 
+def add_to_origin(sentence: str) -> None:
+    """Name more of what the page's figures come from, such as the parameters in force."""
+    name, description = st.session_state["_origin"]
+    set_origin(name, f"{description}. {sentence}".rstrip(". "))
+
+
 def file_name(ending: str) -> str:
     stem, _, suffix = f"{st.session_state['_origin'][0][:100]} {ending}".rpartition(".")
     return re.sub(r"\W+", "-", stem.replace(",", "")).strip("-") + f".{suffix}"
@@ -197,6 +198,11 @@ def csv_button(label: str, make: Callable[[], pd.DataFrame], name: str) -> None:
     download(label, lambda: spreadsheet_csv(make()), name, "text/csv")
 
 
-def download(label: str, make: Callable[[], str | bytes], name: str, mime: str) -> None:
+def download(
+    label: str, make: Callable[[], str | bytes], name: str, mime: str, **look: Any
+) -> None:
     """The file is made only when asked for."""
-    st.download_button(label, make, name, mime, icon=":material/download:", on_click="ignore")
+    look = {"icon": ":material/download:"} | look
+    st.download_button(
+        label, partial(made_to_last, make, name, mime), name, mime, on_click="ignore", **look
+    )

@@ -6,9 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core._runtime import Estimate, Hold, Job, Request
 from miml_core.reporting import in_a_row, time_needed
+from miml_core.work import Estimate
 from pages.ui import display, sidebar, state, work
+from pages.ui.server.jobs import Hold, Job, Request
 from pages.ui.text import plain
 
 _FEWEST_SAMPLED, _USUAL_SUMMARY, _USUAL_DIMENSIONS = 100, 16, 32

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core._runtime import MIMLError
+from miml_core import MIMLError
 from miml_core.evaluation import NEIGHBOR_COUNTS, Experiment, Overrides
 from miml_core.models import (
     ALGORITHMS,

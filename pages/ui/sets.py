@@ -2,28 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from functools import partial
 
 import streamlit as st
 
-from miml_core._runtime import (
-    HOSTING,
-    LOADING,
-    Job,
-    MIMLError,
-    Progress,
-    Request,
-    Workspace,
-    data_dir,
-    key_of,
-    process_workspace,
-    silent,
-)
+from miml_core import MIMLError
 from miml_core.datasets import CATALOG, DEFAULT_DATASET, Dataset, load_with_notice
-from miml_core.io import StoredSet
-from miml_core.reporting import counted
-from pages.ui import display, state, visitor, work
-from pages.ui.text import plain
+from miml_core.reporting import as_command_word, counted
+from miml_core.work import Workspace, data_dir, key_of, process_workspace
+from pages.ui import display, state, work
+from pages.ui.server import visitor
+from pages.ui.server.jobs import LOADING, Job, Request
+from pages.ui.server.shelf import StoredSet
+from pages.ui.text import numbered_apart, plain
 
 _SERVED = "served"
 FILE_PLACEHOLDER = "YOUR_FILE"
@@ -42,16 +34,35 @@ class Availability:
 
 
 def default_name() -> str:
-    return _SERVED if isinstance(HOSTING.start, Dataset) else HOSTING.start or DEFAULT_DATASET
+    start = visitor.server().start
+    return _SERVED if isinstance(start, Dataset) else start or DEFAULT_DATASET
 
 
 def titles() -> dict[str, str]:
-    served = {_SERVED: HOSTING.start.name} if default_name() == _SERVED else {}
+    served = {_SERVED: visitor.server().start.name} if default_name() == _SERVED else {}
     catalog = {name: name + " (download)" * (not one.is_present) for name, one in CATALOG.items()}
+    return numbered_apart(served | catalog | own_titles())
+
+
+def own_titles() -> dict[str, str]:
+    """Sets that share a name go by the time at which they were added."""
     own = visitor.shelf().sets().values()
     uses = Counter(one.name for one in own)
-    mine = {one.id: f"{one.name} ({one.id if uses[one.name] > 1 else 'yours'})" for one in own}
-    return served | catalog | mine
+    return {
+        one.id: f"{one.name} ({local_time(one.added) if uses[one.name] > 1 else 'yours'})"
+        for one in own
+    }
+
+
+def local_time(timestamp: float) -> str:
+    """On the visitor's own clock."""
+    zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
+    return f"{datetime.fromtimestamp(timestamp, zone):%d %b, %H:%M:%S}".lstrip("0")
+
+
+def corrections_id(name: str) -> str:
+    """The name that corrections to a set are kept under. The served set may change."""
+    return f"{name}-{visitor.server().start.digest[:12]}" if name == _SERVED else name
 
 
 def workspace_of(name: str) -> Workspace:
@@ -59,12 +70,12 @@ def workspace_of(name: str) -> Workspace:
         return process_workspace()
     if stored := visitor.shelf().sets().get(name):
         return stored.workspace
-    return process_workspace(on_disk=not HOSTING.uploads_in_memory)
+    return process_workspace(on_disk=not visitor.server().uploads_in_memory)
 
 
 def command_words(name: str) -> tuple[str, ...]:
     if stored := visitor.shelf().sets().get(name):
-        return tuple(stored.words)
+        return tuple(map(as_command_word, stored.words)) or (FILE_PLACEHOLDER,)
     return (name if name in CATALOG else FILE_PLACEHOLDER,)
 
 
@@ -72,7 +83,7 @@ def open_own(stored: StoredSet) -> None:
     """From a callback, or just before `st.rerun`."""
     state.switch_dataset(stored.id)
     until = (
-        f"until you delete it or leave it unused for {HOSTING.upload_days} days"
+        f"until you delete it or leave it unused for {visitor.server().upload_days} days"
         if stored.on_disk
         else "until you delete it or the server stops"
     )
@@ -86,9 +97,8 @@ def catalog_set(name: str) -> Dataset:
     return _loaded(name)[0]
 
 
-def _loaded(name: str, download: bool = False, progress: Progress = silent) -> tuple[Dataset, str]:
-    load = partial(load_with_notice, name, download, progress)
-    return process_workspace().cached(_key(name), load)
+def _loaded(name: str, download: bool = False) -> tuple[Dataset, str]:
+    return process_workspace().cached(_key(name), partial(load_with_notice, name, download))
 
 
 def _key(name: str) -> str:
@@ -96,9 +106,7 @@ def _key(name: str) -> str:
 
 
 def _request(name: str, download: bool = False) -> Request:
-    return Request(
-        _key(name), f"Getting {name}", lambda job: _loaded(name, download, job.report), LOADING
-    )
+    return Request(_key(name), f"Getting {name}", lambda _: _loaded(name, download), LOADING)
 
 
 def was_asked_for(name: str) -> bool:
@@ -110,7 +118,7 @@ def availability(name: str) -> Availability:
     try:
         if name not in CATALOG:
             stored = visitor.shelf().sets().get(name)
-            return Availability(stored.load() if stored else HOSTING.start)
+            return Availability(stored.load() if stored else visitor.server().start)
         if process_workspace().is_cached(_key(name)):
             return _here(*_loaded(name))
         request = _request(name, was_asked_for(name))
@@ -133,8 +141,8 @@ def offer_supplement(name: str, lack: str) -> None:
     extra = CATALOG[name].supplement
     assert extra is not None
 
-    def fetch(job: Job) -> None:
-        extra.file.ensure(job.report)
+    def fetch(_: Job) -> None:
+        extra.file.ensure()
         _supplements_fetched[name] += 1
 
     tries = st.session_state.setdefault("_supplement_tries", Counter())

@@ -7,7 +7,7 @@ function keepChartsInView() {
   const update = () => {
     for (const frame of document.querySelectorAll("[class*='st-key-chart-']")) {
       const plot = frame.querySelector(".js-plotly-plot")
-      const isDrawn = plot?._fullLayout && plot.querySelector(".main-svg .cartesianlayer > g")
+      const isDrawn = plot?.querySelector(".main-svg .cartesianlayer > g")
       if (!drawings.has(frame)) drawings.set(frame, {})
       const last = drawings.get(frame)
       if (isDrawn) {
@@ -15,7 +15,7 @@ function keepChartsInView() {
         last.standIn = null
         if (last.plot !== plot) {
           last.plot = plot
-          const copy = () => plot._fullLayout && (last.copy = plot.firstChild.cloneNode(true))
+          const copy = () => plot.querySelector(".main-svg") && (last.copy = plot.firstChild.cloneNode(true))
           copy()
           plot.on?.("plotly_afterplot", copy)
         }
@@ -31,16 +31,17 @@ function keepChartsInView() {
   new MutationObserver(update).observe(document.body, { childList: true, subtree: true })
 }
 
-// An address without a data set is completed at once. Were that a step in the history, Back would
-// return to the incomplete address, and be sent forward again.
+// An address without a data set is completed at once. That should be no step in the history, or
+// Back would first return to the same view.
 function completeAddressesInPlace() {
-  const push = history.pushState.bind(history)
-  history.pushState = (state, title, address) => {
-    const next = new URL(address ?? "", location.href)
+  window.navigation?.addEventListener("navigate", event => {
+    const next = new URL(event.destination.url)
     const isIncomplete = !new URLSearchParams(location.search).has("dataset")
-    const replaces = next.href === location.href || (isIncomplete && next.pathname === location.pathname)
-    replaces ? history.replaceState(state, title, address) : push(state, title, address)
-  }
+    const staysHere = event.destination.sameDocument && next.pathname === location.pathname
+    if (event.navigationType !== "push" || !staysHere || !isIncomplete) return
+    event.preventDefault()
+    history.replaceState({}, "", next)
+  })
 }
 
 // A chart's download button would save it in the theme's colors, on no background.
@@ -52,10 +53,9 @@ function downloadChartsOnWhite() {
     const plot = event.target.closest(".modebar-btn[data-title^=Download]")?.closest(".js-plotly-plot")
     if (!plot) return
     event.stopPropagation()
-    const { width, height } = plot._fullLayout
+    const { width, height } = plot.querySelector(".main-svg").getBoundingClientRect()
     const layout = { ...plot.layout, template, paper_bgcolor: "white", plot_bgcolor: "white" }
-    const { filename } = plot._context.toImageButtonOptions
-    window.Plotly.downloadImage({ data: plot.data, layout }, { format: "svg", filename, width, height })
+    window.Plotly.downloadImage({ data: plot.data, layout }, { ...plot.layout.meta, width, height })
   }
   document.addEventListener("click", save, { capture: true })
 }

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from miml_core._runtime import MIMLError
+from miml_core import MIMLError
 from miml_core.reporting import meanings
 from pages.ui import activity, display, markup, sidebar, state, work
 from pages.ui.learn import lab
+from pages.ui.server import visitor
+from pages.ui.server.hosting import Server
 
 
 @cache
@@ -20,7 +22,8 @@ def _chart_library() -> str | None:
     return found.relative_to(static).as_posix() if found else None
 
 
-def run(page: Callable[[], object]) -> None:
+def run(server: Server, page: Callable[[], object]) -> None:
+    visitor.arrive(server)
     state.begin_run()
     work.begin_run()
     with st.container(key="shell"):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from miml_core._runtime import Workspace, key_of
 from miml_core.datasets import DISTANCES, SCALINGS, SPLITS, Dataset
 from miml_core.evaluation import (
     LARGEST_SEED,
@@ -15,8 +14,10 @@ from miml_core.evaluation import (
     default_folds,
     default_split,
     group_warning,
+    subsample_note,
 )
 from miml_core.reporting import counted, describe_experiment, describe_folds
+from miml_core.work import Workspace, key_of
 from pages.ui import controls, display, sets, state
 from pages.ui.text import plain, told_apart
 
@@ -155,7 +156,9 @@ def _subsample(selection: _Selection, whole: Dataset, seed: int) -> Dataset:
         controls.select("Bags in use", "sample", options, size)
     if size >= len(whole):
         return whole
-    key = key_of("subsample", selection.name, selection.found.lack, whole.digest, size, seed)
+    key = key_of(
+        "subsample", selection.name, whole.name, selection.found.lack, whole.digest, size, seed
+    )
     return selection.workspace.cached(key, lambda: whole.sample(size, seed))
 
 
@@ -175,7 +178,8 @@ def settings() -> Settings:
 
 def result_key(experiment: Experiment, *parts: object) -> str:
     """For a result that holds the set's names and pictures, which the experiment's key omits."""
-    return key_of(dataset_name(), experiment.data.texts is None, experiment.key, *parts)
+    data = experiment.data
+    return key_of(dataset_name(), data.name, data.texts is None, experiment.key, *parts)
 
 
 def workspace() -> Workspace:
@@ -200,8 +204,11 @@ def experiment(leaves_out: bool = True) -> Experiment:
     data, settings = dataset(), vars(_selection().settings)
     made = Experiment(data, **settings, workspace=workspace(), fit_to_size=True)
     display.set_origin(data.name, describe_experiment(made))
+    warnings = cautions(made) if leaves_out else [group_warning(made)]
     with st.container(key="leak"):
-        for warning in cautions(made) if leaves_out else filter(None, [group_warning(made)]):
+        for warning in filter(
+            None, [subsample_note(_selection().found.data or data, data), *warnings]
+        ):
             st.caption(f":orange[:material/warning:] {plain(warning)}")
     return made
 

@@ -3,9 +3,11 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os.path import commonprefix
+from typing import TypeVar
 
+T = TypeVar("T")
 _HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓+]|-(?!-))*:?", re.IGNORECASE)
 _LONGEST_TICK, _START_KEPT = 44, 6
 
@@ -35,6 +37,15 @@ def tick_text(text: str) -> str:
     return chart_text(text if len(text) <= _LONGEST_TICK else f"{text[: _LONGEST_TICK - 1]}…")
 
 
+def numbered_apart(titles: Mapping[T, str]) -> dict[T, str]:
+    """Number the titles that are equal, which a widget would take for one option."""
+    uses, seen, apart = Counter(titles.values()), Counter[str](), {}
+    for key, title in titles.items():
+        seen[title] += 1
+        apart[key] = f"{title} ({seen[title]})" if uses[title] > 1 else title
+    return apart
+
+
 def told_apart(names: Sequence[str], longest: int) -> list[str]:
     """Long names are cut down to their start and the part where they leave their closest twin."""
     short = []
@@ -54,5 +65,4 @@ def told_apart(names: Sequence[str], longest: int) -> list[str]:
             )
             short.append(f"{name[:_START_KEPT]}…{end}")
     # Names that differ in several places may still come out alike.
-    uses = Counter(short)
-    return [f"{one} ({n})" if uses[one] > 1 else one for n, one in enumerate(short, 1)]
+    return list(numbered_apart(dict(enumerate(short))).values())

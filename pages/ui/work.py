@@ -7,9 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core._runtime import QUICK, SLOW, Hold, Job, Request, Workspace
-from pages.ui import state, visitor
-from pages.ui.visitor import BOARD
+from miml_core.work import Workspace
+from pages.ui import state
+from pages.ui.server import visitor
+from pages.ui.server.jobs import QUICK, SLOW, Hold, Job, Request
 
 INTERACTIVE_SECONDS = 20.0
 """Work that turns out to need more than this waits for a click."""
@@ -35,23 +36,23 @@ def seconds_since_drawn() -> float:
 
 
 def hold_on(request: Request) -> Hold | None:
-    return BOARD.hold_on(visitor.tab().browser, request)
+    return visitor.board().hold_on(visitor.tab().browser, request)
 
 
 def is_approved(request: Request) -> bool:
-    return BOARD.has_approved(visitor.tab().browser, request)
+    return visitor.board().has_approved(visitor.tab().browser, request)
 
 
 def approve(requests: Sequence[Request]) -> None:
-    BOARD.approve(visitor.tab().browser, requests)
+    visitor.board().approve(visitor.tab().browser, requests)
     state.outrank_url()
 
 
 def claim(purpose: str, requests: Sequence[Request]) -> list[Job]:
     """Run these in place of what was last asked for this purpose. Read their results afterwards."""
     tab = visitor.tab()
-    known = BOARD.running(tab.browser)
-    jobs = BOARD.claim(tab.browser, tab.id, purpose, requests)
+    known = visitor.board().running(tab.browser)
+    jobs = visitor.board().claim(tab.browser, tab.id, purpose, requests)
     _wait_briefly([job for job in jobs if job not in known])
     drawn().update({job: job.updates for job in jobs if not job.done})
     return jobs

@@ -20,7 +20,7 @@ def download(tmp_path, monkeypatch):
     file = Download("tiny.miml", "unused", len(content), hashlib.sha256(content).hexdigest())
     (tmp_path / file.name).write_bytes(content)
 
-    def load(_):
+    def load():
         data = read_native(BytesIO(file.read()[file.name]))
         return kept("derived", lambda: data)
 

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -89,19 +91,13 @@ def test_corels_regions_are_computed_once_and_again_when_damaged(data_dir, monke
         "labels/test_label": b"2 1\n2 1\n",
     }
     monkeypatch.setattr(Download, "read", lambda _: members)
-    tasks = []
-
-    def load():
-        tasks.clear()
-        return corel.load_corel(lambda task, _: tasks.append(task))
-
-    first = load()
-    assert (
-        tasks and first.bag_ids == ["0", "1", "2", "2 (2)"] and first.label_names == ["sea", "sky"]
-    )
-    assert load().digest == first.digest and not tasks
+    compute = Mock(wraps=corel._compute)
+    monkeypatch.setattr(corel, "_compute", compute)
+    first = corel.load_corel()
+    assert first.bag_ids == ["0", "1", "2", "2 (2)"] and first.label_names == ["sea", "sky"]
+    assert corel.load_corel().digest == first.digest and compute.call_count == 1
     kept_path("corel-regions").write_bytes(kept_path("corel-regions").read_bytes()[:500])
-    assert load().digest == first.digest and tasks
+    assert corel.load_corel().digest == first.digest and compute.call_count == 2
 
 
 @pytest.mark.parametrize(

@@ -11,21 +11,22 @@ import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 import requests
 
 from miml_core import MIMLError
-from miml_core.datasets.catalog import addresses
+from miml_core._runtime.progress import watching
+from miml_core.datasets.catalog import addresses, transfer
 from miml_core.datasets.catalog.download import Download, members_digest
-from miml_core.io import web
 from tests.datasets.check_downloads import catalog_downloads, check
 
 CONTENT = random.Random(0).randbytes(200_000).hex().encode()
 FILE = Download(
     "set one.mat", "http://127.0.0.1/unused", len(CONTENT), hashlib.sha256(CONTENT).hexdigest()
 )
-PIECE = 1000
+PIECE = 2**14
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,14 @@ def saved(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def slept(monkeypatch):
     pauses = []
-    monkeypatch.setattr(web, "sleep", pauses.append)
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=pauses.append))
     return pauses
 
 
 def shares_of(file):
     shares = []
-    file.fetch(lambda task, share: shares.append(share))
+    with watching(lambda task, share: shares.append(share) if file.name in task else None):
+        file.fetch()
     return shares
 
 
@@ -100,8 +102,8 @@ def test_a_download_is_verified_and_saved(server, saved):
 
 def test_progress_counts_the_bytes_of_a_chunked_reply(server):
     server.replies = [Reply(chunked=True)]
-    received = range(0, len(CONTENT) + 1, PIECE)
-    assert shares_of(FILE) == [*(min(count / len(CONTENT), 0.99) for count in received), 1]
+    expected = [count / len(CONTENT) for count in range(0, len(CONTENT), PIECE)]
+    assert list(dict.fromkeys(shares_of(FILE))) == [*expected, 0.99, 1]
 
 
 @pytest.mark.parametrize(
@@ -128,11 +130,10 @@ def test_a_file_larger_than_listed_is_not_done_early(server):
 @pytest.mark.parametrize(
     ("reply", "words", "attempts"),
     [
-        (Reply(404), "404 Not Found: the file is not at this address", 1),
-        (Reply(403), "403 Forbidden. Check whether a proxy", 1),
+        (Reply(404), "404 Not Found: the file is not at this address", 3),
+        (Reply(403), "403 Forbidden. Check whether a proxy", 3),
         (Reply(429), "429 Too Many Requests: it limits the downloads.*in a few minutes", 3),
         (Reply(503), "503 Service Unavailable: it is busy or down. Try again", 3),
-        (Reply(429, headers={"Retry-After": 3600}), "Try again in 60 minutes", 1),
         (Reply(cut_at=100), "broke off", 3),
         (Reply(chunked=True, cut_at=5000), "broke off", 3),
         (Reply(body=CONTENT[::-1]), "cut off or changed", 1),
@@ -142,28 +143,19 @@ def test_a_failure_leaves_nothing_and_says_what_to_do(server, saved, slept, repl
     server.replies = [reply]
     with pytest.raises(MIMLError, match=rf"{words}.*MIML_MIRROR.*by hand as .*set one\.mat"):
         FILE.fetch()
-    assert (len(server.asked), sum(slept), saved()) == (attempts, 4 if attempts > 1 else 0, [])
+    assert (len(server.asked), sum(slept), saved()) == (attempts, 3 if attempts > 1 else 0, [])
 
 
-@pytest.mark.parametrize(
-    ("fault", "seconds"),
-    [
-        (Reply(503), 1),
-        (Reply(cut_at=100_000), 1),
-        (Reply(429, headers={"Retry-After": 7}), 7),
-        (Reply(503, headers={"Retry-After": "Mon, 01 Jan 2001 00:00:00 GMT"}), 1),
-        (Reply(503, headers={"Retry-After": "soon"}), 1),
-    ],
-)
-def test_a_transient_fault_is_tried_again(server, slept, fault, seconds):
+@pytest.mark.parametrize("fault", [Reply(503), Reply(429), Reply(cut_at=100_000)])
+def test_a_transient_fault_is_tried_again(server, slept, fault):
     server.replies = [fault, Reply()]
     FILE.fetch()
-    assert (FILE.is_intact(), len(server.asked), sum(slept)) == (True, 2, seconds)
+    assert (FILE.is_intact(), len(server.asked), sum(slept)) == (True, 2, 1)
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["refusing", "silent"])
 def test_a_server_that_does_not_answer(monkeypatch, slept, listens):
-    monkeypatch.setattr(web, "_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(transfer, "_TIMEOUT_SECONDS", 0.05)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listens:
@@ -171,7 +163,7 @@ def test_a_server_that_does_not_answer(monkeypatch, slept, listens):
         monkeypatch.setenv("MIML_MIRROR", f"http://127.0.0.1:{port.getsockname()[1]}")
         with pytest.raises(MIMLError, match="Check your connection"):
             FILE.fetch()
-    assert sum(slept) == 4
+    assert sum(slept) == 3
 
 
 @pytest.mark.parametrize(
@@ -187,10 +179,10 @@ def test_what_progress_raises_ends_the_download_at_once(server, saved, slept, st
         if server.asked:
             raise stop
 
-    with pytest.raises(type(stop)) as caught:
-        FILE.fetch(progress)
+    with pytest.raises(type(stop)) as caught, watching(progress):
+        FILE.fetch()
     assert caught.value is stop
-    assert (len(calls), len(server.asked), slept, saved()) == (2, 1, [], [])
+    assert (len(calls), len(server.asked), saved()) == (3, 1, []) and sum(slept) <= 1
 
 
 def test_what_a_killed_process_left_is_cleared(server, saved):
@@ -234,9 +226,9 @@ def test_an_archive_is_judged_by_the_members_that_we_use(server):
 
 def test_the_maintainers_check_asks_each_public_address(server, saved, capsys):
     files = [replace(FILE, name=name, url=f"{server.url}/public/{name}") for name in "abc"]
-    server.replies = [Reply(404), Reply(body=b"other"), Reply()]
+    server.replies = [*[Reply(404)] * 3, Reply(body=b"other"), Reply()]
     assert check(files) == 1
-    assert server.asked == ["/public/a", "/public/b", "/public/c"]
+    assert server.asked == [*["/public/a"] * 3, "/public/b", "/public/c"]
     gone, changed, whole = capsys.readouterr().out.splitlines()
     assert gone.startswith("FAILED a") and "404" in gone
     assert changed.startswith("FAILED b") and "changed" in changed

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from miml_core import MIMLError, rebag
+from miml_core._runtime.progress import watching
 from miml_core.datasets.generators import get_generator, make_bags
 from miml_core.datasets.pictures import encode_picture, open_picture, stored_picture
 from miml_core.datasets.regions import anchors, borders, patch
@@ -90,8 +91,8 @@ def test_bags_made_side_by_side_keep_their_order_and_stop_without_a_warning(recw
     generator = replace(get_generator("grid-2"), describe=slowly)
     pictures = [encode_picture(Image.new("L", (width, 1)), "PNG") for width in range(1, 301)]
     assert np.ravel(make_bags(pictures, generator)[0]).tolist() == list(range(1, 301))
-    with pytest.raises(KeyboardInterrupt):
-        make_bags(pictures, generator, stop)
+    with pytest.raises(KeyboardInterrupt), watching(stop):
+        make_bags(pictures, generator)
     assert not recwarn.list
 
 

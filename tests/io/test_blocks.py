@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from miml_core import Dataset, MIMLError
 from miml_core.io import input_files
 from miml_core.io.input_files import uploaded
-from miml_core.io.meter import Meter
 from miml_core.io.tables import numbers, table
 from miml_core.io.tables.cells import Cells, spelled
 from miml_core.io.tables.delimited import split_rows
@@ -51,8 +50,8 @@ def test_rows_are_cut_as_pythons_csv_does(lines, lines_a_block):
 @given(st.lists(st.from_regex(r"[-+]?[0-9]{1,25}\.?[0-9]{0,25}(e-?[0-9]{1,3})?", fullmatch=True)))
 def test_numbers_are_pythons_bit_for_bit(texts):
     expected = np.array([float(text) for text in texts])
-    assert Cells.of(texts, Meter()).plain_numbers().tobytes() == expected.tobytes()
-    with_commas = Cells.of([text.replace(".", ",") for text in texts] + ["1.5"], Meter())
+    assert Cells.of(texts).plain_numbers().tobytes() == expected.tobytes()
+    with_commas = Cells.of([text.replace(".", ",") for text in texts] + ["1.5"])
     *values, pointed = with_commas.plain_numbers(",")
     assert np.array(values).tobytes() == expected.tobytes() and np.isnan(pointed)
 
@@ -105,7 +104,7 @@ def test_a_sheets_cells_read_as_excel_shows_them():
     xml = sheet["xl/worksheets/sheet2.xml"].replace(b"<v>0.1<", b"<v>0.10000000000000001<")
     xml = xml.replace(b"1.234567890123457e+16", b"12345678901234567")
     file = uploaded("t.xlsx", zipped(sheet | {"xl/worksheets/sheet2.xml": xml}))
-    assert table.first_rows(file, Meter())[0] == [
+    assert table.first_rows(file)[0] == [
         *("12345678901234567", "0.1", "1.2340", "1e-07", "True", "#N/A", ""),
         *("2020-01-02 00:00:00", "a"),
     ]

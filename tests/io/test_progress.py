@@ -12,7 +12,7 @@ import pytest
 from openpyxl.reader import excel
 
 from miml_core import Dataset
-from miml_core.io import FORMATS, export_bytes, inspect_upload, meter
+from miml_core.io import FORMATS, export_bytes, inspect_upload
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.rows import Rows
 from tests.io.samples import read
@@ -21,8 +21,8 @@ from tests.io.test_tables import CLEAN, SHEET, workbook
 
 
 @pytest.fixture(autouse=True)
-def every_pulse_reports(monkeypatch):
-    monkeypatch.setattr(meter, "_SECONDS_BETWEEN_PULSES", 0)
+def every_check_reports(monkeypatch):
+    monkeypatch.setattr("miml_core._runtime.progress._SECONDS_BETWEEN_CALLS", 0)
 
 
 @pytest.mark.parametrize("key", FORMATS)

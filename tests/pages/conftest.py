@@ -4,32 +4,31 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from miml_core.io.shelf import Shelf
-from pages.ui import work
 from pages.ui.addresses import script
-from pages.ui.server import new_secret
+from pages.ui.server.hosting import Server, Tab
+from pages.ui.server.shelf import Shelf
+from pages.ui.server.web import new_secret
 
 
 @pytest.fixture
 def visit(monkeypatch):
     """Open a page with these URL parameters, and perhaps with a set of the visitor's own.
 
-    AppTest has no timer to draw a page again, so here a page waits for all its work.
+    Each call is a new visitor, unless it names the `browser` of an earlier one.
     """
     import app  # noqa: F401  (a server, too, imports it outside any run)
 
     # AppTest leaves its script as __main__, which any process spawned later would run again.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    monkeypatch.setattr(
-        work, "_wait_briefly", lambda jobs: [job.future.exception() for job in jobs]
-    )
-    stored = []
+    usual, stored = Server(), []
 
-    def open_page(page, own=None, /, **choices):
-        test = AppTest.from_file(Path(__file__).with_name("entry.py"), default_timeout=120)
-        test.session_state["_browser"] = secret = new_secret()
+    def open_page(page, own=None, /, *, server=usual, browser=None, follows_work=True, **choices):
+        test = AppTest.from_file(Path(__file__).with_name("entry.py"), default_timeout=180)
+        tab = Tab(browser or new_secret(), new_secret())
+        for key, value in {"_server": server, "_tab": tab, "follows_work": follows_work}.items():
+            test.session_state[key] = value
         if own is not None:
-            stored.append(Shelf(secret).add(own, ["mine.csv"]))
+            stored.append(Shelf(server, tab.browser).add(own, ["mine.csv"]))
             choices = {"dataset": stored[-1].id} | choices
         for key, value in choices.items():
             test.query_params[key] = str(value)
@@ -38,5 +37,6 @@ def visit(monkeypatch):
         return test
 
     yield open_page
+    usual.board.close()
     for one in stored:
         one.delete()

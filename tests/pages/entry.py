@@ -1,3 +1,15 @@
-from app import main
+"""The app for AppTest, which has no timer. This script stands in for that while work is due."""
 
-main()
+import time
+
+import streamlit as st
+
+from app import main
+from pages.ui import activity, work
+from pages.ui.server import visitor
+
+main(st.session_state["_server"])
+running = visitor.board().running(visitor.tab().browser)
+while work.drawn() and st.session_state["follows_work"]:
+    activity.redraw_if_due(running)
+    time.sleep(0.02)

@@ -19,13 +19,9 @@ from miml_core.reporting.ranks import across_sets_table
 from pages.ui import work
 from tests.brute_force import learnable
 from tests.cli.test_own_algorithms import MINE
-from tests.pages.test_pages import button, traces, url
+from tests.pages.reading import button, said, traces, url
 
 DATA = learnable(200)
-
-
-def said(test):
-    return " ".join(one.value for one in (*test.markdown, *test.caption))
 
 
 @pytest.mark.parametrize("algorithm", [name for name in ALGORITHMS if name != "label-prior"])
@@ -101,7 +97,7 @@ def test_across_sets_shows_the_librarys_ranks(visit):
     assert test.dataframe[1].value["Mean rank ↓"].tolist() == [
         fixed(r, 2) for r in found.summary["mean_rank"]
     ]
-    assert "Friedman's test of 3 algorithms on 2 sets" in said(test)
+    assert "Too few to tell" in said(test) and "these are 3 on 2" in said(test)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from miml_core.cli import main
 from miml_core.reporting.glossary import glossary
 from miml_core.teaching import EXERCISES
-from tests.pages.test_pages import button, markup, traces, unexplained, url
+from tests.pages.reading import button, markup, traces, unexplained, url
 
 STEPS = "bags distances neighbors scores metric measures folds lab glossary"
 KEYS = "bag query u v kind outlier r c noise angle stretch round turn order line bags draws"

@@ -1,4 +1,3 @@
-import json
 import re
 import subprocess
 import sys
@@ -12,19 +11,21 @@ import pytest
 
 from miml_core import MIMLSVM, Dataset, MIMLMetricLearner, compare
 from miml_core._runtime import workspace
-from miml_core._runtime.hosting import HOSTING
+from miml_core._runtime.progress import check
 from miml_core.datasets.catalog.entries import CATALOG
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.neighbors import search as nearest
 from miml_core.neighbors import sharing as space
 from miml_core.papers import SECTIONS
-from miml_core.reporting import fixed, meaning
+from miml_core.reporting import fixed
 from miml_core.reporting.tables import quality_table
 from pages.ui import work
 from pages.ui.addresses import script
+from pages.ui.server.hosting import Server
 from pages.ui.text import plain, told_apart
 from tests.brute_force import learnable
 from tests.io.samples import document_table, read
+from tests.pages.reading import button, markup, traces, unexplained, url
 
 CHART, CARDS, TABLE = "plotly_chart", "bidi_component", "dataframe"
 VIEWS = [
@@ -66,40 +67,9 @@ VIEWS = [
 ]
 
 
-def markup(test):
-    return "".join(json.loads(one.proto.json).get("html", "") for one in test.get("bidi_component"))
-
-
-def traces(test, number=0):
-    return json.loads(test.get("plotly_chart")[number].proto.spec)["data"]
-
-
-def url(test):
-    return {
-        key: value if isinstance(value, str) else value[0]
-        for key, value in test.query_params.items()
-    }
-
-
-def unexplained(test):
-    """The controls, figures and columns that have no help."""
-    kinds = "selectbox multiselect slider toggle number_input text_input button_group metric"
-    kinds += " file_uploader"
-    bare = [one.label for kind in kinds.split() for one in test.get(kind) if not one.proto.help]
-    buttons = (one.proto for kind in ("button", "download_button") for one in test.get(kind))
-    labels = [
-        one.label.removeprefix(":small[").removesuffix("]") for one in buttons if not one.help
-    ]
-    labels += [one.proto.popover.label for one in test.get("popover")]
-    bare += [label for label in labels if not meaning(label)]
-    for frame in test.dataframe:
-        columns = json.loads(frame.proto.columns)
-        bare += [name for name in frame.value if not columns[name].get("help")]
-    return bare
-
-
-def button(test, label):
-    return next(one for one in test.button if one.label.startswith(label))
+def warnings_in(test):
+    """But for the one that so few bags, or labels drawn by chance, rightly get."""
+    return [one.value for one in test.warning if "no better than the label prior" not in one.value]
 
 
 @pytest.fixture(scope="module", params=["pictures", "documents", "features", "tiny", "many labels"])
@@ -118,7 +88,7 @@ def own(request, outfits):
 def test_every_view_shows_a_result_on_arrival(visit, own, page, choices, result):
     choices = {key: own.bag_ids[0] if value == "first" else value for key, value in choices.items()}
     test = visit(page, own, **{"folds": 3} | choices)
-    assert not test.error and not test.warning
+    assert not test.error and not warnings_in(test)
     assert test.get(result)
     said = markup(test) + "".join(one.value for one in (*test.markdown, *test.caption, *test.code))
     said += "".join(one.value.to_csv() for one in test.dataframe)
@@ -222,8 +192,8 @@ def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
     may_finish = threading.Event()
 
     def held_back(*arguments, fit=MIMLSVM._fit):
-        while not may_finish.is_set():
-            time.sleep(0.01)
+        while not may_finish.wait(0.01):
+            check()
         fit(*arguments)
 
     monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 2)
@@ -254,6 +224,7 @@ def test_wide_bags_are_offered_a_summary_and_then_fewer_dimensions(visit, monkey
     def slow_when_wide(self, bags, labels, fit=MIMLSVM._fit):
         while bags[0].shape[1] > 32:
             time.sleep(0.01)
+            check()
         fit(self, bags, labels)
 
     monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 1.0)
@@ -405,9 +376,9 @@ def test_a_new_photo_gets_labels_and_neighbors_or_a_reason(visit, outfits):
     )
 
 
-def test_the_file_that_the_server_was_started_with_opens_first(visit, monkeypatch):
-    monkeypatch.setattr(HOSTING, "start", replace(learnable(), name="lab data"))
-    assert "90 bags" in visit("data").sidebar.caption[0].value
+def test_the_file_that_the_server_was_started_with_opens_first(visit):
+    server = Server(start=replace(learnable(), name="lab data"))
+    assert "90 bags" in visit("data", server=server).sidebar.caption[0].value
 
 
 def test_papers_say_so_when_results_cannot_be_saved(visit, downloaded, tmp_path, monkeypatch):
@@ -436,7 +407,9 @@ def test_words_that_markdown_would_read_become_code(word):
 
 
 def test_the_first_screen_does_not_wait_for_scikit_learn():
-    script = "import sys, pages.ui.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
+    script = (
+        "import sys, pages.ui.server.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 
@@ -489,7 +462,7 @@ def test_unlabelled_bags_are_shown_as_such_and_left_out_with_a_word(visit):
 )
 def test_pages_work_on_summaries_and_on_tiny_values(visit, outfits, page, choices):
     test = visit(page, outfits.subset(range(60)), folds=2, summarize=2, dimensions=5, **choices)
-    assert not test.error and not test.warning and not unexplained(test)
+    assert not test.error and not warnings_in(test) and not unexplained(test)
     assert test.selectbox("summarize").value == 2
     assert page not in ("sweep", "compare") or "--summarize 2 --dimensions 5" in test.code[0].value
     data = learnable(40)

@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from tests.pages.test_pages import markup, url
+from tests.pages.reading import markup, url
 
 PROTOCOL = "dataset=earth&scaling=minmax&distance=maximal&folds=2&seed=3&sample=120"
 ADDRESSES = {

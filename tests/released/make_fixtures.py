@@ -20,7 +20,8 @@ from sklearn.tree import DecisionTreeClassifier
 import miml_core as miml
 from miml_core.cli.parser import build_parser
 from miml_core.evaluation import standings
-from miml_core.io import Shelf
+from pages.ui.server.hosting import Server
+from pages.ui.server.shelf import Shelf
 from tests.brute_force import learnable
 
 VISITOR = "0" * 64
@@ -109,7 +110,7 @@ def documents():
 def store_as_a_visitor(data, folder):
     """Leaves the files of a visitor's set in `folder`/uploads."""
     os.environ["MIML_DATA_DIR"] = str(folder)
-    Shelf(VISITOR).add(data, ["photos.zip", "--generator", "grid-2"])
+    Shelf(Server(), VISITOR).add(data, ["photos.zip", "--generator", "grid-2"])
 
 
 def main(folder):

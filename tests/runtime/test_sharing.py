@@ -1,5 +1,6 @@
 """What visitors share: the cache, and the BLAS thread limit."""
 
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,8 +8,10 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from miml_core._runtime.cache import Cache
+from miml_core import PooledForest
+from miml_core._runtime.cache import Cache, bytes_held
 from miml_core._runtime.threads import single_blas_thread
+from tests.brute_force import learnable
 
 
 def test_equal_requests_are_computed_once():
@@ -46,7 +49,19 @@ def test_the_least_recently_used_goes_first():
     for key in "abac":
         cache.get(key, lambda: {"nested": [np.zeros(1250)]})
     assert [key in cache for key in "abc"] == [True, False, True]
-    assert cache.used_bytes <= cache.budget_bytes
+
+
+def test_a_value_past_the_budget_is_kept_alone():
+    cache = Cache(budget_bytes=1000)
+    for key, size in (("small", 1), ("large", 10**4)):
+        cache.get(key, lambda size=size: np.zeros(size))
+    assert "large" in cache and "small" not in cache
+
+
+def test_a_forest_counts_with_its_trees():
+    data = learnable(400)
+    forest = PooledForest(50).fit(data.bags, np.random.default_rng(0).random((400, 3)) < 0.5)
+    assert bytes_held(forest) == pytest.approx(len(pickle.dumps(forest)), rel=0.2)
 
 
 def test_overlapping_thread_limits_neither_end_early_nor_leak():

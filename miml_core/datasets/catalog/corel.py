@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from miml_core._runtime.progress import Progress
 from miml_core.datasets.catalog.addresses import COREL_PICTURES
 from miml_core.datasets.catalog.kept import kept
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, Presets
@@ -15,10 +14,10 @@ from miml_core.datasets.generators import get_generator, make_bags
 _KEYWORDS = 20
 
 
-def load_corel(progress: Progress) -> Dataset:
+def load_corel() -> Dataset:
     members = COREL_PICTURES.read()
     by_number = {PurePosixPath(name).stem: content for name, content in members.items()}
-    data = kept("corel-regions", lambda: _compute(by_number, progress))
+    data = kept("corel-regions", lambda: _compute(by_number))
     return replace(
         data,
         # A second listing of a picture has the id "number (2)".
@@ -32,7 +31,7 @@ def _lines(content: bytes) -> list[tuple[str, set[int]]]:
     return [(number, {int(word) - 1 for word in words}) for number, *words in rows]
 
 
-def _compute(files: dict[str, bytes], progress: Progress) -> Dataset:
+def _compute(files: dict[str, bytes]) -> Dataset:
     words = files["words"].decode().split()
     training, test = _lines(files["training_label"]), _lines(files["test_label"])
     frequency = Counter(word for _, own in training for word in own)
@@ -49,7 +48,7 @@ def _compute(files: dict[str, bytes], progress: Progress) -> Dataset:
         listings[number] += 1
         ids.append(number if listings[number] == 1 else f"{number} ({listings[number]})")
     generator = get_generator("slic")
-    bags, regions = make_bags([files[number] for number, _, _ in listed], generator, progress)
+    bags, regions = make_bags([files[number] for number, _, _ in listed], generator)
     return Dataset(
         bags,
         np.array([[word in own for word in keywords] for _, own, _ in listed]),

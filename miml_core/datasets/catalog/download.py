@@ -18,8 +18,8 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import data_dir, replacing, storage_fault
 from miml_core._runtime.limits import check_unpacked
 from miml_core._runtime.outputs import remember_input
-from miml_core._runtime.progress import Progress, silent
-from miml_core.io.web import TransferError, fetch_url
+from miml_core._runtime.progress import report
+from miml_core.datasets.catalog.transfer import TransferError, fetch_url
 
 _unsaved: ContextVar[dict["Download", bytes]] = ContextVar("unsaved")
 # The files whose digest was right, each as it then stood on disk.
@@ -117,14 +117,14 @@ class Download:
         except OSError:
             return False
 
-    def ensure(self, progress: Progress = silent) -> None:
+    def ensure(self) -> None:
         if not self.is_intact():
-            self.fetch(progress)
+            self.fetch()
 
-    def fetch(self, progress: Progress = silent) -> None:
+    def fetch(self) -> None:
         """Save the file. Nothing is written until it has arrived whole and been verified."""
         try:
-            raw = self.receive(self.address, progress)
+            raw = self.receive(self.address)
         except TransferError as error:
             raise MIMLError(
                 f"Could not get {self.address}. {error} You can also set MIML_MIRROR to a folder "
@@ -141,11 +141,11 @@ class Download:
             fault = storage_fault(self.name, error)
             warnings.warn(f"{fault} Until then it is downloaded each time.", stacklevel=2)
 
-    def receive(self, address: str, progress: Progress = silent) -> bytes:
+    def receive(self, address: str) -> bytes:
         """The verified bytes from a URL or a path."""
         task = f"Downloading {self.name}"
         if _is_url(address):
-            raw = fetch_url(address, self.size, task, progress)
+            raw = fetch_url(address, self.size, task)
         else:
             try:
                 raw = Path(address).read_bytes()
@@ -153,7 +153,7 @@ class Download:
                 raise TransferError(f"It cannot be read ({error.strerror}).") from error
         if self.verified(raw) is None:
             raise TransferError("It arrived cut off or changed. Try again.")
-        progress(task, 1.0)
+        report(task, 1.0)
         return raw
 
 

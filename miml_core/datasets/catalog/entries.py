@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import project_root
 from miml_core._runtime.outputs import remember_input
-from miml_core._runtime.progress import Progress, silent
+from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.catalog import addresses, corel, earth, published, reuters
 from miml_core.datasets.catalog.download import Download
 from miml_core.datasets.dataset import Dataset
@@ -22,7 +22,7 @@ class Supplement:
 
     title: str
     file: Download
-    add: Callable[[Dataset, Progress], Dataset]
+    add: Callable[[Dataset], Dataset]
     description: str
 
 
@@ -31,7 +31,7 @@ class CatalogEntry:
     description: str
     credit: str
     terms: str
-    load: Callable[[Progress], Dataset]
+    load: Callable[[], Dataset]
     downloads: tuple[Download, ...] = ()
     supplement: Supplement | None = None
 
@@ -65,7 +65,7 @@ CATALOG = {
         "Composed from Fashion-MNIST (Zalando SE).",
         "MIT license.",
         # "bag" is the label's released name, and on the pages it would read as "an example".
-        lambda progress: replace(_bundled("outfits"), label_titles={"bag": "handbag"}),
+        lambda: replace(_bundled("outfits"), label_titles={"bag": "handbag"}),
     ),
     "earth": CatalogEntry(
         "4° tiles of the Earth, each a 3 × 3 grid, labelled by NASA's land-cover classifier and "
@@ -73,7 +73,7 @@ CATALOG = {
         "NASA's Blue Marble; land cover from MODIS MCD12C1 (Friedl and Sulla-Menashe, 2015, "
         "doi:10.5067/MODIS/MCD12C1.006).",
         "NASA data, free to reuse with credit.",
-        lambda progress: earth.with_blocks(_bundled("earth")),
+        lambda: earth.with_blocks(_bundled("earth")),
     ),
     "scene": CatalogEntry(
         "The kNN paper's natural scenes, nine color blobs each. As distributed, some bags carry "
@@ -81,14 +81,14 @@ CATALOG = {
         "marked.",
         _LAMDA,
         _SCENE_TERMS,
-        lambda _: published.load_scene(repaired=False),
+        lambda: published.load_scene(repaired=False),
         _SCENE_DOWNLOADS,
     ),
     "scene-repaired": CatalogEntry(
         "Scene, with every bag given its own picture's labels.",
         _LAMDA,
         _SCENE_TERMS,
-        lambda _: published.load_scene(repaired=True),
+        lambda: published.load_scene(repaired=True),
         _SCENE_DOWNLOADS,
     ),
     "reuters": CatalogEntry(
@@ -96,7 +96,7 @@ CATALOG = {
         "first instance is the sum of its others. The label names are inferred from the corpus.",
         f"Made from Reuters-21578 (David D. Lewis) by {_LAMDA}",
         "The articles are Reuters' copyright; research use only.",
-        lambda _: published.load_reuters(),
+        published.load_reuters,
         (addresses.REUTERS_BAGS, addresses.TEN_FOLDS),
         Supplement(
             "the articles",
@@ -119,7 +119,7 @@ CATALOG = {
         "The file does not name its features: the names here are inferred from their values.",
         "Briggs et al., in the ARFF form of kdis-lab's MIML library.",
         "The repository that it comes from is licensed GPL-3.0.",
-        lambda _: published.load_birds(),
+        published.load_birds,
         (addresses.BIRDS_BAGS,),
     ),
     "msrc": CatalogEntry(
@@ -127,7 +127,7 @@ CATALOG = {
         "The file does not name its features: the names here are inferred from their values.",
         "Microsoft Research Cambridge, object recognition database v2.",
         "No terms stated; treat as research use.",
-        lambda _: published.load_msrc(),
+        published.load_msrc,
         (addresses.MSRC_BAGS,),
     ),
 }
@@ -167,22 +167,23 @@ def load_dataset(name: str, *, download: bool = True, progress: Progress = silen
         >>> data.presets.scaling
         'standard'
     """
-    data, notice = load_with_notice(name, download, progress)
+    with watching(progress):
+        data, notice = load_with_notice(name, download)
     if notice:
         warnings.warn(notice, UserWarning, stacklevel=2)
     return data
 
 
-def load_with_notice(name: str, download: bool, progress: Progress) -> tuple[Dataset, str]:
+def load_with_notice(name: str, download: bool) -> tuple[Dataset, str]:
     """The set, and why it lacks its supplement, if it does."""
     entry = catalog_entry(name)
     if download:
         for file in entry.downloads:
-            file.ensure(progress)
+            file.ensure()
     elif not entry.is_present:
         raise MIMLError(f"{name} is not downloaded yet. Run: miml fetch {name}")
     data = replace(
-        entry.load(progress),
+        entry.load(),
         name=name,
         description=entry.description,
         credit=entry.credit,
@@ -193,10 +194,10 @@ def load_with_notice(name: str, download: bool, progress: Progress) -> tuple[Dat
     without = f"{name} is loaded without {extra.title}, which changes no result."
     try:
         if download:
-            extra.file.ensure(progress)
+            extra.file.ensure()
         elif not extra.file.path.is_file():
             return data, f"{without} To get them, run: miml fetch {name}"
-        data = extra.add(data, progress)
+        data = extra.add(data)
     except MIMLError as error:
         return data, f"{without} {error}"
     return replace(data, description=f"{data.description} {extra.description}"), ""

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy  # loads its parts on first use
 
-from miml_core._runtime.progress import Progress
+from miml_core._runtime.progress import report
 from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.catalog.addresses import REUTERS_ARTICLES
 from miml_core.datasets.catalog.kept import kept
@@ -43,8 +43,8 @@ _EMPTY = (
 )
 
 
-def with_articles(data: Dataset, progress: Progress) -> Dataset:
-    found = kept("reuters-articles", lambda: _recover(data, progress))
+def with_articles(data: Dataset) -> Dataset:
+    found = kept("reuters-articles", lambda: _recover(data))
     recovered = ("feature_names", "texts", "passages", "bag_notes")
     return replace(data, **{field: getattr(found, field) for field in recovered})
 
@@ -63,8 +63,8 @@ def _articles(data: Dataset) -> list[_Article]:
     return articles
 
 
-def _recover(data: Dataset, progress: Progress) -> Dataset:
-    progress(_TASK, 0.0)
+def _recover(data: Dataset) -> Dataset:
+    report(_TASK, 0.0)
     articles = _articles(data)
     frequency = Counter(term for one in articles for term in dict.fromkeys(one.terms))
     place = {term: at for at, (term, _) in enumerate(frequency.most_common(_CANDIDATE_TERMS))}
@@ -77,13 +77,13 @@ def _recover(data: Dataset, progress: Progress) -> Dataset:
 
     chosen = _terms_by_label(totals > 0, data.labels, counts > 0, topics)
     for done in range(_ROUNDS):
-        progress(_TASK, 0.4 + 0.1 * done)
+        report(_TASK, 0.4 + 0.1 * done)
         source, overlap = _best_articles(totals > 0, data.labels, counts[:, chosen] > 0, topics)
         sure = overlap >= np.median(overlap)
         chosen = _terms_by_correlation(totals[sure] > 0, counts[source[sure]] > 0)
     source, overlap = _best_articles(totals > 0, data.labels, counts[:, chosen] > 0, topics)
 
-    progress(_TASK, 0.8)
+    report(_TASK, 0.8)
     names = np.array(list(place))[chosen].tolist()
     columns = {term: column for column, term in enumerate(names)}
     own = [

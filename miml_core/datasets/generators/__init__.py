@@ -7,9 +7,8 @@ from itertools import chain
 from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core._runtime.progress import Progress, silent
-from miml_core._runtime.spreading import CORES, in_threads
-from miml_core._runtime.watch import watching
+from miml_core._runtime.parallel import CORES, in_threads
+from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.choices import (
     GENERATORS,
@@ -51,35 +50,32 @@ def _describe(generator: Generator, pictures: Sequence[bytes]) -> list[tuple[Flo
 
 
 def make_bags(
-    pictures: Sequence[bytes], generator: Generator, progress: Progress = silent
+    pictures: Sequence[bytes], generator: Generator
 ) -> tuple[list[Floats], list[Regions]]:
     starts = range(0, len(pictures), _BATCH)
     works = [partial(_describe, generator, pictures[start : start + _BATCH]) for start in starts]
     task, width = f"Making bags from {len(pictures):,} pictures", 1 if generator.threaded else CORES
-    with watching(progress):
-        made = list(chain.from_iterable(in_threads(works, task, width=width)))
+    made = list(chain.from_iterable(in_threads(works, task, width=width)))
     return [bag for bag, _ in made], [regions for _, regions in made]
 
 
 def generated(
-    sources: Sequence[Any], generator: str, progress: Progress, like: Dataset | None = None
+    sources: Sequence[Any], generator: str, like: Dataset | None = None
 ) -> dict[str, Any]:
     """The fields of a Dataset whose bags `generator` makes from these pictures, texts or tiles.
 
     With `like`, they get that set's features.
     """
     if generator in TEXT_GENERATORS:
-        made = text_bags(sources, generator, progress, like)
+        made = text_bags(sources, generator, like)
         made |= {"texts": tuple(sources), "regions": None}
     elif generator in TILE_GENERATORS:
         from miml_core.datasets.generators.grid import grid
 
-        made = tile_bags(
-            sources, grid(1) if generator == "tiles" else get_generator("dinov2"), progress
-        )
+        made = tile_bags(sources, grid(1) if generator == "tiles" else get_generator("dinov2"))
     else:
         maker = get_generator(generator)
-        bags, regions = make_bags(sources, maker, progress)
+        bags, regions = make_bags(sources, maker)
         made = {
             "bags": bags,
             "feature_names": maker.feature_names,
@@ -123,7 +119,8 @@ def rebag(data: Dataset, generator: str, progress: Progress = silent) -> Dataset
     if getattr(data, kind) is None:
         others = f" Choose from: {', '.join(generators_for(data))}." * bool(generators_for(data))
         raise MIMLError(f"{data.name} has no {kind} to make bags from.{others}")
-    made = generated(getattr(data, kind), generator, progress)
+    with watching(progress):
+        made = generated(getattr(data, kind), generator)
     made["presets"] = replace(made["presets"], split=data.presets.split)
     return replace(
         data,

@@ -8,7 +8,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
-from miml_core._runtime.progress import Progress
+from miml_core._runtime.progress import report
 from miml_core.datasets.bags import Floats, unstack
 from miml_core.datasets.dataset import Dataset, Presets
 from miml_core.datasets.generators.pretrained import pretrained
@@ -20,9 +20,7 @@ _MOST_TOKENS = 256
 _BATCH = 32
 
 
-def text_bags(
-    texts: Sequence[str], generator: str, progress: Progress, like: Dataset | None = None
-) -> dict[str, Any]:
+def text_bags(texts: Sequence[str], generator: str, like: Dataset | None = None) -> dict[str, Any]:
     """The fields of a Dataset that a text generator decides."""
     # No passage is much longer than this, so too much text is refused before it is cut.
     fewest = sum(len(text.split()) for text in texts) // MOST_WORDS
@@ -30,11 +28,11 @@ def text_bags(
     spans = tuple(map(cut_passages, texts))
     passages = [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own.tolist()]
     if generator != "tfidf":
-        instances, names = _meanings(passages, progress)
+        instances, names = _meanings(passages)
     elif like is None:
-        instances, names = _tf_idf(passages, progress)
+        instances, names = _tf_idf(passages)
     else:
-        instances, names = _in_terms_of(like, passages, progress), list(like.feature_names)
+        instances, names = _in_terms_of(like, passages), list(like.feature_names)
     return {
         "bags": unstack(instances, np.array([len(own) for own in spans])),
         "feature_names": names,
@@ -43,7 +41,7 @@ def text_bags(
     }
 
 
-def _terms(passages: Sequence[str], progress: Progress) -> tuple[list[list[str]], Counter[str]]:
+def _terms(passages: Sequence[str]) -> tuple[list[list[str]], Counter[str]]:
     """Each passage's terms, and how often each spelling occurs."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
@@ -51,7 +49,7 @@ def _terms(passages: Sequence[str], progress: Progress) -> tuple[list[list[str]]
     terms = []
     for done, passage in enumerate(passages):
         if done % 500 == 0:
-            progress(f"Counting the words of {len(passages):,} passages", done / len(passages))
+            report(f"Counting the words of {len(passages):,} passages", done / len(passages))
         own = [word[0].lower() for word in words(passage)]
         own = [word for word in own if word not in ENGLISH_STOP_WORDS]
         spellings.update(own)
@@ -59,7 +57,7 @@ def _terms(passages: Sequence[str], progress: Progress) -> tuple[list[list[str]]
     return terms, spellings
 
 
-def _in_terms_of(like: Dataset, passages: Sequence[str], progress: Progress) -> Floats:
+def _in_terms_of(like: Dataset, passages: Sequence[str]) -> Floats:
     """A set's weights hold each term's rarity, so nothing else needs to be stored for this."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -77,19 +75,19 @@ def _in_terms_of(like: Dataset, passages: Sequence[str], progress: Progress) -> 
         for t, spans in zip(like.texts, like.passages, strict=True)
         for a, b in spans.tolist()
     ]
-    counts = counter.fit_transform(_terms(own, progress)[0]).sum(axis=0)
+    counts = counter.fit_transform(_terms(own)[0]).sum(axis=0)
     counts = np.asarray(counts).ravel()
     rarity = sum(bag.sum(axis=0) for bag in like.bags) / np.maximum(counts, 1)
     # A part of a set may lack a term altogether.
     rarity[counts == 0] = rarity.max()
-    return counter.transform(_terms(passages, progress)[0]).toarray() * rarity
+    return counter.transform(_terms(passages)[0]).toarray() * rarity
 
 
-def _tf_idf(passages: Sequence[str], progress: Progress) -> tuple[Floats, list[str]]:
+def _tf_idf(passages: Sequence[str]) -> tuple[Floats, list[str]]:
     """A term is named by its commonest spelling. Like scaling, this sees all bags and no labels."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    terms, spellings = _terms(passages, progress)
+    terms, spellings = _terms(passages)
     if not spellings:
         raise MIMLError("The documents hold no words to count. Check that this is their text.")
     counter = TfidfVectorizer(analyzer=list, max_features=_MOST_TERMS, sublinear_tf=True, norm=None)
@@ -99,10 +97,10 @@ def _tf_idf(passages: Sequence[str], progress: Progress) -> tuple[Floats, list[s
     return weights.toarray(), [commonest[term] for term in counter.get_feature_names_out()]
 
 
-def _meanings(passages: Sequence[str], progress: Progress) -> tuple[Floats, list[str]]:
+def _meanings(passages: Sequence[str]) -> tuple[Floats, list[str]]:
     """The mean of the sentence model's token vectors."""
     task = f"Reading {len(passages):,} passages with MiniLM"
-    progress(task, 0.0)
+    report(task, 0.0)
     model = pretrained("minilm", _SENTENCE_MODEL)
     tokenizer = pretrained("minilm", _SENTENCE_MODEL, "AutoTokenizer")
     import torch
@@ -124,5 +122,5 @@ def _meanings(passages: Sequence[str], progress: Progress) -> tuple[Floats, list
             is_token = tokens["attention_mask"][..., None]
             vectors = (model(**tokens).last_hidden_state * is_token).sum(1) / is_token.sum(1)
         instances[rows] = vectors.numpy()
-        progress(task, (start + len(rows)) / len(order))
+        report(task, (start + len(rows)) / len(order))
     return instances, [f"MiniLM {number}" for number in range(1, instances.shape[1] + 1)]

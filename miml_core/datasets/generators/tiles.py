@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from miml_core._runtime.progress import Progress
+from miml_core._runtime.progress import report
 from miml_core.datasets.dataset import Presets, Regions
 from miml_core.datasets.generators.base import Generator
 from miml_core.datasets.pictures import encode_picture, open_picture
@@ -16,13 +16,11 @@ _SHEET_SIDE, _LARGEST_TILE = 768, 192
 _BATCH = 25
 
 
-def tile_bags(
-    bags: Sequence[Sequence[bytes]], maker: Generator, progress: Progress
-) -> dict[str, Any]:
+def tile_bags(bags: Sequence[Sequence[bytes]], maker: Generator) -> dict[str, Any]:
     """An instance is the mean of what `maker` finds in its tile. A bag's picture shows all."""
     made, pictures, regions = [], [], []
     for done, tiles in enumerate(bags):
-        progress(f"Making {len(bags):,} bags from their tiles", done / len(bags))
+        report(f"Making {len(bags):,} bags from their tiles", done / len(bags))
         columns = ceil(sqrt(len(tiles)))
         shape = np.array([columns, ceil(len(tiles) / columns)])
         side = max(4, min(_LARGEST_TILE, _SHEET_SIDE // columns))

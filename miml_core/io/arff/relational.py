@@ -13,6 +13,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
+from miml_core._runtime.progress import check
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.arff.syntax import (
@@ -45,7 +46,7 @@ _GROUP = "% group of the next bag:"
 def read_arff(
     file: InputFile, xml: InputFile | None, findings: Findings
 ) -> tuple[Source, Labelling]:
-    blocks = file.text_blocks("Reading the ARFF file", findings.progress)
+    blocks = file.text_blocks("Reading the ARFF file")
     lines = enumerate(chain.from_iterable(map(StringIO, blocks)), 1)
     attributes, comments = read_header(lines)
     relation = _relation(attributes)
@@ -221,7 +222,7 @@ def _bag(instances: list[str], features: list[Attribute], findings: Findings) ->
     # Sparse, quoted or faulty instances need the whole grammar.
     bag = np.empty((len(instances), len(features)))
     for row, text in enumerate(instances):
-        findings.progress.pulse()
+        check()
         try:
             values = row_values(tokenize(text)[0], features)
             bag[row] = [_number(*pair, findings) for pair in zip(values, features, strict=True)]

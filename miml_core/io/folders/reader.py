@@ -7,6 +7,7 @@ from typing import Any
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core._runtime.progress import check, report
 from miml_core.datasets.choices import TILE_GENERATORS
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.findings import Findings, keyword, listed, option_name
@@ -61,10 +62,10 @@ def album_among(
         return [file for file in files if file.suffix in kind.suffixes]
 
     def is_listed(album: Album) -> bool:
-        return any(lists_bags(table, album.index, findings.progress) for table in tables)
+        return any(lists_bags(table, album.index) for table in tables)
 
     def are_labels() -> Iterator[bool]:
-        return (holds_only_labels(table, findings.progress) for table in tables)
+        return (holds_only_labels(table) for table in tables)
 
     like, options = findings.like, findings.options
     if options.data_file:
@@ -94,9 +95,7 @@ def album_among(
         return None
     album = Album.of(texts, DOCUMENTS)
     proper = [file for file in tables if file.suffix not in DOCUMENTS.suffixes]
-    listing = [
-        table for table in proper or tables if lists_bags(table, album.index, findings.progress)
-    ]
+    listing = [table for table in proper or tables if lists_bags(table, album.index)]
     if not listing and has_tables and not (wants_texts and not proper):
         return None
     return Album.of([file for file in texts if file not in listing], DOCUMENTS)
@@ -152,10 +151,10 @@ def _load(album: Album, ids: Sequence[str], findings: Findings) -> dict[str, Any
     contents, kind, size = {}, album.kind, 0
     unreadable: dict[str, list[str]] = defaultdict(list)
     for done, id_ in enumerate(ids):
-        findings.progress(f"Reading {len(ids):,} {kind.noun}s", done / len(ids))
+        report(f"Reading {len(ids):,} {kind.noun}s", done / len(ids))
         loaded = []
         for file in album.files[id_]:
-            findings.progress.pulse()
+            check()
             try:
                 loaded.append(kind.load(file, findings))
             except MIMLError as error:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import MAX_BAGS, check_counts, check_unpacked
-from miml_core.io.meter import Meter
+from miml_core._runtime.progress import report
 
 _MAX_DEPTH = 16
 _MAX_ARRAYS = 10 * MAX_BAGS
@@ -19,7 +19,6 @@ _MAX_ARRAYS = 10 * MAX_BAGS
 class Budget:
     """Running totals of what a file says it holds."""
 
-    meter: Meter
     unpacked_bytes: int = 0
     n_numbers: int = 0
     n_arrays: int = 0
@@ -39,7 +38,7 @@ class Budget:
 
     def visit(self, depth: int) -> None:
         if self.n_arrays % 16 == 0:
-            self.meter("Reading the MATLAB file", self.n_arrays / (self.n_cells + 16))
+            report("Reading the MATLAB file", self.n_arrays / (self.n_cells + 16))
         self.n_arrays += 1
         if depth > _MAX_DEPTH or self.n_arrays > _MAX_ARRAYS:
             raise MIMLError(

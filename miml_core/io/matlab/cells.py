@@ -9,6 +9,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
+from miml_core._runtime.progress import checking
 from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset, as_folds
 from miml_core.io.findings import Findings, keyword, listed, option_name, quoted
@@ -41,7 +42,7 @@ _BAG_IDS = re.compile(r"bag(id|name)s?|ids")
 
 
 def read_matlab(file: InputFile, findings: Findings) -> tuple[Source, Labelling | None]:
-    variables = load_variables(file.read(), findings.progress)
+    variables = load_variables(file.read())
     listing = [(name, *describe(value)) for name, value in variables.items()]
     findings.preview = (("variable", "kind", "size"), listing)
     is_ours = findings.labels_are_declared = as_texts(variables.get("written_by")) == [_WRITER]
@@ -162,7 +163,7 @@ def _bags(variables: Variables, paths: list[str], is_ours: bool, findings: Findi
         bags = [bag.T for bag in bags]
     width = Counter(bag.shape[1] for bag in bags).most_common(1)[0][0]
     check_counts(instances=sum(map(len, bags)), features=width)
-    for place, bag in zip(places, findings.progress.pulsing(bags), strict=True):
+    for place, bag in zip(places, checking(bags), strict=True):
         if bag.shape[1] != width:
             raise MIMLError(
                 f"{place} has {bag.shape[1]} features, but other bags have {width}. Give every "

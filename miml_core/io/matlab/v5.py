@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import report
 from miml_core.io.findings import quoted
+from miml_core.io.input_files import ReportingBytes
 from miml_core.io.matlab.budget import Budget, cell_array
-from miml_core.io.meter import MeteredBytes
 
 _MATRIX, _COMPRESSED = 14, 15
 _DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
@@ -42,7 +43,7 @@ def load_v5(content: bytes, budget: Budget) -> dict[str, Any]:
         if name:
             names.add(name)
     # Asked for by name, because SciPy calls every object "None" and then warns of duplicates.
-    stream = MeteredBytes(content, "Loading the MATLAB variables", budget.meter)
+    stream = ReportingBytes(content, "Loading the MATLAB variables")
     loaded = loadmat(stream, variable_names=list(names), spmatrix=False)
     variables = {name: value for name, value in loaded.items() if name in names}
     if any(isinstance(value, str) for value in variables.values()):
@@ -79,7 +80,7 @@ def _inflated(packed: memoryview, order: str, budget: Budget) -> tuple[int, memo
     budget.unpack(size)
     body, rest = bytearray(), memoryview(stream.unconsumed_tail)
     for start in range(0, len(rest), _BYTES_A_STEP):
-        budget.meter("Unpacking the MATLAB file", start / len(rest))
+        report("Unpacking the MATLAB file", start / len(rest))
         body += stream.decompress(rest[start : start + _BYTES_A_STEP], size + 1 - len(body))
         if len(body) > size:
             raise ValueError("longer than declared")

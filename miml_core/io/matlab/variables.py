@@ -6,12 +6,11 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.matlab.budget import Budget
-from miml_core.io.meter import Meter
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 
 
-def load_variables(content: bytes, meter: Meter) -> dict[str, Any]:
+def load_variables(content: bytes) -> dict[str, Any]:
     """Numeric arrays, cell arrays (of dtype object) and text (lists of lines), out of structs."""
     if _HDF5 in (content[:8], content[512:520]):
         from miml_core.io.matlab.hdf5 import load_hdf5 as load
@@ -20,7 +19,7 @@ def load_variables(content: bytes, meter: Meter) -> dict[str, Any]:
     else:
         raise MIMLError("This is not a MATLAB file of version 5 or later. Save it with save -v7.")
     try:
-        return _flattened(load(content, Budget(meter)))
+        return _flattened(load(content, Budget()))
     except MIMLError:
         raise
     except Exception as error:  # Damage surfaces in SciPy and h5py as almost any type.

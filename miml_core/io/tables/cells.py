@@ -9,22 +9,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from miml_core._runtime.progress import check
 from miml_core.datasets.bags import Bools, Floats
-from miml_core.io.meter import Meter
 
 _CELLS_A_STEP = 10_000
 _PLAIN_NUMBER = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 
 
 class Cells:
-    """Texts. Every look at them pulses the meter, since guessing their roles has no known end."""
+    """Texts. Every look at them checks for a stop, since guessing their roles has no known end."""
 
-    def __init__(self, values: Any, meter: Meter) -> None:
-        self._values, self.meter = values, meter
+    def __init__(self, values: Any) -> None:
+        self._values = values
 
     @staticmethod
-    def of(texts: Sequence[str], meter: Meter) -> "Cells":
-        return Cells(pa.array(texts, pa.string()), meter)
+    def of(texts: Sequence[str]) -> "Cells":
+        return Cells(pa.array(texts, pa.string()))
 
     def __len__(self) -> int:
         return len(self._values)
@@ -35,11 +35,11 @@ class Cells:
     def __getitem__(self, rows: slice | np.ndarray) -> "Cells": ...
     def __getitem__(self, rows: Any) -> Any:
         """One cell's text, or the cells of a slice or of an array of row numbers."""
-        self.meter.pulse()
+        check()
         if isinstance(rows, slice):
-            return type(self)(self._values[rows], self.meter)
+            return type(self)(self._values[rows])
         if isinstance(rows, np.ndarray):
-            return type(self)(self._values.take(rows), self.meter)
+            return type(self)(self._values.take(rows))
         return str(self[rows : rows + 1 or None].tolist()[0])
 
     def __iter__(self) -> Iterator[str]:
@@ -48,7 +48,7 @@ class Cells:
 
     def _texts(self) -> Any:
         """As one Arrow array, with buffers of its own."""
-        self.meter.pulse()
+        check()
         return pa.concat_arrays(getattr(self._values, "chunks", [self._values]))
 
     def tolist(self) -> list[str]:
@@ -73,7 +73,7 @@ class Cells:
     @cached_property
     def _encoded(self) -> tuple["Cells", Any]:
         encoded = self._texts().dictionary_encode()
-        return Cells(encoded.dictionary, self.meter), encoded.indices.to_numpy()
+        return Cells(encoded.dictionary), encoded.indices.to_numpy()
 
     @property
     def distinct(self) -> "Cells":
@@ -103,7 +103,7 @@ class NumberCells(Cells):
     """Floats, which read as a text file would spell them. NaN is an empty cell."""
 
     def _texts(self) -> Any:
-        self.meter.pulse()
+        check()
         return spelled(self._values)
 
     @cached_property
@@ -112,11 +112,11 @@ class NumberCells(Cells):
 
     @cached_property
     def _encoded(self) -> tuple[Cells, Any]:
-        self.meter.pulse()
+        check()
         bits = np.where(self.is_empty, np.nan, self._values).view(np.int64)
         encoded = pa.array(bits).dictionary_encode()
         distinct = encoded.dictionary.to_numpy().view(np.float64)
-        return NumberCells(distinct, self.meter), encoded.indices.to_numpy()
+        return NumberCells(distinct), encoded.indices.to_numpy()
 
     def plain_numbers(self, decimal_marks: str = ".") -> Floats:
         return np.asarray(self._values)

@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import MAX_INSTANCES, check_counts
+from miml_core._runtime.progress import check
 from miml_core.datasets.bags import Bools, Indices
 from miml_core.io.findings import Findings
 from miml_core.io.input_files import InputFile
@@ -52,7 +53,7 @@ class _Stretch:
 
 
 def text_rows(file: InputFile, findings: Findings) -> Iterator[Rows]:
-    blocks = map(_checked, file.text_blocks("Reading the table", findings.progress))
+    blocks = map(_checked, file.text_blocks("Reading the table"))
     head, n_lines = [re.sub(r'(?i)\A"?sep=.+', "", next(blocks, "\n"))], 0
     while (n_lines := n_lines + head[-1].count("\n")) < SAMPLE_ROWS and (more := next(blocks, "")):
         head.append(more)
@@ -95,7 +96,7 @@ def _regularity(lines: list[str], separator: str, findings: Findings) -> tuple[i
     widths: Counter[int] = Counter()
     try:
         for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            findings.progress.pulse()
+            check()
             if len(cells) > 1 and any(cells):
                 widths[len(cells)] += 1
     except csv.Error:

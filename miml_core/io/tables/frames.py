@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core._runtime.progress import checking, report
 from miml_core.datasets.bags import Floats
 from miml_core.io.findings import quoted
 from miml_core.io.input_files import InputFile
-from miml_core.io.meter import Meter
 from miml_core.io.tables.cells import Cells, NumberCells
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _VALUES_A_BATCH = 2_000_000
 
 
-def columns_of(frame: "pd.DataFrame", meter: Meter) -> Iterator[tuple[str, Cells]]:
+def columns_of(frame: "pd.DataFrame") -> Iterator[tuple[str, Cells]]:
     """Each column's name and cells. A named index is a column."""
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         is_nameless = frame.index.nlevels == 1 and not frame.index.name
@@ -30,32 +30,32 @@ def columns_of(frame: "pd.DataFrame", meter: Meter) -> Iterator[tuple[str, Cells
     check_counts(instances=len(frame), features=frame.shape[1])
     for name, column in frame.items():
         if column.dtype.kind == "f":
-            yield str(name), NumberCells(column.to_numpy(np.float64, na_value=np.nan), meter)
+            yield str(name), NumberCells(column.to_numpy(np.float64, na_value=np.nan))
         elif _holds_measurements(column.dropna()):
-            for number, values in enumerate(_spread(column, meter), 1):
-                yield f"{name}{number}", NumberCells(values, meter)
+            for number, values in enumerate(_spread(column), 1):
+                yield f"{name}{number}", NumberCells(values)
         else:
-            yield str(name), _as_texts(column, meter)
+            yield str(name), _as_texts(column)
 
 
-def _as_texts(column: "pd.Series", meter: Meter) -> Cells:
+def _as_texts(column: "pd.Series") -> Cells:
     """As a text file would spell them. Where values have one type, each is spelled only once."""
     if column.dtype == object or getattr(column.dtype, "type", None) in (list, dict):
         known = column.notna().to_numpy()
         codes, values = np.where(known, np.cumsum(known) - 1, -1), column[known]
     else:
         codes, values = column.factorize()
-    texts = ["", *map(_spelled, meter.pulsing(values.astype(object).tolist()))]
-    return Cells.of(texts, meter)[codes + 1]
+    texts = ["", *map(_spelled, checking(values.astype(object).tolist()))]
+    return Cells.of(texts)[codes + 1]
 
 
-def _spread(column: "pd.Series", meter: Meter) -> Floats:
+def _spread(column: "pd.Series") -> Floats:
     """(places, rows), from a vector in each cell. What a vector lacks is missing."""
     vectors, rows = column.tolist(), np.flatnonzero(column.notna()).tolist()
     width = max(len(vectors[row]) for row in rows if _is_list(vectors[row]))
     check_counts(instances=len(column), features=width)
     values = np.full((len(column), width), np.nan)
-    for row in meter.pulsing(rows):
+    for row in checking(rows):
         try:
             values[row, : len(vectors[row])] = vectors[row]
         except (TypeError, ValueError) as error:
@@ -82,11 +82,11 @@ def _spelled(cell: Any) -> str:
     return f"[{', '.join(map(str, cell))}]" if _is_list(cell) else str(cell).strip()
 
 
-def parquet_frame(file: InputFile, meter: Meter) -> "pd.DataFrame":
-    return file.parsed_once(lambda content: _parquet_frame(content, meter))
+def parquet_frame(file: InputFile) -> "pd.DataFrame":
+    return file.parsed_once(lambda content: _parquet_frame(content))
 
 
-def _parquet_frame(content: bytes, meter: Meter) -> "pd.DataFrame":
+def _parquet_frame(content: bytes) -> "pd.DataFrame":
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -102,7 +102,7 @@ def _parquet_frame(content: bytes, meter: Meter) -> "pd.DataFrame":
         n_rows = max(about.num_rows, 1)
         size = max(1, _VALUES_A_BATCH * n_rows // max(values, 1))
         for batch in stored.iter_batches(size):
-            meter("Reading the table", len(batches) * size / n_rows)
+            report("Reading the table", len(batches) * size / n_rows)
             batch.validate(full=True)
             batches.append(batch)
         return pa.Table.from_batches(batches, stored.schema_arrow).to_pandas()

@@ -140,7 +140,7 @@ def _likely_columns(
 def holds_names(cells: Cells) -> bool:
     """Names or vectors of flags, as against numbers."""
     known = [cell for cell in cells[:SAMPLE_ROWS].tolist() if not UNKNOWN_WORDS.fullmatch(cell)]
-    sample = Cells.of(known, cells.meter) if known else cells[:1]
+    sample = Cells.of(known) if known else cells[:1]
     return not is_numeric(sample if any(known) else cells) or vector_flags(sample) is not None
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import checking
 from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import Findings, folded, keyword, listed, option_name, quoted
 from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
 from miml_core.io.join import Labelling
-from miml_core.io.meter import Meter
 from miml_core.io.options import ReadOptions
 from miml_core.io.selection import by_name, report_pair
 from miml_core.io.tables.bag_index import BagIndex
@@ -32,25 +32,25 @@ def label_tables(
     """Those that may label the bags. A .txt in their folder may as well be a readme."""
     wanted = folded(findings.options.label_file or "")
     sure = [f for f in files if not may_be_readme(f) or wanted in (folded(f.name), folded(f.path))]
-    return sure or [file for file in files if lists_bags(file, index, findings.progress)]
+    return sure or [file for file in files if lists_bags(file, index)]
 
 
-def lists_bags(file: InputFile, index: BagIndex, meter: Meter) -> bool:
+def lists_bags(file: InputFile, index: BagIndex) -> bool:
     """Whether it has a header, and then mostly rows that name a bag other than itself."""
     with suppress(MIMLError):
         naming = [
             len(cells) > 1
             and any(not file.path.endswith(id_) for cell in cells for id_ in index.named(cell))
-            for cells in first_rows(file, meter)
+            for cells in first_rows(file)
         ]
         return 2 * sum(naming) > len(naming) and not naming[0]
     return False
 
 
-def holds_only_labels(file: InputFile, meter: Meter) -> bool:
+def holds_only_labels(file: InputFile) -> bool:
     """Whether a table, going by its first rows, has neither features nor prose."""
     with suppress(MIMLError):
-        table = read_table(file, Findings(ReadOptions(), meter), SAMPLE_ROWS)
+        table = read_table(file, Findings(ReadOptions()), SAMPLE_ROWS)
         numbers = [
             name
             for name, cells in list(table.columns.items())[1:]
@@ -63,10 +63,10 @@ def holds_only_labels(file: InputFile, meter: Meter) -> bool:
     return False
 
 
-def _has_labels(file: InputFile, meter: Meter) -> bool:
+def _has_labels(file: InputFile) -> bool:
     """Whether a table has one row per bag, and a column that could be labels."""
     with suppress(MIMLError):
-        table = read_table(file, Findings(ReadOptions(), meter), SAMPLE_ROWS)
+        table = read_table(file, Findings(ReadOptions()), SAMPLE_ROWS)
         ids, *others = table.columns.values()
         is_row_a_bag = len(ids.distinct) == len(ids)
         return is_row_a_bag and any(holds_names(own) or is_flag_column(own) for own in others)
@@ -84,11 +84,11 @@ def split_off_label_tables(
     if chosen := findings.given("label_file", list(named)):
         labels = [named[chosen]]
     else:
-        labels = [file for file in files if holds_only_labels(file, findings.progress)]
+        labels = [file for file in files if holds_only_labels(file)]
         if len(labels) in (0, len(files)):
             labels = [file for file in files if _SAYS_LABELS.search(file.sheet or file.stem)]
         if not labels and len(files) == 2:
-            labels = [file for file in files if _has_labels(file, findings.progress)]
+            labels = [file for file in files if _has_labels(file)]
     rest = [file for file in files if file not in labels]
     return (rest, labels) if rest else (list(files), [])
 
@@ -149,9 +149,7 @@ def from_table(table: Table, index: BagIndex, findings: Findings) -> Labelling |
     column = _key_column(evidence, roles, index, findings)
     cells = group_rows(table, column, findings)
     ids = []
-    for cell, row in zip(
-        findings.progress.pulsing(cells.ids), cells.first_rows.tolist(), strict=True
-    ):
+    for cell, row in zip(checking(cells.ids), cells.first_rows.tolist(), strict=True):
         if len(matches := index.named(cell)) > 1:
             raise MIMLError(
                 f"{table.place(column, row)}: {quoted(cell)} could be any of {listed(matches)}. "

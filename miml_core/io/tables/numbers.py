@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import report
 from miml_core.datasets.bags import LARGEST_VALUE, TOO_LARGE, Bools, Floats, Indices
 from miml_core.io.findings import Findings, option_name, quoted
 from miml_core.io.join import MISSING_ADVICE
@@ -59,7 +60,7 @@ def read_numbers(table: Table, names: Sequence[str], places: Indices, findings: 
         return ~(np.abs(block).max(axis=1) <= LARGEST_VALUE)
 
     for done, has_doubts in enumerate(overlapped(fill, tiles)):
-        findings.progress("Reading the numbers", (done + 1) / len(tiles))
+        report("Reading the numbers", (done + 1) / len(tiles))
         doubtful[tiles[done][1]] |= has_doubts
     for position in np.flatnonzero(doubtful).tolist():
         _check_column(table, names[position], values[places, position], decimal, findings)

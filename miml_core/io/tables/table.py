@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from miml_core._runtime import limits
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import check, checking, report
 from miml_core.datasets.bags import Indices
 from miml_core.io.findings import PREVIEW_ROWS, Findings, keyword, quoted
 from miml_core.io.input_files import InputFile
-from miml_core.io.meter import Meter
 from miml_core.io.options import ReadOptions
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.delimited import text_rows
@@ -57,15 +57,15 @@ class Table:
 
 def read_table(file: InputFile, findings: Findings, most_rows: int | None = None) -> Table:
     if file.suffix in PARQUET_SUFFIXES:
-        return table_of_frame(parquet_frame(file, findings.progress)[:most_rows], findings)
+        return table_of_frame(parquet_frame(file)[:most_rows], findings)
     if file.suffix == ".json":
         return table_of_frame(coco_frame(file, LABEL_PREFIX)[:most_rows], findings)
     return _table_among_rows(file, findings, most_rows)
 
 
-def first_rows(file: InputFile, meter: Meter) -> list[list[str]]:
+def first_rows(file: InputFile) -> list[list[str]]:
     """As they stand, with any header or title."""
-    findings = Findings(ReadOptions(), meter)
+    findings = Findings(ReadOptions())
     if file.suffix in (*PARQUET_SUFFIXES, ".json"):
         columns = read_table(file, findings, SAMPLE_ROWS).columns
         return [list(columns), *_top(columns, SAMPLE_ROWS)]
@@ -76,8 +76,8 @@ def first_rows(file: InputFile, meter: Meter) -> list[list[str]]:
 def table_of_frame(frame: "pd.DataFrame", findings: Findings) -> Table:
     if frame.empty:
         raise MIMLError("This is empty. It needs columns and rows of data.")
-    findings.progress(_FINDING_ROLES, 0.0)
-    header, columns = zip(*columns_of(frame, findings.progress), strict=True)
+    report(_FINDING_ROLES, 0.0)
+    header, columns = zip(*columns_of(frame), strict=True)
     table = Table(_named(header, columns), np.arange(len(frame)) + 1, None)
     show_table(table, findings)
     return table
@@ -106,7 +106,7 @@ def _table_among_rows(file: InputFile, findings: Findings, most_rows: int | None
     head: list[Rows] = []
     sample: list[Row] = []
     while len(sample) < SAMPLE_ROWS and (rows := next(blocks, None)) is not None:
-        findings.progress.pulse()
+        check()
         head.append(rows)
         sample += rows[: SAMPLE_ROWS - len(sample)]
     if not sample:
@@ -211,12 +211,12 @@ def _columns(
     batches = list(overlapped(lambda rows: (rows.by_column(width), len(rows)), checked()))
     if not batches:
         raise MIMLError("There are no rows under the header. Add the data.")
-    findings.progress(_FINDING_ROLES, 0.0)
+    report(_FINDING_ROLES, 0.0)
     pieces = (
         [cells.slice(column * length, length) for cells, length in batches]
-        for column in findings.progress.pulsing(range(width))
+        for column in checking(range(width))
     )
-    columns = [Cells(pa.chunked_array(own), findings.progress) for own in pieces]
+    columns = [Cells(pa.chunked_array(own)) for own in pieces]
     return np.concatenate(numbers), columns
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
+from miml_core._runtime.progress import checking
 from miml_core.datasets.bags import Indices
 from miml_core.io.findings import (
     Findings,
@@ -53,7 +54,7 @@ def read_labels(
         return _from_flags(table, [columns[0]] * len(names), vectors, names, bags)
     if len(cells) == 2 and long and is_long_with_amounts(cells[0], cells[1], bags):
         is_present = np.isin(read_flags(cells[1]), (YES, OTHER))
-        mentioned = Cells.of(["", *cells[0].distinct], findings.progress)
+        mentioned = Cells.of(["", *cells[0].distinct])
         present = mentioned[np.where(is_present, cells[0].codes + 1, 0)]
         only_present = replace(table, columns={columns[0]: present})
         return _from_names(only_present, columns[:1], bags, findings, long)
@@ -104,7 +105,7 @@ def _from_names(
     mark = LABEL_SEPARATORS[_name_separator(named, columns[0], findings)]
     spellings: dict[str, Counter[str]] = {}
     label_sets: list[frozenset[str] | None] = []
-    for row, times in enumerate(findings.progress.pulsing(np.bincount(codes).tolist())):
+    for row, times in enumerate(checking(np.bincount(codes).tolist())):
         own = slice(row * len(columns), (row + 1) * len(columns))
         lines = [line for cell in named[own] for line in cell.splitlines()]
         parts = [part for line in lines for part in (line.split(mark) if mark else [line])]
@@ -164,7 +165,7 @@ def _per_bag(
     first_codes = codes[bags.first_rows]
     found = [label_sets[code] for code in first_codes.tolist()]
     rows = np.flatnonzero(codes != first_codes[bags.bag_of_row])
-    for row in table.columns[column].meter.pulsing(rows.tolist()):
+    for row in checking(rows.tolist()):
         bag, own = bags.bag_of_row[row], label_sets[codes[row]]
         if own and own != found[bag]:
             if not long:

@@ -20,10 +20,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import report
 from miml_core.datasets.bags import bag_starts
 from miml_core.io.findings import Findings
 from miml_core.io.input_files import InputFile, open_zip
-from miml_core.io.meter import Meter
 from miml_core.io.tables.cells import spelled
 from miml_core.io.tables.rows import SAMPLE_ROWS, Rows, cleaned
 
@@ -55,10 +55,10 @@ class Workbook:
 
 
 def sheet_rows(file: InputFile, findings: Findings) -> Iterator[Rows]:
-    book = _workbook(file, findings.progress)
+    book = _workbook(file)
     problem = "Several sheets hold a table." if book.tables else "No visible sheet holds a table."
     title = file.sheet or findings.settle("sheet", list(book.parts), book.tables, problem)
-    rows = _numbered(book, title, findings.progress)
+    rows = _numbered(book, title)
     while True:
         with _parsing():
             block = list(islice(rows, _ROWS_A_BLOCK))
@@ -67,8 +67,8 @@ def sheet_rows(file: InputFile, findings: Findings) -> Iterator[Rows]:
         yield _as_rows(block)
 
 
-def table_sheets(file: InputFile, meter: Meter) -> list[InputFile]:
-    return [replace(file, sheet=title) for title in _workbook(file, meter).tables]
+def table_sheets(file: InputFile) -> list[InputFile]:
+    return [replace(file, sheet=title) for title in _workbook(file).tables]
 
 
 @contextmanager
@@ -79,11 +79,11 @@ def _parsing() -> Iterator[None]:
         raise MIMLError("This is not a whole Excel .xlsx file. Save or copy it again.") from error
 
 
-def _workbook(file: InputFile, meter: Meter) -> Workbook:
-    return file.parsed_once(lambda content: _opened(content, meter))
+def _workbook(file: InputFile) -> Workbook:
+    return file.parsed_once(lambda content: _opened(content))
 
 
-def _opened(content: bytes, meter: Meter) -> Workbook:
+def _opened(content: bytes) -> Workbook:
     from openpyxl.reader.excel import ExcelReader
     from openpyxl.styles.stylesheet import apply_stylesheet
     from openpyxl.xml.constants import SHARED_STRINGS
@@ -100,7 +100,7 @@ def _opened(content: bytes, meter: Meter) -> Workbook:
             if link.target in reader.valid_files and "chartsheet" not in link.Type
         ]
         shared = reader.package.find(SHARED_STRINGS)
-        strings = _children(archive, shared.PartName[1:], "*", meter) if shared else ()
+        strings = _children(archive, shared.PartName[1:], "*") if shared else ()
         book = Workbook(
             archive,
             {sheet.name: part for sheet, part in sheets},
@@ -116,7 +116,7 @@ def _opened(content: bytes, meter: Meter) -> Workbook:
 
 
 def _holds_table(book: Workbook, title: str) -> bool:
-    rows = islice(_numbered(book, title, Meter()), SAMPLE_ROWS)
+    rows = islice(_numbered(book, title), SAMPLE_ROWS)
     return sum(len(cells) - cells.count("") > 1 for _, cells in rows) > 1
 
 
@@ -132,14 +132,14 @@ def _as_rows(block: list[SheetRow]) -> Rows:
     return Rows(np.array(numbers), bag_starts(widths), widths, cells)
 
 
-def _children(archive: ZipFile, part: str, path: str, meter: Meter) -> Iterator[Element]:
+def _children(archive: ZipFile, part: str, path: str) -> Iterator[Element]:
     """Those of the element at `path`, each dropped from the tree once it is complete."""
     builder, size = TreeBuilder(), archive.getinfo(part).file_size
     document, parser = builder.start("document", {}), XMLParser(target=builder)
     parent = None
     with archive.open(part) as stream:
         while piece := stream.read(_BYTES_A_STEP):
-            meter("Reading the workbook", stream.tell() / size)
+            report("Reading the workbook", stream.tell() / size)
             parser.feed(piece)
             parent = document.find(path) if parent is None else parent
             if parent is not None:
@@ -149,9 +149,9 @@ def _children(archive: ZipFile, part: str, path: str, meter: Meter) -> Iterator[
     yield from document.iterfind(f"{path}/*")
 
 
-def _numbered(book: Workbook, title: str, meter: Meter) -> Iterator[SheetRow]:
+def _numbered(book: Workbook, title: str) -> Iterator[SheetRow]:
     number, date_styles = 0, book.date_styles
-    for row in _children(book.archive, book.parts[title], f"*/{_MAIN}sheetData", meter):
+    for row in _children(book.archive, book.parts[title], f"*/{_MAIN}sheetData"):
         number = int(float(row.get("r", number + 1)))
         if not 0 < number <= _EXCEL_ROWS:
             raise ValueError("no row of Excel's")

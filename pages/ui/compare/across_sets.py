@@ -15,14 +15,18 @@ from miml_core.evaluation import (
     cautions,
     standings,
 )
+from miml_core.models import owner_title
 from miml_core.reporting import (
     BEST_MARK,
     across_sets_table,
     describe_experiment,
     describe_folds,
+    describe_parameters,
+    describe_setting,
     rank_command,
     standings_notes,
     standings_table,
+    tournament_with_origin,
 )
 from pages.ui import controls, display, gate, sets
 from pages.ui.compare import charts
@@ -52,7 +56,11 @@ def show(seed: int, names: Sequence[str], overrides: Overrides) -> None:
         measure = controls.select("Measure", "measure", headings, "average_precision")
     ready = _experiments(chosen, seed)
     tournament = Tournament.plan(ready, names, overrides)
-    words = [sets.command_words(name)[0] for name in chosen]
+    # `miml rank` takes one word for a set, so one that took more has to be exported first.
+    words = [
+        own[0] if len(own) == 1 else sets.FILE_PLACEHOLDER
+        for own in map(sets.command_words, chosen)
+    ]
     command = rank_command(words, names, measure, overrides, seed=seed)
     requests = [
         request
@@ -64,10 +72,19 @@ def show(seed: int, names: Sequence[str], overrides: Overrides) -> None:
     if not chosen:
         st.info("Pick at least one set.")
     if len(rows):
-        protocols = "; ".join(map(describe_experiment, ready.values()))
-        display.set_origin("across sets", f"{MEASURES[measure].title}. {protocols}")
-        _results(standings(rows, measure, tournament.n_folds), ready.values())
-        display.csv_button("Every fold as CSV", lambda: rows, display.file_name("folds.csv"))
+        used = {
+            title: f"{describe_experiment(one)}. {describe_parameters(tournament.entries[title])}"
+            for title, one in ready.items()
+        }
+        display.set_origin(
+            "across sets", f"{MEASURES[measure].title}. {' '.join(used.values())}".rstrip(". ")
+        )
+        _results(standings(rows, measure, tournament.n_folds), ready.values(), overrides)
+        display.csv_button(
+            "Every fold as CSV",
+            lambda: tournament_with_origin(rows, tournament),
+            display.file_name("folds.csv"),
+        )
         display.commands([command])
 
 
@@ -85,16 +102,22 @@ def _experiments(chosen: Sequence[str], seed: int) -> dict[str, Experiment]:
     return ready
 
 
-def _results(found: Standings, experiments: Collection[Experiment]) -> None:
+def _results(found: Standings, experiments: Collection[Experiment], overrides: Overrides) -> None:
     display.table(
         across_sets_table(found, deviations=len(found.means.columns) <= 6),
         "Algorithms by sets",
         terms=("Algorithm", "Result on a set"),
     )
     folds = (f"{e.data.name}, {describe_folds(e.data, e.settings.folds)}" for e in experiments)
+    changed = (
+        f"{owner_title(owner)}: {describe_setting(own)}" for owner, own in overrides.items() if own
+    )
+    exceptions = "; ".join(changed)
     notes = [
         f"The mean over the folds; {BEST_MARK} marks a set's best. Of the sidebar, only the seed "
-        f"applies here. Each set runs under its own presets: {'; '.join(folds)}.",
+        f"applies here. Each set runs under its own presets and folds: {'; '.join(folds)}.",
+        f"In place of the presets, your own parameters apply to every set. {exceptions}."
+        * bool(exceptions),
         *(sentence for one in experiments for sentence in cautions(one)),
     ]
     st.caption(plain(" ".join(notes)))

@@ -10,7 +10,6 @@ from functools import partial
 
 import streamlit as st
 
-from miml_core._runtime import HOSTING
 from miml_core.evaluation import Experiment, Overrides
 from miml_core.models import (
     ALGORITHMS,
@@ -26,6 +25,7 @@ from miml_core.models import (
 )
 from miml_core.reporting import in_a_row
 from pages.ui import controls, display, parameters, state
+from pages.ui.server import visitor
 from pages.ui.text import plain
 
 
@@ -38,16 +38,13 @@ def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
     parameters.check_address(*owners)
 
     row = st.container(horizontal=True, vertical_alignment="bottom", key="chooser")
-    binding = controls.showing("algorithms", bases, lambda picked: _store(picked, suffixes))
-    row.multiselect(
-        "Algorithms",
-        list(ALGORITHMS),
-        bases,
-        title_of,
-        wrap=True,
-        **binding,
-        **controls.explained("Algorithms"),
-    )
+    with row:
+        titles, store = (
+            {name: title_of(name) for name in ALGORITHMS},
+            partial(_store, suffixes=suffixes),
+        )
+        look = controls.explained("Algorithms", {"wrap": True})
+        controls.check_list("Algorithms", "algorithms", titles, bases, store, **look)
     with row.popover("Guide", icon=":material/menu_book:"):
         _guide()
     if not names:
@@ -78,7 +75,7 @@ def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
 
 
 def _names() -> list[str]:
-    usual = ",".join([*HOSTING.algorithms, *DEFAULT_COMPARISON])
+    usual = ",".join([*visitor.server().algorithms, *DEFAULT_COMPARISON])
     typed = [one.strip() for one in state.text("algorithms", usual).split(",") if one.strip()]
     # In an address typed by hand, a plus sign arrives as a space.
     names = [one if is_name(one) else spelled(one.replace(" ", "+")) for one in typed]

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 import streamlit as st
 
-from miml_core._runtime import key_of
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import (
     MEASURES,
@@ -17,6 +16,7 @@ from miml_core.evaluation import (
 )
 from miml_core.models import title_of
 from miml_core.reporting import choices_table, counted, significance_table, time_table
+from miml_core.work import key_of
 from pages.ui import controls, display
 from pages.ui.compare import charts, one_label
 

@@ -1,37 +1,35 @@
-"""Doubtful labels, and the user's changes to them. The changes live in the address, in order."""
+"""Doubtful labels, and the user's changes to them. The changes are kept on the visitor's shelf."""
 
 import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
-from miml_core._runtime import MIMLError
+from miml_core import MIMLError
 from miml_core.datasets import Bools, Dataset
 from miml_core.evaluation import make_entry
 from miml_core.explain import Audit, audit, testing_every_bag
 from miml_core.models import AUDITOR, owners_in
-from pages.ui import (
-    controls,
-    display,
-    gate,
-    markup,
-    parameters,
-    sets,
-    sidebar,
-    state,
-    visitor,
-    work,
-)
+from pages.ui import controls, display, gate, markup, parameters, sets, sidebar, state, work
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, row
+from pages.ui.server import visitor
+from pages.ui.server.shelf import Corrections
+from pages.ui.text import plain
 
 _PAGE, _NEIGHBORS = 5, 3
-Edits = list[tuple[str, list[int]]]
 
 
 def show() -> None:
     experiment, data = testing_every_bag(sidebar.experiment()), sidebar.dataset()
-    edits, top = _edits(data), st.container(horizontal=True, vertical_alignment="bottom")
+    _adopt_from_address(data)
+    above, top = (
+        st.container(key="caution"),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    )
     with top:
         name = parameters.algorithm_choice("auditor", AUDITOR, width=200)
     entry = make_entry(experiment, name, parameters.overrides(*owners_in(name)))
@@ -42,6 +40,8 @@ def show() -> None:
         experiment.workspace,
     )
     found: Audit = gate.result("audit", request)
+    if found.caution:
+        above.warning(found.caution, icon=":material/warning:")
     with top:
         lists = {
             "doubts": "Contradicted",
@@ -50,10 +50,12 @@ def show() -> None:
         is_doubts = (
             controls.segments("List", "audit_list", lists, label_visibility="collapsed") == "doubts"
         )
-        _change_buttons(data, edits)
+        _change_buttons(data)
+    changes = changed_labels(data)
     st.caption(
-        "Bags whose labels a model that never saw them contradicts most. Many are only hard cases, "
-        "so look before you accept. A tick marks a label that the bag has now."
+        f"Bags whose labels a model that never saw them contradicts most ({plain(found.method)}). "
+        "Many are only hard cases, so look before you accept. A tick marks a label that the "
+        "bag has now."
         if is_doubts
         else "Bags that are nearly equal but have different labels, the closest first."
     )
@@ -72,46 +74,65 @@ def show() -> None:
                 near = zip(
                     found.nearest.indices[bag].tolist(), found.nearest.distances[bag], strict=True
                 )
-                _case(found, medium, edits, bag, list(near)[:_NEIGHBORS], f"{bag}")
+                _case(found, medium, changes, bag, list(near)[:_NEIGHBORS], f"{bag}")
         for first, second, gap in [] if is_doubts else found.duplicates[visible]:
             bag, other = sorted((first, second), key=lambda one: -found.doubt[one])
             _case(
                 found,
                 medium,
-                edits,
+                changes,
                 bag,
                 [(other, gap)],
                 f"{bag}-{other}",
                 found.data.labels[other],
             )
-        if is_doubts and not found.contradicted:
+        if is_doubts and not (found.contradicted or found.caution):
             st.info("The other bags agree with every bag's labels.")
         if not (is_doubts or found.duplicates):
             st.info("No near-duplicates have different labels.")
 
 
-def _edits(data: Dataset) -> Edits:
-    def parse(text: str) -> Edits:
-        try:
-            edits = [(str(id_), [int(label) for label in own]) for id_, own in json.loads(text)]
-        except (TypeError, OverflowError, RecursionError) as error:
-            raise ValueError from error
-        known, labels = set(data.bag_ids), range(data.n_labels)
-        return [(i, own) for i, own in edits if i in known and all(one in labels for one in own)]
-
-    return state.get("edits", [], parse)
+def _corrections() -> Corrections:
+    return visitor.shelf().corrections(sets.corrections_id(sidebar.dataset_name()))
 
 
-def _store(edits: Edits) -> None:
-    state.put({"edits": json.dumps(edits, separators=(",", ":")) if edits else None})
+def _store(corrections: Corrections) -> None:
+    visitor.shelf().keep_corrections(sets.corrections_id(sidebar.dataset_name()), corrections)
 
 
-def _change_buttons(data: Dataset, edits: Edits) -> None:
-    changed = {
-        id_: [data.label_names[label] for label in own]
-        for id_, own in dict(edits).items()
-        if sorted(own) != np.flatnonzero(data.labels[data.bag_ids.index(id_)]).tolist()
+def _correct(bag_id: str, labels: Sequence[str]) -> None:
+    _store([*_corrections(), (bag_id, list(labels))])
+    state.outrank_url()
+
+
+def _undo() -> None:
+    _store(_corrections()[:-1])
+    state.outrank_url()
+
+
+def changed_labels(data: Dataset) -> dict[str, list[str]]:
+    """The labels that the visitor has given to bags of `data`, by id, where they are new."""
+    return {
+        bag_id: labels
+        for bag_id, labels in dict(_corrections()).items()
+        if (bag := data.find(bag_id)) is not None
+        and set(data.labels_of(bag)) != set(labels) <= set(data.label_names)
     }
+
+
+def _adopt_from_address(data: Dataset) -> None:
+    """Released addresses hold the corrections themselves, with labels by number."""
+    if not (text := state.text("edits")):
+        return
+    with suppress(ValueError, TypeError, IndexError, RecursionError):
+        given = [(str(bag), [data.label_names[n] for n in own]) for bag, own in json.loads(text)]
+        known = _corrections()
+        _store(known + [one for one in given if one not in known and one[0] in data.bag_ids])
+    state.correct({"edits": None})
+
+
+def _change_buttons(data: Dataset) -> None:
+    changed = changed_labels(data)
 
     def keep() -> None:
         try:
@@ -120,9 +141,7 @@ def _change_buttons(data: Dataset, edits: Edits) -> None:
             display.announce(str(error), is_fault=True)
 
     st.space("stretch")
-    st.button(
-        "Undo", icon=":material/undo:", disabled=not edits, on_click=_store, args=(edits[:-1],)
-    )
+    st.button("Undo", icon=":material/undo:", disabled=not _corrections(), on_click=_undo)
     st.button(
         f"Keep as a new set ({len(changed):,} changed)",
         type="primary",
@@ -134,21 +153,16 @@ def _change_buttons(data: Dataset, edits: Edits) -> None:
 def _case(
     found: Audit,
     medium: Medium,
-    edits: Edits,
+    changes: Mapping[str, list[str]],
     bag: int,
     near: list[tuple[int, float]],
     key: str,
     suggested: Bools | None = None,
 ) -> None:
     data, id_ = found.data, found.data.bag_ids[bag]
-    given = np.flatnonzero(data.labels[bag]).tolist()
-    now = dict(edits).get(id_, given)
+    now, change = changes.get(id_, data.labels_of(bag)), partial(_correct, id_)
     suggested = found.suggested[bag] if suggested is None else suggested
-    has, offered = np.isin(np.arange(data.n_labels), now), np.flatnonzero(suggested).tolist()
-
-    def change(labels: list[int]) -> None:
-        _store([*edits, (id_, list(labels))])
-
+    has, offered = np.isin(data.label_names, now), np.compress(suggested, data.label_names).tolist()
     cards, choice = st.columns([3, 2], gap="medium")
     with cards:
         others = (
@@ -162,22 +176,14 @@ def _case(
         )
     with choice:
         markup.show(f"<h4>Suggested</h4>{medium.chips(suggested, has)}", f"suggested-{key}")
-        title = "Its labels" + " (changed)" * (sorted(now) != given)
-        binding = controls.showing(f"labels-{key}", now, change)
-        st.multiselect(
-            title,
-            range(data.n_labels),
-            now,
-            data.shown_labels.__getitem__,
-            placeholder="No label",
-            wrap=True,
-            **binding,
-            **controls.explained(title),
-        )
+        title = "Its labels" + " (changed)" * (id_ in changes)
+        titles = dict(zip(data.label_names, data.shown_labels, strict=True))
+        look = controls.explained(title, {"placeholder": "No label", "wrap": True})
+        controls.check_list(title, f"labels-{key}", titles, now, change, **look)
         st.button(
             "Accept the suggestion",
             f"accept-{key}",
-            disabled=sorted(now) == offered,
+            disabled=set(now) == set(offered),
             on_click=change,
             args=(offered,),
         )

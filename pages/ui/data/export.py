@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from miml_core._runtime import LOADING, MIMLError, Request, key_of
+from miml_core import MIMLError
 from miml_core.datasets import (
     DEFAULT_GENERATOR,
     GENERATORS,
@@ -14,7 +14,10 @@ from miml_core.datasets import (
     rebag,
 )
 from miml_core.io import FORMATS, export_bytes, export_contents
-from pages.ui import controls, display, sets, sidebar, state, visitor, work
+from miml_core.work import key_of
+from pages.ui import controls, display, sets, sidebar, state, work
+from pages.ui.server import visitor
+from pages.ui.server.jobs import LOADING, Request
 from pages.ui.text import plain
 
 
@@ -49,7 +52,7 @@ def _request(data: Dataset, generator: str) -> Request:
         key_of("rebag", visitor.tab().browser, sidebar.dataset_name(), data.digest, generator),
         f"New bags for {data.name}",
         # The job itself keeps the set, so that it is there whichever page is open by then.
-        lambda job: shelf.add(rebag(data, generator, job.report), words),
+        lambda _: shelf.add(rebag(data, generator), words),
         LOADING,
         sidebar.workspace().scope,
     )

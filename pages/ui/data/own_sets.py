@@ -1,16 +1,19 @@
-"""The sets that this browser has brought, and the way to delete them."""
+"""The sets that this browser has brought, and the ways to open, rename and delete them."""
 
 from datetime import date
+from functools import partial
+from textwrap import shorten
 
 import streamlit as st
 
-from miml_core._runtime import HOSTING
-from miml_core.io import StoredSet
 from miml_core.reporting import counted
-from pages.ui import display, sets, sidebar, state, visitor
+from pages.ui import controls, display, sets, sidebar, state
 from pages.ui.data import upload
+from pages.ui.server import visitor
+from pages.ui.server.shelf import StoredSet
 from pages.ui.text import plain
-from pages.ui.visitor import BOARD
+
+_LONGEST_NAME = _LONGEST_SOURCE = 120
 
 
 def show() -> None:
@@ -20,7 +23,9 @@ def show() -> None:
         return
     used = sum(stored.size for stored in own) / 1e6
     with place.container(border=True):
-        display.section("Your sets", f"{used:,.1f} of {HOSTING.upload_quota_mb:,} MB used.")
+        display.section(
+            "Your sets", f"{used:,.1f} of {visitor.server().upload_quota_mb:,} MB used."
+        )
         for stored in own:
             _row(stored)
 
@@ -28,11 +33,13 @@ def show() -> None:
 def _row(stored: StoredSet) -> None:
     expiry = f"deleted on {date.fromtimestamp(stored.expires)} if unused"
     kept = expiry if stored.on_disk else f"{expiry}, or when the server stops"
+    source = " ".join(stored.words).replace(sets.FILE_PLACEHOLDER, "another set")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"**{plain(stored.name)}**: {counted(stored.n_bags, 'bag')}, {stored.size / 1e6:,.1f} "
-            f"MB; {kept}"
-        )
+        with st.container(gap=None):
+            size = f"{counted(stored.n_bags, 'bag')}, {stored.size / 1e6:,.1f} MB"
+            st.markdown(f"**{plain(stored.name)}**: {size}")
+            origin = f" from {shorten(source, _LONGEST_SOURCE)}" * bool(source)
+            st.caption(plain(f"Added {sets.local_time(stored.added)}{origin}; {kept}."))
         is_open = stored.id == sidebar.dataset_name()
         label = "Is open" if is_open else "Open"
         st.button(
@@ -42,6 +49,11 @@ def _row(stored: StoredSet) -> None:
             on_click=state.switch_dataset,
             args=(stored.id,),
         )
+        with st.popover("Rename", icon=":material/edit:", key=f"rename-{stored.id}"):
+            binding = controls.showing(f"name-{stored.id}", stored.name, partial(_rename, stored))
+            st.text_input(
+                "Name", stored.name, _LONGEST_NAME, **binding, **controls.explained("Name")
+            )
         with st.popover("Delete", icon=":material/delete:", key=f"ask-{stored.id}"):
             st.caption("Its thumbnails and results go too.")
             st.button(
@@ -53,8 +65,14 @@ def _row(stored: StoredSet) -> None:
             )
 
 
+def _rename(stored: StoredSet, typed: str) -> None:
+    if name := " ".join(typed.split()):
+        stored.rename(name)
+    state.outrank_url()
+
+
 def _delete(stored: StoredSet) -> None:
-    BOARD.abandon(stored.id)
+    visitor.board().abandon(stored.id)
     stored.delete()
     upload.forget_if_source_of(stored.id)
     if stored.id == state.text("dataset"):

@@ -2,38 +2,34 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from miml_core._runtime import (
-    HOSTING,
-    LOADING,
-    MIMLError,
-    Request,
-    Workspace,
-    describe_limits,
-    key_of,
-)
+from miml_core import MIMLError
 from miml_core.datasets import GENERATORS, Dataset, characteristics, first_bags
 from miml_core.io import (
     UPLOAD_SUFFIXES,
     Choice,
     Reading,
     ReadOptions,
-    StoredSet,
     inspect_upload,
     option_name,
     template,
 )
 from miml_core.reporting import command_flags
-from pages.ui import controls, display, gate, markup, sets, visitor, work
+from miml_core.work import Workspace, describe_limits, key_of
+from pages.ui import controls, display, gate, markup, sets, work
 from pages.ui.media import medium_of
 from pages.ui.media.medium import row
 from pages.ui.media.thumbnails import SMALL
-from pages.ui.server import new_secret
+from pages.ui.server import visitor
+from pages.ui.server.jobs import LOADING, Request
+from pages.ui.server.shelf import StoredSet
+from pages.ui.server.web import new_secret
 from pages.ui.text import plain
-from pages.ui.visitor import BOARD
 
 _MOST_NAMES = 30
 _LEFT_OUT = "ignore_columns"
@@ -52,9 +48,10 @@ _TITLES = {
 
 @dataclass
 class _Upload:
-    """Kept in the session, so that its roles can still be corrected after a look at other pages."""
+    """Kept with the tab, so that its roles can still be corrected after a look at other pages."""
 
     files: list[tuple[str, bytes]]
+    reading: Reading | None = None
     id: str = field(default_factory=new_secret)
     corrections: dict[str, Any] = field(default_factory=dict)
     sets_made: list[str] = field(default_factory=list)
@@ -64,7 +61,7 @@ class _Upload:
         return Request(
             key_of(self.id, options, like and like.digest),
             "Reading your files",
-            lambda job: inspect_upload(files, options, job.report, like),
+            lambda _: inspect_upload(files, options, like=like),
             LOADING,
             self.id,
         )
@@ -72,18 +69,20 @@ class _Upload:
 
 def forget_if_source_of(set_id: str) -> None:
     uploads = _uploads()
-    for key in [key for key, upload in uploads.items() if set_id in upload.sets_made]:
-        BOARD.abandon(uploads.pop(key).id)
+    for key in [
+        key for key, one in uploads.items() if isinstance(one, _Upload) and set_id in one.sets_made
+    ]:
+        visitor.board().abandon(uploads.pop(key).id)
 
 
 def _uploads() -> dict[str, _Upload]:
-    return st.session_state.setdefault("_uploads", {})
+    return visitor.tab().uploads
 
 
-def _receive(key: str) -> None:
+def _receive(key: str, files: Sequence[UploadedFile]) -> None:
     _uploads().pop(key, None)
-    if files := [(file.name, file.getvalue()) for file in st.session_state[key] or ()]:
-        _uploads()[key] = _Upload(files)
+    if files:
+        _uploads()[key] = _Upload([(file.name, file.getvalue()) for file in files])
     work.claim(key, [])
 
 
@@ -100,19 +99,14 @@ def files_for(
     key: str, action: str, use: Callable[[StoredSet], None], like: Dataset | None = None
 ) -> None:
     """The uploader, what was understood, and the button that stores the set for `use`."""
-    st.file_uploader(
-        "Your files",
-        UPLOAD_SUFFIXES,
-        True,
-        key=key,
-        on_change=_receive,
-        args=(key,),
-        **controls.explained("Your files"),
+    server = visitor.server()
+    is_filled = controls.file_box(
+        "Your files", key, UPLOAD_SUFFIXES, partial(_receive, key), several=True
     )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(
-            f"Only this browser sees them. It may keep {HOSTING.upload_quota_mb:,} MB of sets, "
-            f"each until it has gone unused for {HOSTING.upload_days} days. "
+            f"Only this browser sees them. It may keep {server.upload_quota_mb:,} MB of sets, "
+            f"each until it has gone unused for {server.upload_days} days. "
             f"Limits: {describe_limits()}."
         )
         if (form := template(like)) is not None:
@@ -120,11 +114,12 @@ def files_for(
     if (upload := _uploads().get(key)) is None:
         return
     names = list(dict(upload.files))
-    if not st.session_state[key]:
+    if not is_filled:
         st.caption(plain(f"Your last upload: {', '.join(names[:_MOST_NAMES])}"))
     corrections = upload.corrections
     options = ReadOptions(**corrections)
     reading: Reading = gate.result(key, upload.request(options, like), can_sample=False)
+    upload.reading = reading
 
     display.set_origin("upload", ", ".join(names[:_MOST_NAMES]))
     if reading.error:
@@ -134,7 +129,7 @@ def files_for(
     if reading.dataset is not None:
         words = (*names, *command_flags(options))
         _understood(reading.dataset)
-        st.button(action, type="primary", on_click=_use, args=(upload, reading.dataset, words, use))
+        st.button(action, type="primary", on_click=_use, args=(key, words, use))
     if reading.choices:
         display.section("Roles", "Correct any that we got wrong, and the files are read again.")
         columns = st.columns(3)
@@ -169,11 +164,13 @@ def _understood(data: Dataset) -> None:
     display.table(first_bags(data), "The first bags, as understood", exports=False)
 
 
-def _use(
-    upload: _Upload, data: Dataset, words: tuple[str, ...], use: Callable[[StoredSet], None]
-) -> None:
+def _use(key: str, words: tuple[str, ...], use: Callable[[StoredSet], None]) -> None:
+    # Looked up here, since a button's arguments would outlast the tab and hold on to the files.
+    upload = _uploads().get(key)
+    if not (upload and upload.reading and upload.reading.dataset):
+        return
     try:
-        stored = visitor.shelf().add(data, words)
+        stored = visitor.shelf().add(upload.reading.dataset, words, upload.reading.notices)
     except MIMLError as error:
         display.announce(str(error), is_fault=True)
     else:
@@ -192,15 +189,10 @@ def _role(choice: Choice, corrections: dict[str, Any], of: str) -> None:
     key, candidates = f"role-{choice.option}" + f"-{of}" * (of != "upload"), choice.candidates
     [about] = (one.metadata["help"] for one in fields(ReadOptions) if one.name == choice.option)
     about = plain(f"{about[0].upper()}{about[1:]}.")
+    titles = {one: _TITLES.get(choice.option, {}).get(one, one) for one in candidates}
     if choice.multiple:
         several = [one for one in choice.value or () if one in candidates]
-        st.multiselect(
-            choice.title, candidates, several, help=about, **controls.showing(key, several, correct)
-        )
+        controls.check_list(choice.title, key, titles, several, correct, help=about)
     else:
-        index = candidates.index(choice.value) if choice.value in candidates else None
-        titles = _TITLES.get(choice.option, {})
-        binding = controls.showing(key, None if index is None else choice.value, correct)
-        st.selectbox(
-            choice.title, candidates, index, lambda one: titles.get(one, one), help=about, **binding
-        )
+        value = choice.value if choice.value in candidates else None
+        controls.drop_down(choice.title, key, titles, value, correct, help=about)

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
-from miml_core._runtime import Request, key_of
 from miml_core.teaching import EXERCISES, Exercise
-from pages.ui import controls, display, gate, state, warmup
+from miml_core.work import key_of
+from pages.ui import controls, display, gate, state
+from pages.ui.server import warmup
+from pages.ui.server.jobs import Request
 
 _NAMES = list(EXERCISES)
 

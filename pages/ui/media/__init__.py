@@ -1,7 +1,7 @@
 """How a bag is drawn. Pages ask the set's medium, and never test for pictures."""
 
-from miml_core._runtime import Workspace
 from miml_core.datasets import Dataset
+from miml_core.work import Workspace
 from pages.ui.media.documents import PassageMedium, TextMedium
 from pages.ui.media.medium import Medium
 from pages.ui.media.pictures import PictureMedium, RegionMedium

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from miml_core._runtime import Workspace
 from miml_core.datasets import Dataset, Floats, headline, stands_for_all
 from miml_core.explain import Pair, Span, shared_words
 from miml_core.reporting import fixed
+from miml_core.work import Workspace
 from pages.ui.media.medium import Medium, grid, id_tag
 from pages.ui.media.pairs import Matched
 

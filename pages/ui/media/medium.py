@@ -6,9 +6,9 @@ from html import escape
 
 import numpy as np
 
-from miml_core._runtime import Workspace, key_of
 from miml_core.datasets import Bools, Dataset, Floats, Indices, instance_table
 from miml_core.explain import Pair
+from miml_core.work import Workspace, key_of
 from pages.ui import display, markup, palette
 from pages.ui.media import plots
 from pages.ui.media.pairs import Matched

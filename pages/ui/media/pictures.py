@@ -5,9 +5,9 @@ from html import escape
 
 import numpy as np
 
-from miml_core._runtime import Workspace, key_of
 from miml_core.datasets import Dataset, Floats, Indices, Regions, open_picture, patch, tinted
 from miml_core.explain import Pair
+from miml_core.work import Workspace, key_of
 from pages.ui.media import overlays, thumbnails
 from pages.ui.media.medium import Medium, grid, row
 from pages.ui.media.pairs import Matched

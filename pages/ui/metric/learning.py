@@ -2,12 +2,14 @@
 
 import streamlit as st
 
-from miml_core._runtime import Job, key_of
 from miml_core.evaluation import Experiment
 from miml_core.explain import MetricStudy, both_distances, study_metric
 from miml_core.models import Iteration, Whole, parameters_of
+from miml_core.reporting import describe_parameters
+from miml_core.work import key_of
 from pages.ui import controls, display, gate, parameters, work
 from pages.ui.metric import charts
+from pages.ui.server.jobs import Job
 
 _COMPONENTS = {"auto": "Automatic", "labels": "Labels − 1", "all": "All features"}
 
@@ -39,6 +41,7 @@ def study(experiment: Experiment, fold: int, algorithm: str) -> MetricStudy:
     """Until it is done, the page ends with the objective so far."""
     chosen = parameters.overrides(algorithm, "metric")
     entries = both_distances(experiment, algorithm, chosen).values()
+    display.add_to_origin(f"Tested on fold {fold + 1}. {describe_parameters(list(entries))}")
 
     def learn(job: Job) -> MetricStudy:
         def publish(iteration: Iteration) -> None:

@@ -195,7 +195,7 @@ class Atlas {
       if (!tile || (this.drag?.moved && event.detail)) return
       const { id, bag } = tile.dataset
       const opens = +bag === this.data.selected || event.detail > 1
-      this.pick(opens ? { selected: id, bag: id, pair: null } : { selected: id })
+      this.pick(opens ? { selected: id, bag: id, side: this.data.side, pair: null } : { selected: id })
       if (opens) frame.closest("[data-testid=stMain]")?.scrollTo({ top: 0 })
     }
   }

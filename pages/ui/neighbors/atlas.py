@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from miml_core._runtime import QUICK, Request, key_of
 from miml_core.datasets import Indices, frequent_labels, search_bags
 from miml_core.explain import Atlas, SideBySide, atlas_of, atlas_table, hubs, mistakes_of
 from miml_core.reporting import counted, hubs_note, layout_note, percent
+from miml_core.work import key_of
 from pages.ui import controls, display, gate, markup, palette, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid
 from pages.ui.neighbors.gallery import opens
+from pages.ui.server.jobs import QUICK, Request
 from pages.ui.text import plain
 
 _WIDTH_OVER_HEIGHT = 2.1
@@ -64,8 +65,9 @@ def show(view: SideBySide) -> None:
         # Apart from the rest, so that the browser gets the pictures only once.
         rule = f".atlas .tile {{ background-image: url({sheet.address}) }}" if sheet else ""
         markup.show(f"<style>{rule}</style>", "atlas-sheet")
-        markup.show(_legend(view, coloring, selected, marks, found), "atlas-legend")
+        markup.show(_legend(view, side, coloring, selected, marks, found), "atlas-legend")
         drawing = {
+            "side": side,
             "grid": [atlas.columns, atlas.rows, medium.tile_ratio],
             "sheet": sheet and [sheet.columns, sheet.rows],
             "ids": [data.bag_ids[bag] for bag in atlas.bags],
@@ -149,6 +151,7 @@ def _coloring(view: SideBySide, side: str, by: str) -> _Coloring:
 
 def _legend(
     view: SideBySide,
+    side: str,
     coloring: _Coloring,
     selected: int | None,
     marks: dict[str, Any],
@@ -167,8 +170,8 @@ def _legend(
         parts.append(
             f'<span class="selection"><b>{name}</b>: <i class="pin reference"></i> '
             f'{counted(len(marks["references"]), "reference")}, <i class="pin citer"></i> '
-            f"{counted(len(marks['citers']), 'citer')}. <button {opens(view, selected)}>Open "
-            f"it</button> "
+            f"{counted(len(marks['citers']), 'citer')}. "
+            f"<button {opens(view, selected, side)}>Open it</button> "
             f"<button {markup.picks({'selected': None})}>Clear</button></span>"
         )
     return f'<div class="chips legend">{"".join(parts)}</div>'

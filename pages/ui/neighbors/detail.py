@@ -111,7 +111,7 @@ def _neighbor_cards(
             if other_side:
                 lines.append(f"{nth_nearest(neighbor.other_rank)} {_elsewhere(view, other_side)}")
             footer = "".join(f'<small class="role">{line}</small>' for line in lines)
-            truth, action = view.data.labels[bag], opens(view, neighbor.bag)
+            truth, action = view.data.labels[bag], opens(view, neighbor.bag, side)
             made.append(
                 medium.card(neighbor.bag, f"{neighbor.distance:.3g}", truth, action, footer=footer)
             )

@@ -33,8 +33,11 @@ _PAGE = 5
 SHOWN = 3
 
 
-def opens(view: SideBySide, bag: int) -> str:
-    return markup.picks({"bag": view.data.bag_ids[bag], "pair": None}, scroll_to_top=True)
+def opens(view: SideBySide, bag: int, side: str | None = None, pair: int | None = None) -> str:
+    """The attributes that make a click open `bag` on this side, beside its neighbor `pair`."""
+    ids = view.data.bag_ids
+    choices = {"bag": ids[bag], "side": side, "pair": None if pair is None else ids[pair]}
+    return markup.picks(choices, scroll_to_top=True)
 
 
 def agreement(view: SideBySide) -> None:
@@ -139,7 +142,9 @@ def show(view: SideBySide) -> None:
         parts = [medium.card(bag, action=opens(view, bag))]
         for side in view.sides:
             cards = (
-                medium.card(other, f"{distance:.3g}", view.data.labels[bag], opens(view, other))
+                medium.card(
+                    other, f"{distance:.3g}", view.data.labels[bag], opens(view, bag, side, other)
+                )
                 for other, distance in view.references(side, bag)[:SHOWN]
             )
             verdict = "" if order == "random" else _verdict(view, medium, side, bag)

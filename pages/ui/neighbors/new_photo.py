@@ -1,6 +1,9 @@
 """A visitor's own photo: its predicted labels and its neighbors."""
 
+from collections.abc import Sequence
+
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from miml_core.datasets import stored_picture
 from miml_core.explain import SideBySide
@@ -9,6 +12,9 @@ from pages.ui.media import medium_of
 from pages.ui.media.medium import row
 from pages.ui.media.thumbnails import thumbnail
 from pages.ui.neighbors.gallery import SHOWN, cases, opens
+from pages.ui.server import visitor
+
+_PHOTO = "photo"
 
 
 def show(view: SideBySide) -> None:
@@ -18,26 +24,19 @@ def show(view: SideBySide) -> None:
             "photos."
         )
         return
-    kinds = ["jpg", "jpeg", "png", "webp"]
-    st.file_uploader(
-        "A photo to label",
-        kinds,
-        key="photo-file",
-        on_change=_receive,
-        **controls.explained("A photo to label"),
-    )
-    if "_photo" not in st.session_state:
+    controls.file_box("A photo to label", "photo-file", ["jpg", "jpeg", "png", "webp"], _receive)
+    if not (photo_bytes := visitor.tab().uploads.get(_PHOTO)):
         st.caption("It is cut into instances as this set's pictures were, and stays in this tab.")
         return
     with st.spinner("Making its bag"):
-        picture = stored_picture(st.session_state["_photo"])
+        picture = stored_picture(photo_bytes)
         explanations = view.explain_photo(picture)
 
     medium, groups = medium_of(view.data, view.experiment.workspace), []
-    for found in explanations.values():
+    for side, found in explanations.items():
         references = found.neighbors[found.neighbors["reference_rank"].notna()].head(2 * SHOWN)
         tiles = (
-            medium.card(one.bag, f"{one.distance:.3g}", found.predicted, opens(view, one.bag))
+            medium.card(one.bag, f"{one.distance:.3g}", found.predicted, opens(view, one.bag, side))
             for one in references.itertuples()
         )
         groups.append(
@@ -48,9 +47,6 @@ def show(view: SideBySide) -> None:
     markup.show(cases(view, [photo + "".join(groups)]), "photo")
 
 
-def _receive() -> None:
-    """The uploader forgets its file when another view is opened, so the session keeps it."""
-    if file := st.session_state["photo-file"]:
-        st.session_state["_photo"] = file.getvalue()
-    else:
-        st.session_state.pop("_photo", None)
+def _receive(files: Sequence[UploadedFile]) -> None:
+    """The uploader forgets its file when another view is opened, so the tab keeps it."""
+    visitor.tab().uploads[_PHOTO] = files[0].getvalue() if files else b""

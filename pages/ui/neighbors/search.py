@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from miml_core._runtime import Request
 from miml_core.evaluation import Experiment, Overrides
 from miml_core.explain import SideBySide, View
 from miml_core.models import check_steps
 from pages.ui import gate, parameters, sidebar, work
+from pages.ui.server.jobs import Request
 
 
 def side_by_side(

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from miml_core._runtime import Request, key_of
 from miml_core.papers import SECTIONS, Lab, Run
+from miml_core.work import key_of
 from pages.ui import gate, sets, work
+from pages.ui.server.jobs import Request
 
 
 def lab_so_far(key: str) -> Lab:

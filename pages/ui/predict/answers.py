@@ -4,8 +4,8 @@ from html import escape
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from miml_core._runtime import key_of
 from miml_core.datasets import Dataset
 from miml_core.evaluation import Entry, Experiment
 from miml_core.explain import Predictions, as_new_bags, describe_rule, label_bags
@@ -15,22 +15,24 @@ from pages.ui import controls, display, gate, markup, palette, sidebar, state, w
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid, id_tag, row
 from pages.ui.predict.new_bags import TRIAL, UNLABELLED
+from pages.ui.server import visitor
 from pages.ui.text import plain
 
 _PAGE, _LIKELIEST, _NEIGHBORS, _MOST_LIT = 8, 4, 4, 3
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
-def show(experiment: Experiment, new: Dataset, entry: Entry, source: str) -> None:
+def show(
+    experiment: Experiment, new: Dataset, entry: Entry, source: str, first: DeltaGenerator
+) -> None:
+    """`first` is the place above all results."""
     found = _predictions(experiment, new, entry, source)
+    if found.caution:
+        first.warning(found.caution, icon=":material/warning:")
     medium, order = medium_of(found.new, experiment.workspace, thumbnails.SMALL), found.order
     medium.backdrop, unusual = experiment.data, found.unusual.sum()
-    if unusual:
-        st.caption(
-            f":orange[:material/warning: Unusual bags: {unusual:,}.] Each is farther from every "
-            "training bag than any of those is from its nearest, so its probabilities are not to "
-            "be trusted."
-        )
+    for note in found.notes:
+        st.caption(f":orange[:material/warning:] {plain(note)}")
     listing, opened = st.columns([5, 6], gap="large")
     with listing:
         place = st.container()
@@ -58,12 +60,18 @@ def show(experiment: Experiment, new: Dataset, entry: Entry, source: str) -> Non
 
 
 def _predictions(experiment: Experiment, new: Dataset, entry: Entry, source: str) -> Predictions:
-    data, origin = experiment.data, (sidebar.dataset_name(), source, experiment.settings.distance)
+    stored = visitor.shelf().sets().get(source)
+
+    def label(_: object) -> Predictions:
+        fitted, notices = as_new_bags(new, experiment.data)
+        return label_bags(
+            experiment, entry, fitted, [*(stored.notices if stored else ()), *notices]
+        )
+
+    about = source, new.name, new.digest, new.bag_ids, experiment.settings.distance
+    key = sidebar.result_key(experiment, "predict", entry.key, about)
     request = work.request(
-        key_of(origin, "predict", experiment.space_key, entry.key, new.digest, new.bag_ids),
-        f"Labelling {counted(len(new), 'bag')}",
-        lambda job: label_bags(experiment, entry, as_new_bags(new, data, job.report)),
-        experiment.workspace,
+        key, f"Labelling {counted(len(new), 'bag')}", label, experiment.workspace
     )
     return gate.result("predictions", request, can_sample=False)
 

@@ -34,13 +34,12 @@ def choose(experiment: Experiment) -> Entry:
 
 
 def save_button(data: Dataset, experiment: Experiment, entry: Entry) -> None:
-    st.download_button(
+    display.download(
         "Save",
         lambda: export_bytes(with_choices_saved(data, experiment, entry), "miml"),
         display.file_name("model.miml"),
         "application/octet-stream",
         icon=":material/save:",
-        on_click="ignore",
     )
 
 
@@ -52,7 +51,8 @@ def quality(experiment: Experiment, entry: Entry) -> None:
     folds = plain(describe_folds(experiment.data, now.folds, now.split, now.repeats))
     with st.container(key="quality"):
         if any(map(comparison.missing_folds, entries)):
-            st.caption(f"Its quality over {folds} is not known yet.")
+            why = "cannot be measured" if any(job.so_far for job in jobs) else "is not known yet"
+            st.caption(f"Its quality over {folds} {why}.")
             return
         rows = outcome_rows([one for own in entries for one in comparison.finished(own)], entries)
         ours, prior = (rows[rows["algorithm"] == one.name] for one in entries)

@@ -5,10 +5,11 @@ import streamlit as st
 from miml_core.datasets import TEXT_GENERATORS, Dataset
 from miml_core.evaluation import Experiment
 from miml_core.explain import unlabelled_part
-from miml_core.io import StoredSet
 from miml_core.reporting import counted
-from pages.ui import controls, display, sidebar, state, visitor
+from pages.ui import controls, display, sets, sidebar, state
 from pages.ui.data import upload
+from pages.ui.server import visitor
+from pages.ui.server.shelf import StoredSet
 
 UNLABELLED, TRIAL, FILES = "unlabelled", "trial", "files"
 _FORMS = dict.fromkeys(TEXT_GENERATORS, "text files, or a table of texts") | {
@@ -22,8 +23,9 @@ def choose(data: Dataset) -> str:
         if data.n_unlabelled
         else {}
     )
+    titles = {key: title.removesuffix(" (yours)") for key, title in sets.own_titles().items()}
     stored = {
-        one.id: f"{one.name}: {counted(one.n_bags, 'bag')}"
+        one.id: f"{titles.get(one.id, one.name)}: {counted(one.n_bags, 'bag')}"
         for one in visitor.shelf().sets().values()
         if one.id != sidebar.dataset_name()
     }
@@ -50,7 +52,9 @@ def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experi
             f"To show how it works, one fold of {counted(len(split.test), 'bag')} is held back and "
             "labelled by the others. A tick marks a label that the bag truly has."
         )
-        rest = experiment.changed(data=labelled.subset(split.train), folds=None, repeats=1)
+        rest = experiment.changed(
+            data=labelled.subset(split.train), folds=None, repeats=1, split=None
+        )
         return rest, labelled.subset(split.test)
     if source != FILES:
         return experiment, visitor.shelf().sets()[source].load()

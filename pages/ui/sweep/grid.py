@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from miml_core._runtime import MIMLError
+from miml_core import MIMLError
 from miml_core.datasets import C_GRID, R_GRID
 from miml_core.evaluation import Experiment, make_entry, owner_of, usual_grid
 from miml_core.models import (

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from miml_core._runtime import Job, Request
 from miml_core.evaluation import (
     MEASURES,
     Comparison,
@@ -22,6 +21,7 @@ from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, owners_in,
 from miml_core.reporting import describe_setting, fixed, nested_note, time_note, unranked_note
 from pages.ui import controls, display, gate, parameters, state, work
 from pages.ui.comparing import comparison_request, show_failures
+from pages.ui.server.jobs import Job, Request
 from pages.ui.sweep import charts
 from pages.ui.text import plain
 

@@ -1,14 +1,24 @@
+import os
 import threading
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
-from miml_core import MIMLClassifier, bag_distances, compare, iter_sweep
-from miml_core._runtime import loops, watch
-from miml_core._runtime.loops import only_once, steps
-from miml_core._runtime.watch import Watch, watching
+from miml_core import (
+    LabelPrior,
+    MIMLClassifier,
+    bag_distances,
+    compare,
+    iter_sweep,
+    predict,
+    sweep,
+)
+from miml_core._runtime import progress as progress_module
+from miml_core._runtime.progress import Watch, current_step, only_once, steps, watching
 from tests.brute_force import learnable
 
 
@@ -22,8 +32,7 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    for module in (loops, watch):
-        monkeypatch.setattr(module, "monotonic", clock)
+    monkeypatch.setattr(progress_module, "monotonic", clock)
     return clock
 
 
@@ -67,35 +76,69 @@ class Enough(Exception):
 
 
 class Endless(MIMLClassifier):
-    threads = []  # noqa: RUF012
+    """Leaves a file named for its process in `folder`."""
+
+    def __init__(self, folder="", is_stubborn=False):
+        self.folder, self.is_stubborn = folder, is_stubborn
 
     def _fit(self, bags, labels):
-        self.threads.append(threading.current_thread())
-        while True:
-            np.ones(100).sum()
+        note = Path(self.folder, str(os.getpid()))
+        try:
+            note.write_text("begun")
+            while True:
+                np.ones(100).sum()
+        finally:
+            note.write_text("cleaned up")
+            time.sleep(3600 * self.is_stubborn)
 
     def _scores(self, bags):
         raise NotImplementedError
 
 
-def test_progress_comes_in_the_callers_thread_and_may_stop_a_users_own_loop():
-    callers = []
+RUNS = {
+    "compare": (2, lambda model, **rest: compare(learnable(), [model], n_jobs=2, **rest)),
+    "sweep": (
+        1,
+        lambda m, **rest: sweep(
+            learnable(), algorithm=m, grid={"folder": [m.folder]}, n_jobs=1, **rest
+        ),
+    ),
+    "predict": (1, lambda model, **rest: predict(learnable(), learnable(3), model, **rest)),
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_progress_may_stop_a_users_own_loop_whose_finally_block_still_runs(name, tmp_path):
+    callers, (n_at_once, run) = [], RUNS[name]
 
     def progress(task, share):
         callers.append(threading.get_ident())
-        if len(Endless.threads) == 2:
+        if len(list(tmp_path.iterdir())) == n_at_once:
             raise Enough
 
     with pytest.raises(Enough):
-        compare(learnable(), [Endless()], n_jobs=2, progress=progress)
-    assert set(callers) == {threading.get_ident()} and len(Endless.threads) == 2
-    for thread in Endless.threads:
-        thread.join(30)
-        assert not thread.is_alive()
+        run(Endless(str(tmp_path), is_stubborn=name == "predict"), progress=progress)
+    assert set(callers) == {threading.get_ident()}
+    processes = [int(file.name) for file in tmp_path.iterdir()]
+    for _ in range(300):
+        time.sleep(0.1 * any(map(psutil.pid_exists, processes)))
+    assert not any(map(psutil.pid_exists, processes))
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["cleaned up"] * n_at_once
+
+
+def test_code_that_cannot_be_sent_to_a_process_runs_here():
+    lock = threading.Lock()
+
+    class Locking(LabelPrior):
+        def _fit(self, bags, labels):
+            with lock:
+                super()._fit(bags, labels)
+
+    assert len(compare(learnable(), [Locking()], folds=2, progress=lambda *_: None)) == 2
 
 
 def test_one_distance_matrix_reports_and_stops(monkeypatch):
-    monkeypatch.setattr(watch, "_SECONDS_BETWEEN_CALLS", 0)
+    monkeypatch.setattr(progress_module, "_SECONDS_BETWEEN_CALLS", 0)
     tasks = []
 
     def progress(task, share):
@@ -105,7 +148,7 @@ def test_one_distance_matrix_reports_and_stops(monkeypatch):
 
     with pytest.raises(Enough), watching(progress):
         bag_distances(np.random.default_rng(0).normal(size=(2000, 9, 15)))
-    assert loops.current_step() is None
+    assert current_step() is None
 
 
 def test_a_sweep_that_is_left_half_read_leaves_nothing_behind():
@@ -113,7 +156,7 @@ def test_a_sweep_that_is_left_half_read_leaves_nothing_behind():
     folds = iter_sweep(
         learnable(), algorithm="mimlsvm", progress=lambda _, share: shares.append(share)
     )
-    assert next(folds)["fold"][0] == 1 and loops.current_step() is None
+    assert next(folds)["fold"][0] == 1 and current_step() is None
     folds.close()
     for _ in range(300):
         time.sleep(0.1 * (threading.active_count() > before))

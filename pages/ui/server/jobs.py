@@ -1,4 +1,8 @@
-"""Work that belongs to the server: shared by all who ask for it, and ended when nobody wants it."""
+"""Jobs: the long work that pages ask for, run in the server's threads.
+
+Visitors who ask for the same thing share one job. It goes on through their clicks and reloads, and
+is stopped when none of them wants it any more. A job that proves long is paused until approved.
+"""
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -9,10 +13,8 @@ from time import monotonic, sleep
 from typing import Any
 from weakref import WeakValueDictionary
 
-from miml_core._runtime.loops import Unwanted
-from miml_core._runtime.memory import give_back_memory
-from miml_core._runtime.watch import Estimate, Watch, interrupt
-from miml_core._runtime.workspace import PUBLIC
+from miml_core.work import PUBLIC, Estimate, Processes, Stopped, Watch
+from pages.ui.server.memory import give_back_memory
 
 QUICK, SLOW, LOADING = "quick", "slow", "loading"
 _THREADS = {QUICK: 32, SLOW: 1, LOADING: 4}
@@ -26,10 +28,10 @@ _WORTH_CLEANING_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Request:
-    """Requests with equal keys and scopes are the same job. Each lane queues on its own.
+    """Work that a page asks for. Requests with equal keys and scopes become the same job.
 
-    Work that turns out to need more than `patience` seconds is held until a visitor approves it,
-    and then goes to the slow lane.
+    `lane` is the queue that it waits in, and `scope` the set whose deletion ends it. If it needs
+    more than `patience` seconds, it waits for a visitor's approval and goes to the slow lane.
     """
 
     key: str
@@ -53,14 +55,15 @@ class Hold:
 
 
 class Job:
-    """`report` and `publish` are for the work to call; the rest is for those who wait.
+    """A request that is being run. Its result or error arrives in `future`.
 
-    `seconds` is how long it has run, as if it had had the machine to itself.
+    The work may call `publish` with what it has so far. `seconds` is how long the job has run,
+    divided by the number of jobs that ran beside it.
     """
 
-    def __init__(self, request: Request, lane: str) -> None:
+    def __init__(self, request: Request, lane: str, processes: Processes) -> None:
         self.request, self.lane, self.watch = request, lane, Watch()
-        self.report = self.watch.report
+        self.watch.processes = processes
         self.future: Future[Any] = Future()
         self.task, self.share = "Waiting for other work to finish", 0.0
         self.estimate, self.seconds, self._wall_seconds = Estimate(0.0), 0.0, 0.0
@@ -84,16 +87,16 @@ class Job:
         try:
             with self.watch.step():
                 result = self.request.work(self)
-        except Unwanted:
+        except Stopped:
             # A fresh one, since the traceback would keep the work's arrays alive.
-            self.future.set_exception(Unwanted())
+            self.future.set_exception(Stopped())
         except BaseException as error:
             self.future.set_exception(error)
         else:
             self.future.set_result(result)
 
     def measure(self, seconds: float, n_running: int) -> None:
-        """So many seconds have passed, in which so many jobs shared the machine."""
+        """Update the progress after `seconds`, in which `n_running` jobs shared the machine."""
         self.seconds += seconds / n_running
         self._wall_seconds += seconds
         self.task, self.share = self.watch.look()
@@ -142,7 +145,7 @@ class _Visitor:
 
 
 class JobBoard:
-    """A job is wanted while a visitor who is present has a claim on it.
+    """Starts, shares and stops jobs. One runs while a visitor who is present has a claim on it.
 
     A claim lasts until the visitor asks for something else for the same purpose, or stops it. It
     also keeps a finished job's result, or its error, at hand.
@@ -153,6 +156,7 @@ class JobBoard:
         self._jobs: WeakValueDictionary[tuple[str, str], Job] = WeakValueDictionary()
         self._visitors: dict[str, _Visitor] = {}
         self._unfinished: list[Job] = []
+        self._processes = Processes()  # for all jobs, so that a click need not wait for a new one
         # Reentrant, because a tab can be closed by the garbage collector at any point.
         self._lock = threading.RLock()
 
@@ -193,7 +197,7 @@ class JobBoard:
             return jobs
 
     def _start(self, request: Request, lane: str, earlier: Sequence[Job]) -> Job:
-        job = self._jobs[request.identity] = Job(request, lane)
+        job = self._jobs[request.identity] = Job(request, lane, self._processes)
         if ahead := [other for other in earlier if other.lane == lane]:
             ahead[-1].future.add_done_callback(lambda _: self._lanes[lane].submit(job.run))
         else:
@@ -204,7 +208,7 @@ class JobBoard:
         return job
 
     def _oversee(self) -> None:
-        """Runs for as long as any job does."""
+        """Measure and judge the jobs a few times a second, for as long as any is unfinished."""
         last, is_needed = monotonic(), True
         while is_needed:
             sleep(_ROUND_SECONDS)
@@ -221,14 +225,13 @@ class JobBoard:
                 give_back_memory()
 
     def _forget_finished(self) -> bool:
-        """Whether any had run long enough to leave much memory behind."""
+        """Drop the finished jobs, and tell whether any ran long enough to leave much memory."""
         finished = [job for job in self._unfinished if job.done]
         self._unfinished = [job for job in self._unfinished if job not in finished]
         return any(job.seconds > _WORTH_CLEANING_SECONDS for job in finished)
 
     def _judge(self, job: Job) -> None:
-        if job.watch.is_stopped:
-            interrupt(job.watch)
+        """Stop a job that nobody wants, and pause one that proves long."""
         if job.done or job.watch.is_stopped:
             return
         wanting = [one for one in self._visitors.values() if one.is_present and job in one.jobs]
@@ -279,3 +282,7 @@ class JobBoard:
         with self._lock:
             for own in list(self._visitors.values()):
                 own.release(lambda job: scope in (None, job.request.scope))
+
+    def close(self) -> None:
+        self.abandon()
+        self._processes.close()

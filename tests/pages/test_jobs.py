@@ -2,9 +2,12 @@ import time
 
 import pytest
 
-from miml_core._runtime import jobs
-from miml_core._runtime.jobs import QUICK, SLOW, JobBoard, Request
-from miml_core._runtime.loops import Unwanted, steps
+from miml_core import compare
+from miml_core._runtime.progress import Stopped, report, steps
+from pages.ui.server import jobs
+from pages.ui.server.jobs import QUICK, SLOW, JobBoard, Request
+from tests.brute_force import learnable
+from tests.runtime.test_progress import Endless
 
 
 @pytest.fixture
@@ -13,20 +16,20 @@ def board():
     for visitor in ("ann", "bob"):
         board.open_tab(visitor, "tab")
     yield board
-    board.abandon()
+    board.close()
 
 
 def endless(key, lane=QUICK, **options):
-    def work(job):
+    def work(_):
         while True:
-            job.report("Working", 0.5)
+            report("Working", 0.5)
             time.sleep(0.001)
 
     return Request(key, key, work, lane, **options)
 
 
 def has_ended(job):
-    return isinstance(job.future.exception(30), Unwanted)
+    return isinstance(job.future.exception(30), Stopped)
 
 
 def goes_on(job):
@@ -122,12 +125,14 @@ def test_work_that_proves_long_is_held_until_it_is_approved(board):
     )
 
 
-def test_code_that_never_checks_is_stopped_too(board):
+def test_code_that_never_checks_is_stopped_too(board, tmp_path):
     def work(_):
-        while True:
-            sum(range(1000))
+        compare(learnable(), [Endless(str(tmp_path))], n_jobs=1)
 
     [job] = board.claim("ann", "tab", "compare", [Request("a", "a", work)])
+    while not (job.done or any(tmp_path.iterdir())):
+        time.sleep(0.05)
     assert goes_on(job)
     board.stop("ann")
     assert has_ended(job) and job.future.exception().__traceback__ is None
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["cleaned up"]

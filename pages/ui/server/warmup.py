@@ -4,8 +4,6 @@ Go through a stage before importing from it: two threads that import one package
 half made.
 """
 
-import gc
-import sys
 import threading
 from collections.abc import Callable
 from importlib import import_module
@@ -30,12 +28,5 @@ def start(stage: Callable[[], None] = first_screen) -> None:
 
 def _load(*modules: str) -> None:
     with _lock:
-        if all(module in sys.modules for module in modules):
-            return
-        # What imports make is there for good, so collecting meanwhile would only cost time.
-        gc.disable()
-        try:
-            for module in modules:
-                import_module(module)
-        finally:
-            gc.enable()
+        for module in modules:
+            import_module(module)

@@ -15,18 +15,16 @@ from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.runtime import get_instance
-from streamlit.runtime.state import SessionState
 
-from miml_core._runtime import give_back_memory
-from pages.ui import warmup
 from pages.ui.addresses import ICONS
+from pages.ui.server import warmup
+from pages.ui.server.hosting import Server
+from pages.ui.server.memory import give_back_memory
 
 COOKIE = "miml_browser"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 _SECONDS_BETWEEN_CLEANUPS = 3600
 _SECONDS_TO_RECONNECT = 60
-DISCONNECTED: dict[str, float] = {}
-"""When each session lost its connection."""
 
 
 def new_secret() -> str:
@@ -68,52 +66,47 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
 MIDDLEWARE = [Middleware(_with_cookie)]
 
 
-def _delete_expired_sets() -> None:
+def _delete_expired_sets(server: Server) -> None:
     warmup.first_screen()
-    from miml_core.io import delete_expired
+    from pages.ui.server.shelf import delete_expired
 
-    delete_expired()
+    delete_expired(server)
 
 
-async def _clean_up_now_and_then() -> None:
+async def _clean_up_now_and_then(server: Server) -> None:
     while True:
-        await asyncio.to_thread(_delete_expired_sets)
+        await asyncio.to_thread(_delete_expired_sets, server)
         await asyncio.sleep(_SECONDS_BETWEEN_CLEANUPS)
 
 
-def _end_session(session: str) -> None:
-    runtime = get_instance()
-    if (known := runtime._session_mgr.get_session_info(session)) and not known.is_active():
-        runtime.close_session(session)
-        # Streamlit's main loop goes on holding the last session that it has served.
-        # Its `clear` would leave the buttons' arguments, among them an upload.
-        SessionState.__init__(known.session.session_state)
-
-
-async def _end_abandoned_sessions() -> None:
+async def _end_abandoned_sessions(server: Server) -> None:
     """Streamlit itself only forgets them, and keeps their uploads for as long as it runs."""
     while True:
         await asyncio.sleep(_SECONDS_TO_RECONNECT / 12)
-        since = monotonic() - _SECONDS_TO_RECONNECT
-        abandoned = [session for session, when in list(DISCONNECTED.items()) if when < since]
-        for session in abandoned:
-            DISCONNECTED.pop(session, None)
-            _end_session(session)
+        since, runtime = monotonic() - _SECONDS_TO_RECONNECT, get_instance()
+        abandoned = {key: tab for key, (tab, when) in server.closed.copy().items() if when < since}
+        for session, tab in abandoned.items():
+            server.closed.pop(session, None)
+            if not runtime.is_active_session(session):
+                tab.uploads.clear()
+                runtime.close_session(session)
         if abandoned:
             await asyncio.sleep(1)  # a session ends in the next turns of the event loop
             await asyncio.to_thread(give_back_memory)
 
 
 @asynccontextmanager
-async def lifespan(_: object) -> AsyncIterator[None]:
+async def lifespan(server: Server, _: object) -> AsyncIterator[None]:
     # Streamlit holds an upload in memory anyway; on the way there it must not touch the disk.
     MultiPartParser.spool_max_size = sys.maxsize
     # The timer of the progress bar often fires once more after the work has ended.
     session_log = logging.getLogger("streamlit.runtime.app_session")
     session_log.addFilter(lambda record: "The fragment with id" not in str(record.msg))
-    chores = list(map(asyncio.create_task, (_clean_up_now_and_then(), _end_abandoned_sessions())))
+    chores = [
+        asyncio.create_task(one(server))
+        for one in (_clean_up_now_and_then, _end_abandoned_sessions)
+    ]
     yield
     for chore in chores:
         chore.cancel()
-    if visitor := sys.modules.get("pages.ui.visitor"):
-        visitor.BOARD.abandon()  # or the process would wait for them to finish
+    server.board.close()  # or the process would wait for its jobs to finish

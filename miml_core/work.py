@@ -1,0 +1,27 @@
+"""For a program that runs the library's work for others, as the dashboard does.
+
+It has the caches and their keys, the watch that follows and stops work, and the data folder.
+"""
+
+from miml_core._runtime.files import data_dir, replacing
+from miml_core._runtime.keys import key_of
+from miml_core._runtime.limits import UPLOAD_DAYS, UPLOAD_QUOTA_MB, describe_limits
+from miml_core._runtime.processes import Processes
+from miml_core._runtime.progress import Estimate, Stopped, Watch
+from miml_core._runtime.workspace import PUBLIC, Workspace, process_workspace
+
+__all__ = [
+    "PUBLIC",
+    "UPLOAD_DAYS",
+    "UPLOAD_QUOTA_MB",
+    "Estimate",
+    "Processes",
+    "Stopped",
+    "Watch",
+    "Workspace",
+    "data_dir",
+    "describe_limits",
+    "key_of",
+    "process_workspace",
+    "replacing",
+]

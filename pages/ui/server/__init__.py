@@ -1,0 +1,1 @@
+"""What only a server needs: its settings, jobs, visitors and their stored sets."""

@@ -1,0 +1,44 @@
+"""One running server: what `miml app` was told, and what its visitors share."""
+
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
+
+from miml_core.work import UPLOAD_DAYS, UPLOAD_QUOTA_MB
+from pages.ui.server.jobs import JobBoard
+from pages.ui.server.storage import Storage
+
+
+@dataclass(frozen=True)
+class Tab:
+    """A browser's tab. `uploads` holds its files that are not yet stored as a set."""
+
+    browser: str
+    id: str
+    uploads: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Server:
+    """`start` is the set to open first: a catalog name, or a Dataset that every visitor gets.
+
+    `algorithms` join those that Compare opens on. `closed` has, by Streamlit's session, each tab
+    that has lost its connection, and when.
+    """
+
+    start: Any = None
+    algorithms: tuple[str, ...] = ()
+    upload_quota_mb: float = UPLOAD_QUOTA_MB
+    upload_days: int = UPLOAD_DAYS
+    uploads_in_memory: bool = False
+    board: JobBoard = field(default_factory=JobBoard)
+    storage: Storage = field(default_factory=Storage)
+    closed: dict[str, tuple[Tab, float]] = field(default_factory=dict)
+
+    def open_tab(self, session: str, tab: Tab) -> None:
+        self.board.open_tab(tab.browser, tab.id)
+        self.closed.pop(session, None)
+
+    def close_tab(self, session: str, tab: Tab) -> None:
+        self.board.close_tab(tab.browser, tab.id)
+        self.closed[session] = tab, monotonic()

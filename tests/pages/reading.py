@@ -1,0 +1,88 @@
+"""Reading a page in AppTest, as a visitor would."""
+
+import base64
+import json
+import re
+from html import unescape
+
+import numpy as np
+
+from miml_core.reporting import meaning
+
+
+def markup(test):
+    return "".join(json.loads(one.proto.json).get("html", "") for one in test.get("bidi_component"))
+
+
+def traces(test, number=0):
+    return json.loads(test.get("plotly_chart")[number].proto.spec)["data"]
+
+
+def url(test):
+    return {
+        key: value if isinstance(value, str) else value[0]
+        for key, value in test.query_params.items()
+    }
+
+
+def unexplained(test):
+    """The controls, figures and columns that have no help."""
+    kinds = "selectbox multiselect slider toggle number_input text_input button_group metric"
+    kinds += " file_uploader"
+    bare = [one.label for kind in kinds.split() for one in test.get(kind) if not one.proto.help]
+    buttons = (one.proto for kind in ("button", "download_button") for one in test.get(kind))
+    labels = [
+        one.label.removeprefix(":small[").removesuffix("]") for one in buttons if not one.help
+    ]
+    labels += [one.proto.popover.label for one in test.get("popover")]
+    bare += [label for label in labels if not meaning(label)]
+    for frame in test.dataframe:
+        columns = json.loads(frame.proto.columns)
+        bare += [name for name in frame.value if not columns[name].get("help")]
+    return bare
+
+
+def button(test, label):
+    return next(one for one in test.button if one.label.startswith(label))
+
+
+def said(test):
+    return " ".join(one.value for one in (*test.markdown, *test.caption))
+
+
+def control(test, label):
+    """By its label, since a widget's key changes whenever it is replaced."""
+    kinds = test.selectbox, test.segmented_control, test.slider, test.multiselect, test.text_input
+    return next(one for kind in kinds for one in kind if one.label == label)
+
+
+def drawn(test, chart):
+    """The traces of a chart, by the chart's key, with Plotly's packed arrays as lists."""
+
+    def unpacked(part):
+        if "bdata" not in part:
+            return part
+        shape = [int(n) for n in part.get("shape", "-1").split(",")]
+        return np.frombuffer(base64.b64decode(part["bdata"]), part["dtype"]).reshape(shape).tolist()
+
+    [found] = (one.proto for one in test.get("plotly_chart") if f"plot-{chart}-" in one.proto.id)
+    return json.loads(found.spec, object_hook=unpacked)["data"]
+
+
+def part(test, key):
+    """The HTML of one of our own elements."""
+    [found] = (one.proto for one in test.get("bidi_component") if one.proto.id.endswith(f"-{key}"))
+    return json.loads(found.json)["html"]
+
+
+def ids_in(html):
+    return [unescape(one) for one in re.findall('class="id"[^>]*><bdi>#(.*?)<', html)]
+
+
+def picks_in(html):
+    """What a click on each of its cards would store."""
+    return [json.loads(unescape(one)) for one in re.findall('data-pick="(.*?)"', html)]
+
+
+def means(column):
+    return column.str.split().str[0].astype(float).tolist()
