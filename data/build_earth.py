@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from miml_core.datasets.dataset import Dataset, Presets
-from miml_core.datasets.generators import get_generator, make_bags
-from miml_core.datasets.pictures import encode_picture
 from miml_core.io.native import write_native
+from miml_core.media.pictures.bagging import get_generator, make_bags
+from miml_core.media.pictures.decoding import encode_picture
 
 LAND_COVER_CODES = {
     "water": [0],

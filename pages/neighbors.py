@@ -24,7 +24,7 @@ with row:
         "instances": "Instances",
         "photo": "Your photo",
     }
-    if data.texts is not None and state.text("view") != "photo":
+    if data.media.name not in ("pictures", "vectors") and state.text("view") != "photo":
         del titles["photo"]
     shown = controls.tabs("view", titles) if bag is None else "detail"
 if asked and bag is None:

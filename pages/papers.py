@@ -13,25 +13,27 @@ section, command = SECTIONS[key], ["miml", "reproduce", "--only", key]
 display.set_origin("papers", f"Published figures: {section.paper}")
 
 lead = st.container()
-lab = run.lab_so_far(key)
+reproducer = run.lab_so_far(key)
 with lead:
-    story.verdict(section, lab)
-display.chart(story.chart(section.points(lab)), "beside", "The published figures against ours")
+    story.verdict(section, reproducer)
+display.chart(
+    story.chart(section.points(reproducer)), "beside", "The published figures against ours"
+)
 st.caption(
     "A line reaches one deviation over the folds to each side, where there is one. Published "
     f"figures: {section.paper}. These runs follow its protocol, not the sidebar."
 )
 if key == "figure-1":
     display.link("sweep", "Draw all of Figure 1 on Scene", {"dataset": "scene"})
-if key == "repair" and len(lab.datasets) == len(section.datasets):
-    mismatched.show(lab)
+if key == "repair" and len(reproducer.datasets) == len(section.datasets):
+    mismatched.show(reproducer)
 if section.context:
-    sentence, table = section.context(lab)
+    sentence, table = section.context(reproducer)
     display.section("Where the gain comes from")
     st.markdown(sentence)
     display.table(table, "The same under other conditions")
 display.section("The figures")
-display.table(section.table(lab), section.title)
+display.table(section.table(reproducer), section.title)
 if section.notes:
     display.section("How ours were made")
     st.markdown("\n".join(f"- {note}" for note in section.notes))

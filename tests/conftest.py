@@ -10,15 +10,16 @@ settings.register_profile("quick", max_examples=30, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 MIRROR = os.environ.get("MIML_MIRROR")
+BUNDLED = ("outfits", "earth")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: takes minutes; runs when MIML_TEST_SLOW is set")
-
-
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("slow") and not os.environ.get("MIML_TEST_SLOW"):
-        pytest.skip("takes minutes; set MIML_TEST_SLOW=1 to run it")
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever needs Chromium or a download is left to `make test-slow`."""
+    for item in items:
+        named = item.callspec.params["name"] if "named_set" in item.fixturenames else BUNDLED[0]
+        if {"open_page", "downloaded"} & set(item.fixturenames) or named not in BUNDLED:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,3 +41,11 @@ def downloaded():
 @pytest.fixture(scope="session")
 def outfits():
     return load_dataset("outfits")
+
+
+@pytest.fixture
+def named_set(request):
+    """Load any set of the catalog. One that is not bundled skips the test if there is no mirror."""
+    return lambda name: (
+        load_dataset(name) if name in BUNDLED else request.getfixturevalue("downloaded")(name)
+    )

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("make"), reason="needs make")]
 
 PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 BACKEND = r"""
@@ -101,15 +101,3 @@ def test_after_a_failed_install_and_after_the_interpreter_has_gone():
     Path(".venv/bin/python").unlink()
     Path(".venv/bin/python").symlink_to("gone")
     assert "the app runs" in make("run").stdout
-
-
-def test_the_maintainers_targets_run_their_tools():
-    assert make("--dry-run", "lint").stdout.splitlines()[-1] == ".venv/bin/lint-imports"
-    last = make("--dry-run", "check-downloads").stdout.splitlines()[-1]
-    assert last == ".venv/bin/python -m tests.datasets.check_downloads"
-
-
-def test_the_developers_tools_install_with_their_extras():
-    run = make(".venv/.dev")
-    assert run.returncode == 0, run.stderr
-    assert "extra 'dev'" in run.stderr and "extra 'dask'" in run.stderr

@@ -49,6 +49,7 @@ def figures(pattern, text):
     return [float(figure) for figure in found.groups()]
 
 
+@pytest.mark.slow
 def test_the_tour_goes_from_a_picture_to_predictions(run):
     outputs = run("library-tour.ipynb")
     text = text_of(outputs)
@@ -64,6 +65,7 @@ def test_the_tour_goes_from_a_picture_to_predictions(run):
     assert figures(r"exactly the right labels: (\d) of 5", text)[0] >= 4
 
 
+@pytest.mark.slow
 def test_an_own_algorithm_is_tested_tuned_and_run_by_the_command(run):
     outputs = run("own-algorithm.ipynb")
     text = text_of(outputs)

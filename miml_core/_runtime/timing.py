@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextvars import ContextVar
 from time import perf_counter
-from typing import TypeVar
+from typing import Self, TypeVar
 
 T = TypeVar("T")
+_running: ContextVar["Stopwatch | None"] = ContextVar("stopwatch", default=None)
 
 
 class Stopwatch:
-    """Times work as if it ran alone: a look-up costs what computing it once did.
+    """Times a `with` block as if it ran alone: a look-up costs what computing it once did.
 
     `shared` is the total of those costs, and `own()` the rest of the time since the start.
     """
@@ -18,6 +20,13 @@ class Stopwatch:
         self._start, self._last_lap = perf_counter(), 0.0
         self._shares: dict[str, float] = defaultdict(float)
         self.shared = 0.0
+
+    def __enter__(self) -> Self:
+        self._token = _running.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _running.reset(self._token)
 
     def own(self) -> float:
         return perf_counter() - self._start
@@ -28,18 +37,20 @@ class Stopwatch:
         previous, self._last_lap = self._last_lap, self.own() + self.shared
         return self._last_lap - previous
 
-    def fetch(self, key: str, lookup: Callable[[], tuple[T, float]], share: float = 1.0) -> T:
-        """`lookup` returns a value and the seconds that it once took; `share` of it is used.
-
-        However often a key is fetched within a lap, no more than the whole of it is charged.
-        """
-        start = perf_counter()
-        value, seconds = lookup()
-        self._start += perf_counter() - start
+    def charge(self, key: str, seconds: float, share: float, waited: float) -> None:
+        """However often a key is fetched within a lap, no more than the whole of it is charged."""
+        self._start += waited
         share = min(share, 1 - self._shares[key])
         self._shares[key] += share
         self.shared += seconds * share
-        return value
+
+
+def fetch(key: str, lookup: Callable[[], tuple[T, float]], share: float = 1.0) -> T:
+    """Look a value up, and charge the running stopwatch `share` of the seconds it once took."""
+    (value, seconds), waited = timed(lookup)
+    if stopwatch := _running.get():
+        stopwatch.charge(key, seconds, share, waited)
+    return value
 
 
 def timed(compute: Callable[[], T]) -> tuple[T, float]:

@@ -6,7 +6,9 @@ disk as well.
 """
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -29,9 +31,11 @@ WORKING_BUDGET_BYTES = 600 * 2**20
 RESULTS_BUDGET_BYTES = 200 * 2**20
 _BYTES_BETWEEN_TRIMS = DISK_BUDGET_BYTES // 20
 _RESULT_CODE = (
-    ("datasets", "neighbors", "models", "evaluation", "explain"),
+    ("datasets", "neighbors", "models", "evaluation", "explain", "labelling"),
     ("numpy", "scipy", "scikit-learn"),
 )
+_active: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
+active_workspace = _active.get
 
 
 @dataclass(eq=False)
@@ -61,6 +65,15 @@ class Workspace:
     def __reduce__(self) -> tuple[Any, ...]:
         # Sent to a worker, it uses that worker's memory, which the worker's tasks then share.
         return process_workspace, (self.scope, False)
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Within the block, estimators in this thread keep their distances here."""
+        token = _active.set(self)
+        try:
+            yield
+        finally:
+            _active.reset(token)
 
     def cached(self, key: str, compute: Callable[[], T]) -> T:
         """A working value. Threads that ask at once wait for one computation."""

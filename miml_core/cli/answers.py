@@ -20,16 +20,16 @@ from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import make_entry
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.outcomes import outcome_rows
-from miml_core.explain import suspects
-from miml_core.explain.labelling import (
+from miml_core.io.label_changes import read_label_changes
+from miml_core.io.reading import read_dataset
+from miml_core.io.writing import write_dataset
+from miml_core.labelling import doubtful_labels as suspects
+from miml_core.labelling.predictions import (
     calibrated_entry,
     label_bags,
     unlabelled_part,
     with_choices_saved,
 )
-from miml_core.io.label_changes import read_label_changes
-from miml_core.io.reading import read_dataset
-from miml_core.io.writing import write_dataset
 from miml_core.models.registry import REFERENCE
 from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.tables import quality_table

@@ -11,21 +11,21 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
-from miml_core.cli.output import check_outputs, plain_table, show
-from miml_core.cli.progress import progress_bar
-from miml_core.datasets import summary
-from miml_core.datasets.catalog.download import saving_if_possible
-from miml_core.datasets.catalog.entries import (
+from miml_core.catalog.download import saving_if_possible
+from miml_core.catalog.named_sets import (
     CATALOG,
     catalog_entry,
     load_dataset,
     needed_downloads,
 )
+from miml_core.cli.output import check_outputs, plain_table, show
+from miml_core.cli.progress import progress_bar
+from miml_core.datasets import summary
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.generators import rebag
 from miml_core.io.options import ReadOptions
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing import write_dataset
+from miml_core.media.bagging import rebag
 
 
 def read_options(arguments: Namespace) -> dict[str, Any]:

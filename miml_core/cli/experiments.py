@@ -25,10 +25,10 @@ from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
-from miml_core.evaluation.significance import no_better_than_prior
+from miml_core.evaluation.statistics.significance import no_better_than_prior
 from miml_core.evaluation.sweeps import best_cell, owner_of, plan_sweep, summarize_sweep
 from miml_core.models.registry import REFERENCE, owners_in, parameter_of, title_of
-from miml_core.papers.lab import Lab
+from miml_core.papers.reproducer import Reproducer
 from miml_core.papers.sections import SECTIONS
 from miml_core.reporting.numbers import BEST_MARK, fixed
 from miml_core.reporting.tables import choices_table, quality_table, sweep_table, time_table
@@ -146,24 +146,24 @@ def reproduce(arguments: Namespace) -> None:
     sections = [SECTIONS[key] for key in arguments.only or SECTIONS]
     with progress_bar():
         names = dict.fromkeys(name for section in sections for name in section.datasets)
-        lab = Lab({name: from_catalog(name) for name in names})
+        reproducer = Reproducer({name: from_catalog(name) for name in names})
     if arguments.markdown:
         use_utf8()
     as_text = markdown_table if arguments.markdown else plain_table
     for section in sections:
         with progress_bar():
             for run in steps(section.runs, section.title):
-                lab.compute(run)
-        found = section.finding(lab)
+                reproducer.compute(run)
+        found = section.judgement(reproducer)
         parts = [
             f"## {section.title}" if arguments.markdown else section.title,
             f"The paper's claim: {section.claim} {found.verdict} here. {found.reason}",
-            as_text(section.table(lab)),
+            as_text(section.table(reproducer)),
             " ".join([f"Published figures: {section.paper}.", *section.notes]),
         ]
         if section.context:
-            sentence, table = section.context(lab)
+            sentence, table = section.context(reproducer)
             parts += [sentence, as_text(table)]
         show("\n\n".join(parts) + "\n")
-    if lab.workspace.disk_fault:
-        complain("note", lab.workspace.disk_fault)
+    if reproducer.workspace.disk_fault:
+        complain("note", reproducer.workspace.disk_fault)

@@ -8,13 +8,12 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.cli.output import plain_table, print_csv, save_table, show
 from miml_core.cli.running import loaded_experiment, long_work, parameters
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.texts import headline, stands_for_all
 from miml_core.evaluation.entries import make_entry
 from miml_core.explain.atlas import atlas_of, atlas_table, hubs
 from miml_core.explain.instance_study import InstanceStudy, study_instances
-from miml_core.explain.instances import describe_rule
 from miml_core.explain.neighbor_comparison import both_sides, with_counts
 from miml_core.explain.side_by_side import SideBySide
+from miml_core.models.instance_scores import describe_rule
 from miml_core.models.registry import title_of
 from miml_core.reporting.neighbors import AGREEMENT, instance_note, layout_note, percent
 from miml_core.reporting.numbers import counted, fixed
@@ -40,11 +39,8 @@ def _bag(data: Dataset, typed: str | None) -> int | None:
 
 
 def _passage(data: Dataset, bag: int, instance: int) -> dict[str, str]:
-    if data.texts is None or data.passages is None:
-        return {}
-    start, end = data.passages[bag][instance]
-    lead = "(the whole text) " * int(stands_for_all(data.texts[bag], data.passages[bag])[instance])
-    return {"Passage": headline(lead + " ".join(data.texts[bag][start:end].split()))}
+    quote = data.media.quote(bag, instance)
+    return {} if quote is None else {"Passage": quote}
 
 
 def neighbors(arguments: Namespace) -> None:

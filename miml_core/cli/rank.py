@@ -25,9 +25,9 @@ from miml_core.cli.running import (
     parameters,
 )
 from miml_core.evaluation.across_sets import Tournament, rank_rows, titled_sets
-from miml_core.evaluation.fold_report import fold_table
 from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.ranks import standings
+from miml_core.evaluation.protocol.fold_report import fold_table
+from miml_core.evaluation.statistics.ranks import standings
 from miml_core.reporting.numbers import BEST_MARK
 from miml_core.reporting.ranks import across_sets_table, standings_notes, standings_table
 from miml_core.reporting.words import describe_parameters, describe_protocol

@@ -17,7 +17,7 @@ from miml_core.cli.output import save_table
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides, Settings
-from miml_core.evaluation.fold_report import (
+from miml_core.evaluation.protocol.fold_report import (
     fold_table,
     group_warning,
     subsample_note,

@@ -1,5 +1,7 @@
 """The names of the shared choices. Free of heavy imports, so the command's help is instant."""
 
+from typing import NamedTuple
+
 SCALINGS = {
     "none": "None",
     "minmax": "Min-max",
@@ -33,7 +35,29 @@ TILE_GENERATORS = {
     "tiles": "Each picture is an instance: color, texture, shape",
     "tiles-dinov2": "Each picture is an instance: DINOv2 (optional extra)",
 }
-GENERATORS = PICTURE_GENERATORS | TEXT_GENERATORS | TILE_GENERATORS
+
+
+class MediumEntry(NamedTuple):
+    """A medium's class, Dataset's names for its sources and places, and its bag generators."""
+
+    home: str
+    fields: tuple[str, str]
+    generators: dict[str, str]
+
+
+MEDIA = {
+    "pictures": MediumEntry(
+        "miml_core.media.pictures.medium:Pictures",
+        ("pictures", "regions"),
+        PICTURE_GENERATORS | TILE_GENERATORS,
+    ),
+    "texts": MediumEntry(
+        "miml_core.media.texts.medium:Texts", ("texts", "passages"), TEXT_GENERATORS
+    ),
+}
+MEDIA_FIELDS = tuple(name for medium in MEDIA.values() for name in medium.fields)
+GENERATORS = {name: title for one in MEDIA.values() for name, title in one.generators.items()}
+MEDIUM_OF_GENERATOR = {name: medium for medium, one in MEDIA.items() for name in one.generators}
 DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR = "grid-3", "tfidf"
 
 # The grid of the kNN paper's Figure 1.

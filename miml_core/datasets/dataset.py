@@ -21,10 +21,11 @@ from miml_core.datasets.bags import (
     bag_sizes,
     take,
 )
-from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS, SPLITS
+from miml_core.datasets.choices import DISTANCES, GENERATORS, MEDIA, MEDIA_FIELDS, SCALINGS, SPLITS
+from miml_core.datasets.medium import Medium, medium_class
 
 ALWAYS_TRAINING = -1
-PER_BAG_EXTRAS = ("pictures", "regions", "texts", "passages", "instance_labels", "groups")
+PER_BAG_EXTRAS = (*MEDIA_FIELDS, "instance_labels", "groups")
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,8 @@ class Dataset:
         for attribute, value in checked.items():
             object.__setattr__(self, attribute, value)
         self._check_extras()
-        self._check_texts()
+        for medium in self.all_media():
+            vars(self).update(medium.checked(ids, self.sizes).fields())
 
     @staticmethod
     def from_frame(
@@ -184,32 +186,25 @@ class Dataset:
         if not all(0 <= index < len(self) for index in self.bag_notes):
             raise MIMLError("A note belongs to a bag that does not exist.")
         for index, size in enumerate(self.sizes):
-            if self.regions is not None and np.shape(self.regions[index].boxes) != (size, 4):
-                raise MIMLError(f"Bag {self.bag_ids[index]!r} needs one region an instance.")
             shape = (size, self.n_labels)
             if self.instance_labels is not None and np.shape(self.instance_labels[index]) != shape:
                 raise MIMLError(f"Bag {self.bag_ids[index]!r} needs instance labels of {shape}.")
 
-    def _check_texts(self) -> None:
-        texts = self.texts
-        if texts is not None and (
-            isinstance(texts, str) or not all(isinstance(t, str) for t in texts)
-        ):
-            raise MIMLError("texts must be a list of strings, one per bag.")
-        if self.passages is None:
-            return
-        if texts is None:
-            raise MIMLError("Passages are places in texts, and there are no texts.")
-        passages = tuple(map(np.asarray, self.passages))
-        for bag_id, size, text, spans in zip(
-            self.bag_ids, self.sizes, texts, passages, strict=True
-        ):
-            is_table = spans.shape == (size, 2) and spans.dtype.kind in "iu"
-            if not (is_table and all(0 <= a <= b <= len(text) for a, b in spans.tolist())):
-                raise MIMLError(
-                    f"Bag {bag_id!r} needs a start and an end in its text per instance."
-                )
-        object.__setattr__(self, "passages", passages)
+    def all_media(self) -> list[Medium]:
+        """Each medium that the set has a part of. Nearly every set has one or none."""
+        parts = {name: [getattr(self, field) for field in MEDIA[name].fields] for name in MEDIA}
+        present = {name: own for name, own in parts.items() if any(p is not None for p in own)}
+        return [medium_class(name)(*own) for name, own in present.items()]
+
+    @cached_property
+    def media(self) -> Medium:
+        """What the bags are shown as: their pictures or texts, or else plain vectors."""
+        shown = (medium for medium in self.all_media() if medium.sources is not None)
+        return max(shown, key=lambda medium: medium.places is not None, default=Medium())
+
+    def without_media(self) -> "Dataset":
+        nothing: dict[str, Any] = dict.fromkeys(MEDIA_FIELDS)
+        return replace(self, **nothing)
 
     def __len__(self) -> int:
         return len(self.bags)

@@ -22,7 +22,7 @@ def search_bags(data: Dataset, typed: str) -> Indices:
         fits = [
             by_label[bag]
             or (exact is None and word.casefold() in data.bag_ids[bag].casefold())
-            or (data.texts is not None and bool(starts(data.texts[bag])))
+            or bool(starts(data.media.words(bag)))
             for bag in found.tolist()
         ]
         found = found[np.array(fits, bool)]

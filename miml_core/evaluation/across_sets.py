@@ -12,13 +12,13 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.parallel import Workers
 from miml_core._runtime.progress import Progress, silent, steps, watching
 from miml_core._runtime.workspace import Workspace, process_workspace
-from miml_core.datasets.catalog.entries import load_dataset
+from miml_core.catalog.named_sets import load_dataset
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_report import warn_of_cautions
 from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
+from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.models.registry import DEFAULT_COMPARISON
 
 

@@ -13,15 +13,14 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.parallel import Workers, over_folds
 from miml_core._runtime.progress import Progress, silent, watching
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
+from miml_core.datasets.bags import Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_report import warn_of_cautions
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.evaluation.outcomes import Failure, Outcome, outcome_rows
-from miml_core.models.own import describe_fault, own_packages
+from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.models.pipelines import (
     check_steps,
     fit_with_groups,
@@ -30,6 +29,7 @@ from miml_core.models.pipelines import (
     scores_and_labels,
 )
 from miml_core.models.registry import DEFAULT_COMPARISON
+from miml_core.models.user_classes import describe_fault, own_packages
 
 
 @dataclass(frozen=True)
@@ -134,34 +134,23 @@ def _failure(entry: Entry, fold: int, error: BaseException) -> Failure:
     return Failure(entry, fold, error, describe_fault(error, own_packages(entry.estimator)))
 
 
-def fitted_on_fold(
-    experiment: Experiment, estimator: Any, fold: int, stopwatch: Stopwatch | None = None
-) -> Any:
-    """A copy of `estimator`, fitted to a fold's training bags."""
-    train, model = experiment.splits[fold].train, own_copy(estimator)
-    check_steps(model, len(train))
-    bags, labels = experiment.space().select(train, stopwatch), experiment.data.labels[train]
-    fit_with_groups(model, bags, labels, experiment.groups_of(train))
+def fitted_on(experiment: Experiment, estimator: Any, bags: Indices | None = None) -> Any:
+    """Fit a copy of `estimator` to the labelled bags at these indices, or to all of them."""
+    bags, model = np.arange(len(experiment.data)) if bags is None else bags, own_copy(estimator)
+    check_steps(model, len(bags))
+    with experiment.running() as space:
+        labels, groups = experiment.data.labels[bags], experiment.groups_of(bags)
+        fit_with_groups(model, space.select(bags), labels, groups)
     return model
-
-
-def fitted_on_all(experiment: Experiment, estimator: Any) -> Any:
-    """A copy of `estimator`, fitted to all labelled bags."""
-    everything, model = np.arange(len(experiment.data)), own_copy(estimator)
-    check_steps(model, len(everything))
-    bags, groups = experiment.space().select(everything), experiment.groups_of(everything)
-    with single_blas_thread():
-        return fit_with_groups(model, bags, experiment.data.labels, groups)
 
 
 def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
     """A copy of `estimator` on one fold: its answers, their measures, and the two times."""
-    split, labels, space = experiment.splits[fold], experiment.data.labels, experiment.space()
-    with single_blas_thread():
-        stopwatch = Stopwatch()
-        model = fitted_on_fold(experiment, estimator, fold, stopwatch)
+    split, labels = experiment.splits[fold], experiment.data.labels
+    with experiment.running() as space, Stopwatch() as stopwatch:
+        model = fitted_on(experiment, estimator, split.train)
         training = stopwatch.lap()
-        scores, predicted = scores_and_labels(model, space.select(split.test, stopwatch))
+        scores, predicted = scores_and_labels(model, space.select(split.test))
         seconds = [training, stopwatch.lap()]
     measures = evaluate(labels[split.test], scores, predicted)
     found = {"scores": scores, "predicted": predicted, "seconds": seconds, **measures}

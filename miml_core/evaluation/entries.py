@@ -16,7 +16,6 @@ from miml_core.models.parameters import declared_parameters
 from miml_core.models.pipelines import steps_of
 from miml_core.models.registry import estimator_class, owners_in, parameters_of
 from miml_core.models.seeding import seeded_clone
-from miml_core.models.transformer import BagTransformer
 
 T = TypeVar("T")
 
@@ -73,7 +72,7 @@ def make_entry(
     estimator = build_step(experiment, base, values[base])
     for suffix in suffixes:
         added = build_step(experiment, suffix, values[suffix])
-        if isinstance(added, BagTransformer):
+        if hasattr(added, "transform"):
             estimator = Pipeline([(suffix, added), ("classifier", estimator)])
         else:
             estimator = added.set_params(estimator=estimator)

@@ -1,6 +1,7 @@
 """A data set under one protocol, and the work that everything run on it shares."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
@@ -11,13 +12,14 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import only_once
+from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import DISTANCES, SCALINGS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.preparing import Prepared
 from miml_core.datasets.splitting import group_numbers, splits_by_groups, stratifies_by_class
-from miml_core.evaluation.folds import (
+from miml_core.evaluation.protocol.folds import (
     DEFAULT_FOLDS,
     Split,
     are_dealt,
@@ -130,7 +132,7 @@ class Experiment:
     def __getstate__(self) -> dict[str, Any]:
         # Workers need no pictures or texts, and have the splits already.
         return vars(self) | {
-            "data": replace(self.data, pictures=None, regions=None, texts=None, passages=None),
+            "data": self.data.without_media(),
             "settings": replace(self.settings, folds=None),
         }
 
@@ -208,4 +210,11 @@ class Experiment:
 
     def space(self) -> BagSpace:
         """All bags, as algorithms get them."""
-        return BagSpace(self.prepared().bags, self.workspace, self.space_key)
+        return BagSpace(self.prepared().bags, self.space_key)
+
+    @contextmanager
+    def running(self) -> Iterator[BagSpace]:
+        """Within the block, distances among these bags are computed once, on one BLAS thread."""
+        space = self.space()
+        with self.workspace.active(), single_blas_thread():
+            yield space

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from miml_core.datasets.bags import Bools, Floats, Indices
+from miml_core.evaluation.column_order import fold_row
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.measures import label_report
-from miml_core.evaluation.rows import fold_row
 
 
 @dataclass(frozen=True)

@@ -16,23 +16,21 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.parallel import Workers, over_folds
 from miml_core._runtime.progress import Progress, silent, watched
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import Stopwatch
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
+from miml_core.evaluation.column_order import fold_row
 from miml_core.evaluation.entries import Entry, build_step, make_entries, refuse_unused
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
-from miml_core.evaluation.fold_report import warn_of_cautions
 from miml_core.evaluation.measures import MEASURES, evaluate_each
-from miml_core.evaluation.rows import fold_row
+from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, shares_one_search
-from miml_core.models.inner_folds import classifier_in
-from miml_core.models.own import describe_fault, own_packages
 from miml_core.models.parameters import declared_parameters
-from miml_core.models.pipelines import check_steps, own_copy
+from miml_core.models.pipelines import check_steps, classifier_in, own_copy
 from miml_core.models.registry import owners_in, title_of
+from miml_core.models.user_classes import describe_fault, own_packages
 
 Grid = Mapping[str, Iterable[Any]]
 """The values to try, by parameter: "C", or with its step, "metric.n_centers"."""
@@ -153,13 +151,12 @@ class Sweep:
     def _run(self, fold: int) -> Arrays:
         experiment = self.experiment
         split, labels = experiment.splits[fold], experiment.data.labels
-        space, stopwatch = experiment.space(), Stopwatch()
-        bags, queries = (space.select(part, stopwatch) for part in (split.train, split.test))
+        bags, queries = map(experiment.space().select, (split.train, split.test))
         known = bags, labels[split.train], queries, experiment.groups_of(split.train)
         # Each fold has its own order, so that cold starts and slow spells hit no setting in all.
         order = np.random.default_rng(fold).permutation(len(self.cells)).tolist()
         seconds: dict[int, float] = {}
-        preparing = []
+        preparing: list[float] = []
 
         def answers() -> Iterator[tuple[Floats, Bools]]:
             resumed, cells = stopwatch.own(), [self.cells[number] for number in order]
@@ -170,7 +167,7 @@ class Sweep:
                 yield found
                 resumed = stopwatch.own()
 
-        with single_blas_thread():
+        with experiment.running(), Stopwatch() as stopwatch:
             measures = evaluate_each(labels[split.test], answers())
         rows, shared = dict(zip(seconds, measures, strict=True)), sum(preparing) + stopwatch.shared
         table = [

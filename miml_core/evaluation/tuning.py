@@ -12,9 +12,9 @@ from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid
-from miml_core.models.inner_folds import INNER_FOLDS, SPLIT, InnerFoldClassifier
 from miml_core.models.parameters import OneOf
 from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels, steps_of
+from miml_core.models.wrappers.inner_folds import INNER_FOLDS, SPLIT, InnerFoldClassifier
 from miml_core.neighbors.sharing import shared, subset
 
 _MEASURE = OneOf(
@@ -78,10 +78,11 @@ class Tuned(InnerFoldClassifier):
         return [present, *(cell for cell in cells_of(grid) if cell != present)]
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        bags, cells = shared(bags), self._cells()
-        self.best_params_ = cells[0] if len(cells) == 1 else self._best(cells, bags, labels)
-        self.best_estimator_ = at_cell(self.estimator, self.best_params_)
-        fit_with_groups(self.best_estimator_, bags, labels, self._groups)
+        cells = self._cells()
+        with shared(bags) as bags:
+            self.best_params_ = cells[0] if len(cells) == 1 else self._best(cells, bags, labels)
+            self.best_estimator_ = at_cell(self.estimator, self.best_params_)
+            fit_with_groups(self.best_estimator_, bags, labels, self._groups)
 
     def _best(self, cells: list[Cell], bags: Bags, labels: Bools) -> Cell:
         folds = self._inner_folds(labels)

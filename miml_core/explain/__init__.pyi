@@ -9,13 +9,6 @@ from .cases import find_cases as find_cases
 from .cases import orders_for as orders_for
 from .instance_study import InstanceStudy as InstanceStudy
 from .instance_study import study_instances as study_instances
-from .instances import describe_rule as describe_rule
-from .labelling import Predictions as Predictions
-from .labelling import as_new_bags as as_new_bags
-from .labelling import calibrated_entry as calibrated_entry
-from .labelling import label_bags as label_bags
-from .labelling import unlabelled_part as unlabelled_part
-from .labelling import with_choices_saved as with_choices_saved
 from .learned_metric import Frame as Frame
 from .learned_metric import count_blank_picks as count_blank_picks
 from .learned_metric import feature_stretch as feature_stretch
@@ -32,9 +25,6 @@ from .passages import shared_words as shared_words
 from .prediction import Explanation as Explanation
 from .side_by_side import Side as Side
 from .side_by_side import SideBySide as SideBySide
-from .suspects import Audit as Audit
-from .suspects import audit as audit
-from .suspects import testing_every_bag as testing_every_bag
 from .views import EUCLIDEAN as EUCLIDEAN
 from .views import LEARNED as LEARNED
 from .views import USUAL_VIEWS as USUAL_VIEWS

@@ -55,7 +55,8 @@ def atlas_of(view: SideBySide, shape: float = 2.0) -> Atlas:
         rows = max(1, round(sqrt(_CELLS_PER_BAG * len(bags) / shape)))
         columns, layouts, first = ceil(_CELLS_PER_BAG * len(bags) / rows), {}, None
         for name, side in view.sides.items():
-            nearest, points = _embedded(side, bags, seed)
+            with side.experiment.running():
+                nearest, points = _embedded(side, bags, seed)
             first = Plane.through(points).place(points) if first is None else first
             points = points - points.mean(axis=0)
             cells = onto_grid(points @ turn_towards(points, first), columns, rows)

@@ -13,11 +13,10 @@ from miml_core._runtime.results import Arrays
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_starts, take, unstack
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.texts import stands_for_all
-from miml_core.evaluation.comparison import fitted_on_fold
+from miml_core.evaluation.comparison import fitted_on
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
-from miml_core.explain.instances import stacked_instance_scores
+from miml_core.models.instance_scores import stacked_instance_scores
 
 
 @dataclass(frozen=True)
@@ -56,9 +55,7 @@ class InstanceStudy:
 
     @cached_property
     def _are_whole(self) -> Bools:
-        if self.data.texts is None or self.data.passages is None:
-            return np.zeros(len(self.scores), bool)
-        return np.concatenate(list(map(stands_for_all, self.data.texts, self.data.passages)))
+        return self.data.media.stand_for_all(self.data.sizes)
 
     @cached_property
     def accuracy(self) -> pd.DataFrame | None:
@@ -112,7 +109,7 @@ def _key(experiment: Experiment, entry: Entry, fold: int) -> str:
 def _scores_of_fold(experiment: Experiment, entry: Entry, chosen: Bools, fold: int) -> Arrays:
     bags = experiment.prepared().whole(take(experiment.data.bags, np.flatnonzero(chosen)))
     with single_blas_thread():
-        model = fitted_on_fold(experiment, entry.estimator, fold)
+        model = fitted_on(experiment, entry.estimator, experiment.splits[fold].train)
         return {"scores": stacked_instance_scores(model, bags)}
 
 

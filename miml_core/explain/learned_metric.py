@@ -9,7 +9,7 @@ import pandas as pd
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
 from miml_core.datasets.dataset import Dataset
 from miml_core.explain.maps import turn_towards, two_columns
-from miml_core.models.metric_learner import Iteration, MIMLMetricLearner
+from miml_core.models.transformers.metric_learner import Iteration, MIMLMetricLearner
 
 _MOST_INSTANCES = 1500
 

@@ -8,14 +8,13 @@ from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import steps
-from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.learned_metric import Frame, projection_frames
 from miml_core.explain.views import EUCLIDEAN, LEARNED, both_distances
-from miml_core.models.metric_learner import Iteration, MIMLMetricLearner
 from miml_core.models.pipelines import check_steps
+from miml_core.models.transformers.metric_learner import Iteration, MIMLMetricLearner
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def study_metric(
     )
     check_steps(entries[LEARNED].estimator, len(train))
     bags, learner = experiment.space().select(train), clone(entries[LEARNED].estimator[0])
-    with single_blas_thread():
+    with experiment.running():
         learner.fit(bags, experiment.data.labels[train], callback)
     frames = projection_frames(learner, bags, experiment.settings.seed)
 

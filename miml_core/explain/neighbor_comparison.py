@@ -8,7 +8,7 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_report import warn_of_cautions
+from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.explain.side_by_side import SideBySide
 from miml_core.explain.views import View
 from miml_core.models.registry import NEIGHBOR_ALGORITHMS

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.texts import term_of, words
+from miml_core.media.texts.documents import term_of, words
 
 Span = tuple[int, int]
 

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats, as_bags
-from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.models.classifiers.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import steps_of, transformed
 from miml_core.neighbors.references import NeighborGraph
 
@@ -50,7 +50,7 @@ def explain_prediction(model: Any, bag: Any) -> Explanation:
         ([0, 1], [2.0, 1.0])
     """
     *front, last = steps_of(model)
-    if not isinstance(last, NeighborClassifier):
+    if not hasattr(last, "score_graph"):
         raise MIMLError(f"{type(last).__name__} does not predict from neighbors.")
     check_is_fitted(last, "search_")
     return explain_query(last, last.search_.graph(transformed(front, as_bags([bag]))), 0)

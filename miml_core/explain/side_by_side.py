@@ -11,17 +11,16 @@ from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.choices import PICTURE_GENERATORS
-from miml_core.datasets.generators import get_generator, make_bags
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.learned_metric import stretches
 from miml_core.explain.matches import Matching, Pair, match_instances
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
 from miml_core.explain.views import USUAL_VIEWS, View
-from miml_core.models.neighbor_classifier import NeighborClassifier
+from miml_core.media.pictures.bagging import get_generator, make_bags
+from miml_core.models.classifiers.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import fit_transformers, steps_of, transformed
 from miml_core.models.ranking import ranking_by_bag
 from miml_core.neighbors.references import NeighborGraph, check_neighbor_counts
@@ -78,8 +77,8 @@ def _fit_side(experiment: Experiment, fold: int, entry: Entry) -> tuple[Any, ...
     known, truth = labels[split.train], labels[split.test]
     *front, model = steps_of(clone(entry.estimator))
     check_neighbor_counts(model.r, model.c, len(split.train))
-    with single_blas_thread():
-        space = fit_transformers(front, experiment.space().select(split.train), known).space
+    with experiment.running() as space:
+        space = fit_transformers(front, space.select(split.train), known).space
         model.fit(space.select(split.train), known)
         graph = model.search_.graph(space.select(split.test))
         scores = model.score_graph(graph)
@@ -167,10 +166,9 @@ class SideBySide:
 
     def ranks(self, side: str, bag: int) -> Indices:
         """Each training bag's place, from 1, by distance from `bag`, which itself comes last."""
-        space = self.sides[side].space
-        row = distances_between(
-            space.select([bag]), space.select(self.train), self.sides[side].kind
-        )
+        own = self.sides[side]
+        with own.experiment.workspace.active():
+            row = distances_between(own.space.select([bag]), own.space.select(self.train), own.kind)
         order = np.argsort(np.where(self.train == bag, np.inf, rounded(row[0])), kind="stable")
         return np.argsort(order) + 1
 

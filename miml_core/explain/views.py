@@ -6,9 +6,9 @@ from typing import Any
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.keys import key_of
 from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS
-from miml_core.datasets.generators import rebag
 from miml_core.evaluation.entries import Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.media.bagging import rebag
 
 EUCLIDEAN, LEARNED = "Euclidean", "Learned"
 _METRICS = {"euclidean": False, "learned": True}

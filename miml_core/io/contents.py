@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from miml_core.datasets.choices import MEDIA_FIELDS
 from miml_core.datasets.dataset import Dataset, Presets
 
 
@@ -10,10 +11,7 @@ def optional_parts(data: Dataset) -> dict[str, str]:
     parts = {
         "folds": ("folds", data.folds is not None),
         "groups": ("groups", data.groups is not None),
-        "pictures": ("pictures", data.pictures is not None),
-        "regions": ("regions", data.regions is not None),
-        "texts": ("texts", data.texts is not None),
-        "passages": ("passages", data.passages is not None),
+        **{name: (name, getattr(data, name) is not None) for name in MEDIA_FIELDS},
         "labelled": ("marks on unlabelled bags", data.n_unlabelled),
         "label_titles": ("labels' full names", data.label_titles),
         "generator": ("choice of bag generator", data.generator),

@@ -13,10 +13,10 @@ from miml_core.io.folders.kinds import ARRAYS, DOCUMENTS, PHOTOS
 from miml_core.io.folders.reader import album_among, read_album
 from miml_core.io.groups import checked_groups, wants_no_groups
 from miml_core.io.input_files import InputFile, ReportingBytes, in_zip, natural_order, open_zip
-from miml_core.io.join import Labelling, Source, join
-from miml_core.io.like import fitted_to
-from miml_core.io.matlab.cells import read_matlab
+from miml_core.io.join import Annotations, Source, join
+from miml_core.io.matlab.cell_arrays import read_matlab
 from miml_core.io.native import read_native
+from miml_core.io.new_bags import fitted_to
 from miml_core.io.selection import PICKLES, choose_feature_files, choose_xml, nothing_to_read
 from miml_core.io.tables.documents import paired_documents
 from miml_core.io.tables.frames import is_coco
@@ -119,7 +119,7 @@ def _read_feature_files(
             own = read_table(file, Findings(findings.options), 20).columns
             findings.other_columns = [*findings.other_columns, *own]
     parts: list[Dataset] = []
-    documents: list[tuple[Source, Labelling]] = []
+    documents: list[tuple[Source, Annotations]] = []
     for file in files:
         with findings.about(file.name):
             if file.suffix == ".miml":
@@ -148,7 +148,7 @@ def _read_feature_files(
 
 def _read_table(
     file: InputFile, labels: Sequence[InputFile], findings: Findings
-) -> tuple[Source, Labelling]:
+) -> tuple[Source, Annotations]:
     found = table_source(read_table(file, findings), file.stem, findings, labels=not labels)
     if not labels:
         return found

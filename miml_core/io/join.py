@@ -11,11 +11,11 @@ from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import check, report
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_sizes, in_stacks, unstack
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, as_folds
-from miml_core.datasets.generators import generated
 from miml_core.io.findings import Findings, listed, option_name, quoted
-from miml_core.io.like import feature_order, in_labels_of
+from miml_core.io.new_bags import feature_order, in_labels_of
 from miml_core.io.options import MISSING_CHOICES
 from miml_core.io.train_test import as_split
+from miml_core.media.bagging import generated
 
 MISSING_ADVICE = f"or set {option_name('missing')} to drop or fill"
 
@@ -36,7 +36,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Labelling:
+class Annotations:
     """What is known of the bags with these ids. `matrix` is (bags, labels)."""
 
     ids: Sequence[str]
@@ -47,7 +47,9 @@ class Labelling:
     groups: Sequence[str] | None = None
 
     @classmethod
-    def of(cls, labels: Mapping[str, Collection[str] | None], names: Sequence[str]) -> "Labelling":
+    def of(
+        cls, labels: Mapping[str, Collection[str] | None], names: Sequence[str]
+    ) -> "Annotations":
         """From each id's label names, or None where they are unknown."""
         check_counts(labels=len(names))
         column = {name: at for at, name in enumerate(names)}
@@ -57,7 +59,7 @@ class Labelling:
         return cls(list(labels), matrix, names, np.array([o is not None for o in labels.values()]))
 
     @classmethod
-    def unknown(cls, ids: Sequence[str]) -> "Labelling":
+    def unknown(cls, ids: Sequence[str]) -> "Annotations":
         """No bag is labelled. A set needs a label all the same, so one stands in."""
         return cls(ids, np.zeros((len(ids), 1), bool), ["unknown"], np.zeros(len(ids), bool))
 
@@ -66,12 +68,12 @@ class Labelling:
         names = np.array(self.names, object)
         return {id_: frozenset(names[row]) if known else None for id_, row, known in rows}
 
-    def for_ids(self, ids: Sequence[str]) -> "Labelling":
+    def for_ids(self, ids: Sequence[str]) -> "Annotations":
         """An id that it lacks is unlabelled, never tested, and a group of its own."""
         place = {id_: row for row, id_ in enumerate(self.ids)}
         rows = np.array([place.get(id_, -1) for id_ in ids])
         found, groups = rows >= 0, self.groups
-        return Labelling(
+        return Annotations(
             ids,
             self.matrix[rows] & found[:, None],
             self.names,
@@ -80,7 +82,7 @@ class Labelling:
             groups and [groups[r] if r >= 0 else id_ for r, id_ in zip(rows, ids, strict=True)],
         )
 
-    def then(self, test: "Labelling") -> "Labelling":
+    def then(self, test: "Annotations") -> "Annotations":
         """These as the training bags, and those as the test bags."""
         if both := sorted({*self.ids} & {*test.ids}):
             raise MIMLError(f"Both the train and the test table list {listed(both, 6)}. Keep one.")
@@ -89,7 +91,7 @@ class Labelling:
                 "Only one of the train and the test table has groups. Give both theirs."
             )
         return replace(
-            Labelling.of(
+            Annotations.of(
                 self.by_id() | test.by_id(), list(dict.fromkeys([*self.names, *test.names]))
             ),
             folds=as_split(len(self.ids), len(test.ids)),
@@ -97,7 +99,7 @@ class Labelling:
         )
 
 
-def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dataset:
+def join(source: Source, labelling: Annotations | None, findings: Findings) -> Dataset:
     """Only bags that are to be labelled, like those of `findings.like`, need no `labelling`."""
     like = findings.like
     report("Making the bags", 0.0)
@@ -110,7 +112,7 @@ def join(source: Source, labelling: Labelling | None, findings: Findings) -> Dat
         made = {"bags": source.contents, "feature_names": source.feature_names}
     else:
         made = generated(source.contents, source.generator, like)
-    labelling = labelling or Labelling.unknown(source.ids)
+    labelling = labelling or Annotations.unknown(source.ids)
     labelling = labelling.for_ids(source.ids)
     check()
     data = Dataset(

@@ -15,7 +15,7 @@ from miml_core._runtime.outputs import write_outputs
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.arff.relational import arff_text, mulan_xml
 from miml_core.io.contents import describe_contents, lost_presets_advice, unlabelled_advice
-from miml_core.io.matlab.cells import write_matlab
+from miml_core.io.matlab.cell_arrays import write_matlab
 from miml_core.io.metadata import METADATA_FIELDS
 from miml_core.io.native import write_native
 from miml_core.io.tables.instance_table import instance_table_csv

@@ -1,5 +1,4 @@
-from .metric_learner import Iteration as Iteration
-from .own import own_packages as own_packages
+from .instance_scores import describe_rule as describe_rule
 from .parameters import OneOf as OneOf
 from .parameters import Parameter as Parameter
 from .parameters import Switch as Switch
@@ -10,8 +9,8 @@ from .registry import AUDITOR as AUDITOR
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON
 from .registry import DEFAULT_LABELLER as DEFAULT_LABELLER
 from .registry import INSTANCE_SCORER as INSTANCE_SCORER
+from .registry import LINEUPS as LINEUPS
 from .registry import NEIGHBOR_ALGORITHMS as NEIGHBOR_ALGORITHMS
-from .registry import PRESETS as PRESETS
 from .registry import REFERENCE as REFERENCE
 from .registry import SUFFIXES as SUFFIXES
 from .registry import is_name as is_name
@@ -22,3 +21,5 @@ from .registry import parameters_of as parameters_of
 from .registry import spelled as spelled
 from .registry import summary_of as summary_of
 from .registry import title_of as title_of
+from .transformers.metric_learner import Iteration as Iteration
+from .user_classes import own_packages as own_packages

@@ -11,9 +11,7 @@ from sklearn.base import clone
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, as_bags
-from miml_core.models.citation_knn import CitationKNN
-from miml_core.models.miml_knn import MIMLkNN
-from miml_core.models.neighbor_classifier import KnownLabels
+from miml_core.models.classifiers.neighbor_classifier import KnownLabels
 from miml_core.models.parameters import declared_parameters
 from miml_core.models.pipelines import (
     fit_transformers,
@@ -48,8 +46,9 @@ def declared_grid(estimator: Any) -> dict[str, tuple[Any, ...]]:
 
 
 def shares_one_search(estimator: Any) -> bool:
-    # A subclass may fit in its own way, so only our own classes take the short cut.
-    return type(steps_of(estimator)[-1]) in (MIMLkNN, CitationKNN)
+    """Whether the classifier says that one search for neighbors serves every r and c."""
+    # A subclass may fit in its own way, so the claim is not inherited.
+    return bool(vars(type(steps_of(estimator)[-1])).get("fits_from_graph"))
 
 
 def answers_over(

@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bags, Bools, Floats, as_labels
 from miml_core.datasets.splitting import splits_by_groups
-from miml_core.models.base import BagEstimator, MIMLClassifier
+from miml_core.models.base import MIMLClassifier
 
 _NO_SETTINGS = (
     "memory",
@@ -31,6 +31,12 @@ def steps_of(estimator: Any) -> list[Any]:
         return [estimator]
     steps = (step for _, step in estimator.steps if step not in (None, "passthrough"))
     return [inner for step in steps for inner in steps_of(step)]
+
+
+def classifier_in(estimator: Any) -> Any:
+    """The classifier at the end of a pipeline, and inside any tuning or calibration."""
+    last = steps_of(estimator)[-1]
+    return classifier_in(last.estimator) if getattr(last, "wraps_estimator", False) else last
 
 
 def own_copy(estimator: Any) -> Any:
@@ -124,5 +130,5 @@ def _group_arguments(estimator: Any) -> list[str]:
 def check_steps(estimator: Any, n_bags: int | None) -> None:
     """So that a fault in the last step does not wait for the first steps to be fitted."""
     for step in steps_of(estimator):
-        if isinstance(step, BagEstimator):
+        if hasattr(step, "check_parameters"):
             step.check_parameters(n_bags)

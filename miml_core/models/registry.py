@@ -11,29 +11,29 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core.models.parameters import Parameter, settable_parameters
 
 ALGORITHMS = {
-    "miml-knn": "miml_core.models.miml_knn:MIMLkNN",
-    "citation-knn": "miml_core.models.citation_knn:CitationKNN",
-    "mimlsvm": "miml_core.models.mimlsvm:MIMLSVM",
-    "mimlboost": "miml_core.models.mimlboost:MIMLBoost",
-    "mimlrbf": "miml_core.models.mimlrbf:MIMLRBF",
-    "ml-knn": "miml_core.models.ml_knn:MLkNN",
-    "mimlnn": "miml_core.models.mimlnn:MIMLNN",
-    "mimlfast": "miml_core.models.mimlfast:MIMLfast",
-    "set-kernel": "miml_core.models.set_kernel_ridge:SetKernelRidge",
-    "pooling-net": "miml_core.models.pooling_net:PoolingNet",
-    "pooled-forest": "miml_core.models.pooled_forest:PooledForest",
-    "ensemble": "miml_core.models.ensemble:Ensemble",
-    "pooled-logistic": "miml_core.models.pooled_logistic:PooledLogistic",
-    "label-prior": "miml_core.models.label_prior:LabelPrior",
+    "miml-knn": "miml_core.models.classifiers.miml_knn:MIMLkNN",
+    "citation-knn": "miml_core.models.classifiers.citation_knn:CitationKNN",
+    "mimlsvm": "miml_core.models.classifiers.mimlsvm:MIMLSVM",
+    "mimlboost": "miml_core.models.classifiers.mimlboost:MIMLBoost",
+    "mimlrbf": "miml_core.models.classifiers.mimlrbf:MIMLRBF",
+    "ml-knn": "miml_core.models.classifiers.ml_knn:MLkNN",
+    "mimlnn": "miml_core.models.classifiers.mimlnn:MIMLNN",
+    "mimlfast": "miml_core.models.classifiers.mimlfast:MIMLfast",
+    "set-kernel": "miml_core.models.classifiers.set_kernel_ridge:SetKernelRidge",
+    "pooling-net": "miml_core.models.classifiers.pooling_net:PoolingNet",
+    "pooled-forest": "miml_core.models.classifiers.pooled_forest:PooledForest",
+    "ensemble": "miml_core.models.wrappers.ensemble:Ensemble",
+    "pooled-logistic": "miml_core.models.classifiers.pooled_logistic:PooledLogistic",
+    "label-prior": "miml_core.models.classifiers.label_prior:LabelPrior",
 }
 SUFFIXES = {
-    "metric": "miml_core.models.metric_learner:MIMLMetricLearner",
+    "metric": "miml_core.models.transformers.metric_learner:MIMLMetricLearner",
     "tuned": "miml_core.evaluation.tuning:Tuned",
-    "calibrated": "miml_core.models.calibrated:Calibrated",
+    "calibrated": "miml_core.models.wrappers.calibrated:Calibrated",
 }
 """What a name such as "miml-knn+metric+tuned" adds to its algorithm, from the inside out."""
 
-PRESETS = {
+LINEUPS = {
     "The papers' algorithms": ("miml-knn", "mimlsvm", "mimlboost"),
     "The strongest": ("ensemble", "set-kernel", "pooling-net", "pooled-forest"),
     "The fastest": ("miml-knn", "citation-knn", "ml-knn", "pooled-logistic"),
@@ -49,7 +49,7 @@ def register_own(name: str) -> None:
     """Let a name like "mine.py:Mine+tuned" stand for the user's class. Other names are left be."""
     place = _split(name)[0]
     if ":" in place:
-        import_module("miml_core.models.own").require_findable(place)
+        import_module("miml_core.models.user_classes").require_findable(place)
         ALGORITHMS[place] = place
 
 
@@ -87,7 +87,7 @@ def estimator_class(owner: str) -> Any:
     require_choice("algorithm", owner, places)
     if places[owner].startswith("miml_core."):
         return resolve_name(places[owner])
-    return import_module("miml_core.models.own").own_class(places[owner])
+    return import_module("miml_core.models.user_classes").own_class(places[owner])
 
 
 def owner_title(owner: str) -> str:

@@ -17,6 +17,7 @@ from scipy.sparse import coo_array
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import steps
+from miml_core._runtime.timing import fetch
 from miml_core.datasets.bags import Bags, Floats, Indices, take
 from miml_core.datasets.choices import DISTANCES
 from miml_core.neighbors.distances import bag_distances, is_symmetric
@@ -28,7 +29,7 @@ from miml_core.neighbors.search import (
     nearest_among,
     rounded,
 )
-from miml_core.neighbors.sharing import SharedBags, distances_key
+from miml_core.neighbors.sharing import SharedBags, distances_key, is_shared
 
 _Links = tuple[Indices, Indices, Floats]
 """Parallel arrays: a query, a training bag, and the distance from that bag to the query."""
@@ -117,7 +118,7 @@ class NeighborSearch:
         check_neighbor_counts(r, c, len(bags), own_references=False)
         self.bags, self.r, self.c, self.kind = bags, r, c, kind
         depth = min(max(r, c), len(bags) - 1)
-        if isinstance(bags, SharedBags) and _ascending(bags):
+        if is_shared(bags) and _ascending(bags):
             self._own = _nearest_from_lists(self._lists(bags, bags), bags, bags, depth, kind)
         else:
             self._own = quickest_nearest_others(bags, depth, kind)
@@ -133,8 +134,8 @@ class NeighborSearch:
         bags = self.bags
         reach = self._own.distances[:, self.c - 1] if self.c else np.zeros(len(bags))
         if (
-            isinstance(bags, SharedBags)
-            and isinstance(queries, SharedBags)
+            is_shared(bags)
+            and is_shared(queries)
             and bags.shares_space_with(queries)
             and _ascending(bags)
             and _ascending(queries)
@@ -152,7 +153,7 @@ class NeighborSearch:
         return NeighborGraph.of(references, links, ranks)
 
     def _lists(self, queries: SharedBags, bags: SharedBags) -> Nearest:
-        return queries.stopwatch.fetch(
+        return fetch(
             distances_key(bags.space.key, self.kind),
             lambda: bags.space.lists(self.kind, max(self.r, self.c), len(bags)),
             queries.share_of_work(bags, self.kind),

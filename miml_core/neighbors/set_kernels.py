@@ -15,10 +15,10 @@ from scipy.spatial.distance import cdist
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import steps
-from miml_core._runtime.timing import timed
+from miml_core._runtime.timing import fetch, timed
 from miml_core._runtime.workspace import WORKING_BUDGET_BYTES
 from miml_core.datasets.bags import Bags, Floats, bag_sizes
-from miml_core.neighbors.sharing import BagSpace, SharedBags
+from miml_core.neighbors.sharing import BagSpace, SharedBags, is_shared
 
 # A block of this many rows and columns stays in the processor's cache.
 _BLOCK_INSTANCES = 320
@@ -87,14 +87,14 @@ def kernel_norms(bags: Bags, ladder: Ladder) -> Floats:
 
 def kernels_within(bags: Bags, ladder: Ladder) -> Floats:
     """`set_kernels` of the bags with themselves, computed once for all folds if they are shared."""
-    if isinstance(bags, SharedBags) and _can_look_up(bags, bags, ladder):
+    if is_shared(bags) and _can_look_up(bags, bags, ladder):
         return _look_up(bags, bags, ladder, slice(None), bags.share_of_work(bags, _SYMMETRIC))
     return set_kernels(bags, bags, ladder)
 
 
 def kernel_between(a: Bags, b: Bags, ladder: Ladder, rung: int) -> Floats:
     """One rung of `set_kernels`, computed once for all folds if the bags are shared."""
-    if isinstance(a, SharedBags) and isinstance(b, SharedBags) and _can_look_up(a, b, ladder):
+    if is_shared(a) and is_shared(b) and _can_look_up(a, b, ladder):
         # Only one of the rungs is used, so only that part of the pass is charged.
         return _look_up(a, b, ladder, rung, a.share_of_work(b, _SYMMETRIC) / ladder.rungs)
     return set_kernels(a, b, Ladder(ladder.gammas[rung]))[0]
@@ -108,7 +108,7 @@ def _look_up(
     a: SharedBags, b: SharedBags, ladder: Ladder, rungs: int | slice, share: float
 ) -> Floats:
     key = kernels_key(a.space.key, ladder)
-    whole = a.stopwatch.fetch(key, lambda: _kernels_of_space(a.space, ladder), share)
+    whole = fetch(key, lambda: _kernels_of_space(a.space, ladder), share)
     return whole[rungs].take(a.indices, axis=-2).take(b.indices, axis=-1)
 
 

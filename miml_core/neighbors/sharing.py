@@ -1,22 +1,23 @@
 """Distances computed once and shared by every fold and algorithm that works on the same bags.
 
 Estimators are handed `SharedBags`, which behave as any bags do but also say which bags of which
-`BagSpace` they are. The functions that measure between two such selections look the answer up.
+`BagSpace` they are. While a workspace is active, the functions that measure between two such
+selections look the answer up there. At any other time they compute it.
 """
 
 import secrets
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeGuard, TypeVar
 
 import numpy as np
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import only_once
-from miml_core._runtime.timing import Stopwatch, timed
-from miml_core._runtime.workspace import Workspace
+from miml_core._runtime.timing import fetch, timed
+from miml_core._runtime.workspace import Workspace, active_workspace
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, take
 from miml_core.neighbors.distances import bag_distances, is_symmetric
 from miml_core.neighbors.screening import quickest_nearest_others
@@ -32,15 +33,20 @@ def distances_key(space_key: str, kind: str) -> str:
     return key_of(space_key, "distances", kind)
 
 
+def kept(key: str, compute: Callable[[], T]) -> T:
+    """Compute a value, or take it from the active workspace."""
+    workspace = active_workspace()
+    return workspace.cached(key, compute) if workspace else compute()
+
+
 @dataclass(frozen=True, eq=False)
 class BagSpace:
-    """A whole set of bags. `key` identifies their content in `workspace`.
+    """A whole set of bags. `key` identifies their content.
 
     One that `is_mapped` was made by a fitted step, and so differs from fold to fold.
     """
 
     bags: Bags
-    workspace: Workspace
     key: str
     is_mapped: bool = False
 
@@ -50,14 +56,14 @@ class BagSpace:
 
     def cached(self, key: str, compute: Callable[[], T]) -> T:
         with nullcontext() if self.is_mapped else only_once():
-            return self.workspace.cached(key, compute)
+            return kept(key, compute)
 
-    def select(self, indices: Any, stopwatch: Stopwatch | None = None) -> "SharedBags":
-        return SharedBags(self, np.asarray(indices), stopwatch or Stopwatch())
+    def select(self, indices: Any) -> "SharedBags":
+        return SharedBags(self, np.asarray(indices))
 
     def mapped(self, key: str, transform: Callable[[Bags], Bags]) -> tuple["BagSpace", float]:
         """The space of these bags after `transform`, and the seconds that it took."""
-        bags, seconds = self.workspace.cached(key, lambda: timed(lambda: transform(self.bags)))
+        bags, seconds = kept(key, lambda: timed(lambda: transform(self.bags)))
         return replace(self, bags=bags, key=key, is_mapped=True), seconds
 
     def matrix(self, kind: str) -> tuple[Floats, float]:
@@ -79,7 +85,7 @@ class BagSpace:
                 _, seconds = timed(lambda: shortlist.offer(matrix))
                 return shortlist.result(), matrix_seconds + seconds
             # With no matrix, the first lists found stand in for it, as far as they reach.
-            first = self.workspace.cached(distances_key(self.key, kind), search)
+            first = kept(distances_key(self.key, kind), search)
             return first if first[0].indices.shape[1] >= depth else search()
 
         return self.cached(key_of(self.key, "lists", kind, depth), compute)
@@ -97,7 +103,7 @@ class BagSpace:
 
 
 class SharedBags(CheckedBags):
-    """The bags at `indices` of `space`. Look-ups on them are charged to `stopwatch`.
+    """The bags at `indices` of `space`.
 
     They are indexed like an array, because scikit-learn splits anything else into plain lists.
     So the inner folds of a GridSearchCV share their distances too.
@@ -105,11 +111,10 @@ class SharedBags(CheckedBags):
 
     space: BagSpace
     indices: Indices
-    stopwatch: Stopwatch
 
-    def __new__(cls, space: BagSpace, indices: Indices, stopwatch: Stopwatch) -> Self:
+    def __new__(cls, space: BagSpace, indices: Indices) -> Self:
         bags = super().__new__(cls, take(space.bags, indices))
-        bags.space, bags.indices, bags.stopwatch = space, indices, stopwatch
+        bags.space, bags.indices = space, indices
         return bags
 
     def __reduce__(self) -> tuple[type, tuple[tuple[Floats, ...]]]:
@@ -123,7 +128,7 @@ class SharedBags(CheckedBags):
     def __getitem__(self, which: Any) -> Any:
         if isinstance(which, int | np.integer):
             return super().__getitem__(which)
-        return SharedBags(self.space, self.indices[which], self.stopwatch)
+        return SharedBags(self.space, self.indices[which])
 
     def shares_space_with(self, others: "SharedBags") -> bool:
         return self.space.key == others.space.key
@@ -134,11 +139,19 @@ class SharedBags(CheckedBags):
         return 2 * pairs if is_symmetric(kind) and others is not self else pairs
 
 
-def shared(bags: Bags) -> SharedBags:
-    """For work that measures the same bags many times: they get a space, unless they have one."""
-    if isinstance(bags, SharedBags):
-        return bags
-    return BagSpace(bags, Workspace(), key_of(secrets.token_hex())).select(np.arange(len(bags)))
+def is_shared(bags: Bags) -> TypeGuard[SharedBags]:
+    """Whether what is computed on these bags can be kept for other selections of their space."""
+    return isinstance(bags, SharedBags) and active_workspace() is not None
+
+
+@contextmanager
+def shared(bags: Bags) -> Iterator[SharedBags]:
+    """Share distances within a block that measures the same bags many times."""
+    if is_shared(bags):
+        yield bags
+        return
+    with Workspace().active():
+        yield BagSpace(bags, key_of(secrets.token_hex())).select(np.arange(len(bags)))
 
 
 def subset(bags: Bags, indices: Any) -> Bags:
@@ -157,13 +170,8 @@ def distances_between(a: Bags, b: Bags, kind: str = "average") -> Floats:
         >>> distances_between([[[0.0]]], [[[3.0]], [[4.0]]]).tolist()
         [[3.0, 4.0]]
     """
-    if not (
-        isinstance(a, SharedBags)
-        and isinstance(b, SharedBags)
-        and a.shares_space_with(b)
-        and a.space.keeps_matrix
-    ):
+    if not (is_shared(a) and is_shared(b) and a.shares_space_with(b) and a.space.keeps_matrix):
         return bag_distances(a, b, kind)
     key = distances_key(a.space.key, kind)
-    matrix = a.stopwatch.fetch(key, lambda: a.space.matrix(kind), a.share_of_work(b, kind))
+    matrix = fetch(key, lambda: a.space.matrix(kind), a.share_of_work(b, kind))
     return matrix.take(a.indices, axis=0).take(b.indices, axis=1)

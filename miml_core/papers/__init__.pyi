@@ -1,9 +1,9 @@
-from .findings import FAILS as FAILS
-from .findings import HOLDS as HOLDS
-from .findings import OURS as OURS
-from .findings import PARTLY as PARTLY
-from .findings import PUBLISHED as PUBLISHED
-from .lab import Lab as Lab
-from .lab import Run as Run
+from .judgements import FAILS as FAILS
+from .judgements import HOLDS as HOLDS
+from .judgements import OURS as OURS
+from .judgements import PARTLY as PARTLY
+from .judgements import PUBLISHED as PUBLISHED
+from .reproducer import Reproducer as Reproducer
+from .reproducer import Run as Run
 from .sections import SECTIONS as SECTIONS
 from .sections import Section as Section

@@ -6,8 +6,8 @@ import pandas as pd
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.evaluation.sweeps import summarize_sweep
 from miml_core.papers import figures
-from miml_core.papers.findings import NOT_YET, OURS, PUBLISHED, Finding, points
-from miml_core.papers.lab import Lab, Run
+from miml_core.papers.judgements import NOT_YET, OURS, PUBLISHED, Judgement, points
+from miml_core.papers.reproducer import Reproducer, Run
 from miml_core.reporting.numbers import MISSING
 
 _CLAIMS = (
@@ -21,9 +21,9 @@ _MOSTLY = 0.75
 _SAME_TIME = 1.25
 
 
-def figure_1_claims(lab: Lab) -> pd.DataFrame:
-    is_ready = FIGURE_1.dataset in lab.datasets and not lab.is_pending(FIGURE_1)
-    checks = _checks(lab) if is_ready else [(MISSING, MISSING)] * len(_CLAIMS)
+def figure_1_claims(reproducer: Reproducer) -> pd.DataFrame:
+    is_ready = FIGURE_1.dataset in reproducer.datasets and not reproducer.is_pending(FIGURE_1)
+    checks = _checks(reproducer) if is_ready else [(MISSING, MISSING)] * len(_CLAIMS)
     return pd.DataFrame(
         {"Published claim": claim, "Ours": found, "Verdict": verdict}
         for claim, (found, verdict) in zip(_CLAIMS, checks, strict=True)
@@ -35,8 +35,8 @@ def _counted(holds: np.ndarray, what: str) -> tuple[str, str]:
     return f"{holds.sum()} of {holds.size} {what}", verdict
 
 
-def _checks(lab: Lab) -> list[tuple[str, str]]:
-    sweep = lab.sweep(FIGURE_1)
+def _checks(reproducer: Reproducer) -> list[tuple[str, str]]:
+    sweep = reproducer.sweep(FIGURE_1)
     rows = pd.concat(sweep.folds())
     summary = summarize_sweep(rows)
 
@@ -67,21 +67,21 @@ def _checks(lab: Lab) -> list[tuple[str, str]]:
     ]
 
 
-def figure_1_finding(lab: Lab) -> Finding:
-    verdicts = figure_1_claims(lab)["Verdict"]
+def figure_1_finding(reproducer: Reproducer) -> Judgement:
+    verdicts = figure_1_claims(reproducer)["Verdict"]
     if (verdicts == MISSING).any():
         return NOT_YET
     holds = verdicts == "Holds"
-    return Finding.of(
+    return Judgement.of(
         holds, f"{holds.sum()} of the {len(holds)} statements in the table hold throughout."
     )
 
 
-def figure_1_points(lab: Lab) -> pd.DataFrame:
+def figure_1_points(reproducer: Reproducer) -> pd.DataFrame:
     """The paper prints the figures of one setting alone."""
     rows, measure = [], "average_precision"
-    if FIGURE_1.dataset in lab.datasets and not lab.is_pending(FIGURE_1):
-        summary = summarize_sweep(pd.concat(lab.sweep(FIGURE_1).folds()))
+    if FIGURE_1.dataset in reproducer.datasets and not reproducer.is_pending(FIGURE_1):
+        summary = summarize_sweep(pd.concat(reproducer.sweep(FIGURE_1).folds()))
         rows = [
             (f"Average precision at r = {r}", f"c = {c}", OURS, (value, deviation))
             for r, c, value, deviation in summary[

@@ -9,8 +9,8 @@ from miml_core.datasets.choices import DISTANCES
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import pooled_label_report
 from miml_core.papers import figures
-from miml_core.papers.findings import NOT_YET, OURS, PUBLISHED, Finding, points
-from miml_core.papers.lab import Lab, Run
+from miml_core.papers.judgements import NOT_YET, OURS, PUBLISHED, Judgement, points
+from miml_core.papers.reproducer import Reproducer, Run
 from miml_core.reporting.numbers import MISSING, fixed, printed_gap
 
 _NEIGHBORS = 10
@@ -45,11 +45,13 @@ TABLE_1_RUNS = tuple(
 )
 
 
-def table_1(lab: Lab) -> pd.DataFrame:
+def table_1(reproducer: Reproducer) -> pd.DataFrame:
     rows = []
     for measure, settings in figures.TABLE_1.items():
         for neighbors, published in settings.items():
-            *ours, standardized = (lab.result(run, measure)[0] for run in _table_1_runs(neighbors))
+            *ours, standardized = (
+                reproducer.result(run, measure)[0] for run in _table_1_runs(neighbors)
+            )
             row = {"Measure": MEASURES[measure].heading, "R = C": str(neighbors)}
             for how, figure, own in zip(("without", "with"), published, ours, strict=True):
                 gap = "" if np.isnan(own) else f" ({fixed(printed_gap(own, figure), signed=True)})"
@@ -58,9 +60,9 @@ def table_1(lab: Lab) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def where_the_gain_comes_from(lab: Lab) -> tuple[str, pd.DataFrame]:
+def where_the_gain_comes_from(reproducer: Reproducer) -> tuple[str, pd.DataFrame]:
     found = {
-        how: [lab.result(run, "average_precision")[0] for run in _without_and_with(*how)]
+        how: [reproducer.result(run, "average_precision")[0] for run in _without_and_with(*how)]
         for how in _CONDITIONS
     }
     table = pd.DataFrame(
@@ -93,10 +95,10 @@ def where_the_gain_comes_from(lab: Lab) -> tuple[str, pd.DataFrame]:
     )
 
 
-def keywords(lab: Lab) -> pd.DataFrame:
+def keywords(reproducer: Reproducer) -> pd.DataFrame:
     reports = [
-        pooled_label_report(outcomes, lab.datasets["corel"].label_names)
-        for outcomes in map(lab.outcomes, KEYWORD_RUNS)
+        pooled_label_report(outcomes, reproducer.datasets["corel"].label_names)
+        for outcomes in map(reproducer.outcomes, KEYWORD_RUNS)
         if outcomes
     ]
     rows = []
@@ -112,26 +114,30 @@ def keywords(lab: Lab) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Of 20 keywords", *columns])
 
 
-def _published_and_ours(lab: Lab) -> Iterator[tuple[str, int, tuple[float, float], list[float]]]:
+def _published_and_ours(
+    reproducer: Reproducer,
+) -> Iterator[tuple[str, int, tuple[float, float], list[float]]]:
     """For each measure and R = C, both sides' figures without and with learning."""
     for measure, settings in figures.TABLE_1.items():
         for neighbors, published in settings.items():
-            ours = [lab.result(_run(learned, neighbors), measure)[0] for learned in (False, True)]
+            ours = [
+                reproducer.result(_run(learned, neighbors), measure)[0] for learned in (False, True)
+            ]
             yield measure, neighbors, published, ours
 
 
-def table_1_finding(lab: Lab) -> Finding:
+def table_1_finding(reproducer: Reproducer) -> Judgement:
     gains = np.array(
-        [MEASURES[m].gain(ours[1], ours[0]) for m, _, _, ours in _published_and_ours(lab)]
+        [MEASURES[m].gain(ours[1], ours[0]) for m, _, _, ours in _published_and_ours(reproducer)]
     )
     if np.isnan(gains).any():
         return NOT_YET
-    return Finding.of(
+    return Judgement.of(
         gains > 0, f"Learning is better in {(gains > 0).sum()} of the {len(gains)} cases."
     )
 
 
-def table_1_points(lab: Lab) -> pd.DataFrame:
+def table_1_points(reproducer: Reproducer) -> pd.DataFrame:
     return points(
         (
             f"Gain in {MEASURES[m].title.lower()}",
@@ -139,22 +145,22 @@ def table_1_points(lab: Lab) -> pd.DataFrame:
             source,
             (MEASURES[m].gain(own[1], own[0]), np.nan),
         )
-        for m, n, published, ours in _published_and_ours(lab)
+        for m, n, published, ours in _published_and_ours(reproducer)
         for source, own in ((PUBLISHED, published), (OURS, ours))
     )
 
 
-def keywords_finding(lab: Lab) -> Finding:
-    ours = keywords(lab)["Ours, improved"]
+def keywords_finding(reproducer: Reproducer) -> Judgement:
+    ours = keywords(reproducer)["Ours, improved"]
     if (ours == MISSING).any():
         return NOT_YET
-    return Finding.of(
-        2 * ours.astype(int) > lab.datasets["corel"].n_labels,
+    return Judgement.of(
+        2 * ours.astype(int) > reproducer.datasets["corel"].n_labels,
         f"Here precision improves for {ours[0]} of them, and recall for {ours[1]}.",
     )
 
 
-def keywords_points(lab: Lab) -> pd.DataFrame:
+def keywords_points(reproducer: Reproducer) -> pd.DataFrame:
     return points(
         (
             "Keywords improved, of 20",
@@ -162,6 +168,6 @@ def keywords_points(lab: Lab) -> pd.DataFrame:
             source,
             (float(row[f"{source}, improved"]), np.nan),
         )
-        for _, row in keywords(lab).replace(MISSING, "nan").iterrows()
+        for _, row in keywords(reproducer).replace(MISSING, "nan").iterrows()
         for source in (PUBLISHED, OURS)
     )

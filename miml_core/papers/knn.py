@@ -7,11 +7,11 @@ import pandas as pd
 
 from miml_core.datasets.summary import characteristics
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
-from miml_core.evaluation.significance import significance_tests
+from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.models.registry import title_of
 from miml_core.papers import figures
-from miml_core.papers.findings import NOT_YET, OURS, PUBLISHED, Finding, points
-from miml_core.papers.lab import Lab, Run
+from miml_core.papers.judgements import NOT_YET, OURS, PUBLISHED, Judgement, points
+from miml_core.papers.reproducer import Reproducer, Run
 from miml_core.reporting.numbers import MISSING, fixed, plus_minus, printed_gap
 
 _LEVEL = 0.05
@@ -38,10 +38,14 @@ def _title(algorithm: str) -> str:
     return title_of(algorithm) + (" (ours: least-squares SVM)" if algorithm == "mimlboost" else "")
 
 
-def table_ii(lab: Lab) -> pd.DataFrame:
+def table_ii(reproducer: Reproducer) -> pd.DataFrame:
     rows = []
     for name, published in figures.TABLE_II.items():
-        ours = characteristics(lab.datasets[name]).iloc[0] if name in lab.datasets else None
+        ours = (
+            characteristics(reproducer.datasets[name]).iloc[0]
+            if name in reproducer.datasets
+            else None
+        )
         for column, printed in zip(_TABLE_II_COLUMNS, published, strict=True):
             found = MISSING if ours is None else ours[column]
             same = MISSING if ours is None else "yes" if found == printed else "no"
@@ -49,13 +53,13 @@ def table_ii(lab: Lab) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Set", "Quantity", "Published", "Ours", "Equal"])
 
 
-def quality(published_on: str, run_on: str, lab: Lab) -> pd.DataFrame:
+def quality(published_on: str, run_on: str, reproducer: Reproducer) -> pd.DataFrame:
     rows = []
     for algorithm, published in figures.QUALITY[published_on].items():
         if run_on != published_on and algorithm != "miml-knn":
             continue
         for measure, figure in zip(PAPER_MEASURES, published, strict=True):
-            row = _beside(figure, lab.result(Run(run_on, algorithm), measure))
+            row = _beside(figure, reproducer.result(Run(run_on, algorithm), measure))
             if (published_on, algorithm, measure) == figures.DOUBTFUL:
                 row["Published"] += " (doubtful)"
             rows.append(
@@ -64,19 +68,21 @@ def quality(published_on: str, run_on: str, lab: Lab) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def repair(lab: Lab) -> pd.DataFrame:
-    table = quality("scene", "scene-repaired", lab).rename(columns={"Ours": "Ours, repaired"})
-    before = [plus_minus(*lab.result(Run("scene", "miml-knn"), m)) for m in PAPER_MEASURES]
+def repair(reproducer: Reproducer) -> pd.DataFrame:
+    table = quality("scene", "scene-repaired", reproducer).rename(
+        columns={"Ours": "Ours, repaired"}
+    )
+    before = [plus_minus(*reproducer.result(Run("scene", "miml-knn"), m)) for m in PAPER_MEASURES]
     table.insert(3, "Ours, as distributed", before)
     return table
 
 
-def table_v(lab: Lab) -> pd.DataFrame:
+def table_v(reproducer: Reproducer) -> pd.DataFrame:
     rows = []
     for name, algorithms in figures.MINUTES.items():
         for algorithm, phases in algorithms.items():
             for phase, minutes in zip(("train", "test"), phases, strict=True):
-                ours = lab.result(Run(name, algorithm), f"{phase}_seconds")
+                ours = reproducer.result(Run(name, algorithm), f"{phase}_seconds")
                 about = {"Set": name, "Algorithm": _title(algorithm), "Phase": phase}
                 ratio = MISSING if np.isnan(ours[0]) else f"{60 * minutes[0] / ours[0]:,.0f}"
                 rows.append(
@@ -91,26 +97,32 @@ def paper_runs(*datasets: str) -> tuple[Run, ...]:
     return tuple(Run(name, a) for a in ("miml-knn", "mimlsvm", "mimlboost") for name in datasets)
 
 
-def _are_done(lab: Lab, runs: Iterable[Run]) -> bool:
-    return all(map(lab.outcomes, runs))
+def _are_done(reproducer: Reproducer, runs: Iterable[Run]) -> bool:
+    return all(map(reproducer.outcomes, runs))
 
 
-def _against(lab: Lab, name: str, rival: str) -> dict[str, int]:
+def _against(reproducer: Reproducer, name: str, rival: str) -> dict[str, int]:
     """By measure and the paper's test: 1 if MIML-kNN is better, -1 if worse, and 0 if unclear."""
-    outcomes = [*lab.outcomes(Run(name, "miml-knn")), *lab.outcomes(Run(name, rival))]
+    outcomes = [*reproducer.outcomes(Run(name, "miml-knn")), *reproducer.outcomes(Run(name, rival))]
     sides = {}
     for measure in PAPER_MEASURES:
-        test = significance_tests(outcomes, {"miml-knn": rival}, measure, len(lab.datasets[name]))
+        test = significance_tests(
+            outcomes, {"miml-knn": rival}, measure, len(reproducer.datasets[name])
+        )
         gain = MEASURES[measure].gain(test["difference"][0], 0)
         sides[measure] = int(np.sign(gain)) * bool(test["paired_p"][0] < _LEVEL)
     return sides
 
 
-def superiority(name: str, lab: Lab) -> Finding:
-    done = [rival for rival in _RIVALS if _are_done(lab, [Run(name, "miml-knn"), Run(name, rival)])]
+def superiority(name: str, reproducer: Reproducer) -> Judgement:
+    done = [
+        rival
+        for rival in _RIVALS
+        if _are_done(reproducer, [Run(name, "miml-knn"), Run(name, rival)])
+    ]
     checks, sentences = [], []
     for rival in done:
-        sides = _against(lab, name, rival)
+        sides = _against(reproducer, name, rival)
         checks += [side == ((name, rival, m) != figures.COMPARABLE) for m, side in sides.items()]
         better, worse = (list(sides.values()).count(side) or "none" for side in (1, -1))
         sentences.append(
@@ -121,33 +133,33 @@ def superiority(name: str, lab: Lab) -> Finding:
     if len(done) < len(_RIVALS):
         sentences.append("The other runs are still to be computed.")
         if len(set(checks)) < 2:
-            return Finding(NOT_YET.verdict, " ".join(sentences) if done else NOT_YET.reason)
-    return Finding.of(checks, " ".join(sentences))
+            return Judgement(NOT_YET.verdict, " ".join(sentences) if done else NOT_YET.reason)
+    return Judgement.of(checks, " ".join(sentences))
 
 
-def quality_points(name: str, lab: Lab) -> pd.DataFrame:
+def quality_points(name: str, reproducer: Reproducer) -> pd.DataFrame:
     return points(
         (MEASURES[measure].axis_title, title_of(algorithm), source, figure)
         for algorithm, printed in figures.QUALITY[name].items()
         for measure, published in zip(PAPER_MEASURES, printed, strict=True)
         for source, figure in (
             (PUBLISHED, published),
-            (OURS, lab.result(Run(name, algorithm), measure)),
+            (OURS, reproducer.result(Run(name, algorithm), measure)),
         )
     )
 
 
-def repair_finding(lab: Lab) -> Finding:
-    if not _are_done(lab, (Run(name, "miml-knn") for name in _SCENES)):
+def repair_finding(reproducer: Reproducer) -> Judgement:
+    if not _are_done(reproducer, (Run(name, "miml-knn") for name in _SCENES)):
         return NOT_YET
     before, after = (
-        (quality("scene", name, lab)["Within published ±"][: len(PAPER_MEASURES)] != "no")
+        (quality("scene", name, reproducer)["Within published ±"][: len(PAPER_MEASURES)] != "no")
         for name in _SCENES
     )
     precision = [
-        fixed(lab.result(Run(name, "miml-knn"), "average_precision")[0]) for name in _SCENES
+        fixed(reproducer.result(Run(name, "miml-knn"), "average_precision")[0]) for name in _SCENES
     ]
-    return Finding.of(
+    return Judgement.of(
         [*before, *after],
         f"As distributed, {before.sum()} of our {len(before)} figures are within the published "
         f"deviation or at its edge. Repaired, {after.sum()} are, and average precision rises from "
@@ -155,7 +167,7 @@ def repair_finding(lab: Lab) -> Finding:
     )
 
 
-def repair_points(lab: Lab) -> pd.DataFrame:
+def repair_points(reproducer: Reproducer) -> pd.DataFrame:
     return points(
         (MEASURES[measure].axis_title, row, source, figure)
         for name, row in _SCENES.items()
@@ -164,21 +176,21 @@ def repair_points(lab: Lab) -> pd.DataFrame:
         )
         for source, figure in (
             (PUBLISHED, printed),
-            (OURS, lab.result(Run(name, "miml-knn"), measure)),
+            (OURS, reproducer.result(Run(name, "miml-knn"), measure)),
         )
     )
 
 
-def sizes_finding(lab: Lab) -> Finding:
-    equal = table_ii(lab)["Equal"]
+def sizes_finding(reproducer: Reproducer) -> Judgement:
+    equal = table_ii(reproducer)["Equal"]
     if (equal == MISSING).any():
         return NOT_YET
     same = equal == "yes"
-    return Finding.of(same, f"{same.sum()} of the {len(same)} figures are equal in our files.")
+    return Judgement.of(same, f"{same.sum()} of the {len(same)} figures are equal in our files.")
 
 
-def sizes_points(lab: Lab) -> pd.DataFrame:
-    table = table_ii(lab).replace(MISSING, "nan")
+def sizes_points(reproducer: Reproducer) -> pd.DataFrame:
+    table = table_ii(reproducer).replace(MISSING, "nan")
     by_labels = table[table["Quantity"].isin(_TABLE_II_COLUMNS[-3:])]
     return points(
         (
@@ -192,13 +204,13 @@ def sizes_points(lab: Lab) -> pd.DataFrame:
     )
 
 
-def time_finding(lab: Lab) -> Finding:
-    if not _are_done(lab, paper_runs(*figures.MINUTES)):
+def time_finding(reproducer: Reproducer) -> Judgement:
+    if not _are_done(reproducer, paper_runs(*figures.MINUTES)):
         return NOT_YET
     checks, sentences = [], []
     for name in figures.MINUTES:
         knn, svm, boost = (
-            sum(lab.result(run, f"{phase}_seconds")[0] for phase in ("train", "test"))
+            sum(reproducer.result(run, f"{phase}_seconds")[0] for phase in ("train", "test"))
             for run in paper_runs(name)
         )
         checks += [knn > svm, knn < boost]
@@ -207,10 +219,10 @@ def time_finding(lab: Lab) -> Finding:
             f"MIML-kNN, "
             f"and our MIMLBoost {fixed(boost / knn, 1)} times."
         )
-    return Finding.of(checks, " ".join(sentences))
+    return Judgement.of(checks, " ".join(sentences))
 
 
-def time_points(lab: Lab) -> pd.DataFrame:
+def time_points(reproducer: Reproducer) -> pd.DataFrame:
     return points(
         (f"Seconds to {phase} on {name}", title_of(algorithm), source, figure)
         for name, algorithms in figures.MINUTES.items()
@@ -218,6 +230,6 @@ def time_points(lab: Lab) -> pd.DataFrame:
         for phase, (minutes, deviation) in zip(("train", "test"), phases, strict=True)
         for source, figure in (
             (PUBLISHED, (60 * minutes, 60 * deviation)),
-            (OURS, lab.result(Run(name, algorithm), f"{phase}_seconds")),
+            (OURS, reproducer.result(Run(name, algorithm), f"{phase}_seconds")),
         )
     )

@@ -7,28 +7,28 @@ from functools import partial
 import pandas as pd
 
 from miml_core.papers import claims, corel, figures, knn
-from miml_core.papers.findings import Finding
-from miml_core.papers.lab import Lab, Run
+from miml_core.papers.judgements import Judgement
+from miml_core.papers.reproducer import Reproducer, Run
 
 
 @dataclass(frozen=True)
 class Section:
-    """`table` shows whatever of `runs` the lab has finished. `notes` are our departures.
+    """`table` shows whatever of `runs` the reproducer has finished. `notes` are our departures.
 
-    `claim` is the paper's, in our words. `finding` judges it, and `points` are the chart's.
+    `claim` is the paper's, in our words. `judgement` judges it, and `points` are the chart's.
     `context` gives a sentence and a table without which the first would mislead.
     """
 
     title: str
     paper: str
     claim: str
-    finding: Callable[[Lab], Finding]
-    points: Callable[[Lab], pd.DataFrame]
+    judgement: Callable[[Reproducer], Judgement]
+    points: Callable[[Reproducer], pd.DataFrame]
     datasets: tuple[str, ...]
     runs: tuple[Run, ...]
-    table: Callable[[Lab], pd.DataFrame]
+    table: Callable[[Reproducer], pd.DataFrame]
     notes: tuple[str, ...] = ()
-    context: Callable[[Lab], tuple[str, pd.DataFrame]] | None = None
+    context: Callable[[Reproducer], tuple[str, pd.DataFrame]] | None = None
 
 
 _BOOST_NOTE = (
@@ -86,7 +86,7 @@ SECTIONS = {
         (Run("scene", "miml-knn"), Run("scene-repaired", "miml-knn")),
         knn.repair,
         (
-            "Our own finding: in the distributed Scene file the bags follow the picture names "
+            "Our own judgement: in the distributed Scene file the bags follow the picture names "
             "sorted as text while the labels follow their numbers, so 217 bags carry labels that "
             "are not their picture's; scene-repaired gives each its own.",
         ),

@@ -5,10 +5,10 @@ from math import isfinite
 
 import pandas as pd
 
-from miml_core.evaluation.friedman import FEWEST_ALGORITHMS, FEWEST_SETS
 from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.ranks import Standings
-from miml_core.evaluation.t_tests import LEVEL
+from miml_core.evaluation.statistics.friedman import FEWEST_ALGORITHMS, FEWEST_SETS
+from miml_core.evaluation.statistics.ranks import Standings
+from miml_core.evaluation.statistics.t_tests import LEVEL
 from miml_core.models.registry import title_of
 from miml_core.reporting.numbers import BEST_MARK, fixed, p_value, plus_minus
 from miml_core.reporting.words import in_a_row

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from miml_core.evaluation.across_sets import Tournament
+from miml_core.evaluation.column_order import column_order
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import Outcome
-from miml_core.evaluation.rows import column_order
 from miml_core.evaluation.sweeps import Sweep, swept_in, unswept
 from miml_core.models.registry import title_of
 from miml_core.reporting.numbers import BEST_MARK, MISSING, fixed, p_value, plus_minus

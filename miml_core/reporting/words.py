@@ -9,8 +9,8 @@ import pandas as pd
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import HOLDOUT_SHARE
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.folds import default_split
 from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.protocol.folds import default_split
 from miml_core.models.registry import owner_title, parameter_of, title_of
 from miml_core.reporting.numbers import counted, fixed, plus_minus
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.workspace import process_workspace
-from miml_core.datasets.catalog.entries import load_dataset
+from miml_core.catalog.named_sets import load_dataset
 from miml_core.datasets.choices import DISTANCES
 from miml_core.datasets.toy import in_landscape, pair_with_outlier
 from miml_core.evaluation.comparison import Comparison, compare
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.outcomes import outcome_rows
-from miml_core.evaluation.significance import significance_tests
+from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.evaluation.sweeps import Sweep, summarize_sweep, sweep
 from miml_core.explain.matches import match_instances
 from miml_core.reporting.numbers import counted, fixed, p_value

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from urllib.parse import parse_qsl
 
-from miml_core.datasets.catalog.entries import DEFAULT_DATASET
+from miml_core.catalog.named_sets import DEFAULT_DATASET
 
 
 @dataclass(frozen=True)

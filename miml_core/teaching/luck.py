@@ -11,7 +11,7 @@ from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.outcomes import outcome_rows
 from miml_core.evaluation.sweeps import Sweep, best_cell, summarize_sweep
-from miml_core.models.miml_knn import MIMLkNN
+from miml_core.models.classifiers.miml_knn import MIMLkNN
 
 N_FOLDS, FRESH_BAGS = 5, 1000
 _GRID = {"r": (1, 2, 4, 8), "c": (0, 2, 4, 8)}

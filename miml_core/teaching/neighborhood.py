@@ -8,8 +8,8 @@ from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.toy import landscape
 from miml_core.explain.prediction import Explanation, explain_prediction
-from miml_core.models.citation_knn import CitationKNN
-from miml_core.models.miml_knn import MIMLkNN
+from miml_core.models.classifiers.citation_knn import CitationKNN
+from miml_core.models.classifiers.miml_knn import MIMLkNN
 
 ROLES = ("Reference only", "Reference and citer", "Citer only")
 

@@ -8,8 +8,8 @@ import numpy as np
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.toy import noisy_direction, turning
-from miml_core.models.citation_knn import CitationKNN
-from miml_core.models.metric_learner import MIMLMetricLearner
+from miml_core.models.classifiers.citation_knn import CitationKNN
+from miml_core.models.transformers.metric_learner import MIMLMetricLearner
 
 LEARNING_ROUNDS, USUAL_NOISE = 10, 3.0
 _TRAINING_BAGS, _TEST_BAGS = 40, 160

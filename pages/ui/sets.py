@@ -8,7 +8,8 @@ from functools import partial
 import streamlit as st
 
 from miml_core import MIMLError
-from miml_core.datasets import CATALOG, DEFAULT_DATASET, Dataset, load_with_notice
+from miml_core.catalog import CATALOG, DEFAULT_DATASET, load_with_notice
+from miml_core.datasets import Dataset
 from miml_core.reporting import as_command_word, counted
 from miml_core.work import Workspace, data_dir, key_of, process_workspace
 from pages.ui import display, state, work

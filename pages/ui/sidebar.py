@@ -179,7 +179,7 @@ def settings() -> Settings:
 def result_key(experiment: Experiment, *parts: object) -> str:
     """For a result that holds the set's names and pictures, which the experiment's key omits."""
     data = experiment.data
-    return key_of(dataset_name(), data.name, data.texts is None, experiment.key, *parts)
+    return key_of(dataset_name(), data.name, data.media.name, experiment.key, *parts)
 
 
 def workspace() -> Workspace:

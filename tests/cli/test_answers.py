@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import pytest
 
 from miml_core import Dataset, predict, read_dataset, suspect_labels, write_dataset
 from tests.brute_force import learnable
@@ -84,6 +85,7 @@ def test_an_audit_is_applied_to_a_copy(miml, file, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_guides_commands(miml, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     random, sizes = np.random.default_rng(0), {"oak": (20, 2), "elm": (12, 1), "ash": (5, 3)}

@@ -16,7 +16,7 @@ from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.models import registry
-from miml_core.models.label_prior import LabelPrior
+from miml_core.models.classifiers.label_prior import LabelPrior
 from miml_core.models.parameters import Positive
 from miml_core.reporting.commands import compare_command
 from miml_core.reporting.numbers import fixed
@@ -29,6 +29,7 @@ def results(csv):
     return pd.read_csv(io.StringIO(csv))[["algorithm", "fold", *MEASURES]]
 
 
+@pytest.mark.slow
 def test_help_and_the_library_load_nothing_heavy_or_visual():
     script = """
 import pkgutil, sys, importlib, miml_core, miml_core.cli
@@ -84,6 +85,7 @@ class Newcomer(LabelPrior):
         return super()._scores(bags) + self.lift
 
 
+@pytest.mark.slow
 def test_one_class_and_one_line_add_an_algorithm(miml, file, monkeypatch):
     monkeypatch.setitem(registry.ALGORITHMS, "new", f"{__name__}:Newcomer")
     words = "compare", file, "--algorithms", "new+metric", "--folds", 2
@@ -163,6 +165,7 @@ def test_reproduce(miml, downloaded):
     assert "| 0.801 ± 0.014 | 0.787 ± 0.019 | 0.804" in out
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_numbers(file):
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
     names = ",".join([*registry.ALGORITHMS, "miml-knn+metric"])

@@ -64,6 +64,7 @@ def complaints(stderr):
     ]
 
 
+@pytest.mark.slow
 def test_a_cluster_without_workers_says_how_to_start_one(start, scheduler):
     _, address, _ = scheduler
     [line] = complaints(compare_on(start, address).communicate(timeout=100)[1])
@@ -73,6 +74,7 @@ def test_a_cluster_without_workers_says_how_to_start_one(start, scheduler):
 @pytest.mark.parametrize(
     ("victim", "words"), [("worker", "lost all its workers"), ("scheduler", "stopped answering")]
 )
+@pytest.mark.slow
 def test_a_killed_cluster_gets_one_line_and_finished_folds_are_kept(
     start, scheduler, tmp_path, victim, words
 ):

@@ -5,9 +5,9 @@ from io import BytesIO
 
 import pytest
 
-from miml_core.datasets.catalog.download import Download
-from miml_core.datasets.catalog.entries import CATALOG, CatalogEntry
-from miml_core.datasets.catalog.kept import kept
+from miml_core.catalog.derived_sets import derived
+from miml_core.catalog.download import Download
+from miml_core.catalog.named_sets import CATALOG, CatalogEntry
 from miml_core.io import export_bytes
 from miml_core.io.native import read_native
 from tests.brute_force import learnable
@@ -22,7 +22,7 @@ def download(tmp_path, monkeypatch):
 
     def load():
         data = read_native(BytesIO(file.read()[file.name]))
-        return kept("derived", lambda: data)
+        return derived("derived", lambda: data)
 
     monkeypatch.setitem(CATALOG, "tiny", CatalogEntry("", "", "", load, (file,)))
     monkeypatch.setenv("MIML_MIRROR", str(tmp_path))

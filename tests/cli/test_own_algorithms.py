@@ -44,6 +44,7 @@ def losses(csv):
     return pd.read_csv(io.StringIO(csv)).groupby("algorithm", sort=False)["hamming_loss"].mean()
 
 
+@pytest.mark.slow
 def test_it_runs_with_suffixes_and_parameters(miml, file):
     names = "mine.py:Mine,mine.py:Mine+Metric+calibrated,label-prior"
     words = "compare", file, "--algorithms", names, "--folds", 2
@@ -58,6 +59,7 @@ def test_it_runs_with_suffixes_and_parameters(miml, file):
     assert f"9.0   {1 - learnable().labels.mean():.3f}" in swept
 
 
+@pytest.mark.slow
 def test_a_package_in_the_working_folder_is_found(miml, file, tmp_path):
     (tmp_path / "lab_methods").mkdir()
     (tmp_path / "lab_methods" / "simple.py").write_text(MINE)
@@ -90,6 +92,7 @@ def test_a_package_in_the_working_folder_is_found(miml, file, tmp_path):
         ("class Mine", "class Other", "mine.py has no class Mine"),
     ],
 )
+@pytest.mark.slow
 def test_its_failure_is_one_line_with_its_place_and_the_others_finish(
     miml, file, mine, old, new, message
 ):
@@ -102,6 +105,7 @@ def test_its_failure_is_one_line_with_its_place_and_the_others_finish(
     assert message in miml("sweep", file, "--algorithm", "mine.py:Mine", "--grid", "lift=0,1")[2]
 
 
+@pytest.mark.slow
 def test_an_edit_to_anything_that_it_imports_shows_in_the_next_run(file, mine, tmp_path):
     (tmp_path / "first.py").write_text("from second import LIFT")
     (tmp_path / "second.py").write_text("LIFT = -9")
@@ -117,6 +121,7 @@ def test_an_edit_to_anything_that_it_imports_shows_in_the_next_run(file, mine, t
     assert [before, 1 - loss()] == pytest.approx([learnable().labels.mean()] * 2)
 
 
+@pytest.mark.slow
 def test_it_reaches_workers_that_do_not_have_the_file(miml, file):
     words = "compare", file, "--algorithms", "mine.py:Mine+metric", "--folds", 2, "--csv"
     expected = losses(miml(*words)[1])

@@ -67,6 +67,7 @@ def test_a_failure_leaves_the_rest(words, capsys):
         assert len(rank(SETS, NAMES, folds=2, r=30)) == 10
 
 
+@pytest.mark.slow
 def test_results_from_a_cluster_are_compares_and_resume(words, capsys, monkeypatch, tmp_path):
     distributed = pytest.importorskip("distributed", reason="needs the dask extra")
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable
 
 from miml_core import MIMLError
-from miml_core.datasets import CATALOG
-from miml_core.datasets.catalog.download import Download
+from miml_core.catalog import CATALOG
+from miml_core.catalog.download import Download
 
 
 def catalog_downloads() -> list[Download]:

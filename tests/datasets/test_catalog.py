@@ -5,11 +5,10 @@ import pytest
 
 from miml_core import Dataset, MIMLError, load_dataset
 from miml_core._runtime.files import project_root
-from miml_core.datasets import CATALOG
-from miml_core.datasets.catalog import corel
-from miml_core.datasets.catalog.download import Download
-from miml_core.datasets.catalog.kept import kept_path
-from miml_core.datasets.generators import get_generator, make_bags
+from miml_core.catalog import CATALOG, corel
+from miml_core.catalog.derived_sets import derived_path
+from miml_core.catalog.download import Download
+from miml_core.media.pictures.bagging import get_generator, make_bags
 
 
 @pytest.fixture
@@ -96,7 +95,7 @@ def test_corels_regions_are_computed_once_and_again_when_damaged(data_dir, monke
     first = corel.load_corel()
     assert first.bag_ids == ["0", "1", "2", "2 (2)"] and first.label_names == ["sea", "sky"]
     assert corel.load_corel().digest == first.digest and compute.call_count == 1
-    kept_path("corel-regions").write_bytes(kept_path("corel-regions").read_bytes()[:500])
+    derived_path("corel-regions").write_bytes(derived_path("corel-regions").read_bytes()[:500])
     assert corel.load_corel().digest == first.digest and compute.call_count == 2
 
 

@@ -18,8 +18,8 @@ import requests
 
 from miml_core import MIMLError
 from miml_core._runtime.progress import watching
-from miml_core.datasets.catalog import addresses, transfer
-from miml_core.datasets.catalog.download import Download, members_digest
+from miml_core.catalog import addresses, transfer
+from miml_core.catalog.download import Download, members_digest
 from tests.datasets.check_downloads import catalog_downloads, check
 
 CONTENT = random.Random(0).randbytes(200_000).hex().encode()

@@ -8,9 +8,9 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from miml_core import MIMLError, rebag
 from miml_core._runtime.progress import watching
-from miml_core.datasets.generators import get_generator, make_bags
-from miml_core.datasets.pictures import encode_picture, open_picture, stored_picture
-from miml_core.datasets.regions import anchors, borders, patch
+from miml_core.media.pictures.bagging import get_generator, make_bags
+from miml_core.media.pictures.decoding import encode_picture, open_picture, stored_picture
+from miml_core.media.pictures.regions import anchors, borders, patch
 from tests.brute_force import learnable
 
 

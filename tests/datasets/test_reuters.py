@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from miml_core import load_dataset
-from miml_core.datasets.catalog import addresses, published
-from miml_core.datasets.texts import headline, stem, words
+from miml_core.catalog import addresses, published
+from miml_core.media.texts.documents import headline, stem, words
 
 
 def test_the_articles_fit_the_bags_and_change_no_result(downloaded):

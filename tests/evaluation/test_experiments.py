@@ -21,10 +21,10 @@ from miml_core.evaluation import comparison as comparison_module
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.folds import make_splits
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import Failure
-from miml_core.evaluation.significance import significance_tests
+from miml_core.evaluation.protocol.folds import make_splits
+from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.explain import study_metric
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
@@ -117,6 +117,7 @@ def test_changing_test_labels_changes_no_score():
         assert (one.labels != other.labels).all()
 
 
+@pytest.mark.slow
 def test_the_result_does_not_depend_on_the_workers():
     def run(n_jobs):
         return compare(DATA, EVERY, parameters=QUICK, folds=3, seed=5, n_jobs=n_jobs)[

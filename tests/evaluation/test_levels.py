@@ -13,15 +13,15 @@ from scipy.stats import binom, f, friedmanchisquare, t, ttest_1samp
 from miml_core import Dataset, MIMLError, evaluate
 from miml_core.datasets.splitting import split_indices
 from miml_core.evaluation import Comparison, Entry, Experiment, Outcome, make_entries
-from miml_core.evaluation.friedman import FEWEST_SETS, rank_test
 from miml_core.evaluation.measures import MEASURES, Answers
-from miml_core.evaluation.significance import (
+from miml_core.evaluation.statistics.friedman import FEWEST_SETS, rank_test
+from miml_core.evaluation.statistics.significance import (
     FEWEST_BAGS,
     FEWEST_FOLDS,
     FEWEST_GROUPS,
     significance_tests,
 )
-from miml_core.evaluation.t_tests import LEVEL, holm, paired_t_test
+from miml_core.evaluation.statistics.t_tests import LEVEL, holm, paired_t_test
 
 RUNS = 400
 LABEL_SETS = np.array(list(product([False, True], repeat=3)))[1:-1]

@@ -4,9 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from miml_core import MIMLError, evaluate, label_report
+from miml_core import MIMLError, compare, evaluate, label_report, sweep
 from miml_core.evaluation import precision_recall_curve, reliability_table
-from miml_core.evaluation.folds import make_splits
+from miml_core.evaluation.measures import MEASURES, Measure
+from miml_core.evaluation.protocol.folds import make_splits
+from tests.brute_force import learnable
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 4, 1000]))
@@ -80,3 +82,12 @@ def test_a_labels_curves():
     )
     with pytest.raises(MIMLError, match="not raw scores"):
         reliability_table([1, 0], [2.0, -1.0])
+
+
+def test_a_new_measure_takes_one_entry(monkeypatch):
+    worst = Measure("Worst bag", "", lambda answers: answers.mistakes.max(axis=1), False)
+    monkeypatch.setitem(MEASURES, "worst_bag", worst)
+    assert evaluate([[1, 0, 0], [1, 1, 0]], [[1, -1, -1], [-1, -1, -1]])["worst_bag"] == 2
+    for rows in (compare(learnable(), ["miml-knn"]), sweep(learnable(), [2], [0])):
+        assert (rows["worst_bag"] >= 3 * rows["hamming_loss"]).all()
+        assert (rows["worst_bag"] == 0).tolist() == (rows["subset_accuracy"] == 1).tolist()

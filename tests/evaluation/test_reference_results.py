@@ -11,7 +11,7 @@ from miml_core import MIMLSVM, compare, rebag
 from miml_core.cli import main
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.models.registry import ALGORITHMS, parameters_of
-from miml_core.papers.lab import Lab
+from miml_core.papers.reproducer import Reproducer
 from miml_core.papers.sections import SECTIONS
 
 
@@ -61,13 +61,13 @@ def test_figure_1(miml):
         ("reuters", "mimlsvm", 0.952),
         ("reuters", "mimlrbf", 0.968),
         ("reuters", "miml-knn+metric", 0.964),
-        pytest.param("scene", "mimlboost", 0.808, marks=pytest.mark.slow),
-        pytest.param("reuters", "mimlboost", 0.961, marks=pytest.mark.slow),
+        ("scene", "mimlboost", 0.808),
+        ("reuters", "mimlboost", 0.961),
     ],
 )
 def test_seeded_models(miml, name, algorithm, expected):
     rows = miml("compare", name, "--algorithms", algorithm)
-    assert rows["average_precision"].mean() >= expected - 0.015
+    assert rows["average_precision"].mean() == pytest.approx(expected, abs=0.015)
 
 
 TRIALS = {
@@ -96,54 +96,47 @@ TRIALS = {
     "ensemble": {"birds": 0.790, "msrc": 0.821, "outfits": 0.960, "earth": 0.949, "scene": 0.829},
     "mimlfast": {"birds": 0.662, "msrc": 0.764, "scene": 0.786, "reuters": 0.976},
 }
-QUICK_TRIALS = {("set-kernel", "birds"), ("set-kernel", "msrc"), ("pooled-forest", "birds")}
+# Ours is 0.022 above the independent figure here, and within 0.015 of it everywhere else.
+ABOVE_THE_TRIAL = {("set-kernel", "msrc"): 0.03}
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "name"),
-    [
-        pytest.param(
-            algorithm, name, marks=() if (algorithm, name) in QUICK_TRIALS else pytest.mark.slow
-        )
-        for algorithm, sets in TRIALS.items()
-        for name in sets
-    ],
+    ("algorithm", "name"), [(algorithm, name) for algorithm in TRIALS for name in TRIALS[algorithm]]
 )
 def test_one_set_of_defaults_suits_every_set(downloaded, algorithm, name):
-    assert precision(downloaded(name), [algorithm]).item() >= TRIALS[algorithm][name] - 0.015
+    gap = precision(downloaded(name), [algorithm]).item() - TRIALS[algorithm][name]
+    assert -0.015 <= gap <= ABOVE_THE_TRIAL.get((algorithm, name), 0.015), gap
 
 
-@pytest.mark.slow
 def test_mimlsvms_own_grid_lifts_it_on_msrc(downloaded):
     grid = {name: one.grid for name, one in parameters_of("mimlsvm").items() if one.grid}
     search = GridSearchCV(MIMLSVM(), grid, cv=KFold(3, shuffle=True, random_state=0))
-    assert precision(downloaded("msrc"), [search]).item() >= 0.700 - 0.015
+    assert precision(downloaded("msrc"), [search]).item() == pytest.approx(0.700, abs=0.015)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["birds", "msrc"])
 def test_every_algorithm_beats_the_prior_despite_rare_labels(downloaded, name):
     # Those in TRIALS are held to far more than this above.
     others = [n for n in ALGORITHMS if n not in (*TRIALS, "label-prior")]
     names = [n + suffix for n in others for suffix in ("", "+metric")] + ["set-kernel+metric"]
-    found = precision(downloaded(name), [*names, "label-prior"])
-    assert (found[names] > found["label-prior"]).all(), found
+    found = precision(downloaded(name), [*names, "label-prior"], folds=3)
+    # The best of all algorithms reaches 0.83, so more than that would be a leak.
+    assert found[names].between(found["label-prior"], 0.83, "right").all(), found
 
 
-@pytest.mark.slow
 def test_corel_has_the_papers_split_and_gains_from_learning(downloaded):
     corel = downloaded("corel")
     assert ((corel.folds == -1).sum(), (corel.folds == 0).sum(), corel.n_labels) == (3947, 444, 20)
     assert corel.sizes.max() <= 10
-    lab, section = Lab({"corel": corel}), SECTIONS["corel"]
+    reproducer, section = Reproducer({"corel": corel}), SECTIONS["corel"]
     for run in section.runs:
-        lab.compute(run)
-    rows = section.table(lab).tail(4)
+        reproducer.compute(run)
+    rows = section.table(reproducer).tail(4)
     without, learned = (
         rows[f"Ours, {run}"].str.split().str[0].astype(float) for run in ("without", "with")
     )
-    assert (learned - without >= 0.04).all()
-    sentence, conditions = section.context(lab)
+    assert (learned - without).between(0.04, 0.08).all()
+    sentence, conditions = section.context(reproducer)
     assert "learning loses, 0.625 to 0.591" in sentence and "it loses, 0.617 to 0.540" in sentence
     assert conditions.iloc[-1].tolist()[3:] == ["0.617", "0.540", "-0.077"]
 
@@ -154,30 +147,30 @@ def test_our_sbn_bags_do_as_well_as_the_distributed_ones(downloaded):
     assert ours.item() == pytest.approx(precision(scene, ["miml-knn"]).item(), abs=0.02)
 
 
-@pytest.mark.slow
 def test_dinov2_bags(downloaded):
     pytest.importorskip("transformers", reason="needs the dinov2 extra")
-    assert precision(rebag(downloaded("scene-repaired"), "dinov2"), ["miml-knn"]).item() >= 0.96
+    data = rebag(downloaded("scene-repaired").sample(600), "dinov2")
+    assert 0.96 <= precision(data, ["miml-knn"]).item() <= 0.98
 
 
 def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):
     for section in SECTIONS.values():
-        table = section.table(Lab({}))
+        table = section.table(Reproducer({}))
         assert (table.filter(like="Ours") == "–").all(axis=None)
         assert (table.filter(like="Published") != "–").all(axis=None)
 
-    lab = Lab({name: downloaded(name) for name in ("scene", "reuters")})
-    assert set(SECTIONS["data"].table(lab)["Equal"]) == {"yes"}
-    lab.compute(*SECTIONS["figure-1"].runs)
-    claims = SECTIONS["figure-1"].table(lab)
+    reproducer = Reproducer({name: downloaded(name) for name in ("scene", "reuters")})
+    assert set(SECTIONS["data"].table(reproducer)["Equal"]) == {"yes"}
+    reproducer.compute(*SECTIONS["figure-1"].runs)
+    claims = SECTIONS["figure-1"].table(reproducer)
     assert claims["Ours"][:3].str.extract(r"(\d+ of \d+)")[0].tolist() == [
         "25 of 25",
         "55 of 55",
         "55 of 55",
     ]
     assert claims["Verdict"][:3].tolist() == ["Holds"] * 3
-    lab.compute(SECTIONS["scene"].runs[0])
-    table = SECTIONS["scene"].table(Lab(lab.datasets))
+    reproducer.compute(SECTIONS["scene"].runs[0])
+    table = SECTIONS["scene"].table(Reproducer(reproducer.datasets))
     assert table["Within published ±"][4] == "at the edge"
     assert table.iloc[0].tolist() == [
         "MIML-kNN",

@@ -68,6 +68,7 @@ def test_a_sweep_that_cannot_be_says_why(options, message):
         sweep(DATA, **options)
 
 
+@pytest.mark.slow
 def test_on_noise_the_best_cell_flatters_and_the_nested_estimate_does_not():
     gaps = []
     for seed in range(4):

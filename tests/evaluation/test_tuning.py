@@ -85,6 +85,7 @@ def test_on_plain_lists_the_distances_are_measured_once(monkeypatch):
     assert len(calls) == 1
 
 
+@pytest.mark.slow
 def test_changing_test_labels_changes_no_choice_and_no_probability():
     flipped = DATA.labels.copy()
     flipped[Experiment(DATA, folds="holdout").splits[0].test] ^= True
@@ -105,6 +106,7 @@ def test_rows_say_what_each_fold_chose_and_suffixes_come_in_any_order():
     assert rows["average_precision"][:2].tolist() == rows["average_precision"][2:4].tolist()
 
 
+@pytest.mark.slow
 def test_labels_that_only_the_group_predicts_score_at_chance():
     random, groups = np.random.default_rng(0), np.arange(400) // 5
     bags = random.normal(size=(80, 1, 6))[groups] + 0.05 * random.normal(size=(400, 2, 6))

@@ -16,6 +16,7 @@ def with_swapped_labels(data, count, seed):
     return replace(data, labels=labels), {data.bag_ids[bag] for bag in swapped}
 
 
+@pytest.mark.slow
 def test_swapped_outfits_come_first(outfits):
     hits = []
     for seed in range(4):

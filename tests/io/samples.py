@@ -7,9 +7,9 @@ from io import BytesIO, StringIO
 import numpy as np
 from PIL import Image
 
-from miml_core.datasets.pictures import encode_picture
 from miml_core.io.options import ReadOptions
 from miml_core.io.reading import inspect_upload
+from miml_core.media.pictures.decoding import encode_picture
 
 
 def upload(files, **options):

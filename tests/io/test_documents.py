@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from miml_core import MIMLError, compare, rebag
-from miml_core.datasets.texts import cut_passages, headline
+from miml_core.media.texts.documents import cut_passages, headline
 from tests.io.samples import choice, document_table, documents, read, refusal, upload, zipped
 
 DOCUMENTS = documents()

@@ -61,13 +61,14 @@ def test_what_progress_raises_is_never_taken_for_a_faulty_file(kind):
 @pytest.mark.parametrize("text", [CLEAN, CLEAN.replace("0.25", "oops")], ids=["whole", "faulty"])
 def test_a_reading_does_not_keep_the_table(text):
     gc.collect()
+    of_other_tests = [one for one in gc.get_objects() if type(one) in (Cells, Rows)]
     gc.disable()
     try:
         reading = inspect_upload([("t.csv", text.encode())])
         alive = [one for one in gc.get_objects() if type(one) in (Cells, Rows)]
     finally:
         gc.enable()
-    assert (len(reading.preview), alive) == (4, [])
+    assert (len(reading.preview), len(alive)) == (4, len(of_other_tests))
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,7 @@ def test_one_set_in_two_formats(paths, twin):
     assert (first.digest, first.label_names) == (second.digest, second.label_names)
 
 
+@pytest.mark.slow
 def test_scene_photos_have_the_published_labels():
     photos = read_dataset(MIRROR / "scene-images.zip", generator="sbn")
     published = read_dataset(MIRROR / "miml-image-data.mat")

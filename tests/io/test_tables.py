@@ -215,6 +215,7 @@ def test_a_column_gives_the_folds(column, folds):
     assert (content(data), data.folds.tolist()) == (EXPECTED, folds)
 
 
+@pytest.mark.slow
 def test_reading_stops_at_the_limits(monkeypatch):
     labels = range(limits.MAX_LABELS + 1)
     wide = f"bag,x,{','.join(f'label{n}' for n in labels)}\na,2{',1' * len(labels)}"

@@ -31,10 +31,10 @@ from miml_core import (
 )
 from miml_core.datasets.choices import SCALINGS
 from miml_core.datasets.scaling import scale_bags
-from miml_core.models.bag_scaler import BagScaler
-from miml_core.models.medoids import k_medoids
+from miml_core.models._solvers.medoids import k_medoids
 from miml_core.models.parameters import declared_parameters
 from miml_core.models.registry import ALGORITHMS, SUFFIXES, estimator_class
+from miml_core.models.transformers.bag_scaler import BagScaler
 from tests.brute_force import learnable
 
 DATA = learnable()

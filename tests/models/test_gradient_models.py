@@ -9,10 +9,10 @@ from scipy.special import logsumexp
 
 from miml_core import MIMLError, MIMLfast, PoolingNet
 from miml_core.datasets.bags import bag_sizes
-from miml_core.models.adamw import AdamW
-from miml_core.models.batches import Batch, batches
-from miml_core.models.mimlfast import Pairs, Weights, draw_pairs
-from miml_core.models.pooling_net import _dropout, gradients
+from miml_core.models._solvers.adamw import AdamW
+from miml_core.models._solvers.batches import Batch, batches
+from miml_core.models.classifiers.mimlfast import Pairs, Weights, draw_pairs
+from miml_core.models.classifiers.pooling_net import _dropout, gradients
 from tests.brute_force import learnable
 
 DATA = learnable()

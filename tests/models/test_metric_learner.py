@@ -6,7 +6,11 @@ from scipy.optimize import minimize
 from sklearn.pipeline import make_pipeline
 
 from miml_core import CitationKNN, MIMLError, MIMLMetricLearner, bag_distances, compare, scale_bags
-from miml_core.models.label_centers import _bisect_ratio, _closest_centers, _coordinate_descent
+from miml_core.models._solvers.label_centers import (
+    _bisect_ratio,
+    _closest_centers,
+    _coordinate_descent,
+)
 from tests import brute_force
 from tests.brute_force import CASES, awkward_bags, learnable, some_labels
 
@@ -99,6 +103,7 @@ def test_components_and_the_orthonormal_form():
         fitted(6)
 
 
+@pytest.mark.slow
 def test_on_outfits_it_raises_citation_knn_by_three_points(outfits):
     rows = compare(outfits, ["citation-knn", "citation-knn+metric"])
     precision = rows.groupby("algorithm")["average_precision"].mean()

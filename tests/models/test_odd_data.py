@@ -25,7 +25,7 @@ from miml_core import (
 )
 from miml_core.evaluation import Comparison, Experiment, make_entry
 from miml_core.models import ALGORITHMS
-from miml_core.models.pooling import pool_bags
+from miml_core.models._solvers.pooling import pool_bags
 from miml_core.models.ranking import beats_label_prior
 from tests.brute_force import learnable
 
@@ -110,6 +110,7 @@ def test_a_subset_takes_a_mask():
 
 
 @pytest.mark.parametrize("n_labels", [1, 3])
+@pytest.mark.slow
 def test_scores_of_noise_seldom_pass_for_better_than_the_prior(n_labels):
     def passes(seed, signal):
         random = np.random.default_rng(seed)

@@ -6,7 +6,7 @@ from sklearn.kernel_ridge import KernelRidge
 from miml_core import MIMLError, SetKernelRidge, evaluate
 from miml_core._runtime.timing import Stopwatch
 from miml_core._runtime.workspace import Workspace
-from miml_core.models import set_kernel_ridge
+from miml_core.models.classifiers import set_kernel_ridge
 from miml_core.neighbors import set_kernels as module
 from miml_core.neighbors.set_kernels import Ladder, kernels_key, set_kernels
 from miml_core.neighbors.sharing import BagSpace
@@ -30,10 +30,11 @@ def ridge_scores(known, labels, asked, ridge):
     return model.predict(asked) + targets.mean(axis=0)
 
 
-def shared_scores(bags, workspace=None, train=range(60), stopwatch=None):
-    space = BagSpace(bags, workspace or Workspace(), "bags")
-    model = SetKernelRidge().fit(space.select(train, stopwatch), DATA.labels[train])
-    return model.decision_function(space.select(range(60, 89)))
+def shared_scores(bags, workspace=None, train=range(60)):
+    space = BagSpace(bags, "bags")
+    with (workspace or Workspace()).active():
+        model = SetKernelRidge().fit(space.select(train), DATA.labels[train])
+        return model.decision_function(space.select(range(60, 89)))
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -106,12 +107,14 @@ def test_folds_share_one_pass_unless_it_is_too_large_to_keep(monkeypatch):
 
 
 def test_a_cached_kernel_still_counts_as_time():
-    workspace, stopwatch, ladder = Workspace(), Stopwatch(), SetKernelRidge().ladder(TRAIN)
+    workspace, ladder = Workspace(), SetKernelRidge().ladder(TRAIN)
     kernels = set_kernels(DATA.bags, DATA.bags, ladder)
     workspace.cached(kernels_key("bags", ladder), lambda: (kernels, 9000.0))
-    shared_scores(DATA.bags, workspace, stopwatch=stopwatch)
-    # All six gammas to pick one, and then that one again for the fit.
-    assert stopwatch.shared == pytest.approx(9000 * (60 / 90) ** 2 * (1 + 1 / 6), rel=0.05)
+    with Stopwatch() as stopwatch:
+        shared_scores(DATA.bags, workspace)
+    # All six gammas to pick one, and then that one again for the fit and for the test bags.
+    pairs = 60**2 * (1 + 1 / 6) + 2 * 29 * 60 / 6
+    assert stopwatch.shared == pytest.approx(9000 * pairs / 90**2, rel=0.05)
 
 
 def test_a_kernel_past_the_memory_budget_is_refused(monkeypatch):

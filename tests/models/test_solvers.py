@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from miml_core import MIMLkNN
-from miml_core.models.normal_equations import PseudoInverse
-from miml_core.models.weighted_ridge import WeightedRidge
+from miml_core.models._solvers.normal_equations import PseudoInverse
+from miml_core.models._solvers.weighted_ridge import WeightedRidge
 from tests.brute_force import learnable
 
 

@@ -12,6 +12,12 @@ from tests import brute_force
 from tests.brute_force import CASES, KINDS, awkward_bags, some_labels
 
 
+@pytest.fixture(autouse=True)
+def sharing():
+    with Workspace().active():
+        yield
+
+
 def found_in(graph, r, c):
     return [
         (
@@ -30,7 +36,7 @@ def test_every_route_finds_the_defined_neighbors(case, kind, route, monkeypatch)
         monkeypatch.setattr(nearest, "BLOCK_BAGS", 11)
     if route == "shared lists":
         monkeypatch.setattr(space, "MOST_BAGS_IN_A_MATRIX", 0)
-    whole = BagSpace(as_bags(awkward_bags(case)), Workspace(), "key")
+    whole = BagSpace(as_bags(awkward_bags(case)), "key")
     train, test = (
         whole.select(np.setdiff1d(range(40), range(0, 40, 4))),
         whole.select(range(0, 40, 4)),
@@ -50,7 +56,7 @@ def test_shared_lists_crowded_by_test_bags_still_give_exact_neighbors(kind):
     random = np.random.default_rng(0)
     train = [random.normal(size=(1, 2)) * 50 for _ in range(200)]
     crowd = [train[7] + random.normal(size=(1, 2)) * 0.01 for _ in range(140)]
-    whole = BagSpace(as_bags(train + crowd), Workspace(), "key")
+    whole = BagSpace(as_bags(train + crowd), "key")
     assert whole.lists(kind, 3, 200)[0].indices.shape[1] < len(crowd)
     search = NeighborSearch(whole.select(range(200)), 3, 3, kind)
     assert found_in(search.training_graph(), 3, 3) == brute_force.neighbors(train, None, 3, 3, kind)

@@ -2,8 +2,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import streamlit as st
 from streamlit.testing.v1 import AppTest
 
+from pages.ui import display
 from pages.ui.addresses import script
 from pages.ui.server.hosting import Server, Tab
 from pages.ui.server.shelf import Shelf
@@ -20,7 +22,16 @@ def visit(monkeypatch):
 
     # AppTest leaves its script as __main__, which any process spawned later would run again.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-    usual, stored = Server(), []
+    usual, stored, draw = Server(), [], display.download
+
+    def note_download(label, make, name, mime, **look):
+        """AppTest cannot fetch a file that is made on demand."""
+        st.session_state["_downloads"][label.removeprefix(":small[").removesuffix("]")].append(
+            (make, name)
+        )
+        draw(label, make, name, mime, **look)
+
+    monkeypatch.setattr(display, "download", note_download)
 
     def open_page(page, own=None, /, *, server=usual, browser=None, follows_work=True, **choices):
         test = AppTest.from_file(Path(__file__).with_name("entry.py"), default_timeout=180)

@@ -6,6 +6,8 @@ import re
 from html import unescape
 
 import numpy as np
+import pytest
+from bs4 import BeautifulSoup
 
 from miml_core.reporting import meaning
 
@@ -86,3 +88,49 @@ def picks_in(html):
 
 def means(column):
     return column.str.split().str[0].astype(float).tolist()
+
+
+def as_shown(values, digits=3):
+    return pytest.approx(list(values), abs=0.5001 * 10**-digits)
+
+
+def found(test, selector):
+    """The elements of our own HTML that a CSS selector finds."""
+    return BeautifulSoup(markup(test), "html.parser").select(selector)
+
+
+def texts(test, selector):
+    return [one.get_text() for one in found(test, selector)]
+
+
+def pick(test, label, title):
+    """Choose an option by the title that a visitor sees."""
+    widget = control(test, label)
+    if widget.type == "selectbox":
+        return widget.select_index(widget.options.index(title)).run()
+    return widget.set_value(title).run()
+
+
+def go(test, **changes):
+    """Change the address, as Back does, and as a click in our own HTML does. None drops a key."""
+    merged = url(test) | changes
+    test.query_params = {key: str(value) for key, value in merged.items() if value is not None}
+    return test.run()
+
+
+def follow(test, element):
+    return go(test, **json.loads(element["data-pick"]))
+
+
+def downloaded_by(test, label, number=0):
+    """The name and the content of the file that a download button makes."""
+    make, name = test.session_state["_downloads"][label][number]
+    content = make()
+    return name, content.encode() if isinstance(content, str) else content
+
+
+def noted(test):
+    """All that the page says, its notices included."""
+    return " ".join([said(test), *(one.value for one in (*test.info, *test.warning))]).replace(
+        "\\", ""
+    )

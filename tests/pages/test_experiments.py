@@ -11,9 +11,9 @@ import pytest
 
 from miml_core import MIMLSVM, Tuned, compare, rank, sweep, write_dataset
 from miml_core.cli import main
-from miml_core.evaluation.ranks import standings
+from miml_core.evaluation.statistics.ranks import standings
 from miml_core.models import registry
-from miml_core.models.registry import ALGORITHMS, PRESETS, title_of
+from miml_core.models.registry import ALGORITHMS, LINEUPS, title_of
 from miml_core.reporting.numbers import fixed, plus_minus
 from miml_core.reporting.ranks import across_sets_table
 from pages.ui import work
@@ -25,6 +25,7 @@ DATA = learnable(200)
 
 
 @pytest.mark.parametrize("algorithm", [name for name in ALGORITHMS if name != "label-prior"])
+@pytest.mark.slow
 def test_every_algorithm_opens_on_a_sweep_whose_command_gives_the_same(
     visit, algorithm, tmp_path, monkeypatch, capsys
 ):
@@ -51,6 +52,7 @@ def test_typed_values_are_swept_and_the_nested_estimate_is_the_librarys(visit):
     assert f"Nested estimate: {plus_minus(nested.mean(), nested.std())}" in said(test)
 
 
+@pytest.mark.slow
 def test_switches_add_one_thing_at_a_time_and_each_row_is_tested_against_the_one_before(visit):
     test = visit("compare", DATA, algorithms="mimlrbf", folds=2)
     test.toggle("with-calibrated").set_value(True).run().toggle("with-tuned").set_value(True).run()
@@ -66,7 +68,7 @@ def test_switches_add_one_thing_at_a_time_and_each_row_is_tested_against_the_one
     assert picked.tolist() == compare(DATA, names[1:2], folds=2)["chosen"].tolist()
     button(test, "The fastest").click().run()
     assert test.dataframe[0].value["Algorithm"].tolist()[:-1] == list(
-        map(title_of, PRESETS["The fastest"])
+        map(title_of, LINEUPS["The fastest"])
     )
 
 
@@ -81,6 +83,7 @@ def test_a_set_with_groups_is_split_by_them_and_random_folds_carry_a_warning(vis
     assert "one group into both" in said(test.selectbox("split").select("random").run())
 
 
+@pytest.mark.slow
 def test_across_sets_shows_the_librarys_ranks(visit):
     names = ["citation-knn", "ml-knn", "label-prior"]
     test = visit(
@@ -107,6 +110,7 @@ def mine(tmp_path, monkeypatch):
     return file
 
 
+@pytest.mark.slow
 def test_an_own_algorithm_gets_controls_and_follows_its_file(visit, mine, monkeypatch):
     name = f"{mine}:Mine"
     monkeypatch.setitem(registry.ALGORITHMS, name, name)

@@ -125,6 +125,7 @@ def test_work_that_proves_long_is_held_until_it_is_approved(board):
     )
 
 
+@pytest.mark.slow
 def test_code_that_never_checks_is_stopped_too(board, tmp_path):
     def work(_):
         compare(learnable(), [Endless(str(tmp_path))], n_jobs=1)

@@ -21,6 +21,7 @@ def words(test):
 
 
 @pytest.mark.parametrize("step", STEPS.split())
+@pytest.mark.slow
 def test_a_step_explains_its_controls_and_survives_a_mangled_address(visit, step):
     test = visit("learn", step=step)
     assert not unexplained(test) and not test.error
@@ -44,6 +45,7 @@ def test_the_lengths_drawn_give_the_average_shown(visit):
 
 
 @pytest.mark.parametrize("name", EXERCISES)
+@pytest.mark.slow
 def test_an_answers_figures_are_on_the_page_that_it_points_to(visit, name):
     exercise = EXERCISES[name]
     page, choices = exercise.view()

@@ -12,7 +12,7 @@ import pytest
 from miml_core import MIMLSVM, Dataset, MIMLMetricLearner, compare
 from miml_core._runtime import workspace
 from miml_core._runtime.progress import check
-from miml_core.datasets.catalog.entries import CATALOG
+from miml_core.catalog.named_sets import CATALOG
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.neighbors import search as nearest
 from miml_core.neighbors import sharing as space
@@ -102,6 +102,7 @@ def test_every_view_shows_a_result_on_arrival(visit, own, page, choices, result)
 @pytest.mark.parametrize(
     "page", ["learn", "data", "sweep", "compare", "neighbors", "metric", "predict"]
 )
+@pytest.mark.slow
 def test_sets_too_odd_to_learn_from_give_messages_and_no_traceback(visit, page):
     for odd in (
         Dataset([[[1.0]]], [[1]]),
@@ -206,6 +207,7 @@ def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
     assert test.dataframe[0].value["Algorithm"].tolist() == ["MIMLSVM", "ML-kNN", "Label prior"]
 
 
+@pytest.mark.slow
 def test_a_large_set_gets_an_estimate_a_command_and_a_subsample(visit, monkeypatch):
     monkeypatch.setattr(work, "INTERACTIVE_SECONDS", 2.0)
     random = np.random.default_rng(0)
@@ -220,6 +222,7 @@ def test_a_large_set_gets_an_estimate_a_command_and_a_subsample(visit, monkeypat
     assert traces(test) and f"--sample {url(test)['sample']}" in test.code[0].value
 
 
+@pytest.mark.slow
 def test_wide_bags_are_offered_a_summary_and_then_fewer_dimensions(visit, monkeypatch):
     def slow_when_wide(self, bags, labels, fit=MIMLSVM._fit):
         while bags[0].shape[1] > 32:
@@ -406,6 +409,7 @@ def test_words_that_markdown_would_read_become_code(word):
     assert plain(f"The label {word} is fine.") == f"The label ` {word} ` is fine."
 
 
+@pytest.mark.slow
 def test_the_first_screen_does_not_wait_for_scikit_learn():
     script = (
         "import sys, pages.ui.server.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
@@ -460,6 +464,7 @@ def test_unlabelled_bags_are_shown_as_such_and_left_out_with_a_word(visit):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_pages_work_on_summaries_and_on_tiny_values(visit, outfits, page, choices):
     test = visit(page, outfits.subset(range(60)), folds=2, summarize=2, dimensions=5, **choices)
     assert not test.error and not warnings_in(test) and not unexplained(test)

@@ -84,6 +84,7 @@ def test_results_are_the_same(call, frozen):
     pd.testing.assert_frame_equal(found, expected, atol=1e-8, check_dtype=False)
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run(release):
     names = {"__name__": "manual"}
     for example in re.findall(r"```python\n(.*?)```", (release / "library.md").read_text(), re.S):
@@ -108,6 +109,7 @@ def test_pickled_explanations_and_references_to_exports_open(stored):
     assert stored["exports"] == {name: getattr(miml_core, name) for name in stored["exports"]}
 
 
+@pytest.mark.slow
 def test_pickles_open_in_a_program_that_has_imported_nothing(release):
     script = "import pickle, sys; print(len(pickle.load(open(sys.argv[1], 'rb'))['dataset']))"
     words = [sys.executable, "-W", "ignore", "-c", script, release / "objects.pickle"]

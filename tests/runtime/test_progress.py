@@ -108,6 +108,7 @@ RUNS = {
 
 
 @pytest.mark.parametrize("name", RUNS)
+@pytest.mark.slow
 def test_progress_may_stop_a_users_own_loop_whose_finally_block_still_runs(name, tmp_path):
     callers, (n_at_once, run) = [], RUNS[name]
 

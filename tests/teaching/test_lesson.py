@@ -25,6 +25,7 @@ places = st.lists(st.tuples(st.floats(0, 13), st.floats(0, 7)), min_size=1, max_
 
 
 @given(places, st.integers(1, 8), st.integers(0, 8), st.sampled_from(["average", "maximal"]))
+@pytest.mark.slow
 def test_the_querys_roles_are_those_of_brute_force(query, r, c, kind):
     found = Neighborhood.of(query, 0, r, c, kind)
     [(references, citers)] = neighbors(list(landscape().bags[1:]), [query], r, c, kind)
@@ -71,6 +72,7 @@ def test_the_learners_map_as_drawn_has_the_learners_distances():
     assert found.score(found.learned[-1]) > found.score(np.eye(2)) + 0.05
 
 
+@pytest.mark.slow
 def test_on_average_the_best_cell_flatters_and_the_nested_estimate_is_nearer():
     draws = [draw(30, number) for number in range(1, 9)]
     assert all(one.best == one.cells.loc[one.setting] == one.cells.max(axis=None) for one in draws)

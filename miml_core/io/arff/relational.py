@@ -28,7 +28,7 @@ from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import PREVIEW_ROWS, Findings, find, listed, option_name, quoted
 from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
-from miml_core.io.join import MISSING_ADVICE, Labelling, Source
+from miml_core.io.join import MISSING_ADVICE, Annotations, Source
 from miml_core.io.metadata import metadata_line, parse_metadata_line
 from miml_core.io.options import MISSING_CHOICES
 
@@ -45,7 +45,7 @@ _GROUP = "% group of the next bag:"
 
 def read_arff(
     file: InputFile, xml: InputFile | None, findings: Findings
-) -> tuple[Source, Labelling]:
+) -> tuple[Source, Annotations]:
     blocks = file.text_blocks("Reading the ARFF file")
     lines = enumerate(chain.from_iterable(map(StringIO, blocks)), 1)
     attributes, comments = read_header(lines)
@@ -252,10 +252,10 @@ def _labels(
     columns: dict[str, tuple[str, ...]],
     lines: list[int],
     ids: Sequence[str],
-) -> Labelling:
+) -> Annotations:
     """A bag whose labels are all missing is unlabelled."""
     if not names:
-        return Labelling.unknown(ids)
+        return Annotations.unknown(ids)
     first = next(attribute for attribute in outer if attribute.name == names[0])
     # Weka's own multi-instance files have a single class attribute.
     classes = first.values if len(names) == 1 and not _is_binary(first) else []
@@ -271,11 +271,11 @@ def _labels(
                     f"Line {line}: Label {quoted(name)} is {quoted(value)}. Write {allowed} there."
                 )
     if classes:
-        return Labelling(
+        return Annotations(
             ids, np.array(columns[first.name])[:, None] == np.array(classes), classes, labelled
         )
     flags = [[_FLAGS.get(value.lower(), False) for value in columns[name]] for name in names]
-    return Labelling(ids, np.array(flags).T, names, labelled)
+    return Annotations(ids, np.array(flags).T, names, labelled)
 
 
 def arff_text(data: Dataset) -> str:

@@ -12,10 +12,10 @@ from miml_core.datasets.choices import (
     TEXT_GENERATORS,
     TILE_GENERATORS,
 )
-from miml_core.datasets.pictures import stored_picture
 from miml_core.io.findings import Findings
 from miml_core.io.folders.arrays import load_array
 from miml_core.io.input_files import InputFile
+from miml_core.media.pictures.decoding import stored_picture
 
 
 @dataclass(frozen=True)

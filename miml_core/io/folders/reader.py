@@ -14,7 +14,7 @@ from miml_core.io.findings import Findings, keyword, listed, option_name
 from miml_core.io.folders.kinds import ARRAYS, DOCUMENTS, PHOTOS, TILES, Kind
 from miml_core.io.folders.subfolders import from_subfolders, merge_copies
 from miml_core.io.input_files import InputFile
-from miml_core.io.join import Labelling, Source, join
+from miml_core.io.join import Annotations, Source, join
 from miml_core.io.tables.bag_index import BagIndex
 from miml_core.io.tables.label_table import (
     from_tables,
@@ -111,7 +111,7 @@ def read_album(album: Album, tables: Sequence[InputFile], name: str, findings: F
         raise _no_labels(index, tables, [file for file in candidates if file not in tables])
     if by_folder and tables:
         findings.notice(f"No table names a {index.noun}, so the subfolders are the labels.")
-    labelling = labelling or Labelling.unknown(index.ids)
+    labelling = labelling or Annotations.unknown(index.ids)
     # Photos without labels were always left out, and programs may count on that.
     usual = "drop" if album.kind is PHOTOS else "keep"
     contents = _load(album, kept_ids(index, labelling, findings, usual), findings)

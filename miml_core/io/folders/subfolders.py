@@ -8,14 +8,14 @@ import numpy as np
 
 from miml_core._runtime.keys import key_of
 from miml_core.io.findings import PREVIEW_ROWS, Findings, folded, listed, option_name
-from miml_core.io.join import Labelling
+from miml_core.io.join import Annotations
 from miml_core.io.tables.bag_index import BagIndex
 from miml_core.io.train_test import SPLIT_WORDS
 
 _MOST_FOLDERS_THAT_LOOK_LIKE_LABELS = 8
 
 
-def from_subfolders(index: BagIndex, findings: Findings) -> Labelling | None:
+def from_subfolders(index: BagIndex, findings: Findings) -> Annotations | None:
     """One subfolder a label, perhaps under train and test. None if there are not two labels."""
     folders = {id_: id_.split("/")[:-1] for id_ in index.ids if "/" in id_}
     tops, noun, folds = {folded(parts[0]) for parts in folders.values()}, index.noun, {}
@@ -48,13 +48,13 @@ def from_subfolders(index: BagIndex, findings: Findings) -> Labelling | None:
         (noun, "label"),
         [(i, name or "") for i, name in own.items()][:PREVIEW_ROWS],
     )
-    labelling = Labelling.of(labels, [names[key] for key in sorted(names)])
+    labelling = Annotations.of(labels, [names[key] for key in sorted(names)])
     return replace(labelling, folds=np.array([folds[id_] for id_ in labels]) if folds else None)
 
 
 def merge_copies(
-    labelling: Labelling, contents: Mapping[str, Any], noun: str, findings: Findings
-) -> Labelling:
+    labelling: Annotations, contents: Mapping[str, Any], noun: str, findings: Findings
+) -> Annotations:
     """A file gets several labels by being copied into several subfolders."""
     labelling = labelling.for_ids(list(contents))
     folds = np.zeros(len(contents)) if labelling.folds is None else labelling.folds

@@ -13,12 +13,12 @@ from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import Findings, keyword, listed, option_name
 from miml_core.io.folders.kinds import DOCUMENTS
 from miml_core.io.groups import named_like_groups
-from miml_core.io.join import Labelling, Source
+from miml_core.io.join import Annotations, Source
+from miml_core.io.tables.annotations import read_labelling
 from miml_core.io.tables.flags import is_flag_column
 from miml_core.io.tables.grouping import Grouping, fold_column, group_rows
 from miml_core.io.tables.id_columns import is_numbering
 from miml_core.io.tables.label_columns import LABELS_NAME
-from miml_core.io.tables.labelling import read_labelling
 from miml_core.io.tables.numbers import is_numeric
 from miml_core.io.tables.rows import SAMPLE_ROWS
 from miml_core.io.tables.spreadsheet import restored_text
@@ -129,7 +129,7 @@ def _id_columns(table: Table, free: Sequence[str]) -> list[str]:
 
 def read_documents(
     table: Table, columns: Sequence[str], name: str, findings: Findings, *, labels: bool = True
-) -> tuple[Source, Labelling]:
+) -> tuple[Source, Annotations]:
     if prose := [
         name
         for name in columns
@@ -180,8 +180,8 @@ def _texts(table: Table, columns: Sequence[str], bags: Grouping, findings: Findi
 
 
 def paired_documents(
-    train: tuple[Source, Labelling], test: tuple[Source, Labelling]
-) -> tuple[Source, Labelling]:
+    train: tuple[Source, Annotations], test: tuple[Source, Annotations]
+) -> tuple[Source, Annotations]:
     """One source, so that both halves share a vocabulary."""
     halves = [train[1], test[1]]
     if {*halves[0].ids} & {*halves[1].ids}:

@@ -19,8 +19,9 @@ from miml_core.io.findings import (
     quoted,
 )
 from miml_core.io.groups import named_like_groups
-from miml_core.io.join import Labelling, Source
-from miml_core.io.like import are_unnamed, lacking
+from miml_core.io.join import Annotations, Source
+from miml_core.io.new_bags import are_unnamed, lacking
+from miml_core.io.tables.annotations import read_labelling
 from miml_core.io.tables.grouping import group_rows
 from miml_core.io.tables.id_columns import (
     COUNTER_NAME,
@@ -29,7 +30,6 @@ from miml_core.io.tables.id_columns import (
     guess_bag_column,
     is_numbering,
 )
-from miml_core.io.tables.labelling import read_labelling
 from miml_core.io.tables.numbers import is_numeric, read_numbers
 from miml_core.io.tables.spreadsheet import spreadsheet_csv
 from miml_core.io.tables.table import (
@@ -43,7 +43,7 @@ _LONG_COUNT = 10
 
 def read_instance_table(
     table: Table, set_name: str, findings: Findings, *, labels: bool = True
-) -> tuple[Source, Labelling]:
+) -> tuple[Source, Annotations]:
     """Without `labels`, another table has them."""
     names = list(table.columns)
     findings.offer("bag_column", names, None)

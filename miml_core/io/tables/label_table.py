@@ -10,15 +10,15 @@ from miml_core.io.column_roles import ColumnRoles
 from miml_core.io.findings import Findings, folded, keyword, listed, option_name, quoted
 from miml_core.io.groups import named_like_groups
 from miml_core.io.input_files import InputFile
-from miml_core.io.join import Labelling
+from miml_core.io.join import Annotations
 from miml_core.io.options import ReadOptions
 from miml_core.io.selection import by_name, report_pair
+from miml_core.io.tables.annotations import read_labelling
 from miml_core.io.tables.bag_index import BagIndex
 from miml_core.io.tables.flags import is_flag_column
 from miml_core.io.tables.grouping import Grouping, fold_column, group_rows
 from miml_core.io.tables.id_columns import is_numbering
 from miml_core.io.tables.label_columns import LABELS_NAME, holds_names
-from miml_core.io.tables.labelling import read_labelling
 from miml_core.io.tables.rows import SAMPLE_ROWS, may_be_readme
 from miml_core.io.tables.table import BAG_NAME, Table, first_rows, read_table
 from miml_core.io.train_test import held_out
@@ -95,7 +95,7 @@ def split_off_label_tables(
 
 def from_tables(
     files: Sequence[InputFile], index: BagIndex, findings: Findings
-) -> Labelling | None:
+) -> Annotations | None:
     """None if no table names a bag. Several must agree, or be a train/test pair."""
     named, before = by_name(files), findings.choices.copy()
     if chosen := findings.given("label_file", list(named)):
@@ -140,7 +140,7 @@ def from_tables(
     return first
 
 
-def from_table(table: Table, index: BagIndex, findings: Findings) -> Labelling | None:
+def from_table(table: Table, index: BagIndex, findings: Findings) -> Annotations | None:
     """None if the table names none of the bags."""
     evidence = {name: _evidence(cells.distinct, index) for name, cells in table.columns.items()}
     if not any(count for *_, count in evidence.values()):
@@ -197,7 +197,7 @@ def _key_column(
 
 
 def kept_ids(
-    index: BagIndex, labelling: Labelling, findings: Findings, usual: str = "keep"
+    index: BagIndex, labelling: Annotations, findings: Findings, usual: str = "keep"
 ) -> list[str]:
     """The bags to read, given that `labelling` may not list them all."""
     is_listed = set(labelling.ids)

@@ -5,28 +5,28 @@ from dataclasses import replace
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.findings import Findings, listed
-from miml_core.io.join import Labelling, Source
+from miml_core.io.join import Annotations, Source
 from miml_core.io.tables.bag_index import BagIndex
 from miml_core.io.tables.documents import read_documents, text_columns
 from miml_core.io.tables.instance_table import read_instance_table
 from miml_core.io.tables.label_table import kept_ids
 from miml_core.io.tables.table import Table
 
-Labeller = Callable[[BagIndex], Labelling | None]
+Labeller = Callable[[BagIndex], Annotations | None]
 """Reads the label tables for the bags in an index."""
 
 
 def table_source(
     table: Table, name: str, findings: Findings, *, labels: bool = True
-) -> tuple[Source, Labelling]:
+) -> tuple[Source, Annotations]:
     if texts := text_columns(table, findings):
         return read_documents(table, texts, name, findings, labels=labels)
     return read_instance_table(table, name, findings, labels=labels)
 
 
 def labelled_elsewhere(
-    source: Source, own: Labelling, labeller: Labeller, findings: Findings
-) -> tuple[Source, Labelling]:
+    source: Source, own: Annotations, labeller: Labeller, findings: Findings
+) -> tuple[Source, Annotations]:
     """`own` has the folds and groups that the instances' table gives, if any."""
     index, preview, choices = BagIndex(source.ids), findings.preview, findings.choices.copy()
     if (labelling := labeller(index)) is None:

@@ -20,7 +20,7 @@ from miml_core.io.findings import (
     option_name,
     quoted,
 )
-from miml_core.io.join import Labelling
+from miml_core.io.join import Annotations
 from miml_core.io.options import LABEL_SEPARATORS, UNKNOWN_LABELS
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.flags import (
@@ -44,7 +44,7 @@ from miml_core.io.tables.table import LABEL_PREFIX, Table
 
 def read_labels(
     table: Table, columns: Sequence[str], bags: Grouping, findings: Findings, *, long: bool
-) -> Labelling:
+) -> Annotations:
     """The columns hold 0/1 flags, a vector of those, or names. In a `long` table, a bag has the
     names on all its rows; otherwise its rows must agree. Either way its first row may be enough."""
     check_counts(labels=len(columns))
@@ -70,7 +70,7 @@ def read_labels(
 
 def _from_flags(
     table: Table, columns: Sequence[str], flags: Any, names: Sequence[str], bags: Grouping
-) -> Labelling:
+) -> Annotations:
     check_counts(labels=len(names))
     says_nothing = (flags == BLANK).all(axis=1, keepdims=True)
     flags = np.where(says_nothing, flags[bags.first_rows][bags.bag_of_row], flags)
@@ -91,12 +91,12 @@ def _from_flags(
             )
     present = [bags.per_bag(table, name, flags[:, at] == YES) for at, name in enumerate(columns)]
     labelled = ~bags.per_bag(table, columns[0], is_unknown)
-    return Labelling(bags.ids, np.column_stack(present), names, labelled)
+    return Annotations(bags.ids, np.column_stack(present), names, labelled)
 
 
 def _from_names(
     table: Table, columns: Sequence[str], bags: Grouping, findings: Findings, long: bool
-) -> Labelling:
+) -> Annotations:
     rows, codes = _distinct_rows([table.columns[name] for name in columns])
     cells = _without_list_syntax([restored_text(cell) for row in rows for cell in row])
     unknown = findings.options.unknown_labels or UNKNOWN_LABELS[0]
@@ -139,7 +139,7 @@ def _from_names(
         )
     keys = sorted(spellings)
     return replace(
-        Labelling.of(by_bag, keys), names=[spellings[k].most_common(1)[0][0] for k in keys]
+        Annotations.of(by_bag, keys), names=[spellings[k].most_common(1)[0][0] for k in keys]
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
-from miml_core.datasets import CATALOG
+from miml_core.catalog import CATALOG
 from miml_core.evaluation import (
     MEASURES,
     Comparison,

@@ -14,7 +14,7 @@ from miml_core.evaluation import Experiment, Overrides
 from miml_core.models import (
     ALGORITHMS,
     DEFAULT_COMPARISON,
-    PRESETS,
+    LINEUPS,
     SUFFIXES,
     is_name,
     owner_title,
@@ -99,7 +99,7 @@ def _guide() -> None:
     with st.container(width=560):
         st.caption("Start from a preset:")
         with st.container(horizontal=True):
-            for title, bases in PRESETS.items():
+            for title, bases in LINEUPS.items():
                 about = plain(f"Compares {in_a_row(list(map(title_of, bases)))}.")
                 st.button(title, help=about, on_click=_store, args=(bases, ()))
         lines = (f"**{plain(title_of(name))}.** {plain(summary_of(name))}" for name in ALGORITHMS)

@@ -11,7 +11,7 @@ import streamlit as st
 from miml_core import MIMLError
 from miml_core.datasets import Bools, Dataset
 from miml_core.evaluation import make_entry
-from miml_core.explain import Audit, audit, testing_every_bag
+from miml_core.labelling import Audit, audit, testing_every_bag
 from miml_core.models import AUDITOR, owners_in
 from pages.ui import controls, display, gate, markup, parameters, sets, sidebar, state, work
 from pages.ui.media import medium_of, thumbnails

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from miml_core.datasets import CATALOG
+from miml_core.catalog import CATALOG
 from pages.ui import sets, sidebar, state
 
 

@@ -8,12 +8,11 @@ from miml_core import MIMLError
 from miml_core.datasets import (
     DEFAULT_GENERATOR,
     GENERATORS,
-    TEXT_GENERATORS,
+    MEDIUM_OF_GENERATOR,
     Dataset,
-    generators_for,
-    rebag,
 )
 from miml_core.io import FORMATS, export_bytes, export_contents
+from miml_core.media import generators_for, rebag
 from miml_core.work import key_of
 from pages.ui import controls, display, sets, sidebar, state, work
 from pages.ui.server import visitor
@@ -42,7 +41,7 @@ def _rebag(data: Dataset) -> None:
     if started and not work.hold_on(started):
         _follow(started)
     else:
-        what = "texts" if generator in TEXT_GENERATORS else "pictures"
+        what = MEDIUM_OF_GENERATOR[generator]
         st.button(f"Re-bag {len(data):,} {what}", type="primary", on_click=_start, args=(request,))
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from miml_core.datasets import DEFAULT_DATASET
+from miml_core.catalog import DEFAULT_DATASET
 from pages.ui import display
 
 _QUESTIONS: tuple[tuple[str, str, dict[str, str]], ...] = (

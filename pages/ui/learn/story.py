@@ -4,7 +4,8 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from miml_core.datasets import DEFAULT_DATASET, Dataset
+from miml_core.catalog import DEFAULT_DATASET
+from miml_core.datasets import Dataset
 from pages.ui import sets, sidebar
 from pages.ui.media import medium_of
 from pages.ui.media.medium import row

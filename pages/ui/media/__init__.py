@@ -7,11 +7,14 @@ from pages.ui.media.medium import Medium
 from pages.ui.media.pictures import PictureMedium, RegionMedium
 from pages.ui.media.thumbnails import LARGE
 
+# By medium: the class for a set that knows where its instances lie, and for one that does not.
+_DRAWN_BY: dict[str, tuple[type[Medium], type[Medium]]] = {
+    "vectors": (Medium, Medium),
+    "pictures": (RegionMedium, PictureMedium),
+    "texts": (PassageMedium, TextMedium),
+}
+
 
 def medium_of(data: Dataset, workspace: Workspace, pixels: int = LARGE) -> Medium:
     """Thumbnails are kept in `workspace`, and so go when its set does."""
-    if data.pictures is not None and data.passages is None:
-        return (PictureMedium if data.regions is None else RegionMedium)(data, workspace, pixels)
-    if data.texts is not None:
-        return (TextMedium if data.passages is None else PassageMedium)(data, workspace)
-    return Medium(data, workspace)
+    return _DRAWN_BY[data.media.name][data.media.places is None](data, workspace, pixels)

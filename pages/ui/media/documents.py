@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from miml_core.datasets import Dataset, Floats, headline, stands_for_all
+from miml_core.datasets import Floats
 from miml_core.explain import Pair, Span, shared_words
+from miml_core.media import headline, stands_for_all
 from miml_core.reporting import fixed
-from miml_core.work import Workspace
 from pages.ui.media.medium import Medium, grid, id_tag
 from pages.ui.media.pairs import Matched
 
@@ -23,9 +23,9 @@ class TextMedium(Medium):
     legend = ""
     card_width = 190
 
-    def __init__(self, data: Dataset, workspace: Workspace) -> None:
-        super().__init__(data, workspace)
-        self.texts = data.texts or ()
+    @property
+    def texts(self) -> Sequence[str]:
+        return self.data.media.sources or ()
 
     def face(self, bag: int) -> str:
         title = escape(self.tile_text(bag))

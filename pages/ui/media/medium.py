@@ -30,8 +30,8 @@ class Medium:
     card_width = 120
     """The least that a card needs, in pixels."""
 
-    def __init__(self, data: Dataset, workspace: Workspace) -> None:
-        self.data, self.workspace = data, workspace
+    def __init__(self, data: Dataset, workspace: Workspace, pixels: int) -> None:
+        self.data, self.workspace, self._pixels = data, workspace, pixels
         self.backdrop = data
         """The set among whose instances a bag is plotted."""
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from miml_core.datasets import Floats, Regions, anchors, borders
+from miml_core.datasets import Floats, Regions
+from miml_core.media import anchors, borders
 from miml_core.reporting import fixed
 from pages.ui.media.pairs import Matched, svg, tag
 from pages.ui.media.thumbnails import Thumbnail

@@ -1,13 +1,15 @@
 """Bags that have a picture."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 from html import escape
 
 import numpy as np
 
-from miml_core.datasets import Dataset, Floats, Indices, Regions, open_picture, patch, tinted
+from miml_core.datasets import Floats, Indices, Regions
 from miml_core.explain import Pair
-from miml_core.work import Workspace, key_of
+from miml_core.media import open_picture, patch, tinted
+from miml_core.work import key_of
 from pages.ui.media import overlays, thumbnails
 from pages.ui.media.medium import Medium, grid, row
 from pages.ui.media.pairs import Matched
@@ -20,9 +22,9 @@ class PictureMedium(Medium):
     tile_ratio = 1.0
     card_width = 84
 
-    def __init__(self, data: Dataset, workspace: Workspace, pixels: int) -> None:
-        super().__init__(data, workspace)
-        self.pictures, self._pixels = data.pictures or (), pixels
+    @property
+    def pictures(self) -> Sequence[bytes]:
+        return self.data.media.sources or ()
 
     def thumbnail(self, bag: int, pixels: int = thumbnails.LARGE) -> thumbnails.Thumbnail:
         make = partial(thumbnails.thumbnail, self.pictures[bag], pixels)

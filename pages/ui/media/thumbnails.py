@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageOps
 
-from miml_core.datasets import FORMATS, encode_picture, open_picture
+from miml_core.media import FORMATS, encode_picture, open_picture
 
 LARGE, SMALL = 384, 192
 _PIXELS_A_BYTE, _TINY_SIDE = 7, 72

@@ -42,7 +42,7 @@ def show(view: SideBySide) -> None:
         by = controls.select("Color by", "color", _colorings(view), width=250, **look)
         typed, hint = (
             state.text("search"),
-            "Search by id, label or words" if data.texts else "Search by id or label",
+            "Search by id, label or words" if data.media.holds_words else "Search by id or label",
         )
         controls.typed("Search", "search", typed, placeholder=hint, **look)
     atlas, sheet = _made(view, medium)
@@ -111,7 +111,7 @@ def _colorings(view: SideBySide) -> dict[str, str]:
     ways = {":none": "No colors", ":labels": "Color by label", ":errors": "Color by error"}
     if data.groups:
         ways[":groups"] = "Color by group"
-    if data.pictures is None:
+    if data.media.name != "pictures":
         ways = {":labels": ways[":labels"]} | ways
     titles = zip(data.label_names, data.shown_labels, strict=True)
     return ways | {name: f"Color only {title}" for name, title in titles}

@@ -7,8 +7,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import Entry, Experiment, make_entry
-from miml_core.explain import InstanceStudy, describe_rule, study_instances
-from miml_core.models import INSTANCE_SCORER, owners_in, title_of
+from miml_core.explain import InstanceStudy, study_instances
+from miml_core.models import INSTANCE_SCORER, describe_rule, owners_in, title_of
 from miml_core.reporting import fixed, instance_note
 from pages.ui import controls, display, gate, markup, palette, parameters, sidebar, state, work
 from pages.ui.media import medium_of

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from miml_core.datasets import stored_picture
 from miml_core.explain import SideBySide
+from miml_core.media import stored_picture
 from pages.ui import controls, markup
 from pages.ui.media import medium_of
 from pages.ui.media.medium import row

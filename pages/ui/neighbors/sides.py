@@ -6,8 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core.datasets import DISTANCES, SCALINGS, Dataset, generators_for
+from miml_core.datasets import DISTANCES, SCALINGS, Dataset
 from miml_core.explain import EUCLIDEAN, LEARNED, USUAL_VIEWS, View
+from miml_core.media import generators_for
 from pages.ui import controls, sidebar, state
 
 _KEYS = ("left", "right")

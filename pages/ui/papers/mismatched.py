@@ -4,7 +4,7 @@ from math import ceil
 
 import streamlit as st
 
-from miml_core.papers import Lab
+from miml_core.papers import Reproducer
 from pages.ui import controls, display, markup
 from pages.ui.media import medium_of
 from pages.ui.media.medium import row
@@ -13,13 +13,13 @@ from pages.ui.media.thumbnails import SMALL
 _PAGE = 12
 
 
-def show(lab: Lab) -> None:
-    scene, repaired = lab.datasets["scene"], lab.datasets["scene-repaired"]
+def show(reproducer: Reproducer) -> None:
+    scene, repaired = reproducer.datasets["scene"], reproducer.datasets["scene-repaired"]
     display.section(
         f"The {len(scene.bag_notes)} mismatched bags",
         "Each with the labels that the distributed file gives it. A tick marks one that is right.",
     )
-    medium, marked = medium_of(scene, lab.workspace, SMALL), list(scene.bag_notes)
+    medium, marked = medium_of(scene, reproducer.workspace, SMALL), list(scene.bag_notes)
     # Bags that follow each other are mismatched alike, so each page takes from the whole range.
     n_pages = ceil(len(marked) / _PAGE)
     mixed = [bag for start in range(n_pages) for bag in marked[start::n_pages]]

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from miml_core.papers import FAILS, HOLDS, OURS, PARTLY, PUBLISHED, Lab, Section
+from miml_core.papers import FAILS, HOLDS, OURS, PARTLY, PUBLISHED, Reproducer, Section
 from pages.ui import palette
 from pages.ui.display import is_narrow
 from pages.ui.figures import Spec, axis, figure, panels, points, rows_axis
@@ -18,8 +18,8 @@ _SOURCES = {
 _LOGARITHMIC_FROM = 100
 
 
-def verdict(section: Section, lab: Lab) -> None:
-    found = section.finding(lab)
+def verdict(section: Section, reproducer: Reproducer) -> None:
+    found = section.judgement(reproducer)
     color, icon = _BADGES.get(found.verdict, ("gray", "hourglass"))
     st.subheader(f"The paper: {section.claim}", anchor=False)
     st.markdown(f":{color}-badge[:material/{icon}: **{found.verdict}**] {found.reason}")

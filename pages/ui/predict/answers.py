@@ -8,8 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from miml_core.datasets import Dataset
 from miml_core.evaluation import Entry, Experiment
-from miml_core.explain import Predictions, as_new_bags, describe_rule, label_bags
 from miml_core.io import spreadsheet_xlsx
+from miml_core.labelling import Predictions, as_new_bags, label_bags
+from miml_core.models import describe_rule
 from miml_core.reporting import counted, percent
 from pages.ui import controls, display, gate, markup, palette, sidebar, state, work
 from pages.ui.media import medium_of, thumbnails

@@ -4,8 +4,8 @@ import streamlit as st
 
 from miml_core.datasets import Dataset
 from miml_core.evaluation import Comparison, Entry, Experiment, make_entry, outcome_rows
-from miml_core.explain import calibrated_entry, with_choices_saved
 from miml_core.io import export_bytes
+from miml_core.labelling import calibrated_entry, with_choices_saved
 from miml_core.models import DEFAULT_LABELLER, REFERENCE, is_name, owner_title, owners_in
 from miml_core.reporting import describe_folds, fixed, meaning
 from pages.ui import comparing, controls, display, gate, parameters

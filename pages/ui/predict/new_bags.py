@@ -4,7 +4,7 @@ import streamlit as st
 
 from miml_core.datasets import TEXT_GENERATORS, Dataset
 from miml_core.evaluation import Experiment
-from miml_core.explain import unlabelled_part
+from miml_core.labelling import unlabelled_part
 from miml_core.reporting import counted
 from pages.ui import controls, display, sets, sidebar, state
 from pages.ui.data import upload

@@ -75,7 +75,7 @@ class StoredSet:
     def read(self) -> Dataset:
         try:
             content = self.server.storage.read(self._file("miml"))
-            return read_native(BytesIO(content), check_pictures=False)
+            return read_native(BytesIO(content), check_sources=False)
         except (OSError, MIMLError) as error:
             raise MIMLError(
                 f"The stored copy of {self.name} is damaged. Delete it on the Data page, and "

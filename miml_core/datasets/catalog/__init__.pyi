@@ -1,1 +1,0 @@
-from .entries import load_dataset as load_dataset

@@ -1,0 +1,1 @@
+"""How a set is split into training and test bags."""

@@ -1,0 +1,1 @@
+"""Whether differences between algorithms are more than chance."""

@@ -1,0 +1,98 @@
+"""From the rows of several sets' comparisons to ranks. Nothing here fits a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from miml_core._runtime.errors import require_choice
+from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.statistics.friedman import RankTest, rank_test
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """The frames have a row per algorithm, best first; all but `summary` have a column per set.
+
+    Attributes:
+        means, deviations: of the measure over the folds; NaN where some fold is missing.
+        ranks: from 1, for the algorithms and sets that are ranked. Equals share their mean rank.
+        summary: for the ranked algorithms, over the ranked sets: `mean_rank`; the measure's `mean`;
+            `wins`, `ties` and `losses` against each other algorithm on each set; and the mean
+            `seconds` to train and test on one fold.
+        test: None if too few algorithms or sets are ranked.
+    """
+
+    measure: str
+    means: pd.DataFrame
+    deviations: pd.DataFrame
+    ranks: pd.DataFrame
+    summary: pd.DataFrame
+    test: RankTest | None
+
+    @property
+    def unranked_algorithms(self) -> list[str]:
+        return [name for name in self.means.index if name not in self.ranks.index]
+
+    @property
+    def unranked_sets(self) -> list[str]:
+        return [name for name in self.means.columns if name not in self.ranks.columns]
+
+
+def standings(
+    rows: pd.DataFrame, measure: str = "average_precision", n_folds: Mapping[str, int] | None = None
+) -> Standings:
+    """Rank the algorithms of `rows`, which are a comparison's with a column `dataset`.
+
+    An algorithm counts on a set once it has all that set's `n_folds`, by default as many as the
+    rows mention. Ranks need every algorithm on every set, so gaps leave some of either unranked.
+    """
+    require_choice("measure", measure, MEASURES)
+    if rows.empty:
+        numbers = ["fold", measure, "train_seconds", "test_seconds"]
+        rows = pd.DataFrame(columns=["algorithm", "dataset", *numbers], dtype=float)
+    if n_folds is None:
+        n_folds = rows.groupby("dataset", sort=False)["fold"].nunique().to_dict()
+    timed = rows.assign(seconds=rows["train_seconds"] + rows["test_seconds"])
+    cells = timed.groupby(["algorithm", "dataset"])
+
+    def grid(values: "pd.Series[float]") -> pd.DataFrame:
+        table = values.unstack().reindex(index=rows["algorithm"].unique(), columns=list(n_folds))
+        return table.astype(float)
+
+    is_whole = grid(cells["fold"].nunique()).ge(list(n_folds.values()))
+    means = grid(cells[measure].mean()).where(is_whole)
+    ranked = _without_gaps(means)
+    gains = MEASURES[measure].gain(ranked, 0)
+    ranks = gains.rank(ascending=False)
+    # Each algorithm against each other one, on each set.
+    duels = np.sign(gains.to_numpy()[:, None] - gains.to_numpy()[None])
+    summary = pd.DataFrame(
+        {
+            "mean_rank": ranks.mean(axis="columns"),
+            "mean": ranked.mean(axis="columns"),
+            "wins": (duels > 0).sum(axis=(1, 2)),
+            "ties": (duels == 0).sum(axis=(1, 2)) - ranks.shape[1],
+            "losses": (duels < 0).sum(axis=(1, 2)),
+            "seconds": grid(cells["seconds"].mean()).reindex_like(ranked).mean(axis="columns"),
+        }
+    ).sort_values("mean_rank", kind="stable")
+    order = [*summary.index, *means.index.difference(summary.index, sort=False)]
+    deviations = grid(cells[measure].std()).where(is_whole)
+    ranks = ranks.loc[summary.index]
+    return Standings(
+        measure, means.loc[order], deviations.loc[order], ranks, summary, rank_test(ranks)
+    )
+
+
+def _without_gaps(means: pd.DataFrame) -> pd.DataFrame:
+    """A large part that has no gaps: the algorithms with the most are dropped for as long as that
+    keeps more results than dropping sets does. Only the gaps decide, never the values."""
+    fewest_gaps_first = means.isna().sum(axis="columns").sort_values(kind="stable").index
+    parts = [
+        means[means.index.isin(fewest_gaps_first[:count])].dropna(axis="columns")
+        for count in range(len(means), 0, -1)
+    ]
+    parts = [part for part in parts if part.size]
+    return max(parts, key=lambda part: (len(part) > 1, part.size), default=means.iloc[:0, :0])

@@ -1,0 +1,9 @@
+from .doubtful_labels import Audit as Audit
+from .doubtful_labels import audit as audit
+from .doubtful_labels import testing_every_bag as testing_every_bag
+from .predictions import Predictions as Predictions
+from .predictions import as_new_bags as as_new_bags
+from .predictions import calibrated_entry as calibrated_entry
+from .predictions import label_bags as label_bags
+from .predictions import unlabelled_part as unlabelled_part
+from .predictions import with_choices_saved as with_choices_saved

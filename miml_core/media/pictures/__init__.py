@@ -1,0 +1,1 @@
+"""Pictures: decoding them, their regions, and their bag generators."""

@@ -1,0 +1,76 @@
+"""Up to ten SLIC regions a picture, each with its size, position, shape, color and texture."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from skimage.segmentation import slic
+
+from miml_core.datasets.bags import Floats
+from miml_core.datasets.dataset import Regions
+from miml_core.media.pictures.color import (
+    COLOR_NAMES,
+    LIGHTNESS,
+    color_channels,
+    color_statistics,
+)
+from miml_core.media.pictures.decoding import encode_picture
+from miml_core.media.pictures.generator import Generator
+
+_MOST_REGIONS = 10
+_LONGEST_SIDE = 96
+_SHORTEST_SIDE = 8
+_SCALES = (1, 2, 4)
+_ANGLES = (0, 45, 90, 135)
+_FEATURE_NAMES = [
+    *("size", "x", "y", "x spread", "y spread"),
+    *COLOR_NAMES,
+    *(
+        f"{texture} at scale {scale}"
+        for scale in _SCALES
+        for texture in (*(f"gradient {angle}°" for angle in _ANGLES), "spots")
+    ),
+]
+
+
+def _textures(lightness: Floats) -> Floats:
+    responses = []
+    for scale in _SCALES:
+        smooth = ndimage.gaussian_filter(lightness, scale / 2)
+        down, across = np.gradient(smooth)
+        responses += [scale * (np.cos(a) * across + np.sin(a) * down) for a in np.radians(_ANGLES)]
+        responses.append(scale * ndimage.laplace(smooth))
+    return np.abs(np.dstack(responses))
+
+
+def _segments(lab: Floats) -> np.ndarray:
+    found = slic(lab, _MOST_REGIONS, 0.15, sigma=1, convert2lab=False, start_label=0)
+    largest = np.argsort(-np.bincount(found.ravel()), kind="stable")[:_MOST_REGIONS]
+    # Pixels of any region past the tenth join the nearest region that stays.
+    nearest = ndimage.distance_transform_edt(
+        ~np.isin(found, largest), return_distances=False, return_indices=True
+    )
+    return np.unique(found[tuple(nearest)], return_inverse=True)[1].reshape(found.shape)
+
+
+def _regions(image: Image.Image) -> tuple[Floats, Regions]:
+    width, height = (
+        max(_SHORTEST_SIDE, round(side * _LONGEST_SIDE / max(image.size))) for side in image.size
+    )
+    channels = color_channels(image.resize((width, height), Image.Resampling.BICUBIC))
+    segments = _segments(channels[..., LIGHTNESS:])
+    textures = _textures(channels[..., LIGHTNESS])
+    instances, boxes = [], []
+    for index in range(segments.max() + 1):
+        inside = segments == index
+        rows, columns = np.nonzero(inside)
+        x, y = columns / width, rows / height
+        place = [inside.mean(), x.mean(), y.mean(), x.std(), y.std()]
+        instances.append(
+            np.concatenate([place, color_statistics(channels[inside]), textures[inside].mean(0)])
+        )
+        boxes.append([x.min(), y.min(), x.max() + 1 / width, y.max() + 1 / height])
+    stored = encode_picture(Image.fromarray(segments.astype(np.uint8)), "PNG")
+    return np.array(instances), Regions(np.array(boxes), stored)
+
+
+SLIC = Generator(lambda images: [_regions(image) for image in images], _FEATURE_NAMES, "standard")

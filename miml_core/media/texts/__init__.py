@@ -1,0 +1,1 @@
+"""Texts: their words and passages, and their bag generators."""

@@ -1,0 +1,55 @@
+"""Least squares from a Gram matrix that may be singular."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
+from scipy.linalg.lapack import dpstrf
+
+from miml_core.datasets.bags import Floats, Indices
+
+_SINGULAR_BELOW = 1e-11
+
+
+@dataclass(frozen=True)
+class PseudoInverse:
+    """Of a symmetric matrix with no negative eigenvalue, as its pivoted Cholesky factor.
+
+    That takes a thirtieth of the time of an SVD. `independent` are the rows that the factor is of,
+    and the columns of `null` span what the matrix maps to 0, apart from its rows of zeros.
+    """
+
+    factor: Floats
+    independent: Indices
+    null: Floats
+
+    @classmethod
+    def of(cls, gram: Floats) -> "PseudoInverse":
+        """`gram` may be overwritten."""
+        diagonal = gram.diagonal().copy()
+        least = _SINGULAR_BELOW * diagonal.max()
+        whole, order, rank, info = dpstrf(gram, tol=least, overwrite_a=True)
+        if info < 0:  # 1 only says that the matrix is singular
+            raise np.linalg.LinAlgError(f"LAPACK refused argument {-info} of dpstrf.")
+        factor = np.asfortranarray(whole[:rank, :rank])
+        independent, rest = np.split(order.astype(np.intp) - 1, [rank])
+        dependent = np.flatnonzero(diagonal[rest])
+        null = np.zeros((len(gram), len(dependent)))
+        if len(dependent):
+            null[independent] = -solve_triangular(
+                factor, whole[:rank, rank + dependent], check_finite=False
+            )
+            null[rest[dependent], np.arange(len(dependent))] = 1
+            null = np.linalg.qr(null)[0]
+        return cls(factor, independent, null)
+
+    def times(self, columns: Floats) -> Floats:
+        """The shortest solutions among the best."""
+        found, right = np.zeros(columns.shape), self._off_the_null(columns)[self.independent]
+        # An earlier release pickled the factor with rows to spare.
+        factor = self.factor[: len(right), : len(right)]
+        found[self.independent] = cho_solve((factor, False), right, check_finite=False)
+        return self._off_the_null(found)
+
+    def _off_the_null(self, columns: Floats) -> Floats:
+        return columns - self.null @ (self.null.T @ columns) if self.null.size else columns

@@ -1,0 +1,1 @@
+"""The algorithms that label bags, one in each file."""

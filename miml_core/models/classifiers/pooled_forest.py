@@ -1,0 +1,102 @@
+"""Extra trees on pooled bags."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from sklearn.tree import ExtraTreeRegressor
+
+from miml_core._runtime.limits import check_memory
+from miml_core._runtime.progress import steps
+from miml_core.datasets.bags import Bags, Bools, Floats
+from miml_core.datasets.scaling import Scaler, power_of_two
+from miml_core.models._solvers.pooling import middle_and_spread, pool_bags
+from miml_core.models.parameters import Positive, Whole
+from miml_core.models.seeding import seeds_from
+from miml_core.models.varying_labels import VaryingLabelsClassifier
+
+_TREES = Whole("Trees", "More give steadier scores, and take longer.", 1, 5000)
+_FEATURES = Positive(
+    "Features tried, share",
+    'How many features each split chooses among; "sqrt" is the root of their number.',
+    0.001,
+    1.0,
+    ("sqrt",),
+    most=1,
+    grid=("sqrt", 0.3),
+)
+_LEAF = Whole("Bags per leaf", "Higher gives a smoother fit.", 1, 1000, grid=(1, 3))
+_LARGEST_SINGLE, _DWARFS = 1e30, 1000
+
+
+class PooledForest(VaryingLabelsClassifier):
+    """Many randomized decision trees vote, from each bag's mean, minimum and maximum.
+
+    Geurts, Ernst and Wehenkel, "Extremely randomized trees", 2006. One forest serves all labels.
+    The score is the trees' mean share of bags with the label, minus one half.
+
+    Args:
+        trees: their number.
+        feature_share: the share of pooled features that a split chooses among, or "sqrt".
+        leaf_size: the fewest bags in a leaf.
+        random_state: seeds the splits.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> PooledForest().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
+    """
+
+    title = "Pooled forest"
+
+    def __init__(
+        self,
+        trees: Annotated[int, _TREES] = 200,
+        feature_share: Annotated[float | str, _FEATURES] = "sqrt",
+        leaf_size: Annotated[int, _LEAF] = 1,
+        random_state: Any = 0,
+    ) -> None:
+        self.trees = trees
+        self.feature_share = feature_share
+        self.leaf_size = leaf_size
+        self.random_state = random_state
+
+    def _fit_varying(self, bags: Bags, labels: Bools) -> None:
+        nodes = 2 * self.trees * len(bags) / self.leaf_size
+        check_memory(nodes * (64 + 8 * labels.shape[1]), f"The forest on {len(bags):,} bags")
+        self.scaler_ = _for_single_precision(pooled := pool_bags(bags))
+        rows, targets = self._rows(pooled), labels.squeeze().astype(float)
+        # scikit-learn would read a whole 1 as one feature.
+        tried = "sqrt" if self.feature_share == "sqrt" else float(self.feature_share)
+        seeds = seeds_from(self.random_state)
+        # scikit-learn's forest cannot be stopped, and in threads it wipes the warning filters.
+        # On 0/1 targets, squared error splits as Gini impurity does, in less time and memory.
+        self.trees_ = [
+            ExtraTreeRegressor(
+                max_features=tried, min_samples_leaf=self.leaf_size, random_state=seeds()
+            ).fit(rows, targets, check_input=False)
+            for _ in steps(range(self.trees), "Growing trees")
+        ]
+
+    def _rows(self, pooled: Floats) -> Any:
+        [rows] = self.scaler_.transform([pooled])
+        return rows.clip(-_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32)
+
+    def _varying_scores(self, bags: Bags) -> Floats:
+        rows = self._rows(pool_bags(bags))
+        total = sum(tree.predict(rows, check_input=False) for tree in self.trees_)
+        return np.reshape(total, (len(bags), -1)) / len(self.trees_) - 0.5
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Earlier releases pickled a whole forest, which took the features as they came."""
+        if "forest_" in state:
+            state |= {"trees_": state["forest_"].estimators_, "scaler_": Scaler()}
+        super().__setstate__(state)
+
+
+def _for_single_precision(pooled: Floats) -> Scaler:
+    """Trees work in single precision, and take values within 1e-7 for equal.
+
+    So each feature gets a spread near 1, by a power of two, and loses an offset that dwarfs it.
+    """
+    middle, spread = middle_and_spread(pooled)
+    return Scaler(middle * (abs(middle) > _DWARFS * spread), power_of_two(spread))

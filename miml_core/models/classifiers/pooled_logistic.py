@@ -1,0 +1,63 @@
+"""The baseline that flattens a bag into one vector."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from miml_core._runtime.progress import steps
+from miml_core.datasets.bags import Bags, Bools, Floats
+from miml_core.models._solvers.pooling import pool_bags
+from miml_core.models.base import MIMLClassifier, constant_scores
+from miml_core.models.parameters import PENALTY
+
+_PENALTY = replace(PENALTY, grid=(0.01, 0.1, 1.0, 10.0, 100.0))
+_LEAST_TOTAL_SPREAD, _MOST_SPREAD = 0.25, 1000.0
+
+
+class PooledLogistic(MIMLClassifier):
+    """A baseline: logistic regression on each bag's mean, minimum and maximum.
+
+    Each label has its own. The score is the probability minus one half. The penalty suits features
+    of ordinary size, so those that are huge, or all tiny, are first brought to a spread of 1.
+
+    Args:
+        C: the inverse of the penalty's strength.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> PooledLogistic().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
+    """
+
+    title = "Pooled logistic"
+
+    def __init__(self, C: Annotated[float, _PENALTY] = 1.0) -> None:
+        self.C = C
+
+    def _fit(self, bags: Bags, labels: Bools) -> None:
+        pooled = pool_bags(bags)
+        # The intercept is not penalized, so centering helps the solver and changes no score.
+        self.center_ = pooled.mean(axis=0)
+        units = _units(pooled)
+        varies, constant = constant_scores(labels)
+        self.intercepts_ = constant * np.inf
+        self.weights_ = np.zeros((pooled.shape[1], labels.shape[1]))
+        for label in steps(np.flatnonzero(varies), "Fitting each label"):
+            model = LogisticRegression(C=self.C, solver="newton-cg")
+            model.fit((pooled - self.center_) / units, labels[:, label])
+            self.weights_[:, label] = model.coef_[0] / units
+            self.intercepts_[label] = model.intercept_[0]
+
+    def _scores(self, bags: Bags) -> Floats:
+        return expit((pool_bags(bags) - self.center_) @ self.weights_ + self.intercepts_) - 0.5
+
+
+def _units(pooled: Floats) -> Floats:
+    spreads = pooled.std(axis=0)
+    total = float(np.linalg.norm(spreads))
+    if 0 < total < _LEAST_TOTAL_SPREAD:
+        return np.full_like(spreads, total / np.sqrt(len(spreads)))
+    return np.where(spreads > _MOST_SPREAD, spreads, 1.0)

@@ -1,0 +1,150 @@
+"""A multi-instance neural network."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Annotated, Any
+
+import numpy as np
+from scipy.special import expit
+
+from miml_core._runtime import progress
+from miml_core._runtime.limits import check_memory
+from miml_core._runtime.threads import single_blas_thread
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+from miml_core.models._solvers.adamw import AdamW
+from miml_core.models._solvers.batches import Batch, as_inputs, batches, generator, input_scaler
+from miml_core.models._solvers.pooling import bag_maxima
+from miml_core.models.instance_scorer import InstanceScorer
+from miml_core.models.parameters import Positive, Whole
+
+_BATCH_BAGS = 32
+_FEWEST_PASSES = 30
+_UNITS = Whole("Hidden units", "More can learn finer patterns, and take longer.", 1, 4096)
+_STEPS = Whole("Steps", "The fewest learning steps; a large set gets more.", 1, 1_000_000)
+_RATE = Positive("Learning rate", "How far the first steps move the weights.", 1e-5, 1.0, most=1)
+_DECAY = Positive(
+    "Weight decay", "Higher gives a smoother fit.", 1e-6, 10.0, most=10, grid=(0.01, 0.1, 1.0)
+)
+_KEEP = Positive(
+    "Units kept",
+    "The share of hidden units that each step uses; 1 turns dropout off.",
+    0.05,
+    1.0,
+    most=1,
+    grid=(0.5, 0.8),
+)
+
+
+class PoolingNet(InstanceScorer):
+    """A small neural network scores each instance, and a bag's best instances decide its labels.
+
+    Wang, Yan, Tang, Bai and Liu, "Revisiting multiple instance neural networks", 2018, with one
+    output per label. An instance goes through one layer of ReLU units to a logit for each label.
+    A bag's score is the log of the mean of their exponentials. AdamW minimizes the cross-entropy.
+
+    Args:
+        units: the size of the hidden layer.
+        steps: the fewest steps, each on 32 bags. There are always enough for 30 passes.
+        learning_rate: AdamW's at the start. It falls evenly to 0.
+        weight_decay: AdamW's.
+        keep_share: one minus the dropout rate.
+        random_state: seeds the first weights, the batches and the dropout.
+
+    Example:
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> PoolingNet().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
+        [[1, 0], [0, 1]]
+    """
+
+    title = "Pooling network"
+
+    def __init__(
+        self,
+        units: Annotated[int, _UNITS] = 256,
+        steps: Annotated[int, _STEPS] = 1500,
+        learning_rate: Annotated[float, _RATE] = 0.01,
+        weight_decay: Annotated[float, _DECAY] = 0.1,
+        keep_share: Annotated[float, _KEEP] = 0.5,
+        random_state: Any = 0,
+    ) -> None:
+        self.units = units
+        self.steps = steps
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.keep_share = keep_share
+        self.random_state = random_state
+
+    def _step_count(self, n_bags: float) -> int:
+        return max(self.steps, ceil(_FEWEST_PASSES * n_bags / _BATCH_BAGS))
+
+    def _fit_varying(self, bags: Bags, labels: Bools) -> None:
+        sizes, random = bag_sizes(bags), generator(self.random_state)
+        largest_batch = int(np.sort(sizes)[-_BATCH_BAGS:].sum())
+        check_memory(20 * largest_batch * self.units, f"A batch of {largest_batch:,} instances")
+        self.scaler_ = input_scaler(bags)
+        # Single precision halves the time, and its error is far below the noise of the steps.
+        inputs: Any = as_inputs(np.concatenate(bags), self.scaler_).astype(np.float32)
+        self.weights_ = _first_weights(inputs.shape[1], self.units, labels, random)
+        optimizer, steps = AdamW(self.weights_, self.weight_decay), self._step_count(len(bags))
+        stream = batches(inputs, sizes, min(_BATCH_BAGS, len(bags)), random)
+        with single_blas_thread():
+            for step, batch in zip(progress.steps(range(steps), "Learning"), stream, strict=False):
+                dropout = _dropout((len(batch.instances), self.units), self.keep_share, random)
+                slopes = gradients(self.weights_, batch, labels[batch.bags], dropout)
+                optimizer.step(slopes, self.learning_rate * (1 - step / steps))
+
+    def _instance_outputs(self, instances: Floats) -> Floats:
+        to_hidden, to_logits, biases = self.weights_
+        return np.maximum(as_inputs(instances, self.scaler_) @ to_hidden, 0) @ to_logits + biases
+
+    def _pool(self, outputs: Floats, sizes: Indices) -> Floats:
+        return _log_mean_exp(outputs, sizes)[0]
+
+
+def gradients(
+    weights: Sequence[Floats], batch: Batch, labels: Bools, dropout: Floats
+) -> list[Floats]:
+    """Of the cross-entropy, summed over the labels and averaged over the batch's bags.
+
+    `dropout` has a factor for each instance and hidden unit.
+    """
+    to_hidden, to_logits, biases = weights
+    hidden = batch.instances @ to_hidden
+    gates = dropout * (hidden > 0)
+    hidden *= gates
+    bag_logits, shares = _log_mean_exp(hidden @ to_logits + biases, batch.sizes)
+    at_bags = (expit(bag_logits) - labels) / len(labels)
+    at_logits = shares * at_bags.repeat(batch.sizes, axis=0)
+    at_hidden = at_logits @ to_logits.T
+    at_hidden *= gates
+    return [batch.instances.T @ at_hidden, hidden.T @ at_logits, at_bags.sum(axis=0)]
+
+
+def _log_mean_exp(logits: Floats, sizes: Indices) -> tuple[Floats, Floats]:
+    """Each bag's logits, and how much each instance's logit moves its bag's."""
+    highest = bag_maxima(logits, sizes)
+    powers = np.exp(logits - highest.repeat(sizes, axis=0))
+    totals = np.add.reduceat(powers, bag_starts(sizes))
+    means = totals / sizes[:, None].astype(totals.dtype)
+    return highest + np.log(means), powers / totals.repeat(sizes, axis=0)
+
+
+def _first_weights(
+    n_inputs: int, units: int, labels: Bools, random: np.random.Generator
+) -> list[Any]:
+    """Small random weights, and biases that give each label its training frequency."""
+    frequencies = labels.mean(axis=0)
+    weights = (
+        random.normal(0, n_inputs**-0.5, (n_inputs, units)),
+        random.normal(0, 0.1 * units**-0.5, (units, labels.shape[1])),
+        np.log(frequencies / (1 - frequencies)),
+    )
+    return [array.astype(np.float32) for array in weights]
+
+
+def _dropout(shape: tuple[int, int], keep_share: float, random: np.random.Generator) -> Any:
+    """0 for a dropped unit; the others are raised so that the mean stays 1."""
+    # Cutting 64 random bits into four draws is several times faster than drawing floats.
+    count = shape[0] * shape[1]
+    draws = random.bit_generator.random_raw(ceil(count / 4)).view(np.uint16)[:count]
+    return (draws.reshape(shape) < round(keep_share * 2**16)) * np.float32(1 / keep_share)

@@ -1,0 +1,1 @@
+"""The steps that turn bags into other bags."""

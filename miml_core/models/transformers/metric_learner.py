@@ -1,0 +1,221 @@
+"""Learning a distance from multi-instance multi-label data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
+from sklearn.cluster import kmeans_plusplus
+from sklearn.utils import Tags, check_random_state
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_memory
+from miml_core._runtime.progress import steps
+from miml_core.datasets.bags import (
+    Bags,
+    Bools,
+    CheckedBags,
+    Floats,
+    Indices,
+    bag_sizes,
+    bag_starts,
+    take,
+    unstack,
+)
+from miml_core.models._solvers.label_centers import CenterProblem
+from miml_core.models.classifiers.citation_knn import CitationKNN
+from miml_core.models.parameters import CHOSEN_DISTANCE, Switch, Whole
+from miml_core.models.transformers.base import BagTransformer
+
+_RIDGE = 1e-3
+_K_MEANS_ROUNDS = 10
+_MOST_AUTO_BAGS = 1200
+_FEWEST_AUTO_BAGS = 20
+_COMPONENTS = Whole(
+    "Components",
+    "How many directions the learned distance keeps: a number, all, labels (one fewer than the "
+    "labels), or auto (the better of those two).",
+    1,
+    100_000,
+    ("auto", "all", "labels"),
+    grid=("labels", "all"),
+)
+_CENTERS = Whole("Centers per label", "More suit a label that has several looks.", 1, 8)
+_ITERATIONS = Whole("Iterations", "How often the map and the centers are updated.", 1, 50)
+_ORTHONORMAL = Switch("Orthonormalize", "Only choose directions, without stretching them.")
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """The learner's state after an iteration; number 0 is the Euclidean start.
+
+    `weights` is (features, components). `centers` is (labels seen, centers per label, features),
+    in the bags' own coordinates. `responsible` holds, for each of the learner's `pairs_`, the
+    index within the bag of the instance nearest to the label's centers.
+    """
+
+    number: int
+    weights: Floats
+    centers: Floats
+    responsible: Indices
+    objective_before_centers: float
+    objective: float
+
+
+class MIMLMetricLearner(BagTransformer):
+    """A linear map that draws bags to their labels' centers and pushes the centers apart.
+
+    Jin, Wang and Zhou, "Learning a distance metric from multi-instance multi-label data",
+    section 4. Each iteration assigns instances to centers, updates the map, then the centers.
+    The center step never raises the objective; the map step can, because its eigenvectors do not
+    minimize the ratio of traces exactly.
+
+    Args:
+        n_components: a number; "all" features; "labels" for min(labels - 1, features); or "auto"
+            to pick between those two by citation-kNN on a split of the training bags.
+        n_centers: centers per label.
+        max_iter: the number of iterations.
+        orthonormal: orthonormalize the map, as the paper's constraint asks. Otherwise the
+            eigenvectors stay as they come, times one factor that keeps the instances' total
+            variance, so that distances stay comparable with Euclidean ones.
+        distance: the kind of `bag_distances` that "auto" judges by.
+        random_state: seeds the first centers when there are several, and the split of "auto".
+
+    Attributes:
+        components_: (components, features).
+        history_: an `Iteration` for the start and after each iteration.
+        pairs_: (pairs, 2) the bag and label of every positive training pair.
+        labels_seen_: the labels that have a training bag, and so have centers.
+
+    Example:
+        >>> bags = [[[0.0, 5.0]], [[0.1, -5.0]], [[1.0, 4.0]], [[1.1, -4.0]]]
+        >>> learner = MIMLMetricLearner(1).fit(bags, [[1, 0], [1, 0], [0, 1], [0, 1]])
+        >>> int(abs(learner.components_).argmax())  # the feature that tells the labels apart
+        0
+    """
+
+    title = "Learned metric"
+
+    def __init__(
+        self,
+        n_components: Annotated[int | str, _COMPONENTS] = "auto",
+        n_centers: Annotated[int, _CENTERS] = 1,
+        max_iter: Annotated[int, _ITERATIONS] = 10,
+        orthonormal: Annotated[bool, _ORTHONORMAL] = False,
+        distance: Annotated[str, CHOSEN_DISTANCE] = "average",
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.n_centers = n_centers
+        self.max_iter = max_iter
+        self.orthonormal = orthonormal
+        self.distance = distance
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def fit(  # type: ignore[override]
+        self, X: Any, y: Any, callback: Callable[[Iteration], None] | None = None
+    ) -> Self:
+        """`callback` sees each `Iteration` as it ends."""
+        return super().fit(X, y, callback=callback)
+
+    def _fit(self, bags: Bags, labels: Bools, callback: Any = None, **options: Any) -> None:
+        seen = np.flatnonzero(labels.any(axis=0))
+        if len(seen) < 2:
+            raise MIMLError(
+                f"Learning a metric needs two labels among the training bags, not {len(seen)}."
+            )
+        d = bags[0].shape[1]
+        size = 8 * (self.max_iter + 6) * d**2 + 48 * (len(seen) * self.n_centers) ** 2
+        check_memory(size, f"A metric over {d:,} features and {len(seen):,} labels")
+        n_components = self._choose_components(bags, labels[:, seen])
+
+        problem = CenterProblem(bags, labels[:, seen])
+        first_rows = bag_starts(bag_sizes(bags))[problem.pair_bags]
+        weights, centers = np.eye(d), self._first_centers(problem)
+        assignment = unmoved = problem.assign(weights, centers)
+        # Labels that always come together have one center, and leave the distance Euclidean.
+        history, are_apart = [], (labels[:, seen] != labels[:, seen[:1]]).any()
+        for number in steps(range(self.max_iter + 1), "Learning the metric"):
+            if number and are_apart:
+                scatters = problem.scatters(centers, assignment)
+                weights = self._best_map(*scatters, n_components, problem.instances)
+                unmoved = problem.assign(weights, centers)
+                centers, assignment = problem.move_centers(weights, centers, assignment, unmoved)
+            responsible = assignment.instances - first_rows
+            objectives = unmoved.objective, assignment.objective
+            history.append(
+                Iteration(number, weights, centers + problem.mean, responsible, *objectives)
+            )
+            if callback:
+                callback(history[-1])
+
+        self.history_ = history
+        self.labels_seen_ = seen
+        self.pairs_ = np.column_stack([problem.pair_bags, seen[problem.pair_labels]])
+        self.components_, self.n_components_ = weights.T, weights.shape[1]
+        self.mean_ = problem.mean
+
+    def _transform(self, bags: Bags) -> Bags:
+        """The bags in coordinates where the Euclidean distance is the learned one."""
+        mapped = (np.concatenate(bags) - self.mean_) @ self.components_.T
+        return CheckedBags(unstack(mapped, bag_sizes(bags)))
+
+    def _choose_components(self, bags: Bags, labels: Bools) -> int:
+        d = bags[0].shape[1]
+        named = {"labels": min(labels.shape[1] - 1, d), "all": d}
+        if self.n_components == "auto":
+            return self._better_on_a_split(bags, labels, named["labels"], d)
+        if isinstance(self.n_components, str) and self.n_components in named:
+            return named[self.n_components]
+        if int(self.n_components) > d:
+            raise MIMLError(f"n_components = {self.n_components} is past the {d} features.")
+        return int(self.n_components)
+
+    def _better_on_a_split(self, bags: Bags, labels: Bools, few: int, many: int) -> int:
+        order = check_random_state(self.random_state).permutation(len(bags))[:_MOST_AUTO_BAGS]
+        held, kept = np.split(order, [len(order) // 3])
+        if few == many or len(order) < _FEWEST_AUTO_BAGS or labels[kept].any(axis=0).sum() < 2:
+            return few
+
+        def quality(n_components: int) -> float:
+            learner = clone(self).set_params(n_components=n_components)
+            mapped = learner.fit_transform(take(bags, kept), labels[kept])
+            voter = CitationKNN(distance=self.distance).fit(mapped, labels[kept])
+            return voter.score(learner.transform(take(bags, held)), labels[held])
+
+        return many if quality(many) > quality(few) else few
+
+    def _first_centers(self, problem: CenterProblem) -> Floats:
+        random = check_random_state(self.random_state)
+        groups = (problem.instances[rows] for rows in problem.label_rows)
+        return np.array([_k_means(group, self.n_centers, random) for group in groups])
+
+    def _best_map(self, within: Floats, between: Floats, count: int, instances: Floats) -> Floats:
+        d = len(within)
+        # U is singular on real data, and zero when every instance sits on its center.
+        ridge = _RIDGE * np.trace(within) / d or 1.0
+        weights = eigh(between, within + ridge * np.eye(d))[1][:, ::-1][:, :count]
+        if self.orthonormal:
+            return np.linalg.qr(weights)[0]
+        spread = np.linalg.norm(instances @ weights)
+        return weights * (np.linalg.norm(instances) / spread if spread > 0 else 1.0)
+
+
+def _k_means(points: Floats, k: int, random: np.random.RandomState) -> Floats:
+    """scikit-learn's KMeans sums in threads, so its last digits vary with their number."""
+    if k == 1:
+        return points.mean(axis=0, keepdims=True)
+    centers = kmeans_plusplus(points, min(k, len(points)), random_state=random)[0]
+    for _ in range(_K_MEANS_ROUNDS):
+        nearest = cdist(points, centers).argmin(axis=1)
+        for cluster in np.unique(nearest):
+            centers[cluster] = points[nearest == cluster].mean(axis=0)
+    return np.resize(centers, (k, points.shape[1]))

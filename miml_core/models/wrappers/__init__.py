@@ -1,0 +1,1 @@
+"""Classifiers that are built around other classifiers."""

@@ -1,0 +1,64 @@
+"""The reduction that gives every instance its bag's labels."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes
+from miml_core.models._solvers.pooling import bag_maxima, bag_means
+from miml_core.models.instance_scorer import InstanceScorer
+from miml_core.models.parameters import OneOf
+from miml_core.models.wrappers.per_label import fit_per_label, scores_per_label
+
+_POOLINGS = {"mean": bag_means, "max": bag_maxima}
+_POOLING = OneOf(
+    "Pooling",
+    "Whether a bag gets the mean of its instances' scores, or the highest.",
+    tuple(_POOLINGS),
+    grid=tuple(_POOLINGS),
+)
+
+
+class InstanceClassifier(InstanceScorer):
+    """Any ordinary classifier, trained on single instances that inherit their bag's labels.
+
+    The single-instance reduction of Ray and Craven, "Supervised versus multiple instance
+    learning", 2005. Each label gets its own copy of the classifier. An instance's score is its
+    probability minus one half, or its decision function if it has no probabilities.
+
+    Args:
+        estimator: a scikit-learn classifier; by default, standardized logistic regression.
+        pooling: "mean" or "max", which turns the instances' scores into the bag's.
+        random_state: seeds the classifier wherever its own seed is None.
+
+    Example:
+        >>> from sklearn.svm import SVC
+        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+        >>> model = InstanceClassifier(SVC(), pooling="max").fit(bags, labels)
+        >>> model.predict([[[0.5]], [[0.5], [8.5]]]).tolist()
+        [[1, 0], [1, 1]]
+    """
+
+    title = "Instance classifier"
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        pooling: Annotated[str, _POOLING] = "mean",
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.pooling = pooling
+        self.random_state = random_state
+
+    def _fit_varying(self, bags: Bags, labels: Bools) -> None:
+        inherited = labels.repeat(bag_sizes(bags), axis=0)
+        self.classifiers_ = fit_per_label(
+            self.estimator, np.concatenate(bags), inherited, self.random_state
+        )
+
+    def _instance_outputs(self, instances: Floats) -> Floats:
+        return scores_per_label(self.classifiers_, instances)
+
+    def _pool(self, outputs: Floats, sizes: Indices) -> Floats:
+        return _POOLINGS[self.pooling](outputs, sizes)

@@ -1,0 +1,85 @@
+"""Runs the papers' experiments on the sets at hand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from miml_core._runtime.workspace import Workspace, process_workspace
+from miml_core.datasets.dataset import Dataset
+from miml_core.evaluation.comparison import Comparison
+from miml_core.evaluation.entries import Entry, make_entries
+from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.outcomes import Failure, Outcome
+from miml_core.evaluation.sweeps import Sweep
+from miml_core.models.registry import title_of
+
+
+@dataclass(frozen=True)
+class Run:
+    """An algorithm on a set, under its presets but for what is given.
+
+    `neighbors` sets both r and c. One that `sweeps` tries the kNN paper's grid of them instead.
+    """
+
+    dataset: str
+    algorithm: str
+    neighbors: int | None = None
+    scaling: str | None = None
+    distance: str | None = None
+    sweeps: bool = False
+
+    @property
+    def title(self) -> str:
+        counts = f" at R = C = {self.neighbors}" * bool(self.neighbors)
+        return f"{title_of(self.algorithm)} on {self.dataset}{counts}"
+
+
+@dataclass(frozen=True)
+class Reproducer:
+    """A run whose set is not in `datasets` has no result, and computing it does nothing."""
+
+    datasets: Mapping[str, Dataset]
+    workspace: Workspace = field(default_factory=process_workspace)
+    _plans: dict[Run, tuple[Comparison, Entry]] = field(default_factory=dict, init=False)
+
+    def plan(self, run: Run) -> tuple[Comparison, Entry]:
+        if run not in self._plans:
+            data = self.datasets[run.dataset]
+            experiment = Experiment(data, run.scaling, run.distance, workspace=self.workspace)
+            [entry] = make_entries(experiment, [run.algorithm], r=run.neighbors, c=run.neighbors)
+            self._plans[run] = Comparison(experiment), entry
+        return self._plans[run]
+
+    def sweep(self, run: Run) -> Sweep:
+        return Sweep.plan(self.plan(run)[0].experiment, run.algorithm)
+
+    def is_pending(self, run: Run) -> bool:
+        """Whether it has folds left that can be computed."""
+        if run.dataset not in self.datasets:
+            return False
+        comparison, entry = self.plan(run)
+        return bool(
+            self.sweep(run).missing_folds() if run.sweeps else comparison.missing_folds(entry)
+        )
+
+    def compute(self, run: Run) -> None:
+        """Whatever is missing of it."""
+        if not self.is_pending(run):
+            return
+        comparison, entry = self.plan(run)
+        for result in self.sweep(run).folds() if run.sweeps else comparison.run([entry]):
+            if isinstance(result, Failure):
+                raise result.error
+
+    def outcomes(self, run: Run) -> list[Outcome]:
+        """All of a run's folds, or none until all are there."""
+        if run.dataset not in self.datasets or self.is_pending(run):
+            return []
+        comparison, entry = self.plan(run)
+        return comparison.finished(entry)
+
+    def result(self, run: Run, column: str) -> tuple[float, float]:
+        """The mean and deviation over the folds; NaN until they are computed."""
+        values = pd.Series([outcome.row()[column] for outcome in self.outcomes(run)], dtype=float)
+        return float(values.mean()), float(values.std())
