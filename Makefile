@@ -1,15 +1,19 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
-.PHONY: run test lint benchmark check-downloads
+.PHONY: run test test-slow lint benchmark check-downloads
 
 run: $(VENV)/.app
 	$(BIN)/miml app $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: $(VENV)/.dev
+	$(PYTEST) -m slow $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

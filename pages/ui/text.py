@@ -9,6 +9,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 _HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓+]|-(?!-))*:?", re.IGNORECASE)
+_TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d[).,]?")
 _LONGEST_TICK, _START_KEPT = 44, 6
 
 
@@ -17,7 +18,10 @@ def plain(text: str) -> str:
 
     Backslashes do not stop Streamlit from making links, icons and arrows; code spans do.
     """
-    words = [word if _HARMLESS_WORD.fullmatch(word) else _code(word) for word in text.split()]
+    words = [
+        word if _HARMLESS_WORD.fullmatch(word) or _TIME_OF_DAY.fullmatch(word) else _code(word)
+        for word in text.split()
+    ]
     # At the start of a line, these would make a list.
     return " ".join(_code(w) if place == 0 and w in "+-" else w for place, w in enumerate(words))
 

@@ -5,8 +5,7 @@ from benchmarks import harness
 
 @pytest.fixture(scope="package")
 def browser():
-    if not harness.CHROMIUM:
-        pytest.skip("needs Chromium on PATH")
+    assert harness.CHROMIUM, "These tests need Chromium on PATH."
     with harness.chromium() as running:
         yield running
 

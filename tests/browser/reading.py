@@ -1,5 +1,6 @@
 """Using a page, and reading it, as a visitor would."""
 
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +15,15 @@ expect.set_options(timeout=60_000)
 def go_to(page, title):
     page.get_by_test_id("stTopNavLink").get_by_text(title).click()
     expect(page.locator("h1")).to_contain_text(title)
+    settle(page)
+
+
+def move_to(page, address):
+    """Reach an address as Back and Forward do, which is much quicker than loading the page."""
+    page.evaluate(
+        "url => { history.pushState({}, '', url); dispatchEvent(new PopStateEvent('popstate')) }",
+        f"/{address}",
+    )
     settle(page)
 
 
@@ -79,36 +89,37 @@ def table(page, number=0):
 
 
 def traces(page, chart):
-    """What Plotly has drawn."""
-    return page.locator(f".st-key-chart-{chart} .js-plotly-plot").evaluate(
-        """plot => plot._fullData.map(({name, x, y, z, xaxis}) => ({
-            name, xaxis, x: x && [...x], y: y && [...y], z: z && [...z].map(row => [...row])
-        }))"""
-    )
+    """The names of what Plotly has drawn."""
+    plot = page.locator(f".st-key-chart-{chart} .js-plotly-plot")
+    return plot.evaluate("plot => plot.data.map(trace => trace.name)")
 
 
-def answer_rows(page):
-    """By label: its count, the terms of its score, the score and the verdict."""
-    cells = """rows => rows.slice(2).map(row => [
-        row.querySelector("th").textContent,
-        [...row.querySelectorAll(".figure")].map(cell => cell.textContent),
-        [...row.querySelectorAll(".weight")].map(cell => cell.textContent),
-        row.lastChild.textContent,
-    ])"""
-    rows = page.locator(".answer tr").evaluate_all(cells)
-    return {
-        label: (int(count), terms, score, verdict) for label, (count, score), terms, verdict in rows
-    }
+def upload(page, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def bring(page, name, content):
+    """Upload a file as a set of one's own, and give its part of the address."""
+    move_to(page, "data?dataset=outfits&data_view=upload")
+    upload(page, name, content)
+    expect(page.get_by_text("Your last upload")).to_have_count(0)
+    page.get_by_role("button", name="Use this data set").wait_for()
+    settle(page)
+    click(page, "Use this data set")
+    page.get_by_test_id("stAlert").first.wait_for()
+    return page.url.partition("?")[2]
 
 
 def main_text(page):
     return page.get_by_test_id("stMain").inner_text()
 
 
-def download(page, button):
+def download(page, button, number=0):
     with page.expect_download() as started:
-        page.get_by_role("button", name=button, exact=True).first.click()
-    return started.value.suggested_filename, Path(started.value.path())
+        buttons = page.get_by_role("button", name=re.compile(f"(^| ){button}$"))
+        buttons.locator("visible=true").nth(number).click()
+    return started.value.suggested_filename, Path(started.value.path()).read_bytes()
 
 
 def readout(page, part):

@@ -12,7 +12,6 @@ from benchmarks.harness import serving
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_miml_app_serves_the_bundled_data(open_page, tmp_path, monkeypatch, origin):
     pip = [sys.executable, "-m", "pip", "--quiet"]

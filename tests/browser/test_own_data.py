@@ -1,4 +1,8 @@
-"""From an upload to predictions, and to corrected labels."""
+"""From a visitor's own files to their neighbors, new bags and predictions."""
+
+import io
+import re
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -6,34 +10,102 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import settle
-from miml_core import compare, predict, read_dataset, suspect_labels, write_dataset
+from miml_core import (
+    compare,
+    predict,
+    read_dataset,
+)
+from miml_core.io import export_bytes
 from miml_core.reporting import fixed, percent
-from tests.browser.reading import choose, click, go_to, table
+from tests.browser.reading import (
+    bring,
+    choose,
+    click,
+    download,
+    go_to,
+    main_text,
+    move_to,
+    table,
+    upload,
+)
 from tests.brute_force import learnable
+from tests.io.samples import document_table
 
+HOSTILE = ["![x](y)", "<b>bold</b>", "=1+1"]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def as_upload(rows):
-    return {"name": "n.csv", "mimeType": "text/csv", "buffer": rows.to_csv(index=False).encode()}
+def hostile_table():
+    data = learnable(40)
+    lines = [",".join(["bag", *data.feature_names, *HOSTILE])]
+    for number, (bag, labels) in enumerate(zip(data.bags, data.labels, strict=True)):
+        lines += [",".join(map(str, [f"<i>{number}", *row, *labels.astype(int)])) for row in bag]
+    return "\n".join(lines).encode()
 
 
-def give(page, file, button):
-    page.locator("input[type=file]").set_input_files(file)
-    page.get_by_role("button", name=button).wait_for()
-    settle(page)
+def hostile_photos(outfits):
+    buffer, rows = io.BytesIO(), ["file,labels"]
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for bag in range(40):
+            archive.writestr(f"photos/{bag}.jpg", outfits.pictures[bag])
+            rows.append(f"{bag}.jpg,{HOSTILE[bag % 3]}")
+        archive.writestr("photos/labels.csv", "\n".join(rows))
+    return buffer.getvalue()
+
+
+def saved(page, button, path, number=-1):
+    path.write_bytes(download(page, button, number)[1])
+    return path
+
+
+def test_uploads_reach_every_page_with_their_text_kept_as_text(
+    open_page, server, outfits, tmp_path
+):
+    page = open_page(f"{server.url}/data?dataset=outfits")
+    bring(page, "notes.csv", document_table().encode())
+    go_to(page, "Neighbors")
+    for view, part in (
+        ("Atlas", ".tile"),
+        ("Instances", ".article"),
+        ("Its neighbors", ".article"),
+    ):
+        click(page, view)
+        expect(page.locator(part).first).to_contain_text(re.compile(r'<b>Note</b> \d+, "café"'))
+        assert not page.locator(".words b b, .tile b, .article b").count()
+
+    for file in (("mine.csv", hostile_table()), ("photos.zip", hostile_photos(outfits))):
+        own = bring(page, *file)
+        expect(page.get_by_test_id("stSidebar")).to_contain_text("40 bags")
+        expect(page.get_by_text("is open on every page: 40 bags")).to_be_in_viewport()
+        for label in HOSTILE:
+            expect(page.locator(".ytick").get_by_text(label, exact=True).first).to_be_visible()
+        go_to(page, "Sweep")
+        expect(page.locator(".st-key-chart-curves .legendtext")).to_have_count(5)
+        go_to(page, "Neighbors")
+        expect(page.locator(".chip").get_by_text(HOSTILE[1]).first).to_be_visible()
+        exported = download(page, "Neighbors of these bags")[1].decode("utf-8-sig")
+        assert "=1+1" in exported and not re.search(r'(^|,)"?=', exported, re.MULTILINE)
+        page.locator(".case button").first.click()
+        expect(page.locator(".answer")).to_contain_text(HOSTILE[0])
+        assert not page.locator("img[src='y'], .chip b, h3 i").count()
+
+    for _ in range(3):  # a stale widget shows only in some tries
+        move_to(page, f"data?{own.partition('&')[0]}&data_view=export&generator=slic")
+        page.get_by_role("button", name="Re-bag 40 pictures").click()
+        expect(page.get_by_text("is open on every page")).to_be_visible()
+        click(page, "Re-bag and export")
+        assert read_dataset(saved(page, "Download", tmp_path / "new.miml")).generator == "slic"
 
 
 def test_from_a_spreadsheet_to_predictions(open_page, server, tmp_path):
-    data, new = learnable(130), learnable(12, seed=4)
-    [train_file], [new_file] = (
-        write_dataset(data, tmp_path / "train.csv"),
-        write_dataset(new, tmp_path / "n.csv"),
-    )
-    rows = pd.read_csv(new_file).filter(regex="^(?!label:)").iloc[:, ::-1]
     page = open_page(f"{server.url}/data?data_view=upload")
-    assert read_dataset(download_to(page, "A template", tmp_path / "t.csv")).n_labels == 3
-    give(page, train_file, "Use this data set")
+    assert read_dataset(saved(page, "A template", tmp_path / "t.csv")).n_labels == 3
+    a_column_left_out_stops_being_a_label_and_no_labels_means_none(page)
+    data, new = learnable(130), learnable(12, seed=4)
+    page.reload()
+    upload(page, "train.csv", export_bytes(data, "csv"))
+    page.get_by_role("button", name="Use this data set").wait_for()
+    settle(page)
     assert table(page, 1)["Labels"].tolist() == ["; ".join(data.labels_of(bag)) for bag in range(5)]
     click(page, "Use this data set")
 
@@ -41,72 +113,47 @@ def test_from_a_spreadsheet_to_predictions(open_page, server, tmp_path):
     choose(page, "Algorithm", "MIMLRBF")
     quality = compare(data, ["mimlrbf+calibrated"])["average_precision"].mean()
     expect(page.locator(".st-key-quality")).to_contain_text(f"average precision {fixed(quality)}")
-    click(page, "Label new files")
-    page.locator("input[type=file]").set_input_files(as_upload(rows.drop(columns="f2")))
-    expect(page.get_by_text("are missing: 'f2'")).to_be_visible()
-    give(page, as_upload(rows), "Label these bags")
-    click(page, "Label these bags")
-    page.reload()
-    settle(page)
+    for version in (learnable(12, seed=5), new):  # the second is a correction of the same name
+        rows = pd.read_csv(io.BytesIO(export_bytes(version, "csv")))
+        rows = rows.filter(regex="^(?!label:)").iloc[:, ::-1]
+        click(page, "Label new files")
+        upload(page, "n.csv", rows.drop(columns="f2").to_csv(index=False).encode())
+        expect(page.get_by_text("are missing: 'f2'")).to_be_visible()
+        upload(page, "n.csv", rows.to_csv(index=False).encode())
+        page.get_by_role("button", name="Label these bags").wait_for()
+        settle(page)
+        click(page, "Label these bags")
 
     expected = predict(data, new, "mimlrbf")
-    assert page.locator(".prediction .id").all_text_contents() == [
-        f"#{i}" for i in expected["bag"][:8]
-    ]
-    assert page.locator(".prediction b").all_text_contents() == list(
-        map(percent, expected["certainty"][:8])
-    )
     page.locator(".prediction").nth(3).click()
     expect(page.get_by_text(f"Bag {expected['bag'][3]}", exact=True)).to_be_visible()
     settle(page)
-    chances = sorted(expected.loc[3, data.label_names], reverse=True)[:4]
-    assert page.locator(".chances .figure").all_text_contents() == list(map(percent, chances))
-    assert (
-        page.locator(".st-key-nearest .card").count() == 4 and page.locator(".scored svg").count()
-    )
-    excel = pd.read_excel(download_to(page, "Excel", tmp_path / "p.xlsx"))
+    excel = pd.read_excel(saved(page, "Excel", tmp_path / "p.xlsx"))
     np.testing.assert_allclose(excel[data.label_names], expected[data.label_names])
-    saved = read_dataset(download_to(page, "Save", tmp_path / "m.miml"))
-    pd.testing.assert_frame_equal(predict(saved, new), expected)
-
-
-def download_to(page, button, path):
-    with page.expect_download() as started:
-        page.get_by_test_id("stDownloadButton").get_by_text(button, exact=True).locator(
-            "visible=true"
-        ).last.click()
-    started.value.save_as(path)
-    return path
-
-
-def test_doubtful_labels_are_accepted_edited_undone_and_kept(open_page, server, outfits):
-    data = outfits.sample(200)
-    expected = suspect_labels(data).query("given != suggested").reset_index(drop=True)
-    page = open_page(f"{server.url}/data?dataset=outfits&sample=200&data_view=audit")
-    shown = page.locator(".case > div:first-child .id").all_text_contents()
-    assert shown == [f"#{id_}" for id_ in expected["bag"][:5]]
-    keep = page.get_by_role("button", name="Keep as a new set")
-    for number in (0, 1):
-        page.get_by_role("button", name="Accept the suggestion").nth(number).click()
-        expect(keep).to_contain_text(f"({number + 1} changed)")
-        settle(page)
-    click(page, "Undo")
-    page.locator(".stMultiSelect input").nth(2).press("Backspace")
-    expect(keep).to_contain_text("(2 changed)")
-    settle(page)
     page.reload()
     settle(page)
-    assert page.get_by_text("Its labels (changed)").count() == 2
-    keep.click()
-    expect(page.get_by_text("is open on every page: 200 bags")).to_be_visible()
-    settle(page)
-    neighbors = page.url.partition("&")[0].replace("/data", "/neighbors")
-    for row, labels in enumerate(
-        (expected["suggested"][0], expected["given"][1], expected["given"][2].rpartition("; ")[0])
-    ):
-        page.goto(f"{neighbors}&bag={expected['bag'][row]}")
+    shown = [page.locator(f".prediction {part}").all_text_contents() for part in (".id", "b")]
+    first = expected[:8]
+    assert shown == [[f"#{i}" for i in first["bag"]], list(map(percent, first["certainty"]))]
+    chances = sorted(expected.loc[3, data.label_names], reverse=True)[:4]
+    assert page.locator(".chances .figure").all_text_contents() == list(map(percent, chances))
+    assert page.locator(".st-key-nearest .card").count() == 4
+    assert page.locator(".scored svg").count()
+    model = read_dataset(saved(page, "Save", tmp_path / "m.miml"))
+    pd.testing.assert_frame_equal(predict(model, new), expected)
+
+
+def a_column_left_out_stops_being_a_label_and_no_labels_means_none(page):
+    rows = b"bag,x,sky,sea\na,1.5,1,0\na,2,1,0\nb,2.5,0,1\n"
+    for content in (rows.replace(b"2.5", b"?!"), rows):  # broken, and then corrected
+        upload(page, "t.csv", content)
+        page.get_by_text("Roles", exact=True).wait_for()
         settle(page)
-        assert (
-            "; ".join(page.locator(".answers > div").first.locator(".chip").all_text_contents())
-            == labels
-        )
+    expect(page.get_by_text("Labels: sky, sea")).to_be_visible()
+    assert table(page)["Bags"].tolist() == ["2"]
+    choose(page, "Columns to leave out", "sea")
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("Labels: sky", exact=True)).to_be_visible()
+    page.get_by_role("combobox", name=re.compile("Label columns")).press("Backspace")
+    settle(page)
+    assert "Labels: " not in main_text(page) and page.get_by_test_id("stAlertContentError").count()

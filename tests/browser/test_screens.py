@@ -5,15 +5,12 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.harness import settle
-from miml_core import write_dataset
-from tests.browser.reading import click, main_text
+from miml_core.io import export_bytes
+from tests.browser.reading import bring, main_text, move_to
 from tests.brute_force import learnable
 
-SCREENS = {
-    "phone-dark": (390, 844, "dark"),
-    "projector-light": (1024, 768, "light"),
-    "large-dark": (1920, 1080, "dark"),
-}
+# A window is resized in place, but a phone gets other charts from the server, so it comes alone.
+SCREENS = {"dark": [(390, 844)], "light": [(1024, 768), (1920, 1080)]}
 STEPS = (
     "bags",
     "distances",
@@ -38,6 +35,14 @@ VIEWS = [
     "predict?new=trial",
     *(f"papers?result={result}" for result in ("scene", "repair", "figure-1", "time")),
 ]
+OTHER_SETS = ["data?dataset=msrc", "neighbors?dataset=reuters&bag=7", "compare?dataset=birds"]
+VIEWS_OF_LONG_NAMES = (
+    "data?data_view=overview",
+    "data?data_view=audit",
+    "neighbors?bag=1",
+    "metric?shows=features",
+    "predict?new=trial",
+)
 # Ids, chips and snippets are cut on purpose and have the whole as their title. Tables of many
 # columns, long texts and the atlas scroll.
 FAULTS = """() => {
@@ -80,67 +85,48 @@ FAULTS = """() => {
 }"""
 
 
-@pytest.fixture(params=SCREENS)
-def screen(request, open_page, real_server):
-    width, height, theme = SCREENS[request.param]
-    page = open_page("about:blank", wait=False)
-    page.set_viewport_size({"width": width, "height": height})
-    page.emulate_media(color_scheme=theme)
-
-    def faults_at(address):
-        if address:
-            page.goto(f"{real_server.url}/{address}")
-        settle(page)
-        return page.evaluate(FAULTS)
-
-    return page, faults_at
-
-
-def test_no_text_is_cut_off_or_overprinted(screen):
-    _, faults_at = screen
-    found = {view: faults_at(f"{view}&dataset=outfits&folds=3") for view in VIEWS}
-    others = ("data?dataset=msrc", "neighbors?dataset=reuters&bag=7", "compare?dataset=birds")
-    found |= {view: faults_at(view) for view in others}
-    assert {view: faults for view, faults in found.items() if faults} == {}
-
-
-def test_very_long_names_keep_to_their_places(screen, tmp_path):
-    page, faults_at = screen
+def long_names():
     data = learnable(40)
-    data = replace(
+    return replace(
         data,
         feature_names=[f"{'x' * 400}{number}" for number in range(data.n_features)],
         label_names=[f"a label with a rather long name that ends in {n}" for n in range(3)],
     )
-    [file] = write_dataset(data, tmp_path / "long.miml")
-    faults_at("data?dataset=outfits&data_view=upload")
-    page.locator("input[type=file]").set_input_files(file)
-    page.get_by_role("button", name="Use this data set").wait_for()
-    click(page, "Use this data set")
+
+
+@pytest.mark.parametrize("theme", SCREENS)
+def test_no_text_is_cut_off_or_overprinted(open_page, real_server, theme):
+    sizes = [{"width": width, "height": height} for width, height in SCREENS[theme]]
+    page = open_page("about:blank", wait=False)
+    page.set_viewport_size(sizes[0])
+    page.emulate_media(color_scheme=theme)
+    page.goto(f"{real_server.url}/?dataset=outfits")
+    settle(page)
+    own = bring(page, "long.miml", export_bytes(long_names(), "miml"))
     assert "is open on every page" in main_text(page)
-    own = page.url.partition("?")[2]
-    views = (
-        "data?",
-        "data?data_view=audit&",
-        "neighbors?bag=1&",
-        "metric?shows=features&",
-        "predict?",
-    )
-    assert {view: faults for view in views if (faults := faults_at(view + own))} == {}
+    addresses = [f"{view}&dataset=outfits&folds=3" for view in VIEWS] + OTHER_SETS
+    found = {}
+    for address in [f"{view}&{own}" for view in VIEWS_OF_LONG_NAMES] + addresses:
+        move_to(page, address)
+        for size in sizes:
+            if size != page.viewport_size:
+                page.set_viewport_size(size)
+                settle(page)
+            found[address, size["width"]] = page.evaluate(FAULTS)
+        sizes.reverse()
+    assert {address: faults for address, faults in found.items() if faults} == {}
 
 
-def test_the_check_finds_what_it_looks_for(open_page, server):
-    page = open_page(f"{server.url}/sweep?dataset=outfits&folds=3")
+def test_the_lesson_needs_no_scrolling_and_the_check_finds_what_it_looks_for(open_page, server):
+    page = open_page(f"{server.url}/?dataset=outfits")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    for step in STEPS[:7]:
+        page.goto(f"{server.url}/?step={step}")
+        settle(page)
+        box = page.locator(".playground").bounding_box()
+        assert box["height"] > 250 and box["y"] + box["height"] <= 720, step
+    move_to(page, "sweep?dataset=outfits&folds=3")
     page.add_style_tag(content="h1 { width: 2rem; overflow: hidden; white-space: nowrap }")
     page.add_style_tag(content=".xtick text { font-size: 60px !important }")
     faults = page.evaluate(FAULTS)
     assert "clipped: Sweep" in faults and any(one.startswith("overprints") for one in faults)
-
-
-@pytest.mark.parametrize("step", STEPS[:7])
-def test_a_link_to_a_step_shows_it_without_scrolling(open_page, server, step):
-    page = open_page(f"{server.url}/?step={step}", wait=False)
-    page.set_viewport_size({"width": 1280, "height": 720})
-    settle(page)
-    box = page.locator(".playground").bounding_box()
-    assert box["height"] > 250 and box["y"] + box["height"] <= 720

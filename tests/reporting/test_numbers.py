@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from miml_core.reporting.numbers import fixed, rounded_to_add_up, weighted_sum
+from miml_core.reporting.numbers import digits_to_show_sign, fixed, rounded_to_add_up, weighted_sum
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,9 @@ def test_a_weighted_sum_is_true_as_written(seed):
     weights, counts = random.normal(size=5) / 10, random.integers(40, size=5)
     left, result = weighted_sum(weights, counts, weights @ counts).split(" = ")
     assert fixed(eval(left.replace("×", "*")), 2, signed=True) == result
+
+
+@pytest.mark.parametrize("score", [0.3, 0.0051, 0.005, 0.0049, -0.0004, 1e-7])
+def test_a_score_that_decides_a_label_never_prints_as_zero(score):
+    digits = digits_to_show_sign(np.array([score, 0.0, -0.7]))
+    assert np.sign(float(fixed(score, digits, signed=True))) == np.sign(score)

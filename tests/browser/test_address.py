@@ -1,20 +1,28 @@
-"""Whatever was clicked before, the address determines what a page shows."""
+"""Whatever was clicked before, the address determines what the browser shows."""
 
 import os
 import re
 from random import Random
 
-import pytest
+from playwright.sync_api import expect
 
-from benchmarks.harness import serving, settle
-from tests.browser.reading import back, choose, open_list
+from benchmarks.harness import settle
+from tests.browser.reading import (
+    back,
+    choose,
+    click,
+    go_to,
+    move_to,
+    open_list,
+    traces,
+)
 
-STEPS, STEPS_BETWEEN_CHECKS = 15, 5
+STEPS_ON_A_PAGE = 5
 # Text, tables, drawn data and the controls' own values; no pictures, which follow from the ids.
 SHOWN = """() => {
   const all = selector => [...document.querySelectorAll(selector)]
   const inMain = selector => all(`[data-testid=stMain] :is(${selector})`)
-  const drawn = plot => plot._fullData.map(({x, y, z}) => [x, y, z].map(v => v && [...v].join()))
+  const drawn = plot => plot.data.map(({x, y, z}) => JSON.stringify([x, y, z]))
   return {
     text: inMain(".miml, .stMarkdown, .stMetric, .stCode, h3, .stAlert").map(e => e.textContent),
     tables: inMain(".stDataFrame table").map(e => e.textContent),
@@ -23,15 +31,6 @@ SHOWN = """() => {
     views: inMain("[role=radio][aria-checked=true]").map(e => e.textContent),
   }
 }"""
-
-
-@pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    """Without the sets that other tests fetch: Papers would start minutes of work on them."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MIML_DATA_DIR", str(tmp_path_factory.mktemp("bundled-only")))
-        with serving() as running:
-            yield running
 
 
 def shown(page):
@@ -44,12 +43,14 @@ def shown(page):
 
 
 def use_a_control(page, chance, within):
-    """Any but the box that tunes every algorithm, which takes minutes."""
+    """Any but those that start minutes of work."""
     kinds = {
         "list": within.locator(".stSelectbox input:enabled"),
         "slider": within.get_by_role("slider"),
         "box": within.locator(".stNumberInput input"),
-        "click": within.locator("[role=radio], .stCheckbox label", has_not_text="+ tuned"),
+        "click": within.locator(
+            "[role=radio], .stCheckbox label", has_not_text=re.compile("tuned|Across")
+        ),
         "card": within.locator("button.card:visible"),
         "button": within.get_by_role(
             "button", name=re.compile("Next|Shuffle|All test bags"), disabled=False
@@ -78,10 +79,6 @@ def step(page, chance, start):
     if roll < 0.15 and page.url != start:
         back(page)
         return "back"
-    if roll < 0.25:
-        choose(page, "Data set", chance.choice(["earth", "outfits"]))
-        choose(page, "Folds", "2 random folds")
-        return "set"
     if roll < 0.35:
         choose(page, "Scaling", chance.choice(["Min-max", "Standardized"]))
         return "scaling"
@@ -97,25 +94,49 @@ def step(page, chance, start):
     return use_a_control(page, chance, main)
 
 
-@pytest.mark.parametrize(
-    "address", ["", "data", "sweep", "compare", "neighbors", "metric", "predict", "papers"]
-)
-def test_a_fresh_browser_shows_the_same_at_the_same_address(browser, open_page, server, address):
-    chance = Random(f"{address}{os.environ.get('MIML_WALK_SEED', '')}")
-    page = open_page(f"{server.url}/{address}?dataset=earth&folds=2")
-    page.set_viewport_size(size := {"width": 1366, "height": 3000})
-    start, walked = page.url, []
-    for number in range(1, STEPS + 1):
-        walked.append((step(page, chance, start), page.url))
-        if number % STEPS_BETWEEN_CHECKS:
-            continue
-        before, fresh = shown(page), open_page(page.url)
-        fresh.set_viewport_size(size)
-        settle(fresh)
-        assert before == shown(fresh), walked
-        assert before["text"] and not page.get_by_test_id("stException").count()
-        fresh.context.close()
+def test_back_and_closed_pop_overs_bring_no_old_value_back(open_page, real_server):
+    page = open_page(f"{real_server.url}/data")
+    go_to(page, "Neighbors")
+    choose(page, "Scaling", "Min-max")
+    back(page)
+    assert page.url.endswith("/neighbors?dataset=outfits")
+    back(page)
+    assert page.url.endswith("/data?dataset=outfits") and page.locator("h1").inner_text() == "Data"
 
+    move_to(page, "sweep?dataset=earth&folds=3")
+    click(page, "Steps")
+    page.get_by_role("slider", name="Step of r").press("ArrowRight")
+    expect(page).to_have_url(re.compile("r_step=3"))
+    page.keyboard.press("Escape")
+    back(page)
+    click(page, "Show the spread over folds")
+    assert set(traces(page, "curves")) - {None} == {f"r = {r}" for r in (2, 4, 6, 8, 10)}
+
+    move_to(page, "compare?dataset=scene&algorithms=mimlsvm&sample=200&folds=2")
+    click(page, "Parameters")
+    expect(page.get_by_role("textbox", name="Kernel gamma")).to_have_value("0.2")
+    page.keyboard.press("Escape")
+    choose(page, "Scaling", "Standardized")
+    click(page, "Time")
+    click(page, "Parameters")
+    expect(page.get_by_role("textbox", name="Kernel gamma")).to_have_value("scale")
+    assert "gamma" not in page.url
+
+
+def test_a_walk_ends_where_its_address_leads(open_page, server):
+    """`tests/pages/test_walks.py` takes longer walks, on every page."""
+    chance, walked = Random(os.environ.get("MIML_WALK_SEED", "")), []
+    page, fresh = open_page(f"{server.url}/?dataset=earth"), open_page("about:blank", wait=False)
+    for one in (page, fresh):
+        one.set_viewport_size({"width": 1366, "height": 3000})
+    for address in ("sweep", "compare", "neighbors"):
+        move_to(page, f"{address}?dataset=earth&folds=2&sample=200")
+        start = page.url
+        walked += [(step(page, chance, start), page.url) for _ in range(STEPS_ON_A_PAGE)]
+        before = shown(page)
+        fresh.goto(page.url)
+        settle(fresh)
+        assert before["text"] and before == shown(fresh), walked
         # Two clicks that leave every setting as it was.
         for key in ("ArrowUp", "ArrowDown"):
             page.get_by_role("spinbutton", name="Seed").press(key)

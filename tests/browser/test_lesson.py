@@ -1,5 +1,6 @@
 """The lesson under the mouse and the keyboard, against the library."""
 
+import re
 from urllib.parse import parse_qsl, urlparse
 
 import numpy as np
@@ -10,7 +11,7 @@ from miml_core import CitationKNN, bag_distances, evaluate, explain_prediction
 from miml_core.datasets import DISTANCES, landscape
 from miml_core.reporting import fixed
 from miml_core.teaching import LANDSCAPE_CORNERS, TRUE_LABELS, parse_points
-from tests.browser.reading import back, click, readout
+from tests.browser.reading import back, click, move_to, readout
 
 
 def address(page):
@@ -41,8 +42,8 @@ def press(page, name, *keys):
     settle(page)
 
 
-def test_a_dragged_query_is_answered_as_it_moves_and_is_one_step_back(open_page, server):
-    page = open_page(f"{server.url}/?dataset=outfits&step=neighbors")
+def a_dragged_query_is_answered_as_it_moves_and_is_one_step_back(page, open_page):
+    move_to(page, "?dataset=outfits&step=neighbors")
     start, first = page.url, readout(page, "votes")
     hold(page, "query", -260, 140)
     expect(page.locator(".votes .line").nth(1)).to_contain_text("yes")
@@ -63,8 +64,8 @@ def test_a_dragged_query_is_answered_as_it_moves_and_is_one_step_back(open_page,
     assert (page.url, readout(page, "votes")) == (start, first)
 
 
-def test_the_keyboard_moves_an_instance_and_keeps_its_place(open_page, server):
-    page = open_page(f"{server.url}/?dataset=outfits&step=scores")
+def the_keyboard_moves_an_instance_and_keeps_its_place(page):
+    move_to(page, "?dataset=outfits&step=scores")
     press(page, "instance-2-of-query", "ArrowLeft", "ArrowLeft", "Shift+ArrowDown")
     moved = parse_points(address(page)["toy_query"], LANDSCAPE_CORNERS) - landscape().bags[29]
     np.testing.assert_allclose(moved, [[0, 0], [-0.3, -0.6], [0, 0], [0, 0]], atol=0.02)
@@ -79,8 +80,8 @@ def test_the_keyboard_moves_an_instance_and_keeps_its_place(open_page, server):
     assert "toy_query" not in address(page)
 
 
-def test_a_student_can_beat_the_learner_and_then_watch_it(open_page, server):
-    page = open_page(f"{server.url}/?dataset=outfits&step=metric")
+def a_student_can_beat_the_learner_and_then_watch_it(page):
+    move_to(page, "?dataset=outfits&step=metric")
     expect(page.locator(".readout")).to_contain_text("The learner is ahead")
     hold(page, "turn", -26, -82)
     let_go(page)
@@ -93,8 +94,8 @@ def test_a_student_can_beat_the_learner_and_then_watch_it(open_page, server):
     assert scores["The learner"] == scores["Euclidean"] < scores["You"]
 
 
-def test_reordered_labels_are_scored_as_the_library_scores_them(open_page, server):
-    page = open_page(f"{server.url}/?dataset=outfits&step=measures")
+def reordered_labels_are_scored_as_the_library_scores_them(page):
+    move_to(page, "?dataset=outfits&step=measures")
     hold(page, "tree", 0, 165)
     let_go(page)
     press(page, "boat", "ArrowUp")
@@ -106,8 +107,8 @@ def test_reordered_labels_are_scored_as_the_library_scores_them(open_page, serve
     assert shown == [fixed(value, 2) for value in list(found.values())[:5]]
 
 
-def test_an_exercise_stays_in_view_and_every_button_explains_itself(open_page, server):
-    page = open_page(f"{server.url}/?dataset=outfits&step=lab")
+def an_exercise_stays_in_view(page):
+    move_to(page, "?dataset=outfits&step=lab")
     click(page, "9. Find a set where learning hurts")
     expect(page.locator("h1")).to_have_text("Compare")
     click(page, "Show the worked answer")
@@ -116,8 +117,21 @@ def test_an_exercise_stays_in_view_and_every_button_explains_itself(open_page, s
     expect(page.locator(".st-key-exercise")).to_contain_text("No clear difference")
     click(page, "Leave the lab")
     expect(page.get_by_text("Exercise 9")).to_have_count(0)
+
+
+def test_a_student_goes_through_the_lesson_and_on_to_the_lab(open_page, server):
+    page = open_page(f"{server.url}/?dataset=earth&distance=minimal")
+    page.get_by_text("And which did it harm?").click()
+    expect(page).to_have_url(re.compile(r"/neighbors\?dataset=outfits&order=harmed$"))
+    expect(page.locator(".case img").first).to_be_visible()
+    settle(page)
+    a_dragged_query_is_answered_as_it_moves_and_is_one_step_back(page, open_page)
+    the_keyboard_moves_an_instance_and_keeps_its_place(page)
+    a_student_can_beat_the_learner_and_then_watch_it(page)
+    reordered_labels_are_scored_as_the_library_scores_them(page)
+    an_exercise_stays_in_view(page)
     for name in ("", "data", "compare", "neighbors", "metric"):
-        page = open_page(f"{server.url}/{name}?dataset=outfits&folds=2")
+        move_to(page, f"{name}?dataset=outfits&folds=2")
         for tab in page.get_by_test_id("stMain").get_by_role("radio").all():
             tab.hover()
             assert tab.get_attribute("title").endswith("."), tab.inner_text()

@@ -1,0 +1,99 @@
+"""Whatever was clicked before, a page shows what a fresh load of its address shows."""
+
+import json
+import os
+import re
+from random import Random
+
+import pytest
+
+from pages.ui import controls
+from tests.pages.reading import control, follow, found, go, markup, said, url
+
+STEPS, STEPS_BETWEEN_CHECKS = 20, 4
+# Each of these would start minutes of work, or shows times, which differ from run to run.
+LEFT_ALONE = re.compile(
+    r"tuned|Ensemble|Boost|fast|[Nn]etwork|forest|Across|Time|DINO|Nested|Repeats"
+)
+KINDS = ("selectbox", "segmented_control", "slider", "number_input", "toggle", "checkbox")
+
+
+def shown(test):
+    # How far long work has come is no part of an address, so it is run to its end first.
+    while paused := [one for one in test.button if (one.key or "").startswith("run-")]:
+        paused[0].click().run()
+    assert not test.exception
+    kinds = (*KINDS, "multiselect", "text_input", "metric")
+    charts = (json.loads(one.proto.spec)["data"] for one in test.get("plotly_chart"))
+    return {
+        "words": [said(test), markup(test), *(one.value for one in (*test.subheader, *test.code))],
+        "tables": [one.value.to_csv() for one in test.dataframe],
+        "charts": [[(one.get("x"), one.get("y"), one.get("z")) for one in own] for own in charts],
+        "controls": [(one.label, str(one.value)) for kind in kinds for one in getattr(test, kind)],
+    }
+
+
+def use_a_control(test, chance):
+    buttons = [one for one in test.main.button if re.match("Next|Shuffle|All test", one.label)]
+    widgets = [one for kind in KINDS for one in getattr(test.main, kind)] + buttons
+    widgets = [one for one in widgets if not (one.disabled or LEFT_ALONE.search(one.label))]
+    if (cards := found(test, "button.card[data-pick]")) and chance.random() < 0.25:
+        return follow(test, chance.choice(cards))
+    widget = chance.choice(widgets)
+    if hasattr(widget, "options") and widget.options:
+        titles = [one for one in widget.options[:5] if not LEFT_ALONE.search(one)]
+        title = chance.choice(titles or widget.options)
+        if widget.type == "selectbox":
+            widget.select_index(widget.options.index(title))
+        else:
+            widget.set_value(title)
+    elif widget.type == "button":
+        widget.click()
+    elif isinstance(widget.value, bool):
+        widget.set_value(not widget.value)
+    elif isinstance(widget.value, tuple):
+        widget.set_value((widget.value[0], widget.value[0]))
+    else:
+        widget.set_value(max(type(widget.value)(widget.min), widget.value - 1))
+    return test.run()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", ["learn", "data", "sweep", "compare", "neighbors", "metric", "predict", "papers"]
+)
+def test_a_walk_ends_where_its_address_leads(visit, page, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))  # with downloads, Papers would take minutes
+    chance = Random(f"{page}{os.environ.get('MIML_WALK_SEED', '')}")
+    small = {"folds": 2, "sample": 200}
+    test = visit(page, dataset="earth", **small)
+    history = [url(test)]
+    for number in range(1, STEPS + 1):
+        roll = chance.random()
+        if roll < 0.15 and len(history) > 1:
+            go(test, **dict.fromkeys(history.pop()) | history.pop())
+        elif roll < 0.25:
+            control(test, "Data set").select(chance.choice(["earth", "outfits"])).run()
+            go(test, **small)
+        elif roll < 0.35:
+            control(test, "Scaling").select(chance.choice(["minmax", "standard"])).run()
+        else:
+            use_a_control(test, chance)
+        history.append(url(test))
+        if number % STEPS_BETWEEN_CHECKS == 0:
+            assert shown(test) == shown(visit(page, **url(test))), history
+
+
+def test_a_widget_that_resends_an_old_value_changes_nothing(monkeypatch):
+    monkeypatch.setattr(controls.st, "session_state", sent := {})
+    picks = []
+    old = controls.showing("set", "photos", picks.append)
+    sent[old["key"]] = "photos"
+    old["on_change"]()
+    new = controls.showing("set", "re-bagged", picks.append)
+    sent[old["key"]] = "another"
+    old["on_change"]()
+    assert new["key"] != old["key"] and not picks
+    sent[new["key"]] = "photos"
+    new["on_change"]()
+    assert picks == ["photos"]
