@@ -76,6 +76,10 @@ class Sweep:
                 check_steps(at_cell(estimator, {name: value}), experiment.fewest_training_bags)
         return cls(experiment, Entry.of(entry.name, estimator, entry.values), ordered)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy: joblib pickles in its own thread, while this one may cache a property.
+        return dict(vars(self))
+
     @cached_property
     def cells(self) -> list[Cell]:
         return cells_of(self.grid)
