@@ -86,7 +86,7 @@ SECTIONS = {
         (Run("scene", "miml-knn"), Run("scene-repaired", "miml-knn")),
         knn.repair,
         (
-            "Our own judgement: in the distributed Scene file the bags follow the picture names "
+            "Our own finding: in the distributed Scene file the bags follow the picture names "
             "sorted as text while the labels follow their numbers, so 217 bags carry labels that "
             "are not their picture's; scene-repaired gives each its own.",
         ),
