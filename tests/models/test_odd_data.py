@@ -121,3 +121,16 @@ def test_scores_of_noise_seldom_pass_for_better_than_the_prior(n_labels):
 
     assert sum(passes(seed, 0) for seed in range(100)) <= 5
     assert all(passes(seed, 3) for seed in range(10))
+
+
+def test_the_forest_does_not_magnify_rounding_noise():
+    data, random = learnable(60), np.random.default_rng(0)
+    flags = [(random.random((len(bag), 1)) < 0.05) + 0.7 for bag in data.bags]
+    scores = []
+    for noise in (0, 1e-14):
+        columns = [flag + noise * random.normal(size=flag.shape) for flag in flags]
+        bags = list(map(np.hstack, zip(data.bags, columns, strict=True)))
+        scores.append(
+            PooledForest(20).fit(bags[:40], data.labels[:40]).decision_function(bags[40:])
+        )
+    np.testing.assert_array_equal(*scores)

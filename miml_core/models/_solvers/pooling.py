@@ -4,6 +4,9 @@ import numpy as np
 
 from miml_core.datasets.bags import Bags, Floats, Indices, bag_sizes, bag_starts
 
+# Values this close, as a share of their size, differ only by rounding.
+_ROUNDING = 1e-11
+
 
 def bag_means(rows: Floats, sizes: Indices) -> Floats:
     """`rows` has one row per instance, bag after bag."""
@@ -24,5 +27,6 @@ def pool_bags(bags: Bags) -> Floats:
 def middle_and_spread(rows: Floats) -> tuple[Floats, Floats]:
     """Each column's median, and how far its other values typically lie from that; 0 if none do."""
     middle = np.median(rows, axis=0)
-    gaps = np.ma.masked_equal(abs(rows - middle), 0)
+    gaps = abs(rows - middle)
+    gaps = np.ma.masked_where(gaps <= _ROUNDING * abs(middle), gaps)
     return middle, np.ma.median(gaps, axis=0).filled(0)

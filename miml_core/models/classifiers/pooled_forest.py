@@ -25,7 +25,7 @@ _FEATURES = Positive(
     grid=("sqrt", 0.3),
 )
 _LEAF = Whole("Bags per leaf", "Higher gives a smoother fit.", 1, 1000, grid=(1, 3))
-_LARGEST_SINGLE, _DWARFS = 1e30, 1000
+_LARGEST_SINGLE, _DWARFS, _USABLE_SPREADS = 1e30, 1000, (1e-4, 1e12)
 
 
 class PooledForest(VaryingLabelsClassifier):
@@ -96,7 +96,9 @@ class PooledForest(VaryingLabelsClassifier):
 def _for_single_precision(pooled: Floats) -> Scaler:
     """Trees work in single precision, and take values within 1e-7 for equal.
 
-    So each feature gets a spread near 1, by a power of two, and loses an offset that dwarfs it.
+    So a feature of extreme spread gets one near 1, and an offset that dwarfs the spread goes.
+    Any other feature stays as it is.
     """
     middle, spread = middle_and_spread(pooled)
-    return Scaler(middle * (abs(middle) > _DWARFS * spread), power_of_two(spread))
+    divisors = np.where(spread == spread.clip(*_USABLE_SPREADS), 1.0, power_of_two(spread))
+    return Scaler(middle * (abs(middle) > _DWARFS * spread), divisors)
