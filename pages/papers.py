@@ -13,7 +13,7 @@ section, command = SECTIONS[key], ["miml", "reproduce", "--only", key]
 display.set_origin("papers", f"Published figures: {section.paper}")
 
 lead = st.container()
-reproducer = run.lab_so_far(key)
+reproducer = run.reproducer_so_far(key)
 with lead:
     story.verdict(section, reproducer)
 display.chart(

@@ -96,10 +96,7 @@ class Sweep:
         )
 
     def missing_folds(self) -> list[int]:
-        folds, workspace = (
-            range(len(self.experiment.splits)),
-            self.experiment.results_of(self.entry),
-        )
+        folds, workspace = range(len(self.experiment.splits)), self._results
         return [fold for fold in folds if not workspace.has_result(key_of(self.key, fold))]
 
     def finished(self) -> list[pd.DataFrame]:

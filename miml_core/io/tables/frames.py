@@ -83,7 +83,7 @@ def _spelled(cell: Any) -> str:
 
 
 def parquet_frame(file: InputFile) -> "pd.DataFrame":
-    return file.parsed_once(lambda content: _parquet_frame(content))
+    return file.parsed_once(_parquet_frame)
 
 
 def _parquet_frame(content: bytes) -> "pd.DataFrame":

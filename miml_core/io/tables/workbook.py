@@ -80,7 +80,7 @@ def _parsing() -> Iterator[None]:
 
 
 def _workbook(file: InputFile) -> Workbook:
-    return file.parsed_once(lambda content: _opened(content))
+    return file.parsed_once(_opened)
 
 
 def _opened(content: bytes) -> Workbook:

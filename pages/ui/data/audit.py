@@ -50,8 +50,8 @@ def show() -> None:
         is_doubts = (
             controls.segments("List", "audit_list", lists, label_visibility="collapsed") == "doubts"
         )
-        _change_buttons(data)
-    changes = changed_labels(data)
+        changes = changed_labels(data)
+        _change_buttons(data, changes)
     st.caption(
         f"Bags whose labels a model that never saw them contradicts most ({plain(found.method)}). "
         "Many are only hard cases, so look before you accept. A tick marks a label that the "
@@ -131,9 +131,7 @@ def _adopt_from_address(data: Dataset) -> None:
     state.correct({"edits": None})
 
 
-def _change_buttons(data: Dataset) -> None:
-    changed = changed_labels(data)
-
+def _change_buttons(data: Dataset, changed: Mapping[str, list[str]]) -> None:
     def keep() -> None:
         try:
             sets.open_own(visitor.shelf().add(data.relabelled(changed), [sets.FILE_PLACEHOLDER]))

@@ -8,7 +8,7 @@ from pages.ui import gate, sets, work
 from pages.ui.server.jobs import Request
 
 
-def lab_so_far(key: str) -> Reproducer:
+def reproducer_so_far(key: str) -> Reproducer:
     section, datasets = SECTIONS[key], {}
     with st.container(key="missing-sets"):
         for name in section.datasets:
