@@ -43,7 +43,10 @@ from .neighbors.sharing import distances_between as distances_between
 
 __version__: str
 from .explain.neighbor_comparison import compare_neighbors as compare_neighbors
+from .explain.what_if import smallest_change as smallest_change
 from .labelling.doubtful_labels import suspect_labels as suspect_labels
 from .labelling.predictions import predict as predict
 from .models.instance_scores import instance_scores as instance_scores
+from .models.transformers.bag_nca import BagNCA as BagNCA
 from .models.transformers.bag_summarizer import BagSummarizer as BagSummarizer
+from .neighbors.distances.base import BagDistance as BagDistance

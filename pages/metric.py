@@ -2,31 +2,35 @@
 
 import streamlit as st
 
+from miml_core.models import LEARNERS
 from pages.ui import controls, display, parameters, sidebar
-from pages.ui.metric import details, learning
+from pages.ui.metric import centers, details, learning
 
 display.heading(
     "Metric",
-    "A distance being learned: bags are drawn to their labels' centers, and the centers pushed "
-    "apart. These settings hold on every page.",
+    "Two ways to learn a distance: the metric paper's draws bags to their labels' centers, and NCA "
+    "makes their neighbors vote right.",
 )
 experiment, algorithm = sidebar.experiment(), parameters.chosen_classifier()
-parameters.check_address(algorithm, "metric")
-fold = learning.settings(experiment)
-study = learning.study(experiment, fold, algorithm)
-
-last = len(study.learner.history_) - 1
-views, slider = st.columns([6, 5], gap="medium", vertical_alignment="center")
-with views:
-    titles = {"path": "Learning", "features": "Features", "patches": "Responsible instances"}
+parameters.check_address(algorithm, *LEARNERS)
+titles = {
+    "path": "Learning",
+    "features": "Features",
+    "centers": "Label centers",
+    "patches": "Responsible instances",
+}
+with st.container(horizontal=True, vertical_alignment="center", key="controls"):
     shown = controls.tabs("shows", titles)
-with slider:
-    number = controls.slider("Iteration (0 is the Euclidean start)", "iteration", last, 0, last)
+    last = parameters.chosen(experiment, "metric")["max_iter"]
+    number = controls.slider("Iteration (0 is the start)", "iteration", last, 0, last)
+    fold = learning.settings(experiment)
+studies = learning.studies(experiment, fold, algorithm)
+
 with st.container():
     if shown == "path":
-        details.path(experiment.data, study, number)
+        details.path(studies, number / last)
     elif shown == "features":
-        details.features(experiment, fold, study, number)
-    else:
-        details.patches(experiment, fold, study, number)
-details.held_out(experiment, fold, algorithm, study)
+        details.features(studies, number / last)
+    elif "metric" in studies:
+        {"centers": centers.show, "patches": centers.patches}[shown](studies["metric"], number)
+details.held_out(experiment, fold, algorithm, studies)

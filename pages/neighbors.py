@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from miml_core.models import LEARNERS
 from miml_core.reporting import describe_parameters
 from pages.ui import controls, display, parameters, sidebar, state
 from pages.ui.neighbors import atlas, detail, gallery, instances, new_photo, search, sides
@@ -12,7 +13,7 @@ display.heading(
     "Which bags are near, before and after learning a distance. Click one to ask why.",
 )
 experiment, algorithm = sidebar.experiment(), parameters.chosen_classifier()
-parameters.check_address(algorithm, "metric")
+parameters.check_address(algorithm, *LEARNERS)
 data, asked = experiment.data, state.text("bag")
 bag, views = data.find(asked), sides.chosen(data)
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from miml_core.evaluation import Sweep, owner_of
-from miml_core.models import parameter_of, summary_of, title_of
+from miml_core.models import LEARNERS, parameter_of, summary_of, title_of
 from miml_core.reporting import meaning, sweep_command, sweeps_with_origin
 from pages.ui import controls, display, gate, parameters, sidebar
 from pages.ui.sweep import grid, results
@@ -15,7 +15,7 @@ display.heading(
 )
 experiment = sidebar.experiment()
 algorithm = controls.chosen("algorithm", grid.algorithm_titles())
-parameters.check_address(algorithm, "metric")
+parameters.check_address(algorithm, *LEARNERS)
 
 columns = st.columns([2, 3, 3], gap="medium", vertical_alignment="center")
 with columns[0]:
@@ -25,15 +25,18 @@ with columns[0]:
     )
 with st.container(horizontal=True, vertical_alignment="center"):
     values = grid.choose(experiment, algorithm, columns[1:])
-    sweeps_metric = any(owner_of(name, algorithm)[0] == "metric" for name in values)
-    learned = sweeps_metric or controls.toggle("Overlay the learned metric", "learned")
+    swept_learners = [
+        owner for name in values if (owner := owner_of(name, algorithm)[0]) in LEARNERS
+    ]
+    overlay = "" if swept_learners else grid.overlay_choice()
     bands = controls.toggle("Show the spread over folds", "bands")
     status = st.container(width="stretch", gap=None)
 
-if sweeps_metric:
-    status.caption(plain(f"{title_of(algorithm)} after the learned metric."))
-names = [algorithm] * (not sweeps_metric) + [f"{algorithm}+metric"] * learned
-overrides = parameters.overrides(algorithm, "metric")
+names = ["+".join(dict.fromkeys([algorithm, *swept_learners]))]
+if swept_learners:
+    status.caption(plain(f"{title_of(names[0])}: the algorithm after the learned metric."))
+names += [f"{algorithm}+{overlay}"] * bool(overlay)
+overrides = parameters.overrides(algorithm, *LEARNERS)
 sweeps = [Sweep.plan(experiment, name, values, overrides) for name in names]
 commands = [sweep_command(sidebar.command_words(), sweep) for sweep in sweeps]
 gate.run("sweep", [results.request(sweep) for sweep in sweeps if sweep.missing_folds()], commands)

@@ -6,7 +6,7 @@ import numpy as np
 
 from miml_core import Dataset
 
-KINDS = ("average", "maximal", "minimal", "minmax")
+KINDS = ("average", "maximal", "minimal", "minmax", "chamfer")
 CASES = ("ragged", "single", "duplicates", "offset", "lattice")
 
 
@@ -16,6 +16,7 @@ def distance(u, v, kind):
     backward = [min(column) for column in zip(*gaps, strict=True)]
     return {
         "average": math.fsum(forward + backward) / (len(u) + len(v)),
+        "chamfer": (math.fsum(forward) / len(u) + math.fsum(backward) / len(v)) / 2,
         "maximal": max(forward + backward),
         "minimal": min(forward),
         "minmax": min(max(row) for row in gaps),

@@ -1,10 +1,15 @@
 import os
+import shutil
+import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from miml_core import load_dataset
+from miml_core.datasets import OFFERED_DISTANCES
+from miml_core.models import ALGORITHMS, LEARNERS
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None)
 settings.load_profile("quick")
@@ -49,3 +54,20 @@ def named_set(request):
     return lambda name: (
         load_dataset(name) if name in BUNDLED else request.getfixturevalue("downloaded")(name)
     )
+
+
+@pytest.fixture(autouse=True)
+def no_own_code_left_over():
+    registries = [(one, {*one}) for one in (ALGORITHMS, LEARNERS, OFFERED_DISTANCES)]
+    yield
+    for registry, before in registries:
+        for name in registry.keys() - before:
+            del registry[name]
+
+
+@pytest.fixture
+def own_file(tmp_path, monkeypatch):
+    """A user's distances and metric learner, as mine.py in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return Path(shutil.copy(Path(__file__).with_name("own_code.py"), tmp_path / "mine.py"))

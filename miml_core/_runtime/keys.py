@@ -7,7 +7,7 @@ from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,14 +21,28 @@ class _Token(bytes):
     """Random bytes that stand for foreign code, since we cannot know what that depends on."""
 
 
+class _GuardedToken(_Token):
+    """The token of foreign code that can be stopped where it runs."""
+
+
+class Guarded:
+    """Foreign code inside a guard of ours, which can stop it. Copies keep the original's key."""
+
+    def __init__(self) -> None:
+        self.token = _GuardedToken(secrets.token_bytes())
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
 _loaded: "WeakKeyDictionary[type, _Token]" = WeakKeyDictionary()
 
 
 def key_of(*parts: Any) -> str:
     """Make a digest of plain values, arrays, containers and our own unfitted estimators.
 
-    Anything else is foreign, and gives a key that equals no other. The one exception is a class
-    that was given to `remember_load`.
+    Anything else is foreign, and gives a key that equals no other. The exceptions are what is
+    `Guarded`, and a class that was given to `remember_load`.
     """
     digest = hashlib.sha256()
     for piece in _pieces(parts):
@@ -41,9 +55,14 @@ def holds_foreign_code(*parts: Any) -> bool:
     return any(isinstance(piece, _Token) for piece in _pieces(parts))
 
 
-def remember_load(kind: type) -> None:
+def holds_unguarded_code(*parts: Any) -> bool:
+    return any(type(piece) is _Token for piece in _pieces(parts))
+
+
+def remember_load(kind: type) -> type:
     """Give a user's class one key for as long as it stays loaded in this process."""
     _loaded[kind] = _Token(secrets.token_bytes())
+    return kind
 
 
 def _pieces(value: Any) -> Iterator[bytes]:
@@ -63,11 +82,13 @@ def _pieces(value: Any) -> Iterator[bytes]:
         yield b"%d items" % len(value)
         for item in value:
             yield from _pieces(item)
+    elif isinstance(value, Guarded):
+        yield value.token
     elif kind in _loaded:
-        # Flags and controls set only plain values, so the others are the class's own defaults.
+        # Flags and controls set only such values, so the others are the class's own defaults.
         given = value.get_params(deep=False).items()
         yield _loaded[kind]
-        yield from _pieces({name: one for name, one in given if isinstance(one, _Plain)})
+        yield from _pieces({name: one for name, one in given if isinstance(one, _Plain | Guarded)})
     elif kind.__module__.startswith(_TRUSTED_MODULES) and hasattr(value, "get_params"):
         yield from _pieces((kind.__name__, value.get_params(deep=False)))
     elif kind.__module__.startswith(_TRUSTED_MODULES) and is_dataclass(value):

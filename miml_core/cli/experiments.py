@@ -27,7 +27,14 @@ from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
 from miml_core.evaluation.statistics.significance import no_better_than_prior
 from miml_core.evaluation.sweeps import best_cell, owner_of, plan_sweep, summarize_sweep
-from miml_core.models.registry import REFERENCE, owners_in, parameter_of, title_of
+from miml_core.models.registry import (
+    LEARNERS,
+    REFERENCE,
+    owners_in,
+    parameter_of,
+    short_name,
+    title_of,
+)
 from miml_core.papers.reproducer import Reproducer
 from miml_core.papers.sections import SECTIONS
 from miml_core.reporting.numbers import BEST_MARK, fixed
@@ -61,8 +68,8 @@ def _grid(arguments: Namespace) -> dict[str, list[Any]]:
             raise MIMLError(
                 f"{swept} is no parameter of {arguments.algorithm}. Is +{owner} missing?"
             )
-        parameter = parameter_of(owner, name)
-        grid[swept if owner == "metric" else name] = [parameter.parse(value) for value in values]
+        parameter, step = parameter_of(owner, name), f"{short_name(owner)}." * (owner in LEARNERS)
+        grid[step + name] = [parameter.parse(value) for value in values]
     return grid
 
 

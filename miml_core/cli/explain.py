@@ -1,21 +1,33 @@
 """The commands that look inside a model: neighbors and instances."""
 
 from argparse import Namespace
+from collections.abc import Mapping
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core.cli import complain
 from miml_core.cli.output import plain_table, print_csv, save_table, show
 from miml_core.cli.running import loaded_experiment, long_work, parameters
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import make_entry
 from miml_core.explain.atlas import atlas_of, atlas_table, hubs
-from miml_core.explain.instance_study import InstanceStudy, study_instances
+from miml_core.explain.instance_study import InstanceStudy, answer_for, study_instances
 from miml_core.explain.neighbor_comparison import both_sides, with_counts
 from miml_core.explain.side_by_side import SideBySide
+from miml_core.explain.what_if import Answer, find_change, parse_instances
 from miml_core.models.instance_scores import describe_rule
 from miml_core.models.registry import title_of
-from miml_core.reporting.neighbors import AGREEMENT, instance_note, layout_note, percent
+from miml_core.reporting.neighbors import (
+    AGREEMENT,
+    change_note,
+    instance_note,
+    instances_in_words,
+    layout_note,
+    percent,
+)
 from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.words import describe_experiment, describe_parameters
 
@@ -38,6 +50,51 @@ def _bag(data: Dataset, typed: str | None) -> int | None:
     return None if typed is None else data.find(typed)
 
 
+def _what_if(arguments: Namespace, data: Dataset, bag: int | None) -> tuple[list[int], int | None]:
+    """The instances that are switched off, and the label that is to be flipped."""
+    if arguments.without is None and arguments.flip is None:
+        return [], None
+    if bag is None:
+        raise MIMLError("--without and --flip are about one bag. Name it with --bag.")
+    off = parse_instances(arguments.without or "", data.sizes[bag])
+    if arguments.flip is None:
+        return off, None
+    names = {name.casefold(): name for name in data.label_names}
+    typed = arguments.flip.strip()
+    name = typed if typed in data.label_names else names.get(typed.casefold(), typed)
+    require_choice("label", name, data.label_names)
+    return off, data.label_names.index(name)
+
+
+def _what_if_notes(
+    answers: Mapping[str, Answer], data: Dataset, bag: int, off: list[int], label: int | None
+) -> list[str]:
+    def predicted(answer: Answer, left_out: list[int]) -> str:
+        [labels] = answer([np.delete(data.bags[bag], left_out, axis=0)])[1]
+        return "; ".join(np.compress(labels, data.shown_labels)) or "no label"
+
+    notes = []
+    with long_work():
+        for title, answer in answers.items():
+            if off:
+                notes.append(
+                    f"{title}: without {instances_in_words(off)} it predicts "
+                    f"{predicted(answer, off)}, and with all {predicted(answer, [])}."
+                )
+            if label is not None:
+                change = find_change(answer, data.bags[bag], label)
+                notes.append(f"{title}: {change_note(change, data.shown_labels[label])}")
+    return notes
+
+
+def _say(notes: list[str], arguments: Namespace) -> None:
+    """Beside a CSV file, sentences go where the other notes do."""
+    for note in notes * arguments.csv:
+        complain("note", note)
+    if notes and not arguments.csv:
+        show("\n" + "\n".join(notes))
+
+
 def _passage(data: Dataset, bag: int, instance: int) -> dict[str, str]:
     quote = data.media.quote(bag, instance)
     return {} if quote is None else {"Passage": quote}
@@ -50,24 +107,35 @@ def neighbors(arguments: Namespace) -> None:
     sides = arguments.left, arguments.right
     with long_work():
         view = both_sides(experiment, sides, arguments.fold, algorithm, values)
+    data = view.ends[0].experiment.data
+    off, label = _what_if(arguments, data, bag)
+    notes = []
+    if bag is not None and (off or label is not None):
+        if not view.has_same_bags:
+            raise MIMLError("--without and --flip need the same bags on both sides.")
+        answers = {title: partial(side.answer, bag) for title, side in view.sides.items()}
+        notes = _what_if_notes(answers, data, bag, off, label)
     if arguments.save_atlas:
         save_table(atlas_table(view, atlas_of(view)), arguments.save_atlas)
     if arguments.csv:
-        print_csv(view.neighbor_table(view.test if bag is None else [bag]))
+        print_csv(view.neighbor_table(view.test if bag is None else [bag], off))
+        _say(notes, arguments)
         return
     used = describe_parameters([side.entry for side in view.sides.values()])
     show(f"{describe_experiment(experiment)}, tested on fold {arguments.fold}\n{used}\n")
     if bag is None:
         _summary(view)
     else:
-        table = view.neighbor_table([bag])
+        table = view.neighbor_table([bag], off)
         show(
-            f"{'Test' if view.is_test(bag) else 'Training'} bag {view.data.bag_ids[bag]}: "
+            f"{'Test' if view.is_test(bag) else 'Training'} bag {view.data.bag_ids[bag]}"
+            f"{f' without {instances_in_words(off)}' * bool(off)}: "
             f"{table['query_labels'][0] or 'no label'}\n"
         )
         table["distance"] = table["distance"].map("{:.4g}".format)
         shown = table.filter(_NEIGHBOR_COLUMNS).rename(columns=_NEIGHBOR_COLUMNS)
         show(plain_table(shown.astype(object).fillna("")))
+        _say(notes, arguments)
     if arguments.save_atlas:
         layouts = atlas_of(view).layouts.items()
         show("\n" + "\n".join(f"{name}: {layout_note(layout)}" for name, layout in layouts))
@@ -92,12 +160,18 @@ def instances(arguments: Namespace) -> None:
     experiment = loaded_experiment(arguments)
     bag = _bag(experiment.data, arguments.bag)
     entry = make_entry(experiment, arguments.algorithm, parameters(arguments))
+    off, label = _what_if(arguments, experiment.data, bag)
     with long_work():
         study = study_instances(experiment, entry)
+    what_ifs = []
+    if bag is not None and (off or label is not None):
+        answers = {title_of(entry.name): answer_for(experiment, entry, bag)}
+        what_ifs = _what_if_notes(answers, experiment.data, bag, off, label)
     if arguments.csv:
         table = study.table()
         chosen = table if bag is None else table[table["bag"] == study.data.bag_ids[bag]]
         print_csv(chosen)
+        _say(what_ifs, arguments)
         return
     heading = f"{describe_experiment(experiment)}; {title_of(entry.name)}"
     table = _top_instances(study) if bag is None else _scores_of(study, bag)
@@ -105,6 +179,7 @@ def instances(arguments: Namespace) -> None:
     if bag is not None and not study.tested[bag]:
         notes.append("No fold tests this bag, so the model was fitted to it.")
     show("\n\n".join([heading, plain_table(table), " ".join(filter(None, notes))]))
+    _say(what_ifs, arguments)
 
 
 def _top_instances(study: InstanceStudy) -> pd.DataFrame:

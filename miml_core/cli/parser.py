@@ -1,13 +1,22 @@
 """The command's arguments."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from miml_core import __version__
-from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.limits import UPLOAD_DAYS, UPLOAD_QUOTA_MB
-from miml_core.datasets.choices import C_GRID, DISTANCES, R_GRID, SCALINGS, SPLITS
+from miml_core._runtime.user_code import require_findable
+from miml_core.datasets.choices import (
+    C_GRID,
+    DISTANCES,
+    OFFERED_DISTANCES,
+    R_GRID,
+    SCALINGS,
+    SPLITS,
+)
 from miml_core.io.options import ReadOptions
 from miml_core.models.registry import (
     ALGORITHMS,
@@ -18,15 +27,29 @@ from miml_core.models.registry import (
     NEIGHBOR_ALGORITHMS,
     parameter_of,
     register_own,
+    short_name,
     spelled,
 )
 
+T = TypeVar("T")
 _DATA = "a catalog name (fetched if missing), a folder, or a file and its companions"
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"miml: error: {message} (see {self.prog} --help)\n")
+
+
+def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """Let argparse show our own message, in place of its "invalid value"."""
+
+    def checked(text: str) -> T:
+        try:
+            return parse(text)
+        except MIMLError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return checked
 
 
 def _names(text: str) -> list[str]:
@@ -60,31 +83,52 @@ def _algorithms(text: str) -> list[str]:
     return [_algorithm(name) for name in text.split(",") if name.strip()]
 
 
+@_typed
 def _algorithm(text: str) -> str:
-    try:
-        register_own(name := spelled(text))
-    except MIMLError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+    register_own(name := spelled(text))
     return name
 
 
+@_typed
+def _distance(text: str) -> str:
+    if ":" in (name := spelled(text)):
+        require_findable(name)
+        OFFERED_DISTANCES[name] = short_name(name)
+    require_choice("bag distance", name, OFFERED_DISTANCES)
+    return name
+
+
+def _value(parameter: str, text: str) -> str:
+    """A parameter's value as typed, which for a distance may name the user's own."""
+    return _distance(text) if parameter.strip().lower() == "distance" else text
+
+
+def _view(text: str) -> str:
+    for part in text.split(","):
+        name, equals, value = part.partition("=")
+        if equals:
+            _value(name, value)
+        elif ":" in part:
+            _algorithm(f"{DEFAULT_LABELLER}+{part.strip()}")
+    return text
+
+
+@_typed
 def _assignment(text: str) -> tuple[str, str, Any]:
     target, equals, value = text.rpartition("=")
     owner, dot, name = target.strip().rpartition(".")
     if not (equals and dot):
         raise argparse.ArgumentTypeError(f"{text!r} is not like mimlsvm.gamma=0.2")
     owner = _algorithm(owner)
-    try:
-        return owner, name, parameter_of(owner, name).parse(value)
-    except MIMLError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+    return owner, name, parameter_of(owner, name).parse(_value(name, value))
 
 
 def _axis(text: str) -> tuple[str, list[str]]:
     name, equals, values = text.rpartition("=")
     if not (equals and name.strip() and _names(values)):
         raise argparse.ArgumentTypeError(f"{text!r} is not like C=1,10 or metric.n_centers=1,2")
-    return name.strip(), _names(values)
+    own_name = name.rpartition(".")[2]
+    return name.strip(), [_value(own_name, one) for one in values.split(",") if one.strip()]
 
 
 def _add_data(
@@ -117,7 +161,9 @@ def _add_protocol(
     _add_data(command, nargs, about_data)
     group = command.add_argument_group("protocol (default: the set's preset)")
     group.add_argument("--scaling", type=str.lower, choices=SCALINGS)
-    group.add_argument("--distance", type=str.lower, choices=DISTANCES)
+    group.add_argument(
+        "--distance", type=_distance, help=f"{', '.join(DISTANCES)}, or your own as mine.py:name"
+    )
     group.add_argument("--folds", type=_folds, help="a number, published or holdout")
     group.add_argument(
         "--split",
@@ -154,7 +200,7 @@ def _add_algorithms(command: argparse.ArgumentParser) -> None:
         type=_algorithms,
         default=DEFAULT_COMPARISON,
         help=f"from {', '.join(ALGORITHMS)}, or your own as mine.py:Class; "
-        "each with any of +metric, +tuned, +calibrated",
+        "each with any of +metric, +nca, +mine.py:Learner, +tuned, +calibrated",
     )
     command.add_argument("--r", type=int, help="references, for the kNN algorithms")
     command.add_argument("--c", type=int, help="citers, for the kNN algorithms")
@@ -182,7 +228,15 @@ def build_parser() -> argparse.ArgumentParser:
         type=_algorithms,
         default=[],
         metavar="FILE.py:CLASS",
-        help="your own, to offer on the pages",
+        help="your own, to offer on the pages; for a metric learner, miml-knn+mine.py:Learner",
+    )
+    app.add_argument(
+        "--distance",
+        type=_distance,
+        action="append",
+        default=[],
+        metavar="FILE.py:NAME",
+        help="your own, to offer on the pages, which open on the first; may be repeated",
     )
     uploads = app.add_argument_group("visitors' own sets")
     uploads.add_argument(
@@ -253,10 +307,11 @@ def build_parser() -> argparse.ArgumentParser:
     neighbors = command("neighbors", "explain", "compare a fold's neighbors under two views")
     _add_protocol(neighbors, row="neighbor")
     about = (
-        "euclidean or learned, then any of distance=, scaling=, generator=; default: %(default)s"
+        "euclidean, learned, nca or mine.py:Learner, then any of distance=, scaling=, generator=; "
+        "default: %(default)s"
     )
-    neighbors.add_argument("--left", default="euclidean", metavar="VIEW", help=about)
-    neighbors.add_argument("--right", default="learned", metavar="VIEW", help=about)
+    neighbors.add_argument("--left", type=_view, default="euclidean", metavar="VIEW", help=about)
+    neighbors.add_argument("--right", type=_view, default="learned", metavar="VIEW", help=about)
     neighbors.add_argument(
         "--algorithm", type=str.lower, choices=NEIGHBOR_ALGORITHMS, default="miml-knn"
     )
@@ -272,6 +327,12 @@ def build_parser() -> argparse.ArgumentParser:
         "--algorithm", type=_algorithm, default=INSTANCE_SCORER, help="default: %(default)s"
     )
     instances.add_argument("--bag", metavar="ID", help="list the scores of this bag's instances")
+    for explaining in (neighbors, instances):
+        what_if = explaining.add_argument_group("what if, with --bag")
+        what_if.add_argument("--without", metavar="1,3", help="switch these instances off")
+        what_if.add_argument(
+            "--flip", metavar="LABEL", help="find the fewest instances whose removal flips it"
+        )
 
     predict = command("predict", "answers", "label new bags, or a set's unlabelled ones")
     _add_protocol(predict, "the training set: a catalog name, a folder or a file", "bag", nargs=1)

@@ -5,15 +5,20 @@ import sys
 from argparse import Namespace
 from typing import Any
 
+from miml_core import neighbors
 from miml_core._runtime.files import project_root
 from miml_core.cli import complain
-from miml_core.models.registry import estimator_class, owners_in
+from miml_core.models.registry import estimator_class, owners_in, require_classifier
 
 
 def app(arguments: Namespace) -> None:
     for name in arguments.algorithms:
-        if fault := getattr(estimator_class(owners_in(name)[0]), "fault", None):
+        base, *_ = owners = owners_in(name)
+        require_classifier(base)
+        for fault in {getattr(estimator_class(owner), "fault", None) for owner in owners} - {None}:
             complain("note", f"{name} cannot be loaded yet. {fault}")
+    for name in arguments.distance:
+        neighbors.as_distance(name)  # a fault shows in the terminal
     start = _start_set(arguments) if arguments.data else None
     port = {"server.port": arguments.port} if arguments.port else {}
     sys.path.insert(0, str(project_root()))
@@ -22,6 +27,7 @@ def app(arguments: Namespace) -> None:
         {"server.address": arguments.host} | port,
         start=start,
         algorithms=tuple(arguments.algorithms),
+        distance=next(iter(arguments.distance), None),
         upload_quota_mb=arguments.upload_quota,
         upload_days=arguments.upload_days,
         uploads_in_memory=arguments.uploads_in_memory,

@@ -1,5 +1,6 @@
 """The names of the shared choices. Free of heavy imports, so the command's help is instant."""
 
+from collections import ChainMap
 from typing import NamedTuple
 
 SCALINGS = {
@@ -7,13 +8,18 @@ SCALINGS = {
     "minmax": "Min-max",
     "standard": "Standardized",
     "unit": "Unit length",
+    "cosine": "Cosine",
 }
+# Each is the class of its name, in the file of its name in neighbors/distances.
 DISTANCES = {
     "average": "Average Hausdorff",
     "maximal": "Maximal Hausdorff",
     "minimal": "Minimal (closest pair)",
     "minmax": "Min-max (one-way)",
+    "chamfer": "Chamfer",
 }
+OFFERED_DISTANCES = ChainMap[str, str]({}, DISTANCES)
+"""Ours, and those of the user's that the command line has added."""
 SPLITS = {
     "random": "Random",
     "stratified": "Stratified by label",

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from miml_core.datasets.bags import Bags, Indices
+from miml_core.datasets.bags import Bags, Floats, Indices
 from miml_core.datasets.scaling import Scaler
-from miml_core.datasets.summarizing import Projection, summarized
+from miml_core.datasets.summarizing import Projection, representatives, summarized
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class Prepared:
     def numbers(self, bag: int) -> Indices:
         """Which instances of the set's bag its prepared ones are."""
         return np.arange(len(self.bags[bag])) if self.places is None else self.places[bag]
+
+    def numbers_in(self, bag: Floats) -> Indices:
+        """The same for a new bag."""
+        return representatives(self.scaler.transform([bag])[0], self.most)
 
 
 def _kept(bags: Bags, scaler: Scaler, most: int) -> tuple[Bags, list[Indices] | None]:

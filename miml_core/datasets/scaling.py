@@ -40,10 +40,9 @@ class Scaler:
         varies = extent > 0
         if scaling == "minmax":
             return cls(low, np.where(varies, extent, 1.0))
-        if scaling == "standard":
-            return cls(
-                np.where(varies, mean, low), np.where(deviation * varies > 0, deviation, 1.0)
-            )
+        if scaling in ("standard", "cosine"):
+            spread = np.where(deviation * varies > 0, deviation, 1.0)
+            return cls(np.where(varies, mean, low), spread, unit_length=scaling == "cosine")
         if 0 < extent.max() < _LEAST_EXTENT:
             raise MIMLError(
                 f"The values differ by at most {extent.max():.3g}, which is too little to take "
@@ -83,7 +82,8 @@ def scale_bags(bags: Bags, scaling: str) -> Bags:
 
     Args:
         bags: (instances, features) arrays.
-        scaling: "none", "minmax" or "standard" (per feature), or "unit" (per instance).
+        scaling: "none", "minmax" or "standard" (per feature), "unit" (per instance), or "cosine",
+            which is "standard" and then "unit".
 
     Example:
         >>> [bag.tolist() for bag in scale_bags([[[0], [5]], [[10]]], "minmax")]

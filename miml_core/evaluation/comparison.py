@@ -14,6 +14,7 @@ from miml_core._runtime.parallel import Workers, over_folds
 from miml_core._runtime.progress import Progress, silent, watching
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.timing import Stopwatch
+from miml_core._runtime.user_code import describe_fault
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
@@ -29,7 +30,7 @@ from miml_core.models.pipelines import (
     scores_and_labels,
 )
 from miml_core.models.registry import DEFAULT_COMPARISON
-from miml_core.models.user_classes import describe_fault, own_packages
+from miml_core.models.user_classes import own_packages
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,10 @@ class Comparison:
                     raise result.error
                 outcomes.append(result)
         return sorted(outcomes, key=lambda one: (entries.index(one.entry), one.fold))
+
+    def attempt(self, entry: Entry, fold: int) -> Outcome | Failure:
+        result = self._attempt(entry, fold)
+        return result if isinstance(result, Failure) else self._outcome_of(*result)
 
     def _attempt(self, entry: Entry, fold: int) -> tuple[Entry, int, Arrays] | Failure:
         try:

@@ -9,12 +9,19 @@ from typing import Any, TypeVar
 from sklearn.pipeline import Pipeline
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.keys import holds_foreign_code, key_of
+from miml_core._runtime.keys import holds_foreign_code, holds_unguarded_code, key_of
 from miml_core._runtime.processes import stoppable
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.models.parameters import declared_parameters
-from miml_core.models.pipelines import steps_of
-from miml_core.models.registry import estimator_class, owners_in, parameters_of
+from miml_core.models.parameters import DistanceChoice, declared_parameters
+from miml_core.models.pipelines import parts_of, steps_of
+from miml_core.models.registry import (
+    LEARNERS,
+    estimator_class,
+    owners_in,
+    parameters_of,
+    require_classifier,
+    short_name,
+)
 from miml_core.models.seeding import seeded_clone
 
 T = TypeVar("T")
@@ -44,7 +51,7 @@ class Entry:
     def run(self, function: Callable[..., T], *arguments: Any) -> T:
         """Call a function that uses the estimator, in such a way that it can be stopped."""
         work = partial(function, *arguments)
-        return stoppable(work) if self.is_foreign else work()
+        return stoppable(work) if holds_unguarded_code(self.estimator) else work()
 
 
 def build_step(experiment: Experiment, owner: str, values: Mapping[str, Any]) -> Any:
@@ -66,17 +73,40 @@ def make_entry(
     as it is, except that the experiment's seed goes to any `random_state` that is None."""
     if not isinstance(algorithm, str):
         estimator = _seeded_copy(algorithm, experiment.settings.seed)
+        _share_distances(experiment, algorithm, estimator)
         return Entry.of(name or _class_names(estimator), estimator)
     base, *suffixes = owners_in(algorithm)
+    require_classifier(base)
     values = {owner: experiment.values(owner, parameters) for owner in (base, *suffixes)}
     estimator = build_step(experiment, base, values[base])
     for suffix in suffixes:
         added = build_step(experiment, suffix, values[suffix])
-        if hasattr(added, "transform"):
-            estimator = Pipeline([(suffix, added), ("classifier", estimator)])
+        if suffix in LEARNERS:
+            estimator = after_learner(added, estimator, short_name(suffix))
         else:
             estimator = added.set_params(estimator=estimator)
+    _share_distances(experiment, estimator, estimator)
     return Entry.of(name or algorithm, estimator, values)
+
+
+def after_learner(learner: Any, estimator: Any, name: str) -> Pipeline:
+    if isinstance(learner, type):
+        raise MIMLError(f"{learner.__name__} is a class. Write {learner.__name__}() instead.")
+    if not all(hasattr(learner, method) for method in ("fit", "transform", "get_params")):
+        raise MIMLError(
+            f"{type(learner).__name__} is no scikit-learn transformer of bags: it needs fit, "
+            "transform and get_params."
+        )
+    return Pipeline([(name, learner), ("classifier", estimator)])
+
+
+def _share_distances(experiment: Experiment, original: Any, copy: Any) -> None:
+    """Distances are read off the original, since two copies of one would pass for two."""
+    for given, part in zip(parts_of(original), parts_of(copy), strict=True):
+        kind: type = type(part)
+        for name, parameter in declared_parameters(kind).items():
+            if isinstance(parameter, DistanceChoice):
+                setattr(part, name, experiment.shared_distance(getattr(given, name)))
 
 
 def _seeded_copy(estimator: Any, seed: int) -> Any:

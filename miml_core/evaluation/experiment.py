@@ -15,7 +15,7 @@ from miml_core._runtime.progress import only_once
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Indices
-from miml_core.datasets.choices import DISTANCES, SCALINGS
+from miml_core.datasets.choices import SCALINGS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.preparing import Prepared
 from miml_core.datasets.splitting import group_numbers, splits_by_groups, stratifies_by_class
@@ -29,6 +29,8 @@ from miml_core.evaluation.protocol.folds import (
 )
 from miml_core.models.parameters import Parameter, Whole
 from miml_core.models.registry import parameters_of
+from miml_core.neighbors.distances import Distance, as_setting
+from miml_core.neighbors.distances.faults import naming
 from miml_core.neighbors.sharing import BagSpace
 
 if TYPE_CHECKING:
@@ -49,7 +51,7 @@ class Settings:
     """In an experiment's settings, `split` is None only where the folds are not ours to deal."""
 
     scaling: str
-    distance: str
+    distance: Distance
     folds: Any
     seed: int
     split: str | None = None
@@ -82,7 +84,7 @@ class Experiment:
         self,
         data: Dataset,
         scaling: str | None = None,
-        distance: str | None = None,
+        distance: Distance | None = None,
         folds: Any = None,
         seed: int = 0,
         groups: Any = None,
@@ -106,9 +108,10 @@ class Experiment:
         if split is None and are_dealt(folds):
             split = default_split(data)
         self.data, self.groups, self.fit_to_size = data, groups, fit_to_size
+        self.workspace = workspace or Workspace()
         self.settings = Settings(
             data.presets.scaling if scaling is None else scaling,
-            data.presets.distance if distance is None else distance,
+            self.shared_distance(data.presets.distance if distance is None else distance),
             folds,
             seed,
             split,
@@ -119,12 +122,10 @@ class Experiment:
         require_count("summarize", self.settings.summarize, 0)
         require_count("dimensions", self.settings.dimensions, 0)
         require_choice("scaling", self.settings.scaling, SCALINGS)
-        require_choice("bag distance", self.settings.distance, DISTANCES)
         require_count("The seed", seed, 0)
         if seed > LARGEST_SEED:
             raise MIMLError(f"The seed must be at most {LARGEST_SEED}, not {seed}.")
         self.splits: list[Split] = make_splits(data, folds, seed, groups, split, repeats)
-        self.workspace = workspace or Workspace()
         self.space_key = key_of(data.digest, *self._preparation)
         # The bag distance and the seed reach a result through its estimator and these splits.
         self.key = key_of(self.space_key, self.splits)
@@ -143,6 +144,11 @@ class Experiment:
         changed = Experiment(**arguments)
         changed.n_unlabelled = self.n_unlabelled
         return changed
+
+    def shared_distance(self, distance: Distance) -> Distance:
+        """A distance in the form in which all that is run here measures each pair only once."""
+        with self.workspace.active():
+            return as_setting(distance)
 
     def results_of(self, entry: "Entry") -> Workspace:
         """Where an entry's results are kept."""
@@ -210,11 +216,11 @@ class Experiment:
 
     def space(self) -> BagSpace:
         """All bags, as algorithms get them."""
-        return BagSpace(self.prepared().bags, self.space_key)
+        return BagSpace(self.prepared().bags, self.space_key, ids=self.data.bag_ids)
 
     @contextmanager
     def running(self) -> Iterator[BagSpace]:
         """Within the block, distances among these bags are computed once, on one BLAS thread."""
         space = self.space()
-        with self.workspace.active(), single_blas_thread():
+        with self.workspace.active(), single_blas_thread(), naming(space.bags, ids=space.ids):
             yield space

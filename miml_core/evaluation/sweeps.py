@@ -17,6 +17,7 @@ from miml_core._runtime.parallel import Workers, over_folds
 from miml_core._runtime.progress import Progress, silent, watched
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.timing import Stopwatch
+from miml_core._runtime.user_code import describe_fault
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.choices import C_GRID, R_GRID
@@ -28,9 +29,10 @@ from miml_core.evaluation.measures import MEASURES, evaluate_each
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, shares_one_search
 from miml_core.models.parameters import declared_parameters
-from miml_core.models.pipelines import check_steps, classifier_in, own_copy
-from miml_core.models.registry import owners_in, title_of
-from miml_core.models.user_classes import describe_fault, own_packages
+from miml_core.models.pipelines import check_steps, classifier_in, own_copy, parts_of
+from miml_core.models.registry import LEARNERS, owners_in, short_name, title_of
+from miml_core.models.user_classes import own_packages
+from miml_core.neighbors.distances.base import BagDistance
 
 Grid = Mapping[str, Iterable[Any]]
 """The values to try, by parameter: "C", or with its step, "metric.n_centers"."""
@@ -60,14 +62,17 @@ class Sweep:
             raise MIMLError(
                 "+tuned would undo a sweep. Leave it out, and ask for the nested estimate."
             )
-        if fault := getattr(classifier_in(entry.estimator), "fault", None):
-            raise MIMLError(fault)
+        for part in parts_of(entry.estimator):
+            if fault := getattr(part, "fault", None):
+                raise MIMLError(fault)
         asked = grid or usual_grid(entry.estimator, experiment.fewest_training_bags)
         if not asked:
             raise MIMLError(
                 f"{title_of(entry.name)} has no usual grid. Name the parameters to sweep."
             )
         ordered = {column_of(name): _in_order(name, values) for name, values in asked.items()}
+        for name in [name for name in ordered if name.rpartition(".")[2] == "distance"]:
+            ordered[name] = tuple(map(experiment.shared_distance, ordered[name]))
         first = {name: values[0] for name, values in ordered.items()}
         # The grid sets these, so their own values must not tell two equal sweeps apart.
         estimator = at_cell(entry.estimator, first)
@@ -147,7 +152,10 @@ class Sweep:
 
     @cached_property
     def _settings(self) -> dict[str, list[Any]]:
-        return {name: [cell[name] for cell in self.cells] for name in self.grid}
+        def shown(value: Any) -> Any:
+            return value.name if isinstance(value, BagDistance) else value
+
+        return {name: [shown(cell[name]) for cell in self.cells] for name in self.grid}
 
     def _run(self, fold: int) -> Arrays:
         experiment = self.experiment
@@ -328,7 +336,9 @@ def best_cell(summary: pd.DataFrame, measure: str) -> dict[str, Any] | None:
 def owner_of(swept: str, algorithm: str) -> tuple[str, str]:
     """Whose parameter a name of a grid is, and what they call it."""
     owner, _, name = swept.removesuffix("_").rpartition(".")
-    return owner or owners_in(algorithm)[0], name
+    owners = owners_in(algorithm)
+    by_short_name = {"": owners[0]} | {short_name(one): one for one in (*LEARNERS, *owners)}
+    return by_short_name.get(owner, owner), name
 
 
 def unswept(sweep: Sweep) -> Entry:

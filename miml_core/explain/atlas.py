@@ -10,7 +10,8 @@ from scipy.spatial import KDTree
 from miml_core._runtime.keys import key_of
 from miml_core.datasets.bags import Floats, Indices
 from miml_core.explain.maps import Plane, landmark_scaling, neighbor_embedding, turn_towards
-from miml_core.explain.side_by_side import Side, SideBySide
+from miml_core.explain.side import Side
+from miml_core.explain.side_by_side import SideBySide
 from miml_core.neighbors.search import nearest_others
 from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX, distances_between
 

@@ -16,7 +16,9 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import fitted_on
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
+from miml_core.explain.what_if import Answer
 from miml_core.models.instance_scores import stacked_instance_scores
+from miml_core.models.pipelines import scores_and_labels
 
 
 @dataclass(frozen=True)
@@ -128,3 +130,11 @@ def study_instances(experiment: Experiment, entry: Entry) -> InstanceStudy:
     works = [partial(fill, fold) for fold in np.unique(folds.clip(0)).tolist()]
     list(over_folds(works, f"Scoring {data.n_instances:,} instances"))
     return InstanceStudy(data, scores, folds >= 0)
+
+
+def answer_for(experiment: Experiment, entry: Entry, bag: int) -> Answer:
+    """Answers for versions of a bag, from the model that scores its instances."""
+    fold = max(0, int(_scoring_folds(experiment)[bag]))
+    fit = partial(entry.run, fitted_on, experiment, entry.estimator, experiment.splits[fold].train)
+    model = experiment.workspace.cached(key_of(experiment.key, "model", entry.key, fold), fit)
+    return lambda versions: scores_and_labels(model, experiment.prepared().transform(versions))

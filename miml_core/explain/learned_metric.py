@@ -14,12 +14,12 @@ from miml_core.models.transformers.metric_learner import Iteration, MIMLMetricLe
 _MOST_INSTANCES = 1500
 
 
-def stretches(weights: Floats, bags: Bags) -> Floats:
+def stretches(instances: Floats, mapped: Floats) -> Floats:
     """The learned length of a unit step along each feature, with the others following as they do
-    in `bags`; 0 for one that never varies."""
-    steps = np.atleast_2d(np.cov(np.concatenate(bags), rowvar=False))
-    lengths = np.linalg.norm(steps, axis=0)
-    return np.linalg.norm(weights.T @ steps, axis=0) / np.where(lengths > 0, lengths, 1.0)
+    in `instances`; 0 for one that never varies. A map that is not linear counts by its trend."""
+    centered = instances - instances.mean(axis=0)
+    lengths, learned = (np.linalg.norm(one.T @ centered, axis=0) for one in (centered, mapped))
+    return learned / np.where(lengths > 0, lengths, 1.0)
 
 
 def feature_stretch(weights: Floats, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
@@ -29,11 +29,12 @@ def feature_stretch(weights: Floats, bags: Bags, names: Sequence[str]) -> pd.Dat
     feature changes. For `stretch`, the others follow as they do in the data, which matters where
     the map weighs two related features against each other so that they cancel.
     """
-    varies = np.ptp(np.concatenate(bags), axis=0) > 0
+    instances = np.concatenate(bags)
+    varies, mapped = np.ptp(instances, axis=0) > 0, (instances - instances.mean(axis=0)) @ weights
     table = pd.DataFrame(
         {
             "feature": np.compress(varies, names),
-            "stretch": stretches(weights, bags)[varies],
+            "stretch": stretches(instances, mapped)[varies],
             "alone": np.linalg.norm(weights[varies], axis=1),
         }
     )
@@ -146,3 +147,15 @@ def count_blank_picks(data: Dataset, picks: pd.DataFrame) -> int:
     known = data.instance_labels
     pairs = zip(picks["bag"], picks["instance"], strict=True)
     return 0 if known is None else sum(not known[bag][instance].any() for bag, instance in pairs)
+
+
+def overlooked(learner: MIMLMetricLearner, bags: Bags, number: int = -1) -> tuple[float, float]:
+    """The share of instances that are responsible for no label, which the learner never looks at,
+    and their variance over that of the responsible ones. `number` is the map's iteration."""
+    instances = np.concatenate(bags) - learner.mean_
+    picks = bag_starts(bag_sizes(bags))[learner.pairs_[:, 0]] + learner.history_[-1].responsible
+    is_seen = np.isin(np.arange(len(instances)), picks)
+    squares = ((instances @ learner.history_[number].weights) ** 2).sum(axis=1)
+    if is_seen.all() or not squares[is_seen].any():
+        return 0.0, 1.0
+    return float(1 - is_seen.mean()), float(squares[~is_seen].mean() / squares[is_seen].mean())

@@ -1,32 +1,13 @@
 """Why two bags are as near as they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import scipy  # loads its parts on first use
 
-from miml_core._runtime.errors import require_choice
-from miml_core.datasets.bags import Floats, as_bags
-from miml_core.datasets.choices import DISTANCES
-
-_ROWS_AT_ONCE = 256
-_MOST_TERMS_WRITTEN = 20
-
-
-@dataclass(frozen=True)
-class Match:
-    """An instance of the first bag and one of the second, by index.
-
-    `forward`: the first bag's instance chose the second's, and not the reverse. `counts`: the
-    match is part of the bag distance.
-    """
-
-    first: int
-    second: int
-    distance: float
-    forward: bool
-    counts: bool
+from miml_core.datasets.bags import as_bags
+from miml_core.neighbors.distances import Distance, as_distance, as_setting
+from miml_core.neighbors.distances.base import Match as Match
 
 
 @dataclass(frozen=True)
@@ -42,24 +23,32 @@ class Pair:
 
 @dataclass(frozen=True)
 class Matching:
-    kind: str
+    """`matches` is empty for a distance that cannot name them. `value` is what it answered."""
+
+    kind: Distance
     matches: tuple[Match, ...]
+    value: float | None = field(default=None, compare=False)
 
     @property
     def distance(self) -> float:
-        """The mean of the matches that count: all of them for "average", otherwise one."""
-        return float(np.mean([match.distance for match in self.matches if match.counts]))
+        if self.value is not None:
+            return self.value
+        gaps, weights = np.array(
+            [(one.distance, one.weight) for one in self.matches if one.counts]
+        ).T
+        return float(np.average(gaps, weights=weights))
 
     def pairs(self) -> list[Pair]:
         """Those that weigh most come first. Of equal weight, the nearest does."""
         by_pair: dict[tuple[int, int], list[Match]] = {}
         for match in self.matches:
             by_pair.setdefault((match.first, match.second), []).append(match)
-        counted = [match.distance for match in self.matches if match.counts]
-        total, pairs = sum(counted), []
+        counted = [match for match in self.matches if match.counts]
+        total = sum(match.weight * match.distance for match in counted)
+        all_weights, pairs = sum(match.weight for match in counted), []
         for (first, second), own in by_pair.items():
-            times, gap = sum(match.counts for match in own), own[0].distance
-            share = times * gap / total if total else times / len(counted)
+            weight, gap = sum(match.weight * match.counts for match in own), own[0].distance
+            share = weight * gap / total if total else weight / all_weights
             arrow = "↔" if len(own) == 2 else "→" if own[0].forward else "←"
             pairs.append(Pair(first, second, gap, arrow, share))
         return sorted(pairs, key=lambda pair: (-pair.share, pair.distance))
@@ -71,53 +60,31 @@ class Matching:
         """
         least, form = (3, "g") if decimals is None else (decimals, "f")
         shown = f"{{:.{4 if decimals is None else decimals}{form}}}".format
-        gaps, result = [match.distance for match in self.matches], shown(self.distance)
-        first, rest = gaps[:_MOST_TERMS_WRITTEN], gaps[_MOST_TERMS_WRITTEN:]
-        if self.kind != "average":
-            extreme = max if self.kind == "maximal" else min
-            terms = [*map(shown, first), *["…", shown(extreme(rest or gaps))] * bool(rest)]
-            return f"{extreme.__name__}({', '.join(terms)}) = {result}"
-        for digits in range(least, 17):
-            terms = [f"{gap:.{digits}{form}}" for gap in first + [sum(rest)] * bool(rest)]
-            if shown(sum(map(float, terms)) / len(gaps)) == result:
-                break
-        others = f" for the other {len(rest):,}" if rest else ""
-        return f"({' + '.join(terms)}{others}) / {len(gaps)} = {result}"
+        kind, result = as_distance(self.kind), shown(self.distance)
+        for digits in range(least, 18) if self.matches else ():
+            text, as_written = kind.written(self.matches, f"{{:.{digits}{form}}}".format)
+            if shown(as_written) == result or (digits == 17 and self.value is None):
+                return f"{text} = {result}"
+        # A user's distance need not be the weighted sum of its pairs.
+        return f"{kind.title} = {result}"
 
 
-def _partners(bag: Floats, other: Floats, farthest: bool) -> list[tuple[int, int, float]]:
-    found = []
-    for start in range(0, len(bag), _ROWS_AT_ONCE):
-        for own, row in enumerate(
-            scipy.spatial.distance.cdist(bag[start : start + _ROWS_AT_ONCE], other), start
-        ):
-            partner = int(row.argmax() if farthest else row.argmin())
-            found.append((own, partner, float(row[partner])))
-    return found
-
-
-def match_instances(first: Any, second: Any, kind: str = "average") -> Matching:
+def match_instances(first: Any, second: Any, kind: Distance = "average") -> Matching:
     """The instance pairs behind `bag_distances([first], [second], kind)`.
 
     Each instance of the first bag is matched to its nearest in the second (for "minmax", its
-    farthest). "average" and "maximal" match the other way too.
+    farthest). "average", "chamfer" and "maximal" match the other way too. A distance of your own
+    has the pairs that its `pair_weights` names, and a plain function has none.
 
     Args:
         first, second: two (instances, features) arrays.
-        kind: a kind of `bag_distances`.
+        kind: as for `bag_distances`.
 
     Example:
         >>> match_instances([[0], [4]], [[1]]).arithmetic()
         '(1 + 3 + 1) / 3 = 1.667'
     """
-    require_choice("bag distance", kind, DISTANCES)
-    first, second = as_bags([first, second])
-    pairs = [(i, j, gap, True) for i, j, gap in _partners(first, second, kind == "minmax")]
-    if kind in ("average", "maximal"):
-        pairs += [(i, j, gap, False) for j, i, gap in _partners(second, first, False)]
-    gaps = np.array([pair[2] for pair in pairs])
-    deciding = int(gaps.argmax() if kind == "maximal" else gaps.argmin())
-    return Matching(
-        kind,
-        tuple(Match(*pair, kind == "average" or n == deciding) for n, pair in enumerate(pairs)),
-    )
+    kind, (first, second) = as_setting(kind), as_bags([first, second])
+    # Our own follow from their matches, and need not be measured again.
+    value = None if isinstance(kind, str) else kind(first, second)
+    return Matching(kind, tuple(as_distance(kind).matches(first, second)), value)

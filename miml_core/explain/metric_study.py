@@ -1,61 +1,111 @@
 """A metric learned on one fold, and what it is worth there."""
 
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from sklearn.base import clone
+import numpy as np
+import pandas as pd
 
-from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import steps
-from miml_core.datasets.bags import Bags
+from miml_core.datasets.bags import Bags, CheckedBags, Floats, bag_sizes, take, unstack
 from miml_core.evaluation.comparison import Comparison
+from miml_core.evaluation.entries import build_step
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.explain.learned_metric import Frame, projection_frames
-from miml_core.explain.views import EUCLIDEAN, LEARNED, both_distances
-from miml_core.models.pipelines import check_steps
-from miml_core.models.transformers.metric_learner import Iteration, MIMLMetricLearner
+from miml_core.evaluation.outcomes import Failure, Outcome
+from miml_core.explain.learned_metric import Frame, feature_stretch, projection_frames
+from miml_core.explain.views import learner_views
+from miml_core.neighbors.distances import bag_distances
+from miml_core.neighbors.distances.faults import naming
+from miml_core.neighbors.search import rounded
 
 
 @dataclass(frozen=True)
 class MetricStudy:
-    """`bags` are the fold's scaled training bags, and `frames` has one for each iteration.
+    """One of our learners, fitted to `bags`, which are a fold's scaled training bags.
 
-    `held_out` has the classifier's measures on the fold's test bags, by side and scaling: under
-    the Euclidean distance without and with standardizing, and under the learned one.
+    A stage is a place in the learner's `history_`.
     """
 
-    learner: MIMLMetricLearner
+    experiment: Experiment
+    fold: int
+    key: str
+    learner: Any
     bags: Bags
-    frames: list[Frame]
-    held_out: dict[tuple[str, str], dict[str, float]]
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        """For a learner that has label centers: one for each stage."""
+        return projection_frames(self.learner, self.bags, self.experiment.settings.seed)
+
+    def stage_at(self, share: float) -> int:
+        """The stage after this share of the learning."""
+        return round(share * (len(self.learner.history_) - 1))
+
+    def stretch(self, stage: int) -> pd.DataFrame:
+        prepared, train = self.experiment.prepared(), self.experiment.splits[self.fold].train
+        weights = prepared.projection.of_features(self.learner.history_[stage].weights)
+        bags, names = take(prepared.unprojected, train), self.experiment.data.feature_names
+        return feature_stretch(weights, bags, names)
+
+    def neighbors(self, stage: int, bag: int, count: int) -> pd.DataFrame:
+        """A bag's nearest training bags: `bag`, `distance`, and their `first_rank` at the start."""
+        first, now = self._distances(0, bag), self._distances(stage, bag)
+        nearest = np.argsort(rounded(now), kind="stable")[:count]
+        first_ranks = np.argsort(np.argsort(rounded(first), kind="stable")) + 1
+        train = self.experiment.splits[self.fold].train
+        return pd.DataFrame(
+            {"bag": train[nearest], "distance": now[nearest], "first_rank": first_ranks[nearest]}
+        )
+
+    def _distances(self, stage: int, bag: int) -> Floats:
+        experiment, kind = self.experiment, self.experiment.settings.distance
+
+        def compute() -> Floats:
+            bags = [experiment.space().bags[bag], *self.bags]
+            instances = np.concatenate(bags) - self.learner.mean_
+            mapped = unstack(instances @ self.learner.history_[stage].weights, bag_sizes(bags))
+            ids = [
+                experiment.data.bag_ids[one] for one in (bag, *experiment.splits[self.fold].train)
+            ]
+            with naming(mapped, ids=ids):
+                return np.asarray(bag_distances(mapped[:1], CheckedBags(mapped[1:]), kind)[0])
+
+        return experiment.workspace.cached(key_of(self.key, "distances", stage, bag, kind), compute)
 
 
 def study_metric(
     experiment: Experiment,
     fold: int,
-    algorithm: str,
+    learner: str,
     parameters: Overrides,
-    callback: Callable[[Iteration], None] | None = None,
+    callback: Callable[[Any], None] | None = None,
 ) -> MetricStudy:
-    """`callback` sees each iteration as it ends, unless the workspace has this metric already."""
-    entries, train = (
-        both_distances(experiment, algorithm, parameters),
-        experiment.splits[fold].train,
-    )
-    check_steps(entries[LEARNED].estimator, len(train))
-    bags, learner = experiment.space().select(train), clone(entries[LEARNED].estimator[0])
-    with experiment.running():
-        learner.fit(bags, experiment.data.labels[train], callback)
-    frames = projection_frames(learner, bags, experiment.settings.seed)
+    """`callback` sees each stage as it ends, unless the workspace has this metric already."""
+    unfitted = build_step(experiment, learner, experiment.values(learner, parameters))
+    train, key = experiment.splits[fold].train, key_of(experiment.key, fold, unfitted)
+    with experiment.running() as space:
+        bags = space.select(train)
+        fitted = unfitted.fit(bags, experiment.data.labels[train], callback)
+    return MetricStudy(experiment, fold, key, fitted, bags)
 
-    scaling = experiment.settings.scaling
-    unstandardized = "none" if scaling == "standard" else scaling
-    runs = (EUCLIDEAN, unstandardized), (EUCLIDEAN, "standard"), (LEARNED, scaling)
-    held_out = {}
-    for side, scaled in steps(runs, "Testing"):
+
+def held_out_results(
+    experiment: Experiment, fold: int, algorithm: str, parameters: Overrides
+) -> dict[tuple[str, str], Outcome | Failure]:
+    """The classifier on a fold's test bags, by view and scaling.
+
+    The Euclidean distance comes without and with standardizing, which may give most of the gain.
+    """
+    scaling, (plain, *learned) = experiment.settings.scaling, learner_views()
+    runs = [(plain, "none" if scaling == "standard" else scaling), (plain, "standard")]
+    found = {}
+    for view, scaled in steps(runs + [(view, scaling) for view in learned], "Testing"):
         comparison = Comparison(experiment.changed(scaling=scaled))
+        result = comparison.attempt(view.entry(experiment, algorithm, parameters), fold)
         # Values may be too small to measure unscaled, and then that row is left out.
-        with suppress(MIMLError) if scaled != scaling else nullcontext():
-            held_out[side, scaled] = comparison.outcome(entries[side], fold).measures
-    return MetricStudy(learner, bags, frames, held_out)
+        if scaled == scaling or isinstance(result, Outcome):
+            found[view.title, scaled] = result
+    return found

@@ -16,7 +16,7 @@ from miml_core.models.registry import NEIGHBOR_ALGORITHMS
 
 def both_sides(
     experiment: Experiment,
-    sides: tuple[str, str],
+    sides: tuple[Any, Any],
     fold: int,
     algorithm: str,
     parameters: Overrides,
@@ -25,7 +25,7 @@ def both_sides(
     require_choice("classifier", algorithm, NEIGHBOR_ALGORITHMS)
     if fold not in range(1, len(experiment.splits) + 1):
         raise MIMLError(f"The fold must be from 1 to {len(experiment.splits)}, not {fold!r}.")
-    views = [View.parse(side) for side in sides]
+    views = [View.of(side) for side in sides]
     found = SideBySide(experiment, fold - 1, algorithm, parameters, views)
     if found.fault:
         raise MIMLError(found.fault)
@@ -39,8 +39,8 @@ def with_counts(parameters: Overrides | None, algorithm: str, **counts: int | No
 
 def compare_neighbors(
     data: Dataset,
-    left: str = "euclidean",
-    right: str = "learned",
+    left: Any = "euclidean",
+    right: Any = "learned",
     *,
     fold: int = 1,
     algorithm: str = "miml-knn",
@@ -54,8 +54,9 @@ def compare_neighbors(
 
     Args:
         data: the set.
-        left, right: "euclidean" or "learned", then any of "distance=", "scaling=" and
-            "generator=", as in "learned,distance=maximal".
+        left, right: "euclidean", "learned" or "nca", then any of "distance=", "scaling=" and
+            "generator=", as in "learned,distance=maximal". Or a transformer of bags, which is
+            fitted to the training bags, or a distance of your own.
         fold: the fold that is tested, from 1.
         algorithm: "miml-knn" or "citation-knn".
         r, c, parameters, progress, **settings: as for `compare`.

@@ -1,89 +1,22 @@
 """One fold's neighbors under two views, side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.keys import key_of
-from miml_core.datasets.bags import Bools, Floats, Indices
+from miml_core.datasets.bags import Floats, Indices
 from miml_core.datasets.choices import PICTURE_GENERATORS
-from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.explain.learned_metric import stretches
-from miml_core.explain.matches import Matching, Pair, match_instances
+from miml_core.explain.matches import Matching
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
+from miml_core.explain.side import Side
 from miml_core.explain.views import USUAL_VIEWS, View
 from miml_core.media.pictures.bagging import get_generator, make_bags
-from miml_core.models.classifiers.neighbor_classifier import NeighborClassifier
-from miml_core.models.pipelines import fit_transformers, steps_of, transformed
-from miml_core.models.ranking import ranking_by_bag
-from miml_core.neighbors.references import NeighborGraph, check_neighbor_counts
 from miml_core.neighbors.search import rounded
-from miml_core.neighbors.sharing import BagSpace, distances_between
-
-
-@dataclass(frozen=True)
-class Side:
-    """A classifier fitted under one view, and what it makes of the fold's test bags.
-
-    `space` has all bags as they leave `transformers`, which is how the classifier sees them.
-    """
-
-    experiment: Experiment
-    entry: Entry
-    transformers: list[Any]
-    space: BagSpace
-    model: NeighborClassifier
-    graph: NeighborGraph
-    predicted: Bools
-    mistakes: Indices
-    average_precision: Floats
-
-    @property
-    def kind(self) -> str:
-        return self.experiment.settings.distance
-
-    def whole_bag(self, bag: int) -> Floats:
-        """All its instances as the classifier would see them, even those that a summary drops."""
-        own = self.experiment.prepared().whole([self.experiment.data.bags[bag]])
-        return np.asarray(transformed(self.transformers, own)[0])
-
-    def feature_shares(self, bags: tuple[int, int], pair: Pair) -> Floats:
-        """Each feature's share of a pair's squared distance; all 0 if the two are equal.
-
-        A learned metric lets related features add up or cancel, so it has no exact shares. Each
-        difference then counts by how much the metric stretches its feature.
-        """
-        prepared, data = self.experiment.prepared(), self.experiment.data
-        ends = zip(bags, (pair.first, pair.second), strict=True)
-        first, second = prepared.scaler.transform([data.bags[bag][[one]] for bag, one in ends])
-        steps = (first - second)[0]
-        for learner in self.transformers:
-            weights = prepared.projection.of_features(learner.components_.T)
-            stretch = partial(stretches, weights, prepared.unprojected)
-            steps *= self.experiment.workspace.cached(key_of(self.space.key, "stretch"), stretch)
-        return steps**2 / ((steps**2).sum() or 1.0)
-
-
-def _fit_side(experiment: Experiment, fold: int, entry: Entry) -> tuple[Any, ...]:
-    """The fields of a Side from `transformers` on."""
-    split, labels = experiment.splits[fold], experiment.data.labels
-    known, truth = labels[split.train], labels[split.test]
-    *front, model = steps_of(clone(entry.estimator))
-    check_neighbor_counts(model.r, model.c, len(split.train))
-    with experiment.running() as space:
-        space = fit_transformers(front, space.select(split.train), known).space
-        model.fit(space.select(split.train), known)
-        graph = model.search_.graph(space.select(split.test))
-        scores = model.score_graph(graph)
-    predicted, precision = model.decide(scores), ranking_by_bag(truth, scores)["average_precision"]
-    return front, space, model, graph, predicted, (predicted != truth).sum(axis=1), precision
+from miml_core.neighbors.sharing import distances_between
 
 
 class SideBySide:
@@ -108,13 +41,11 @@ class SideBySide:
         self.views = tuple(view.within(experiment) for view in views)
         self.sides: dict[str, Side] = {}
         self.fault: str | None = None
-        for view in self.views:
+        for view in self.views[: 1 if self.views[0] == self.views[-1] else None]:
             try:
-                own = view.applied(experiment)
-                entry = view.entry(own, algorithm, parameters)
-                fit = partial(_fit_side, own, fold, entry)
-                fitted = own.workspace.cached(key_of(own.key, "side", fold, entry.key), fit)
-                self.sides[view.title] = Side(own, entry, *fitted)
+                own, title = view.applied(experiment), view.title
+                side = Side.fit(own, fold, view.entry(own, algorithm, parameters))
+                self.sides[title + " (2)" * (title in self.sides)] = side
             except MIMLError as error:
                 if not self.sides:
                     raise
@@ -164,41 +95,45 @@ class SideBySide:
             "average_precision": float(pd.Series(own.average_precision).mean()),
         }
 
-    def ranks(self, side: str, bag: int) -> Indices:
+    @property
+    def has_same_bags(self) -> bool:
+        """Whether an instance is the same thing on both sides."""
+        return len({side.experiment.data.digest for side in self.sides.values()}) == 1
+
+    def ranks(self, side: str, bag: int, off: Sequence[int] = ()) -> Indices:
         """Each training bag's place, from 1, by distance from `bag`, which itself comes last."""
         own = self.sides[side]
+        query = [own.seen(bag, off)[0]] if off else own.space.select([bag])
         with own.experiment.workspace.active():
-            row = distances_between(own.space.select([bag]), own.space.select(self.train), own.kind)
+            row = distances_between(query, own.space.select(self.train), own.kind)
         order = np.argsort(np.where(self.train == bag, np.inf, rounded(row[0])), kind="stable")
         return np.argsort(order) + 1
 
-    def explain(self, side: str, bag: int, *, other_ranks: bool = True) -> Explanation:
+    def explain(
+        self, side: str, bag: int, off: Sequence[int] = (), *, other_ranks: bool = True
+    ) -> Explanation:
         """A test bag as the model scored it; a training bag left out of its own neighbors.
 
-        In the result, `bag` is an index into the whole set, and `other_rank` is the neighbor's
-        place under the other view.
+        The instances `off` are taken out first. In the result, `bag` is an index into the whole
+        set, and `other_rank` is the neighbor's place under the other view.
         """
         own = self.sides[side]
-        if self.is_test(bag):
+        if off:
+            rest = np.delete(own.experiment.data.bags[bag], off, axis=0)
+            found = explain_query(own.model, own.graph_of(bag, [rest]), 0)
+        elif self.is_test(bag):
             found = explain_query(own.model, own.graph, self.row_of(bag))
         else:
             graph = own.model.search_.training_graph()
             found = explain_query(own.model, graph, int(np.searchsorted(self.train, bag)))
         places = found.neighbors["bag"].to_numpy()
         for other in self.sides.keys() - {side} if other_ranks else ():
-            found.neighbors["other_rank"] = self.ranks(other, bag)[places]
+            found.neighbors["other_rank"] = self.ranks(other, bag, off)[places]
         found.neighbors["bag"] = self.train[places]
         return found
 
     def matching(self, side: str, first: int, second: int) -> Matching:
-        """Instances go by their numbers in the set's own bags, even if those were summarized."""
-        own = self.sides[side]
-        found = match_instances(own.space.bags[first], own.space.bags[second], own.kind)
-        left, right = (own.experiment.prepared().numbers(bag).tolist() for bag in (first, second))
-        matches = (
-            replace(one, first=left[one.first], second=right[one.second]) for one in found.matches
-        )
-        return replace(found, matches=tuple(matches))
+        return self.sides[side].matching((first, second))
 
     @property
     def takes_photos(self) -> bool:
@@ -217,12 +152,11 @@ class SideBySide:
                 raise MIMLError(
                     "This set's bags were made with another model than the one at hand."
                 )
-            seen = transformed(side.transformers, side.experiment.prepared().transform(bags))
-            explanations[name] = found = explain_prediction(side.model, seen[0])
+            explanations[name] = found = explain_prediction(side.model, side.prepare(bags)[0])
             found.neighbors["bag"] = self.train[found.neighbors["bag"]]
         return explanations
 
-    def neighbor_table(self, bags: Any) -> pd.DataFrame:
+    def neighbor_table(self, bags: Any, off: Sequence[int] = ()) -> pd.DataFrame:
         """Every reference and citer of `bags`, under each view, by id and label name."""
         ids, names = self.data.bag_ids, self.data.labels_of
         # Without a stored matrix, each bag's ranks would take a pass over the whole set.
@@ -230,7 +164,7 @@ class SideBySide:
         tables = []
         for bag in bags:
             for side in self.sides:
-                found = self.explain(side, bag, other_ranks=other_ranks).neighbors
+                found = self.explain(side, bag, off, other_ranks=other_ranks).neighbors
                 neighbors = found.pop("bag").tolist()
                 about = {
                     "query": ids[bag],

@@ -1,43 +1,68 @@
 """Ways of measuring between a set's bags, written like "learned,distance=maximal"."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.keys import key_of
-from miml_core.datasets.choices import DISTANCES, GENERATORS, SCALINGS
-from miml_core.evaluation.entries import Entry, make_entry
+from miml_core.datasets.choices import GENERATORS, OFFERED_DISTANCES, SCALINGS
+from miml_core.evaluation.entries import Entry, after_learner, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.media.bagging import rebag
+from miml_core.models.registry import LEARNERS, short_name, spelled
+from miml_core.models.seeding import seeded_clone
+from miml_core.neighbors.distances import Distance, as_setting
 
 EUCLIDEAN, LEARNED = "Euclidean", "Learned"
-_METRICS = {"euclidean": False, "learned": True}
-_CHOICES = {"generator": GENERATORS, "scaling": SCALINGS, "distance": DISTANCES}
-_IN_A_TITLE = {"none": "unscaled", "minmax": "min-max", "standard": "standardized"}
+_METRICS = {"euclidean": False, "learned": True, "metric": True}
+_TITLES = {"": EUCLIDEAN, "metric": LEARNED, "nca": "NCA"}
+_CHOICES: dict[str, Mapping[str, str]] = {
+    "generator": GENERATORS,
+    "scaling": SCALINGS,
+    "distance": OFFERED_DISTANCES,
+}
+_IN_A_TITLE = {
+    "none": "unscaled",
+    "minmax": "min-max",
+    "standard": "standardized",
+    "unit": "unit length",
+}
 
 
 @dataclass(frozen=True)
 class View:
-    """What is None follows the experiment, except that other bags come with their own scaling."""
+    """What is None follows the experiment, except that other bags come with their own scaling.
 
-    learned: bool = False
+    `learned` is False for no learner, True for the paper's, another's name, or a transformer.
+    """
+
+    learned: Any = False
     generator: str | None = None
     scaling: str | None = None
-    distance: str | None = None
+    distance: Distance | None = None
+
+    @classmethod
+    def of(cls, given: Any) -> "View":
+        """From its text, a transformer of bags, or a distance of the user's."""
+        if isinstance(given, str | View):
+            return cls.parse(given) if isinstance(given, str) else given
+        is_distance = callable(given) and not hasattr(given, "fit")
+        return cls(distance=as_setting(given)) if is_distance else cls(given)
 
     @classmethod
     def parse(cls, text: str) -> "View":
         view = cls()
-        for part in filter(None, map(str.strip, text.lower().split(","))):
-            name, _, value = map(str.strip, part.partition("="))
-            if part in _METRICS:
-                view = replace(view, learned=_METRICS[part])
+        for part in filter(None, map(str.strip, text.split(","))):
+            name, _, value = map(spelled, part.partition("="))
+            if not value and (name in _METRICS or name in LEARNERS):
+                view = replace(view, learned=_METRICS.get(name, name))
             elif name in _CHOICES:
                 require_choice(name, value, _CHOICES[name])
                 view = view._with({name: value})
             else:
                 raise MIMLError(
-                    f"{part!r} is no part of a view. Write euclidean or learned, then any of "
+                    f"{part!r} is no part of a view. Write euclidean, learned or nca, then any of "
                     "distance=, scaling= and generator=, as in learned,distance=maximal."
                 )
         return view
@@ -45,17 +70,25 @@ class View:
     def _with(self, changes: dict[str, Any]) -> "View":
         return replace(self, **changes)
 
+    @property
+    def learner(self) -> str:
+        """The learner's name, as a suffix has it; empty if there is none."""
+        if isinstance(self.learned, bool):
+            return "metric" * self.learned
+        return self.learned if isinstance(self.learned, str) else type(self.learned).__name__
+
     def __str__(self) -> str:
         parts = (f"{name}={getattr(self, name)}" for name in _CHOICES if getattr(self, name))
-        return ",".join([(LEARNED if self.learned else EUCLIDEAN).lower(), *parts])
+        return ",".join([_TITLES.get(self.learner, "").lower() or self.learner, *parts])
 
     @property
     def title(self) -> str:
+        distance = short_name(str(self.distance or ""))
         parts = (
-            LEARNED if self.learned else EUCLIDEAN,
+            _TITLES.get(self.learner) or short_name(self.learner),
             self.generator and f"{self.generator} bags",
-            self.scaling and _IN_A_TITLE.get(self.scaling, "unit length"),
-            self.distance and f"{_IN_A_TITLE.get(self.distance, self.distance)} distance",
+            self.scaling and _IN_A_TITLE.get(self.scaling, self.scaling),
+            distance and f"{_IN_A_TITLE.get(distance, distance)} distance",
         )
         return ", ".join(filter(None, parts))
 
@@ -64,11 +97,17 @@ class View:
         usual = vars(experiment.settings) | {"generator": experiment.data.generator}
         if self.generator not in (None, usual["generator"]):
             usual["scaling"] = None
-        same = [name for name in _CHOICES if getattr(self, name) == usual[name]]
+        same = [name for name in _CHOICES if _is_same(getattr(self, name), usual[name])]
         return self._with(dict.fromkeys(same))
 
     def entry(self, experiment: Experiment, algorithm: str, parameters: Overrides | None) -> Entry:
-        return make_entry(experiment, algorithm + "+metric" * self.learned, parameters)
+        if isinstance(self.learned, bool | str):
+            name = "+".join(filter(None, [algorithm, self.learner]))
+            return make_entry(experiment, name, parameters)
+        plain = make_entry(experiment, algorithm, parameters)
+        pipeline = after_learner(self.learned, plain.estimator, self.learner)
+        seeded = seeded_clone(pipeline, lambda: experiment.settings.seed)
+        return Entry.of(f"{algorithm}+{self.learner}", seeded, plain.values)
 
     def _bags_key(self, experiment: Experiment) -> str:
         data = experiment.data
@@ -86,7 +125,17 @@ class View:
         return experiment.changed(**changes) if changes else experiment
 
 
+def _is_same(own: Any, usual: Any) -> bool:
+    """A view's text has only the name of a distance that the experiment has as an object."""
+    return bool(own == usual or own == getattr(usual, "name", usual))
+
+
 USUAL_VIEWS = (View(), View(learned=True))
+
+
+def learner_views() -> list[View]:
+    """The Euclidean view, and one for each learner that has a name."""
+    return [View(), *(View(_METRICS.get(name, name)) for name in LEARNERS)]
 
 
 def both_distances(

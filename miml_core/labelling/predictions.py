@@ -61,6 +61,11 @@ def calibrated_entry(
 def with_choices_saved(data: Dataset, experiment: Experiment, entry: Entry) -> Dataset:
     """`data`, with presets that label new bags as `entry` does in this experiment."""
     now = experiment.settings
+    if not isinstance(now.distance, str):
+        raise MIMLError(
+            f"A set holds no code, so it cannot be saved with the distance {now.distance}. Choose "
+            "one of ours, or name yours each time that you predict."
+        )
     kept = data.presets.parameters if now.scaling == data.presets.scaling else {}
     presets = replace(
         data.presets,

@@ -14,7 +14,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core.datasets.choices import DISTANCES
+from miml_core.datasets.choices import OFFERED_DISTANCES
 
 
 @dataclass(frozen=True)
@@ -251,7 +251,18 @@ def settable_parameters(estimator: type) -> dict[str, Parameter]:
     return {name: one for name, one in found.items() if not one.follows_protocol}
 
 
-OWN_DISTANCE = OneOf("Bag distance", "How the distance between two bags is measured.", DISTANCES)
+@dataclass(frozen=True)
+class DistanceChoice(OneOf):
+    """A distance's name, or the user's own function or BagDistance."""
+
+    def check(self, value: Any) -> None:
+        if not callable(value):
+            super().check(value)
+
+
+OWN_DISTANCE = DistanceChoice(
+    "Bag distance", "How the distance between two bags is measured.", OFFERED_DISTANCES
+)
 CHOSEN_DISTANCE = replace(OWN_DISTANCE, follows_protocol=True)
 GAMMA = Positive(
     "Kernel gamma",

@@ -22,6 +22,7 @@ _NO_SETTINGS = (
     "estimator",
     "classifier",
     "metric",
+    "nca",
 )
 
 
@@ -60,7 +61,10 @@ def layers_of(fitted: Any) -> list[Any]:
 def fit_transformers(transformers: Sequence[Any], bags: Bags, labels: Bools) -> Any:
     """Returns the bags as they leave the last of them."""
     for transformer in transformers:
-        bags = transformer.fit_transform(bags, labels)
+        if hasattr(transformer, "fit_transform"):
+            bags = transformer.fit_transform(bags, labels)
+        else:
+            bags = transformer.fit(bags, labels).transform(bags)
     return bags
 
 

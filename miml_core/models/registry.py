@@ -3,11 +3,13 @@
 Classes are imported when first needed, so that `miml --help` does not wait for scikit-learn.
 """
 
+from collections import ChainMap
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.user_code import require_findable
 from miml_core.models.parameters import Parameter, settable_parameters
 
 ALGORITHMS = {
@@ -26,15 +28,20 @@ ALGORITHMS = {
     "pooled-logistic": "miml_core.models.classifiers.pooled_logistic:PooledLogistic",
     "label-prior": "miml_core.models.classifiers.label_prior:LabelPrior",
 }
-SUFFIXES = {
+LEARNERS = {
     "metric": "miml_core.models.transformers.metric_learner:MIMLMetricLearner",
+    "nca": "miml_core.models.transformers.bag_nca:BagNCA",
+}
+WRAPPERS = {
     "tuned": "miml_core.evaluation.tuning:Tuned",
     "calibrated": "miml_core.models.wrappers.calibrated:Calibrated",
 }
+SUFFIXES = ChainMap(WRAPPERS, LEARNERS)
 """What a name such as "miml-knn+metric+tuned" adds to its algorithm, from the inside out."""
 
 LINEUPS = {
     "The papers' algorithms": ("miml-knn", "mimlsvm", "mimlboost"),
+    "The learned metrics": ("miml-knn", "miml-knn+metric", "miml-knn+nca"),
     "The strongest": ("ensemble", "set-kernel", "pooling-net", "pooled-forest"),
     "The fastest": ("miml-knn", "citation-knn", "ml-knn", "pooled-logistic"),
 }
@@ -46,29 +53,33 @@ DEFAULT_LABELLER = "miml-knn"
 
 
 def register_own(name: str) -> None:
-    """Let a name like "mine.py:Mine+tuned" stand for the user's class. Other names are left be."""
-    place = _split(name)[0]
-    if ":" in place:
-        import_module("miml_core.models.user_classes").require_findable(place)
-        ALGORITHMS[place] = place
+    """Let the places in a name like "mine.py:Mine+mine.py:Learner" stand for the user's classes."""
+    for number, owner in enumerate(_split(name)):
+        if ":" in owner:
+            require_findable(owner)
+            (LEARNERS if number else ALGORITHMS)[owner] = owner
 
 
 def _split(name: str) -> list[str]:
-    """From the right, since a file's name may hold a plus sign too."""
-    base, plus, last = name.rpartition("+")
-    return [*_split(base), last] if plus and last in SUFFIXES else [name]
+    """A place ends at its class, since a file's name may hold a plus sign too."""
+    owners: list[str] = []
+    pieces: list[str] = []
+    for piece in name.split("+"):
+        is_ours = not pieces and piece.lower() in (SUFFIXES if owners else ALGORITHMS)
+        pieces.append(piece)
+        if is_ours or (":" in piece and piece.rpartition(":")[2].isidentifier()):
+            owners, pieces = [*owners, "+".join(pieces)], []
+    return owners + ["+".join(pieces)] * bool(pieces)
 
 
 def is_name(name: str) -> bool:
     base, *suffixes = _split(name)
-    return base in ALGORITHMS and len(set(suffixes)) == len(suffixes)
+    return base in ALGORITHMS and len(SUFFIXES.keys() & suffixes) == len(suffixes)
 
 
 def spelled(typed: str) -> str:
     """A name as typed, in any letter case but for the place of a user's class."""
-    place, colon, rest = typed.strip().rpartition(":")
-    name, plus, suffixes = rest.partition("+")
-    return place + colon + (name if colon else name.lower()) + plus + suffixes.lower()
+    return "+".join(owner if ":" in owner else owner.lower() for owner in _split(typed.strip()))
 
 
 def owners_in(name: str) -> list[str]:
@@ -79,15 +90,26 @@ def owners_in(name: str) -> list[str]:
             f"each with any of +{', +'.join(SUFFIXES)}."
         )
     base, *suffixes = _split(name)
-    return [base, *(suffix for suffix in SUFFIXES if suffix in suffixes)]
+    learners = [suffix for suffix in suffixes if suffix in LEARNERS]
+    return [base, *learners, *(wrapper for wrapper in WRAPPERS if wrapper in suffixes)]
+
+
+def short_name(owner: str) -> str:
+    """An owner without its file: what titles and a pipeline's steps call it."""
+    return owner.rpartition(":")[2]
 
 
 def estimator_class(owner: str) -> Any:
-    places = ALGORITHMS | SUFFIXES
+    places = {**ALGORITHMS, **SUFFIXES}
     require_choice("algorithm", owner, places)
     if places[owner].startswith("miml_core."):
         return resolve_name(places[owner])
     return import_module("miml_core.models.user_classes").own_class(places[owner])
+
+
+def require_classifier(owner: str) -> None:
+    if hasattr(kind := estimator_class(owner), "transform") and not hasattr(kind, "predict"):
+        raise MIMLError(f"{owner} transforms bags. Put it after an algorithm: miml-knn+{owner}.")
 
 
 def owner_title(owner: str) -> str:
@@ -100,7 +122,7 @@ def title_of(name: str) -> str:
     if not is_name(name):
         return name
     base, *suffixes = owners_in(name)
-    return " + ".join([owner_title(base), *suffixes])
+    return " + ".join([owner_title(base), *map(short_name, suffixes)])
 
 
 def summary_of(owner: str) -> str:

@@ -6,7 +6,7 @@ and a test bag counts as coming after every training bag, so it must be strictly
 training bag's c-th nearest. Test bags never affect each other.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from miml_core._runtime.errors import MIMLError, require_choice, require_count
+from miml_core._runtime.errors import MIMLError, require_count
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import steps
 from miml_core._runtime.timing import fetch
 from miml_core.datasets.bags import Bags, Floats, Indices, take
-from miml_core.datasets.choices import DISTANCES
-from miml_core.neighbors.distances import bag_distances, is_symmetric
+from miml_core.neighbors.distances import Distance, as_distance, bag_distances
+from miml_core.neighbors.distances.faults import naming
 from miml_core.neighbors.screening import quickest_nearest_others
 from miml_core.neighbors.search import (
     Nearest,
@@ -73,6 +73,11 @@ class NeighborGraph:
             self.reference_ranks[own],
         )
 
+    def renumbered(self, numbers: Indices) -> "NeighborGraph":
+        """The same graph, in which training bag i is called `numbers[i]`."""
+        references = replace(self.references, indices=numbers[self.references.indices])
+        return replace(self, references=references, citers=numbers[self.citers])
+
     @cached_property
     def _ballots(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The query and the training bag of every link, as two parallel arrays.
@@ -113,15 +118,16 @@ def check_neighbor_counts(r: int, c: int, n_training: int, *, own_references: bo
 class NeighborSearch:
     """Finds up to r references and the citers for up to c among `bags`."""
 
-    def __init__(self, bags: Bags, r: int, c: int, kind: str) -> None:
-        require_choice("bag distance", kind, DISTANCES)
+    def __init__(self, bags: Bags, r: int, c: int, kind: Distance) -> None:
+        as_distance(kind)  # refuses an unknown one
         check_neighbor_counts(r, c, len(bags), own_references=False)
         self.bags, self.r, self.c, self.kind = bags, r, c, kind
         depth = min(max(r, c), len(bags) - 1)
         if is_shared(bags) and _ascending(bags):
             self._own = _nearest_from_lists(self._lists(bags, bags), bags, bags, depth, kind)
         else:
-            self._own = quickest_nearest_others(bags, depth, kind)
+            with naming(bags, "training bag"):
+                self._own = quickest_nearest_others(bags, depth, kind)
 
     def training_graph(self) -> NeighborGraph:
         """The training bags as queries, each left out of its own neighbors."""
@@ -145,7 +151,8 @@ class NeighborSearch:
             references = _nearest_from_lists(lists, queries, bags, self.r, self.kind)
             links = _links_from_lists(lists, queries, bags, reach, self.kind)
         else:
-            references, links = _scan(queries, bags, self.r, reach, self.kind)
+            with naming(queries), naming(bags, "training bag"):
+                references, links = _scan(queries, bags, self.r, reach, self.kind)
         _, citers, distances = links
         ranks = np.ones(len(citers), np.intp)
         for place in range(self.c):
@@ -170,15 +177,18 @@ def _joined(parts: list[_Links]) -> _Links:
     return cited, citers, distances
 
 
-def _scan(queries: Bags, bags: Bags, r: int, reach: Floats, kind: str) -> tuple[Nearest, _Links]:
+def _scan(
+    queries: Bags, bags: Bags, r: int, reach: Floats, kind: Distance
+) -> tuple[Nearest, _Links]:
     shortlist = Shortlist(len(queries), r)
     parts: list[_Links] = []
+    is_same_back = as_distance(kind).symmetric or not reach.any()  # or unused: nobody cites
     for (row, these), (column, those) in steps(
         list(product(blocks(queries), blocks(bags))), "Measuring distances"
     ):
         outward = bag_distances(these, those, kind)
         shortlist.offer(outward, row, column)
-        inward = rounded(outward if is_symmetric(kind) else bag_distances(those, these, kind).T)
+        inward = rounded(outward if is_same_back else bag_distances(those, these, kind).T)
         cited, citers = np.nonzero(inward < reach[column : column + len(those)])
         parts.append((cited + row, citers + column, inward[cited, citers]))
     return shortlist.result(), _joined(parts)
@@ -192,7 +202,7 @@ def _places(bags: SharedBags) -> Indices:
 
 
 def _nearest_from_lists(
-    lists: Nearest, queries: SharedBags, bags: SharedBags, k: int, kind: str
+    lists: Nearest, queries: SharedBags, bags: SharedBags, k: int, kind: Distance
 ) -> Nearest:
     places = _places(bags)
     listed = places[lists.indices[queries.indices]]
@@ -208,7 +218,7 @@ def _nearest_from_lists(
 
 
 def _links_from_lists(
-    lists: Nearest, queries: SharedBags, bags: SharedBags, reach: Floats, kind: str
+    lists: Nearest, queries: SharedBags, bags: SharedBags, reach: Floats, kind: Distance
 ) -> _Links:
     listed = _places(queries)[lists.indices[bags.indices]]
     distances = lists.distances[bags.indices]

@@ -13,7 +13,8 @@ import scipy  # loads its parts on first use
 from miml_core._runtime.parallel import CORES, in_threads
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Bags, Floats, Indices, bag_sizes, bag_starts, take, unstack
-from miml_core.neighbors.distances import lower_bounds
+from miml_core.neighbors.distances import Distance, as_distance
+from miml_core.neighbors.distances.matched import MatchedInstances
 from miml_core.neighbors.search import Nearest, nearest_among, nearest_others, rounded
 
 SCREENED_FROM_BAGS = 5000
@@ -23,13 +24,13 @@ _SPARE_CANDIDATES, _BAGS_AT_ONCE = 4, 100
 _BELOW_SINGLE_PRECISION = 1e-17
 
 
-def quickest_nearest_others(bags: Bags, k: int, kind: str) -> Nearest:
+def quickest_nearest_others(bags: Bags, k: int, distance: Distance) -> Nearest:
     """The same as `nearest_others`."""
-    n_candidates = k + _SPARE_CANDIDATES
+    kind, n_candidates = as_distance(distance), k + _SPARE_CANDIDATES
     is_worth_it = (
         len(bags) > max(SCREENED_FROM_BAGS, n_candidates) and bags[0].shape[1] <= _MOST_FEATURES
     )
-    if not (k and is_worth_it):
+    if not (k and is_worth_it and isinstance(kind, MatchedInstances)):
         return nearest_others(bags, k, kind)
     instances, sizes = np.concatenate(bags), bag_sizes(bags)
     candidates, floors = _candidates(instances, sizes, n_candidates, kind)
@@ -47,19 +48,23 @@ def quickest_nearest_others(bags: Bags, k: int, kind: str) -> Nearest:
     return found
 
 
-def _candidates(instances: Floats, sizes: Indices, count: int, kind: str) -> tuple[Indices, Floats]:
+def _candidates(
+    instances: Floats, sizes: Indices, count: int, kind: MatchedInstances
+) -> tuple[Indices, Floats]:
     """Each bag's candidates, and a distance that every other bag is sure to exceed."""
     centered = instances - np.median(instances, axis=0)
     unit = np.linalg.norm(centered, axis=1).max() or 1.0
     centered /= unit
     with single_blas_thread():
-        bounds = nearest_others(unstack(centered, sizes), count, kind, lower_bounds, CORES)
+        bounds = nearest_others(unstack(centered, sizes), count, kind, kind.lower_bounds, CORES)
     roundings = (2 * sizes.max() + 8) * float(np.finfo(np.float32).eps)
     floors = unit * (bounds.distances[:, -1] - _BELOW_SINGLE_PRECISION) / (1 + roundings)
     return bounds.indices, floors
 
 
-def _exact_distances(instances: Floats, sizes: Indices, others: Indices, kind: str) -> Floats:
+def _exact_distances(
+    instances: Floats, sizes: Indices, others: Indices, kind: MatchedInstances
+) -> Floats:
     """From each bag to its row of `others`, by subtraction."""
     starts, found = bag_starts(sizes), np.empty(others.shape)
 
@@ -79,18 +84,16 @@ def _exact_distances(instances: Floats, sizes: Indices, others: Indices, kind: s
     return found
 
 
-def _from_gaps(own: Floats, others: Floats, firsts: Indices, counts: Indices, kind: str) -> Floats:
-    extreme = np.maximum if kind == "minmax" else np.minimum
+def _from_gaps(
+    own: Floats, others: Floats, firsts: Indices, counts: Indices, kind: MatchedInstances
+) -> Floats:
     parts, backward = [], np.full(len(others), np.inf)
     # A huge bag is taken a few instances at a time, so that memory stays bounded.
     step = max(1, 1_000_000 // len(others))
     for start in range(0, len(own), step):
         squared = scipy.spatial.distance.cdist(own[start : start + step], others, "sqeuclidean")
-        parts.append(extreme.reduceat(squared, firsts, axis=1))
+        parts.append(kind.partner.reduceat(squared, firsts, axis=1))
         np.minimum(backward, squared.min(axis=0), out=backward)
     forward, backward = np.sqrt(np.concatenate(parts)), np.sqrt(backward)
-    if kind == "average":
-        return (forward.sum(axis=0) + np.add.reduceat(backward, firsts)) / (len(own) + counts)
-    if kind == "maximal":
-        return np.maximum(forward.max(axis=0), np.maximum.reduceat(backward, firsts))
-    return forward.min(axis=0)
+    pooled = kind.pool.reduce(forward), kind.pool.reduceat(backward, firsts)
+    return kind.join(*pooled, len(own), counts)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from miml_core._runtime.parallel import in_threads
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_starts
-from miml_core.neighbors.distances import bag_distances, is_symmetric
+from miml_core.neighbors.distances import Distance, as_distance, bag_distances
 
 BLOCK_BAGS = 2000
 _ROWS_AT_ONCE, _SAMPLE_DEPTHS = 256, 6
@@ -25,7 +25,7 @@ _INDEX_MASK = 2**22 - 1
 _NOBODY = np.iinfo(np.int64).max
 
 Keys = NDArray[np.int64]
-Measure = Callable[[Bags, Bags, str], Floats]
+Measure = Callable[[Bags, Bags], Floats]
 
 
 @dataclass(frozen=True)
@@ -101,15 +101,15 @@ def blocks(bags: Bags) -> list[tuple[int, CheckedBags]]:
 
 
 def nearest_others(
-    bags: Bags, k: int, kind: str, measure: Measure | None = None, width: int = 1
+    bags: Bags, k: int, kind: Distance, measure: Measure | None = None, width: int = 1
 ) -> Nearest:
     """Each bag's k nearest among the others. `width` blocks are measured at once."""
     shortlist = Shortlist(len(bags), k, own=np.arange(len(bags)))
     parts = blocks(bags)
-    half = is_symmetric(kind)
+    half = as_distance(kind).symmetric
 
     def offer(row: int, these: Bags, column: int, those: Bags) -> None:
-        distances = (measure or bag_distances)(these, those, kind)
+        distances = measure(these, those) if measure else bag_distances(these, those, kind)
         shortlist.offer(distances, row, column)
         if half and row != column:
             shortlist.offer(distances.T, column, row)
@@ -123,7 +123,7 @@ def nearest_others(
 
 
 def nearest_among(
-    queries: Bags, candidates: Bags, k: int, kind: str, own: Indices | None = None
+    queries: Bags, candidates: Bags, k: int, kind: Distance, own: Indices | None = None
 ) -> Nearest:
     shortlist = Shortlist(len(queries), k, own)
     pairs = list(product(blocks(queries), blocks(candidates)))

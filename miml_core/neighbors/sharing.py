@@ -6,7 +6,7 @@ selections look the answer up there. At any other time they compute it.
 """
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,7 +19,8 @@ from miml_core._runtime.progress import only_once
 from miml_core._runtime.timing import fetch, timed
 from miml_core._runtime.workspace import Workspace, active_workspace
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, take
-from miml_core.neighbors.distances import bag_distances, is_symmetric
+from miml_core.neighbors.distances import Distance, as_distance, as_setting, bag_distances
+from miml_core.neighbors.distances.faults import naming
 from miml_core.neighbors.screening import quickest_nearest_others
 from miml_core.neighbors.search import Nearest, Shortlist
 
@@ -29,8 +30,8 @@ _USUAL_MOST_NEIGHBORS = 30
 _DEPTH_STEP = 64
 
 
-def distances_key(space_key: str, kind: str) -> str:
-    return key_of(space_key, "distances", kind)
+def distances_key(space_key: str, kind: Distance) -> str:
+    return key_of(space_key, "distances", as_setting(kind))
 
 
 def kept(key: str, compute: Callable[[], T]) -> T:
@@ -41,7 +42,7 @@ def kept(key: str, compute: Callable[[], T]) -> T:
 
 @dataclass(frozen=True, eq=False)
 class BagSpace:
-    """A whole set of bags. `key` identifies their content.
+    """A whole set of bags. `key` identifies their content, and `ids` name them in messages.
 
     One that `is_mapped` was made by a fitted step, and so differs from fold to fold.
     """
@@ -49,13 +50,14 @@ class BagSpace:
     bags: Bags
     key: str
     is_mapped: bool = False
+    ids: Sequence[str] | None = None
 
     @property
     def keeps_matrix(self) -> bool:
         return len(self.bags) <= MOST_BAGS_IN_A_MATRIX
 
     def cached(self, key: str, compute: Callable[[], T]) -> T:
-        with nullcontext() if self.is_mapped else only_once():
+        with nullcontext() if self.is_mapped else only_once(), naming(self.bags, ids=self.ids):
             return kept(key, compute)
 
     def select(self, indices: Any) -> "SharedBags":
@@ -66,12 +68,12 @@ class BagSpace:
         bags, seconds = kept(key, lambda: timed(lambda: transform(self.bags)))
         return replace(self, bags=bags, key=key, is_mapped=True), seconds
 
-    def matrix(self, kind: str) -> tuple[Floats, float]:
+    def matrix(self, kind: Distance) -> tuple[Floats, float]:
         """All distances, and the seconds that they took."""
         compute = partial(timed, partial(bag_distances, self.bags, kind=kind))
         return self.cached(distances_key(self.key, kind), compute)
 
-    def lists(self, kind: str, k: int, n_training: int) -> tuple[Nearest, float]:
+    def lists(self, kind: Distance, k: int, n_training: int) -> tuple[Nearest, float]:
         """Each bag's nearest others, nearly always enough to hold k training bags; the seconds."""
         depth = self._depth(max(k, _USUAL_MOST_NEIGHBORS), n_training / len(self.bags))
 
@@ -88,7 +90,7 @@ class BagSpace:
             first = kept(distances_key(self.key, kind), search)
             return first if first[0].indices.shape[1] >= depth else search()
 
-        return self.cached(key_of(self.key, "lists", kind, depth), compute)
+        return self.cached(key_of(self.key, "lists", as_setting(kind), depth), compute)
 
     def _depth(self, k: int, training_share: float) -> int:
         """How long a list must be to hold k training bags.
@@ -133,10 +135,10 @@ class SharedBags(CheckedBags):
     def shares_space_with(self, others: "SharedBags") -> bool:
         return self.space.key == others.space.key
 
-    def share_of_work(self, others: "SharedBags", kind: str) -> float:
+    def share_of_work(self, others: "SharedBags", kind: Distance) -> float:
         """The cost of the distances to `others`, as a share of the whole space's."""
         pairs = len(self) * len(others) / len(self.space.bags) ** 2
-        return 2 * pairs if is_symmetric(kind) and others is not self else pairs
+        return 2 * pairs if as_distance(kind).symmetric and others is not self else pairs
 
 
 def is_shared(bags: Bags) -> TypeGuard[SharedBags]:
@@ -159,12 +161,12 @@ def subset(bags: Bags, indices: Any) -> Bags:
     return bags[np.asarray(indices)] if isinstance(bags, SharedBags) else take(bags, indices)
 
 
-def distances_between(a: Bags, b: Bags, kind: str = "average") -> Floats:
+def distances_between(a: Bags, b: Bags, kind: Distance = "average") -> Floats:
     """`bag_distances` for use inside an estimator: `compare` and `sweep` compute them only once.
 
     Args:
         a, b: the bags that `_fit` or `_scores` was given.
-        kind: a kind of `bag_distances`.
+        kind: as for `bag_distances`.
 
     Example:
         >>> distances_between([[[0.0]]], [[[3.0]], [[4.0]]]).tolist()

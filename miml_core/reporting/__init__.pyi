@@ -7,10 +7,11 @@ from .glossary import meaning as meaning
 from .glossary import meanings as meanings
 from .latex import latex_table as latex_table
 from .neighbors import AGREEMENT as AGREEMENT
+from .neighbors import change_note as change_note
 from .neighbors import hubs_note as hubs_note
 from .neighbors import instance_note as instance_note
+from .neighbors import instances_in_words as instances_in_words
 from .neighbors import layout_note as layout_note
-from .neighbors import matching_rule as matching_rule
 from .neighbors import percent as percent
 from .numbers import BEST_MARK as BEST_MARK
 from .numbers import as_printed as as_printed

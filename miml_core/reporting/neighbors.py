@@ -1,29 +1,19 @@
 """What two views' neighbors, their atlas and a set's instance scores come to, in words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from miml_core.reporting.numbers import counted, fixed
+from miml_core.reporting.words import in_a_row
 
 if TYPE_CHECKING:
     from miml_core.explain.atlas import Layout
     from miml_core.explain.instance_study import InstanceStudy
+    from miml_core.explain.what_if import Change
 
-_RULES = {
-    "average": "Every instance is matched to its nearest in the other bag, and the distance is the "
-    "mean of all matches. Two instances that choose each other count twice.",
-    "maximal": "Every instance is matched to its nearest in the other bag, and the longest match "
-    "is the distance.",
-    "minimal": "The closest pair of instances is the distance.",
-    "minmax": "Every instance of the first bag is matched to its farthest in the other, and the "
-    "shortest of those matches is the distance.",
-}
-
-
-def matching_rule(kind: str) -> str:
-    return _RULES[kind]
+_MOST_NAMED = 20
 
 
 def percent(share: float) -> str:
@@ -67,3 +57,21 @@ def instance_note(study: "InstanceStudy") -> str:
         f"A true label's top instance carries it {percent(found[0])} of the time, against "
         f"{percent(found[1])} by chance. No model saw the instances' labels."
     )
+
+
+def instances_in_words(instances: Sequence[int]) -> str:
+    """Such as "instances 1 and 3", counting from 1."""
+    if len(instances) > _MOST_NAMED:
+        return counted(len(instances), "instance")
+    return f"instance{'s' * (len(instances) > 1)} {in_a_row([str(one + 1) for one in instances])}"
+
+
+def change_note(change: "Change", label: str) -> str:
+    now, then = ("predicted", "lost") if change.was_predicted else ("not predicted", "gained")
+    if change.removed is None:
+        why = "No removal of instances changes that."
+        if not change.is_exact:
+            why = "A greedy search found no removal that changes that, but one may exist."
+        return f"The label {label} is {now}. {why}"
+    doubt = " That took a greedy search, so fewer may do." * (not change.is_exact)
+    return f"The label {label} is {then} without {instances_in_words(change.removed)}.{doubt}"

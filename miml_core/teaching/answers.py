@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.workspace import process_workspace
 from miml_core.catalog.named_sets import load_dataset
 from miml_core.datasets.choices import DISTANCES
@@ -16,7 +17,10 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.outcomes import outcome_rows
 from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.evaluation.sweeps import Sweep, summarize_sweep, sweep
+from miml_core.explain.learned_metric import overlooked
 from miml_core.explain.matches import match_instances
+from miml_core.explain.metric_study import study_metric
+from miml_core.reporting.neighbors import percent
 from miml_core.reporting.numbers import counted, fixed, p_value
 from miml_core.reporting.words import in_a_row
 from miml_core.teaching.neighborhood import Neighborhood
@@ -55,8 +59,8 @@ def outlier(view: Choices) -> str:
     )
     return (
         f"{'; '.join(changes)}. The two that take a maximum follow the outlier alone. The minimal "
-        "distance ignores it, but also all instances but two. The average hears every instance a "
-        "little, which is why it is the default."
+        "distance ignores it, but also all instances but two. The average and Chamfer's hear "
+        "every instance a little, and the average is the default."
     )
 
 
@@ -155,6 +159,29 @@ def hurts(view: Choices) -> str:
         f"“**{test['verdict']}**”, with a corrected p of **{p_value(test['corrected_p'])}**. Color "
         "already tells its labels apart, so there is little to learn. A mean alone does not show "
         "that one method is worse than another."
+    )
+
+
+def birds(view: Choices) -> str:
+    try:
+        data = load_dataset(view["dataset"], download=False)
+    except MIMLError as error:
+        return f"This answer is computed on Birds. {error}"
+    study = study_metric(Experiment(data, **_shared()), 0, "metric", {})
+    (share, now), (_, first) = (overlooked(study.learner, study.bags, at) for at in (-1, 0))
+
+    def precision(algorithm: str, **metric: bool) -> str:
+        rows = compare(data, [algorithm], parameters={"metric": metric}, **_shared())
+        return fixed(rows[_PRECISION].mean())
+
+    return (
+        f"It looks at one instance for each label of a bag, and past the other {percent(share)}. "
+        "It stretches the directions in which its picks agree, and there the others scatter: their "
+        f"variance goes from **{fixed(first, 1)}** to **{fixed(now, 1)}** times that of the picks, "
+        "and they come to rule the bag distance. Over all folds, average precision falls from "
+        f"{precision('miml-knn')} to {precision('miml-knn+metric')}, but without stretching only "
+        f"to {precision('miml-knn+metric', orthonormal=True)}. NCA learns through the whole bag "
+        f"distance, and reaches {precision('miml-knn+nca')}."
     )
 
 

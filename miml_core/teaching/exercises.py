@@ -44,7 +44,7 @@ _ALL = (
         "outlier",
         "One stray instance",
         8,
-        "Guess first, and then add an outlier to bag V. Which of the four distances change, and "
+        "Guess first, and then add an outlier to bag V. Which of the five distances change, and "
         "which would you trust on noisy photos?",
         "learn?step=distances",
         "learn?step=distances&toy_v=2.1,-1.4_1.9,3.1_3.7,1.9_3.9,0_8.86,2.7",
@@ -112,6 +112,16 @@ _ALL = (
         "lowers average precision. Is that loss more than chance?",
         "compare?algorithms=miml-knn,miml-knn%2Bmetric",
         "compare?dataset=earth&algorithms=miml-knn,miml-knn%2Bmetric",
+    ),
+    Exercise(
+        "birds",
+        "Why the paper's metric fails on Birds",
+        12,
+        "On Birds the paper's learner lowers its objective, and MIML-kNN gets worse. Under Label "
+        "centers, move the iteration and watch the gray points. What does the learner overlook? "
+        "Test your idea with Orthonormalize, under Settings, which forbids stretching.",
+        "metric?dataset=birds",
+        "metric?dataset=birds&shows=centers",
     ),
     Exercise(
         "groups",

@@ -9,8 +9,13 @@ COLORS = (
     *("#999933", "#cc6677", "#44aa99", "#aa4499", "#a6761d", "#3f5fbf"),
 )
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star")
-_SUFFIX_SYMBOLS = {"metric": "diamond", "tuned": "square", "calibrated": "triangle-up"}
-EUCLIDEAN, LEARNED = "#8f8f8f", "#009e73"
+_SUFFIX_SYMBOLS = {
+    "metric": "diamond",
+    "nca": "star",
+    "tuned": "square",
+    "calibrated": "triangle-up",
+}
+EUCLIDEAN, LEARNED, NCA = "#8f8f8f", "#009e73", "#8b6fd1"
 RAMP = ("#7b4fc4", "#2b8cce", "#009e73", "#e6b800")
 """For values in order. It brightens throughout, and shows on both backgrounds."""
 ACCENT = "#d55e00"
@@ -29,7 +34,7 @@ def algorithm_marker(name: str) -> dict[str, str]:
     """A suffix keeps its algorithm's color and changes the shape, as does running out of colors."""
     base, *suffixes = owners_in(name)
     place = list(ALGORITHMS).index(base)
-    shape = _SUFFIX_SYMBOLS[suffixes[-1]] if suffixes else "circle"
+    shape = _SUFFIX_SYMBOLS.get(suffixes[-1], "cross") if suffixes else "circle"
     return {"color": color(place), "symbol": shape + "-open" * (place >= len(COLORS))}
 
 

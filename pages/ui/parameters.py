@@ -1,6 +1,6 @@
 """Controls for the parameters that estimators declare. All pages share their values."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -9,6 +9,7 @@ from miml_core import MIMLError
 from miml_core.evaluation import NEIGHBOR_COUNTS, Experiment, Overrides
 from miml_core.models import (
     ALGORITHMS,
+    LEARNERS,
     NEIGHBOR_ALGORITHMS,
     OneOf,
     Parameter,
@@ -62,24 +63,26 @@ def chosen(experiment: Experiment, owner: str) -> dict[str, Any]:
     return experiment.values(owner, overrides(owner))
 
 
-def editor(experiment: Experiment, owner: str, skipped: Collection[str] = ()) -> None:
+def editor(
+    experiment: Experiment, owner: str, skipped: Collection[str] = (), resets: Sequence[str] = ()
+) -> None:
     values = chosen(experiment, owner)
     for name, parameter in parameters_of(owner).items():
         if name not in skipped:
-            control(f"{owner}.{name}", parameter, values[name])
+            control(f"{owner}.{name}", parameter, values[name], resets)
 
 
-def control(key: str, parameter: Parameter, value: Any) -> None:
+def control(key: str, parameter: Parameter, value: Any, resets: Sequence[str] = ()) -> None:
     title, about = parameter.title, parameter.help
     if isinstance(parameter, Switch):
-        st.toggle(title, help=about, **controls.bound(key, value))
+        st.toggle(title, help=about, **controls.bound(key, value, resets))
     elif isinstance(parameter, OneOf):
         words = parameter.words
         options = dict(words) if isinstance(words, Mapping) else {word: word for word in words}
         controls.select(title, key, options, value, help=about)
     elif isinstance(parameter, Whole) and not parameter.words:
         low, high = min(value, parameter.low), max(value, parameter.high)
-        st.number_input(title, low, high, help=about, **controls.bound(key, value))
+        st.number_input(title, low, high, help=about, **controls.bound(key, value, resets))
     else:
         text_box(title, key, [value], lambda typed: [parameter.parse(typed)], about)
 
@@ -99,9 +102,13 @@ def text_box(
     st.text_input(title, text, help=plain(about), **controls.showing(key, text, store))
 
 
+def with_learners(algorithms: Iterable[str]) -> list[str]:
+    return [f"{algorithm}+{learner}" for algorithm in algorithms for learner in LEARNERS]
+
+
 def algorithm_choice(key: str, default: str, **look: Any) -> str:
     """Any algorithm. The address may add any suffix."""
-    names = [*ALGORITHMS, *(f"{name}+metric" for name in NEIGHBOR_ALGORITHMS)]
+    names = [*ALGORITHMS, *with_learners(NEIGHBOR_ALGORITHMS)]
     names += filter(is_name, [default, state.text(key)])
     return controls.select("Algorithm", key, {n: title_of(n) for n in names}, default, **look)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from miml_core.datasets import DISTANCES, SCALINGS, SPLITS, Dataset
+from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, SPLITS, Dataset
 from miml_core.evaluation import (
     LARGEST_SEED,
     Experiment,
@@ -19,6 +19,7 @@ from miml_core.evaluation import (
 from miml_core.reporting import counted, describe_experiment, describe_folds
 from miml_core.work import Workspace, key_of
 from pages.ui import controls, display, sets, state
+from pages.ui.server import visitor
 from pages.ui.text import plain, told_apart
 
 _FOLD_COUNTS = (2, 3, 5, 10)
@@ -86,8 +87,8 @@ def _with_protocol(selection: _Selection, whole: Dataset) -> _Selection:
     distance = controls.select(
         "Bag distance",
         "distance",
-        DISTANCES,
-        whole.presets.distance,
+        OFFERED_DISTANCES,
+        visitor.server().distance or whole.presets.distance,
         **controls.explained("Bag distance of the kNN algorithms"),
     )
     folds_slot = st.container()

@@ -20,7 +20,7 @@ CONTROLS = {
     "compare": ("chart-folds", lambda page: choose(page, "Measure", "Coverage ↓")),
     "neighbors": ("cases", lambda page: page.get_by_role("button", name="Shuffle").click()),
     "metric": (
-        "chart-projection",
+        "query-nca",
         lambda page: page.get_by_role("slider", name="Iteration (0").press("Home"),
     ),
     "papers": ("", lambda page: page.get_by_text("Table II: the sets").click()),

@@ -41,7 +41,8 @@ def test_matches_add_up_to_the_bag_distance(case, kind):
             for m in matching.matches
             if m.counts
         ]
-        assert np.mean(gaps) == pytest.approx(expected) == matching.distance
+        weights = [m.weight for m in matching.matches if m.counts]
+        assert np.dot(gaps, weights) == pytest.approx(expected) == matching.distance
         assert float(matching.arithmetic().split("= ")[1]) == pytest.approx(expected, rel=1e-3)
 
 
@@ -152,7 +153,7 @@ def test_the_pairs_shares_make_up_the_bag_distance(kind):
     pairs = matching.pairs()
     counted = sum(match.counts for match in matching.matches)
     for pair in filter(lambda pair: pair.share, pairs):
-        times = 2 if pair.arrow == "↔" and kind == "average" else 1
+        times = 2 if pair.arrow == "↔" and kind in ("average", "chamfer") else 1
         assert pair.share * matching.distance == pytest.approx(times * pair.distance / counted)
     shares = [pair.share for pair in pairs]
     assert sum(shares) == pytest.approx(1) and shares == sorted(shares, reverse=True)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from miml_core import MIMLError, bag_distances, scale_bags
-from miml_core.neighbors import distances
+from miml_core.neighbors.distances import kernel
 from tests import brute_force
 from tests.brute_force import CASES, KINDS, awkward_bags
 
@@ -23,7 +23,7 @@ def tiling(request, monkeypatch):
             "_SLOT_BY_SLOT_FROM_BAGS": 3,
             "_THREADED_FROM_PAIRS": 0,
         }.items():
-            monkeypatch.setattr(distances, name, value)
+            monkeypatch.setattr(kernel, name, value)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from miml_core import bag_distances
 from miml_core.datasets.bags import as_bags
 from miml_core.neighbors import screening, search
-from miml_core.neighbors.distances import lower_bounds
+from miml_core.neighbors.distances import as_distance
 from tests.brute_force import CASES, KINDS, awkward_bags
 
 
@@ -49,6 +49,6 @@ def test_the_lower_bounds_hold_and_are_close(seed, kind, n_features, closeness):
         size=(12, 5, n_features)
     )
     bags = as_bags(bags / np.linalg.norm(bags, axis=2).max())
-    exact, bounds = bag_distances(bags, kind=kind), lower_bounds(bags, bags, kind)
+    exact, bounds = bag_distances(bags, kind=kind), as_distance(kind).lower_bounds(bags, bags)
     assert (bounds <= exact * (1 + 10 * np.finfo(np.float32).eps)).all()
     assert (bounds >= exact - 0.01).all()

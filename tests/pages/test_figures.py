@@ -47,7 +47,7 @@ def test_sweep(visit, named_set, name):
         pick(test, "Algorithm", title)
         for side, suffix in (("Euclidean", ""), ("Learned", "+metric")):
             rows = sweep(data, [2, 4], [0, 2, 4], algorithm=algorithm + suffix, folds=3)
-            cells, curve = rows.groupby(["r", "c"]).mean(), "r = 4" + ", learned" * bool(suffix)
+            cells, curve = rows.groupby(["r", "c"]).mean(), "r = 4" + ", Learned" * bool(suffix)
             curves = [one["y"] for one in drawn(test, "curves") if one.get("name") == curve]
             expected = cells.loc[4].assign(average_precision=1 - cells.loc[4, "average_precision"])
             np.testing.assert_allclose(curves[:5], expected[list(PAPER_MEASURES)].T)
@@ -143,15 +143,15 @@ def test_metric(visit, downloaded):
     learner, train, held = model[0], [bags[i] for i in split.train], [bags[i] for i in split.test]
     test = visit("metric", dataset="scene")
     objective = [step.objective for step in learner.history_]
-    assert drawn(test, "objective")[2]["y"] == pytest.approx(objective)
+    assert drawn(test, "objective-metric")[2]["y"] == pytest.approx(objective)
     measures = evaluate(data.labels[split.test], model.decision_function(held))
     shown = test.dataframe[0].value.iloc[2, 1:]
     assert means(shown) == as_shown(measures[key] for key in PAPER_MEASURES)
     for number in (10, 9):
         go(test, shows="features", iteration=number)
         stretch = feature_stretch(learner.history_[number].weights, train, data.feature_names)
-        [kept], [ignored] = drawn(test, "Kept or stretched"), drawn(test, "Closest to ignored")
-        assert kept["x"] + ignored["x"][::-1] == pytest.approx(stretch["stretch"].tolist())
+        ends = stretch["stretch"].drop(7).tolist()  # of Scene's 15, seven at each end
+        assert drawn(test, "stretch-metric")[0]["x"] == pytest.approx(ends)
         nearest = responsible_instances(learner, train, 0, number).iloc[0]
         bag_id = data.bag_ids[split.train[int(nearest["bag"])]]
         alt = f"Instance {nearest['instance'] + 1:.0f} of bag {bag_id}"
@@ -159,7 +159,7 @@ def test_metric(visit, downloaded):
 
 
 def test_several_centers_leave_the_instances_in_view_and_blank_picks_are_explained(visit):
-    test = visit("metric", dataset="outfits", **{"metric.n_centers": 3})
+    test = visit("metric", dataset="outfits", shows="centers", **{"metric.n_centers": 3})
     [chart] = (one for one in test.get("plotly_chart") if "plot-projection-" in one.proto.id)
     layout = json.loads(chart.proto.spec)["layout"]
     widths = np.ptp([layout["xaxis"]["range"], layout["yaxis"]["range"]], axis=1)

@@ -46,9 +46,10 @@ def test_the_lengths_drawn_give_the_average_shown(visit):
 
 @pytest.mark.parametrize("name", EXERCISES)
 @pytest.mark.slow
-def test_an_answers_figures_are_on_the_page_that_it_points_to(visit, name):
+def test_an_answers_figures_are_on_the_page_that_it_points_to(visit, name, named_set):
     exercise = EXERCISES[name]
     page, choices = exercise.view()
+    named_set(choices["dataset"])
     start = visit(page, **choices)
     assert exercise.question in start.markdown[0].value and not start.error and not start.warning
     before = words(start) + str(traces(start, 1)[0] if page == "sweep" else "")
@@ -81,9 +82,23 @@ def test_the_answers_bear_out_what_they_claim(visit):
     assert few_after - few_before > 2 * (many_after - many_before) > 0
 
 
-def test_the_manuals_lab_is_what_the_command_prints(capsys):
+def test_the_paper_s_metric_fails_on_birds_for_the_reason_given(downloaded):
+    downloaded("birds")
+    first, last, plain, learned, unstretched, nca = map(
+        float, re.findall(r"\d+\.\d+", EXERCISES["birds"].answer())
+    )
+    assert last > 3 * first and plain - learned > 3 * (plain - unstretched) and nca > plain
+
+
+def test_the_manuals_lab_is_what_the_command_prints(capsys, downloaded):
+    def steady(text):
+        """NCA's steps magnify rounding, so its last digits differ between processors."""
+        return re.sub(r"and reaches 0\.7\d\d", "", text)
+
+    downloaded("birds")
     assert main(["lab", "--answers"]) == 0
-    assert capsys.readouterr().out == (Path(__file__).parents[2] / "docs/lab.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/lab.md").read_text("utf-8")
+    assert steady(capsys.readouterr().out) == steady(manual)
     assert main(["lab", "--server", "http://room:80/"]) == 0
     handout = capsys.readouterr().out
     assert handout.count("](http://room:80/") == len(EXERCISES) and "Answer." not in handout

@@ -61,7 +61,7 @@ VIEWS = [
     ("neighbors", {"order": "missed"}, CARDS),
     *(("neighbors", {"bag": "first", "distance": kind}, "code") for kind in ("average", "minmax")),
     ("neighbors", {"bag": "first", "algorithm": "citation-knn", "c": 0}, CARDS),
-    *(("metric", {"shows": view}, CHART) for view in ("path", "features")),
+    *(("metric", {"shows": view}, CHART) for view in ("path", "features", "centers")),
     ("metric", {"shows": "patches"}, CARDS),
     ("metric", {"metric.n_centers": 2, "metric.n_components": 1, "iteration": 0}, CHART),
 ]

@@ -68,6 +68,7 @@ def test_a_released_address(visit, address, tmp_path, monkeypatch):
     assert not test.warning and not test.error
     assert url(test).items() >= dict(parse_qsl(PROTOCOL)).items()
     controls = (*test.selectbox, *test.slider, *test.toggle, *test.segmented_control)
+    controls += tuple(test.number_input)
     said = [f"{one.label}={one.value}" for one in controls] + [markup(test)]
     said += [one.value for one in (*test.markdown, *test.caption, *test.code)]
     said += [" ".join(one.value.columns) for one in test.dataframe]

@@ -8,6 +8,7 @@ from sklearn.utils import check_random_state
 from miml_core._runtime.progress import check
 from miml_core.datasets.bags import Bags, Floats, Indices
 from miml_core.models.parameters import Positive
+from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between, subset
 
 _MOST_ROUNDS = 100
@@ -21,7 +22,7 @@ MEDOID_SHARE = Positive(
 
 
 def medoids_and_distances(
-    bags: Bags, share: float, kind: str, random_state: Any
+    bags: Bags, share: float, kind: Distance, random_state: Any
 ) -> tuple[Bags, Floats]:
     """That share of the bags as medoids, and the (bags, medoids) distances to them."""
     distances = distances_between(bags, bags, kind)

@@ -7,6 +7,7 @@ import numpy as np
 from miml_core.datasets.bags import Floats
 from miml_core.models.classifiers.neighbor_classifier import CITERS, REFERENCES, NeighborClassifier
 from miml_core.models.parameters import CHOSEN_DISTANCE
+from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.references import NeighborGraph
 
 # Far below one vote's share, so it orders equal votes and nothing else.
@@ -24,7 +25,7 @@ class CitationKNN(NeighborClassifier):
     Args:
         r: the number of references.
         c: a training bag cites a query that is among its c nearest; 0 means no citers.
-        distance: a kind of `bag_distances`.
+        distance: as for `bag_distances`.
 
     Example:
         >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
@@ -40,7 +41,7 @@ class CitationKNN(NeighborClassifier):
         self,
         r: Annotated[int, REFERENCES] = 10,
         c: Annotated[int, CITERS] = 10,
-        distance: Annotated[str, CHOSEN_DISTANCE] = "average",
+        distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
     ) -> None:
         self.r = r
         self.c = c

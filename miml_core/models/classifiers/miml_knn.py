@@ -12,6 +12,7 @@ from miml_core.models.classifiers.neighbor_classifier import (
     NeighborClassifier,
 )
 from miml_core.models.parameters import CHOSEN_DISTANCE, Switch
+from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.references import NeighborGraph
 
 _COUNT_TWICE = Switch(
@@ -29,7 +30,7 @@ class MIMLkNN(NeighborClassifier):
     Args:
         r: the number of references.
         c: a training bag cites a query that is among its c nearest; 0 means no citers.
-        distance: a kind of `bag_distances`.
+        distance: as for `bag_distances`.
         count_twice: count a bag that is both reference and citer twice, as the author's code
             does. The paper counts it once.
 
@@ -51,7 +52,7 @@ class MIMLkNN(NeighborClassifier):
         self,
         r: Annotated[int, REFERENCES] = 10,
         c: Annotated[int, CITERS] = 20,
-        distance: Annotated[str, CHOSEN_DISTANCE] = "average",
+        distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
         count_twice: Annotated[bool, _COUNT_TWICE] = False,
     ) -> None:
         self.r = r

@@ -10,6 +10,7 @@ from miml_core.models._solvers.medoids import MEDOID_SHARE, medoids_and_distance
 from miml_core.models.base import signed
 from miml_core.models.parameters import OWN_DISTANCE, Positive
 from miml_core.models.varying_labels import VaryingLabelsClassifier
+from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between
 
 _RIDGE = Positive("Ridge", "Higher gives a smoother fit.", 1e-6, 1e6, grid=(0.1, 1.0, 10.0, 100.0))
@@ -24,7 +25,7 @@ class MIMLNN(VaryingLabelsClassifier):
     Args:
         medoid_share: the number of medoids, as a share of the training bags.
         ridge: the penalty on the weights, in units of the distances' variance.
-        distance: a kind of `bag_distances`.
+        distance: as for `bag_distances`.
         random_state: seeds the first medoids.
 
     Example:
@@ -37,7 +38,7 @@ class MIMLNN(VaryingLabelsClassifier):
         self,
         medoid_share: Annotated[float, MEDOID_SHARE] = 0.2,
         ridge: Annotated[float, _RIDGE] = 1.0,
-        distance: Annotated[str, OWN_DISTANCE] = "maximal",
+        distance: Annotated[Distance, OWN_DISTANCE] = "maximal",
         random_state: Any = 0,
     ) -> None:
         self.medoid_share = medoid_share

@@ -11,6 +11,7 @@ from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import k_medoids
 from miml_core.models.base import MIMLClassifier, constant_scores, signed
 from miml_core.models.parameters import OWN_DISTANCE, Positive
+from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between, subset
 
 _MEDOIDS = Positive(
@@ -38,7 +39,7 @@ class MIMLRBF(MIMLClassifier):
     Args:
         medoid_share: a label's medoids, as a share of its bags, rounded up.
         width: the units' sigma, as a multiple of the mean distance between medoids.
-        distance: a kind of `bag_distances`.
+        distance: as for `bag_distances`.
         random_state: seeds the first medoids.
 
     Example:
@@ -51,7 +52,7 @@ class MIMLRBF(MIMLClassifier):
         self,
         medoid_share: Annotated[float, _MEDOIDS] = 0.1,
         width: Annotated[float, _WIDTH] = 0.6,
-        distance: Annotated[str, OWN_DISTANCE] = "average",
+        distance: Annotated[Distance, OWN_DISTANCE] = "average",
         random_state: Any = 0,
     ) -> None:
         self.medoid_share = medoid_share

@@ -13,6 +13,7 @@ from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import MEDOID_SHARE, medoids_and_distances
 from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma
 from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY
+from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between
 
 # The inputs are hundreds of distances, which call for a wide kernel and a high penalty.
@@ -29,7 +30,7 @@ class MIMLSVM(MIMLClassifier):
         medoid_share: the number of medoids, as a share of the training bags.
         gamma: the RBF kernel's, or "scale" for scikit-learn's rule.
         C: the SVMs' penalty.
-        distance: a kind of `bag_distances`.
+        distance: as for `bag_distances`.
         random_state: seeds the first medoids.
 
     Example:
@@ -43,7 +44,7 @@ class MIMLSVM(MIMLClassifier):
         medoid_share: Annotated[float, MEDOID_SHARE] = 0.2,
         gamma: Annotated[float | str, _GAMMA] = "scale",
         C: Annotated[float, _PENALTY] = 1.0,
-        distance: Annotated[str, OWN_DISTANCE] = "maximal",
+        distance: Annotated[Distance, OWN_DISTANCE] = "maximal",
         random_state: Any = 0,
     ) -> None:
         self.medoid_share = medoid_share

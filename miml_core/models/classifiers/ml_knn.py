@@ -8,6 +8,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices
 from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Whole
 from miml_core.models.varying_labels import VaryingLabelsClassifier
+from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch
 
 _NEIGHBORS = Whole(
@@ -32,7 +33,7 @@ class MLkNN(VaryingLabelsClassifier):
     Args:
         k: the number of neighbors.
         smoothing: added to every count; 1 is Laplace's rule.
-        distance: a kind of `bag_distances`.
+        distance: as for `bag_distances`.
 
     Attributes:
         posteriors_: (k + 1, labels with both classes), by the number of neighbors with the label.
@@ -49,7 +50,7 @@ class MLkNN(VaryingLabelsClassifier):
         self,
         k: Annotated[int, _NEIGHBORS] = 10,
         smoothing: Annotated[float, _SMOOTHING] = 1.0,
-        distance: Annotated[str, CHOSEN_DISTANCE] = "average",
+        distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
     ) -> None:
         self.k = k
         self.smoothing = smoothing

@@ -10,6 +10,7 @@ from scipy.sparse import coo_array, csr_array, issparse
 from miml_core.datasets.bags import Bags, Bools, Floats, dense
 from miml_core.models.base import MIMLClassifier, constant_scores
 from miml_core.models.parameters import Whole
+from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch, check_neighbor_counts
 
 _SPARSE_BELOW = 0.01
@@ -51,7 +52,7 @@ class KnownLabels:
 class NeighborClassifier(MIMLClassifier):
     r: int
     c: int
-    distance: str
+    distance: Distance
     count_twice: bool
     _fits_on_neighbors = False
 

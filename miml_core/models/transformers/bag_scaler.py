@@ -15,7 +15,8 @@ class BagScaler(BagTransformer):
     """Scales features as the training bags were scaled, so that new bags can go through it too.
 
     Args:
-        scaling: "none", "minmax" or "standard" (per feature), or "unit" (per instance).
+        scaling: "none", "minmax" or "standard" (per feature), "unit" (per instance), or "cosine",
+            which is "standard" and then "unit".
 
     Example:
         >>> BagScaler("minmax").fit([[[0], [10]]]).transform([[[5]]])[0].tolist()

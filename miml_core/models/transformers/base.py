@@ -1,13 +1,27 @@
 """The base of the steps that turn bags into other bags."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import TransformerMixin, clone
+from sklearn.utils import Tags
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.timing import Stopwatch, fetch
-from miml_core.datasets.bags import Bags, Bools, Indices, as_bags, as_labels
+from miml_core.datasets.bags import (
+    Bags,
+    Bools,
+    CheckedBags,
+    Floats,
+    Indices,
+    as_bags,
+    as_labels,
+    bag_sizes,
+    unstack,
+)
 from miml_core.models.base import BagEstimator
 from miml_core.neighbors.sharing import SharedBags, is_shared, kept
 
@@ -73,3 +87,39 @@ class BagTransformer(TransformerMixin, BagEstimator, auto_wrap_output_keys=None)
         key, share = mapped_key(bags.space.key, self._fit_key), len(bags) / len(bags.space.bags)
         space = fetch(key, lambda: bags.space.mapped(key, self._transform), share)
         return space.select(bags.indices)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A learner's state after so many rounds; number 0 is the Euclidean start.
+
+    `weights` is the (features, components) map.
+    """
+
+    number: int
+    weights: Floats
+    objective: float
+
+
+class LinearLearner(BagTransformer):
+    """Learns a linear map of the instances from the bags' labels, and keeps its stages."""
+
+    history_: list[Any]
+    mean_: Floats
+    components_: Floats
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def fit(  # type: ignore[override]
+        self, X: Any, y: Any, callback: Callable[[Any], None] | None = None
+    ) -> Self:
+        """`callback` sees each entry of `history_` as it is made."""
+        return super().fit(X, y, callback=callback)
+
+    def _transform(self, bags: Bags) -> Bags:
+        """The bags in coordinates where the Euclidean distance is the learned one."""
+        mapped = (np.concatenate(bags) - self.mean_) @ self.components_.T
+        return CheckedBags(unstack(mapped, bag_sizes(bags)))

@@ -1,15 +1,14 @@
 """Learning a distance from multi-instance multi-label data."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.cluster import kmeans_plusplus
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_memory
@@ -17,18 +16,17 @@ from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import (
     Bags,
     Bools,
-    CheckedBags,
     Floats,
     Indices,
     bag_sizes,
     bag_starts,
     take,
-    unstack,
 )
 from miml_core.models._solvers.label_centers import CenterProblem
 from miml_core.models.classifiers.citation_knn import CitationKNN
 from miml_core.models.parameters import CHOSEN_DISTANCE, Switch, Whole
-from miml_core.models.transformers.base import BagTransformer
+from miml_core.models.transformers.base import LinearLearner
+from miml_core.neighbors.distances import Distance
 
 _RIDGE = 1e-3
 _K_MEANS_ROUNDS = 10
@@ -65,7 +63,7 @@ class Iteration:
     objective: float
 
 
-class MIMLMetricLearner(BagTransformer):
+class MIMLMetricLearner(LinearLearner):
     """A linear map that draws bags to their labels' centers and pushes the centers apart.
 
     Jin, Wang and Zhou, "Learning a distance metric from multi-instance multi-label data",
@@ -81,7 +79,7 @@ class MIMLMetricLearner(BagTransformer):
         orthonormal: orthonormalize the map, as the paper's constraint asks. Otherwise the
             eigenvectors stay as they come, times one factor that keeps the instances' total
             variance, so that distances stay comparable with Euclidean ones.
-        distance: the kind of `bag_distances` that "auto" judges by.
+        distance: the bag distance that "auto" judges by.
         random_state: seeds the first centers when there are several, and the split of "auto".
 
     Attributes:
@@ -105,7 +103,7 @@ class MIMLMetricLearner(BagTransformer):
         n_centers: Annotated[int, _CENTERS] = 1,
         max_iter: Annotated[int, _ITERATIONS] = 10,
         orthonormal: Annotated[bool, _ORTHONORMAL] = False,
-        distance: Annotated[str, CHOSEN_DISTANCE] = "average",
+        distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
         random_state: Any = 0,
     ) -> None:
         self.n_components = n_components
@@ -114,17 +112,6 @@ class MIMLMetricLearner(BagTransformer):
         self.orthonormal = orthonormal
         self.distance = distance
         self.random_state = random_state
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
-    def fit(  # type: ignore[override]
-        self, X: Any, y: Any, callback: Callable[[Iteration], None] | None = None
-    ) -> Self:
-        """`callback` sees each `Iteration` as it ends."""
-        return super().fit(X, y, callback=callback)
 
     def _fit(self, bags: Bags, labels: Bools, callback: Any = None, **options: Any) -> None:
         seen = np.flatnonzero(labels.any(axis=0))
@@ -162,11 +149,6 @@ class MIMLMetricLearner(BagTransformer):
         self.pairs_ = np.column_stack([problem.pair_bags, seen[problem.pair_labels]])
         self.components_, self.n_components_ = weights.T, weights.shape[1]
         self.mean_ = problem.mean
-
-    def _transform(self, bags: Bags) -> Bags:
-        """The bags in coordinates where the Euclidean distance is the learned one."""
-        mapped = (np.concatenate(bags) - self.mean_) @ self.components_.T
-        return CheckedBags(unstack(mapped, bag_sizes(bags)))
 
     def _choose_components(self, bags: Bags, labels: Bools) -> int:
         d = bags[0].shape[1]

@@ -1,8 +1,8 @@
-"""Choosing the algorithms: a preset or a list, with suffixes as switches.
+"""Choosing the algorithms: a preset or a list, with tuning and calibration as switches.
 
-The address lists every row by its full name. Any change here writes that list anew, as each
-algorithm alone and then with one more of the suffixes that are on, so that a row differs from the
-one above it by one thing.
+The address lists every row by its full name. Any change here writes that list anew: each choice
+alone, and then with one more of the switches that are on, so that a row differs from the one above
+it by one thing.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,8 @@ from miml_core.models import (
     ALGORITHMS,
     DEFAULT_COMPARISON,
     LINEUPS,
-    SUFFIXES,
+    REFERENCE,
+    WRAPPERS,
     is_name,
     owner_title,
     owners_in,
@@ -33,14 +34,19 @@ def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
     """The rows' names, their parameters, and whether they are to be compared across sets."""
     names = _names()
     owners = list(dict.fromkeys(owner for name in names for owner in owners_in(name)))
-    bases = [owner for owner in owners if owner not in SUFFIXES]
-    suffixes = [suffix for suffix in SUFFIXES if suffix in owners]
+    bases = list(dict.fromkeys(map(_unwrapped, names)))
+    suffixes = [suffix for suffix in WRAPPERS if suffix in owners]
     parameters.check_address(*owners)
 
     row = st.container(horizontal=True, vertical_alignment="bottom", key="chooser")
     with row:
+        offered = [
+            *ALGORITHMS,
+            *parameters.with_learners(one for one in ALGORITHMS if one != REFERENCE),
+            *bases,
+        ]
         titles, store = (
-            {name: title_of(name) for name in ALGORITHMS},
+            {name: title_of(name) for name in offered},
             partial(_store, suffixes=suffixes),
         )
         look = controls.explained("Algorithms", {"wrap": True})
@@ -57,11 +63,11 @@ def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
         st.caption(plain(summary_of(owner)), width=300)
         parameters.editor(experiment, owner)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        for suffix in SUFFIXES:
-            flipped = [one for one in SUFFIXES if (one in suffixes) != (one == suffix)]
+        for suffix in WRAPPERS:
+            flipped = [one for one in WRAPPERS if (one in suffixes) != (one == suffix)]
             flip = partial(_flip, bases, flipped)
             binding = controls.showing(f"with-{suffix}", suffix in suffixes, flip)
-            having = {owners_in(name)[0] for name in names if suffix in owners_in(name)}
+            having = {_unwrapped(name) for name in names if suffix in owners_in(name)}
             some = " (some)" * (0 < len(having) < len(bases))
             st.toggle(
                 f"+ {suffix}{some}",
@@ -72,6 +78,10 @@ def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
         st.space("stretch")
         scope = controls.tabs("scope", {"set": "This set", "sets": "Across sets"})
     return names, parameters.overrides(*owners), scope == "sets"
+
+
+def _unwrapped(name: str) -> str:
+    return "+".join(owner for owner in owners_in(name) if owner not in WRAPPERS)
 
 
 def _names() -> list[str]:

@@ -7,20 +7,13 @@ import streamlit as st
 
 from miml_core import match_instances
 from miml_core.datasets import HOMES, in_landscape, landscape, pair_with_outlier
-from miml_core.reporting import counted, matching_rule
+from miml_core.reporting import counted
 from miml_core.teaching import FIRST_QUERY, LANDSCAPE_CORNERS, PAIR_CORNERS
 from pages.ui import controls, palette, sidebar
 from pages.ui.learn import movable, stage, story
 from pages.ui.learn.movable import MovableBag
 from pages.ui.learn.stage import Stage
 from pages.ui.media import medium_of
-
-_FORMULAS = {
-    "average": r"\frac{\sum_u \min_v \|u - v\| + \sum_v \min_u \|u - v\|}{|U| + |V|}",
-    "maximal": r"\max\begin{cases}\max_u \min_v \|u - v\|\\ \max_v \min_u \|u - v\|\end{cases}",
-    "minimal": r"\min_{u \in U} \min_{v \in V} \|u - v\|",
-    "minmax": r"\min_{u \in U} \max_{v \in V} \|u - v\|",
-}
 
 
 def bags_and_labels() -> None:
@@ -75,14 +68,14 @@ def _pair() -> tuple[MovableBag, MovableBag]:
 
 def distances() -> None:
     st.markdown(
-        "Two bags are compared by **matching their instances**. There are four ways to make one "
+        "Two bags are compared by **matching their instances**. Here are five ways to make one "
         "distance of the matches. Add an outlier, and see which of them it sways."
     )
     with stage.controls_row():
         movable.kind_choice()
         _pair()[1].outlier_button()
         stage.start_over("toy_u", "toy_v", "toy_outlier")
-        st.latex(_FORMULAS[movable.kind()], width="content")
+        st.latex(movable.distance().formula, width="content")
     stage.show(_two_bags, "Drag the bag U or V, or one instance.")
 
 
@@ -94,6 +87,6 @@ def _two_bags() -> tuple[Stage, str]:
         bag.draw(plane)
     sums = match_instances(first, second, movable.kind()).arithmetic(decimals=2)
     return plane, (
-        movable.four_distances("From U to V", first, second)
-        + f'<section><p>{matching_rule(movable.kind())}</p><p class="sum">{sums}</p></section>'
+        movable.every_distance("From U to V", first, second)
+        + f'<section><p>{movable.distance().rule}</p><p class="sum">{sums}</p></section>'
     )

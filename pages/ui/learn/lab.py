@@ -23,8 +23,8 @@ def show() -> None:
         "and its worked answer above. `miml lab` prints them as a handout."
     )
     exercises = list(enumerate(EXERCISES.values(), 1))
-    for pair in zip(exercises[::2], exercises[1::2], strict=True):
-        for column, (number, one) in zip(st.columns(2), pair, strict=True):
+    for start in range(0, len(exercises), 2):
+        for column, (number, one) in zip(st.columns(2), exercises[start:], strict=False):
             with column.container(gap=None):
                 _link(one, f"**{number}. {one.title}**")
                 st.caption(f"{one.question} ({one.minutes} minutes)")

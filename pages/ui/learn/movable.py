@@ -8,6 +8,7 @@ import streamlit as st
 
 from miml_core import match_instances
 from miml_core.datasets import DISTANCES, Floats, landscape
+from miml_core.neighbors import MatchedInstances, as_distance
 from miml_core.reporting import fixed
 from miml_core.teaching import (
     FIRST_QUERY,
@@ -82,6 +83,12 @@ def kind() -> str:
     return controls.chosen("toy_kind", DISTANCES)
 
 
+def distance() -> MatchedInstances:
+    found = as_distance(kind())
+    assert isinstance(found, MatchedInstances)
+    return found
+
+
 def kind_choice() -> None:
     controls.select("Bag distance", "toy_kind", DISTANCES, width=190)
 
@@ -102,7 +109,7 @@ def draw_matches(stage: Stage, first: Floats, second: Floats, *, lengths: bool =
         ends = np.array([first[pair.first], second[pair.second]])
         stage.add(stage.line(ends, "tie" if pair.share else "tie unused"))
         if lengths:
-            twice = " × 2" * (pair.arrow == "↔" and kind() == "average")
+            twice = " × 2" * (pair.arrow == "↔" and distance().pool is np.add)
             x, y = (ends[1] - ends[0]) / (pair.distance or 1)
             aside = np.array([y * 38, -x * 15]) / stage.scale
             aside *= np.sign(aside @ (ends.mean(axis=0) - second.mean(axis=0))) or 1
@@ -110,7 +117,7 @@ def draw_matches(stage: Stage, first: Floats, second: Floats, *, lengths: bool =
             stage.add(stage.text(ends.mean(axis=0) + aside, words, "length"))
 
 
-def four_distances(title: str, first: Floats, second: Floats) -> str:
+def every_distance(title: str, first: Floats, second: Floats) -> str:
     rows = (
         (name, "▸ " * (one == kind()) + fixed(match_instances(first, second, one).distance, 2))
         for one, name in DISTANCES.items()

@@ -81,7 +81,7 @@ def _with_vote() -> tuple[Stage, str]:
     return plane, (
         _roles(found)
         + readout("Votes, two for a bag that is both", votes, "votes")
-        + movable.four_distances("To the nearest bag", movable.query().points, nearest)
+        + movable.every_distance("To the nearest bag", movable.query().points, nearest)
     )
 
 

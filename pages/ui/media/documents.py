@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from miml_core.datasets import Floats
-from miml_core.explain import Pair, Span, shared_words
+from miml_core.explain import Span, shared_words
 from miml_core.media import headline, stands_for_all
 from miml_core.reporting import fixed
 from pages.ui.media.medium import Medium, grid, id_tag
@@ -43,6 +43,8 @@ class TextMedium(Medium):
 class PassageMedium(TextMedium):
     """Each instance has a known place in the text. Passages may overlap."""
 
+    switch_width = 190
+
     def _span(self, bag: int, instance: int) -> Span:
         start, end = (self.data.passages or ())[bag][instance].tolist()
         return start, end
@@ -75,16 +77,6 @@ class PassageMedium(TextMedium):
         spans = {one: [self._span(bag, one)] for one in parts}
         top = f"Best passage, underlined: {fixed(scores[parts[0]], 2, signed=True)}"
         return _article(self.texts[bag], spans, attributes) + f"<small>{top}</small>"
-
-    def opening_pair(self, bags: tuple[int, int], pairs: Sequence[Pair]) -> int:
-        """The closest pair of passages that counts: the heaviest has the fewest words in common."""
-
-        def order(number: int) -> tuple[bool, int, float]:
-            pair = pairs[number]
-            sums = self._is_sum(bags[0], pair.first) + int(self._is_sum(bags[1], pair.second))
-            return not pair.share, sums, pair.distance
-
-        return min(range(len(pairs)), key=order)
 
     def matched(self, match: Matched) -> str:
         first, second = match.bags

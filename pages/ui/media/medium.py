@@ -1,6 +1,6 @@
 """What every medium draws: a bag's card, the bag opened up or scored, and a matched pair."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from html import escape
 
@@ -29,6 +29,8 @@ class Medium:
     """Width over height of a bag in the atlas."""
     card_width = 120
     """The least that a card needs, in pixels."""
+    switch_width = 110
+    """The same for an instance that is shown as a switch."""
 
     def __init__(self, data: Dataset, workspace: Workspace, pixels: int) -> None:
         self.data, self.workspace, self._pixels = data, workspace, pixels
@@ -126,9 +128,6 @@ class Medium:
         values = instance_table(self.data, bag)
         terms = "Instance", "Feature value"
         display.table(values.reset_index(), "The bag's unscaled values", terms=terms, digits="%.5g")
-
-    def opening_pair(self, bags: tuple[int, int], pairs: Sequence[Pair]) -> int:
-        return 0
 
     def matched(self, match: Matched) -> str:
         first, second = (f"#{escape(self.data.bag_ids[bag])}" for bag in match.bags)

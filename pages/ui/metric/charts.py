@@ -1,6 +1,8 @@
 """The metric being learned."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from plotly.graph_objects import Figure
 
 from miml_core.datasets import Indices
 from miml_core.explain import Frame
-from miml_core.models import Iteration
+from miml_core.models import Iteration, Stage
 from pages.ui import palette
 from pages.ui.figures import (
     Spec,
@@ -24,7 +26,7 @@ from pages.ui.figures import (
 from pages.ui.text import chart_text, told_apart
 
 
-def objective(history: Sequence[Iteration], iterations: int, marked: int | None = None) -> Figure:
+def _centers_objective(history: Sequence[Iteration], last: int, marked: int | None) -> Figure:
     after_centers = [(step.number, step.objective) for step in history]
     after_map = [(step.number - 0.5, step.objective_before_centers) for step in history[1:]]
     path = sorted(after_centers + after_map)
@@ -36,14 +38,34 @@ def objective(history: Sequence[Iteration], iterations: int, marked: int | None 
         ),
         points(after_centers, name="After the center step", marker={"color": color, "size": 8}),
     ]
+    values = [value for _, value in path]
+    return _objective(traces, log_axis("Within ÷ between ↓", values), "Iteration", last, marked)
+
+
+def _vote_objective(history: Sequence[Stage], last: int, marked: int | None) -> Figure:
+    path = [(stage.number, stage.objective) for stage in history]
+    look = {"mode": "lines+markers", "marker": {"color": palette.NCA, "size": 8}}
+    trace = points(path, name="On the same training bags throughout", showlegend=True, **look)
+    return _objective([trace], axis("Error of the vote ↓"), "Step", last, marked)
+
+
+def _objective(
+    traces: list[Spec], y_axis: Spec, unit: str, last: int, marked: int | None
+) -> Figure:
     cursor = {"type": "line", "x0": marked, "x1": marked, "yref": "paper", "y0": 0, "y1": 1}
     return figure(
         traces,
-        400,
-        xaxis=axis("Iteration", range=[-0.4, iterations + 0.4], dtick=1 + iterations // 13),
-        yaxis=log_axis("Within ÷ between labels (lower is better)", [value for _, value in path]),
+        220,
+        xaxis=axis(unit, 4, range=[-0.04 * last, 1.04 * last], dtick=ceil(last / 10)),
+        yaxis=y_axis,
         shapes=[] if marked is None else [cursor | {"line": {"color": palette.FAINT, "width": 3}}],
     )
+
+
+OBJECTIVES: dict[str, Callable[[Any, int, int | None], Figure]] = {
+    "metric": _centers_objective,
+    "nca": _vote_objective,
+}
 
 
 def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]) -> Figure:
@@ -68,12 +90,13 @@ def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]
     axes = plane("First direction", "Second direction", showticklabels=False)
     for name, *ends in zip(("xaxis", "yaxis"), *frame.view(), strict=True):
         axes[name]["range"] = ends
-    return figure(traces + centers, 400, **axes, legend={"x": 1.0, "y": 1.0})
+    return figure(traces + centers, 440, **axes, legend={"x": 1.0, "y": 1.0})
 
 
 def stretches(table: pd.DataFrame, color: str, longest: float) -> Figure:
+    colors = np.where(table["stretch"] >= 1, color, palette.EUCLIDEAN).tolist()
     return figure(
-        [bars(table["stretch"], color=color, texttemplate="%{x:.2f}×", textposition="outside")],
+        [bars(table["stretch"], color=colors, texttemplate="%{x:.2f}×", textposition="outside")],
         rows_height(len(table)),
         xaxis=axis("Learned length of a unit step", range=[0, 1.18 * longest]),
         yaxis=rows_axis(table["feature"].tolist(), longest=26),

@@ -1,64 +1,92 @@
-"""The metric's settings, and asking the server to learn it."""
+"""The learners' settings, and asking the server to fit them."""
+
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from miml_core.evaluation import Experiment
-from miml_core.explain import MetricStudy, both_distances, study_metric
-from miml_core.models import Iteration, Whole, parameters_of
+from miml_core import MIMLError
+from miml_core.evaluation import Experiment, make_entries
+from miml_core.explain import MetricStudy, study_metric
+from miml_core.models import LEARNERS, owner_title, parameter_of
 from miml_core.reporting import describe_parameters
-from miml_core.work import key_of
-from pages.ui import controls, display, gate, parameters, work
+from pages.ui import controls, display, gate, parameters, sidebar, work
 from pages.ui.metric import charts
 from pages.ui.server.jobs import Job
+from pages.ui.text import plain
 
+HEADINGS = {"metric": "Learned: the paper's method", "nca": "NCA: from the neighbors' vote"}
 _COMPONENTS = {"auto": "Automatic", "labels": "Labels − 1", "all": "All features"}
 
 
 def settings(experiment: Experiment) -> int:
-    """The row of controls. Returns the fold."""
-    values, about = parameters.chosen(experiment, "metric"), parameters_of("metric")
-    row = st.container(horizontal=True, vertical_alignment="center", key="controls")
-    with row:
-        counts, now = range(1, experiment.data.n_features + 1), str(values["n_components"])
-        options = _COMPONENTS | {str(count): str(count) for count in counts}
-        options.setdefault(now, now)
-        components = about["n_components"]
-        controls.select(
-            components.title, "metric.n_components", options, now, help=components.help, width=140
+    """A pop-over for the row of controls. Returns the fold."""
+    with st.popover("Settings", icon=":material/tune:", key="metric-settings"):
+        left, right = st.columns(2, width=560, gap="medium")
+        with left:
+            st.markdown(f"**{HEADINGS['metric']}**")
+            _components(experiment)
+            parameters.editor(experiment, "metric", skipped=["n_components"], resets=["iteration"])
+        with right:
+            st.markdown(f"**{HEADINGS['nca']}**")
+            parameters.editor(experiment, "nca")
+            fold = parameters.fold_choice(experiment)
+            st.caption("These settings hold on every page.")
+    return fold
+
+
+def _components(experiment: Experiment) -> None:
+    about = parameter_of("metric", "n_components")
+    now = str(parameters.chosen(experiment, "metric")["n_components"])
+    counts = [*map(str, range(1, experiment.data.n_features + 1)), now]
+    options = _COMPONENTS | {count: _COMPONENTS.get(count, count) for count in counts}
+    controls.select(about.title, "metric.n_components", options, now, help=about.help)
+
+
+def studies(experiment: Experiment, fold: int, algorithm: str) -> dict[str, MetricStudy]:
+    """Those of the learners that can be fitted. Until all have ended, the page ends here."""
+    chosen = parameters.overrides(algorithm, *LEARNERS)
+    entries = make_entries(experiment, [f"{algorithm}+{name}" for name in HEADINGS], chosen)
+    display.add_to_origin(f"Tested on fold {fold + 1}. {describe_parameters(entries)}")
+
+    def learn(name: str, job: Job) -> MetricStudy | str:
+        def publish(stage: Any) -> None:
+            job.publish([*(job.so_far or ()), stage])
+
+        try:
+            return study_metric(experiment, fold, name, chosen, publish)
+        except MIMLError as error:  # the other learner may still work
+            return str(error)
+
+    requests = [
+        work.request(
+            sidebar.result_key(experiment, "metric", fold, entry.estimator[0], experiment.settings),
+            f"{owner_title(name)} on {experiment.data.name}",
+            partial(learn, name),
+            experiment.workspace,
         )
-    for name in ("n_centers", "max_iter"):
-        whole = about[name]
-        assert isinstance(whole, Whole)
-        binding = controls.bound(f"metric.{name}", values[name], ["iteration"])
-        row.slider(whole.title, whole.low, whole.high, help=whole.help, **binding)
-    with row:
-        parameters.control("metric.orthonormal", about["orthonormal"], values["orthonormal"])
-    with row.container(width=105):
-        return parameters.fold_choice(experiment)
+        for name, entry in zip(HEADINGS, entries, strict=True)
+    ]
+    jobs = dict(zip(HEADINGS, gate.run("metric", requests), strict=False))
+    if len(jobs) < len(requests):
+        raise display.EndOfPage
+    if not all(map(work.is_finished, jobs.values())):
+        _so_far(experiment, jobs)
+        raise display.EndOfPage
+    found = {name: job.future.result() for name, job in jobs.items()}
+    with st.container(key="metric-faults"):
+        for fault in (one for one in found.values() if isinstance(one, str)):
+            display.error(fault)
+    return {name: one for name, one in found.items() if isinstance(one, MetricStudy)}
 
 
-def study(experiment: Experiment, fold: int, algorithm: str) -> MetricStudy:
-    """Until it is done, the page ends with the objective so far."""
-    chosen = parameters.overrides(algorithm, "metric")
-    entries = both_distances(experiment, algorithm, chosen).values()
-    display.add_to_origin(f"Tested on fold {fold + 1}. {describe_parameters(list(entries))}")
-
-    def learn(job: Job) -> MetricStudy:
-        def publish(iteration: Iteration) -> None:
-            job.publish([*(job.so_far or ()), iteration])
-
-        return study_metric(experiment, fold, algorithm, chosen, publish)
-
-    request = work.request(
-        key_of(experiment.key, "metric", fold, [entry.key for entry in entries]),
-        f"Learning and testing a metric on {experiment.data.name}",
-        learn,
-        experiment.workspace,
-    )
-
-    def draw(history: list[Iteration]) -> None:
-        with st.columns([2, 3])[0]:
-            figure = charts.objective(history, parameters.chosen(experiment, "metric")["max_iter"])
-            display.chart(figure, "objective-so-far", "The objective so far")
-
-    return gate.result("metric", request, draw)
+def _so_far(experiment: Experiment, jobs: dict[str, Job]) -> None:
+    waiting = f"Learning on {experiment.data.name}. It goes on if you look at other pages."
+    st.info(plain(waiting), icon=":material/hourglass:")
+    for column, (name, job) in zip(st.columns(2, gap="large"), jobs.items(), strict=True):
+        if job.so_far:
+            with column:
+                display.section(HEADINGS[name])
+                last = parameters.chosen(experiment, name)["max_iter"]
+                figure = charts.OBJECTIVES[name](job.so_far, last, None)
+                display.chart(figure, f"{name}-so-far", "The objective so far")

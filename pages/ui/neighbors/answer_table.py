@@ -58,9 +58,12 @@ def _term(term: float, largest: float, digits: int, hint: str) -> str:
     return f'<td class="weight" style="background:{shade}" title="{hint}">{text}</td>'
 
 
-def answer_table(found: Explanation, truth: Bools, names: Sequence[str]) -> str:
-    """With many labels, the true ones and then those that score highest."""
-    wanted = np.lexsort((-found.scores, ~truth))[:MOST_LABELS]
+def answer_table(
+    found: Explanation, truth: Bools, names: Sequence[str], before: Explanation | None = None
+) -> str:
+    """With many labels: those that differ from `before`, the true ones, and the highest."""
+    is_same = found.predicted == (before or found).predicted
+    wanted = np.lexsort((-found.scores, ~truth, is_same))[:MOST_LABELS]
     labels = wanted[np.argsort(-found.scores[wanted], kind="stable")]
     most, reach = max(1.0, found.counts.max()), abs(found.scores[labels]).max() or 1.0
     # A score that passed for 0 would make its verdict a riddle. Below 1e-6, it is a tie.
@@ -76,11 +79,15 @@ def answer_table(found: Explanation, truth: Bools, names: Sequence[str]) -> str:
     rows = []
     for label, cells in zip(labels.tolist(), terms, strict=True):
         title, count, score = escape(names[label]), found.counts[label], found.scores[label]
+        counted, scored = f"{count:.0f}", fixed(score, digits, signed=True)
+        if before:
+            counted += f" <small>was {before.counts[label]:.0f}</small>"
+            scored += f" <small>was {fixed(before.scores[label], digits, signed=True)}</small>"
         rows.append(
-            f'<tr><th title="{title}">{title}</th><td class="figure">{count:.0f}</td>'
+            f'<tr><th title="{title}">{title}</th><td class="figure">{counted}</td>'
             + _bar(0, 0.9 * count / most, label)
             + cells
-            + f'<td class="figure">{fixed(score, digits, signed=True)}</td>'
+            + f'<td class="figure">{scored}</td>'
             + _bar(0.5, 0.5 + score / reach * 0.45, label, "threshold")
             + f"<td>{_VERDICTS[bool(found.predicted[label]), bool(truth[label])]}</td></tr>"
         )

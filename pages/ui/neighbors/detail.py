@@ -1,17 +1,20 @@
 """One bag in depth: its neighbors, why one of them is near, and what they did to the answer."""
 
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-from miml_core.datasets import DISTANCES
 from miml_core.explain import EUCLIDEAN, USUAL_VIEWS, Explanation, SideBySide
-from miml_core.reporting import counted, matching_rule, nth_nearest
-from pages.ui import controls, display, markup, state
+from miml_core.neighbors import as_distance
+from miml_core.reporting import counted, instances_in_words, nth_nearest
+from pages.ui import controls, display, markup, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, row
-from pages.ui.neighbors import match
+from pages.ui.neighbors import match, what_if
 from pages.ui.neighbors.answer_table import MOST_LABELS, answer_table
 from pages.ui.neighbors.gallery import judged_side, opens, table_button
 from pages.ui.text import plain
@@ -19,33 +22,53 @@ from pages.ui.text import plain
 _MOST_CARDS = 60
 
 
+@dataclass(frozen=True)
+class _Opened:
+    """A bag with the instances `off` taken out, and by side its explanations with and without."""
+
+    view: SideBySide
+    bag: int
+    off: list[int]
+    now: dict[str, Explanation]
+    whole: dict[str, Explanation]
+
+    def before(self, side: str) -> Explanation | None:
+        return self.whole[side] if self.off else None
+
+
 def show(view: SideBySide, bag: int) -> None:
     medium = medium_of(view.data, view.experiment.workspace, thumbnails.SMALL)
-    explanations = {side: view.explain(side, bag) for side in view.sides}
-    _summary(view, medium, bag, explanations)
-    chosen_side = _why_near(view, bag, explanations)
+    own = view.ends[0].experiment
+    off = what_if.switched_off(own.data, bag) if view.has_same_bags else []
+    sides = [(title, one.space.key, one.entry.key) for title, one in view.sides.items()]
+    key = sidebar.result_key(view.experiment, sides, view.fold)
+    whole = {side: view.explain(side, bag) for side in view.sides}
+    now = {side: view.explain(side, bag, off) for side in view.sides} if off else whole
+    opened = _Opened(view, bag, off, now, whole)
+    _summary(opened, medium)
+    with st.container(gap="xsmall"):
+        if view.has_same_bags:
+            answers = {title: partial(side.answer, bag) for title, side in view.sides.items()}
+            what_if.show(medium_of(own.data, own.workspace), bag, off, key, lambda: answers)
+        else:
+            st.caption("Instances can be switched off only when both sides have the same bags.")
+    chosen_side = _why_near(opened)
 
     display.section(
         "References and citers",
         "Click one to go on to its own neighbors. Under each: its distance, where it ranks among "
         "this bag's nearest, and, if it cites, where this bag ranks among its own.",
     )
-    for column, (side, found) in zip(
-        st.columns(len(explanations), gap="large"), explanations.items(), strict=True
-    ):
+    for column, side in zip(st.columns(len(now), gap="large"), now, strict=True):
         with column:
-            markup.show(
-                _neighbor_cards(view, medium, bag, side, found.neighbors), f"neighbors-{side}"
-            )
-    table_button("This neighbor table", view, [bag])
+            markup.show(_neighbor_cards(opened, medium, side), f"neighbors-{side}")
+    table_button("This neighbor table", view, [bag], off)
 
-    _to_answer(view, bag, chosen_side, explanations[chosen_side])
+    _to_answer(opened, chosen_side)
 
 
-def _summary(
-    view: SideBySide, medium: Medium, bag: int, explanations: dict[str, Explanation]
-) -> None:
-    data = view.data
+def _summary(opened: _Opened, medium: Medium) -> None:
+    view, bag, data = opened.view, opened.bag, opened.view.data
     picture, words = st.columns([medium.card_width // 150 + 1, 6], gap="medium")
     with picture:
         markup.show(f'<div class="card">{medium.face(bag)}</div>', "query")
@@ -56,7 +79,7 @@ def _summary(
                 "Back to the atlas" if state.text("view") == "map" else "All test bags",
                 icon=":material/arrow_back:",
                 on_click=state.put,
-                args=(back,),
+                args=(back | what_if.UNDONE,),
             )
             kind = "Test bag" if view.is_test(bag) else "Training bag"
             st.subheader(f"{kind} {plain(data.bag_ids[bag])}", anchor=False, width="content")
@@ -68,12 +91,10 @@ def _summary(
                 on_click=state.put,
                 args=(scored,),
             )
-        truth = data.labels[bag]
-        cells = f"<h4>True labels</h4><div>{medium.chips(truth)}</div><small></small>"
-        for side, found in explanations.items():
-            missed, false = (found.predicted < truth).sum(), (found.predicted > truth).sum()
-            cells += f"<h4>Predicted, {side}</h4><div>{medium.chips(found.predicted, truth)}</div>"
-            cells += f"<small>{missed} missed, {false} false</small>"
+        cells = f"<h4>True labels</h4><div>{medium.chips(data.labels[bag])}</div><small></small>"
+        for side, found in opened.now.items():
+            before = opened.whole[side].predicted if opened.off else None
+            cells += what_if.labels_beside_before(medium, bag, side, found.predicted, before)
         markup.show(f'<div class="answers">{cells}</div>', "answers")
         if not view.is_test(bag):
             st.caption(
@@ -98,18 +119,31 @@ def _roles(neighbor: Any) -> list[str]:
     ]
 
 
-def _neighbor_cards(
-    view: SideBySide, medium: Medium, bag: int, side: str, neighbors: pd.DataFrame
-) -> str:
+def _neighbor_cards(opened: _Opened, medium: Medium, side: str) -> str:
+    view, bag, neighbors = opened.view, opened.bag, opened.now[side].neighbors
     refers, cites = neighbors["reference_rank"].notna(), neighbors["citer_rank"].notna()
     other_side = next((name for name in view.sides if name != side), None)
+    before = opened.whole[side].neighbors
+    former_ranks = view.ranks(side, bag) if opened.off else None
 
-    def tiles(some: pd.DataFrame) -> str:
+    def moved(neighbor: Any) -> list[str]:
+        if former_ranks is not None:
+            rank = nth_nearest(former_ranks[np.searchsorted(view.train, neighbor.bag)])
+            return [
+                f"was {rank}" if neighbor.bag in before["bag"].array else f"<b>new</b>, was {rank}"
+            ]
+        if other_side:
+            return [f"{nth_nearest(neighbor.other_rank)} {_elsewhere(view, other_side)}"]
+        return []
+
+    def tiles(some: pd.DataFrame, are_gone: bool = False) -> str:
         made = []
         for neighbor in some.head(_MOST_CARDS).itertuples():
-            lines = _roles(neighbor)
-            if other_side:
-                lines.append(f"{nth_nearest(neighbor.other_rank)} {_elsewhere(view, other_side)}")
+            lines = (
+                ["was: " + "; ".join(_roles(neighbor))]
+                if are_gone
+                else _roles(neighbor) + moved(neighbor)
+            )
             footer = "".join(f'<small class="role">{line}</small>' for line in lines)
             truth, action = view.data.labels[bag], opens(view, neighbor.bag, side)
             made.append(
@@ -126,39 +160,46 @@ def _neighbor_cards(
     html += tiles(neighbors[refers])
     if len(rest):
         html += f"<details><summary>Other citers: {len(rest)}</summary>{tiles(rest)}</details>"
+    if len(gone := before[~before["bag"].isin(neighbors["bag"])]):
+        title = f"No longer neighbors: {len(gone)}"
+        html += f"<details><summary>{title}</summary>{tiles(gone, are_gone=True)}</details>"
     return html
 
 
-def _why_near(view: SideBySide, bag: int, explanations: dict[str, Explanation]) -> str:
+def _why_near(opened: _Opened) -> str:
     """Returns the side that the visitor is looking at."""
-    data, sides = view.data, {side: side for side in view.sides}
+    view, bag, data = opened.view, opened.bag, opened.view.data
+    sides = {side: side for side in view.sides}
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.subheader("Why this neighbor?", anchor=False, width="content")
         side = controls.segments(
             "Distance", "side", sides, judged_side(view), label_visibility="collapsed"
         )
-        by_id = {data.bag_ids[one.bag]: one for one in explanations[side].neighbors.itertuples()}
+        by_id = {data.bag_ids[one.bag]: one for one in opened.now[side].neighbors.itertuples()}
         options = {name: f"#{name}: {'; '.join(_roles(one))}" for name, one in by_id.items()}
         neighbor = by_id[
             controls.select("Neighbor", "pair", options, label_visibility="collapsed", width=430)
         ]
 
-    kind = view.sides[side].kind
-    # A citer measures from itself, which matters for the one-way distance.
-    from_citer = pd.isna(neighbor.reference_rank) and kind == "minmax"
-    pair = (neighbor.bag, bag) if from_citer else (bag, neighbor.bag)
-    matching = view.matching(side, *pair)
-    match.show(view.sides[side], pair, matching)
-    which = plain("from bag {} to bag {}.".format(*(data.bag_ids[one] for one in pair)))
-    st.markdown(f"**{DISTANCES[kind]}**, {which} {matching_rule(kind)}")
+    own, kind = view.sides[side], as_distance(view.sides[side].kind)
+    # A citer measures from itself, which matters for a one-way distance.
+    pair, off = (bag, neighbor.bag), [opened.off, []]
+    if pd.isna(neighbor.reference_rank) and not kind.symmetric:
+        pair, off = (neighbor.bag, bag), off[::-1]
+    matching = own.matching(pair, off)
+    match.show(own, pair, matching)
+    which = "from bag {} to bag {}.".format(*(data.bag_ids[one] for one in pair))
+    st.markdown(f"**{plain(kind.title)}**, {plain(f'{which} {kind.rule}')}")
     if most := view.experiment.settings.summarize:
         st.caption(f"Only each bag's summary is matched: at most {counted(most, 'instance')}.")
-    st.code(matching.arithmetic(), None, wrap_lines=True)
+    was = f"; with every instance it was {own.matching(pair).distance:.4g}" if opened.off else ""
+    st.code(matching.arithmetic() + was, None, wrap_lines=True)
     return side
 
 
-def _to_answer(view: SideBySide, bag: int, side: str, found: Explanation) -> None:
-    data, votes = view.data, found.neighbors["votes"].sum()
+def _to_answer(opened: _Opened, side: str) -> None:
+    data, bag, found = opened.view.data, opened.bag, opened.now[side]
+    votes = found.neighbors["votes"].sum()
     rule = (
         f"A score is the label's share of {counted(votes, 'vote')}, minus ½."
         if found.weights is None
@@ -168,7 +209,11 @@ def _to_answer(view: SideBySide, bag: int, side: str, found: Explanation) -> Non
     display.section(
         f"From neighbors to answer: {side}", f"{rule} Above 0, the label is predicted.{cut}"
     )
-    markup.show(answer_table(found, data.labels[bag], data.shown_labels), "answer")
+    markup.show(
+        answer_table(found, data.labels[bag], data.shown_labels, opened.before(side)), "answer"
+    )
     every_label = {"label": data.label_names, "count": found.counts, "score": found.scores}
     every_label |= {"predicted": found.predicted, "true": data.labels[bag]}
-    display.table_exports(pd.DataFrame(every_label), f"Bag {data.bag_ids[bag]}, {side} distance")
+    without = f" without {instances_in_words(opened.off)}" * bool(opened.off)
+    title = f"Bag {data.bag_ids[bag]}{without}, {side} distance"
+    display.table_exports(pd.DataFrame(every_label), title)

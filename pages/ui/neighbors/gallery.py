@@ -1,5 +1,6 @@
 """The metric paper's Figure 2: test bags beside their nearest references."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,6 @@ from miml_core.explain import (
     EUCLIDEAN,
     LEARNED,
     MISTAKE_ORDERS,
-    USUAL_VIEWS,
     SideBySide,
     find_cases,
     orders_for,
@@ -27,6 +27,7 @@ from miml_core.reporting import (
 from pages.ui import controls, display, markup, state
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, row
+from pages.ui.neighbors import what_if
 from pages.ui.text import plain
 
 _PAGE = 5
@@ -37,13 +38,14 @@ def opens(view: SideBySide, bag: int, side: str | None = None, pair: int | None 
     """The attributes that make a click open `bag` on this side, beside its neighbor `pair`."""
     ids = view.data.bag_ids
     choices = {"bag": ids[bag], "side": side, "pair": None if pair is None else ids[pair]}
+    choices |= what_if.UNDONE
     return markup.picks(choices, scroll_to_top=True)
 
 
 def agreement(view: SideBySide) -> None:
     found = [view.agreement(side) for side in view.sides]
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="agreement"):
-        sides = " → ".join(view.sides) if view.views == USUAL_VIEWS else "Left → right"
+        sides = " → ".join(view.sides) if "," not in "".join(view.sides) else "Left → right"
         st.markdown(f"**{counted(len(view.test), 'test bag')}**  \n{sides}", width="content")
         for name, (title, form) in AGREEMENT.items():
             figures = " → ".join(form(one[name]) for one in found)
@@ -65,7 +67,9 @@ def cases(view: SideBySide, rows: list[str]) -> str:
 
 def _heading(side: str) -> str:
     usual = {EUCLIDEAN: EUCLIDEAN, LEARNED: "learned"}
-    return f"Nearest under the {usual[side]} distance" if side in usual else f"Nearest: {side}"
+    return (
+        f"Nearest: {side}" if "," in side else f"Nearest under the {usual.get(side, side)} distance"
+    )
 
 
 def judged_side(view: SideBySide) -> str:
@@ -73,9 +77,9 @@ def judged_side(view: SideBySide) -> str:
     return controls.chosen("under", view.sides, list(view.sides)[-1])
 
 
-def table_button(label: str, view: SideBySide, bags: Any) -> None:
+def table_button(label: str, view: SideBySide, bags: Any, off: Sequence[int] = ()) -> None:
     def table() -> pd.DataFrame:
-        return view.neighbor_table(bags).assign(
+        return view.neighbor_table(bags, off).assign(
             dataset=view.data.name,
             protocol=f"{describe_protocol(view.experiment)}, tested on fold {view.fold + 1}",
             parameters=describe_parameters([side.entry for side in view.sides.values()]),

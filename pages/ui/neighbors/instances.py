@@ -1,19 +1,23 @@
 """Which instance earned which label: in one bag, and across the set."""
 
+from functools import partial
 from html import escape
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import Entry, Experiment, make_entry
-from miml_core.explain import InstanceStudy, study_instances
+from miml_core.explain import InstanceStudy, answer_for, study_instances
 from miml_core.models import INSTANCE_SCORER, describe_rule, owners_in, title_of
 from miml_core.reporting import fixed, instance_note
+from miml_core.work import key_of
 from pages.ui import controls, display, gate, markup, palette, parameters, sidebar, state, work
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, grid, id_tag
 from pages.ui.metric.charts import responsibility
+from pages.ui.neighbors import what_if
 from pages.ui.text import plain
 
 _TOP, _MOST_LABELS_OF_A_BAG, _FALSE_LABELS, _MOST_CHARTED = 24, 8, 1, 23
@@ -34,7 +38,10 @@ def show(experiment: Experiment, row: DeltaGenerator) -> None:
     bag = data.find(asked)
     if asked and bag is None:
         st.warning(plain(f"No bag has the id {asked!r}. Ids look like {data.bag_ids[0]!r}."))
-    _one_bag(study, medium, top[0][0] if bag is None else bag, describe_rule(entry.estimator))
+    bag = top[0][0] if bag is None else bag
+    _one_bag(study, medium, bag, describe_rule(entry.estimator))
+    with st.container(gap="xsmall"):
+        _what_if(experiment, entry, medium, bag)
     _top_instances(study, medium, label, top)
     if study.accuracy is not None and (note := instance_note(study)):
         display.section("Is it the right instance?", note)
@@ -83,6 +90,24 @@ def _one_bag(study: InstanceStudy, medium: Medium, bag: int, rule: str) -> None:
     )
 
 
+def _what_if(experiment: Experiment, entry: Entry, medium: Medium, bag: int) -> None:
+    data, title = experiment.data, title_of(entry.name)
+    key, off = sidebar.result_key(experiment, entry.key), what_if.switched_off(data, bag)
+    answer = partial(answer_for, experiment, entry, bag)
+    what_if.show(medium, bag, off, key, lambda: {title: answer()})
+    if off:
+        versions = [np.delete(data.bags[bag], off, axis=0), data.bags[bag]]
+        request = work.request(
+            key_of(key, "without", bag, off),
+            f"Asking {title} again",
+            lambda _: answer()(versions)[1],
+            experiment.workspace,
+        )
+        now, before = gate.result("without", request)
+        cells = what_if.labels_beside_before(medium, bag, escape(title), now, before)
+        markup.show(f'<div class="answers">{cells}</div>', "answers")
+
+
 def _label_heading(data: Dataset, bag: int, label: int) -> str:
     truth = "true label" if data.labels[bag, label] else "not a label of this bag"
     return f"<h4>{escape(data.shown_labels[label])} <small>{truth}</small></h4>"
@@ -103,6 +128,6 @@ def _top_instances(
         right = data.labels[bag, label] if known is None else known[bag][instance, label]
         mark = '<b class="right">✓</b>' if right else '<b class="wrong">✗</b>'
         caption = f"{mark}<b>{fixed(score, 2, signed=True)}</b>{id_tag(data.bag_ids[bag])}"
-        action = markup.picks({"scored": data.bag_ids[bag]}, scroll_to_top=True)
+        action = markup.picks({"scored": data.bag_ids[bag]} | what_if.UNDONE, scroll_to_top=True)
         cards.append(medium.instance_card(bag, instance, caption, action))
     markup.show(grid(cards, max(105, medium.card_width)), "top-instances")

@@ -8,7 +8,7 @@ from miml_core.explain import Matching, Pair, Side
 from miml_core.reporting import percent, rounded_to_add_up
 from pages.ui import markup
 from pages.ui.media import medium_of
-from pages.ui.media.medium import Medium, id_tag
+from pages.ui.media.medium import Medium, id_tag, row
 from pages.ui.media.pairs import Matched
 from pages.ui.text import tick_text
 
@@ -18,12 +18,29 @@ _MOST_FEATURES = 5
 
 def show(side: Side, bags: tuple[int, int], matching: Matching) -> None:
     medium = medium_of(side.experiment.data, side.experiment.workspace)
-    pairs = every_pair = matching.pairs()
+    if not (every_pair := matching.pairs()):
+        cards = row((medium.card(bag) for bag in bags), 4, medium.card_width)
+        why = "This distance does not name the pairs of instances behind it"
+        if not side.keeps_instances:
+            why = "This side's transformer makes other instances than the bags' own"
+        markup.show(
+            f'<div class="stack">{cards}<small>{why}, so no matches are drawn.</small></div>',
+            "matches",
+        )
+        return
+    pairs, telling = every_pair, side.telling_pair(bags, every_pair)
     if len(pairs) > _MOST_PAIRS:
         heaviest = _MOST_PAIRS - _CLOSEST_KEPT
-        closest = sorted(pairs[heaviest:], key=lambda pair: pair.distance)[:_CLOSEST_KEPT]
-        pairs = pairs[:heaviest] + closest[::-1]
-    match = Matched(bags, list(map(side.whole_bag, bags)), pairs, medium.opening_pair(bags, pairs))
+        rest = sorted(pairs[heaviest:], key=lambda pair: (pair != telling, pair.distance))
+        pairs = pairs[:heaviest] + rest[:_CLOSEST_KEPT][::-1]
+    match = Matched(bags, list(map(side.whole_bag, bags)), pairs, pairs.index(telling))
+    ends = {match.opening: "What makes them near"}
+    if match.opening:
+        ends[0] = "What keeps them apart"
+    reasons = "".join(
+        f"<button {match.part([number], 'reason', lights=True)} data-term>{title}</button>"
+        for number, title in ends.items()
+    )
     buttons = "".join(
         f"<button {match.part([number], 'pair' + ' unused' * (not pair.share), lights=True)}>"
         f"{_name(pair)} <b>{pair.distance:.3g}</b></button>"
@@ -32,7 +49,7 @@ def show(side: Side, bags: tuple[int, int], matching: Matching) -> None:
     which = "The pairs and their distances, from the one that adds most to the bag distance"
     if len(pairs) < len(every_pair):
         which = (
-            f"The {_MOST_PAIRS - _CLOSEST_KEPT} that add most and the {_CLOSEST_KEPT} closest of "
+            f"The {_MOST_PAIRS - _CLOSEST_KEPT} that add most and {_CLOSEST_KEPT} close ones of "
             f"{len(every_pair):,} pairs, with their distances"
         )
     closeups = "".join(
@@ -42,7 +59,8 @@ def show(side: Side, bags: tuple[int, int], matching: Matching) -> None:
     markup.show(
         f'<div class="match"><div class="stack">{medium.matched(match)}<small>{which}; an arrow '
         f'says which instance chose the other. Point at one to see it.</small><div class="pairs">'
-        f"{buttons}</div></div><div>{closeups}</div></div>",
+        f'{buttons}</div></div><div class="stack"><div class="pairs">{reasons}</div>'
+        f"{closeups}</div></div>",
         "matches",
     )
 

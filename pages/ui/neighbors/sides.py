@@ -6,8 +6,8 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core.datasets import DISTANCES, SCALINGS, Dataset
-from miml_core.explain import EUCLIDEAN, LEARNED, USUAL_VIEWS, View
+from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, Dataset
+from miml_core.explain import USUAL_VIEWS, View, learner_views
 from miml_core.media import generators_for
 from pages.ui import controls, sidebar, state
 
@@ -51,8 +51,8 @@ def _side(data: Dataset, key: str, view: View) -> None:
             f"{key.title()}: {title}", f"{key}-{name}", options, value, store, **look
         )
 
-    field("metric", "learned", {False: EUCLIDEAN, True: LEARNED})
-    field("bag distance", "distance", {"": "As in the sidebar", **DISTANCES})
+    field("metric", "learned", {one.learned: one.title for one in learner_views()})
+    field("bag distance", "distance", {"": "As in the sidebar", **OFFERED_DISTANCES})
     usual = "The one that suits these bags" if view.generator else "As in the sidebar"
     field("scaling", "scaling", {"": usual, **SCALINGS})
     if generators := generators_for(data):

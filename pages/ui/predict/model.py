@@ -40,6 +40,8 @@ def save_button(data: Dataset, experiment: Experiment, entry: Entry) -> None:
         display.file_name("model.miml"),
         "application/octet-stream",
         icon=":material/save:",
+        # A set holds no code, so it cannot keep a distance of the user's.
+        disabled=not isinstance(experiment.settings.distance, str),
     )
 
 

@@ -22,12 +22,13 @@ class Tab:
 class Server:
     """`start` is the set to open first: a catalog name, or a Dataset that every visitor gets.
 
-    `algorithms` join those that Compare opens on. `closed` has, by Streamlit's session, each tab
-    that has lost its connection, and when.
+    `algorithms` join those that Compare opens on, and `distance` stands in for each set's own.
+    `closed` has, by Streamlit's session, each tab that has lost its connection, and when.
     """
 
     start: Any = None
     algorithms: tuple[str, ...] = ()
+    distance: str | None = None
     upload_quota_mb: float = UPLOAD_QUOTA_MB
     upload_days: int = UPLOAD_DAYS
     uploads_in_memory: bool = False

@@ -12,6 +12,7 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from miml_core.evaluation import MEASURES, PAPER_MEASURES, best_cell
+from miml_core.explain import EUCLIDEAN
 from miml_core.reporting import as_printed, describe_setting, fixed
 from pages.ui import palette
 from pages.ui.display import is_narrow
@@ -42,8 +43,9 @@ def _x_axis(values: list[Any]) -> tuple[list[Any], Spec]:
 
 
 def _curves(
-    summary: pd.DataFrame, titles: Mapping[str, str], x: list[Any], bands: bool, learned: bool
+    summary: pd.DataFrame, titles: Mapping[str, str], x: list[Any], bands: bool, overlay: str
 ) -> list[Spec]:
+    learned = bool(overlay)
     traces: list[Spec] = []
     swept = [titles[name] if "." in name else name for name in titles]
     count = len(summary) // len(x)
@@ -51,7 +53,7 @@ def _curves(
     for index in range(count):
         curve = summary[index * len(x) : (index + 1) * len(x)]
         color = palette.color(index) if are_few else palette.on_ramp(index / (count - 1))
-        words = [f"{swept[0]} = {curve.iloc[0, 0]}"] * (len(swept) > 1) + ["learned"] * learned
+        words = [f"{swept[0]} = {curve.iloc[0, 0]}"] * (len(swept) > 1) + [overlay] * learned
         name = chart_text(", ".join(words) or "Euclidean")
         for panel, column in enumerate(_PANELS, 1):
             values, spread = _plotted(curve, column)
@@ -86,20 +88,20 @@ def _values(summary: pd.DataFrame, name: str) -> list[Any]:
 
 
 def six_panels(
-    summaries: Mapping[bool, pd.DataFrame], titles: Mapping[str, str], bands: bool
+    summaries: Mapping[str, pd.DataFrame], titles: Mapping[str, str], bands: bool
 ) -> Figure:
-    """`summaries` are by whether they are of the learned metric."""
+    """`summaries` are by the titles of their views."""
     swept = list(titles)
     is_overlay = not any("." in name for name in titles)
     x, x_axis = _x_axis(_values(next(iter(summaries.values())), swept[-1]))
     traces = [
         curve
-        for on, one in summaries.items()
-        for curve in _curves(one, titles, x, bands, on and is_overlay)
+        for view, one in summaries.items()
+        for curve in _curves(one, titles, x, bands, view * (is_overlay and view != EUCLIDEAN))
     ]
     along = _values(next(iter(summaries.values())), swept[0])
     if len(swept) > 1 and len(along) > _MOST_IN_A_LEGEND:
-        traces += _color_scale(along, swept[0], len(summaries) > 1)
+        traces += _color_scale(along, swept[0], list(summaries))
     x_axis["title"] = {"text": chart_text(titles[swept[-1]]), "standoff": 4}
     y_axes = [axis(f"{title} ↓", standoff=10) for title in _PANELS.values()]
     y_axes[-1]["rangemode"] = "tozero"
@@ -107,7 +109,7 @@ def six_panels(
     return figure(traces, height, **layout, showlegend=len(swept) > 1 or len(summaries) > 1)
 
 
-def _color_scale(values: list[Any], name: str, has_overlay: bool) -> list[Spec]:
+def _color_scale(values: list[Any], name: str, views: list[str]) -> list[Spec]:
     """In place of a legend that would take half the chart."""
     ticks = np.unique(np.linspace(0, len(values) - 1, 5).round().astype(int)).tolist()
     bar = {
@@ -117,7 +119,7 @@ def _color_scale(values: list[Any], name: str, has_overlay: bool) -> list[Spec]:
     }
     scale = {"color": [0], "cmin": 0, "cmax": len(values) - 1, "colorscale": palette.RAMP}
     nowhere = {"type": "scatter", "x": [None], "y": [None]}
-    kinds = {"Euclidean": "solid", "Learned": "dot"} if has_overlay else {}
+    kinds = dict(zip(views, ("solid", "dot"), strict=True)) if len(views) > 1 else {}
     return [nowhere | {"marker": scale | {"colorbar": bar}, "showlegend": False}] + [
         nowhere
         | {"mode": "lines", "name": kind, "line": {"color": palette.EUCLIDEAN, "dash": dash}}

@@ -9,13 +9,17 @@ from streamlit.delta_generator import DeltaGenerator
 from miml_core import MIMLError
 from miml_core.datasets import C_GRID, R_GRID
 from miml_core.evaluation import Experiment, make_entry, owner_of, usual_grid
+from miml_core.explain import learner_views
 from miml_core.models import (
     ALGORITHMS,
+    LEARNERS,
     NEIGHBOR_ALGORITHMS,
     REFERENCE,
     Parameter,
+    owner_title,
     parameter_of,
     parameters_of,
+    short_name,
     title_of,
 )
 from pages.ui import controls, display, parameters, sidebar, state
@@ -30,6 +34,17 @@ def algorithm_titles() -> dict[str, str]:
     return {name: title_of(name) for name in ALGORITHMS if name != REFERENCE}
 
 
+def overlay_choice() -> str:
+    """The learner whose sweep is drawn over the plain one, if any."""
+    if controls.flag("learned"):  # a released address
+        state.correct({"learned": "metric"})
+    options = {view.learner: f"Overlay: {view.title}" for view in learner_views()[1:]}
+    look: dict[str, Any] = {"label_visibility": "collapsed", "width": 190}
+    return controls.select(
+        "Overlay a learned metric", "learned", {"": "No overlay"} | options, **look
+    )
+
+
 def choose(
     experiment: Experiment, algorithm: str, places: Sequence[DeltaGenerator]
 ) -> dict[str, Sequence[Any]]:
@@ -42,7 +57,7 @@ def choose(
             name: controls.slider(f"Step of {name}", f"{name}_step", 2, 1, 10) for name in stepped
         }
         parameters.editor(experiment, algorithm, skipped=swept)
-        display.link("metric", "The metric's settings")
+        display.link("metric", "The metrics' settings")
     grid: dict[str, Sequence[Any]] = {}
     for name, place in zip(swept, places, strict=False):
         owner, own_name = owner_of(name, algorithm)
@@ -61,7 +76,9 @@ def _axes(experiment: Experiment, algorithm: str) -> list[str]:
     """The parameter of the curves, if there is one, and then that of the axis."""
     titles = {name: one.title for name, one in parameters_of(algorithm).items()}
     titles |= {
-        f"metric.{name}": f"Metric: {one.title}" for name, one in parameters_of("metric").items()
+        f"{short_name(learner)}.{name}": f"{owner_title(learner)}: {one.title}"
+        for learner in LEARNERS
+        for name, one in parameters_of(learner).items()
     }
     estimator = make_entry(experiment, algorithm).estimator
     usual = [

@@ -16,7 +16,7 @@ from miml_core.evaluation import (
     summarize_sweep,
     time_trends,
 )
-from miml_core.explain import EUCLIDEAN, LEARNED
+from miml_core.explain import View
 from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, owners_in, title_of
 from miml_core.reporting import describe_setting, fixed, nested_note, time_note, unranked_note
 from pages.ui import controls, display, gate, parameters, state, work
@@ -45,7 +45,7 @@ def finished_rows(sweeps: Sequence[Sweep]) -> Rows:
 
 
 def _side(name: str) -> str:
-    return LEARNED if "metric" in owners_in(name) else EUCLIDEAN
+    return View.parse(",".join(owners_in(name)[1:])).title
 
 
 def folds_in_words(experiment: Experiment, rows: Rows) -> str:
@@ -61,7 +61,7 @@ def folds_in_words(experiment: Experiment, rows: Rows) -> str:
 
 
 def curves(rows: Rows, titles: Mapping[str, str], bands: bool) -> None:
-    summaries = {_side(name) == LEARNED: summarize_sweep(own) for name, own in rows.items()}
+    summaries = {_side(name): summarize_sweep(own) for name, own in rows.items()}
     display.chart(
         charts.six_panels(summaries, titles, bands), "curves", "Quality and time over the grid"
     )

@@ -1,4 +1,4 @@
-"""Distances between bags.
+"""The quick way to measure many pairs of bags by matching their instances.
 
 Bags are sorted by size and packed into tiles. One matrix product gives all squared instance
 distances between two tiles; minima are taken while that block is in cache, and roots after them.
@@ -11,12 +11,10 @@ from functools import lru_cache, partial
 from hashlib import sha256
 from itertools import product
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from miml_core._runtime.errors import require_choice
-from miml_core._runtime.limits import check_memory
 from miml_core._runtime.parallel import CORES, in_threads
 from miml_core._runtime.progress import check
 from miml_core._runtime.threads import single_blas_thread
@@ -24,13 +22,13 @@ from miml_core.datasets.bags import (
     Bags,
     Floats,
     Indices,
-    as_bags,
     bag_sizes,
     bag_starts,
-    require_same_features,
     take,
 )
-from miml_core.datasets.choices import DISTANCES
+
+if TYPE_CHECKING:
+    from miml_core.neighbors.distances.matched import MatchedInstances
 
 # Smaller blocks leave threads waiting for the interpreter, and larger ones leave the cache.
 # A product of many features needs taller ones.
@@ -46,47 +44,8 @@ _THREADED_FROM_PAIRS = 2_000_000
 _RECHECK_BELOW = 1e-5
 
 
-def is_symmetric(kind: str) -> bool:
-    return kind != "minmax"
-
-
-def bag_distances(a: Any, b: Any = None, kind: str = "average") -> Floats:
-    """The (len(a), len(b)) distances from each bag of `a` to each bag of `b` (default: `a`).
-
-    Kinds, over Euclidean instance distances:
-        average: the mean distance from an instance to the other bag's nearest, over both bags.
-        maximal: the largest such distance (the classical Hausdorff distance).
-        minimal: the closest pair.
-        minmax: min over the first bag of max over the second. Not symmetric, and not zero from
-            a bag to itself.
-
-    Args:
-        a, b: sequences of (instances, features) arrays.
-        kind: one of the kinds above.
-
-    Example:
-        >>> bag_distances([[[0], [4]]], [[[1]]], "maximal").tolist()
-        [[3.0]]
-    """
-    require_choice("bag distance", kind, DISTANCES)
-    first = as_bags(a)
-    second = first if b is None else as_bags(b)
-    require_same_features(second, first[0].shape[1])
-    check_memory(16 * len(first) * len(second), f"A {len(first):,} × {len(second):,} matrix")
-
-    return _distances(first, second, kind, np.float64)
-
-
-def lower_bounds(a: Bags, b: Bags, kind: str) -> Floats:
-    """Slightly less than the distances, in half the time, by single precision.
-
-    The instances must be centered, and no longer than 1. No square between two of them is too
-    large, but a mean of n roots can be too large by n roundings.
-    """
-    return _distances(a, b, kind, np.float32)
-
-
-def _distances(first: Bags, second: Bags, kind: str, precision: type) -> Floats:
+def measure(first: Bags, second: Bags, kind: "MatchedInstances", precision: type) -> Floats:
+    """The distances, which are exact in double precision and lower bounds in single."""
     pack = _Packed.distinct if precision is np.float64 else _Packed.of
     rows = pack(first)
     columns = rows if second is first else pack(second)
@@ -172,10 +131,12 @@ class _Tile:
         self.largest_norm = float(norms.max())
 
 
-def _packed_distances(rows: _Packed, columns: _Packed, kind: str, precision: type) -> Floats:
+def _packed_distances(
+    rows: _Packed, columns: _Packed, kind: "MatchedInstances", precision: type
+) -> Floats:
     is_exact, n_features = precision is np.float64, rows.bags[0].shape[1]
     center = np.mean([bag[0] for bag in columns.bags], axis=0) * is_exact
-    half = rows is columns and is_symmetric(kind)
+    half = rows is columns and kind.symmetric
     matrix: Floats = np.empty((len(rows.sizes), len(columns.sizes)), precision)
     row_spans = list(rows.spans(min(_MOST_ROW_INSTANCES, max(_ROW_INSTANCES, 2 * n_features))))
 
@@ -207,11 +168,11 @@ def _packed_distances(rows: _Packed, columns: _Packed, kind: str, precision: typ
     with single_blas_thread() if width > 1 else nullcontext():
         in_threads(works, "Measuring distances", pairs, width)
     if half:
-        _mirror_upper_triangle(matrix)
+        mirror_upper_triangle(matrix)
     return matrix
 
 
-def _mirror_upper_triangle(matrix: Floats, step: int = 128) -> None:
+def mirror_upper_triangle(matrix: Floats, step: int = 128) -> None:
     for start in range(0, len(matrix), step):
         stop = start + step
         matrix[stop:, start:stop] = matrix[start:stop, stop:].T
@@ -219,8 +180,8 @@ def _mirror_upper_triangle(matrix: Floats, step: int = 128) -> None:
         corner[:] = np.triu(corner) + np.triu(corner, 1).T
 
 
-def _tile_distances(left: _Tile, right: _Tile, kind: str) -> Floats:
-    two_way = kind in ("average", "maximal")
+def _tile_distances(left: _Tile, right: _Tile, kind: "MatchedInstances") -> Floats:
+    two_way = kind.both_ways
     # For each slot of either side: (left bags, right bags), the square to the other bag's nearest.
     found = np.empty(
         (left.slots + right.slots * two_way, left.count, right.count), left.factor.dtype
@@ -238,27 +199,30 @@ def _tile_distances(left: _Tile, right: _Tile, kind: str) -> Floats:
             np.minimum.reduce(block, axis=1, out=backward)
     if found.dtype == np.float32 and found.min() < 0:
         np.maximum(found, 0, out=found)
-    if kind != "average":
-        return np.sqrt(found.max(axis=0) if two_way else found.min(axis=0))
+    if kind.pool is not np.add:
+        # The root of an extreme is the extreme of the roots, and far fewer roots.
+        return np.sqrt(kind.pool.reduce(found))
     np.sqrt(found, out=found)
     if left.real is not None:
         forward *= left.real[:, :, None]
     if right.real is not None:
         backward *= right.real[:, None]
-    return np.add.reduce(found) / (left.weights[:, None] + right.weights)
+    sums = np.add.reduce(forward), np.add.reduce(backward)
+    return kind.join(*sums, left.weights[:, None], right.weights)
 
 
-def _squares(left: _Tile, first_slot: int, right: _Tile, kind: str, forward: Floats) -> Floats:
+def _squares(
+    left: _Tile, first_slot: int, right: _Tile, kind: "MatchedInstances", forward: Floats
+) -> Floats:
     """(right slots, left slots, left bags, right bags) squared distances.
 
-    `forward` gets each left instance's nearest (for minmax, farthest) in each right bag.
+    `forward` gets each left instance's partner in each right bag.
     """
     rows = slice(first_slot * left.count, (first_slot + len(forward)) * left.count)
     squared = left.factor[rows] @ right.factor
     parts = squared.reshape(len(squared), len(forward), left.count, right.count, -1)
     block = parts[..., 0] if len(squared) > 1 else parts[0].transpose(3, 0, 1, 2)
-    extreme = np.maximum if kind == "minmax" else np.minimum
-    extreme.reduce(block, out=forward)
+    kind.partner.reduce(block, out=forward)
     doubtful = _RECHECK_BELOW * min(left.largest_norm, right.largest_norm)
     if forward.dtype == np.float64 and forward.min() <= doubtful:
         close = np.flatnonzero(squared <= doubtful)
@@ -267,5 +231,5 @@ def _squares(left: _Tile, first_slot: int, right: _Tile, kind: str, forward: Flo
             part, i, j = np.unravel_index(close[start : start + step], squared.shape)
             gaps = left.instances[rows][i] - right.instances[part * squared.shape[2] + j]
             squared[part, i, j] = np.einsum("ij,ij->i", gaps, gaps)
-        extreme.reduce(block, out=forward)
+        kind.partner.reduce(block, out=forward)
     return block

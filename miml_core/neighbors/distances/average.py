@@ -1,0 +1,25 @@
+"""The average Hausdorff distance: Eq. 3 of the kNN paper."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from miml_core.neighbors.distances.base import Format, Match
+from miml_core.neighbors.distances.matched import MatchedInstances, written_mean
+
+
+class Average(MatchedInstances):
+    name = "average"
+    rule = (
+        "Every instance is matched to its nearest in the other bag, and the distance is the mean "
+        "of all matches. Two instances that choose each other count twice."
+    )
+    formula = r"\frac{\sum_u \min_v \|u - v\| + \sum_v \min_u \|u - v\|}{|U| + |V|}"
+    pool = np.add
+
+    def join(self, forward: Any, backward: Any, n_first: Any, n_second: Any) -> Any:
+        return (forward + backward) / (n_first + n_second)
+
+    def written(self, matches: Sequence[Match], form: Format) -> tuple[str, float]:
+        return written_mean(matches, form)

@@ -1,0 +1,15 @@
+"""The classical Hausdorff distance."""
+
+import numpy as np
+
+from miml_core.neighbors.distances.matched import MatchedInstances
+
+
+class Maximal(MatchedInstances):
+    name = "maximal"
+    rule = (
+        "Every instance is matched to its nearest in the other bag, and the longest match is the "
+        "distance."
+    )
+    formula = r"\max\begin{cases}\max_u \min_v \|u - v\|\\ \max_v \min_u \|u - v\|\end{cases}"
+    pool = np.maximum

@@ -1,0 +1,118 @@
+"""What only the paper's learner has: label centers, and the instances held responsible."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from miml_core.datasets import Dataset, frequent_labels
+from miml_core.explain import (
+    MetricStudy,
+    count_blank_picks,
+    overlooked,
+    responsibility_accuracy,
+    responsible_instances,
+)
+from miml_core.reporting import fixed, percent
+from pages.ui import controls, display, markup
+from pages.ui.media import medium_of
+from pages.ui.media.medium import Medium, grid, id_tag
+from pages.ui.metric import charts
+from pages.ui.text import plain
+
+_MOST_COLORED_LABELS = 10
+_MOST_LABELS = 23
+_PATCHES = 24
+
+
+def show(study: MetricStudy, number: int) -> None:
+    data, frame = study.experiment.data, study.frames[number]
+    colored, seen = frequent_labels(data, _MOST_COLORED_LABELS), study.learner.labels_seen_
+    figure = charts.projection(frame, seen, colored, data.shown_labels)
+    display.chart(figure, "projection", "Instances and label centers at this iteration")
+    notes = [
+        "The paper's method. Large marks are the labels' centers, colored points the instances "
+        "held responsible for a label. The view follows the two widest directions."
+    ]
+    if len(colored) < data.n_labels:
+        notes.append(f"The {len(colored)} most frequent labels are colored.")
+    if (outside := frame.share_out_of_view()) >= 0.02:
+        notes.append(f"{outside:.0%} of them lie far off; double-click to see all.")
+    if idle := frame.idle.sum():
+        notes.append(
+            f"**{idle} of {frame.idle.size} centers have no instance**, and are not drawn. Two "
+            "labels are as far apart as their closest centers, so the objective gains by "
+            "pushing a label's spare centers away, and then nothing pulls them back."
+        )
+    st.caption(" ".join(notes))
+    share, ratio = overlooked(study.learner, study.bags, number)
+    if share:
+        first = fixed(overlooked(study.learner, study.bags, 0)[1], 1)
+        at_first = f"; at the start it was **{first}** times" * bool(number)
+        st.markdown(
+            f"The learner ends up looking past {percent(share)} of the instances, the gray points, "
+            f"but the bag distance hears them all. Their variance is **{fixed(ratio, 1)}** times "
+            f"that of the responsible ones{at_first}."
+        )
+
+
+def patches(study: MetricStudy, number: int) -> None:
+    experiment = study.experiment
+    data, train = experiment.data, experiment.splits[study.fold].train
+    left, right = (
+        st.columns([3, 2], gap="large") if data.instance_labels else (st.container(), None)
+    )
+    with left:
+        label = controls.label_choice("Label", "color", data, width=240) or 0
+        picks = responsible_instances(study.learner, study.bags, label, number)
+        picks["bag"], numbers = train[picks["bag"]], experiment.prepared().numbers
+        picks["instance"] = [numbers(one.bag)[one.instance] for one in picks.itertuples()]
+        _explain_blank_picks(data, label, picks)
+        _picks(medium_of(data, experiment.workspace), label, picks)
+    if right and data.instance_labels:
+        known = [data.instance_labels[bag][numbers(bag)] for bag in train]
+        table = responsibility_accuracy(study.learner, known, data.shown_labels, number)
+        with right:
+            shown = table[table["index"].isin(frequent_labels(data, _MOST_LABELS))]
+            display.chart(
+                charts.responsibility(shown), "responsibility", "Right picks against chance"
+            )
+            st.caption(
+                f"Right {table['right'].mean():.0%} of the time, against "
+                f"{table['chance'].mean():.0%} by chance, averaged over labels. The learner never "
+                "saw the instances' labels."
+            )
+
+
+def _explain_blank_picks(data: Dataset, label: int, picks: pd.DataFrame) -> None:
+    blank = count_blank_picks(data, picks)
+    if 4 * blank > len(picks):
+        st.info(
+            f"{blank:,} of the {len(picks):,} picks for {plain(data.shown_labels[label])} are "
+            "blank: instances with no label of their own. The learner looks for whatever a "
+            "label's bags have most alike, and blanks are more alike than anything. It is never "
+            "shown bags without the label, which would tell it that those have blanks too."
+        )
+
+
+def _picks(medium: Medium, label: int, picks: pd.DataFrame) -> None:
+    data = medium.data
+    if picks.empty:
+        st.info("No training bag of this fold has this label.")
+    else:
+        spread = picks.iloc[np.unique(np.linspace(0, len(picks) - 1, _PATCHES).astype(int))]
+        tiles = []
+        for one in spread.itertuples():
+            truth = data.instance_labels
+            mark = "" if truth is None else "✓ " if truth[one.bag][one.instance, label] else "✗ "
+            caption = mark + id_tag(data.bag_ids[one.bag])
+            tiles.append(medium.instance_card(one.bag, one.instance, caption))
+        markup.show(grid(tiles, medium.card_width), "responsible")
+        st.caption(
+            f"The instance nearest to the label's center in {len(spread)} of its {len(picks):,} "
+            "training bags, evenly spaced from the surest pick to the least sure. "
+            f"{medium.legend}"
+        )
+        ids = [data.bag_ids[bag] for bag in picks["bag"]]
+        display.table_exports(
+            picks.assign(bag=ids, instance=picks["instance"] + 1), "Responsible instances"
+        )
