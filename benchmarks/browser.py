@@ -27,6 +27,7 @@ _TARGETS = {
     "scene: a first query on Neighbors": 0.5,
     "scene: a new query, by following a neighbor": 0.5,
     "scene: a new c with a query open": 0.5,
+    "scene: an instance switched off": 0.5,
     "scene: a selection in the atlas": 0.5,
     "scene: another selection": 0.5,
     _COLD_ATLAS: 5.0,
@@ -93,6 +94,7 @@ def _visit(page: Page, url: str) -> Iterator[tuple[str, float]]:
     yield next(names), _until_changed(page, cards, page.locator(".case button").first.click)
     yield next(names), _until_changed(page, cards, page.locator(f"{cards} button").first.click)
     yield next(names), _until_changed(page, cards, nudge("Citers c", "Home"))
+    yield next(names), _until_changed(page, cards, page.locator(".switches button").first.click)
     page.goto(f"{url}/neighbors?dataset=scene&view=map")
     settle(page)
     for tile in (20, 90):

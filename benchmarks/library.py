@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from benchmarks.report import Figure, median_seconds, seconds
-from miml_core import bag_distances, compare, load_dataset, predict, scale_bags, sweep
+from miml_core import BagNCA, bag_distances, compare, load_dataset, predict, scale_bags, sweep
 from miml_core.datasets.bags import Bags, Floats
 
 _TORCH_BAGS = 10
@@ -79,6 +79,13 @@ def algorithms() -> Iterator[Figure]:
     for name, target, repeats in (("mimlsvm", 6, 3), ("mimlrbf", 6, 3), ("mimlboost", 20, 1)):
         taken = median_seconds(partial(compare, scene, [name]), repeats)
         yield Figure(f"scene: ten folds of {name}", taken, "s", at_most=target)
+    bags = list(scale_bags(scene.bags, "minmax"))
+    once, tenfold = (
+        median_seconds(partial(BagNCA().fit, bags * times, np.tile(scene.labels, (times, 1))), 3)
+        for times in (1, 10)
+    )
+    yield Figure("scene: a fit of BagNCA", once, "s", at_most=2)
+    yield Figure("scene: BagNCA on ten times the bags, over that", tenfold / once, "×", at_most=1.3)
     random = np.random.default_rng(0)
     new = [bag + random.normal(0, 2, bag.shape) for bag in list(scene.bags) * 5]
     taken = seconds(partial(predict, scene, new, "miml-knn"))

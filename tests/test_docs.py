@@ -20,6 +20,7 @@ def test_the_librarys_examples_run_and_say_what_is_true():
     why = names["why"]
     np.testing.assert_allclose(why.counts @ why.weights, why.scores)
     assert names["matching"].distance == pytest.approx(why.neighbors["distance"][0])
+    assert names["moves"].distance == pytest.approx(1) and len(names["moves"].pairs()) == 4
     five_voters = compare(names["data"], ["citation-knn"], r=5, c=0, folds=3)["hamming_loss"]
     assert names["rows"]["hamming_loss"][3:6].tolist() == five_voters.tolist()
 

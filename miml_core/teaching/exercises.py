@@ -116,7 +116,7 @@ _ALL = (
     Exercise(
         "birds",
         "Why the paper's metric fails on Birds",
-        12,
+        10,
         "On Birds the paper's learner lowers its objective, and MIML-kNN gets worse. Under Label "
         "centers, move the iteration and watch the gray points. What does the learner overlook? "
         "Test your idea with Orthonormalize, under Settings, which forbids stretching.",

@@ -49,7 +49,7 @@ def show(study: MetricStudy, number: int) -> None:
         first = fixed(overlooked(study.learner, study.bags, 0)[1], 1)
         at_first = f"; at the start it was **{first}** times" * bool(number)
         st.markdown(
-            f"The learner ends up looking past {percent(share)} of the instances, the gray points, "
+            f"The learner ends up looking past {percent(share)} of the instances (in gray), "
             f"but the bag distance hears them all. Their variance is **{fixed(ratio, 1)}** times "
             f"that of the responsible ones{at_first}."
         )

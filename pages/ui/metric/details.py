@@ -36,16 +36,8 @@ def _in_columns(studies: Studies, share: float) -> Iterator[tuple[str, MetricStu
 
 
 def path(studies: Studies, share: float) -> None:
-    for name, study, stage in _in_columns(studies, share):
-        history = study.learner.history_
-        st.markdown(f"**{HEADINGS[name]}**", help=_OBJECTIVE_NOTES[name])
-        figure = charts.OBJECTIVES[name](history, history[-1].number, history[stage].number)
-        display.chart(figure, f"objective-{name}", f"The objective. {HEADINGS[name]}")
-    if studies:
-        _query(studies, share)
-
-
-def _query(studies: Studies, share: float) -> None:
+    if not studies:
+        return
     experiment, fold = (first := next(iter(studies.values()))).experiment, first.fold
     data, test = experiment.data, experiment.splits[fold].test
     medium = medium_of(data, experiment.workspace, thumbnails.SMALL)
@@ -68,7 +60,11 @@ def _query(studies: Studies, share: float) -> None:
         experiment.workspace,
     )
     found = dict(zip(stages, gate.result("query", request), strict=True))
-    for name, _, stage in _in_columns(studies, share):
+    for name, study, stage in _in_columns(studies, share):
+        history = study.learner.history_
+        st.markdown(f"**{HEADINGS[name]}**", help=_OBJECTIVE_NOTES[name])
+        figure = charts.OBJECTIVES[name](history, history[-1].number, history[stage].number)
+        display.chart(figure, f"objective-{name}", f"The objective. {HEADINGS[name]}")
         cards = [medium.card(bag, "Query", selected=True)]
         for one in found[name].itertuples():
             was = f'<small class="role">at first {nth_nearest(one.first_rank)}</small>' * bool(

@@ -57,10 +57,9 @@ def show(
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**What if?** Click an instance to switch it off.", width="content")
-        look: dict[str, Any] = {"label_visibility": "collapsed", "width": 250}
-        label = controls.label_choice(
-            "What would change this?", "flip", data, "What would change this?", **look
-        )
+        st.markdown("Or ask: **what would change this?**", width="content")
+        look: dict[str, Any] = {"label_visibility": "collapsed", "width": 190}
+        label = controls.label_choice("What would change this?", "flip", data, "A label…", **look)
         visible = controls.pager("off_page", size, _PAGE) if size > _PAGE else slice(size)
         if off:
             back_on = {"off": None}
