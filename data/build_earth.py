@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from miml_core.datasets.dataset import Dataset, Presets
-from miml_core.io.native import write_native
+from miml_core.io.formats.native import write_native
 from miml_core.media.pictures.bagging import get_generator, make_bags
 from miml_core.media.pictures.decoding import encode_picture
 

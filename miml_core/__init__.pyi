@@ -12,7 +12,7 @@ from .evaluation.tuning import Tuned as Tuned
 from .explain.matches import match_instances as match_instances
 from .explain.prediction import explain_prediction as explain_prediction
 from .io.reading import read_dataset as read_dataset
-from .io.writing import write_dataset as write_dataset
+from .io.writing.exports import write_dataset as write_dataset
 from .media.bagging import rebag as rebag
 from .models.base import MIMLClassifier as MIMLClassifier
 from .models.classifiers.citation_knn import CitationKNN as CitationKNN

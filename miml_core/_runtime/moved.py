@@ -13,7 +13,7 @@ _RENAMED_MODULES = {
     "datasets.catalog.entries": "catalog.named_sets",
     "datasets.generators": "media.bagging",
     "datasets.reading": "io.reading",
-    "datasets.writing": "io.writing",
+    "datasets.writing": "io.writing.exports",
     "distances": "neighbors.distances",
     "errors": "_runtime.errors",
     "evaluation.metrics": "evaluation.measures",

@@ -9,7 +9,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import data_dir, replacing, storage_fault
 from miml_core._runtime.keys import code_key
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.native import read_native, write_native
+from miml_core.io.formats.native import read_native, write_native
 
 
 def derived_path(name: str) -> Path:

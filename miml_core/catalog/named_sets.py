@@ -11,7 +11,7 @@ from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.catalog import addresses, corel, earth, published, reuters
 from miml_core.catalog.download import Download
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.native import read_native
+from miml_core.io.formats.native import read_native
 
 DEFAULT_DATASET = "outfits"
 

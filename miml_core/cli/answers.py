@@ -22,7 +22,7 @@ from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.outcomes import outcome_rows
 from miml_core.io.label_changes import read_label_changes
 from miml_core.io.reading import read_dataset
-from miml_core.io.writing import write_dataset
+from miml_core.io.writing.exports import write_dataset
 from miml_core.labelling import doubtful_labels as suspects
 from miml_core.labelling.predictions import (
     calibrated_entry,

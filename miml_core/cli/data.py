@@ -24,7 +24,7 @@ from miml_core.datasets import summary
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.options import ReadOptions
 from miml_core.io.reading import read_dataset
-from miml_core.io.writing import write_dataset
+from miml_core.io.writing.exports import write_dataset
 from miml_core.media.bagging import rebag
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
 from miml_core._runtime.outputs import refuse_if_in_use, write_outputs
-from miml_core.io.tables.spreadsheet import spreadsheet_csv, spreadsheet_xlsx
+from miml_core.io.writing.spreadsheet import spreadsheet_csv, spreadsheet_xlsx
 
 _OUTPUT_FLAGS = ("output", "save", "save_folds", "save_atlas")
 _OTHER_FORMATS = re.compile(

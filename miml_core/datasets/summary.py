@@ -31,6 +31,7 @@ def characteristics(data: Dataset) -> pd.DataFrame:
     deviation = sizes.std(ddof=1) if len(data) > 1 else 0.0
     row = {
         "Bags": f"{len(data):,}",
+        "Instances": f"{data.n_instances:,}",
         "Labels": f"{data.n_labels:,}",
         "Features": f"{data.n_features:,}",
         "Smallest bag": f"{sizes.min():,}",

@@ -1,4 +1,4 @@
-"""Files to a Dataset and back: a folder a format family."""
+"""Files to a Dataset and back: formats/ knows the files, and tables/ their columns."""
 
 import lazy_loader
 

@@ -1,43 +1,22 @@
-"""What a reader has understood so far, kept so that a page can ask even after an error."""
+"""The record of a reading, which a page can show even after an error.
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+Guesses come here as values, and are settled against what the user has said.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.options import Choice, ReadOptions
+from miml_core.io.guessing import Guess
+from miml_core.io.names import find, keyword, listed, quoted
+from miml_core.io.options import OPTIONS, Choice, ReadOptions, option_name
 
 if TYPE_CHECKING:
     from miml_core.datasets.dataset import Dataset
 
 PREVIEW_ROWS = 10
-_TITLES = {
-    "bag_column": "Bag id column",
-    "label_columns": "Label columns",
-    "text_columns": "Text columns",
-    "group_column": "Group column",
-    "ignore_columns": "Columns to leave out",
-    "separator": "Cell separator",
-    "decimal": "Decimal mark",
-    "label_separator": "Separator of label names",
-    "sheet": "Sheet",
-    "bags_variable": "Variable with the bags",
-    "labels_variable": "Variable with the labels",
-    "instances_in": "A bag's instances are its",
-    "labels_in": "The labels are the matrix's",
-    "data_file": "File to read",
-    "test_file": "File with the test bags",
-    "label_file": "File with the labels",
-    "generator": "Bag generator",
-    "missing": "Instances with missing values",
-    "unknown_labels": "Label cells that mean unknown",
-    "unlisted": "Bags that the labels do not list",
-    "single_label": "A single label",
-}
 
 
 class FileError(MIMLError):
@@ -56,6 +35,7 @@ class Findings:
     other_columns: Sequence[str] = ()
     """Those of tables that are read together, which an option may name while any is read."""
     labels_are_declared: bool = False
+    is_our_export: bool = False
     _file: str = ""
 
     @contextmanager
@@ -80,7 +60,7 @@ class Findings:
             raise
         except MIMLError as error:
             guesses = [
-                f"“{_TITLES[option]}” was guessed to be "
+                f"“{OPTIONS[option]['title']}” was guessed to be "
                 f"{listed([value] if isinstance(value, str) else value, 4)}; if that is wrong, set "
                 f"{option_name(option)}."
                 for option in options
@@ -102,13 +82,15 @@ class Findings:
     def _named(self, message: str) -> str:
         return " ".join(f"{self._file}: {message}".split())
 
-    def notice(self, message: str) -> None:
-        self.notices.append(self._named(message))
+    def notice(self, *messages: str) -> None:
+        self.notices += [self._named(message) for message in messages if message]
 
     def offer(self, option: str, candidates: Iterable[str], value: Any) -> None:
-        multiple = ReadOptions.__dataclass_fields__[option].metadata["multiple"]
+        multiple = OPTIONS[option]["multiple"]
         value = tuple(value) if multiple and value is not None else value
-        self.choices[option] = Choice(option, _TITLES[option], tuple(candidates), value, multiple)
+        self.choices[option] = Choice(
+            option, OPTIONS[option]["title"], tuple(candidates), value, multiple
+        )
 
     def question(self, option: str, candidates: Sequence[str], problem: str) -> MIMLError:
         """Leave a role open, and return the error that says how to settle it."""
@@ -142,73 +124,13 @@ class Findings:
         self.offer(option, candidates, [match] if option.endswith("columns") else match)
         return match
 
-    def settle(
-        self, option: str, candidates: Sequence[str], likely: Sequence[str], why: str
-    ) -> str:
-        """What the user named, or else the only likely candidate. `why` explains the question."""
+    def settle(self, option: str, candidates: Sequence[str], guess: Guess) -> str:
+        """What the user named, or else the guess's only likely candidate."""
         chosen = self.given(option, candidates)
-        if chosen is None and len(likely) != 1:
-            raise self.question(option, candidates, why)
-        chosen = likely[0] if chosen is None else chosen
+        if chosen is None and len(guess.likely) != 1:
+            raise self.question(option, candidates, guess.problem)
+        if chosen is None:
+            [chosen] = guess.likely
+            self.notice(guess.notice)
         self.offer(option, candidates, chosen)
         return chosen
-
-
-def option_name(option: str) -> str:
-    return f"{option} (--{option.replace('_', '-')})"
-
-
-def folded(name: str) -> str:
-    """A name without the differences that people do not mean: case, spacing, Unicode form."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
-
-
-def keyword(name: str) -> str:
-    """A name reduced to its letters and digits, to compare with the customary ones."""
-    return re.sub(r"[\W_]+", "", folded(name))
-
-
-def nearly_alike(names: Iterable[str]) -> list[str]:
-    """Those of some distinct names that may be one name typed in two ways."""
-    plain = {name: _as_meant(name) for name in names}
-    spellings: dict[str, list[str]] = {
-        key: [] for key, n in Counter(plain.values()).items() if n > 1
-    }
-    for name, key in plain.items():
-        if key in spellings:
-            spellings[key].append(name)
-    return [name for forms in spellings.values() for name in forms]
-
-
-def _as_meant(name: str) -> str:
-    plain = folded(unicodedata.normalize("NFKC", name)).removesuffix(".0")
-    return plain.lstrip("0").rstrip(".,;:!? ")
-
-
-def finder(candidates: Sequence[str]) -> Callable[[str], str | None]:
-    """Looks a name up as it is, or else `folded` if that leaves one candidate."""
-    exact, alike = set(candidates), defaultdict(list)
-    for candidate in candidates:
-        alike[folded(candidate)].append(candidate)
-
-    def look_up(name: str) -> str | None:
-        found = [name] if name in exact else alike.get(folded(name), [])
-        return found[0] if len(found) == 1 else None
-
-    return look_up
-
-
-def find(name: str, candidates: Sequence[str]) -> str | None:
-    return name if name in candidates else finder(candidates)(name)
-
-
-def quoted(text: object) -> str:
-    shown = str(text)
-    return repr(shown if len(shown) <= 60 else f"{shown[:28]}…{shown[-28:]}")
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    """The ends of a long list: a table's labels are usually its last columns."""
-    if len(names) <= most:
-        return ", ".join(map(quoted, names))
-    return f"{listed(names[: most // 2])} … {listed(names[-most // 2 :])} ({len(names):,} in all)"

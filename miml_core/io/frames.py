@@ -8,13 +8,14 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.doubts import report_doubts, with_both_classes
-from miml_core.io.groups import checked_groups
+from miml_core.io.checks import checked, checked_groups
+from miml_core.io.formats.base import in_its_dialect
+from miml_core.io.formats.registry import DIALECTS
 from miml_core.io.join import join
 from miml_core.io.reading import findings_for
+from miml_core.io.tables.frames import table_of_frame
 from miml_core.io.tables.label_table import from_table
 from miml_core.io.tables.reader import labelled_elsewhere, table_source
-from miml_core.io.tables.table import table_of_frame
 
 
 def from_frames(
@@ -31,8 +32,8 @@ def from_frames(
         )
     findings = findings_for(options, like)
     with findings.about(name):
-        label_table = None if labels is None else table_of_frame(labels, findings)
-        table = table_of_frame(instances, findings)
+        label_table = None if labels is None else in_its_dialect(table_of_frame(labels), DIALECTS)
+        table = in_its_dialect(table_of_frame(instances), DIALECTS)
         if label_table is not None:
             findings.other_columns = [*table.columns, *label_table.columns]
         found = table_source(table, name, findings, labels=label_table is None)
@@ -40,8 +41,7 @@ def from_frames(
             found = labelled_elsewhere(
                 *found, lambda index: from_table(label_table, index, findings), findings
             )
-        data = with_both_classes(checked_groups(join(*found, findings), findings), False, findings)
-        report_doubts(data, findings)
+        data = checked(checked_groups(join(*found, findings), findings), findings)
     for notice in dict.fromkeys(findings.notices):
         warnings.warn(notice, UserWarning, stacklevel=3)
     return data

@@ -1,5 +1,6 @@
 """The one way from what was read to a Dataset: instances by bag, joined with labels by bag."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,10 +12,10 @@ from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import check, report
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_sizes, in_stacks, unstack
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, as_folds
-from miml_core.io.findings import Findings, listed, option_name, quoted
+from miml_core.io.findings import Findings
+from miml_core.io.names import listed, quoted
 from miml_core.io.new_bags import feature_order, in_labels_of
-from miml_core.io.options import MISSING_CHOICES
-from miml_core.io.train_test import as_split
+from miml_core.io.options import MISSING_CHOICES, option_name
 from miml_core.media.bagging import generated
 
 MISSING_ADVICE = f"or set {option_name('missing')} to drop or fill"
@@ -82,20 +83,21 @@ class Annotations:
             groups and [groups[r] if r >= 0 else id_ for r, id_ in zip(rows, ids, strict=True)],
         )
 
-    def then(self, test: "Annotations") -> "Annotations":
-        """These as the training bags, and those as the test bags."""
-        if both := sorted({*self.ids} & {*test.ids}):
+    @classmethod
+    def joined(cls, parts: Sequence["Annotations"], tested: Sequence[bool]) -> "Annotations":
+        """The parts of one set, of which some are tested and the others trained on."""
+        ids = Counter(id_ for part in parts for id_ in part.ids)
+        if both := sorted(id_ for id_, times in ids.items() if times > 1):
             raise MIMLError(f"Both the train and the test table list {listed(both, 6)}. Keep one.")
-        if (self.groups is None) != (test.groups is None):
+        if len({part.groups is None for part in parts}) > 1:
             raise MIMLError(
                 "Only one of the train and the test table has groups. Give both theirs."
             )
+        labels = {id_: own for part in parts for id_, own in part.by_id().items()}
         return replace(
-            Annotations.of(
-                self.by_id() | test.by_id(), list(dict.fromkeys([*self.names, *test.names]))
-            ),
-            folds=as_split(len(self.ids), len(test.ids)),
-            groups=self.groups and [*self.groups, *(test.groups or ())],
+            cls.of(labels, list(dict.fromkeys(name for part in parts for name in part.names))),
+            folds=np.where(tested, 0, ALWAYS_TRAINING).repeat([len(part.ids) for part in parts]),
+            groups=[group for part in parts for group in part.groups or ()] or None,
         )
 
 

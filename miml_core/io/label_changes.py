@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.findings import Findings, find, finder, listed, quoted
-from miml_core.io.input_files import full_path, on_disk
+from miml_core.io.files import full_path, on_disk
+from miml_core.io.findings import Findings
+from miml_core.io.formats.base import TableFile
+from miml_core.io.formats.registry import recognized
+from miml_core.io.names import find, finder, listed, quoted
 from miml_core.io.options import ReadOptions
-from miml_core.io.tables.spreadsheet import restored_text
-from miml_core.io.tables.table import read_table
+from miml_core.io.writing.spreadsheet import restored_text
 
 _MOST_PARTS_OF_A_NAME = 20
 
@@ -18,9 +20,10 @@ def read_label_changes(path: str | os.PathLike[str], data: Dataset) -> dict[str,
     """By the id in each row's `bag`, the label names in its `suggested` or `labels`."""
     findings, find_label = Findings(ReadOptions()), finder(data.label_names)
     with findings.about(full_path(path).name):
-        if full_path(path).is_dir():
-            raise MIMLError("This is a folder. Name the table of changes.")
-        table = read_table(on_disk(full_path(path))[0], findings)
+        file = None if full_path(path).is_dir() else recognized(on_disk(full_path(path)))[0]
+        if not isinstance(file, TableFile):
+            raise MIMLError("This is a folder, or no table. Name the table of changes.")
+        table = file.table(findings)
         names = list(table.columns)
         ids, column = find("bag", names), find("suggested", names) or find("labels", names)
         if ids is None or column is None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.findings import Findings, finder, listed
+from miml_core.io.findings import Findings
+from miml_core.io.names import finder, listed
 from miml_core.media.bagging import generated, generators_for, sources_for
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.choices import DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR, GENERATORS
 
-SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
 LABEL_SEPARATORS = {
     "comma": ",",
@@ -16,74 +16,115 @@ LABEL_SEPARATORS = {
     "space": " ",
     "slash": "/",
     "plus": "+",
+    "hash": "#",
+    "ampersand": "&",
+    "underscore": "_",
+    "hyphen": "-",
+    "and": " and ",
     "none": "",
 }
 MISSING_CHOICES = ("drop", "fill")
 NO_GROUPS = "none"
 UNKNOWN_LABELS = ("na", "empty", "none")
+UNKNOWN_FLAGS = ("absent", "unlabelled")
+ENCODINGS = (
+    *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman"),
+    *("gb18030", "big5", "shift-jis", "euc-kr"),
+)
 ORIENTATIONS = ("rows", "columns")
 _MARK_NAMES = {mark: name for name, mark in (SEPARATORS | DECIMALS | LABEL_SEPARATORS).items()}
 
 
-def _option(help: str, *, multiple: bool = False, choices: Collection[str] = ()) -> Any:
+def _option(title: str, help: str, *, multiple: bool = False, choices: Collection[str] = ()) -> Any:
     fixed = {"choices": tuple(choices)} if choices else {}
-    return field(default=None, metadata={"help": help, "multiple": multiple, **fixed})
+    return field(
+        default=None, metadata={"title": title, "help": help, "multiple": multiple, **fixed}
+    )
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """None means: work it out from the files, and ask where that is not possible."""
 
-    bag_column: str | None = _option("the column of bag ids, or of file names")
+    bag_column: str | None = _option("Bag id column", "the column of bag ids, or of file names")
     label_columns: tuple[str, ...] | None = _option(
-        "the 0/1 label columns, or the one column of label names", multiple=True
+        "Label columns", "the 0/1 label columns, or the one column of label names", multiple=True
     )
-    ignore_columns: tuple[str, ...] | None = _option("columns to leave out", multiple=True)
-    separator: str | None = _option("what separates a table's cells", choices=SEPARATORS)
-    decimal: str | None = _option("a table's decimal mark", choices=DECIMALS)
+    ignore_columns: tuple[str, ...] | None = _option(
+        "Columns to leave out", "columns to leave out", multiple=True
+    )
+    separator: str | None = _option(
+        "Cell separator", "what separates a table's cells", choices=SEPARATORS
+    )
+    decimal: str | None = _option("Decimal mark", "a table's decimal mark", choices=DECIMALS)
     label_separator: str | None = _option(
-        "what separates the label names within a cell", choices=LABEL_SEPARATORS
+        "Separator of label names",
+        "what separates the label names within a cell",
+        choices=LABEL_SEPARATORS,
     )
-    sheet: str | None = _option("the Excel sheet to read")
+    sheet: str | None = _option("Sheet", "the sheet of a workbook to read")
     bags_variable: str | None = _option(
-        "the MATLAB cell array of bags, or the array in each bag's file"
+        "Variable with the bags", "the MATLAB cell array of bags, or the array in each bag's file"
     )
-    labels_variable: str | None = _option("the MATLAB label matrix")
+    labels_variable: str | None = _option("Variable with the labels", "the MATLAB label matrix")
     instances_in: str | None = _option(
-        "whether a MATLAB bag's instances are its rows or its columns", choices=ORIENTATIONS
+        "A bag's instances are its",
+        "whether a MATLAB bag's instances are its rows or its columns",
+        choices=ORIENTATIONS,
     )
     labels_in: str | None = _option(
-        "whether the labels are the MATLAB label matrix's rows or its columns", choices=ORIENTATIONS
+        "The labels are the matrix's",
+        "whether the labels are the MATLAB label matrix's rows or its columns",
+        choices=ORIENTATIONS,
     )
-    data_file: str | None = _option("the one feature file to read, among several")
-    test_file: str | None = _option("which of two feature files holds the test bags")
-    label_file: str | None = _option("the label table, or an ARFF file's XML")
+    data_file: str | None = _option("File to read", "the one feature file to read, among several")
+    test_file: str | None = _option(
+        "File with the test bags", "which of two feature files holds the test bags"
+    )
+    label_file: str | None = _option(
+        "File with the labels", "the label table, or an ARFF file's XML"
+    )
     generator: str | None = _option(
+        "Bag generator",
         f"how photos or documents become bags (default: {DEFAULT_GENERATOR}, "
         f"{DEFAULT_TEXT_GENERATOR})",
         choices=GENERATORS,
     )
     group_column: str | None = _option(
-        f"the column of groups that folds keep together, such as patients, or {NO_GROUPS}"
+        "Group column",
+        f"the column of groups that folds keep together, such as patients, or {NO_GROUPS}",
     )
     text_columns: tuple[str, ...] | None = _option(
-        "the columns that hold each document's text", multiple=True
+        "Text columns", "the columns that hold each document's text", multiple=True
     )
     missing: str | None = _option(
+        "Instances with missing values",
         "drop the instances that lack a value, or fill it in with the median",
         choices=MISSING_CHOICES,
     )
     unknown_labels: str | None = _option(
+        "Label cells that mean unknown",
         "which cells of label names mean unknown: NA and the like (default), empty ones too, or "
         "none",
         choices=UNKNOWN_LABELS,
     )
     unlisted: str | None = _option(
+        "Bags that the labels do not list",
         "keep bags that the label table lacks, as unlabelled, or drop them (default: drop photos)",
         choices=("keep", "drop"),
     )
     single_label: str | None = _option(
-        "split a set's only label into two classes, or keep it", choices=("split", "keep")
+        "A single label",
+        "split a set's only label into two classes, or keep it",
+        choices=("split", "keep"),
+    )
+    unknown_flags: str | None = _option(
+        "Blank or -1 among 0s and 1s",
+        "count such an unknown label as absent, or its whole bag as unlabelled",
+        choices=UNKNOWN_FLAGS,
+    )
+    encoding: str | None = _option(
+        "Text encoding", "how text files are encoded, such as cp1252 or utf-16 (default: utf-8)"
     )
 
     def __post_init__(self) -> None:
@@ -99,6 +140,18 @@ class ReadOptions:
             else:
                 value = str(value)
             object.__setattr__(self, option.name, value)
+        try:
+            b" ".decode(self.encoding or "utf-8", "ignore")
+        except (LookupError, ValueError):
+            require_choice("encoding", self.encoding, ENCODINGS)
+
+
+OPTIONS = {option.name: option.metadata for option in fields(ReadOptions)}
+
+
+def option_name(option: str) -> str:
+    """How messages name an option. A page puts its control's title in that place."""
+    return f"{option} (--{option.replace('_', '-')})"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,16 +12,16 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.limits import MAX_UPLOAD_BYTES
 from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.findings import Findings
-from miml_core.io.formats import read_files
-from miml_core.io.input_files import (
+from miml_core.io.assembly import read_files
+from miml_core.io.files import (
     full_path,
     on_disk,
     uploaded,
 )
-from miml_core.io.options import Choice, ReadOptions
-from miml_core.io.selection import latest_by_name
-from miml_core.io.tables.rows import TABLE_SUFFIXES
+from miml_core.io.findings import Findings
+from miml_core.io.formats.registry import TABLE_SUFFIXES
+from miml_core.io.names import listed
+from miml_core.io.options import OPTIONS, Choice, ReadOptions, option_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,8 +50,8 @@ def read_dataset(
     Whatever is left out or joined on the way is reported as a UserWarning.
 
     Args:
-        path: A .miml, .mat, .arff, .csv, .tsv, .txt, .xlsx or .parquet file, or a folder or zip
-            with such files, or with photos, documents or one feature file per bag.
+        path: A table, a .miml, .mat or .arff file, or a folder or zip with such files, or with
+            photos, documents or one feature file per bag. Labelling tools' exports are recognized.
         *more_paths: Files that belong to it: Mulan's XML, a label table, or the other
             half of a train/test pair.
         like: The set that is to label these bags. They get its features, by name, or go through
@@ -99,7 +100,7 @@ def read_dataset(
 
 def findings_for(options: dict[str, Any], like: Dataset | None) -> Findings:
     for option in options:
-        require_choice("reading option", option, ReadOptions.__dataclass_fields__)
+        require_choice("reading option", option, OPTIONS)
     return Findings(ReadOptions(**options), like=like)
 
 
@@ -117,7 +118,7 @@ def inspect_upload(
 
     def read() -> Dataset:
         with findings.about(_title([uploaded(*pair).name for pair in dict(uploads).items()])):
-            latest = latest_by_name(uploads, findings)
+            latest = _latest_by_name(uploads, findings)
             size = sum(len(content) for _, content in latest)
             if size > MAX_UPLOAD_BYTES:
                 raise MIMLError(
@@ -128,6 +129,18 @@ def inspect_upload(
 
     with watching(progress):
         return _inspect(read, findings)
+
+
+def _latest_by_name(
+    uploads: Sequence[tuple[str, bytes]], findings: Findings
+) -> list[tuple[str, bytes]]:
+    """A file that is uploaded again under the same name is a correction of the earlier one."""
+    times = Counter(name for name, _ in uploads)
+    if repeated := [name for name, count in times.items() if count > 1]:
+        findings.notice(
+            f"A later file replaces the earlier one of its name: {listed(repeated, 6)}."
+        )
+    return list(dict(uploads).items())
 
 
 def _inspect(read: Callable[[], Dataset], findings: Findings) -> Reading:
@@ -142,6 +155,11 @@ def _inspect(read: Callable[[], Dataset], findings: Findings) -> Reading:
         header, rows = findings.preview
         preview = pd.DataFrame(list(rows), columns=list(header))
     notices = tuple(dict.fromkeys(findings.notices))
+    # Whatever a message tells the user to set must have a control.
+    for option, about in OPTIONS.items():
+        is_named = any(option_name(option) in told for told in (message or "", *notices))
+        if is_named and "choices" in about and option not in findings.choices:
+            findings.offer(option, about["choices"], getattr(findings.options, option))
     return Reading(data, message, tuple(findings.choices.values()), notices, preview)
 
 

@@ -10,32 +10,23 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.dataset import ALWAYS_TRAINING, PER_BAG_EXTRAS, Dataset
-from miml_core.io.findings import folded, listed, option_name
-from miml_core.io.options import NO_GROUPS
-
-SPLIT_WORDS = {"train": ALWAYS_TRAINING, "training": ALWAYS_TRAINING, "test": 0, "testing": 0}
+from miml_core.io.guessing.parts import tested_among
+from miml_core.io.names import folded, listed
+from miml_core.io.options import NO_GROUPS, option_name
 
 
 def as_split(n_train: int, n_test: int) -> Indices:
     return np.repeat([ALWAYS_TRAINING, 0], [n_train, n_test]).astype(np.intp)
 
 
-def held_out(names: Sequence[str]) -> str | None:
-    """The test file, if these are two names that say which is which."""
-    if len(names) == 2:
-        first, second = (set(re.findall(r"[a-z]+", _words(name))) for name in names)
-        for name, own, other in ((names[0], first, second), (names[1], second, first)):
-            if _says("test", own - other) and _says("train", other - own):
-                return name
-    return None
-
-
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-
-
-def _says(role: str, words: set[str]) -> bool:
-    return any(word.startswith(role) for word in words)
+def split_notice(names: Sequence[str], parts: Sequence[str]) -> str:
+    """Says which of these files or words give the test bags."""
+    tested = [name for name, part in zip(names, parts, strict=True) if part == tested_among(parts)]
+    trained = [name for name in names if name not in tested]
+    return (
+        f"Joined into one set: {listed(trained)} give{'s' * (len(trained) == 1)} the training bags "
+        f"and {listed(tested)} the test bags."
+    ) * bool(trained and tested)
 
 
 def pair_name(train: str) -> str:

@@ -14,7 +14,7 @@ from miml_core.io import spreadsheet_csv
 from miml_core.reporting import latex_table, meaning, shell_lines
 from pages.ui.addresses import ICONS, script
 from pages.ui.server.downloads import made_to_last
-from pages.ui.text import plain
+from pages.ui.text import plain, with_controls
 
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
 
@@ -24,7 +24,7 @@ class EndOfPage(Exception):
 
 
 def error(fault: object) -> None:
-    st.error(plain(str(fault)), icon=":material/error:")
+    st.error(with_controls(str(fault)), icon=":material/error:")
 
 
 def notify(message: str, kind: str = "warning") -> None:

@@ -3,9 +3,11 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from os.path import commonprefix
 from typing import TypeVar
+
+from miml_core.io import OPTIONS, option_name
 
 T = TypeVar("T")
 _HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓+]|-(?!-))*:?", re.IGNORECASE)
@@ -70,3 +72,11 @@ def told_apart(names: Sequence[str], longest: int) -> list[str]:
             short.append(f"{name[:_START_KEPT]}…{end}")
     # Names that differ in several places may still come out alike.
     return list(numbered_apart(dict(enumerate(short))).values())
+
+
+def with_controls(message: str, at_hand: Collection[str] = ()) -> str:
+    """Name the upload's controls, where the library names its options and the command's flags."""
+    for option, about in OPTIONS.items():
+        where = "below" if option in at_hand else "at the upload"
+        message = message.replace(option_name(option), f"“{about['title']}” {where}")
+    return plain(message)

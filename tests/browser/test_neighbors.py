@@ -125,7 +125,8 @@ def large_bags_number_only_the_pairs_in_view(page):
     move_to(page, f"neighbors?{bring(page, 'large.miml', export_bytes(data, 'miml'))}&bag=1")
     names = [name.split()[:3:2] for name in page.locator(".pair").all_text_contents()]
     numbers = page.locator(".match .number:visible")
-    assert set(numbers.all_text_contents()) == {end for name in names[:3] for end in name}
+    shown = [*names[:3], page.locator(".pair.lit").text_content().split()[:3:2]]
+    assert set(numbers.all_text_contents()) == {end for name in shown for end in name}
     page.locator(".pair").nth(9).hover()
     assert numbers.all_text_contents() == names[9]
 

@@ -20,6 +20,7 @@ from miml_core import (
 from miml_core.io import export_bytes
 from tests.browser.reading import (
     bring,
+    choose,
     click,
     download,
     go_to,
@@ -63,7 +64,7 @@ def the_curves_grow_without_a_blank_moment(page):
           look()
         }"""
     )
-    click(page, "Overlay the learned metric")
+    choose(page, "Overlay a learned metric", "Overlay: Learned")
     assert page.evaluate("[...seen].sort()") == ["So far", "drawn", "whole"]
 
 

@@ -128,7 +128,7 @@ def test_from_a_spreadsheet_to_predictions(open_page, server, tmp_path):
     page.locator(".prediction").nth(3).click()
     expect(page.get_by_text(f"Bag {expected['bag'][3]}", exact=True)).to_be_visible()
     settle(page)
-    excel = pd.read_excel(saved(page, "Excel", tmp_path / "p.xlsx"))
+    excel = pd.read_excel(saved(page, "Excel", tmp_path / "p.xlsx"), engine="openpyxl")
     np.testing.assert_allclose(excel[data.label_names], expected[data.label_names])
     page.reload()
     settle(page)

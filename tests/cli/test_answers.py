@@ -103,11 +103,13 @@ def test_the_guides_commands(miml, tmp_path, monkeypatch):
     guide = (DOCS / "own-data.md").read_text("utf-8")
     for line in re.findall(r"^miml (.*)", guide, re.M):
         if "--apply" in line:  # the guide has its reader keep only the rows that they agree with
-            pd.read_excel("doubts.xlsx")[:1].to_excel("doubts.xlsx", index=False)
+            pd.read_excel("doubts.xlsx", engine="openpyxl")[:1].to_excel("doubts.xlsx", index=False)
         status, _, err = miml(*shlex.split(line, comments=True))
         assert status == 0, err
     assert read_dataset("checked.miml").labels_of(0) == plots["plot 0"]
-    found = pd.read_excel("predictions.xlsx").set_index("bag")["labels"].to_dict()
+    found = (
+        pd.read_excel("predictions.xlsx", engine="openpyxl").set_index("bag")["labels"].to_dict()
+    )
     assert found == {plot: "; ".join(own) for plot, own in list(plots.items())[60:]}
     names = {}
     exec(re.search(r"```python\n(.*?)```", guide, re.S)[1], names)

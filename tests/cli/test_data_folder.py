@@ -9,7 +9,7 @@ from miml_core.catalog.derived_sets import derived
 from miml_core.catalog.download import Download
 from miml_core.catalog.named_sets import CATALOG, CatalogEntry
 from miml_core.io import export_bytes
-from miml_core.io.native import read_native
+from miml_core.io.formats.native import read_native
 from tests.brute_force import learnable
 
 

@@ -3,6 +3,7 @@
 import csv
 import zipfile
 from io import BytesIO, StringIO
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -98,3 +99,15 @@ def document_table(header=("id", "text", "labels"), separator=",", rows=None):
     rows = rows or [(id_, body, ";".join(labels)) for id_, (body, labels) in documents().items()]
     csv.writer(text, delimiter=separator).writerows([header, *rows])
     return text.getvalue()
+
+
+EXPORTS = Path(__file__).parents[1] / "fixtures" / "exports"
+
+
+def export(name):
+    """The files of one of the labelling tools' exports, by their paths within it."""
+    path = EXPORTS / name
+    if path.is_file():
+        return {name: path.read_bytes()}
+    found = sorted(one for one in path.rglob("*") if one.is_file())
+    return {one.relative_to(path).as_posix(): one.read_bytes() for one in found}

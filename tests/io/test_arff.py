@@ -84,7 +84,7 @@ def test_a_class_attribute_gives_one_label_a_value():
         (HEADER, "no rows after @data"),
         (HEADER[:-6], "no @data line"),
         ("bag,x,sea\na,1,0", "Line 1: "),
-        ("@relation flat\n@attribute x numeric\n@data\n1", "one relational attribute"),
+        ("@relation flat\n@attribute x numeric\n@data\n1", "No bag id"),
     ],
 )
 def test_faults_are_named_with_their_place(text, words):

@@ -245,8 +245,8 @@ def test_a_typing_slip_is_no_missing_value():
             "ignore-columns",
         ),
         (
-            lambda: {"t.csv": text(ROWS.assign(labels="in " + ROWS["bag"]))},
-            "12 labels for 12 bags",
+            lambda: {"t.csv": text(ROWS.assign(labels="oak;in " + ROWS["bag"]))},
+            "13 labels for 12 bags",
             "label-columns",
         ),
         (
@@ -263,7 +263,11 @@ def test_a_typing_slip_is_no_missing_value():
             "9 subfolders",
             None,
         ),
-        (lambda: {"z.zip": zipped({"t.csv": text(ROWS), "more.xls": "x"})}, "'more.xls'", None),
+        (
+            lambda: {"z.zip": zipped({"t.csv": text(ROWS), "more.numbers": "x"})},
+            "'more.numbers'",
+            None,
+        ),
     ],
 )
 def test_a_reading_that_looks_wrong_gets_a_notice(files, words, option):
@@ -380,9 +384,9 @@ def test_new_bags_are_grouped_by_the_training_sets_id_column(tmp_path):
 def test_counts_and_marks_never_become_names():
     counts = (3 * FLAGS).reset_index().melt("bag", var_name="species", value_name="count")
     assert_is_clean(read({"f.csv": text(FEATURES), "labels.csv": text(counts)}))
-    for marks in ({1: 7}, {1: "seen", 0: "unseen"}):
-        table = FEATURES.join(FLAGS.replace(marks), on="bag")
-        assert "Write 1 or 0" in refusal({"t.csv": text(table)}, label_columns=TREES)
+    table = FEATURES.join(FLAGS.replace({1: "seen", 0: "unseen"}), on="bag")
+    assert "Write 1 or 0" in refusal({"t.csv": text(table)}, label_columns=TREES)
+    assert_is_clean(read({"t.csv": text(FEATURES.join(7 * FLAGS, on="bag"))}, label_columns=TREES))
 
 
 def test_a_name_per_instance_makes_the_bags_labels_on_request():

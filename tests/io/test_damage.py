@@ -2,7 +2,7 @@
 
 import csv
 import json
-from functools import cache
+from functools import cache, partial
 from io import BytesIO, StringIO
 
 import h5py
@@ -19,6 +19,7 @@ from tests.io.samples import (
     cells,
     document_table,
     documents,
+    export,
     members,
     photo,
     read,
@@ -79,6 +80,11 @@ SAMPLES = {
     "h5": lambda: feature_files(".h5", save_h5),
     "photos": lambda: {"t.zip": zipped(PHOTOS | {"labels.csv": LABEL_TABLE})},
     "coco": lambda: PHOTOS | {"coco.json": json.dumps(COCO)},
+    **{name: partial(export, name) for name in ("yolo", "voc", "table-per-bag", "twelve-bit-tiff")},
+    **{
+        name: partial(export, name)
+        for name in ("doccano.jsonl", "meka.arff", "label-studio-text.csv")
+    },
     "table of documents": lambda: {"t.csv": document_table()},
     "files of documents": lambda: {"t.zip": zipped(document_files())},
 }

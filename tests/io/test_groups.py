@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from miml_core import Dataset, MIMLError, load_dataset, rebag
-from miml_core.io.writing import FORMATS, export_bytes
+from miml_core.io.writing.exports import FORMATS, export_bytes
 from tests.io.samples import choice, photo, read, refusal, upload
 
 TABLE = (Path(__file__).parents[1] / "fixtures" / "cases" / "group-column.csv").read_text()

@@ -9,9 +9,9 @@ from PIL import Image
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Presets
-from miml_core.io.native import read_native, write_native
+from miml_core.io.formats.native import read_native, write_native
 from miml_core.io.reading import read_dataset
-from miml_core.io.writing import export_bytes
+from miml_core.io.writing.exports import export_bytes
 from tests.io.samples import claiming_size, content, read
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "version-1.miml"

@@ -9,12 +9,11 @@ from threading import get_ident
 import numpy as np
 import pyarrow.parquet
 import pytest
-from openpyxl.reader import excel
+import python_calamine
 
 from miml_core import Dataset
 from miml_core.io import FORMATS, export_bytes, inspect_upload
 from miml_core.io.tables.cells import Cells
-from miml_core.io.tables.rows import Rows
 from tests.io.samples import read
 from tests.io.test_damage import SAMPLES, sample
 from tests.io.test_tables import CLEAN, SHEET, workbook
@@ -61,11 +60,11 @@ def test_what_progress_raises_is_never_taken_for_a_faulty_file(kind):
 @pytest.mark.parametrize("text", [CLEAN, CLEAN.replace("0.25", "oops")], ids=["whole", "faulty"])
 def test_a_reading_does_not_keep_the_table(text):
     gc.collect()
-    of_other_tests = [one for one in gc.get_objects() if type(one) in (Cells, Rows)]
+    of_other_tests = [one for one in gc.get_objects() if type(one) is Cells]
     gc.disable()
     try:
         reading = inspect_upload([("t.csv", text.encode())])
-        alive = [one for one in gc.get_objects() if type(one) in (Cells, Rows)]
+        alive = [one for one in gc.get_objects() if type(one) is Cells]
     finally:
         gc.enable()
     assert (len(reading.preview), len(alive)) == (4, len(of_other_tests))
@@ -75,7 +74,11 @@ def test_a_reading_does_not_keep_the_table(text):
     ("files", "module", "parser"),
     [
         (lambda: sample("coco"), json, "loads"),
-        (lambda: {"t.xlsx": workbook(notes=[["Read me"]], data=SHEET)}, excel, "ExcelReader"),
+        (
+            lambda: {"t.xlsx": workbook(notes=[["Read me"]], data=SHEET)},
+            python_calamine.CalamineWorkbook,
+            "from_filelike",
+        ),
         (
             lambda: sample("parquet") | {"labels.csv": "bag,labels\na,oak\nb,elm\nc,oak"},
             pyarrow.parquet,
@@ -88,7 +91,7 @@ def test_a_file_is_parsed_once(monkeypatch, files, module, parser):
     files, parse, calls = files(), getattr(module, parser), []
 
     def spy(source, **options):
-        calls.append(source)
+        calls.extend([source] * (not str(source).startswith("[")))  # not a cell's list
         return parse(source, **options)
 
     monkeypatch.setattr(module, parser, spy)

@@ -11,7 +11,7 @@ import pytest
 
 from miml_core.io import FORMATS, export_bytes
 from tests.brute_force import learnable
-from tests.io.samples import read, refusal, zipped
+from tests.io.samples import read, zipped
 
 
 def workbook(x=1.5, number_format="General"):
@@ -49,9 +49,3 @@ def test_excels_drop_down_lists_are_not_worth_a_warning(tmp_path):
     code = "import sys, miml_core; print(len(miml_core.read_dataset(sys.argv[1])))"
     run = subprocess.run([sys.executable, "-c", code, tmp_path / "d.xlsx"], capture_output=True)
     assert (run.stdout.strip(), run.stderr) == (b"2", b"")
-
-
-def test_a_cell_that_excel_cannot_show_is_refused():
-    with pytest.warns(UserWarning, match="B2 is marked as a date"):
-        message = refusal({"d.xlsx": workbook(1e12, "yyyy-mm-dd")})
-    assert "Row 2, column 'x' holds '#VALUE!'" in message

@@ -8,8 +8,8 @@ import pytest
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.reading import read_dataset
-from miml_core.io.tables.spreadsheet import restored_text, spreadsheet_csv
-from miml_core.io.writing import FORMATS, export_bytes, write_dataset
+from miml_core.io.writing.exports import FORMATS, export_bytes, write_dataset
+from miml_core.io.writing.spreadsheet import restored_text, spreadsheet_csv
 from miml_core.reporting.latex import latex_text
 from tests.io.samples import content, read
 

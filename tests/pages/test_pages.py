@@ -443,9 +443,9 @@ def test_bags_of_hundreds_of_instances_stay_readable(visit):
     data = Dataset(random.normal(size=(12, 600, 4)), np.eye(2, dtype=bool)[np.arange(12) % 2])
     html = markup(visit("neighbors", data, bag=1, folds=2))
     assert (
-        html.count('<button class="pair') == 24 and "The 18 that add most and the 6 closest" in html
+        html.count('<button class="pair') == 24 and "The 18 that add most and 6 close ones" in html
     )
-    assert html.count('class="number') <= 48 and len(html) < 200_000
+    assert len(re.findall(r'class="number[^"]*" data-part', html)) <= 48 and len(html) < 200_000
 
 
 def test_unlabelled_bags_are_shown_as_such_and_left_out_with_a_word(visit):

@@ -1,20 +1,52 @@
-"""What a table says of its bags besides their instances: labels, folds and groups.
+"""What a table says of its bags besides their instances: ids, labels, folds and groups.
 
 The table may hold the instances too, or only list bags that lie in other files.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.column_roles import ColumnRoles
+from miml_core.datasets.bags import Indices
+from miml_core.datasets.dataset import as_folds
 from miml_core.io.findings import Findings
+from miml_core.io.guessing import Guess
+from miml_core.io.guessing.columns import fold_column
+from miml_core.io.guessing.labels import guess_group_columns, guess_label_columns
+from miml_core.io.guessing.parts import SPLIT_WORDS, VALIDATION, folds_of
 from miml_core.io.join import Annotations
-from miml_core.io.tables.group_column import likely_group_columns, read_groups
-from miml_core.io.tables.grouping import Grouping, fold_column, read_folds
-from miml_core.io.tables.label_columns import choose_label_columns
-from miml_core.io.tables.table import Table
+from miml_core.io.names import folded, listed, nearly_alike, quoted
+from miml_core.io.tables.grouping import Grouping
+from miml_core.io.tables.roles import ColumnRoles
+from miml_core.io.tables.table import LABEL_PREFIX, Table
 from miml_core.io.tables.table_labels import read_labels
+from miml_core.io.train_test import split_notice
+from miml_core.io.writing.spreadsheet import restored_text
+
+
+def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
+    cells = table.columns[column]
+    if (is_empty := cells.is_empty).any():
+        given = cells[np.flatnonzero(~is_empty)]
+        # Merged cells are saved as one id and then gaps. If an id recurs, a gap is a slip.
+        if is_empty[0] or len(given.distinct) < len(given):
+            place = table.place(column, int(is_empty.argmax()))
+            raise MIMLError(f"{place} is empty. Give every row its bag's id, or delete the row.")
+        cells = given[np.cumsum(~is_empty) - 1]
+        findings.notice(
+            f"The ids in column {quoted(column)} are filled down into {is_empty.sum():,} empty "
+            f"cells."
+        )
+    bags = Grouping.by(map(restored_text, cells.distinct), cells.codes)
+    if alike := nearly_alike(bags.ids):
+        findings.notice(
+            f"The ids {listed(alike)} are nearly alike, and are read as different bags. "
+            "Spell them the same if they are one."
+        )
+    return bags
 
 
 def read_labelling(
@@ -33,15 +65,19 @@ def read_labelling(
     """
     folds = fold_column(table, free)
     free = [name for name in free if name != folds]
-    groups = likely_group_columns(table, free, bags, findings)
+    guess = (
+        Guess([table.group])
+        if table.group and table.group in free
+        else guess_group_columns(table, free, bags)
+    )
+    groups = list(guess.likely) if roles.group.is_open else []
+    findings.notice(guess.notice * roles.group.is_open)
     columns, labelling = [], Annotations.unknown(bags.ids)
     if labels:
         offered = findings.choices.copy()
         try:
             with findings.guessing("bag_column", "label_columns"):
-                columns = choose_label_columns(
-                    table, roles, free, bags, findings, features=features, likely_groups=groups
-                )
+                columns = _label_columns(table, roles, free, bags, findings, features, groups)
                 labelling = read_labels(table, columns, bags, findings, long=not features)
         except MIMLError:
             # Bags that are to be labelled need no labels.
@@ -52,7 +88,69 @@ def read_labelling(
         roles.group.settle(groups)
     labelling = replace(
         labelling,
-        folds=read_folds(table, folds, bags),
-        groups=read_groups(table, roles.group.column, bags),
+        folds=_folds(table, folds, bags, findings),
+        groups=_groups(table, roles.group.column, bags),
     )
     return labelling, [name for name in free if name not in (*columns, roles.group.column)]
+
+
+def _label_columns(
+    table: Table,
+    roles: ColumnRoles,
+    free: Sequence[str],
+    bags: Grouping,
+    findings: Findings,
+    features: bool,
+    likely_groups: Sequence[str],
+) -> list[str]:
+    """The first of `likely_groups` that is no label becomes the group column of `roles`."""
+    everything, candidates = list(table.columns), {*free, *roles.ignored}
+    findings.offer("label_columns", everything, None)
+    marked = table.labels or [name for name in everything if folded(name).startswith(LABEL_PREFIX)]
+    findings.is_our_export = bool(marked) and not table.labels
+    stated = roles.stated_labels(lambda: [name for name in marked if name in candidates])
+
+    def choose(passed_over: Collection[str]) -> list[str]:
+        if stated:
+            return stated
+        guess = guess_label_columns(
+            table, [n for n in free if n not in passed_over], bags, features
+        )
+        if guess.problem:
+            raise findings.question("label_columns", guess.likely, guess.problem)
+        findings.notice(guess.notice)
+        return list(guess.likely)
+
+    try:
+        chosen = roles.group.choose_labels(likely_groups, choose)
+    except MIMLError:
+        findings.offer("label_columns", everything, None)
+        raise
+    findings.offer("label_columns", everything, chosen)
+    return chosen
+
+
+def _folds(table: Table, column: str | None, bags: Grouping, findings: Findings) -> Indices | None:
+    if column is None:
+        return None
+    cells = table.columns[column]
+    words = [re.sub(r"[.,]0+$", "", cell.lower()) for cell in cells.distinct]
+    if words[0] not in SPLIT_WORDS:
+        return as_folds(bags.per_bag(table, column, np.array(list(map(int, words)))[cells.codes]))
+    parts = [SPLIT_WORDS[word] for word in words]
+    if VALIDATION in parts or table.name_order:
+        findings.notice(split_notice(cells.distinct.tolist(), parts))
+    return as_folds(bags.per_bag(table, column, folds_of(parts)[cells.codes]))
+
+
+def _groups(table: Table, column: str | None, bags: Grouping) -> list[str] | None:
+    if column is None or column not in table.columns:
+        return None
+    cells = bags.from_first_rows(table.columns[column])
+    if cells.is_empty.any():
+        row = int(cells.is_empty.argmax())
+        bag = quoted(bags.ids[bags.bag_of_row[row]])
+        raise MIMLError(f"{table.place(column, row)} is empty. Give bag {bag} its group.")
+    return [
+        restored_text(cell) for cell in cells.distinct[bags.per_bag(table, column, cells.codes)]
+    ]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from miml_core.io.findings import folded
-from miml_core.io.tables.spreadsheet import restored_text
+from miml_core.io.names import folded
+from miml_core.io.writing.spreadsheet import restored_text
 
 
 class BagIndex:

@@ -7,7 +7,7 @@ import numpy as np
 
 from miml_core.io.tables.cells import Cells
 
-YES, NO, MINUS, BLANK, UNKNOWN, OTHER = range(6)
+YES, NO, MINUS, BLANK, UNKNOWN, COUNT, OTHER = range(7)
 UNKNOWN_WORDS = re.compile(r"(?i)#?n[./]?a\.?|<na>|nan|null|\?+|unlabell?ed")
 _VECTOR = re.compile(r"(?:array|tensor)?\(?[\[({]?([^\[\](){}]*)[\])}]?(?:, ?dtype=[\w.]+)?\)?")
 _WORDS = {
@@ -26,10 +26,11 @@ def _flag(cell: str) -> int:
 
 
 def read_flags(cells: Cells) -> Any:
+    """A COUNT is a whole number above 1."""
     # Measurements are ruled out at once, since a column may have millions of distinct ones.
-    sizes = np.abs(cells.distinct.plain_numbers(".,"))
+    sizes = np.abs(values := cells.distinct.plain_numbers(".,"))
     possible = np.flatnonzero(~np.isfinite(sizes) | (sizes == 0) | (sizes == 1))
-    flags = np.full(len(sizes), OTHER, np.int8)
+    flags = np.where((values > 1) & (values == np.floor(values)), COUNT, OTHER).astype(np.int8)
     flags[possible] = [_flag(cell) for cell in cells.distinct[possible]]
     return flags[cells.codes]
 

@@ -1,28 +1,58 @@
-"""Tables that come with typed columns: data frames, Parquet, and COCO's JSON."""
+"""Tables that come with typed columns: data frames, Parquet and JSON."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import checking, report
 from miml_core.datasets.bags import Floats
-from miml_core.io.findings import quoted
-from miml_core.io.input_files import InputFile
+from miml_core.io.guessing.columns import LABELS_NAME
+from miml_core.io.names import cleaned, folded, keyword, quoted
 from miml_core.io.tables.cells import Cells, NumberCells
+from miml_core.io.tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_VALUES_A_BATCH = 2_000_000
+
+def table_of_frame(frame: "pd.DataFrame") -> Table:
+    if frame.empty:
+        raise MIMLError("This is empty. It needs columns and rows of data.")
+    report("Finding the ids, labels and features", 0.0)
+    return Table.of(*zip(*_columns_of(frame), strict=True))
 
 
-def columns_of(frame: "pd.DataFrame") -> Iterator[tuple[str, Cells]]:
+def table_of_records(records: Sequence[Mapping[str, Any]]) -> Table:
+    import pandas as pd
+
+    check_counts(instances=len(records), features=len({key for one in records for key in one}))
+    return table_of_frame(pd.DataFrame(records, dtype=object))
+
+
+def labels_by_file(
+    names: Mapping[str, Iterable[str]],
+    order: Sequence[str] = (),
+    parts: Sequence[str] | None = None,
+) -> Table:
+    """The table that annotations come to. `parts` says of each file whether it is tested."""
+    lists = [json.dumps(list(dict.fromkeys(own))) for own in names.values()]
+    if not lists:
+        raise MIMLError("This lists no file. Export it again.")
+    columns = {"file": [_spelled(path) for path in names], "labels": lists} | (
+        {"split": list(parts)} if parts else {}
+    )
+    table = Table.of(list(columns), list(map(Cells.of, columns.values())))
+    order = order or sorted({name for own in names.values() for name in own}, key=folded)
+    return replace(table, labels=["labels"], name_separator="none", name_order=order)
+
+
+def _columns_of(frame: "pd.DataFrame") -> Iterator[tuple[str, Cells]]:
     """Each column's name and cells. A named index is a column."""
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         is_nameless = frame.index.nlevels == 1 and not frame.index.name
@@ -31,7 +61,7 @@ def columns_of(frame: "pd.DataFrame") -> Iterator[tuple[str, Cells]]:
     for name, column in frame.items():
         if column.dtype.kind == "f":
             yield str(name), NumberCells(column.to_numpy(np.float64, na_value=np.nan))
-        elif _holds_measurements(column.dropna()):
+        elif _holds_measurements(str(name), column.dropna()):
             for number, values in enumerate(_spread(column), 1):
                 yield f"{name}{number}", NumberCells(values)
         else:
@@ -70,74 +100,25 @@ def _is_list(cell: Any) -> bool:
     return isinstance(cell, list | tuple | set | frozenset | np.ndarray)
 
 
-def _holds_measurements(cells: "pd.Series") -> bool:
+def _holds_measurements(name: str, cells: "pd.Series") -> bool:
     """Whether each cell is a whole feature vector, as embeddings are stored."""
     if cells.empty or not all(map(_is_list, cells[:20])):
         return False
-    values = np.concatenate([np.ravel(list(cell)) for cell in cells[:20]])
-    return values.dtype.kind == "f" and bool((values % 1 > 0).any())
+    vectors = [list(cell) for cell in cells[:20]]
+    if not all(
+        isinstance(one, Real) and not isinstance(one, bool) for own in vectors for one in own
+    ):
+        return False
+    values = np.concatenate(vectors)
+    # Whole numbers may also be the flags of labels, or lists of their numbers.
+    are_labels = LABELS_NAME.fullmatch(keyword(name)) or np.isin(values, (-1, 0, 1)).all()
+    return bool((values % 1 > 0).any() or (len(set(map(len, vectors))) == 1 and not are_labels))
 
 
 def _spelled(cell: Any) -> str:
-    return f"[{', '.join(map(str, cell))}]" if _is_list(cell) else str(cell).strip()
-
-
-def parquet_frame(file: InputFile) -> "pd.DataFrame":
-    return file.parsed_once(_parquet_frame)
-
-
-def _parquet_frame(content: bytes) -> "pd.DataFrame":
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        stored = ParquetFile(pa.BufferReader(content), pre_buffer=True)
-        about = stored.metadata
-        check_counts(instances=about.num_rows, features=about.num_columns)
-        # Reading a row checks the footer. A damaged one would end the process in `column`.
-        next(stored.iter_batches(1), None)
-        groups = [about.row_group(number) for number in range(about.num_row_groups)]
-        values = sum(g.column(n).num_values for g in groups for n in range(about.num_columns))
-        check_unpacked(max(8 * values, sum(group.total_byte_size for group in groups)))
-        batches: list[Any] = []
-        n_rows = max(about.num_rows, 1)
-        size = max(1, _VALUES_A_BATCH * n_rows // max(values, 1))
-        for batch in stored.iter_batches(size):
-            report("Reading the table", len(batches) * size / n_rows)
-            batch.validate(full=True)
-            batches.append(batch)
-        return pa.Table.from_batches(batches, stored.schema_arrow).to_pandas()
-    except MIMLError:
-        raise
-    except Exception as error:  # Damage surfaces in Arrow and pandas as almost any type.
-        raise MIMLError("This is not a whole Parquet file. Save or copy it again.") from error
-
-
-def _json(file: InputFile) -> Any:
-    return file.parsed_once(json.loads)
-
-
-def is_coco(file: InputFile) -> bool:
-    with suppress(ValueError, RecursionError, AttributeError):
-        return file.suffix == ".json" and _json(file).keys() >= {"images", "categories"}
-    return False
-
-
-def coco_frame(file: InputFile, label_prefix: str) -> "pd.DataFrame":
-    """A row per image, and a 0/1 column per category that some annotation uses."""
-    import pandas as pd
-
-    try:
-        coco = _json(file)
-        files = {image["id"]: str(image["file_name"]) for image in coco["images"]}
-        names = {one["id"]: f"{label_prefix}{one['name']}" for one in coco["categories"]}
-        pairs = {(files[a["image_id"]], names[a["category_id"]]) for a in coco["annotations"]}
-    except (LookupError, TypeError) as error:
-        raise MIMLError(f"This COCO file lacks or misspells {error}. Export it again.") from error
-    used = {name for _, name in pairs}
-    check_counts(bags=len(files), labels=len(used))
-    flags = {
-        name: [int((image, name) in pairs) for image in files.values()]
-        for name in names.values()
-        if name in used
-    }
-    return pd.DataFrame({"file": list(files.values())} | flags)
+    """Names keep their quotes, since they may hold commas."""
+    if _is_list(cell) and not any(isinstance(one, str | list | dict) for one in cell):
+        return f"[{', '.join(map(str, cell))}]"
+    if _is_list(cell) or isinstance(cell, dict):
+        return json.dumps(cell if isinstance(cell, dict) else list(cell), default=str)
+    return cleaned(str(cell)).strip().encode(errors="replace").decode()

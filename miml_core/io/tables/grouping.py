@@ -1,7 +1,6 @@
-"""A table's rows grouped into bags, and the fold of each bag."""
+"""A table's rows grouped into bags."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,20 +9,9 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Indices
-from miml_core.datasets.dataset import as_folds
-from miml_core.io.findings import (
-    Findings,
-    keyword,
-    listed,
-    nearly_alike,
-    quoted,
-)
+from miml_core.io.names import quoted
 from miml_core.io.tables.cells import Cells
-from miml_core.io.tables.spreadsheet import restored_text
 from miml_core.io.tables.table import Table
-from miml_core.io.train_test import SPLIT_WORDS
-
-_SPLIT_NAME = re.compile(r"folds?|split|set|subset|partition")
 
 
 @dataclass(frozen=True)
@@ -72,52 +60,12 @@ class Grouping:
             return cells
         return cells[np.where(is_empty, self.first_rows[self.bag_of_row], np.arange(len(cells)))]
 
-
-def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
-    cells = table.columns[column]
-    if (is_empty := cells.is_empty).any():
-        given = cells[np.flatnonzero(~is_empty)]
-        # Merged cells are saved as one id and then gaps. If an id recurs, a gap is a slip.
-        if is_empty[0] or len(given.distinct) < len(given):
-            place = table.place(column, int(is_empty.argmax()))
-            raise MIMLError(f"{place} is empty. Give every row its bag's id, or delete the row.")
-        cells = given[np.cumsum(~is_empty) - 1]
-        findings.notice(
-            f"The ids in column {quoted(column)} are filled down into {is_empty.sum():,} empty "
-            f"cells."
-        )
-    bags = Grouping.by(map(restored_text, cells.distinct), cells.codes)
-    if alike := nearly_alike(bags.ids):
-        findings.notice(
-            f"The ids {listed(alike)} are nearly alike, and are read as different bags. "
-            "Spell them the same if they are one."
-        )
-    return bags
+    @classmethod
+    def of_column(cls, cells: Cells) -> "Grouping":
+        return cls.of(cells.distinct.tolist(), cells.codes)
 
 
 def factorized(values: Iterable[Any]) -> tuple[list[Any], Indices]:
     distinct: dict[Any, int] = {}
     codes = [distinct.setdefault(value, len(distinct)) for value in values]
     return list(distinct), np.array(codes, np.intp)
-
-
-def fold_column(table: Table, free: Sequence[str]) -> str | None:
-    """The column that numbers each bag's fold, or says train or test."""
-    for name in free:
-        if _SPLIT_NAME.fullmatch(keyword(name)):
-            values = {cell.lower() for cell in table.columns[name].distinct}
-            numbered = keyword(name).startswith("fold") and all(
-                re.fullmatch(r"(-1|[0-9]{1,6})([.,]0+)?", value) for value in values
-            )
-            if numbered or values <= SPLIT_WORDS.keys():
-                return name
-    return None
-
-
-def read_folds(table: Table, column: str | None, bags: Grouping) -> Indices | None:
-    if column is None:
-        return None
-    cells = table.columns[column]
-    words = (re.sub(r"[.,]0+$", "", cell.lower()) for cell in cells.distinct)
-    numbers = np.array([int(SPLIT_WORDS.get(word, word)) for word in words])
-    return as_folds(bags.per_bag(table, column, numbers[cells.codes]))

@@ -6,37 +6,24 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import unstack
-from miml_core.datasets.dataset import Dataset
-from miml_core.io.column_roles import ColumnRoles
-from miml_core.io.findings import (
-    Findings,
-    find,
-    finder,
-    folded,
-    keyword,
-    listed,
-    option_name,
-    quoted,
-)
-from miml_core.io.groups import named_like_groups
-from miml_core.io.join import Annotations, Source
-from miml_core.io.new_bags import are_unnamed, lacking
-from miml_core.io.tables.annotations import read_labelling
-from miml_core.io.tables.grouping import group_rows
-from miml_core.io.tables.id_columns import (
-    COUNTER_NAME,
-    FEATURE_PREFIX,
-    counts_rows,
-    guess_bag_column,
-    is_numbering,
-)
-from miml_core.io.tables.numbers import is_numeric, read_numbers
-from miml_core.io.tables.spreadsheet import spreadsheet_csv
-from miml_core.io.tables.table import (
+from miml_core.io.findings import Findings
+from miml_core.io.guessing import Guess
+from miml_core.io.guessing.columns import (
     BAG_NAME,
-    LABEL_PREFIX,
-    Table,
+    counts_rows,
+    is_numbering,
+    is_numeric,
+    named_like_groups,
 )
+from miml_core.io.guessing.ids import BOTH, guess_bag_column, with_both
+from miml_core.io.join import Annotations, Source
+from miml_core.io.names import find, finder, keyword, listed, quoted
+from miml_core.io.new_bags import are_unnamed, lacking
+from miml_core.io.options import option_name
+from miml_core.io.tables.annotations import group_rows, read_labelling
+from miml_core.io.tables.numbers import read_numbers
+from miml_core.io.tables.roles import ColumnRoles
+from miml_core.io.tables.table import FEATURE_PREFIX, Table
 
 _LONG_COUNT = 10
 
@@ -45,6 +32,9 @@ def read_instance_table(
     table: Table, set_name: str, findings: Findings, *, labels: bool = True
 ) -> tuple[Source, Annotations]:
     """Without `labels`, another table has them."""
+    table = with_both(
+        table, findings.options.bag_column or (findings.like.id_column if findings.like else "")
+    )
     names = list(table.columns)
     findings.offer("bag_column", names, None)
     findings.offer("label_columns", names, None)
@@ -56,9 +46,12 @@ def read_instance_table(
         raise MIMLError(f"The bag column cannot be a label too. Set {option_name('bag_column')}.")
     as_before = findings.like and find(findings.like.id_column, free)
     if known := named or as_before:
-        bag_column = roles.settle_bag_column([known], "")
+        bag_column = roles.settle_bag_column(Guess([known]))
     else:
-        bag_column = guess_bag_column(table, free, roles, findings)
+        bag_column = roles.settle_bag_column(
+            guess_bag_column(table, [n for n in free if n not in table.labels])
+        )
+        table = with_both(table, bag_column)
         if findings.like is not None and not BAG_NAME.fullmatch(keyword(bag_column)):
             findings.notice(
                 f"The bag ids are read from {quoted(bag_column)}.{findings.advice('bag_column')}"
@@ -68,6 +61,8 @@ def read_instance_table(
     numbering = [name for name in free if is_numbering(name, table.columns[name])]
     # Whoever lists the columns to leave out has the last word, on row numbers too.
     skipped = [n for n in numbering if n != bag_column and findings.options.ignore_columns is None]
+    parts = bag_column.split(BOTH)
+    skipped += [name for name in parts if name in free and name != bag_column]
     free = [n for n in free if n != bag_column and (n not in skipped or named_like_groups([n]))]
     labelling, rest = read_labelling(
         table, roles, free, bags, findings, features=True, labels=labels
@@ -118,7 +113,9 @@ def _report_columns(
     if unused and findings.like is not None:
         findings.notice(f"Left out columns that {findings.like.name} lacks: {listed(unused)}.")
     elif unused:
-        findings.notice(f"Left out columns of text, row numbers or nothing: {listed(unused)}.")
+        findings.notice(
+            f"Left out columns of text, dates, row numbers or nothing: {listed(unused)}."
+        )
     is_long = len(table.row_numbers) >= _LONG_COUNT
     counters = [
         name
@@ -130,39 +127,3 @@ def _report_columns(
             f"Read as features, although they look like a numbering: {listed(counters)}. "
             f"Leave them out with {option_name('ignore_columns')} if they are."
         )
-
-
-def instance_table_csv(data: Dataset) -> str:
-    """Prefixes in the header mark the roles, so the file reads back without options."""
-    import pandas as pd
-
-    bag_of_row = np.repeat(np.arange(len(data)), data.sizes)
-    header = [f"{LABEL_PREFIX}{name}" for name in data.label_names]
-    flags = pd.DataFrame(data.labels[bag_of_row].astype(np.int8), columns=header)
-    parts = [
-        pd.DataFrame({"bag": np.array(data.bag_ids, object)[bag_of_row]}),
-        pd.DataFrame(
-            np.concatenate(data.bags), columns=list(map(feature_heading, data.feature_names))
-        ),
-        flags
-        if data.labelled.all()
-        else flags.astype(object).where(pd.Series(data.labelled[bag_of_row]), "NA", axis=0),
-    ]
-    if data.folds is not None:
-        parts.append(pd.DataFrame({"fold": data.folds[bag_of_row]}))
-    if data.groups is not None:
-        parts.append(pd.DataFrame({"group": np.array(data.groups, object)[bag_of_row]}))
-    return spreadsheet_csv(pd.concat(parts, axis="columns"))
-
-
-def feature_heading(feature: str) -> str:
-    """A feature's header: with a prefix if the reader would take its name for another role."""
-    mistakable = (
-        feature != feature.strip()
-        or keyword(feature) in ("", "fold")
-        or BAG_NAME.fullmatch(keyword(feature))
-        or named_like_groups([feature])
-        or folded(feature).startswith((LABEL_PREFIX, FEATURE_PREFIX))
-        or COUNTER_NAME.fullmatch(keyword(feature))
-    )
-    return f"{FEATURE_PREFIX}{feature}" if mistakable else feature

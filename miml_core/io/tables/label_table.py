@@ -1,102 +1,38 @@
 """Tables that label bags which lie elsewhere: in another table, or in files or folders."""
 
-import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import checking
-from miml_core.io.column_roles import ColumnRoles
-from miml_core.io.findings import Findings, folded, keyword, listed, option_name, quoted
-from miml_core.io.groups import named_like_groups
-from miml_core.io.input_files import InputFile
+from miml_core.io.files import by_name, nearest
+from miml_core.io.findings import PREVIEW_ROWS, Findings
+from miml_core.io.formats.base import TableFile
+from miml_core.io.guessing import Guess
+from miml_core.io.guessing.columns import BAG_NAME, is_numbering
+from miml_core.io.guessing.files import linking_column
+from miml_core.io.guessing.parts import parts_of, tested_among
 from miml_core.io.join import Annotations
-from miml_core.io.options import ReadOptions
-from miml_core.io.selection import by_name, report_pair
-from miml_core.io.tables.annotations import read_labelling
+from miml_core.io.names import keyword, listed, quoted
+from miml_core.io.options import option_name
+from miml_core.io.tables.annotations import group_rows, read_labelling
 from miml_core.io.tables.bag_index import BagIndex
-from miml_core.io.tables.flags import is_flag_column
-from miml_core.io.tables.grouping import Grouping, fold_column, group_rows
-from miml_core.io.tables.id_columns import is_numbering
-from miml_core.io.tables.label_columns import LABELS_NAME, holds_names
-from miml_core.io.tables.rows import SAMPLE_ROWS, may_be_readme
-from miml_core.io.tables.table import BAG_NAME, Table, first_rows, read_table
-from miml_core.io.train_test import held_out
+from miml_core.io.tables.grouping import Grouping
+from miml_core.io.tables.roles import ColumnRoles
+from miml_core.io.tables.table import Table
+from miml_core.io.train_test import split_notice
 
-_SAYS_LABELS = re.compile(r"(?i)label|target|annotation|class|truth")
-
-
-def label_tables(
-    files: Sequence[InputFile], index: BagIndex, findings: Findings
-) -> list[InputFile]:
-    """Those that may label the bags. A .txt in their folder may as well be a readme."""
-    wanted = folded(findings.options.label_file or "")
-    sure = [f for f in files if not may_be_readme(f) or wanted in (folded(f.name), folded(f.path))]
-    return sure or [file for file in files if lists_bags(file, index)]
-
-
-def lists_bags(file: InputFile, index: BagIndex) -> bool:
-    """Whether it has a header, and then mostly rows that name a bag other than itself."""
-    with suppress(MIMLError):
-        naming = [
-            len(cells) > 1
-            and any(not file.path.endswith(id_) for cell in cells for id_ in index.named(cell))
-            for cells in first_rows(file)
-        ]
-        return 2 * sum(naming) > len(naming) and not naming[0]
-    return False
-
-
-def holds_only_labels(file: InputFile) -> bool:
-    """Whether a table, going by its first rows, has neither features nor prose."""
-    with suppress(MIMLError):
-        table = read_table(file, Findings(ReadOptions()), SAMPLE_ROWS)
-        numbers = [
-            name
-            for name, cells in list(table.columns.items())[1:]
-            if not (holds_names(cells) or is_flag_column(cells) or is_numbering(name, cells))
-            and not (LABELS_NAME.fullmatch(keyword(name)) or BAG_NAME.fullmatch(keyword(name)))
-            and not (named_like_groups([name]) or fold_column(table, [name]))
-        ]
-        has_prose = any(len(cells[0].split()) > 12 for cells in table.columns.values())
-        return not (numbers or has_prose)
-    return False
-
-
-def _has_labels(file: InputFile) -> bool:
-    """Whether a table has one row per bag, and a column that could be labels."""
-    with suppress(MIMLError):
-        table = read_table(file, Findings(ReadOptions()), SAMPLE_ROWS)
-        ids, *others = table.columns.values()
-        is_row_a_bag = len(ids.distinct) == len(ids)
-        return is_row_a_bag and any(holds_names(own) or is_flag_column(own) for own in others)
-    return False
-
-
-def split_off_label_tables(
-    files: Sequence[InputFile], findings: Findings
-) -> tuple[list[InputFile], list[InputFile]]:
-    """Several tables as those with the instances, and those with only their labels."""
-    named, options = by_name(files), findings.options
-    are_features = options.data_file or options.test_file or held_out(list(named))
-    if len(files) < 2 or (are_features and not options.label_file):
-        return list(files), []
-    if chosen := findings.given("label_file", list(named)):
-        labels = [named[chosen]]
-    else:
-        labels = [file for file in files if holds_only_labels(file)]
-        if len(labels) in (0, len(files)):
-            labels = [file for file in files if _SAYS_LABELS.search(file.sheet or file.stem)]
-        if not labels and len(files) == 2:
-            labels = [file for file in files if _has_labels(file)]
-    rest = [file for file in files if file not in labels]
-    return (rest, labels) if rest else (list(files), [])
+Labeller = Callable[[BagIndex], Annotations | None]
+"""Reads the label tables for the bags in an index."""
 
 
 def from_tables(
-    files: Sequence[InputFile], index: BagIndex, findings: Findings
+    files: Sequence[TableFile], index: BagIndex, findings: Findings
 ) -> Annotations | None:
-    """None if no table names a bag. Several must agree, or be a train/test pair."""
+    """None if no table names a bag. Several must agree, be parts of a set, or lead to another."""
     named, before = by_name(files), findings.choices.copy()
     if chosen := findings.given("label_file", list(named)):
         named = {chosen: named[chosen]}
@@ -105,52 +41,93 @@ def from_tables(
         named = {name: file for name, file in named.items() if file.loose} or named
         if len(files) > 1:
             findings.offer("label_file", by_name(files), None)
-    found = {}
-    shown = findings.preview, findings.choices.copy()
-    for name, file in named.items():
-        with findings.about(file.name):
+
+    @contextmanager
+    def about(name: str) -> Iterator[None]:
+        with findings.about(named[name].name):
             try:
-                labelling = from_table(read_table(file, findings), index, findings)
+                yield
             except MIMLError as error:
                 if len(named) == 1:
                     raise
                 choice = f"Or set {option_name('label_file')} to one of {listed(list(named))}."
                 raise MIMLError(f"{error} {choice}") from error
-        if labelling is not None:
+
+    tables, found, shown = {}, {}, None
+    for name, file in named.items():
+        with about(name):
+            tables[name] = file.table(findings)
+    naming = {name: _evidence(table, index) for name, table in tables.items()}
+    unused = [name for name in named if not naming[name]]
+    for name in filter(naming.get, named):
+        links = (
+            (other, linking_column(tables[name], naming[name], tables[other])) for other in unused
+        )
+        other, link = next((pair for pair in links if pair[1]), (name, None))
+        with about(name):
+            table = replace(tables[name], group=link or tables[name].group)
+            labelling = from_table(table, index, findings, named[name].path, labels=not link)
+        if link and labelling:
+            unused.remove(other)
+            findings.other_columns = [*findings.other_columns, *table.columns]
+            with about(other):
+                labelling = through_groups(
+                    labelling, partial(from_table, tables[other], findings=findings)
+                )
+        if labelling:
             found[name] = labelling
-        if labelling is not None and len(found) == 1:
-            shown = findings.preview, findings.choices.copy()
-    if not found:
+            shown = shown or (tables[name].preview(PREVIEW_ROWS), findings.choices.copy())
+    if shown is None:
         return None
     findings.preview, findings.choices = shown
-    if ignored := [name for name in named if name not in found]:
-        findings.notice(f"Left out tables that name no {index.noun}: {listed(ignored, 6)}.")
+    if unused:
+        findings.notice(f"Left out tables that name no {index.noun}: {listed(unused, 6)}.")
     (first_name, first), *others = found.items()
     if others:
         # Offer no column roles: an option applies to all tables, and their columns may differ.
         findings.choices = before
-    test_name = held_out(list(found))
-    findings.offer("label_file", by_name(files), None if test_name else first_name)
-    if test_name:
-        test, (train_name, train) = found.pop(test_name), found.popitem()
-        report_pair(train_name, test_name, "label_file", findings)
-        return train.then(test)
+    parts = parts_of([named[name].path for name in found])
+    findings.offer("label_file", by_name(files), None if parts else first_name)
+    if parts:
+        only_one = f"To read only one, set {option_name('label_file')}."
+        findings.notice(f"{split_notice(list(found), parts)} {only_one}")
+        return Annotations.joined(
+            list(found.values()), [one == tested_among(parts) for one in parts]
+        )
     if any(other.by_id() != first.by_id() for _, other in others):
         raise findings.question("label_file", list(found), "The label tables disagree.")
     return first
 
 
-def from_table(table: Table, index: BagIndex, findings: Findings) -> Annotations | None:
-    """None if the table names none of the bags."""
-    evidence = {name: _evidence(cells.distinct, index) for name, cells in table.columns.items()}
-    if not any(count for *_, count in evidence.values()):
+def through_groups(bags: Annotations, labeller: Labeller) -> Annotations | None:
+    """Each bag gets the labels of its group, as a slide gets its patient's."""
+    groups = bags.groups or ()
+    if (
+        not groups
+        or (labelling := labeller(BagIndex(list(dict.fromkeys(groups)), "group"))) is None
+    ):
+        return None
+    own = labelling.for_ids(groups)
+    return replace(
+        own, ids=bags.ids, groups=groups, folds=own.folds if bags.folds is None else bags.folds
+    )
+
+
+def from_table(
+    table: Table, index: BagIndex, findings: Findings, path: str = "", *, labels: bool = True
+) -> Annotations | None:
+    """None if the table names no bag. Of namesakes, it means the one nearest to its `path`."""
+    if not (evidence := _evidence(table, index)):
         return None
     roles = ColumnRoles(list(table.columns), findings)
     column = _key_column(evidence, roles, index, findings)
     cells = group_rows(table, column, findings)
     ids = []
     for cell, row in zip(checking(cells.ids), cells.first_rows.tolist(), strict=True):
-        if len(matches := index.named(cell)) > 1:
+        if (
+            len(matches := _named(cell, table, index)) > 1
+            and len(matches := nearest(matches, path)) > 1
+        ):
             raise MIMLError(
                 f"{table.place(column, row)}: {quoted(cell)} could be any of {listed(matches)}. "
                 "Add its folder and suffix."
@@ -158,27 +135,38 @@ def from_table(table: Table, index: BagIndex, findings: Findings) -> Annotations
         ids.append(matches[0] if matches else cell)
     bags, known = Grouping.by(ids, cells.bag_of_row), set(index.ids)
     free = [name for name in roles.usable if name != column]
-    labelling, unused = read_labelling(table, roles, free, bags, findings, features=False)
-    if unused:
+    labelling, unused = read_labelling(
+        table, roles, free, bags, findings, features=False, labels=labels
+    )
+    if unused := [
+        name for name in unused if not (table.labels and is_numbering(name, table.columns[name]))
+    ]:
         findings.notice(f"Left out columns that are not labels: {listed(unused)}.")
     if missing := [id_ for id_ in bags.ids if id_ not in known]:
         findings.notice(f"Left out labels without a {index.noun}: {listed(missing, 6)}.")
     return labelling.for_ids([id_ for id_ in bags.ids if id_ in known])
 
 
-def _evidence(cells: Iterable[str], index: BagIndex) -> tuple[bool, int]:
-    """Whether a column holds file names, and how many bags it names.
+def _named(cell: str, table: Table, index: BagIndex) -> list[str]:
+    return next(filter(None, map(index.named, chain([cell], table.aliases(cell)))), [])
+
+
+def _evidence(table: Table, index: BagIndex) -> dict[str, tuple[bool, int]]:
+    """For the columns that name bags: whether they hold file names, and how many bags they name.
 
     Compared in that order, because bare numbers may just count the rows.
     """
-    naming = [cell for cell in cells if cell and index.named(cell)]
-    return any(cell.lower().endswith(index.suffixes) for cell in naming), len(naming)
+    found = {}
+    for name, cells in table.without(table.labels).columns.items():
+        if naming := [cell for cell in cells.distinct if cell and _named(cell, table, index)]:
+            found[name] = any(cell.lower().endswith(index.suffixes) for cell in naming), len(naming)
+    return found
 
 
 def _key_column(
     evidence: dict[str, tuple[bool, int]], roles: ColumnRoles, index: BagIndex, findings: Findings
 ) -> str:
-    scores, noun = {name: evidence[name] for name in roles.usable if evidence[name][1]}, index.noun
+    scores, noun = {name: evidence[name] for name in roles.usable if name in evidence}, index.noun
     if not scores:
         raise MIMLError(
             f"The column that names the {noun}s is left out by {option_name('ignore_columns')}. "
@@ -186,7 +174,9 @@ def _key_column(
         )
     likely = [name for name, score in scores.items() if score == max(scores.values())]
     likely = [name for name in likely if BAG_NAME.fullmatch(keyword(name))] or likely
-    column = roles.settle_bag_column(likely, f"Each of {listed(likely)} could name the {noun}s.")
+    column = roles.settle_bag_column(
+        Guess(likely, f"Each of {listed(likely)} could name the {noun}s.")
+    )
     if index.named(column):
         raise MIMLError(
             f"The first row names a {noun}. Add a header above it, such as file,labels."
@@ -203,7 +193,7 @@ def kept_ids(
     is_listed = set(labelling.ids)
     unlisted = [id_ for id_ in index.ids if id_ not in is_listed]
     usual = usual if findings.like is None else "keep"
-    if not unlisted or findings.settle("unlisted", ["keep", "drop"], [usual], "") == "keep":
+    if not unlisted or findings.settle("unlisted", ["keep", "drop"], Guess([usual])) == "keep":
         return index.ids
     findings.notice(
         f"Left out {index.noun}s without labels: {listed(unlisted, 6)}. To keep them as unlabelled "

@@ -1,19 +1,16 @@
 """Tables of instances or documents, with their labels in them or in other tables."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.findings import Findings, listed
+from miml_core.io.findings import Findings
 from miml_core.io.join import Annotations, Source
+from miml_core.io.names import listed
 from miml_core.io.tables.bag_index import BagIndex
 from miml_core.io.tables.documents import read_documents, text_columns
 from miml_core.io.tables.instance_table import read_instance_table
-from miml_core.io.tables.label_table import kept_ids
+from miml_core.io.tables.label_table import Labeller, kept_ids, through_groups
 from miml_core.io.tables.table import Table
-
-Labeller = Callable[[BagIndex], Annotations | None]
-"""Reads the label tables for the bags in an index."""
 
 
 def table_source(
@@ -29,7 +26,7 @@ def labelled_elsewhere(
 ) -> tuple[Source, Annotations]:
     """`own` has the folds and groups that the instances' table gives, if any."""
     index, preview, choices = BagIndex(source.ids), findings.preview, findings.choices.copy()
-    if (labelling := labeller(index)) is None:
+    if (labelling := labeller(index) or through_groups(own, labeller)) is None:
         with findings.guessing("bag_column"):
             raise MIMLError(
                 f"The label table names none of the bags, such as {listed(source.ids[:2])}. Give "

@@ -1,93 +1,56 @@
-"""Rows of a CSV file or an Excel sheet as text, some thousands at a time."""
+"""From the rows of a text file or a sheet to the table among them."""
 
-import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from miml_core.datasets.bags import Indices, bag_starts
-from miml_core.io.input_files import InputFile
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_counts
+from miml_core._runtime.progress import report
+from miml_core.datasets.bags import Indices
+from miml_core.io.findings import PREVIEW_ROWS, Findings
+from miml_core.io.guessing.layout import Header, header_among, without_summary_rows
+from miml_core.io.tables.cells import Cells
+from miml_core.io.tables.table import Row, Table
 
-Row = tuple[int, list[str]]
-"""A row's number in its file, and its cells."""
-
-EXCEL_SUFFIXES = (".xlsx", ".xlsm")
-PARQUET_SUFFIXES = (".parquet", ".pq")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *EXCEL_SUFFIXES, *PARQUET_SUFFIXES)
-SAMPLE_ROWS = 200
 MAX_COLUMNS = 100_000
-MAX_CELL_LENGTH = 2**17
-_INVISIBLE = "\ufeff\u200b\x1a"
+HeaderGuess = Callable[[Sequence[Row]], Header]
 
 
-@dataclass(frozen=True)
-class Rows:
-    """A row has `widths` of the Arrow array `cells`, from `starts` on. Cells are stripped."""
-
-    numbers: Indices
-    starts: Indices
-    widths: Indices
-    cells: Any
-
-    @classmethod
-    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
-        if len(parts) == 1:
-            return parts[0]
-        offsets = bag_starts(np.array([len(part.cells) for part in parts]))
-        return cls(
-            np.concatenate([part.numbers for part in parts]),
-            np.concatenate([part.starts + at for part, at in zip(parts, offsets, strict=True)]),
-            np.concatenate([part.widths for part in parts]),
-            pa.concat_arrays([part.cells for part in parts]),
-        )
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def __getitem__(self, rows: Any) -> "Rows":
-        return replace(
-            self, numbers=self.numbers[rows], starts=self.starts[rows], widths=self.widths[rows]
-        )
-
-    def __iter__(self) -> Iterator[Row]:
-        for number, start, width in zip(self.numbers, self.starts, self.widths, strict=True):
-            yield int(number), self.cells[start : start + width].to_pylist()
-
-    def filled_from(self, column: int) -> Any:
-        """Which rows have some text in this column or a later one."""
-        offsets = np.frombuffer(self.cells.buffers()[1], np.int32)[self.cells.offset :]
-        ends = self.starts + self.widths
-        return offsets[np.minimum(self.starts + column, ends)] < offsets[ends]
-
-    def without(self, row: list[str]) -> "Rows":
-        """Those that differ from this one."""
-        same = np.flatnonzero(self.widths == len(row))
-        for column, cell in enumerate(row):
-            if not len(same):
-                return self
-            same = same[np.asarray(pc.equal(self.cells.take(self.starts[same] + column), cell))]
-        return self[np.delete(np.arange(len(self)), same)]
-
-    def by_column(self, width: int) -> Any:
-        """The first cell of every row, then the second, and so on. Short rows get empty cells."""
-        columns = np.arange(width)[:, None]
-        if (self.widths >= width).all():
-            return self.cells.take((self.starts + columns).ravel())
-        places = np.where(columns < self.widths, self.starts + columns, len(self.cells))
-        return pa.concat_arrays([self.cells, pa.array([""])]).take(places.ravel())
+def header_of(
+    sample: Sequence[Row], findings: Findings, guess: HeaderGuess = header_among
+) -> Header:
+    """`sample` has the first rows that are not empty. Without a header, they are the preview."""
+    if not sample:
+        raise MIMLError("This is empty. It needs a header row and rows of data.")
+    if (width := max(len(cells) for _, cells in sample)) > MAX_COLUMNS:
+        raise MIMLError(f"{width:,} columns are past the limit of {MAX_COLUMNS:,}. Use fewer.")
+    shown = range(min(width, 100))
+    rows = [[*cells, *[""] * width][: len(shown)] for _, cells in sample[:PREVIEW_ROWS]]
+    findings.preview = [f"column {number + 1}" for number in shown], rows
+    return guess(sample)
 
 
-def cleaned(text: str) -> str:
-    """Without what cannot be seen, and with one spelling of each accent."""
-    for character in _INVISIBLE:
-        text = text.replace(character, "")
-    return unicodedata.normalize("NFC", text)
-
-
-def may_be_readme(file: InputFile) -> bool:
-    """A .txt that merely lies in a folder or zip is a readme more often than a table."""
-    return file.suffix == ".txt" and not file.loose
+def table_under(header: Header, numbers: Indices, columns: Sequence[Any]) -> Table:
+    """`columns` are Arrow arrays of text, whose rows have these `numbers`."""
+    kept = numbers > header.number
+    # A table that was joined from several files repeats its header.
+    for unwanted in (header.names, [""] * len(columns)):
+        same = np.arange(len(numbers))
+        for cells, cell in zip(columns, unwanted, strict=True):
+            some = cells if len(same) == len(numbers) else cells.take(same)
+            if not len(same := same[np.asarray(pc.equal(some, cell))]):
+                break
+        kept[same] = False
+    if not len(rows := np.flatnonzero(kept)):
+        raise MIMLError("There are no rows under the header. Add the data.")
+    check_counts(instances=len(rows), features=len(columns))
+    report("Finding the ids, labels and features", 0.0)
+    # A slice shares its memory.
+    which = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+    table = Table.of(header.names, [Cells(cells)[which] for cells in columns], numbers[rows])
+    labels = list(table.columns)[-header.n_labels :] if header.n_labels else ()
+    return without_summary_rows(replace(table, labels=labels, notices=(header.notice,)))

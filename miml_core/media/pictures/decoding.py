@@ -1,5 +1,7 @@
 """Pictures as people have them, turned into upright 8-bit RGB."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
 
@@ -12,6 +14,7 @@ from miml_core._runtime.limits import MAX_PICTURE_PIXELS
 _WEB_FORMATS = ("JPEG", "PNG", "WEBP")
 FORMATS = (*_WEB_FORMATS, "BMP", "TIFF")
 STORED_SIDE = 384
+_BITS_PER_SAMPLE, _SAMPLE_FORMAT = 258, 339  # tags of TIFF
 # What turns a picture upright, by the value of EXIF's orientation tag.
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -24,15 +27,16 @@ _UPRIGHT = {
 }
 
 
-def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image:
-    """Decode to RGB: EXIF rotation applied, 16 bits scaled to 8, transparency laid on white."""
+@contextmanager
+def decoding(encoded: bytes) -> Iterator[Image.Image]:
+    """Open a picture. Any fault within the block is put down to its file."""
     try:
         image: Image.Image = Image.open(BytesIO(encoded), formats=FORMATS)
         if image.width * image.height > MAX_PICTURE_PIXELS:
             raise Image.DecompressionBombError
-        if longest_side:
-            image.draft(None, (longest_side, longest_side))
-        image = _to_rgb(_upright(image))
+        yield image
+    except MIMLError:
+        raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise MIMLError(
             f"A picture is past the limit of {MAX_PICTURE_PIXELS // 10**6} megapixels. Scale it "
@@ -43,12 +47,20 @@ def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image
             "A picture is not a whole JPEG, PNG, WebP, BMP or TIFF file. Save it again or remove "
             "it."
         ) from error
+
+
+def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image:
+    """Decode to RGB: EXIF rotation applied, more than 8 bits scaled, transparency laid on white."""
+    with decoding(encoded) as image:
+        if longest_side:
+            image.draft(None, (longest_side, longest_side))
+        image = to_rgb(upright(image))
     if longest_side:
         image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     return image
 
 
-def _upright(image: Image.Image) -> Image.Image:
+def upright(image: Image.Image) -> Image.Image:
     """Reads the one tag. Pillow's `exif_transpose` rewrites all, and fails on any malformed one."""
     image.load()
     try:
@@ -58,13 +70,34 @@ def _upright(image: Image.Image) -> Image.Image:
     return image if turn is None else image.transpose(turn)
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.mode == "F":
-        values = np.nan_to_num(np.asarray(image)).clip(0)
-        image = Image.fromarray((values * (255 / max(1.0, values.max()))).astype(np.uint8))
-    if image.mode.startswith("I"):
-        # Pillow's own conversion clips 16-bit gray at 255.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+def deep_values(image: Image.Image) -> Any:
+    """The values of a picture that 8 bits cannot hold as they are; None for any other."""
+    tags = getattr(image, "tag_v2", {})
+    is_signed, bits = tags.get(_SAMPLE_FORMAT, (1,))[0] == 2, tags.get(_BITS_PER_SAMPLE, (8,))[0]
+    if image.mode == "RGB" and bits == 16:  # Pillow keeps the upper 8 bits
+        return np.asarray(image).astype(np.uint16) << 8
+    if not (image.mode.startswith(("I", "F")) or (is_signed and image.mode == "L")):
+        return None
+    values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
+    # Pillow has no unsigned 32 bits and no signed 8, and reads each as the other kind.
+    if image.mode == "I" and tags and not is_signed:
+        return values.view(np.uint32)
+    return values.view(np.int8) if image.mode == "L" else values
+
+
+def in_eight_bits(values: Any, low: float, high: float) -> Image.Image:
+    shares = (values.astype(np.float64) - low) / (high - low)
+    return Image.fromarray((256 * shares).clip(0, 255).astype(np.uint8))
+
+
+def to_rgb(image: Image.Image) -> Image.Image:
+    if (values := deep_values(image)) is not None:
+        high = (
+            2**16
+            if values.dtype.kind == "u" and values.itemsize == 2
+            else max(1.0, float(values.max()))
+        )
+        image = in_eight_bits(values, min(0.0, float(values.min())), high)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")

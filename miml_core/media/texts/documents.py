@@ -8,9 +8,19 @@ import numpy as np
 
 from miml_core.datasets.bags import Bools, Indices
 
-_WORD = re.compile(r"[^\W\d_]{2,}(?:'[^\W\d_]+)*")
+# Chinese, Japanese and Thai put no spaces between words. A Han character stands for a word here,
+# as do a run of one kind of kana, and a Thai or Lao letter with the next.
+_HAN, _KANA, _THAI = "\u3400-\u9fff", "\u3041-\u30ff", "\u0e01-\u0eff"
+_UNSPACED = _HAN + _KANA + _THAI
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_WORD = re.compile(
+    rf"{_LETTER}{{2,}}(?:'{_LETTER}+)*|[{_HAN}]|[\u3041-\u309f]{{2,}}|[\u30a1-\u30ff]{{2,}}|[{_THAI}]{{2}}"
+)
+_TOKEN = re.compile(rf"([{_UNSPACED}]{{1,2}}[。！？，、」]*|[^\s{_UNSPACED}]+)\s*")
 # A full stop after an initial or a title, such as Dr., ends no sentence.
-_SENTENCE_END = re.compile(r"""(?<!^[A-Z])(?<!^[DMJS][rst])(?<!^Mrs)[.!?…。]["'”’)\]]*\s|\n\s*\n""")
+_SENTENCE_END = re.compile(
+    r"""(?<!^[A-Z])(?<!^[DMJS][rst])(?<!^Mrs)[.!?…。]["'”’)\]]*\s|[。！？]|\n\s*\n"""
+)
 _FEWEST_WORDS, MOST_WORDS = 40, 80
 _FEWEST_WORDS_AT_THE_END = 15
 _LONGEST_HEADLINE = 120
@@ -29,8 +39,12 @@ def stands_for_all(text: str, passages: Indices) -> Bools:
 
 
 def words(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
-    """The words of two letters or more."""
+    """The words of two letters or more, and what stands for words in scripts without spaces."""
     return _WORD.finditer(text, start, len(text) if end is None else end)
+
+
+def count_words(text: str) -> int:
+    return len(text.split() if text.isascii() else _TOKEN.findall(text))
 
 
 @lru_cache(maxsize=100_000)
@@ -50,7 +64,7 @@ def cut_passages(text: str) -> Indices:
     """(passages, 2) first and past-the-last characters: whole sentences, 40 to 80 words or so."""
     spans: list[list[int]] = []
     count = 0
-    for token in re.finditer(r"(\S+)\s*", text):
+    for token in _TOKEN.finditer(text):
         if not count:
             spans.append([token.start(), 0])
         spans[-1][1], count = token.end(1), count + 1

@@ -12,7 +12,7 @@ from miml_core._runtime.progress import report
 from miml_core.datasets.bags import Floats, unstack
 from miml_core.datasets.dataset import Dataset, Presets
 from miml_core.media.pretrained import pretrained
-from miml_core.media.texts.documents import MOST_WORDS, cut_passages, term_of, words
+from miml_core.media.texts.documents import MOST_WORDS, count_words, cut_passages, term_of, words
 
 _MOST_TERMS = 1000
 _SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -23,7 +23,7 @@ _BATCH = 32
 def text_bags(texts: Sequence[str], generator: str, like: Dataset | None = None) -> dict[str, Any]:
     """The fields of a Dataset that a text generator decides."""
     # No passage is much longer than this, so too much text is refused before it is cut.
-    fewest = sum(len(text.split()) for text in texts) // MOST_WORDS
+    fewest = sum(map(count_words, texts)) // MOST_WORDS
     check_counts(instances=fewest, features=_MOST_TERMS if generator == "tfidf" else 0)
     spans = tuple(map(cut_passages, texts))
     passages = [text[a:b] for text, own in zip(texts, spans, strict=True) for a, b in own.tolist()]

@@ -1,7 +1,7 @@
 """Uploading one's own data: what was understood, and the means to correct it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,12 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from miml_core import MIMLError
 from miml_core.datasets import GENERATORS, Dataset, characteristics, first_bags
 from miml_core.io import (
+    OPTIONS,
     UPLOAD_SUFFIXES,
     Choice,
     Reading,
     ReadOptions,
     inspect_upload,
-    option_name,
     template,
 )
 from miml_core.reporting import command_flags
@@ -29,7 +29,7 @@ from pages.ui.server import visitor
 from pages.ui.server.jobs import LOADING, Request
 from pages.ui.server.shelf import StoredSet
 from pages.ui.server.web import new_secret
-from pages.ui.text import plain
+from pages.ui.text import plain, with_controls
 
 _MOST_NAMES = 30
 _LEFT_OUT = "ignore_columns"
@@ -41,6 +41,7 @@ _TITLES = {
         "empty": "Those, and empty cells",
         "none": "None",
     },
+    "unknown_flags": {"absent": "The label is absent", "unlabelled": "The bag is unlabelled"},
     "unlisted": {"keep": "Keep them, unlabelled", "drop": "Leave them out"},
     "single_label": {"split": "Split it into two classes", "keep": "Keep it as one"},
 }
@@ -90,7 +91,8 @@ def show() -> None:
     st.markdown(
         "A table (CSV, Excel, Parquet) with one row per instance or document, and its labels in it "
         "or in a second table. A MATLAB, ARFF or .miml file. Or a zip of photos, tile folders, "
-        "text files or .npy and .h5 files, with a label table or a folder for each label."
+        "texts or feature files, with a label table, a folder for each label, or what Label "
+        "Studio, CVAT, Roboflow or doccano exports."
     )
     files_for("upload", "Use this data set", sets.open_own)
 
@@ -122,10 +124,11 @@ def files_for(
     upload.reading = reading
 
     display.set_origin("upload", ", ".join(names[:_MOST_NAMES]))
+    offered = [choice.option for choice in reading.choices]
     if reading.error:
-        st.error(_for_this_page(reading.error, reading.choices), icon=":material/error:")
+        st.error(with_controls(reading.error, offered), icon=":material/error:")
     for notice in reading.notices:
-        st.warning(_for_this_page(notice, reading.choices))
+        st.warning(with_controls(notice, offered))
     if reading.dataset is not None:
         words = (*names, *command_flags(options))
         _understood(reading.dataset)
@@ -143,13 +146,6 @@ def files_for(
         display.table(
             reading.preview, "The start of the uploaded file", terms=["Your column"], exports=False
         )
-
-
-def _for_this_page(message: str, choices: Sequence[Choice]) -> str:
-    """Name the controls below, where the library names its options."""
-    for choice in choices:
-        message = message.replace(option_name(choice.option), f"“{choice.title}” below")
-    return plain(message)
 
 
 def _understood(data: Dataset) -> None:
@@ -187,7 +183,7 @@ def _role(choice: Choice, corrections: dict[str, Any], of: str) -> None:
             corrections[_LEFT_OUT] = [one for one in corrections[_LEFT_OUT] if one not in given]
 
     key, candidates = f"role-{choice.option}" + f"-{of}" * (of != "upload"), choice.candidates
-    [about] = (one.metadata["help"] for one in fields(ReadOptions) if one.name == choice.option)
+    about = OPTIONS[choice.option]["help"]
     about = plain(f"{about[0].upper()}{about[1:]}.")
     titles = {one: _TITLES.get(choice.option, {}).get(one, one) for one in candidates}
     if choice.multiple:

@@ -98,7 +98,7 @@ def stretches(table: pd.DataFrame, color: str, longest: float) -> Figure:
     return figure(
         [bars(table["stretch"], color=colors, texttemplate="%{x:.2f}×", textposition="outside")],
         rows_height(len(table)),
-        xaxis=axis("Learned length of a unit step", range=[0, 1.18 * longest]),
+        xaxis=axis("Stretch", range=[0, 1.18 * longest]),
         yaxis=rows_axis(table["feature"].tolist(), longest=26),
     )
 

@@ -17,7 +17,7 @@ from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid, id_tag, row
 from pages.ui.predict.new_bags import TRIAL, UNLABELLED
 from pages.ui.server import visitor
-from pages.ui.text import plain
+from pages.ui.text import plain, with_controls
 
 _PAGE, _LIKELIEST, _NEIGHBORS, _MOST_LIT = 8, 4, 4, 3
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -33,7 +33,7 @@ def show(
     medium, order = medium_of(found.new, experiment.workspace, thumbnails.SMALL), found.order
     medium.backdrop, unusual = experiment.data, found.unusual.sum()
     for note in found.notes:
-        st.caption(f":orange[:material/warning:] {plain(note)}")
+        st.caption(f":orange[:material/warning:] {with_controls(note)}")
     listing, opened = st.columns([5, 6], gap="large")
     with listing:
         place = st.container()

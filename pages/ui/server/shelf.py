@@ -189,5 +189,5 @@ class Shelf:
         if sum(stored.size for stored in everyones) + new.size > QUOTAS_A_SERVER * quota_mb * 1e6:
             raise MIMLError(
                 "The server has no room for more visitors' sets. Delete one of yours, or ask "
-                "whoever runs it to raise --upload-quota."
+                "whoever runs it for more room."
             )

@@ -1,0 +1,252 @@
+"""Files or subfolders that are one bag each, joined with their labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from statistics import median
+from typing import Any
+
+from miml_core._runtime.cache import bytes_held
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core._runtime.progress import check, report
+from miml_core.datasets.bags import Floats
+from miml_core.datasets.choices import TILE_GENERATORS
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.files import InputFile
+from miml_core.io.findings import Findings
+from miml_core.io.formats.base import BagFormat, Instances, TableFile
+from miml_core.io.formats.documents import DOCUMENTS
+from miml_core.io.formats.number_tables import NUMBER_TABLES, share_of_numbers
+from miml_core.io.formats.pictures import PHOTOS, STACKS, TILES, is_stack
+from miml_core.io.formats.registry import BAG_FORMATS
+from miml_core.io.guessing.files import holds_only_labels, lists_bags, says_labels
+from miml_core.io.join import Annotations, Source, join
+from miml_core.io.names import folded, keyword, listed
+from miml_core.io.options import option_name
+from miml_core.io.subfolders import from_subfolders, merge_copies
+from miml_core.io.tables.bag_index import BagIndex
+from miml_core.io.tables.label_table import from_tables, kept_ids
+
+_ABOUT_THE_FOLDER = ("readme", "license", "licence")
+_FILES_TRIED = 5
+
+
+@dataclass(frozen=True)
+class Album:
+    """`files` has each bag's files, by its id in `index`."""
+
+    kind: BagFormat
+    index: BagIndex
+    files: dict[str, list[InputFile]]
+
+    @classmethod
+    def of(cls, files: Sequence[InputFile], kind: BagFormat) -> "Album":
+        by_path: dict[str, list[InputFile]] = defaultdict(list)
+        for file in files:
+            by_path[file.path.rpartition("/")[0] if kind.by_folder else file.path].append(file)
+        check_counts(bags=len(by_path))
+        if not kind.by_folder and (twice := [p for p, own in by_path.items() if len(own) > 1]):
+            raise MIMLError(f"Several {kind.noun}s are called {listed(twice[:1])}. Rename them.")
+        suffixes = () if kind.by_folder else kind.suffixes
+        paths = [path or "tiles" for path in by_path]
+        index = BagIndex(
+            paths, kind.noun, suffixes, any_suffix=kind.by_folder or not kind.generators
+        )
+        return cls(kind, index, dict(zip(index.ids, by_path.values(), strict=True)))
+
+    def holds(self) -> set[InputFile]:
+        return {file for own in self.files.values() for file in own}
+
+    def listings(self, tables: Iterable[TableFile]) -> list[TableFile]:
+        return [t for t in tables if lists_bags(t.path, _first_rows(t), self.index)]
+
+
+def _first_rows(file: TableFile) -> Sequence[Sequence[str]]:
+    table, rows = file.sample
+    return (
+        [[*cells, *(a for cell in cells for a in table.aliases(cell))] for cells in rows]
+        if table
+        else rows
+    )
+
+
+def album_among(files: Sequence[InputFile], findings: Findings) -> Album | None:
+    """The files that a table lists. Failing that, any that lie beside no table of features."""
+    if findings.options.data_file:
+        return None
+    tables = [file for file in files if isinstance(file, TableFile)]
+    top = min((file.path.count("/") for file in files), default=0)
+    about = [
+        f
+        for f in files
+        if keyword(f.stem.partition(".")[0]) in _ABOUT_THE_FOLDER and f.path.count("/") == top
+    ]
+    by_kind = {
+        kind: [f for f in files if f.suffix in kind.suffixes and f not in about]
+        for kind in BAG_FORMATS
+    }
+    numbers, texts = by_kind.pop(NUMBER_TABLES), by_kind.pop(DOCUMENTS)
+    albums = [_album_of(own, kind, tables, findings) for kind, own in by_kind.items() if own]
+    if listed_album := next((album for album in albums if album.listings(tables)), None):
+        return listed_album
+    has_features = not all(t.may_be_readme or holds_only_labels(t.sample[0]) for t in tables)
+    # Beside other files, an array may be anything, and so may one folder of photos.
+    for album in sorted(albums, key=lambda album: not album.kind.generators):
+        folders = {file.folder for file in album.holds()}
+        if not has_features or (album.kind.generators and len(folders) > 1):
+            return album
+    return _album_of_numbers(numbers, tables, findings) or _album_of_texts(texts, tables, findings)
+
+
+def _wanted_generator(findings: Findings) -> str | None:
+    return findings.options.generator if findings.like is None else findings.like.generator
+
+
+def _album_of(
+    files: Sequence[InputFile], kind: BagFormat, tables: Sequence[TableFile], findings: Findings
+) -> Album:
+    album, wanted = Album.of(files, kind), _wanted_generator(findings)
+    if kind is not PHOTOS:
+        return album
+    tiles, stacks = Album.of(files, TILES), list(map(is_stack, files[:_FILES_TRIED]))
+    if len(tiles.files) > 1 and not album.listings(tables) and tiles.listings(tables):
+        return tiles
+    if wanted in TILE_GENERATORS or (wanted is None and all(stacks)):
+        return Album.of(files, STACKS) if any(map(is_stack, files)) else tiles
+    return album
+
+
+def _album_of_numbers(
+    files: Sequence[InputFile], tables: Sequence[TableFile], findings: Findings
+) -> Album | None:
+    """Tables of numbers, if another table lists them, or their folders could be their labels."""
+    shares = [share_of_numbers(file) for file in files[:: 1 + len(files) // _FILES_TRIED]]
+    if len(files) < 2 or _wanted_generator(findings) or median(shares) <= 0.5:
+        return None
+    candidates = {*files}
+    others = [
+        t
+        for t in tables
+        if t not in candidates or says_labels(t.stem) or share_of_numbers(t) <= 0.5
+    ]
+    listings = Album.of(files, NUMBER_TABLES).listings(others)
+    own = [file for file in files if file not in listings]
+    folders = [file.folder for file in own]
+    are_filed = len({*folders}) < len(own) and len({*folders}) > 1
+    are_new = findings.like is not None and not any(
+        t.sample[0] and t.sample[0].called(findings.like.id_column or "bag") for t in tables[:1]
+    )
+    is_plain = not others and min(shares) == 1 and (are_filed or are_new)
+    return Album.of(own, NUMBER_TABLES) if own and (listings or is_plain) else None
+
+
+def _album_of_texts(
+    files: Sequence[InputFile], tables: Sequence[TableFile], findings: Findings
+) -> Album | None:
+    wants_texts = findings.like is not None and findings.like.generator in DOCUMENTS.generators
+    if len(files) < (1 if wants_texts else 2):
+        return None
+    proper = [file for file in tables if file.suffix not in DOCUMENTS.suffixes]
+    listings = Album.of(files, DOCUMENTS).listings(proper or tables)
+    if (
+        not listings
+        and not all(t.may_be_readme for t in tables)
+        and not (wants_texts and not proper)
+    ):
+        return None
+    return Album.of([file for file in files if file not in listings], DOCUMENTS)
+
+
+def read_album(album: Album, files: Sequence[InputFile], name: str, findings: Findings) -> Dataset:
+    index, generator, own = album.index, album.kind.generator(findings), album.holds()
+    candidates = [file for file in files if isinstance(file, TableFile) and file not in own]
+    wanted = folded(findings.options.label_file or "")
+    sure = [
+        f for f in candidates if not f.may_be_readme or wanted in (folded(f.name), folded(f.path))
+    ]
+    tables = sure or album.listings(candidates)
+    labelling = from_tables(tables, index, findings)
+    by_folder = labelling is None and (labelling := from_subfolders(index, findings)) is not None
+    if labelling is None and findings.like is None:
+        raise _no_labels(index, tables, [file for file in candidates if file not in tables])
+    if by_folder and tables:
+        findings.notice(f"No table names a {index.noun}, so the subfolders are the labels.")
+    labelling = labelling or Annotations.unknown(index.ids)
+    # Photos without labels were always left out, and programs may count on that.
+    usual = "drop" if album.kind in (PHOTOS, STACKS) else "keep"
+    contents = _load(album, kept_ids(index, labelling, findings, usual), findings)
+    if by_folder:
+        labelling = merge_copies(labelling, contents, index.noun, findings)
+        contents = {id_: contents[id_] for id_ in labelling.ids}
+    features: Sequence[str] = ()
+    if generator is None:
+        contents, features = _with_one_set_of_features(contents)
+        if len(stems := [id_.rpartition(".")[0] for id_ in contents]) == len({*stems}):
+            labelling = replace(labelling.for_ids(list(contents)), ids=stems)
+            contents = dict(zip(stems, contents.values(), strict=True))
+    return join(
+        Source(name, list(contents), list(contents.values()), features, generator),
+        labelling,
+        findings,
+    )
+
+
+def _no_labels(
+    index: BagIndex, tables: Sequence[InputFile], passed_over: Sequence[InputFile]
+) -> MIMLError:
+    problem = f"The {index.noun}s have no labels"
+    if tables:
+        problem = f"No column of {listed([table.name for table in tables])} names a {index.noun}"
+    others = listed([file.name for file in passed_over], 4)
+    hint = f" If {others} is that table, set {option_name('label_file')}." * bool(others)
+    return MIMLError(
+        f"{problem}. Add a table with a column of file names (such as {listed(index.ids[:2])}) and "
+        f"the labels, or one subfolder a label.{hint}"
+    )
+
+
+def _load(album: Album, ids: Sequence[str], findings: Findings) -> dict[str, Any]:
+    """The contents of those bags that can be read. A notice names the other files."""
+    contents, kind, size = {}, album.kind, 0
+    unreadable: dict[str, list[str]] = defaultdict(list)
+    for done, id_ in enumerate(ids):
+        report(f"Reading {len(ids):,} {kind.noun}s", done / len(ids))
+        loaded = []
+        for file in album.files[id_]:
+            check()
+            try:
+                loaded.append(kind.read(file, findings))
+            except MIMLError as error:
+                unreadable[str(error)].append(f"{id_}/{file.name}" if kind.by_folder else id_)
+        check_unpacked(size := size + bytes_held(loaded))
+        if loaded:
+            contents[id_] = [*chain(*loaded)] if kind.by_folder else loaded[0]
+    if not contents:
+        raise MIMLError(" ".join([f"None of the {kind.noun}s can be read.", *unreadable]))
+    for reason, names in unreadable.items():
+        what = "tiles" if kind.by_folder else f"{kind.noun}s"
+        findings.notice(f"Left out {what} that cannot be read: {listed(names, 6)}. {reason}")
+    return kind.finish(contents, findings)
+
+
+def _with_one_set_of_features(
+    bags: dict[str, Instances],
+) -> tuple[dict[str, Floats], Sequence[str]]:
+    """Columns that have names may come in any order and letter case."""
+    columns = {id_: list(map(folded, one.names)) for id_, one in bags.items()}
+    shapes = {id_: (one.values.shape[1], frozenset(columns[id_])) for id_, one in bags.items()}
+    usual = Counter(shapes.values()).most_common(1)[0][0]
+    if odd := [id_ for id_, shape in shapes.items() if shape != usual]:
+        raise MIMLError(
+            f"Most files have the same {usual[0]:,} columns, but not {listed(odd, 6)}. Save each "
+            "with one row per instance, and the same features as its columns."
+        )
+    order = columns[first := next(iter(bags))]
+    return {
+        id_: one.values[:, list(map(own.index, order))]
+        if (own := columns[id_]) != order
+        else one.values
+        for id_, one in bags.items()
+    }, bags[first].names

@@ -1,1 +1,0 @@
-"""Folders in which each file or subfolder is a bag: photos, tiles, documents or features."""

@@ -1,0 +1,116 @@
+"""ARFF's grammar: declarations, quoting, and dense and sparse rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.io.names import quoted
+
+_QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},"']|[^\s{{}},%"'][^\s{{}},%]*""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_ESCAPING = str.maketrans(
+    {"\\": "\\\\", "'": "\\'", '"': '\\"', "%": "\\%"}
+    | {character: f"\\{letter}" for letter, character in _ESCAPES.items()}
+)
+MISSING = "?"
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    kind: str
+    values: list[str] = field(default_factory=list)
+    """Those of a nominal attribute."""
+    inner: list["Attribute"] = field(default_factory=list)
+    """Those of a relational attribute."""
+
+    @property
+    def omitted(self) -> str:
+        """What a sparse row means by leaving this attribute out."""
+        return self.values[0] if self.values else "0" if self.kind == "numeric" else MISSING
+
+
+def quote(text: str) -> str:
+    return text if re.fullmatch(r"\w[\w.-]*", text, re.ASCII) else f"'{text.translate(_ESCAPING)}'"
+
+
+def _unquote(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def tokenize(line: str) -> tuple[list[str], str]:
+    """A line's tokens, still quoted, and its comment."""
+    tokens = _TOKEN.findall(line)
+    comment = tokens.pop() if tokens and tokens[-1].startswith("%") else ""
+    if "'" in tokens or '"' in tokens:
+        raise MIMLError(
+            "A quote is never closed. Close it, or copy the file again if it is cut off."
+        )
+    return tokens, comment
+
+
+def read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[Attribute], dict[int, str]]:
+    """The attributes, and the comments and @relation by line number. Consumes lines to @data."""
+    outer: list[Attribute] = []
+    comments = {}
+    current = outer
+    for number, line in lines:
+        word = "".join(line.lower().split(maxsplit=1)[:1])
+        if word.startswith(("%", "@relation")):
+            comments[number] = line.strip()
+        if not word or word.startswith(("%", "@relation")):
+            continue
+        if word == "@data":
+            return outer, comments
+        if word == "@end":
+            current = outer
+            continue
+        try:
+            attribute = _attribute(tokenize(line)[0])
+        except MIMLError as error:
+            raise MIMLError(f"Line {number}: {error}") from error
+        current.append(attribute)
+        if attribute.kind == "relational":
+            current = attribute.inner
+    raise MIMLError("There is no @data line, so this is not a whole ARFF file. Copy it again.")
+
+
+def _attribute(tokens: list[str]) -> Attribute:
+    if len(tokens) < 3 or tokens[0].lower() != "@attribute":
+        raise MIMLError(
+            f"{quoted(' '.join(tokens))} is not an ARFF declaration. Write @attribute NAME TYPE, "
+            "or start a comment with %."
+        )
+    name, kind = _unquote(tokens[1]), tokens[2].lower()
+    if kind == "{":
+        values = [_unquote(token) for token in tokens[3:] if token not in (",", "}")]
+        return Attribute(name, "nominal", values)
+    return Attribute(name, "numeric" if kind in ("real", "integer") else kind)
+
+
+def row_values(tokens: list[str], attributes: list[Attribute]) -> list[str]:
+    """One value an attribute, from a dense or a sparse row."""
+    has_weight = len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}"
+    tokens = tokens[:-3] if has_weight else tokens
+    words = [token for token in tokens if token != ","]
+    if words[:1] != ["{"]:
+        if len(words) != len(attributes):
+            raise MIMLError(
+                f"There are {len(words)} values where {len(attributes)} attributes are declared. "
+                "Give each attribute one value."
+            )
+        return [_unquote(word) for word in words]
+    values = [attribute.omitted for attribute in attributes]
+    indices, given = words[1:-1:2], words[2:-1:2]
+    known = all(re.fullmatch(r"[0-9]{1,9}", at) and int(at) < len(values) for at in indices)
+    if words[-1] != "}" or len(indices) != len(given) or not known:
+        raise MIMLError(
+            f"A sparse row must be {{index value, …}} with indices below {len(values)}. Correct it."
+        )
+    for index, value in zip(indices, given, strict=True):
+        values[int(index)] = _unquote(value)
+    return values

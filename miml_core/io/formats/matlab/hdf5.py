@@ -1,0 +1,66 @@
+"""Loads MATLAB v7.3 files, which are HDF5, into the same values as the v5 loader."""
+
+import math
+from io import BytesIO
+from typing import Any
+
+import h5py
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.io.formats.matlab.budget import Budget, cell_array
+
+
+def load_hdf5(content: bytes, budget: Budget) -> dict[str, Any]:
+    with h5py.File(BytesIO(content), "r") as file:
+        return _fields(file, budget, 0)
+
+
+def _elsewhere() -> MIMLError:
+    return MIMLError("This points to data in other files. Save the values themselves in it.")
+
+
+def _fields(group: Any, budget: Budget, depth: int) -> dict[str, Any]:
+    names = [name for name in group if not name.startswith("#")]
+    if not all(isinstance(group.get(name, getlink=True), h5py.HardLink) for name in names):
+        raise _elsewhere()
+    return {name: _value(group[name], budget, depth + 1) for name in names}
+
+
+def _value(node: Any, budget: Budget, depth: int) -> Any:
+    budget.visit(depth)
+    if isinstance(node, h5py.Group):
+        fields = _fields(node, budget, depth)
+        if "MATLAB_sparse" in node.attrs:
+            return _dense(fields, int(node.attrs["MATLAB_sparse"]), budget)
+        return fields
+    if node.external or node.is_virtual:
+        raise _elsewhere()
+    is_cell = h5py.check_ref_dtype(node.dtype) is h5py.Reference
+    if "MATLAB_object_decode" in node.attrs or not (is_cell or node.dtype.kind in "biuf"):
+        return None
+    is_text = node.attrs.get("MATLAB_class") in (b"char", "char")
+    if node.attrs.get("MATLAB_empty"):
+        return [] if is_text else np.empty((0, 0))
+    if is_cell:
+        budget.cells(node.size)
+    budget.numbers(max(node.size, math.prod(node.chunks or ())))
+    # HDF5 lists the dimensions in the opposite order.
+    array = np.atleast_2d(node[()]).T
+    if is_cell:
+        file = node.file
+        return cell_array([_value(file[ref], budget, depth + 1) for ref in array.flat], array.shape)
+    if is_text:
+        return [line.astype("<u2").tobytes().decode("utf-16-le") for line in array]
+    return array
+
+
+def _dense(fields: dict[str, Any], n_rows: int, budget: Budget) -> Any:
+    starts = fields["jc"].ravel().astype(np.int64)
+    budget.numbers(abs(n_rows) * (len(starts) - 1))
+    matrix = np.zeros((n_rows, len(starts) - 1))
+    if "data" in fields:
+        rows = fields["ir"].ravel().astype(np.int64)
+        columns = np.searchsorted(starts, np.arange(len(rows)), side="right") - 1
+        matrix[rows, columns] = fields["data"].ravel()
+    return matrix

@@ -1,0 +1,128 @@
+"""The native .miml file: a NumPy .npz archive, free of pickles, that keeps a whole Dataset."""
+
+import json
+import os
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core.datasets.bags import as_labels
+from miml_core.datasets.choices import MEDIA
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.medium import medium_class
+from miml_core.datasets.packing import cut_rows
+from miml_core.io.files import InputFile, ReportingBytes, open_zip
+from miml_core.io.findings import Findings
+from miml_core.io.formats.base import SetFormat
+from miml_core.io.metadata import dataset_fields, metadata_of
+from miml_core.io.new_bags import fitted_to
+from miml_core.io.options import option_name
+from miml_core.io.tables.roles import wants_no_groups
+
+FORMAT = "miml-explorer"
+VERSION = 2
+_NAME_LISTS = ("label_names", "feature_names", "bag_ids")
+
+
+def write_native(data: Dataset, file: BinaryIO) -> None:
+    """Write a .miml to a file that is open for writing bytes, and leave it open."""
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        **metadata_of(data),
+        **{key: getattr(data, key) for key in (*_NAME_LISTS, "generator")},
+        "bag_notes": dict(data.bag_notes),
+        "label_titles": dict(data.label_titles),
+        "id_column": data.id_column,
+    }
+    arrays: dict[str, Any] = {
+        "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
+        "sizes": data.sizes.astype(np.int64),
+        "instances": np.concatenate(data.bags),
+        "labels": data.labels,
+    }
+    if data.n_unlabelled:
+        arrays["labelled"] = data.labelled
+    if data.folds is not None:
+        arrays["folds"] = data.folds.astype(np.int64)
+    if data.groups is not None:
+        arrays["groups"] = np.array(data.groups, np.str_)
+    if data.instance_labels is not None:
+        arrays["instance_labels"] = np.concatenate(data.instance_labels)
+    for medium in data.all_media():
+        arrays |= medium.to_arrays()
+    np.savez_compressed(file, **arrays)
+
+
+def read_native(file: Path | BinaryIO, *, check_sources: bool = True) -> Dataset:
+    """`check_sources` decodes every picture; files that we wrote ourselves can skip that."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            check_unpacked(sum(member.file_size for member in archive.infolist()))
+        if not isinstance(file, os.PathLike | str):
+            file.seek(0)
+        with np.load(file, allow_pickle=False) as arrays:
+            data = _dataset(arrays)
+    except MIMLError:
+        raise
+    except Exception as error:  # Damage surfaces in NumPy as almost any type.
+        raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error
+    for medium in data.all_media() if check_sources else ():
+        medium.check_sources()
+    return data
+
+
+def _dataset(arrays: Any) -> Dataset:
+    manifest = json.loads(arrays["manifest"].tobytes())
+    if manifest["format"] != FORMAT:
+        raise ValueError("another program's archive")
+    if manifest["version"] > VERSION:
+        raise MIMLError(
+            f"This file has format version {manifest['version']}, and this release reads up to "
+            f"{VERSION}. Upgrade MIML Explorer."
+        )
+    sizes = arrays["sizes"]
+    check_counts(bags=len(sizes), instances=int(sizes.sum()), labels=len(manifest["label_names"]))
+    check_counts(instances=int(sizes.sum()), features=len(manifest["feature_names"]))
+    instance_labels, media = None, dict[str, Any]()
+    for name in MEDIA:
+        media |= medium_class(name).from_arrays(arrays, sizes).fields()
+    # Version 2 only adds optional parts, so version 1 needs no migration.
+    titles = manifest.get("label_titles", {})
+    if "instance_labels" in arrays:
+        instance_labels = cut_rows(as_labels(arrays["instance_labels"]), sizes)
+    return Dataset(
+        bags=cut_rows(arrays["instances"], sizes),
+        labels=arrays["labels"],
+        generator=manifest["generator"],
+        instance_labels=instance_labels,
+        folds=arrays.get("folds"),
+        groups=arrays.get("groups"),
+        labelled=arrays.get("labelled"),
+        id_column=str(manifest.get("id_column", "")),
+        label_titles={name: str(title) for name, title in titles.items()},
+        bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
+        **media,
+        **dataset_fields(manifest),
+        **{key: manifest[key] for key in _NAME_LISTS},
+    )
+
+
+def _read(file: InputFile, _: Sequence[InputFile], findings: Findings) -> Dataset:
+    if findings.options.group_column is not None and not wants_no_groups(findings):
+        raise MIMLError(
+            f"A .miml file has no columns, and keeps its own groups. Omit "
+            f"{option_name('group_column')}."
+        )
+    content = file.read()
+    open_zip(content, ".miml")  # Refuses passwords, and compressions that escape the size limit.
+    data = read_native(ReportingBytes(content, "Reading the set"))
+    return data if findings.like is None else fitted_to(data, findings.like, findings)
+
+
+NATIVE = SetFormat((".miml",), _read)

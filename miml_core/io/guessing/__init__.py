@@ -1,0 +1,16 @@
+"""The last resort: what a file probably means, where neither a signature nor an option says.
+
+Nothing here decides or records anything. A guess is a value, which `Findings.settle` weighs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Guess:
+    """The `likely` answers. `problem` says why to ask, and `notice` is told if it is taken."""
+
+    likely: Sequence[str]
+    problem: str = ""
+    notice: str = ""

@@ -1,0 +1,152 @@
+"""A Dataset, written out again."""
+
+import os
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, fields
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
+
+from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.outputs import write_outputs
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.formats.arff.mulan import mulan_xml
+from miml_core.io.formats.arff.relational import arff_text
+from miml_core.io.formats.matlab.cell_arrays import write_matlab
+from miml_core.io.formats.native import write_native
+from miml_core.io.metadata import METADATA_FIELDS
+from miml_core.io.writing.contents import describe_contents, lost_presets_advice, unlabelled_advice
+from miml_core.io.writing.table import instance_table_csv
+from miml_core.io.writing.unwritable import (
+    Flaw,
+    arff_flaw,
+    csv_flaw,
+    first_flaw,
+    matlab_flaw,
+    native_flaw,
+)
+
+
+@dataclass(frozen=True)
+class ExportFormat:
+    title: str
+    suffix: str
+    """That of the download."""
+    room_for: Collection[str]
+    """The fields of Dataset that it stores, besides bags, labels and their names and ids."""
+    write: Callable[[Dataset, BinaryIO], None]
+    flaw: Flaw
+
+    def refusal(self, data: Dataset) -> str | None:
+        """Why the set would not read back as it is, if it would not."""
+        if (found := first_flaw(data, self.flaw)) is None:
+            return None
+        other = "" if first_flaw(data, native_flaw) else ", or export the set as .miml"
+        return f"{self.title} cannot keep {found}. Rename it{other}."
+
+
+def _write_arff_zip(data: Dataset, file: BinaryIO) -> None:
+    stem = re.sub(r"[^\w-]+", "_", data.name).strip("_")[:100] or "data"
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(f"{stem}.arff", arff_text(data))
+        archive.writestr(f"{stem}.xml", mulan_xml(data))
+
+
+def _write_csv(data: Dataset, file: BinaryIO) -> None:
+    # Excel shows accents rightly only after a byte-order mark.
+    file.write(instance_table_csv(data).encode("utf-8-sig"))
+
+
+FORMATS = {
+    "miml": ExportFormat(
+        "MIML Explorer",
+        ".miml",
+        [field.name for field in fields(Dataset)],
+        write_native,
+        native_flaw,
+    ),
+    "arff": ExportFormat(
+        "ARFF + XML",
+        ".zip",
+        ("folds", "groups", "labelled", *METADATA_FIELDS),
+        _write_arff_zip,
+        arff_flaw,
+    ),
+    "mat": ExportFormat(
+        "MATLAB",
+        ".mat",
+        ("folds", "groups", "instance_labels", *METADATA_FIELDS),
+        write_matlab,
+        matlab_flaw,
+    ),
+    "csv": ExportFormat("CSV", ".csv", ("folds", "groups", "labelled"), _write_csv, csv_flaw),
+}
+
+
+def export_contents(data: Dataset, key: str) -> str:
+    """What a format holds of this set and what it leaves out, or why it refuses the set."""
+    require_choice("format", key, FORMATS)
+    return FORMATS[key].refusal(data) or describe_contents(data, FORMATS[key].room_for)
+
+
+def export_bytes(data: Dataset, key: str) -> bytes:
+    require_choice("format", key, FORMATS)
+    if refusal := FORMATS[key].refusal(data):
+        raise MIMLError(refusal)
+    buffer = BytesIO()
+    FORMATS[key].write(data, buffer)
+    return buffer.getvalue()
+
+
+def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
+    """Write a data set in the format that the path's suffix names.
+
+    Only .miml holds pictures and texts. CSV has no room for presets either: if the set has any, a
+    UserWarning names the settings that give the same results.
+
+    Args:
+        data: The set to write.
+        path: Ends in .miml, .arff, .zip (the ARFF file and its XML), .mat or .csv. A file that
+            is already there is replaced and keeps its permissions, unless it is read-only.
+
+    Returns:
+        The files written: an .arff comes with an .xml that lists the labels.
+
+    Raises:
+        MIMLError: The suffix names no format, the place cannot be written, or an id or a name
+            would not read back as it is.
+
+    Example:
+        >>> from tempfile import TemporaryDirectory
+        >>> from miml_core import Dataset, write_dataset
+        >>> data = Dataset([[[1.5, 2.0]], [[0.5, 4.0]]], [[1, 0], [1, 1]], ["forest", "sea"])
+        >>> with TemporaryDirectory() as folder:
+        ...     written = write_dataset(data, f"{folder}/walks.arff")
+        >>> [file.name for file in written]
+        ['walks.arff', 'walks.xml']
+    """
+    path = Path(path)
+    keys = {form.suffix: key for key, form in FORMATS.items()} | {".arff": "arff"}
+    key = keys.get(path.suffix.lower())
+    if key is None:
+        raise MIMLError(
+            f"{path.name}: The suffix names no format. End it in .miml, .arff, .mat or .csv."
+        )
+    if refusal := FORMATS[key].refusal(data):
+        raise MIMLError(f"{path.name}: {refusal}")
+    if path.suffix.lower() == ".arff":
+        contents = {path: arff_text(data).encode(), path.with_suffix(".xml"): mulan_xml(data)}
+    else:
+        contents = {path: export_bytes(data, key)}
+    write_outputs(contents)
+    if advice := lost_presets_advice(data, FORMATS[key].room_for):
+        problem = f"{FORMATS[key].title} has no room for the set's presets."
+        warnings.warn(f"{path.name}: {problem} {advice}", UserWarning, stacklevel=2)
+    if advice := unlabelled_advice(data, FORMATS[key].room_for):
+        warnings.warn(
+            f"{path.name}: {advice} The other formats mark them.", UserWarning, stacklevel=2
+        )
+    return list(contents)
