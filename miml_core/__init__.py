@@ -4,7 +4,7 @@ import lazy_loader
 
 from miml_core._runtime.moved import register_old_modules
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # The stub beside this file lists the exports. Each is imported on first use, so that
 # `miml --help` does not wait for scikit-learn.

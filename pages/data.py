@@ -1,7 +1,7 @@
 """The Data page."""
 
 from pages.ui import controls, display, sidebar
-from pages.ui.data import audit, catalog, export, gallery, overview, own_sets, upload
+from pages.ui.data import audit, catalog, export, overview, own_sets, upload
 
 display.heading("Data", "What is in the chosen set, the sets that you can download, and your own.")
 views = {
@@ -14,7 +14,6 @@ views = {
 match controls.tabs("data_view", views):
     case "overview":
         overview.show(sidebar.dataset())
-        gallery.show(sidebar.dataset())
     case "audit":
         audit.show()
     case "catalog":

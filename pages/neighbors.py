@@ -5,13 +5,27 @@ import streamlit as st
 from miml_core.models import LEARNERS
 from miml_core.reporting import describe_parameters
 from pages.ui import controls, display, parameters, sidebar, state
-from pages.ui.neighbors import atlas, detail, gallery, instances, new_photo, search, sides
+from pages.ui.neighbors import (
+    atlas,
+    detail,
+    gallery,
+    instances,
+    new_photo,
+    search,
+    sides,
+    unlabelled,
+)
 from pages.ui.text import plain
 
 display.heading(
     "Neighbors",
     "Which bags are near, before and after learning a distance. Click one to ask why.",
 )
+if sidebar.dataset().n_unlabelled and (
+    sidebar.missing_labels(sidebar.dataset()) or controls.toggle("With the unlabelled bags", "all")
+):
+    unlabelled.show(sidebar.dataset())
+    raise display.EndOfPage
 experiment, algorithm = sidebar.experiment(), parameters.chosen_classifier()
 parameters.check_address(algorithm, *LEARNERS)
 data, asked = experiment.data, state.text("bag")

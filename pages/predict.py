@@ -2,20 +2,21 @@
 
 import streamlit as st
 
-from pages.ui import display, sidebar
-from pages.ui.data import audit
-from pages.ui.predict import answers, model, new_bags
+from miml_core.labelling import lacks_labels
+from pages.ui import controls, display, sidebar
+from pages.ui.predict import answers, desk, model
 
-display.heading("Predict", "Learn from the chosen set's labelled bags, and label new ones.")
-data, experiment = sidebar.dataset(), sidebar.experiment(leaves_out=False)
+display.heading("Predict", "Label some bags, and let a model label the rest.")
+stored, view = sidebar.dataset(decided=False), "answers"
 first = st.container(key="caution")
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    entry = model.choose(experiment)
-    source = new_bags.choose(data)
-    model.save_button(data, experiment, entry)
-if audit.changed_labels(data):
-    st.caption(
-        "Your changes under Data, Doubtful labels count only once you keep them as a new set."
-    )
-model.quality(experiment, entry)
-answers.show(*new_bags.to_label(source, data, experiment), entry, source, first)
+row = st.container(horizontal=True, vertical_alignment="bottom", key="predict-controls")
+with row:
+    if stored.n_unlabelled:
+        views = {"label": "Label", "answers": "Answers"}
+        view = controls.tabs("predict_view", views, "label" if lacks_labels(stored) else view)
+if view == "label":
+    desk.show(row)
+else:
+    with row:
+        wish = model.choose(stored)
+    answers.show(wish, row, first)

@@ -1,6 +1,7 @@
 """The definitions, read as literally as possible, and awkward bags to try them on."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -90,3 +91,8 @@ def learnable(count=90, n_labels=3, seed=0):
         bag[np.arange(len(own)), own] += 4
         bags.append(bag)
     return Dataset(bags, labels)
+
+
+def partly_labelled(data, count):
+    known = np.arange(len(data)) < count
+    return replace(data, labels=data.labels & known[:, None], labelled=known, instance_labels=None)

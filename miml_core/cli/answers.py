@@ -1,6 +1,8 @@
 """The commands that give answers about single bags: predict and audit."""
 
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
@@ -8,15 +10,14 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
 from miml_core.cli import complain
 from miml_core.cli.data import catalog_name, load, read_options
-from miml_core.cli.output import check_outputs, plain_table, print_csv, save_table, show
+from miml_core.cli.output import check_outputs, plain_table, print_csv, save_table, show, show_top
 from miml_core.cli.running import (
     experiment_on,
     long_work,
     parameters,
     save_folds_if_asked,
 )
-from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.comparison import Comparison
+from miml_core.datasets.dataset import MODEL, PERSON, Dataset
 from miml_core.evaluation.entries import make_entry
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.evaluation.outcomes import outcome_rows
@@ -24,18 +25,16 @@ from miml_core.io.label_changes import read_label_changes
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing.exports import write_dataset
 from miml_core.labelling import doubtful_labels as suspects
-from miml_core.labelling.predictions import (
-    calibrated_entry,
-    label_bags,
-    unlabelled_part,
-    with_choices_saved,
-)
-from miml_core.models.registry import REFERENCE
+from miml_core.labelling.choice import labeller_for, with_choices_saved
+from miml_core.labelling.decisions import changed_ids
+from miml_core.labelling.describing import describe_model, describe_quality, model_card
+from miml_core.labelling.labeller import Labeller, release_note
+from miml_core.labelling.predictions import answers_of, fixed_by, unlabelled_part
+from miml_core.labelling.trust import promise, require_precision
 from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.tables import quality_table
 from miml_core.reporting.words import describe_experiment, describe_parameters
 
-_ROWS_SHOWN = 20
 _FOR_NEW_BAGS_TOO = (
     *("bag_column", "text_columns", "separator", "decimal", "missing"),
     *("bags_variable", "instances_in"),
@@ -51,45 +50,67 @@ def _training_set(arguments: Namespace) -> Dataset:
     """With a catalog set, the reading options are all for the new bags."""
     if catalog_name(arguments) and arguments.new:
         return load(Namespace(**vars(arguments) | dict.fromkeys(_FOR_NEW_BAGS_TOO)))
-    return load(arguments)
+    return load(arguments, unlisted="keep")
 
 
 def predict(arguments: Namespace) -> None:
     if arguments.save and not arguments.save.lower().endswith(".miml"):
         raise MIMLError("--save writes a .miml file. For the predictions, use --output.")
+    if arguments.precision is not None:
+        require_precision(arguments.precision)
     data = _training_set(arguments)
     arguments.seed = data.presets.seed if arguments.seed is None else arguments.seed
     experiment = experiment_on(data, arguments, fit_to_size=True, leaves_out=False)
-    entry = calibrated_entry(experiment, arguments.algorithm, parameters(arguments))
     options = {k: v for k, v in read_options(arguments).items() if k in _FOR_NEW_BAGS_TOO}
     with long_work():
         new = read_dataset(*arguments.new, like=data, **options) if arguments.new else None
     check_outputs(arguments)
-    save_folds_if_asked(experiment, arguments)
-    if arguments.save:
-        _save_set(
-            with_choices_saved(experiment.data if arguments.sample else data, experiment, entry),
-            arguments,
-        )
-        if not (arguments.new or data.n_unlabelled):
-            return
+    if new is None and (data.n_unlabelled or not arguments.save):
+        new = unlabelled_part(data)
     with long_work():
-        found = label_bags(experiment, entry, unlabelled_part(data) if new is None else new)
+        settled = fixed_by(new or data, vars(arguments))
+        labeller = labeller_for(experiment, arguments.algorithm, parameters(arguments), settled)
+    save_folds_if_asked(labeller.experiment, arguments)
+    if arguments.save:
+        with long_work():
+            whole = experiment.data if arguments.sample else data
+            saved = with_choices_saved(whole, labeller.experiment, labeller.entry)
+        _save_set(saved, arguments)
+    for note in filter(None, [release_note(data)]):
+        complain("note", note)
+    if new is None:
+        show(describe_model(labeller))
+    else:
+        _answer(labeller, new, arguments)
+
+
+def _answer(labeller: Labeller, new: Dataset, arguments: Namespace) -> None:
+    with long_work():
+        found = answers_of(labeller, new)
+        made = None if arguments.precision is None else promise(labeller, arguments.precision)
+        told = [describe_model(labeller)]
+        if not arguments.csv or labeller.n_candidates > 1:
+            told.append(describe_quality(labeller))
     _say_first(found.caution, arguments)
     for note in found.notes:
         complain("note", note)
-    if _written(table := found.table(), arguments):
+    _say_first(" ".join(told), arguments)
+    _say_first(made.sentence if made else "", arguments)
+    if _written(table := found.table(made), arguments, partial(model_card, labeller, made)):
         return
-    entries, comparison = [entry, make_entry(experiment, REFERENCE)], Comparison(experiment)
-    with long_work():
-        rows = outcome_rows(comparison.complete(entries), entries)
-    show(f"Quality on {describe_experiment(experiment)}\n{describe_parameters([entry])}\n")
-    show(plain_table(quality_table(rows, PAPER_MEASURES)))
-    shown = table[["bag", "labels"]].assign(
+    if not labeller.fault:
+        by_label = labeller.label_report().round(2)
+        show(f"Quality on {describe_experiment(labeller.experiment)}")
+        show(f"{describe_parameters([labeller.entry])}\n")
+        rows = outcome_rows(labeller.held_out, [labeller.entry])
+        show(plain_table(quality_table(rows, PAPER_MEASURES)))
+        by_label = by_label.merge(found.counts(made)) if made else by_label
+        show_top("By label", by_label, "--output FILE.xlsx")
+    shown = table[["bag", "labels", *["accepted"] * bool(made)]].assign(
         certainty=table["certainty"].map(lambda share: fixed(share, 2)),
         unusual=table["unusual"].map({True: "yes", False: ""}),
     )
-    _show_top(f"{counted(len(table), 'bag')}, least certain first", shown)
+    show_top(f"{counted(len(table), 'bag')}, least certain first", shown)
 
 
 def _say_first(caution: str, arguments: Namespace) -> None:
@@ -100,32 +121,40 @@ def _say_first(caution: str, arguments: Namespace) -> None:
         show(f"{caution}\n")
 
 
-def _written(table: pd.DataFrame, arguments: Namespace) -> bool:
+def _written(
+    table: pd.DataFrame, arguments: Namespace, about: Callable[[], list[pd.DataFrame]] = list
+) -> bool:
     """Whether the table went to standard output, where nothing else may go then."""
     if arguments.output:
-        save_table(table, arguments.output)
+        with long_work():
+            save_table(table, arguments.output, about)
         complain("note", f"wrote {arguments.output}")
     if arguments.csv:
         print_csv(table)
     return bool(arguments.csv)
 
 
-def _show_top(title: str, table: pd.DataFrame) -> None:
-    show(f"\n{title}:\n{plain_table(table.head(_ROWS_SHOWN).rename(columns=str.capitalize))}")
-    if len(table) > _ROWS_SHOWN:
-        show(f"and {len(table) - _ROWS_SHOWN:,} more; --csv or --output FILE gives all.")
+def _apply(data: Dataset, arguments: Namespace) -> None:
+    changes = read_label_changes(arguments.apply, data)
+    changed = data.relabelled(changes[PERSON]).relabelled(changes[MODEL], MODEL)
+    _save_set(changed, arguments)
+    count = len(changed_ids(data, changed))
+    show(f"The labels of {count:,} of the {len(data):,} bags are changed.")
+    if changes[MODEL]:
+        show(
+            f"{counted(len(changes[MODEL]), 'row')} hold a model's labels. Those of unlabelled "
+            "bags are kept as such, and never learned from. If you have checked every row, rename "
+            "the column labels to suggested."
+        )
 
 
 def audit(arguments: Namespace) -> None:
     if bool(arguments.apply) != bool(arguments.save):
         raise MIMLError("--apply and --save go together: the changes, and where the new set goes.")
-    data = load(arguments)
     if arguments.apply:
-        changed = data.relabelled(read_label_changes(arguments.apply, data))
-        _save_set(changed, arguments)
-        count = (changed.labels != data.labels).any(axis=1).sum()
-        show(f"The labels of {count:,} of the {len(data):,} bags are changed.")
+        _apply(load(arguments, unlisted="keep"), arguments)
         return
+    data = load(arguments)
     experiment = suspects.testing_every_bag(experiment_on(data, arguments))
     entry = make_entry(experiment, arguments.algorithm, parameters(arguments))
     save_folds_if_asked(experiment, arguments)
@@ -139,13 +168,13 @@ def audit(arguments: Namespace) -> None:
     contradicted = shown[shown["given"] != shown["suggested"]]
     if not found.caution:
         title = f"Bags whose labels the others contradict ({len(contradicted):,}), likeliest first"
-        _show_top(title, contradicted)
+        show_top(title, contradicted)
     ids, names = found.data.bag_ids, found.data.labels_of
     pairs = [
         (ids[a], "; ".join(names(a)), ids[b], "; ".join(names(b))) for a, b, _ in found.duplicates
     ]
     if pairs:
         columns = ["bag", "labels", "other bag", "its labels"]
-        _show_top("Near-duplicates whose labels differ", pd.DataFrame(pairs, columns=columns))
+        show_top("Near-duplicates whose labels differ", pd.DataFrame(pairs, columns=columns))
     else:
         show("\nNo near-duplicates have different labels.")

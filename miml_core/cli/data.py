@@ -45,7 +45,8 @@ def catalog_name(arguments: Namespace) -> str | None:
     return first if len(arguments.data) == 1 and first in CATALOG else None
 
 
-def load(arguments: Namespace) -> Dataset:
+def load(arguments: Namespace, **defaults: str) -> Dataset:
+    """`defaults` are reading options for files, where no flag says otherwise."""
     options = read_options(arguments)
     with progress_bar():
         if name := catalog_name(arguments):
@@ -59,7 +60,7 @@ def load(arguments: Namespace) -> Dataset:
                 raise MIMLError(
                     f"{missing[0]} is no file, folder or catalog set ({', '.join(CATALOG)})."
                 )
-            data = read_dataset(*paths, **options)
+            data = read_dataset(*paths, **dict[str, Any](defaults) | options)
         generator = options.get("generator")
         if generator and (name or generator != data.generator):
             data = rebag(data, generator)
@@ -106,13 +107,14 @@ def info(arguments: Namespace) -> None:
         show(json.dumps(facts, indent=2))
         return
     counts = pd.DataFrame({"Label": facts["label_names"], "Bags": facts["label_counts"]})
+    counts = counts[: len(data.named_labels)]
     if data.label_titles:
         counts.insert(1, "In full", data.shown_labels)
     parts = (
         f"{data.name}: {len(data):,} bags, {data.n_instances:,} instances",
         data.description,
         plain_table(summary.characteristics(data)),
-        plain_table(counts),
+        plain_table(counts) * bool(len(counts)),
         f"{data.credit} {data.terms}".strip(),
     )
     show("\n\n".join(filter(None, parts)))

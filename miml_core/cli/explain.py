@@ -8,16 +8,27 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
-from miml_core.cli.output import plain_table, print_csv, save_table, show
-from miml_core.cli.running import loaded_experiment, long_work, parameters
+from miml_core.cli.data import load
+from miml_core.cli.output import plain_table, print_csv, save_table, show, show_top
+from miml_core.cli.running import (
+    experiment_on,
+    loaded_experiment,
+    long_work,
+    parameters,
+    save_folds_if_asked,
+    settings_in,
+)
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import make_entry
-from miml_core.explain.atlas import atlas_of, atlas_table, hubs
+from miml_core.explain.atlas import atlas_of, atlas_table, hubs, lay_out
 from miml_core.explain.instance_study import InstanceStudy, answer_for, study_instances
 from miml_core.explain.neighbor_comparison import both_sides, with_counts
 from miml_core.explain.side_by_side import SideBySide
+from miml_core.explain.surroundings import Surroundings
 from miml_core.explain.what_if import Answer, find_change, parse_instances
+from miml_core.labelling.choice import lacks_labels
 from miml_core.models.instance_scores import describe_rule
 from miml_core.models.registry import title_of
 from miml_core.reporting.neighbors import (
@@ -31,6 +42,7 @@ from miml_core.reporting.neighbors import (
 from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.words import describe_experiment, describe_parameters
 
+_NEAREST_SHOWN = 5
 _HUBS, _TOP_INSTANCES, _LABELS_OF_A_BAG = 5, 3, 8
 _NEIGHBOR_COLUMNS = {
     "metric": "View",
@@ -46,7 +58,7 @@ _NEIGHBOR_COLUMNS = {
 
 def _bag(data: Dataset, typed: str | None) -> int | None:
     if typed is not None and data.find(typed) is None:
-        raise MIMLError(f"No labelled bag has the id {typed!r}. Ids look like {data.bag_ids[0]!r}.")
+        raise MIMLError(f"No bag in use has the id {typed!r}. Ids look like {data.bag_ids[0]!r}.")
     return None if typed is None else data.find(typed)
 
 
@@ -101,7 +113,13 @@ def _passage(data: Dataset, bag: int, instance: int) -> dict[str, str]:
 
 
 def neighbors(arguments: Namespace) -> None:
-    experiment, algorithm = loaded_experiment(arguments), arguments.algorithm
+    whole = load(arguments)
+    asked = whole.find(arguments.bag or "")
+    if lacks_labels(whole) or (asked is not None and not whole.labelled[asked]):
+        _without_labels(whole, arguments)
+        return
+    experiment, algorithm = experiment_on(whole, arguments), arguments.algorithm
+    save_folds_if_asked(experiment, arguments)
     bag = _bag(experiment.data, arguments.bag)
     values = with_counts(parameters(arguments), algorithm, r=arguments.r, c=arguments.c)
     sides = arguments.left, arguments.right
@@ -139,6 +157,27 @@ def neighbors(arguments: Namespace) -> None:
     if arguments.save_atlas:
         layouts = atlas_of(view).layouts.items()
         show("\n" + "\n".join(f"{name}: {layout_note(layout)}" for name, layout in layouts))
+
+
+def _without_labels(data: Dataset, arguments: Namespace) -> None:
+    """Nothing can be learned or voted on, but every bag has its nearest."""
+    around, bag = (
+        Surroundings.of(data, Workspace(), **settings_in(arguments)),
+        _bag(data, arguments.bag),
+    )
+    complain("note", "Without labels, these are the nearest bags under the Euclidean distance.")
+    with long_work():
+        table = around.table(arguments.r or _NEAREST_SHOWN)
+        if arguments.save_atlas:
+            atlas = lay_out({"euclidean": around}, around.workspace, arguments.seed)
+            save_table(atlas_table(around, atlas), arguments.save_atlas)
+    if bag is not None:
+        table = table[table["bag"] == data.bag_ids[bag]]
+    if arguments.csv:
+        print_csv(table)
+    else:
+        nearest = table.groupby("bag", sort=False)["neighbor"].agg(", ".join)
+        show_top("The nearest bags", nearest.reset_index(name="nearest"), "--csv")
 
 
 def _summary(view: SideBySide) -> None:

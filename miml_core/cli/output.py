@@ -3,6 +3,7 @@
 import re
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from io import TextIOWrapper
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from miml_core._runtime.files import typed_path
 from miml_core._runtime.outputs import refuse_if_in_use, write_outputs
 from miml_core.io.writing.spreadsheet import spreadsheet_csv, spreadsheet_xlsx
 
+_ROWS_SHOWN = 20
 _OUTPUT_FLAGS = ("output", "save", "save_folds", "save_atlas")
 _OTHER_FORMATS = re.compile(
     r"\.(x?html?|jsonl?|xml|xls|ods|pdf|docx?|md|tex|parquet|miml|arff|mat|np[yz]|h5|pkl|zip|gz|"
@@ -44,6 +46,12 @@ def plain_table(table: pd.DataFrame) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
+def show_top(title: str, table: pd.DataFrame, whole: str = "--csv or --output FILE") -> None:
+    show(f"\n{title}:\n{plain_table(table.head(_ROWS_SHOWN).rename(columns=str.capitalize))}")
+    if len(table) > _ROWS_SHOWN:
+        show(f"and {len(table) - _ROWS_SHOWN:,} more; {whole} gives all.")
+
+
 def markdown_text(text: object) -> str:
     """One line that Markdown shows as it is."""
     line = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(str(text).split()))
@@ -70,11 +78,13 @@ def check_outputs(arguments: Namespace) -> None:
                 )
 
 
-def save_table(table: pd.DataFrame, file: str) -> None:
-    """Write Excel for .xlsx, tab-separated text for .tsv, and otherwise CSV."""
+def save_table(
+    table: pd.DataFrame, file: str, about: Callable[[], list[pd.DataFrame]] = list
+) -> None:
+    """Write Excel for .xlsx, with the tables `about` it; TSV for .tsv; and otherwise CSV."""
     path, suffix = typed_path(file), Path(file).suffix.lower()
     if suffix == ".xlsx":
-        content = spreadsheet_xlsx(table)
+        content = spreadsheet_xlsx(table, about())
     else:
         # Excel shows a CSV's accents rightly only after a byte-order mark.
         content = spreadsheet_csv(table, separator="\t" if suffix == ".tsv" else ",").encode(

@@ -21,8 +21,8 @@ from miml_core.io.options import ReadOptions
 from miml_core.models.registry import (
     ALGORITHMS,
     AUDITOR,
+    AUTO,
     DEFAULT_COMPARISON,
-    DEFAULT_LABELLER,
     INSTANCE_SCORER,
     NEIGHBOR_ALGORITHMS,
     parameter_of,
@@ -73,6 +73,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _share(text: str) -> float:
+    try:
+        return float(text.strip("% ").replace(",", ".")) / (100 if "%" in text else 1)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share like 0.95") from None
+
+
 def _port(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 2**16:
         raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
@@ -109,7 +116,7 @@ def _view(text: str) -> str:
         if equals:
             _value(name, value)
         elif ":" in part:
-            _algorithm(f"{DEFAULT_LABELLER}+{part.strip()}")
+            _algorithm(f"{NEIGHBOR_ALGORITHMS[0]}+{part.strip()}")
     return text
 
 
@@ -341,7 +348,13 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--algorithm",
         type=_algorithm,
-        help=f"default: the one saved with the set, or {DEFAULT_LABELLER}",
+        help=f"default: the one saved with the set, or {AUTO}, which chooses among quick ones",
+    )
+    predict.add_argument(
+        "--precision",
+        type=_share,
+        metavar="P",
+        help="such as 0.95: accept only labels of which that share will be right",
     )
     predict.add_argument(
         "--save", metavar="FILE.miml", help="write the set with these choices as its presets"

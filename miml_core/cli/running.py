@@ -25,6 +25,10 @@ from miml_core.evaluation.protocol.fold_report import (
 )
 
 
+def settings_in(arguments: Namespace) -> dict[str, Any]:
+    return {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
+
+
 def experiment_on(
     data: Dataset,
     arguments: Namespace,
@@ -40,8 +44,9 @@ def experiment_on(
     whole = data
     if arguments.sample is not None:
         data = data.sample(arguments.sample, arguments.seed)
-    settings = {setting.name: getattr(arguments, setting.name) for setting in fields(Settings)}
-    experiment = Experiment(data, **settings, workspace=workspace, fit_to_size=fit_to_size)
+    experiment = Experiment(
+        data, **settings_in(arguments), workspace=workspace, fit_to_size=fit_to_size
+    )
     if arguments.folds is None and (note := subsample_note(whole, data)):
         complain("note", note)
     if leaves_out and (note := unlabelled_note(experiment)):

@@ -64,6 +64,8 @@ MEDIA = {
 MEDIA_FIELDS = tuple(name for medium in MEDIA.values() for name in medium.fields)
 GENERATORS = {name: title for one in MEDIA.values() for name, title in one.generators.items()}
 MEDIUM_OF_GENERATOR = {name: medium for medium, one in MEDIA.items() for name in one.generators}
+QUICK_GENERATORS = ("grid-2", "grid-3", "grid-4")
+"""Those that the choice of a model tries, beside a set's own."""
 DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR = "grid-3", "tfidf"
 
 # The grid of the kNN paper's Figure 1.

@@ -1,7 +1,7 @@
 """The Dataset type. Everything is validated here, once."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,9 @@ from miml_core.datasets.choices import DISTANCES, GENERATORS, MEDIA, MEDIA_FIELD
 from miml_core.datasets.medium import Medium, medium_class
 
 ALWAYS_TRAINING = -1
+STAND_IN_LABEL = "unknown"
+"""A set needs a label. This one stands in until it has its first."""
+FILE, PERSON, MODEL = "file", "person", "model"
 PER_BAG_EXTRAS = (*MEDIA_FIELDS, "instance_labels", "groups")
 
 
@@ -33,8 +36,9 @@ class Presets:
     """The settings that suit a set. `parameters` maps an algorithm, or "metric", to its own.
 
     `split` is the kind of folds. Without one, they are grouped if the set has groups.
-    `algorithm` and `seed` are what labels new bags. `summarize` and `dimensions` are the most
-    instances per bag and the most dimensions that algorithms get; 0 means all.
+    `algorithm` and `seed` are what labels new bags, and `release` is the one that saved them.
+    `summarize` and `dimensions` are the most instances per bag and the most dimensions that
+    algorithms get; 0 means all.
     """
 
     scaling: str = "standard"
@@ -45,6 +49,7 @@ class Presets:
     seed: int = 0
     summarize: int = 0
     dimensions: int = 0
+    release: str = ""
 
     def __post_init__(self) -> None:
         if self.split is not None:
@@ -90,6 +95,9 @@ class Dataset:
             bags out.
         label_titles: by label name, a longer name for pages to show.
         id_column: the column that the ids came from, which tables of new bags are searched for.
+        by_person: the ids of the bags whose labels a person gave, in place of the file's.
+        by_model: by id, the label names that a model gave to an unlabelled bag. It stays
+            unlabelled, so they are never trained on, tested on or exported as its labels.
 
     Example:
         >>> Dataset([[[0, 1], [2, 3]], [[4, 5]]], [[1, 0], [1, 1]], ["sea", "sun"], "mine")
@@ -118,6 +126,8 @@ class Dataset:
     labelled: Bools = field(default_factory=lambda: np.ones(0, bool))
     label_titles: Mapping[str, str] = field(default_factory=dict)
     id_column: str = ""
+    by_person: Collection[str] = frozenset()
+    by_model: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_counts(bags=len(self.bags))
@@ -137,6 +147,7 @@ class Dataset:
         }
         for attribute, value in checked.items():
             object.__setattr__(self, attribute, value)
+        self._keep_sources_that_apply()
         self._check_extras()
         for medium in self.all_media():
             vars(self).update(medium.checked(ids, self.sizes).fields())
@@ -172,8 +183,16 @@ class Dataset:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A set that an earlier release pickled lacks these fields."""
+        labelled = np.ones(len(state["bags"]), bool)
+        vars(self).update({"labelled": labelled, "label_titles": {}, "by_model": {}} | state)
+
+    def _keep_sources_that_apply(self) -> None:
+        known = dict(zip(self.bag_ids, self.labelled.tolist(), strict=True))
         vars(self).update(
-            {"labelled": np.ones(len(state["bags"]), bool), "label_titles": {}} | state
+            by_person=frozenset(filter(known.get, self.by_person)),
+            by_model={
+                id_: list(own) for id_, own in self.by_model.items() if known.get(id_) is False
+            },
         )
 
     def _check_extras(self) -> None:
@@ -259,6 +278,23 @@ class Dataset:
     def n_unlabelled(self) -> int:
         return int((~self.labelled).sum())
 
+    @property
+    def n_labelled(self) -> int:
+        return int(self.labelled.sum())
+
+    @property
+    def named_labels(self) -> list[str]:
+        """The label names, of which a set that came without any has none yet."""
+        stands_in = self.label_names == [STAND_IN_LABEL] and not self.labels.any()
+        return [] if stands_in else list(self.label_names)
+
+    @cached_property
+    def label_sources(self) -> list[str]:
+        """Who gave each bag its labels: "file", "person", "model", or "" for nobody."""
+        others = dict.fromkeys(self.by_person, PERSON) | dict.fromkeys(self.by_model, MODEL)
+        pairs = zip(self.bag_ids, self.labelled.tolist(), strict=True)
+        return [others.get(bag_id, FILE * is_labelled) for bag_id, is_labelled in pairs]
+
     def only_labelled(self) -> "Dataset":
         """The bags whose labels are known, in their published folds."""
         return self._labelled_part if self.n_unlabelled else self
@@ -266,21 +302,32 @@ class Dataset:
     @cached_property
     def _labelled_part(self) -> "Dataset":
         if not self.labelled.any():
-            raise MIMLError(f"{self.name} has no labelled bags, so there is nothing to learn from.")
+            raise MIMLError(
+                f"{self.name} has no labelled bags, so there is nothing to learn from. Label some "
+                "on the Predict page of `miml app`, or add a table of labels."
+            )
         folds = None if self.folds is None else as_folds(self.folds[self.labelled])
         return replace(self.subset(np.flatnonzero(self.labelled)), folds=folds)
 
-    def relabelled(self, changes: Mapping[str, Iterable[str]]) -> "Dataset":
-        """A copy in which the bags with these ids have these labels. This set stays as it is."""
-        labels, labelled = self.labels.copy(), self.labelled.copy()
+    def relabelled(self, changes: Mapping[str, Iterable[str]], source: str = PERSON) -> "Dataset":
+        """A copy in which the bags with these ids have these labels. This set stays as it is.
+
+        With `source` "model", they go to `by_model`, and only for bags that are unlabelled.
+        """
+        require_choice("source", source, (PERSON, MODEL))
         rows = {bag_id: row for row, bag_id in enumerate(self.bag_ids)}
-        for bag_id, given in changes.items():
+        given = {id_: [own] if isinstance(own, str) else list(own) for id_, own in changes.items()}
+        for bag_id, names in given.items():
             if bag_id not in rows:
                 raise MIMLError(f"{self.name} has no bag {bag_id!r}.")
-            names = [given] if isinstance(given, str) else list(given)
             for name in names:
                 require_choice("label", name, self.label_names)
-            labels[rows[bag_id]], labelled[rows[bag_id]] = np.isin(self.label_names, names), True
+        if source == MODEL:
+            return replace(self, by_model={**self.by_model, **given})
+        labels, labelled = self.labels.copy(), self.labelled.copy()
+        for bag_id, names in given.items():
+            labels[rows[bag_id]] = [name in names for name in self.label_names]
+            labelled[rows[bag_id]] = True
         changed = np.flatnonzero((labels != self.labels).any(axis=1) | (labelled != self.labelled))
         about = f"The labels of {len(changed):,} of its bags were changed by a user."
         return replace(
@@ -290,6 +337,7 @@ class Dataset:
             name=f"{self.name} (relabelled)",
             description=f"{self.description} {about}".strip(),
             bag_notes={bag: note for bag, note in self.bag_notes.items() if bag not in changed},
+            by_person={*self.by_person, *(self.bag_ids[bag] for bag in changed.tolist())},
         )
 
     def subset(self, indices: Any) -> "Dataset":

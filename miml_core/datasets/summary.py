@@ -14,6 +14,8 @@ def info(data: Dataset) -> dict[str, Any]:
         "groups": data.n_groups,
         "unlabelled": data.n_unlabelled,
         "label_titles": dict(data.label_titles),
+        "labelled_by_person": len(data.by_person),
+        "labelled_by_model": len(data.by_model),
     }
     return {
         "name": data.name,
@@ -32,7 +34,7 @@ def characteristics(data: Dataset) -> pd.DataFrame:
     row = {
         "Bags": f"{len(data):,}",
         "Instances": f"{data.n_instances:,}",
-        "Labels": f"{data.n_labels:,}",
+        "Labels": f"{len(data.named_labels):,}",
         "Features": f"{data.n_features:,}",
         "Smallest bag": f"{sizes.min():,}",
         "Largest bag": f"{sizes.max():,}",
@@ -45,6 +47,9 @@ def characteristics(data: Dataset) -> pd.DataFrame:
         row["No label"] = f"{blank:,}"
     if data.n_unlabelled:
         row["Unlabelled"] = f"{data.n_unlabelled:,}"
+    for title, ids in (("By a person", data.by_person), ("By a model", data.by_model)):
+        if ids:
+            row[title] = f"{len(ids):,}"
     if data.groups:
         row["Groups"] = f"{data.n_groups:,}"
     return pd.DataFrame([row])

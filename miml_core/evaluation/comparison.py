@@ -15,7 +15,7 @@ from miml_core._runtime.progress import Progress, silent, watching
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.timing import Stopwatch
 from miml_core._runtime.user_code import describe_fault
-from miml_core.datasets.bags import Indices
+from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
@@ -139,13 +139,18 @@ def _failure(entry: Entry, fold: int, error: BaseException) -> Failure:
     return Failure(entry, fold, error, describe_fault(error, own_packages(entry.estimator)))
 
 
-def fitted_on(experiment: Experiment, estimator: Any, bags: Indices | None = None) -> Any:
-    """Fit a copy of `estimator` to the labelled bags at these indices, or to all of them."""
+def fitted_on(
+    experiment: Experiment, estimator: Any, bags: Indices | None = None, labels: Bools | None = None
+) -> Any:
+    """Fit a copy of `estimator` to the labelled bags at these indices, or to all of them.
+
+    `labels` take the place of their own.
+    """
     bags, model = np.arange(len(experiment.data)) if bags is None else bags, own_copy(estimator)
     check_steps(model, len(bags))
     with experiment.running() as space:
-        labels, groups = experiment.data.labels[bags], experiment.groups_of(bags)
-        fit_with_groups(model, space.select(bags), labels, groups)
+        labels = experiment.data.labels[bags] if labels is None else labels
+        fit_with_groups(model, space.select(bags), labels, experiment.groups_of(bags))
     return model
 
 
@@ -153,7 +158,7 @@ def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
     """A copy of `estimator` on one fold: its answers, their measures, and the two times."""
     split, labels = experiment.splits[fold], experiment.data.labels
     with experiment.running() as space, Stopwatch() as stopwatch:
-        model = fitted_on(experiment, estimator, split.train)
+        model = fitted_on(experiment, estimator, split.train, split.training_labels(labels))
         training = stopwatch.lap()
         scores, predicted = scores_and_labels(model, space.select(split.test))
         seconds = [training, stopwatch.lap()]

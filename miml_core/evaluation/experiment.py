@@ -1,7 +1,7 @@
 """A data set under one protocol, and the work that everything run on it shares."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
@@ -12,7 +12,6 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import only_once
-from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import SCALINGS
@@ -27,10 +26,10 @@ from miml_core.evaluation.protocol.folds import (
     folds_for_size,
     make_splits,
 )
+from miml_core.evaluation.protocol.handicaps import handicapped
 from miml_core.models.parameters import Parameter, Whole
 from miml_core.models.registry import parameters_of
 from miml_core.neighbors.distances import Distance, as_setting
-from miml_core.neighbors.distances.faults import naming
 from miml_core.neighbors.sharing import BagSpace
 
 if TYPE_CHECKING:
@@ -94,6 +93,8 @@ class Experiment:
         repeats: int = 1,
         summarize: int | None = None,
         dimensions: int | None = None,
+        training_size: int | None = None,
+        label_noise: float = 0,
     ) -> None:
         self.n_unlabelled = data.n_unlabelled
         if self.n_unlabelled and isinstance(folds, Iterable) and not isinstance(folds, str):
@@ -126,6 +127,13 @@ class Experiment:
         if seed > LARGEST_SEED:
             raise MIMLError(f"The seed must be at most {LARGEST_SEED}, not {seed}.")
         self.splits: list[Split] = make_splits(data, folds, seed, groups, split, repeats)
+        self.training_size, self.label_noise = training_size, label_noise
+        if training_size is not None or label_noise:
+            units = self.binding_groups if groups is None else groups
+            self.splits = [
+                handicapped(one, units, training_size, label_noise, (seed, fold))
+                for fold, one in enumerate(self.splits)
+            ]
         self.space_key = key_of(data.digest, *self._preparation)
         # The bag distance and the seed reach a result through its estimator and these splits.
         self.key = key_of(self.space_key, self.splits)
@@ -139,9 +147,9 @@ class Experiment:
 
     def changed(self, **changes: Any) -> "Experiment":
         """The same experiment but for some of its arguments."""
-        own = {"groups": self.groups, "workspace": self.workspace, "fit_to_size": self.fit_to_size}
-        arguments: dict[str, Any] = {"data": self.data} | vars(self.settings) | own | changes
-        changed = Experiment(**arguments)
+        names = "data", "groups", "workspace", "fit_to_size", "training_size", "label_noise"
+        own = {name: getattr(self, name) for name in names}
+        changed = Experiment(**own | vars(self.settings) | changes)
         changed.n_unlabelled = self.n_unlabelled
         return changed
 
@@ -218,9 +226,5 @@ class Experiment:
         """All bags, as algorithms get them."""
         return BagSpace(self.prepared().bags, self.space_key, ids=self.data.bag_ids)
 
-    @contextmanager
-    def running(self) -> Iterator[BagSpace]:
-        """Within the block, distances among these bags are computed once, on one BLAS thread."""
-        space = self.space()
-        with self.workspace.active(), single_blas_thread(), naming(space.bags, ids=space.ids):
-            yield space
+    def running(self) -> AbstractContextManager[BagSpace]:
+        return self.space().working_in(self.workspace)

@@ -161,7 +161,7 @@ class Sweep:
         experiment = self.experiment
         split, labels = experiment.splits[fold], experiment.data.labels
         bags, queries = map(experiment.space().select, (split.train, split.test))
-        known = bags, labels[split.train], queries, experiment.groups_of(split.train)
+        known = bags, split.training_labels(labels), queries, experiment.groups_of(split.train)
         # Each fold has its own order, so that cold starts and slow spells hit no setting in all.
         order = np.random.default_rng(fold).permutation(len(self.cells)).tolist()
         seconds: dict[int, float] = {}

@@ -2,6 +2,7 @@ from .atlas import Atlas as Atlas
 from .atlas import atlas_of as atlas_of
 from .atlas import atlas_table as atlas_table
 from .atlas import hubs as hubs
+from .atlas import lay_out as lay_out
 from .atlas import mistakes_of as mistakes_of
 from .cases import CHANGE_ORDERS as CHANGE_ORDERS
 from .cases import MISTAKE_ORDERS as MISTAKE_ORDERS
@@ -28,6 +29,7 @@ from .passages import shared_words as shared_words
 from .prediction import Explanation as Explanation
 from .side import Side as Side
 from .side_by_side import SideBySide as SideBySide
+from .surroundings import Surroundings as Surroundings
 from .views import EUCLIDEAN as EUCLIDEAN
 from .views import LEARNED as LEARNED
 from .views import USUAL_VIEWS as USUAL_VIEWS

@@ -1,5 +1,6 @@
 """All bags on a grid, one per cell, with neighbors close together; and the hubs among them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import ceil, sqrt
 
@@ -8,10 +9,12 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from miml_core._runtime.keys import key_of
+from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Floats, Indices
 from miml_core.explain.maps import Plane, landmark_scaling, neighbor_embedding, turn_towards
 from miml_core.explain.side import Side
 from miml_core.explain.side_by_side import SideBySide
+from miml_core.explain.surroundings import Surroundings
 from miml_core.neighbors.search import nearest_others
 from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX, distances_between
 
@@ -49,14 +52,21 @@ class Atlas:
 
 def atlas_of(view: SideBySide, shape: float = 2.0) -> Atlas:
     """`shape` is how many columns the grid has per row."""
-    seed = view.experiment.settings.seed
+    return lay_out(view.sides, view.experiment.workspace, view.experiment.settings.seed, shape)
+
+
+def lay_out(
+    sides: Mapping[str, Side | Surroundings], workspace: Workspace, seed: int, shape: float = 2.0
+) -> Atlas:
+    """One layout for each of these ways to measure the same bags."""
 
     def compute() -> Atlas:
-        bags = np.sort(np.random.default_rng(seed).permutation(len(view.data))[:MOST_BAGS])
+        n_bags = len(next(iter(sides.values())).space.bags)
+        bags = np.sort(np.random.default_rng(seed).permutation(n_bags)[:MOST_BAGS])
         rows = max(1, round(sqrt(_CELLS_PER_BAG * len(bags) / shape)))
         columns, layouts, first = ceil(_CELLS_PER_BAG * len(bags) / rows), {}, None
-        for name, side in view.sides.items():
-            with side.experiment.running():
+        for name, side in sides.items():
+            with side.space.working_in(workspace):
                 nearest, points = _embedded(side, bags, seed)
             first = Plane.through(points).place(points) if first is None else first
             points = points - points.mean(axis=0)
@@ -64,11 +74,11 @@ def atlas_of(view: SideBySide, shape: float = 2.0) -> Atlas:
             layouts[name] = _judged(cells, nearest)
         return Atlas(bags, columns, rows, layouts)
 
-    spaces = [(name, side.space.key, side.kind) for name, side in view.sides.items()]
-    return view.experiment.workspace.cached(key_of(spaces, "atlas", seed, shape), compute)
+    spaces = [(name, side.space.key, side.kind) for name, side in sides.items()]
+    return workspace.cached(key_of(spaces, "atlas", seed, shape), compute)
 
 
-def _embedded(side: Side, bags: Indices, seed: int) -> tuple[Indices, Floats]:
+def _embedded(side: Side | Surroundings, bags: Indices, seed: int) -> tuple[Indices, Floats]:
     space, k = side.space, min(_NEIGHBORS, len(bags) - 1)
     if len(bags) == len(space.bags):
         nearest = space.lists(side.kind, k, len(bags))[0].indices[:, :k]
@@ -118,7 +128,7 @@ def _judged(cells: Indices, nearest: Indices) -> Layout:
     return Layout(cells, k, close, float(kept), close / (n - 1))
 
 
-def atlas_table(view: SideBySide, atlas: Atlas) -> pd.DataFrame:
+def atlas_table(view: SideBySide | Surroundings, atlas: Atlas) -> pd.DataFrame:
     ids = [view.data.bag_ids[bag] for bag in atlas.bags]
     return pd.concat(
         pd.DataFrame({"view": name.lower(), "bag": ids}).assign(

@@ -31,6 +31,8 @@ from miml_core.io.tables.label_table import from_tables, kept_ids
 
 _ABOUT_THE_FOLDER = ("readme", "license", "licence")
 _FILES_TRIED = 5
+# Fewer tables of numbers, with no labels, are more likely the parts of one set.
+_FEWEST_BAGS = 5
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ def _album_of(
 def _album_of_numbers(
     files: Sequence[InputFile], tables: Sequence[TableFile], findings: Findings
 ) -> Album | None:
-    """Tables of numbers, if another table lists them, or their folders could be their labels."""
+    """Tables of numbers, if another table lists them, or if there is nothing else."""
     shares = [share_of_numbers(file) for file in files[:: 1 + len(files) // _FILES_TRIED]]
     if len(files) < 2 or _wanted_generator(findings) or median(shares) <= 0.5:
         return None
@@ -138,7 +140,9 @@ def _album_of_numbers(
     are_new = findings.like is not None and not any(
         t.sample[0] and t.sample[0].called(findings.like.id_column or "bag") for t in tables[:1]
     )
-    is_plain = not others and min(shares) == 1 and (are_filed or are_new)
+    is_plain = (
+        not others and min(shares) == 1 and (are_filed or are_new or len(own) >= _FEWEST_BAGS)
+    )
     return Album.of(own, NUMBER_TABLES) if own and (listings or is_plain) else None
 
 
@@ -170,7 +174,7 @@ def read_album(album: Album, files: Sequence[InputFile], name: str, findings: Fi
     labelling = from_tables(tables, index, findings)
     by_folder = labelling is None and (labelling := from_subfolders(index, findings)) is not None
     if labelling is None and findings.like is None:
-        raise _no_labels(index, tables, [file for file in candidates if file not in tables])
+        _question_tables(index, tables, [f for f in candidates if f not in tables], findings)
     if by_folder and tables:
         findings.notice(f"No table names a {index.noun}, so the subfolders are the labels.")
     labelling = labelling or Annotations.unknown(index.ids)
@@ -193,18 +197,18 @@ def read_album(album: Album, files: Sequence[InputFile], name: str, findings: Fi
     )
 
 
-def _no_labels(
-    index: BagIndex, tables: Sequence[InputFile], passed_over: Sequence[InputFile]
-) -> MIMLError:
-    problem = f"The {index.noun}s have no labels"
+def _question_tables(
+    index: BagIndex, tables: Sequence[InputFile], others: Sequence[InputFile], findings: Findings
+) -> None:
+    """No labels were found. Beside a table, that is more likely a slip than a set without any."""
     if tables:
-        problem = f"No column of {listed([table.name for table in tables])} names a {index.noun}"
-    others = listed([file.name for file in passed_over], 4)
-    hint = f" If {others} is that table, set {option_name('label_file')}." * bool(others)
-    return MIMLError(
-        f"{problem}. Add a table with a column of file names (such as {listed(index.ids[:2])}) and "
-        f"the labels, or one subfolder a label.{hint}"
-    )
+        raise MIMLError(
+            f"No column of {listed([table.name for table in tables])} names a {index.noun}. Add "
+            f"one of file names (such as {listed(index.ids[:2])}), or leave the table out."
+        )
+    if others:
+        names = listed([file.name for file in others], 4)
+        findings.notice(f"If {names} holds the labels, set {option_name('label_file')}.")
 
 
 def _load(album: Album, ids: Sequence[str], findings: Findings) -> dict[str, Any]:

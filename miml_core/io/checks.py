@@ -120,7 +120,12 @@ def checked_groups(data: Dataset, findings: Findings) -> Dataset:
 
 
 def _report_doubts(data: Dataset, findings: Findings) -> None:
-    if data.n_unlabelled and findings.like is None:
+    if not data.n_labelled and findings.like is None:
+        findings.notice(
+            "No labels were found, so every bag is unlabelled. Label some on the Predict page, or "
+            f"add a 0/1 column per label or one column of names.{_other_column(findings)}"
+        )
+    elif data.n_unlabelled and findings.like is None:
         unknown = np.compress(~data.labelled, data.bag_ids).tolist()
         findings.notice(
             f"Unlabelled bags, which experiments leave out ({len(unknown):,}): "
@@ -215,7 +220,7 @@ def _copies(data: Dataset, findings: Findings) -> None:
 
 def with_both_classes(data: Dataset, is_two_class_format: bool, findings: Findings) -> Dataset:
     """Nothing ranks a single label, so a class of 0 or 1 becomes two labels."""
-    if data.n_labels > 1 or findings.like is not None:
+    if len(data.named_labels) != 1 or findings.like is not None:
         return data
     [name], [has] = data.label_names, data.labels.T
     is_class = bool(_CLASS_NAME.fullmatch(name))

@@ -11,7 +11,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import check, report
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_sizes, in_stacks, unstack
-from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, as_folds
+from miml_core.datasets.dataset import ALWAYS_TRAINING, STAND_IN_LABEL, Dataset, as_folds
 from miml_core.io.findings import Findings
 from miml_core.io.names import listed, quoted
 from miml_core.io.new_bags import feature_order, in_labels_of
@@ -61,8 +61,8 @@ class Annotations:
 
     @classmethod
     def unknown(cls, ids: Sequence[str]) -> "Annotations":
-        """No bag is labelled. A set needs a label all the same, so one stands in."""
-        return cls(ids, np.zeros((len(ids), 1), bool), ["unknown"], np.zeros(len(ids), bool))
+        """No bag is labelled."""
+        return cls(ids, np.zeros((len(ids), 1), bool), [STAND_IN_LABEL], np.zeros(len(ids), bool))
 
     def by_id(self) -> dict[str, frozenset[str] | None]:
         rows = zip(self.ids, self.matrix, self.labelled, strict=True)
@@ -102,7 +102,7 @@ class Annotations:
 
 
 def join(source: Source, labelling: Annotations | None, findings: Findings) -> Dataset:
-    """Only bags that are to be labelled, like those of `findings.like`, need no `labelling`."""
+    """Without a `labelling`, every bag is unlabelled."""
     like = findings.like
     report("Making the bags", 0.0)
     if source.generator is None:

@@ -12,6 +12,8 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset, Presets
 
 _TEXTS = ("name", "description", "credit", "terms")
+# The only release that saved an algorithm, and did not say so itself.
+_LAST_WITHOUT_A_RECORD = "0.2.0"
 METADATA_FIELDS = (*_TEXTS, "presets")
 
 
@@ -30,7 +32,10 @@ def dataset_fields(metadata: Mapping[str, Any]) -> dict[str, Any]:
         presets, **{name: stored.get(name, 0) for name in ("summarize", "dimensions")}
     )
     if stored.get("algorithm") is not None:
-        presets = replace(presets, algorithm=str(stored["algorithm"]), seed=int(stored["seed"]))
+        release = str(stored.get("release", _LAST_WITHOUT_A_RECORD))
+        presets = replace(
+            presets, algorithm=str(stored["algorithm"]), seed=int(stored["seed"]), release=release
+        )
     return {key: str(metadata[key]) for key in _TEXTS} | {"presets": presets}
 
 

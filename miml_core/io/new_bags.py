@@ -59,6 +59,7 @@ def in_labels_of(data: Dataset, like: Dataset, findings: Findings) -> Dataset:
         label_titles=like.label_titles,
         labelled=data.labelled & bool(known),
         instance_labels=None,
+        by_model={},
         presets=like.presets,
     )
 

@@ -1,4 +1,4 @@
-"""Labels for new bags, and the given labels that a model doubts."""
+"""Labels for new bags, from a person or a model, and the given labels that a model doubts."""
 
 import lazy_loader
 

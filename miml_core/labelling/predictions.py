@@ -1,7 +1,7 @@
 """Labelling new bags with a model that is fitted to a whole set."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -14,21 +14,26 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent, steps, watching
 from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, require_same_features
 from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.search import search_bags
+from miml_core.datasets.splitting import group_numbers
 from miml_core.evaluation.comparison import fitted_on
-from miml_core.evaluation.entries import Entry, build_step, make_entry
+from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.prediction import explain_prediction
 from miml_core.io.findings import Findings
 from miml_core.io.new_bags import fitted_to
 from miml_core.io.options import ReadOptions
+from miml_core.labelling.choice import labeller_for, with_generator
+from miml_core.labelling.describing import describe_model, describe_quality
+from miml_core.labelling.labeller import Labeller, release_note
+from miml_core.labelling.trust import Promise, promise, require_precision
 from miml_core.models.instance_scores import stacked_instance_scores
 from miml_core.models.pipelines import steps_of
-from miml_core.models.registry import DEFAULT_LABELLER, is_name, owners_in
 from miml_core.neighbors.search import Nearest, nearest_among
 
 _BAGS_AT_ONCE = 1000
-_NEAREST_KEPT = 10
-_OWN_COLUMNS = ("bag", "labels", "certainty", "unusual")
+_NEAREST_KEPT, _LARGEST_GROUP = 10, 200
+_OWN_COLUMNS = ("bag", "labels", "certainty", "unusual", "accepted")
 
 
 def labelling_experiment(data: Dataset, seed: int | None = None, **settings: Any) -> Experiment:
@@ -36,49 +41,6 @@ def labelling_experiment(data: Dataset, seed: int | None = None, **settings: Any
     return Experiment(
         data, seed=data.presets.seed if seed is None else seed, fit_to_size=True, **settings
     )
-
-
-def calibrated_entry(
-    experiment: Experiment, algorithm: Any = None, parameters: Overrides | None = None
-) -> Entry:
-    """By default the algorithm that was saved with the set. A file never makes us load code."""
-    if algorithm is None:
-        algorithm = experiment.data.presets.algorithm or DEFAULT_LABELLER
-        if not is_name(algorithm):
-            raise MIMLError(
-                f"{experiment.data.name} was saved for the algorithm {algorithm!r}, which is none "
-                "of ours. If it is yours and you trust it, name it as the algorithm."
-            )
-    if isinstance(algorithm, str):
-        name = "+".join(dict.fromkeys([*owners_in(algorithm), "calibrated"]))
-        return make_entry(experiment, name, parameters)
-    if not hasattr(algorithm, "probabilities_of"):
-        calibration = build_step(experiment, "calibrated", experiment.values("calibrated"))
-        algorithm = calibration.set_params(estimator=make_entry(experiment, algorithm).estimator)
-    return make_entry(experiment, algorithm)
-
-
-def with_choices_saved(data: Dataset, experiment: Experiment, entry: Entry) -> Dataset:
-    """`data`, with presets that label new bags as `entry` does in this experiment."""
-    now = experiment.settings
-    if not isinstance(now.distance, str):
-        raise MIMLError(
-            f"A set holds no code, so it cannot be saved with the distance {now.distance}. Choose "
-            "one of ours, or name yours each time that you predict."
-        )
-    kept = data.presets.parameters if now.scaling == data.presets.scaling else {}
-    presets = replace(
-        data.presets,
-        scaling=now.scaling,
-        distance=now.distance,
-        split=now.split or data.presets.split,
-        parameters={**kept, **entry.values},
-        algorithm=entry.name,
-        seed=now.seed,
-        summarize=now.summarize,
-        dimensions=now.dimensions,
-    )
-    return replace(data, presets=presets)
 
 
 def unlabelled_part(data: Dataset) -> Dataset:
@@ -103,11 +65,11 @@ def as_new_bags(new: Any, data: Dataset) -> tuple[Dataset, list[str]]:
 class Predictions:
     """`bags` are `new`'s, scaled as the training bags were, and `nearest` are among those.
 
-    `reach` is the farthest that any training bag is from its nearest other. A bag that is `blank`
-    holds nothing to go by, like a text without a known word. `notices` came up in making the bags.
+    `reach` is the farthest that any training bag is from its nearest of another group. A `blank`
+    bag holds nothing to go by, like a text without a known word. `notices` came up in making bags.
     """
 
-    experiment: Experiment
+    labeller: Labeller
     model: Any
     new: Dataset
     bags: Bags
@@ -117,6 +79,10 @@ class Predictions:
     reach: float
     blank: Bools
     notices: Sequence[str] = ()
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.labeller.experiment
 
     @property
     def caution(self) -> str:
@@ -150,14 +116,34 @@ class Predictions:
         """Least certain first."""
         return np.argsort(self.certainty, kind="stable").tolist()
 
-    def table(self) -> pd.DataFrame:
+    def accepted(self, promise: Promise) -> Bools:
+        is_usual = ~self.unusual[:, None] & self.model.beats_prior_
+        return self.predicted & (self.probabilities >= promise.threshold) & is_usual
+
+    def counts(self, promise: Promise) -> pd.DataFrame:
+        """By `label`, how many of its predictions are `accepted`, and how many are `to review`."""
+        accepted = self.accepted(promise).sum(axis=0)
+        counts = {"accepted": accepted, "to review": self.predicted.sum(axis=0) - accepted}
+        return pd.DataFrame({"label": self.experiment.data.label_names, **counts})
+
+    def matching(self, label: int | None = None, search: str = "") -> list[int]:
+        """In `order`, the bags with this predicted label that fit the search."""
+        bags = np.array(self.order)
+        if search.strip():
+            answered = replace(self.new, labels=self.predicted, labelled=np.ones(0, bool))
+            bags = bags[np.isin(bags, search_bags(answered, search))]
+        return list((bags if label is None else bags[self.predicted[bags, label]]).tolist())
+
+    def table(self, promise: Promise | None = None) -> pd.DataFrame:
         names = np.array(self.experiment.data.label_names, object)
         titles = [f"{name} (probability)" if name in _OWN_COLUMNS else name for name in names]
         first = {
             "bag": self.new.bag_ids,
             "labels": ["; ".join(names[row]) for row in self.predicted],
         }
-        last = {"certainty": self.certainty, "unusual": self.unusual}
+        last: dict[str, Any] = {"certainty": self.certainty, "unusual": self.unusual}
+        if promise:
+            last["accepted"] = ["; ".join(names[row]) for row in self.accepted(promise)]
         parts = (
             pd.DataFrame(first),
             pd.DataFrame(self.probabilities, columns=titles),
@@ -189,9 +175,23 @@ class Predictions:
         )
 
 
+def fixed_by(new: Dataset, settings: Mapping[str, Any]) -> list[str]:
+    """What a choice must leave as it is: the settings given, and bags that have no sources."""
+    given = [name for name, value in settings.items() if value is not None]
+    return given + ["generator"] * (not (new.generator and new.media.sources))
+
+
 def label_bags(
     experiment: Experiment, entry: Entry, new: Dataset, notices: Sequence[str] = ()
 ) -> Predictions:
+    return answers_of(Labeller.of(experiment, entry), new, notices)
+
+
+def answers_of(labeller: Labeller, new: Dataset, notices: Sequence[str] = ()) -> Predictions:
+    """`new` has the features of the set that `labeller` was made for."""
+    experiment, entry = labeller.experiment, labeller.entry
+    if labeller.n_candidates > 1 and new.generator and new.media.sources:
+        new = with_generator(new, experiment.data.generator, experiment.workspace)
     data, kind, space = experiment.data, experiment.settings.distance, experiment.space()
     fit = partial(entry.run, fitted_on, experiment, entry.estimator)
     model = experiment.workspace.cached(key_of(experiment.space_key, "whole", entry.key), fit)
@@ -201,23 +201,34 @@ def label_bags(
         scores.append(entry.run(model.decision_function, some))
         nearest.append(nearest_among(some, space.bags, min(_NEAREST_KEPT, len(data)), kind))
     every_score = np.vstack(scores)
-    with experiment.running():
-        farthest = float(space.lists(kind, 1, len(data))[0].distances[:, 0].max())
     # Zeros are ordinary values, except as counts of words or where only a direction matters.
     zero_is_nothing = new.media.holds_words or experiment.settings.scaling == "unit"
     blank = np.array([zero_is_nothing and not bag.any() for bag in new.bags])
     return Predictions(
-        experiment,
+        labeller,
         model,
         new,
         bags,
         np.where(blank[:, None], data.labels.mean(axis=0), model.probabilities_of(every_score)),
         model.decide(every_score) & ~blank[:, None],
         Nearest(np.vstack([n.indices for n in nearest]), np.vstack([n.distances for n in nearest])),
-        farthest,
+        _reach(experiment),
         blank,
         notices,
     )
+
+
+def _reach(experiment: Experiment) -> float:
+    """A new bag comes from a new group, so a bag's own group does not count as near."""
+    n = len(experiment.data)
+    is_grouped = experiment.inner_split == "grouped"
+    groups = group_numbers(experiment.groups_of(np.arange(n)) if is_grouped else np.arange(n))
+    count = min(int(np.bincount(groups).max()), _LARGEST_GROUP, n - 1)
+    with experiment.running() as space:
+        lists = space.lists(experiment.settings.distance, count, n)[0]
+    is_other = groups[lists.indices[:, :count]] != groups[:, None]
+    is_other[:, -1] = True
+    return float(lists.distances[np.arange(n), is_other.argmax(axis=1)].max())
 
 
 def predict(
@@ -225,6 +236,7 @@ def predict(
     new: Any = None,
     algorithm: Any = None,
     *,
+    precision: float | None = None,
     parameters: Overrides | None = None,
     progress: Progress = silent,
     **settings: Any,
@@ -236,7 +248,10 @@ def predict(
         new: a Dataset, such as `read_dataset(path, like=data)` gives, or a list of (instances,
             features) arrays. By default, the unlabelled bags of `data`.
         algorithm: a name or an estimator, which is then calibrated. By default the one in the
-            set's presets, or else "miml-knn".
+            set's presets, or else "auto", which chooses among quick algorithms, scalings and bag
+            generators by cross-validation on the labelled bags.
+        precision: such as 0.95. Adds the column `accepted`: those of `labels` of which at least
+            that share will be right. A UserWarning says so if the labelled bags are too few.
         parameters, progress, **settings: as for `compare`.
 
     Returns:
@@ -244,7 +259,8 @@ def predict(
         bag's most doubtful answer is right; and `unusual`, if it is farther from every training bag
         than any of those is from its nearest. A text without a known word is unusual too: it gets
         no labels, each label's frequency as its probability, and a certainty of 0. A UserWarning
-        says so if the model is no better than the label prior.
+        says so if the model is no better than the label prior. The table's `attrs["model"]` says
+        which model it was and, after a choice or a promise, how well it does on unseen bags.
 
     Example:
         >>> from miml_core import load_dataset
@@ -253,10 +269,19 @@ def predict(
         >>> sorted(rows["bag"]), rows.shape
         (['901', '902'], (2, 12))
     """
+    if precision is not None:
+        require_precision(precision)
     with watching(progress):
         new, notices = (unlabelled_part(data), []) if new is None else as_new_bags(new, data)
         experiment = labelling_experiment(data, **settings)
-        found = label_bags(experiment, calibrated_entry(experiment, algorithm, parameters), new)
-    for warning in filter(None, [found.caution, *notices]):
+        labeller = labeller_for(experiment, algorithm, parameters, fixed_by(new, settings))
+        found = answers_of(labeller, new)
+        made = None if precision is None else promise(labeller, precision)
+        is_tested = made or labeller.n_candidates > 1
+        told = [describe_model(labeller), *([describe_quality(labeller)] if is_tested else [])]
+    unmade = made.sentence if made and made.more else ""
+    for warning in filter(None, [found.caution, release_note(data), unmade, *notices]):
         warnings.warn(warning, UserWarning, stacklevel=2)
-    return found.table()
+    table = found.table(made)
+    table.attrs["model"] = " ".join(told)
+    return table

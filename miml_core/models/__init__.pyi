@@ -6,6 +6,7 @@ from .parameters import Whole as Whole
 from .pipelines import check_steps as check_steps
 from .registry import ALGORITHMS as ALGORITHMS
 from .registry import AUDITOR as AUDITOR
+from .registry import AUTO as AUTO
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON
 from .registry import DEFAULT_LABELLER as DEFAULT_LABELLER
 from .registry import INSTANCE_SCORER as INSTANCE_SCORER

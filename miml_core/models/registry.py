@@ -49,7 +49,9 @@ NEIGHBOR_ALGORITHMS = ("miml-knn", "citation-knn")
 DEFAULT_COMPARISON = ("miml-knn", "miml-knn+metric", "citation-knn", "citation-knn+metric")
 REFERENCE = "label-prior"
 INSTANCE_SCORER = AUDITOR = "set-kernel"
-DEFAULT_LABELLER = "miml-knn"
+DEFAULT_LABELLER = "miml-knn"  # a released name; labelling now defaults to AUTO
+AUTO = "auto"
+"""Stands for the algorithm that cross-validation chooses for labelling."""
 
 
 def register_own(name: str) -> None:

@@ -16,6 +16,7 @@ import numpy as np
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import only_once
+from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.timing import fetch, timed
 from miml_core._runtime.workspace import Workspace, active_workspace
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, take
@@ -59,6 +60,12 @@ class BagSpace:
     def cached(self, key: str, compute: Callable[[], T]) -> T:
         with nullcontext() if self.is_mapped else only_once(), naming(self.bags, ids=self.ids):
             return kept(key, compute)
+
+    @contextmanager
+    def working_in(self, workspace: Workspace) -> Iterator["BagSpace"]:
+        """Within the block, what is measured on these bags is kept in `workspace`."""
+        with workspace.active(), single_blas_thread(), naming(self.bags, ids=self.ids):
+            yield self
 
     def select(self, indices: Any) -> "SharedBags":
         return SharedBags(self, np.asarray(indices))

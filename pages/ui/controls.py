@@ -134,9 +134,9 @@ def segments(
     return value
 
 
-def tabs(key: str, options: Mapping[str, str]) -> str:
+def tabs(key: str, options: Mapping[str, str], default: str | None = None) -> str:
     """Views of a page, of which only the open one is computed."""
-    return segments("View", key, options, label_visibility="collapsed")
+    return segments("View", key, options, default, label_visibility="collapsed")
 
 
 def several(

@@ -21,11 +21,14 @@ def run(
     commands: Sequence[Sequence[str]] = (),
     *,
     can_sample: bool = True,
+    waits: bool = True,
 ) -> list[Job]:
     """Claim the requests that may run, and offer the others. A job's fault is raised here."""
     # Always there, so that what follows keeps its place on the page when the offer comes and goes.
     place = st.container(key=f"offer-{purpose}")
-    jobs = work.claim(purpose, [request for request in requests if not work.hold_on(request)])
+    jobs = work.claim(
+        purpose, [request for request in requests if not work.hold_on(request)], waits
+    )
     if held := {request: hold for request in requests if (hold := work.hold_on(request))}:
         with place.container(border=True):
             _offer(purpose, held, commands, can_sample)
@@ -42,10 +45,11 @@ def result(
     for job in run(purpose, [request], **options):
         if work.is_finished(job):
             return job.future.result()
-        waiting = f"{request.title}. It goes on if you look at other pages."
-        st.info(plain(waiting), icon=":material/hourglass:")
         if draw_part and job.so_far:
             draw_part(job.so_far)
+        else:
+            waiting = f"{request.title}. It goes on if you look at other pages."
+            st.info(plain(waiting), icon=":material/hourglass:")
     raise display.EndOfPage
 
 

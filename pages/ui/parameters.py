@@ -106,11 +106,12 @@ def with_learners(algorithms: Iterable[str]) -> list[str]:
     return [f"{algorithm}+{learner}" for algorithm in algorithms for learner in LEARNERS]
 
 
-def algorithm_choice(key: str, default: str, **look: Any) -> str:
-    """Any algorithm. The address may add any suffix."""
+def algorithm_choice(key: str, default: str, first: Mapping[str, str] = {}, **look: Any) -> str:
+    """Any algorithm, after the options `first`. The address may add any suffix."""
     names = [*ALGORITHMS, *with_learners(NEIGHBOR_ALGORITHMS)]
     names += filter(is_name, [default, state.text(key)])
-    return controls.select("Algorithm", key, {n: title_of(n) for n in names}, default, **look)
+    options = {**first, **{name: title_of(name) for name in names}}
+    return controls.select("Algorithm", key, options, default, **look)
 
 
 def chosen_classifier() -> str:

@@ -64,7 +64,7 @@ function downloadChartsOnWhite() {
 function explainOnHover(terms) {
   const starts = Object.keys(terms).filter(term => term.endsWith("…"))
   const explain = event => {
-    const target = event.target.closest?.("button:not(.card, .tile, .prediction), [data-term]")
+    const target = event.target.closest?.("button:not(.card, .tile, .prediction, .tick), [data-term]")
     if (!target || (target.title && !target.explained)) return
     const words = target.querySelector("[data-testid=stMarkdownContainer]") ?? target
     const term = (target.dataset.term || words.textContent).trim().toLowerCase()

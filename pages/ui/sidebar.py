@@ -5,33 +5,27 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, SPLITS, Dataset
+from miml_core.datasets import Dataset
 from miml_core.evaluation import (
-    LARGEST_SEED,
     Experiment,
     Settings,
     cautions,
-    default_folds,
-    default_split,
     group_warning,
     subsample_note,
 )
-from miml_core.reporting import counted, describe_experiment, describe_folds
+from miml_core.labelling import lacks_labels
+from miml_core.reporting import counted, describe_experiment
 from miml_core.work import Workspace, key_of
-from pages.ui import controls, display, sets, state
-from pages.ui.server import visitor
+from pages.ui import controls, decisions, display, protocol, sets, state
 from pages.ui.text import plain, told_apart
 
-_FOLD_COUNTS = (2, 3, 5, 10)
-_MOST_REPEATS = 20
-_SUMMARY_SIZES, _LARGE_BAG, _MOST_KEPT = (4, 8, 16, 32, 64, 128), 50, 100_000
 _LONGEST_TITLE = 21
 _SAMPLE_SIZES = (500, 1000, 2000, 5000)
 
 
 @dataclass(frozen=True)
 class _Selection:
-    """`data` is the part of the set that is in use, and `settings` come with it."""
+    """`data` is the part of the set that is in use, as it is stored."""
 
     name: str
     found: sets.Availability
@@ -63,14 +57,15 @@ def draw() -> None:
                 st.caption(plain(titles[name]))
         if selection.found.lack:
             sets.offer_supplement(name, selection.found.lack)
+        facts = st.empty()
         if selection.found.data is not None:
-            selection = _with_protocol(selection, selection.found.data)
+            selection = replace(selection, data=_subsample(selection, selection.found.data))
     st.session_state["_selection"] = selection
-    title = name if selection.data is None else selection.data.name
+    if (data := dataset_if_ready()) is not None:
+        sizes = {"bag": len(data), "feature": data.n_features, "label": len(data.named_labels)}
+        facts.caption(", ".join(counted(size, thing) for thing, size in sizes.items()))
+    title = name if data is None else data.name
     display.set_origin(title, title)
-    if selection.settings:
-        used = vars(selection.settings).items()
-        drop_misspelled([key for key, value in used if state.text(key, str(value)) != str(value)])
 
 
 def drop_misspelled(keys: Sequence[str]) -> None:
@@ -81,76 +76,8 @@ def drop_misspelled(keys: Sequence[str]) -> None:
         state.correct(dict.fromkeys(keys))
 
 
-def _with_protocol(selection: _Selection, whole: Dataset) -> _Selection:
-    facts = st.empty()
-    scaling = controls.select("Scaling", "scaling", SCALINGS, whole.presets.scaling)
-    distance = controls.select(
-        "Bag distance",
-        "distance",
-        OFFERED_DISTANCES,
-        visitor.server().distance or whole.presets.distance,
-        **controls.explained("Bag distance of the kNN algorithms"),
-    )
-    folds_slot = st.container()
-    seed = controls.number("seed", whole.presets.seed, 0, LARGEST_SEED)
-    st.number_input(
-        "Seed", 0, LARGEST_SEED, **controls.bound("seed", seed), **controls.explained("Seed")
-    )
-    data = _subsample(selection, whole, seed)
-    sizes = {"bag": len(data), "feature": data.n_features, "label": data.n_labels}
-    facts.caption(", ".join(counted(size, thing) for thing, size in sizes.items()))
-
-    with folds_slot:
-        folds, split, repeats = _folds(data)
-    return replace(
-        selection,
-        data=data,
-        settings=Settings(scaling, distance, folds, seed, split, repeats, *_summary(data)),
-    )
-
-
-def _folds(data: Dataset) -> tuple[int | str, str | None, int]:
-    """Published folds leave nothing to choose, so only the others get a split and repeats."""
-    splits = {name: title for name, title in SPLITS.items() if data.groups or name != "grouped"}
-    split = controls.chosen("split", splits, default_split(data))
-    usual = int(default_folds(data, fit_to_size=True, split=split))
-    counts = sorted({*_FOLD_COUNTS, usual, controls.number("folds", usual, 2, 100)})
-    ways: list[int | str] = [*(["published"] if data.folds is not None else []), *counts, "holdout"]
-    options = {
-        way: describe_folds(data, way, split).removeprefix("the ").capitalize() for way in ways
-    }
-    is_plain = not (state.text("split") or state.text("repeats"))
-    default = "published" if data.folds is not None and is_plain else usual
-    folds = controls.select("Folds", "folds", options, default, ["fold", "page"])
-    if folds == "published":
-        state.correct({"split": None, "repeats": None})
-        return folds, None, 1
-    controls.select("Split", "split", splits, split, ["fold", "page"])
-    repeats = controls.number("repeats", 1, 1, _MOST_REPEATS)
-    binding = controls.bound("repeats", repeats, ["fold", "page"])
-    st.number_input("Repeats", 1, _MOST_REPEATS, **binding, **controls.explained("Repeats"))
-    return folds, split, repeats
-
-
-def _summary(data: Dataset) -> tuple[int, int]:
-    """Instances per bag and dimensions. Each is offered only where there is much to save."""
-
-    def limit(title: str, key: str, present: int, offered_from: int) -> int:
-        value = controls.number(key, getattr(data.presets, key), 0, _MOST_KEPT)
-        if value or present > offered_from:
-            sizes = sorted({size for size in _SUMMARY_SIZES if size < present} | {value} - {0})
-            controls.select(title, key, {0: "All"} | {n: f"At most {n:,}" for n in sizes}, value)
-        return int(value)
-
-    most = limit("Instances per bag", "summarize", data.sizes.max(), _LARGE_BAG)
-    is_worth_it = most or data.sizes.max() > _LARGE_BAG
-    return most, limit(
-        "Dimensions", "dimensions", data.n_features, _LARGE_BAG if is_worth_it else _MOST_KEPT
-    )
-
-
-def _subsample(selection: _Selection, whole: Dataset, seed: int) -> Dataset:
-    size = controls.number("sample", len(whole), 2, len(whole))
+def _subsample(selection: _Selection, whole: Dataset) -> Dataset:
+    seed, size = protocol.seed(whole), controls.number("sample", len(whole), 2, len(whole))
     sizes = sorted(n for n in {*_SAMPLE_SIZES, size} if n < len(whole))
     if size < len(whole) or len(whole) > _SAMPLE_SIZES[-1]:
         options = {len(whole): "All"} | {n: f"A subsample of {n:,}" for n in sizes}
@@ -171,10 +98,16 @@ def dataset_name() -> str:
     return _selection().name
 
 
-def settings() -> Settings:
-    found = _selection().settings
-    assert found is not None
-    return found
+def settings(measuring: bool = True, folds: bool = True) -> Settings:
+    """The first call of a run draws the controls that its page asks for; the others stay unseen."""
+    if (known := _selection().settings) is not None:
+        return known
+    with st.sidebar:
+        chosen = protocol.settings(dataset(), measuring, folds)
+    st.session_state["_selection"] = replace(_selection(), settings=chosen)
+    used = vars(chosen).items()
+    drop_misspelled([key for key, value in used if state.text(key, str(value)) != str(value)])
+    return chosen
 
 
 def result_key(experiment: Experiment, *parts: object) -> str:
@@ -188,24 +121,44 @@ def workspace() -> Workspace:
 
 
 def dataset_if_ready() -> Dataset | None:
-    return _selection().data
+    return None if _selection().data is None else dataset()
 
 
-def dataset() -> Dataset:
-    """The chosen set. If it is not here yet, the page ends with the offer to get it."""
+def dataset(decided: bool | None = None) -> Dataset:
+    """The chosen set. If it is not here yet, the page ends with the offer to get it.
+
+    The visitor's labels are in it if `decided`, and by default if it came with unlabelled bags.
+    Other sets keep their labels, so that their results stay comparable with published ones.
+    """
     selection = _selection()
     if selection.data is None:
         sets.offer(selection.name, selection.found)
         raise display.EndOfPage
+    if selection.data.n_unlabelled if decided is None else decided:
+        return decisions.applied_to(selection.data, selection.workspace)
     return selection.data
 
 
-def experiment(leaves_out: bool = True) -> Experiment:
-    """Without `leaves_out`, the page puts the unlabelled bags to another use."""
-    data, settings = dataset(), vars(_selection().settings)
-    made = Experiment(data, **settings, workspace=workspace(), fit_to_size=True)
+def missing_labels(data: Dataset) -> str:
+    """Why nothing can be learned from this set yet; empty if something can."""
+    return bool(lacks_labels(data)) * (
+        f"{data.n_unlabelled:,} of the {len(data):,} bags have no labels yet. Learning starts once "
+        f"{lacks_labels(data):,} more are labelled."
+    )
+
+
+def experiment(for_labelling: bool = False) -> Experiment:
+    """Without labels to learn from, the page ends here with the way to get them."""
+    data = dataset(for_labelling or None)
+    if missing := missing_labels(data):
+        st.info(f"This needs labels. {missing}", icon=":material/label:")
+        display.link(
+            "predict", "Label them on Predict", state.with_changes({"predict_view": "label"})
+        )
+        raise display.EndOfPage
+    made = Experiment(data, **vars(settings()), workspace=workspace(), fit_to_size=True)
     display.set_origin(data.name, describe_experiment(made))
-    warnings = cautions(made) if leaves_out else [group_warning(made)]
+    warnings = [group_warning(made)] if for_labelling else cautions(made)
     with st.container(key="leak"):
         for warning in filter(
             None, [subsample_note(_selection().found.data or data, data), *warnings]
@@ -216,6 +169,8 @@ def experiment(leaves_out: bool = True) -> Experiment:
 
 def command_words() -> tuple[str, ...]:
     """How the command line names the chosen bags."""
+    if dataset() is not _selection().data:  # no file has the visitor's labels until they export it
+        return (sets.FILE_PLACEHOLDER,)
     is_whole = dataset() is _selection().found.data
     return (
         *sets.command_words(dataset_name()),

@@ -48,12 +48,12 @@ def approve(requests: Sequence[Request]) -> None:
     state.outrank_url()
 
 
-def claim(purpose: str, requests: Sequence[Request]) -> list[Job]:
+def claim(purpose: str, requests: Sequence[Request], waits: bool = True) -> list[Job]:
     """Run these in place of what was last asked for this purpose. Read their results afterwards."""
     tab = visitor.tab()
     known = visitor.board().running(tab.browser)
     jobs = visitor.board().claim(tab.browser, tab.id, purpose, requests)
-    _wait_briefly([job for job in jobs if job not in known])
+    _wait_briefly([job for job in jobs if waits and job not in known])
     drawn().update({job: job.updates for job in jobs if not job.done})
     return jobs
 

@@ -138,7 +138,10 @@ def test_a_walk_ends_where_its_address_leads(open_page, server):
         settle(fresh)
         assert before["text"] and before == shown(fresh), walked
         # Two clicks that leave every setting as it was.
+        page.get_by_test_id("stSidebar").locator("summary").click()
         for key in ("ArrowUp", "ArrowDown"):
             page.get_by_role("spinbutton", name="Seed").press(key)
             settle(page)
+        page.get_by_test_id("stSidebar").locator("summary").click()
+        settle(page)
         assert shown(page) == before, walked

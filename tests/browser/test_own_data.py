@@ -11,12 +11,11 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import settle
 from miml_core import (
-    compare,
     predict,
     read_dataset,
 )
 from miml_core.io import export_bytes
-from miml_core.reporting import fixed, percent
+from miml_core.reporting import percent
 from tests.browser.reading import (
     bring,
     choose,
@@ -111,8 +110,8 @@ def test_from_a_spreadsheet_to_predictions(open_page, server, tmp_path):
 
     go_to(page, "Predict")
     choose(page, "Algorithm", "MIMLRBF")
-    quality = compare(data, ["mimlrbf+calibrated"])["average_precision"].mean()
-    expect(page.locator(".st-key-quality")).to_contain_text(f"average precision {fixed(quality)}")
+    quality = predict(data, new, "mimlrbf", precision=0.5).attrs["model"]
+    expect(page.locator(".st-key-quality")).to_contain_text(quality)
     for version in (learnable(12, seed=5), new):  # the second is a correction of the same name
         rows = pd.read_csv(io.BytesIO(export_bytes(version, "csv")))
         rows = rows.filter(regex="^(?!label:)").iloc[:, ::-1]

@@ -46,4 +46,4 @@ def test_the_top_passages_of_own_documents_are_about_their_label(miml, tmp_path)
 def test_an_unknown_bag_is_one_line(miml, file):
     for command in ("neighbors", "instances"):
         status, out, err = miml(command, file, "--bag", "nope")
-        assert (status, out) == (1, "") and "No labelled bag has the id 'nope'" in err
+        assert (status, out) == (1, "") and "No bag in use has the id 'nope'" in err

@@ -30,7 +30,9 @@ def probabilities(table, data=NEW):
     return table.set_index("bag").loc[data.bag_ids, TRAIN.label_names].to_numpy(float)
 
 
-@pytest.mark.parametrize(("algorithm", "estimator"), [(None, MIMLkNN()), (MIMLRBF(), MIMLRBF())])
+@pytest.mark.parametrize(
+    ("algorithm", "estimator"), [("miml-knn", MIMLkNN()), (MIMLRBF(), MIMLRBF())]
+)
 def test_it_is_a_calibrated_model_on_the_training_sets_scaling(algorithm, estimator):
     model = make_pipeline(BagScaler("standard"), Calibrated(estimator)).fit(
         TRAIN.bags, TRAIN.labels

@@ -111,3 +111,10 @@ def export(name):
         return {name: path.read_bytes()}
     found = sorted(one for one in path.rglob("*") if one.is_file())
     return {one.relative_to(path).as_posix(): one.read_bytes() for one in found}
+
+
+def unlabelled_notice(files, **options):
+    """What is said of files that open without any label."""
+    reading = upload(files, **options)
+    assert not reading.dataset.n_labelled and not reading.dataset.named_labels
+    return " ".join(reading.notices)

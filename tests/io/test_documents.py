@@ -8,7 +8,16 @@ from hypothesis import strategies as st
 
 from miml_core import MIMLError, compare, rebag
 from miml_core.media.texts.documents import cut_passages, headline
-from tests.io.samples import choice, document_table, documents, read, refusal, upload, zipped
+from tests.io.samples import (
+    choice,
+    document_table,
+    documents,
+    read,
+    refusal,
+    unlabelled_notice,
+    upload,
+    zipped,
+)
 
 DOCUMENTS = documents()
 TEXTS = [text for text, _ in DOCUMENTS.values()]
@@ -123,7 +132,7 @@ def test_text_files_beside_a_feature_table_are_not_documents():
 def test_faults_are_named():
     empty = document_table(rows=[("a", TEXTS[0], "sea"), ("b", "", "sky"), ("c", TEXTS[1], "sea")])
     assert "column 'text' is empty" in refusal({"t.csv": empty})
-    assert "documents have no labels" in refusal({"d.zip": zipped(FILES)})
+    assert "No labels were found" in unlabelled_notice({"d.zip": zipped(FILES)})
     assert "choose from 'tfidf', 'minilm'" in refusal({"t.csv": document_table()}, generator="sbn")
     broken = upload(FILES | {"d3.txt": "é".encode("latin-1"), "d4.txt": " ", "l.csv": LISTING})
     assert len(broken.dataset) == 38 and "'d3.txt'. This is not UTF-8" in broken.notices[0]

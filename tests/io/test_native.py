@@ -116,3 +116,17 @@ def test_version_2_keeps_every_value(rewritten):
 def test_version_1_has_no_texts_and_is_all_labelled():
     data = read_dataset(VERSION_1)
     assert data.texts is None and data.labelled.all() and data.shown_labels == data.label_names
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_version_3_keeps_whose_labels_they_are(rewritten):
+    data = read_dataset(VERSION_1.with_name("version-3.miml"))
+    if rewritten:
+        data = read({"again.miml": export_bytes(data, "miml")})
+    assert data.label_sources == ["file", "person", "model", ""]
+    assert (data.labels_of(1), data.by_model) == (["farm"], {"c": ["sea"]})
+    assert (data.n_labelled, data.presets.release) == (2, "0.3.0")
+
+
+def test_the_labels_of_earlier_versions_are_the_files():
+    assert read_dataset(VERSION_1.with_name("version-2.miml")).label_sources == ["file", "file", ""]

@@ -7,7 +7,7 @@ from PIL import Image
 
 from miml_core.io.reading import inspect_upload, read_dataset
 from miml_core.media.pictures.decoding import open_picture
-from tests.io.samples import choice, photo, read, refusal, upload, zipped
+from tests.io.samples import choice, photo, read, refusal, unlabelled_notice, upload, zipped
 
 ODD_EXIF = Path(__file__).parents[1] / "fixtures" / "cases" / "photos-odd-exif"
 RED, GREEN, BLUE = photo("red"), photo("green", "JPEG", "CMYK"), photo("blue", "WEBP")
@@ -94,12 +94,10 @@ def test_train_and_test_folders_give_a_split():
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        (PHOTOS, "trip.zip: The photos have no labels"),
         (PHOTOS | {"t.csv": "file,labels\nx.png,cat"}, "No column of 't.csv' names a photo"),
         (PHOTOS | {"t.csv": "1.png,cat\n2.JPG,dog"}, "t.csv: The first row names a photo"),
         (PHOTOS | {"t.csv": FLAGS + "1.png,0,1"}, "disagrees within bag '1.png'"),
         ({"1.png": RED[:50], "2.JPG": "", "t.csv": FLAGS}, "None of the photos can be read. A pic"),
-        (PHOTOS | {"t.txt": "file,cat"}, "If 't.txt' is that table, set label_file"),
         (PHOTOS | {"t.txt": FLAGS + "1.png,0"}, "t.txt: The header has 3 cells"),
         ({"a/1.png": RED, "b/1.png": RED, "t.csv": FLAGS}, "could be any of 'a/1.png', 'b/1.png'"),
     ],
@@ -167,3 +165,8 @@ def test_a_txt_is_the_label_table_only_if_it_lists_the_photos():
     assert data.label_names == ["cat", "dog"]
     files = album(photos | {"a.csv": FLAGS, "b.txt": NAMES.replace("dog", "cow")})
     assert read(files, label_file="b.txt", generator="sbn").label_names == ["cat", "cow"]
+
+
+def test_photos_without_labels_open_unlabelled():
+    assert "No labels were found" in unlabelled_notice(album(PHOTOS))
+    assert "'t.txt'" in unlabelled_notice(album(PHOTOS | {"t.txt": "file,cat"}))

@@ -5,7 +5,7 @@ import pytest
 
 from miml_core import MIMLError, read_dataset
 from miml_core._runtime import limits
-from tests.io.samples import choice, content, read, refusal, upload
+from tests.io.samples import choice, content, read, refusal, unlabelled_notice, upload
 
 CLEAN = "bag,f1,f2,forest,sea\na,1.5,-2,1,0\nb,1234.5,4,1,1\na,0.25,6,1,0\nc,7,8,0,0\n"
 NAMES = "bag_id,x,y,labels\na,1.5,-2,forest\nb,1234.5,4,{}\na,0.25,6,forest\nc,7,8,\n"
@@ -103,7 +103,6 @@ def test_usual_forms_give_the_same_data(form):
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
         (CLEAN.splitlines()[0], "no rows under the header"),
         ("", "empty"),
-        ("bag,x,y\na,2,3\nb,4,5\n", "No labels were found"),
         ("bag,forest,sea\na,0,1\nb,1,0\n", "No column of numbers is left"),
     ],
 )
@@ -278,3 +277,7 @@ def test_two_nested_id_columns_are_a_question(tmp_path):
         "b",
         "c",
     ]
+
+
+def test_a_table_without_labels_opens_unlabelled():
+    assert "No labels were found" in unlabelled_notice({"d.csv": "bag,x,y\na,2,3\nb,4,5\n"})

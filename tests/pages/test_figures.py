@@ -172,7 +172,7 @@ def test_several_centers_leave_the_instances_in_view_and_blank_picks_are_explain
 
 def test_data(visit, outfits):
     test = visit("data", dataset="outfits", label="dress")
-    assert list(map(str, test.dataframe[0].value.iloc[0, :3])) == ["1,000", "4,000", "8"]
+    assert list(map(str, test.dataframe[1].value.iloc[0, :3])) == ["1,000", "4,000", "8"]
     frequencies = sorted(outfits.labels.sum(axis=0), reverse=True)
     assert drawn(test, "Label frequencies")[0]["x"] == frequencies
     dresses = np.flatnonzero(outfits.labels[:, outfits.label_names.index("dress")])

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from miml_core import Dataset, compare, predict, suspect_labels
+from miml_core import Dataset, predict, suspect_labels
 from miml_core.io import export_bytes
-from miml_core.reporting import fixed, percent
+from miml_core.reporting import percent
 from pages.ui.server.hosting import Server
 from pages.ui.server.shelf import Shelf
 from pages.ui.server.web import new_secret
@@ -37,9 +37,6 @@ def test_corrections_are_accepted_edited_undone_and_kept_through_another_set(
 
     test = visit("data", browser=browser, server=Server(), **DOUBTFUL)
     assert [one.label for one in test.multiselect].count("Its labels (changed)") == 2
-    assert "count only once" in said(
-        visit("predict", browser=browser, dataset="outfits", sample=200)
-    )
     assert button(visit("data", **DOUBTFUL), "Keep as a new set (0 changed)")
     button(test, "Keep as a new set (2 changed)").click().run()
     kept = Shelf(Server(), browser).sets()[url(test)["dataset"]].load()
@@ -52,7 +49,9 @@ def test_a_released_address_brings_its_corrections(visit, browser, outfits):
     for _ in range(2):
         test = visit("data", browser=browser, edits=f'[["{bag}",[0,1,2,3]]]', **DOUBTFUL)
         assert button(test, "Keep as a new set (1 changed)") and "edits" not in url(test)
-    assert Shelf(Server(), browser).corrections("outfits") == [(bag, outfits.label_names[:4])]
+    assert Shelf(Server(), browser).decisions("outfits") == [
+        {"label": {bag: outfits.label_names[:4]}}
+    ]
 
 
 def test_sets_of_one_name_are_told_apart_and_can_be_renamed(visit, browser):
@@ -80,8 +79,6 @@ def test_new_files_are_labelled_as_the_library_does_and_keep_their_notices(visit
     data, new = learnable(130), replace(learnable(12, 4, seed=4), name="new")
     new = Dataset([bag[:, :5] for bag in new.bags], new.labels)
     test = visit("predict", data, labeller="mimlrbf", new="files")
-    quality = compare(data, ["mimlrbf+calibrated"])["average_precision"].mean()
-    assert f"average precision **{fixed(quality)}**" in said(test)
     test.file_uploader[0].upload("n.csv", export_bytes(new, "csv")).run()
     button(test, "Label these bags").click().run()
     expected = predict(data, new.bags, "mimlrbf")
@@ -101,7 +98,7 @@ def test_a_model_that_is_no_better_than_the_prior_is_said_to_be_so(visit, page, 
 
 def test_a_set_with_two_groups_gets_its_quality_and_a_trial(visit):
     test = visit("predict", replace(learnable(), groups=np.arange(90) % 2))
-    assert not test.error and "over 2 grouped folds: average precision" in said(test)
+    assert not test.error and "micro F1 is" in said(test)
     assert test.subheader[0].value == "45 bags, least certain first"
 
 

@@ -112,11 +112,11 @@ def test_sets_too_odd_to_learn_from_give_messages_and_no_traceback(visit, page):
         Dataset(learnable(12).bags, np.zeros((12, 2), bool), labelled=np.zeros(12, bool)),
     ):
         test = visit(page, odd, folds=2)
-        assert test.get(CHART) or test.get(CARDS) or test.dataframe or test.error
+        assert test.get(CHART) or test.get(CARDS) or test.dataframe or test.error or test.info
         assert all(re.search("bags|labels", one.value) for one in test.error)
 
 
-@pytest.mark.parametrize("page", ["data", "sweep", "compare", "neighbors", "metric"])
+@pytest.mark.parametrize("page", ["sweep", "compare", "neighbors", "metric"])
 def test_a_mangled_url_falls_back_to_the_defaults(visit, page):
     keys = "scaling distance folds seed r c r_range fold page order label sample measure"
     test = visit(page, learnable(), **dict.fromkeys(keys.split(), "-9x"))
@@ -138,7 +138,7 @@ def test_a_link_is_followed_after_an_unknown_set(visit):
 
 
 def test_choices_hold_across_pages_and_a_new_set_starts_from_its_presets(visit):
-    test = visit("data", learnable())
+    test = visit("sweep", learnable())
     test.selectbox("distance").select("maximal").run()
     test.query_params.clear()
     test.switch_page(str(script("neighbors"))).run()

@@ -52,7 +52,7 @@ def test_a_set_comes_back_in_another_process_for_its_owner_alone(server, folder)
 def test_deleting_leaves_nothing(server, folder):
     stored = Shelf(server, "ann").add(DATA, [])
     compute(stored)
-    Shelf(server, "ann").keep_corrections(stored.id, [("1", [])])
+    Shelf(server, "ann").change_decisions(stored.id, lambda _: [{"skip": "1"}])
     stored.delete()
     assert (
         not files(folder)
@@ -132,9 +132,9 @@ def test_a_damaged_record_hides_nothing_and_the_set_still_counts(
 
 
 def test_corrections_outlast_the_server_and_expire_unused(server, folder, monkeypatch):
-    Shelf(server, "ann").keep_corrections("earth", [("7", ["ice"])])
-    assert Shelf(Server(), "ann").corrections("earth") == [("7", ["ice"])]
-    assert Shelf(server, "bob").corrections("earth") == [] and not Shelf(server, "ann").sets()
+    Shelf(server, "ann").change_decisions("earth", lambda _: [("7", ["ice"])])  # as released
+    assert Shelf(Server(), "ann").decisions("earth") == [{"label": {"7": ["ice"]}}]
+    assert Shelf(server, "bob").decisions("earth") == [] and not Shelf(server, "ann").sets()
     later = time.time() + 31 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     delete_expired(server)

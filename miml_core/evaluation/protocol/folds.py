@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_count
-from miml_core.datasets.bags import Indices
+from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import (
     dealt_units,
@@ -24,11 +24,18 @@ _FEWEST_TEST_BAGS = 4
 
 @dataclass(frozen=True)
 class Split:
-    """Bag indices, each in rising order. `repeat` counts from 0, if the folds are repeated."""
+    """Bag indices, each in rising order. `repeat` counts from 0, if the folds are repeated.
+
+    Under label noise, `labelled_as` has for each training bag the bag whose labels it gets.
+    """
 
     train: Indices
     test: Indices
     repeat: int | None = None
+    labelled_as: Indices | None = None
+
+    def training_labels(self, labels: Bools) -> Bools:
+        return labels[self.train if self.labelled_as is None else self.labelled_as]
 
 
 def folds_for_size(n_bags: int) -> int:

@@ -25,7 +25,7 @@ from miml_core.io.options import option_name
 from miml_core.io.tables.roles import wants_no_groups
 
 FORMAT = "miml-explorer"
-VERSION = 2
+VERSION = 3
 _NAME_LISTS = ("label_names", "feature_names", "bag_ids")
 
 
@@ -39,6 +39,8 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
         "bag_notes": dict(data.bag_notes),
         "label_titles": dict(data.label_titles),
         "id_column": data.id_column,
+        "by_person": sorted(data.by_person),
+        "by_model": dict(data.by_model),
     }
     arrays: dict[str, Any] = {
         "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
@@ -92,7 +94,8 @@ def _dataset(arrays: Any) -> Dataset:
     instance_labels, media = None, dict[str, Any]()
     for name in MEDIA:
         media |= medium_class(name).from_arrays(arrays, sizes).fields()
-    # Version 2 only adds optional parts, so version 1 needs no migration.
+    # Each version only adds parts, so an older file migrates by taking their defaults. Before
+    # version 3, all labels were the file's.
     titles = manifest.get("label_titles", {})
     if "instance_labels" in arrays:
         instance_labels = cut_rows(as_labels(arrays["instance_labels"]), sizes)
@@ -105,6 +108,8 @@ def _dataset(arrays: Any) -> Dataset:
         groups=arrays.get("groups"),
         labelled=arrays.get("labelled"),
         id_column=str(manifest.get("id_column", "")),
+        by_person=list(map(str, manifest.get("by_person", ()))),
+        by_model={id_: list(map(str, own)) for id_, own in manifest.get("by_model", {}).items()},
         label_titles={name: str(title) for name, title in titles.items()},
         bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
         **media,

@@ -21,6 +21,7 @@ from miml_core.io.names import cleaned
 from miml_core.io.tables.cells import spelled
 from miml_core.io.tables.rows import header_of, table_under
 from miml_core.io.tables.table import SAMPLE_ROWS, Table
+from miml_core.io.writing.spreadsheet import ABOUT_SHEET
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class _Workbook:
     def tables(self) -> list[str]:
         if len(self.book.sheet_names) == 1:
             return list(self.book.sheet_names)
-        return [title for title in self.visible if _holds_table(self.sheet(title))]
+        titles = (title for title in self.visible if title != ABOUT_SHEET)
+        return [title for title in titles if _holds_table(self.sheet(title))]
 
 
 @contextmanager

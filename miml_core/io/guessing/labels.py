@@ -83,9 +83,7 @@ def guess_label_columns(table: Table, free: Sequence[str], bags: Grouping, featu
     if not flags and len(texts) == 1:
         return Guess(texts)
     if not (flags or counts):
-        return Guess(
-            free, "No labels were found. Add a 0/1 column per label, or one column of names."
-        )
+        return Guess([])
 
     # Label columns are adjacent. A column beside them may be one more label, with a mistyped cell.
     run = [name for name in free if name in flags or name in counts]

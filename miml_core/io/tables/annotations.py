@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.datasets.bags import Indices
-from miml_core.datasets.dataset import as_folds
+from miml_core.datasets.bags import Bools, Indices
+from miml_core.datasets.dataset import MODEL, as_folds
 from miml_core.io.findings import Findings
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import fold_column
@@ -25,6 +25,9 @@ from miml_core.io.tables.table import LABEL_PREFIX, Table
 from miml_core.io.tables.table_labels import read_labels
 from miml_core.io.train_test import split_notice
 from miml_core.io.writing.spreadsheet import restored_text
+
+SOURCE_COLUMN = "label_source"
+_PREDICTION_MARKS = ("certainty", "unusual", "accepted")
 
 
 def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
@@ -49,6 +52,17 @@ def group_rows(table: Table, column: str, findings: Findings) -> Grouping:
     return bags
 
 
+def model_rows(table: Table) -> tuple[Bools, list[str]]:
+    """The rows whose labels a model gave, by the columns that we write; and those columns."""
+    marks = [name for name in map(table.called, _PREDICTION_MARKS) if name]
+    if source := table.called(SOURCE_COLUMN):
+        return table.columns[source].matching(f"(?i)^{MODEL}$"), [source, *marks]
+    are_predictions = bool(table.called("certainty") and table.called("unusual"))
+    is_reviewed = table.called("suggested") is not None
+    rows = np.full(len(table.row_numbers), are_predictions and not is_reviewed)
+    return rows, marks * are_predictions
+
+
 def read_labelling(
     table: Table,
     roles: ColumnRoles,
@@ -64,7 +78,8 @@ def read_labelling(
     With `features`, some of them are. Without `labels`, only folds and groups are looked for.
     """
     folds = fold_column(table, free)
-    free = [name for name in free if name != folds]
+    from_model, marks = model_rows(table)
+    free = [name for name in free if name != folds and name not in marks]
     guess = (
         Guess([table.group])
         if table.group and table.group in free
@@ -78,7 +93,8 @@ def read_labelling(
         try:
             with findings.guessing("bag_column", "label_columns"):
                 columns = _label_columns(table, roles, free, bags, findings, features, groups)
-                labelling = read_labels(table, columns, bags, findings, long=not features)
+                if columns:
+                    labelling = read_labels(table, columns, bags, findings, long=not features)
         except MIMLError:
             # Bags that are to be labelled need no labels.
             if findings.like is None or findings.options.label_columns:
@@ -86,6 +102,12 @@ def read_labelling(
             columns, findings.choices = [], offered
     else:
         roles.group.settle(groups)
+    if columns and from_model.any():
+        is_known = labelling.labelled & ~from_model[bags.first_rows]
+        labelling = replace(
+            labelling, matrix=labelling.matrix & is_known[:, None], labelled=is_known
+        )
+        findings.notice(f"Rows with a model's labels, read as unlabelled: {from_model.sum():,}.")
     labelling = replace(
         labelling,
         folds=_folds(table, folds, bags, findings),
@@ -111,8 +133,8 @@ def _label_columns(
     stated = roles.stated_labels(lambda: [name for name in marked if name in candidates])
 
     def choose(passed_over: Collection[str]) -> list[str]:
-        if stated:
-            return stated
+        if stated or findings.options.label_columns == ():
+            return list(stated or ())
         guess = guess_label_columns(
             table, [n for n in free if n not in passed_over], bags, features
         )

@@ -40,19 +40,14 @@ class ColumnRoles:
         return chosen
 
     def stated_labels(self, marked: Callable[[], Sequence[str]] = tuple) -> list[str]:
-        """The label columns that the user named, or else those that the file has `marked`.
-
-        Empty only if neither names any, so a choice that leaves no label never leads to a guess.
-        """
+        """The label columns that the user named, or else those that the file has `marked`."""
         given = self._findings.all_given("label_columns", self._columns)
         stated = marked() if given is None else given
         self._findings.labels_are_declared |= given is None and bool(stated)
         kept = [name for name in stated if name not in self.ignored]
-        if kept or (given is None and not stated):
+        if kept or not stated:
             return kept
-        problem = "No label column is chosen, and a set needs at least one."
-        if stated:
-            problem = f"Every label column is left out by {option_name('ignore_columns')}."
+        problem = f"Every label column is left out by {option_name('ignore_columns')}."
         raise self._findings.question("label_columns", self.usable, problem)
 
 

@@ -13,6 +13,8 @@ def optional_parts(data: Dataset) -> dict[str, str]:
         "groups": ("groups", data.groups is not None),
         **{name: (name, getattr(data, name) is not None) for name in MEDIA_FIELDS},
         "labelled": ("marks on unlabelled bags", data.n_unlabelled),
+        "by_person": ("marks on a person's labels", data.by_person),
+        "by_model": ("labels from a model", data.by_model),
         "label_titles": ("labels' full names", data.label_titles),
         "generator": ("choice of bag generator", data.generator),
         "instance_labels": ("instance labels", data.instance_labels is not None),

@@ -1,12 +1,14 @@
 """Names from a user's file stay text in spreadsheets."""
 
 import re
+from collections.abc import Sequence
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
 
+ABOUT_SHEET = "About the model"
 # A formula behind apostrophes matches too and gets one more, so the reader can always remove one.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _SIGNED_FIGURE = re.compile(r"[+-][0-9]+\.[0-9]+")
@@ -22,24 +24,30 @@ def spreadsheet_csv(frame: "pd.DataFrame", line_end: str = "\r\n", separator: st
     return str(safe.to_csv(sep=separator, index=False, header=header, lineterminator=line_end))
 
 
-def spreadsheet_xlsx(frame: "pd.DataFrame") -> bytes:
-    """An Excel workbook in which all text is stored as text, and never as a formula."""
+def spreadsheet_xlsx(frame: "pd.DataFrame", about: Sequence["pd.DataFrame"] = ()) -> bytes:
+    """An Excel workbook in which all text is stored as text, and never as a formula.
+
+    The tables `about` it stand one under the other on a second sheet.
+    """
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     book, file = Workbook(write_only=True), BytesIO()
-    sheet = book.create_sheet()
-    sheet.freeze_panes = "A2"
 
-    def cell(value: Any) -> Any:
+    def cell(sheet: Any, value: Any) -> Any:
         if not isinstance(value, str):
             return value
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
         text.data_type = "s"
         return text
 
-    for row in (frame.columns, *frame.astype(object).itertuples(index=False)):
-        sheet.append(list(map(cell, row)))
+    for title, tables in {"Sheet": [frame], **({ABOUT_SHEET: about} if about else {})}.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes, sheet.column_dimensions["A"].width = "A2", 24
+        for number, table in enumerate(tables):
+            rows = table.astype(object).itertuples(index=False)
+            for row in (*[()] * bool(number), table.columns, *rows):
+                sheet.append([cell(sheet, value) for value in row])
     book.save(file)
     return file.getvalue()
 

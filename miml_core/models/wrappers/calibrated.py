@@ -20,11 +20,12 @@ from miml_core.neighbors.sharing import shared, subset
 _DECIDE_BY = OneOf(
     "Decide by",
     "Whether predictions aim at the fewest mistakes, or at F1, which misses fewer labels.",
-    {"hamming": "Hamming loss", "f1": "F1"},
+    {"hamming": "Hamming loss", "f1": "F1", "auto": "F1, and a label for each bag if that helps"},
 )
 # The log odds of a label with one class in training: past every other, and still finite.
 _CERTAIN = 1e6
 _LEAST_SLOPE = 1e-6
+_SLIGHT_COST = 0.01
 
 
 class Calibrated(InnerFoldClassifier):
@@ -36,7 +37,8 @@ class Calibrated(InnerFoldClassifier):
     Args:
         estimator: any classifier or pipeline.
         decide_by: "hamming" predicts a label above a probability of one half; "f1" above the
-            probability that gave the best micro F1 on the inner folds.
+            probability that gave the best micro F1 on the inner folds. "auto" is "f1", and also
+            gives each bag its likeliest label, unless that cost F1 there.
         folds: the number of inner folds.
         split: "random", "stratified" or "grouped"; the last needs `groups` at `fit`.
         random_state: seeds the inner folds.
@@ -44,6 +46,7 @@ class Calibrated(InnerFoldClassifier):
     Attributes:
         estimator_: the estimator, fitted to all training bags.
         threshold_: the probability above which a label is predicted.
+        gives_likeliest_: whether a bag's likeliest label is predicted in any case.
         beats_prior_: whether the inner folds' scores were clearly better than the label prior.
 
     Example:
@@ -54,6 +57,7 @@ class Calibrated(InnerFoldClassifier):
     """
 
     title = "Calibration"
+    gives_likeliest_ = False  # for models that an earlier release pickled
 
     def __init__(
         self,
@@ -74,7 +78,8 @@ class Calibrated(InnerFoldClassifier):
         check_steps(self.estimator, min(len(train) for train, _ in folds))
         with shared(bags) as bags:
             self.estimator_ = fit_with_groups(clone(self.estimator), bags, labels, self._groups)
-            evidence, truth, held_out = self._out_of_fold(bags, labels, folds)
+            evidence, learned, held_out = self._out_of_fold(bags, labels, folds)
+        evidence, truth = evidence[learned], labels[learned]
         self.varies_, self.constant_ = constant_scores(labels)
         self.beats_prior_ = beats_label_prior(labels, held_out)
         if len(np.unique(truth)) < 2:
@@ -85,23 +90,27 @@ class Calibrated(InnerFoldClassifier):
         self.weights_ = np.maximum(model.coef_[0], [_LEAST_SLOPE, -np.inf, -np.inf]) / spread
         self.intercept_ = model.intercept_[0] - center @ self.weights_
         log_odds = evidence @ self.weights_ + self.intercept_
-        self.cut_ = _best_f1_cut(log_odds, truth) if self.decide_by == "f1" else 0.0
+        self.cut_ = _best_f1_cut(log_odds, truth) if self.decide_by != "hamming" else 0.0
         self.threshold_ = float(expit(self.cut_))
+        scores = np.full(labels.shape, -_CERTAIN)
+        scores[learned] = log_odds - self.cut_
+        cost = _f1(labels, scores > 0) - _f1(labels, _with_likeliest(scores))
+        self.gives_likeliest_ = self.decide_by == "auto" and cost < _SLIGHT_COST
 
     def _out_of_fold(
         self, bags: Bags, labels: Bools, folds: list[tuple[Indices, Indices]]
     ) -> tuple[Floats, Bools, Floats]:
-        """The evidence and the truth for each label that a bag's model could learn; all scores."""
-        evidence, truth, held_out = [], [], np.empty(labels.shape)
+        """Each bag's evidence for each label, whether its model could learn that; all scores."""
+        evidence, held_out = np.zeros((*labels.shape, 3)), np.empty(labels.shape)
+        learned = np.zeros(labels.shape, bool)
         for train, test in steps(folds, "Calibrating"):
             model = fit_with_groups(
                 clone(self.estimator), subset(bags, train), labels[train], self._groups_of(train)
             )
-            varies = constant_scores(labels[train])[0]
+            learned[test] = varies = constant_scores(labels[train])[0]
             held_out[test] = scores = scores_and_labels(model, subset(bags, test))[0]
-            evidence.append(_evidence(scores[:, varies]).reshape(-1, 3))
-            truth.append(labels[test][:, varies].ravel())
-        return np.concatenate(evidence), np.concatenate(truth), held_out
+            evidence[np.ix_(test, varies)] = _evidence(scores[:, varies])
+        return evidence, learned, held_out
 
     def _scores(self, bags: Bags) -> Floats:
         """Log odds, moved so that 0 is the threshold."""
@@ -109,6 +118,9 @@ class Calibrated(InnerFoldClassifier):
         scores = np.tile(_CERTAIN * self.constant_, (len(bags), 1))
         scores[:, self.varies_] = _evidence(own) @ self.weights_ + self.intercept_ - self.cut_
         return scores
+
+    def decide(self, scores: Floats) -> Bools:
+        return _with_likeliest(scores) if self.gives_likeliest_ else scores > 0
 
     def probabilities_of(self, scores: Floats) -> Floats:
         return expit(scores + self.cut_)
@@ -123,6 +135,14 @@ def _evidence(scores: Floats) -> Floats:
     mean = scores.sum(axis=1, keepdims=True) / max(1, scores.shape[1])
     highest = scores.max(axis=1, keepdims=True, initial=-np.inf)
     return np.stack(np.broadcast_arrays(scores, mean, highest), axis=-1)
+
+
+def _with_likeliest(scores: Floats) -> Bools:
+    return (scores > 0) | (np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None])
+
+
+def _f1(labels: Bools, predicted: Bools) -> float:
+    return float(2 * (labels & predicted).sum() / (labels.sum() + predicted.sum()))
 
 
 def _best_f1_cut(log_odds: Floats, truth: Bools) -> float:

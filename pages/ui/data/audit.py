@@ -1,8 +1,9 @@
-"""Doubtful labels, and the user's changes to them. The changes are kept on the visitor's shelf."""
+"""Doubtful labels, and the user's changes to them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,13 +12,23 @@ import streamlit as st
 from miml_core import MIMLError
 from miml_core.datasets import Bools, Dataset
 from miml_core.evaluation import make_entry
-from miml_core.labelling import Audit, audit, testing_every_bag
+from miml_core.labelling import Audit, audit, changed_ids, testing_every_bag
 from miml_core.models import AUDITOR, owners_in
-from pages.ui import controls, display, gate, markup, parameters, sets, sidebar, state, work
+from pages.ui import (
+    controls,
+    decisions,
+    display,
+    gate,
+    markup,
+    parameters,
+    sets,
+    sidebar,
+    state,
+    work,
+)
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, row
 from pages.ui.server import visitor
-from pages.ui.server.shelf import Corrections
 from pages.ui.text import plain
 
 _PAGE, _NEIGHBORS = 5, 3
@@ -50,8 +61,12 @@ def show() -> None:
         is_doubts = (
             controls.segments("List", "audit_list", lists, label_visibility="collapsed") == "doubts"
         )
-        changes = changed_labels(data)
-        _change_buttons(data, changes)
+        decided = sidebar.dataset(decided=True)
+        changes = {
+            id_: decided.labels_of(decided.bag_ids.index(id_))
+            for id_ in changed_ids(sidebar.dataset(decided=False), decided)
+        }
+        _change_buttons(decided, changes)
     st.caption(
         f"Bags whose labels a model that never saw them contradicts most ({plain(found.method)}). "
         "Many are only hard cases, so look before you accept. A tick marks a label that the "
@@ -92,32 +107,8 @@ def show() -> None:
             st.info("No near-duplicates have different labels.")
 
 
-def _corrections() -> Corrections:
-    return visitor.shelf().corrections(sets.corrections_id(sidebar.dataset_name()))
-
-
-def _store(corrections: Corrections) -> None:
-    visitor.shelf().keep_corrections(sets.corrections_id(sidebar.dataset_name()), corrections)
-
-
 def _correct(bag_id: str, labels: Sequence[str]) -> None:
-    _store([*_corrections(), (bag_id, list(labels))])
-    state.outrank_url()
-
-
-def _undo() -> None:
-    _store(_corrections()[:-1])
-    state.outrank_url()
-
-
-def changed_labels(data: Dataset) -> dict[str, list[str]]:
-    """The labels that the visitor has given to bags of `data`, by id, where they are new."""
-    return {
-        bag_id: labels
-        for bag_id, labels in dict(_corrections()).items()
-        if (bag := data.find(bag_id)) is not None
-        and set(data.labels_of(bag)) != set(labels) <= set(data.label_names)
-    }
+    decisions.add({"label": {bag_id: list(labels)}})
 
 
 def _adopt_from_address(data: Dataset) -> None:
@@ -126,20 +117,26 @@ def _adopt_from_address(data: Dataset) -> None:
         return
     with suppress(ValueError, TypeError, IndexError, RecursionError):
         given = [(str(bag), [data.label_names[n] for n in own]) for bag, own in json.loads(text)]
-        known = _corrections()
-        _store(known + [one for one in given if one not in known and one[0] in data.bag_ids])
+        new, known = (
+            ({"label": {bag: own}} for bag, own in given if bag in data.bag_ids),
+            decisions.made(),
+        )
+        decisions.add(*(one for one in new if one not in known))
     state.correct({"edits": None})
 
 
-def _change_buttons(data: Dataset, changed: Mapping[str, list[str]]) -> None:
+def _change_buttons(decided: Dataset, changed: Collection[str]) -> None:
     def keep() -> None:
+        kept = replace(decided, name=f"{decided.name} (relabelled)")
         try:
-            sets.open_own(visitor.shelf().add(data.relabelled(changed), [sets.FILE_PLACEHOLDER]))
+            sets.open_own(visitor.shelf().add(kept, [sets.FILE_PLACEHOLDER]))
         except MIMLError as error:
             display.announce(str(error), is_fault=True)
 
     st.space("stretch")
-    st.button("Undo", icon=":material/undo:", disabled=not _corrections(), on_click=_undo)
+    st.button(
+        "Undo", icon=":material/undo:", disabled=not decisions.made(), on_click=decisions.undo
+    )
     st.button(
         f"Keep as a new set ({len(changed):,} changed)",
         type="primary",

@@ -15,16 +15,19 @@ _COLUMNS, _PAGE = 8, 16
 
 def show(data: Dataset) -> None:
     medium = medium_of(data, sidebar.workspace(), thumbnails.SMALL)
-    display.section("Gallery", f"Click a bag to open it below. {medium.legend}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        label = controls.label_choice(
-            "Label", "label", data, "All", resets=["gallery", "opened"], width=240
-        )
+        label = None
+        if data.named_labels:
+            label = controls.label_choice(
+                "Label", "label", data, "All", resets=["gallery", "opened"], width=240
+            )
         bags = np.arange(len(data)) if label is None else np.flatnonzero(data.labels[:, label])
         if data.bag_notes:
             bags = _by_mark(data, bags)
         shown = bags[controls.pager("gallery", len(bags), _PAGE)].tolist()
-        st.caption(counted(len(bags), "bag"), width="content")
+        st.caption(f"{counted(len(bags), 'bag')}. Click one to open it below.", width="content")
+    if medium.legend:
+        st.caption(medium.legend)
     if not shown:
         st.info("No bag fits these choices.")
         return

@@ -1,10 +1,11 @@
-"""A set's description, Table II and label statistics."""
+"""A set's description, gallery, Table II and label statistics."""
 
 import streamlit as st
 
 from miml_core.datasets import Dataset, Indices, characteristics, frequent_labels
-from pages.ui import display
-from pages.ui.data import charts
+from miml_core.reporting import counted
+from pages.ui import display, state
+from pages.ui.data import charts, gallery
 from pages.ui.text import plain
 
 _MOST_LABELS, _MOST_IN_ONE_ROW, _MOST_ON_A_PHONE = 23, 10, 12
@@ -14,8 +15,17 @@ def show(data: Dataset) -> None:
     st.markdown(f"**{plain(data.name)}.** {plain(data.description or 'Your own data.')}")
     if data.credit or data.terms:
         st.caption(plain(f"{data.credit} {data.terms}"))
+    if data.n_unlabelled:
+        text = f"Label its {counted(data.n_unlabelled, 'unlabelled bag')}"
+        display.link("predict", text, state.with_changes({"predict_view": "label"}))
+    gallery.show(data)
+    display.section("In numbers")
     display.table(characteristics(data), "The set's size, as in the kNN paper's Table II")
+    if data.labels.any():
+        _charts(data)
 
+
+def _charts(data: Dataset) -> None:
     labels = frequent_labels(data, _MOST_LABELS)
     paired = labels[:_MOST_ON_A_PHONE] if display.is_narrow() else labels
     are_few = len(labels) <= _MOST_IN_ONE_ROW

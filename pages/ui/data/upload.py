@@ -1,7 +1,7 @@
 """Uploading one's own data: what was understood, and the means to correct it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -92,7 +92,7 @@ def show() -> None:
         "A table (CSV, Excel, Parquet) with one row per instance or document, and its labels in it "
         "or in a second table. A MATLAB, ARFF or .miml file. Or a zip of photos, tile folders, "
         "texts or feature files, with a label table, a folder for each label, or what Label "
-        "Studio, CVAT, Roboflow or doccano exports."
+        "Studio, CVAT, Roboflow or doccano exports. Labels may be missing: add them on Predict."
     )
     files_for("upload", "Use this data set", sets.open_own)
 
@@ -119,7 +119,7 @@ def files_for(
     if not is_filled:
         st.caption(plain(f"Your last upload: {', '.join(names[:_MOST_NAMES])}"))
     corrections = upload.corrections
-    options = ReadOptions(**corrections)
+    options = replace(ReadOptions(unlisted="keep"), **corrections)
     reading: Reading = gate.result(key, upload.request(options, like), can_sample=False)
     upload.reading = reading
 
@@ -130,7 +130,9 @@ def files_for(
     for notice in reading.notices:
         st.warning(with_controls(notice, offered))
     if reading.dataset is not None:
-        words = (*names, *command_flags(options))
+        # The command's own default is to leave out the files that a label table omits.
+        is_moot = not reading.dataset.n_unlabelled
+        words = (*names, *command_flags(ReadOptions(**corrections) if is_moot else options))
         _understood(reading.dataset)
         st.button(action, type="primary", on_click=_use, args=(key, words, use))
     if reading.choices:
@@ -151,7 +153,10 @@ def files_for(
 def _understood(data: Dataset) -> None:
     display.section("What we understood")
     display.table(characteristics(data), "The size of the uploaded set")
-    for title, names in (("Labels", data.label_names), ("Features", data.feature_names)):
+    for title, names in (
+        ("Labels", data.named_labels or ["none yet"]),
+        ("Features", data.feature_names),
+    ):
         more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
         st.text(f"{title}: {', '.join(names[:_MOST_NAMES])}{more}")
     # A workspace of its own, since nothing is to be kept of a set that is not taken.

@@ -36,8 +36,11 @@ class TextMedium(Medium):
     def tile_text(self, bag: int) -> str:
         return headline(self.texts[bag])
 
-    def opened(self, bag: int) -> str:
+    def whole(self, bag: int) -> str:
         return _article(self.texts[bag], {}, lambda _: "")
+
+    def opened(self, bag: int) -> str:
+        return self.whole(bag)
 
 
 class PassageMedium(TextMedium):

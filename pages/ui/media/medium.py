@@ -62,6 +62,10 @@ class Medium:
     def face(self, bag: int) -> str:
         return self._plot.bag(self.data.bags[bag])
 
+    def whole(self, bag: int) -> str:
+        """All that a person needs to label the bag."""
+        return self.face(bag) + self.gist(bag)
+
     def gist(self, bag: int) -> str:
         """Some of a bag's values as HTML, where its face says too little to judge it by."""
         means = zip(self.data.feature_names[:3], self.data.bags[bag].mean(axis=0), strict=False)
@@ -71,7 +75,7 @@ class Medium:
     def tile_text(self, bag: int) -> str:
         """What the atlas writes on a bag, as plain text."""
         labels = np.compress(self.data.labels[bag], self.data.shown_labels)[:_MOST_CHIPS]
-        return ", ".join(labels) or "no label"
+        return ", ".join(labels) or ("no label" if self.data.labelled[bag] else "unlabelled")
 
     def sheet(self, bags: Indices) -> Sheet | None:
         """The atlas's pictures of these bags, if there are any."""
@@ -92,6 +96,8 @@ class Medium:
         note, chips = data.bag_notes.get(bag), "<small>unlabelled</small>"
         if data.labelled[bag]:
             chips = self.chips(data.labels[bag], shared_with)
+        if (given := data.by_model.get(data.bag_ids[bag])) is not None:
+            chips = f"<small>by a model:</small>{self.chips(np.isin(data.label_names, given))}"
         warning = ""
         if note:
             warning = (

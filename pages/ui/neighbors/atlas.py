@@ -1,5 +1,6 @@
 """The bags themselves as a map, and the hubs among them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -9,7 +10,17 @@ import pandas as pd
 import streamlit as st
 
 from miml_core.datasets import Indices, frequent_labels, search_bags
-from miml_core.explain import Atlas, SideBySide, atlas_of, atlas_table, hubs, mistakes_of
+from miml_core.explain import (
+    EUCLIDEAN,
+    Atlas,
+    Side,
+    SideBySide,
+    Surroundings,
+    atlas_table,
+    hubs,
+    lay_out,
+    mistakes_of,
+)
 from miml_core.reporting import counted, hubs_note, layout_note, percent
 from miml_core.work import key_of
 from pages.ui import controls, display, gate, markup, palette, sidebar, state
@@ -20,8 +31,9 @@ from pages.ui.server.jobs import QUICK, Request
 from pages.ui.text import plain
 
 _WIDTH_OVER_HEIGHT = 2.1
-_MOST_COLORS, _HUBS = 8, 8
+_MOST_COLORS, _HUBS, _MARKED = 8, 8, 10
 _UNCOLORED = -1
+_Sides = Mapping[str, Side | Surroundings]
 
 
 @dataclass(frozen=True)
@@ -34,18 +46,21 @@ class _Coloring:
     note: str = ""
 
 
-def show(view: SideBySide) -> None:
-    data, medium = view.data, medium_of(view.data, view.experiment.workspace, thumbnails.SMALL)
+def show(view: SideBySide | Surroundings) -> None:
+    data, medium = view.data, medium_of(view.data, sidebar.workspace(), thumbnails.SMALL)
+    sides: _Sides = view.sides if isinstance(view, SideBySide) else {EUCLIDEAN: view}
     with st.container(horizontal=True, vertical_alignment="center"):
         look: dict[str, Any] = {"label_visibility": "collapsed"}
-        side = controls.segments("Layout", "layout", {one: one for one in view.sides}, **look)
+        side = next(iter(sides))
+        if len(sides) > 1:
+            side = controls.segments("Layout", "layout", {one: one for one in sides}, **look)
         by = controls.select("Color by", "color", _colorings(view), width=250, **look)
         typed, hint = (
             state.text("search"),
             "Search by id, label or words" if data.media.holds_words else "Search by id or label",
         )
         controls.typed("Search", "search", typed, placeholder=hint, **look)
-    atlas, sheet = _made(view, medium)
+    atlas, sheet = _made(sides, medium)
     found = search_bags(data, typed) if typed.strip() else None
     selected = data.find(state.text("selected"))
     coloring = _coloring(view, side, by)
@@ -55,11 +70,11 @@ def show(view: SideBySide) -> None:
 
     marks: dict[str, Any] = {"selected": None, "references": [], "citers": []}
     if selected is not None and selected in atlas.bags:
-        near = view.explain(side, selected, other_ranks=False).neighbors
+        references, citers = _neighbors(view, side, selected)
         marks = {
             "selected": on_atlas([selected])[0],
-            "references": on_atlas(near["bag"][near["reference_rank"].notna()]),
-            "citers": on_atlas(near["bag"][near["citer_rank"].notna()]),
+            "references": on_atlas(references),
+            "citers": on_atlas(citers),
         }
     with st.container(gap="xsmall"):
         # Apart from the rest, so that the browser gets the pictures only once.
@@ -86,38 +101,51 @@ def show(view: SideBySide) -> None:
         "Drag to move; zoom with the buttons, or with Ctrl and the wheel, to see more bags. "
         f"{layout_note(atlas.layouts[side])}{sample} {coloring.note}"
     )
-    _hubs(view, medium, side)
+    if isinstance(view, SideBySide):
+        _hubs(view, medium, side)
     display.csv_button(
         "Each bag's cell", lambda: atlas_table(view, atlas), display.file_name("atlas.csv")
     )
 
 
-def _made(view: SideBySide, medium: Medium) -> tuple[Atlas, thumbnails.Sheet | None]:
+def _neighbors(view: SideBySide | Surroundings, side: str, bag: int) -> tuple[Any, Any]:
+    """A bag's references and its citers, which only a classifier has."""
+    if isinstance(view, Surroundings):
+        return [other for other, _ in view.nearest(bag, _MARKED)], []
+    near = view.explain(side, bag, other_ranks=False).neighbors
+    return near["bag"][near["reference_rank"].notna()], near["bag"][near["citer_rank"].notna()]
+
+
+def _made(sides: _Sides, medium: Medium) -> tuple[Atlas, thumbnails.Sheet | None]:
+    workspace, seed = sidebar.workspace(), sidebar.settings().seed
+
     def make(_: object) -> tuple[Atlas, thumbnails.Sheet | None]:
-        atlas = atlas_of(view, _WIDTH_OVER_HEIGHT / medium.tile_ratio)
+        atlas = lay_out(sides, workspace, seed, _WIDTH_OVER_HEIGHT / medium.tile_ratio)
         return atlas, medium.sheet(atlas.bags)
 
-    spaces = [(name, side.space.key, side.kind) for name, side in view.sides.items()]
-    key = key_of(
-        sidebar.dataset_name(), "atlas", spaces, view.experiment.settings.seed, medium.tile_ratio
-    )
-    title, scope = f"Laying out {view.data.name}", view.experiment.workspace.scope
-    return gate.result("atlas", Request(key, title, make, QUICK, scope))
+    spaces = [(name, side.space.key, side.kind) for name, side in sides.items()]
+    key = key_of(sidebar.dataset_name(), "atlas", spaces, seed, medium.tile_ratio)
+    title = f"Laying out {medium.data.name}"
+    return gate.result("atlas", Request(key, title, make, QUICK, workspace.scope))
 
 
-def _colorings(view: SideBySide) -> dict[str, str]:
+def _colorings(view: SideBySide | Surroundings) -> dict[str, str]:
     """A label's own name is its key, as in released addresses, so the others start with a colon."""
     data = view.data
-    ways = {":none": "No colors", ":labels": "Color by label", ":errors": "Color by error"}
+    ways = {":none": "No colors", ":labels": "Color by label"}
+    if isinstance(view, SideBySide):
+        ways[":errors"] = "Color by error"
     if data.groups:
         ways[":groups"] = "Color by group"
     if data.media.name != "pictures":
         ways = {":labels": ways[":labels"]} | ways
-    titles = zip(data.label_names, data.shown_labels, strict=True)
+    if not data.named_labels:
+        del ways[":labels"]
+    titles = zip(data.named_labels, data.shown_labels, strict=False)
     return ways | {name: f"Color only {title}" for name, title in titles}
 
 
-def _coloring(view: SideBySide, side: str, by: str) -> _Coloring:
+def _coloring(view: SideBySide | Surroundings, side: str, by: str) -> _Coloring:
     data, classes = view.data, np.full(len(view.data), _UNCOLORED)
     if by in data.label_names or by == ":labels":
         one = by in data.label_names
@@ -131,7 +159,7 @@ def _coloring(view: SideBySide, side: str, by: str) -> _Coloring:
         note = "A bag with several of these labels has the color of the rarest." * (not one)
         note += " The other labels have no color." * (1 < len(labels) < data.n_labels)
         return _Coloring(classes, titles, list(map(palette.color, labels)), note)
-    if by == ":errors":
+    if by == ":errors" and isinstance(view, SideBySide):
         return _Coloring(
             mistakes_of(view, side).clip(max=2),
             ["no mistake", "1 mistake", "2 or more"],
@@ -150,7 +178,7 @@ def _coloring(view: SideBySide, side: str, by: str) -> _Coloring:
 
 
 def _legend(
-    view: SideBySide,
+    view: SideBySide | Surroundings,
     side: str,
     coloring: _Coloring,
     selected: int | None,
@@ -167,10 +195,12 @@ def _legend(
         parts.append("<small>Click a bag to mark its neighbors, and again to open it.</small>")
     else:
         name = f"#{escape(view.data.bag_ids[selected])}"
+        pins = (
+            f'<i class="pin {role}"></i> {counted(len(marks[f"{role}s"]), role)}'
+            for role in ("reference", "citer")[: 1 + isinstance(view, SideBySide)]
+        )
         parts.append(
-            f'<span class="selection"><b>{name}</b>: <i class="pin reference"></i> '
-            f'{counted(len(marks["references"]), "reference")}, <i class="pin citer"></i> '
-            f"{counted(len(marks['citers']), 'citer')}. "
+            f'<span class="selection"><b>{name}</b>: {", ".join(pins)}. '
             f"<button {opens(view, selected, side)}>Open it</button> "
             f"<button {markup.picks({'selected': None})}>Clear</button></span>"
         )

@@ -12,6 +12,7 @@ from miml_core.explain import (
     LEARNED,
     MISTAKE_ORDERS,
     SideBySide,
+    Surroundings,
     find_cases,
     orders_for,
 )
@@ -34,7 +35,9 @@ _PAGE = 5
 SHOWN = 3
 
 
-def opens(view: SideBySide, bag: int, side: str | None = None, pair: int | None = None) -> str:
+def opens(
+    view: SideBySide | Surroundings, bag: int, side: str | None = None, pair: int | None = None
+) -> str:
     """The attributes that make a click open `bag` on this side, beside its neighbor `pair`."""
     ids = view.data.bag_ids
     choices = {"bag": ids[bag], "side": side, "pair": None if pair is None else ids[pair]}

@@ -1,21 +1,28 @@
 """The predictions, least certain first, and one of them opened up."""
 
 from html import escape
+from typing import Any
 
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from miml_core.datasets import Dataset
-from miml_core.evaluation import Entry, Experiment
+from miml_core.datasets import Bools
 from miml_core.io import spreadsheet_xlsx
-from miml_core.labelling import Predictions, as_new_bags, label_bags
+from miml_core.labelling import (
+    Predictions,
+    Promise,
+    describe_model,
+    model_card,
+    promise,
+    release_note,
+)
 from miml_core.models import describe_rule
 from miml_core.reporting import counted, percent
-from pages.ui import controls, display, gate, markup, palette, sidebar, state, work
+from pages.ui import controls, display, gate, markup, palette, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid, id_tag, row
-from pages.ui.predict.new_bags import TRIAL, UNLABELLED
+from pages.ui.predict import model, new_bags, trust
 from pages.ui.server import visitor
 from pages.ui.text import plain, with_controls
 
@@ -23,68 +30,112 @@ _PAGE, _LIKELIEST, _NEIGHBORS, _MOST_LIT = 8, 4, 4, 3
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
-def show(
-    experiment: Experiment, new: Dataset, entry: Entry, source: str, first: DeltaGenerator
-) -> None:
-    """`first` is the place above all results."""
-    found = _predictions(experiment, new, entry, source)
+def show(wish: model.Wish, top: DeltaGenerator, first: DeltaGenerator) -> None:
+    """`top` is the row of controls, and `first` the place above all results."""
+    data, whole = sidebar.dataset(decided=True), sidebar.experiment(for_labelling=True)
+    with top:
+        model.parameter_editor(wish, whole)
+        precision = trust.choose()
+        source = new_bags.choose(data)
+    experiment, new = new_bags.to_label(source, data, whole)
+    stored = visitor.shelf().sets().get(source)
+    # Making other bags takes too long for what is only a demonstration.
+    notices, is_trial = stored.notices if stored else (), source == new_bags.TRIAL
+    request = model.request(wish, experiment, new, notices, keeps_bags=is_trial)
+    found: Predictions = gate.result("predictions", request, _first_answers, can_sample=False)
     if found.caution:
         first.warning(found.caution, icon=":material/warning:")
-    medium, order = medium_of(found.new, experiment.workspace, thumbnails.SMALL), found.order
-    medium.backdrop, unusual = experiment.data, found.unusual.sum()
-    for note in found.notes:
-        st.caption(f":orange[:material/warning:] {with_controls(note)}")
+    made = promise(found.labeller, precision) if precision and not found.labeller.fault else None
+    with st.container():
+        model.describe(found.labeller)
+        trust.state_promise(found, made)
+        for note in filter(None, [release_note(data), *found.notes]):
+            st.caption(f":orange[:material/warning:] {with_controls(note)}")
+    with _list_and_bag(found, made):
+        _downloads(found, made, source)
+        model.save_button(found.labeller, data)
+    if not found.labeller.fault:
+        trust.by_label(found, made)
+
+
+def _first_answers(found: Predictions) -> None:
+    with st.container():
+        st.caption(plain(f"Until a model is chosen: {describe_model(found.labeller)}"))
+    _list_and_bag(found, None)
+
+
+def _list_and_bag(found: Predictions, made: Promise | None) -> DeltaGenerator:
+    """Gives the row under the list."""
+    medium = medium_of(found.new, sidebar.workspace(), thumbnails.SMALL)
+    medium.backdrop = found.experiment.data
     listing, opened = st.columns([5, 6], gap="large")
     with listing:
-        place = st.container()
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if unusual and controls.flag("unusual"):
-                order = [bag for bag in order if found.unusual[bag]]
-            visible = order[controls.pager("page", len(order), _PAGE)]
-            what = {TRIAL: "held-back", UNLABELLED: "unlabelled"}.get(source, found.new.name[:60])
-            display.csv_button("CSV", found.table, display.file_name(f"predicts {what}.csv"))
-            name = display.file_name(f"predicts {what}.xlsx")
-            display.download("Excel", lambda: spreadsheet_xlsx(found.table()), name, _EXCEL)
-            if unusual:
-                controls.toggle("Only the unusual", "unusual")
-        bag = found.new.find(state.text("row"))
-        bag = visible[0] if bag is None else bag
-        with place:
-            display.section(
-                f"{counted(len(found.new), 'bag')}, least certain first",
-                "Certainty is the chance that the most doubtful of a bag's answers is right.",
-            )
-            rows = "".join(_row(found, medium, one, one == bag) for one in visible)
-            markup.show(f'<div class="predictions">{rows}</div>', "predictions")
-    with opened:
-        _opened(found, medium, bag, entry)
+        bag = _list(found, made, medium)
+    if bag is not None:
+        with opened:
+            _opened(found, medium, bag)
+    return listing.container(horizontal=True)
 
 
-def _predictions(experiment: Experiment, new: Dataset, entry: Entry, source: str) -> Predictions:
-    stored = visitor.shelf().sets().get(source)
-
-    def label(_: object) -> Predictions:
-        fitted, notices = as_new_bags(new, experiment.data)
-        return label_bags(
-            experiment, entry, fitted, [*(stored.notices if stored else ()), *notices]
+def _list(found: Predictions, made: Promise | None, medium: Medium) -> int | None:
+    """Gives the bag that is open."""
+    title, resets = st.container(), ["page", "row"]
+    accepted = found.accepted(made) if made else np.zeros_like(found.predicted)
+    is_done = accepted.any(axis=1) & (accepted == found.predicted).all(axis=1)
+    parts = {"all": ("All bags", np.ones(len(found.new), bool))}
+    if made:
+        parts |= {"review": ("To review", ~is_done), "accepted": ("Accepted", is_done)}
+    if found.unusual.any():
+        parts["unusual"] = "Unusual", found.unusual
+    look: dict[str, Any] = {"label_visibility": "collapsed", "resets": resets}
+    with st.container(horizontal=True, wrap=False):
+        part = "unusual" if controls.flag("unusual") and "unusual" in parts else "all"
+        if len(parts) > 1:
+            titles = {key: own[0] for key, own in parts.items()}
+            part = controls.select("Show", "part", titles, part, **look)
+        label = controls.label_choice("Label", "having", found.new, "Any label", **look)
+        controls.typed("Search", "find", state.text("find"), placeholder="Search", **look)
+    order = [bag for bag in found.matching(label, state.text("find")) if parts[part][1][bag]]
+    with title:
+        display.section(
+            f"{counted(len(order), 'bag')}, least certain first",
+            "Certainty is the chance that the most doubtful of a bag's answers is right.",
         )
+    if not order:
+        st.info("No bag fits these choices.")
+        return None
+    place = st.container()
+    with st.container(horizontal=True):
+        visible = order[controls.pager("page", len(order), _PAGE)]
+    bag = found.new.find(state.text("row"))
+    bag = visible[0] if bag is None else bag
+    with place:
+        rows = "".join(_row(found, medium, one, accepted[one], one == bag) for one in visible)
+        markup.show(f'<div class="predictions">{rows}</div>', "predictions")
+    return bag
 
-    about = source, new.name, new.digest, new.bag_ids, experiment.settings.distance
-    key = sidebar.result_key(experiment, "predict", entry.key, about)
-    request = work.request(
-        key, f"Labelling {counted(len(new), 'bag')}", label, experiment.workspace
+
+def _downloads(found: Predictions, made: Promise | None, source: str) -> None:
+    kinds = {new_bags.TRIAL: "held-back", new_bags.UNLABELLED: "unlabelled"}
+    stem = f"predicts {kinds.get(source, found.new.name[:60])}"
+    display.csv_button("CSV", lambda: found.table(made), display.file_name(f"{stem}.csv"))
+    display.download(
+        "Excel",
+        lambda: spreadsheet_xlsx(found.table(made), model_card(found.labeller, made)),
+        display.file_name(f"{stem}.xlsx"),
+        _EXCEL,
     )
-    return gate.result("predictions", request, can_sample=False)
 
 
-def _row(found: Predictions, medium: Medium, bag: int, is_open: bool) -> str:
+def _row(found: Predictions, medium: Medium, bag: int, accepted: Bools, is_open: bool) -> str:
     new = found.new
     truth = new.labels[bag] if new.labelled[bag] else None
     chips = medium.chips(found.predicted[bag], truth)
-    if truth is not None and (missed := truth > found.predicted[bag]).any():
-        chips += (
-            f"<small>missed: {escape(', '.join(np.compress(missed, new.shown_labels)[:4]))}</small>"
-        )
+    lines = {"accepted": accepted, "missed": truth is not None and truth > found.predicted[bag]}
+    for title, labels in lines.items():
+        if np.any(labels):
+            names = escape(", ".join(np.compress(labels, new.shown_labels)[:4]))
+            chips += f"<small>{title}: {names}</small>"
     flag = '<small class="note">⚠ unusual</small>' * bool(found.unusual[bag])
     return (
         f'<button class="prediction{" selected" * is_open}" '
@@ -96,7 +147,7 @@ def _row(found: Predictions, medium: Medium, bag: int, is_open: bool) -> str:
     )
 
 
-def _opened(found: Predictions, medium: Medium, bag: int, entry: Entry) -> None:
+def _opened(found: Predictions, medium: Medium, bag: int) -> None:
     data, own = found.experiment.data, found.probabilities[bag]
     labels = np.argsort(-own, kind="stable")[: max(_LIKELIEST, found.predicted[bag].sum() + 1)]
     display.section(f"Bag {plain(found.new.bag_ids[bag])}")
@@ -119,7 +170,7 @@ def _opened(found: Predictions, medium: Medium, bag: int, entry: Entry) -> None:
         for label in lit.tolist()
     )
     markup.show(f'<div class="scored small">{grid(panels, medium.card_width + 60)}</div>', "lit")
-    st.caption(describe_rule(entry.estimator))
+    st.caption(describe_rule(found.labeller.entry.estimator))
 
     known = medium_of(data, found.experiment.workspace, thumbnails.SMALL)
     cards = (

@@ -30,7 +30,7 @@ def choose(data: Dataset) -> str:
         if one.id != sidebar.dataset_name()
     }
     options = own | {TRIAL: "A trial on bags held back"} | stored | {FILES: "New files…"}
-    source = controls.select("Bags to label", "new", options, resets=["page", "row"], width=280)
+    source = controls.select("Bags to label", "new", options, resets=["page", "row"], width=250)
     st.button(
         "Label new files",
         icon=":material/upload:",

@@ -1,6 +1,6 @@
-"""Visitors' own data sets and label corrections, kept for the browser that brought them.
+"""Visitors' own data sets and decisions about labels, kept for the browser that brought them.
 
-A set is two files, OWNER.ID.miml and a record OWNER.ID.json. Corrections to any set, a catalog set
+A set is two files, OWNER.ID.miml and a record OWNER.ID.json. Decisions on any set, a catalog set
 too, are in OWNER.ID.corrections.
 """
 
@@ -8,18 +8,16 @@ import json
 import secrets
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 
 from miml_core import Dataset, MIMLError
 from miml_core.io import read_native, write_native
+from miml_core.labelling import Decision
 from miml_core.work import Workspace, key_of, process_workspace
 from pages.ui.server.hosting import Server
-
-Corrections = list[tuple[str, list[str]]]
-"""A bag's id and its new labels, for each change in the order that it was made."""
 
 QUOTAS_A_SERVER = 10
 _DAY, _HOUR = 86_400, 3600
@@ -158,19 +156,27 @@ class Shelf:
         stored.workspace.cached(key_of("dataset", data.name), lambda: data)
         return stored
 
-    def corrections(self, set_id: str) -> Corrections:
+    def decisions(self, set_id: str) -> list[Decision]:
+        """In the order that they were made."""
         name = f"{self._owner}.{set_id}.corrections"
-        with suppress(OSError, ValueError, TypeError):
-            found = [
-                (str(bag), list(labels)) for bag, labels in json.loads(self._storage.read(name))
+        with suppress(OSError, ValueError, TypeError, LookupError):
+            # Earlier releases kept pairs of a bag's id and its labels.
+            found: list[Decision] = [
+                one if isinstance(one, dict) else {"label": {str(one[0]): list(one[1])}}
+                for one in json.loads(self._storage.read(name))
             ]
             if time.time() - self._storage.size_and_time(name)[1] > _HOUR:  # they are in use
-                self.keep_corrections(set_id, found)
+                self._write(f"{set_id}.corrections", self._storage.read(name))
             return found
         return []
 
-    def keep_corrections(self, set_id: str, corrections: Corrections) -> None:
-        self._write(f"{set_id}.corrections", json.dumps(corrections).encode())
+    def change_decisions(
+        self, set_id: str, change: Callable[[list[Decision]], list[Decision]]
+    ) -> None:
+        """One change at a time, since a browser may label in several tabs."""
+        with _lock:
+            changed = change(self.decisions(set_id))
+            self._write(f"{set_id}.corrections", json.dumps(changed).encode())
 
     def _write(self, name: str, content: bytes) -> None:
         self._storage.write(f"{self._owner}.{name}", content, not self._server.uploads_in_memory)

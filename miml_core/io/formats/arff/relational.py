@@ -158,6 +158,9 @@ def _roles(
     roles = ColumnRoles(names, findings)
     id_name = roles.given_bag_column()
     labels = roles.stated_labels(in_xml)
+    if findings.options.label_columns == ():
+        problem = "No label column is chosen, and an ARFF file of bags needs at least one."
+        raise findings.question("label_columns", roles.usable, problem)
     first = next(attribute for attribute in attributes if attribute.name != roles.group.column)
     if id_name is None and first.name in roles.usable and first.name not in labels:
         could_be_label = _is_binary(first) and not re.search(r"(?i)id|bag", first.name)
