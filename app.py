@@ -22,8 +22,8 @@ def main(server: Server) -> None:
     ]
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · MIML Explorer")
-    for sheet in ("style.css", "neighbors/style.css", "learn/style.css", "predict/style.css"):
-        st.html(UI / sheet)
+    for sheet in (UI / "style.css", *sorted(UI.glob("*/style.css"))):
+        st.html(sheet)
     if page is pages[0]:
         warmup.first_screen()
     else:

@@ -5,12 +5,13 @@ import streamlit as st
 from miml_core.models import LEARNERS
 from miml_core.reporting import describe_parameters
 from pages.ui import controls, display, parameters, sidebar, state
+from pages.ui.media import medium_of
 from pages.ui.neighbors import (
     atlas,
     detail,
     gallery,
     instances,
-    new_photo,
+    own_query,
     search,
     sides,
     unlabelled,
@@ -33,14 +34,10 @@ bag, views = data.find(asked), sides.chosen(data)
 
 row = st.container(horizontal=True, vertical_alignment="center", key="controls")
 with row:
-    titles = {
-        "gallery": "Test bags",
-        "map": "Atlas",
-        "instances": "Instances",
-        "photo": "Your photo",
-    }
-    if data.media.name not in ("pictures", "vectors") and state.text("view") != "photo":
-        del titles["photo"]
+    titles = {"gallery": "Test bags", "map": "Atlas", "instances": "Instances"}
+    own = medium_of(data, experiment.workspace).own_query
+    if (own and data.generator) or state.text("view") == "photo":
+        titles["photo"] = f"Your {own.noun if own else 'photo'}"
     shown = controls.tabs("view", titles) if bag is None else "detail"
 if asked and bag is None:
     display.notify(f"No bag has the id {asked!r}. Ids look like {data.bag_ids[0]!r}.")
@@ -74,4 +71,4 @@ elif shown == "gallery":
 elif shown == "map":
     atlas.show(view)
 else:
-    new_photo.show(view)
+    own_query.show(view)

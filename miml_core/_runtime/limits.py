@@ -10,6 +10,7 @@ MAX_BAGS = 100_000
 MAX_INSTANCES = 2_000_000
 MAX_LABELS = 5_000
 MAX_PICTURE_PIXELS = 80_000_000
+MAX_SOUND_HOURS = 24
 DEFAULT_MEMORY_GB = 4.0
 UPLOAD_QUOTA_MB, UPLOAD_DAYS = 500, 30
 
@@ -46,5 +47,5 @@ def check_memory(size: float, what: str) -> None:
 def describe_limits() -> str:
     return (
         f"{MAX_UPLOAD_BYTES >> 20} MB, {MAX_UNPACKED_BYTES >> 30} GB unpacked, {MAX_BAGS:,} bags, "
-        f"{MAX_INSTANCES:,} instances, {MAX_LABELS:,} labels"
+        f"{MAX_INSTANCES:,} instances, {MAX_LABELS:,} labels, {MAX_SOUND_HOURS} hours of sound"
     )

@@ -67,3 +67,10 @@ REUTERS_ARTICLES = Download(
     "0a6692136dd6decf60604e16b4230bc297468b9d993061df573408ae9f273d18",
     members=r"json-data/reut2-\d+\.json",
 )
+ESC_CLIPS = Download(
+    "esc-10.zip",
+    _archive("karolpiczak/ESC-10", "553c8f1743b9dba6b282e1323c3ca8fa76923448"),
+    41_761_642,
+    "b3174f7b15363d768d37c6df5989ef38a242e691ad956b5caf24eec4bdffb2c8",
+    members=r"[^/]+/[^/]+\.ogg|README\.txt",
+)

@@ -13,7 +13,9 @@ from miml_core.io.formats.native import read_native, write_native
 
 
 def derived_path(name: str) -> Path:
-    code = code_key(("catalog", "datasets", "media"), ("scikit-image", "pillow", "snowballstemmer"))
+    code = code_key(
+        ("catalog", "datasets", "media"), ("scikit-image", "pillow", "snowballstemmer", "soundfile")
+    )
     return data_dir() / f"{name}-{code[:16]}.miml"
 
 

@@ -8,7 +8,7 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import project_root
 from miml_core._runtime.outputs import remember_input
 from miml_core._runtime.progress import Progress, silent, watching
-from miml_core.catalog import addresses, corel, earth, published, reuters
+from miml_core.catalog import addresses, corel, earth, esc, published, reuters
 from miml_core.catalog.download import Download
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.formats.native import read_native
@@ -54,6 +54,8 @@ def _bundled(name: str) -> Dataset:
 
 
 _LAMDA = "Zhou and Zhang, NIPS 2006, and the LAMDA group (lamda.nju.edu.cn)."
+_ESC = "ESC-10 (K. J. Piczak, ACM Multimedia 2015), from recordings on freesound.org."
+_ESC_TERMS = "CC BY 3.0; each bag names its recordists."
 _SCENE_TERMS = "Academic use; cite the paper."
 _SCENE_DOWNLOADS = (addresses.SCENE_BAGS, addresses.TEN_FOLDS, addresses.SCENE_PICTURES)
 
@@ -130,6 +132,21 @@ CATALOG = {
         published.load_msrc,
         (addresses.MSRC_BAGS,),
     ),
+    "esc-10": CatalogEntry(
+        "Five-second clips of ten everyday sounds, one label each; an instance is one second.",
+        _ESC,
+        _ESC_TERMS,
+        esc.load_clips,
+        (addresses.ESC_CLIPS,),
+    ),
+    "soundscapes": CatalogEntry(
+        "Composed, not recorded: ten-second mixtures of one to three ESC-10 clips, at random times "
+        "and levels. An instance is one second, and its true labels follow from those times.",
+        f"Mixed from {_ESC}",
+        _ESC_TERMS,
+        esc.load_soundscapes,
+        (addresses.ESC_CLIPS,),
+    ),
 }
 
 
@@ -148,7 +165,7 @@ def load_dataset(name: str, *, download: bool = True, progress: Progress = silen
 
     Args:
         name: "outfits" or "earth", which are bundled, or one that is downloaded: "scene",
-            "scene-repaired", "reuters", "corel", "birds" or "msrc".
+            "scene-repaired", "reuters", "corel", "birds", "msrc", "esc-10" or "soundscapes".
         download: Whether to fetch files that are missing or damaged. They go to MIML_DATA_DIR.
             If Reuters' articles cannot be had, it loads without texts, with a UserWarning.
         progress: Called with what is being done and the share finished. It may raise to stop.

@@ -21,11 +21,14 @@ from miml_core.catalog.named_sets import (
 from miml_core.cli.output import check_outputs, plain_table, show
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
+from miml_core.datasets.choices import GENERATOR_OPTIONS
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.options import ReadOptions
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing.exports import write_dataset
 from miml_core.media.bagging import rebag
+
+_BAGGING = {"generator", *GENERATOR_OPTIONS}
 
 
 def read_options(arguments: Namespace) -> dict[str, Any]:
@@ -50,7 +53,7 @@ def load(arguments: Namespace, **defaults: str) -> Dataset:
     options = read_options(arguments)
     with progress_bar():
         if name := catalog_name(arguments):
-            if unused := options.keys() - {"generator"}:
+            if unused := options.keys() - _BAGGING:
                 flag = min(unused).replace("_", "-")
                 raise MIMLError(f"--{flag} applies to files, and {name} is a catalog set.")
             data = from_catalog(name)
@@ -61,9 +64,14 @@ def load(arguments: Namespace, **defaults: str) -> Dataset:
                     f"{missing[0]} is no file, folder or catalog set ({', '.join(CATALOG)})."
                 )
             data = read_dataset(*paths, **dict[str, Any](defaults) | options)
-        generator = options.get("generator")
-        if generator and (name or generator != data.generator):
-            data = rebag(data, generator)
+        generator = options.get("generator", data.generator)
+        own = {key: options[key] for key in GENERATOR_OPTIONS if key in options}
+        # Files have just been made into bags in this way, unless they held a whole set.
+        is_whole = name or any(path.suffix.lower() == ".miml" for path in paths)
+        if generator != data.generator or (name and options) or (is_whole and own):
+            if generator is None:
+                raise MIMLError(f"--{min(own).replace('_', '-')} applies only to sounds.")
+            data = rebag(data, generator, **own)
     check_outputs(arguments)
     return data
 
@@ -73,7 +81,7 @@ def load_each(arguments: Namespace) -> list[Dataset]:
     each = [Namespace(**vars(arguments) | {"data": [word]}) for word in arguments.data]
     if not all(map(catalog_name, each)):
         for one in filter(catalog_name, each):
-            vars(one).update(dict.fromkeys(read_options(one).keys() - {"generator"}))
+            vars(one).update(dict.fromkeys(read_options(one).keys() - _BAGGING))
     return [load(one) for one in each]
 
 

@@ -42,6 +42,12 @@ TILE_GENERATORS = {
     "tiles-dinov2": "Each picture is an instance: DINOv2 (optional extra)",
 }
 
+SOUND_GENERATORS = {
+    "cepstra": "Cepstra: each window's loudness and timbre",
+    "mel": "Mel bands: each window's level at 40 pitches",
+}
+GENERATOR_OPTIONS = ("window", "band", "bag_seconds")
+
 
 class MediumEntry(NamedTuple):
     """A medium's class, Dataset's names for its sources and places, and its bag generators."""
@@ -59,6 +65,9 @@ MEDIA = {
     ),
     "texts": MediumEntry(
         "miml_core.media.texts.medium:Texts", ("texts", "passages"), TEXT_GENERATORS
+    ),
+    "sounds": MediumEntry(
+        "miml_core.media.sounds.medium:Sounds", ("sounds", "windows"), SOUND_GENERATORS
     ),
 }
 MEDIA_FIELDS = tuple(name for medium in MEDIA.values() for name in medium.fields)

@@ -82,7 +82,7 @@ class Dataset:
         label_names, feature_names, bag_ids: numbered from 1 when not given.
         pictures: one encoded JPEG, PNG or WebP per bag.
         regions: each instance's place in its picture.
-        generator: the bag generator that made these bags from the pictures or texts.
+        generator: the bag generator that made these bags from the pictures, texts or sounds.
         instance_labels: (instances, labels) booleans per bag.
         folds: the published fold in which each bag is tested, from 0; -1 for never.
         bag_notes: a warning to show with a bag, by its index. Its first word tags the bag's card.
@@ -98,6 +98,10 @@ class Dataset:
         by_person: the ids of the bags whose labels a person gave, in place of the file's.
         by_model: by id, the label names that a model gave to an unlabelled bag. It stays
             unlabelled, so they are never trained on, tested on or exported as its labels.
+        sounds: one encoded WAV, FLAC, Ogg or MP3 per bag.
+        windows: (instances, 2) per bag: the seconds at which each instance starts and ends.
+        generator_options: what the generator was told, such as the length of a window.
+        bag_credits: by id, whom a bag's source is owed to.
 
     Example:
         >>> Dataset([[[0, 1], [2, 3]], [[4, 5]]], [[1, 0], [1, 1]], ["sea", "sun"], "mine")
@@ -128,6 +132,10 @@ class Dataset:
     id_column: str = ""
     by_person: Collection[str] = frozenset()
     by_model: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    sounds: Sequence[bytes] | None = None
+    windows: Sequence[Floats] | None = None
+    generator_options: Mapping[str, str] = field(default_factory=dict)
+    bag_credits: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_counts(bags=len(self.bags))
@@ -184,7 +192,8 @@ class Dataset:
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A set that an earlier release pickled lacks these fields."""
         labelled = np.ones(len(state["bags"]), bool)
-        vars(self).update({"labelled": labelled, "label_titles": {}, "by_model": {}} | state)
+        maps = ("label_titles", "by_model", "generator_options", "bag_credits")
+        vars(self).update({"labelled": labelled} | {name: {} for name in maps} | state)
 
     def _keep_sources_that_apply(self) -> None:
         known = dict(zip(self.bag_ids, self.labelled.tolist(), strict=True))
@@ -217,7 +226,7 @@ class Dataset:
 
     @cached_property
     def media(self) -> Medium:
-        """What the bags are shown as: their pictures or texts, or else plain vectors."""
+        """What the bags are shown as: their pictures, texts or sounds, or else plain vectors."""
         shown = (medium for medium in self.all_media() if medium.sources is not None)
         return max(shown, key=lambda medium: medium.places is not None, default=Medium())
 

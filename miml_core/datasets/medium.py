@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from miml_core.datasets.bags import Bools, Indices
+from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.choices import MEDIA
 
 
@@ -41,13 +41,19 @@ class Medium:
         return cls()
 
     @classmethod
-    def generate(cls, sources: Sequence[Any], generator: str, like: Any) -> dict[str, Any]:
+    def generate(
+        cls, sources: Sequence[Any], generator: str, like: Any, options: Mapping[str, Any]
+    ) -> dict[str, Any]:
         """Make bags from sources, with the features of the set `like`. Gives a Dataset's fields."""
         raise NotImplementedError
 
     def words(self, bag: int) -> str:
         """The text that a search finds a bag by."""
         return ""
+
+    def times(self, bag: int) -> Floats | None:
+        """Each instance's start and end in seconds, if the source runs in time."""
+        return None
 
     def quote(self, bag: int, instance: int) -> str | None:
         """An instance in one line of words, if it can be put so."""

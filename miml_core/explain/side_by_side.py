@@ -8,13 +8,13 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Floats, Indices
-from miml_core.datasets.choices import PICTURE_GENERATORS
+from miml_core.datasets.choices import TILE_GENERATORS
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.matches import Matching
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
 from miml_core.explain.side import Side
 from miml_core.explain.views import USUAL_VIEWS, View
-from miml_core.media.pictures.bagging import get_generator, make_bags
+from miml_core.media.bagging import generated
 from miml_core.neighbors.search import rounded
 from miml_core.neighbors.sharing import distances_between
 
@@ -136,25 +136,31 @@ class SideBySide:
         return self.sides[side].matching((first, second))
 
     @property
-    def takes_photos(self) -> bool:
+    def takes_sources(self) -> bool:
+        """Whether a new picture, text or sound can be made into a bag of each side."""
         generators = (side.experiment.data.generator for side in self.sides.values())
-        return all(generator in PICTURE_GENERATORS for generator in generators)
+        return all(one is not None and one not in TILE_GENERATORS for one in generators)
 
-    def explain_photo(self, picture: bytes) -> dict[str, Explanation]:
-        """A new photo, made into a bag and scaled as the set's own pictures were."""
-        if not self.takes_photos:
-            raise MIMLError("This set's bags cannot be made from a photo.")
+    def explain_source(self, source: Any) -> dict[str, Explanation]:
+        """A new picture, text or sound, made into a bag and scaled as the set's own were."""
+        if not self.takes_sources:
+            raise MIMLError("This set's bags cannot be made from a photo, a text or a sound.")
         explanations = {}
         for name, side in self.sides.items():
             data = side.experiment.data
-            bags, _ = make_bags([picture], get_generator(str(data.generator)))
-            if bags[0].shape[1] != data.n_features:
-                raise MIMLError(
-                    "This set's bags were made with another model than the one at hand."
-                )
+            bags = generated([source], str(data.generator), data)["bags"]
             explanations[name] = found = explain_prediction(side.model, side.prepare(bags)[0])
             found.neighbors["bag"] = self.train[found.neighbors["bag"]]
         return explanations
+
+    @property
+    def takes_photos(self) -> bool:
+        return self.takes_sources and self.data.media.name == "pictures"
+
+    def explain_photo(self, picture: bytes) -> dict[str, Explanation]:
+        if not self.takes_photos:
+            raise MIMLError("This set's bags cannot be made from a photo.")
+        return self.explain_source(picture)
 
     def neighbor_table(self, bags: Any, off: Sequence[int] = ()) -> pd.DataFrame:
         """Every reference and citer of `bags`, under each view, by id and label name."""

@@ -91,6 +91,8 @@ def album_among(files: Sequence[InputFile], findings: Findings) -> Album | None:
     }
     numbers, texts = by_kind.pop(NUMBER_TABLES), by_kind.pop(DOCUMENTS)
     albums = [_album_of(own, kind, tables, findings) for kind, own in by_kind.items() if own]
+    # A cover picture may lie among sounds, and a jingle among photos.
+    albums.sort(key=lambda album: -len(album.holds()) * bool(album.kind.generators))
     if listed_album := next((album for album in albums if album.listings(tables)), None):
         return listed_album
     has_features = not all(t.may_be_readme or holds_only_labels(t.sample[0]) for t in tables)
@@ -182,8 +184,10 @@ def read_album(album: Album, files: Sequence[InputFile], name: str, findings: Fi
     usual = "drop" if album.kind in (PHOTOS, STACKS) else "keep"
     contents = _load(album, kept_ids(index, labelling, findings, usual), findings)
     if by_folder:
-        labelling = merge_copies(labelling, contents, index.noun, findings)
+        identities = {id_: album.kind.identity(own) for id_, own in contents.items()}
+        labelling = merge_copies(labelling, identities, index.noun, findings)
         contents = {id_: contents[id_] for id_ in labelling.ids}
+    contents, labelling = album.kind.cut(contents, labelling, findings)
     features: Sequence[str] = ()
     if generator is None:
         contents, features = _with_one_set_of_features(contents)
@@ -214,6 +218,7 @@ def _question_tables(
 def _load(album: Album, ids: Sequence[str], findings: Findings) -> dict[str, Any]:
     """The contents of those bags that can be read. A notice names the other files."""
     contents, kind, size = {}, album.kind, 0
+    kind.check([file for id_ in ids for file in album.files[id_]], findings)
     unreadable: dict[str, list[str]] = defaultdict(list)
     for done, id_ in enumerate(ids):
         report(f"Reading {len(ids):,} {kind.noun}s", done / len(ids))

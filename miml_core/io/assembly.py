@@ -69,7 +69,7 @@ def _read(files: Sequence[InputFile], folder_name: str, findings: Findings) -> D
             raise MIMLError("This only lists labels. Give its ARFF file or its photos with it.")
         raise MIMLError(
             "Found nothing to read. Use a table, a .miml, .mat or .arff file, or a folder or zip "
-            "with a photo, a document or a feature file for each bag."
+            "with a photo, sound, document or a feature file for each bag."
         )
     report_unused(files, {file for file in files if file.suffix == ".xml"}, findings)
     tables, labels = (tables, []) if sets else _features_and_labels(tables, findings)

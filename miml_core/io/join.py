@@ -12,6 +12,7 @@ from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import check, report
 from miml_core.datasets.bags import Bools, Floats, Indices, bag_sizes, in_stacks, unstack
 from miml_core.datasets.dataset import ALWAYS_TRAINING, STAND_IN_LABEL, Dataset, as_folds
+from miml_core.datasets.events import Event, labels_during
 from miml_core.io.findings import Findings
 from miml_core.io.names import listed, quoted
 from miml_core.io.new_bags import feature_order, in_labels_of
@@ -38,7 +39,10 @@ class Source:
 
 @dataclass(frozen=True)
 class Annotations:
-    """What is known of the bags with these ids. `matrix` is (bags, labels)."""
+    """What is known of the bags with these ids. `matrix` is (bags, labels).
+
+    `events` has, by id, the times at which the labels apply, if those are known.
+    """
 
     ids: Sequence[str]
     matrix: Bools
@@ -46,6 +50,7 @@ class Annotations:
     labelled: Bools
     folds: Indices | None = None
     groups: Sequence[str] | None = None
+    events: Mapping[str, Sequence[Event]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -81,6 +86,7 @@ class Annotations:
             self.labelled[rows] & found,
             None if self.folds is None else np.where(found, self.folds[rows], ALWAYS_TRAINING),
             groups and [groups[r] if r >= 0 else id_ for r, id_ in zip(rows, ids, strict=True)],
+            self.events,
         )
 
     @classmethod
@@ -98,6 +104,7 @@ class Annotations:
             cls.of(labels, list(dict.fromkeys(name for part in parts for name in part.names))),
             folds=np.where(tested, 0, ALWAYS_TRAINING).repeat([len(part.ids) for part in parts]),
             groups=[group for part in parts for group in part.groups or ()] or None,
+            events={id_: own for part in parts for id_, own in part.events.items()},
         )
 
 
@@ -113,7 +120,7 @@ def join(source: Source, labelling: Annotations | None, findings: Findings) -> D
         source = _without_gaps(source, findings)
         made = {"bags": source.contents, "feature_names": source.feature_names}
     else:
-        made = generated(source.contents, source.generator, like)
+        made = generated(source.contents, source.generator, like, findings.options.for_generator)
     labelling = labelling or Annotations.unknown(source.ids)
     labelling = labelling.for_ids(source.ids)
     check()
@@ -126,6 +133,10 @@ def join(source: Source, labelling: Annotations | None, findings: Findings) -> D
         folds=None if labelling.folds is None else as_folds(labelling.folds),
         groups=labelling.groups,
     )
+    if labelling.events and (times := data.media.times)(0) is not None:
+        events = (labelling.events.get(id_, ()) for id_ in source.ids)
+        known = [labels_during(times(n), own, labelling.names) for n, own in enumerate(events)]
+        data = replace(data, instance_labels=known)
     return data if like is None else in_labels_of(data, like, findings)
 
 

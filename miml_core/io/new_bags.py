@@ -65,9 +65,10 @@ def in_labels_of(data: Dataset, like: Dataset, findings: Findings) -> Dataset:
 
 
 def fitted_to(data: Dataset, like: Dataset, findings: Findings) -> Dataset:
-    """A whole set as new bags. Its pictures or texts go through `like`'s generator, if they can."""
+    """A whole set as new bags. Its sources go through `like`'s generator, if they can."""
     sources = sources_for(data, like.generator) if like.generator else None
     is_made_alike = data.generator == like.generator != "tfidf"
+    is_made_alike &= data.generator_options == like.generator_options
     if like.generator in generators_for(data) and sources and not is_made_alike:
         made = generated(sources, str(like.generator), like)
     else:

@@ -5,7 +5,12 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from miml_core._runtime.errors import require_choice
-from miml_core.datasets.choices import DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR, GENERATORS
+from miml_core.datasets.choices import (
+    DEFAULT_GENERATOR,
+    DEFAULT_TEXT_GENERATOR,
+    GENERATOR_OPTIONS,
+    GENERATORS,
+)
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
@@ -86,8 +91,8 @@ class ReadOptions:
     )
     generator: str | None = _option(
         "Bag generator",
-        f"how photos or documents become bags (default: {DEFAULT_GENERATOR}, "
-        f"{DEFAULT_TEXT_GENERATOR})",
+        f"how photos, documents or sounds become bags (default: {DEFAULT_GENERATOR}, "
+        f"{DEFAULT_TEXT_GENERATOR}, cepstra)",
         choices=GENERATORS,
     )
     group_column: str | None = _option(
@@ -126,6 +131,17 @@ class ReadOptions:
     encoding: str | None = _option(
         "Text encoding", "how text files are encoded, such as cp1252 or utf-16 (default: utf-8)"
     )
+    window: str | None = _option("Window", "the seconds of sound in an instance (default: 1)")
+    band: str | None = _option(
+        "Frequencies", "the band of a sound that is described, in Hz (default: 0-11025)"
+    )
+    bag_seconds: str | None = _option(
+        "Length of a bag", "the seconds that a long recording is cut into (default: 10)"
+    )
+
+    @property
+    def for_generator(self) -> dict[str, str]:
+        return {name: own for name in GENERATOR_OPTIONS if (own := getattr(self, name))}
 
     def __post_init__(self) -> None:
         for option in fields(self):
@@ -138,7 +154,7 @@ class ReadOptions:
                 value = _MARK_NAMES.get(str(value), value)
                 require_choice(option.name, value, option.metadata["choices"])
             else:
-                value = str(value)
+                value = "-".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
             object.__setattr__(self, option.name, value)
         try:
             b" ".decode(self.encoding or "utf-8", "ignore")

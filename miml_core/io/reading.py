@@ -51,7 +51,8 @@ def read_dataset(
 
     Args:
         path: A table, a .miml, .mat or .arff file, or a folder or zip with such files, or with
-            photos, documents or one feature file per bag. Labelling tools' exports are recognized.
+            photos, sounds, documents or one feature file per bag. Labelling tools' exports are
+            recognized.
         *more_paths: Files that belong to it: Mulan's XML, a label table, or the other
             half of a train/test pair.
         like: The set that is to label these bags. They get its features, by name, or go through

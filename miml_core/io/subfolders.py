@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from miml_core._runtime.keys import key_of
 from miml_core.datasets.dataset import ALWAYS_TRAINING
 from miml_core.io.findings import PREVIEW_ROWS, Findings
 from miml_core.io.guessing.marks import folder_separator
@@ -66,15 +64,15 @@ def from_subfolders(index: BagIndex, findings: Findings) -> Annotations | None:
 
 
 def merge_copies(
-    labelling: Annotations, contents: Mapping[str, Any], noun: str, findings: Findings
+    labelling: Annotations, identities: Mapping[str, str], noun: str, findings: Findings
 ) -> Annotations:
     """A file gets several labels by being copied into several subfolders."""
-    labelling = labelling.for_ids(list(contents))
-    folds = np.zeros(len(contents)) if labelling.folds is None else labelling.folds
+    labelling = labelling.for_ids(list(identities))
+    folds = np.zeros(len(identities)) if labelling.folds is None else labelling.folds
     matrix, kept = labelling.matrix.copy(), []
     originals: dict[tuple[str, int], int] = {}
-    for row, (id_, content) in enumerate(contents.items()):
-        original = originals.setdefault((key_of(content), folds[row]), row)
+    for row, (id_, identity) in enumerate(identities.items()):
+        original = originals.setdefault((identity, folds[row]), row)
         # A copy that brings no new label is a bag of its own.
         if (matrix[row] <= matrix[original]).all() or not labelling.labelled[original]:
             kept.append(id_)

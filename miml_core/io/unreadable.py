@@ -19,12 +19,14 @@ _PANDAS = (
 PICKLES = {".pt": _TORCH, ".pth": _TORCH, ".pkl": _PANDAS, ".pickle": _PANDAS}
 """The Python that converts each kind."""
 _OTHER_PICTURES = (".gif", ".heic", ".heif", ".avif")
+_OTHER_SOUNDS = (".m4a", ".aac", ".wma", ".amr", ".wac", ".w4v")
 _OTHER_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".htm", ".html", ".eml")
 _OF_BAGS = {suffix for one in BAG_FORMATS for suffix in one.suffixes} - {".md"}
 
 
 def _left_out(files: Sequence[InputFile]) -> str:
     how = " Save such pictures as JPEG or PNG." * any(f.suffix in _OTHER_PICTURES for f in files)
+    how += " Save such sounds as WAV or FLAC." * any(f.suffix in _OTHER_SOUNDS for f in files)
     names = listed([file.name for file in files], 6)
     return f"Left out files of a kind that cannot be read: {names}.{how}" * bool(files)
 
@@ -56,6 +58,7 @@ def report_unused(
         findings.notice(f"Left out {listed(others, 4)}, because other files give the features.")
     could_be_data = (
         *_OTHER_PICTURES,
+        *_OTHER_SOUNDS,
         ".numbers",
         ".json",
         *PICKLES,

@@ -70,7 +70,7 @@ def with_generator(data: Dataset, generator: str | None, workspace: Workspace) -
     """The same set under its own name, with this generator's bags."""
     if generator is None or generator == data.generator:
         return data
-    key = key_of("rebagged", generator, data.media.sources)
+    key = key_of("rebagged", generator, data.generator_options, data.media.sources)
     made = workspace.cached(key, partial(rebag, data, generator))
     fields: dict[str, Any] = made.media.fields() | {"instance_labels": None}
     presets = replace(data.presets, scaling=made.presets.scaling, parameters={})
@@ -79,6 +79,7 @@ def with_generator(data: Dataset, generator: str | None, workspace: Workspace) -
         bags=made.bags,
         feature_names=made.feature_names,
         generator=generator,
+        generator_options=made.generator_options,
         presets=presets,
         **fields,
     )

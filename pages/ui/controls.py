@@ -90,7 +90,12 @@ def drop_down(
     keys, titles = list(options), numbered_apart(options)
     index, title = (None, "") if value is None else (keys.index(value), titles[value])
     st.selectbox(
-        label, keys, index, titles.__getitem__, **showing(key, value, on_pick, title), **look
+        label,
+        keys,
+        index,
+        lambda one: titles.get(one, str(one)),
+        **showing(key, value, on_pick, title),
+        **look,
     )
 
 
@@ -217,16 +222,22 @@ def file_box(
     several: bool = False,
 ) -> bool:
     """An uploader that calls `on_files` when the visitor changes its files. Tells if it has any."""
-    heard: dict[str, list[str]] = st.session_state.setdefault("_files_heard", {})
-
-    def changed() -> None:
-        sent = st.session_state.get(key) or []
-        files = sent if isinstance(sent, list) else [sent]
-        if key in st.session_state and heard.get(key) != (ids := [one.file_id for one in files]):
-            heard[key] = ids
-            on_files(files)
-
+    changed = partial(_tell_of_files, key, on_files)
     return bool(st.file_uploader(label, kinds, several, key, on_change=changed, **explained(label)))
+
+
+def recorder(label: str, key: str, on_files: Callable[[Any], None]) -> None:
+    changed = partial(_tell_of_files, key, on_files)
+    st.audio_input(label, sample_rate=44_100, key=key, on_change=changed, **explained(label))
+
+
+def _tell_of_files(key: str, on_files: Callable[[Any], None]) -> None:
+    heard: dict[str, list[str]] = st.session_state.setdefault("_files_heard", {})
+    sent = st.session_state.get(key) or []
+    files = sent if isinstance(sent, list) else [sent]
+    if key in st.session_state and heard.get(key) != (ids := [one.file_id for one in files]):
+        heard[key] = ids
+        on_files(files)
 
 
 def pager(key: str, count: int, size: int) -> slice:

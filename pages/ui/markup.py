@@ -13,8 +13,9 @@ from pages.ui import state
 
 
 @cache
-def _script(name: str) -> str:
-    return (Path(__file__).parent / name).read_text("utf-8")
+def source(names: str) -> str:
+    """The text of one or more of our scripts or style sheets, whose names spaces separate."""
+    return "\n".join((Path(__file__).parent / name).read_text("utf-8") for name in names.split())
 
 
 def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
@@ -39,7 +40,7 @@ def run_script(
     component = st.components.v2.component(
         f"miml_{Path(name).stem}",
         html='<div class="miml"></div>',
-        js=_script(name),
+        js=source(name),
         isolate_styles=False,
     )
     component(key=key, data=data, on_pick_change=store)

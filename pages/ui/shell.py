@@ -29,7 +29,7 @@ def run(server: Server, page: Callable[[], object]) -> None:
     with st.container(key="shell"):
         told = {"arrivals": display.arrivals(), "narrow": display.is_narrow(), "terms": meanings()}
         told["plotly"] = _chart_library()
-        markup.run_script("shell.js", told, "shell-script", display.set_narrow)
+        markup.run_script("media/player.js shell.js", told, "shell-script", display.set_narrow)
         running = st.container(key="activity")
     notices = st.container(key="notices")
     sidebar.draw()

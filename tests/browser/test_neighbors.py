@@ -136,7 +136,7 @@ def test_from_a_photo_and_the_atlas_to_matched_instances(
 ):
     page = open_page(f"{real_server.url}/neighbors?dataset=outfits&view=photo")
     upload(page, "new.jpg", outfits.pictures[3])
-    expect(page.get_by_alt_text("Your photo")).to_be_visible()
+    expect(page.locator(".case > .card img")).to_be_visible()
     answer = page.locator(".st-key-photo").text_content()
     click(page, "Atlas")
     click(page, "Your photo")

@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.keys import key_of
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.files import InputFile
@@ -132,6 +133,8 @@ class BagFormat:
     """Each file is a bag, or with `by_folder` each folder of files. Features need no `generators`.
 
     `read` gives a file's content, and `finish` turns all contents into what a set keeps.
+    `check` sees the files before any is read. `cut` may make several bags of a file, and
+    `identity` is equal for the contents of two copies.
     """
 
     noun: str
@@ -141,6 +144,11 @@ class BagFormat:
     usual_generator: str = ""
     finish: Callable[[dict[str, Any], Findings], dict[str, Any]] = lambda contents, _: contents
     by_folder: bool = False
+    check: Callable[[Sequence[InputFile], Findings], None] = lambda *_: None
+    cut: Callable[[dict[str, Any], Annotations, Findings], tuple[dict[str, Any], Annotations]] = (
+        lambda contents, labelling, _: (contents, labelling)
+    )
+    identity: Callable[[Any], str] = key_of
 
     def generator(self, findings: Findings) -> str | None:
         if not self.generators:

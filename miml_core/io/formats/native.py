@@ -27,6 +27,7 @@ from miml_core.io.tables.roles import wants_no_groups
 FORMAT = "miml-explorer"
 VERSION = 3
 _NAME_LISTS = ("label_names", "feature_names", "bag_ids")
+_TEXT_MAPS = ("label_titles", "generator_options", "bag_credits")
 
 
 def write_native(data: Dataset, file: BinaryIO) -> None:
@@ -37,7 +38,7 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
         **metadata_of(data),
         **{key: getattr(data, key) for key in (*_NAME_LISTS, "generator")},
         "bag_notes": dict(data.bag_notes),
-        "label_titles": dict(data.label_titles),
+        **{key: dict(getattr(data, key)) for key in _TEXT_MAPS},
         "id_column": data.id_column,
         "by_person": sorted(data.by_person),
         "by_model": dict(data.by_model),
@@ -96,7 +97,7 @@ def _dataset(arrays: Any) -> Dataset:
         media |= medium_class(name).from_arrays(arrays, sizes).fields()
     # Each version only adds parts, so an older file migrates by taking their defaults. Before
     # version 3, all labels were the file's.
-    titles = manifest.get("label_titles", {})
+    maps = {key: {k: str(v) for k, v in manifest.get(key, {}).items()} for key in _TEXT_MAPS}
     if "instance_labels" in arrays:
         instance_labels = cut_rows(as_labels(arrays["instance_labels"]), sizes)
     return Dataset(
@@ -110,9 +111,8 @@ def _dataset(arrays: Any) -> Dataset:
         id_column=str(manifest.get("id_column", "")),
         by_person=list(map(str, manifest.get("by_person", ()))),
         by_model={id_: list(map(str, own)) for id_, own in manifest.get("by_model", {}).items()},
-        label_titles={name: str(title) for name, title in titles.items()},
         bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
-        **media,
+        **dict[str, Any](media | maps),
         **dataset_fields(manifest),
         **{key: manifest[key] for key in _NAME_LISTS},
     )

@@ -19,6 +19,8 @@ from miml_core.io.formats import (
     pictures,
     records,
     roboflow,
+    sounds,
+    timed_labels,
     voc,
     workbook,
     yolo,
@@ -31,6 +33,7 @@ FILE_FORMATS: tuple[SetFormat | TableFormat | AnnotationFormat, ...] = (
     native.NATIVE,
     cell_arrays.MATLAB,
     relational.ARFF,
+    timed_labels.TIMED_LABELS,
     coco.COCO,
     cvat.CVAT,
     voc.VOC,
@@ -47,8 +50,15 @@ DIALECTS = (
     doccano.as_exported,
     open_images.as_exported,
     roboflow.as_exported,
+    timed_labels.with_times,
 )
-BAG_FORMATS = (arrays.ARRAYS, pictures.PHOTOS, number_tables.NUMBER_TABLES, documents.DOCUMENTS)
+BAG_FORMATS = (
+    arrays.ARRAYS,
+    pictures.PHOTOS,
+    sounds.SOUNDS,
+    number_tables.NUMBER_TABLES,
+    documents.DOCUMENTS,
+)
 SUFFIXES = tuple(dict.fromkeys(s for one in (*FILE_FORMATS, *BAG_FORMATS) for s in one.suffixes))
 TABLE_SUFFIXES = tuple(
     suffix for one in FILE_FORMATS if isinstance(one, TableFormat) for suffix in one.suffixes

@@ -41,7 +41,7 @@ def holds_only_labels(table: Table | None) -> bool:
     """Whether a table has neither features nor prose."""
     if table is None:
         return False
-    others = {name: cells for name, cells in table.columns.items() if name not in table.labels}
+    others = table.without([*table.labels, *table.times]).columns
     numbers = [
         name
         for name, cells in list(others.items())[1:]

@@ -6,8 +6,11 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+import numpy as np
+
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import checking
+from miml_core.datasets.events import Event
 from miml_core.io.files import by_name, nearest
 from miml_core.io.findings import PREVIEW_ROWS, Findings
 from miml_core.io.formats.base import TableFile
@@ -23,6 +26,7 @@ from miml_core.io.tables.bag_index import BagIndex
 from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.roles import ColumnRoles
 from miml_core.io.tables.table import Table
+from miml_core.io.tables.table_labels import read_labels
 from miml_core.io.train_test import split_notice
 
 Labeller = Callable[[BagIndex], Annotations | None]
@@ -134,10 +138,12 @@ def from_table(
             )
         ids.append(matches[0] if matches else cell)
     bags, known = Grouping.by(ids, cells.bag_of_row), set(index.ids)
-    free = [name for name in roles.usable if name != column]
+    free = [name for name in roles.usable if name not in (column, *table.times)]
     labelling, unused = read_labelling(
         table, roles, free, bags, findings, features=False, labels=labels
     )
+    if table.times and labels and labelling.labelled.any():
+        labelling = replace(labelling, events=_events(table, bags, findings))
     if unused := [
         name for name in unused if not (table.labels and is_numbering(name, table.columns[name]))
     ]:
@@ -145,6 +151,25 @@ def from_table(
     if missing := [id_ for id_ in bags.ids if id_ not in known]:
         findings.notice(f"Left out labels without a {index.noun}: {listed(missing, 6)}.")
     return labelling.for_ids([id_ for id_ in bags.ids if id_ in known])
+
+
+def _events(table: Table, bags: Grouping, findings: Findings) -> dict[str, list[Event]]:
+    """Each bag's rows as labels with a time."""
+    starts, ends = (table.columns[name].plain_numbers(".,") for name in table.times)
+    if (is_wrong := ~((starts >= 0) & (starts <= ends) & np.isfinite(ends))).any():
+        raise MIMLError(
+            f"{table.place(table.times[0], int(is_wrong.argmax()))} and the end beside it must be "
+            "seconds, and the end must not come first."
+        )
+    each_row = Grouping.by(map(str, range(len(starts))), np.arange(len(starts)))
+    columns = list(findings.choices["label_columns"].value or ())
+    rows = read_labels(table, columns, each_row, findings, long=True)
+    events: dict[str, list[Event]] = {id_: [] for id_ in bags.ids}
+    for row, label in np.argwhere(rows.matrix).tolist():
+        events[bags.ids[bags.bag_of_row[row]]].append(
+            Event(starts[row], ends[row], rows.names[label])
+        )
+    return events
 
 
 def _named(cell: str, table: Table, index: BagIndex) -> list[str]:
@@ -157,7 +182,7 @@ def _evidence(table: Table, index: BagIndex) -> dict[str, tuple[bool, int]]:
     Compared in that order, because bare numbers may just count the rows.
     """
     found = {}
-    for name, cells in table.without(table.labels).columns.items():
+    for name, cells in table.without([*table.labels, *table.times]).columns.items():
         if naming := [cell for cell in cells.distinct if cell and _named(cell, table, index)]:
             found[name] = any(cell.lower().endswith(index.suffixes) for cell in naming), len(naming)
     return found

@@ -29,6 +29,7 @@ class Table:
         group: the column of groups.
         aliases: gives other names that the file in a cell may have.
         notices: what is to be said about how it was read.
+        times: the columns with the seconds at which a row's labels start and end.
     """
 
     columns: dict[str, Cells]
@@ -39,6 +40,7 @@ class Table:
     group: str | None = None
     aliases: Callable[[str], Sequence[str]] = lambda _: ()
     notices: tuple[str, ...] = ()
+    times: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, header: Sequence[str], columns: Sequence[Cells], numbers: Any = None) -> "Table":

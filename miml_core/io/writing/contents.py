@@ -19,6 +19,7 @@ def optional_parts(data: Dataset) -> dict[str, str]:
         "generator": ("choice of bag generator", data.generator),
         "instance_labels": ("instance labels", data.instance_labels is not None),
         "bag_notes": ("notes on single bags", data.bag_notes),
+        "bag_credits": ("credits for single bags", data.bag_credits),
         "name": ("name", data.name),
         "description": ("description", data.description),
         "credit": ("credit", data.credit),

@@ -104,7 +104,7 @@ def export_bytes(data: Dataset, key: str) -> bytes:
 def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
     """Write a data set in the format that the path's suffix names.
 
-    Only .miml holds pictures and texts. CSV has no room for presets either: if the set has any, a
+    Only .miml holds pictures, texts and sounds. CSV has no room for presets: if there are any, a
     UserWarning names the settings that give the same results.
 
     Args:

@@ -52,5 +52,7 @@ class Pictures(Medium):
         return cls(pictures, tuple(Regions(box, segments or None) for box, segments in pairs))
 
     @classmethod
-    def generate(cls, sources: Sequence[Any], generator: str, like: Any) -> dict[str, Any]:
+    def generate(
+        cls, sources: Sequence[Any], generator: str, like: Any, options: Mapping[str, Any]
+    ) -> dict[str, Any]:
         return picture_bags(sources, generator)

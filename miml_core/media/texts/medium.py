@@ -54,7 +54,9 @@ class Texts(Medium):
         return cls(texts, cut_rows(arrays["passages"], sizes) if "passages" in arrays else None)
 
     @classmethod
-    def generate(cls, sources: Sequence[Any], generator: str, like: Any) -> dict[str, Any]:
+    def generate(
+        cls, sources: Sequence[Any], generator: str, like: Any, options: Mapping[str, Any]
+    ) -> dict[str, Any]:
         return text_bags(sources, generator, like) | {"texts": tuple(sources)}
 
     def words(self, bag: int) -> str:

@@ -1,6 +1,7 @@
-"""Making other bags from a set's pictures or texts, and taking a set away."""
+"""Making other bags from a set's pictures, texts or sounds, and taking a set away."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -11,7 +12,7 @@ from miml_core.datasets import (
     MEDIUM_OF_GENERATOR,
     Dataset,
 )
-from miml_core.io import FORMATS, export_bytes, export_contents
+from miml_core.io import FORMATS, OPTIONS, export_bytes, export_contents
 from miml_core.media import generators_for, rebag
 from miml_core.work import key_of
 from pages.ui import controls, display, sets, sidebar, state, work
@@ -29,15 +30,20 @@ def show(data: Dataset) -> None:
 
 
 def _rebag(data: Dataset) -> None:
-    display.section("Make other bags", "The same pictures or texts, described another way.")
+    display.section("Make other bags", "The same pictures, texts or sounds, described another way.")
     if not (generators := generators_for(data)):
-        st.info("This set has no pictures or texts to make bags from.")
+        st.info("This set has no pictures, texts or sounds to make bags from.")
         return
     if data.generator:
         st.markdown(f"Now: {GENERATORS[data.generator]}.")
     usual = DEFAULT_GENERATOR if DEFAULT_GENERATOR in generators else None
     generator = controls.select("Bag generator", "generator", generators, usual)
-    request, started = _request(data, generator), st.session_state.get("_rebagging")
+    options = {}
+    for option in ("window", "band") if data.generator_options else ():
+        options[option] = state.text(option, data.generator_options[option])
+        about = OPTIONS[option]
+        controls.typed(about["title"], option, options[option], help=f"T{about['help'][1:]}.")
+    request, started = _request(data, generator, options), st.session_state.get("_rebagging")
     if started and not work.hold_on(started):
         _follow(started)
     else:
@@ -45,13 +51,14 @@ def _rebag(data: Dataset) -> None:
         st.button(f"Re-bag {len(data):,} {what}", type="primary", on_click=_start, args=(request,))
 
 
-def _request(data: Dataset, generator: str) -> Request:
+def _request(data: Dataset, generator: str, options: dict[str, Any]) -> Request:
     shelf, words = visitor.shelf(), (*sidebar.command_words(), "--generator", generator)
+    words += tuple(f"--{option}={value}" for option, value in options.items())
     return Request(
-        key_of("rebag", visitor.tab().browser, sidebar.dataset_name(), data.digest, generator),
+        key_of("rebag", visitor.tab().browser, sidebar.dataset_name(), data.digest, words),
         f"New bags for {data.name}",
         # The job itself keeps the set, so that it is there whichever page is open by then.
-        lambda _: shelf.add(rebag(data, generator), words),
+        lambda _: shelf.add(rebag(data, generator, **options), words),
         LOADING,
         sidebar.workspace().scope,
     )

@@ -33,6 +33,7 @@ from pages.ui.text import plain, with_controls
 
 _MOST_NAMES = 30
 _LEFT_OUT = "ignore_columns"
+_UNITS = {"window": " s", "band": " Hz", "bag_seconds": " s"}
 _TITLES = {
     "generator": GENERATORS,
     "missing": {"drop": "Drop them", "fill": "Fill in the median"},
@@ -56,6 +57,8 @@ class _Upload:
     id: str = field(default_factory=new_secret)
     corrections: dict[str, Any] = field(default_factory=dict)
     sets_made: list[str] = field(default_factory=list)
+    workspace: Workspace = field(default_factory=Workspace)
+    """One of its own, since nothing is to be kept of a set that is not taken."""
 
     def request(self, options: ReadOptions, like: Dataset | None) -> Request:
         files = self.files
@@ -90,9 +93,10 @@ def _receive(key: str, files: Sequence[UploadedFile]) -> None:
 def show() -> None:
     st.markdown(
         "A table (CSV, Excel, Parquet) with one row per instance or document, and its labels in it "
-        "or in a second table. A MATLAB, ARFF or .miml file. Or a zip of photos, tile folders, "
-        "texts or feature files, with a label table, a folder for each label, or what Label "
-        "Studio, CVAT, Roboflow or doccano exports. Labels may be missing: add them on Predict."
+        "or in a second table. A MATLAB, ARFF or .miml file. Or a zip of photos, sounds, "
+        "texts, tile folders or feature files, with a label table, a folder for each label, or "
+        "what Label Studio, CVAT, Roboflow, doccano, Raven or Audacity exports. Labels may be "
+        "missing: add them on Predict."
     )
     files_for("upload", "Use this data set", sets.open_own)
 
@@ -133,7 +137,7 @@ def files_for(
         # The command's own default is to leave out the files that a label table omits.
         is_moot = not reading.dataset.n_unlabelled
         words = (*names, *command_flags(ReadOptions(**corrections) if is_moot else options))
-        _understood(reading.dataset)
+        _understood(reading.dataset, upload.workspace)
         st.button(action, type="primary", on_click=_use, args=(key, words, use))
     if reading.choices:
         display.section("Roles", "Correct any that we got wrong, and the files are read again.")
@@ -150,7 +154,7 @@ def files_for(
         )
 
 
-def _understood(data: Dataset) -> None:
+def _understood(data: Dataset, workspace: Workspace) -> None:
     display.section("What we understood")
     display.table(characteristics(data), "The size of the uploaded set")
     for title, names in (
@@ -159,8 +163,7 @@ def _understood(data: Dataset) -> None:
     ):
         more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
         st.text(f"{title}: {', '.join(names[:_MOST_NAMES])}{more}")
-    # A workspace of its own, since nothing is to be kept of a set that is not taken.
-    medium = medium_of(data, Workspace(), SMALL)
+    medium = medium_of(data, workspace, SMALL)
     markup.show(row(map(medium.card, range(min(8, len(data)))), 8), "upload-cards")
     display.table(first_bags(data), "The first bags, as understood", exports=False)
 
@@ -190,10 +193,12 @@ def _role(choice: Choice, corrections: dict[str, Any], of: str) -> None:
     key, candidates = f"role-{choice.option}" + f"-{of}" * (of != "upload"), choice.candidates
     about = OPTIONS[choice.option]["help"]
     about = plain(f"{about[0].upper()}{about[1:]}.")
-    titles = {one: _TITLES.get(choice.option, {}).get(one, one) for one in candidates}
+    unit = _UNITS.get(choice.option, "")
+    titles = {one: _TITLES.get(choice.option, {}).get(one, one) + unit for one in candidates}
     if choice.multiple:
         several = [one for one in choice.value or () if one in candidates]
         controls.check_list(choice.title, key, titles, several, correct, help=about)
     else:
         value = choice.value if choice.value in candidates else None
-        controls.drop_down(choice.title, key, titles, value, correct, help=about)
+        look = {"help": about, "accept_new_options": bool(unit)}
+        controls.drop_down(choice.title, key, titles, value, correct, **look)

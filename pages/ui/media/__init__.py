@@ -5,6 +5,7 @@ from miml_core.work import Workspace
 from pages.ui.media.documents import PassageMedium, TextMedium
 from pages.ui.media.medium import Medium
 from pages.ui.media.pictures import PictureMedium, RegionMedium
+from pages.ui.media.sounds import SoundMedium, WindowMedium
 from pages.ui.media.thumbnails import LARGE
 
 # By medium: the class for a set that knows where its instances lie, and for one that does not.
@@ -12,6 +13,7 @@ _DRAWN_BY: dict[str, tuple[type[Medium], type[Medium]]] = {
     "vectors": (Medium, Medium),
     "pictures": (RegionMedium, PictureMedium),
     "texts": (PassageMedium, TextMedium),
+    "sounds": (WindowMedium, SoundMedium),
 }
 
 

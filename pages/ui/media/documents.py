@@ -11,7 +11,7 @@ from miml_core.datasets import Floats
 from miml_core.explain import Span, shared_words
 from miml_core.media import headline, stands_for_all
 from miml_core.reporting import fixed
-from pages.ui.media.medium import Medium, grid, id_tag
+from pages.ui.media.medium import Medium, OwnQuery, grid, id_tag
 from pages.ui.media.pairs import Matched
 
 _MOST_PASSAGES = 24
@@ -21,6 +21,7 @@ _LONGEST_TEXT, _LONGEST_GAP = 20_000, 400
 
 class TextMedium(Medium):
     legend = ""
+    own_query = OwnQuery("text", ("txt", "md"))
     card_width = 190
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from html import escape
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,14 @@ from pages.ui.media.thumbnails import Sheet
 _MOST_CHIPS = 6
 
 
+class OwnQuery(NamedTuple):
+    """What a visitor may bring to find its neighbors: its noun, and its files' suffixes."""
+
+    noun: str
+    suffixes: tuple[str, ...]
+    can_record: bool = False
+
+
 class Medium:
     """A bag as plain vectors. Other media override what they can show better."""
 
@@ -24,6 +33,7 @@ class Medium:
         "This set has no pictures. A card plots the bag's instances in blue among the set's, "
         "along the two directions in which those vary most."
     )
+    own_query: OwnQuery | None = None
     cuts_into_patches = False
     tile_ratio = 2.2
     """Width over height of a bag in the atlas."""
@@ -77,6 +87,10 @@ class Medium:
         labels = np.compress(self.data.labels[bag], self.data.shown_labels)[:_MOST_CHIPS]
         return ", ".join(labels) or ("no label" if self.data.labelled[bag] else "unlabelled")
 
+    def preview(self, bag: int) -> str:
+        """What the atlas adds to a selected bag, whose tile is too small to hold it."""
+        return ""
+
     def sheet(self, bags: Indices) -> Sheet | None:
         """The atlas's pictures of these bags, if there are any."""
         return None
@@ -113,6 +127,12 @@ class Medium:
 
     def instance_face(self, bag: int, instance: int) -> str:
         return self._plot.bag(self.data.bags[bag], instance)
+
+    def instance_caption(self, bag: int, instance: int) -> str:
+        if self.data.instance_labels is None:
+            return f"<b>{instance + 1}</b>"
+        names = np.compress(self.data.instance_labels[bag][instance], self.data.shown_labels)
+        return f"<b>{instance + 1}</b> {escape(', '.join(names)) or 'no label'}"
 
     def instance_card(self, bag: int, instance: int, caption: str, action: str = "") -> str:
         """`caption` is HTML."""

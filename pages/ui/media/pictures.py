@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from html import escape
-
-import numpy as np
 
 from miml_core.datasets import Floats, Indices, Regions
 from miml_core.explain import Pair
 from miml_core.media import open_picture, patch, tinted
 from miml_core.work import key_of
 from pages.ui.media import overlays, thumbnails
-from pages.ui.media.medium import Medium, grid, row
+from pages.ui.media.medium import Medium, OwnQuery, grid, row
 from pages.ui.media.pairs import Matched
 
 _MOST_PATCHES = 16
@@ -19,6 +16,7 @@ _MOST_PATCHES = 16
 
 class PictureMedium(Medium):
     legend = ""
+    own_query = OwnQuery("photo", ("jpg", "jpeg", "png", "webp"))
     tile_ratio = 1.0
     card_width = 84
 
@@ -43,7 +41,7 @@ class PictureMedium(Medium):
     def sheet(self, bags: Indices) -> thumbnails.Sheet:
         key = key_of("sheet", self.data.digest, self.data.name, self.data.bag_ids, bags)
         return self.workspace.cached(
-            key, lambda: thumbnails.sheet([self.pictures[b] for b in bags])
+            key, lambda: thumbnails.sheet(bags.tolist(), self.pictures.__getitem__)
         )
 
 
@@ -71,14 +69,8 @@ class RegionMedium(PictureMedium):
     def opened(self, bag: int) -> str:
         whole = overlays.outlined(self.thumbnail(bag), self._regions(bag))
         instances = range(min(_MOST_PATCHES, self.data.sizes[bag]))
-        cards = (self.instance_card(bag, n, self._caption(bag, n)) for n in instances)
+        cards = (self.instance_card(bag, n, self.instance_caption(bag, n)) for n in instances)
         return f'<div class="opened"><div>{whole}</div>{grid(cards, 105)}</div>'
-
-    def _caption(self, bag: int, instance: int) -> str:
-        if self.data.instance_labels is None:
-            return f"<b>{instance + 1}</b>"
-        names = np.compress(self.data.instance_labels[bag][instance], self.data.shown_labels)
-        return f"<b>{instance + 1}</b> {escape(', '.join(names)) or 'no label'}"
 
     def matched(self, match: Matched) -> str:
         first, second = ((self.thumbnail(bag), self._regions(bag)) for bag in match.bags)

@@ -1,7 +1,7 @@
 """Small images of bags, as data addresses."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from io import BytesIO
@@ -17,14 +17,14 @@ _PIXELS_A_BYTE, _TINY_SIDE = 7, 72
 _SHEET_PIXELS, _LARGEST_TILE = 13_000_000, 112
 
 
-def _address(encoded: bytes, file_format: str) -> str:
+def data_address(encoded: bytes, file_format: str) -> str:
     return f"data:image/{file_format.lower()};base64,{b64encode(encoded).decode()}"
 
 
 def address(image: Image.Image) -> str:
     """JPEG's blocks would show when a tiny picture is enlarged."""
     file_format = "PNG" if is_tiny(image) else "JPEG"
-    return _address(encode_picture(image, file_format, quality=82), file_format)
+    return data_address(encode_picture(image, file_format, quality=82), file_format)
 
 
 def is_tiny(image: Image.Image) -> bool:
@@ -55,7 +55,7 @@ def thumbnail(picture: bytes, longest_side: int = LARGE) -> Thumbnail:
     image: Image.Image = Image.open(BytesIO(picture), formats=FORMATS)
     is_plain = image.format == "JPEG" and image.mode == "RGB" and "exif" not in image.info
     if is_plain and len(picture) <= longest_side**2 / _PIXELS_A_BYTE:
-        return Thumbnail.of(image, _address(picture, "JPEG"))
+        return Thumbnail.of(image, data_address(picture, "JPEG"))
     return Thumbnail.of(open_picture(picture, longest_side))
 
 
@@ -67,20 +67,20 @@ class Sheet(NamedTuple):
     rows: int
 
 
-def sheet(pictures: Sequence[bytes]) -> Sheet:
+def sheet(bags: Sequence[int], picture_of: Callable[[int], bytes]) -> Sheet:
     # Whole blocks of the JPEG format, so that no picture's colors bleed into the next.
-    side = min(_LARGEST_TILE, max(48, int(sqrt(_SHEET_PIXELS / len(pictures))) // 16 * 16))
-    columns = ceil(sqrt(len(pictures)))
-    rows = ceil(len(pictures) / columns)
+    side = min(_LARGEST_TILE, max(48, int(sqrt(_SHEET_PIXELS / len(bags))) // 16 * 16))
+    columns = ceil(sqrt(len(bags)))
+    rows = ceil(len(bags) / columns)
 
-    def tile(picture: bytes) -> Image.Image:
-        image = open_picture(picture, 2 * side)
+    def tile(bag: int) -> Image.Image:
+        image = open_picture(picture_of(bag), 2 * side)
         is_enlarged = is_tiny(image) and side > max(image.size)
         way = Image.Resampling.NEAREST if is_enlarged else Image.Resampling.BICUBIC
         return ImageOps.fit(image, (side, side), way)
 
     whole = Image.new("RGB", (columns * side, rows * side))
     with ThreadPoolExecutor(2) as threads:
-        for number, image in enumerate(threads.map(tile, pictures)):
+        for number, image in enumerate(threads.map(tile, bags)):
             whole.paste(image, (number % columns * side, number // columns * side))
     return Sheet(address(whole), columns, rows)

@@ -54,7 +54,7 @@ def show(view: SideBySide | Surroundings) -> None:
         side = next(iter(sides))
         if len(sides) > 1:
             side = controls.segments("Layout", "layout", {one: one for one in sides}, **look)
-        by = controls.select("Color by", "color", _colorings(view), width=250, **look)
+        by = controls.select("Color by", "color", _colorings(view, medium), width=250, **look)
         typed, hint = (
             state.text("search"),
             "Search by id, label or words" if data.media.holds_words else "Search by id or label",
@@ -80,7 +80,7 @@ def show(view: SideBySide | Surroundings) -> None:
         # Apart from the rest, so that the browser gets the pictures only once.
         rule = f".atlas .tile {{ background-image: url({sheet.address}) }}" if sheet else ""
         markup.show(f"<style>{rule}</style>", "atlas-sheet")
-        markup.show(_legend(view, side, coloring, selected, marks, found), "atlas-legend")
+        markup.show(_legend(view, medium, side, coloring, selected, marks, found), "atlas-legend")
         drawing = {
             "side": side,
             "grid": [atlas.columns, atlas.rows, medium.tile_ratio],
@@ -129,7 +129,7 @@ def _made(sides: _Sides, medium: Medium) -> tuple[Atlas, thumbnails.Sheet | None
     return gate.result("atlas", Request(key, title, make, QUICK, workspace.scope))
 
 
-def _colorings(view: SideBySide | Surroundings) -> dict[str, str]:
+def _colorings(view: SideBySide | Surroundings, medium: Medium) -> dict[str, str]:
     """A label's own name is its key, as in released addresses, so the others start with a colon."""
     data = view.data
     ways = {":none": "No colors", ":labels": "Color by label"}
@@ -137,7 +137,7 @@ def _colorings(view: SideBySide | Surroundings) -> dict[str, str]:
         ways[":errors"] = "Color by error"
     if data.groups:
         ways[":groups"] = "Color by group"
-    if data.media.name != "pictures":
+    if medium.tile_text(0):  # colors would only distract from pictures
         ways = {":labels": ways[":labels"]} | ways
     if not data.named_labels:
         del ways[":labels"]
@@ -179,6 +179,7 @@ def _coloring(view: SideBySide | Surroundings, side: str, by: str) -> _Coloring:
 
 def _legend(
     view: SideBySide | Surroundings,
+    medium: Medium,
     side: str,
     coloring: _Coloring,
     selected: int | None,
@@ -200,7 +201,7 @@ def _legend(
             for role in ("reference", "citer")[: 1 + isinstance(view, SideBySide)]
         )
         parts.append(
-            f'<span class="selection"><b>{name}</b>: {", ".join(pins)}. '
+            f'<span class="selection">{medium.preview(selected)} <b>{name}</b>: {", ".join(pins)}. '
             f"<button {opens(view, selected, side)}>Open it</button> "
             f"<button {markup.picks({'selected': None})}>Clear</button></span>"
         )

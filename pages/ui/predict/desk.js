@@ -78,7 +78,7 @@ class Desk {
     this.part("others .grid").style.setProperty("--least", `${card?.width}px`)
     this.part("others .grid").replaceChildren(...near.map(({ id, face }) => element("button", {
       className: "card", title: `#${id}`, bag: id, innerHTML: face,
-      onclick: event => event.target.closest("[data-sound]") || this.toggle(this.also, id),
+      onclick: () => this.toggle(this.also, id),
     })))
   }
 

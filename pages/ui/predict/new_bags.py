@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from miml_core.datasets import TEXT_GENERATORS, Dataset
+from miml_core.datasets import MEDIUM_OF_GENERATOR, Dataset
 from miml_core.evaluation import Experiment
 from miml_core.labelling import unlabelled_part
 from miml_core.reporting import counted
@@ -12,8 +12,10 @@ from pages.ui.server import visitor
 from pages.ui.server.shelf import StoredSet
 
 UNLABELLED, TRIAL, FILES = "unlabelled", "trial", "files"
-_FORMS = dict.fromkeys(TEXT_GENERATORS, "text files, or a table of texts") | {
-    "tiles": "a zip with a folder of tiles per bag"
+_FORMS = {
+    "vectors": "a table or feature files with this set's features",
+    "texts": "text files, or a table of texts",
+    "tiles": "a zip with a folder of tiles per bag",
 }
 
 
@@ -58,11 +60,8 @@ def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experi
         return rest, labelled.subset(split.test)
     if source != FILES:
         return experiment, visitor.shelf().sets()[source].load()
-    made = (
-        _FORMS.get(data.generator.partition("-")[0], "photos")
-        if data.generator
-        else "a table or feature files with this set's features"
-    )
+    medium = MEDIUM_OF_GENERATOR.get(data.generator or "", "vectors")
+    made = _FORMS.get(str(data.generator).partition("-")[0]) or _FORMS.get(medium, medium)
     st.markdown(f"Give {made}. They need no labels.")
     upload.files_for("new-bags", "Label these bags", _label, like=data)
     raise display.EndOfPage

@@ -18,6 +18,7 @@ from streamlit.runtime import get_instance
 
 from pages.ui.addresses import ICONS
 from pages.ui.server import warmup
+from pages.ui.server.attachments import with_attachments
 from pages.ui.server.hosting import Server
 from pages.ui.server.memory import give_back_memory
 
@@ -63,7 +64,7 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_with_cookie)]
+MIDDLEWARE = [Middleware(_with_cookie), Middleware(with_attachments)]
 
 
 def _delete_expired_sets(server: Server) -> None:

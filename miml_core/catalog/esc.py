@@ -1,0 +1,97 @@
+"""ESC-10's clips, and the soundscapes that are mixed from them."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from miml_core._runtime.parallel import in_threads
+from miml_core.catalog.addresses import ESC_CLIPS
+from miml_core.catalog.derived_sets import derived
+from miml_core.datasets.bags import Floats
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.events import Event, labels_during
+from miml_core.media.bagging import generated
+from miml_core.media.sounds.decoding import Sound, encode_sound, open_sound
+
+_CREDIT = re.compile(
+    r"\[(\S+)\.ogg\]:\s+clip derived from .* by (.+?) \[([^]]+)\]\s*$", re.MULTILINE
+)
+_MIXTURES, _SECONDS, _RATE = 600, 10, 22_050
+_LOUDEST, _LEVELS_DB = 0.1, 12
+_BLOCKS_A_SECOND, _AUDIBLE_DB = 2, 30
+
+
+def load_clips() -> Dataset:
+    members = ESC_CLIPS.read()
+    readme = members.pop("README.txt").decode(errors="replace")
+    clips = {PurePosixPath(path): members[path] for path in sorted(members)}
+    # Kept without its sounds, which the archive has already.
+    data = derived("esc-10-windows", lambda: replace(_clips(clips, readme), sounds=None))
+    return replace(data, sounds=tuple(clips.values()))
+
+
+def _clips(clips: dict[PurePosixPath, bytes], readme: str) -> Dataset:
+    """A clip is called fold-recording-take, and lies in a folder such as "001 - Dog bark"."""
+    kinds = [path.parent.name.partition(" - ")[2].lower() for path in clips]
+    names, ids = list(dict.fromkeys(kinds)), [path.stem for path in clips]
+    return Dataset(
+        labels=np.equal.outer(kinds, names),
+        label_names=names,
+        bag_ids=ids,
+        folds=np.array([int(id_[0]) - 1 for id_ in ids]),
+        groups=[id_.split("-")[1] for id_ in ids],
+        bag_credits={
+            id_: f"{who} (freesound.org/s/{id_.split('-')[1]}, {terms})"
+            for id_, who, terms in _CREDIT.findall(readme)
+        },
+        **generated(list(clips.values()), "cepstra"),
+    )
+
+
+def load_soundscapes() -> Dataset:
+    return derived("soundscapes-mixed", lambda: _soundscapes(load_clips()))
+
+
+def _soundscapes(clips: Dataset) -> Dataset:
+    folds, names = np.arange(_MIXTURES) % 5, clips.label_names
+    works = [partial(_mixture, clips, fold, seed) for seed, fold in enumerate(folds.tolist())]
+    sounds, events, credits = zip(*in_threads(works, "Mixing the soundscapes"), strict=True)
+    made, ids = generated(sounds, "cepstra"), [str(n + 1) for n in range(_MIXTURES)]
+    return Dataset(
+        labels=np.array([np.isin(names, [one.label for one in own]) for own in events]),
+        label_names=names,
+        folds=folds,
+        instance_labels=[
+            labels_during(*pair, names) for pair in zip(made["windows"], events, strict=True)
+        ],
+        bag_credits=dict(zip(ids, credits, strict=True)),
+        **made,
+    )
+
+
+def _mixture(clips: Dataset, fold: int, seed: int) -> tuple[bytes, list[Event], str]:
+    """One to three clips of different kinds from one fold, so that no fold hears another's."""
+    random, mixed = np.random.default_rng(seed), np.zeros(_SECONDS * _RATE, np.float32)
+    events, credits = [], []
+    for label in random.choice(clips.n_labels, random.integers(1, 4), replace=False).tolist():
+        clip = random.choice(np.flatnonzero(clips.labels[:, label] & (clips.folds == fold)))
+        samples = open_sound((clips.sounds or ())[clip]).at_rate(_RATE).samples
+        levels, start = _levels(samples), random.integers(len(mixed) - len(samples))
+        gain = _LOUDEST / levels.max() * 10 ** (-random.uniform(0, _LEVELS_DB) / 20)
+        mixed[start : start + len(samples)] += gain * samples
+        # Many clips are mostly silence, which has no label.
+        is_audible = levels > levels.max() * 10 ** (-_AUDIBLE_DB / 20)
+        edges = np.flatnonzero(np.diff(is_audible, prepend=False, append=False))
+        for begin, end in (start / _RATE + edges / _BLOCKS_A_SECOND).reshape(-1, 2).tolist():
+            events.append(Event(begin, end, clips.label_names[label]))
+        credits.append(clips.bag_credits[clips.bag_ids[clip]])
+    return encode_sound(Sound(mixed / max(1, abs(mixed).max()), _RATE)), events, "; ".join(credits)
+
+
+def _levels(samples: Floats) -> Floats:
+    """The root mean square of each block."""
+    size = _RATE // _BLOCKS_A_SECOND
+    return np.sqrt(np.add.reduceat(samples**2, range(0, len(samples), size)) / size)

@@ -1,0 +1,1 @@
+"""Sounds: decoding them, and making them into bags of moments."""

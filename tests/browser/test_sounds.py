@@ -1,0 +1,37 @@
+"""Hearing bags."""
+
+import json
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.reading import bring, main_text, move_to, upload
+from tests.sounds import chirps, recorded, tone
+
+
+def test_sounds_are_sent_on_a_click_and_play_one_at_a_time(open_page, server, tmp_path):
+    page = open_page(server.url)
+    archive = shutil.make_archive(tmp_path / "tones", "zip", chirps(tmp_path / "tones"))
+    asked = []
+    page.on("response", lambda one: "attachment/" in one.url and asked.append(one.status))
+    own = bring(page, "tones.zip", Path(archive).read_bytes())
+    move_to(page, f"neighbors?{own}")
+    buttons = page.locator(".case .play")
+    assert buttons.count() > 10 and not asked
+    for number in (0, 1):
+        with page.expect_response(lambda one: "attachment/" in one.url):
+            buttons.nth(number).click()
+        expect(buttons.nth(number)).to_contain_class("playing")
+        assert page.locator(".playing").count() == 1
+    expect(page.locator(".playing")).to_have_count(0)
+    assert asked == [200, 200] and "bag=" not in page.url
+
+    page.locator(".case .card .caption").nth(1).click()
+    pair = page.locator(".closeup.lit .in-turn")
+    assert [end - start for _, start, end in json.loads(pair.get_attribute("data-sound"))] == [1, 1]
+
+    move_to(page, f"neighbors?{own}&view=photo")
+    upload(page, "mine.flac", recorded(tone(3000, 2), suffix="flac"))
+    expect(page.get_by_text("Predicted:").first).to_contain_text("high")
+    assert "Your sound" in main_text(page)
