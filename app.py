@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.addresses import ICONS, script
+from pages.ui.addresses import ICONS, UNLISTED, script
 from pages.ui.server import warmup, web
 from pages.ui.server.hosting import Server
 
@@ -17,7 +17,13 @@ UI = Path(__file__).parent / "pages" / "ui"
 def main(server: Server) -> None:
     st.set_page_config(layout="wide", initial_sidebar_state=250, page_icon=str(UI / "icon.svg"))
     pages = [
-        st.Page(script(name), title=name.capitalize(), icon=icon, default=name == "learn")
+        st.Page(
+            script(name),
+            title=name.capitalize(),
+            icon=icon,
+            default=name == "learn",
+            visibility="hidden" if name in UNLISTED else "visible",
+        )
         for name, icon in ICONS.items()
     ]
     page = st.navigation(pages, position="top")

@@ -5,8 +5,9 @@ Only the command line leads here: never an address or an upload.
 
 import os
 import sys
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
@@ -21,10 +22,26 @@ from miml_core._runtime.outputs import remember_input
 from miml_core._runtime.processes import places_of
 
 T = TypeVar("T")
+_allowed: ContextVar[Collection[str]] = ContextVar("allowed")
+
+
+@contextmanager
+def allowing_only(places: Collection[str]) -> Iterator[None]:
+    """Within the block, words that come from a file can name no other code."""
+    token = _allowed.set(places)
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
 
 
 def require_findable(place: str) -> None:
     """A slip in the name is the command's error. A fault in the code shows where that is used."""
+    if place not in _allowed.get([place]):
+        raise MIMLError(
+            f"A study or a report never loads code by itself. If you trust {place}, name it "
+            "on the command line, with --algorithms or --distance."
+        )
     where, _, name = place.rpartition(":")
     if not name.isidentifier() or not where:
         raise MIMLError(f"{place!r} is not like mine.py:Mine or package.module:Mine.")

@@ -12,11 +12,13 @@ from miml_core.cli import complain
 from miml_core.cli.data import catalog_name, load, read_options
 from miml_core.cli.output import check_outputs, plain_table, print_csv, save_table, show, show_top
 from miml_core.cli.running import (
+    bags_named,
     experiment_on,
     long_work,
     parameters,
     save_folds_if_asked,
 )
+from miml_core.cli.web_pages import Drawing, drawing
 from miml_core.datasets.dataset import MODEL, PERSON, Dataset
 from miml_core.evaluation.entries import make_entry
 from miml_core.evaluation.measures import PAPER_MEASURES
@@ -28,9 +30,15 @@ from miml_core.labelling import doubtful_labels as suspects
 from miml_core.labelling.choice import labeller_for, with_choices_saved
 from miml_core.labelling.decisions import changed_ids
 from miml_core.labelling.describing import describe_model, describe_quality, model_card
-from miml_core.labelling.labeller import Labeller, release_note
-from miml_core.labelling.predictions import answers_of, fixed_by, unlabelled_part
-from miml_core.labelling.trust import promise, require_precision
+from miml_core.labelling.labeller import release_note
+from miml_core.labelling.predictions import (
+    Predictions,
+    answers_of,
+    fixed_by,
+    held_back,
+    unlabelled_part,
+)
+from miml_core.labelling.trust import Promise, promise, require_precision
 from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.tables import quality_table
 from miml_core.reporting.words import describe_experiment, describe_parameters
@@ -53,7 +61,9 @@ def _training_set(arguments: Namespace) -> Dataset:
     return load(arguments, unlisted="keep")
 
 
-def predict(arguments: Namespace) -> None:
+def predict(arguments: Namespace) -> Drawing | None:
+    if arguments.trial and (arguments.new or arguments.save):
+        raise MIMLError("--trial labels a part of the set itself, and takes no NEW or --save.")
     if arguments.save and not arguments.save.lower().endswith(".miml"):
         raise MIMLError("--save writes a .miml file. For the predictions, use --output.")
     if arguments.precision is not None:
@@ -65,10 +75,14 @@ def predict(arguments: Namespace) -> None:
     with long_work():
         new = read_dataset(*arguments.new, like=data, **options) if arguments.new else None
     check_outputs(arguments)
-    if new is None and (data.n_unlabelled or not arguments.save):
+    given = vars(arguments)
+    if arguments.trial:
+        experiment, new = held_back(experiment)
+        given = given | {"generator": new.generator}
+    if new is None and (data.n_unlabelled or arguments.html or not arguments.save):
         new = unlabelled_part(data)
     with long_work():
-        settled = fixed_by(new or data, vars(arguments))
+        settled = fixed_by(new or data, given)
         labeller = labeller_for(experiment, arguments.algorithm, parameters(arguments), settled)
     save_folds_if_asked(labeller.experiment, arguments)
     if arguments.save:
@@ -80,14 +94,18 @@ def predict(arguments: Namespace) -> None:
         complain("note", note)
     if new is None:
         show(describe_model(labeller))
-    else:
-        _answer(labeller, new, arguments)
-
-
-def _answer(labeller: Labeller, new: Dataset, arguments: Namespace) -> None:
+        return None
+    shown = bags_named(new, arguments.show or [])
     with long_work():
         found = answers_of(labeller, new)
         made = None if arguments.precision is None else promise(labeller, arguments.precision)
+    _answer(found, made, arguments)
+    return drawing("bags", "of_predictions", found, made, shown)
+
+
+def _answer(found: Predictions, made: Promise | None, arguments: Namespace) -> None:
+    labeller = found.labeller
+    with long_work():
         told = [describe_model(labeller)]
         if not arguments.csv or labeller.n_candidates > 1:
             told.append(describe_quality(labeller))

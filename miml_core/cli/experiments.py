@@ -20,20 +20,21 @@ from miml_core.cli.running import (
     long_work,
     parameters,
 )
+from miml_core.cli.web_pages import Drawing, drawing
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.measures import PAPER_MEASURES
+from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
 from miml_core.evaluation.statistics.significance import no_better_than_prior
 from miml_core.evaluation.sweeps import best_cell, owner_of, plan_sweep, summarize_sweep
+from miml_core.evaluation.swept_settings import SETTINGS, is_setting
 from miml_core.models.registry import (
     LEARNERS,
     REFERENCE,
     owners_in,
     parameter_of,
     short_name,
-    title_of,
 )
 from miml_core.papers.reproducer import Reproducer
 from miml_core.papers.sections import SECTIONS
@@ -42,7 +43,10 @@ from miml_core.reporting.tables import choices_table, quality_table, sweep_table
 from miml_core.reporting.words import (
     describe_experiment,
     describe_parameters,
+    describe_protocol,
     describe_setting,
+    describe_sweep,
+    handicap_note,
     nested_note,
     prior_note,
     unranked_note,
@@ -61,20 +65,26 @@ def _note_unranked(rows: pd.DataFrame) -> None:
 
 
 def _grid(arguments: Namespace) -> dict[str, list[Any]]:
-    grid = {}
+    grid, algorithms = {}, arguments.algorithm
     for swept, values in arguments.grid:
-        owner, name = owner_of(swept, arguments.algorithm)
-        if owner not in owners_in(arguments.algorithm):
-            raise MIMLError(
-                f"{swept} is no parameter of {arguments.algorithm}. Is +{owner} missing?"
-            )
+        is_of_several = len(algorithms) > 1 or "algorithm" in dict(arguments.grid)
+        setting = swept.lower().replace("-", "_")
+        if is_setting(setting, REFERENCE if is_of_several else algorithms[0]):
+            grid[setting] = [SETTINGS[setting].parse(value) for value in values]
+            continue
+        owner, name = owner_of(swept, algorithms[0])
+        if owner not in owners_in(algorithms[0]):
+            raise MIMLError(f"{swept} is no parameter of {algorithms[0]}. Is +{owner} missing?")
         parameter, step = parameter_of(owner, name), f"{short_name(owner)}." * (owner in LEARNERS)
         grid[step + name] = [parameter.parse(value) for value in values]
     return grid
 
 
-def sweep(arguments: Namespace) -> None:
-    experiment, grid, measure = loaded_experiment(arguments), _grid(arguments), "average_precision"
+def sweep(arguments: Namespace) -> Drawing:
+    require_choice("measure", measure := arguments.measure, MEASURES)
+    if not arguments.algorithm:
+        raise MIMLError("Name at least one algorithm.")
+    experiment, grid = loaded_experiment(arguments), _grid(arguments)
     plan = plan_sweep(
         experiment, arguments.algorithm, arguments.r, arguments.c, grid, parameters(arguments)
     )
@@ -83,31 +93,36 @@ def sweep(arguments: Namespace) -> None:
         # By setting, and within a setting by fold.
         rows = pd.concat(plan.folds()).sort_index(kind="stable")
         notes = [nested_note(comparison.complete(nested), measure)] if nested else []
+    draw = drawing("results", "of_sweep", plan, rows, measure, notes)
     if arguments.csv:
         _print_csv(rows, arguments, experiment)
         for note in notes:
             complain("note", note)
-        return
+        return draw
     summary = summarize_sweep(rows)
-    show(f"{title_of(arguments.algorithm)} on {describe_experiment(experiment)}\n")
-    show(plain_table(sweep_table(summary, PAPER_MEASURES)))
-    if best := best_cell(summary, measure):
+    show(f"{describe_sweep(plan)}: {describe_protocol(experiment, plan.settings)}\n")
+    show(plain_table(sweep_table(summary, list(dict.fromkeys([*PAPER_MEASURES, measure])))))
+    if (best := best_cell(summary, measure)) and plan.has_a_best:
         show(
-            f"\nBest average precision: {fixed(best[measure])} at "
+            f"\nBest {MEASURES[measure].title.lower()}: {fixed(best[measure])} at "
             f"{describe_setting(best, plan.grid)}. That setting was picked on the test folds, so "
-            "its figure flatters; --nested gives a fair estimate."
+            f"its figure flatters{'; --nested gives a fair estimate' * plan.can_nest}."
         )
-    for note in notes:
+    for note in filter(None, [handicap_note(plan), *notes]):
         show(note)
     _note_unranked(rows)
+    return draw
 
 
-def compare(arguments: Namespace) -> None:
+def compare(arguments: Namespace) -> Drawing:
+    require_choice("measure", arguments.measure, MEASURES)
     check_jobs(arguments)
     experiment, asked = loaded_experiment(arguments), list(arguments.algorithms)
     # A table for reading gets the reference row; a program gets only the rows that it asked for.
     names = asked + [REFERENCE] * bool(asked and not arguments.csv)
     entries = make_entries(experiment, names, parameters(arguments), r=arguments.r, c=arguments.c)
+    if arguments.against:
+        require_choice("algorithm to test against", arguments.against, [*asked, REFERENCE])
     results, lost = [], ""
     try:
         with folds_at_work(arguments) as workers:
@@ -127,6 +142,12 @@ def compare(arguments: Namespace) -> None:
                 show(f"\nWhat tuning picked:\n{plain_table(choices_table(outcomes))}")
     if failures or lost:
         raise MIMLError(f"{failure_line(failures)} {lost}")
+    shown = make_entries(
+        experiment, [*asked, REFERENCE], parameters(arguments), r=arguments.r, c=arguments.c
+    )
+    return drawing(
+        "results", "of_comparison", experiment, shown, arguments.measure, arguments.against
+    )
 
 
 def _show_comparison(rows: pd.DataFrame, experiment: Experiment, entries: Sequence[Entry]) -> None:

@@ -13,6 +13,7 @@ from miml_core.cli import complain
 from miml_core.cli.data import load
 from miml_core.cli.output import plain_table, print_csv, save_table, show, show_top
 from miml_core.cli.running import (
+    bags_named,
     experiment_on,
     loaded_experiment,
     long_work,
@@ -20,6 +21,7 @@ from miml_core.cli.running import (
     save_folds_if_asked,
     settings_in,
 )
+from miml_core.cli.web_pages import Drawing, drawing
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import make_entry
 from miml_core.explain.atlas import atlas_of, atlas_table, hubs, lay_out
@@ -57,9 +59,7 @@ _NEIGHBOR_COLUMNS = {
 
 
 def _bag(data: Dataset, typed: str | None) -> int | None:
-    if typed is not None and data.find(typed) is None:
-        raise MIMLError(f"No bag in use has the id {typed!r}. Ids look like {data.bag_ids[0]!r}.")
-    return None if typed is None else data.find(typed)
+    return None if typed is None else bags_named(data, [typed])[0]
 
 
 def _what_if(arguments: Namespace, data: Dataset, bag: int | None) -> tuple[list[int], int | None]:
@@ -112,12 +112,14 @@ def _passage(data: Dataset, bag: int, instance: int) -> dict[str, str]:
     return {} if quote is None else {"Passage": quote}
 
 
-def neighbors(arguments: Namespace) -> None:
+def neighbors(arguments: Namespace) -> Drawing | None:
     whole = load(arguments)
     asked = whole.find(arguments.bag or "")
     if lacks_labels(whole) or (asked is not None and not whole.labelled[asked]):
+        if arguments.html or arguments.workspace:
+            raise MIMLError("A web page shows neighbors with their votes, so it needs labels.")
         _without_labels(whole, arguments)
-        return
+        return None
     experiment, algorithm = experiment_on(whole, arguments), arguments.algorithm
     save_folds_if_asked(experiment, arguments)
     bag = _bag(experiment.data, arguments.bag)
@@ -133,12 +135,14 @@ def neighbors(arguments: Namespace) -> None:
             raise MIMLError("--without and --flip need the same bags on both sides.")
         answers = {title: partial(side.answer, bag) for title, side in view.sides.items()}
         notes = _what_if_notes(answers, data, bag, off, label)
+    shown_bags = bags_named(experiment.data, arguments.show or []) if bag is None else [bag]
+    draw = drawing("bags", "of_neighbors", view, shown_bags, off)
     if arguments.save_atlas:
         save_table(atlas_table(view, atlas_of(view)), arguments.save_atlas)
     if arguments.csv:
         print_csv(view.neighbor_table(view.test if bag is None else [bag], off))
         _say(notes, arguments)
-        return
+        return draw
     used = describe_parameters([side.entry for side in view.sides.values()])
     show(f"{describe_experiment(experiment)}, tested on fold {arguments.fold}\n{used}\n")
     if bag is None:
@@ -157,6 +161,7 @@ def neighbors(arguments: Namespace) -> None:
     if arguments.save_atlas:
         layouts = atlas_of(view).layouts.items()
         show("\n" + "\n".join(f"{name}: {layout_note(layout)}" for name, layout in layouts))
+    return draw
 
 
 def _without_labels(data: Dataset, arguments: Namespace) -> None:

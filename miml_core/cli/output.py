@@ -66,6 +66,15 @@ def markdown_table(table: pd.DataFrame) -> str:
 
 def check_outputs(arguments: Namespace) -> None:
     """Refuse, before any long work, the files that could not be written after it."""
+    if page := getattr(arguments, "html", None):
+        refuse_if_in_use(typed_path(page))
+        if (
+            Path(page).suffix.lower() not in (".html", ".htm")
+            or not typed_path(page).parent.is_dir()
+        ):
+            raise MIMLError(
+                f"{page}: A web page's name must end in .html, in a folder that exists."
+            )
     for flag in _OUTPUT_FLAGS:
         if file := getattr(arguments, flag, None):
             path, suffix = typed_path(file), Path(file).suffix.lower()

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from miml_core import __version__
@@ -40,6 +41,16 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"miml: error: {message} (see {self.prog} --help)\n")
 
 
+class _ParserForFiles(argparse.ArgumentParser):
+    """For commands that a file holds, which can neither end the program nor ask for help."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, add_help=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise MIMLError(f"{message}.")
+
+
 def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
     """Let argparse show our own message, in place of its "invalid value"."""
 
@@ -64,7 +75,10 @@ def _numbers(text: str) -> list[int]:
 
 
 def _folds(text: str) -> int | str:
-    return int(text) if text.isdecimal() else text.lower()
+    if text.isdecimal():
+        return int(text)
+    is_word = text.lower() in ("published", "holdout") or not Path(text).suffix
+    return text.lower() if is_word else text
 
 
 def _count(text: str) -> int:
@@ -106,8 +120,11 @@ def _distance(text: str) -> str:
 
 
 def _value(parameter: str, text: str) -> str:
-    """A parameter's value as typed, which for a distance may name the user's own."""
-    return _distance(text) if parameter.strip().lower() == "distance" else text
+    """A value as typed, which for a distance, a metric or an algorithm may name the user's own."""
+    name = parameter.strip().lower()
+    if ":" in text and name in ("algorithm", "metric"):
+        _algorithm(f"{NEIGHBOR_ALGORITHMS[0]}+" * (name == "metric") + text.strip())
+    return _distance(text) if name == "distance" else text
 
 
 def _view(text: str) -> str:
@@ -171,7 +188,9 @@ def _add_protocol(
     group.add_argument(
         "--distance", type=_distance, help=f"{', '.join(DISTANCES)}, or your own as mine.py:name"
     )
-    group.add_argument("--folds", type=_folds, help="a number, published or holdout")
+    group.add_argument(
+        "--folds", type=_folds, help="a number, published, holdout, or a file of bags and folds"
+    )
     group.add_argument(
         "--split",
         type=str.lower,
@@ -215,8 +234,28 @@ def _add_algorithms(command: argparse.ArgumentParser) -> None:
     command.add_argument("--scheduler", metavar="ADDRESS", help="run the folds on a Dask cluster")
 
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="miml", description="Explore multi-instance multi-label learning.")
+def _add_own_code(command: argparse.ArgumentParser, use: str) -> None:
+    command.add_argument(
+        "--algorithms",
+        type=_algorithms,
+        default=[],
+        metavar="FILE.py:CLASS",
+        help=f"your own, {use}; for a metric learner, miml-knn+mine.py:Learner",
+    )
+    command.add_argument(
+        "--distance",
+        type=_distance,
+        action="append",
+        default=[],
+        metavar="FILE.py:NAME",
+        help=f"your own, {use}; may be repeated",
+    )
+
+
+def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
+    kind = _ParserForFiles if for_files else _Parser
+    parser = kind(prog="miml", description="Explore multi-instance multi-label learning.")
+    parser.set_defaults(html=None, workspace=None)
     parser.add_argument("--version", action="version", version=f"miml {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
@@ -230,21 +269,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_data(app, "*")
     app.add_argument("--port", type=_port, help="default: 8501, or the next free one")
     app.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves the whole network")
-    app.add_argument(
-        "--algorithms",
-        type=_algorithms,
-        default=[],
-        metavar="FILE.py:CLASS",
-        help="your own, to offer on the pages; for a metric learner, miml-knn+mine.py:Learner",
-    )
-    app.add_argument(
-        "--distance",
-        type=_distance,
-        action="append",
-        default=[],
-        metavar="FILE.py:NAME",
-        help="your own, to offer on the pages, which open on the first; may be repeated",
-    )
+    _add_own_code(app, "to offer on the pages")
     uploads = app.add_argument_group("visitors' own sets")
     uploads.add_argument(
         "--upload-quota",
@@ -282,7 +307,11 @@ def build_parser() -> argparse.ArgumentParser:
     sweep.add_argument("--r", type=_numbers, default=R_GRID, help="default: 2,4,6,8,10")
     sweep.add_argument("--c", type=_numbers, default=C_GRID, help="default: 0,2,...,20")
     sweep.add_argument(
-        "--algorithm", type=_algorithm, default="miml-knn", help="as for compare; default: miml-knn"
+        "--algorithm",
+        "--algorithms",
+        type=_algorithms,
+        default=["miml-knn"],
+        help="one or several, as for compare; default: miml-knn",
     )
     sweep.add_argument(
         "--grid",
@@ -290,7 +319,8 @@ def build_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NAME=A,B",
-        help="a parameter to sweep in place of r and c, such as C=1,10; may be repeated",
+        help="what to sweep in place of r and c: a parameter, as in C=1,10, or distance, scaling, "
+        "metric, training_size or label_noise; may be repeated",
     )
     sweep.add_argument(
         "--nested", action="store_true", help="also pick the setting inside each training fold"
@@ -299,16 +329,20 @@ def build_parser() -> argparse.ArgumentParser:
     compare = command("compare", "experiments", "cross-validate algorithms on the same folds")
     _add_protocol(compare)
     _add_algorithms(compare)
+    compare.add_argument(
+        "--against", type=_algorithm, help="the one that --html tests all others against"
+    )
 
     rank = command("rank", "rank", "rank algorithms across several data sets")
     _add_protocol(rank, "one set each: a catalog name (fetched if missing), a folder or a file")
     _add_algorithms(rank)
-    rank.add_argument(
-        "--measure",
-        type=str.lower,
-        default="average_precision",
-        help="what to rank by, such as hamming_loss or macro_auc (default: %(default)s)",
-    )
+    for measuring, use in ((sweep, "pick"), (compare, "test, in --html,"), (rank, "rank")):
+        measuring.add_argument(
+            "--measure",
+            type=str.lower,
+            default="average_precision",
+            help=f"what to {use} by, such as hamming_loss or macro_auc (default: %(default)s)",
+        )
     rank.add_argument("--markdown", action="store_true", help="print Markdown")
 
     neighbors = command("neighbors", "explain", "compare a fold's neighbors under two views")
@@ -360,6 +394,17 @@ def build_parser() -> argparse.ArgumentParser:
         "--save", metavar="FILE.miml", help="write the set with these choices as its presets"
     )
 
+    predict.add_argument(
+        "--trial", action="store_true", help="hold back the first fold, and label that"
+    )
+    for showing in (neighbors, predict):
+        showing.add_argument(
+            "--show",
+            action="append",
+            metavar="ID",
+            help="a bag for --html to hold; may be repeated",
+        )
+
     audit = command("audit", "answers", "find doubtful labels")
     _add_protocol(audit, row="bag")
     audit.add_argument("--algorithm", type=_algorithm, default=AUDITOR, help="default: %(default)s")
@@ -374,7 +419,7 @@ def build_parser() -> argparse.ArgumentParser:
     reproduce.add_argument("--only", type=_names, metavar="SECTIONS", help="such as scene,corel")
     reproduce.add_argument("--markdown", action="store_true", help="print Markdown")
 
-    lab = command("lab", "teaching", "print the lab's exercises as a Markdown handout")
+    lab = command("lab", "teaching", "print the lab's exercises as a handout")
     lab.add_argument("--answers", action="store_true", help="with the worked answers")
     lab.add_argument(
         "--server",
@@ -382,6 +427,17 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="ADDRESS",
         help="where the links lead (default: %(default)s)",
     )
+
+    for viewing in (sweep, compare, rank, neighbors, predict, lab):
+        viewing.add_argument("--html", metavar="FILE", help="write a web page that needs no server")
+
+    report = command("report", "report", "make a study into one web page, or check such a page")
+    report.add_argument("file", metavar="FILE", help="a study, or with --check a report")
+    report.add_argument("--output", metavar="FILE.html", help="default: the study's own name")
+    report.add_argument(
+        "--check", action="store_true", help="compute the figures again, and list those that differ"
+    )
+    _add_own_code(report, "which the file's commands may then use")
 
     glossary = command("glossary", "teaching", "explain the words that the pages use")
     glossary.add_argument("words", nargs="*", metavar="WORD", help="default: the main ideas")

@@ -24,6 +24,7 @@ from miml_core.cli.running import (
     folds_at_work,
     parameters,
 )
+from miml_core.cli.web_pages import Drawing, drawing
 from miml_core.evaluation.across_sets import Tournament, rank_rows, titled_sets
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.protocol.fold_report import fold_table
@@ -33,7 +34,7 @@ from miml_core.reporting.ranks import across_sets_table, standings_notes, standi
 from miml_core.reporting.words import describe_parameters, describe_protocol
 
 
-def rank(arguments: Namespace) -> None:
+def rank(arguments: Namespace) -> Drawing:
     check_jobs(arguments)
     require_choice("measure", arguments.measure, MEASURES)
     if arguments.csv and arguments.markdown:
@@ -65,6 +66,7 @@ def rank(arguments: Namespace) -> None:
         complain("note", workspace.disk_fault)
     if failures:
         raise MIMLError(failures)
+    return drawing("results", "of_tournament", tournament, arguments.measure)
 
 
 def _show_standings(rows: pd.DataFrame, tournament: Tournament, arguments: Namespace) -> None:

@@ -1,19 +1,19 @@
 """Turns the flags that all cross-validating commands share into an experiment and its workers."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from typing import Any
 
-from miml_core._runtime.errors import require_count
+from miml_core._runtime.errors import MIMLError, require_count
 from miml_core._runtime.parallel import Workers
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
 from miml_core.cli.cluster import cluster_at
 from miml_core.cli.data import load
-from miml_core.cli.output import save_table
+from miml_core.cli.output import check_outputs, save_table
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides, Settings
@@ -44,9 +44,11 @@ def experiment_on(
     whole = data
     if arguments.sample is not None:
         data = data.sample(arguments.sample, arguments.seed)
+    workspace = arguments.workspace or workspace
     experiment = Experiment(
         data, **settings_in(arguments), workspace=workspace, fit_to_size=fit_to_size
     )
+    check_outputs(arguments)  # again, since the folds may have come from a file
     if arguments.folds is None and (note := subsample_note(whole, data)):
         complain("note", note)
     if leaves_out and (note := unlabelled_note(experiment)):
@@ -65,6 +67,14 @@ def loaded_experiment(arguments: Namespace) -> Experiment:
     experiment = experiment_on(load(arguments), arguments)
     save_folds_if_asked(experiment, arguments)
     return experiment
+
+
+def bags_named(data: Dataset, ids: Sequence[str]) -> list[int]:
+    found = [data.find(typed) for typed in ids]
+    if None in found:
+        typed = ids[found.index(None)]
+        raise MIMLError(f"No bag in use has the id {typed!r}. Ids look like {data.bag_ids[0]!r}.")
+    return [bag for bag in dict.fromkeys(found) if bag is not None]
 
 
 def check_jobs(arguments: Namespace) -> None:

@@ -4,7 +4,9 @@ from argparse import Namespace
 from urllib.parse import urlencode
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.cli.output import show, use_utf8
+from miml_core._runtime.workspace import process_workspace
+from miml_core.cli.output import check_outputs, show, use_utf8
+from miml_core.cli.web_pages import report_module
 from miml_core.reporting.glossary import look_up
 from miml_core.teaching.exercises import EXERCISES, Exercise
 
@@ -15,8 +17,11 @@ def _address(server: str, exercise: Exercise, *, solved: bool = False) -> str:
 
 
 def lab(arguments: Namespace) -> None:
-    use_utf8()
     minutes = sum(exercise.minutes for exercise in EXERCISES.values())
+    if arguments.html:
+        _web_handout(arguments, f"The lab: {len(EXERCISES)} exercises for {minutes} minutes")
+        return
+    use_utf8()
     show(
         f"# The lab\n\n{len(EXERCISES)} exercises for {minutes} minutes. Each heading opens the "
         "view to start from, while the dashboard is running.\n`miml lab` prints this handout, and "
@@ -27,6 +32,26 @@ def lab(arguments: Namespace) -> None:
         show(f"\n{one.question} ({one.minutes} minutes)")
         if arguments.answers:
             show(f"\n> [Answer.]({_address(arguments.server, one, solved=True)}) {one.answer()}")
+
+
+def _web_handout(arguments: Namespace, title: str) -> None:
+    from miml_core.cli.report import computed, write_page
+
+    check_outputs(arguments)
+    document, parts = report_module("document"), []
+    commands = [line.split() for one in EXERCISES.values() for line in one.commands]
+    views = iter(computed(commands, process_workspace()))
+    for number, one in enumerate(EXERCISES.values(), 1):
+        parts.append(
+            document.Exercise(
+                f"{number}. {one.title}",
+                f"{one.question} ({one.minutes} minutes)",
+                _address(arguments.server, one),
+                one.answer() if arguments.answers else "",
+            )
+        )
+        parts += [document.Part("", line.split(), next(views)) for line in one.commands]
+    write_page(arguments.html, title, parts)
 
 
 def glossary(arguments: Namespace) -> None:

@@ -16,6 +16,7 @@ from .dataset import Dataset as Dataset
 from .dataset import Regions as Regions
 from .scaling import Scaler as Scaler
 from .search import search_bags as search_bags
+from .splitting import ListedFolds as ListedFolds
 from .summary import characteristics as characteristics
 from .summary import co_occurrence as co_occurrence
 from .summary import first_bags as first_bags

@@ -1,6 +1,7 @@
 """Dealing bags into folds: at random, stratified by their labels, or in whole groups."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from inspect import signature
 from typing import Any
 
@@ -131,3 +132,24 @@ def _by_label(labels: Bools, n_folds: int, random: np.random.Generator) -> Indic
             left -= labels[bag]
     tested_in[tested_in < 0] = random.permutation(np.repeat(np.arange(n_folds), room))
     return tested_in
+
+
+@dataclass(frozen=True, eq=False)
+class ListedFolds:
+    """`source` is the file as it was named, and `pairs` are each fold's training and test bags.
+
+    Those index `bag_ids`. `repeats` has each fold's repeat, from 0, if there are several.
+    """
+
+    source: str
+    bag_ids: Indices
+    pairs: Sequence[tuple[Indices, Indices]]
+    repeats: Sequence[int | None]
+
+    def __str__(self) -> str:
+        return self.source
+
+    def pairs_among(self, bag_ids: Sequence[str]) -> Sequence[tuple[Indices, Indices]]:
+        if not np.array_equal(self.bag_ids, bag_ids):
+            raise MIMLError(f"The folds of {self.source} were read for other bags.")
+        return self.pairs

@@ -197,12 +197,12 @@ def compare(
         n_jobs: folds at once. They run through joblib, so `joblib.parallel_config` applies.
         progress: called with what is being done and the share finished. It may raise to stop.
         **settings: `scaling`, `distance` (for named algorithms), `folds`, `split`, `repeats` and
-            `seed`, which default to the set's preset. `folds` is a number, "published", "holdout"
-            or a scikit-learn splitter, which is given `groups`. `split` is "random", "stratified"
-            or, by default on a set with groups, "grouped". With `repeats`, the folds are dealt
-            that many times, `fold` counts on, and a column `repeat` is added. `summarize` keeps at
-            most so many instances of each bag and `dimensions` so many principal directions, as
-            `BagSummarizer` does; 0 keeps all.
+            `seed`, which default to the set's preset. `folds` is a number, "published", "holdout",
+            a file of bags and their folds, or a scikit-learn splitter, which is given `groups`.
+            `split` is "random", "stratified" or, by default on a set with groups, "grouped". With
+            `repeats`, the folds are dealt that many times, `fold` counts on, and a column `repeat`
+            is added. `summarize` keeps at most so many instances of each bag and `dimensions` so
+            many principal directions, as `BagSummarizer` does; 0 keeps all.
 
     Example:
         >>> from miml_core import MIMLRBF, load_dataset

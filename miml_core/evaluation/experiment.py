@@ -5,10 +5,13 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from miml_core import io
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import only_once
@@ -97,6 +100,8 @@ class Experiment:
         label_noise: float = 0,
     ) -> None:
         self.n_unlabelled = data.n_unlabelled
+        if isinstance(folds, PathLike) or (isinstance(folds, str) and Path(folds).suffix):
+            folds = io.read_folds(folds, data)
         if self.n_unlabelled and isinstance(folds, Iterable) and not isinstance(folds, str):
             raise MIMLError("Folds given as indices need a set without unlabelled bags.")
         if self.n_unlabelled and np.shape(groups) == (len(data),):

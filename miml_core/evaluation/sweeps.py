@@ -1,10 +1,9 @@
-"""Quality over a grid of parameters. By default r and c, which is the kNN paper's Figure 1."""
+"""Quality over a grid of parameters and settings. By default, the kNN paper's Figure 1."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import takewhile
 from numbers import Real
 from typing import Any
 
@@ -14,12 +13,12 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.parallel import Workers, over_folds
-from miml_core._runtime.progress import Progress, silent, watched
+from miml_core._runtime.progress import Progress, silent, steps, watched
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.timing import Stopwatch
 from miml_core._runtime.user_code import describe_fault
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets.bags import Bools, Floats
+from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.column_order import fold_row
@@ -27,27 +26,44 @@ from miml_core.evaluation.entries import Entry, build_step, make_entries, refuse
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
 from miml_core.evaluation.measures import MEASURES, evaluate_each
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
+from miml_core.evaluation.sweep_summary import best_cell as best_cell
+from miml_core.evaluation.sweep_summary import summarize_sweep as summarize_sweep
+from miml_core.evaluation.sweep_summary import swept_in as swept_in
+from miml_core.evaluation.sweep_summary import time_trends as time_trends
+from miml_core.evaluation.swept_settings import HANDICAPS, SETTINGS, is_setting, under_settings
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, shares_one_search
-from miml_core.models.parameters import declared_parameters
+from miml_core.models.parameters import Parameter, declared_parameters
 from miml_core.models.pipelines import check_steps, classifier_in, own_copy, parts_of
-from miml_core.models.registry import LEARNERS, owners_in, short_name, title_of
+from miml_core.models.registry import (
+    LEARNERS,
+    REFERENCE,
+    owners_in,
+    parameter_of,
+    short_name,
+    title_of,
+)
 from miml_core.models.user_classes import own_packages
 from miml_core.neighbors.distances.base import BagDistance
 
 Grid = Mapping[str, Iterable[Any]]
 """The values to try, by parameter: "C", or with its step, "metric.n_centers"."""
-_FOLDS_THAT_AGREE, _CLEAR_RATIO = 0.8, 1.15
 _LIGHT_LABELS = 50_000
 _RESULT_COLUMNS = (*MEASURES, "fold", "repeat", "unranked_bags", "seconds", "shared_seconds")
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """One estimator over one grid, which can be run a fold at a time."""
+    """One estimator over one grid, which can be run a fold at a time.
+
+    If the grid holds settings, `parts` has a sweep of the parameters for each combination of
+    those, and `fixed` the parameters that were set for all of them.
+    """
 
     experiment: Experiment
     entry: Entry
     grid: dict[str, tuple[Any, ...]]
+    parts: tuple["Sweep", ...] = ()
+    fixed: Overrides = field(default_factory=dict)
 
     @classmethod
     def plan(
@@ -58,13 +74,6 @@ class Sweep:
         parameters: Overrides | None = None,
     ) -> "Sweep":
         [entry] = make_entries(experiment, [algorithm], parameters)
-        if "tuned" in entry.values:
-            raise MIMLError(
-                "+tuned would undo a sweep. Leave it out, and ask for the nested estimate."
-            )
-        for part in parts_of(entry.estimator):
-            if fault := getattr(part, "fault", None):
-                raise MIMLError(fault)
         asked = grid or usual_grid(entry.estimator, experiment.fewest_training_bags)
         if not asked:
             raise MIMLError(
@@ -73,13 +82,36 @@ class Sweep:
         ordered = {column_of(name): _in_order(name, values) for name, values in asked.items()}
         for name in [name for name in ordered if name.rpartition(".")[2] == "distance"]:
             ordered[name] = tuple(map(experiment.shared_distance, ordered[name]))
-        first = {name: values[0] for name, values in ordered.items()}
+        owner = REFERENCE if "algorithm" in ordered and isinstance(algorithm, str) else algorithm
+        settings = {name: own for name, own in ordered.items() if is_setting(name, owner)}
+        if not settings:
+            return cls._of_parameters(experiment, entry, ordered)
+        inner = {name: own for name, own in ordered.items() if name not in settings}
+        fixed = _held_fixed(experiment, settings.get("algorithm", [algorithm]), parameters or {})
+        parts = tuple(
+            cls._of_parameters(*under_settings(experiment, algorithm, fixed, cell), inner)
+            for cell in steps(cells_of(settings), "Dealing the folds")
+        )
+        if len(settings.get("distance", ())) > 1 and not any(map(_has_distance, parts)):
+            raise MIMLError(f"{title_of(entry.name)} uses no bag distance, so none can be swept.")
+        return cls(experiment, entry, ordered, parts, fixed)
+
+    @classmethod
+    def _of_parameters(
+        cls, experiment: Experiment, entry: Entry, grid: dict[str, tuple[Any, ...]]
+    ) -> "Sweep":
+        if grid and "tuned" in entry.values:
+            raise MIMLError(
+                "+tuned would undo a sweep. Leave it out, and ask for the nested estimate."
+            )
+        for part in parts_of(entry.estimator):
+            if fault := getattr(part, "fault", None):
+                raise MIMLError(fault)
         # The grid sets these, so their own values must not tell two equal sweeps apart.
-        estimator = at_cell(entry.estimator, first)
-        for name, values in ordered.items():
-            for value in values:
-                check_steps(at_cell(estimator, {name: value}), experiment.fewest_training_bags)
-        return cls(experiment, Entry.of(entry.name, estimator, entry.values), ordered)
+        estimator = at_cell(entry.estimator, {name: values[0] for name, values in grid.items()})
+        for cell in [{name: value} for name in grid for value in grid[name]] or [{}]:
+            check_steps(at_cell(estimator, cell), experiment.fewest_training_bags)
+        return cls(experiment, Entry.of(entry.name, estimator, entry.values), grid)
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy: joblib pickles in its own thread, while this one may cache a property.
@@ -89,56 +121,121 @@ class Sweep:
     def cells(self) -> list[Cell]:
         return cells_of(self.grid)
 
+    @property
+    def settings(self) -> list[str]:
+        """Those of the grid's names that are no parameters."""
+        return [name for name in self.grid if self.parts and name not in self.parts[0].grid]
+
+    @property
+    def _runs(self) -> tuple["Sweep", ...]:
+        return self.parts or (self,)
+
     @cached_property
     def key(self) -> str:
-        return key_of(self.experiment.key, "sweep", self.entry.key, list(self.grid.items()))
+        grid: list[Any] = [part.key for part in self.parts] or list(self.grid.items())
+        return key_of(self.experiment.key, "sweep", self.entry.key, grid)
+
+    @property
+    def has_a_best(self) -> bool:
+        """Whether the grid is something to choose from."""
+        return not set(self.settings) & set(HANDICAPS)
+
+    @property
+    def can_nest(self) -> bool:
+        return set(self.settings) <= {"distance"}
 
     def nested(self, measure: str = "average_precision") -> Entry:
         """What picks from this grid within each training fold: the best cell's honest estimate."""
+        if not self.can_nest:
+            raise MIMLError(
+                "The nested estimate picks among parameters and distances, and not among "
+                f"values of {next(name for name in self.settings if name != 'distance')}."
+            )
         tuner = build_step(self.experiment, "tuned", {"measure": measure})
         return Entry.of(
             self.entry.name, tuner.set_params(estimator=self.entry.estimator, grid=self.grid)
         )
 
+    def _has(self, fold: int) -> bool:
+        return self._results.has_result(key_of(self.key, fold))
+
     def missing_folds(self) -> list[int]:
-        folds, workspace = range(len(self.experiment.splits)), self._results
-        return [fold for fold in folds if not workspace.has_result(key_of(self.key, fold))]
+        folds = range(len(self.experiment.splits))
+        return [fold for fold in folds if not all(run._has(fold) for run in self._runs)]
 
     def finished(self) -> list[pd.DataFrame]:
-        missing, folds = self.missing_folds(), range(len(self.experiment.splits))
-        return [self.fold(fold) for fold in folds if fold not in missing]
+        """By fold, the rows that there are so far."""
+        ready = (
+            (fold, [number for number, run in enumerate(self._runs) if run._has(fold)])
+            for fold in range(len(self.experiment.splits))
+        )
+        return [self._rows(fold, runs) for fold, runs in ready if runs]
 
-    def folds(self, n_jobs: int = -1) -> Generator[pd.DataFrame, None, None]:
-        """Yield each fold's rows, in order, as soon as they are there."""
-        missing = set(self.missing_folds())
+    def folds(
+        self, n_jobs: int = -1, on_part: Callable[[], object] = lambda: None
+    ) -> Generator[pd.DataFrame, None, None]:
+        """Yield each fold's rows, in order, as soon as they are there.
+
+        `on_part` is called whenever `finished` has more.
+        """
         waiting = list(range(len(self.experiment.splits)))
+        missing = {
+            (fold, number): run
+            for fold in waiting
+            for number, run in enumerate(self._runs)
+            if not run._has(fold)
+        }
         # On a small set a neighbor search's settings are pure Python, which threads only slow down.
         is_light = (
-            shares_one_search(self.entry.estimator)
+            not self.parts
+            and shares_one_search(self.entry.estimator)
             and self.experiment.data.labels.size < _LIGHT_LABELS
         )
         workers = Workers.of_joblib(1 if is_light and n_jobs == -1 else n_jobs)
-        works = [partial(self._numbered_result, fold) for fold in sorted(missing)]
+        # Fold by fold, every setting's distances would have to stay in memory at once.
+        by_part = {"scaling", "distance"} & set(self.settings)
+        places = sorted(missing, key=lambda place: place[::-1] if by_part else place)
+        works = [partial(missing[place]._numbered_result, place) for place in places]
         task = f"Sweeping {' and '.join(self.grid)}"
         with closing(over_folds(works, task, workers)) as finished:
             while waiting:
-                if waiting[0] not in missing:
+                if all(fold != waiting[0] for fold, _ in missing):
                     yield self.fold(waiting.pop(0))
                     continue
-                fold, arrays = next(finished)
-                missing.remove(fold)
+                place, arrays = next(finished)
+                run = missing.pop(place)
                 # A result from another process is not in this one's workspace yet.
-                self._results.result(key_of(self.key, fold), partial(dict, arrays))
+                run._results.result(key_of(run.key, place[0]), partial(dict, arrays))
+                on_part()
 
-    def _numbered_result(self, fold: int) -> tuple[int, Arrays]:
-        return fold, self._result(fold)
+    def _numbered_result(self, place: tuple[int, int]) -> tuple[tuple[int, int], Arrays]:
+        return place, self._result(place[0])
 
     @property
     def _results(self) -> Workspace:
         return self.experiment.results_of(self.entry)
 
     def fold(self, fold: int) -> pd.DataFrame:
-        return pd.DataFrame({**self._settings, "fold": fold + 1, **self._result(fold)})
+        return self._rows(fold, range(len(self._runs)))
+
+    def _rows(self, fold: int, runs: Sequence[int]) -> pd.DataFrame:
+        """A row's index is the number of its cell."""
+        results = [self._runs[number]._result(fold) for number in runs]
+        cells = self._cells_by_run[list(runs)].ravel()
+        order = cells.argsort()
+        found = {name: np.concatenate([one[name] for one in results])[order] for name in results[0]}
+        places = np.unravel_index(cells[order], list(map(len, self.grid.values())))
+        shown = {
+            name: [own[place] for place in along]
+            for (name, own), along in zip(self.shown_grid.items(), places, strict=True)
+        }
+        return pd.DataFrame({**shown, "fold": fold + 1, **found}, cells[order])
+
+    @cached_property
+    def _cells_by_run(self) -> Indices:
+        numbers = np.arange(len(self.cells)).reshape(list(map(len, self.grid.values())))
+        outer = [list(self.grid).index(name) for name in self.settings]
+        return np.moveaxis(numbers, outer, range(len(outer))).reshape(len(self._runs), -1)
 
     def _result(self, fold: int) -> Arrays:
         try:
@@ -151,11 +248,12 @@ class Sweep:
             raise
 
     @cached_property
-    def _settings(self) -> dict[str, list[Any]]:
-        def shown(value: Any) -> Any:
-            return value.name if isinstance(value, BagDistance) else value
-
-        return {name: [shown(cell[name]) for cell in self.cells] for name in self.grid}
+    def shown_grid(self) -> dict[str, list[Any]]:
+        """The grid as the rows have it, with names in place of distances and estimators."""
+        return {
+            name: _named(own) if name in self.settings else list(map(_distance_name, own))
+            for name, own in self.grid.items()
+        }
 
     def _run(self, fold: int) -> Arrays:
         experiment = self.experiment
@@ -186,6 +284,33 @@ class Sweep:
             for number in range(len(rows))
         ]
         return {column: np.array([row[column] for row in table]) for column in table[0]}
+
+
+def _named(values: Sequence[Any]) -> list[Any]:
+    """Estimators go by their class, and by their place too if they share it."""
+    names = [type(one).__name__ if hasattr(one, "fit") else _distance_name(one) for one in values]
+    return [f"{one} ({n})" if names.count(one) > 1 else one for n, one in enumerate(names, 1)]
+
+
+def _distance_name(value: Any) -> Any:
+    return value.name if isinstance(value, BagDistance) else value
+
+
+def _has_distance(sweep: Sweep) -> bool:
+    return any("distance" in part.get_params() for part in parts_of(sweep.entry.estimator))
+
+
+def _held_fixed(experiment: Experiment, algorithms: Iterable[Any], given: Overrides) -> Overrides:
+    """The given parameters, and those that the experiment has shrunk to suit a small set."""
+    plain = experiment.changed(fit_to_size=False)
+    named = (owner for one in algorithms if isinstance(one, str) for owner in owners_in(one))
+    shrunk = {
+        owner: {n: v for n, v in experiment.values(owner).items() if v != plain.values(owner)[n]}
+        for owner in named
+    }
+    return {
+        owner: shrunk.get(owner, {}) | dict(given.get(owner, {})) for owner in shrunk | {**given}
+    }
 
 
 def usual_grid(estimator: Any, n_training: int) -> dict[str, tuple[Any, ...]]:
@@ -222,14 +347,23 @@ def plan_sweep(
     parameters: Overrides | None,
 ) -> Sweep:
     """`r` and `c` join the grid if they were given. Without a grid, one brings the other."""
+    if isinstance(algorithm, list | tuple):
+        algorithm, grid = _first_of(algorithm, grid)
     given = {
         name: own for name, own, usual in (("r", r, R_GRID), ("c", c, C_GRID)) if own is not usual
     }
-    if given and not grid:
+    if not (grid or {}).keys() - {"algorithm"} and (given or grid):
         [entry] = make_entries(experiment, [algorithm], parameters)
         usual = usual_grid(entry.estimator, experiment.fewest_training_bags)
-        grid = usual if tuple(usual) == NEIGHBOR_COUNTS else {}
+        grid = {**(grid or {}), **(usual if tuple(usual) == NEIGHBOR_COUNTS or not given else {})}
     return Sweep.plan(experiment, algorithm, {**(grid or {}), **given}, parameters)
+
+
+def _first_of(algorithms: Sequence[Any], grid: Grid | None) -> tuple[Any, Grid | None]:
+    """Several algorithms are one more axis of the grid."""
+    if not algorithms:
+        raise MIMLError("Name at least one algorithm.")
+    return algorithms[0], {"algorithm": algorithms, **(grid or {})} if algorithms[1:] else grid
 
 
 def iter_sweep(
@@ -274,10 +408,13 @@ def sweep(
     Args:
         data: the set.
         r, c: the references and citers to try; by default the kNN paper's, as far as they fit.
-        **options: `algorithm` is a name, an estimator or a pipeline. `grid` maps any of its
-            parameters, such as "C" or "metric.n_centers", to the values to try; without it, an
-            algorithm that lacks r and c gets the grid that it declares. `parameters`, `n_jobs`,
-            `progress` and the settings are as for `compare`.
+        **options: `algorithm` is a name, an estimator, a pipeline, or a list of those. `grid` maps
+            any parameter, such as "C" or "metric.n_centers", to the values to try; without it, an
+            algorithm that lacks r and c gets the grid that it declares. A grid may also hold
+            "distance", "scaling", "metric" ("euclidean", "learned", "nca" or transformers),
+            "training_size" (nested subsets of each training fold, by whole groups) and
+            "label_noise" (the share of training bags that get another bag's labels).
+            `parameters`, `n_jobs`, `progress` and the settings are as for `compare`.
 
     Example:
         >>> from miml_core import load_dataset
@@ -289,56 +426,20 @@ def sweep(
     return pd.concat(iter_sweep(data, r, c, **options), ignore_index=True)
 
 
-def swept_in(rows: pd.DataFrame) -> list[str]:
-    """The parameters of a sweep's rows or summary."""
-    return list(takewhile(lambda column: column not in ("fold", *MEASURES), rows.columns))
-
-
-def summarize_sweep(rows: pd.DataFrame) -> pd.DataFrame:
-    """By setting: each measure's mean and `_deviation` over the folds, and the `seconds`.
-
-    Those are the lower quartile, since other work on the machine can only add to a time.
-    """
-    cells = rows.groupby(swept_in(rows), sort=False, dropna=False)
-    values = cells[[*MEASURES, "seconds"]]
-    summary = values.mean().join(values.std().fillna(0.0).add_suffix("_deviation"))
-    return summary.assign(seconds=cells["seconds"].quantile(0.25)).reset_index()
-
-
-def time_trends(rows: pd.DataFrame) -> dict[str, float | None]:
-    """By parameter: the time at its last value over that at its first.
-
-    It is None where that is close to 1, or where the folds disagree on which is slower.
-    """
-    trends: dict[str, float | None] = {}
-    for name in swept_in(rows):
-        medians = rows.groupby(["fold", name], sort=False)["seconds"].median()
-        times = medians.unstack(sort=False).to_numpy()
-        ratios = times[:, -1] / times[:, 0]
-        typical = float(np.median(ratios))
-        agree = ((ratios > 1) == (typical > 1)).mean() >= _FOLDS_THAT_AGREE
-        if times.shape[1] > 1:
-            trends[name] = typical if agree and max(typical, 1 / typical) > _CLEAR_RATIO else None
-    return trends
-
-
-def best_cell(summary: pd.DataFrame, measure: str) -> dict[str, Any] | None:
-    """The best row of a summary, the first among equals; None if nothing was ranked."""
-    about = MEASURES[measure]
-    best = summary[about.gain(summary[measure], about.best_of(summary[measure])) == 0]
-    return (
-        {str(name): value for name, value in best.to_dict("records")[0].items()}
-        if len(best)
-        else None
-    )
-
-
 def owner_of(swept: str, algorithm: str) -> tuple[str, str]:
     """Whose parameter a name of a grid is, and what they call it."""
     owner, _, name = swept.removesuffix("_").rpartition(".")
     owners = owners_in(algorithm)
     by_short_name = {"": owners[0]} | {short_name(one): one for one in (*LEARNERS, *owners)}
     return by_short_name.get(owner, owner), name
+
+
+def swept_parameter(swept: str, algorithm: str) -> Parameter:
+    """What declares a name of a grid: its title, and how its values are typed."""
+    if is_setting(swept, algorithm):
+        return SETTINGS[swept]
+    owner, name = owner_of(swept, algorithm)
+    return parameter_of(owner, name)
 
 
 def unswept(sweep: Sweep) -> Entry:

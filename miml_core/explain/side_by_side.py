@@ -72,6 +72,10 @@ class SideBySide:
         return int(np.searchsorted(self.test, test_bag))
 
     def references(self, side: str, test_bag: int) -> list[tuple[int, float]]:
+        if not self.is_test(test_bag):
+            own = self.explain(side, test_bag, other_ranks=False).neighbors
+            own = own.dropna(subset="reference_rank")
+            return list(zip(own["bag"].tolist(), own["distance"].tolist(), strict=True))
         found, row = self.sides[side].graph.references, self.row_of(test_bag)
         bags = self.train[found.indices[row]].tolist()
         return list(zip(bags, found.distances[row].tolist(), strict=True))

@@ -23,6 +23,7 @@ from .predictions import Predictions as Predictions
 from .predictions import answers_of as answers_of
 from .predictions import as_new_bags as as_new_bags
 from .predictions import fixed_by as fixed_by
+from .predictions import held_back as held_back
 from .predictions import label_bags as label_bags
 from .predictions import unlabelled_part as unlabelled_part
 from .queue import COVERING as COVERING

@@ -49,6 +49,13 @@ def unlabelled_part(data: Dataset) -> Dataset:
     return data.subset(np.flatnonzero(~data.labelled))
 
 
+def held_back(experiment: Experiment) -> tuple[Experiment, Dataset]:
+    """For a trial: an experiment on the first fold's training bags, and that fold's test bags."""
+    split, data = experiment.splits[0], experiment.data
+    rest = experiment.changed(data=data.subset(split.train), folds=None, repeats=1, split=None)
+    return rest, data.subset(split.test)
+
+
 def as_new_bags(new: Any, data: Dataset) -> tuple[Dataset, list[str]]:
     """Give a Dataset or plain bags the features of `data`; also the notices that this raises."""
     if not isinstance(new, Dataset):

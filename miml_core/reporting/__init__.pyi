@@ -1,5 +1,7 @@
 from .commands import command_flags as command_flags
 from .commands import compare_command as compare_command
+from .commands import neighbors_command as neighbors_command
+from .commands import predict_command as predict_command
 from .commands import rank_command as rank_command
 from .commands import sweep_command as sweep_command
 from .glossary import look_up as look_up
@@ -19,6 +21,7 @@ from .numbers import counted as counted
 from .numbers import digits_to_show_sign as digits_to_show_sign
 from .numbers import fixed as fixed
 from .numbers import nth_nearest as nth_nearest
+from .numbers import plus_minus as plus_minus
 from .numbers import rounded_to_add_up as rounded_to_add_up
 from .numbers import time_needed as time_needed
 from .numbers import weighted_sum as weighted_sum
@@ -27,9 +30,15 @@ from .ranks import standings_notes as standings_notes
 from .ranks import standings_table as standings_table
 from .shells import as_command_word as as_command_word
 from .shells import shell_lines as shell_lines
+from .studies import MOST_VIEWS as MOST_VIEWS
+from .studies import Study as Study
+from .studies import StudyView as StudyView
 from .tables import choices_table as choices_table
+from .tables import describe_fixed as describe_fixed
 from .tables import quality_table as quality_table
 from .tables import significance_table as significance_table
+from .tables import sweep_table as sweep_table
+from .tables import sweep_with_origin as sweep_with_origin
 from .tables import sweeps_with_origin as sweeps_with_origin
 from .tables import time_table as time_table
 from .tables import tournament_with_origin as tournament_with_origin
@@ -39,6 +48,8 @@ from .words import describe_folds as describe_folds
 from .words import describe_parameters as describe_parameters
 from .words import describe_protocol as describe_protocol
 from .words import describe_setting as describe_setting
+from .words import describe_sweep as describe_sweep
+from .words import handicap_note as handicap_note
 from .words import in_a_row as in_a_row
 from .words import nested_note as nested_note
 from .words import prior_note as prior_note

@@ -1,13 +1,17 @@
 """The `miml` command that repeats a run."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from io import StringIO
+from typing import TYPE_CHECKING
 
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
 from miml_core.evaluation.sweeps import Sweep, unswept
 from miml_core.io.options import ReadOptions
+
+if TYPE_CHECKING:
+    from miml_core.explain.side_by_side import SideBySide
 
 
 def command_flags(options: ReadOptions) -> list[str]:
@@ -23,7 +27,25 @@ def command_flags(options: ReadOptions) -> list[str]:
     return flags
 
 
-def _protocol_flags(experiment: Experiment, entries: Sequence[Entry]) -> list[str]:
+def _assignments(parameters: Overrides | None) -> list[str]:
+    pairs = ((owner, *pair) for owner, own in (parameters or {}).items() for pair in own.items())
+    return [word for owner, name, value in pairs for word in ("--set", f"{owner}.{name}={value}")]
+
+
+def _flags(**values: object) -> list[str]:
+    """A value that starts with a dash would pass for a flag if it stood alone."""
+    pairs = (
+        (f"--{name}", str(one))
+        for name, own in values.items()
+        for one in (own if isinstance(own, list) else [own])
+        if one is not None
+    )
+    return [word for pair in pairs for word in (["=".join(pair)] if pair[1][:1] == "-" else pair)]
+
+
+def _protocol_flags(
+    experiment: Experiment, entries: Sequence[Entry], left_out: Collection[str] = ()
+) -> list[str]:
     """All settings, and the parameters that differ from the command's own defaults."""
     # Published folds have no split, and on a set without groups a random one goes without saying.
     has_own_split = experiment.data.groups is not None or experiment.data.presets.split is not None
@@ -33,30 +55,26 @@ def _protocol_flags(experiment: Experiment, entries: Sequence[Entry]) -> list[st
     }
     presets = experiment.data.presets
     implied |= {name: (0,) for name in ("summarize", "dimensions") if not getattr(presets, name)}
-    flags = {
-        f"--{name}": str(value)
+    settings = {
+        name: value
         for name, value in vars(experiment.settings).items()
-        if value not in implied.get(name, ())
+        if value not in implied.get(name, ()) and name not in left_out
     }
     as_command = experiment.changed(fit_to_size=False)
-    assignments = {
-        f"{owner}.{name}={value}": None
+    changed = {
+        owner: {name: one for name, one in own.items() if one != as_command.values(owner)[name]}
         for entry in entries
-        for owner, values in entry.values.items()
-        for name, value in values.items()
-        if value != as_command.values(owner)[name]
+        for owner, own in entry.values.items()
     }
-    return [
-        word for pair in [*flags.items(), *(("--set", a) for a in assignments)] for word in pair
-    ]
+    return _flags(**settings) + _assignments(changed)
 
 
 def compare_command(
-    data: Sequence[str], experiment: Experiment, entries: Sequence[Entry]
+    data: Sequence[str], experiment: Experiment, entries: Sequence[Entry], **shown: str | None
 ) -> list[str]:
-    """`data` holds the words that name the set on the command line."""
-    names = ",".join(entry.name for entry in entries)
-    return ["miml", "compare", *data, "--algorithms", names, *_protocol_flags(experiment, entries)]
+    """`data` holds the words that name the set on the command line, and `shown` further flags."""
+    flags = _flags(algorithms=",".join(entry.name for entry in entries), **shown)
+    return ["miml", "compare", *data, *flags, *_protocol_flags(experiment, entries)]
 
 
 def rank_command(
@@ -67,21 +85,47 @@ def rank_command(
     **settings: object,
 ) -> list[str]:
     """`data` has one word per set. Settings that are None are left to each set's preset."""
-    given = {f"--{name}": str(value) for name, value in settings.items() if value is not None}
-    flags = {"--algorithms": ",".join(algorithms), "--measure": measure} | given
-    chosen = [
-        ("--set", f"{owner}.{name}={value}")
-        for owner, values in (parameters or {}).items()
-        for name, value in values.items()
-    ]
-    return ["miml", "rank", *data, *(word for pair in [*flags.items(), *chosen] for word in pair)]
+    flags = _flags(algorithms=",".join(algorithms), measure=measure, **settings)
+    return ["miml", "rank", *data, *flags, *_assignments(parameters)]
 
 
 def sweep_command(data: Sequence[str], sweep: Sweep) -> list[str]:
     values = {name: ",".join(map(str, own)) for name, own in sweep.grid.items()}
+    algorithm = values.pop("algorithm") if next(iter(values)) == "algorithm" else sweep.entry.name
     if tuple(values) == NEIGHBOR_COUNTS:
-        grid = ["--r", values["r"], "--c", values["c"]]
+        grid = _flags(**values)
     else:
-        grid = [word for name, own in values.items() for word in ("--grid", f"{name}={own}")]
-    protocol = _protocol_flags(sweep.experiment, [unswept(sweep)])
-    return ["miml", "sweep", *data, "--algorithm", sweep.entry.name, *grid, *protocol]
+        grid = _flags(grid=[f"{name}={own}" for name, own in values.items()])
+    protocol = _protocol_flags(sweep.experiment, [unswept(sweep)] * (not sweep.parts), sweep.grid)
+    return [
+        "miml",
+        "sweep",
+        *data,
+        "--algorithm",
+        algorithm,
+        *grid,
+        *protocol,
+        *_assignments(sweep.fixed),
+    ]
+
+
+def neighbors_command(
+    data: Sequence[str], view: "SideBySide", algorithm: str, **shown: object
+) -> list[str]:
+    """`shown` are the flags that pick the bags."""
+    left, right = map(str, view.views)
+    flags = _flags(left=left, right=right, algorithm=algorithm, fold=view.fold + 1, **shown)
+    entries = [side.entry for side in view.sides.values()]
+    return ["miml", "neighbors", *data, *flags, *_protocol_flags(view.experiment, entries)]
+
+
+def predict_command(
+    data: Sequence[str],
+    experiment: Experiment,
+    parameters: Overrides,
+    open_to_choice: Collection[str],
+    **flags: object,
+) -> list[str]:
+    """`data` names the training set and then the new bags."""
+    protocol = _protocol_flags(experiment, [], open_to_choice)
+    return ["miml", "predict", *data, *_flags(**flags), *protocol, *_assignments(parameters)]

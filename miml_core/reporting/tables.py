@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -92,6 +93,37 @@ def sweeps_with_origin(rows: Mapping[str, pd.DataFrame], sweeps: Sequence[Sweep]
     parts = {name: one.rename(columns={c: f"{c}_" for c in own}) for name, one in rows.items()}
     stacked = pd.concat(parts, names=["algorithm"]).reset_index(level=0).reset_index(drop=True)
     return with_origin(stacked, sweeps[0].experiment, list(map(unswept, sweeps)))
+
+
+def sweep_with_origin(rows: pd.DataFrame, sweep: Sweep) -> pd.DataFrame:
+    """The same for one sweep, whose grid may hold settings."""
+    if not sweep.parts:
+        return sweeps_with_origin({sweep.entry.name: rows}, [sweep])
+    finished = rows.groupby(sweep.settings)["fold"].transform("nunique")
+    whole = rows.assign(
+        algorithm=rows.get("algorithm", sweep.entry.name),
+        folds_finished=[f"{count} of {len(sweep.experiment.splits)}" for count in finished],
+        dataset=sweep.experiment.data.name,
+        protocol=describe_protocol(sweep.experiment, sweep.settings),
+        parameters=describe_fixed(sweep),
+    )
+    return whole[column_order(whole.columns)]
+
+
+def describe_fixed(sweep: Sweep) -> str:
+    """The parameters that a sweep does not vary. Settings may change their presets."""
+    ways: dict[str, dict[str, dict[Any, None]]] = defaultdict(lambda: defaultdict(dict))
+    for part in sweep.parts or [sweep]:
+        for owner, values in unswept(part).values.items():
+            for name, value in values.items():
+                ways[owner][name][value] = None
+    told = {
+        owner: {
+            n: " or ".join(map(str, v)) if len(v) > 1 else next(iter(v)) for n, v in own.items()
+        }
+        for owner, own in ways.items()
+    }
+    return describe_parameters([replace(sweep.entry, values=told)])
 
 
 def tournament_with_origin(rows: pd.DataFrame, tournament: Tournament) -> pd.DataFrame:

@@ -1,13 +1,14 @@
 """What a result is of, and what to make of it, in words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.splitting import HOLDOUT_SHARE
+from miml_core.datasets.splitting import HOLDOUT_SHARE, ListedFolds
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.protocol.folds import default_split
@@ -17,6 +18,7 @@ from miml_core.reporting.numbers import counted, fixed, plus_minus
 if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
     from miml_core.evaluation.entries import Entry
     from miml_core.evaluation.outcomes import Outcome
+    from miml_core.evaluation.sweeps import Sweep
 
 
 # An algorithm has "distance" among its parameters only if it ignores the experiment's.
@@ -24,6 +26,8 @@ _OWN_DISTANCE = "its own bag distance"
 
 
 def describe_folds(data: Dataset, folds: Any, split: str | None = None, repeats: int = 1) -> str:
+    if isinstance(folds, ListedFolds):
+        return f"{counted(len(folds.pairs), 'fold')} from {Path(folds.source).name}"
     if folds == "published" and data.folds is not None:
         count = data.folds.max() + 1
         return "the published split" if count == 1 else f"{count} published folds"
@@ -33,11 +37,12 @@ def describe_folds(data: Dataset, folds: Any, split: str | None = None, repeats:
     return f"{folds} {kind} folds{again}"
 
 
-def describe_protocol(experiment: Experiment) -> str:
+def describe_protocol(experiment: Experiment, swept: Collection[str] = ()) -> str:
     now = experiment.settings
     return (
-        f"scaling {now.scaling}, {now.distance} distance, "
-        f"{describe_folds(experiment.data, now.folds, now.split, now.repeats)}, seed {now.seed}"
+        f"scaling {now.scaling}, " * ("scaling" not in swept)
+        + f"{now.distance} distance, " * ("distance" not in swept)
+        + f"{describe_folds(experiment.data, now.folds, now.split, now.repeats)}, seed {now.seed}"
         + f", at most {counted(now.summarize, 'instance')} per bag" * bool(now.summarize)
         + f", at most {counted(now.dimensions, 'dimension')}" * bool(now.dimensions)
     )
@@ -92,6 +97,30 @@ def unranked_note(rows: pd.DataFrame) -> str:
 
 def describe_setting(setting: Mapping[str, Any], names: Iterable[str] | None = None) -> str:
     return ", ".join(f"{name} = {setting[name]}" for name in names or setting)
+
+
+def describe_sweep(sweep: "Sweep") -> str:
+    names = sweep.shown_grid["algorithm"] if "algorithm" in sweep.settings else [sweep.entry.name]
+    return f"{in_a_row(list(map(title_of, names)))} on {sweep.experiment.data.name}"
+
+
+def handicap_note(sweep: "Sweep") -> str:
+    """What fewer bags or wrong labels mean in this sweep; empty if it has neither."""
+    notes = []
+    if "training_size" in sweep.settings:
+        notes.append("Each smaller training set is a part of the next larger one.")
+        if sweep.experiment.binding_groups is not None:
+            kept = {
+                one.experiment.training_size: [len(split.train) for split in one.experiment.splits]
+                for one in sweep.parts
+            }
+            means = ", ".join(f"{sum(own) / len(own):,.0f}" for own in kept.values())
+            notes.append(f"Groups stay whole, so on average they hold {means} bags.")
+    if "label_noise" in sweep.settings:
+        notes.append(
+            "A mislabelled training bag has the labels of another, which may equal its own."
+        )
+    return " ".join([*notes, "The test bags never change."]) if notes else ""
 
 
 def nested_note(outcomes: Sequence["Outcome"], measure: str) -> str:

@@ -10,7 +10,10 @@ from miml_core.catalog.named_sets import DEFAULT_DATASET
 
 @dataclass(frozen=True)
 class Exercise:
-    """`start` and `solution` are addresses, such as "sweep?folds=3"."""
+    """`start` and `solution` are addresses, such as "sweep?folds=3".
+
+    `commands` compute the views by which it can be answered without a server.
+    """
 
     name: str
     title: str
@@ -18,6 +21,7 @@ class Exercise:
     question: str
     start: str
     solution: str
+    commands: tuple[str, ...] = ()
 
     def view(self, *, solved: bool = False) -> tuple[str, dict[str, str]]:
         """A page, and the whole state in which to open it."""
@@ -94,6 +98,7 @@ _ALL = (
         "r = 2 with r = 10, without citers and with them.",
         "sweep",
         "sweep?r_range=2,10&r_step=8&c_range=0,20&c_step=10",
+        ("sweep outfits",),
     ),
     Exercise(
         "luck",
@@ -103,6 +108,7 @@ _ALL = (
         "nested estimate. Which of the two would you report?",
         "sweep?sample=60&folds=5",
         "sweep?sample=60&folds=5&nested=true",
+        ("sweep outfits --sample 60 --folds 5 --nested",),
     ),
     Exercise(
         "hurts",
@@ -112,6 +118,9 @@ _ALL = (
         "lowers average precision. Is that loss more than chance?",
         "compare?algorithms=miml-knn,miml-knn%2Bmetric",
         "compare?dataset=earth&algorithms=miml-knn,miml-knn%2Bmetric",
+        tuple(
+            f"compare {name} --algorithms miml-knn,miml-knn+metric" for name in ("outfits", "earth")
+        ),
     ),
     Exercise(
         "birds",
@@ -132,6 +141,10 @@ _ALL = (
         "new continent?",
         "compare?dataset=earth&algorithms=miml-knn",
         "compare?dataset=earth&algorithms=miml-knn&split=grouped",
+        (
+            "compare earth --algorithms miml-knn",
+            "compare earth --algorithms miml-knn --split grouped",
+        ),
     ),
 )
 EXERCISES = {exercise.name: exercise for exercise in _ALL}

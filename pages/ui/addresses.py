@@ -11,7 +11,10 @@ ICONS = {
     "metric": ":material/straighten:",
     "predict": ":material/label:",
     "papers": ":material/article:",
+    "study": ":material/push_pin:",
 }
+UNLISTED = ("study",)
+"""Pages that a link leads to, once they have something to show."""
 
 
 def script(page: str) -> Path:

@@ -128,10 +128,15 @@ def select(
 
 
 def segments(
-    label: str, key: str, options: Mapping[T, str], default: T | None = None, **look: Any
+    label: str,
+    key: str,
+    options: Mapping[T, str],
+    default: T | None = None,
+    resets: Sequence[str] = (),
+    **look: Any,
 ) -> T:
     value = chosen(key, options, default)
-    binding = showing(key, value, partial(_store, key, ()), options[value])
+    binding = showing(key, value, partial(_store, key, resets), options[value])
     binding |= explained(label, {"wrap": True, "default": value} | look)
     st.segmented_control(
         label, list(options), format_func=options.__getitem__, required=True, **binding
@@ -147,9 +152,8 @@ def tabs(key: str, options: Mapping[str, str], default: str | None = None) -> st
 def several(
     label: str, key: str, options: Mapping[str, str], default: Sequence[str], **look: Any
 ) -> list[str]:
-    given = [
-        one.strip().lower() for one in state.text(key, ",".join(default)).split(",") if one.strip()
-    ]
+    typed = [one.strip() for one in state.text(key, ",".join(default)).split(",") if one.strip()]
+    given = [one if one in options else one.lower() for one in typed]
     value = [option for option in dict.fromkeys(given) if option in options]
     if unknown := [option for option in given if option not in options]:
         st.warning(plain(f"Not among the choices: {', '.join(unknown)}."))
@@ -184,13 +188,13 @@ def span(
     return first, last
 
 
-def flag(key: str) -> bool:
-    return state.text(key).lower() in ("true", "1")
+def flag(key: str, default: bool = False) -> bool:
+    return state.text(key, str(default)).lower() in ("true", "1")
 
 
-def toggle(label: str, key: str, **look: Any) -> bool:
-    st.toggle(label, **bound(key, flag(key)), **explained(label, look))
-    return flag(key)
+def toggle(label: str, key: str, default: bool = False, **look: Any) -> bool:
+    st.toggle(label, **bound(key, flag(key, default)), **explained(label, look))
+    return flag(key, default)
 
 
 def label_choice(

@@ -1,18 +1,21 @@
 """What all figures share. Traces and layouts are plain dictionaries, which Plotly takes fastest."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from math import ceil
 from typing import Any
 
 import numpy as np
 from plotly.graph_objects import Figure
 
-from pages.ui.display import is_narrow
 from pages.ui.text import chart_text, told_apart
 
 Spec = dict[str, Any]
 _AROUND_PANELS = 95
 BLUES = [[0.0, "#eef6fb"], [1.0, "#4a9fdb"]]  # light enough for dark text throughout
+NARROW = ContextVar("narrow", default=False)
+"""Whether figures are laid out for a phone's width."""
+is_narrow = NARROW.get
 
 
 def figure(traces: Sequence[Spec], height: int, **layout: Any) -> Figure:

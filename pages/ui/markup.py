@@ -25,7 +25,7 @@ def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
 
 def show(html: str, key: str) -> None:
     """Whoever builds `html` must have escaped all users' text in it."""
-    run_script("markup.js", {"html": html}, key)
+    run_script("lights.js markup.js", {"html": html}, key)
 
 
 def run_script(

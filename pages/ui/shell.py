@@ -8,8 +8,9 @@ import streamlit as st
 
 from miml_core import MIMLError
 from miml_core.reporting import meanings
-from pages.ui import activity, display, markup, sidebar, state, work
+from pages.ui import activity, display, figures, markup, sidebar, state, work
 from pages.ui.learn import lab
+from pages.ui.report import pins
 from pages.ui.server import visitor
 from pages.ui.server.hosting import Server
 
@@ -26,6 +27,7 @@ def run(server: Server, page: Callable[[], object]) -> None:
     visitor.arrive(server)
     state.begin_run()
     work.begin_run()
+    figures.NARROW.set(display.is_narrow())
     with st.container(key="shell"):
         told = {"arrivals": display.arrivals(), "narrow": display.is_narrow(), "terms": meanings()}
         told["plotly"] = _chart_library()
@@ -42,6 +44,8 @@ def run(server: Server, page: Callable[[], object]) -> None:
         pass
     if fault := sidebar.workspace().disk_fault:
         display.notify(fault)
+    with st.sidebar:
+        pins.link()
     with notices:
         display.show_notices()
     with running:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from miml_core.datasets import Dataset
+from miml_core.datasets import Dataset, ListedFolds
 from miml_core.evaluation import (
     Experiment,
     Settings,
@@ -105,7 +105,7 @@ def settings(measuring: bool = True, folds: bool = True) -> Settings:
     with st.sidebar:
         chosen = protocol.settings(dataset(), measuring, folds)
     st.session_state["_selection"] = replace(_selection(), settings=chosen)
-    used = vars(chosen).items()
+    used = ((key, one) for key, one in vars(chosen).items() if not isinstance(one, ListedFolds))
     drop_misspelled([key for key, value in used if state.text(key, str(value)) != str(value)])
     return chosen
 
@@ -167,9 +167,10 @@ def experiment(for_labelling: bool = False) -> Experiment:
     return made
 
 
-def command_words() -> tuple[str, ...]:
+def command_words(decided: bool | None = None) -> tuple[str, ...]:
     """How the command line names the chosen bags."""
-    if dataset() is not _selection().data:  # no file has the visitor's labels until they export it
+    # No file has the visitor's labels until they export it.
+    if dataset(decided) is not _selection().data:
         return (sets.FILE_PLACEHOLDER,)
     is_whole = dataset() is _selection().found.data
     return (

@@ -11,7 +11,16 @@ import streamlit as st
 
 T = TypeVar("T")
 _CHOICES, _OUTDATED_URL = "_choices", "_outdated_url"
-_KEPT_FOR_ANY_SET = ("algorithm", "algorithms", "seed", "step", "exercise")
+_KEPT_FOR_ANY_SET = (
+    "algorithm",
+    "algorithms",
+    "seed",
+    "step",
+    "exercise",
+    "scope",
+    "sets",
+    "question",
+)
 
 
 def _choices() -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Splitting bags into training and test."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from miml_core._runtime.errors import MIMLError, require_count
 from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import (
+    ListedFolds,
     dealt_units,
     holdout_indices,
     most_folds,
@@ -55,7 +56,7 @@ def are_dealt(folds: Any) -> bool:
     """Whether we deal the bags into these folds, so that `split` and `repeats` apply."""
     if isinstance(folds, str):
         return folds != "published"
-    return not (hasattr(folds, "split") or isinstance(folds, Iterable))
+    return not (hasattr(folds, "split") or isinstance(folds, Iterable | ListedFolds))
 
 
 def make_splits(
@@ -67,7 +68,7 @@ def make_splits(
     repeats: int = 1,
 ) -> list[Split]:
     """`folds` is a number or "holdout" (a quarter), dealt by `split` once per repeat; or else
-    "published", a scikit-learn splitter, which is given `groups`, or pairs of indices."""
+    "published", a file's, a scikit-learn splitter, which is given `groups`, or pairs of indices."""
     require_count("The number of repeats", repeats, 1)
     is_splitter = not isinstance(folds, str) and hasattr(folds, "split")
     if groups is not None and not is_splitter:
@@ -83,6 +84,9 @@ def make_splits(
         raise MIMLError(
             f"{given} are fixed, and cannot be {change}. Choose a number of folds, or holdout."
         )
+    if isinstance(folds, ListedFolds):
+        splits = zip(_checked(data, folds.pairs_among(data.bag_ids)), folds.repeats, strict=True)
+        return [replace(one, repeat=repeat) for one, repeat in splits]
     if not isinstance(folds, str):
         return _checked(data, _ask_splitter(data, folds, groups) if is_splitter else folds)
     if data.folds is None:

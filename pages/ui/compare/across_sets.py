@@ -1,6 +1,7 @@
 """The chosen algorithms on several sets, ranked."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -31,10 +32,18 @@ from miml_core.reporting import (
 from pages.ui import controls, display, gate, sets
 from pages.ui.compare import charts
 from pages.ui.comparing import comparison_requests, show_failures
+from pages.ui.report import pins
 from pages.ui.text import plain
 
 # One takes minutes to make, and the other would count Scene twice.
 _NOT_BY_DEFAULT = ("corel", "scene-repaired")
+ABOUT_MEANS = f"The mean over the folds; {BEST_MARK} marks a set's best."
+ABOUT_WINS = "Wins, ties and losses are against each other algorithm on each set."
+
+
+def about_ranks(found: Standings) -> str:
+    bars = ["A thick bar joins algorithms that cannot be told apart."] * bool(found.test)
+    return " ".join([*bars, *standings_notes(found)])
 
 
 def show(seed: int, names: Sequence[str], overrides: Overrides) -> None:
@@ -80,12 +89,16 @@ def show(seed: int, names: Sequence[str], overrides: Overrides) -> None:
             "across sets", f"{MEASURES[measure].title}. {' '.join(used.values())}".rstrip(". ")
         )
         _results(standings(rows, measure, tournament.n_folds), ready.values(), overrides)
-        display.csv_button(
-            "Every fold as CSV",
-            lambda: tournament_with_origin(rows, tournament),
-            display.file_name("folds.csv"),
-        )
-        display.commands([command])
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw = partial(pins.drawn, "results", "of_tournament", tournament, measure)
+            pins.buttons("compare", command, None if requests or len(ready) < len(chosen) else draw)
+            display.csv_button(
+                "Every fold as CSV",
+                lambda: tournament_with_origin(rows, tournament),
+                display.file_name("folds.csv"),
+            )
+            with st.popover("Command", icon=":material/terminal:"):
+                display.commands([command])
 
 
 def _experiments(chosen: Sequence[str], seed: int) -> dict[str, Experiment]:
@@ -114,8 +127,7 @@ def _results(found: Standings, experiments: Collection[Experiment], overrides: O
     )
     exceptions = "; ".join(changed)
     notes = [
-        f"The mean over the folds; {BEST_MARK} marks a set's best. Of the sidebar, only the seed "
-        f"applies here. Each set runs under its own presets and folds: {'; '.join(folds)}.",
+        f"{ABOUT_MEANS} Each set runs under its own presets and folds: {'; '.join(folds)}.",
         f"In place of the presets, your own parameters apply to every set. {exceptions}."
         * bool(exceptions),
         *(sentence for one in experiments for sentence in cautions(one)),
@@ -123,13 +135,12 @@ def _results(found: Standings, experiments: Collection[Experiment], overrides: O
     st.caption(plain(" ".join(notes)))
     if found.summary.empty:
         return
-    display.section("Ranks", "Wins, ties and losses are against each other algorithm on each set.")
+    display.section("Ranks", ABOUT_WINS)
     display.table(standings_table(found), "Mean ranks, wins and losses")
     if found.test:
         diagram = charts.critical_differences(found.summary["mean_rank"], found.test)
         display.chart(diagram, "ranks", "The critical-difference diagram")
-    bars = ["A thick bar joins algorithms that cannot be told apart."] * bool(found.test)
-    st.caption(plain(" ".join([*bars, *standings_notes(found)])))
+    st.caption(plain(about_ranks(found)))
     display.section("Quality against time", "Both are means over the sets.")
     figure = charts.quality_against_time(
         found.summary["seconds"], found.summary["mean"], found.measure

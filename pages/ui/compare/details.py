@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import (
@@ -27,6 +28,12 @@ _TEST_NOTES = {
     "eager, so the verdict goes by Nadeau and Bengio's correction.",
     "holm_p": "Holm's method allows for the number of tests in the table.",
 }
+ABOUT_FOLDS = "A point is a fold, and a line joins the same fold."
+ABOUT_TIMES = (
+    "Seconds per fold, as in the kNN paper's Table V. Distances and the learned metric are "
+    "counted for every algorithm that uses them, even when they came from a cache. Folds "
+    "run side by side, so times vary with the machine's load."
+)
 _VIEWS = {"folds": "Folds and significance", "time": "Time", "labels": "By label"}
 
 
@@ -59,7 +66,7 @@ def show(experiment: Experiment, outcomes: Sequence[Outcome]) -> None:
         return
     display.chart(charts.paired_folds(rows, measure), "folds", "Each fold's result")
     if len(experiment.splits) > 1:
-        st.caption("A point is a fold, and a line joins the same fold.")
+        st.caption(ABOUT_FOLDS)
     if len(names) > 1:
         with bar:
             baselines = _baselines(names)
@@ -75,10 +82,13 @@ def _pair(names: Mapping[str, str]) -> list[str]:
 
 def _baselines(names: Mapping[str, str]) -> dict[str, str]:
     options = {"": "Each row's own baseline", **names}
-    baseline = controls.select("Against", "baseline", options, width=240)
-    if baseline:
-        return {name: baseline for name in names if name != baseline}
-    return natural_baselines(list(names))
+    return baselines_for(list(names), controls.select("Against", "baseline", options, width=240))
+
+
+def baselines_for(names: Sequence[str], against: str | None) -> dict[str, str]:
+    if against:
+        return {name: against for name in names if name != against}
+    return natural_baselines(names)
 
 
 def _significance(
@@ -93,24 +103,24 @@ def _significance(
         return
     title = f"Significance tests of {MEASURES[measure].title}"
     display.table(significance_table(tests, measure), title)
+    st.caption(about_tests(tests, baselines, measure))
+
+
+def about_tests(tests: pd.DataFrame, baselines: Mapping[str, str], measure: str) -> str:
     notes = (text for column, text in _TEST_NOTES.items() if column in tests)
     note = " ".join(["Verdicts are at the 0.05 level.", *notes])
     if MEASURES[measure].ranks_labels and any("calibrated" in name for name in baselines):
         note += (
             " Calibration keeps a bag's labels in order, so look for its effect in Hamming loss."
         )
-    st.caption(note)
+    return note
 
 
 def _time(rows: pd.DataFrame, measure: str) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
         display.table(time_table(rows), "Seconds per fold")
-        st.caption(
-            "Seconds per fold, as in the kNN paper's Table V. Distances and the learned metric are "
-            "counted for every algorithm that uses them, even when they came from a cache. Folds "
-            "run side by side, so times vary with the machine's load."
-        )
+        st.caption(ABOUT_TIMES)
     with right:
         means = rows.groupby("algorithm", sort=False).mean()
         seconds = means["train_seconds"] + means["test_seconds"]
@@ -118,16 +128,30 @@ def _time(rows: pd.DataFrame, measure: str) -> None:
         display.chart(figure, "time", "Quality against time")
 
 
-def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> None:
-    reports = {
+def label_reports(
+    data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]
+) -> dict[str, pd.DataFrame]:
+    return {
         name: pooled_label_report([o for o in outcomes if o.entry.name == name], data.shown_labels)
         for name in pair
     }
-    first, second, top = reports[pair[0]], reports[pair[-1]], frequent_labels(data, _MOST_LABELS)
+
+
+def label_chart(data: Dataset, reports: Mapping[str, pd.DataFrame], measure: str) -> Figure:
+    top = frequent_labels(data, _MOST_LABELS)
+    return charts.by_label({name: report.iloc[top] for name, report in reports.items()}, measure)
+
+
+def about_labels(data: Dataset) -> str:
+    return f"The {_MOST_LABELS} most frequent labels are drawn." * (data.n_labels > _MOST_LABELS)
+
+
+def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> None:
+    reports = label_reports(data, outcomes, pair)
+    first, second = reports[pair[0]], reports[pair[-1]]
     for column, measure in zip(st.columns(2), ("precision", "recall"), strict=True):
         with column:
-            shown = {name: report.iloc[top] for name, report in reports.items()}
-            display.chart(charts.by_label(shown, measure), measure, f"{measure} of each label")
+            display.chart(label_chart(data, reports, measure), measure, f"{measure} of each label")
             if len(pair) > 1:
                 higher = (second[measure] > first[measure]).sum()
                 never = " A label that is never predicted gets 0." * (measure == "precision")
@@ -135,7 +159,7 @@ def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -
                     f"The second is higher on {higher:,} of "
                     f"{counted(data.n_labels, 'label')}.{never}"
                 )
-    if len(top) < data.n_labels:
-        st.caption(f"The {len(top)} most frequent labels are drawn. This table can be searched:")
+    if cut := about_labels(data):
+        st.caption(f"{cut} This table can be searched:")
         both = first.merge(second, on=["label", "bags"], suffixes=(", first", ", second"))
         display.table(both if len(pair) > 1 else first, "Precision and recall of every label")

@@ -1,8 +1,10 @@
 """A comparison's table, as far as it has come, and the ways to take it away."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from miml_core.evaluation import (
@@ -28,9 +30,24 @@ from miml_core.reporting import (
     with_origin,
 )
 from pages.ui import controls, display
+from pages.ui.report import pins
 from pages.ui.text import plain
 
 _LONGEST_CAPTION = 260
+
+
+def about_table(entries: Sequence[Entry], rows: pd.DataFrame, n_folds: int) -> str:
+    spread = "Mean ± deviation over the folds." if n_folds > 1 else "One split."
+    notes = [f"{spread} {BEST_MARK} marks the best; ↑ higher is better, ↓ lower."]
+    notes.append("The label prior ignores the bags, and is always shown as the mark to beat.")
+    notes.append(unranked_note(rows))
+    if any("mimlboost" in entry.values for entry in entries):
+        notes.append("MIMLBoost here boosts a least-squares SVM, not the original's full SVM.")
+    return " ".join(filter(None, notes))
+
+
+def against_the_prior(rows: pd.DataFrame, measures: Sequence[str]) -> str:
+    return prior_note(no_better_than_prior(rows, measures))
 
 
 def show(
@@ -38,6 +55,7 @@ def show(
     entries: Sequence[Entry],
     outcomes: Sequence[Outcome],
     command: Sequence[str],
+    draw: Callable[[], Any],
 ) -> list[Outcome]:
     """Returns the outcomes of the entries that have all their folds."""
     if not outcomes:
@@ -49,39 +67,35 @@ def show(
     table = quality_table(rows, measures, n_folds)
     display.table(table, "Quality", exports=False)
 
-    spread = "Mean ± deviation over the folds." if n_folds > 1 else "One split."
-    notes = [f"{spread} {BEST_MARK} marks the best; ↑ higher is better, ↓ lower."]
-    notes.append("The label prior ignores the bags, and is always shown as the mark to beat.")
     absent = [title_of(entry.name) for entry in entries if not done[entry]]
     without = f"Without a result so far: {in_a_row(absent)}." if absent else ""
     settings = describe_parameters(entries)
-    notes += [without, settings if len(settings) <= _LONGEST_CAPTION else ""]
-    notes.append(unranked_note(rows))
-    if any("mimlboost" in entry.values for entry in entries):
-        notes.append("MIMLBoost here boosts a least-squares SVM, not the original's full SVM.")
     with st.container(key="against-the-prior"):
-        failed = no_better_than_prior(outcome_rows(complete, entries), measures) if complete else {}
-        if failed:
-            st.info(plain(prior_note(failed)), icon=":material/info:")
-    st.caption(plain(" ".join(notes)))
+        if failed := complete and against_the_prior(outcome_rows(complete, entries), measures):
+            st.info(plain(failed), icon=":material/info:")
+    notes = [about_table(entries, rows, n_folds), without]
+    st.caption(plain(" ".join([*notes, settings * (len(settings) <= _LONGEST_CAPTION)])))
 
     caption = f"{describe_experiment(experiment)}. {settings} {without}"
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.toggle("More measures", "more")
-        display.csv_button(
-            "CSV",
-            lambda: with_origin(rows, experiment, entries),
-            display.file_name("comparison.csv"),
-        )
-        display.download(
-            "LaTeX",
-            lambda: latex_table(table, caption),
-            display.file_name("comparison.tex"),
-            "text/plain",
-        )
-        display.csv_button(
-            "The folds", lambda: fold_table(experiment), display.file_name("folds.csv")
-        )
+        is_whole = len(complete) == n_folds * len(entries)
+        pins.buttons("compare", command, draw if is_whole else None)
+        with st.popover("Export", icon=":material/ios_share:"):
+            display.csv_button(
+                "CSV",
+                lambda: with_origin(rows, experiment, entries),
+                display.file_name("comparison.csv"),
+            )
+            display.download(
+                "LaTeX",
+                lambda: latex_table(table, caption),
+                display.file_name("comparison.tex"),
+                "text/plain",
+            )
+            display.csv_button(
+                "The folds", lambda: fold_table(experiment), display.file_name("folds.csv")
+            )
         with st.popover("Command", icon=":material/terminal:"):
             display.commands([command])
         if len(settings) > _LONGEST_CAPTION:

@@ -1,4 +1,4 @@
-"""What the drawings of a match share. markup.js lights the parts of the pair under the pointer."""
+"""What the drawings of a match share. lights.js lights the parts of the pair under the pointer."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,6 +1,7 @@
 """The metric paper's Figure 2: test bags beside their nearest references."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -23,15 +24,17 @@ from miml_core.reporting import (
     describe_protocol,
     fixed,
     meaning,
+    neighbors_command,
     percent,
 )
-from pages.ui import controls, display, markup, state
+from pages.ui import controls, display, markup, parameters, sidebar, state
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, row
 from pages.ui.neighbors import what_if
+from pages.ui.report import pins
 from pages.ui.text import plain
 
-_PAGE = 5
+PAGE = 5
 SHOWN = 3
 
 
@@ -60,12 +63,50 @@ def agreement(view: SideBySide) -> None:
             )
 
 
-def cases(view: SideBySide, rows: list[str]) -> str:
-    """Rows of a query beside each side's references, under one heading."""
-    style = f'style="--sides:{len(view.sides)};--shown:{SHOWN}fr"'
+def case(view: SideBySide, parts: str, look: str = "case") -> str:
+    """A row of a query beside each side's references."""
+    return f'<div class="{look}" style="--sides:{len(view.sides)};--shown:{SHOWN}fr">{parts}</div>'
+
+
+def head(view: SideBySide) -> str:
     titles = "".join(f"<h4>{_heading(side)}</h4>" for side in view.sides)
-    head = f'<div class="case head" {style}><h4>Query</h4>{titles}</div>'
-    return head + "".join(f'<div class="case" {style}>{one}</div>' for one in rows)
+    return case(view, f"<h4>Query</h4>{titles}", "case head")
+
+
+def cases(view: SideBySide, rows: list[str]) -> str:
+    return head(view) + "".join(case(view, one) for one in rows)
+
+
+def case_parts(view: SideBySide, medium: Medium, bag: int, with_verdict: bool) -> str:
+    parts = [medium.card(bag, action=opens(view, bag))]
+    for side in view.sides:
+        cards = (
+            medium.card(
+                other, f"{distance:.3g}", view.data.labels[bag], opens(view, bag, side, other)
+            )
+            for other, distance in view.references(side, bag)[:SHOWN]
+        )
+        verdict = _verdict(view, medium, side, bag) if with_verdict else ""
+        parts.append(f'<div class="stack" data-side="{side}">{verdict}{row(cards, SHOWN)}</div>')
+    return "".join(parts)
+
+
+def about_cards(medium: Medium) -> str:
+    return (
+        "The number under a neighbor is the bag distance; a tick marks a label that the query has. "
+        + medium.legend
+    )
+
+
+def keep_buttons(view: SideBySide, bags: Sequence[int], off: Sequence[int] = ()) -> None:
+    """For the row of downloads."""
+    ids, numbers = [view.data.bag_ids[bag] for bag in bags], ",".join(str(one + 1) for one in off)
+    shown = {"bag": ids, "without": numbers or None} if len(ids) == 1 else {"show": ids}
+    command = neighbors_command(
+        sidebar.command_words(), view, parameters.chosen_classifier(), **shown
+    )
+    draw = partial(pins.drawn, "bags", "of_neighbors", view, bags, off)
+    pins.buttons("neighbors", command, None if view.fault else draw)
 
 
 def _heading(side: str) -> str:
@@ -106,7 +147,7 @@ def filters(view: SideBySide) -> None:
 
 
 def _paging(order: str, count: int, shuffle: int) -> slice:
-    visible = controls.pager("page", count, _PAGE)
+    visible = controls.pager("page", count, PAGE)
     st.button(
         "Shuffle",
         icon=":material/shuffle:",
@@ -139,26 +180,14 @@ def show(view: SideBySide) -> None:
     if not len(found):
         st.info("No test bag of this fold fits. Try another label, order or fold.")
         return
-    place, below = st.container(), st.container(horizontal=True)
+    place, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with below:
         visible = _paging(order, len(found), shuffle)
+        keep_buttons(view, found[visible].tolist())
         table_button("Neighbors of these bags", view, found)
 
-    medium, rows = medium_of(view.data, view.experiment.workspace), []
-    for bag in found[visible].tolist():
-        parts = [medium.card(bag, action=opens(view, bag))]
-        for side in view.sides:
-            cards = (
-                medium.card(
-                    other, f"{distance:.3g}", view.data.labels[bag], opens(view, bag, side, other)
-                )
-                for other, distance in view.references(side, bag)[:SHOWN]
-            )
-            verdict = "" if order == "random" else _verdict(view, medium, side, bag)
-            parts.append(
-                f'<div class="stack" data-side="{side}">{verdict}{row(cards, SHOWN)}</div>'
-            )
-        rows.append("".join(parts))
+    medium = medium_of(view.data, view.experiment.workspace)
+    rows = [case_parts(view, medium, bag, order != "random") for bag in found[visible].tolist()]
     with place:
         if order != "random" or label is not None:
             having = "" if label is None else f", for {plain(view.data.shown_labels[label])}"
@@ -166,6 +195,5 @@ def show(view: SideBySide) -> None:
         markup.show(cases(view, rows), "cases")
     by = " They go by the change in mistakes, then in average precision." * (order in CHANGE_ORDERS)
     st.caption(
-        f"{visible.start + 1} to {visible.stop} of {len(found):,}.{by} The number under a neighbor "
-        f"is the bag distance; a tick marks a label that the query has. {medium.legend}"
+        f"{visible.start + 1} to {visible.stop} of {len(found):,}.{by} {about_cards(medium)}"
     )

@@ -6,7 +6,6 @@ import numpy as np
 
 from miml_core.explain import Matching, Pair, Side
 from miml_core.reporting import percent, rounded_to_add_up
-from pages.ui import markup
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, id_tag, row
 from pages.ui.media.pairs import Matched
@@ -16,18 +15,14 @@ _MOST_PAIRS, _CLOSEST_KEPT = 24, 6
 _MOST_FEATURES = 5
 
 
-def show(side: Side, bags: tuple[int, int], matching: Matching) -> None:
+def html(side: Side, bags: tuple[int, int], matching: Matching) -> str:
     medium = medium_of(side.experiment.data, side.experiment.workspace)
     if not (every_pair := matching.pairs()):
         cards = row((medium.card(bag) for bag in bags), 4, medium.card_width)
         why = "This distance does not name the pairs of instances behind it"
         if not side.keeps_instances:
             why = "This side's transformer makes other instances than the bags' own"
-        markup.show(
-            f'<div class="stack">{cards}<small>{why}, so no matches are drawn.</small></div>',
-            "matches",
-        )
-        return
+        return f'<div class="stack">{cards}<small>{why}, so no matches are drawn.</small></div>'
     pairs, telling = every_pair, side.telling_pair(bags, every_pair)
     if len(pairs) > _MOST_PAIRS:
         heaviest = _MOST_PAIRS - _CLOSEST_KEPT
@@ -56,12 +51,11 @@ def show(side: Side, bags: tuple[int, int], matching: Matching) -> None:
         f"<div {match.part([number], 'closeup')}>{_closeup(side, medium, bags, pair)}</div>"
         for number, pair in enumerate(pairs)
     )
-    markup.show(
+    return (
         f'<div class="match"><div class="stack">{medium.matched(match)}<small>{which}; an arrow '
         f'says which instance chose the other. Point at one to see it.</small><div class="pairs">'
         f'{buttons}</div></div><div class="stack"><div class="pairs">{reasons}</div>'
-        f"{closeups}</div></div>",
-        "matches",
+        f"{closeups}</div></div>"
     )
 
 

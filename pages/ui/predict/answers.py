@@ -1,5 +1,6 @@
 """The predictions, least certain first, and one of them opened up."""
 
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -23,10 +24,12 @@ from pages.ui import controls, display, gate, markup, palette, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid, id_tag, row
 from pages.ui.predict import model, new_bags, trust
+from pages.ui.report import pins
 from pages.ui.server import visitor
 from pages.ui.text import plain, with_controls
 
 _PAGE, _LIKELIEST, _NEIGHBORS, _MOST_LIT = 8, 4, 4, 3
+ABOUT_CERTAINTY = "Certainty is the chance that the most doubtful of a bag's answers is right."
 _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -51,7 +54,15 @@ def show(wish: model.Wish, top: DeltaGenerator, first: DeltaGenerator) -> None:
         trust.state_promise(found, made)
         for note in filter(None, [release_note(data), *found.notes]):
             st.caption(f":orange[:material/warning:] {with_controls(note)}")
-    with _list_and_bag(found, made):
+    below, shown = _list_and_bag(found, made)
+    with below:
+        ids, rate = [new.bag_ids[bag] for bag in shown], precision if made else None
+        command = model.command(
+            wish, whole, new_bags.command_words(source), precision=rate, show=ids
+        )
+        pins.buttons(
+            "predict", command, partial(pins.drawn, "bags", "of_predictions", found, made, shown)
+        )
         _downloads(found, made, source)
         model.save_button(found.labeller, data)
     if not found.labeller.fault:
@@ -64,23 +75,34 @@ def _first_answers(found: Predictions) -> None:
     _list_and_bag(found, None)
 
 
-def _list_and_bag(found: Predictions, made: Promise | None) -> DeltaGenerator:
-    """Gives the row under the list."""
-    medium = medium_of(found.new, sidebar.workspace(), thumbnails.SMALL)
+def medium_for(found: Predictions) -> Medium:
+    medium = medium_of(found.new, found.experiment.workspace, thumbnails.SMALL)
     medium.backdrop = found.experiment.data
+    return medium
+
+
+def accepted_of(found: Predictions, made: Promise | None) -> Bools:
+    return found.accepted(made) if made else np.zeros_like(found.predicted)
+
+
+def _list_and_bag(found: Predictions, made: Promise | None) -> tuple[DeltaGenerator, list[int]]:
+    """Gives the row under both, and the bags in view, of which the first is open."""
+    medium = medium_for(found)
     listing, opened = st.columns([5, 6], gap="large")
     with listing:
-        bag = _list(found, made, medium)
-    if bag is not None:
+        shown = _list(found, made, medium)
+    for bag in shown[:1]:
         with opened:
-            _opened(found, medium, bag)
-    return listing.container(horizontal=True)
+            display.section(f"Bag {plain(found.new.bag_ids[bag])}")
+            for key, (html, caption) in reasons(found, medium, bag).items():
+                markup.show(html, key)
+                if caption:
+                    st.caption(caption)
+    return st.container(horizontal=True, vertical_alignment="center"), shown
 
 
-def _list(found: Predictions, made: Promise | None, medium: Medium) -> int | None:
-    """Gives the bag that is open."""
-    title, resets = st.container(), ["page", "row"]
-    accepted = found.accepted(made) if made else np.zeros_like(found.predicted)
+def _list(found: Predictions, made: Promise | None, medium: Medium) -> list[int]:
+    title, resets, accepted = st.container(), ["page", "row"], accepted_of(found, made)
     is_done = accepted.any(axis=1) & (accepted == found.predicted).all(axis=1)
     parts = {"all": ("All bags", np.ones(len(found.new), bool))}
     if made:
@@ -99,20 +121,20 @@ def _list(found: Predictions, made: Promise | None, medium: Medium) -> int | Non
     with title:
         display.section(
             f"{counted(len(order), 'bag')}, least certain first",
-            "Certainty is the chance that the most doubtful of a bag's answers is right.",
+            ABOUT_CERTAINTY,
         )
     if not order:
         st.info("No bag fits these choices.")
-        return None
+        return []
     place = st.container()
     with st.container(horizontal=True):
         visible = order[controls.pager("page", len(order), _PAGE)]
     bag = found.new.find(state.text("row"))
     bag = visible[0] if bag is None else bag
     with place:
-        rows = "".join(_row(found, medium, one, accepted[one], one == bag) for one in visible)
+        rows = "".join(list_row(found, medium, one, accepted[one], one == bag) for one in visible)
         markup.show(f'<div class="predictions">{rows}</div>', "predictions")
-    return bag
+    return list(dict.fromkeys([bag, *visible]))
 
 
 def _downloads(found: Predictions, made: Promise | None, source: str) -> None:
@@ -127,7 +149,9 @@ def _downloads(found: Predictions, made: Promise | None, source: str) -> None:
     )
 
 
-def _row(found: Predictions, medium: Medium, bag: int, accepted: Bools, is_open: bool) -> str:
+def list_row(
+    found: Predictions, medium: Medium, bag: int, accepted: Bools, is_open: bool = False
+) -> str:
     new = found.new
     truth = new.labels[bag] if new.labelled[bag] else None
     chips = medium.chips(found.predicted[bag], truth)
@@ -147,10 +171,10 @@ def _row(found: Predictions, medium: Medium, bag: int, accepted: Bools, is_open:
     )
 
 
-def _opened(found: Predictions, medium: Medium, bag: int) -> None:
+def reasons(found: Predictions, medium: Medium, bag: int) -> dict[str, tuple[str, str]]:
+    """By name, the HTML and the caption of each part that explains a bag's answer."""
     data, own = found.experiment.data, found.probabilities[bag]
     labels = np.argsort(-own, kind="stable")[: max(_LIKELIEST, found.predicted[bag].sum() + 1)]
-    display.section(f"Bag {plain(found.new.bag_ids[bag])}")
     bars = "".join(
         f'<tr><th>{escape(data.shown_labels[label])}</th><td class="figure">'
         f"{percent(own[label])}</td>"
@@ -159,7 +183,6 @@ def _opened(found: Predictions, medium: Medium, bag: int) -> None:
         f"<td>{'<b>predicted</b>' if found.predicted[bag, label] else ''}</td></tr>"
         for label in labels.tolist()
     )
-    markup.show(f'<table class="answer chances">{bars}</table>', "probabilities")
 
     scores = found.instance_scores(bag)
     strengths = ((scores - scores.min()) / (np.ptp(scores) or 1.0)) ** 3
@@ -169,14 +192,21 @@ def _opened(found: Predictions, medium: Medium, bag: int) -> None:
         f"{medium.scored(bag, scores[:, label], strengths[:, label], palette.color(label))}</div>"
         for label in lit.tolist()
     )
-    markup.show(f'<div class="scored small">{grid(panels, medium.card_width + 60)}</div>', "lit")
-    st.caption(describe_rule(found.labeller.entry.estimator))
 
     known = medium_of(data, found.experiment.workspace, thumbnails.SMALL)
     cards = (
         known.card(other, f"{distance:.3g}", found.predicted[bag])
         for other, distance in found.neighbors(bag)[:_NEIGHBORS]
     )
-    markup.show(f"<h4>Its nearest training bags</h4>{row(cards, _NEIGHBORS)}", "nearest")
     role = "help to decide its labels" if found.neighbors_vote else "are only for comparison"
-    st.caption(f"They {role}. The number is the distance, and a tick marks a predicted label.")
+    return {
+        "probabilities": (f'<table class="answer chances">{bars}</table>', ""),
+        "lit": (
+            f'<div class="scored small">{grid(panels, medium.card_width + 60)}</div>',
+            describe_rule(found.labeller.entry.estimator),
+        ),
+        "nearest": (
+            f"<h4>Its nearest training bags</h4>{row(cards, _NEIGHBORS)}",
+            f"They {role}. The number is the distance, and a tick marks a predicted label.",
+        ),
+    }

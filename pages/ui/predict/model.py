@@ -22,7 +22,7 @@ from miml_core.labelling import (
     with_choices_saved,
 )
 from miml_core.models import AUTO, is_name, owner_title, owners_in
-from miml_core.reporting import counted, meaning
+from miml_core.reporting import counted, meaning, predict_command
 from pages.ui import controls, display, parameters, sidebar, state, work
 from pages.ui.server.jobs import QUICK, Job, Request
 from pages.ui.text import plain
@@ -95,6 +95,16 @@ def request(
     key = sidebar.result_key(experiment, "predict", entry and entry.key, about)
     title = f"Labelling {counted(len(new), 'bag')}"
     return Request(key, title, label, QUICK, experiment.workspace.scope, _PATIENCE_SECONDS)
+
+
+def command(wish: Wish, experiment: Experiment, words: Sequence[str], **flags: object) -> list[str]:
+    """`words` name the training set and the new bags."""
+    is_open = [
+        key for key in ("scaling", "distance") if wish.algorithm == AUTO and not state.text(key)
+    ]
+    return predict_command(
+        words, experiment, wish.parameters, is_open, algorithm=wish.algorithm, **flags
+    )
 
 
 def describe(labeller: Labeller) -> None:

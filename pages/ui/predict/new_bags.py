@@ -4,7 +4,7 @@ import streamlit as st
 
 from miml_core.datasets import MEDIUM_OF_GENERATOR, Dataset
 from miml_core.evaluation import Experiment
-from miml_core.labelling import unlabelled_part
+from miml_core.labelling import held_back, unlabelled_part
 from miml_core.reporting import counted
 from pages.ui import controls, display, sets, sidebar, state
 from pages.ui.data import upload
@@ -49,15 +49,12 @@ def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experi
     if source == UNLABELLED:
         return experiment, unlabelled_part(data)
     if source == TRIAL:
-        split, labelled = experiment.splits[0], experiment.data
+        rest, new = held_back(experiment)
         st.caption(
-            f"To show how it works, one fold of {counted(len(split.test), 'bag')} is held back and "
+            f"To show how it works, one fold of {counted(len(new), 'bag')} is held back and "
             "labelled by the others. A tick marks a label that the bag truly has."
         )
-        rest = experiment.changed(
-            data=labelled.subset(split.train), folds=None, repeats=1, split=None
-        )
-        return rest, labelled.subset(split.test)
+        return rest, new
     if source != FILES:
         return experiment, visitor.shelf().sets()[source].load()
     medium = MEDIUM_OF_GENERATOR.get(data.generator or "", "vectors")
@@ -65,6 +62,15 @@ def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experi
     st.markdown(f"Give {made}. They need no labels.")
     upload.files_for("new-bags", "Label these bags", _label, like=data)
     raise display.EndOfPage
+
+
+def command_words(source: str) -> list[str]:
+    """The command takes one word for the training set, so one that took more must be exported."""
+    first, *rest = sidebar.command_words(decided=True)
+    if rest and not rest[0].startswith("--"):
+        first, rest = sets.FILE_PLACEHOLDER, []
+    new = {UNLABELLED: (), TRIAL: ("--trial",)}.get(source)
+    return [first, *(sets.command_words(source) if new is None else new), *rest]
 
 
 def _label(stored: StoredSet) -> None:

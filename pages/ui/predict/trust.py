@@ -1,5 +1,6 @@
 """The precision that the visitor asks for, and what it lets them accept."""
 
+import pandas as pd
 import streamlit as st
 
 from miml_core.labelling import Predictions, Promise
@@ -7,6 +8,7 @@ from miml_core.reporting import counted
 from pages.ui import controls, display
 
 _USUAL = (0.8, 0.9, 0.95, 0.99)
+ABOUT_LABELS = "Precision and recall are measured on held-out labelled bags."
 
 
 def choose() -> float:
@@ -19,17 +21,28 @@ def choose() -> float:
     )
 
 
-def state_promise(found: Predictions, made: Promise | None) -> None:
+def promise_in_words(found: Predictions, made: Promise | None) -> tuple[str, str]:
+    """What was accepted, and what is promised of it."""
     if made is None or found.caution:
-        return
+        return "", ""
     accepted, open_ = found.counts(made)[["accepted", "to review"]].sum()
-    counts = f"**{counted(accepted, 'label')} accepted, {open_:,} to review.** "
-    (st.warning if made.more else st.success)(counts * (not made.more) + made.sentence)
+    counts = f"{counted(accepted, 'label')} accepted, {open_:,} to review."
+    return counts * (not made.more), made.sentence
+
+
+def state_promise(found: Predictions, made: Promise | None) -> None:
+    counts, sentence = promise_in_words(found, made)
+    if counts:
+        st.success(f"**{counts}** {sentence}")
+    elif sentence:
+        st.warning(sentence)
+
+
+def label_table(found: Predictions, made: Promise | None) -> pd.DataFrame:
+    table = found.labeller.label_report()[["label", "precision", "recall"]].round(2)
+    return (found.counts(made).merge(table) if made else table).rename(columns=str.capitalize)
 
 
 def by_label(found: Predictions, made: Promise | None) -> None:
-    display.section("By label", "Precision and recall are measured on held-out labelled bags.")
-    table = found.labeller.label_report()[["label", "precision", "recall"]].round(2)
-    if made:
-        table = found.counts(made).merge(table)
-    display.table(table.rename(columns=str.capitalize), "Each label's answers")
+    display.section("By label", ABOUT_LABELS)
+    display.table(label_table(found, made), "Each label's answers")

@@ -1,7 +1,7 @@
 """Visitors' own data sets and decisions about labels, kept for the browser that brought them.
 
 A set is two files, OWNER.ID.miml and a record OWNER.ID.json. Decisions on any set, a catalog set
-too, are in OWNER.ID.corrections.
+too, are in OWNER.ID.corrections. A study, its views and files of folds are in OWNER.NAME.kept.
 """
 
 import json
@@ -12,6 +12,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import BytesIO
+from itertools import groupby
+from typing import Any
 
 from miml_core import Dataset, MIMLError
 from miml_core.io import read_native, write_native
@@ -91,6 +93,8 @@ class StoredSet:
         self.workspace.erase()
         for suffix in ("miml", "corrections", "json"):
             self.server.storage.delete(self._file(suffix))
+        for name in self.server.storage.names(f"{self.owner}.*.{self.id}.kept"):
+            self.server.storage.delete(name)
 
     def _file(self, suffix: str) -> str:
         return f"{self.owner}.{self.id}.{suffix}"
@@ -132,6 +136,12 @@ def delete_expired(server: Server) -> None:
     for name in set(server.storage.names("*.corrections")) - alive:
         if server.storage.size_and_time(name)[1] + server.upload_days * _DAY < time.time():
             server.storage.delete(name)
+    # What one browser has kept belongs together, and lasts while any of it is in use.
+    for _, group in groupby(server.storage.names("*.kept"), lambda name: name.partition(".")[0]):
+        written = {name: server.storage.size_and_time(name)[1] for name in group}
+        if max(written.values()) + server.upload_days * _DAY < time.time():
+            for name in written:
+                server.storage.delete(name)
 
 
 class Shelf:
@@ -150,7 +160,7 @@ class Shelf:
         about = data.name, len(data), list(words), list(notices)
         stored = StoredSet(self._server, self._owner, set_id, len(content), now, now, *about)
         with _lock:
-            self._require_room(stored)
+            self._require_room(stored.size, "set")
             self._write(f"{set_id}.miml", content)
             stored.write_record()
         stored.workspace.cached(key_of("dataset", data.name), lambda: data)
@@ -178,21 +188,47 @@ class Shelf:
             changed = change(self.decisions(set_id))
             self._write(f"{set_id}.corrections", json.dumps(changed).encode())
 
+    def kept(self, name: str) -> Any:
+        """None if it is missing or damaged."""
+        file = f"{self._owner}.{name}.kept"
+        with suppress(OSError, ValueError):
+            content = self._storage.read(file)
+            if time.time() - self._storage.size_and_time(file)[1] > _HOUR:  # it is in use
+                self._write(f"{name}.kept", content)
+            return json.loads(content)
+        return None
+
+    def keep(self, name: str, value: Any) -> None:
+        content = json.dumps(value).encode()
+        with _lock:
+            self._require_room(len(content), "file")
+            self._write(f"{name}.kept", content)
+
+    def change_kept(self, name: str, change: Callable[[Any], Any]) -> None:
+        with _lock:
+            self._write(f"{name}.kept", json.dumps(change(self.kept(name))).encode())
+
+    def forget(self, name: str) -> None:
+        self._storage.delete(f"{self._owner}.{name}.kept")
+
     def _write(self, name: str, content: bytes) -> None:
         self._storage.write(f"{self._owner}.{name}", content, not self._server.uploads_in_memory)
 
-    def _require_room(self, new: StoredSet) -> None:
-        everyones, quota_mb = _stored(self._server), self._server.upload_quota_mb
-        own = sum(stored.size for stored in everyones if stored.owner == self._owner)
-        if own + new.size > quota_mb * 1e6:
-            advice = (
-                "Delete one under Your sets" if new.size <= quota_mb * 1e6 else "Use a part of it"
-            )
+    def _require_room(self, size: int, thing: str) -> None:
+        sizes = [(stored.owner, stored.size) for stored in _stored(self._server)] + [
+            (name.partition(".")[0], self._storage.size_and_time(name)[0])
+            for name in self._storage.names("*.kept")
+        ]
+        quota_mb = self._server.upload_quota_mb
+        own = sum(one for owner, one in sizes if owner == self._owner)
+        if own + size > quota_mb * 1e6:
+            advice = "Delete one under Your sets, or unpin a view"
             raise MIMLError(
-                f"This set takes {new.size / 1e6:,.1f} MB, and your other sets {own / 1e6:,.1f} MB "
-                f"of the {quota_mb:,} MB that a browser may keep. {advice}."
+                f"This {thing} takes {size / 1e6:,.1f} MB, and your other sets and pins "
+                f"{own / 1e6:,.1f} MB of the {quota_mb:,} MB that a browser may keep. "
+                f"{advice if size <= quota_mb * 1e6 else 'Use a part of it'}."
             )
-        if sum(stored.size for stored in everyones) + new.size > QUOTAS_A_SERVER * quota_mb * 1e6:
+        if sum(one for _, one in sizes) + size > QUOTAS_A_SERVER * quota_mb * 1e6:
             raise MIMLError(
                 "The server has no room for more visitors' sets. Delete one of yours, or ask "
                 "whoever runs it for more room."

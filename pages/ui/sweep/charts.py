@@ -1,9 +1,8 @@
-"""A sweep as the kNN paper's Figure 1, and as a heat map.
+"""A sweep as the kNN paper's Figure 1, and as a heat map."""
 
-`titles` names the swept parameters: that of the curves, if there is one, and that of the axis.
-"""
-
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
 from math import ceil
 from typing import Any
 
@@ -11,102 +10,158 @@ import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from miml_core.evaluation import MEASURES, PAPER_MEASURES, best_cell
-from miml_core.explain import EUCLIDEAN
+from miml_core.evaluation import (
+    MEASURES,
+    PAPER_MEASURES,
+    Sweep,
+    best_cell,
+    learner_of,
+    swept_parameter,
+)
+from miml_core.explain import EUCLIDEAN, View
+from miml_core.models import title_of
 from miml_core.reporting import as_printed, describe_setting, fixed
 from pages.ui import palette
-from pages.ui.display import is_narrow
-from pages.ui.figures import Spec, axis, figure, heat, name_axis, panels
+from pages.ui.figures import Spec, axis, figure, heat, is_narrow, name_axis, panels
 from pages.ui.text import chart_text
 
-_MOST_IN_A_LEGEND = 6
+_MOST_IN_A_LEGEND = MOST_BANDS = 6
+_DASHES = ("solid", "dot", "dash", "dashdot", "longdash")
 _PANELS = {measure: MEASURES[measure].title for measure in PAPER_MEASURES} | {
-    "average_precision": "1 − average precision",
-    "seconds": "Time, ms per fold",
+    "average_precision": "1 − average precision"
 }
 
 
-def _plotted(curve: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
-    values, spread = curve[column].to_numpy(), curve[f"{column}_deviation"].to_numpy()
-    if column == "seconds":
-        return 1000 * values, 1000 * spread
-    return (1 - values if column == "average_precision" else values), spread
+@dataclass(frozen=True)
+class Axes:
+    """By name, what is swept: its values and its title. The last runs along the x axis."""
+
+    values: Mapping[str, list[Any]]
+    titles: Mapping[str, str]
+
+    @classmethod
+    def of(cls, sweep: Sweep) -> "Axes":
+        """What has only one value tells no curves apart, and is left out."""
+        grid = sweep.shown_grid
+        varied = {name: own for name, own in grid.items() if len(own) > 1} or grid
+        return cls(varied, cls.titles_in(sweep))
+
+    @staticmethod
+    def titles_in(sweep: Sweep) -> dict[str, str]:
+        return {name: swept_parameter(name, sweep.entry.name).title for name in sweep.grid}
+
+    @property
+    def suits_bands(self) -> bool:
+        return (
+            list(self.values)[:-1] == ["algorithm"] and len(self.values["algorithm"]) <= MOST_BANDS
+        )
+
+    def shown(self, name: str, value: Any) -> str:
+        if name == "algorithm":
+            return title_of(str(value))
+        return View.parse(learner_of(value)).title if self.titles[name] == "Metric" else str(value)
+
+    def in_words(self, name: str, value: Any) -> str:
+        speaks_for_itself = self.titles[name] in ("Algorithm", "Metric")
+        lead = f"{self.titles[name] if '.' in name else name} = " * (not speaks_for_itself)
+        return lead + self.shown(name, value)
+
+    def planes(self, summary: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, "Axes"]]:
+        """For heat maps of the last two axes: each one's title, rows and axes."""
+        *outer, down, across = ["", *self.values]
+        inner = Axes({name: self.values[name] for name in (down, across) if name}, self.titles)
+        for values in product(*(self.values[name] for name in outer[1:])):
+            cell = dict(zip(outer[1:], values, strict=True))
+            yield ", ".join(map(self.in_words, cell, values)), _rows_at(summary, cell), inner
 
 
-def _x_axis(values: list[Any]) -> tuple[list[Any], Spec]:
+def _rows_at(summary: pd.DataFrame, cell: Mapping[str, Any]) -> pd.DataFrame:
+    fits = np.ones(len(summary), bool)
+    for name, value in cell.items():
+        fits &= summary[name].to_numpy(object) == value
+    return summary[fits]
+
+
+def _x_axis(axes: Axes, name: str) -> tuple[list[Any], Spec]:
     """Where the values lie, and the axis for that. Words have no places, so they just line up."""
+    values = axes.values[name]
     if any(isinstance(value, str | bool) for value in values):
-        return list(range(len(values))), name_axis(list(map(str, values)))
-    if min(values) > 0 and max(values) >= 50 * min(values):
+        return list(range(len(values))), name_axis([axes.shown(name, one) for one in values])
+    if min(values) > 0 and max(values) >= (10 if name == "training_size" else 50) * min(values):
         return values, axis(type="log", tickvals=values, ticktext=[f"{one:g}" for one in values])
     return values, axis(tickvals=values) if len(values) <= 5 else axis()
 
 
-def _curves(
-    summary: pd.DataFrame, titles: Mapping[str, str], x: list[Any], bands: bool, overlay: str
-) -> list[Spec]:
-    learned = bool(overlay)
-    traces: list[Spec] = []
-    swept = [titles[name] if "." in name else name for name in titles]
-    count = len(summary) // len(x)
-    are_few = count <= _MOST_IN_A_LEGEND
-    for index in range(count):
-        curve = summary[index * len(x) : (index + 1) * len(x)]
-        color = palette.color(index) if are_few else palette.on_ramp(index / (count - 1))
-        words = [f"{swept[0]} = {curve.iloc[0, 0]}"] * (len(swept) > 1) + [overlay] * learned
-        name = chart_text(", ".join(words) or "Euclidean")
-        for panel, column in enumerate(_PANELS, 1):
-            values, spread = _plotted(curve, column)
-            common = {"type": "scatter", "xaxis": f"x{panel}", "yaxis": f"y{panel}", "name": name}
-            common |= {"legendgroup": name}
-            if bands:
-                band = {
-                    "x": x + x[::-1],
-                    "y": np.r_[values + spread, (values - spread)[::-1]].clip(0),
-                    "fill": "toself",
-                    "fillcolor": palette.translucent(color, 0.07),
-                    "mode": "none",
-                    "hoverinfo": "skip",
-                    "showlegend": False,
-                }
-                traces.append(common | band)
-            line = {
-                "x": x,
-                "y": values,
-                "mode": "lines+markers" if are_few or len(x) == 1 else "lines",
-                "line": {"color": color, "width": 1.8, "dash": "dot" if learned else "solid"},
-                "marker": {"symbol": palette.symbol(index) + "-open" * learned, "size": 6},
-                "hovertemplate": f"{name}, {swept[-1]} = %{{x}}: %{{y:.3f}}<extra></extra>",
-                "showlegend": are_few and panel == 1,
+def _curve(
+    curve: pd.DataFrame, x: list[Any], name: str, along: str, look: Spec, bands: bool
+) -> Iterator[Spec]:
+    """Its line in each panel. `look` has the line's "color", "dash" and "symbol"."""
+    for panel, column in enumerate(_PANELS, 1):
+        values, spread = curve[column].to_numpy(), curve[f"{column}_deviation"].to_numpy()
+        values = 1 - values if column == "average_precision" else values
+        common = {"type": "scatter", "xaxis": f"x{panel}", "yaxis": f"y{panel}", "name": name}
+        common |= {"legendgroup": name}
+        if bands:
+            yield common | {
+                "x": x + x[::-1],
+                "y": np.r_[values + spread, (values - spread)[::-1]].clip(0),
+                "fill": "toself",
+                "fillcolor": palette.translucent(look["color"], 0.12),
+                "mode": "none",
+                "hoverinfo": "skip",
+                "showlegend": False,
             }
-            traces.append(common | line)
-    return traces
+        yield common | {
+            "x": x,
+            "y": values,
+            "mode": "lines+markers" if look["symbol"] or len(x) == 1 else "lines",
+            "line": {"color": look["color"], "width": 1.8, "dash": look["dash"]},
+            "marker": {"symbol": look["symbol"] or "circle", "size": 6},
+            # A template would read its own syntax in users' names.
+            "meta": [name, along],
+            "hovertemplate": "%{meta[0]}, %{meta[1]} = %{x}: %{y:.3f}<extra></extra>",
+            "showlegend": bool(look["symbol"]) and panel == 1,
+        }
 
 
-def _values(summary: pd.DataFrame, name: str) -> list[Any]:
-    return list(dict.fromkeys(summary[name].tolist()))
-
-
-def six_panels(
-    summaries: Mapping[str, pd.DataFrame], titles: Mapping[str, str], bands: bool
-) -> Figure:
-    """`summaries` are by the titles of their views."""
-    swept = list(titles)
-    is_overlay = not any("." in name for name in titles)
-    x, x_axis = _x_axis(_values(next(iter(summaries.values())), swept[-1]))
-    traces = [
-        curve
-        for view, one in summaries.items()
-        for curve in _curves(one, titles, x, bands, view * (is_overlay and view != EUCLIDEAN))
-    ]
-    along = _values(next(iter(summaries.values())), swept[0])
-    if len(swept) > 1 and len(along) > _MOST_IN_A_LEGEND:
-        traces += _color_scale(along, swept[0], list(summaries))
-    x_axis["title"] = {"text": chart_text(titles[swept[-1]]), "standoff": 4}
+def curves(summary: pd.DataFrame, axes: Axes, bands: bool) -> Figure:
+    """A curve for each value of the axes before the last. Of several, the first sets the dashes."""
+    *others, along = axes.values
+    dashed = others[: len(others) > 1]
+    colored = others[len(dashed) :]
+    kinds = list(product(*(axes.values[name] for name in dashed)))
+    colors = list(product(*(axes.values[name] for name in colored)))
+    are_few = len(colors) <= _MOST_IN_A_LEGEND or colored == ["algorithm"] or len(colored) > 1
+    places, x_axis = _x_axis(axes, along)
+    traces: list[Spec] = []
+    for (kind, first), (index, rest) in product(enumerate(kinds), enumerate(colors)):
+        cell = dict(zip([*colored, *dashed], [*rest, *first], strict=True))
+        curve = _rows_at(summary, cell)
+        look = {
+            "color": palette.color(index),
+            "symbol": palette.symbol(index) + "-open" * bool(kind),
+        }
+        if colored == ["algorithm"]:
+            look["color"] = palette.algorithm_marker(rest[0])["color"]
+        if not are_few:
+            look = {"color": palette.on_ramp(index / (len(colors) - 1)), "symbol": ""}
+        words = [word for word in map(axes.in_words, cell, cell.values()) if word != EUCLIDEAN]
+        look["dash"] = _DASHES[kind % len(_DASHES)]
+        x = [places[axes.values[along].index(value)] for value in curve[along].tolist()]
+        name = chart_text(", ".join(words) or EUCLIDEAN)
+        in_order = curve.iloc[np.argsort(x)]
+        traces += _curve(in_order, sorted(x), name, chart_text(along), look, bands)
+    if not are_few:
+        titles = [axes.in_words(dashed[0], value) for (value,) in kinds] if dashed else []
+        traces += _color_scale(axes.values[colored[0]], colored[0], titles)
+    x_axis["title"] = {"text": chart_text(axes.titles[along]), "standoff": 4}
     y_axes = [axis(f"{title} ↓", standoff=10) for title in _PANELS.values()]
-    y_axes[-1]["rangemode"] = "tozero"
-    height, layout = panels([(x_axis, y_axis) for y_axis in y_axes], 160, gap=62)
-    return figure(traces, height, **layout, showlegend=len(swept) > 1 or len(summaries) > 1)
+    is_of_words = "ticktext" in x_axis and "type" not in x_axis
+    height, layout = panels([(x_axis, one) for one in y_axes], 160, gap=62 + 30 * is_of_words)
+    if not is_narrow():  # where a sixth panel would be
+        corner = {"x": layout["xaxis3"]["domain"][0] - 0.05, "y": layout["yaxis5"]["domain"][1]}
+        layout["legend"] = corner | {"yanchor": "top", "tracegroupgap": 0}
+    return figure(traces, height + 30 * is_of_words, **layout, showlegend=bool(others))
 
 
 def _color_scale(values: list[Any], name: str, views: list[str]) -> list[Spec]:
@@ -119,7 +174,7 @@ def _color_scale(values: list[Any], name: str, views: list[str]) -> list[Spec]:
     }
     scale = {"color": [0], "cmin": 0, "cmax": len(values) - 1, "colorscale": palette.RAMP}
     nowhere = {"type": "scatter", "x": [None], "y": [None]}
-    kinds = dict(zip(views, ("solid", "dot"), strict=True)) if len(views) > 1 else {}
+    kinds = dict(zip(map(chart_text, views), _DASHES, strict=False))
     return [nowhere | {"marker": scale | {"colorbar": bar}, "showlegend": False}] + [
         nowhere
         | {"mode": "lines", "name": kind, "line": {"color": palette.EUCLIDEAN, "dash": dash}}
@@ -127,14 +182,13 @@ def _color_scale(values: list[Any], name: str, views: list[str]) -> list[Spec]:
     ]
 
 
-def heat_map(
-    summary: pd.DataFrame, titles: Mapping[str, str], measure: str, chosen: Mapping[str, Any]
-) -> Figure:
+def heat_map(summary: pd.DataFrame, axes: Axes, measure: str, chosen: Mapping[str, Any]) -> Figure:
     """A clicked cell's custom data starts with its row in `summary`."""
-    *down, across = titles
-    columns, rows = _values(summary, across), _values(summary, down[0]) if down else [""]
+    *down, across = titles = list(axes.values)
+    columns, rows = axes.values[across], axes.values[down[0]] if down else [""]
     settings = summary.to_dict("records")
-    y, x = np.divmod(np.arange(len(summary)), len(columns))
+    x = np.array([columns.index(one[across]) for one in settings], int)
+    y = np.array([rows.index(one[down[0]]) if down else 0 for one in settings], int)
     # A heat map cannot be clicked, but invisible bars of a cell's size over it can.
     targets = {
         "type": "bar",
@@ -165,9 +219,10 @@ def heat_map(
         }
         for name, marked, color, dash, reach in marks
         for number, one in enumerate(settings)
-        if marked and all(one[swept] == marked[swept] for swept in titles)
+        if marked and all(one[swept] == marked.get(swept) for swept in titles)
     ]
-    values = summary[measure].map(as_printed).to_numpy().reshape(len(rows), len(columns))
+    values = np.full((len(rows), len(columns)), np.nan)
+    values[y, x] = summary[measure].map(as_printed)
     cells = heat(
         values,
         ".3f",
@@ -178,8 +233,10 @@ def heat_map(
     return figure(
         [cells | {"showscale": len(rows) > 2}, targets],
         min(640, 130 + 42 * len(rows)),
-        xaxis=_cell_axis(columns, titles[across]),
-        yaxis=_cell_axis(rows, titles[down[0]] if down else ""),
+        xaxis=_cell_axis([axes.shown(across, one) for one in columns], axes.titles[across]),
+        yaxis=_cell_axis([axes.shown(down[0], one) for one in rows], axes.titles[down[0]])
+        if down
+        else _cell_axis(rows, ""),
         shapes=outlines,
         barmode="overlay",
     )

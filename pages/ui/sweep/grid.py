@@ -1,14 +1,25 @@
-"""Choosing which parameters to sweep, and over which values."""
+"""Choosing what to sweep, and over which values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import MIMLError
-from miml_core.datasets import C_GRID, R_GRID
-from miml_core.evaluation import Experiment, make_entry, owner_of, usual_grid
+from miml_core.datasets import C_GRID, OFFERED_DISTANCES, R_GRID, SCALINGS
+from miml_core.evaluation import (
+    NEIGHBOR_COUNTS,
+    SETTINGS,
+    Experiment,
+    Overrides,
+    is_setting,
+    make_entry,
+    owner_of,
+    swept_parameter,
+    usual_grid,
+)
 from miml_core.explain import learner_views
 from miml_core.models import (
     ALGORITHMS,
@@ -17,80 +28,182 @@ from miml_core.models import (
     REFERENCE,
     Parameter,
     owner_title,
-    parameter_of,
+    owners_in,
     parameters_of,
     short_name,
+    summary_of,
     title_of,
 )
+from miml_core.reporting import meaning
 from pages.ui import controls, display, parameters, sidebar, state
+from pages.ui.sweep.charts import MOST_BANDS
+from pages.ui.text import plain
 
-AXIS_KEYS = ("curves", "along", "nested")
+_AXIS_KEYS = ("curves", "along", "nested", "bands")
 _NOTHING = "none"
 _MOST_VALUES = 30
 _SLIDERS = {"r": (R_GRID, 1, parameters.MOST_R), "c": (C_GRID, 0, parameters.MOST_C)}
+_QUESTIONS = {
+    "size": ("Would more data help?", ("algorithm", "training_size")),
+    "noise": ("What do wrong labels cost?", ("algorithm", "label_noise")),
+    "distance": ("Which distance and scaling?", ("scaling", "distance")),
+}
+
+
+@dataclass(frozen=True)
+class Asked:
+    """`overlay` is the metric whose sweep is drawn over the plain one, if any."""
+
+    algorithm: str
+    grid: Mapping[str, Sequence[Any]]
+    parameters: Overrides
+    overlay: str
+    bands: bool
+
+    @property
+    def with_overlay(self) -> Mapping[str, Sequence[Any]]:
+        return {"metric": ["euclidean", self.overlay], **self.grid} if self.overlay else self.grid
 
 
 def algorithm_titles() -> dict[str, str]:
     return {name: title_of(name) for name in ALGORITHMS if name != REFERENCE}
 
 
-def overlay_choice() -> str:
-    """The learner whose sweep is drawn over the plain one, if any."""
-    if controls.flag("learned"):  # a released address
-        state.correct({"learned": "metric"})
-    options = {view.learner: f"Overlay: {view.title}" for view in learner_views()[1:]}
-    look: dict[str, Any] = {"label_visibility": "collapsed", "width": 190}
-    return controls.select(
-        "Overlay a learned metric", "learned", {"": "No overlay"} | options, **look
-    )
-
-
-def choose(
-    experiment: Experiment, algorithm: str, places: Sequence[DeltaGenerator]
-) -> dict[str, Sequence[Any]]:
-    """Draws the pop-overs here, and each parameter's values in one of `places`."""
-    with st.popover("What to sweep", icon=":material/swap_horiz:"):
+def choose(experiment: Experiment, algorithm: str) -> Asked:
+    top = st.container(horizontal=True, vertical_alignment="center", key="question")
+    with top:
         swept = _axes(experiment, algorithm)
     stepped = [name for name in swept if algorithm in NEIGHBOR_ALGORITHMS and name in _SLIDERS]
-    with st.popover("Steps" if stepped else "Other parameters", icon=":material/tune:"):
+    more = top.popover("More", icon=":material/tune:")
+    with more:
         steps = {
             name: controls.slider(f"Step of {name}", f"{name}_step", 2, 1, 10) for name in stepped
         }
-        parameters.editor(experiment, algorithm, skipped=swept)
+    learners = [owner for name in swept if (owner := owner_of(name, algorithm)[0]) in LEARNERS]
+    has_overlay = not learners and not set(swept) & set(SETTINGS)
+    widths = [2] * ("algorithm" not in swept) + [3 + (name == "algorithm") for name in swept]
+    places = iter(st.columns(widths + [2] * has_overlay, gap="medium"))
+    if "algorithm" not in swept:
+        with next(places):
+            about = summary_of(algorithm) or meaning("Algorithm")
+            controls.select(
+                "Algorithm", "algorithm", algorithm_titles(), resets=_AXIS_KEYS, help=about
+            )
+    grid = {}
+    for name in swept:
+        with next(places):
+            grid[name] = _values(experiment, algorithm, name, steps.get(name), swept)
+    with next(places, top):
+        overlay = _overlay_choice() if has_overlay else ""
+    with more:
+        is_usual = swept[0] == "algorithm" and len(grid["algorithm"]) <= MOST_BANDS
+        bands = controls.toggle("Show the spread over folds", "bands", is_usual)
+        if "algorithm" not in swept:
+            parameters.editor(experiment, algorithm, skipped=swept)
         display.link("metric", "The metrics' settings")
-    grid: dict[str, Sequence[Any]] = {}
-    for name, place in zip(swept, places, strict=False):
-        owner, own_name = owner_of(name, algorithm)
-        about = parameter_of(owner, own_name)
-        with place:
-            if name in steps:
-                grid[name] = _span(experiment, about, steps[name])
-            else:
-                present = parameters.chosen(experiment, owner)[own_name]
-                usual = about.values_to_try(present, experiment.fewest_training_bags)
-                grid[name] = _typed_values(f"grid.{owner}.{own_name}", about, usual)
-    return grid
+    names = grid.get("algorithm", [algorithm])
+    if learners and "algorithm" in grid:
+        names = grid["algorithm"] = [
+            "+".join(dict.fromkeys([*owners_in(one), *learners])) for one in names
+        ]
+    owners = [owner for one in names for owner in owners_in(one)]
+    owners += LEARNERS if overlay or learners or "metric" in swept else ()
+    name = "+".join(dict.fromkeys([*owners_in(names[0]), *learners]))
+    if learners:
+        st.caption(plain(f"{title_of(name)}: the algorithm after the learned metric."))
+    return Asked(name, grid, parameters.overrides(*dict.fromkeys(owners)), overlay, bands)
+
+
+def _overlay_choice() -> str:
+    if controls.flag("learned"):  # a released address
+        state.correct({"learned": "metric"})
+    options = {view.learner: view.title for view in learner_views()[1:]}
+    learner = controls.select("Overlay a learned metric", "learned", {"": "None"} | options)
+    return "learned" if learner == "metric" else learner
 
 
 def _axes(experiment: Experiment, algorithm: str) -> list[str]:
-    """The parameter of the curves, if there is one, and then that of the axis."""
-    titles = {name: one.title for name, one in parameters_of(algorithm).items()}
+    """What the curves stand for, if anything, and then what the axis does."""
+    estimator = make_entry(experiment, algorithm).estimator
+    settings = {name: one.title for name, one in SETTINGS.items()}
+    if "distance" not in estimator.get_params():
+        del settings["distance"]
+    titles = settings | {name: one.title for name, one in parameters_of(algorithm).items()}
+    titles = {name: titles[name] for name in (*parameters_of(algorithm), *settings)}
     titles |= {
         f"{short_name(learner)}.{name}": f"{owner_title(learner)}: {one.title}"
         for learner in LEARNERS
         for name, one in parameters_of(learner).items()
     }
-    estimator = make_entry(experiment, algorithm).estimator
-    usual = [
-        name for name in usual_grid(estimator, experiment.fewest_training_bags) if name in titles
-    ]
-    along = controls.select(
-        "Along the axis", "along", titles, usual[-1] if usual else None, width=280
-    )
-    others = {_NOTHING: "Nothing else"} | {name: titles[name] for name in titles if name != along}
-    default = next((name for name in usual if name != along), _NOTHING)
-    curves = controls.select("A curve for each", "curves", others, default, width=280)
+    own = tuple(usual_grid(estimator, experiment.fewest_training_bags))
+    is_usual = own == NEIGHBOR_COUNTS and not (state.text("along") or state.text("curves"))
+    questions = {"parameters": ("r and c" if is_usual else "Parameters", own)} | _QUESTIONS
+    options = {key: title for key, (title, _) in questions.items()}
+    if state.text("question") in _QUESTIONS and (state.text("along") or state.text("curves")):
+        state.correct({"question": None})
+    look: dict[str, Any] = {"label_visibility": "collapsed", "resets": _AXIS_KEYS}
+    question = controls.segments("Question", "question", options, **look)
+    usual = [name for name in questions[question][1] if name in titles]
+    with st.popover("What to sweep", icon=":material/swap_horiz:"):
+        along = controls.chosen("along", titles, usual[-1] if usual else None)
+        others = {_NOTHING: "Nothing else"} | {n: titles[n] for n in titles if n != along}
+        curves = controls.chosen("curves", others, next((n for n in usual if n != along), _NOTHING))
+        # Either pick stores both, since the question that gave the other is then left.
+        now = {"along": along, "curves": curves, "question": None, "nested": None}
+        for key, label, choices in (
+            ("along", "Along the axis", titles),
+            ("curves", "A curve for each", others),
+        ):
+            store = partial(_store_axis, now, key)
+            controls.drop_down(
+                label, key, choices, now[key], store, width=280, **controls.explained(label)
+            )
     return [along] if curves == _NOTHING else [curves, along]
+
+
+def _store_axis(now: Mapping[str, Any], key: str, picked: str) -> None:
+    is_taken = key == "along" and picked == now["curves"]
+    state.put({**now, key: picked} | ({"curves": now["along"]} if is_taken else {}))
+
+
+def _values(
+    experiment: Experiment, algorithm: str, name: str, step: int | None, swept: Sequence[str]
+) -> Sequence[Any]:
+    about, n_bags = swept_parameter(name, algorithm), experiment.fewest_training_bags
+    if step:
+        return _span(experiment, about, step)
+    if not is_setting(name, algorithm):
+        owner, own_name = owner_of(name, algorithm)
+        present = parameters.chosen(experiment, owner)[own_name]
+        return _typed_values(
+            f"grid.{owner}.{own_name}", about, about.values_to_try(present, n_bags)
+        )
+    usual = about.values_to_try(None, n_bags)
+    if (options := _options(name, swept)) is None:
+        return _typed_values(f"grid.{name}", about, usual)
+    if name == "algorithm":
+        usual = tuple(dict.fromkeys([algorithm, *usual]))
+    default = [one for one in usual if one in options]
+    title = "Algorithms" if name == "algorithm" else f"{about.title}s"
+    if not (picked := controls.several(title, f"grid.{name}", options, default, wrap=True)):
+        st.info("Pick at least one.")
+        raise display.EndOfPage
+    return picked
+
+
+def _options(name: str, swept: Sequence[str]) -> Mapping[str, str] | None:
+    """The values of a setting that is chosen from a list."""
+    needed = {one for one in swept if one not in SETTINGS and "." not in one}
+    able = [one for one in ALGORITHMS if needed <= parameters_of(one).keys()]
+    if not (set(swept) & {"metric"} or any("." in one for one in swept)):
+        able += parameters.with_learners(one for one in NEIGHBOR_ALGORITHMS if one in able)
+    lists: dict[str, Mapping[str, str]] = {
+        "algorithm": {one: title_of(one) for one in able},
+        "metric": {str(view): view.title for view in learner_views()},
+        "scaling": SCALINGS,
+        "distance": {one: short_name(one) for one in OFFERED_DISTANCES},
+    }
+    return lists.get(name)
 
 
 def _span(experiment: Experiment, about: Parameter, step: int) -> range:

@@ -1,6 +1,7 @@
 """A sweep's curves as its folds finish, and its heat map."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,105 +10,146 @@ import streamlit as st
 from miml_core.evaluation import (
     MEASURES,
     Comparison,
-    Experiment,
     Sweep,
     best_cell,
+    learner_of,
     owner_of,
     summarize_sweep,
-    time_trends,
 )
 from miml_core.explain import View
-from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, owners_in, title_of
-from miml_core.reporting import describe_setting, fixed, nested_note, time_note, unranked_note
+from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, owners_in
+from miml_core.reporting import (
+    describe_setting,
+    describe_sweep,
+    fixed,
+    handicap_note,
+    nested_note,
+    sweep_with_origin,
+    unranked_note,
+)
 from pages.ui import controls, display, gate, parameters, state, work
 from pages.ui.comparing import comparison_request, show_failures
+from pages.ui.report import pins
 from pages.ui.server.jobs import Job, Request
 from pages.ui.sweep import charts
+from pages.ui.sweep.charts import Axes
+from pages.ui.sweep.grid import Asked
 from pages.ui.text import plain
 
-Rows = dict[str, pd.DataFrame]
-"""The finished folds of the plain sweep and of the overlay, by algorithm."""
+_USUAL_MEASURE = "average_precision"
 
 
 def request(sweep: Sweep) -> Request:
     def run(job: Job) -> None:
-        for _ in sweep.folds():
-            job.publish()
+        for _ in sweep.folds(on_part=job.publish):
+            pass
 
-    experiment = sweep.experiment
-    title = f"The sweep of {title_of(sweep.entry.name)} on {experiment.data.name}"
-    return work.request(sweep.key, title, run, experiment.workspace)
-
-
-def finished_rows(sweeps: Sequence[Sweep]) -> Rows:
-    folds = {sweep.entry.name: sweep.finished() for sweep in sweeps}
-    return {name: pd.concat(own, ignore_index=True) for name, own in folds.items() if own}
+    title = f"The sweep of {describe_sweep(sweep)}"
+    return work.request(sweep.key, title, run, sweep.experiment.workspace)
 
 
-def _side(name: str) -> str:
-    return View.parse(",".join(owners_in(name)[1:])).title
+def about_curves(sweep: Sweep, rows: pd.DataFrame, bands: bool) -> str:
+    total, done = len(sweep.experiment.splits), rows.index.value_counts()
+    least, most = done.min() * (len(done) == len(sweep.cells)), done.max()
+    folds = f"The mean of {total} folds." if total > 1 else "One split."
+    if least < total:
+        folds = f"So far, the mean of {f'{least} to ' * int(least < most)}{most} of {total} folds."
+    spread = "A band is one deviation over the folds." * (bands and total > 1)
+    return " ".join(filter(None, [folds, spread, handicap_note(sweep), unranked_note(rows)]))
 
 
-def folds_in_words(experiment: Experiment, rows: Rows) -> str:
-    total = len(experiment.splits)
-    counts = {name: own["fold"].nunique() for name, own in rows.items()}
-    if set(counts.values()) == {total}:
-        return f"The mean of {total} folds." if total > 1 else "One split."
-    parts = (
-        f"{count} of {total} folds" + f" ({_side(name)})" * (len(rows) > 1)
-        for name, count in counts.items()
-    )
-    return f"So far, the mean of {' and '.join(parts)}."
-
-
-def curves(rows: Rows, titles: Mapping[str, str], bands: bool) -> None:
-    summaries = {_side(name): summarize_sweep(own) for name, own in rows.items()}
-    display.chart(
-        charts.six_panels(summaries, titles, bands), "curves", "Quality and time over the grid"
-    )
-    first = next(iter(rows.values()))
-    st.caption(
-        f"**{plain(time_note(first, time_trends(first)) or 'One setting.')}** Time is that of "
-        "fitting and scoring, as the lower quartile of the folds. It leaves out what settings "
-        f"share, such as the distances ({first['shared_seconds'].median():.2f} s for a fold on its "
-        f"own). " + unranked_note(first)
+def best_in_words(summary: pd.DataFrame, axes: Axes, measure: str, so_far: bool = False) -> str:
+    if (best := best_cell(summary, measure)) is None:
+        return ""
+    return (
+        f"Best{' so far' * so_far}: {fixed(best[measure])} at "
+        f"{describe_setting(best, axes.values)}. That setting was picked on the test folds, so its "
+        "figure flatters."
     )
 
 
-def heat_map(sweeps: Sequence[Sweep], rows: Rows, titles: Mapping[str, str]) -> None:
+def show(sweep: Sweep, asked: Asked, command: Sequence[str]) -> None:
+    if not (folds := sweep.finished()):
+        return
+    rows = pd.concat(folds)
+    figure = charts.curves(summarize_sweep(rows), Axes.of(sweep), asked.bands)
+    display.chart(figure, "curves", "Quality over the grid")
+    st.caption(plain(about_curves(sweep, rows, asked.bands)))
+    below = st.container(horizontal=True, vertical_alignment="center")
+    measure, nested = _pick(sweep, asked) if sweep.has_a_best else (_USUAL_MEASURE, "")
+    # One command makes one sweep, and the nested estimate is of only one side of an overlay.
+    notes = [nested] * bool(nested and not asked.overlay)
+    flags = ["--measure", measure] * (measure != _USUAL_MEASURE) + ["--nested"] * bool(notes)
+    with below:
+        draw = partial(
+            pins.drawn,
+            "results",
+            "of_sweep",
+            sweep,
+            rows.sort_index(kind="stable"),
+            measure,
+            notes,
+            asked.bands,
+        )
+        pins.buttons("sweep", [*command, *flags], None if sweep.missing_folds() else draw)
+        display.csv_button(
+            "Every fold as CSV",
+            lambda: sweep_with_origin(rows.reset_index(drop=True), sweep),
+            display.file_name("sweep.csv"),
+        )
+        with st.popover("Command", icon=":material/terminal:"):
+            display.commands([[*command, *flags]])
+
+
+def _pick(sweep: Sweep, asked: Asked) -> tuple[str, str]:
+    """Draws the heat map. Gives its measure, and the nested estimate if there is one."""
     display.section("Pick a setting")
-    drawn = [sweep for sweep in sweeps if sweep.entry.name in rows]
+    experiment, name = sweep.experiment, asked.algorithm
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        measures = {name: measure.axis_title for name, measure in MEASURES.items()}
-        measure = controls.select("Measure", "measure", measures, "average_precision", width=320)
-        sides = {number: _side(sweep.entry.name) for number, sweep in enumerate(drawn)}
-        sweep = drawn[controls.segments("Distance", "heat", sides) if len(drawn) > 1 else 0]
-    experiment, shown = sweep.experiment, rows[sweep.entry.name]
-    owners = {name: owner_of(name, sweep.entry.name) for name in sweep.grid}
-    chosen = {swept: parameters.chosen(experiment, o)[name] for swept, (o, name) in owners.items()}
+        measures = {key: measure.axis_title for key, measure in MEASURES.items()}
+        measure = controls.select("Measure", "measure", measures, _USUAL_MEASURE, width=320)
+        if asked.overlay:
+            sides = dict(enumerate(View.parse(one).title for one in ("", asked.overlay)))
+            name += f"+{learner_of(asked.overlay)}" * controls.segments("Distance", "heat", sides)
+            sweep = Sweep.plan(experiment, name, asked.grid, asked.parameters)
+    if not (folds := sweep.finished()):
+        return measure, ""
+    summary = summarize_sweep(pd.concat(folds))
+    axes = Axes(sweep.shown_grid, Axes.titles_in(sweep))
+    # Other pages take a parameter, a scaling or a distance from here, but no algorithm or metric.
+    owners = {one: owner_of(one, name) for one in sweep.grid if one not in sweep.settings}
+    chosen = {
+        one: str(vars(experiment.settings)[one])
+        for one in sweep.settings
+        if one in ("scaling", "distance")
+    }
+    chosen |= {one: parameters.chosen(experiment, o)[own] for one, (o, own) in owners.items()}
 
     def choose(cell: list[Any]) -> None:
-        for swept, value in sweep.cells[cell[0]].items():
-            state.put(parameters.storing(*owners[swept], value))
+        picked = summary.to_dict("records")[cell[0]]
+        for one in chosen:
+            state.put(
+                parameters.storing(*owners[one], picked[one])
+                if one in owners
+                else {one: picked[one]}
+            )
 
-    summary = summarize_sweep(shown)
-    figure = charts.heat_map(summary, titles, measure, chosen)
-    display.chart(figure, "heat-map", "The measure at each setting", choose)
-    if best := best_cell(summary, measure):
-        so_far = " so far" * (shown["fold"].nunique() < len(experiment.splits))
-        st.markdown(
-            plain(f"Best{so_far}: {fixed(best[measure])} at {describe_setting(best, sweep.grid)}.")
-            + " That setting was picked on the test folds, so its figure flatters."
-        )
-        _nested(sweep, measure)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        in_use = f"**{plain(describe_setting(chosen))}**"
-        st.markdown(
-            f"Click a cell to choose it. The other pages now use {in_use}:", width="content"
-        )
-        if sweeps[0].entry.name.partition("+")[0] in NEIGHBOR_ALGORITHMS:
-            display.link("neighbors", "Neighbors")
-        display.link("compare", "Compare", state.with_changes(_compared_with(sweep.entry.name)))
+    figure = charts.heat_map(summary, axes, measure, chosen)
+    display.chart(figure, "heat-map", "The measure at each setting", choose if chosen else None)
+    nested = ""
+    if best := best_in_words(summary, axes, measure, bool(sweep.missing_folds())):
+        st.markdown(plain(best))
+        nested = _nested(sweep, measure) if sweep.can_nest else ""
+    if chosen:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            in_use = f"**{plain(describe_setting(chosen))}**"
+            st.markdown(
+                f"Click a cell to choose it. The other pages now use {in_use}:", width="content"
+            )
+            if owners_in(name)[0] in NEIGHBOR_ALGORITHMS:
+                display.link("neighbors", "Neighbors")
+            display.link("compare", "Compare", state.with_changes(_compared_with(name)))
+    return measure, nested
 
 
 def _compared_with(name: str) -> dict[str, str]:
@@ -116,12 +158,15 @@ def _compared_with(name: str) -> dict[str, str]:
     return {} if name in names else {"algorithms": ",".join([*names, name])}
 
 
-def _nested(sweep: Sweep, measure: str) -> None:
+def _nested(sweep: Sweep, measure: str) -> str:
     wanted = controls.toggle("Give the nested estimate, which is fair", "nested")
     comparison, entry = Comparison(sweep.experiment), sweep.nested(measure)
     pending = wanted and comparison.missing_folds(entry)
     title = f"The nested estimate on {sweep.experiment.data.name}"
     jobs = gate.run("nested", [comparison_request(comparison, entry, title)] if pending else [])
     show_failures(jobs, "nested-failures")
-    if wanted and not comparison.missing_folds(entry):
-        st.markdown(f"**{plain(nested_note(comparison.finished(entry), measure))}**")
+    if not wanted or comparison.missing_folds(entry):
+        return ""
+    note = nested_note(comparison.finished(entry), measure)
+    st.markdown(f"**{plain(note)}**")
+    return note

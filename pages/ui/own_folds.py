@@ -1,0 +1,54 @@
+"""Folds that a visitor has uploaded. The address names them by a digest of their file."""
+
+from base64 import b64decode, b64encode
+from typing import Any
+
+import streamlit as st
+
+from miml_core import Dataset, MIMLError
+from miml_core.io import read_folds, uploaded
+from miml_core.work import key_of
+from pages.ui import controls, display, state
+from pages.ui.server import visitor
+
+_PREFIX = "file-"
+_KINDS = ("csv", "tsv", "txt", "xlsx", "ods", "parquet")
+_MOST_BYTES = 20_000_000
+
+
+def chosen(data: Dataset) -> Any:
+    """The folds that the address names, if it names a file and that suits these bags."""
+    name = state.text("folds")
+    if not (name.startswith(_PREFIX) and name.removeprefix(_PREFIX).isalnum()):
+        return None
+    about = name, data.digest, data.name
+    if st.session_state.get("_own_folds", [None])[0] != about:
+        try:
+            if (kept := visitor.shelf().kept(name)) is None:
+                raise MIMLError("A file of folds opens only in the browser that brought it.")
+            folds = read_folds(uploaded(kept["name"], b64decode(kept["content"])), data)
+        except MIMLError as error:
+            display.notify(f"{error} These are the usual folds.")
+            state.correct({"folds": None})
+            return None
+        st.session_state["_own_folds"] = about, folds
+    return st.session_state["_own_folds"][1]
+
+
+def file_box(data: Dataset) -> None:
+    def keep(files: Any) -> None:
+        for file in files:
+            content = file.getvalue()
+            try:
+                if len(content) > _MOST_BYTES:
+                    raise MIMLError(f"A file of folds may have {_MOST_BYTES / 1e6:.0f} MB at most.")
+                read_folds(uploaded(file.name, content), data)
+                name = _PREFIX + key_of(file.name, content)[:12]
+                visitor.shelf().keep(
+                    name, {"name": file.name, "content": b64encode(content).decode()}
+                )
+                state.put({"folds": name} | dict.fromkeys(("fold", "page", "split", "repeats")))
+            except MIMLError as error:
+                display.announce(str(error), is_fault=True)
+
+    controls.file_box("A file of folds", "folds-file", _KINDS, keep)

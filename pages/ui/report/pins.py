@@ -1,0 +1,98 @@
+"""The visitor's study: the views that they have pinned, kept for their browser."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypedDict
+
+import streamlit as st
+
+from miml_core import MIMLError
+from miml_core.reporting import MOST_VIEWS, counted
+from pages.ui import display, sidebar, state
+from pages.ui.server import visitor
+
+if TYPE_CHECKING:
+    from pages.ui.report.blocks import SavedView
+
+UNTITLED = "My study"
+
+
+class Pin(TypedDict):
+    """`file` holds the view as it was saved. `page` and `choices` open it again."""
+
+    file: str
+    title: str
+    note: str
+    command: list[str]
+    page: str
+    choices: dict[str, str]
+
+
+class Kept(TypedDict):
+    title: str
+    pins: list[Pin]
+
+
+def study() -> Kept:
+    return _or_empty(visitor.shelf().kept("study"))
+
+
+def _or_empty(kept: Any) -> Kept:
+    return kept or Kept(title=UNTITLED, pins=[])
+
+
+def change(edit: Callable[[Kept], object]) -> None:
+    """From a callback. `edit` changes the study in place."""
+
+    def edited(kept: Any) -> Kept:
+        edit(own := _or_empty(kept))
+        return own
+
+    visitor.shelf().change_kept("study", edited)
+    state.outrank_url()
+
+
+def link() -> None:
+    if count := len(study()["pins"]):
+        display.link("study", f"Your study: {counted(count, 'view')}")
+
+
+def drawn(module: str, function: str, *arguments: Any) -> "SavedView":
+    """A saved view. Its module draws with the pages' own, so those cannot import it."""
+    view: SavedView = getattr(import_module(f"pages.ui.report.{module}"), function)(*arguments)
+    return view
+
+
+def buttons(page: str, command: Sequence[str], draw: Callable[[], "SavedView"] | None) -> None:
+    """Save the view that `command` makes, or pin it. Without `draw`, it is not complete yet."""
+    words, choices, shelf = list(command[1:]), state.with_changes({}), visitor.shelf()
+    # Under the set's name, so that its pictures go when the set is deleted.
+    file = f"pin-{secrets.token_hex(6)}.{sidebar.dataset_name()}"
+
+    def web_page() -> str:
+        from pages.ui.report import document
+
+        assert draw is not None
+        return document.web_page("", [document.Part("", words, draw())])
+
+    def pin() -> None:
+        state.outrank_url()
+        try:
+            if draw is None or len(study()["pins"]) >= MOST_VIEWS:
+                raise MIMLError(f"A study holds {MOST_VIEWS} views at most. Remove one first.")
+            shelf.keep(file, view := draw())
+        except MIMLError as error:
+            display.announce(str(error), is_fault=True)
+            return
+        new = Pin(
+            file=file, title=view["title"], note="", command=words, page=page, choices=choices
+        )
+        change(lambda kept: kept["pins"].append(new))
+
+    name, waits = display.file_name(f"{page}.html"), draw is None
+    display.download("Web page", web_page, name, "text/html", disabled=waits)
+    if any(one["command"] == words for one in study()["pins"]):
+        display.link("study", "Pinned: open your study")
+    else:
+        st.button("Pin", icon=":material/push_pin:", disabled=waits, on_click=pin)
