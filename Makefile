@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+KERNEL := $(wildcard miml_core/neighbors/distances/matching.c)
 RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
 .PHONY: run test test-slow lint benchmark check-downloads
@@ -48,11 +49,11 @@ endef
 $(BIN)/python:
 
 $(VENV)/.app: PROJECT := .
-$(VENV)/.app: requirements.txt pyproject.toml $(BIN)/python
+$(VENV)/.app: requirements.txt pyproject.toml $(KERNEL) $(BIN)/python
 	$(install)
 	touch $@
 
 $(VENV)/.dev: PROJECT := .[dev,dask]
-$(VENV)/.dev: requirements.txt pyproject.toml $(BIN)/python
+$(VENV)/.dev: requirements.txt pyproject.toml $(KERNEL) $(BIN)/python
 	$(install)
 	touch $@ $(VENV)/.app

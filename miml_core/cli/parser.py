@@ -41,6 +41,14 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"miml: error: {message} (see {self.prog} --help)\n")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from miml_core.neighbors.distances.compiled import describe_kernel
+
+        print(f"miml {__version__}\nDistance kernel: {describe_kernel()}")
+        parser.exit()
+
+
 class _ParserForFiles(argparse.ArgumentParser):
     """For commands that a file holds, which can neither end the program nor ask for help."""
 
@@ -256,7 +264,9 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     kind = _ParserForFiles if for_files else _Parser
     parser = kind(prog="miml", description="Explore multi-instance multi-label learning.")
     parser.set_defaults(html=None, workspace=None)
-    parser.add_argument("--version", action="version", version=f"miml {__version__}")
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, help="show the release, and what measures distances"
+    )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:

@@ -16,7 +16,6 @@ from miml_core.catalog.named_sets import CATALOG
 from miml_core.cli import complain, run
 from miml_core.cli.output import check_outputs, show
 from miml_core.cli.parser import build_parser
-from miml_core.cli.running import long_work
 from miml_core.cli.web_pages import Drawing, report_module
 from miml_core.models.registry import owners_in
 from miml_core.reporting.checking import differences, shown_views
@@ -39,9 +38,7 @@ def write_page(file: str | Path, title: str, parts: Sequence[Any]) -> None:
 
 
 def save_view(draw: Drawing, words: Sequence[str], arguments: Namespace) -> None:
-    with long_work():
-        view = draw()
-    write_page(arguments.html, "", [_part("", _computing_words(words), view)])
+    write_page(arguments.html, "", [_part("", _computing_words(words), draw())])
 
 
 def _part(note: str, command: Sequence[str], view: Any) -> Any:
@@ -67,7 +64,7 @@ def _about(what: str) -> Iterator[None]:
         raise MIMLError(f"{what}: {error}") from error
 
 
-def _parsed(words: Sequence[str], folder: Path, own_code: Sequence[str]) -> Namespace:
+def parsed_view(words: Sequence[str], folder: Path, own_code: Sequence[str]) -> Namespace:
     if not words or words[0] not in _VIEW_COMMANDS:
         raise MIMLError(
             f"{' '.join(words[:1])!r} computes no view. Use {', '.join(_VIEW_COMMANDS)}."
@@ -98,14 +95,12 @@ def computed(
     parsed, views = [], []
     for number, words in enumerate(commands, 1):
         with _about(f"View {number}"):
-            parsed.append(_parsed(words, folder, own_code))
+            parsed.append(parsed_view(words, folder, own_code))
     for number, (words, arguments) in enumerate(zip(commands, parsed, strict=True), 1):
         complain("note", f"view {number} of {len(parsed)}: {' '.join(words[:2])}")
         arguments.workspace = workspace
         with _about(f"View {number}"), redirect_stdout(StringIO()):
-            draw = run(arguments)
-            with long_work():
-                views.append(draw())
+            views.append(run(arguments)())
     return views
 
 

@@ -33,7 +33,7 @@ class Study:
             raise MIMLError(f"This is not TOML: {error}.") from error
         views = found.get("view", [])
         if not 0 < len(views) <= MOST_VIEWS:
-            raise MIMLError(f"A study has 1 to {MOST_VIEWS} [[view]] parts, not {len(views)}.")
+            raise MIMLError(f"A study has 1 to {MOST_VIEWS} parts headed [[view]].")
         return cls(found.get("title", untitled), [_view(one, n) for n, one in enumerate(views, 1)])
 
     def as_toml(self) -> str:

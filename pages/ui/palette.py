@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from miml_core.models import ALGORITHMS, owners_in
+from miml_core.models import ALGORITHMS, REFERENCE, owners_in
 
 COLORS = (
     *("#2b8cce", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#8f8f8f", "#8b6fd1"),
@@ -35,7 +35,10 @@ def algorithm_marker(name: str) -> dict[str, str]:
     base, *suffixes = owners_in(name)
     place = list(ALGORITHMS).index(base)
     shape = _SUFFIX_SYMBOLS.get(suffixes[-1], "cross") if suffixes else "circle"
-    return {"color": color(place), "symbol": shape + "-open" * (place >= len(COLORS))}
+    return {
+        "color": EUCLIDEAN if base == REFERENCE else color(place),
+        "symbol": shape + "-open" * (place >= len(COLORS)),
+    }
 
 
 def translucent(hex_color: str, opacity: float) -> str:

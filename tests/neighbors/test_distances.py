@@ -12,10 +12,13 @@ from tests import brute_force
 from tests.brute_force import CASES, KINDS, awkward_bags
 
 
-@pytest.fixture(params=["one tile", "many tiles in threads"])
+@pytest.fixture(params=["compiled", "compiled in threads", "numpy", "numpy in threads"])
 def tiling(request, monkeypatch):
-    if request.param != "one tile":
+    monkeypatch.setenv("MIML_KERNEL", request.param.split()[0])
+    if "threads" in request.param:
         for name, value in {
+            "_COMPILED_ROW_INSTANCES": 9,
+            "_COMPILED_COLUMN_VALUES": 150,
             "_ROW_INSTANCES": 9,
             "_COLUMN_INSTANCES": 16,
             "_BLOCK_VALUES": 40,

@@ -148,9 +148,9 @@ def test_choices_hold_across_pages_and_a_new_set_starts_from_its_presets(visit):
     assert url(test) == {"dataset": "earth"}
 
 
-def test_the_sweep_draws_a_curve_for_each_r_in_six_panels(visit):
+def test_the_sweep_draws_a_curve_for_each_r_in_five_panels(visit):
     test = visit("sweep", learnable(), folds=3)
-    assert len(traces(test)) == 6 * 5
+    assert len(traces(test)) == 5 * 5
     test.slider("r_range").set_range(3, 5).run()
     assert {trace["name"] for trace in traces(test)} == {"r = 3", "r = 5"}
     assert url(test)["r_range"] == "3,5"

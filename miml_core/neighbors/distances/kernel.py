@@ -1,17 +1,18 @@
 """The quick way to measure many pairs of bags by matching their instances.
 
-Bags are sorted by size and packed into tiles. One matrix product gives all squared instance
-distances between two tiles; minima are taken while that block is in cache, and roots after them.
+Bags are sorted by size. Those of few features go to the compiled kernel, if there is one. Others
+are packed into tiles. One matrix product gives all squared instance distances between two tiles;
+minima are taken while that block is in cache, and roots after them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from hashlib import sha256
-from itertools import product
+from itertools import pairwise, product
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from miml_core.datasets.bags import (
     bag_starts,
     take,
 )
+from miml_core.neighbors.distances import compiled
 
 if TYPE_CHECKING:
     from miml_core.neighbors.distances.matched import MatchedInstances
@@ -42,6 +44,11 @@ _PANEL_VALUES = 2_000_000
 _THREADED_FROM_PAIRS = 2_000_000
 # |x|² + |y|² - 2xy loses digits when it is far below |x|²; such pairs are subtracted directly.
 _RECHECK_BELOW = 1e-5
+_MOST_COMPILED_FEATURES = 64
+# One call of the compiled kernel cannot be stopped, so it is kept to some hundredths of a second.
+_COMPILED_ROW_INSTANCES, _COMPILED_COLUMN_VALUES = 1500, 400_000
+Work = tuple[Callable[[], None], float]
+"""What fills a part of the matrix, and how many pairs of instances that takes."""
 
 
 def measure(first: Bags, second: Bags, kind: "MatchedInstances", precision: type) -> Floats:
@@ -49,7 +56,22 @@ def measure(first: Bags, second: Bags, kind: "MatchedInstances", precision: type
     pack = _Packed.distinct if precision is np.float64 else _Packed.of
     rows = pack(first)
     columns = rows if second is first else pack(second)
-    matrix = _packed_distances(rows, columns, kind, precision)
+    is_exact, half = precision is np.float64, rows is columns and kind.symmetric
+    center = np.mean([bag[0] for bag in columns.bags], axis=0) * is_exact
+    matrix: Floats = np.empty((len(rows.sizes), len(columns.sizes)), precision)
+    fits = (
+        len(center) <= _MOST_COMPILED_FEATURES
+        and len(columns.sizes) >= _LANES
+        and max(rows.sizes[-1], columns.sizes[-1]) <= compiled.LARGEST_BAG
+    )
+    plan = _compiled_works if fits and compiled.in_use() else _tiled_works
+    works, pairs = zip(*plan(rows, columns, kind, center, matrix, half), strict=True)
+    # The search by lower bounds runs whole blocks in threads of its own.
+    width = CORES if is_exact and sum(pairs) >= _THREADED_FROM_PAIRS else 1
+    with single_blas_thread() if width > 1 else nullcontext():
+        in_threads(works, "Measuring distances", pairs, width)
+    if half:
+        mirror_upper_triangle(matrix)
     return columns.restore(rows.restore(matrix, axis=0), axis=1)
 
 
@@ -74,6 +96,11 @@ class _Packed:
         numbers = [seen.setdefault(sha256(bag.tobytes()).digest(), len(seen)) for bag in bags]
         packed = cls.of(take(bags, np.unique(numbers, return_index=True)[1]))
         return replace(packed, positions=packed.positions[numbers])
+
+    def stacked(self) -> tuple[Floats, Indices]:
+        """All instances, and where each bag starts and the last one ends."""
+        values = np.ascontiguousarray(np.concatenate(self.bags))
+        return values, np.concatenate([[0], self.sizes.cumsum()])
 
     def restore(self, matrix: Floats, axis: int) -> Floats:
         in_order = np.array_equal(self.positions, np.arange(len(self.positions)))
@@ -119,9 +146,7 @@ class _Tile:
         factor: Floats = np.ones((len(self.rows), len(center) + 2))
         centered = np.subtract(self.instances, center, out=factor[:, :-2])
         norms = np.einsum("ij,ij->i", centered, centered)
-        # A product of n terms is off by at most n roundings of 2(|x|² + |y|²).
-        margin = 0 if precision is np.float64 else (len(center) + 8) * float(np.finfo("f4").eps)
-        factor[:, -2 if left else -1] = norms * (1 - margin)
+        factor[:, -2 if left else -1] = norms * (1 - _margin(len(center), precision))
         if not left:
             centered *= -2
             # A product for each slot leaves both minima to be taken over contiguous memory.
@@ -131,13 +156,49 @@ class _Tile:
         self.largest_norm = float(norms.max())
 
 
-def _packed_distances(
-    rows: _Packed, columns: _Packed, kind: "MatchedInstances", precision: type
-) -> Floats:
-    is_exact, n_features = precision is np.float64, rows.bags[0].shape[1]
-    center = np.mean([bag[0] for bag in columns.bags], axis=0) * is_exact
-    half = rows is columns and kind.symmetric
-    matrix: Floats = np.empty((len(rows.sizes), len(columns.sizes)), precision)
+def _margin(n_features: int, precision: Any) -> float:
+    """A product of n terms is off by at most n roundings of 2(|x|² + |y|²)."""
+    return 0 if precision is np.float64 else (n_features + 8) * float(np.finfo("f4").eps)
+
+
+def _compiled_works(
+    rows: _Packed,
+    columns: _Packed,
+    kind: "MatchedInstances",
+    center: Floats,
+    matrix: Floats,
+    half: bool,
+) -> Iterator[Work]:
+    library, rule = compiled.in_use(), (_RECHECK_BELOW, _margin(len(center), matrix.dtype.type))
+    assert library is not None
+    row_values, row_starts = rows.stacked()
+    values, starts = (row_values, row_starts) if columns is rows else columns.stacked()
+    for (top, bottom), (first, last) in product(
+        _runs(row_starts, _COMPILED_ROW_INSTANCES),
+        _runs(starts, _COMPILED_COLUMN_VALUES // len(center)),
+    ):
+        if (first := max(first, top * half)) < last:
+            pairs = float(row_starts[bottom] - row_starts[top]) * (starts[last] - starts[first])
+            sides = (row_values, row_starts[top : bottom + 1]), (values, starts[first : last + 1])
+            block = matrix[top:bottom, first:last]
+            yield partial(library.fill, block, *sides, kind, center, *rule), pairs
+
+
+def _runs(starts: Indices, instances: int) -> list[tuple[int, int]]:
+    """Runs of bags with about so many instances."""
+    cuts = np.searchsorted(starts, np.arange(0, starts[-1], instances)).tolist()
+    return list(pairwise(sorted({*cuts, len(starts) - 1})))
+
+
+def _tiled_works(
+    rows: _Packed,
+    columns: _Packed,
+    kind: "MatchedInstances",
+    center: Floats,
+    matrix: Floats,
+    half: bool,
+) -> Iterator[Work]:
+    n_features, precision = len(center), matrix.dtype.type
     row_spans = list(rows.spans(min(_MOST_ROW_INSTANCES, max(_ROW_INSTANCES, 2 * n_features))))
 
     # Only one panel's tiles are kept, since all would be two more copies of the set.
@@ -157,19 +218,11 @@ def _packed_distances(
     in_a_panel = max(1, _PANEL_VALUES // (_COLUMN_INSTANCES * n_features))
     panels = [spans[start : start + in_a_panel] for start in range(0, len(spans), in_a_panel)]
     before = np.concatenate([[0], columns.sizes.cumsum()]).tolist()
-    works, pairs = [], []
     for (number, panel), span in product(enumerate(panels), row_spans):
         first = max(panel[0].start, span.start * half)
         if first < panel[-1].stop:
-            works.append(partial(fill, number, span))
-            pairs.append(float(rows.sizes[span].sum()) * (before[panel[-1].stop] - before[first]))
-    # The search by lower bounds runs whole blocks in threads of its own.
-    width = CORES if is_exact and sum(pairs) >= _THREADED_FROM_PAIRS else 1
-    with single_blas_thread() if width > 1 else nullcontext():
-        in_threads(works, "Measuring distances", pairs, width)
-    if half:
-        mirror_upper_triangle(matrix)
-    return matrix
+            pairs = float(rows.sizes[span].sum()) * (before[panel[-1].stop] - before[first])
+            yield partial(fill, number, span), pairs
 
 
 def mirror_upper_triangle(matrix: Floats, step: int = 128) -> None:

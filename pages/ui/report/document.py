@@ -70,9 +70,9 @@ def _block(block: Block) -> str:
         layouts = _json({way: block.get(way) for way in ("wide", "narrow")}, "")
         return f'<figure class="chart" aria-label="{escape(block["alt"])}">{layouts}</figure>'
     if "more" not in block:
-        return block["html"]
+        return f'<div class="miml">{block["html"]}</div>'
     return (
-        f'<details class="opens"><summary>{block["html"]}'
+        f'<details class="miml opens"><summary>{block["html"]}'
         f'<span class="invitation">{escape(block["invitation"])}</span></summary>'
         f"{block['more']}</details>"
     )
@@ -114,7 +114,7 @@ def web_page(title: str, parts: Sequence[Part | Exercise]) -> str:
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
         f"<title>{escape(title or views[0]['title'])}</title>"
         f"<style>{source(_STYLES)}</style></head>"
-        f'<body><main class="miml saved">{f"<h1>{escape(title)}</h1>" * bool(title)}\n{body}\n'
+        f'<body><main class="saved">{f"<h1>{escape(title)}</h1>" * bool(title)}\n{body}\n'
         "<footer>Made with MIML Explorer. To compute these figures again, run "
         "<code>miml report THIS_FILE.html --check</code>.</footer></main>\n"
         + _json(sounds, 'id="sounds"')

@@ -157,11 +157,12 @@ def curves(summary: pd.DataFrame, axes: Axes, bands: bool) -> Figure:
     x_axis["title"] = {"text": chart_text(axes.titles[along]), "standoff": 4}
     y_axes = [axis(f"{title} ↓", standoff=10) for title in _PANELS.values()]
     is_of_words = "ticktext" in x_axis and "type" not in x_axis
-    height, layout = panels([(x_axis, one) for one in y_axes], 160, gap=62 + 30 * is_of_words)
+    height, layout = panels([(x_axis, one) for one in y_axes], 160, gap=62 + 20 * is_of_words)
     if not is_narrow():  # where a sixth panel would be
         corner = {"x": layout["xaxis3"]["domain"][0] - 0.05, "y": layout["yaxis5"]["domain"][1]}
         layout["legend"] = corner | {"yanchor": "top", "tracegroupgap": 0}
-    return figure(traces, height + 30 * is_of_words, **layout, showlegend=bool(others))
+    layout["margin"] = {"l": 10, "r": 10, "t": 30, "b": 45 + 20 * is_of_words}
+    return figure(traces, height + 20 * is_of_words, **layout, showlegend=bool(others))
 
 
 def _color_scale(values: list[Any], name: str, views: list[str]) -> list[Spec]:

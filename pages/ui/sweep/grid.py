@@ -70,7 +70,7 @@ def algorithm_titles() -> dict[str, str]:
 
 
 def choose(experiment: Experiment, algorithm: str) -> Asked:
-    top = st.container(horizontal=True, vertical_alignment="center", key="question")
+    top = st.container(horizontal=True, vertical_alignment="center")
     with top:
         swept = _axes(experiment, algorithm)
     stepped = [name for name in swept if algorithm in NEIGHBOR_ALGORITHMS and name in _SLIDERS]

@@ -1,0 +1,76 @@
+"""Saved web pages, opened from disk without a network."""
+
+import pytest
+from playwright.sync_api import expect
+
+from miml_core import write_dataset
+from miml_core.cli import main
+from tests.browser.reading import click, download, move_to
+from tests.sounds import tones
+
+
+@pytest.fixture
+def from_disk(browser):
+    context, faults = browser.new_context(offline=True), []
+
+    def opened(path):
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.goto(path.as_uri())
+        return page
+
+    yield opened
+    context.close()
+    assert not faults
+
+
+def test_a_pinned_study_has_live_charts_and_neighbors_that_open(
+    server, open_page, from_disk, tmp_path
+):
+    page = open_page(f"{server.url}/sweep?dataset=outfits&sample=200&folds=3")
+    click(page, "Pin")
+    move_to(page, "neighbors?dataset=outfits&sample=200")
+    queries = page.locator(".case > .card .id").all_inner_texts()
+    click(page, "Pin")
+    click(page, "Pinned: open your study")
+    page.reload()
+    expect(page.locator(".case > .card .id")).to_have_text(queries)
+    (file := tmp_path / "report.html").write_bytes(download(page, "Report")[1])
+    assert file.stat().st_size < 10e6
+    click(page, "Reopen")
+    assert "/sweep" in page.url and "folds=3" in page.url
+
+    saved = from_disk(file)
+    lines = saved.locator(".chart").first.locator(".js-line")
+    expect(lines).to_have_count(25)
+    saved.locator(".legendtoggle").first.click()
+    expect(lines).to_have_count(20)
+    expect(saved.locator(".case > .card .id")).to_have_text(queries)
+    card = saved.locator(".case .row .card").nth(1)
+    card.click()
+    match = saved.locator("[data-neighbor][open]").first
+    assert f"#{match.get_attribute('data-neighbor')}" == card.locator(".id").inner_text()
+    match.locator(".pair").last.hover()
+    expect(match.locator(".pair").last).to_have_class("pair lit")
+    expect(saved.locator(".opens[open] .answer").first).to_be_visible()
+    assert saved.evaluate("[...document.images].every(one => one.naturalWidth)")
+    saved.emulate_media(media="print")
+    assert saved.evaluate("document.querySelector('main').getBoundingClientRect().width") < 700
+
+
+def test_sounds_play_from_the_file(from_disk, tmp_path):
+    [file] = write_dataset(tones(), tmp_path / "tones.miml")
+    assert (
+        main(
+            ["neighbors", str(file), "--folds=2", "--r=2", "--c=2", f"--html={tmp_path / 'a.html'}"]
+        )
+        == 0
+    )
+    saved = from_disk(tmp_path / "a.html")
+    saved.evaluate(
+        "AudioBufferSourceNode.prototype.start = function () { window.heard = this.buffer.duration }"
+    )
+    saved.locator(".play").first.click()
+    saved.wait_for_timeout(1000)
+    assert saved.evaluate("window.heard") > 0.1 and not saved.locator(".opens[open]").count()

@@ -1,0 +1,77 @@
+"""Sweeping settings equals comparing once for each."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from miml_core import BagNCA, CitationKNN, MIMLError, MIMLkNN, compare, sweep
+from miml_core.evaluation import Experiment, Sweep
+from tests.brute_force import learnable
+
+DATA, AP = learnable(), "average_precision"
+
+
+def test_every_cell_is_the_comparison_at_that_setting():
+    grid = {
+        "scaling": ["none", "unit"],
+        "r": [2, 5],
+        "distance": ["chamfer", "maximal"],
+        "training_size": [30, 60],
+        "label_noise": [0, 0.3],
+    }
+    rows = sweep(DATA, grid=grid, folds=3)
+    assert list(rows.columns[:6]) == [*grid, "fold"] and len(rows) == 32 * 3
+    for values, own in rows.groupby(list(grid)):
+        cell = dict(zip(grid, values, strict=True))
+        assert own[AP].tolist() == pytest.approx(compare(DATA, "miml-knn", folds=3, **cell)[AP])
+
+
+def test_algorithms_and_metrics_are_axes_too():
+    grid = {"metric": ["euclidean", "learned"], "distance": ["minimal"]}
+    rows = sweep(DATA, algorithm=["citation-knn", "mimlsvm"], grid=grid, folds=2)
+    names = ["citation-knn", "citation-knn+metric", "mimlsvm", "mimlsvm+metric"]
+    own = {"mimlsvm": {"distance": "minimal"}}
+    expected = compare(DATA, names, folds=2, distance="minimal", parameters=own)
+    assert rows["algorithm"][:4].tolist() == ["citation-knn"] * 2 + ["mimlsvm"] * 2
+    assert rows[AP].tolist() == pytest.approx(expected.sort_values("fold", kind="stable")[AP])
+
+
+def test_estimators_and_transformers_go_by_their_class():
+    algorithms, grid = (
+        [MIMLkNN(3), MIMLkNN(5), CitationKNN()],
+        {"metric": ["none", BagNCA(steps=2)]},
+    )
+    rows = sweep(DATA, algorithm=algorithms, grid=grid, folds=2)
+    assert rows["algorithm"].unique().tolist() == ["MIMLkNN (1)", "MIMLkNN (2)", "CitationKNN"]
+    assert rows["metric"].unique().tolist() == ["none", "BagNCA"]
+    assert rows[AP][0] == compare(DATA, MIMLkNN(3), folds=2)[AP][0] != rows[AP][1]
+
+
+def test_training_sets_are_nested_whole_groups_and_test_bags_never_change():
+    data = replace(DATA, groups=np.arange(90) // 3)
+    grid = {"training_size": [10, 31, 60], "label_noise": [0, 0.5]}
+    plan = Sweep.plan(whole := Experiment(data, folds=3), grid=grid)
+    for fold, split in enumerate(whole.splits):
+        splits = [part.experiment.splits[fold] for part in plan.parts]
+        assert all((one.test == split.test).all() for one in splits)
+        small, middle, large = (set(one.train) for one in splits[::2])
+        assert small < middle < large == set(split.train) and (len(small), len(middle)) == (9, 30)
+        assert set(np.bincount(np.array(list(middle)) // 3)) == {0, 3}
+        noisy = splits[-1]
+        assert (noisy.labelled_as != noisy.train).sum() == 30 and set(noisy.labelled_as) <= large
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "grid", "words"),
+    [
+        ("miml-knn", {"training_size": [500]}, "only 60 training bags"),
+        ("miml-knn", {"label_noise": [2]}, "share from 0 to 1"),
+        ("miml-knn", {"metric": ["cosine"]}, "Unknown metric"),
+        ("miml-knn+nca", {"metric": ["nca"]}, "has its metric"),
+        ("pooled-forest", {"distance": ["average", "chamfer"]}, "no bag distance"),
+    ],
+)
+def test_what_cannot_be_swept_is_refused(algorithm, grid, words):
+    with pytest.raises(MIMLError, match=words):
+        sweep(DATA, algorithm=algorithm, grid=grid, folds=3)
