@@ -7,10 +7,21 @@ from benchmarks.browser import browser
 from benchmarks.classroom import classroom
 from benchmarks.library import algorithms, distances
 from benchmarks.reading import reading
-from benchmarks.scale import largest, scale, summaries
+from benchmarks.scale import audit, largest, scale, summaries
 from benchmarks.stopping import stopping
 
-_ALL = distances, algorithms, scale, largest, summaries, reading, browser, stopping, classroom
+_ALL = (
+    distances,
+    algorithms,
+    scale,
+    audit,
+    largest,
+    summaries,
+    reading,
+    browser,
+    stopping,
+    classroom,
+)
 GROUPS = {group.__name__: group for group in _ALL}
 
 

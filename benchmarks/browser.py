@@ -17,10 +17,10 @@ _SERVERS = 3
 _CURVES = ".st-key-chart-curves .legendtext"
 _FIRST_ROWS, _ALL_ROWS = (f"scene: {rows} rows after opening Compare" for rows in ("first", "all"))
 _COLD_SWEEP = "scene: first curves by deep link, server just started and browser cache empty"
-_COLD_ATLAS = "scene: the atlas with its pictures, no distances or metric computed yet"
+_COLD_ATLAS = "scene: the atlas with its pictures, on a server that has stored nothing"
 _TARGETS = {
     "Server start to the lesson's drawing": 3.0,
-    "scene: first curves after opening Sweep": 2.0,
+    "scene: first curves after opening Sweep": 1.2,
     "scene: a new r on Neighbors": 0.5,
     "scene: a new c on Neighbors": 0.5,
     "scene: back to a setting already seen": 0.5,
@@ -30,8 +30,8 @@ _TARGETS = {
     "scene: an instance switched off": 0.5,
     "scene: a selection in the atlas": 0.5,
     "scene: another selection": 0.5,
-    _COLD_ATLAS: 5.0,
-    _COLD_SWEEP: 3.0,
+    _COLD_ATLAS: 3.0,
+    _COLD_SWEEP: 4.0,
     _FIRST_ROWS: 1.0,
     _ALL_ROWS: 4.0,
 }

@@ -137,7 +137,7 @@ def classroom() -> Iterator[Figure]:
         "Cached interactions, 95th percentile",
         quantiles(tally.cached_seconds, n=20)[-1],
         "s",
-        at_most=2,
+        at_most=1.5,
     )
     yield Figure("Server memory, peak", max(tally.memory), "GB", at_most=2)
     yield Figure("Server memory, growth in the second minute", growth, "GB", at_most=0.1)

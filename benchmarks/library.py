@@ -49,7 +49,7 @@ def _with_torch(bags: Bags) -> None:
 
 
 def distances() -> Iterator[Figure]:
-    for name in ("scene", "reuters"):
+    for name, target in {"scene": 150, "reuters": 60}.items():
         data = load_dataset(name)
         bags = scale_bags(data.bags, data.presets.scaling)
         upper = np.zeros((len(bags), len(bags)))
@@ -58,12 +58,12 @@ def distances() -> Iterator[Figure]:
         error = abs(bag_distances(bags) - upper - upper.T).max()
         yield Figure(f"{name}: `cdist` per pair, half the matrix", loop, "s")
         yield Figure(f"{name}: `bag_distances`", ours, "s")
-        yield Figure(f"{name}: faster than that loop", loop / ours, "×", at_least=60)
+        yield Figure(f"{name}: faster than that loop", loop / ours, "×", at_least=target)
         yield Figure(f"{name}: largest difference from that loop", error, at_most=1e-9)
         if name == "scene":
             cold = median_seconds(partial(sweep, data))
             yield Figure("scene: Figure 1 from cold, 550 evaluations", cold, "s")
-            yield Figure("scene: Figure 1, faster than that loop", loop / cold, "×", at_least=35)
+            yield Figure("scene: Figure 1, faster than that loop", loop / cold, "×", at_least=40)
         for precision in ("float64", "float32"):
             product = median_seconds(partial(_bare_product, np.concatenate(bags, dtype=precision)))
             yield Figure(f"{name}: time over the bare {precision} product", ours / product, "×")

@@ -1,13 +1,13 @@
 """Large and lopsided sets, each swept in a fresh process so that its peak memory is its own."""
 
 from collections.abc import Iterator
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
 
 from benchmarks.report import Figure, in_a_fresh_process, median_seconds, peak_gigabytes, seconds
-from miml_core import Dataset, compare, load_dataset, sweep
+from miml_core import Dataset, compare, load_dataset, suspect_labels, sweep
 
 
 def random_set(sizes: list[int], n_labels: int = 5) -> Dataset:
@@ -63,9 +63,17 @@ def scale() -> Iterator[Figure]:
     yield Figure("Four bags of 5,000 instances among 1,000: peak memory", peak, "GB", at_most=1.5)
 
 
+def audit() -> Iterator[Figure]:
+    data, start = random_set([9] * 5000), process_time()
+    suspect_labels(data)
+    yield Figure(
+        "5,000 bags: the audit, in processor time", process_time() - start, "s", at_most=15
+    )
+
+
 def largest() -> Iterator[Figure]:
     taken, peak = in_a_fresh_process(_swept, [9] * 100_000)
-    yield Figure("100,000 bags of 9 × 15: the sweep", taken, "s", at_most=480)
+    yield Figure("100,000 bags of 9 × 15: the sweep", taken, "s", at_most=240)
     yield Figure("100,000 bags: peak memory", peak, "GB", at_most=1.5)
 
 

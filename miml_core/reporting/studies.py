@@ -38,7 +38,8 @@ class Study:
 
     def as_toml(self) -> str:
         views = (
-            f"\n[[view]]\nnote = {_quoted(one.note)}\ncommand = {_quoted(shlex.join(one.command))}\n"
+            f"\n[[view]]\nnote = {_quoted(one.note)}\n"
+            f"command = {_quoted(shlex.join(one.command))}\n"
             for one in self.views
         )
         return f"title = {_quoted(self.title)}\n{''.join(views)}"

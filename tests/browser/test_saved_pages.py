@@ -3,10 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from miml_core import write_dataset
 from miml_core.cli import main
 from tests.browser.reading import click, download, move_to
-from tests.sounds import tones
+from tests.sounds import chirps
 
 
 @pytest.fixture
@@ -60,7 +59,7 @@ def test_a_pinned_study_has_live_charts_and_neighbors_that_open(
 
 
 def test_sounds_play_from_the_file(from_disk, tmp_path):
-    [file] = write_dataset(tones(), tmp_path / "tones.miml")
+    chirps(file := tmp_path / "chirps")
     assert (
         main(
             ["neighbors", str(file), "--folds=2", "--r=2", "--c=2", f"--html={tmp_path / 'a.html'}"]
@@ -68,9 +67,8 @@ def test_sounds_play_from_the_file(from_disk, tmp_path):
         == 0
     )
     saved = from_disk(tmp_path / "a.html")
-    saved.evaluate(
-        "AudioBufferSourceNode.prototype.start = function () { window.heard = this.buffer.duration }"
-    )
+    listening = "start = function () { window.heard = this.buffer.duration }"
+    saved.evaluate(f"() => {{ AudioBufferSourceNode.prototype.{listening} }}")
     saved.locator(".play").first.click()
     saved.wait_for_timeout(1000)
     assert saved.evaluate("window.heard") > 0.1 and not saved.locator(".opens[open]").count()

@@ -44,7 +44,8 @@ def test_a_view_says_what_made_it_keeps_text_as_text_and_checks(miml, tmp_path, 
     assert status == 0, errors
     found = soup(page)
     facts = found.select_one(".facts").text
-    assert all(one in facts for one in (data.digest, "For tests.", "seed 0", "numpy", HOSTILE))
+    assert command == "predict" or data.digest in facts  # a trial has the digests of its two parts
+    assert all(one in facts for one in ("For tests.", "seed 0", "numpy", HOSTILE))
     assert found.select(".facts pre")[0].text == " ".join(map(str, ["miml", *words]))
     assert not found.select("[onerror], script[src], link")
     assert miml("report", page, "--check")[0] == 0

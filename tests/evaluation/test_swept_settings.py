@@ -40,7 +40,7 @@ def test_algorithms_and_metrics_are_axes_too():
 def test_estimators_and_transformers_go_by_their_class():
     algorithms, grid = (
         [MIMLkNN(3), MIMLkNN(5), CitationKNN()],
-        {"metric": ["none", BagNCA(steps=2)]},
+        {"metric": ["none", BagNCA(max_iter=2)]},
     )
     rows = sweep(DATA, algorithm=algorithms, grid=grid, folds=2)
     assert rows["algorithm"].unique().tolist() == ["MIMLkNN (1)", "MIMLkNN (2)", "CitationKNN"]

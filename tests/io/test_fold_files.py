@@ -53,7 +53,7 @@ def test_tables_as_people_write_them(tmp_path, text, expected):
         ("bag,fold\na,1\nb,1\nc,2\n007,2\na,2", "two places.*a"),
         ("bag,split\na,train\nb,val\nc,test\n007,test", "val.*neither train nor test"),
         ("bag,fold\na,1\nb,1\nc,1\n007,1", "bags to train on"),
-        ("train,test\na,c\nb,a\n007,", "also trains on"),
+        ("train,test\na,c\nb,a\n007,", "two places.*a"),
         ("x,y,z\n1,2,3", "column bag"),
     ],
 )

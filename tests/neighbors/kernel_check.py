@@ -1,4 +1,4 @@
-"""Every width and precision of a build against brute force. Run alone, it takes the build's path."""
+"""Every width and precision of a build against brute force. Its argument is the build's path."""
 
 import sys
 

@@ -324,7 +324,7 @@ def test_outfits_shows_its_bags_as_handbags_under_either_name(visit, outfits):
 
 def test_many_curves_get_a_color_scale_in_place_of_a_legend(visit):
     drawn = traces(visit("sweep", learnable(), folds=2, r_range="1,30", r_step=1))
-    assert len(drawn) == 6 * 30 + 1 and not any(trace["showlegend"] for trace in drawn)
+    assert len(drawn) == 5 * 30 + 1 and not any(trace["showlegend"] for trace in drawn)
     assert drawn[-1]["marker"]["colorbar"]["ticktext"][::4] == ["r = 1", "30"]
 
 

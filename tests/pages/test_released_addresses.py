@@ -17,7 +17,7 @@ ADDRESSES = {
     "data?data_view=catalog": ["View=catalog"],
     "sweep?algorithm=citation-knn&r_range=3,9&c_range=1,5&r_step=3&c_step=4&learned=true&bands=true"
     "&measure=coverage&heat=1&r=6&c=5": [
-        "citation-knn+metric --r 3,6,9 --c 1,5",
+        "--grid metric=euclidean,learned --grid r=3,6,9 --grid c=1,5",
         "r = 6, c = 5",
         "Distance=1",
         "Measure=coverage",

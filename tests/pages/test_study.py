@@ -138,6 +138,7 @@ def test_pins_are_ordered_annotated_downloaded_and_outlast_the_server(visit, mon
     assert shown not in texts(go(test), "td") and len(test.text_area) == 2
     button(test, "Unpin").click().run()
     assert [one.value for one in test.text_area] == [""]
-    monkeypatch.setattr(time, "time", lambda now=time.time(): now + 400 * 86_400)
+    later = time.time() + 400 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
     shelf.delete_expired(restarted)
     assert shelf.Shelf(restarted, browser).kept("study") is None
