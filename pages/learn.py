@@ -21,7 +21,7 @@ STEPS = {
 }
 
 display.heading("Learn", "See how multi-instance multi-label learning works, by handling it.")
-st.sidebar.caption("These settings are for the other pages. The lesson has bags of its own.")
+st.sidebar.caption("This set is for the other pages. The lesson has bags of its own.")
 display.set_origin("lesson", "Made-up bags")
 step = controls.tabs("step", {name: title for name, (title, _) in STEPS.items()})
 # The first two steps need no scikit-learn, so the first screen does not wait for it.
@@ -29,4 +29,3 @@ if step not in ("bags", "distances"):
     warmup.everything()
 resolve_name(f"pages.ui.learn.{STEPS[step][1]}")()
 onward.show()
-warmup.start(warmup.everything)

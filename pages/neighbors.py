@@ -1,9 +1,10 @@
 """The Neighbors page."""
 
+from functools import partial
+
 import streamlit as st
 
 from miml_core.models import LEARNERS
-from miml_core.reporting import describe_parameters
 from pages.ui import controls, display, parameters, sidebar, state
 from pages.ui.media import medium_of
 from pages.ui.neighbors import (
@@ -16,7 +17,6 @@ from pages.ui.neighbors import (
     sides,
     unlabelled,
 )
-from pages.ui.text import plain
 
 display.heading(
     "Neighbors",
@@ -54,13 +54,11 @@ with row:
         parameters.classifier_choice()
         fold = parameters.fold_choice(experiment)
 
+if shown == "map":
+    atlas.show_sides(experiment, views, partial(search.side_by_side, experiment, fold, algorithm))
+    raise display.EndOfPage
 view = search.side_by_side(experiment, fold, algorithm, views)
-in_force = describe_parameters([side.entry for side in view.sides.values()])
-display.add_to_origin(f"Tested on fold {fold + 1}. {in_force}")
-if view.fault:
-    st.warning(plain(f"Only one side is shown: {next(iter(view.sides))}. {view.fault}"))
-elif len(view.sides) == 1:
-    st.info("Both sides measure the same, so one is shown. Change either under Sides.")
+search.describe(view)
 
 if bag is not None:
     detail.show(view, bag)
@@ -68,7 +66,5 @@ elif shown == "gallery":
     with row:
         gallery.filters(view)
     gallery.show(view)
-elif shown == "map":
-    atlas.show(view)
 else:
     own_query.show(view)

@@ -19,8 +19,8 @@ if not (count := len(kept["pins"])):
 with st.container(horizontal=True, vertical_alignment="bottom"):
     study.top_row(kept)
     abreast = 1 + (count > 1 and controls.toggle("Two abreast", "abreast"))
-shown = st.container()
-with st.container(horizontal=True):
+shown = st.container(key="pins")
+with controls.row_under("pins"):
     places = range(count)[
         controls.pager("study_page", count, _PAGE) if count > _PAGE else slice(None)
     ]

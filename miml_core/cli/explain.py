@@ -30,7 +30,7 @@ from miml_core.explain.neighbor_comparison import both_sides, with_counts
 from miml_core.explain.side_by_side import SideBySide
 from miml_core.explain.surroundings import Surroundings
 from miml_core.explain.what_if import Answer, find_change, parse_instances
-from miml_core.labelling.choice import lacks_labels
+from miml_core.labelling.readiness import lacks_labels
 from miml_core.models.instance_scores import describe_rule
 from miml_core.models.registry import title_of
 from miml_core.reporting.neighbors import (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, sqrt
 
 import numpy as np
@@ -55,19 +56,23 @@ def atlas_of(view: SideBySide, shape: float = 2.0) -> Atlas:
     return lay_out(view.sides, view.experiment.workspace, view.experiment.settings.seed, shape)
 
 
+def bags_on_atlas(n_bags: int, seed: int) -> Indices:
+    return np.sort(np.random.default_rng(seed).permutation(n_bags)[:MOST_BAGS])
+
+
 def lay_out(
     sides: Mapping[str, Side | Surroundings], workspace: Workspace, seed: int, shape: float = 2.0
 ) -> Atlas:
     """One layout for each of these ways to measure the same bags."""
 
     def compute() -> Atlas:
-        n_bags = len(next(iter(sides.values())).space.bags)
-        bags = np.sort(np.random.default_rng(seed).permutation(n_bags)[:MOST_BAGS])
+        bags = bags_on_atlas(len(next(iter(sides.values())).space.bags), seed)
         rows = max(1, round(sqrt(_CELLS_PER_BAG * len(bags) / shape)))
         columns, layouts, first = ceil(_CELLS_PER_BAG * len(bags) / rows), {}, None
         for name, side in sides.items():
             with side.space.working_in(workspace):
-                nearest, points = _embedded(side, bags, seed)
+                key = key_of(side.space.key, side.kind, "embedded", seed)
+                nearest, points = workspace.cached(key, partial(_embedded, side, bags, seed))
             first = Plane.through(points).place(points) if first is None else first
             points = points - points.mean(axis=0)
             cells = onto_grid(points @ turn_towards(points, first), columns, rows)

@@ -1,7 +1,5 @@
-from .choice import FEWEST_LABELLED as FEWEST_LABELLED
 from .choice import first_guess as first_guess
 from .choice import labeller_for as labeller_for
-from .choice import lacks_labels as lacks_labels
 from .choice import with_choices_saved as with_choices_saved
 from .choice import with_generator as with_generator
 from .decisions import Decision as Decision
@@ -29,5 +27,7 @@ from .predictions import unlabelled_part as unlabelled_part
 from .queue import COVERING as COVERING
 from .queue import UNCERTAIN as UNCERTAIN
 from .queue import waiting_bags as waiting_bags
+from .readiness import FEWEST_LABELLED as FEWEST_LABELLED
+from .readiness import lacks_labels as lacks_labels
 from .trust import Promise as Promise
 from .trust import promise as promise

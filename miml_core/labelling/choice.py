@@ -21,21 +21,15 @@ from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.labelling.labeller import Labeller, calibrated_entry
+from miml_core.labelling.readiness import FEWEST_LABELLED
 from miml_core.media.bagging import generators_for, rebag
 from miml_core.models.ranking import average_precision
 from miml_core.models.registry import AUTO, is_name
 
-FEWEST_LABELLED = 10
-"""How many labelled bags a user is asked for, before a model learns from a set that has more."""
 # With the most labelled bags on which each is quick. The first wins a tie.
 _ALGORITHMS = {"set-kernel": 3000, "pooled-logistic": np.inf, "miml-knn": np.inf}
 _SCALINGS = ("standard", "cosine")
 _FOLDS, _MOST_BAGS = 5, 300
-
-
-def lacks_labels(data: Dataset) -> int:
-    """How many more bags must be labelled before anything is learned from this set."""
-    return min(data.n_unlabelled, max(0, FEWEST_LABELLED - data.n_labelled))
 
 
 def labeller_for(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from miml_core.evaluation import Comparison, Entry, Failure
-from miml_core.models import title_of
+from miml_core.models import REFERENCE, title_of
 from miml_core.work import key_of
 from pages.ui import display, work
 from pages.ui.server.jobs import Job, Request
@@ -14,8 +14,8 @@ from pages.ui.server.jobs import Job, Request
 def comparison_requests(comparison: Comparison, entries: Sequence[Entry]) -> list[Request]:
     """One for each entry that has folds missing, so that a slow one holds up no other."""
     name = comparison.experiment.data.name
-    # Each suffix multiplies the time, so the plain rows go first.
-    ordered = sorted(entries, key=lambda entry: entry.name.count("+"))
+    # The label prior takes no time, and each suffix multiplies it.
+    ordered = sorted(entries, key=lambda entry: (entry.name != REFERENCE, entry.name.count("+")))
     return [
         comparison_request(comparison, entry, f"{title_of(entry.name)} on {name}")
         for entry in ordered

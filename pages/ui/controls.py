@@ -244,6 +244,11 @@ def _tell_of_files(key: str, on_files: Callable[[Any], None]) -> None:
         on_files(files)
 
 
+def row_under(key: str) -> Any:
+    """A row for a `pager`, whose clicks scroll back to the start of the element with this key."""
+    return st.container(horizontal=True, vertical_alignment="center", key=f"under-{key}")
+
+
 def pager(key: str, count: int, size: int) -> slice:
     """Previous and next buttons over `count` items; returns the slice in view."""
     last = max(0, (count - 1) // size)

@@ -149,7 +149,7 @@ def _columns(frame: pd.DataFrame, terms: Sequence[str], digits: str | None) -> d
     columns = {}
     for place, name in enumerate(frame.columns):
         length, term = lengths.get(name, 0), terms[min(place, len(terms) - 1)] if terms else name
-        width = min(widest, round(6.3 * length) + 24) if length > max(20, len(str(name))) else None
+        width = min(widest, round(6.3 * length) + 24) if length > max(12, len(str(name))) else None
         columns[str(name)] = make(width=width, help=meaning(str(term)))
     return columns
 

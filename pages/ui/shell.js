@@ -74,18 +74,36 @@ function explainOnHover(terms) {
   for (const type of ["pointerover", "focusin"]) document.addEventListener(type, explain)
 }
 
+async function loadInTurn(scripts) {
+  for (const script of scripts) {
+    await import(new URL(script, location.href).href)
+    await new Promise(done => setTimeout(done, 1500))
+  }
+}
+
+// Previous and Next lie under their rows, in a container that is named for those.
+function showNewRowsFromTheirStart() {
+  document.addEventListener("click", event => {
+    if (!event.target.closest?.("[class*='-left '], [class*='-right '], .st-key-shuffle")) return
+    const name = event.target.closest("[class*='st-key-under-']")?.className.match(/st-key-under-(\S+)/)[1]
+    const top = document.querySelector(`.st-key-${name}`)?.getBoundingClientRect().top
+    if (top < 70) document.querySelector("[data-testid=stMain]").scrollBy({ top: top - 70 })
+  })
+}
+
 const NARROW = matchMedia("(max-width: 700px)")
 
-export default function ({ data: { arrivals, narrow, terms, plotly }, setTriggerValue }) {
+export default function ({ data: { arrivals, narrow, terms, scripts }, setTriggerValue }) {
   // The server lays out a chart's panels, so it has to know about phones.
   NARROW.onchange = () =>
     NARROW.matches !== narrow && setTriggerValue("pick", JSON.stringify(NARROW.matches))
   NARROW.onchange()
   if (window.mimlArrivals === undefined) {
     explainOnHover(terms)
-    // Most pages have charts. The lesson has none, and is drawn first.
+    // The lesson needs none of them, and is drawn first.
     const isHome = location.pathname.endsWith("/")
-    if (plotly) setTimeout(() => import(new URL(plotly, location.href).href), isHome * 1500)
+    setTimeout(loadInTurn, isHome * 300, scripts)
+    showNewRowsFromTheirStart()
     keepChartsInView()
     completeAddressesInPlace()
     downloadChartsOnWhite()

@@ -1,8 +1,7 @@
 """What surrounds every page: the address, the sidebar, notices, and what is running."""
 
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from functools import partial
 
 import streamlit as st
 
@@ -11,16 +10,8 @@ from miml_core.reporting import meanings
 from pages.ui import activity, display, figures, markup, sidebar, state, work
 from pages.ui.learn import lab
 from pages.ui.report import pins
-from pages.ui.server import visitor
+from pages.ui.server import visitor, warmup, web
 from pages.ui.server.hosting import Server
-
-
-@cache
-def _chart_library() -> str | None:
-    """The address of Streamlit's Plotly, which it would only fetch once a chart is waiting."""
-    static = Path(st.__file__).with_name("static")
-    found = next(static.glob("static/js/PlotlyChart.*.js"), None)
-    return found.relative_to(static).as_posix() if found else None
 
 
 def run(server: Server, page: Callable[[], object]) -> None:
@@ -30,7 +21,7 @@ def run(server: Server, page: Callable[[], object]) -> None:
     figures.NARROW.set(display.is_narrow())
     with st.container(key="shell"):
         told = {"arrivals": display.arrivals(), "narrow": display.is_narrow(), "terms": meanings()}
-        told["plotly"] = _chart_library()
+        told["scripts"] = web.late_scripts()
         markup.run_script("media/player.js shell.js", told, "shell-script", display.set_narrow)
         running = st.container(key="activity")
     notices = st.container(key="notices")
@@ -42,6 +33,12 @@ def run(server: Server, page: Callable[[], object]) -> None:
         display.error(error)
     except display.EndOfPage:
         pass
+    if not work.drawn() and (data := sidebar.dataset_if_ready()) is not None:
+        choices = state.with_changes({})
+        about = [choices.get(key) for key in ("dataset", "scaling", "distance")]
+        if st.session_state.get("_measured_ahead") != about and not server.distance:
+            st.session_state["_measured_ahead"] = about
+            warmup.start(partial(warmup.measure_ahead, data, sidebar.workspace(), choices))
     if fault := sidebar.workspace().disk_fault:
         display.notify(fault)
     with st.sidebar:

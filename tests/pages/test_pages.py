@@ -25,7 +25,7 @@ from pages.ui.server.hosting import Server
 from pages.ui.text import plain, told_apart
 from tests.brute_force import learnable
 from tests.io.samples import document_table, read
-from tests.pages.reading import button, markup, traces, unexplained, url
+from tests.pages.reading import button, go, markup, pick, traces, unexplained, url
 
 CHART, CARDS, TABLE = "plotly_chart", "bidi_component", "dataframe"
 VIEWS = [
@@ -475,3 +475,12 @@ def test_pages_work_on_summaries_and_on_tiny_values(visit, outfits, page, choice
         page, Dataset([bag * 1e-200 for bag in data.bags], data.labels), folds=2, **choices
     )
     assert not tiny.error and "nan" not in markup(tiny)
+
+
+def test_compare_offers_stronger_algorithms_and_keeps_its_scope_for_a_new_set(visit):
+    test = visit("compare", learnable(), algorithms="miml-knn", folds=2)
+    button(test, "Others of the 14").click().run()
+    assert test.dataframe[0].value["Algorithm"].tolist()[1:3] == ["Set kernel", "Pooled forest"]
+    go(test, algorithms="miml-knn", scope="sets", sets="outfits")
+    assert not test.sidebar.expander
+    assert url(pick(test, "Data set", "outfits"))["scope"] == "sets"

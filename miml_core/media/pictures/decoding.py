@@ -49,14 +49,17 @@ def decoding(encoded: bytes) -> Iterator[Image.Image]:
         ) from error
 
 
-def open_picture(encoded: bytes, longest_side: int | None = None) -> Image.Image:
-    """Decode to RGB: EXIF rotation applied, more than 8 bits scaled, transparency laid on white."""
+def open_picture(encoded: bytes, longest_side: int | None = None, slack: int = 1) -> Image.Image:
+    """Decode to RGB: EXIF rotation applied, more than 8 bits scaled, transparency laid on white.
+
+    It may stay `slack` times too large, which saves a step for whoever will scale it again.
+    """
     with decoding(encoded) as image:
         if longest_side:
             image.draft(None, (longest_side, longest_side))
         image = to_rgb(upright(image))
     if longest_side:
-        image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
+        image.thumbnail((slack * longest_side,) * 2, Image.Resampling.LANCZOS)
     return image
 
 

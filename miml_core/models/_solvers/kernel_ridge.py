@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_solve, solve_triangular
 
+from miml_core._runtime.progress import check, steps
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.models.base import signed
 from miml_core.models.ranking import ranking_measures
+
+_COLUMNS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -25,24 +29,45 @@ class RidgeFit:
 
 
 def best_ridge_fit(kernel: Floats, labels: Bools, ridges: Sequence[float]) -> RidgeFit:
-    """The fit of highest merit against centered ±1. One eigendecomposition serves every ridge."""
+    """The fit of highest merit against centered ±1."""
     targets = signed(labels)
     offsets = targets.mean(axis=0)
     centered = targets - offsets
-    values, vectors = np.linalg.eigh(kernel)
-    projected, projected_ones, squares = vectors.T @ centered, vectors.sum(axis=0), vectors**2
+    sides = np.column_stack([centered, np.ones(len(kernel))])
 
     def fit(ridge: float) -> RidgeFit:
-        inverted = 1 / (np.maximum(values, 0) + ridge)
-        weights = vectors @ (inverted[:, None] * projected)
+        lower = _cholesky(kernel, ridge)
+        solved = cho_solve((lower.T, False), sides, check_finite=False)
+        weights = solved[:, :-1]
         # Leaving a bag out also moves the mean that the targets are centered on.
-        weights_of_ones = vectors @ (inverted * projected_ones)
-        recentering = weights_of_ones[:, None] * centered / (len(kernel) - 1)
-        errors = (weights + recentering) / (squares @ inverted)[:, None]
+        recentering = solved[:, -1:] * centered / (len(kernel) - 1)
+        errors = (weights + recentering) / _diagonal_of_inverse(lower)[:, None]
         left_out = targets - errors
         # With one label there is nothing to rank, and the squared error decides.
         precision = np.nan_to_num(ranking_measures(labels, left_out)["average_precision"])
         merit = round(float(precision), 12), -float((errors**2).mean())
         return RidgeFit(ridge, weights, offsets, left_out, merit)
 
-    return max(map(fit, ridges), key=lambda found: found.merit)
+    return max(map(fit, steps(ridges, "Picking the ridge")), key=lambda found: found.merit)
+
+
+def _cholesky(kernel: Floats, ridge: float) -> Floats:
+    ridged = kernel.copy()
+    ridged.flat[:: len(kernel) + 1] += ridge
+    try:
+        return np.asarray(np.linalg.cholesky(ridged.T), np.float64)  # LAPACK's order
+    except np.linalg.LinAlgError:  # rounding among wild bags has made an eigenvalue negative
+        values, vectors = np.linalg.eigh(kernel)
+        return np.linalg.cholesky(vectors * (values.clip(0) + ridge) @ vectors.T)
+
+
+def _diagonal_of_inverse(lower: Floats) -> Floats:
+    """Some columns at a time, since SciPy holds the interpreter's lock while it solves."""
+    parts = []
+    for start in range(0, len(lower), _COLUMNS_AT_ONCE):
+        check()
+        rest = lower[start:, start:]
+        units = np.eye(len(rest), min(len(rest), _COLUMNS_AT_ONCE), order="F")
+        columns = solve_triangular(rest, units, lower=True, overwrite_b=True, check_finite=False)
+        parts.append(np.einsum("ij,ij->j", columns, columns))
+    return np.concatenate(parts)

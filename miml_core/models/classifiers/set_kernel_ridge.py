@@ -22,7 +22,7 @@ from miml_core.neighbors.sharing import subset
 
 _AUTO_RUNGS = 6
 _AUTO_RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0)
-# Each gamma costs an eigendecomposition, whose time grows with the cube of the bags.
+# Each gamma costs a factorization for each ridge, in the cube of the bags' number.
 _MOST_BAGS_TO_PICK_GAMMA = 600
 _GAMMA = Positive(
     "Kernel gamma",

@@ -28,7 +28,7 @@ def build(target: Path, flags: Sequence[str] = (), portable: bool = False) -> No
     compiler = [*shlex.split(os.environ.get("CC", "cc")), *_FLAGS, *flags]
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     with TemporaryDirectory() as folder:
-        parts = []
+        parts: list[str] = []
         for width, own in _BY_VECTOR_BYTES.items():
             for precision, real in PRECISIONS.items():
                 if width == 16 or is_x86 or portable:

@@ -16,7 +16,7 @@ from miml_core.evaluation import (
     cautions,
     standings,
 )
-from miml_core.models import owner_title
+from miml_core.models import REFERENCE, owner_title, title_of
 from miml_core.reporting import (
     BEST_MARK,
     across_sets_table,
@@ -76,6 +76,7 @@ def show(seed: int, names: Sequence[str], overrides: Overrides) -> None:
         for title, experiment in ready.items()
         for request in comparison_requests(Comparison(experiment), tournament.entries[title])
     ]
+    requests.sort(key=lambda request: not request.title.startswith(title_of(REFERENCE)))
     show_failures(gate.run("rank", requests, [command], can_sample=False), "failures")
     rows = tournament.finished_rows()
     if not chosen:

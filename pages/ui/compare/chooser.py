@@ -15,7 +15,9 @@ from miml_core.models import (
     ALGORITHMS,
     DEFAULT_COMPARISON,
     LINEUPS,
+    NEIGHBOR_ALGORITHMS,
     REFERENCE,
+    SUFFIXES,
     WRAPPERS,
     is_name,
     owner_title,
@@ -28,6 +30,8 @@ from miml_core.reporting import in_a_row
 from pages.ui import controls, display, parameters, state
 from pages.ui.server import visitor
 from pages.ui.text import plain
+
+_STRONG_AND_QUICK = "set-kernel", "pooled-forest"
 
 
 def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
@@ -74,6 +78,14 @@ def choose(experiment: Experiment) -> tuple[list[str], Overrides, bool]:
                 suffix in suffixes,
                 **binding,
                 **controls.explained(f"+ {suffix}"),
+            )
+        if set(owners) <= {*NEIGHBOR_ALGORITHMS, *SUFFIXES}:
+            st.button(
+                f"Others of the {len(ALGORITHMS)} often do far better: add two",
+                on_click=_store,
+                args=([*bases, *_STRONG_AND_QUICK], suffixes),
+                type="tertiary",
+                icon=":material/add:",
             )
         st.space("stretch")
         scope = controls.tabs("scope", {"set": "This set", "sets": "Across sets"})

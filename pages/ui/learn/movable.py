@@ -114,7 +114,9 @@ def draw_matches(stage: Stage, first: Floats, second: Floats, *, lengths: bool =
             aside = np.array([y * 38, -x * 15]) / stage.scale
             aside *= np.sign(aside @ (ends.mean(axis=0) - second.mean(axis=0))) or 1
             words = fixed(pair.distance, 2) + twice
-            stage.add(stage.text(ends.mean(axis=0) + aside, words, "length"))
+            along = np.array([0.5, 0.35, 0.65, 0.2, 0.8])[:, None] * (ends[1] - ends[0]) + ends[0]
+            places = [place + way * aside for place in along for way in (1, -1)]
+            stage.label(places, words, "length")
 
 
 def every_distance(title: str, first: Floats, second: Floats) -> str:

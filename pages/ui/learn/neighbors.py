@@ -14,6 +14,7 @@ from pages.ui.learn.stage import Stage, readout
 _MOST_COUNT = 8
 _LEAST = {"r": 1, "c": 0}
 _LOOKS = (("refers", palette.color(0)), ("both", palette.color(2)), ("cites", palette.color(4)))
+_AROUND = np.array([[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]])
 _HINT = "Drag the query Q or an instance. Lines match it to its nearest bag."
 
 
@@ -39,8 +40,10 @@ def _drawn() -> tuple[Stage, Neighborhood]:
     }
     plane.add(*(movable.fixed_bag(plane, bag, *looks.get(n, ())) for n, bag in enumerate(bags)))
     for bag in looks:
-        under = bags[bag][:, 0].mean(), bags[bag][:, 1].min() - 0.3
-        plane.add(plane.text(under, "+".join(found.training.labels_of(bag)), "tag"))
+        words = "+".join(found.training.labels_of(bag))
+        reach = np.ptp(bags[bag], axis=0) / 2 + np.array([3.6 * len(words) + 9, 16]) / plane.scale
+        middle = (bags[bag].min(axis=0) + bags[bag].max(axis=0)) / 2
+        plane.label(middle + reach * _AROUND, words, "tag")
     movable.draw_matches(plane, query.points, bags[found.nearest])
     query.draw(plane)
     return plane, found

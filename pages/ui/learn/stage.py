@@ -1,6 +1,6 @@
 """A drawing with handles to move, beside a readout that answers to them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +29,8 @@ class Stage:
     alt: str
     parts: list[str] = field(default_factory=list)
     moves: dict[str, Move] = field(default_factory=dict)
+    _inked: list[Floats] = field(default_factory=list)
+    _labels: list[tuple[Floats, str, str]] = field(default_factory=list)
 
     @property
     def scale(self) -> float:
@@ -44,7 +46,9 @@ class Stage:
         self.parts.extend(parts)
 
     def line(self, places: Any, look: str, color: str = "", *, closed: bool = False) -> str:
-        path = "L".join(f"{x:.1f} {y:.1f}" for x, y in self.drawn(places)) + "z" * closed
+        corners = self.drawn(places)
+        self._inked.append(np.linspace(corners, np.roll(corners, 1, 0), 24).reshape(-1, 2))
+        path = "L".join(f"{x:.1f} {y:.1f}" for x, y in corners) + "z" * closed
         return f'<path class="{look}" style="--color:{color}" d="M{path}"/>'
 
     def mark(self, place: Any, size: float, color: str, shape: int = 0, start: Any = None) -> str:
@@ -62,8 +66,24 @@ class Stage:
         x, y = self.drawn(place)
         return f'<text class="{look}" x="{x:.1f}" y="{y:.1f}">{words}</text>'
 
+    def label(self, places: Any, words: str, look: str) -> None:
+        """Text that goes to the first of these places where it covers least of what is drawn."""
+        self._labels.append((np.asarray(places), words, look))
+
+    def _placed_labels(self) -> Iterator[str]:
+        inked = np.vstack([np.empty((0, 2)), *self._inked])
+        for places, words, look in self._labels:
+            half, drawn = np.array([3.6 * len(words) + 4, 10]), self.drawn(places)
+            covered = (abs(inked - drawn[:, None]) < half).all(axis=2).sum(axis=1)
+            is_cut = ((drawn < half) | (drawn + half > self.drawn(self.corners).max(0))).any(axis=1)
+            best = (covered + 1000 * is_cut).argmin()
+            inked = np.vstack([inked, np.linspace(drawn[best] - half, drawn[best] + half, 200)])
+            inked = np.vstack([inked, drawn[best] + half * [[1, -1], [-1, 1]]])
+            yield self.text(places[best], words, look)
+
     def pill(self, place: Any, words: str, color: str, size: tuple[int, int] = (84, 28)) -> str:
         (x, y), (width, height) = self.drawn(place) - np.divide(size, 2), size
+        self._inked.append(np.linspace([x, y], [x + width, y + height], 24))
         return (
             f'<rect class="pill" style="--color:{color}" x="{x:.1f}" y="{y:.1f}" width="{width}" '
             f'height="{height}" rx="{height / 2}"/>{self.text(place, words, "on-pill")}'
@@ -86,7 +106,7 @@ class Stage:
         height = self.drawn(self.corners[0])[1]
         return (
             f'<svg class="plane" viewBox="0 0 {_WIDTH} {height:.0f}" role="group" '
-            f'aria-label="{self.alt}">{"".join(self.parts)}</svg>'
+            f'aria-label="{self.alt}">{"".join([*self.parts, *self._placed_labels()])}</svg>'
         )
 
 

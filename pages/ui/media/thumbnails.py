@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from html import escape
 from io import BytesIO
 from math import ceil, sqrt
@@ -11,6 +12,8 @@ from typing import NamedTuple
 from PIL import Image, ImageOps
 
 from miml_core.media import FORMATS, encode_picture, open_picture
+from miml_core.work import key_of
+from pages.ui.server.attachments import Attachment
 
 LARGE, SMALL = 384, 192
 _PIXELS_A_BYTE, _TINY_SIDE = 7, 72
@@ -62,7 +65,7 @@ def thumbnail(picture: bytes, longest_side: int = LARGE) -> Thumbnail:
 class Sheet(NamedTuple):
     """Square pictures in one image, row by row."""
 
-    address: str
+    picture: Attachment
     columns: int
     rows: int
 
@@ -74,13 +77,16 @@ def sheet(bags: Sequence[int], picture_of: Callable[[int], bytes]) -> Sheet:
     rows = ceil(len(bags) / columns)
 
     def tile(bag: int) -> Image.Image:
-        image = open_picture(picture_of(bag), 2 * side)
+        image = open_picture(picture_of(bag), side, slack=4)
         is_enlarged = is_tiny(image) and side > max(image.size)
-        way = Image.Resampling.NEAREST if is_enlarged else Image.Resampling.BICUBIC
+        way = Image.Resampling.NEAREST if is_enlarged else Image.Resampling.BILINEAR
         return ImageOps.fit(image, (side, side), way)
 
     whole = Image.new("RGB", (columns * side, rows * side))
     with ThreadPoolExecutor(2) as threads:
         for number, image in enumerate(threads.map(tile, bags)):
             whole.paste(image, (number % columns * side, number // columns * side))
-    return Sheet(address(whole), columns, rows)
+    file_format = "PNG" if is_tiny(whole) else "JPEG"
+    content = encode_picture(whole, file_format, quality=82)
+    picture = Attachment(key_of(content), f"image/{file_format.lower()}", partial(bytes, content))
+    return Sheet(picture, columns, rows)

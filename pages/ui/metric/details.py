@@ -67,9 +67,9 @@ def path(studies: Studies, share: float) -> None:
         display.chart(figure, f"objective-{name}", f"The objective. {HEADINGS[name]}")
         cards = [medium.card(bag, "Query", selected=True)]
         for one in found[name].itertuples():
-            was = f'<small class="role">at first {nth_nearest(one.first_rank)}</small>' * bool(
-                stage
-            )
+            rank = nth_nearest(one.first_rank)
+            was = f'<small class="mark" title="At first the {rank}">was {rank.split()[0]}</small>'
+            was *= bool(stage)
             cards.append(medium.card(one.bag, f"{one.distance:.3g}", data.labels[bag], footer=was))
         markup.show(row(cards, count + 1), f"query-{name}")
     with st.container(horizontal=True, vertical_alignment="center"):

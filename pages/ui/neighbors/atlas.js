@@ -129,13 +129,14 @@ class Atlas {
     tile.style.translate = `${x}px ${y}px`
   }
 
-  // At the foot of each block, a pin for its references and one for its citers, counted if several.
+  // At the foot of each block, a pin for its references and one for its citers, counted if several;
+  // and one that counts the bags found there, if its tile hides any.
   drawPins(cornerOf, [width, height]) {
-    const pins = Object.entries({ reference: this.data.references, citer: this.data.citers })
+    const pins = Object.entries({ reference: this.data.references, citer: this.data.citers, found: this.data.found ?? [] })
       .flatMap(([look, bags], slot) => {
         const counts = new Map()
         for (const at of bags.map(cornerOf)) counts.set(String(at), (counts.get(String(at)) ?? 0) + 1)
-        return [...counts].map(([at, count]) => {
+        return [...counts].filter(([, count]) => count > 1 || look !== "found").map(([at, count]) => {
           const [left, top] = at.split(",").map(Number)
           const place = `left:${left + width - PIN_PIXELS * (slot + 1)}px;top:${top + height - PIN_PIXELS}px`
           return `<i class="pin ${look}" style="${place}">${count > 1 ? count : ""}</i>`

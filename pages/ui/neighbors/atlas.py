@@ -1,6 +1,7 @@
 """The bags themselves as a map, and the hubs among them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -10,13 +11,16 @@ import pandas as pd
 import streamlit as st
 
 from miml_core.datasets import Indices, frequent_labels, search_bags
+from miml_core.evaluation import Experiment
 from miml_core.explain import (
     EUCLIDEAN,
     Atlas,
     Side,
     SideBySide,
     Surroundings,
+    View,
     atlas_table,
+    bags_on_atlas,
     hubs,
     lay_out,
     mistakes_of,
@@ -26,6 +30,7 @@ from miml_core.work import key_of
 from pages.ui import controls, display, gate, markup, palette, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid
+from pages.ui.neighbors import search
 from pages.ui.neighbors.gallery import opens
 from pages.ui.server.jobs import QUICK, Request
 from pages.ui.text import plain
@@ -46,14 +51,27 @@ class _Coloring:
     note: str = ""
 
 
-def show(view: SideBySide | Surroundings) -> None:
+def show_sides(
+    experiment: Experiment, views: Sequence[View], fitted: Callable[[Sequence[View]], SideBySide]
+) -> None:
+    """The right side is fitted only once its layout is asked for."""
+    titles = list(dict.fromkeys(view.within(experiment).title for view in views))
+    is_left = len(titles) > 1 and controls.chosen("layout", titles) == titles[0]
+    view = fitted(views[:1] if is_left else views)
+    search.describe(view)
+    show(view, titles if is_left else ())
+
+
+def show(view: SideBySide | Surroundings, offered: Sequence[str] = ()) -> None:
+    """`offered` are the layouts to choose from, if they are more than the view's own."""
     data, medium = view.data, medium_of(view.data, sidebar.workspace(), thumbnails.SMALL)
     sides: _Sides = view.sides if isinstance(view, SideBySide) else {EUCLIDEAN: view}
     with st.container(horizontal=True, vertical_alignment="center"):
         look: dict[str, Any] = {"label_visibility": "collapsed"}
         side = next(iter(sides))
-        if len(sides) > 1:
-            side = controls.segments("Layout", "layout", {one: one for one in sides}, **look)
+        if len(offered or sides) > 1:
+            layouts = {one: one for one in offered or sides}
+            side = controls.segments("Layout", "layout", layouts, **look)
         by = controls.select("Color by", "color", _colorings(view, medium), width=250, **look)
         typed, hint = (
             state.text("search"),
@@ -77,8 +95,7 @@ def show(view: SideBySide | Surroundings) -> None:
             "citers": on_atlas(citers),
         }
     with st.container(gap="xsmall"):
-        # Apart from the rest, so that the browser gets the pictures only once.
-        rule = f".atlas .tile {{ background-image: url({sheet.address}) }}" if sheet else ""
+        rule = f".atlas .tile {{ background-image: url({sheet.picture.address}) }}" if sheet else ""
         markup.show(f"<style>{rule}</style>", "atlas-sheet")
         markup.show(_legend(view, medium, side, coloring, selected, marks, found), "atlas-legend")
         drawing = {
@@ -120,8 +137,10 @@ def _made(sides: _Sides, medium: Medium) -> tuple[Atlas, thumbnails.Sheet | None
     workspace, seed = sidebar.workspace(), sidebar.settings().seed
 
     def make(_: object) -> tuple[Atlas, thumbnails.Sheet | None]:
-        atlas = lay_out(sides, workspace, seed, _WIDTH_OVER_HEIGHT / medium.tile_ratio)
-        return atlas, medium.sheet(atlas.bags)
+        with ThreadPoolExecutor(1) as beside:
+            sheet = beside.submit(medium.sheet, bags_on_atlas(len(medium.data), seed))
+            atlas = lay_out(sides, workspace, seed, _WIDTH_OVER_HEIGHT / medium.tile_ratio)
+            return atlas, sheet.result()
 
     spaces = [(name, side.space.key, side.kind) for name, side in sides.items()]
     key = key_of(sidebar.dataset_name(), "atlas", spaces, seed, medium.tile_ratio)
@@ -191,7 +210,7 @@ def _legend(
         for title, color in zip(coloring.titles, coloring.colors, strict=False)
     ]
     if found is not None:
-        parts.append(f"<b>Found: {len(found):,}.</b>")
+        parts.append(_found(view.data.bag_ids, found.tolist(), selected))
     if selected is None:
         parts.append("<small>Click a bag to mark its neighbors, and again to open it.</small>")
     else:
@@ -206,6 +225,16 @@ def _legend(
             f"<button {markup.picks({'selected': None})}>Clear</button></span>"
         )
     return f'<div class="chips legend">{"".join(parts)}</div>'
+
+
+def _found(ids: Sequence[str], found: list[int], selected: int | None) -> str:
+    """Bags that share a tile's place are reached one by one."""
+    place = found.index(selected) + 1 if selected in found else 0
+    count = f"<b>Found: {f'{place:,} of ' * bool(place)}{len(found):,}.</b>"
+    after = [ids[bag] for bag in [*found, *found][place : place + 1]]
+    return count + "".join(
+        f" <button {markup.picks({'selected': one})}>Next</button>" for one in after
+    )
 
 
 def _hubs(view: SideBySide, medium: Medium, side: str) -> None:

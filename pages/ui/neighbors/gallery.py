@@ -150,6 +150,7 @@ def _paging(order: str, count: int, shuffle: int) -> slice:
     visible = controls.pager("page", count, PAGE)
     st.button(
         "Shuffle",
+        key="shuffle",
         icon=":material/shuffle:",
         disabled=order in CHANGE_ORDERS,
         on_click=state.put,
@@ -180,7 +181,7 @@ def show(view: SideBySide) -> None:
     if not len(found):
         st.info("No test bag of this fold fits. Try another label, order or fold.")
         return
-    place, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    place, below = st.container(), controls.row_under("cases")
     with below:
         visible = _paging(order, len(found), shuffle)
         keep_buttons(view, found[visible].tolist())

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
+import streamlit as st
+
 from miml_core.evaluation import Experiment, Overrides
 from miml_core.explain import SideBySide, View
 from miml_core.models import LEARNERS, check_steps
-from pages.ui import gate, parameters, sidebar, work
+from miml_core.reporting import describe_parameters
+from pages.ui import display, gate, parameters, sidebar, work
 from pages.ui.server.jobs import Request
+from pages.ui.text import plain
 
 
 def side_by_side(
@@ -39,3 +43,13 @@ def side_by_side(
     least = {**parameters.overrides(*LEARNERS), "citation-knn": {"r": 1, "c": 0}}
     gate.result("distances", request_for("citation-knn", least))
     return gate.result("neighbors", request_for(algorithm, chosen))
+
+
+def describe(view: SideBySide) -> None:
+    """Name the parameters for downloads, and say if a side is missing."""
+    in_force = describe_parameters([side.entry for side in view.sides.values()])
+    display.add_to_origin(f"Tested on fold {view.fold + 1}. {in_force}")
+    if view.fault:
+        st.warning(plain(f"Only one side is shown: {next(iter(view.sides))}. {view.fault}"))
+    elif len(view.sides) < len(view.views):
+        st.info("Both sides measure the same, so one is shown. Change either under Sides.")

@@ -31,7 +31,7 @@ def show(data: Dataset) -> None:
         atlas.show(around)
         return
     place = st.container()
-    with st.container(horizontal=True):
+    with controls.row_under("cases"):
         bags = range(len(data))[controls.pager("page", len(data), _PAGE)] if bag is None else [bag]
         name = display.file_name("neighbors.csv")
         display.csv_button("Neighbors of all bags", lambda: around.table(_IN_THE_TABLE), name)

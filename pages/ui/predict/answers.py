@@ -127,7 +127,7 @@ def _list(found: Predictions, made: Promise | None, medium: Medium) -> list[int]
         st.info("No bag fits these choices.")
         return []
     place = st.container()
-    with st.container(horizontal=True):
+    with controls.row_under("predictions"):
         visible = order[controls.pager("page", len(order), _PAGE)]
     bag = found.new.find(state.text("row"))
     bag = visible[0] if bag is None else bag

@@ -7,8 +7,11 @@ import secrets
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache, partial
+from pathlib import Path
 from time import monotonic
 
+import streamlit
 from starlette.datastructures import MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
@@ -16,7 +19,6 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.runtime import get_instance
 
-from pages.ui.addresses import ICONS
 from pages.ui.server import warmup
 from pages.ui.server.attachments import with_attachments
 from pages.ui.server.hosting import Server
@@ -36,6 +38,15 @@ def is_secret(text: object) -> bool:
     return isinstance(text, str) and re.fullmatch("[0-9a-f]{64}", text) is not None
 
 
+@cache
+def late_scripts() -> list[str]:
+    """The addresses of large scripts that Streamlit would fetch only when they are needed."""
+    static = Path(streamlit.__file__).with_name("static")
+    names = "PlotlyChart", "DataFrame", "StreamlitSyntaxHighlighter"
+    found = (file for name in names for file in static.glob(f"static/js/{name}.*.js"))
+    return [file.relative_to(static).as_posix() for file in found]
+
+
 def _with_cookie(app: ASGIApp) -> ASGIApp:
     """Each HTML page sets or renews the secret that a browser's sets and jobs belong to."""
 
@@ -44,8 +55,7 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
             "accept", ""
         ):
             return await app(scope, receive, send)
-        if scope["path"].rpartition("/")[2] in ICONS:  # a deep link, past the home page
-            warmup.start(warmup.everything)
+        warmup.start(partial(warmup.open_set, dict(HTTPConnection(scope).query_params)))
         known = HTTPConnection(scope).cookies.get(COOKIE)
         cookie = (
             f"{COOKIE}={known if is_secret(known) else new_secret()}; Max-Age={_COOKIE_SECONDS}; "
@@ -57,6 +67,10 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
                 headers = MutableHeaders(scope=message)
                 headers.append("set-cookie", cookie)
                 headers["cache-control"] = "private, no-cache"
+                # So the browser fetches and compiles the chart library beside Streamlit itself.
+                headers["link"] = ", ".join(
+                    f"<{one}>; rel=modulepreload" for one in late_scripts()[:1]
+                )
             await send(message)
 
         await app(scope, receive, send_with_cookie)
