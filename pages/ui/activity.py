@@ -12,8 +12,9 @@ from pages.ui.server import visitor
 from pages.ui.server.jobs import Job
 from pages.ui.text import plain
 
-_POLL_SECONDS = 0.3
-_SECONDS_BETWEEN_DRAWINGS = 1.0
+# Each look makes the browser render the page, so work that goes on is looked at less often.
+_POLL_SECONDS, _LATER_POLL_SECONDS = 0.3, 0.7
+_SECONDS_BETWEEN_DRAWINGS = 1.3
 _MOST_SHOWN = 3
 
 
@@ -25,7 +26,12 @@ def show() -> None:
             st.toast(plain(f"{job.request.title}: {'failed' if fault else 'done'}."))
     st.session_state["_elsewhere"] = [job for job in running if job not in work.drawn()]
     if running or work.drawn():
-        _follow(running, count())
+        is_later = "_was_following" in st.session_state
+        st.session_state["_was_following"] = True
+        seconds = _LATER_POLL_SECONDS if is_later else _POLL_SECONDS
+        st.fragment(_follow, run_every=seconds)(running, count())
+    else:
+        st.session_state.pop("_was_following", None)
 
 
 def _status(job: Job) -> str:
@@ -50,7 +56,6 @@ def redraw_if_due(jobs: Sequence[Job]) -> None:
         st.rerun()
 
 
-@st.fragment(run_every=_POLL_SECONDS)
 def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
     """Show the progress bars, on a timer."""
     # The first call is part of the page's own run, which must be allowed to finish.

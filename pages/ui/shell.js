@@ -74,10 +74,14 @@ function explainOnHover(terms) {
   for (const type of ["pointerover", "focusin"]) document.addEventListener(type, explain)
 }
 
+// The chart library comes at once, but after the lesson, which needs none. The rest waits for calm.
 async function loadInTurn(scripts) {
-  for (const script of scripts) {
+  const pause = milliseconds => new Promise(done => setTimeout(done, milliseconds))
+  const isBusy = () => !document.querySelector("[data-test-script-state=notRunning]")
+    || document.querySelector("[data-testid=stSkeleton], .st-key-running")
+  for (const [number, script] of scripts.entries()) {
+    if (number || location.pathname.endsWith("/")) do await pause(number ? 1500 : 200); while (isBusy())
     await import(new URL(script, location.href).href)
-    await new Promise(done => setTimeout(done, 1500))
   }
 }
 
@@ -100,9 +104,7 @@ export default function ({ data: { arrivals, narrow, terms, scripts }, setTrigge
   NARROW.onchange()
   if (window.mimlArrivals === undefined) {
     explainOnHover(terms)
-    // The lesson needs none of them, and is drawn first.
-    const isHome = location.pathname.endsWith("/")
-    setTimeout(loadInTurn, isHome * 300, scripts)
+    loadInTurn(scripts)
     showNewRowsFromTheirStart()
     keepChartsInView()
     completeAddressesInPlace()

@@ -15,7 +15,7 @@ from pages.ui.server.jobs import QUICK, SLOW, Hold, Job, Request
 INTERACTIVE_SECONDS = 20.0
 """Work that turns out to need more than this waits for a click."""
 # A page waits this long for new work before it draws without it; less if there is a part to show.
-PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.3
+PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.5
 
 
 def request(key: str, title: str, work: Callable[[Job], Any], workspace: Workspace) -> Request:

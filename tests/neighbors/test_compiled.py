@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from miml_core import bag_distances
+from miml_core._runtime.progress import watching
 from miml_core.neighbors.distances import compiled, compiling
 from miml_core.neighbors.search import nearest_others
 from tests import brute_force
@@ -78,3 +79,10 @@ def test_without_a_compiler_the_install_succeeds_and_says_so(tmp_path):
     zipfile.ZipFile(wheel).extractall(installed := tmp_path / "installed")
     said = subprocess.check_output([sys.executable, "-m", "miml_core", "--version"], cwd=installed)
     assert b"NumPy, as none was built" in said
+
+
+def test_progress_comes_in_plain_numbers():
+    shares = []
+    with watching(lambda task, share: shares.append(share)):
+        bag_distances(brute_force.awkward_bags("ragged", 900))
+    assert {type(share) for share in shares} == {float}

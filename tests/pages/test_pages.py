@@ -409,7 +409,6 @@ def test_words_that_markdown_would_read_become_code(word):
     assert plain(f"The label {word} is fine.") == f"The label ` {word} ` is fine."
 
 
-@pytest.mark.slow
 def test_the_first_screen_does_not_wait_for_scikit_learn():
     script = (
         "import sys, pages.ui.server.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"

@@ -178,7 +178,7 @@ def _compiled_works(
         _runs(starts, _COMPILED_COLUMN_VALUES // len(center)),
     ):
         if (first := max(first, top * half)) < last:
-            pairs = float(row_starts[bottom] - row_starts[top]) * (starts[last] - starts[first])
+            pairs = float(row_starts[bottom] - row_starts[top]) * int(starts[last] - starts[first])
             sides = (row_values, row_starts[top : bottom + 1]), (values, starts[first : last + 1])
             block = matrix[top:bottom, first:last]
             yield partial(library.fill, block, *sides, kind, center, *rule), pairs

@@ -77,8 +77,8 @@ def show() -> None:
     medium = medium_of(found.data, experiment.workspace, thumbnails.SMALL)
     if medium.legend:
         st.caption(f"{medium.legend} Under it: the distance, and the means of the first features.")
-    place, key = st.container(), "page" if is_doubts else "pair_page"
-    with st.container(horizontal=True):
+    place, key = st.container(key="doubts"), "page" if is_doubts else "pair_page"
+    with controls.row_under("doubts"):
         visible = controls.pager(
             key, len(found.contradicted) if is_doubts else len(found.duplicates), _PAGE
         )

@@ -24,7 +24,7 @@ def show(reproducer: Reproducer) -> None:
     n_pages = ceil(len(marked) / _PAGE)
     mixed = [bag for start in range(n_pages) for bag in marked[start::n_pages]]
     place = st.container()
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls.row_under("mismatched-cards"):
         visible = controls.pager("mismatched", len(mixed), _PAGE)
         st.caption(f"{visible.start + 1} to {visible.stop} of {len(mixed)}", width="content")
     tiles = (

@@ -209,7 +209,7 @@ class JobBoard:
 
     def _oversee(self) -> None:
         """Measure and judge the jobs a few times a second, for as long as any is unfinished."""
-        last, is_needed = monotonic(), True
+        last, is_needed, is_untidy = monotonic(), True, False
         while is_needed:
             sleep(_ROUND_SECONDS)
             with self._lock:
@@ -219,10 +219,12 @@ class JobBoard:
                     if job.has_begun:
                         job.measure(passed, max(1, n_running))
                     self._judge(job)
-                is_untidy = self._forget_finished()
+                is_untidy |= self._forget_finished()
                 is_needed = bool(self._unfinished)
-            if is_untidy:
+            # Cleaning stalls every thread, so it waits for the work that someone is watching.
+            if is_untidy and all(job.lane == SLOW for job in self._unfinished):
                 give_back_memory()
+                is_untidy = False
 
     def _forget_finished(self) -> bool:
         """Drop the finished jobs, and tell whether any ran long enough to leave much memory."""
