@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from miml_core import MIMLkNN, compare_neighbors, explain_prediction
+from miml_core import MIMLkNN, MIMLMetricLearner, compare_neighbors, explain_prediction
 from miml_core.catalog import addresses
+from miml_core.datasets import search_bags
 from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import SideBySide, atlas_of, hubs, study_instances
 from miml_core.reporting import fixed, instance_note, layout_note, percent
@@ -192,3 +193,20 @@ def test_reuters_without_its_articles_offers_them(visit, downloaded, tmp_path, m
     assert "without the articles" in said(test) and before and found(test, ".case .plot")
     button(test, "Get the articles").click().run()
     assert found(test, ".case .words") and figures(test) == before
+
+
+def test_the_atlas_learns_no_metric_until_it_is_shown_and_steps_through_what_it_found(
+    visit, monkeypatch
+):
+    fits, fit = [], MIMLMetricLearner._fit
+    monkeypatch.setattr(MIMLMetricLearner, "_fit", lambda *given: fits.append(fit(*given)))
+    data = learnable(seed=41)
+    test = visit("neighbors", data, view="map", search=data.label_names[0])
+    having = search_bags(data, data.label_names[0])
+    for place in (0, 1):
+        follow(test, found(test, ".legend > button")[0])
+        assert url(test)["selected"] == data.bag_ids[having[place]]
+        assert f"Found: {place + 1} of {len(having)}." in texts(test, ".legend")[0]
+    assert not fits
+    pick(test, "Layout", "Learned")
+    assert fits

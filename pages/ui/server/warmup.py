@@ -11,7 +11,14 @@ from importlib import import_module
 from typing import Any
 
 _FIRST_SCREEN = "pages.ui.shell", "pages.ui.learn.bags"
-_EVERYTHING = *_FIRST_SCREEN, "pages.ui.learn.neighbors"
+_PANELS = (
+    "learn.neighbors",
+    "sweep.results",
+    "compare.details",
+    "neighbors.detail",
+    "neighbors.atlas",
+)
+_EVERYTHING = *_FIRST_SCREEN, *(f"pages.ui.{name}" for name in _PANELS)
 # Pairs of instances times features. Nobody can stop this work, so it is a second at the most.
 _MOST_WORK_AHEAD = 1.5e10
 # The others may first have to be made from pictures, texts or sounds, which a visitor can stop.
@@ -24,7 +31,7 @@ def first_screen() -> None:
 
 
 def everything() -> None:
-    """Adds scikit-learn."""
+    """Adds scikit-learn, and the panels of the main pages."""
     _load(_EVERYTHING)
 
 
@@ -56,6 +63,7 @@ def open_set(choices: Mapping[str, str]) -> None:
 
 def measure_ahead(data: Any, workspace: Any, choices: Mapping[str, str]) -> None:
     """Find a set's neighbors, which nearly every page starts from. One set at a time."""
+    everything()
     from miml_core import MIMLError
     from miml_core.datasets import DISTANCES
     from miml_core.evaluation import Experiment

@@ -82,7 +82,9 @@ def choose(experiment: Experiment, algorithm: str) -> Asked:
     learners = [owner for name in swept if (owner := owner_of(name, algorithm)[0]) in LEARNERS]
     has_overlay = not learners and not set(swept) & set(SETTINGS)
     widths = [2] * ("algorithm" not in swept) + [3 + (name == "algorithm") for name in swept]
-    places = iter(st.columns(widths + [2] * has_overlay, gap="medium"))
+    places = iter(
+        st.container(key="swept-values").columns(widths + [2] * has_overlay, gap="medium")
+    )
     if "algorithm" not in swept:
         with next(places):
             about = summary_of(algorithm) or meaning("Algorithm")
