@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
+from hashlib import sha256
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -17,9 +18,7 @@ from typing import Any, TypeVar
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
-from miml_core._runtime.keys import key_of
 from miml_core._runtime.outputs import remember_input
-from miml_core._runtime.processes import places_of
 
 T = TypeVar("T")
 _allowed: ContextVar[Collection[str]] = ContextVar("allowed")
@@ -59,7 +58,8 @@ def loader(accept: Callable[[Any, str], T], failed: Callable[[str, str], T]) -> 
     def load(place: str, source: bytes) -> T:
         where, _, name = place.rpartition(":")
         is_file = where.endswith(".py")
-        module_name = f"miml_own_{key_of(where, source)[:12]}" if is_file else where
+        digest = sha256(os.fsencode(where) + b"\0" + source).hexdigest()
+        module_name = f"miml_own_{digest[:12]}" if is_file else where
         try:
             module = _run_file(module_name, where, source) if is_file else _import(where)
             return accept(getattr(module, name, None), place)
@@ -106,6 +106,8 @@ def _run_file(name: str, where: str, source: bytes) -> ModuleType:
 
 def describe_fault(error: BaseException, packages: Collection[str]) -> str:
     """One line, which ends with the last place in `packages` that the error passed through."""
+    from miml_core._runtime.processes import places_of  # late, so that --help is quick
+
     places = [
         (file, line)
         for module, file, line in places_of(error)

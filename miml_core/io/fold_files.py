@@ -75,12 +75,21 @@ def _rows(table: Table, data: Dataset) -> list[_Row]:
             return [""] * len(table.row_numbers)
         return [restored_text(cell) for cell in table.columns[column]]
 
+    def numbering(column: str | None, blanks: Sequence[str] = ()) -> list[str]:
+        """A stray word among numbers must not become a fold of its own."""
+        own = [_spelled(cell) for cell in cells(column)]
+        strays = [n for n, cell in enumerate(own) if not (cell.isdecimal() or cell in blanks)]
+        if column and strays and any(map(str.isdecimal, own)):
+            cell = quoted(cells(column)[strays[0]])
+            raise MIMLError(f"{table.place(column, strays[0])}: {cell} is no whole number.")
+        return ["" if cell in blanks else cell for cell in own]
+
     fold, role = first("fold", "folds", "test fold", "cv fold"), first(*_ROLE_COLUMNS)
-    repeats, train, test = cells(first("repeat")), first("train", "training"), first("test")
+    repeats, train, test = numbering(first("repeat")), first("train", "training"), first("test")
     others = [name for name in table.columns if name not in (fold, role)]
     ids = first(data.id_column, *_ID_COLUMNS) or (others[0] if len(others) == 1 else None)
     if ids is None and train and test:  # two lists of ids
-        places = list(zip(repeats, map(_spelled, cells(fold)), strict=True))
+        places = list(zip(repeats, numbering(fold), strict=True))
         return [
             _Row(bag, *place, column == test)
             for column in (train, test)
@@ -94,8 +103,8 @@ def _rows(table: Table, data: Dataset) -> list[_Row]:
         )
     # A column of either name may hold either kind of value.
     roles = [c for c in (fold, role) if c and _IS_TESTED.keys() & set(map(keyword, cells(c)))]
-    folds = list(map(_spelled, cells(next((c for c in (fold, role) if c not in roles), None))))
-    is_tested = [one.casefold() not in _NEVER_TESTED for one in folds]
+    folds = numbering(next((c for c in (fold, role) if c not in roles), None), _NEVER_TESTED)
+    is_tested = list(map(bool, folds))
     if roles:
         for row, word in enumerate(words := cells(roles[0])):
             if keyword(word) not in _IS_TESTED:
@@ -103,8 +112,7 @@ def _rows(table: Table, data: Dataset) -> list[_Row]:
                     f"{table.place(roles[0], row)}: {quoted(word)} is neither train nor test."
                 )
         is_tested = [_IS_TESTED[keyword(word)] for word in words]
-    folds = ["" if one.casefold() in _NEVER_TESTED else one for one in folds]
-    return list(map(_Row, cells(ids), map(_spelled, repeats), folds, is_tested))
+    return list(map(_Row, cells(ids), repeats, folds, is_tested))
 
 
 def _spelled(cell: str) -> str:
@@ -124,7 +132,7 @@ def _with_own_ids(rows: Sequence[_Row], data: Dataset) -> list[_Row]:
     own = {row.bag: find(row.bag) or find(row.bag.removeprefix("#")) for row in rows}
     if unknown := [bag for bag, found in own.items() if found is None]:
         raise MIMLError(
-            f"No bag of {data.name} has these {len(unknown):,} ids: {listed(unknown)}. Its ids "
+            f"Ids that no bag of {data.name} has ({len(unknown):,}): {listed(unknown)}. Its ids "
             f"look like {quoted(data.bag_ids[0])}."
         )
     return [row._replace(bag=str(own[row.bag])) for row in rows if own[row.bag] not in unlabelled]
@@ -144,7 +152,7 @@ def _folds(
         if missing := sorted(set(range(len(ids))).difference(*own.values())):
             names = listed(ids[missing].tolist())
             raise MIMLError(
-                f"These {len(missing):,} bags of {data.name} are missing{where}: {names}."
+                f"Bags of {data.name} that are missing{where} ({len(missing):,}): {names}."
             )
         tests = {fold: bags for (fold, is_tested), bags in own.items() if is_tested}
         if len(pairs) + len(tests) > MOST_FOLDS:

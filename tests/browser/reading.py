@@ -35,7 +35,11 @@ def open_list(page, box):
 
 
 def choose(page, label, option):
-    open_list(page, page.get_by_role("combobox", name=label).first)
+    box = page.get_by_role("combobox", name=label).first
+    if label in ("Scaling", "Bag distance") and not box.is_visible():
+        page.locator(".st-key-protocol summary").click()
+        settle(page)
+    open_list(page, box)
     if not page.get_by_role("option", name=option, exact=True).count():
         page.keyboard.press("Control+a")
         page.keyboard.type(option)
@@ -96,7 +100,7 @@ def traces(page, chart):
 
 def upload(page, name, content):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_test_id("stMain").locator("input[type=file]").set_input_files(file)
 
 
 def bring(page, name, content):

@@ -14,6 +14,7 @@ from tests.browser.reading import (
     go_to,
     move_to,
     open_list,
+    pop_over,
     traces,
 )
 
@@ -79,7 +80,7 @@ def step(page, chance, start):
     if roll < 0.15 and page.url != start:
         back(page)
         return "back"
-    if roll < 0.35:
+    if roll < 0.35 and page.locator(".st-key-protocol", has_text="scaling").count():
         choose(page, "Scaling", chance.choice(["Min-max", "Standardized"]))
         return "scaling"
     if roll < 0.55 and pop_overs.count():
@@ -104,12 +105,13 @@ def test_back_and_closed_pop_overs_bring_no_old_value_back(open_page, real_serve
     assert page.url.endswith("/data?dataset=outfits") and page.locator("h1").inner_text() == "Data"
 
     move_to(page, "sweep?dataset=earth&folds=3")
-    click(page, "Steps")
+    click(page, "More")
     page.get_by_role("slider", name="Step of r").press("ArrowRight")
     expect(page).to_have_url(re.compile("r_step=3"))
     page.keyboard.press("Escape")
     back(page)
-    click(page, "Show the spread over folds")
+    with pop_over(page, "More") as body:
+        body.get_by_text("Show the spread over folds").click()
     assert set(traces(page, "curves")) - {None} == {f"r = {r}" for r in (2, 4, 6, 8, 10)}
 
     move_to(page, "compare?dataset=scene&algorithms=mimlsvm&sample=200&folds=2")

@@ -64,7 +64,7 @@ def the_curves_grow_without_a_blank_moment(page):
           look()
         }"""
     )
-    choose(page, "Overlay a learned metric", "Overlay: Learned")
+    choose(page, "Overlay a learned metric", "Learned")
     assert page.evaluate("[...seen].sort()") == ["So far", "drawn", "whole"]
 
 

@@ -155,4 +155,4 @@ def a_column_left_out_stops_being_a_label_and_no_labels_means_none(page):
     expect(page.get_by_text("Labels: sky", exact=True)).to_be_visible()
     page.get_by_role("combobox", name=re.compile("Label columns")).press("Backspace")
     settle(page)
-    assert "Labels: " not in main_text(page) and page.get_by_test_id("stAlertContentError").count()
+    assert "Labels: none yet" in main_text(page)

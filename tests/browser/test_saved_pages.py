@@ -41,7 +41,7 @@ def test_a_pinned_study_has_live_charts_and_neighbors_that_open(
     assert "/sweep" in page.url and "folds=3" in page.url
 
     saved = from_disk(file)
-    lines = saved.locator(".chart").first.locator(".js-line")
+    lines = saved.locator(".chart").first.locator(".scatterlayer .js-line")
     expect(lines).to_have_count(25)
     saved.locator(".legendtoggle").first.click()
     expect(lines).to_have_count(20)

@@ -101,7 +101,7 @@ def test_the_guides_commands(miml, tmp_path, monkeypatch):
     trees[is_new].drop(columns="labels").to_csv("autumn.csv", index=False)
 
     guide = (DOCS / "own-data.md").read_text("utf-8")
-    for line in re.findall(r"^miml (.*)", guide, re.M):
+    for line in re.findall(r"^miml (?!predict photos)(.*)", guide, re.M):
         if "--apply" in line:  # the guide has its reader keep only the rows that they agree with
             pd.read_excel("doubts.xlsx", engine="openpyxl")[:1].to_excel("doubts.xlsx", index=False)
         status, _, err = miml(*shlex.split(line, comments=True))

@@ -48,12 +48,13 @@ def test_tables_as_people_write_them(tmp_path, text, expected):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("bag,fold\na,1\nb,1\nc,2\n007,2\nzebra,1", "mine.csv.*ids.*zebra"),
+        ("bag,fold\na,1\nb,1\nc,2\n007,2\nzebra,1", "mine.csv.*Ids.*zebra"),
         ("bag,fold\na,1\nb,2", "missing.*c.*007"),
         ("bag,fold\na,1\nb,1\nc,2\n007,2\na,2", "two places.*a"),
         ("bag,split\na,train\nb,val\nc,test\n007,test", "val.*neither train nor test"),
         ("bag,fold\na,1\nb,1\nc,1\n007,1", "bags to train on"),
         ("train,test\na,c\nb,a\n007,", "two places.*a"),
+        ("bag,fold\na,1\nb,1\nc,2\n007,2?", "Row 5.*no whole number"),
         ("x,y,z\n1,2,3", "column bag"),
     ],
 )

@@ -199,7 +199,7 @@ def test_the_atlas_learns_no_metric_until_it_is_shown_and_steps_through_what_it_
     visit, monkeypatch
 ):
     fits, fit = [], MIMLMetricLearner._fit
-    monkeypatch.setattr(MIMLMetricLearner, "_fit", lambda *given: fits.append(fit(*given)))
+    monkeypatch.setattr(MIMLMetricLearner, "_fit", lambda *a, **k: fits.append(fit(*a, **k)))
     data = learnable(seed=41)
     test = visit("neighbors", data, view="map", search=data.label_names[0])
     having = search_bags(data, data.label_names[0])
@@ -209,4 +209,4 @@ def test_the_atlas_learns_no_metric_until_it_is_shown_and_steps_through_what_it_
         assert f"Found: {place + 1} of {len(having)}." in texts(test, ".legend")[0]
     assert not fits
     pick(test, "Layout", "Learned")
-    assert fits
+    assert fits and not test.exception

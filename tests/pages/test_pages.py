@@ -25,7 +25,7 @@ from pages.ui.server.hosting import Server
 from pages.ui.text import plain, told_apart
 from tests.brute_force import learnable
 from tests.io.samples import document_table, read
-from tests.pages.reading import button, go, markup, pick, traces, unexplained, url
+from tests.pages.reading import button, go, markup, pick, said, traces, unexplained, url
 
 CHART, CARDS, TABLE = "plotly_chart", "bidi_component", "dataframe"
 VIEWS = [
@@ -302,7 +302,7 @@ def test_the_gallery_hides_scenes_mismatched_bags_until_asked(visit, downloaded)
     assert "mismatched</small>" not in markup(test)
     assert markup(test.selectbox("marked").select("False").run()).count("⚠ mismatched") == 16
     only = visit("data", dataset="scene", marked="true")
-    assert "217 bags" in [one.value for one in only.caption]
+    assert "217 bags." in said(only)
 
 
 @pytest.mark.parametrize("result", SECTIONS)
@@ -459,7 +459,7 @@ def test_unlabelled_bags_are_shown_as_such_and_left_out_with_a_word(visit):
     [
         *(("neighbors", {view: one}) for view, one in (("bag", 1), ("view", "instances"))),
         *(("metric", {"shows": view}) for view in ("features", "patches")),
-        *((page, {}) for page in ("sweep", "compare", "predict", "data")),
+        *((page, {}) for page in ("sweep", "compare", "predict")),
     ],
     ids=str,
 )

@@ -75,7 +75,7 @@ def test_a_walk_ends_where_its_address_leads(visit, page, tmp_path, monkeypatch)
         elif roll < 0.25:
             control(test, "Data set").select(chance.choice(["earth", "outfits"])).run()
             go(test, **small)
-        elif roll < 0.35:
+        elif roll < 0.35 and any(one.label == "Scaling" for one in test.selectbox):
             control(test, "Scaling").select(chance.choice(["minmax", "standard"])).run()
         else:
             use_a_control(test, chance)

@@ -51,7 +51,7 @@ def matlab_flaw(kind: str, name: str) -> str | None:
 def arff_flaw(kind: str, name: str) -> str | None:
     if kind == "label name" and _NOT_IN_XML.search(name):
         return "holds a control character that XML forbids"
-    return "is not valid Unicode" if _HALF_CHARACTER.search(name) else None
+    return _unicode_flaw(name)
 
 
 def csv_flaw(kind: str, name: str) -> str | None:

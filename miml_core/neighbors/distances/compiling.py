@@ -16,8 +16,11 @@ _BY_VECTOR_BYTES = {16: [], 32: ["-mavx2", "-mfma"], 64: ["-mavx512f"]}
 
 
 def library_path() -> Path:
-    """It is named for its source, so that one built from an older source is never used."""
-    return SOURCE.with_name(f"matching-{sha256(SOURCE.read_bytes()).hexdigest()[:12]}.so")
+    """It is named for its source, so that one built from an older source is never used.
+
+    With the suffix .so, tools would take it for a Python module.
+    """
+    return SOURCE.with_name(f"matching-{sha256(SOURCE.read_bytes()).hexdigest()[:12]}.kernel")
 
 
 def build(target: Path, flags: Sequence[str] = (), portable: bool = False) -> None:
@@ -41,7 +44,7 @@ def build(target: Path, flags: Sequence[str] = (), portable: bool = False) -> No
 
 
 def build_in_place() -> Path:
-    for old in SOURCE.parent.glob("matching-*.so"):
+    for old in SOURCE.parent.glob("matching-*.kernel"):
         old.unlink()
     build(library_path())
     return library_path()

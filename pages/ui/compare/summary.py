@@ -81,21 +81,20 @@ def show(
         controls.toggle("More measures", "more")
         is_whole = len(complete) == n_folds * len(entries)
         pins.buttons("compare", command, draw if is_whole else None)
-        with st.popover("Export", icon=":material/ios_share:"):
-            display.csv_button(
-                "CSV",
-                lambda: with_origin(rows, experiment, entries),
-                display.file_name("comparison.csv"),
-            )
-            display.download(
-                "LaTeX",
-                lambda: latex_table(table, caption),
-                display.file_name("comparison.tex"),
-                "text/plain",
-            )
-            display.csv_button(
-                "The folds", lambda: fold_table(experiment), display.file_name("folds.csv")
-            )
+        display.csv_button(
+            "CSV",
+            lambda: with_origin(rows, experiment, entries),
+            display.file_name("comparison.csv"),
+        )
+        display.download(
+            "LaTeX",
+            lambda: latex_table(table, caption),
+            display.file_name("comparison.tex"),
+            "text/plain",
+        )
+        display.csv_button(
+            "The folds", lambda: fold_table(experiment), display.file_name("folds.csv")
+        )
         with st.popover("Command", icon=":material/terminal:"):
             display.commands([command])
         if len(settings) > _LONGEST_CAPTION:
