@@ -110,7 +110,7 @@ def test_back_and_closed_pop_overs_bring_no_old_value_back(open_page, real_serve
     expect(page).to_have_url(re.compile("r_step=3"))
     page.keyboard.press("Escape")
     back(page)
-    with pop_over(page, "More") as body:
+    with pop_over(page, re.compile("More")) as body:
         body.get_by_text("Show the spread over folds").click()
     assert set(traces(page, "curves")) - {None} == {f"r = {r}" for r in (2, 4, 6, 8, 10)}
 
@@ -140,10 +140,13 @@ def test_a_walk_ends_where_its_address_leads(open_page, server):
         settle(fresh)
         assert before["text"] and before == shown(fresh), walked
         # Two clicks that leave every setting as it was.
-        page.get_by_test_id("stSidebar").locator("summary").click()
-        for key in ("ArrowUp", "ArrowDown"):
-            page.get_by_role("spinbutton", name="Seed").press(key)
+        seed, line = page.get_by_role("spinbutton", name="Seed"), page.locator(".st-key-protocol")
+        if line.filter(has_text="seed").count():
+            if not seed.is_visible():
+                line.locator("summary").click()
+            for key in ("ArrowUp", "ArrowDown"):
+                seed.press(key)
+                settle(page)
+            line.locator("summary").click()
             settle(page)
-        page.get_by_test_id("stSidebar").locator("summary").click()
-        settle(page)
         assert shown(page) == before, walked

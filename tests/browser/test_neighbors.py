@@ -108,6 +108,7 @@ def two_articles_with_their_passages_and_shared_terms(page, downloaded):
     pair = view.matching("Learned", 1, other).pairs()[2]
     move_to(page, "neighbors?dataset=reuters&bag=2")
     expect(page.locator(".st-key-query")).to_contain_text(data.texts[1].partition("\n")[0])
+    page.mouse.move(0, 0)  # or it would light whichever pair is scrolled under it
     page.locator(".pair").nth(2).focus()
     ends = (1, pair.first), (other, pair.second)
     for article, (bag, instance), terms in zip(

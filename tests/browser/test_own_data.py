@@ -110,8 +110,6 @@ def test_from_a_spreadsheet_to_predictions(open_page, server, tmp_path):
 
     go_to(page, "Predict")
     choose(page, "Algorithm", "MIMLRBF")
-    quality = predict(data, new, "mimlrbf", precision=0.5).attrs["model"]
-    expect(page.locator(".st-key-quality")).to_contain_text(quality)
     for version in (learnable(12, seed=5), new):  # the second is a correction of the same name
         rows = pd.read_csv(io.BytesIO(export_bytes(version, "csv")))
         rows = rows.filter(regex="^(?!label:)").iloc[:, ::-1]
@@ -123,6 +121,8 @@ def test_from_a_spreadsheet_to_predictions(open_page, server, tmp_path):
         settle(page)
         click(page, "Label these bags")
 
+    quality = predict(data, new, "mimlrbf", precision=0.5).attrs["model"]
+    expect(page.locator(".st-key-quality")).to_contain_text(quality)
     expected = predict(data, new, "mimlrbf")
     page.locator(".prediction").nth(3).click()
     expect(page.get_by_text(f"Bag {expected['bag'][3]}", exact=True)).to_be_visible()

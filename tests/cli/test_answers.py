@@ -98,6 +98,7 @@ def test_the_guides_commands(miml, tmp_path, monkeypatch):
     is_new = trees["bag"].isin(list(plots)[60:])
     trees.loc[trees["bag"] == "plot 0", "labels"] = "; ".join(sorted({*sizes} - {*plots["plot 0"]}))
     trees[~is_new].to_excel("survey.xlsx", index=False)
+    trees[~is_new].to_csv("survey.csv", index=False)
     trees[is_new].drop(columns="labels").to_csv("autumn.csv", index=False)
 
     guide = (DOCS / "own-data.md").read_text("utf-8")
