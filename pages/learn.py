@@ -29,3 +29,4 @@ if step not in ("bags", "distances"):
     warmup.everything()
 resolve_name(f"pages.ui.learn.{STEPS[step][1]}")()
 onward.show()
+warmup.start(warmup.everything)

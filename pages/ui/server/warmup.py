@@ -35,7 +35,7 @@ def everything() -> None:
     _load(_EVERYTHING)
 
 
-def start(work: Callable[[], None] = everything) -> None:
+def start(work: Callable[[], None] = first_screen) -> None:
     """In the background, while the browser loads the page or the visitor reads it."""
     threading.Thread(target=work, daemon=True).start()
 
@@ -50,7 +50,7 @@ def _load(modules: tuple[str, ...]) -> None:
 
 def open_set(choices: Mapping[str, str]) -> None:
     """Load the catalog set of an address whose page the browser is still fetching."""
-    first_screen()
+    everything()
     from miml_core import MIMLError
     from miml_core.catalog import CATALOG
     from pages.ui import sets

@@ -19,6 +19,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.runtime import get_instance
 
+from pages.ui.addresses import ICONS
 from pages.ui.server import warmup
 from pages.ui.server.attachments import with_attachments
 from pages.ui.server.hosting import Server
@@ -55,7 +56,9 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
             "accept", ""
         ):
             return await app(scope, receive, send)
-        warmup.start(partial(warmup.open_set, dict(HTTPConnection(scope).query_params)))
+        # The home page needs neither scikit-learn nor charts, which would only hold it up.
+        if is_deep_link := scope["path"].rpartition("/")[2] in ICONS:
+            warmup.start(partial(warmup.open_set, dict(HTTPConnection(scope).query_params)))
         known = HTTPConnection(scope).cookies.get(COOKIE)
         cookie = (
             f"{COOKIE}={known if is_secret(known) else new_secret()}; Max-Age={_COOKIE_SECONDS}; "
@@ -68,9 +71,8 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
                 headers.append("set-cookie", cookie)
                 headers["cache-control"] = "private, no-cache"
                 # So the browser fetches and compiles the chart library beside Streamlit itself.
-                headers["link"] = ", ".join(
-                    f"<{one}>; rel=modulepreload" for one in late_scripts()[:1]
-                )
+                for script in late_scripts()[:is_deep_link]:
+                    headers.append("link", f"<{script}>; rel=modulepreload")
             await send(message)
 
         await app(scope, receive, send_with_cookie)
