@@ -78,7 +78,7 @@ _ALL = {
         "Algorithm",
         f"Any of {', '.join(ALGORITHMS)}.",
         lambda typed: "+".join(owners_in(spelled(typed))),
-        grid=("miml-knn", "set-kernel", "pooled-logistic", REFERENCE),
+        grid=("miml-knn", "pooled-logistic", REFERENCE),
     ),
     "metric": _Parsed(
         "Metric",

@@ -36,8 +36,8 @@ DATA = learnable()
     [
         (
             "size",
-            "Set kernel",
-            {"algorithm": "set-kernel", "grid": {"training_size": [25, 31, 39, 48, 60]}},
+            "Pooled logistic",
+            {"algorithm": "pooled-logistic", "grid": {"training_size": [25, 31, 39, 48, 60]}},
         ),
         (
             "noise",
