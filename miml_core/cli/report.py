@@ -150,7 +150,7 @@ def _check(path: Path, own_code: Sequence[str]) -> None:
     # In a new workspace, so that no stored result stands in for the computation.
     views = computed([one.command for one in saved], Workspace(), path.parent, own_code)
     parts = [_part("", one.command, view) for one, view in zip(saved, views, strict=True)]
-    new = shown_views(report_module("document").web_page("", parts))
+    new = shown_views("".join(part.html() for part in parts))
     lines = [
         f"View {number}, {line}"
         for number, pair in enumerate(zip(saved, new, strict=True), 1)

@@ -97,10 +97,13 @@ class _Packed:
         packed = cls.of(take(bags, np.unique(numbers, return_index=True)[1]))
         return replace(packed, positions=packed.positions[numbers])
 
+    @property
+    def starts(self) -> Indices:
+        """Where among all instances each bag starts, and the last one ends."""
+        return np.concatenate([[0], self.sizes.cumsum()])
+
     def stacked(self) -> tuple[Floats, Indices]:
-        """All instances, and where each bag starts and the last one ends."""
-        values = np.ascontiguousarray(np.concatenate(self.bags))
-        return values, np.concatenate([[0], self.sizes.cumsum()])
+        return np.ascontiguousarray(np.concatenate(self.bags)), self.starts
 
     def restore(self, matrix: Floats, axis: int) -> Floats:
         in_order = np.array_equal(self.positions, np.arange(len(self.positions)))
@@ -217,7 +220,7 @@ def _tiled_works(
     making_tiles, spans = Lock(), list(columns.spans(_COLUMN_INSTANCES))
     in_a_panel = max(1, _PANEL_VALUES // (_COLUMN_INSTANCES * n_features))
     panels = [spans[start : start + in_a_panel] for start in range(0, len(spans), in_a_panel)]
-    before = np.concatenate([[0], columns.sizes.cumsum()]).tolist()
+    before = columns.starts.tolist()
     for (number, panel), span in product(enumerate(panels), row_spans):
         first = max(panel[0].start, span.start * half)
         if first < panel[-1].stop:

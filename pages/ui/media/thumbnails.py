@@ -24,10 +24,14 @@ def data_address(encoded: bytes, file_format: str) -> str:
     return f"data:image/{file_format.lower()};base64,{b64encode(encoded).decode()}"
 
 
-def address(image: Image.Image) -> str:
-    """JPEG's blocks would show when a tiny picture is enlarged."""
+def _encoded(image: Image.Image) -> tuple[bytes, str]:
+    """With its format. JPEG's blocks would show when a tiny picture is enlarged."""
     file_format = "PNG" if is_tiny(image) else "JPEG"
-    return data_address(encode_picture(image, file_format, quality=82), file_format)
+    return encode_picture(image, file_format, quality=82), file_format
+
+
+def address(image: Image.Image) -> str:
+    return data_address(*_encoded(image))
 
 
 def is_tiny(image: Image.Image) -> bool:
@@ -86,7 +90,6 @@ def sheet(bags: Sequence[int], picture_of: Callable[[int], bytes]) -> Sheet:
     with ThreadPoolExecutor(2) as threads:
         for number, image in enumerate(threads.map(tile, bags)):
             whole.paste(image, (number % columns * side, number // columns * side))
-    file_format = "PNG" if is_tiny(whole) else "JPEG"
-    content = encode_picture(whole, file_format, quality=82)
+    content, file_format = _encoded(whole)
     picture = Attachment(key_of(content), f"image/{file_format.lower()}", partial(bytes, content))
     return Sheet(picture, columns, rows)

@@ -23,10 +23,10 @@ def of_neighbors(view: SideBySide, bags: Sequence[int], off: Sequence[int] = ())
     lead = "" if bags else "These test bags are a fair sample."
     bags = bags or find_cases(view)[: gallery.PAGE].tolist()
     medium = medium_of(view.data, view.experiment.workspace)
+    by_side = {side: view.agreement(side) for side in view.sides}
     agreement = pd.DataFrame(
-        {"Distance": side}
-        | {title: form(view.agreement(side)[name]) for name, (title, form) in AGREEMENT.items()}
-        for side in view.sides
+        {"Distance": side} | {title: form(own[name]) for name, (title, form) in AGREEMENT.items()}
+        for side, own in by_side.items()
     )
     shared = f"The two sides share {percent(view.shared_references().mean())} of the references."
     parts = [
