@@ -1,8 +1,10 @@
 """For a program that runs the library's work for others, as the dashboard does.
 
-It has the caches and their keys, the watch that follows and stops work, and the data folder.
+It has the caches and their keys, the watch that follows and stops work, the data folder, and the
+way to draw a view for a web page.
 """
 
+from miml_core._runtime.dashboard import drawing
 from miml_core._runtime.files import data_dir, replacing
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import UPLOAD_DAYS, UPLOAD_QUOTA_MB, describe_limits
@@ -21,6 +23,7 @@ __all__ = [
     "Workspace",
     "data_dir",
     "describe_limits",
+    "drawing",
     "key_of",
     "process_workspace",
     "replacing",

@@ -1,14 +1,12 @@
 """The Compare page."""
 
-from functools import partial
-
 from miml_core.evaluation import MEASURES, Comparison, make_entries
 from miml_core.models import REFERENCE
 from miml_core.reporting import compare_command, describe_parameters
+from miml_core.work import drawing
 from pages.ui import controls, display, gate, sidebar, state, work
 from pages.ui.compare import across_sets, chooser, details, summary
 from pages.ui.comparing import comparison_requests, show_failures
-from pages.ui.report import pins
 
 display.heading("Compare", "Algorithms on the same folds, on this set or across several.")
 if state.text("scope") == "sets":  # where each set runs under its own presets
@@ -29,7 +27,7 @@ command = compare_command(sidebar.command_words(), experiment, entries, **shown)
 jobs = gate.run("compare", comparison_requests(comparison, entries), [command])
 show_failures(jobs, "failures")
 outcomes = [outcome for entry in entries for outcome in comparison.finished(entry)]
-draw = partial(pins.drawn, "results", "of_comparison", experiment, entries, measure, against)
+draw = drawing("results", "of_comparison", experiment, entries, measure, against)
 complete = summary.show(experiment, entries, outcomes, command, draw)
 # Redrawing the charts for each new row would take a core from work that is nearly done.
 if complete and not work.is_about_to_finish(jobs):

@@ -7,6 +7,8 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
+from miml_core._runtime.dashboard import dashboard_module
+
 _RENAMED_MODULES = {
     "bags": "datasets.bags",
     "datasets.catalog": "catalog",
@@ -74,3 +76,11 @@ def with_old_names(
             raise
 
     return find_anywhere
+
+
+def with_stored_sets(find: Callable[[str], Any]) -> Callable[[str], Any]:
+    """The same for visitors' stored sets, which now belong to the dashboard."""
+    moved = "Shelf", "StoredSet", "delete_expired"
+    return lambda name: (
+        getattr(dashboard_module("server.shelf"), name) if name in moved else find(name)
+    )

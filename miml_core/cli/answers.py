@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from miml_core._runtime.dashboard import Drawing, drawing
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
 from miml_core.cli import complain
@@ -18,7 +19,6 @@ from miml_core.cli.running import (
     parameters,
     save_folds_if_asked,
 )
-from miml_core.cli.web_pages import Drawing, drawing
 from miml_core.datasets.dataset import MODEL, PERSON, Dataset
 from miml_core.evaluation.entries import make_entry
 from miml_core.evaluation.measures import PAPER_MEASURES

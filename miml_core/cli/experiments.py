@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from miml_core._runtime.dashboard import Drawing, drawing
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.progress import steps
 from miml_core.cli import complain
@@ -20,7 +21,6 @@ from miml_core.cli.running import (
     long_work,
     parameters,
 )
-from miml_core.cli.web_pages import Drawing, drawing
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment

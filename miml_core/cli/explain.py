@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from miml_core._runtime.dashboard import Drawing, drawing
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
@@ -21,7 +22,6 @@ from miml_core.cli.running import (
     save_folds_if_asked,
     settings_in,
 )
-from miml_core.cli.web_pages import Drawing, drawing
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import make_entry
 from miml_core.explain.atlas import atlas_of, atlas_table, hubs, lay_out

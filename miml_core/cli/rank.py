@@ -4,6 +4,7 @@ from argparse import Namespace
 
 import pandas as pd
 
+from miml_core._runtime.dashboard import Drawing, drawing
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.workspace import process_workspace
 from miml_core.cli import complain
@@ -24,7 +25,6 @@ from miml_core.cli.running import (
     folds_at_work,
     parameters,
 )
-from miml_core.cli.web_pages import Drawing, drawing
 from miml_core.evaluation.across_sets import Tournament, rank_rows, titled_sets
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.protocol.fold_report import fold_table

@@ -7,6 +7,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+from miml_core._runtime.dashboard import Drawing, dashboard_module
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
 from miml_core._runtime.outputs import remember_input, write_outputs
@@ -16,7 +17,6 @@ from miml_core.catalog.named_sets import CATALOG
 from miml_core.cli import complain, run
 from miml_core.cli.output import check_outputs, show
 from miml_core.cli.parser import build_parser
-from miml_core.cli.web_pages import Drawing, report_module
 from miml_core.models.registry import owners_in
 from miml_core.reporting.checking import differences, shown_views
 from miml_core.reporting.numbers import counted
@@ -32,7 +32,7 @@ _MOST_REPORT_BYTES, _MOST_LISTED = 1_000_000_000, 40
 
 
 def write_page(file: str | Path, title: str, parts: Sequence[Any]) -> None:
-    page = report_module("document").web_page(title, parts)
+    page = dashboard_module("report.document").web_page(title, parts)
     write_outputs({typed_path(str(file)): page.encode()})
     complain("note", f"wrote {file}")
 
@@ -42,7 +42,7 @@ def save_view(draw: Drawing, words: Sequence[str], arguments: Namespace) -> None
 
 
 def _part(note: str, command: Sequence[str], view: Any) -> Any:
-    return report_module("document").Part(note, command, view)
+    return dashboard_module("report.document").Part(note, command, view)
 
 
 def _computing_words(words: Sequence[str]) -> list[str]:

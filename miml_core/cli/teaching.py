@@ -3,10 +3,10 @@
 from argparse import Namespace
 from urllib.parse import urlencode
 
+from miml_core._runtime.dashboard import dashboard_module
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.workspace import process_workspace
 from miml_core.cli.output import check_outputs, show, use_utf8
-from miml_core.cli.web_pages import report_module
 from miml_core.reporting.glossary import look_up
 from miml_core.teaching.exercises import EXERCISES, Exercise
 
@@ -38,7 +38,7 @@ def _web_handout(arguments: Namespace, title: str) -> None:
     from miml_core.cli.report import computed, write_page
 
     check_outputs(arguments)
-    document, parts = report_module("document"), []
+    document, parts = dashboard_module("report.document"), []
     commands = [line.split() for one in EXERCISES.values() for line in one.commands]
     views = iter(computed(commands, process_workspace()))
     for number, one in enumerate(EXERCISES.values(), 1):

@@ -14,6 +14,7 @@ from .neighbors import hubs_note as hubs_note
 from .neighbors import instance_note as instance_note
 from .neighbors import instances_in_words as instances_in_words
 from .neighbors import layout_note as layout_note
+from .neighbors import matching_rule as matching_rule
 from .neighbors import percent as percent
 from .numbers import BEST_MARK as BEST_MARK
 from .numbers import as_printed as as_printed

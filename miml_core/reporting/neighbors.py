@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from miml_core import neighbors
 from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.words import in_a_row
 
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
     from miml_core.explain.what_if import Change
 
 _MOST_NAMED = 20
+
+
+def matching_rule(kind: str) -> str:
+    return neighbors.as_distance(kind).rule
 
 
 def percent(share: float) -> str:

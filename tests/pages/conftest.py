@@ -39,7 +39,7 @@ def visit(monkeypatch):
         for key, value in {"_server": server, "_tab": tab, "follows_work": follows_work}.items():
             test.session_state[key] = value
         if own is not None:
-            stored.append(Shelf(server, tab.browser).add(own, ["mine.csv"]))
+            stored.append(Shelf(tab.browser, server).add(own, ["mine.csv"]))
             choices = {"dataset": stored[-1].id} | choices
         for key, value in choices.items():
             test.query_params[key] = str(value)

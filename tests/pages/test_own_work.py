@@ -39,7 +39,7 @@ def test_corrections_are_accepted_edited_undone_and_kept_through_another_set(
     assert [one.label for one in test.multiselect].count("Its labels (changed)") == 2
     assert button(visit("data", **DOUBTFUL), "Keep as a new set (0 changed)")
     button(test, "Keep as a new set (2 changed)").click().run()
-    kept = Shelf(Server(), browser).sets()[url(test)["dataset"]].load()
+    kept = Shelf(browser).sets()[url(test)["dataset"]].load()
     found = ["; ".join(kept.labels_of(kept.find(bag))) for bag in expected["bag"][:3]]
     assert found == [expected["suggested"][0], expected["given"][1], ""]
 
@@ -49,13 +49,11 @@ def test_a_released_address_brings_its_corrections(visit, browser, outfits):
     for _ in range(2):
         test = visit("data", browser=browser, edits=f'[["{bag}",[0,1,2,3]]]', **DOUBTFUL)
         assert button(test, "Keep as a new set (1 changed)") and "edits" not in url(test)
-    assert Shelf(Server(), browser).decisions("outfits") == [
-        {"label": {bag: outfits.label_names[:4]}}
-    ]
+    assert Shelf(browser).decisions("outfits") == [{"label": {bag: outfits.label_names[:4]}}]
 
 
 def test_sets_of_one_name_are_told_apart_and_can_be_renamed(visit, browser):
-    shelf = Shelf(Server(), browser)
+    shelf = Shelf(browser)
     for seed, source in enumerate(("old/plots.csv", "new/plots.csv")):
         newer = shelf.add(replace(learnable(12, seed=seed), name="plots"), [source])
     test = visit("predict", learnable(), browser=browser)

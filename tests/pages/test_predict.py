@@ -10,7 +10,6 @@ import pytest
 
 from miml_core import Dataset, predict
 from miml_core.labelling import with_decisions
-from pages.ui.server.hosting import Server
 from pages.ui.server.shelf import Shelf
 from pages.ui.server.web import new_secret
 from tests.brute_force import learnable, partly_labelled
@@ -46,7 +45,7 @@ def test_stored_decisions_count_on_every_page_and_keep_their_source(visit):
     name = url(visit("predict", BARE, browser=browser))["dataset"]
     made = [{"add": label} for label in WHOLE.label_names]
     made += [{"label": {WHOLE.bag_ids[bag]: WHOLE.labels_of(bag)}} for bag in range(30)]
-    Shelf(Server(), browser).change_decisions(name, lambda _: made)
+    Shelf(browser).change_decisions(name, lambda _: made)
     test = visit("predict", browser=browser, dataset=name)
     expected = predict(with_decisions(BARE, made)).set_index("bag")
     assert desk(test)["count"] == "30 of 150 labelled" and not unexplained(test)

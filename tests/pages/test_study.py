@@ -134,11 +134,11 @@ def test_pins_are_ordered_annotated_downloaded_and_outlast_the_server(visit, mon
     assert report.select_one(".remark").text == "<b>Mine</b>"
     assert "Nothing is pinned" in noted(visit("study"))
 
-    shelf.Shelf(restarted, browser).sets()[address["dataset"]].delete()
+    shelf.Shelf(browser, restarted).sets()[address["dataset"]].delete()
     assert shown not in texts(go(test), "td") and len(test.text_area) == 2
     button(test, "Unpin").click().run()
     assert [one.value for one in test.text_area] == [""]
     later = time.time() + 400 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     shelf.delete_expired(restarted)
-    assert shelf.Shelf(restarted, browser).kept("study") is None
+    assert shelf.Shelf(browser, restarted).kept("study") is None

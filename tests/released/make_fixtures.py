@@ -20,7 +20,6 @@ from sklearn.tree import DecisionTreeClassifier
 import miml_core as miml
 from miml_core.cli.parser import build_parser
 from miml_core.evaluation import standings
-from pages.ui.server.hosting import Server
 from pages.ui.server.shelf import Shelf
 from tests.brute_force import learnable
 
@@ -96,6 +95,7 @@ def flags():
 def exports():
     """Every name that a public package exports."""
     packages = ("datasets", "evaluation", "explain", "io", "models", "neighbors", "papers")
+    packages += ("reporting",)
     return {name: import_module(f"miml_core.{name}").__all__ for name in packages}
 
 
@@ -110,7 +110,7 @@ def documents():
 def store_as_a_visitor(data, folder):
     """Leaves the files of a visitor's set in `folder`/uploads."""
     os.environ["MIML_DATA_DIR"] = str(folder)
-    Shelf(Server(), VISITOR).add(data, ["photos.zip", "--generator", "grid-2"])
+    Shelf(VISITOR).add(data, ["photos.zip", "--generator", "grid-2"])
 
 
 def main(folder):

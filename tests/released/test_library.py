@@ -18,8 +18,7 @@ from sklearn.base import clone
 
 import miml_core
 from miml_core.cli import main
-from pages.ui.server.hosting import Server
-from pages.ui.server.shelf import Shelf
+from miml_core.io import Shelf, StoredSet, delete_expired
 from tests.brute_force import learnable
 from tests.released import make_fixtures
 
@@ -28,8 +27,6 @@ INTERFACES = {
     for file in sorted(Path(__file__).parent.glob("*/interface.json"))
 }
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-# The manual has always called these internal. They are now in pages.ui.server.
-FOR_A_SERVER = {"io": ["Shelf", "StoredSet", "delete_expired"]}
 
 
 def each(part):
@@ -67,7 +64,7 @@ def test_names_keep_their_arguments_places_and_defaults(name, frozen):
 @pytest.mark.parametrize(("package", "names"), each("exports"))
 def test_packages_keep_their_names(package, names):
     module = import_module(f"miml_core.{package}")
-    assert [name for name in names if not hasattr(module, name)] == FOR_A_SERVER.get(package, [])
+    assert [name for name in names if not hasattr(module, name)] == []
 
 
 @pytest.mark.parametrize(("command", "flags"), each("flags"))
@@ -180,8 +177,10 @@ def test_a_visitors_stored_set_opens_for_that_visitor(tmp_path, monkeypatch):
     [record] = tmp_path.glob("uploads/*.json")
     monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
     record.write_text(json.dumps(json.loads(record.read_text()) | {"used": time.time()}))
-    [kept] = Shelf(Server(), make_fixtures.VISITOR).sets().values()
+    [kept] = Shelf(make_fixtures.VISITOR).sets().values()
     assert list(kept.words) == ["photos.zip", "--generator", "grid-2"]
     expected = miml_core.read_dataset(LATEST / "dataset.miml")
     assert (kept.load().digest, kept.load().pictures) == (expected.digest, expected.pictures)
-    assert not Shelf(Server(), "1" * 64).sets()
+    assert not Shelf("1" * 64).sets()
+    delete_expired()
+    assert isinstance(Shelf(make_fixtures.VISITOR).sets()[kept.id], StoredSet)

@@ -1,7 +1,6 @@
 """The chosen algorithms on several sets, ranked."""
 
 from collections.abc import Collection, Sequence
-from functools import partial
 
 import streamlit as st
 
@@ -29,6 +28,7 @@ from miml_core.reporting import (
     standings_table,
     tournament_with_origin,
 )
+from miml_core.work import drawing
 from pages.ui import controls, display, gate, sets
 from pages.ui.compare import charts
 from pages.ui.comparing import comparison_requests, show_failures
@@ -91,7 +91,7 @@ def show(seed: int, names: Sequence[str], overrides: Overrides) -> None:
         )
         _results(standings(rows, measure, tournament.n_folds), ready.values(), overrides)
         with st.container(horizontal=True, vertical_alignment="center"):
-            draw = partial(pins.drawn, "results", "of_tournament", tournament, measure)
+            draw = drawing("results", "of_tournament", tournament, measure)
             pins.buttons("compare", command, None if requests or len(ready) < len(chosen) else draw)
             display.csv_button(
                 "Every fold as CSV",

@@ -1,7 +1,6 @@
 """The metric paper's Figure 2: test bags beside their nearest references."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -27,6 +26,7 @@ from miml_core.reporting import (
     neighbors_command,
     percent,
 )
+from miml_core.work import drawing
 from pages.ui import controls, display, markup, parameters, sidebar, state
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, row
@@ -105,7 +105,7 @@ def keep_buttons(view: SideBySide, bags: Sequence[int], off: Sequence[int] = ())
     command = neighbors_command(
         sidebar.command_words(), view, parameters.chosen_classifier(), **shown
     )
-    draw = partial(pins.drawn, "bags", "of_neighbors", view, bags, off)
+    draw = drawing("bags", "of_neighbors", view, bags, off)
     pins.buttons("neighbors", command, None if view.fault else draw)
 
 

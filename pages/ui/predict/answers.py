@@ -1,6 +1,5 @@
 """The predictions, least certain first, and one of them opened up."""
 
-from functools import partial
 from html import escape
 from typing import Any
 
@@ -20,6 +19,7 @@ from miml_core.labelling import (
 )
 from miml_core.models import describe_rule
 from miml_core.reporting import counted, percent
+from miml_core.work import drawing
 from pages.ui import controls, display, gate, markup, palette, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid, id_tag, row
@@ -60,9 +60,7 @@ def show(wish: model.Wish, top: DeltaGenerator, first: DeltaGenerator) -> None:
         command = model.command(
             wish, whole, new_bags.command_words(source), precision=rate, show=ids
         )
-        pins.buttons(
-            "predict", command, partial(pins.drawn, "bags", "of_predictions", found, made, shown)
-        )
+        pins.buttons("predict", command, drawing("bags", "of_predictions", found, made, shown))
         _downloads(found, made, source)
         model.save_button(found.labeller, data)
     if not found.labeller.fault:

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import streamlit as st
@@ -56,12 +55,6 @@ def change(edit: Callable[[Kept], object]) -> None:
 def link() -> None:
     if count := len(study()["pins"]):
         display.link("study", f"Your study: {counted(count, 'view')}")
-
-
-def drawn(module: str, function: str, *arguments: Any) -> "SavedView":
-    """A saved view. Its module draws with the pages' own, so those cannot import it."""
-    view: SavedView = getattr(import_module(f"pages.ui.report.{module}"), function)(*arguments)
-    return view
 
 
 def buttons(page: str, command: Sequence[str], draw: Callable[[], "SavedView"] | None) -> None:

@@ -32,6 +32,7 @@ _RECORD = {
     "notices": list,
 }
 _lock = threading.Lock()
+_USUAL_SERVER = Server()  # for programs that reach the stored sets through `miml_core.io`
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ def _stored(server: Server, owner: str = "*") -> list[StoredSet]:
     )
 
 
-def delete_expired(server: Server) -> None:
+def delete_expired(server: Server = _USUAL_SERVER) -> None:
     with _lock:
         alive = {f"{stored.owner}.{stored.id}.corrections" for stored in _stored(server)}
     for name in set(server.storage.names("*.corrections")) - alive:
@@ -147,7 +148,7 @@ def delete_expired(server: Server) -> None:
 class Shelf:
     """What a server keeps for whoever holds `secret`. Only a digest of that is stored."""
 
-    def __init__(self, server: Server, secret: str) -> None:
+    def __init__(self, secret: str, server: Server = _USUAL_SERVER) -> None:
         self._server, self._storage, self._owner = server, server.storage, key_of(secret)[:32]
 
     def sets(self) -> dict[str, StoredSet]:

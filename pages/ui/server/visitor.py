@@ -44,4 +44,4 @@ def board() -> JobBoard:
 
 
 def shelf() -> Shelf:
-    return Shelf(server(), tab().browser)
+    return Shelf(tab().browser, server())

@@ -1,7 +1,6 @@
 """A sweep's curves as its folds finish, and its heat map."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -27,6 +26,7 @@ from miml_core.reporting import (
     sweep_with_origin,
     unranked_note,
 )
+from miml_core.work import drawing
 from pages.ui import controls, display, gate, parameters, state, work
 from pages.ui.comparing import comparison_request, show_failures
 from pages.ui.report import pins
@@ -81,8 +81,7 @@ def show(sweep: Sweep, asked: Asked, command: Sequence[str]) -> None:
     notes = [nested] * bool(nested and not asked.overlay)
     flags = ["--measure", measure] * (measure != _USUAL_MEASURE) + ["--nested"] * bool(notes)
     with below:
-        draw = partial(
-            pins.drawn,
+        draw = drawing(
             "results",
             "of_sweep",
             sweep,
