@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
-from scipy.io import loadmat
+import scipy  # loads its parts on first use
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.catalog import addresses
@@ -61,7 +61,7 @@ _PAPER_GAMMAS: dict[str, Any] = {"mimlsvm": {"gamma": 0.2}, "mimlboost": {"gamma
 
 
 def _variables(download: Download) -> dict[str, Any]:
-    return loadmat(BytesIO(download.read()[download.name]))
+    return scipy.io.loadmat(BytesIO(download.read()[download.name]))
 
 
 def _ten_folds() -> Indices:

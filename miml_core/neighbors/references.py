@@ -53,7 +53,8 @@ class NeighborGraph:
 
     @classmethod
     def of(cls, references: Nearest, links: _Links, ranks: Indices) -> "NeighborGraph":
-        order = np.argsort(ranks, kind="stable")
+        # Small integers are sorted several times as fast.
+        order = np.argsort(ranks.astype(np.min_scalar_type(ranks.max(initial=0))), kind="stable")
         cited, citers, distances = links[0][order], links[1][order], links[2][order]
         depth = references.indices.shape[1]
         reference_ranks = np.full(len(cited), depth + 1)

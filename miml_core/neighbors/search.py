@@ -20,7 +20,8 @@ from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_star
 from miml_core.neighbors.distances import Distance, as_distance, bag_distances
 
 BLOCK_BAGS = 2000
-_ROWS_AT_ONCE, _SAMPLE_DEPTHS = 256, 6
+# A first look sorts whole rows, and they should stay in the cache. Later ones sort few values.
+_FIRST_ROWS_AT_ONCE, _ROWS_AT_ONCE = 32, 256
 _INDEX_MASK = 2**22 - 1
 _NOBODY = np.iinfo(np.int64).max
 
@@ -51,17 +52,11 @@ class Shortlist:
         self._own, self._lock = own, Lock()
 
     def offer(self, distances: Floats, first_row: int = 0, first_column: int = 0) -> None:
-        # The first columns tell how near the others have to be, which spares sorting most of them.
-        split = _SAMPLE_DEPTHS * self._keys.shape[1]
-        if distances.shape[1] > 2 * split and self._keys[first_row, -1:].max(initial=0) == _NOBODY:
-            self._merge(distances[:, :split], first_row, first_column)
-            distances, first_column = distances[:, split:], first_column + split
-        self._merge(distances, first_row, first_column)
-
-    def _merge(self, distances: Floats, first_row: int, first_column: int) -> None:
         k = self._keys.shape[1]
-        for start in range(0, len(distances) if k else 0, _ROWS_AT_ONCE):
-            some = distances[start : start + _ROWS_AT_ONCE]
+        is_first = (self._keys[first_row, -1:] == _NOBODY).any()
+        step = _FIRST_ROWS_AT_ONCE if is_first else _ROWS_AT_ONCE
+        for start in range(0, len(distances) if k else 0, step):
+            some = distances[start : start + step]
             rows = slice(first_row + start, first_row + start + len(some))
             columns = self._worth_a_look(some, rows)
             keys = rounded(

@@ -55,22 +55,20 @@ def set_kernels(a: Bags, b: Bags, ladder: Ladder) -> Floats:
     columns = list(_blocks(b, center))
     kernels = np.zeros((ladder.rungs, len(a), len(b)))
     rows = columns if a is b else list(_blocks(a, center))
-    # Of a symmetric matrix only half is computed, and its mirror image is added below.
+    # Of a symmetric matrix only half is computed, and the rest is its mirror image.
     pairs = [(left, right) for n, left in enumerate(rows) for right in columns[n * (a is b) :]]
     for left, right in steps(pairs, "Set kernels"):
         values = _rbf(left, right, ladder.lowest)
-        weight = 0.5 if right is left else 1.0
         for rung, kernel in enumerate(kernels):
             if rung:
                 values *= values
             means = (right.averaging @ (left.averaging @ values).T).T
-            kernel[left.bags, right.bags] += weight * means
+            kernel[left.bags, right.bags] += means
+            if a is b and right is not left:
+                kernel[right.bags, left.bags] += means.T
     row_norms = kernel_norms(a, ladder)
-    column_norms = row_norms if a is b else kernel_norms(b, ladder)
-    for kernel, of_rows, of_columns in zip(kernels, row_norms, column_norms, strict=True):
-        if a is b:
-            kernel += kernel.T
-        kernel /= np.outer(of_rows, of_columns)
+    kernels /= row_norms[:, :, None]
+    kernels /= (row_norms if a is b else kernel_norms(b, ladder))[:, None]
     return kernels
 
 
@@ -148,5 +146,6 @@ def _blocks(bags: Bags, center: Floats) -> Iterator[_Block]:
 
 def _rbf(left: _Block, right: _Block, gamma: float) -> Floats:
     exponents = (-gamma * left.as_rows) @ right.as_columns
-    # Rounding can leave a squared distance just below 0.
-    return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
+    if exponents.max() > 0:  # rounding has left a squared distance just below 0
+        np.minimum(exponents, 0, out=exponents)
+    return np.exp(exponents, out=exponents)

@@ -34,9 +34,11 @@ def best_ridge_fit(kernel: Floats, labels: Bools, ridges: Sequence[float]) -> Ri
     offsets = targets.mean(axis=0)
     centered = targets - offsets
     sides = np.column_stack([centered, np.ones(len(kernel))])
+    ridged = kernel.copy()
 
     def fit(ridge: float) -> RidgeFit:
-        lower = _cholesky(kernel, ridge)
+        np.fill_diagonal(ridged, kernel.diagonal() + ridge)
+        lower = _cholesky(ridged, ridge)
         solved = cho_solve((lower.T, False), sides, check_finite=False)
         weights = solved[:, :-1]
         # Leaving a bag out also moves the mean that the targets are centered on.
@@ -51,14 +53,12 @@ def best_ridge_fit(kernel: Floats, labels: Bools, ridges: Sequence[float]) -> Ri
     return max(map(fit, steps(ridges, "Picking the ridge")), key=lambda found: found.merit)
 
 
-def _cholesky(kernel: Floats, ridge: float) -> Floats:
-    ridged = kernel.copy()
-    ridged.flat[:: len(kernel) + 1] += ridge
+def _cholesky(ridged: Floats, ridge: float) -> Floats:
     try:
         return np.asarray(np.linalg.cholesky(ridged.T), np.float64)  # LAPACK's order
     except np.linalg.LinAlgError:  # rounding among wild bags has made an eigenvalue negative
-        values, vectors = np.linalg.eigh(kernel)
-        return np.linalg.cholesky(vectors * (values.clip(0) + ridge) @ vectors.T)
+        values, vectors = np.linalg.eigh(ridged)
+        return np.linalg.cholesky(vectors * values.clip(ridge) @ vectors.T)
 
 
 def _diagonal_of_inverse(lower: Floats) -> Floats:

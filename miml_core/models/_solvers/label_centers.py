@@ -55,7 +55,7 @@ class CenterProblem:
         projected, seen = self.instances @ weights, centers @ weights
         gaps = np.concatenate(
             [
-                cdist(projected[rows], own, "sqeuclidean")
+                cdist(projected.take(rows, axis=0), own, "sqeuclidean")
                 for rows, own in zip(self.label_rows, seen, strict=True)
             ]
         )

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
-from sklearn.cluster import kmeans_plusplus
 from sklearn.utils import check_random_state
 
 from miml_core._runtime.errors import MIMLError
@@ -195,6 +194,8 @@ def _k_means(points: Floats, k: int, random: np.random.RandomState) -> Floats:
     """scikit-learn's KMeans sums in threads, so its last digits vary with their number."""
     if k == 1:
         return points.mean(axis=0, keepdims=True)
+    from sklearn.cluster import kmeans_plusplus  # a slow import, which one center does not need
+
     centers = kmeans_plusplus(points, min(k, len(points)), random_state=random)[0]
     for _ in range(_K_MEANS_ROUNDS):
         nearest = cdist(points, centers).argmin(axis=1)

@@ -86,13 +86,29 @@ INLINE int match(const int rows, const Rule *rule, REAL doubt, const REAL *x, co
     const int64_t d = rule->features;
     vector square[ROWS][VECTORS], nearest[VECTORS];
     FEW(i, rows) FEW(v, VECTORS) square[i][v] = y[d * VECTORS + v] + x[i * (d + 1) + d];
-    EACH(f, d) FEW(v, VECTORS) FEW(i, rows) square[i][v] += y[f * VECTORS + v] * x[i * (d + 1) + f];
+    EACH(f, d) FEW(v, VECTORS) {
+        /* Volatile, or GCC would load it again for each row. */
+        const vector lanes = *(const volatile vector *)&y[f * VECTORS + v];
+        FEW(i, rows) square[i][v] += lanes * x[i * (d + 1) + f];
+    }
     FEW(v, VECTORS) nearest[v] = least(least(square[0][v], square[rows / 2][v]), square[rows - 1][v]);
     if (sizeof(REAL) == 8 && any_at_most(least(least(nearest[0], nearest[1]), least(nearest[2], nearest[3])), doubt)) return 0;
     FEW(v, VECTORS) backward[v] = least(backward[v], nearest[v]);
     if (rule->farthest) FEW(i, rows) FEW(v, VECTORS) forward[i * VECTORS + v] = most(forward[i * VECTORS + v], square[i][v]);
     else FEW(i, rows) FEW(v, VECTORS) forward[i * VECTORS + v] = least(forward[i * VECTORS + v], square[i][v]);
     return 1;
+}
+
+/* The same for a whole left bag. Inlined, it would be left with too few registers. */
+static __attribute__((noinline)) void match_bag(int64_t size, const Rule *rule, REAL doubt, const REAL *x, const double *plain_x,
+                                                const vector *y, const vector *plain_y, vector *forward, vector *restrict backward) {
+    const int64_t d = rule->features;
+#define MATCH(rows) if (!match(rows, rule, doubt, x + i * (d + 1), y, forward + i * VECTORS, backward)) \
+        match_exactly(rows, rule, plain_x + i * d, plain_y, forward + i * VECTORS, backward)
+    int64_t i = 0;
+    for (; i + ROWS <= size; i += ROWS) MATCH(ROWS);
+    if (size - i == 2) { MATCH(2); }
+    if (size - i == 1) { MATCH(1); }
 }
 
 /* Fills a (left bags, right bags) matrix, whose rows are `stride` apart. Gives 1 if memory ran out. */
@@ -131,12 +147,7 @@ int MEASURE(const Bags *left, const Bags *right, const Rule *rule, REAL *matrix,
             EACH(v, size * VECTORS) forward[v] = rule->farthest ? zero : far;
             EACH(slot, slots) {
                 vector backward[VECTORS] = {far, far, far, far};
-#define MATCH(rows) if (!match(rows, rule, doubt, own + i * (d + 1), y + slot * (d + 1) * VECTORS, forward + i * VECTORS, backward)) \
-                        match_exactly(rows, rule, plain + i * d, plain_y + slot * d * VECTORS, forward + i * VECTORS, backward)
-                int64_t i = 0;
-                for (; i + ROWS <= size; i += ROWS) MATCH(ROWS);
-                if (size - i == 2) { MATCH(2); }
-                if (size - i == 1) { MATCH(1); }
+                match_bag(size, rule, doubt, own, plain, y + slot * (d + 1) * VECTORS, plain_y + slot * d * VECTORS, forward, backward);
                 if (rule->both_ways) EACH(v, VECTORS) back[v] = pooled(back[v], backward[v] * is_real[slot * VECTORS + v], pool);
             }
             EACH(i, size) EACH(v, VECTORS) there[v] = pooled(there[v], forward[i * VECTORS + v], pool);
