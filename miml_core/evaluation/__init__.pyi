@@ -29,6 +29,7 @@ from .statistics.ranks import standings as standings
 from .statistics.significance import natural_baselines as natural_baselines
 from .statistics.significance import no_better_than_prior as no_better_than_prior
 from .statistics.significance import significance_tests as significance_tests
+from .sweep_summary import SweepResult as SweepResult
 from .sweep_summary import best_cell as best_cell
 from .sweep_summary import summarize_sweep as summarize_sweep
 from .sweep_summary import swept_in as swept_in

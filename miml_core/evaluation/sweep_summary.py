@@ -1,5 +1,6 @@
 """What a sweep's rows come to."""
 
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
@@ -9,6 +10,15 @@ import pandas as pd
 from miml_core.evaluation.measures import MEASURES
 
 _FOLDS_THAT_AGREE, _CLEAR_RATIO = 0.8, 1.15
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """A sweep's rows so far, and their `summarize_sweep`. `key` changes whenever they do."""
+
+    key: str
+    rows: pd.DataFrame
+    summary: pd.DataFrame
 
 
 def swept_in(rows: pd.DataFrame) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import starmap
 from numbers import Real
 from typing import Any
 
@@ -26,6 +27,7 @@ from miml_core.evaluation.entries import Entry, build_step, make_entries, refuse
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
 from miml_core.evaluation.measures import MEASURES, evaluate_each
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
+from miml_core.evaluation.sweep_summary import SweepResult
 from miml_core.evaluation.sweep_summary import best_cell as best_cell
 from miml_core.evaluation.sweep_summary import summarize_sweep as summarize_sweep
 from miml_core.evaluation.sweep_summary import swept_in as swept_in
@@ -163,13 +165,28 @@ class Sweep:
         folds = range(len(self.experiment.splits))
         return [fold for fold in folds if not all(run._has(fold) for run in self._runs)]
 
-    def finished(self) -> list[pd.DataFrame]:
-        """By fold, the rows that there are so far."""
+    def _ready(self) -> list[tuple[int, list[int]]]:
+        """Each fold that has rows, and the runs that those are of."""
         ready = (
             (fold, [number for number, run in enumerate(self._runs) if run._has(fold)])
             for fold in range(len(self.experiment.splits))
         )
-        return [self._rows(fold, runs) for fold, runs in ready if runs]
+        return [(fold, runs) for fold, runs in ready if runs]
+
+    def finished(self) -> list[pd.DataFrame]:
+        """By fold, the rows that there are so far."""
+        return list(starmap(self._rows, self._ready()))
+
+    def so_far(self) -> SweepResult | None:
+        """The same rows with their summary, which all who look at this sweep share."""
+        ready = self._ready()
+        key = key_of(self.key, "so far", list(self.shown_grid.items()), ready)
+
+        def summarize() -> SweepResult:
+            rows = pd.concat(starmap(self._rows, ready))
+            return SweepResult(key, rows, summarize_sweep(rows))
+
+        return self._results.cached(key, summarize) if ready else None
 
     def folds(
         self, n_jobs: int = -1, on_part: Callable[[], object] = lambda: None

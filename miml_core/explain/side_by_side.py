@@ -60,9 +60,9 @@ class SideBySide:
     def shared_references(self) -> Floats:
         """For each test bag, the share of its references that both sides have."""
         left, right = (side.graph.references.indices for side in self.ends)
-        return np.array(
-            [np.isin(own, other).mean() for own, other in zip(left, right, strict=True)]
-        )
+        # A bag that both sides have comes twice in a row.
+        both = np.sort(np.hstack([left, right]))
+        return (both[:, 1:] == both[:, :-1]).sum(axis=1) / left.shape[1]
 
     def is_test(self, bag: int) -> bool:
         return bag in self.test

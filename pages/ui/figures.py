@@ -19,9 +19,11 @@ is_narrow = NARROW.get
 
 
 def figure(traces: Sequence[Spec], height: int, **layout: Any) -> Figure:
+    # Plotly widens a margin that proves too narrow, but then draws the whole chart again.
+    has_x, has_y = (layout.get(f"{one}axis", {}).get("title", {}).get("text") for one in "xy")
     defaults = {
         "height": height,
-        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "margin": {"l": 68 if has_y else 10, "r": 10, "t": 40, "b": 68 if has_x else 10},
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "hovermode": "closest",
     }

@@ -2,8 +2,9 @@
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".miml")
-  if (root.shown !== data.html) {
-    root.innerHTML = root.shown = data.html
+  const html = new TextDecoder().decode(data)
+  if (root.shown !== html) {
+    root.innerHTML = root.shown = html
     scrollToLit(root)
   }
   root.onpointerover = light

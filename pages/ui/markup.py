@@ -25,11 +25,12 @@ def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
 
 def show(html: str, key: str) -> None:
     """Whoever builds `html` must have escaped all users' text in it."""
-    run_script("lights.js markup.js", {"html": html}, key)
+    # As bytes, since Streamlit would make JSON of all its pictures twice.
+    run_script("lights.js markup.js", html.encode(errors="replace"), key)
 
 
 def run_script(
-    name: str, data: Mapping[str, Any], key: str, receive: Callable[[Any], None] = state.put
+    name: str, data: Mapping[str, Any] | bytes, key: str, receive: Callable[[Any], None] = state.put
 ) -> None:
     """One of our scripts draws `data`. What it sends back as "pick" goes to `receive`."""
 

@@ -12,8 +12,12 @@ from bs4 import BeautifulSoup
 from miml_core.reporting import meaning
 
 
+def _html(proto):
+    return json.loads(proto.json).get("html", "") if proto.json else proto.bytes.decode()
+
+
 def markup(test):
-    return "".join(json.loads(one.proto.json).get("html", "") for one in test.get("bidi_component"))
+    return "".join(_html(one.proto) for one in test.get("bidi_component"))
 
 
 def traces(test, number=0):
@@ -74,7 +78,7 @@ def drawn(test, chart):
 def part(test, key):
     """The HTML of one of our own elements."""
     [found] = (one.proto for one in test.get("bidi_component") if one.proto.id.endswith(f"-{key}"))
-    return json.loads(found.json)["html"]
+    return _html(found)
 
 
 def ids_in(html):

@@ -161,7 +161,7 @@ def curves(summary: pd.DataFrame, axes: Axes, bands: bool) -> Figure:
     if not is_narrow():  # where a sixth panel would be
         corner = {"x": layout["xaxis3"]["domain"][0] - 0.05, "y": layout["yaxis5"]["domain"][1]}
         layout["legend"] = corner | {"yanchor": "top", "tracegroupgap": 0}
-    layout["margin"] = {"l": 10, "r": 10, "t": 30, "b": 45 + 20 * is_of_words}
+    layout["margin"] = {"l": 66, "r": 10, "t": 26, "b": 49 + 20 * is_of_words}
     return figure(traces, height + 20 * is_of_words, **layout, showlegend=bool(others))
 
 
@@ -232,7 +232,7 @@ def heat_map(summary: pd.DataFrame, axes: Axes, measure: str, chosen: Mapping[st
         reversescale=not MEASURES[measure].higher_is_better,
     )
     return figure(
-        [cells | {"showscale": len(rows) > 2}, targets],
+        [cells | {"showscale": not cells["texttemplate"]}, targets],
         min(640, 130 + 42 * len(rows)),
         xaxis=_cell_axis([axes.shown(across, one) for one in columns], axes.titles[across]),
         yaxis=_cell_axis([axes.shown(down[0], one) for one in rows], axes.titles[down[0]])

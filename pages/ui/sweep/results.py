@@ -1,7 +1,8 @@
 """A sweep's curves as its folds finish, and its heat map."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -10,10 +11,10 @@ from miml_core.evaluation import (
     MEASURES,
     Comparison,
     Sweep,
+    SweepResult,
     best_cell,
     learner_of,
     owner_of,
-    summarize_sweep,
 )
 from miml_core.explain import View
 from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, owners_in
@@ -26,9 +27,10 @@ from miml_core.reporting import (
     sweep_with_origin,
     unranked_note,
 )
-from miml_core.work import drawing
-from pages.ui import controls, display, gate, parameters, state, work
+from miml_core.work import drawing, key_of
+from pages.ui import controls, display, gate, parameters, sidebar, state, work
 from pages.ui.comparing import comparison_request, show_failures
+from pages.ui.figures import is_narrow
 from pages.ui.report import pins
 from pages.ui.server.jobs import Job, Request
 from pages.ui.sweep import charts
@@ -36,7 +38,9 @@ from pages.ui.sweep.charts import Axes
 from pages.ui.sweep.grid import Asked
 from pages.ui.text import plain
 
+T = TypeVar("T")
 _USUAL_MEASURE = "average_precision"
+_QUICK_SECONDS = 3
 
 
 def request(sweep: Sweep) -> Request:
@@ -68,13 +72,23 @@ def best_in_words(summary: pd.DataFrame, axes: Axes, measure: str, so_far: bool 
     )
 
 
-def show(sweep: Sweep, asked: Asked, command: Sequence[str]) -> None:
-    if not (folds := sweep.finished()):
+def _shared(sweep: Sweep, found: SweepResult, draw: Callable[..., T], *arguments: Any) -> T:
+    """Draw the summary once for all visitors, since Plotly takes long to check a figure."""
+    key = key_of(found.key, sweep.entry.name, draw.__name__, repr(arguments), is_narrow())
+    key = sidebar.result_key(sweep.experiment, key)
+    return sweep.experiment.workspace.cached(key, partial(draw, found.summary, *arguments))
+
+
+def show(sweep: Sweep, asked: Asked, command: Sequence[str], jobs: Sequence[Job]) -> None:
+    if not (found := sweep.so_far()):
         return
-    rows = pd.concat(folds)
-    figure = charts.curves(summarize_sweep(rows), Axes.of(sweep), asked.bands)
+    rows, axes = found.rows, Axes.of(sweep)
+    figure = _shared(sweep, found, charts.curves, axes, asked.bands)
     display.chart(figure, "curves", "Quality over the grid")
     st.caption(plain(about_curves(sweep, rows, asked.bands)))
+    # Most sweeps end in a moment, and sooner if the browser draws their heat map only once.
+    if any(not work.is_finished(job) and job.seconds < _QUICK_SECONDS for job in jobs):
+        return
     below = st.container(horizontal=True, vertical_alignment="center")
     measure, nested = _pick(sweep, asked) if sweep.has_a_best else (_USUAL_MEASURE, "")
     # One command makes one sweep, and the nested estimate is of only one side of an overlay.
@@ -111,10 +125,9 @@ def _pick(sweep: Sweep, asked: Asked) -> tuple[str, str]:
             sides = dict(enumerate(View.parse(one).title for one in ("", asked.overlay)))
             name += f"+{learner_of(asked.overlay)}" * controls.segments("Distance", "heat", sides)
             sweep = Sweep.plan(experiment, name, asked.grid, asked.parameters)
-    if not (folds := sweep.finished()):
+    if not (found := sweep.so_far()):
         return measure, ""
-    summary = summarize_sweep(pd.concat(folds))
-    axes = Axes(sweep.shown_grid, Axes.titles_in(sweep))
+    summary, axes = found.summary, Axes(sweep.shown_grid, Axes.titles_in(sweep))
     # Other pages take a parameter, a scaling or a distance from here, but no algorithm or metric.
     owners = {one: owner_of(one, name) for one in sweep.grid if one not in sweep.settings}
     chosen = {
@@ -133,10 +146,10 @@ def _pick(sweep: Sweep, asked: Asked) -> tuple[str, str]:
                 else {one: picked[one]}
             )
 
-    figure = charts.heat_map(summary, axes, measure, chosen)
+    figure = _shared(sweep, found, charts.heat_map, axes, measure, chosen)
     display.chart(figure, "heat-map", "The measure at each setting", choose if chosen else None)
     nested = ""
-    if best := best_in_words(summary, axes, measure, bool(sweep.missing_folds())):
+    if best := _shared(sweep, found, best_in_words, axes, measure, bool(sweep.missing_folds())):
         st.markdown(plain(best))
         nested = _nested(sweep, measure) if sweep.can_nest else ""
     if chosen:
