@@ -29,6 +29,10 @@ class Cache:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._values
 
+    def peek(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._values.get(key, (None,))[0]
+
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         """If the thread that computes `key` fails or is stopped, one that waited takes over."""
         while True:

@@ -82,6 +82,10 @@ class Workspace:
     def is_cached(self, key: str) -> bool:
         return (self.scope, key) in self.memory.working
 
+    def peek(self, key: str) -> Any:
+        """A working value if it is there, and otherwise None."""
+        return self.memory.working.peek((self.scope, key))
+
     def result(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         return self._get(
             self.memory.results, key, lambda: self._read(key) or self._write(key, compute())

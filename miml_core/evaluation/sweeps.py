@@ -16,26 +16,25 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.parallel import Workers, over_folds
 from miml_core._runtime.progress import Progress, silent, steps, watched
 from miml_core._runtime.results import Arrays
-from miml_core._runtime.timing import Stopwatch
 from miml_core._runtime.user_code import describe_fault
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets.bags import Bools, Floats, Indices
+from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.column_order import fold_row
 from miml_core.evaluation.entries import Entry, build_step, make_entries, refuse_unused
 from miml_core.evaluation.experiment import NEIGHBOR_COUNTS, Experiment, Overrides
-from miml_core.evaluation.measures import MEASURES, evaluate_each
+from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
+from miml_core.evaluation.sweep_fold import sweep_fold
 from miml_core.evaluation.sweep_summary import SweepResult
 from miml_core.evaluation.sweep_summary import best_cell as best_cell
 from miml_core.evaluation.sweep_summary import summarize_sweep as summarize_sweep
 from miml_core.evaluation.sweep_summary import swept_in as swept_in
 from miml_core.evaluation.sweep_summary import time_trends as time_trends
 from miml_core.evaluation.swept_settings import HANDICAPS, SETTINGS, is_setting, under_settings
-from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, shares_one_search
+from miml_core.models.grids import Cell, at_cell, cells_of, shares_one_search
 from miml_core.models.parameters import Parameter, declared_parameters
-from miml_core.models.pipelines import check_steps, classifier_in, own_copy, parts_of
+from miml_core.models.pipelines import check_steps, classifier_in, parts_of
 from miml_core.models.registry import (
     LEARNERS,
     REFERENCE,
@@ -58,7 +57,8 @@ class Sweep:
     """One estimator over one grid, which can be run a fold at a time.
 
     If the grid holds settings, `parts` has a sweep of the parameters for each combination of
-    those, and `fixed` the parameters that were set for all of them.
+    those, and `fixed` the parameters that were set for all of them. Sweeps of one `family` differ
+    only in their grids, and share the settings that both have.
     """
 
     experiment: Experiment
@@ -66,6 +66,7 @@ class Sweep:
     grid: dict[str, tuple[Any, ...]]
     parts: tuple["Sweep", ...] = ()
     fixed: Overrides = field(default_factory=dict)
+    family: str = ""
 
     @classmethod
     def plan(
@@ -113,7 +114,9 @@ class Sweep:
         estimator = at_cell(entry.estimator, {name: values[0] for name, values in grid.items()})
         for cell in [{name: value} for name in grid for value in grid[name]] or [{}]:
             check_steps(at_cell(estimator, cell), experiment.fewest_training_bags)
-        return cls(experiment, Entry.of(entry.name, estimator, entry.values), grid)
+        return cls(
+            experiment, Entry.of(entry.name, estimator, entry.values), grid, family=entry.key
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy: joblib pickles in its own thread, while this one may cache a property.
@@ -255,10 +258,10 @@ class Sweep:
         return np.moveaxis(numbers, outer, range(len(outer))).reshape(len(self._runs), -1)
 
     def _result(self, fold: int) -> Arrays:
+        about = self.experiment, self.entry.estimator, self.family or self.key, self.cells, fold
         try:
-            return self._results.result(
-                key_of(self.key, fold), partial(self.entry.run, self._run, fold)
-            )
+            compute = partial(self.entry.run, sweep_fold, *about)
+            return self._results.result(key_of(self.key, fold), compute)
         except (Exception, SystemExit) as error:
             if packages := own_packages(self.entry.estimator):
                 raise MIMLError(describe_fault(error, packages)) from error
@@ -271,36 +274,6 @@ class Sweep:
             name: _named(own) if name in self.settings else list(map(_distance_name, own))
             for name, own in self.grid.items()
         }
-
-    def _run(self, fold: int) -> Arrays:
-        experiment = self.experiment
-        split, labels = experiment.splits[fold], experiment.data.labels
-        bags, queries = map(experiment.space().select, (split.train, split.test))
-        known = bags, split.training_labels(labels), queries, experiment.groups_of(split.train)
-        # Each fold has its own order, so that cold starts and slow spells hit no setting in all.
-        order = np.random.default_rng(fold).permutation(len(self.cells)).tolist()
-        seconds: dict[int, float] = {}
-        preparing: list[float] = []
-
-        def answers() -> Iterator[tuple[Floats, Bools]]:
-            resumed, cells = stopwatch.own(), [self.cells[number] for number in order]
-            for place, answer in answers_over(own_copy(self.entry.estimator), cells, *known):
-                preparing.append((start := stopwatch.own()) - resumed)
-                found = answer()
-                seconds[order[place]] = stopwatch.own() - start
-                yield found
-                resumed = stopwatch.own()
-
-        with experiment.running(), Stopwatch() as stopwatch:
-            measures = evaluate_each(labels[split.test], answers())
-        rows, shared = dict(zip(seconds, measures, strict=True)), sum(preparing) + stopwatch.shared
-        table = [
-            fold_row(
-                rows[number] | {"seconds": seconds[number], "shared_seconds": shared}, split.repeat
-            )
-            for number in range(len(rows))
-        ]
-        return {column: np.array([row[column] for row in table]) for column in table[0]}
 
 
 def _named(values: Sequence[Any]) -> list[Any]:

@@ -16,6 +16,8 @@ INTERACTIVE_SECONDS = 20.0
 """Work that turns out to need more than this waits for a click."""
 # A page waits this long for new work before it draws without it; less if there is a part to show.
 PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.5
+# Drawing shares the interpreter with the work, which a class's redrawn pages would starve.
+_PATIENCE_FOR_EACH_OTHER_VISITOR = 0.5
 
 
 def request(key: str, title: str, work: Callable[[Job], Any], workspace: Workspace) -> Request:
@@ -53,19 +55,24 @@ def claim(purpose: str, requests: Sequence[Request], waits: bool = True) -> list
     tab = visitor.tab()
     known = visitor.board().running(tab.browser)
     jobs = visitor.board().claim(tab.browser, tab.id, purpose, requests)
-    _wait_briefly([job for job in jobs if waits and job not in known])
+    if waits:
+        _wait_briefly(jobs, [job for job in jobs if job not in known])
     drawn().update({job: job.updates for job in jobs if not job.done})
     return jobs
 
 
-def _wait_briefly(jobs: Sequence[Job]) -> None:
+def _wait_briefly(jobs: Sequence[Job], new: Sequence[Job]) -> None:
     """Most work is done in a moment, and is best drawn once."""
     start = monotonic()
     while waiting := [job for job in jobs if not job.done]:
-        has_part = any(job.done or job.updates or job.lane == SLOW for job in jobs)
-        if monotonic() - start > (_PATIENCE_WITH_A_PART if has_part else PATIENCE_SECONDS):
+        has_part = any(job.done or job.updates or job.lane == SLOW for job in new)
+        patience = _PATIENCE_WITH_A_PART if has_part else PATIENCE_SECONDS
+        others = visitor.board().others_waiting(visitor.tab().browser)
+        patience *= any(job in new for job in waiting)
+        patience += _PATIENCE_FOR_EACH_OTHER_VISITOR * others * (waiting[0].lane == QUICK)
+        if monotonic() - start >= patience:
             return
-        wait([job.future for job in waiting], 0.02)
+        wait([job.future for job in waiting], 0.02 * (1 + others))
         drawn()  # reading the session is where Streamlit ends a run that a click has outdated
 
 

@@ -101,3 +101,30 @@ def test_a_time_trend_needs_the_folds_to_agree():
         "From r = 2 to 4, the time shows no clear trend. "
         "From c = 0 to 10, the time is multiplied by 2.00."
     )
+
+
+def test_a_changed_grid_runs_only_its_new_settings(monkeypatch):
+    grids = {"r": [2, 4], "c": [0, 3]}, {"r": [4], "c": [3]}, {"r": [4, 6], "c": [3]}
+    alone = [sweep(DATA, grid=grid, folds=2) for grid in grids]
+    fits, fit = [], MIMLkNN.fit_graph
+    monkeypatch.setattr(MIMLkNN, "fit_graph", lambda *given: fits.append(fit(*given)))
+    experiment = Experiment(DATA, folds=2)
+    for grid, expected, new in zip(grids, alone, (4, 0, 1), strict=True):
+        fits.clear()
+        rows = pd.concat(Sweep.plan(experiment, grid=grid).folds(), ignore_index=True)
+        pd.testing.assert_frame_equal(rows[["r", "c", *MEASURES]], expected[["r", "c", *MEASURES]])
+        assert len(fits) == 2 * new
+    fits.clear()
+    list(Sweep.plan(experiment, "miml-knn", grids[1], {"miml-knn": {"count_twice": True}}).folds())
+    assert len(fits) == 2
+
+
+def test_the_summary_so_far_follows_the_folds_and_is_shared():
+    experiment, grid = Experiment(DATA, folds=2), {"r": [2, 4]}
+    plan = Sweep.plan(experiment, grid=grid)
+    assert plan.so_far() is None
+    first = plan.fold(0)
+    pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(first))
+    rows = pd.concat(plan.folds())
+    pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(rows))
+    assert Sweep.plan(experiment, grid=grid).so_far() is plan.so_far()

@@ -47,6 +47,12 @@ def test_equal_requests_share_a_job_which_ends_with_the_last_who_wants_it(board)
     assert has_ended(job)
 
 
+def test_a_visitor_knows_how_many_others_wait_for_quick_work(board):
+    board.claim("ann", "tab", "sweep", [endless("a")])
+    board.claim("bob", "tab", "sweep", [endless("b", SLOW)])
+    assert (board.others_waiting("ann"), board.others_waiting("bob")) == (0, 1)
+
+
 def test_a_new_request_ends_the_old_one_of_the_same_purpose_only(board):
     [old] = board.claim("ann", "tab", "sweep", [endless("a")])
     [other] = board.claim("ann", "tab", "compare", [endless("b")])

@@ -254,6 +254,12 @@ class JobBoard:
         with self._lock:
             return [job for job in self._visitor(visitor).jobs if not job.done]
 
+    def others_waiting(self, visitor: str) -> int:
+        """How many other visitors have quick work that is not done."""
+        with self._lock:
+            others = [one for name, one in self._visitors.items() if name != visitor]
+            return sum(any(job.lane == QUICK and not job.done for job in o.jobs) for o in others)
+
     def hold_on(self, visitor: str, request: Request) -> Hold | None:
         with self._lock:
             return self._visitor(visitor).holds.get(request.identity)
