@@ -293,6 +293,14 @@ def test_plots_that_start_again_at_each_site():
     assert Dataset.from_frame(table.drop(columns=LABELS), like=data).bag_ids == data.bag_ids
 
 
+def test_numbered_rows_with_an_empty_last_cell_are_not_guessed_at():
+    rows = ROWS.assign(note="").set_axis(ROWS.index + 1)
+    assert "as R writes it" in refusal({"t.csv": rows.to_csv(index_label=False)})
+    assert len(read({"t.csv": rows.to_csv()})) == len(POND)
+    header, _, body = ROWS.to_csv(index=False).partition("\n")
+    assert len(read({"t.csv": header + "\n" + body.replace("\n", ",\n")})) == len(POND)
+
+
 def test_a_headerless_table_under_a_title():
     whole = (EXPORTS.with_name("cases") / "headerless.csv").read_text()
     assert read({"t.csv": f"Musk, version 1\n\n{whole}"}).digest == read({"t.csv": whole}).digest

@@ -173,3 +173,36 @@ def test_esc_10_and_soundscapes_reach_their_figures():
     assert set(mixtures.labels.sum(axis=1)) == {1, 2, 3}
     for labels, own in zip(mixtures.labels, mixtures.instance_labels, strict=True):
         assert (own.any(axis=0) <= labels).all()
+
+
+TRACK = "0.5\t1.75\twren\n3.25\t4.5\ttit\n"
+
+
+def with_track(track):
+    return read({"dawn.wav": recorded(tone(500, 6, 8000), 8000), "dawn.txt": track.encode()})
+
+
+def labels_in_time(track):
+    data = with_track(track).dataset
+    return data.label_names, data.instance_labels[0].tolist()
+
+
+@pytest.mark.parametrize(
+    "track",
+    [
+        "Dawn chorus, 2026\n# Site: 4\n\n" + TRACK,
+        "Start\tEnd\tLabel\n" + TRACK,
+        TRACK.replace("\t", ","),
+        TRACK.replace("\t", ";").replace(".", ","),
+        '"5e-1"\t"1.75"\t"wren"\n"3.25"\t"4.5"\t"tit"\n',
+        "Selection;Begin Time (s);End Time (s);Annotation\n1;0,5;1,75;wren\n2;3,25;4,5;tit\n",
+    ],
+)
+def test_a_track_that_a_spreadsheet_saved_gives_the_same_labels(track):
+    assert labels_in_time(track) == labels_in_time(TRACK)
+    assert set(labels_in_time(track)[0]) == {"wren", "tit"}
+
+
+@pytest.mark.parametrize("start", ["n/a", ""])
+def test_a_tracks_first_row_is_not_taken_for_a_title(start):
+    assert "is not a start, an end and a label" in with_track(TRACK.replace("0.5", start)).error

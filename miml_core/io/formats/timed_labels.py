@@ -15,7 +15,8 @@ from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.table import Table
 
 _SUFFIXES = (".txt", ".tsv")
-_TRACK_LINE = re.compile(r"\s*(\d+(?:[.,]\d+)?)\t(\d+(?:[.,]\d+)?)(?:\t(.*))?")
+_TIME = re.compile(r"\d+([.,]\d+)?([eE][-+]?\d+)?")
+_MOST_TITLE_ROWS = 8
 _LABELS = ("annotation", "species", "commonname", "label", "labels", "class", "tags", "calltype")
 # Raven's own columns. Its measurements end in their unit.
 _OF_RAVEN = re.compile(r"(?i)selection|view|channel|(begin|end) .*|.*\)")
@@ -23,20 +24,44 @@ _STARTS = re.compile(r"(start|begin|onset)(time)?(s|sec|seconds)?")
 _ENDS = re.compile(r"(end|stop|offset)(time)?(s|sec|seconds)?")
 
 
-def _lines(text: str) -> list[str]:
-    """Audacity puts a label's frequencies on a line of their own, after a backslash."""
-    return [line for line in text.splitlines() if line.strip() and not line.startswith("\\")]
+def _cells(text: str) -> list[list[str]]:
+    """The rows from the header on, or else from the first label. Another kind of file has none.
+
+    Audacity puts a label's frequencies on a line of their own, after a backslash.
+    """
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("\\")]
+    for separator in "\t;,":
+        # Line by line, so that a quote in one label cannot swallow the next.
+        rows = (next(csv.reader([line], delimiter=separator)) for line in lines)
+        filled = [[cell.strip() for cell in row] for row in rows if "".join(row).strip()]
+        for top, row in enumerate(filled[:_MOST_TITLE_ROWS]):
+            if _is_ravens(row) or _has_times(row):
+                return filled[top:]
+            has_a_time = len(row) > 2 and any(map(_TIME.fullmatch, row[:2]))
+            if has_a_time or sum(map(bool, row)) > 2:  # so it is no title
+                is_track = any(map(_has_times, filled[top + 1 : top + 2]))
+                if is_track and (has_a_time or _names_times(row)):
+                    return filled[top + (not has_a_time) :]
+                break
+    return []
 
 
-def _header_row(lines: Sequence[str]) -> int | None:
-    rows = (n for n, line in enumerate(lines[:5]) if "\t" in line and "begintime" in keyword(line))
-    return next(rows, None)
+def _is_ravens(header: Sequence[str]) -> bool:
+    return any(keyword(name) == "begintimes" for name in header)
+
+
+def _names_times(header: Sequence[str]) -> bool:
+    start, end, _, *more = map(keyword, header)
+    return bool(_STARTS.fullmatch(start) and _ENDS.fullmatch(end)) and not any(more)
+
+
+def _has_times(row: Sequence[str]) -> bool:
+    return len(row) > 1 and all(map(_TIME.fullmatch, row[:2]))
 
 
 def _is_timed(file: InputFile) -> bool:
-    with suppress(MIMLError):
-        lines = _lines(next(file.text_blocks(), ""))
-        return bool(lines and (_TRACK_LINE.fullmatch(lines[0]) or _header_row(lines) is not None))
+    with suppress(MIMLError, csv.Error):
+        return bool(_cells(next(file.text_blocks(), "")))
     return False
 
 
@@ -55,17 +80,18 @@ def _sound_of(file: InputFile, sounds: Sequence[InputFile]) -> str:
     return sounds[0].path if len(sounds) == 1 else file.name
 
 
-def _track_rows(lines: Sequence[str], sound: str) -> list[dict[str, str]]:
-    rows = []
-    for line in lines:
-        if not (found := _TRACK_LINE.fullmatch(line)):
-            raise MIMLError(f"{quoted(line)} is not a start, an end and a label, between tabs.")
-        rows.append({"file": sound, "start": found[1], "end": found[2], "labels": found[3] or ""})
-    return rows
+def _track_rows(cells: Sequence[list[str]], sound: str) -> list[dict[str, str]]:
+    for row in cells:
+        if not _has_times(row):
+            raise MIMLError(f"{quoted(' '.join(row))} is not a start, an end and a label.")
+    return [
+        {"file": sound, "start": start, "end": end, "labels": " ".join(filter(None, label))}
+        for start, end, *label in cells
+    ]
 
 
-def _selection_rows(lines: Sequence[str], sound: str) -> list[dict[str, str]]:
-    header, *cells = csv.reader(lines, delimiter="\t")
+def _selection_rows(table: Sequence[list[str]], sound: str) -> list[dict[str, str]]:
+    header, *cells = table
     others = [name for name in header if name.strip() and not _OF_RAVEN.fullmatch(name.strip())]
     known = [name for key in _LABELS for name in others if keyword(name) == key]
     if not (known or len(others) == 1):
@@ -94,12 +120,10 @@ def _selection_rows(lines: Sequence[str], sound: str) -> list[dict[str, str]]:
 def _read(own: Sequence[InputFile], files: Sequence[InputFile]) -> Table:
     sounds, rows = [file for file in files if file.suffix in SOUNDS.suffixes], []
     for file in own:
-        lines, sound = _lines(file.text()), _sound_of(file, sounds)
         try:
-            top = _header_row(lines)
-            rows += (
-                _track_rows(lines, sound) if top is None else _selection_rows(lines[top:], sound)
-            )
+            cells = _cells(file.text())
+            rows_of = _selection_rows if _is_ravens(cells[0]) else _track_rows
+            rows += rows_of(cells, _sound_of(file, sounds))
         except (MIMLError, csv.Error) as error:
             raise MIMLError(f"{quoted(file.name)}: {error}") from error
     table = Table.of(

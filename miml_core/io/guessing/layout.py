@@ -64,8 +64,18 @@ def _has_row_names(header: list[str], rows: Sequence[list[str]]) -> bool:
     """R's `write.table` starts each row with a name of its own, and puts no header over those."""
     firsts = [cells[0] for cells in rows]
     n_named = max(at for at, name in enumerate(header, 1) if name)
-    is_longer = all(len(cells) == len(header) + 1 and cells[n_named] for cells in rows)
-    return is_longer and len(rows) > 1 and len(set(firsts)) == len(firsts)
+    is_longer = all(len(cells) == len(header) + 1 for cells in rows)
+    if not (is_longer and len(rows) > 1 and len(set(firsts)) == len(firsts)):
+        return False
+    if any(cells[n_named] for cells in rows):
+        return True
+    if all(map(str.isdecimal, firsts)):
+        raise MIMLError(
+            "Each row has one cell more than the header, and its last is empty. So either it "
+            "starts with a row number, as R writes it, or a separator ends it. Add a name for the "
+            "row numbers to the header, or delete the separators at the ends."
+        )
+    return False
 
 
 def _header_position(sample: Sequence[Row], filled: list[int], usual: int) -> int:
