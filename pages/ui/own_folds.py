@@ -16,10 +16,14 @@ _KINDS = ("csv", "tsv", "txt", "xlsx", "ods", "parquet")
 _MOST_BYTES = 20_000_000
 
 
+def _file_in_address() -> str:
+    name = state.text("folds")
+    return name * (name.startswith(_PREFIX) and name.removeprefix(_PREFIX).isalnum())
+
+
 def chosen(data: Dataset) -> Any:
     """The folds that the address names, if it names a file and that suits these bags."""
-    name = state.text("folds")
-    if not (name.startswith(_PREFIX) and name.removeprefix(_PREFIX).isalnum()):
+    if not (name := _file_in_address()):
         return None
     about = name, data.digest, data.name
     if st.session_state.get("_own_folds", [None])[0] != about:
@@ -52,3 +56,12 @@ def file_box(data: Dataset) -> None:
                 display.announce(str(error), is_fault=True)
 
     controls.file_box("A file of folds", "folds-file", _KINDS, keep)
+    if _file_in_address():
+        st.button("Delete these folds", icon=":material/delete:", type="tertiary", on_click=_delete)
+
+
+def _delete() -> None:
+    if name := _file_in_address():
+        visitor.shelf().forget(name)
+    st.session_state.pop("_own_folds", None)
+    state.put(dict.fromkeys(("folds", "fold", "page")))

@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from miml_core import compare, sweep, write_dataset
 from miml_core.cli import main
 from miml_core.evaluation import Experiment, fold_table
 from miml_core.reporting import Study
+from miml_core.work import data_dir
 from pages.ui.server import shelf
 from pages.ui.server.hosting import Server
 from pages.ui.server.web import new_secret
@@ -110,6 +112,23 @@ def test_uploaded_folds_are_used_and_stay_with_their_browser(visit):
     assert means(again.dataframe[0].value["Average precision ↑"])[0] == round(expected, 3)
     assert "--folds mine.csv" in again.code[0].value
     assert "only in the browser" in noted(visit("compare", DATA, folds=url(test)["folds"]))
+    address = url(again)
+    assert not unexplained(again)
+    assert "folds" not in url(button(again, "Delete these folds").click().run())
+    assert "only in the browser" in noted(visit("compare", browser=browser, **address))
+
+
+def test_pinned_predictions_go_with_the_set_that_they_label(visit):
+    own = shelf.Shelf(browser := new_secret())
+    new = own.add(replace(DATA, bag_ids=[f"secret{n}" for n in range(len(DATA))]), [])
+    test = visit("predict", DATA, browser=browser, new=new.id, labeller="miml-knn", folds=2)
+    button(test, "Pin").click().run()
+    shelf.delete_expired()
+    assert len(list((data_dir() / "uploads").glob(f"{new.owner}.pin-*"))) == 1
+    assert "#secret" in "".join(texts(visit("study", browser=browser), ".id"))
+    new.delete()
+    assert not list((data_dir() / "uploads").glob(f"{new.owner}.pin-*"))
+    assert not texts(visit("study", browser=browser), ".id")
 
 
 def test_pins_are_ordered_annotated_downloaded_and_outlast_the_server(visit, monkeypatch):

@@ -60,7 +60,8 @@ def show(wish: model.Wish, top: DeltaGenerator, first: DeltaGenerator) -> None:
         command = model.command(
             wish, whole, new_bags.command_words(source), precision=rate, show=ids
         )
-        pins.buttons("predict", command, drawing("bags", "of_predictions", found, made, shown))
+        draw = drawing("bags", "of_predictions", found, made, shown)
+        pins.buttons("predict", command, draw, source)
         _downloads(found, made, source)
         model.save_button(found.labeller, data)
     if not found.labeller.fault:

@@ -57,11 +57,16 @@ def link() -> None:
         display.link("study", f"Your study: {counted(count, 'view')}")
 
 
-def buttons(page: str, command: Sequence[str], draw: Callable[[], "SavedView"] | None) -> None:
-    """Save the view that `command` makes, or pin it. Without `draw`, it is not complete yet."""
+def buttons(
+    page: str, command: Sequence[str], draw: Callable[[], "SavedView"] | None, other_set: str = ""
+) -> None:
+    """Save the view that `command` makes, or pin it. Without `draw`, it is not complete yet.
+
+    `other_set` names one whose bags it shows besides the open set's.
+    """
     words, choices, shelf = list(command[1:]), state.with_changes({}), visitor.shelf()
-    # Under the set's name, so that its pictures go when the set is deleted.
-    file = f"pin-{secrets.token_hex(6)}.{sidebar.dataset_name()}"
+    # Under the sets' names, so that its pictures go when one of them is deleted.
+    file = f"pin-{secrets.token_hex(6)}.{sidebar.dataset_name()}.{other_set}".rstrip(".")
 
     def web_page() -> str:
         from pages.ui.report import document

@@ -45,7 +45,7 @@ def of_sweep(
     bands: bool | None = None,
 ) -> SavedView:
     found, axes = summarize_sweep(rows), sweep_charts.Axes.of(sweep)
-    bands = axes.suits_bands if bands is None else bands
+    bands = sweep_charts.suits_bands(axes.values) if bands is None else bands
     parts = [
         chart(partial(sweep_charts.curves, found, axes, bands), "Quality over the grid"),
         sentences(results.about_curves(sweep, rows, bands)),

@@ -23,6 +23,7 @@ from pages.ui.server.hosting import Server
 
 QUOTAS_A_SERVER = 10
 _DAY, _HOUR = 86_400, 3600
+_OWNER_DIGITS = 32
 _RECORD = {
     "name": str,
     "n_bags": int,
@@ -94,7 +95,7 @@ class StoredSet:
         self.workspace.erase()
         for suffix in ("miml", "corrections", "json"):
             self.server.storage.delete(self._file(suffix))
-        for name in self.server.storage.names(f"{self.owner}.*.{self.id}.kept"):
+        for name in self.server.storage.names(f"{self.owner}.pin-*.{self.id}.*"):
             self.server.storage.delete(name)
 
     def _file(self, suffix: str) -> str:
@@ -119,7 +120,7 @@ def _opened(server: Server, stem: str) -> StoredSet:
     return stored
 
 
-def _stored(server: Server, owner: str = "*") -> list[StoredSet]:
+def _stored(server: Server, owner: str = "?" * _OWNER_DIGITS) -> list[StoredSet]:
     """By name and then by age. Sets that have expired are deleted on the way."""
     files = (name.rpartition(".") for name in server.storage.names(f"{owner}.own-*"))
     found = [_opened(server, stem) for stem in {s for s, _, kind in files if kind != "corrections"}]
@@ -149,7 +150,11 @@ class Shelf:
     """What a server keeps for whoever holds `secret`. Only a digest of that is stored."""
 
     def __init__(self, secret: str, server: Server = _USUAL_SERVER) -> None:
-        self._server, self._storage, self._owner = server, server.storage, key_of(secret)[:32]
+        self._server, self._storage, self._owner = (
+            server,
+            server.storage,
+            key_of(secret)[:_OWNER_DIGITS],
+        )
 
     def sets(self) -> dict[str, StoredSet]:
         with _lock:

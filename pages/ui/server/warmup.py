@@ -68,14 +68,15 @@ def measure_ahead(data: Any, workspace: Any, choices: Mapping[str, str]) -> None
     from miml_core.datasets import DISTANCES
     from miml_core.evaluation import Experiment
 
-    is_cheap = data.n_instances**2 * data.n_features <= _MOST_WORK_AHEAD and len(data) <= 5000
+    is_cheap = data.n_instances**2 * data.n_features <= _MOST_WORK_AHEAD
     scaling, distance = choices.get("scaling"), choices.get("distance", data.presets.distance)
     is_usual = distance in DISTANCES and not {"sample", "summarize", "dimensions"} & set(choices)
     if is_cheap and is_usual and not data.n_unlabelled and _is_working_ahead.acquire(False):
         try:
             experiment = Experiment(data, scaling, distance, workspace=workspace)
             with experiment.running() as space:
-                space.lists(distance, 1, experiment.fewest_training_bags)
+                if space.keeps_matrix:
+                    space.lists(distance, 1, experiment.fewest_training_bags)
         except MIMLError:  # the page that needs them will say what is wrong
             pass
         finally:

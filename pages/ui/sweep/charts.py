@@ -1,6 +1,6 @@
 """A sweep as the kNN paper's Figure 1, and as a heat map."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import ceil
@@ -25,11 +25,16 @@ from pages.ui import palette
 from pages.ui.figures import Spec, axis, figure, heat, is_narrow, name_axis, panels
 from pages.ui.text import chart_text
 
-_MOST_IN_A_LEGEND = MOST_BANDS = 6
+_MOST_IN_A_LEGEND = 6
 _DASHES = ("solid", "dot", "dash", "dashdot", "longdash")
 _PANELS = {measure: MEASURES[measure].title for measure in PAPER_MEASURES} | {
     "average_precision": "1 − average precision"
 }
+
+
+def suits_bands(grid: Mapping[str, Sequence[Any]]) -> bool:
+    """Whether the spread over folds is shown unasked, as it is around a few algorithms' curves."""
+    return list(grid)[:-1] == ["algorithm"] and len(grid["algorithm"]) <= _MOST_IN_A_LEGEND
 
 
 @dataclass(frozen=True)
@@ -49,12 +54,6 @@ class Axes:
     @staticmethod
     def titles_in(sweep: Sweep) -> dict[str, str]:
         return {name: swept_parameter(name, sweep.entry.name).title for name in sweep.grid}
-
-    @property
-    def suits_bands(self) -> bool:
-        return (
-            list(self.values)[:-1] == ["algorithm"] and len(self.values["algorithm"]) <= MOST_BANDS
-        )
 
     def shown(self, name: str, value: Any) -> str:
         if name == "algorithm":

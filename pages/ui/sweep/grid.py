@@ -36,7 +36,7 @@ from miml_core.models import (
 )
 from miml_core.reporting import meaning
 from pages.ui import controls, display, parameters, sidebar, state
-from pages.ui.sweep.charts import MOST_BANDS
+from pages.ui.sweep.charts import suits_bands
 from pages.ui.text import plain
 
 _AXIS_KEYS = ("curves", "along", "nested", "bands")
@@ -98,8 +98,7 @@ def choose(experiment: Experiment, algorithm: str) -> Asked:
     with next(places, top):
         overlay = _overlay_choice() if has_overlay else ""
     with more:
-        is_usual = swept[0] == "algorithm" and len(grid["algorithm"]) <= MOST_BANDS
-        bands = controls.toggle("Show the spread over folds", "bands", is_usual)
+        bands = controls.toggle("Show the spread over folds", "bands", suits_bands(grid))
         if "algorithm" not in swept:
             parameters.editor(experiment, algorithm, skipped=swept)
         display.link("metric", "The metrics' settings")
