@@ -1,11 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
+# The workers fill the cores, so BLAS's own threads would only spin.
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 KERNEL := $(wildcard miml_core/neighbors/distances/matching.c)
 RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
-.PHONY: run test test-slow lint benchmark check-downloads
+.PHONY: run test test-slow test-more-sets lint benchmark check-downloads
 
 run: $(VENV)/.app
 	$(BIN)/miml app $(ARGS)
@@ -14,7 +15,10 @@ test: $(VENV)/.dev
 	$(PYTEST) -m "not slow" $(ARGS)
 
 test-slow: $(VENV)/.dev
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) -m "slow and not more_sets" $(ARGS)
+
+test-more-sets: $(VENV)/.dev
+	$(PYTEST) -m more_sets $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,7 +26,13 @@ def distance(u, v, kind):
 
 
 def distances(a, b, kind):
-    return np.array([[distance(u, v, kind) for v in b] for u in a])
+    a, b = (tuple(tuple(map(tuple, np.asarray(bag).tolist())) for bag in bags) for bags in (a, b))
+    return np.array(_remembered(a, b, kind))
+
+
+@lru_cache(maxsize=100)
+def _remembered(a, b, kind):
+    return [[distance(u, v, kind) for v in b] for u in a]
 
 
 def neighbors(train, queries, r, c, kind):

@@ -14,6 +14,8 @@ from miml_core.models.registry import ALGORITHMS, parameters_of
 from miml_core.papers.reproducer import Reproducer
 from miml_core.papers.sections import SECTIONS
 
+MORE_SETS = pytest.mark.more_sets
+
 
 @pytest.fixture
 def miml(downloaded, capsys):
@@ -62,7 +64,7 @@ def test_figure_1(miml):
         ("reuters", "mimlrbf", 0.968),
         ("reuters", "miml-knn+metric", 0.964),
         ("scene", "mimlboost", 0.808),
-        ("reuters", "mimlboost", 0.961),
+        pytest.param("reuters", "mimlboost", 0.961, marks=MORE_SETS),
     ],
 )
 def test_seeded_models(miml, name, algorithm, expected):
@@ -101,13 +103,19 @@ ABOVE_THE_TRIAL = {("set-kernel", "msrc"): 0.03}
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "name"), [(algorithm, name) for algorithm in TRIALS for name in TRIALS[algorithm]]
+    ("algorithm", "name"),
+    [
+        pytest.param(algorithm, name, marks=[MORE_SETS] * (name != "msrc"))
+        for algorithm in TRIALS
+        for name in TRIALS[algorithm]
+    ],
 )
 def test_one_set_of_defaults_suits_every_set(downloaded, algorithm, name):
     gap = precision(downloaded(name), [algorithm]).item() - TRIALS[algorithm][name]
     assert -0.015 <= gap <= ABOVE_THE_TRIAL.get((algorithm, name), 0.015), gap
 
 
+@MORE_SETS
 def test_mimlsvms_own_grid_lifts_it_on_msrc(downloaded):
     grid = {name: one.grid for name, one in parameters_of("mimlsvm").items() if one.grid}
     search = GridSearchCV(MIMLSVM(), grid, cv=KFold(3, shuffle=True, random_state=0))
@@ -115,7 +123,7 @@ def test_mimlsvms_own_grid_lifts_it_on_msrc(downloaded):
     assert 0.700 - 0.015 <= precision(downloaded("msrc"), [search]).item() <= 0.724 + 0.015
 
 
-@pytest.mark.parametrize("name", ["birds", "msrc"])
+@pytest.mark.parametrize("name", ["birds", pytest.param("msrc", marks=MORE_SETS)])
 def test_every_algorithm_beats_the_prior_despite_rare_labels(downloaded, name):
     # Those in TRIALS are held to far more than this above.
     others = [n for n in ALGORITHMS if n not in (*TRIALS, "label-prior")]
@@ -148,10 +156,13 @@ def test_our_sbn_bags_do_as_well_as_the_distributed_ones(downloaded):
     assert ours.item() == pytest.approx(precision(scene, ["miml-knn"]).item(), abs=0.02)
 
 
-def test_dinov2_bags(downloaded):
+@pytest.mark.parametrize(
+    ("size", "least", "most"), [(100, 0.9, 0.99), pytest.param(600, 0.96, 0.98, marks=MORE_SETS)]
+)
+def test_dinov2_bags(downloaded, size, least, most):
     pytest.importorskip("transformers", reason="needs the dinov2 extra")
-    data = rebag(downloaded("scene-repaired").sample(600), "dinov2")
-    assert 0.96 <= precision(data, ["miml-knn"]).item() <= 0.98
+    data = rebag(downloaded("scene-repaired").sample(size), "dinov2")
+    assert least <= precision(data, ["miml-knn"]).item() <= most
 
 
 def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):

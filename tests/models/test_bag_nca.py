@@ -73,14 +73,14 @@ def test_awkward_bags_give_a_finite_map(bags):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "target"),
-    {
-        "birds": 0.71,
-        "msrc": 0.765,
-        "outfits": 0.935,
-        "scene": 0.81,
-        "reuters": 0.96,
-        "corel": 0.567,
-    }.items(),
+    [
+        ("msrc", 0.765),
+        ("outfits", 0.935),
+        *(
+            pytest.param(*one, marks=pytest.mark.more_sets)
+            for one in {"birds": 0.71, "scene": 0.81, "reuters": 0.96, "corel": 0.567}.items()
+        ),
+    ],
 )
 def test_it_reaches_its_targets(named_set, name, target):
     # Its steps magnify rounding, so another processor is as good as another seed.

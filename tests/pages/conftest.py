@@ -1,3 +1,4 @@
+import importlib.metadata
 import sys
 from pathlib import Path
 
@@ -22,6 +23,8 @@ def visit(monkeypatch):
 
     # AppTest leaves its script as __main__, which any process spawned later would run again.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    # AppTest would read every installed package's metadata at each visit, to look for components.
+    monkeypatch.setattr(importlib.metadata, "distributions", list)
     usual, stored, draw = Server(), [], display.download
 
     def note_download(label, make, name, mime, **look):
