@@ -70,6 +70,9 @@ def bytes_held(value: Any) -> int:
     waiting, total = [value], 0
     while waiting:
         one = waiting.pop()
+        if type(one) in (float, int):
+            total += _BYTES_AN_OBJECT
+            continue
         if id(one) in seen or isinstance(one, Cache | ModuleType) or callable(one):
             continue
         seen[id(one)], total = one, total + _BYTES_AN_OBJECT

@@ -31,9 +31,10 @@ def sweep_fold(
     if missing := {number: cells[number] for number in order if rows[number] is None}:
         for number, row in _measured(experiment, estimator, missing, fold).items():
             rows[number] = workspace.cached(keys[number], partial(dict, row))
-    shared = {"shared_seconds": max(row["shared_seconds"] for row in rows.values())}
-    table = [fold_row(row | shared, experiment.splits[fold].repeat) for row in rows.values()]
-    return {column: np.array([row[column] for row in table]) for column in table[0]}
+    columns = {name: [row[name] for row in rows.values()] for name in rows[0]}
+    shared = {"shared_seconds": max(columns["shared_seconds"])}
+    table = fold_row(columns | shared, experiment.splits[fold].repeat)
+    return {name: np.full(len(cells), values) for name, values in table.items()}
 
 
 def _measured(

@@ -58,8 +58,8 @@ class NeighborGraph:
         cited, citers, distances = links[0][order], links[1][order], links[2][order]
         depth = references.indices.shape[1]
         reference_ranks = np.full(len(cited), depth + 1)
-        for place in range(depth):
-            reference_ranks[references.indices[cited, place] == citers] = place + 1
+        for place, nearest in enumerate(np.ascontiguousarray(references.indices.T), 1):
+            reference_ranks[nearest[cited] == citers] = place
         return cls(references, cited, citers, distances, ranks[order], reference_ranks)
 
     def only(self, query: int) -> "NeighborGraph":
