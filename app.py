@@ -30,13 +30,10 @@ def main(server: Server) -> None:
     st.set_page_config(page_title=f"{page.title} · MIML Explorer")
     for sheet in (UI / "style.css", *sorted(UI.glob("*/style.css"))):
         st.html(sheet)
-    if page is pages[0]:
-        warmup.first_screen()
-    else:
-        warmup.everything()
+    warmup.first_screen()
     from pages.ui import shell
 
-    shell.run(server, page.run)
+    shell.run(server, page.run, is_home=page is pages[0])
 
 
 def _app_arguments(server: Server) -> dict[str, Any]:

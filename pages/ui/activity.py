@@ -26,12 +26,9 @@ def show() -> None:
             st.toast(plain(f"{job.request.title}: {'failed' if fault else 'done'}."))
     st.session_state["_elsewhere"] = [job for job in running if job not in work.drawn()]
     if running or work.drawn():
-        is_later = "_was_following" in st.session_state
-        st.session_state["_was_following"] = True
-        seconds = _LATER_POLL_SECONDS if is_later else _POLL_SECONDS
+        is_soon = any(job.done or work.is_young(job) for job in work.drawn())
+        seconds = _POLL_SECONDS if is_soon else _LATER_POLL_SECONDS
         st.fragment(_follow, run_every=seconds)(running, count())
-    else:
-        st.session_state.pop("_was_following", None)
 
 
 def _status(job: Job) -> str:
@@ -60,6 +57,7 @@ def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
     """Show the progress bars, on a timer."""
     # The first call is part of the page's own run, which must be allowed to finish.
     if next(calls):
+        work.wait_for_young_jobs(_LATER_POLL_SECONDS)
         redraw_if_due(jobs)
     running = visitor.board().running(visitor.tab().browser)
     with st.container(key="running", horizontal=True, vertical_alignment="center", wrap=False):

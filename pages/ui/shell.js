@@ -74,14 +74,23 @@ function explainOnHover(terms) {
   for (const type of ["pointerover", "focusin"]) document.addEventListener(type, explain)
 }
 
-// The chart library comes at once, but after the lesson, which needs none. The rest waits for calm.
-async function loadInTurn(scripts) {
+const load = script => import(new URL(script, location.href).href)
+
+// A large script holds up the page while it starts. So only those of a first view come at once.
+const FIRST_VIEWS = { sweep: ["Plotly"], metric: ["Plotly"], compare: ["DataFrame"] }
+
+function loadForFirstView(scripts) {
+  const names = FIRST_VIEWS[location.pathname.split("/").pop()] ?? []
+  scripts.filter(script => names.some(name => script.includes(name))).forEach(load)
+}
+
+async function loadWhenCalm(scripts) {
   const pause = milliseconds => new Promise(done => setTimeout(done, milliseconds))
   const isBusy = () => !document.querySelector("[data-test-script-state=notRunning]")
     || document.querySelector("[data-testid=stSkeleton], .st-key-running")
   for (const [number, script] of scripts.entries()) {
-    if (number || location.pathname.endsWith("/")) do await pause(number ? 1500 : 200); while (isBusy())
-    await import(new URL(script, location.href).href)
+    do await pause(number ? 1500 : 200); while (isBusy())
+    await load(script)
   }
 }
 
@@ -102,9 +111,10 @@ export default function ({ data: { arrivals, narrow, terms, scripts }, setTrigge
   NARROW.onchange = () =>
     NARROW.matches !== narrow && setTriggerValue("pick", JSON.stringify(NARROW.matches))
   NARROW.onchange()
+  loadForFirstView(scripts)
   if (window.mimlArrivals === undefined) {
     explainOnHover(terms)
-    loadInTurn(scripts)
+    loadWhenCalm(scripts)
     showNewRowsFromTheirStart()
     keepChartsInView()
     completeAddressesInPlace()

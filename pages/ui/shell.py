@@ -14,7 +14,7 @@ from pages.ui.server import visitor, warmup, web
 from pages.ui.server.hosting import Server
 
 
-def run(server: Server, page: Callable[[], object]) -> None:
+def run(server: Server, page: Callable[[], object], is_home: bool = False) -> None:
     visitor.arrive(server)
     state.begin_run()
     work.begin_run()
@@ -25,6 +25,8 @@ def run(server: Server, page: Callable[[], object]) -> None:
         markup.run_script("media/player.js shell.js", told, "shell-script", display.set_narrow)
         running = st.container(key="activity")
     notices = st.container(key="notices")
+    if not is_home:  # only now, so that the browser loads its scripts meanwhile
+        warmup.everything()
     sidebar.draw()
     try:
         lab.reminder()

@@ -15,9 +15,10 @@ from pages.ui.server.jobs import QUICK, SLOW, Hold, Job, Request
 INTERACTIVE_SECONDS = 20.0
 """Work that turns out to need more than this waits for a click."""
 # A page waits this long for new work before it draws without it; less if there is a part to show.
-PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.5
+PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.3
 # Drawing shares the interpreter with the work, which a class's redrawn pages would starve.
 _PATIENCE_FOR_EACH_OTHER_VISITOR = 0.5
+_YOUNG_SECONDS = 3
 
 
 def request(key: str, title: str, work: Callable[[Job], Any], workspace: Workspace) -> Request:
@@ -74,6 +75,18 @@ def _wait_briefly(jobs: Sequence[Job], new: Sequence[Job]) -> None:
             return
         wait([job.future for job in waiting], 0.02 * (1 + others))
         drawn()  # reading the session is where Streamlit ends a run that a click has outdated
+
+
+def wait_for_young_jobs(seconds: float) -> None:
+    """So that their end is drawn at once, and not at the browser's next look."""
+    end = monotonic() + seconds
+    while monotonic() < end and (young := [job.future for job in drawn() if is_young(job)]):
+        wait(young, 0.05)
+
+
+def is_young(job: Job) -> bool:
+    """Most jobs end while they are."""
+    return not job.done and job.lane == QUICK and job.seconds < _YOUNG_SECONDS
 
 
 def is_finished(job: Job) -> bool:

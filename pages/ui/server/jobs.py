@@ -23,7 +23,7 @@ GRACE_SECONDS = 20.0
 _ROUND_SECONDS = 0.2
 # Of a job's patience: how long it runs before its rate is believed, and how long at the most.
 _FIRST_LOOK, _LAST_LOOK = 0.1, 1.5
-_WORTH_CLEANING_SECONDS = 1.0
+_WORTH_CLEANING_SECONDS, _DRAWING_SECONDS = 1.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -221,8 +221,9 @@ class JobBoard:
                     self._judge(job)
                 is_untidy |= self._forget_finished()
                 is_needed = bool(self._unfinished)
-            # Cleaning stalls every thread, so it waits for the work that someone is watching.
+            # Cleaning stalls every thread, so it waits for quick work, and for that to be drawn.
             if is_untidy and all(job.lane == SLOW for job in self._unfinished):
+                sleep(_DRAWING_SECONDS)
                 give_back_memory()
                 is_untidy = False
 

@@ -31,8 +31,12 @@ def first_screen() -> None:
 
 
 def everything() -> None:
-    """Adds scikit-learn, and the panels of the main pages."""
+    """Adds scikit-learn, the panels of the main pages, and the algorithms that they list."""
     _load(_EVERYTHING)
+    from miml_core.models import ALGORITHMS
+
+    ours = (place for place in ALGORITHMS.values() if place.startswith("miml_core."))
+    _load(tuple(place.partition(":")[0] for place in ours))
 
 
 def start(work: Callable[[], None] = first_screen) -> None:
