@@ -26,8 +26,7 @@ def show() -> None:
             st.toast(plain(f"{job.request.title}: {'failed' if fault else 'done'}."))
     st.session_state["_elsewhere"] = [job for job in running if job not in work.drawn()]
     if running or work.drawn():
-        is_soon = any(job.done or work.is_young(job) for job in work.drawn())
-        seconds = _POLL_SECONDS if is_soon else _LATER_POLL_SECONDS
+        seconds = _POLL_SECONDS if any(map(work.is_young, work.drawn())) else _LATER_POLL_SECONDS
         st.fragment(_follow, run_every=seconds)(running, count())
 
 

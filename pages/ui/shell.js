@@ -84,13 +84,16 @@ function loadForFirstView(scripts) {
   scripts.filter(script => names.some(name => script.includes(name))).forEach(load)
 }
 
+// Those of charts and tables are fetched and compiled meanwhile, which holds up nothing.
 async function loadWhenCalm(scripts) {
+  for (const href of scripts.slice(0, 2))
+    document.head.append(Object.assign(document.createElement("link"), { rel: "modulepreload", href }))
   const pause = milliseconds => new Promise(done => setTimeout(done, milliseconds))
   const isBusy = () => !document.querySelector("[data-test-script-state=notRunning]")
     || document.querySelector("[data-testid=stSkeleton], .st-key-running")
-  for (const [number, script] of scripts.entries()) {
-    do await pause(number ? 1500 : 200); while (isBusy())
-    await load(script)
+  for (const [delay, some] of [[200, scripts.slice(0, 2)], [1500, scripts.slice(2)]]) {
+    do await pause(delay); while (isBusy())
+    await Promise.all(some.map(load))
   }
 }
 

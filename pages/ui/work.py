@@ -80,13 +80,14 @@ def _wait_briefly(jobs: Sequence[Job], new: Sequence[Job]) -> None:
 def wait_for_young_jobs(seconds: float) -> None:
     """So that their end is drawn at once, and not at the browser's next look."""
     end = monotonic() + seconds
-    while monotonic() < end and (young := [job.future for job in drawn() if is_young(job)]):
-        wait(young, 0.05)
+    while wait([job.future for job in drawn() if is_young(job)], 0.05).not_done:
+        if monotonic() > end:
+            return
 
 
 def is_young(job: Job) -> bool:
     """Most jobs end while they are."""
-    return not job.done and job.lane == QUICK and job.seconds < _YOUNG_SECONDS
+    return job.lane == QUICK and job.seconds < _YOUNG_SECONDS
 
 
 def is_finished(job: Job) -> bool:

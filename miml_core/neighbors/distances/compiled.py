@@ -3,7 +3,7 @@
 import ctypes
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -71,6 +71,7 @@ class Kernel:
             raise MemoryError
 
 
+@lru_cache
 def _weights(kind: "MatchedInstances") -> Floats:
     """(2, sizes, sizes): what a match of length 1 comes to, in either way."""
     first, second = np.indices((LARGEST_BAG + 1,) * 2, float).clip(1)

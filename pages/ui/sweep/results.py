@@ -40,7 +40,6 @@ from pages.ui.text import plain
 
 T = TypeVar("T")
 _USUAL_MEASURE = "average_precision"
-_QUICK_SECONDS = 3
 
 
 def request(sweep: Sweep) -> Request:
@@ -87,7 +86,7 @@ def show(sweep: Sweep, asked: Asked, command: Sequence[str], jobs: Sequence[Job]
     display.chart(figure, "curves", "Quality over the grid")
     st.caption(plain(about_curves(sweep, rows, asked.bands)))
     # Most sweeps end in a moment, and sooner if the browser draws their heat map only once.
-    if any(not work.is_finished(job) and job.seconds < _QUICK_SECONDS for job in jobs):
+    if any(not work.is_finished(job) and work.is_young(job) for job in jobs):
         return
     below = st.container(horizontal=True, vertical_alignment="center")
     measure, nested = _pick(sweep, asked) if sweep.has_a_best else (_USUAL_MEASURE, "")
