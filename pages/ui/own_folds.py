@@ -14,6 +14,7 @@ from pages.ui.server import visitor
 _PREFIX = "file-"
 _KINDS = ("csv", "tsv", "txt", "xlsx", "ods", "parquet")
 _MOST_BYTES = 20_000_000
+_NOT_HERE = "A file of folds opens only in the browser that brought it, until it is deleted."
 
 
 def _file_in_address() -> str:
@@ -29,7 +30,7 @@ def chosen(data: Dataset) -> Any:
     if st.session_state.get("_own_folds", [None])[0] != about:
         try:
             if (kept := visitor.shelf().kept(name)) is None:
-                raise MIMLError("A file of folds opens only in the browser that brought it.")
+                raise MIMLError(_NOT_HERE)
             folds = read_folds(uploaded(kept["name"], b64decode(kept["content"])), data)
         except MIMLError as error:
             display.notify(f"{error} These are the usual folds.")
@@ -55,7 +56,9 @@ def file_box(data: Dataset) -> None:
             except MIMLError as error:
                 display.announce(str(error), is_fault=True)
 
-    controls.file_box("A file of folds", "folds-file", _KINDS, keep)
+    # A box can be emptied only by giving it a new key.
+    key = "folds-file" + "+" * st.session_state.get("_folds_deleted", 0)
+    controls.file_box("A file of folds", key, _KINDS, keep)
     if _file_in_address():
         st.button("Delete these folds", icon=":material/delete:", type="tertiary", on_click=_delete)
 
@@ -64,4 +67,5 @@ def _delete() -> None:
     if name := _file_in_address():
         visitor.shelf().forget(name)
     st.session_state.pop("_own_folds", None)
+    st.session_state["_folds_deleted"] = st.session_state.get("_folds_deleted", 0) + 1
     state.put(dict.fromkeys(("folds", "fold", "page")))

@@ -48,7 +48,7 @@ VIEWS_OF_LONG_NAMES = (
 FAULTS = """() => {
   const main = document.querySelector("[data-testid=stMain]"), edge = main.getBoundingClientRect()
   const meant = ".id, .chip, .words, .scrolls, .article, .atlas, .stDataFrame, .stMultiSelect, "
-    + ".st-key-chart-ranks, .katex-mathml, .modebar, .stSlider input, .plane"
+    + ".katex-mathml, .modebar, .stSlider input, .plane"
   const faults = main.scrollWidth > main.clientWidth + 1 ? ["the page scrolls sideways"] : []
   const say = (what, e) => faults.push(`${what}: ${e.textContent.slice(0, 50)}`)
   const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT)

@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 
 from miml_core import CitationKNN, MIMLkNN, compare, evaluate, label_report, scale_bags, sweep
-from miml_core.evaluation import MEASURES, Experiment
+from miml_core.evaluation import MEASURES, Experiment, RankTest
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.explain import feature_stretch, responsible_instances
 from miml_core.reporting import fixed
+from pages.ui.compare import charts
 from tests.pages.fitting import CLASSIFIERS, fitted
 from tests.pages.reading import (
     as_shown,
@@ -128,6 +129,18 @@ def test_across_sets_names_the_parameters_that_replace_the_presets(visit):
     assert re.search("r ?= ?2, c ?= ?4", downloaded_by(test, "LaTeX")[1].decode())
     rows = pd.read_csv(io.BytesIO(downloaded_by(test, "Every fold as CSV")[1]))
     assert rows.query("algorithm == 'citation-knn'")["parameters"].str.contains("r ?= ?2").all()
+
+
+@pytest.mark.parametrize(("narrow", "on_the_right"), [(False, 1), (True, 0)])
+def test_each_name_hangs_from_its_mean_rank(monkeypatch, narrow, on_the_right):
+    monkeypatch.setattr(charts, "is_narrow", lambda: narrow)
+    ranks = pd.Series({"ml-knn": 1.2, "miml-knn": 1.8, "label-prior": 3.0})
+    figure = charts.critical_differences(ranks, RankTest(8.4, 0.001, 1.48, ()))
+    sides = figure.layout.yaxis, figure.layout.yaxis2
+    left, right = (dict(zip(one.tickvals, one.ticktext, strict=True)) for one in sides)
+    hung = {(left if one.x[-1] < 1 else right)[one.y[-1]]: one.x[0] for one in figure.data[:3]}
+    assert hung == {"ML-kNN (1.20)": 1.2, "MIML-kNN (1.80)": 1.8, "Label prior (3.00)": 3.0}
+    assert len(right) == on_the_right and "Critical difference: 1.48" in left.values()
 
 
 def test_any_algorithms_heat_map(visit, downloaded):

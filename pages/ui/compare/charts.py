@@ -1,6 +1,7 @@
 """Algorithms side by side."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from pages.ui.figures import (
     axis,
     bars,
     figure,
+    is_narrow,
     log_axis,
     points,
     rows_axis,
@@ -77,10 +79,10 @@ def quality_against_time(seconds: pd.Series, quality: pd.Series, measure: str) -
     ]
     return figure(
         traces,
-        max(360, 60 + 22 * len(traces)),
+        360 + 22 * len(traces) if is_narrow() else max(360, 60 + 22 * len(traces)),
         xaxis=log_axis("Seconds per fold, training and test (lower is better)", seconds[names]),
         yaxis=axis(MEASURES[measure].axis_title),
-        legend={"x": 1.0, "y": 1.0},
+        legend={"x": 0, "y": 1.0, "yanchor": "bottom"} if is_narrow() else {"x": 1.0, "y": 1.0},
         showlegend=True,
     )
 
@@ -89,60 +91,41 @@ def critical_differences(ranks: pd.Series, test: RankTest) -> Figure:
     """Demšar's diagram: each algorithm hangs from its mean rank, and bars join those alike."""
     runs = test.alike
     count, top = len(ranks), 1 + 0.45 * len(runs)
-    better_half, margin = ceil(count / 2), 0.42 * (count - 1)
+    n_left = count if is_narrow() else ceil(count / 2)
+    left, right = 1 - 0.03 * count, 1.03 * count
     traces: list[Spec] = []
-    labels = []
+    names: dict[float, dict[float, str]] = {left: {}, right: {}}
     for place, (name, rank) in enumerate(ranks.items()):
-        is_left = place < better_half
-        x = 1 - 0.03 * count if is_left else 1.03 * count
-        y = top + (place if is_left else count - 1 - place)
+        x, y = (left, top + place) if place < n_left else (right, top + count - 1 - place)
         line = {"color": palette.algorithm_marker(str(name))["color"], "width": 1.5}
         traces.append(
             points([[rank, 0], [rank, y], [x, y]], mode="lines", line=line, hoverinfo="skip")
         )
-        text = f"{tick_text(title_of(str(name)))} ({fixed(rank, 2)})"
-        labels.append(
-            {
-                "x": x,
-                "y": y,
-                "text": text,
-                "showarrow": False,
-                "xanchor": "right" if is_left else "left",
-            }
-        )
-    ruler = [[1, top + better_half], [1 + test.critical_difference, top + better_half]]
+        names[x][y] = f"{tick_text(title_of(str(name)))} ({fixed(rank, 2)})"
+    ruler = [[1, top + n_left], [1 + test.critical_difference, top + n_left]]
     tick = {"symbol": "line-ns-open", "size": 10, "color": "#777777"}
     traces.append(points(ruler, mode="lines+markers", marker=tick, hoverinfo="skip"))
-    text = f"Critical difference: {fixed(test.critical_difference, 2)}"
-    labels.append(
-        {
-            "x": 1,
-            "y": ruler[0][1],
-            "text": text,
-            "showarrow": False,
-            "xanchor": "right",
-            "xshift": -6,
-        }
-    )
+    names[left][top + n_left] = f"Critical difference: {fixed(test.critical_difference, 2)}"
     for number, run in enumerate(runs, 1):
         ends = (
             [ranks[run[0]] - 0.01 * count, 0.45 * number],
             [ranks[run[-1]] + 0.01 * count, 0.45 * number],
         )
         traces.append(segments(*ends, line={"color": "#777777", "width": 5}))
-    title = "Mean rank (lower is better)"
+
+    def names_at(x: float, **options: Any) -> Spec:
+        ticks: Spec = {"tickvals": list(names[x]), "ticktext": list(names[x].values())}
+        return axis(range=[top + n_left + 0.6, 0], showgrid=False, **ticks, **options)
+
+    whole_ranks = list(range(1, count + 1, ceil(count / 7) if is_narrow() else 1))
+    span = [left, max(right, 1.02 * ruler[1][0])]
     return figure(
-        traces,
-        int(135 + 26 * (top + better_half)),
-        xaxis=axis(
-            title,
-            side="top",
-            tickvals=list(range(1, count + 1)),
-            range=[1 - margin, count + margin],
-            showgrid=True,
-        ),
-        yaxis=axis(visible=False, range=[top + better_half + 0.6, 0]),
-        annotations=labels,
+        [*traces, points([], yaxis="y2")],  # an axis without a trace would not be drawn
+        int(90 + 26 * (top + n_left)),
+        xaxis=axis("Mean rank ↓", side="top", tickvals=whole_ranks, range=span, showgrid=True),
+        yaxis=names_at(left),
+        yaxis2=names_at(right, side="right", overlaying="y"),
+        margin={"l": 10, "r": 10, "t": 68, "b": 10},
         showlegend=False,
     )
 

@@ -43,7 +43,7 @@ def path(studies: Studies, share: float) -> None:
     medium = medium_of(data, experiment.workspace, thumbnails.SMALL)
     bag, count = (
         int(test[controls.number("query", 0, 0, len(test) - 1)]),
-        4 - (medium.card_width > 150),
+        4 - (medium.card_width > 150 or display.is_narrow()),
     )
     stages = {name: study.stage_at(share) for name, study in studies.items()}
     request = work.request(
@@ -51,6 +51,7 @@ def path(studies: Studies, share: float) -> None:
             experiment,
             "query",
             bag,
+            count,
             stages,
             [one.key for one in studies.values()],
             experiment.settings,
