@@ -24,7 +24,7 @@ with st.container(horizontal=True, vertical_alignment="center", key="controls"):
     last = parameters.chosen(experiment, "metric")["max_iter"]
     number = controls.slider("Iteration (0 is the start)", "iteration", last, 0, last)
     fold = learning.settings(experiment)
-studies = learning.studies(experiment, fold, algorithm)
+studies, is_paused = learning.studies(experiment, fold, algorithm)
 
 with st.container():
     if shown == "path":
@@ -33,4 +33,5 @@ with st.container():
         details.features(studies, number / last)
     elif "metric" in studies:
         {"centers": centers.show, "patches": centers.patches}[shown](studies["metric"], number)
-details.held_out(experiment, fold, algorithm, studies)
+if not is_paused:
+    details.held_out(experiment, fold, algorithm, studies)

@@ -13,6 +13,7 @@ from pages.ui.server.jobs import Hold, Job, Request
 from pages.ui.text import plain
 
 _FEWEST_SAMPLED, _USUAL_SUMMARY, _USUAL_DIMENSIONS = 100, 16, 32
+_MOST_NAMED = 4
 
 
 def run(
@@ -58,7 +59,10 @@ def _offer(
 ) -> None:
     estimates = [hold.estimate for hold in held.values()]
     left = Estimate(sum(one.seconds for one in estimates), all(one.is_firm for one in estimates))
-    what = plain(in_a_row([request.title for request in held]))
+    titles = [request.title for request in held]
+    if len(titles) > _MOST_NAMED:
+        titles[_MOST_NAMED - 1 :] = [f"{len(titles) - _MOST_NAMED + 1} more"]
+    what = plain(in_a_row(titles))
     stopped = all(hold.was_stopped for hold in held.values())
     with st.container(horizontal=True, vertical_alignment="center"):
         lead = f"Stopped: {what}." if stopped else f"This takes long, so it is paused: {what}."

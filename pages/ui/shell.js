@@ -6,7 +6,8 @@ function keepChartsInView() {
   const drawings = new WeakMap()
   const update = () => {
     for (const frame of document.querySelectorAll("[class*='st-key-chart-']")) {
-      const plot = frame.querySelector(".js-plotly-plot")
+      // The last chart can linger after the new one, hidden.
+      const plot = frame.querySelector(".stElementContainer")?.querySelector(".js-plotly-plot")
       const isDrawn = plot?.querySelector(".main-svg .cartesianlayer > g")
       if (!drawings.has(frame)) drawings.set(frame, {})
       const last = drawings.get(frame)

@@ -56,7 +56,8 @@ def the_curves_grow_without_a_blank_moment(page):
           window.seen = new Set()
           const look = () => {
             const frames = document.querySelectorAll(".st-key-chart-curves")
-            const drawn = frames[0]?.querySelector(".scatterlayer .point, .chart-stand-in")
+            const parts = frames[0]?.querySelectorAll(".scatterlayer .point, .chart-stand-in")
+            const drawn = [...parts ?? []].some(one => one.getBoundingClientRect().width)
             seen.add(frames.length === 1 && drawn ? "drawn" : `blank, ${frames.length} frames`)
             seen.add(document.body.innerText.match(/So far/)?.[0] ?? "whole")
             requestAnimationFrame(look)
@@ -65,6 +66,9 @@ def the_curves_grow_without_a_blank_moment(page):
         }"""
     )
     choose(page, "Overlay a learned metric", "Learned")
+    page.get_by_text("Which distance and scaling?").click()  # a heat map keeps these runs going
+    page.get_by_text("scaling = Unit length").wait_for()
+    settle(page)
     assert page.evaluate("[...seen].sort()") == ["So far", "drawn", "whole"]
 
 

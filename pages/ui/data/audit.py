@@ -35,7 +35,10 @@ _PAGE, _NEIGHBORS = 5, 3
 
 
 def show() -> None:
-    experiment, data = testing_every_bag(sidebar.experiment()), sidebar.dataset()
+    data = sidebar.dataset()
+    # The usual auditor leaves out one bag at a time, and needs folds only for groups.
+    sidebar.settings(folds=bool(data.groups) or state.text("auditor", AUDITOR) != AUDITOR)
+    experiment = testing_every_bag(sidebar.experiment())
     _adopt_from_address(data)
     above, top = (
         st.container(key="caution"),

@@ -14,18 +14,12 @@ from pages.ui import controls, display, gate, markup, palette, parameters, sideb
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import row
 from pages.ui.metric import charts
-from pages.ui.metric.learning import HEADINGS
+from pages.ui.metric.learning import HEADINGS, objective
 
 Studies = Mapping[str, MetricStudy]
 _FEATURES_AT_AN_END = 7
 _SCALED = {key: title.lower() for key, title in SCALINGS.items()} | {"none": "unscaled"}
 _COLORS = {"metric": palette.LEARNED, "nca": palette.NCA}
-_OBJECTIVE_NOTES = {
-    "metric": "How far bags lie from their labels' centers, over how far the centers lie apart. "
-    "The center step never raises it; the map step can.",
-    "nca": "How badly bags predict each other's labels when nearer ones have more say. This is "
-    "our adaptation of neighbourhood components analysis to bags.",
-}
 
 
 def _in_columns(studies: Studies, share: float) -> Iterator[tuple[str, MetricStudy, int]]:
@@ -60,19 +54,20 @@ def path(studies: Studies, share: float) -> None:
         lambda _: [studies[name].neighbors(stage, bag, count) for name, stage in stages.items()],
         experiment.workspace,
     )
-    found = dict(zip(stages, gate.result("query", request), strict=True))
+    places = {}
     for name, study, stage in _in_columns(studies, share):
         history = study.learner.history_
-        st.markdown(f"**{HEADINGS[name]}**", help=_OBJECTIVE_NOTES[name])
-        figure = charts.OBJECTIVES[name](history, history[-1].number, history[stage].number)
-        display.chart(figure, f"objective-{name}", f"The objective. {HEADINGS[name]}")
+        objective(name, history, history[-1].number, history[stage].number)
+        places[name] = st.container()
+    for (name, stage), found in zip(stages.items(), gate.result("query", request), strict=True):
         cards = [medium.card(bag, "Query", selected=True)]
-        for one in found[name].itertuples():
+        for one in found.itertuples():
             rank = nth_nearest(one.first_rank)
             was = f'<small class="mark" title="At first the {rank}">was {rank.split()[0]}</small>'
             was *= bool(stage)
             cards.append(medium.card(one.bag, f"{one.distance:.3g}", data.labels[bag], footer=was))
-        markup.show(row(cards, count + 1), f"query-{name}")
+        with places[name]:
+            markup.show(row(cards, count + 1), f"query-{name}")
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.pager("query", len(test), 1)
         st.caption(

@@ -1,5 +1,6 @@
 """The learners' settings, and asking the server to fit them."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,12 @@ from pages.ui.server.jobs import Job
 from pages.ui.text import plain
 
 HEADINGS = {"metric": "Learned: the paper's method", "nca": "NCA: from the neighbors' vote"}
+_OBJECTIVE_NOTES = {
+    "metric": "How far bags lie from their labels' centers, over how far the centers lie apart. "
+    "The center step never raises it; the map step can.",
+    "nca": "How badly bags predict each other's labels when nearer ones have more say. This is "
+    "our adaptation of neighbourhood components analysis to bags.",
+}
 _COMPONENTS = {"auto": "Automatic", "labels": "Labels − 1", "all": "All features"}
 
 
@@ -43,8 +50,10 @@ def _components(experiment: Experiment) -> None:
     controls.select(about.title, "metric.n_components", options, now, help=about.help)
 
 
-def studies(experiment: Experiment, fold: int, algorithm: str) -> dict[str, MetricStudy]:
-    """Those of the learners that can be fitted. Until all have ended, the page ends here."""
+def studies(
+    experiment: Experiment, fold: int, algorithm: str
+) -> tuple[dict[str, MetricStudy], bool]:
+    """The learners that were fitted, and whether one is paused. While any runs, the page ends."""
     chosen = parameters.overrides(algorithm, *LEARNERS)
     entries = make_entries(experiment, [f"{algorithm}+{name}" for name in HEADINGS], chosen)
     display.add_to_origin(f"Tested on fold {fold + 1}. {describe_parameters(entries)}")
@@ -67,26 +76,37 @@ def studies(experiment: Experiment, fold: int, algorithm: str) -> dict[str, Metr
         )
         for name, entry in zip(HEADINGS, entries, strict=True)
     ]
-    jobs = dict(zip(HEADINGS, gate.run("metric", requests), strict=False))
-    if len(jobs) < len(requests):
-        raise display.EndOfPage
+    claimed = {job.request: job for job in gate.run("metric", requests)}
+    jobs = {
+        name: claimed[one] for name, one in zip(HEADINGS, requests, strict=True) if one in claimed
+    }
+    notes = st.container(key="metric-faults")
     if not all(map(work.is_finished, jobs.values())):
-        _so_far(experiment, jobs)
+        _so_far(experiment, jobs, notes)
+        raise display.EndOfPage
+    if not jobs:
         raise display.EndOfPage
     found = {name: job.future.result() for name, job in jobs.items()}
-    with st.container(key="metric-faults"):
+    with notes:
         for fault in (one for one in found.values() if isinstance(one, str)):
             display.error(fault)
-    return {name: one for name, one in found.items() if isinstance(one, MetricStudy)}
+    fitted = {name: one for name, one in found.items() if isinstance(one, MetricStudy)}
+    return fitted, len(jobs) < len(requests)
 
 
-def _so_far(experiment: Experiment, jobs: dict[str, Job]) -> None:
-    waiting = f"Learning on {experiment.data.name}. It goes on if you look at other pages."
-    st.info(plain(waiting), icon=":material/hourglass:")
-    for column, (name, job) in zip(st.columns(2, gap="large"), jobs.items(), strict=True):
+def objective(name: str, history: Sequence[Any], last: int, marked: int | None) -> None:
+    st.markdown(f"**{HEADINGS[name]}**", help=_OBJECTIVE_NOTES[name])
+    figure = charts.OBJECTIVES[name](history, last, marked)
+    display.chart(figure, f"objective-{name}", f"The objective. {HEADINGS[name]}")
+
+
+def _so_far(experiment: Experiment, jobs: dict[str, Job], notes: Any) -> None:
+    """Laid out as the finished page is, so that the charts keep their places."""
+    if not any(job.so_far for job in jobs.values()):
+        waiting = f"Learning on {experiment.data.name}. It goes on if you look at other pages."
+        notes.info(plain(waiting), icon=":material/hourglass:")
+    columns = st.container().columns(2, gap="large")
+    for column, (name, job) in zip(columns, jobs.items(), strict=False):
         if job.so_far:
             with column:
-                display.section(HEADINGS[name])
-                last = parameters.chosen(experiment, name)["max_iter"]
-                figure = charts.OBJECTIVES[name](job.so_far, last, None)
-                display.chart(figure, f"{name}-so-far", "The objective so far")
+                objective(name, job.so_far, parameters.chosen(experiment, name)["max_iter"], None)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
+from miml_core.datasets import SCALINGS
 from miml_core.evaluation import (
     MEASURES,
     PAPER_MEASURES,
@@ -58,6 +59,8 @@ class Axes:
     def shown(self, name: str, value: Any) -> str:
         if name == "algorithm":
             return title_of(str(value))
+        if name == "scaling":
+            return SCALINGS[value]
         return View.parse(learner_of(value)).title if self.titles[name] == "Metric" else str(value)
 
     def in_words(self, name: str, value: Any) -> str:
