@@ -38,7 +38,8 @@ _TARGETS = {
 
 # Timed inside the page, from the input event to the frame that shows the change.
 _WATCH = """selector => {
-  const read = () => [...document.querySelectorAll(selector)].map(e => e.textContent).join()
+  const shown = () => [...document.querySelectorAll(selector)].filter(e => e.checkVisibility())
+  const read = () => shown().map(e => e.textContent).join()
   const before = read()
   window.watched = new Promise(done => {
     let start

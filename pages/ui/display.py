@@ -100,7 +100,8 @@ def chart(
     config = _CHART_CONFIG | {"toImageButtonOptions": image}
     figure.layout.meta = image  # for shell.js, which saves the chart on white
     # The frame outlasts its charts, which is what shell.js needs to change them without a blink.
-    with st.container(key=f"chart-{key}", height=figure.layout.height, border=False):
+    # If it had a fixed height, Streamlit would draw each chart twice, and hide it the first time.
+    with st.container(key=f"chart-{key}"):
         st.plotly_chart(figure, key=widget_key, alt=alt, config=config, **selection)
 
 

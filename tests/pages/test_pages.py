@@ -19,9 +19,11 @@ from miml_core.neighbors import sharing as space
 from miml_core.papers import SECTIONS
 from miml_core.reporting import fixed
 from miml_core.reporting.tables import quality_table
+from miml_core.work import Estimate
 from pages.ui import work
 from pages.ui.addresses import script
 from pages.ui.server.hosting import Server
+from pages.ui.server.jobs import Hold
 from pages.ui.text import plain, told_apart
 from tests.brute_force import learnable
 from tests.io.samples import document_table, read
@@ -483,3 +485,28 @@ def test_compare_offers_stronger_algorithms_and_keeps_its_scope_for_a_new_set(vi
     go(test, algorithms="miml-knn", scope="sets", sets="outfits")
     assert not test.sidebar.expander
     assert url(pick(test, "Data set", "outfits"))["scope"] == "sets"
+
+
+def stopped(monkeypatch, word):
+    hold = Hold(Estimate(0.0), was_stopped=True)
+    monkeypatch.setattr(work, "hold_on", lambda request: hold if word in request.title else None)
+
+
+def test_metric_shows_the_learner_that_was_not_stopped(visit, monkeypatch):
+    stopped(monkeypatch, "NCA")
+    test = visit("metric", learnable(40))
+    assert "Stopped: NCA metric" in said(test) and "Does it help?" not in said(test)
+    assert "the paper's method" in said(test) and len(test.get(CHART)) == 1
+
+
+def test_many_stopped_jobs_are_counted_and_not_all_named(visit, monkeypatch):
+    stopped(monkeypatch, "")
+    assert re.search(
+        r"Stopped: [^,]+,[^,]+,[^,]+ and 2 more\.", said(visit("compare", learnable()))
+    )
+
+
+def test_the_audit_offers_folds_only_where_it_uses_them(visit):
+    test = visit("data", learnable(40), data_view="audit")
+    assert "Folds" not in [one.label for one in test.sidebar.selectbox]
+    assert "Folds" in [one.label for one in pick(test, "Algorithm", "ML-kNN").sidebar.selectbox]

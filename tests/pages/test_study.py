@@ -48,7 +48,7 @@ DATA = learnable()
         ),
         (
             "distance",
-            "scaling = unit",
+            "scaling = Unit length",
             {
                 "scaling": "unit",
                 "grid": {"distance": ["average", "maximal", "minimal", "minmax", "chamfer"]},
