@@ -19,7 +19,7 @@ from miml_core.reporting.ranks import across_sets_table
 from pages.ui import work
 from tests.brute_force import learnable
 from tests.cli.test_own_algorithms import MINE
-from tests.pages.reading import button, said, traces, url
+from tests.pages.reading import button, drawn, said, traces, url
 
 DATA = learnable(200)
 
@@ -121,6 +121,19 @@ def test_an_own_algorithm_gets_controls_and_follows_its_file(visit, mine, monkey
     mine.write_text(MINE.replace("axis=0", "axis=7"))
     assert "line 13" in test.run().error[0].value
     assert test.dataframe[0].value["Algorithm"].tolist() == ["Citation-kNN", "Label prior"]
+
+
+@pytest.mark.parametrize("own", ["scaling", "metric"])
+def test_an_own_parameter_may_have_the_name_of_a_setting(visit, mine, monkeypatch, own):
+    mine.write_text(MINE.replace("lift", own))
+    name = f"{mine}:Mine"
+    monkeypatch.setitem(registry.ALGORITHMS, name, name)
+    grid = {f"grid.{name}.{own}": "0 9"}
+    test = visit("sweep", DATA, algorithm=name, folds=2, curves=own, along="flip", **grid)
+    rows = sweep(DATA, algorithm=name, grid={own: [0.0, 9.0], "flip": [False, True]}, folds=2)
+    for value, losses in rows.groupby(own)["hamming_loss"]:
+        curve = next(one for one in drawn(test, "curves") if one.get("name") == f"{own} = {value}")
+        assert curve["y"] == pytest.approx([losses.mean()] * 2)
 
 
 def test_an_address_never_loads_code(visit, mine, tmp_path):

@@ -1,7 +1,7 @@
 """A sweep as the kNN paper's Figure 1, and as a heat map."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil
 from typing import Any
@@ -27,6 +27,11 @@ from pages.ui.figures import Spec, axis, figure, heat, is_narrow, name_axis, pan
 from pages.ui.text import chart_text
 
 _MOST_IN_A_LEGEND = 6
+_VALUE_TITLES: dict[str, Callable[[Any], str]] = {
+    "algorithm": lambda value: title_of(str(value)),
+    "metric": lambda value: View.parse(learner_of(value)).title,
+    "scaling": lambda value: SCALINGS[value],
+}
 _DASHES = ("solid", "dot", "dash", "dashdot", "longdash")
 _PANELS = {measure: MEASURES[measure].title for measure in PAPER_MEASURES} | {
     "average_precision": "1 − average precision"
@@ -44,34 +49,33 @@ class Axes:
 
     values: Mapping[str, list[Any]]
     titles: Mapping[str, str]
+    settings: Collection[str]
+    """The names that are settings. An algorithm's own parameter may have the name of one."""
 
     @classmethod
     def of(cls, sweep: Sweep) -> "Axes":
         """What has only one value tells no curves apart, and is left out."""
-        grid = sweep.shown_grid
-        varied = {name: own for name, own in grid.items() if len(own) > 1} or grid
-        return cls(varied, cls.titles_in(sweep))
+        whole = cls.all_of(sweep)
+        varied = {name: own for name, own in whole.values.items() if len(own) > 1}
+        return replace(whole, values=varied or whole.values)
 
-    @staticmethod
-    def titles_in(sweep: Sweep) -> dict[str, str]:
-        return {name: swept_parameter(name, sweep.entry.name).title for name in sweep.grid}
+    @classmethod
+    def all_of(cls, sweep: Sweep) -> "Axes":
+        titles = {name: swept_parameter(name, sweep.entry.name).title for name in sweep.grid}
+        return cls(sweep.shown_grid, titles, sweep.settings)
 
     def shown(self, name: str, value: Any) -> str:
-        if name == "algorithm":
-            return title_of(str(value))
-        if name == "scaling":
-            return SCALINGS[value]
-        return View.parse(learner_of(value)).title if self.titles[name] == "Metric" else str(value)
+        return (_VALUE_TITLES.get(name, str) if name in self.settings else str)(value)
 
     def in_words(self, name: str, value: Any) -> str:
-        speaks_for_itself = self.titles[name] in ("Algorithm", "Metric")
+        speaks_for_itself = name in self.settings and name in ("algorithm", "metric")
         lead = f"{self.titles[name] if '.' in name else name} = " * (not speaks_for_itself)
         return lead + self.shown(name, value)
 
     def planes(self, summary: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, "Axes"]]:
         """For heat maps of the last two axes: each one's title, rows and axes."""
         *outer, down, across = ["", *self.values]
-        inner = Axes({name: self.values[name] for name in (down, across) if name}, self.titles)
+        inner = replace(self, values={name: self.values[name] for name in (down, across) if name})
         for values in product(*(self.values[name] for name in outer[1:])):
             cell = dict(zip(outer[1:], values, strict=True))
             yield ", ".join(map(self.in_words, cell, values)), _rows_at(summary, cell), inner

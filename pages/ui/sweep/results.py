@@ -126,7 +126,7 @@ def _pick(sweep: Sweep, asked: Asked) -> tuple[str, str]:
             sweep = Sweep.plan(experiment, name, asked.grid, asked.parameters)
     if not (found := sweep.so_far()):
         return measure, ""
-    summary, axes = found.summary, Axes(sweep.shown_grid, Axes.titles_in(sweep))
+    summary, axes = found.summary, Axes.all_of(sweep)
     # Other pages take a parameter, a scaling or a distance from here, but no algorithm or metric.
     owners = {one: owner_of(one, name) for one in sweep.grid if one not in sweep.settings}
     chosen = {
