@@ -2,12 +2,8 @@
 
 import lazy_loader
 
-from miml_core._runtime.moved import register_old_modules
-
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The stub beside this file lists the exports. Each is imported on first use, so that
 # `miml --help` does not wait for scikit-learn.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-
-register_old_modules()

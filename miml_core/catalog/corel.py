@@ -8,6 +8,7 @@ import numpy as np
 
 from miml_core.catalog.addresses import COREL_PICTURES
 from miml_core.catalog.derived_sets import derived
+from miml_core.catalog.published import paper_metric
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset, Presets
 from miml_core.media.pictures.bagging import get_generator, make_bags
 
@@ -22,7 +23,7 @@ def load_corel() -> Dataset:
         data,
         # A second listing of a picture has the id "number (2)".
         pictures=tuple(by_number[bag_id.split()[0]] for bag_id in data.bag_ids),
-        presets=Presets("none", "minimal", {"metric": {"n_components": "labels"}}),
+        presets=Presets("none", "minimal", paper_metric("labels")),
     )
 
 

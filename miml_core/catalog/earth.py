@@ -8,12 +8,9 @@ BLOCK_DEGREES = 20
 
 
 def with_blocks(earth: Dataset) -> Dataset:
-    """Each tile's group is the block of 5 × 5 tiles that it lies in.
-
-    The preset keeps the folds random unless grouped ones are asked for.
-    """
+    """Each tile's group is the block of 5 × 5 tiles that it lies in."""
     groups = [_block(bag_id) for bag_id in earth.bag_ids]
-    return replace(earth, groups=groups, presets=replace(earth.presets, split="random"))
+    return replace(earth, groups=groups)
 
 
 def _block(center: str) -> str:

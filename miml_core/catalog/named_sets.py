@@ -71,7 +71,7 @@ CATALOG = {
     ),
     "earth": CatalogEntry(
         "4° tiles of the Earth, each a 3 × 3 grid, labelled by NASA's land-cover classifier and "
-        "not by people. Adjacent tiles are alike, so random folds flatter every algorithm.",
+        "not by people. Adjacent tiles are alike, so folds hold out whole blocks of 5 × 5 tiles.",
         "NASA's Blue Marble; land cover from MODIS MCD12C1 (Friedl and Sulla-Menashe, 2015, "
         "doi:10.5067/MODIS/MCD12C1.006).",
         "NASA data, free to reuse with credit.",

@@ -57,6 +57,7 @@ _BIRD_FEATURES = (
     *("bandwidth", "duration", "area", "perimeter", "raggedness", "rectangularity"),
     *(f"gradient bin {number}" for number in range(1, 17)),
 )
+PAPER_RIDGE = 0.001
 _PAPER_GAMMAS: dict[str, Any] = {"mimlsvm": {"gamma": 0.2}, "mimlboost": {"gamma": 1.0}}
 
 
@@ -74,6 +75,11 @@ def scene_picture_numbers(n_bags: int) -> list[int]:
     """Each bag's picture. In each run of 400, the bags follow the file names sorted as text."""
     runs = (range(start + 1, start + _SCENE_RUN + 1) for start in range(0, n_bags, _SCENE_RUN))
     return [number for run in runs for number in sorted(run, key=str)]
+
+
+def paper_metric(n_components: str) -> dict[str, dict[str, Any]]:
+    """Give the metric learner's presets under which the papers' tables are computed."""
+    return {"metric": {"n_components": n_components, "ridge": PAPER_RIDGE}}
 
 
 def load_scene(*, repaired: bool) -> Dataset:
@@ -97,7 +103,7 @@ def load_scene(*, repaired: bool) -> Dataset:
         regions=(sbn.REGIONS,) * len(numbers),
         generator="sbn",
         folds=_ten_folds(),
-        presets=Presets("minmax", parameters=_PAPER_GAMMAS | {"metric": {"n_components": "all"}}),
+        presets=Presets("minmax", parameters=_PAPER_GAMMAS | paper_metric("all")),
         bag_notes={} if repaired else notes,
     )
 
@@ -112,7 +118,7 @@ def load_reuters() -> Dataset:
         _REUTERS_LABELS,
         feature_names=[f"term {number + 1}" for number in range(bags[0].shape[1])],
         folds=_ten_folds(),
-        presets=Presets("unit", parameters=_PAPER_GAMMAS | {"metric": {"n_components": "labels"}}),
+        presets=Presets("unit", parameters=_PAPER_GAMMAS | paper_metric("labels")),
     )
 
 

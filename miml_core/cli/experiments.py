@@ -66,8 +66,10 @@ def _note_unranked(rows: pd.DataFrame) -> None:
 
 def _grid(arguments: Namespace) -> dict[str, list[Any]]:
     grid, algorithms = {}, arguments.algorithm
+    is_of_several = len(algorithms) > 1 or (
+        "algorithm" in dict(arguments.grid) and is_setting("algorithm", algorithms[0])
+    )
     for swept, values in arguments.grid:
-        is_of_several = len(algorithms) > 1 or "algorithm" in dict(arguments.grid)
         setting = swept.lower().replace("-", "_")
         if is_setting(setting, REFERENCE if is_of_several else algorithms[0]):
             grid[setting] = [SETTINGS[setting].parse(value) for value in values]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from miml_core._runtime.dashboard import Drawing, drawing
 from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core._runtime.progress import steps
 from miml_core._runtime.workspace import Workspace
 from miml_core.cli import complain
 from miml_core.cli.data import load
@@ -24,6 +25,8 @@ from miml_core.cli.running import (
 )
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import make_entry
+from miml_core.evaluation.experiment import Experiment
+from miml_core.explain.agreement import whole_agreement
 from miml_core.explain.atlas import atlas_of, atlas_table, hubs, lay_out
 from miml_core.explain.instance_study import InstanceStudy, answer_for, study_instances
 from miml_core.explain.neighbor_comparison import both_sides, with_counts
@@ -35,13 +38,15 @@ from miml_core.models.instance_scores import describe_rule
 from miml_core.models.registry import title_of
 from miml_core.reporting.neighbors import (
     AGREEMENT,
+    agreement_scope,
+    agreement_verdict,
     change_note,
     instance_note,
     instances_in_words,
     layout_note,
     percent,
 )
-from miml_core.reporting.numbers import counted, fixed
+from miml_core.reporting.numbers import fixed
 from miml_core.reporting.words import describe_experiment, describe_parameters
 
 _NEAREST_SHOWN = 5
@@ -125,8 +130,10 @@ def neighbors(arguments: Namespace) -> Drawing | None:
     bag = _bag(experiment.data, arguments.bag)
     values = with_counts(parameters(arguments), algorithm, r=arguments.r, c=arguments.c)
     sides = arguments.left, arguments.right
+    shown_bags = bags_named(experiment.data, arguments.show or []) if bag is None else [bag]
+    fold = arguments.fold or _fold_that_tests(experiment, shown_bags)
     with long_work():
-        view = both_sides(experiment, sides, arguments.fold, algorithm, values)
+        view = both_sides(experiment, sides, fold, algorithm, values)
     data = view.ends[0].experiment.data
     off, label = _what_if(arguments, data, bag)
     notes = []
@@ -135,16 +142,17 @@ def neighbors(arguments: Namespace) -> Drawing | None:
             raise MIMLError("--without and --flip need the same bags on both sides.")
         answers = {title: partial(side.answer, bag) for title, side in view.sides.items()}
         notes = _what_if_notes(answers, data, bag, off, label)
-    shown_bags = bags_named(experiment.data, arguments.show or []) if bag is None else [bag]
     draw = drawing("bags", "of_neighbors", view, shown_bags, off)
     if arguments.save_atlas:
         save_table(atlas_table(view, atlas_of(view)), arguments.save_atlas)
     if arguments.csv:
-        print_csv(view.neighbor_table(view.test if bag is None else [bag], off))
+        is_whole = bag is None and arguments.fold is None
+        print_csv(_every_neighbor(view) if is_whole else _neighbors_of(view, bag, off))
         _say(notes, arguments)
         return draw
     used = describe_parameters([side.entry for side in view.sides.values()])
-    show(f"{describe_experiment(experiment)}, tested on fold {arguments.fold}\n{used}\n")
+    tested = "" if bag is None else f", tested on fold {fold}"
+    show(f"{describe_experiment(experiment)}{tested}\n{used}\n")
     if bag is None:
         _summary(view)
     else:
@@ -162,6 +170,22 @@ def neighbors(arguments: Namespace) -> Drawing | None:
         layouts = atlas_of(view).layouts.items()
         show("\n" + "\n".join(f"{name}: {layout_note(layout)}" for name, layout in layouts))
     return draw
+
+
+def _fold_that_tests(experiment: Experiment, bags: list[int]) -> int:
+    """Give the first fold, from 1, that tests all of these bags; or else 1."""
+    folds = enumerate(experiment.splits, 1)
+    return next((fold for fold, split in folds if np.isin(bags, split.test).all()), 1)
+
+
+def _neighbors_of(view: SideBySide, bag: int | None, off: list[int]) -> pd.DataFrame:
+    return view.neighbor_table(view.test if bag is None else [bag], off).assign(fold=view.fold + 1)
+
+
+def _every_neighbor(view: SideBySide) -> pd.DataFrame:
+    with long_work():
+        folds = steps(range(len(view.experiment.splits)), "Testing each fold")
+        return pd.concat(_neighbors_of(view.on_fold(fold), None, []) for fold in folds)
 
 
 def _without_labels(data: Dataset, arguments: Namespace) -> None:
@@ -186,18 +210,18 @@ def _without_labels(data: Dataset, arguments: Namespace) -> None:
 
 
 def _summary(view: SideBySide) -> None:
+    with long_work():
+        whole = whole_agreement(view)
     rows = []
     for side in view.sides:
-        found, top = view.agreement(side), hubs(view, side)[0].head(_HUBS)
+        found, top = whole.of_side(side), hubs(view, side)[0].head(_HUBS)
         named = (f"{view.data.bag_ids[one.bag]} ({one.citers})" for one in top.itertuples())
         figures = {title: form(found[name]) for name, (title, form) in AGREEMENT.items()}
-        rows.append({"View": side} | figures | {"Hubs (citers)": ", ".join(named)})
+        hubs_title = f"Hubs of fold {view.fold + 1} (citers)"
+        rows.append({"View": side} | figures | {hubs_title: ", ".join(named)})
     show(plain_table(pd.DataFrame(rows)))
-    shared = percent(view.shared_references().mean())
-    show(
-        f"\nThe two views share {shared} of the references of "
-        f"{counted(len(view.test), 'test bag')}."
-    )
+    shared = f"The two views share {percent(whole.shared)} of the references"
+    show(f"\n{shared} of {agreement_scope(whole)}.\n{agreement_verdict(whole)}".rstrip())
 
 
 def instances(arguments: Namespace) -> None:

@@ -30,7 +30,12 @@ from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.protocol.fold_report import fold_table
 from miml_core.evaluation.statistics.ranks import standings
 from miml_core.reporting.numbers import BEST_MARK
-from miml_core.reporting.ranks import across_sets_table, standings_notes, standings_table
+from miml_core.reporting.ranks import (
+    across_sets_table,
+    duels_note,
+    standings_notes,
+    standings_table,
+)
 from miml_core.reporting.words import describe_parameters, describe_protocol
 
 
@@ -84,7 +89,7 @@ def _show_standings(rows: pd.DataFrame, tournament: Tournament, arguments: Names
         f"{BEST_MARK} is a set's best.",
         as_text(across_sets_table(found)),
         as_text(standings_table(found)),
-        "Wins, ties and losses are against each other algorithm on each set.",
+        line(duels_note(found)),
         "\n".join(map(line, standings_notes(found))),
         "\n".join(f"- {line(one.strip())}" for one in protocols),
     ]

@@ -18,6 +18,7 @@ from miml_core.cli.progress import progress_bar
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides, Settings
 from miml_core.evaluation.protocol.fold_report import (
+    copies_note,
     fold_table,
     group_warning,
     subsample_note,
@@ -55,6 +56,8 @@ def experiment_on(
         complain("note", note)
     if warning := group_warning(experiment):
         complain("note", f"{warning} Use --split grouped.")
+    if note := copies_note(experiment):
+        complain("note", note)
     return experiment
 
 

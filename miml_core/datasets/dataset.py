@@ -22,6 +22,7 @@ from miml_core.datasets.bags import (
     take,
 )
 from miml_core.datasets.choices import DISTANCES, GENERATORS, MEDIA, MEDIA_FIELDS, SCALINGS, SPLITS
+from miml_core.datasets.copies import find_copies
 from miml_core.datasets.medium import Medium, medium_class
 
 ALWAYS_TRAINING = -1
@@ -189,12 +190,6 @@ class Dataset:
 
         return from_frames(instances, labels, name, like, options)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A set that an earlier release pickled lacks these fields."""
-        labelled = np.ones(len(state["bags"]), bool)
-        maps = ("label_titles", "by_model", "generator_options", "bag_credits")
-        vars(self).update({"labelled": labelled} | {name: {} for name in maps} | state)
-
     def _keep_sources_that_apply(self) -> None:
         known = dict(zip(self.bag_ids, self.labelled.tolist(), strict=True))
         vars(self).update(
@@ -264,6 +259,11 @@ class Dataset:
         return len(set(self.groups or ()))
 
     @cached_property
+    def copies(self) -> Indices:
+        """For each bag, the first bag that it is a copy or a near copy of, or else itself."""
+        return find_copies(self.bags)
+
+    @cached_property
     def digest(self) -> str:
         """A hash of everything that a score depends on."""
         return key_of(self.bags, self.labels, self.folds, self.groups, self.labelled)
@@ -277,6 +277,16 @@ class Dataset:
 
     def labels_of(self, index: int) -> list[str]:
         return [self.label_names[label] for label in np.flatnonzero(self.labels[index]).tolist()]
+
+    def instance_truth(self, index: int) -> Bools | None:
+        """Give a bag's instance labels, unless they are unknown or do not account for its labels.
+
+        A recording that a person has labelled as a whole has labels, but none for its seconds.
+        """
+        if self.instance_labels is None or not self.labelled[index]:
+            return None
+        known = np.asarray(self.instance_labels[index], bool)
+        return None if (self.labels[index] & ~known.any(axis=0)).any() else known
 
     @cached_property
     def shown_labels(self) -> list[str]:

@@ -16,39 +16,58 @@ HOLDOUT_SHARE = 0.25
 
 
 def split_indices(
-    labels: Any, groups: Any, split: str, n_folds: int, seed: Seed
+    labels: Any, units: Any, split: str, n_folds: int, seed: Seed
 ) -> list[tuple[Indices, Indices]]:
-    """The training and test bags of each fold, in rising order. Every bag is tested once.
+    """Give the training and test bags of each fold, in rising order. Every bag is tested once.
 
     Args:
         labels: (bags, labels); only "stratified" looks at their values.
-        groups: one group per bag, or None; only "grouped" looks at them.
-        split: "random", "stratified" or "grouped".
-        n_folds: at most `most_folds`.
+        units: a name or number per bag, which bags share if they must stay in one fold; or None.
+        split: "random", "stratified" or "grouped". Only the last evens out units of unequal size.
+        n_folds: at most the number of units.
     """
     require_count("The number of folds", n_folds, 2)
-    most = most_folds(len(labels), groups, split)
-    if n_folds > most:
-        raise MIMLError(f"{most} {dealt_units(split)} are too few for {n_folds} folds.")
+    units = np.arange(len(labels)) if units is None else units
+    _, firsts, unit_of_bag = np.unique(units, return_index=True, return_inverse=True)
+    if n_folds > len(firsts):
+        raise MIMLError(f"{len(firsts)} {dealt_units(split)} are too few for {n_folds} folds.")
     random = np.random.default_rng(seed)
     if split == "grouped":
-        tested_in = _by_group(groups, n_folds, random)
+        tested_in = _by_size(np.bincount(unit_of_bag), n_folds, random)
     elif split == "stratified":
-        tested_in = _by_label(as_labels(labels), n_folds, random)
+        tested_in = _by_label(as_labels(labels)[firsts], n_folds, random)
     else:
-        tested_in = random.permutation(len(labels)) % n_folds
-    return [_sides(tested_in == fold) for fold in range(n_folds)]
+        tested_in = random.permutation(len(firsts)) % n_folds
+    return [_sides(tested_in[unit_of_bag] == fold) for fold in range(n_folds)]
 
 
-def holdout_indices(labels: Any, groups: Any, split: str, seed: Seed) -> tuple[Indices, Indices]:
-    """Training bags, and about a quarter of the bags to test."""
-    n_bags = len(labels)
-    wanted = max(1, round(HOLDOUT_SHARE * n_bags))
+def holdout_indices(labels: Any, units: Indices, split: str, seed: Seed) -> tuple[Indices, Indices]:
+    """Give training bags, and about a quarter of the bags to test. `units` count from 0."""
+    n_units = int(units.max()) + 1
     if split == "random":
-        return _sides(np.random.default_rng(seed).permutation(n_bags) < wanted)
-    n_folds = min(round(1 / HOLDOUT_SHARE), most_folds(n_bags, groups, split))
-    folds = split_indices(labels, groups, split, max(2, n_folds), seed)
+        wanted = max(1, round(HOLDOUT_SHARE * n_units))
+        return _sides(np.random.default_rng(seed).permutation(n_units)[units] < wanted)
+    wanted = max(1, round(HOLDOUT_SHARE * len(labels)))
+    folds = split_indices(labels, units, split, min(round(1 / HOLDOUT_SHARE), n_units), seed)
     return min(folds, key=lambda fold: abs(len(fold[1]) - wanted))
+
+
+def whole_units(copies: Indices, groups: Any = None) -> Indices:
+    """Number the bags from 0, so that copies share a number, and so do the bags of a group.
+
+    Copies are passed over where holding them together would leave too little to learn from: if one
+    bag makes up a quarter of the set, or if they tie most of the groups into one.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    n = len(copies)
+    is_common = np.bincount(copies)[copies] > n / 4
+    copies = np.where(is_common, np.arange(n), copies)
+    own = np.arange(n) if groups is None else group_numbers(groups)
+    links = coo_array((np.ones(n), (own, own[copies])), shape=(own.max() + 1,) * 2)
+    joined: Indices = connected_components(links)[1].astype(np.intp)[own]
+    return own if np.bincount(joined).max() > max(n / 2, np.bincount(own).max()) else joined
 
 
 def most_folds(n_bags: int, groups: Any, split: str) -> int:
@@ -98,17 +117,15 @@ def _sides(is_tested: Bools) -> tuple[Indices, Indices]:
     return np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
 
 
-def _by_group(groups: Any, n_folds: int, random: np.random.Generator) -> Indices:
-    """Each group joins the fold that has the fewest bags so far."""
-    group_of_bag = group_numbers(groups)
-    sizes = np.bincount(group_of_bag)
+def _by_size(sizes: Indices, n_folds: int, random: np.random.Generator) -> Indices:
+    """Give each group's fold. It joins the one that has the fewest bags so far."""
     fold_of_group, filled = np.empty(len(sizes), np.intp), np.zeros(n_folds, np.intp)
     # Large groups go first, so that small ones can even the folds out. Without the noise, groups
     # of different sizes would be dealt in the same way under every seed.
     for group in np.argsort(-sizes * random.uniform(0.5, 1.5, len(sizes))):
         fold_of_group[group] = fold = filled.argmin()
         filled[fold] += sizes[group]
-    return random.permutation(n_folds)[fold_of_group[group_of_bag]]
+    return random.permutation(n_folds)[fold_of_group]
 
 
 def _by_label(labels: Bools, n_folds: int, random: np.random.Generator) -> Indices:

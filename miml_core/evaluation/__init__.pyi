@@ -19,6 +19,7 @@ from .outcomes import outcome_rows as outcome_rows
 from .outcomes import pooled_column as pooled_column
 from .outcomes import pooled_label_report as pooled_label_report
 from .protocol.fold_report import cautions as cautions
+from .protocol.fold_report import copies_note as copies_note
 from .protocol.fold_report import fold_table as fold_table
 from .protocol.fold_report import group_warning as group_warning
 from .protocol.fold_report import subsample_note as subsample_note
@@ -33,8 +34,8 @@ from .sweep_summary import SweepResult as SweepResult
 from .sweep_summary import best_cell as best_cell
 from .sweep_summary import summarize_sweep as summarize_sweep
 from .sweep_summary import swept_in as swept_in
-from .sweep_summary import time_trends as time_trends
 from .sweeps import Sweep as Sweep
+from .sweeps import own_name as own_name
 from .sweeps import owner_of as owner_of
 from .sweeps import swept_parameter as swept_parameter
 from .sweeps import unswept as unswept

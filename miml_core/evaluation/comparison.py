@@ -116,7 +116,7 @@ class Comparison:
         return self._outcome_of(entry, fold, self._result(entry, fold))
 
     def _outcome_of(self, entry: Entry, fold: int, arrays: Arrays) -> Outcome:
-        split, groups = self.experiment.splits[fold], self.experiment.binding_groups
+        split, units = self.experiment.splits[fold], self.experiment.units
         train_seconds, test_seconds = arrays["seconds"].tolist()
         return Outcome(
             entry,
@@ -128,7 +128,7 @@ class Comparison:
             train_seconds,
             test_seconds,
             split.test,
-            None if groups is None else [groups[bag] for bag in split.test.tolist()],
+            units[split.test],
             split.repeat,
             arrays.get("probabilities"),
             dict(arrays["chosen"].tolist()),

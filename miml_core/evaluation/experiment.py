@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import ceil
 from os import PathLike
 from pathlib import Path
@@ -20,7 +20,12 @@ from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import SCALINGS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.preparing import Prepared
-from miml_core.datasets.splitting import group_numbers, splits_by_groups, stratifies_by_class
+from miml_core.datasets.splitting import (
+    group_numbers,
+    splits_by_groups,
+    stratifies_by_class,
+    whole_units,
+)
 from miml_core.evaluation.protocol.folds import (
     DEFAULT_FOLDS,
     Split,
@@ -70,13 +75,14 @@ def default_folds(
         return "published"
     usual = folds_for_size(len(data)) if fit_to_size or len(data) < _FEWEST_BAGS else DEFAULT_FOLDS
     is_grouped = (split or default_split(data)) == "grouped"
-    return max(2, min(usual, data.n_groups)) if is_grouped else usual
+    units = whole_units(data.copies, data.groups if is_grouped else None)
+    return max(2, min(usual, int(units.max()) + 1))
 
 
 class Experiment:
     """Settings left at None follow the set's preset. Experiments in one workspace share work.
 
-    `data` is the labelled part of the set that was given.
+    `data` is the labelled part of the set that was given. `copies` are as in `Dataset.copies`.
 
     On a set too small for the usual folds, r and c, their defaults shrink with its size. With
     `fit_to_size` they do so from 100 training bags down, where the usual ones work but badly.
@@ -98,6 +104,7 @@ class Experiment:
         dimensions: int | None = None,
         training_size: int | None = None,
         label_noise: float = 0,
+        copies: Indices | None = None,
     ) -> None:
         self.n_unlabelled = data.n_unlabelled
         if isinstance(folds, PathLike) or (isinstance(folds, str) and Path(folds).suffix):
@@ -114,6 +121,7 @@ class Experiment:
         if split is None and are_dealt(folds):
             split = default_split(data)
         self.data, self.groups, self.fit_to_size = data, groups, fit_to_size
+        self.copies = data.copies if copies is None else copies
         self.workspace = workspace or Workspace()
         self.settings = Settings(
             data.presets.scaling if scaling is None else scaling,
@@ -131,7 +139,11 @@ class Experiment:
         require_count("The seed", seed, 0)
         if seed > LARGEST_SEED:
             raise MIMLError(f"The seed must be at most {LARGEST_SEED}, not {seed}.")
-        self.splits: list[Split] = make_splits(data, folds, seed, groups, split, repeats)
+        self.splits: list[Split] = make_splits(
+            data, folds, seed, groups, split, repeats, self.copies
+        )
+        if isinstance(folds, int):  # there are fewer if few bags are distinct
+            self.settings = replace(self.settings, folds=len(self.splits) // repeats)
         self.training_size, self.label_noise = training_size, label_noise
         if training_size is not None or label_noise:
             units = self.binding_groups if groups is None else groups
@@ -154,6 +166,9 @@ class Experiment:
         """The same experiment but for some of its arguments."""
         names = "data", "groups", "workspace", "fit_to_size", "training_size", "label_noise"
         own = {name: getattr(self, name) for name in names}
+        # Other bags of the same pictures must be dealt into the same folds.
+        if changes.get("data", self.data).bag_ids == self.data.bag_ids:
+            own["copies"] = self.copies
         changed = Experiment(**own | vars(self.settings) | changes)
         changed.n_unlabelled = self.n_unlabelled
         return changed
@@ -176,6 +191,11 @@ class Experiment:
         """The set's groups, unless its preset does without them and so do these folds."""
         is_waived = self.data.presets.split not in (None, "grouped")
         return None if is_waived and self.settings.split != "grouped" else self.data.groups
+
+    @cached_property
+    def units(self) -> Indices:
+        """A number per bag, shared by bags that are no separate evidence: a group's, or copies."""
+        return whole_units(self.copies, self.binding_groups if self.groups is None else self.groups)
 
     @property
     def fewest_training_bags(self) -> int:

@@ -17,7 +17,7 @@ from miml_core.evaluation.measures import label_report
 class Outcome:
     """One entry on one fold. The times count shared work as if nothing had been shared.
 
-    `bags` are the test bags' places in the set, and `groups` their groups where those matter.
+    `bags` are the test bags' places in the set, and `units` their `Experiment.units`.
     `probabilities` are there if the model is calibrated, and `chosen` is what its tuning picked.
     """
 
@@ -30,7 +30,7 @@ class Outcome:
     train_seconds: float
     test_seconds: float
     bags: Indices
-    groups: Sequence[str] | None
+    units: Indices
     repeat: int | None
     probabilities: Floats | None = None
     chosen: Mapping[str, str] = field(default_factory=dict)

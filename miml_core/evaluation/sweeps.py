@@ -30,7 +30,6 @@ from miml_core.evaluation.sweep_summary import SweepResult
 from miml_core.evaluation.sweep_summary import best_cell as best_cell
 from miml_core.evaluation.sweep_summary import summarize_sweep as summarize_sweep
 from miml_core.evaluation.sweep_summary import swept_in as swept_in
-from miml_core.evaluation.sweep_summary import time_trends as time_trends
 from miml_core.evaluation.swept_settings import HANDICAPS, SETTINGS, is_setting, under_settings
 from miml_core.models.grids import Cell, at_cell, cells_of, shares_one_search
 from miml_core.models.parameters import Parameter, declared_parameters
@@ -49,7 +48,10 @@ from miml_core.neighbors.distances.base import BagDistance
 Grid = Mapping[str, Iterable[Any]]
 """The values to try, by parameter: "C", or with its step, "metric.n_centers"."""
 _LIGHT_LABELS = 50_000
-_RESULT_COLUMNS = (*MEASURES, "fold", "repeat", "unranked_bags", "seconds", "shared_seconds")
+_RESULT_COLUMNS = (
+    *MEASURES,
+    *("fold", "repeat", "unranked_bags", "seconds", "shared_seconds", "finished"),
+)
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,15 @@ class Sweep:
                 f"{title_of(entry.name)} has no usual grid. Name the parameters to sweep."
             )
         ordered = {column_of(name): _in_order(name, values) for name, values in asked.items()}
+        ordered = _with_own_names(ordered, algorithm)
         for name in [name for name in ordered if name.rpartition(".")[2] == "distance"]:
             ordered[name] = tuple(map(experiment.shared_distance, ordered[name]))
         owner = REFERENCE if "algorithm" in ordered and isinstance(algorithm, str) else algorithm
-        settings = {name: own for name, own in ordered.items() if is_setting(name, owner)}
+        settings = {
+            name: own
+            for name, own in ordered.items()
+            if name == "algorithm" or is_setting(name, owner)
+        }
         if not settings:
             return cls._of_parameters(experiment, entry, ordered)
         inner = {name: own for name, own in ordered.items() if name not in settings}
@@ -113,7 +120,15 @@ class Sweep:
         # The grid sets these, so their own values must not tell two equal sweeps apart.
         estimator = at_cell(entry.estimator, {name: values[0] for name, values in grid.items()})
         for cell in [{name: value} for name in grid for value in grid[name]] or [{}]:
-            check_steps(at_cell(estimator, cell), experiment.fewest_training_bags)
+            try:
+                check_steps(at_cell(estimator, cell), experiment.fewest_training_bags)
+            except MIMLError as error:
+                if experiment.training_size is None:
+                    raise
+                raise MIMLError(
+                    f"{title_of(entry.name)} cannot learn from {experiment.training_size:,} "
+                    f"training bags, so start the sweep at more. {error}"
+                ) from error
         return cls(
             experiment, Entry.of(entry.name, estimator, entry.values), grid, family=entry.key
         )
@@ -187,7 +202,7 @@ class Sweep:
 
         def summarize() -> SweepResult:
             rows = pd.concat(starmap(self._rows, ready))
-            return SweepResult(key, rows, summarize_sweep(rows))
+            return SweepResult(key, rows, summarize_sweep(rows, len(self.experiment.splits)))
 
         return self._results.cached(key, summarize) if ready else None
 
@@ -311,7 +326,23 @@ def usual_grid(estimator: Any, n_training: int) -> dict[str, tuple[Any, ...]]:
         return {name: tuple(v for v in values if v < n_training) or (1,) for name, values in usual}
     kind: type = type(last)
     declared = [one for one in declared_parameters(kind).values() if one.grid][:2]
-    return {one.name: one.values_to_try(None, n_training) for one in declared}
+    return {own_name(one.name): one.values_to_try(None, n_training) for one in declared}
+
+
+def _with_own_names(grid: Mapping[str, Any], algorithm: Any) -> dict[str, Any]:
+    """Rename a grid's "algorithm" if it has values of a parameter, and no list of algorithms."""
+    if (
+        "algorithm" not in grid
+        or is_setting("algorithm", algorithm)
+        or algorithm in grid["algorithm"]
+    ):
+        return dict(grid)
+    return {own_name(name): values for name, values in grid.items()}
+
+
+def own_name(parameter: str) -> str:
+    """Give the name by which a grid knows an algorithm's own parameter."""
+    return "algorithm_" if parameter == "algorithm" else parameter
 
 
 def column_of(parameter: str) -> str:
@@ -339,14 +370,15 @@ def plan_sweep(
     """`r` and `c` join the grid if they were given. Without a grid, one brings the other."""
     if isinstance(algorithm, list | tuple):
         algorithm, grid = _first_of(algorithm, grid)
+    grid = _with_own_names(grid or {}, algorithm)
     given = {
         name: own for name, own, usual in (("r", r, R_GRID), ("c", c, C_GRID)) if own is not usual
     }
-    if not (grid or {}).keys() - {"algorithm"} and (given or grid):
+    if not grid.keys() - {"algorithm"} and (given or grid):
         [entry] = make_entries(experiment, [algorithm], parameters)
         usual = usual_grid(entry.estimator, experiment.fewest_training_bags)
-        grid = {**(grid or {}), **(usual if tuple(usual) == NEIGHBOR_COUNTS or not given else {})}
-    return Sweep.plan(experiment, algorithm, {**(grid or {}), **given}, parameters)
+        grid = {**grid, **(usual if tuple(usual) == NEIGHBOR_COUNTS or not given else {})}
+    return Sweep.plan(experiment, algorithm, {**grid, **given}, parameters)
 
 
 def _first_of(algorithms: Sequence[Any], grid: Grid | None) -> tuple[Any, Grid | None]:
@@ -389,8 +421,8 @@ def sweep(
 ) -> pd.DataFrame:
     """Cross-validate an algorithm at every setting of a grid: one row per setting and fold.
 
-    Each parameter gets a column, with a last underscore if a result has its name. `seconds` is the
-    time of fitting and scoring at that setting.
+    Each parameter gets a column, with a last underscore if a result has its name, or if it is
+    called `algorithm`. `seconds` is the time of fitting and scoring at that setting.
     `shared_seconds` is that of what the fold's settings share: distances, neighbors, and the steps
     before the classifier. The best setting is picked on the test folds, so its figure flatters;
     `compare(data, [Tuned(estimator, grid)])` gives the nested estimate.
@@ -402,7 +434,7 @@ def sweep(
             any parameter, such as "C" or "metric.n_centers", to the values to try; without it, an
             algorithm that lacks r and c gets the grid that it declares. A grid may also hold
             "distance", "scaling", "metric" ("euclidean", "learned", "nca" or transformers),
-            "training_size" (nested subsets of each training fold, by whole groups) and
+            "training_size" (nested subsets of each training fold, taken group by group) and
             "label_noise" (the share of training bags that get another bag's labels).
             `parameters`, `n_jobs`, `progress` and the settings are as for `compare`.
 
@@ -426,7 +458,7 @@ def owner_of(swept: str, algorithm: str) -> tuple[str, str]:
 
 def swept_parameter(swept: str, algorithm: str) -> Parameter:
     """What declares a name of a grid: its title, and how its values are typed."""
-    if is_setting(swept, algorithm):
+    if swept == "algorithm" or is_setting(swept, algorithm):
         return SETTINGS[swept]
     owner, name = owner_of(swept, algorithm)
     return parameter_of(owner, name)

@@ -33,9 +33,10 @@ _SMALLEST_USUAL_SIZE = 25
 @dataclass(frozen=True)
 class _Size(Whole):
     def values_to_try(self, present: Any, n_bags: int) -> tuple[int, ...]:
-        least = max(n_bags // 32, min(_SMALLEST_USUAL_SIZE, n_bags // 2), self.low)
+        """`present` is the fewest training bags that the algorithms need, if that is known."""
+        least = max(n_bags // 32, min(_SMALLEST_USUAL_SIZE, n_bags // 2), present or self.low)
         sizes = (int(float(f"{size:.2g}")) for size in np.geomspace(least, n_bags, 5)[:-1])
-        return tuple(sorted({min(size, n_bags) for size in sizes} | {n_bags}))
+        return tuple(sorted({min(max(size, least), n_bags) for size in sizes} | {n_bags}))
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ class Tuned(InnerFoldClassifier):
             fit_with_groups(self.best_estimator_, bags, labels, self._groups)
 
     def _best(self, cells: list[Cell], bags: Bags, labels: Bools) -> Cell:
-        folds = self._inner_folds(labels)
+        folds = self._inner_folds(bags, labels)
         cells = self._possible(cells, min(len(train) for train, _ in folds))
         measures = [self.measure, *_STAND_INS]
         found = np.full((len(folds), len(cells), len(measures)), np.nan)

@@ -1,3 +1,7 @@
+from .agreement import Agreement as Agreement
+from .agreement import FoldAgreement as FoldAgreement
+from .agreement import growing_agreement as growing_agreement
+from .agreement import whole_agreement as whole_agreement
 from .atlas import Atlas as Atlas
 from .atlas import atlas_of as atlas_of
 from .atlas import atlas_table as atlas_table

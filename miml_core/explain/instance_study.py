@@ -64,12 +64,13 @@ class InstanceStudy:
         """By label, over the tested bags that have it: how often their top instance truly has it,
         and how often a random one would. Equal top scores share the credit, and a bag whose
         instances all have the label is no test."""
-        if (known := self.data.instance_labels) is None:
+        if self.data.instance_labels is None:
             return None
         rows = []
         for bag, label in np.argwhere(self.data.labels & self.tested[:, None]).tolist():
-            own, truth = self.by_bag[bag][:, label], known[bag][:, label]
-            if not truth.all():
+            known = self.data.instance_truth(bag)
+            if known is not None and not (truth := known[:, label]).all():
+                own = self.by_bag[bag][:, label]
                 rows.append((label, truth[own == own.max()].mean(), truth.mean()))
         by_label = pd.DataFrame(rows, columns=["index", "right", "chance"]).groupby("index")
         means = by_label.mean().assign(bags=by_label.size())

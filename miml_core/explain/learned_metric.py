@@ -60,18 +60,19 @@ def responsible_instances(
 
 def responsibility_accuracy(
     learner: MIMLMetricLearner,
-    instance_labels: Sequence[Bools],
+    instance_labels: Sequence[Bools | None],
     names: Sequence[str],
     number: int = -1,
 ) -> pd.DataFrame:
     """By label: how often the responsible instance truly has it, and how often a random one would.
 
-    The learner never saw `instance_labels`.
+    The learner never saw `instance_labels`, which are None for a bag if they are unknown.
     """
     chosen = zip(learner.pairs_.tolist(), learner.history_[number].responsible, strict=True)
     rows = [
-        (label, instance_labels[bag][instance, label], instance_labels[bag][:, label].mean())
+        (label, known[instance, label], known[:, label].mean())
         for (bag, label), instance in chosen
+        if (known := instance_labels[bag]) is not None
     ]
     means = pd.DataFrame(rows, columns=["index", "right", "chance"]).groupby("index").mean()
     return means.assign(label=[names[label] for label in means.index]).reset_index()
@@ -144,9 +145,8 @@ def _idle_centers(learner: MIMLMetricLearner, iteration: Iteration, picked: Floa
 
 def count_blank_picks(data: Dataset, picks: pd.DataFrame) -> int:
     """How many of `responsible_instances`, by their bag in `data`, are known to have no label."""
-    known = data.instance_labels
-    pairs = zip(picks["bag"], picks["instance"], strict=True)
-    return 0 if known is None else sum(not known[bag][instance].any() for bag, instance in pairs)
+    pairs = zip(map(data.instance_truth, picks["bag"]), picks["instance"], strict=True)
+    return sum(known is not None and not known[instance].any() for known, instance in pairs)
 
 
 def overlooked(learner: MIMLMetricLearner, bags: Bags, number: int = -1) -> tuple[float, float]:

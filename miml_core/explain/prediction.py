@@ -25,7 +25,8 @@ class Explanation:
 
     `counts`, `scores` and `predicted` have one entry per label. MIML-kNN's scores are
     `counts @ weights`, except for labels with one class in training. Citation-kNN has no weights:
-    its scores are the counts over all votes, minus one half.
+    its scores are the counts over all votes, minus one half. If a single label occurs in training,
+    `counts` has one more entry: the votes of the neighbors that lack it.
     """
 
     neighbors: pd.DataFrame

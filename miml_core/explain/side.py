@@ -53,6 +53,7 @@ class Side:
     space: BagSpace
     model: NeighborClassifier
     graph: NeighborGraph
+    scores: Floats
     predicted: Bools
     mistakes: Indices
     average_precision: Floats
@@ -184,7 +185,8 @@ def _fitted(experiment: Experiment, fold: int, entry: Entry) -> tuple[Any, ...]:
         graph = model.search_.graph(space.select(split.test))
         scores = model.score_graph(graph)
     predicted, precision = model.decide(scores), ranking_by_bag(truth, scores)["average_precision"]
-    return front, space, model, graph, predicted, (predicted != truth).sum(axis=1), precision
+    mistakes = (predicted != truth).sum(axis=1)
+    return front, space, model, graph, scores, predicted, mistakes, precision
 
 
 def _mapped(

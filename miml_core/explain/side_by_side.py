@@ -39,17 +39,22 @@ class SideBySide:
         self.experiment, self.data, self.fold = experiment, experiment.data, fold
         self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test
         self.views = tuple(view.within(experiment) for view in views)
+        self.algorithm, self.parameters = algorithm, parameters
         self.sides: dict[str, Side] = {}
         self.fault: str | None = None
         for view in self.views[: 1 if self.views[0] == self.views[-1] else None]:
             try:
-                own, title = view.applied(experiment), view.title
+                own, title = view.applied(experiment), view.title_in(experiment)
                 side = Side.fit(own, fold, view.entry(own, algorithm, parameters))
                 self.sides[title + " (2)" * (title in self.sides)] = side
             except MIMLError as error:
                 if not self.sides:
                     raise
                 self.fault = str(error)
+
+    def on_fold(self, fold: int) -> "SideBySide":
+        """Give the same sides on another fold."""
+        return SideBySide(self.experiment, fold, self.algorithm, self.parameters, self.views)
 
     @property
     def ends(self) -> tuple[Side, Side]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.keys import key_of
-from miml_core.datasets.choices import GENERATORS, OFFERED_DISTANCES, SCALINGS
+from miml_core.datasets.choices import DISTANCES, GENERATORS, OFFERED_DISTANCES, SCALINGS
 from miml_core.evaluation.entries import Entry, after_learner, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.media.bagging import rebag
@@ -84,13 +84,22 @@ class View:
     @property
     def title(self) -> str:
         distance = short_name(str(self.distance or ""))
+        # A distance of the user's may measure instances in any way.
+        is_own = not self.learner and self.distance not in (None, *DISTANCES)
         parts = (
-            _TITLES.get(self.learner) or short_name(self.learner),
+            distance if is_own else _TITLES.get(self.learner) or short_name(self.learner),
             self.generator and f"{self.generator} bags",
             self.scaling and _IN_A_TITLE.get(self.scaling, self.scaling),
-            distance and f"{_IN_A_TITLE.get(distance, distance)} distance",
+            f"{_IN_A_TITLE.get(distance, distance)} distance" if distance and not is_own else "",
         )
         return ", ".join(filter(None, parts))
+
+    def title_in(self, experiment: Experiment) -> str:
+        """Give the title of this side, which names a user's distance even if both sides have it."""
+        view, usual = self.within(experiment), experiment.settings.distance
+        if view.distance is None and usual not in DISTANCES:
+            view = replace(view, distance=usual)
+        return view.title
 
     def within(self, experiment: Experiment) -> "View":
         """Without what only repeats the experiment's own settings."""

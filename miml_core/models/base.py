@@ -69,9 +69,6 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
         [[1, -1]]
     """
 
-    # What `predict` answers for no and yes. Models pickled without a coding of their own use this.
-    _coding: Any = np.array([False, True])
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label, tags.classifier_tags.multi_class = True, False
@@ -92,26 +89,19 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
         self.check_parameters(len(bags))
         labels = as_labels(given, len(bags))
         self._fit(bags, labels)
+        # What `predict` answers for no and yes.
         self._coding = np.array([-1 if (given == -1).any() else 0, 1], given.dtype)
         self.n_features_in_ = bags[0].shape[1]
-        self._set_classes(labels.shape[1])
+        # For a single label, scikit-learn expects no and yes as the classes.
+        self.n_labels_ = labels.shape[1]
+        self.classes_ = self._coding if self.n_labels_ == 1 else np.arange(self.n_labels_)
         return self
-
-    def _set_classes(self, n_labels: int) -> None:
-        """`classes_` numbers the labels. For a single label, scikit-learn expects no and yes."""
-        self.n_labels_ = n_labels
-        self.classes_ = self._coding if n_labels == 1 else np.arange(n_labels)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "n_labels_" not in state and len(state.get("classes_", ())) == 1:  # an earlier release's
-            self._set_classes(1)
 
     def decision_function(self, X: Any) -> Floats:
         """(bags, labels) scores; higher means likelier."""
         bags = self._known_bags(X)
         scores = np.asarray(self._scores(bags), dtype=np.float64)
-        expected = len(bags), vars(self).get("n_labels_") or len(self.classes_)
+        expected = len(bags), self.n_labels_
         if scores.shape != expected:
             raise MIMLError(
                 f"{type(self).__name__}._scores gave the shape {scores.shape}; it must be "

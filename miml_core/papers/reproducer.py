@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from miml_core._runtime.workspace import Workspace, process_workspace
+from miml_core.catalog.published import PAPER_RIDGE
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries
@@ -47,7 +48,11 @@ class Reproducer:
         if run not in self._plans:
             data = self.datasets[run.dataset]
             experiment = Experiment(data, run.scaling, run.distance, workspace=self.workspace)
-            [entry] = make_entries(experiment, [run.algorithm], r=run.neighbors, c=run.neighbors)
+            # A set's presets hold only under its own scaling.
+            ridge = {"metric": {"ridge": PAPER_RIDGE}}
+            [entry] = make_entries(
+                experiment, [run.algorithm], ridge, r=run.neighbors, c=run.neighbors
+            )
             self._plans[run] = Comparison(experiment), entry
         return self._plans[run]
 

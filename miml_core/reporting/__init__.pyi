@@ -9,12 +9,13 @@ from .glossary import meaning as meaning
 from .glossary import meanings as meanings
 from .latex import latex_table as latex_table
 from .neighbors import AGREEMENT as AGREEMENT
+from .neighbors import agreement_scope as agreement_scope
+from .neighbors import agreement_verdict as agreement_verdict
 from .neighbors import change_note as change_note
 from .neighbors import hubs_note as hubs_note
 from .neighbors import instance_note as instance_note
 from .neighbors import instances_in_words as instances_in_words
 from .neighbors import layout_note as layout_note
-from .neighbors import matching_rule as matching_rule
 from .neighbors import percent as percent
 from .numbers import BEST_MARK as BEST_MARK
 from .numbers import as_printed as as_printed
@@ -27,6 +28,7 @@ from .numbers import rounded_to_add_up as rounded_to_add_up
 from .numbers import time_needed as time_needed
 from .numbers import weighted_sum as weighted_sum
 from .ranks import across_sets_table as across_sets_table
+from .ranks import duels_note as duels_note
 from .ranks import standings_notes as standings_notes
 from .ranks import standings_table as standings_table
 from .shells import as_command_word as as_command_word
@@ -54,5 +56,4 @@ from .words import handicap_note as handicap_note
 from .words import in_a_row as in_a_row
 from .words import nested_note as nested_note
 from .words import prior_note as prior_note
-from .words import time_note as time_note
 from .words import unranked_note as unranked_note

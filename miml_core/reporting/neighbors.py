@@ -5,20 +5,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from miml_core import neighbors
-from miml_core.reporting.numbers import counted, fixed
+from miml_core.evaluation.measures import MEASURES
+from miml_core.reporting.numbers import counted, fixed, p_value
 from miml_core.reporting.words import in_a_row
 
 if TYPE_CHECKING:
+    from miml_core.explain.agreement import Agreement
     from miml_core.explain.atlas import Layout
     from miml_core.explain.instance_study import InstanceStudy
     from miml_core.explain.what_if import Change
 
 _MOST_NAMED = 20
-
-
-def matching_rule(kind: str) -> str:
-    return neighbors.as_distance(kind).rule
 
 
 def percent(share: float) -> str:
@@ -31,6 +28,30 @@ AGREEMENT: dict[str, tuple[str, Callable[[float], str]]] = {
     "average_precision": ("Average precision", fixed),
 }
 """The title and the format of each figure in `SideBySide.agreement`."""
+
+
+def agreement_scope(found: "Agreement") -> str:
+    """Say which test bags the figures are of."""
+    bags, total = counted(found.n_bags, "test bag"), len(found.view.experiment.splits)
+    if not found.is_complete:
+        return f"{bags}, {len(found.folds)} of {total} folds so far"
+    return f"{bags}, all {total} folds" if total > 1 else f"{bags}, one split"
+
+
+def agreement_verdict(found: "Agreement") -> str:
+    """Give the paired test of the two sides in a sentence; empty if there is only one side."""
+    if len(found.view.sides) < 2:
+        return ""
+    if not found.is_complete:
+        return "Which side is better is told once every fold is tested."
+    if (test := found.test()).empty:
+        return "These labels leave nothing to test the sides by."
+    row, (left, right) = test.iloc[0], found.view.sides
+    p = row.get("corrected_p", row.get("jackknife_p", float("nan")))
+    change = f"{MEASURES[found.measure].title.lower()} {fixed(row['difference'], signed=True)}"
+    if not pd.isna(p):
+        change += f", p = {p_value(p)}".replace("= <", "<")
+    return f"“{right}” against “{left}”: {row['verdict'].lower()} ({change})."
 
 
 def layout_note(layout: "Layout") -> str:

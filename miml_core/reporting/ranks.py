@@ -45,6 +45,17 @@ def standings_table(standings: Standings) -> pd.DataFrame:
     )
 
 
+def duels_note(standings: Standings) -> str:
+    """Say what counts as a win."""
+    note = (
+        "Wins, ties and losses are against each other algorithm on each set. A difference is a tie "
+        f"unless the corrected t-test finds it significant at the {LEVEL} level."
+    )
+    if standings.untested_sets:
+        note += f" Too few folds to test, so all tie there: {in_a_row(standings.untested_sets)}."
+    return note
+
+
 def standings_notes(standings: Standings) -> list[str]:
     """What was left out of the ranks, and what the tests say or why there are none."""
     notes, test = [], standings.test

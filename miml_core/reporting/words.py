@@ -13,7 +13,7 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.protocol.folds import default_split
 from miml_core.models.registry import owner_title, parameter_of, title_of
-from miml_core.reporting.numbers import counted, fixed, plus_minus
+from miml_core.reporting.numbers import counted, plus_minus
 
 if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
     from miml_core.evaluation.entries import Entry
@@ -109,13 +109,6 @@ def handicap_note(sweep: "Sweep") -> str:
     notes = []
     if "training_size" in sweep.settings:
         notes.append("Each smaller training set is a part of the next larger one.")
-        if sweep.experiment.binding_groups is not None:
-            kept = {
-                one.experiment.training_size: [len(split.train) for split in one.experiment.splits]
-                for one in sweep.parts
-            }
-            means = ", ".join(f"{sum(own) / len(own):,.0f}" for own in kept.values())
-            notes.append(f"Groups stay whole, so on average they hold {means} bags.")
     if "label_noise" in sweep.settings:
         notes.append(
             "A mislabelled training bag has the labels of another, which may equal its own."
@@ -134,13 +127,3 @@ def nested_note(outcomes: Sequence["Outcome"], measure: str) -> str:
         f"Nested estimate: {plus_minus(values.mean(), values.std())}, with the setting picked "
         f"inside each training fold. {found}."
     )
-
-
-def time_note(rows: pd.DataFrame, trends: Mapping[str, float | None]) -> str:
-    """What a sweep's `time_trends` come to."""
-    sentences = []
-    for name, ratio in trends.items():
-        span = f"From {name} = {rows[name].iloc[0]} to {rows[name].iloc[-1]}"
-        change = "shows no clear trend" if ratio is None else f"is multiplied by {fixed(ratio, 2)}"
-        sentences.append(f"{span}, the time {change}.")
-    return " ".join(sentences)

@@ -147,18 +147,23 @@ def luck(view: Choices) -> str:
     )
 
 
+def _learner(view: Choices) -> dict[str, Any]:
+    return {"ridge": float(view["metric.ridge"])}
+
+
 def hurts(view: Choices) -> str:
-    experiment = Experiment(load_dataset(view["dataset"]), **_shared())
+    data = load_dataset(view["dataset"]).sample(int(view["sample"]))
+    experiment = Experiment(data, **_shared())
     plain, learned = names = view["algorithms"].split(",")
-    entries = make_entries(experiment, names)
+    entries = make_entries(experiment, names, {"metric": _learner(view)})
     outcomes = Comparison(experiment).complete(entries)
     means = outcome_rows(outcomes, entries).groupby("algorithm")[_PRECISION].mean().map(fixed)
     test = significance_tests(outcomes, {learned: plain}, _PRECISION, len(experiment.data)).iloc[0]
     return (
-        f"On Earth, MIML-kNN goes from **{means[plain]}** to **{means[learned]}**. The verdict is "
-        f"“**{test['verdict']}**”, with a corrected p of **{p_value(test['corrected_p'])}**. Color "
-        "already tells its labels apart, so there is little to learn. A mean alone does not show "
-        "that one method is worse than another."
+        f"On {len(data)} bags, MIML-kNN goes from **{means[plain]}** to **{means[learned]}**. The "
+        f"verdict is “**{test['verdict']}**”, with a corrected p of "
+        f"**{p_value(test['corrected_p'])}**. So few bags let the learner fit their noise, but a "
+        "mean alone does not show that one method is worse than another."
     )
 
 
@@ -167,11 +172,13 @@ def birds(view: Choices) -> str:
         data = load_dataset(view["dataset"], download=False)
     except MIMLError as error:
         return f"This answer is computed on Birds. {error}"
-    study = study_metric(Experiment(data, **_shared()), 0, "metric", {})
+    study = study_metric(Experiment(data, **_shared()), 0, "metric", {"metric": _learner(view)})
     (share, now), (_, first) = (overlooked(study.learner, study.bags, at) for at in (-1, 0))
 
     def precision(algorithm: str, **metric: bool) -> str:
-        rows = compare(data, [algorithm], parameters={"metric": metric}, **_shared())
+        rows = compare(
+            data, [algorithm], parameters={"metric": _learner(view) | metric}, **_shared()
+        )
         return fixed(rows[_PRECISION].mean())
 
     return (
@@ -194,6 +201,5 @@ def groups(view: Choices) -> str:
     return (
         f"Average precision falls from {mixed} with random folds to **{apart}** with grouped ones. "
         "Random folds leave a test tile's neighbors on the map among the training bags. The "
-        "grouped "
-        "figure is nearer to what a new region would see."
+        "grouped figure is nearer to what a new region would see."
     )

@@ -34,6 +34,9 @@ class Exercise:
         return work(self.view(solved=True)[1])
 
 
+_EARTH_WITH_THE_PAPERS_METRIC = (
+    "compare?dataset=earth&algorithms=miml-knn,miml-knn%2Bmetric&metric.ridge=0.001"
+)
 _ALL = (
     Exercise(
         "labels",
@@ -112,14 +115,16 @@ _ALL = (
     ),
     Exercise(
         "hurts",
-        "Find a set where learning hurts",
+        "Find where learning hurts",
         12,
-        "On Outfits, the learned metric helps MIML-kNN. Use the sidebar to find a set on which it "
-        "lowers average precision. Is that loss more than chance?",
-        "compare?algorithms=miml-knn,miml-knn%2Bmetric",
-        "compare?dataset=earth&algorithms=miml-knn,miml-knn%2Bmetric",
+        "With the paper's ridge of 0.001, the learned metric changes little on Earth. Use a "
+        "sample, in the sidebar, to find where it lowers MIML-kNN's average precision. Is that "
+        "loss more than chance?",
+        _EARTH_WITH_THE_PAPERS_METRIC,
+        f"{_EARTH_WITH_THE_PAPERS_METRIC}&sample=60",
         tuple(
-            f"compare {name} --algorithms miml-knn,miml-knn+metric" for name in ("outfits", "earth")
+            f"compare earth --algorithms miml-knn,miml-knn+metric --set metric.ridge=0.001{sample}"
+            for sample in ("", " --sample 60")
         ),
     ),
     Exercise(
@@ -129,20 +134,20 @@ _ALL = (
         "On Birds the paper's learner lowers its objective, and MIML-kNN gets worse. Under Label "
         "centers, move the iteration and watch the gray points. What does the learner overlook? "
         "Test your idea with Orthonormalize, under Settings, which forbids stretching.",
-        "metric?dataset=birds",
-        "metric?dataset=birds&shows=centers",
+        "metric?dataset=birds&metric.ridge=0.001",
+        "metric?dataset=birds&metric.ridge=0.001&shows=centers",
     ),
     Exercise(
         "groups",
         "Neighbors that give the answer away",
         10,
-        "Adjacent tiles of the Earth look alike and have like labels. Change the split so that "
-        "whole regions are held back. What happens to MIML-kNN, and which figure would hold on a "
-        "new continent?",
-        "compare?dataset=earth&algorithms=miml-knn",
+        "Adjacent tiles of the Earth look alike and have like labels. These folds are random. "
+        "Change the split so that whole regions are held back. What happens to MIML-kNN, and "
+        "which figure would hold on a new continent?",
+        "compare?dataset=earth&algorithms=miml-knn&split=random",
         "compare?dataset=earth&algorithms=miml-knn&split=grouped",
         (
-            "compare earth --algorithms miml-knn",
+            "compare earth --algorithms miml-knn --split random",
             "compare earth --algorithms miml-knn --split grouped",
         ),
     ),

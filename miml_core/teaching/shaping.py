@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from miml_core.catalog.published import PAPER_RIDGE
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.toy import noisy_direction, turning
@@ -38,7 +39,8 @@ class Contest:
 def contest(noise: float) -> Contest:
     data = noisy_direction(noise, _TRAINING_BAGS + _TEST_BAGS)
     training, test = map(data.subset, np.split(np.arange(len(data)), [_TRAINING_BAGS]))
-    learner = MIMLMetricLearner("all", max_iter=LEARNING_ROUNDS).fit(training.bags, training.labels)
+    learner = MIMLMetricLearner("all", max_iter=LEARNING_ROUNDS, ridge=PAPER_RIDGE)
+    learner.fit(training.bags, training.labels)
     return Contest(training, test, [_upright(step.weights) for step in learner.history_])
 
 

@@ -1,7 +1,7 @@
 """Shows our HTML and SVG as one element, and turns clicks in it into choices."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -21,6 +21,15 @@ def source(names: str) -> str:
 def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
     """The attributes that make an element store `choices` when it is clicked."""
     return f'data-pick="{escape(json.dumps(choices))}"' + (" data-top" if scroll_to_top else "")
+
+
+def switches(key: str, prefix: str, off: Sequence[int], count: int) -> str:
+    """Give the attribute of an element that holds `count` switches, each with a data-switch number.
+
+    A click stores under `key` the prefix and the numbers that are off. One always stays on.
+    """
+    about = {"key": key, "prefix": prefix, "off": list(off), "count": count}
+    return f'data-switches="{escape(json.dumps(about))}"'
 
 
 def show(html: str, key: str) -> None:

@@ -1,5 +1,6 @@
 """The atlas and the matches under the pointer."""
 
+import re
 from itertools import combinations
 
 import numpy as np
@@ -149,3 +150,12 @@ def test_from_a_photo_and_the_atlas_to_matched_instances(
     a_match_draws_few_lines_and_follows_the_pointer(page, downloaded)
     two_articles_with_their_passages_and_shared_terms(page, downloaded)
     large_bags_number_only_the_pairs_in_view(page)
+
+
+def test_quick_clicks_switch_off_every_patch_but_the_last(open_page, server):
+    page = open_page(f"{server.url}/neighbors?dataset=outfits&bag=8&right=euclidean")
+    switches = page.locator(".switches button")
+    switches.evaluate_all("all => all.forEach(one => one.click())")
+    expect(page).to_have_url(re.compile("off=8(:|%3A)1(,|%2C)2(,|%2C)3($|&)"))
+    settle(page)
+    expect(page.locator(".switches button[aria-pressed=true]")).to_have_count(1)

@@ -12,11 +12,13 @@ from tests.io.samples import document_table
 
 
 def test_neighbors_prints_what_the_library_finds(miml, file, tmp_path):
-    rows = compare_neighbors(learnable(), right="distance=maximal", r=3, fold=2)
+    rows = compare_neighbors(learnable(), right="distance=maximal", r=3)
     words = "neighbors", file, "--right", "distance=maximal", "--r", 3, "--fold", 2
     status, out, _ = miml(*words, "--save-atlas", tmp_path / "atlas.csv")
     assert status == 0 and f"share {percent(rows['shared'].mean())} of the references" in out
-    assert fixed(rows["right_average_precision"].mean()) in out and "true nearest" in out
+    by_fold = rows.groupby("fold")["right_average_precision"].mean()
+    assert len(rows) == 90 and fixed(by_fold.mean()) in out and "true nearest" in out
+    rows = rows[rows["fold"] == 2].reset_index(drop=True)
     cells = pd.read_csv(tmp_path / "atlas.csv")
     assert len(cells.drop_duplicates(["view", "column", "row"])) == 2 * len(learnable())
 

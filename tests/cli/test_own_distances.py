@@ -38,7 +38,10 @@ def test_a_distance_wherever_a_name_works(miml, file):
     _, out, _ = miml(
         "neighbors", file, "--right", "distance=mine.py:EarthMovers", "--save-atlas", "a.csv"
     )
-    assert "Euclidean, EarthMovers distance" in out and len(pd.read_csv("a.csv")) == 2 * len(DATA)
+    assert pd.read_csv("a.csv")["view"].value_counts().to_dict() == dict.fromkeys(
+        ["euclidean", "earthmovers"], len(DATA)
+    )
+    assert "EarthMovers" in out and "Euclidean, EarthMovers" not in out
 
 
 def test_a_learner_is_a_suffix_and_a_view(miml, file):

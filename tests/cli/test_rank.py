@@ -37,14 +37,24 @@ def test_ranks_and_tests_agree_with_scipy_and_counting():
     found = standings(rows_of(values), "coverage")
     summary, test = found.summary.sort_index(), found.test
     np.testing.assert_allclose(summary["mean_rank"], rankdata(values, axis=0).mean(axis=1))
-    assert summary["wins"].tolist() == [(own < values).sum() for own in values]
-    assert (summary[["wins", "ties", "losses"]].sum(axis=1) == 3 * 14).all()
+    assert (summary["ties"] == 3 * 14).all() and len(found.untested_sets) == 14
     assert test.statistic == pytest.approx(friedmanchisquare(*values).statistic)
     assert test.critical_difference == pytest.approx(2.569 * (20 / 84) ** 0.5, abs=1e-3)
     for a, b in np.ndindex(4, 4):
         gap = abs(summary["mean_rank"].iloc[a] - summary["mean_rank"].iloc[b])
         together = a == b or any({f"a{a}", f"a{b}"} <= set(run) for run in test.alike)
         assert together == (gap < test.critical_difference)
+
+
+def test_only_a_significant_difference_is_a_win():
+    noise = np.random.default_rng(0).normal(0, 0.05, (3, 10))
+    values = noise - noise.mean(axis=1, keepdims=True) + [[0.687], [0.685], [0.4]]
+    rows = pd.DataFrame(
+        {"algorithm": f"a{a}", "dataset": "s", "fold": fold, "average_precision": value}
+        for (a, fold), value in np.ndenumerate(values)
+    ).assign(train_seconds=1.0, test_seconds=0.5)
+    duels = standings(rows).summary[["wins", "ties", "losses"]]
+    assert duels.to_numpy().tolist() == [[1, 1, 0], [1, 1, 0], [0, 0, 2]]
 
 
 @pytest.mark.parametrize("count", [0, 1, 3, 5])

@@ -55,7 +55,7 @@ def contest(random, measure, groups, n_folds=1, repeats=1, names="ab", grouped=T
         features = np.c_[labels + 0.5 * noise[0] + 0.5 * noise[1][groups], np.ones(len(labels))]
         for fold, (train, test) in enumerate(splits):
             scores = features[test] @ np.linalg.lstsq(features[train], 2.0 * labels[train] - 1)[0]
-            own = groups[test].astype(str).tolist() if grouped else None
+            own = groups[test] if grouped else test
             repeat = fold // n_folds if repeats > 1 else None
             outcomes.append(outcome(name, fold, labels[test], scores, test, own, measure, repeat))
     return significance_tests(outcomes, dict.fromkeys(names[1:], names[0]), measure, len(labels))
@@ -138,7 +138,7 @@ def test_for_a_mean_over_bags_the_jackknife_is_the_t_test_of_the_bags():
     random, bags = np.random.default_rng(0), np.arange(40)
     labels, scores = LABEL_SETS[bags % 6], random.normal(size=(2, 40, 3))
     pair = [
-        outcome(n, 0, labels, own, bags, None, "coverage")
+        outcome(n, 0, labels, own, bags, bags, "coverage")
         for n, own in zip("ab", scores, strict=True)
     ]
     found = significance_tests(pair, {"a": "b"}, "coverage", 80).iloc[0]

@@ -150,7 +150,7 @@ def test_pipelines_share_their_common_steps_and_the_distances_after_them(measure
     fits, fit = [], MIMLMetricLearner._fit
     monkeypatch.setattr(MIMLMetricLearner, "_fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
     pipelines = [
-        make_pipeline(BagScaler("minmax"), MIMLMetricLearner("all"), last)
+        make_pipeline(BagScaler("minmax"), MIMLMetricLearner("all", ridge=0.001), last)
         for last in (MIMLkNN(), CitationKNN())
     ]
     compare(DATA, pipelines, folds=3)

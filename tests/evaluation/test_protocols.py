@@ -6,6 +6,7 @@ from scipy.stats import t
 from sklearn.model_selection import GroupKFold, KFold
 
 from miml_core import MIMLError, compare, load_dataset, sweep
+from miml_core.datasets.dataset import Presets
 from miml_core.datasets.splitting import split_indices
 from miml_core.evaluation import (
     Comparison,
@@ -52,8 +53,8 @@ def test_defaults_and_warnings():
     few = Experiment(replace(PLAIN, groups=np.arange(120) % 3)).settings
     assert (few.folds, few.split) == (3, "grouped")
     assert Experiment(replace(DATA, folds=np.arange(120) % 2)).settings.folds == "published"
-    assert group_warning(Experiment(load_dataset("earth")))
-    assert len(compare(load_dataset("earth"), "label-prior", folds=2, split="random")) == 2
+    assert Experiment(load_dataset("earth")).settings.split == "grouped"
+    assert len(compare(replace(DATA, presets=Presets(split="random")), "label-prior", folds=2)) == 2
     assert len(compare(DATA, "label-prior", folds=GroupKFold(3))) == 3
     with pytest.warns(UserWarning, match="both training and test"):
         compare(DATA, "label-prior", split="random")

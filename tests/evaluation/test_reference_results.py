@@ -162,7 +162,8 @@ def test_our_sbn_bags_do_as_well_as_the_distributed_ones(downloaded):
 def test_dinov2_bags(downloaded, size, least, most):
     pytest.importorskip("transformers", reason="needs the dinov2 extra")
     data = rebag(downloaded("scene-repaired").sample(size), "dinov2")
-    assert least <= precision(data, ["miml-knn"]).item() <= most
+    plain, learned = precision(data, ["miml-knn", "miml-knn+metric"])
+    assert least <= plain <= most and learned >= plain - 0.02
 
 
 def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):

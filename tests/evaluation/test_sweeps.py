@@ -6,13 +6,11 @@ import pandas as pd
 import pytest
 
 from miml_core import MIMLError, MIMLkNN, Tuned, compare, sweep
-from miml_core.evaluation import time_trends
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.outcomes import outcome_rows
 from miml_core.evaluation.sweeps import Sweep, best_cell, owner_of, summarize_sweep
-from miml_core.reporting import time_note
 from tests.brute_force import learnable, some_labels
 
 DATA = learnable()
@@ -84,25 +82,6 @@ def test_on_noise_the_best_cell_flatters_and_the_nested_estimate_does_not():
     assert min(gaps) > 0.01
 
 
-def test_a_time_trend_needs_the_folds_to_agree():
-    rows = pd.DataFrame(
-        {
-            "r": r,
-            "c": c,
-            "fold": fold,
-            "seconds": (1 + c / 10) * (2 if (r == 2) == (fold % 2) else 1),
-        }
-        for r in (2, 4)
-        for c in (0, 10)
-        for fold in range(1, 6)
-    )
-    assert time_trends(rows) == {"r": None, "c": 2.0}
-    assert time_note(rows, time_trends(rows)) == (
-        "From r = 2 to 4, the time shows no clear trend. "
-        "From c = 0 to 10, the time is multiplied by 2.00."
-    )
-
-
 def test_a_changed_grid_runs_only_its_new_settings(monkeypatch):
     grids = {"r": [2, 4], "c": [0, 3]}, {"r": [4], "c": [3]}, {"r": [4, 6], "c": [3]}
     alone = [sweep(DATA, grid=grid, folds=2) for grid in grids]
@@ -124,7 +103,19 @@ def test_the_summary_so_far_follows_the_folds_and_is_shared():
     plan = Sweep.plan(experiment, grid=grid)
     assert plan.so_far() is None
     first = plan.fold(0)
-    pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(first))
+    pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(first, 2))
+    assert not plan.so_far().summary["finished"].any()
     rows = pd.concat(plan.folds())
     pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(rows))
+    assert plan.so_far().summary["finished"].all()
     assert Sweep.plan(experiment, grid=grid).so_far() is plan.so_far()
+
+
+def test_an_own_parameter_may_be_called_algorithm():
+    class Searcher(MIMLkNN):
+        def __init__(self, algorithm="brute", r=3, c=3, distance="average", count_twice=False):
+            super().__init__(r, c, distance, count_twice)
+            self.algorithm = algorithm
+
+    rows = sweep(DATA, algorithm=Searcher(), grid={"algorithm_": ["brute", "tree"]}, folds=2)
+    assert rows["algorithm_"].value_counts().to_dict() == {"brute": 2, "tree": 2}

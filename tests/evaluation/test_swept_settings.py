@@ -48,7 +48,7 @@ def test_estimators_and_transformers_go_by_their_class():
     assert rows[AP][0] == compare(DATA, MIMLkNN(3), folds=2)[AP][0] != rows[AP][1]
 
 
-def test_training_sets_are_nested_whole_groups_and_test_bags_never_change():
+def test_training_sets_are_nested_and_cut_one_group_at_most_and_test_bags_never_change():
     data = replace(DATA, groups=np.arange(90) // 3)
     grid = {"training_size": [10, 31, 60], "label_noise": [0, 0.5]}
     plan = Sweep.plan(whole := Experiment(data, folds=3), grid=grid)
@@ -56,8 +56,8 @@ def test_training_sets_are_nested_whole_groups_and_test_bags_never_change():
         splits = [part.experiment.splits[fold] for part in plan.parts]
         assert all((one.test == split.test).all() for one in splits)
         small, middle, large = (set(one.train) for one in splits[::2])
-        assert small < middle < large == set(split.train) and (len(small), len(middle)) == (9, 30)
-        assert set(np.bincount(np.array(list(middle)) // 3)) == {0, 3}
+        assert small < middle < large == set(split.train) and (len(small), len(middle)) == (10, 31)
+        assert np.bincount(np.bincount(np.array(list(middle)) // 3))[1:].tolist() == [1, 0, 10]
         noisy = splits[-1]
         assert (noisy.labelled_as != noisy.train).sum() == 30 and set(noisy.labelled_as) <= large
 

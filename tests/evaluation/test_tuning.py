@@ -55,7 +55,7 @@ def outcomes_of(data, names, **settings):
 )
 def test_it_picks_what_scikit_learn_picks_on_the_same_inner_folds(estimator, grid):
     tuned = Tuned(estimator, grid).fit(TRAIN, KNOWN)
-    searched = GridSearchCV(estimator, grid, cv=tuned._inner_folds(KNOWN)).fit(TRAIN, KNOWN)
+    searched = GridSearchCV(estimator, grid, cv=tuned._inner_folds(TRAIN, KNOWN)).fit(TRAIN, KNOWN)
     assert tuned.best_params_ == searched.best_params_
     np.testing.assert_allclose(
         tuned.decision_function(TEST), searched.decision_function(TEST), atol=1e-6

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -95,3 +97,16 @@ def test_the_top_instance_carries_the_label(downloaded, name, trial, chance):
     )
     assert network[0] > trial - 0.01 and network[1] == pytest.approx(chance, abs=0.01)
     assert prior[0] == pytest.approx(prior[1])
+
+
+def test_a_bag_labelled_as_a_whole_is_no_test_of_its_instances(outfits):
+    data = outfits.sample(60)
+    unmarked = [own * (bag >= 30) for bag, own in enumerate(data.instance_labels)]
+
+    def tested(data):
+        experiment = Experiment(data, folds=2)
+        return study_instances(experiment, make_entry(experiment, "set-kernel")).accuracy
+
+    tests = [(own.any(axis=0) & ~own.all(axis=0)).sum() for own in data.instance_labels]
+    assert tested(data)["bags"].sum() == sum(tests)
+    assert tested(replace(data, instance_labels=unmarked))["bags"].sum() == sum(tests[30:])

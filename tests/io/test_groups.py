@@ -1,9 +1,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from miml_core import Dataset, MIMLError, load_dataset, rebag
+from miml_core.evaluation import Experiment
 from miml_core.io.writing.exports import FORMATS, export_bytes
 from tests.io.samples import choice, photo, read, refusal, upload
 
@@ -59,8 +61,8 @@ def test_groups_survive_export(key, groups):
         replace(data, groups=["a", None, "b"])
 
 
-def test_earth_has_blocks_and_keeps_its_random_folds_when_exported():
+def test_earth_is_split_by_its_blocks():
     earth = load_dataset("earth")
     assert (earth.n_groups, earth.groups[earth.find("48N 10E")]) == (76, "50N 10E")
-    again = read({"a.miml": export_bytes(earth.sample(9), "miml")})
-    assert again.presets.split == rebag(again, "grid-2").presets.split == "random"
+    groups = np.array(earth.groups)
+    assert not any({*groups[one.train]} & {*groups[one.test]} for one in Experiment(earth).splits)

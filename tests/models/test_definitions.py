@@ -16,12 +16,13 @@ from miml_core import (
     Ensemble,
     InstanceClassifier,
     MIMLError,
+    MIMLkNN,
     MLkNN,
     PooledClassifier,
     PooledForest,
     bag_distances,
 )
-from tests.brute_force import awkward_bags, learnable, neighbors, some_labels
+from tests.brute_force import awkward_bags, learnable, miml_knn, neighbors, some_labels
 
 DATA = learnable()
 TRAIN, KNOWN = list(DATA.bags[:60]), DATA.labels[:60]
@@ -138,3 +139,11 @@ def test_a_label_never_seen_ranks_last_however_low_the_other_scores():
 def test_what_is_no_classifier_is_refused(model, message):
     with pytest.raises(MIMLError, match=message):
         model.fit(TRAIN, KNOWN)
+
+
+def test_with_one_label_miml_knn_counts_its_absence_as_a_second_label():
+    only = KNOWN[:, :1]
+    found = MIMLkNN(4, 6).fit(TRAIN, only).decision_function(TEST)
+    expected = miml_knn(TRAIN, np.c_[only, ~only], TEST, 4, 6, "average")
+    np.testing.assert_allclose(found, expected[:, :1], atol=1e-8)
+    assert ((found > 0) == TRUTH[:, :1]).mean() > 0.8

@@ -115,3 +115,17 @@ def test_auto_finds_the_components_that_suit_each_benchmark_set(downloaded, name
     data = downloaded(name)
     bags = scale_bags(data.bags, data.presets.scaling)
     assert MIMLMetricLearner().fit(bags, data.labels).n_components_ == expected
+
+
+def test_the_chosen_ridge_spares_wide_bags_that_the_papers_ruins():
+    random = np.random.default_rng(0)
+    kinds = random.integers(4, size=(140, 2))
+    bags = list(random.normal(0, 0.35, (4, 150))[kinds] + random.normal(size=(140, 2, 150)))
+    labels = np.eye(4, dtype=bool)[kinds].any(axis=1)
+
+    def precision(*steps):
+        model = make_pipeline(*steps, CitationKNN()).fit(bags[:80], labels[:80])
+        return model.score(bags[80:], labels[80:])
+
+    assert precision(MIMLMetricLearner(ridge=0.001)) < precision() - 0.05
+    assert precision(MIMLMetricLearner()) > precision() - 0.02

@@ -93,8 +93,8 @@ def test_experiments_agree_with_the_name():
     means = rows.groupby("distance")["average_precision"].mean()
     assert means["distance"] == pytest.approx(means["chamfer"])
     layouts = (
-        atlas_of(SideBySide(Experiment(DATA, distance=one, **settings), 0)).layouts["Euclidean"]
-        for one in (own, "chamfer")
+        atlas_of(SideBySide(Experiment(DATA, distance=one, **settings), 0)).layouts[title]
+        for one, title in ((own, "distance"), ("chamfer", "Euclidean"))
     )
     assert next(layouts).kept == pytest.approx(next(layouts).kept, abs=0.1)
     assert len(predict(DATA, DATA.bags[:2], distance=between_means)) == 2

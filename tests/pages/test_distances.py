@@ -1,6 +1,5 @@
 """Any distance, any learner and what-if on the pages, against the library."""
 
-import json
 import re
 
 import numpy as np
@@ -28,7 +27,6 @@ from tests.pages.reading import (
     button,
     control,
     drawn,
-    follow,
     found,
     go,
     ids_in,
@@ -69,9 +67,7 @@ def test_switching_off_shows_the_new_beside_the_old(visit):
     bag, removed = flippable(model)
     name, label = DATA.bag_ids[bag], DATA.label_names[0]
     test = visit("neighbors", DATA, bag=name, side="Euclidean", r=10, c=20, folds=10)
-    for instance in removed:
-        follow(test, found(test, ".switches button")[instance])
-    assert url(test)["off"] == f"{name}:{','.join(str(one + 1) for one in removed)}"
+    go(test, off=f"{name}:{','.join(str(one + 1) for one in removed)}")
     before, now = (
         explain_prediction(model, one) for one in (BAGS[bag], np.delete(BAGS[bag], removed, axis=0))
     )
@@ -94,13 +90,6 @@ def test_switching_off_shows_the_new_beside_the_old(visit):
     assert url(button(test, "Try it").click().run())["off"] == off
     assert not found(go(test, bag=DATA.bag_ids[SPLIT.train[0]]), ".before")
     assert "no list of this bag's instances" in noted(go(test, bag=name, off=f"{name}:0,x"))
-
-
-def test_the_last_instance_stays_on(visit):
-    bag = int(np.argmax(DATA.sizes == 2))
-    test = visit("neighbors", DATA, bag=DATA.bag_ids[bag], off=f"{DATA.bag_ids[bag]}:1")
-    off, last = found(test, ".switches button")
-    assert json.loads(off["data-pick"]) == {"off": None} and last.has_attr("disabled")
 
 
 def test_what_if_for_any_model(visit):
@@ -136,7 +125,7 @@ def test_own_distances(visit, own_server):
     pick(test, "Bag distance", "between_means")
     nearest = bag_distances([BAGS[bag]], TRAIN[0], between_means).min()
     assert not found(test, ".pair") and "does not name the pairs" in part(test, "matches")
-    assert f">{nearest:.3g}<" in part(test, "neighbors-Euclidean") and "` <b>gap</b> `" in said(
+    assert f">{nearest:.3g}<" in part(test, "neighbors-between_means") and "` <b>gap</b> `" in said(
         test
     )
     assert not go(test, bag=None, view="map").error

@@ -9,11 +9,14 @@ import pandas as pd
 import pytest
 
 from miml_core import CitationKNN, MIMLkNN, compare, evaluate, label_report, scale_bags, sweep
-from miml_core.evaluation import MEASURES, Experiment, RankTest
+from miml_core.evaluation import MEASURES, Experiment, RankTest, Sweep, summarize_sweep
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.explain import feature_stretch, responsible_instances
 from miml_core.reporting import fixed
 from pages.ui.compare import charts
+from pages.ui.sweep import charts as sweep_charts
+from pages.ui.sweep.picking import Picking
+from tests.brute_force import learnable
 from tests.pages.fitting import CLASSIFIERS, fitted
 from tests.pages.reading import (
     as_shown,
@@ -135,7 +138,7 @@ def test_across_sets_names_the_parameters_that_replace_the_presets(visit):
 def test_each_name_hangs_from_its_mean_rank(monkeypatch, narrow, on_the_right):
     monkeypatch.setattr(charts, "is_narrow", lambda: narrow)
     ranks = pd.Series({"ml-knn": 1.2, "miml-knn": 1.8, "label-prior": 3.0})
-    figure = charts.critical_differences(ranks, RankTest(8.4, 0.001, 1.48, ()))
+    figure = charts.mean_ranks(ranks, RankTest(8.4, 0.001, 1.48, ()))
     sides = figure.layout.yaxis, figure.layout.yaxis2
     left, right = (dict(zip(one.tickvals, one.ticktext, strict=True)) for one in sides)
     hung = {(left if one.x[-1] < 1 else right)[one.y[-1]]: one.x[0] for one in figure.data[:3]}
@@ -200,3 +203,51 @@ def test_exports_say_that_they_are_of_a_subsample(visit):
     assert rows["dataset"].str.contains("subsample of 100").all()
     test = visit("data", dataset="outfits", sample=100, data_view="export")
     assert "subsample of 100" in said(test) and "subsample" in downloaded_by(test, "Download")[0]
+
+
+def test_figure_1_has_its_six_panels_on_the_page_and_in_the_saved_file(visit, downloaded):
+    downloaded("scene")
+    test = visit("sweep", dataset="scene")
+    panels = [one for one in drawn(test, "curves") if one["name"] == "r = 10"]
+    assert len(panels) == 6 and all(len(one["y"]) == 11 for one in panels)
+    rows = pd.read_csv(io.BytesIO(downloaded_by(test, "Every fold as CSV")[1])).query("r == 10")
+    seconds = rows.groupby("c")[["seconds", "shared_seconds"]].quantile(0.25).sum(axis=1)
+    np.testing.assert_allclose(panels[5]["y"], 1000 * seconds, rtol=1e-3)
+    assert b"Time per fold" in downloaded_by(test, "Web page")[1]
+
+
+def test_more_data_is_tried_with_the_r_and_c_in_use_and_says_them(visit):
+    test = visit("sweep", dataset="outfits", question="size", r=18, c=38, folds=2)
+    assert not test.error and "r = 18, c = 38" in said(test)
+    assert min(drawn(test, "curves")[0]["x"]) > 38
+
+
+def test_unfinished_points_are_faded():
+    plan = Sweep.plan(Experiment(learnable(), folds=2), grid={"r": [2], "c": [0, 4]})
+    rows = pd.concat(plan.folds()).sort_values(["c", "fold"])
+    figure = sweep_charts.curves(summarize_sweep(rows[:3], 2), sweep_charts.Axes.of(plan), False)
+    finished, unfinished = figure.data[0].marker.opacity
+    assert finished == 1 > 2 * unfinished
+
+
+@pytest.mark.parametrize(
+    ("grid", "cell"),
+    [
+        (
+            {"scaling": ["unit"], "distance": ["chamfer"]},
+            {"scaling": "unit", "distance": "chamfer"},
+        ),
+        (
+            {"algorithm": ["mimlsvm", "pooled-logistic"], "C": [0.01]},
+            {"algorithm": "pooled-logistic", "C": 0.01},
+        ),
+    ],
+)
+def test_compare_shows_the_figure_of_the_cell_that_was_picked(visit, grid, cell):
+    plan = Sweep.plan(Experiment(data := learnable(), folds=2), "mimlsvm", grid)
+    expected = summarize_sweep(pd.concat(plan.folds()))["average_precision"].iloc[-1]
+    stored = {key: one for key, one in Picking(plan).storing(cell).items() if one is not None}
+    algorithm = cell.get("algorithm", "mimlsvm")
+    test = visit("compare", data, folds=2, algorithms=algorithm, **stored)
+    assert means(test.dataframe[0].value["Average precision ↑"])[:1] == as_shown([expected])
+    assert "mimlsvm.C" not in stored

@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from miml_core import MIMLkNN, MIMLMetricLearner, compare_neighbors, explain_prediction
+from miml_core import MIMLkNN, MIMLMetricLearner, compare, compare_neighbors, explain_prediction
 from miml_core.catalog import addresses
 from miml_core.datasets import search_bags
 from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import SideBySide, atlas_of, hubs, study_instances
 from miml_core.reporting import fixed, instance_note, layout_note, percent
+from miml_core.reporting.numbers import p_value
 from tests.brute_force import learnable
 from tests.pages.fitting import CLASSIFIERS, fitted
 from tests.pages.reading import (
@@ -23,6 +24,7 @@ from tests.pages.reading import (
     found,
     go,
     ids_in,
+    noted,
     part,
     pick,
     said,
@@ -54,7 +56,7 @@ def figures(test):
 )
 def test_a_bags_neighbors_and_answer(visit, named_set, name, bag_id):
     data = named_set(name)
-    splits, precision = Experiment(data).splits, []
+    splits = Experiment(data).splits
     bag = splits[2].test[5] if bag_id is None else data.find(bag_id)
     fold = next(number for number, split in enumerate(splits) if bag in split.test)
     test = visit("neighbors", dataset=name, fold=fold + 1, bag=data.bag_ids[bag])
@@ -63,7 +65,6 @@ def test_a_bags_neighbors_and_answer(visit, named_set, name, bag_id):
         for side in ("Euclidean", "Learned"):
             model, bags, split = fitted(data, estimator, side == "Learned", fold)
             why = explain_prediction(model, bags[bag])
-            precision.append(model.score([bags[i] for i in split.test], data.labels[split.test]))
             shown = answer_rows(pick(test, "Distance", side))
             assert f"From neighbors to answer: {side}" in headings(test)
             assert len(shown) == min(10, data.n_labels)
@@ -78,8 +79,20 @@ def test_a_bags_neighbors_and_answer(visit, named_set, name, bag_id):
             assert ids == [data.bag_ids[i] for i in split.train[why.neighbors["bag"]]][: len(ids)]
             distance = float(test.code[-1].value.split("= ")[1])
             assert distance == pytest.approx(why.neighbors["distance"][0], rel=1e-3)
-    button(test, "All test bags").click().run()
-    assert " → ".join(map(fixed, precision[2:])) in figures(test)
+
+
+def test_the_headline_covers_every_fold_and_has_compares_verdict(visit, outfits):
+    data = outfits.sample(300)
+    rows = compare(data, ["miml-knn", "miml-knn+metric"], folds=5)
+    means = rows.groupby("algorithm")["average_precision"].mean()
+    test = visit("neighbors", data, folds=5)
+    for fold in (1, 3):
+        assert " → ".join(map(fixed, means)) in figures(go(test, fold=fold))
+    verdict = compare_neighbors(data, folds=5).attrs["test"]
+    assert verdict["difference"] == pytest.approx(np.diff(means).item())
+    told = f"better (average precision +{fixed(verdict['difference'])}, p "
+    assert verdict["verdict"] == "Significantly better" and told in noted(test)
+    assert p_value(verdict["corrected_p"]) in noted(test)
 
 
 @pytest.mark.parametrize("side", ["Euclidean", "Learned"])

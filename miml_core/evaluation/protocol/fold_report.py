@@ -45,6 +45,26 @@ def group_warning(experiment: Experiment) -> str | None:
     )
 
 
+def copies_note(experiment: Experiment) -> str | None:
+    """A sentence for the user if some bags are copies, which warns if the folds part them."""
+    copies, name = experiment.copies, experiment.data.name
+    count = len(copies) - len(np.unique(copies))
+    is_parted = np.zeros(len(copies), bool)
+    for split in experiment.splits if count else ():
+        is_parted[split.test] |= np.isin(copies[split.test], copies[split.train])
+    if is_parted.any():
+        return (
+            f"These folds train on a copy or near copy of {is_parted.sum():,} of the test bags of "
+            f"{name}, so the results may be better than on new bags."
+        )
+    if count:
+        return (
+            f"Bags of {name} that are copies or near copies of another, and are kept in its fold: "
+            f"{count:,}."
+        )
+    return None
+
+
 def unlabelled_note(experiment: Experiment) -> str | None:
     if count := experiment.n_unlabelled:
         return f"Unlabelled bags of {experiment.data.name}, which are left out: {count:,}."
@@ -63,7 +83,8 @@ def subsample_note(whole: Dataset, part: Dataset) -> str | None:
 
 
 def cautions(experiment: Experiment) -> list[str]:
-    return list(filter(None, [unlabelled_note(experiment), group_warning(experiment)]))
+    notes = unlabelled_note(experiment), group_warning(experiment), copies_note(experiment)
+    return list(filter(None, notes))
 
 
 def warn_of_cautions(experiment: Experiment) -> None:
@@ -71,5 +92,5 @@ def warn_of_cautions(experiment: Experiment) -> None:
     data = experiment.data
     is_overruled = default_split(data) == "grouped" and not experiment.uses_published_folds
     for sentence in cautions(experiment):
-        if is_overruled or sentence == unlabelled_note(experiment):
+        if is_overruled or sentence != group_warning(experiment):
             warnings.warn(sentence, UserWarning, stacklevel=3)

@@ -17,6 +17,7 @@ from miml_core.datasets.splitting import (
     split_indices,
     splits_by_groups,
     stratifies_by_class,
+    whole_units,
 )
 
 DEFAULT_FOLDS = 10
@@ -66,9 +67,13 @@ def make_splits(
     groups: Any = None,
     split: str | None = None,
     repeats: int = 1,
+    copies: Indices | None = None,
 ) -> list[Split]:
     """`folds` is a number or "holdout" (a quarter), dealt by `split` once per repeat; or else
-    "published", a file's, a scikit-learn splitter, which is given `groups`, or pairs of indices."""
+    "published", a file's, a scikit-learn splitter, which is given `groups`, or pairs of indices.
+
+    Dealt folds keep `copies` together, which by default are those of `data`.
+    """
     require_count("The number of repeats", repeats, 1)
     is_splitter = not isinstance(folds, str) and hasattr(folds, "split")
     if groups is not None and not is_splitter:
@@ -77,7 +82,8 @@ def make_splits(
             'split="grouped".'
         )
     if are_dealt(folds):
-        return _dealt(data, folds, seed, default_split(data) if split is None else split, repeats)
+        split = default_split(data) if split is None else split
+        return _dealt(data, folds, seed, split, repeats, data.copies if copies is None else copies)
     if split is not None or repeats > 1:
         given = "Published folds" if isinstance(folds, str) else "A splitter's or your own folds"
         change = "repeated" if split is None else f"made {split}"
@@ -97,7 +103,9 @@ def make_splits(
     ]
 
 
-def _dealt(data: Dataset, folds: Any, seed: int, split: str, repeats: int) -> list[Split]:
+def _dealt(
+    data: Dataset, folds: Any, seed: int, split: str, repeats: int, copies: Indices
+) -> list[Split]:
     is_holdout = folds == "holdout"
     if not is_holdout:
         require_count('folds, unless "published" or "holdout",', folds, 2)
@@ -112,14 +120,15 @@ def _dealt(data: Dataset, folds: Any, seed: int, split: str, repeats: int) -> li
         raise MIMLError(
             f"{data.name} has {most} {units}, too few for {what}. Use fewer folds or more {units}."
         )
+    whole = whole_units(copies, data.groups if split == "grouped" else None)
     splits = []
     for repeat in range(repeats):
         # The first repeat has the folds of a run without repeats, and no two seeds share any.
         own_seed = (seed, repeat) if repeat else seed
         if is_holdout:
-            pairs = [holdout_indices(data.labels, data.groups, split, own_seed)]
+            pairs = [holdout_indices(data.labels, whole, split, own_seed)]
         else:
-            pairs = split_indices(data.labels, data.groups, split, int(folds), own_seed)
+            pairs = split_indices(data.labels, whole, split, min(folds, whole.max() + 1), own_seed)
         splits += [Split(*pair, repeat if repeats > 1 else None) for pair in pairs]
     return splits
 

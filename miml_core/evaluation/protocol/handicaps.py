@@ -26,9 +26,8 @@ def handicapped(
     random = np.random.default_rng(seed)
     units = group_numbers(split.train if groups is None else np.asarray(groups)[split.train])
     turns = random.permutation(units.max() + 1)[units]
-    reached = np.bincount(turns).cumsum()
-    # Whole groups only, and always one.
-    train = split.train[reached[turns] <= max(size or len(turns), reached[0])]
+    # Whole groups, but for the last one, which is cut so that the size is exact.
+    train = np.sort(split.train[np.argsort(turns, kind="stable")[:size]])
     order = random.permutation(len(train))
     struck, labelled_as = round(noise * len(train)), train.copy()
     labelled_as[order[:struck]] = train[np.roll(order, -1)[:struck]]

@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from miml_core._runtime.errors import require_choice
+from miml_core.datasets.bags import Floats
+from miml_core.datasets.splitting import HOLDOUT_SHARE
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.statistics.friedman import RankTest, rank_test
+from miml_core.evaluation.statistics.significance import FEWEST_FOLDS
+from miml_core.evaluation.statistics.t_tests import LEVEL, paired_t_test
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +24,11 @@ class Standings:
         means, deviations: of the measure over the folds; NaN where some fold is missing.
         ranks: from 1, for the algorithms and sets that are ranked. Equals share their mean rank.
         summary: for the ranked algorithms, over the ranked sets: `mean_rank`; the measure's `mean`;
-            `wins`, `ties` and `losses` against each other algorithm on each set; and the mean
-            `seconds` to train and test on one fold.
+            `wins`, `ties` and `losses` against each other algorithm on each set, where a difference
+            that the corrected t-test does not find significant is a tie; and the mean `seconds` to
+            train and test on one fold.
         test: None if too few algorithms or sets are ranked.
+        untested_sets: those with too few folds for the t-test, on which all algorithms tie.
     """
 
     measure: str
@@ -30,6 +37,7 @@ class Standings:
     ranks: pd.DataFrame
     summary: pd.DataFrame
     test: RankTest | None
+    untested_sets: tuple[str, ...] = ()
 
     @property
     def unranked_algorithms(self) -> list[str]:
@@ -66,8 +74,9 @@ def standings(
     ranked = _without_gaps(means)
     gains = MEASURES[measure].gain(ranked, 0)
     ranks = gains.rank(ascending=False)
-    # Each algorithm against each other one, on each set.
-    duels = np.sign(gains.to_numpy()[:, None] - gains.to_numpy()[None])
+    duels = np.zeros((len(ranked), len(ranked), ranked.shape[1]))
+    for place, name in enumerate(ranked.columns):
+        duels[..., place] = _duels(rows[rows["dataset"] == name], ranked.index, measure)
     summary = pd.DataFrame(
         {
             "mean_rank": ranks.mean(axis="columns"),
@@ -81,9 +90,27 @@ def standings(
     order = [*summary.index, *means.index.difference(summary.index, sort=False)]
     deviations = grid(cells[measure].std()).where(is_whole)
     ranks = ranks.loc[summary.index]
+    untested = tuple(name for name in ranked.columns if n_folds[name] < FEWEST_FOLDS)
     return Standings(
-        measure, means.loc[order], deviations.loc[order], ranks, summary, rank_test(ranks)
+        measure, means.loc[order], deviations.loc[order], ranks, summary, rank_test(ranks), untested
     )
+
+
+def _duels(rows: pd.DataFrame, names: pd.Index, measure: str) -> Floats:
+    """On one set: 1 where a row's algorithm is significantly better than a column's, or -1."""
+    by_fold = rows.pivot(index="fold", columns="algorithm", values=measure)[names]
+    gains = MEASURES[measure].gain(by_fold.dropna(), 0).to_numpy()
+    n_repeats = max(1, rows["repeat"].nunique()) if "repeat" in rows else 1
+    tested_share = n_repeats / len(by_fold) if n_repeats < len(by_fold) else HOLDOUT_SHARE
+    duels = np.zeros((len(names), len(names)))
+    for first, second in combinations(range(len(names)), 2):
+        gaps = gains[:, first] - gains[:, second]
+        if (
+            len(gaps) >= FEWEST_FOLDS
+            and paired_t_test(gaps, tested_share / (1 - tested_share)) < LEVEL
+        ):
+            duels[first, second] = np.sign(gaps.mean())
+    return duels - duels.T
 
 
 def _without_gaps(means: pd.DataFrame) -> pd.DataFrame:

@@ -82,7 +82,7 @@ def _test(pairs: Pairs, measure: str, n_bags: int, seed: int) -> dict[str, Any]:
     size = float(np.mean([len(own.bags) for own, _ in distinct]))
     test_to_train = size / (n_bags - size)
     if len(distinct) == 1:
-        units = group_numbers(first.bags if first.groups is None else first.groups)
+        units = group_numbers(first.units)
         found |= asdict(jackknife(distinct[0], MEASURES[measure], units, test_to_train, seed))
         refusal = "Too few to tell: the measure rests on one bag or group" * int(
             np.isnan(found["p"])
@@ -91,18 +91,16 @@ def _test(pairs: Pairs, measure: str, n_bags: int, seed: int) -> dict[str, Any]:
     gaps = np.array([own.measures[measure] - other.measures[measure] for own, other in distinct])
     if first.repeat is None:  # the plain test would take repeats for new evidence
         found["paired_p"] = paired_t_test(gaps)
-    p = paired_t_test(gaps, test_to_train, min(n_tested, n_groups))
+    p = paired_t_test(gaps, test_to_train, n_groups)
     return found | {"corrected_p": p, "p": p}
 
 
-def _counts(folds: Sequence[Outcome], measure: str) -> tuple[int, float]:
-    """How many test bags the measure counts, and in how many groups, if groups matter."""
-    groups = {
-        int(one.bags[place]): one.groups and one.groups[place]
-        for one in folds
-        for place in np.flatnonzero(MEASURES[measure].counted(one.labels)).tolist()
-    }
-    return len(groups), np.inf if folds[0].groups is None else len(set(groups.values()))
+def _counts(folds: Sequence[Outcome], measure: str) -> tuple[int, int]:
+    """Count the test bags that the measure rests on, and their groups or sets of copies."""
+    counted = [MEASURES[measure].counted(one.labels) for one in folds]
+    places = [np.c_[one.bags, one.units][own] for one, own in zip(folds, counted, strict=True)]
+    bags, units = np.vstack(places).T
+    return len(set(bags)), len(set(units))
 
 
 def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[str, list[str]]:

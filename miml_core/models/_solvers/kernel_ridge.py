@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
 from miml_core._runtime.progress import check, steps
-from miml_core.datasets.bags import Bools, Floats
+from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.models.base import signed
 from miml_core.models.ranking import ranking_measures
 
@@ -16,7 +16,8 @@ _COLUMNS_AT_ONCE = 500
 
 @dataclass(frozen=True)
 class RidgeFit:
-    """Scores are kernel @ weights + offsets. `left_out` has each bag's from a fit without it.
+    """Scores are kernel @ weights + offsets. `left_out` has each bag's from a fit without it
+    and its copies.
 
     `merit` is their average precision and, to settle ties, their negated squared error.
     """
@@ -28,8 +29,12 @@ class RidgeFit:
     merit: tuple[float, float]
 
 
-def best_ridge_fit(kernel: Floats, labels: Bools, ridges: Sequence[float]) -> RidgeFit:
-    """The fit of highest merit against centered ±1."""
+def best_ridge_fit(
+    kernel: Floats, labels: Bools, ridges: Sequence[float], units: Indices | None = None
+) -> RidgeFit:
+    """The fit of highest merit against centered ±1. Bags of one unit are left out together."""
+    units = np.arange(len(kernel)) if units is None else units
+    copied = np.flatnonzero(np.bincount(units)[units] > 1)
     targets = signed(labels)
     offsets = targets.mean(axis=0)
     centered = targets - offsets
@@ -44,6 +49,11 @@ def best_ridge_fit(kernel: Floats, labels: Bools, ridges: Sequence[float]) -> Ri
         # Leaving a bag out also moves the mean that the targets are centered on.
         recentering = solved[:, -1:] * centered / (len(kernel) - 1)
         errors = (weights + recentering) / _diagonal_of_inverse(lower)[:, None]
+        columns = solve_triangular(lower, np.arange(len(kernel))[:, None] == copied, lower=True)
+        for unit in np.unique(units[copied]):
+            own, block = units == unit, columns[:, units[copied] == unit]
+            shift = centered[own].sum(axis=0) / max(1, (~own).sum())
+            errors[own] = np.linalg.solve(block.T @ block, weights[own] + solved[own, -1:] * shift)
         left_out = targets - errors
         # With one label there is nothing to rank, and the squared error decides.
         precision = np.nan_to_num(ranking_measures(labels, left_out)["average_precision"])

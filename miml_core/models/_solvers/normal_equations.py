@@ -46,9 +46,7 @@ class PseudoInverse:
     def times(self, columns: Floats) -> Floats:
         """The shortest solutions among the best."""
         found, right = np.zeros(columns.shape), self._off_the_null(columns)[self.independent]
-        # An earlier release pickled the factor with rows to spare.
-        factor = self.factor[: len(right), : len(right)]
-        found[self.independent] = cho_solve((factor, False), right, check_finite=False)
+        found[self.independent] = cho_solve((self.factor, False), right, check_finite=False)
         return self._off_the_null(found)
 
     def _off_the_null(self, columns: Floats) -> Floats:

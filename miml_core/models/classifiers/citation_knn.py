@@ -48,5 +48,6 @@ class CitationKNN(NeighborClassifier):
         self.distance = distance
 
     def score_graph(self, graph: NeighborGraph) -> Floats:
-        shares = self.counts(graph) / np.reshape(self.votes(graph).sum(axis=1), (-1, 1))
+        counts = self.counts(graph)[:, : self.labels_.shape[1]]
+        shares = counts / np.reshape(self.votes(graph).sum(axis=1), (-1, 1))
         return shares - 0.5 - _TIE_BREAK * (1 - self.labels_.mean(axis=0))

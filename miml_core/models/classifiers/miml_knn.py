@@ -25,7 +25,8 @@ class MIMLkNN(NeighborClassifier):
 
     M.-L. Zhang, "A k-nearest neighbor based multi-instance multi-label learning algorithm",
     Eqs. 4-7. Equal distances go to the lower index. A label is predicted when its score is
-    above 0; one with a single class in training always scores 1 or -1.
+    above 0; one with a single class in training always scores 1 or -1. If only one label occurs,
+    its absence is counted too, as one more label would be.
 
     Args:
         r: the number of references.
@@ -73,9 +74,8 @@ class MIMLkNN(NeighborClassifier):
     def _against_targets(self, columns: Any) -> Floats:
         """`columns.T` times the training labels as ±1, or as 0 where a label never varies."""
         known = self._known
-        return (
-            2 * dense(columns.T @ known.countable) - (known.ones @ columns)[:, None]
-        ) * known.varies
+        having = dense(columns.T @ known.countable)[:, : len(known.varies)]
+        return (2 * having - (known.ones @ columns)[:, None]) * known.varies
 
     @cached_property
     def weights_(self) -> Floats:

@@ -1,7 +1,6 @@
 """What the two classifiers that count their neighbors' labels share."""
 
 from abc import abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,20 +32,28 @@ CITERS = Whole(
 
 
 class KnownLabels:
-    """The training labels in the forms that every setting of a sweep needs."""
+    """The training labels in the forms that every setting of a sweep needs.
+
+    `countable` are the columns that are counted among a bag's neighbors. If a single label occurs,
+    its absence is a last column, since nothing else could speak against it.
+    """
 
     def __init__(self, labels: Bools) -> None:
         self.dense = labels.astype(np.float64)
-        self.countable: Any = csr_array(self.dense) if labels.mean() < _SPARSE_BELOW else self.dense
+        self.countable: Any = self.dense
+        if labels.any(axis=0).sum() == 1:
+            self.countable = np.column_stack([self.dense, ~labels.any(axis=1)])
+        if labels.mean() < _SPARSE_BELOW:
+            self.countable = csr_array(self.countable)
         self.varies, self.constant = constant_scores(self.dense)
         self.ones = np.ones(len(labels))
 
     def counted(self, votes: coo_array) -> Any:
-        """(queries, labels), sparse if the labels are."""
+        """(queries, countable columns), sparse if the labels are."""
         if issparse(self.countable):
             return votes.tocsr() @ self.countable
         # The reshape undoes SciPy's squeezing of a product with a single entry.
-        return (votes @ self.dense).reshape(-1, self.dense.shape[1])
+        return (votes @ self.countable).reshape(-1, self.countable.shape[1])
 
 
 class NeighborClassifier(MIMLClassifier):
@@ -72,17 +79,12 @@ class NeighborClassifier(MIMLClassifier):
         """Fit from neighbors already found, perhaps for a larger r and c."""
         self.labels_, self._known = labels.dense, labels
 
-    @cached_property
-    def _known(self) -> KnownLabels:
-        """For a model that an earlier release pickled."""
-        return KnownLabels(self.labels_ > 0)
-
     def votes(self, graph: NeighborGraph) -> coo_array:
         """(queries, training bags): how often each training bag counts."""
         return graph.votes(len(self.labels_), self.r, self.c, self.count_twice)
 
     def counts(self, graph: NeighborGraph) -> Floats:
-        """(queries, labels): the count of each label among a query's neighbors."""
+        """Count each of `KnownLabels.countable` among each query's neighbors."""
         return dense(self._known.counted(self.votes(graph)))
 
     @abstractmethod

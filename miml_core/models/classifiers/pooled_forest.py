@@ -86,12 +86,6 @@ class PooledForest(VaryingLabelsClassifier):
         total = sum(tree.predict(rows, check_input=False) for tree in self.trees_)
         return np.reshape(total, (len(bags), -1)) / len(self.trees_) - 0.5
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Earlier releases pickled a whole forest, which took the features as they came."""
-        if "forest_" in state:
-            state |= {"trees_": state["forest_"].estimators_, "scaler_": Scaler()}
-        super().__setstate__(state)
-
 
 def _for_single_precision(pooled: Floats) -> Scaler:
     """Trees work in single precision, and take values within 1e-7 for equal.

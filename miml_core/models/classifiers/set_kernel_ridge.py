@@ -8,6 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes
+from miml_core.datasets.copies import find_copies
+from miml_core.datasets.splitting import whole_units
 from miml_core.models._solvers.kernel_ridge import best_ridge_fit
 from miml_core.models.parameters import Positive
 from miml_core.models.varying_labels import VaryingLabelsClassifier, evenly_spaced
@@ -48,7 +50,8 @@ class SetKernelRidge(VaryingLabelsClassifier):
 
     Gärtner, Flach, Kowalczyk and Smola, "Multi-instance kernels", 2002: the normalized set kernel,
     here with kernel ridge regression against centered ±1 targets. "auto" values are those whose
-    leave-one-out scores on the training bags have the best average precision.
+    leave-one-out scores on the training bags have the best average precision. A bag's copies are
+    left out with it.
 
     Args:
         gamma: the instances' RBF kernel's. "auto" tries six powers of two, from about 1/4 to 8
@@ -87,17 +90,18 @@ class SetKernelRidge(VaryingLabelsClassifier):
         check_memory(40 * len(bags) ** 2, f"The set kernel on {len(bags):,} bags")
         ridges = _AUTO_RIDGES if self.ridge == "auto" else (float(self.ridge),)
         self.ladder_, self.rung_ = self.ladder(bags), 0
+        units = whole_units(find_copies(bags))
         if self.rungs > 1:
             chosen = evenly_spaced(len(bags), _MOST_BAGS_TO_PICK_GAMMA)
             some = subset(bags, chosen)
             kernels = kernels_within(some, self.ladder_)
             merits = [
-                best_ridge_fit(kernel, labels[chosen], ridges).merit
+                best_ridge_fit(kernel, labels[chosen], ridges, units[chosen]).merit
                 for kernel in steps(kernels, "Picking gamma")
             ]
             self.rung_ = merits.index(max(merits))
         kernel = kernel_between(bags, bags, self.ladder_, self.rung_)
-        self.solution_ = best_ridge_fit(kernel, labels, ridges)
+        self.solution_ = best_ridge_fit(kernel, labels, ridges, units)
         self.gamma_, self.ridge_ = float(self.ladder_.gammas[self.rung_]), self.solution_.ridge
 
     def ladder(self, bags: Bags) -> Ladder:
@@ -129,7 +133,7 @@ class SetKernelRidge(VaryingLabelsClassifier):
         return self._with_constants(sums / norms[:, None] + self.solution_.offsets)
 
     def leave_one_out_scores(self) -> Floats:
-        """(training bags, labels): each bag's scores had it been left out, at the values used."""
+        """(training bags, labels): each bag's scores had it and its copies been left out."""
         check_is_fitted(self, "n_features_in_")
         if not self.varies_.any():
             return self._scores(self.bags_)

@@ -1,6 +1,7 @@
 """Learning a distance from multi-instance multi-label data."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Annotated, Any
 
 import numpy as np
@@ -21,14 +22,18 @@ from miml_core.datasets.bags import (
     bag_starts,
     take,
 )
+from miml_core.datasets.copies import find_copies
+from miml_core.datasets.splitting import whole_units
 from miml_core.models._solvers.label_centers import CenterProblem
 from miml_core.models.classifiers.citation_knn import CitationKNN
-from miml_core.models.parameters import CHOSEN_DISTANCE, Switch, Whole
+from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Switch, Whole
 from miml_core.models.transformers.base import LinearLearner
 from miml_core.neighbors.distances import Distance
 
-_RIDGE = 1e-3
+# The first serves where there are too few bags to pick one.
+_AUTO_RIDGES = (1.0, 30.0, 0.001)
 _K_MEANS_ROUNDS = 10
+_TRIAL_ITERATIONS = 2
 _MOST_AUTO_BAGS = 1200
 _FEWEST_AUTO_BAGS = 20
 _COMPONENTS = Whole(
@@ -43,6 +48,15 @@ _COMPONENTS = Whole(
 _CENTERS = Whole("Centers per label", "More suit a label that has several looks.", 1, 8)
 _ITERATIONS = Whole("Iterations", "How often the map and the centers are updated.", 1, 50)
 _ORTHONORMAL = Switch("Orthonormalize", "Only choose directions, without stretching them.")
+_RIDGE = Positive(
+    "Ridge",
+    'Higher stretches less, which suits few bags with many features; "auto" picks it on the '
+    "training bags. The papers' tables use 0.001.",
+    1e-6,
+    1e6,
+    ("auto",),
+    grid=(0.001, 0.1, 1.0, 30.0),
+)
 
 
 @dataclass(frozen=True)
@@ -80,9 +94,13 @@ class MIMLMetricLearner(LinearLearner):
             variance, so that distances stay comparable with Euclidean ones.
         distance: the bag distance that "auto" judges by.
         random_state: seeds the first centers when there are several, and the split of "auto".
+        ridge: how much of its mean is added to the diagonal of the scatter around the centers. A
+            small one overfits wide features, such as embeddings. "auto" picks among 0.001, 1 and
+            30, on the same split as the components.
 
     Attributes:
         components_: (components, features).
+        ridge_: the ridge that was used.
         history_: an `Iteration` for the start and after each iteration.
         pairs_: (pairs, 2) the bag and label of every positive training pair.
         labels_seen_: the labels that have a training bag, and so have centers.
@@ -104,6 +122,7 @@ class MIMLMetricLearner(LinearLearner):
         orthonormal: Annotated[bool, _ORTHONORMAL] = False,
         distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
         random_state: Any = 0,
+        ridge: Annotated[float | str, _RIDGE] = "auto",
     ) -> None:
         self.n_components = n_components
         self.n_centers = n_centers
@@ -111,6 +130,7 @@ class MIMLMetricLearner(LinearLearner):
         self.orthonormal = orthonormal
         self.distance = distance
         self.random_state = random_state
+        self.ridge = ridge
 
     def _fit(self, bags: Bags, labels: Bools, callback: Any = None, **options: Any) -> None:
         seen = np.flatnonzero(labels.any(axis=0))
@@ -121,7 +141,9 @@ class MIMLMetricLearner(LinearLearner):
         d = bags[0].shape[1]
         size = 8 * (self.max_iter + 6) * d**2 + 48 * (len(seen) * self.n_centers) ** 2
         check_memory(size, f"A metric over {d:,} features and {len(seen):,} labels")
-        n_components = self._choose_components(bags, labels[:, seen])
+        ridges = _AUTO_RIDGES if self.ridge == "auto" else (float(self.ridge),)
+        settings = list(product(self._component_counts(len(seen), d), ridges))
+        n_components, self.ridge_ = self._best_on_a_split(bags, labels[:, seen], settings)
 
         problem = CenterProblem(bags, labels[:, seen])
         first_rows = bag_starts(bag_sizes(bags))[problem.pair_bags]
@@ -149,30 +171,39 @@ class MIMLMetricLearner(LinearLearner):
         self.components_, self.n_components_ = weights.T, weights.shape[1]
         self.mean_ = problem.mean
 
-    def _choose_components(self, bags: Bags, labels: Bools) -> int:
-        d = bags[0].shape[1]
-        named = {"labels": min(labels.shape[1] - 1, d), "all": d}
+    def _component_counts(self, n_labels: int, d: int) -> list[int]:
+        """Give the numbers of components to pick among."""
+        named = {"labels": min(n_labels - 1, d), "all": d}
         if self.n_components == "auto":
-            return self._better_on_a_split(bags, labels, named["labels"], d)
-        if isinstance(self.n_components, str) and self.n_components in named:
-            return named[self.n_components]
-        if int(self.n_components) > d:
+            return sorted(set(named.values()))
+        if isinstance(self.n_components, str):
+            return [named[self.n_components]]
+        if self.n_components > d:
             raise MIMLError(f"n_components = {self.n_components} is past the {d} features.")
-        return int(self.n_components)
+        return [int(self.n_components)]
 
-    def _better_on_a_split(self, bags: Bags, labels: Bools, few: int, many: int) -> int:
-        order = check_random_state(self.random_state).permutation(len(bags))[:_MOST_AUTO_BAGS]
-        held, kept = np.split(order, [len(order) // 3])
-        if few == many or len(order) < _FEWEST_AUTO_BAGS or labels[kept].any(axis=0).sum() < 2:
-            return few
+    def _best_on_a_split(
+        self, bags: Bags, labels: Bools, settings: list[tuple[int, float]]
+    ) -> tuple[int, float]:
+        """Pick the number of components and the ridge under which citation-kNN does best."""
+        if len(settings) == 1 or len(bags) < _FEWEST_AUTO_BAGS:
+            return settings[0]
+        units = whole_units(find_copies(bags))
+        turns = check_random_state(self.random_state).permutation(units.max() + 1).argsort()[units]
+        order = np.argsort(turns, kind="stable")[:_MOST_AUTO_BAGS]
+        held, kept = np.split(order, [turns[order].searchsorted(turns[order[len(order) // 3]])])
+        if labels[kept].any(axis=0).sum() < 2:
+            return settings[0]
 
-        def quality(n_components: int) -> float:
-            learner = clone(self).set_params(n_components=n_components)
+        def quality(setting: tuple[int, float]) -> float:
+            learner = clone(self).set_params(n_components=setting[0], ridge=setting[1])
+            if self.ridge == "auto":  # short fits, since there are three times as many
+                learner.set_params(max_iter=min(self.max_iter, _TRIAL_ITERATIONS))
             mapped = learner.fit_transform(take(bags, kept), labels[kept])
             voter = CitationKNN(distance=self.distance).fit(mapped, labels[kept])
             return voter.score(learner.transform(take(bags, held)), labels[held])
 
-        return many if quality(many) > quality(few) else few
+        return max(steps(settings, "Trying each setting"), key=quality)
 
     def _first_centers(self, problem: CenterProblem) -> Floats:
         random = check_random_state(self.random_state)
@@ -182,7 +213,7 @@ class MIMLMetricLearner(LinearLearner):
     def _best_map(self, within: Floats, between: Floats, count: int, instances: Floats) -> Floats:
         d = len(within)
         # U is singular on real data, and zero when every instance sits on its center.
-        ridge = _RIDGE * np.trace(within) / d or 1.0
+        ridge = self.ridge_ * np.trace(within) / d or 1.0
         weights = eigh(between, within + ridge * np.eye(d))[1][:, ::-1][:, :count]
         if self.orthonormal:
             return np.linalg.qr(weights)[0]

@@ -57,7 +57,6 @@ class Calibrated(InnerFoldClassifier):
     """
 
     title = "Calibration"
-    gives_likeliest_ = False  # for models that an earlier release pickled
 
     def __init__(
         self,
@@ -74,7 +73,7 @@ class Calibrated(InnerFoldClassifier):
         self.random_state = random_state
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        folds = self._inner_folds(labels)
+        folds = self._inner_folds(bags, labels)
         check_steps(self.estimator, min(len(train) for train, _ in folds))
         with shared(bags) as bags:
             self.estimator_ = fit_with_groups(clone(self.estimator), bags, labels, self._groups)

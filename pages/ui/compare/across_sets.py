@@ -23,6 +23,7 @@ from miml_core.reporting import (
     describe_folds,
     describe_parameters,
     describe_setting,
+    duels_note,
     rank_command,
     standings_notes,
     standings_table,
@@ -38,7 +39,6 @@ from pages.ui.text import plain
 # One takes minutes to make, and the other would count Scene twice.
 _NOT_BY_DEFAULT = ("corel", "scene-repaired")
 ABOUT_MEANS = f"The mean over the folds; {BEST_MARK} marks a set's best."
-ABOUT_WINS = "Wins, ties and losses are against each other algorithm on each set."
 
 
 def about_ranks(found: Standings) -> str:
@@ -136,11 +136,10 @@ def _results(found: Standings, experiments: Collection[Experiment], overrides: O
     st.caption(plain(" ".join(notes)))
     if found.summary.empty:
         return
-    display.section("Ranks", ABOUT_WINS)
+    display.section("Ranks", plain(duels_note(found)))
     display.table(standings_table(found), "Mean ranks, wins and losses")
-    if found.test:
-        diagram = charts.critical_differences(found.summary["mean_rank"], found.test)
-        display.chart(diagram, "ranks", "The critical-difference diagram")
+    diagram = charts.mean_ranks(found.summary["mean_rank"], found.test)
+    display.chart(diagram, "ranks", "The mean ranks")
     st.caption(plain(about_ranks(found)))
     display.section("Quality against time", "Both are means over the sets.")
     figure = charts.quality_against_time(

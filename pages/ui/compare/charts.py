@@ -87,9 +87,9 @@ def quality_against_time(seconds: pd.Series, quality: pd.Series, measure: str) -
     )
 
 
-def critical_differences(ranks: pd.Series, test: RankTest) -> Figure:
-    """Demšar's diagram: each algorithm hangs from its mean rank, and bars join those alike."""
-    runs = test.alike
+def mean_ranks(ranks: pd.Series, test: RankTest | None) -> Figure:
+    """Demšar's diagram: each algorithm hangs from its mean rank. A test's bars join those alike."""
+    runs = test.alike if test else ()
     count, top = len(ranks), 1 + 0.45 * len(runs)
     n_left = count if is_narrow() else ceil(count / 2)
     left, right = 1 - 0.03 * count, 1.03 * count
@@ -102,10 +102,13 @@ def critical_differences(ranks: pd.Series, test: RankTest) -> Figure:
             points([[rank, 0], [rank, y], [x, y]], mode="lines", line=line, hoverinfo="skip")
         )
         names[x][y] = f"{tick_text(title_of(str(name)))} ({fixed(rank, 2)})"
-    ruler = [[1, top + n_left], [1 + test.critical_difference, top + n_left]]
-    tick = {"symbol": "line-ns-open", "size": 10, "color": "#777777"}
-    traces.append(points(ruler, mode="lines+markers", marker=tick, hoverinfo="skip"))
-    names[left][top + n_left] = f"Critical difference: {fixed(test.critical_difference, 2)}"
+    span = [left, right]
+    if test:
+        ruler = [[1, top + n_left], [1 + test.critical_difference, top + n_left]]
+        tick = {"symbol": "line-ns-open", "size": 10, "color": "#777777"}
+        traces.append(points(ruler, mode="lines+markers", marker=tick, hoverinfo="skip"))
+        names[left][top + n_left] = f"Critical difference: {fixed(test.critical_difference, 2)}"
+        span[1] = max(right, 1.02 * ruler[1][0])
     for number, run in enumerate(runs, 1):
         ends = (
             [ranks[run[0]] - 0.01 * count, 0.45 * number],
@@ -118,7 +121,6 @@ def critical_differences(ranks: pd.Series, test: RankTest) -> Figure:
         return axis(range=[top + n_left + 0.6, 0], showgrid=False, **ticks, **options)
 
     whole_ranks = list(range(1, count + 1, ceil(count / 7) if is_narrow() else 1))
-    span = [left, max(right, 1.02 * ruler[1][0])]
     return figure(
         [*traces, points([], yaxis="y2")],  # an axis without a trace would not be drawn
         int(90 + 26 * (top + n_left)),

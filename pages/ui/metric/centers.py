@@ -69,7 +69,8 @@ def patches(study: MetricStudy, number: int) -> None:
         _explain_blank_picks(data, label, picks)
         _picks(medium_of(data, experiment.workspace), label, picks)
     if right and data.instance_labels:
-        known = [data.instance_labels[bag][numbers(bag)] for bag in train]
+        truths = zip(train, map(data.instance_truth, train), strict=True)
+        known = [None if own is None else own[numbers(bag)] for bag, own in truths]
         table = responsibility_accuracy(study.learner, known, data.shown_labels, number)
         with right:
             shown = table[table["index"].isin(frequent_labels(data, _MOST_LABELS))]
@@ -102,8 +103,8 @@ def _picks(medium: Medium, label: int, picks: pd.DataFrame) -> None:
         spread = picks.iloc[np.unique(np.linspace(0, len(picks) - 1, _PATCHES).astype(int))]
         tiles = []
         for one in spread.itertuples():
-            truth = data.instance_labels
-            mark = "" if truth is None else "✓ " if truth[one.bag][one.instance, label] else "✗ "
+            truth = data.instance_truth(one.bag)
+            mark = "" if truth is None else "✓ " if truth[one.instance, label] else "✗ "
             caption = mark + id_tag(data.bag_ids[one.bag])
             tiles.append(medium.instance_card(one.bag, one.instance, caption))
         markup.show(grid(tiles, medium.card_width), "responsible")

@@ -31,6 +31,7 @@ def _term_cells(
     """The headings of the columns that add up to a score, and those cells for each of `labels`."""
     if found.weights is None:
         return [], [""] * len(labels)
+    names = [*names, "no label"]
     counted = np.argsort(-found.counts, kind="stable")[: min(MOST_LABELS, (found.counts > 0).sum())]
     terms = (found.counts[counted, None] * found.weights[np.ix_(counted, labels)]).T
     headings = [

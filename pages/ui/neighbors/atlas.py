@@ -55,7 +55,7 @@ def show_sides(
     experiment: Experiment, views: Sequence[View], fitted: Callable[[Sequence[View]], SideBySide]
 ) -> None:
     """The right side is fitted only once its layout is asked for."""
-    titles = list(dict.fromkeys(view.within(experiment).title for view in views))
+    titles = list(dict.fromkeys(view.title_in(experiment) for view in views))
     is_left = len(titles) > 1 and controls.chosen("layout", titles) == titles[0]
     view = fitted(views[:1] if is_left else views)
     search.describe(view)

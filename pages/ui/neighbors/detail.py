@@ -69,6 +69,8 @@ class Opened:
             if found.weights is None
             else "Each label's count, times a weight learned in training, adds to every score."
         )
+        if self.view.sides[side].model.count_twice:
+            rule += " A reference that also cites this bag votes twice."
         cut = f" Shown: {MOST_LABELS} of {data.n_labels:,} labels." * (data.n_labels > MOST_LABELS)
         return (
             f"From neighbors to answer: {side}",
@@ -238,7 +240,11 @@ def _to_answer(opened: Opened, side: str) -> None:
     title, rule, table = opened.votes(side)
     display.section(title, rule)
     markup.show(table, "answer")
-    every_label = {"label": data.label_names, "count": found.counts, "score": found.scores}
+    every_label = {
+        "label": data.label_names,
+        "count": found.counts[: data.n_labels],
+        "score": found.scores,
+    }
     every_label |= {"predicted": found.predicted, "true": data.labels[bag]}
     without = f" without {instances_in_words(opened.off)}" * bool(opened.off)
     title = f"Bag {data.bag_ids[bag]}{without}, {side} distance"

@@ -11,6 +11,7 @@ from miml_core.explain import (
     EUCLIDEAN,
     LEARNED,
     MISTAKE_ORDERS,
+    Agreement,
     SideBySide,
     Surroundings,
     find_cases,
@@ -18,6 +19,8 @@ from miml_core.explain import (
 )
 from miml_core.reporting import (
     AGREEMENT,
+    agreement_scope,
+    agreement_verdict,
     counted,
     describe_parameters,
     describe_protocol,
@@ -30,7 +33,7 @@ from miml_core.work import drawing
 from pages.ui import controls, display, markup, parameters, sidebar, state
 from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, row
-from pages.ui.neighbors import what_if
+from pages.ui.neighbors import search, what_if
 from pages.ui.report import pins
 from pages.ui.text import plain
 
@@ -48,19 +51,22 @@ def opens(
     return markup.picks(choices, scroll_to_top=True)
 
 
-def agreement(view: SideBySide) -> None:
-    found = [view.agreement(side) for side in view.sides]
+def _headline(whole: Agreement) -> None:
+    view = whole.view
+    found = [whole.of_side(side) for side in view.sides]
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="agreement"):
         sides = " → ".join(view.sides) if "," not in "".join(view.sides) else "Left → right"
-        st.markdown(f"**{counted(len(view.test), 'test bag')}**  \n{sides}", width="content")
+        st.markdown(f"**{agreement_scope(whole)}**  \n{sides}", width="content")
         for name, (title, form) in AGREEMENT.items():
             figures = " → ".join(form(one[name]) for one in found)
             st.metric(title, figures, help=meaning(title), width="content")
         if len(found) > 1:
-            shared = percent(view.shared_references().mean())
+            shared = percent(whole.shared)
             st.metric(
                 "Shared references", shared, help=meaning("Shared references"), width="content"
             )
+    if verdict := agreement_verdict(whole):
+        st.markdown(plain(verdict), help=meaning("Verdict of the sides"))
 
 
 def case(view: SideBySide, parts: str, look: str = "case") -> str:
@@ -98,7 +104,9 @@ def about_cards(medium: Medium) -> str:
     )
 
 
-def keep_buttons(view: SideBySide, bags: Sequence[int], off: Sequence[int] = ()) -> None:
+def keep_buttons(
+    view: SideBySide, bags: Sequence[int], off: Sequence[int] = (), *, waits: bool = False
+) -> None:
     """For the row of downloads."""
     ids, numbers = [view.data.bag_ids[bag] for bag in bags], ",".join(str(one + 1) for one in off)
     shown = {"bag": ids, "without": numbers or None} if len(ids) == 1 else {"show": ids}
@@ -106,14 +114,12 @@ def keep_buttons(view: SideBySide, bags: Sequence[int], off: Sequence[int] = ())
         sidebar.command_words(), view, parameters.chosen_classifier(), **shown
     )
     draw = drawing("bags", "of_neighbors", view, bags, off)
-    pins.buttons("neighbors", command, None if view.fault else draw)
+    pins.buttons("neighbors", command, None if view.fault or waits else draw)
 
 
 def _heading(side: str) -> str:
     usual = {EUCLIDEAN: EUCLIDEAN, LEARNED: "learned"}
-    return (
-        f"Nearest: {side}" if "," in side else f"Nearest under the {usual.get(side, side)} distance"
-    )
+    return f"Nearest under the {usual[side]} distance" if side in usual else f"Nearest: {side}"
 
 
 def judged_side(view: SideBySide) -> str:
@@ -171,7 +177,8 @@ def _verdict(view: SideBySide, medium: Medium, side: str, bag: int) -> str:
 
 
 def show(view: SideBySide) -> None:
-    agreement(view)
+    whole = search.agreement(view)
+    _headline(whole)
     order, shuffle = (
         controls.chosen("order", orders_for(view)),
         controls.number("shuffle", 0, 0, 10**9),
@@ -184,7 +191,7 @@ def show(view: SideBySide) -> None:
     place, below = st.container(), controls.row_under("cases")
     with below:
         visible = _paging(order, len(found), shuffle)
-        keep_buttons(view, found[visible].tolist())
+        keep_buttons(view, found[visible].tolist(), waits=not whole.is_complete)
         table_button("Neighbors of these bags", view, found)
 
     medium = medium_of(view.data, view.experiment.workspace)
@@ -194,7 +201,10 @@ def show(view: SideBySide) -> None:
             having = "" if label is None else f", for {plain(view.data.shown_labels[label])}"
             st.caption(f"Showing: {orders_for(view)[order].lower()}{having}.")
         markup.show(cases(view, rows), "cases")
+    fold = f" in fold {view.fold + 1}, which you can change under Model"
+    if len(view.experiment.splits) == 1:
+        fold = ""
     by = " They go by the change in mistakes, then in average precision." * (order in CHANGE_ORDERS)
     st.caption(
-        f"{visible.start + 1} to {visible.stop} of {len(found):,}.{by} {about_cards(medium)}"
+        f"{visible.start + 1} to {visible.stop} of {len(found):,}{fold}.{by} {about_cards(medium)}"
     )

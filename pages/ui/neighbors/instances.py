@@ -116,8 +116,8 @@ def _label_heading(data: Dataset, bag: int, label: int) -> str:
 def _top_instances(
     study: InstanceStudy, medium: Medium, label: int, top: list[tuple[int, int, float]]
 ) -> None:
-    data, known = study.data, study.data.instance_labels
-    whose = "the instance's bag" if known is None else "the instance"
+    data = study.data
+    whose = "the instance's bag" if data.instance_labels is None else "the instance"
     display.section(
         f"The top instances for {plain(data.shown_labels[label])}",
         f"At most one from each bag, with its score. A tick says that {whose} has the label. "
@@ -125,8 +125,11 @@ def _top_instances(
     )
     cards = []
     for bag, instance, score in top:
-        right = data.labels[bag, label] if known is None else known[bag][instance, label]
+        known = data.instance_truth(bag)
+        right = data.labels[bag, label] if known is None else known[instance, label]
         mark = '<b class="right">✓</b>' if right else '<b class="wrong">✗</b>'
+        if right and known is None and data.instance_labels is not None:
+            mark = ""
         caption = f"{mark}<b>{fixed(score, 2, signed=True)}</b>{id_tag(data.bag_ids[bag])}"
         action = markup.picks({"scored": data.bag_ids[bag]} | what_if.UNDONE, scroll_to_top=True)
         cards.append(medium.instance_card(bag, instance, caption, action))

@@ -16,6 +16,7 @@ from pages.ui.media import medium_of
 from pages.ui.media.medium import Medium, OwnQuery, row
 from pages.ui.neighbors.gallery import SHOWN, cases, opens
 from pages.ui.server import visitor
+from pages.ui.text import plain
 
 _MOST_BAGS = 6
 
@@ -55,7 +56,13 @@ def _inputs(kind: OwnQuery) -> None:
 
     left, right = st.columns(2) if kind.can_record else (st.container(), None)
     with left:
-        controls.file_box(f"A {kind.noun} to label", f"{kind.noun}-file", kind.suffixes, receive)
+        is_filled = controls.file_box(
+            f"A {kind.noun} to label", f"{kind.noun}-file", kind.suffixes, receive
+        )
+        if not is_filled and (kept := visitor.tab().uploads.get(kind.noun)):
+            st.button(
+                plain(f"Remove {kept[0][0]}"), icon=":material/close:", on_click=receive, args=([],)
+            )
     if right:
         with right:
             controls.recorder("Or record one", "recording", receive)
@@ -74,7 +81,7 @@ def _neighbors(view: SideBySide, medium: Medium, explanations: dict[str, Explana
     for side, found in explanations.items():
         references = found.neighbors[found.neighbors["reference_rank"].notna()].head(2 * SHOWN)
         tiles = (
-            medium.card(one.bag, f"{one.distance:.3g}", found.predicted, opens(view, one.bag, side))
+            medium.card(one.bag, f"{one.distance:.3g}", action=opens(view, one.bag, side))
             for one in references.itertuples()
         )
         groups.append(

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import streamlit as st
 
 from miml_core.evaluation import Experiment, Overrides
-from miml_core.explain import SideBySide, View
+from miml_core.explain import Agreement, FoldAgreement, SideBySide, View, growing_agreement
 from miml_core.models import LEARNERS, check_steps
 from miml_core.reporting import describe_parameters
 from pages.ui import display, gate, parameters, sidebar, work
-from pages.ui.server.jobs import Request
+from pages.ui.server.jobs import Job, Request
 from pages.ui.text import plain
 
 
@@ -43,6 +43,25 @@ def side_by_side(
     least = {**parameters.overrides(*LEARNERS), "citation-knn": {"r": 1, "c": 0}}
     gate.result("distances", request_for("citation-knn", least))
     return gate.result("neighbors", request_for(algorithm, chosen))
+
+
+def agreement(view: SideBySide) -> Agreement:
+    """Give the figures of the folds that are tested so far, which the fold in view always is."""
+
+    def test_each_fold(job: Job) -> None:
+        for found in growing_agreement(view):
+            job.publish(found.folds)
+
+    sides = [
+        (title, one.experiment.key, one.kind, one.entry.key) for title, one in view.sides.items()
+    ]
+    key = sidebar.result_key(view.experiment, "agreement", sides)
+    title = f"Testing every fold of {view.data.name}"
+    request = work.request(key, title, test_each_fold, view.experiment.workspace)
+    is_needed = len(view.experiment.splits) > 1
+    jobs = gate.run("agreement", [request] if is_needed else [], waits=False)
+    so_far = next((job.so_far for job in jobs), None)
+    return Agreement(view, so_far or [FoldAgreement.of(view)])
 
 
 def describe(view: SideBySide) -> None:

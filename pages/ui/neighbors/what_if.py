@@ -65,17 +65,18 @@ def show(
             back_on = {"off": None}
             st.button("Switch all on", type="tertiary", on_click=state.put, args=(back_on,))
     cards = "".join(_switch(medium, bag, one, off) for one in range(size)[visible])
-    markup.show(f'<div class="switches">{grid([cards], medium.switch_width)}</div>', "switches")
+    state_now = markup.switches("off", f"{data.bag_ids[bag]}:", [one + 1 for one in off], size)
+    html = f'<div class="switches" {state_now}>{grid([cards], medium.switch_width)}</div>'
+    markup.show(html, "switches")
     with st.container(key="changes", gap="xxsmall"):
         if label is not None:
             _changes(medium, bag, off, label, key, answers)
 
 
 def _switch(medium: Medium, bag: int, instance: int, off: list[int]) -> str:
-    is_on, after = instance not in off, sorted({*off} ^ {instance})
-    action = 'disabled title="A bag needs one instance"'
-    if len(after) < medium.data.sizes[bag]:
-        action = markup.picks(_storing(medium.data, bag, after))
+    is_on, action = instance not in off, f'data-switch="{instance + 1}"'
+    if is_on and len(off) + 1 == medium.data.sizes[bag]:
+        action += ' title="A bag needs one instance"'
     caption = f"<b>{instance + 1}</b>{' off' * (not is_on)}"
     return medium.instance_card(
         bag, instance, caption, f'{action} aria-pressed="{str(is_on).lower()}"'

@@ -24,6 +24,7 @@ from miml_core.reporting import (
     describe_fixed,
     describe_parameters,
     describe_sweep,
+    duels_note,
     quality_table,
     significance_table,
     standings_table,
@@ -53,7 +54,7 @@ def of_sweep(
     if sweep.has_a_best:
         for title, own, rest in axes.planes(found):
             parts.append(heading(", ".join(filter(None, [MEASURES[measure].axis_title, title]))))
-            parts.append(chart(partial(sweep_charts.heat_map, own, rest, measure, {}), title))
+            parts.append(chart(partial(sweep_charts.heat_map, own, rest, measure, ()), title))
             best = results.best_in_words(own, rest, measure)
             parts.append(sentences(best, look="finding", place=f"The best setting {title}".strip()))
     parts.append(sentences(*notes, look="finding", place="The nested estimate"))
@@ -109,10 +110,9 @@ def of_tournament(tournament: Tournament, measure: str) -> SavedView:
     ]
     if not found.summary.empty:
         ranks = standings_table(found).drop(columns="Seconds per fold")
-        parts += [heading("Ranks"), table(ranks, "Ranks"), sentences(across_sets.ABOUT_WINS)]
-        if found.test:
-            diagram = partial(charts.critical_differences, found.summary["mean_rank"], found.test)
-            parts.append(chart(diagram, "The critical-difference diagram"))
+        parts += [heading("Ranks"), table(ranks, "Ranks"), sentences(duels_note(found))]
+        diagram = partial(charts.mean_ranks, found.summary["mean_rank"], found.test)
+        parts.append(chart(diagram, "The mean ranks"))
         parts.append(sentences(across_sets.about_ranks(found), place="The test of the ranks"))
         means = found.summary["seconds"], found.summary["mean"]
         parts.append(heading("Quality against time"))

@@ -34,8 +34,10 @@ _VALUE_TITLES: dict[str, Callable[[Any], str]] = {
 }
 _DASHES = ("solid", "dot", "dash", "dashdot", "longdash")
 _PANELS = {measure: MEASURES[measure].title for measure in PAPER_MEASURES} | {
-    "average_precision": "1 − average precision"
+    "average_precision": "1 − average precision",
+    "seconds": "Time per fold, ms",
 }
+_FADED = 0.3
 
 
 def suits_bands(grid: Mapping[str, Sequence[Any]]) -> bool:
@@ -102,9 +104,16 @@ def _curve(
     curve: pd.DataFrame, x: list[Any], name: str, along: str, look: Spec, bands: bool
 ) -> Iterator[Spec]:
     """Its line in each panel. `look` has the line's "color", "dash" and "symbol"."""
+    finished = curve["finished"].to_numpy()
+    is_whole = finished.all()
+    has_markers = look["symbol"] or len(x) == 1 or (finished.any() and not is_whole)
+    color = look["color"] if is_whole else palette.translucent(look["color"], _FADED)
     for panel, column in enumerate(_PANELS, 1):
         values, spread = curve[column].to_numpy(), curve[f"{column}_deviation"].to_numpy()
-        values = 1 - values if column == "average_precision" else values
+        if column == "average_precision":
+            values = 1 - values
+        if column == "seconds":
+            values, spread = 1000 * (values + curve["shared_seconds"].to_numpy()), 1000 * spread
         common = {"type": "scatter", "xaxis": f"x{panel}", "yaxis": f"y{panel}", "name": name}
         common |= {"legendgroup": name}
         if bands:
@@ -120,9 +129,14 @@ def _curve(
         yield common | {
             "x": x,
             "y": values,
-            "mode": "lines+markers" if look["symbol"] or len(x) == 1 else "lines",
-            "line": {"color": look["color"], "width": 1.8, "dash": look["dash"]},
-            "marker": {"symbol": look["symbol"] or "circle", "size": 6},
+            "mode": "lines+markers" if has_markers else "lines",
+            "line": {"color": color, "width": 1.8, "dash": look["dash"]},
+            "marker": {
+                "symbol": look["symbol"] or "circle",
+                "size": 6,
+                "color": look["color"],
+                "opacity": 1 if is_whole else np.where(finished, 1, _FADED),
+            },
             # A template would read its own syntax in users' names.
             "meta": [name, along],
             "hovertemplate": "%{meta[0]}, %{meta[1]} = %{x}: %{y:.3f}<extra></extra>",
@@ -164,10 +178,7 @@ def curves(summary: pd.DataFrame, axes: Axes, bands: bool) -> Figure:
     y_axes = [axis(f"{title} ↓", standoff=10) for title in _PANELS.values()]
     is_of_words = "ticktext" in x_axis and "type" not in x_axis
     height, layout = panels([(x_axis, one) for one in y_axes], 160, gap=62 + 20 * is_of_words)
-    if not is_narrow():  # where a sixth panel would be
-        corner = {"x": layout["xaxis3"]["domain"][0] - 0.05, "y": layout["yaxis5"]["domain"][1]}
-        layout["legend"] = corner | {"yanchor": "top", "tracegroupgap": 0}
-    layout["margin"] = {"l": 66, "r": 10, "t": 26, "b": 49 + 20 * is_of_words}
+    layout["margin"] = {"l": 66, "r": 10, "t": 34, "b": 49 + 20 * is_of_words}
     return figure(traces, height + 20 * is_of_words, **layout, showlegend=bool(others))
 
 
@@ -189,8 +200,8 @@ def _color_scale(values: list[Any], name: str, views: list[str]) -> list[Spec]:
     ]
 
 
-def heat_map(summary: pd.DataFrame, axes: Axes, measure: str, chosen: Mapping[str, Any]) -> Figure:
-    """A clicked cell's custom data starts with its row in `summary`."""
+def heat_map(summary: pd.DataFrame, axes: Axes, measure: str, chosen: Collection[int]) -> Figure:
+    """`chosen` are rows of `summary`, and a clicked cell's custom data starts with its row."""
     *down, across = titles = list(axes.values)
     columns, rows = axes.values[across], axes.values[down[0]] if down else [""]
     settings = summary.to_dict("records")
@@ -207,13 +218,26 @@ def heat_map(summary: pd.DataFrame, axes: Axes, measure: str, chosen: Mapping[st
             [number, chart_text(f"{describe_setting(one, titles)}: {fixed(one[measure])}")]
             for number, one in enumerate(settings)
         ],
-        "marker": {"color": "rgba(0,0,0,0)", "line": {"width": 0}},
+        "marker": {
+            "color": [
+                f"rgba(255,255,255,{0 if one['finished'] else 1 - _FADED})" for one in settings
+            ],
+            "line": {"width": 0},
+        },
         "hovertemplate": "%{customdata[1]}<extra></extra>",
         "showlegend": False,
     }
+    best = best_cell(summary, measure) or {}
+    is_best = (all(one[name] == best.get(name) for name in titles) for one in settings)
     marks = (
         ("Chosen", chosen, "#555555", "dot", 0.38),
-        ("Best", best_cell(summary, measure), palette.ACCENT, "solid", 0.48),
+        (
+            "Best",
+            np.flatnonzero(list(is_best)).tolist() if best else [],
+            palette.ACCENT,
+            "solid",
+            0.48,
+        ),
     )
     outlines = [
         {
@@ -222,11 +246,10 @@ def heat_map(summary: pd.DataFrame, axes: Axes, measure: str, chosen: Mapping[st
             **{"y0": y[number] - reach, "y1": y[number] + reach},
             "line": {"color": color, "width": 3, "dash": dash},
             "name": name,
-            "showlegend": True,
+            "showlegend": number == min(numbers),
         }
-        for name, marked, color, dash, reach in marks
-        for number, one in enumerate(settings)
-        if marked and all(one[swept] == marked.get(swept) for swept in titles)
+        for name, numbers, color, dash, reach in marks
+        for number in numbers
     ]
     values = np.full((len(rows), len(columns)), np.nan)
     values[y, x] = summary[measure].map(as_printed)

@@ -16,6 +16,7 @@ from miml_core.evaluation import (
     Overrides,
     is_setting,
     make_entry,
+    own_name,
     owner_of,
     swept_parameter,
     usual_grid,
@@ -27,6 +28,8 @@ from miml_core.models import (
     NEIGHBOR_ALGORITHMS,
     REFERENCE,
     Parameter,
+    Whole,
+    is_name,
     owner_title,
     owners_in,
     parameters_of,
@@ -91,16 +94,24 @@ def choose(experiment: Experiment, algorithm: str) -> Asked:
             controls.select(
                 "Algorithm", "algorithm", algorithm_titles(), resets=_AXIS_KEYS, help=about
             )
-    grid = {}
+    grid: dict[str, Sequence[Any]] = {}
     for name in swept:
         with next(places):
-            grid[name] = _values(experiment, algorithm, name, steps.get(name), swept)
+            if name == "training_size":
+                grid[name] = _sizes(experiment, _listed(algorithm, swept))
+            else:
+                grid[name] = _values(experiment, algorithm, name, steps.get(name), swept)
     with next(places, top):
         overlay = _overlay_choice() if has_overlay else ""
     with more:
         bands = controls.toggle("Show the spread over folds", "bands", suits_bands(grid))
-        if "algorithm" not in swept:
-            parameters.editor(experiment, algorithm, skipped=swept)
+        editable = {owners_in(one)[0]: None for one in grid.get("algorithm", [algorithm])}
+        titles = {one: owner_title(one) for one in editable if parameters_of(one)}
+        if len(titles) > 1:
+            controls.select("Parameters of", "editing", titles)
+        if titles:
+            skipped = [name.removesuffix("_") for name in swept if name != "algorithm"]
+            parameters.editor(experiment, controls.chosen("editing", titles), skipped)
         display.link("metric", "The metrics' settings")
     names = grid.get("algorithm", [algorithm])
     if learners and "algorithm" in grid:
@@ -129,8 +140,8 @@ def _axes(experiment: Experiment, algorithm: str) -> list[str]:
     settings = {name: one.title for name, one in SETTINGS.items()}
     if "distance" not in estimator.get_params():
         del settings["distance"]
-    titles = settings | {name: one.title for name, one in parameters_of(algorithm).items()}
-    titles = {name: titles[name] for name in (*parameters_of(algorithm), *settings)}
+    titles = {own_name(name): one.title for name, one in parameters_of(algorithm).items()}
+    titles |= {name: title for name, title in settings.items() if name not in titles}
     titles |= {
         f"{short_name(learner)}.{name}": f"{owner_title(learner)}: {one.title}"
         for learner in LEARNERS
@@ -173,11 +184,11 @@ def _values(
     about, n_bags = swept_parameter(name, algorithm), experiment.fewest_training_bags
     if step:
         return _span(experiment, about, step)
-    if not is_setting(name, algorithm):
-        owner, own_name = owner_of(name, algorithm)
-        present = parameters.chosen(experiment, owner)[own_name]
+    if name != "algorithm" and not is_setting(name, algorithm):
+        owner, parameter = owner_of(name, algorithm)
+        present = parameters.chosen(experiment, owner)[parameter]
         return _typed_values(
-            f"grid.{owner}.{own_name}", about, about.values_to_try(present, n_bags)
+            f"grid.{owner}.{parameter}", about, about.values_to_try(present, n_bags)
         )
     usual = about.values_to_try(None, n_bags)
     if (options := _options(name, swept)) is None:
@@ -192,9 +203,30 @@ def _values(
     return picked
 
 
+def _listed(algorithm: str, swept: Sequence[str]) -> list[str]:
+    """Give the algorithms that the address has on the curves, before their control is drawn."""
+    if "algorithm" not in swept:
+        return [algorithm]
+    usual = ",".join([algorithm, *SETTINGS["algorithm"].grid])
+    return list(filter(is_name, state.text("grid.algorithm", usual).split(",")))
+
+
+def _sizes(experiment: Experiment, algorithms: Sequence[str]) -> Sequence[int]:
+    """The usual sizes start where each algorithm has the neighbors that it counts."""
+    counts = [
+        parameters.chosen(experiment, owner)[name]
+        for owner in {owners_in(one)[0] for one in algorithms}
+        for name, one in parameters_of(owner).items()
+        if isinstance(one, Whole) and one.counts_bags
+    ]
+    about, fewest = SETTINGS["training_size"], max(counts, default=1) + 1
+    usual = about.values_to_try(fewest, experiment.fewest_training_bags)
+    return _typed_values("grid.training_size", about, usual)
+
+
 def _options(name: str, swept: Sequence[str]) -> Mapping[str, str] | None:
     """The values of a setting that is chosen from a list."""
-    needed = {one for one in swept if one not in SETTINGS and "." not in one}
+    needed = {one.removesuffix("_") for one in swept if one not in SETTINGS and "." not in one}
     able = [one for one in ALGORITHMS if needed <= parameters_of(one).keys()]
     if not (set(swept) & {"metric"} or any("." in one for one in swept)):
         able += parameters.with_learners(one for one in NEIGHBOR_ALGORITHMS if one in able)

@@ -1,6 +1,6 @@
 """A sweep's curves as its folds finish, and its heat map."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,11 +14,11 @@ from miml_core.evaluation import (
     SweepResult,
     best_cell,
     learner_of,
-    owner_of,
 )
 from miml_core.explain import View
-from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, owners_in
+from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, REFERENCE, owners_in
 from miml_core.reporting import (
+    describe_fixed,
     describe_setting,
     describe_sweep,
     fixed,
@@ -28,7 +28,7 @@ from miml_core.reporting import (
     unranked_note,
 )
 from miml_core.work import drawing, key_of
-from pages.ui import controls, display, gate, parameters, sidebar, state, work
+from pages.ui import controls, display, gate, sidebar, state, work
 from pages.ui.comparing import comparison_request, show_failures
 from pages.ui.figures import is_narrow
 from pages.ui.report import pins
@@ -36,10 +36,12 @@ from pages.ui.server.jobs import Job, Request
 from pages.ui.sweep import charts
 from pages.ui.sweep.charts import Axes
 from pages.ui.sweep.grid import Asked
+from pages.ui.sweep.picking import Picking, in_words
 from pages.ui.text import plain
 
 T = TypeVar("T")
 _USUAL_MEASURE = "average_precision"
+_ABOUT_TIME = "A time is the folds' lower quartile, with the distances, as if run alone."
 
 
 def request(sweep: Sweep) -> Request:
@@ -56,9 +58,11 @@ def about_curves(sweep: Sweep, rows: pd.DataFrame, bands: bool) -> str:
     least, most = done.min() * (len(done) == len(sweep.cells)), done.max()
     folds = f"The mean of {total} folds." if total > 1 else "One split."
     if least < total:
-        folds = f"So far, the mean of {f'{least} to ' * int(least < most)}{most} of {total} folds."
+        count = str(most) if least == most else f"{least} to {most}"
+        folds = f"So far, the mean of {count} of {total} folds. Unfinished points are faded."
     spread = "A band is one deviation over the folds." * (bands and total > 1)
-    return " ".join(filter(None, [folds, spread, handicap_note(sweep), unranked_note(rows)]))
+    notes = [folds, spread, _ABOUT_TIME, handicap_note(sweep), unranked_note(rows)]
+    return " ".join(filter(None, notes))
 
 
 def best_in_words(summary: pd.DataFrame, axes: Axes, measure: str, so_far: bool = False) -> str:
@@ -85,6 +89,8 @@ def show(sweep: Sweep, asked: Asked, command: Sequence[str], jobs: Sequence[Job]
     figure = _shared(sweep, found, charts.curves, axes, asked.bands)
     display.chart(figure, "curves", "Quality over the grid")
     st.caption(plain(about_curves(sweep, rows, asked.bands)))
+    if fixed_parameters := describe_fixed(sweep):
+        st.caption(plain(f"Held fixed, and set under More: {fixed_parameters}"))
     # Most sweeps end in a moment, and sooner if the browser draws their heat map only once.
     if any(not work.is_finished(job) and work.is_young(job) for job in jobs):
         return
@@ -126,47 +132,43 @@ def _pick(sweep: Sweep, asked: Asked) -> tuple[str, str]:
             sweep = Sweep.plan(experiment, name, asked.grid, asked.parameters)
     if not (found := sweep.so_far()):
         return measure, ""
-    summary, axes = found.summary, Axes.all_of(sweep)
-    # Other pages take a parameter, a scaling or a distance from here, but no algorithm or metric.
-    owners = {one: owner_of(one, name) for one in sweep.grid if one not in sweep.settings}
-    chosen = {
-        one: str(vars(experiment.settings)[one])
-        for one in sweep.settings
-        if one in ("scaling", "distance")
-    }
-    chosen |= {one: parameters.chosen(experiment, o)[own] for one, (o, own) in owners.items()}
+    axes, picking = Axes.all_of(sweep), Picking(sweep)
+    cells = found.summary[list(sweep.grid)].to_dict("records")
+    algorithms = [picking.algorithm_at(cell) for cell in cells]
+    in_use = {one: picking.in_use(one) for one in dict.fromkeys(algorithms)}
+    can_choose = any(in_use.values())
+    chosen = [
+        number
+        for number, (cell, algorithm) in enumerate(zip(cells, algorithms, strict=True))
+        if can_choose and in_use[algorithm].items() <= cell.items()
+    ]
 
-    def choose(cell: list[Any]) -> None:
-        picked = summary.to_dict("records")[cell[0]]
-        for one in chosen:
-            state.put(
-                parameters.storing(*owners[one], picked[one])
-                if one in owners
-                else {one: picked[one]}
-            )
+    def choose(clicked: list[Any]) -> None:
+        state.put(picking.storing(cells[clicked[0]]))
 
     figure = _shared(sweep, found, charts.heat_map, axes, measure, chosen)
-    display.chart(figure, "heat-map", "The measure at each setting", choose if chosen else None)
+    display.chart(figure, "heat-map", "The measure at each setting", choose if can_choose else None)
     nested = ""
     if best := _shared(sweep, found, best_in_words, axes, measure, bool(sweep.missing_folds())):
         st.markdown(plain(best))
         nested = _nested(sweep, measure) if sweep.can_nest else ""
-    if chosen:
+    if can_choose:
         with st.container(horizontal=True, vertical_alignment="center"):
-            in_use = f"**{plain(describe_setting(chosen))}**"
+            setting = f"**{plain(in_words(in_use))}**"
             st.markdown(
-                f"Click a cell to choose it. The other pages now use {in_use}:", width="content"
+                f"Click a cell to choose it. The other pages now use {setting}:", width="content"
             )
             if owners_in(name)[0] in NEIGHBOR_ALGORITHMS:
                 display.link("neighbors", "Neighbors")
-            display.link("compare", "Compare", state.with_changes(_compared_with(name)))
+            display.link("compare", "Compare", state.with_changes(_compared_with(in_use)))
     return measure, nested
 
 
-def _compared_with(name: str) -> dict[str, str]:
-    """So that Compare shows the algorithm whose setting was chosen."""
+def _compared_with(swept: Iterable[str]) -> dict[str, str]:
+    """So that Compare shows the algorithms whose settings were chosen."""
     names = state.text("algorithms", ",".join(DEFAULT_COMPARISON)).split(",")
-    return {} if name in names else {"algorithms": ",".join([*names, name])}
+    missing = [name for name in swept if name not in (*names, REFERENCE)]
+    return {"algorithms": ",".join([*names, *missing])} if missing else {}
 
 
 def _nested(sweep: Sweep, measure: str) -> str:
