@@ -5,16 +5,15 @@ way to draw a view for a web page.
 """
 
 from miml_core._runtime.dashboard import drawing
-from miml_core._runtime.files import data_dir, replacing
+from miml_core._runtime.files import data_dir
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.limits import UPLOAD_DAYS, UPLOAD_QUOTA_MB, describe_limits
+from miml_core._runtime.limits import UPLOAD_QUOTA_MB, describe_limits
 from miml_core._runtime.processes import Processes
 from miml_core._runtime.progress import Estimate, Stopped, Watch
 from miml_core._runtime.workspace import PUBLIC, Workspace, process_workspace
 
 __all__ = [
     "PUBLIC",
-    "UPLOAD_DAYS",
     "UPLOAD_QUOTA_MB",
     "Estimate",
     "Processes",
@@ -26,5 +25,4 @@ __all__ = [
     "drawing",
     "key_of",
     "process_workspace",
-    "replacing",
 ]

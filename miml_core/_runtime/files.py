@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from platformdirs import user_cache_path, user_data_path
+
 _ABANDONED_AFTER_SECONDS = 3600
 
 
@@ -27,9 +29,14 @@ def data_dir() -> Path:
     """The folder for downloads and cached results."""
     if chosen := os.environ.get("MIML_DATA_DIR"):
         return Path(chosen).expanduser()
-    import pooch
+    return user_cache_path("miml-explorer")
 
-    return Path(pooch.os_cache("miml-explorer"))
+
+def visitors_dir() -> Path:
+    """The folder for what people have made. Unlike a cache, nobody expects it to be expendable."""
+    if os.environ.get("MIML_DATA_DIR"):
+        return data_dir() / "uploads"
+    return user_data_path("miml-explorer", appauthor=False) / "uploads"
 
 
 def typed_path(text: str) -> Path:

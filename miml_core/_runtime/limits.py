@@ -12,7 +12,7 @@ MAX_LABELS = 5_000
 MAX_PICTURE_PIXELS = 80_000_000
 MAX_SOUND_HOURS = 24
 DEFAULT_MEMORY_GB = 4.0
-UPLOAD_QUOTA_MB, UPLOAD_DAYS = 500, 30
+UPLOAD_QUOTA_MB = 500
 
 
 def check_counts(*, bags: int = 0, instances: int = 0, labels: int = 0, features: int = 0) -> None:

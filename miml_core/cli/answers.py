@@ -38,7 +38,7 @@ from miml_core.labelling.predictions import (
     held_back,
     unlabelled_part,
 )
-from miml_core.labelling.trust import Promise, promise, require_precision
+from miml_core.labelling.trust import Promise, needs_check, promise, require_precision
 from miml_core.reporting.numbers import counted, fixed
 from miml_core.reporting.tables import quality_table
 from miml_core.reporting.words import describe_experiment, describe_parameters
@@ -58,7 +58,7 @@ def _training_set(arguments: Namespace) -> Dataset:
     """With a catalog set, the reading options are all for the new bags."""
     if catalog_name(arguments) and arguments.new:
         return load(Namespace(**vars(arguments) | dict.fromkeys(_FOR_NEW_BAGS_TOO)))
-    return load(arguments, unlisted="keep")
+    return load(arguments)
 
 
 def predict(arguments: Namespace) -> Drawing | None:
@@ -98,7 +98,7 @@ def predict(arguments: Namespace) -> Drawing | None:
     shown = bags_named(new, arguments.show or [])
     with long_work():
         found = answers_of(labeller, new)
-        made = None if arguments.precision is None else promise(labeller, arguments.precision)
+        made = None if arguments.precision is None else promise(found, arguments.precision)
     _answer(found, made, arguments)
     return drawing("bags", "of_predictions", found, made, shown)
 
@@ -113,7 +113,9 @@ def _answer(found: Predictions, made: Promise | None, arguments: Namespace) -> N
     for note in found.notes:
         complain("note", note)
     _say_first(" ".join(told), arguments)
-    _say_first(made.sentence if made else "", arguments)
+    if made:
+        way = " Make the check on the Predict page of `miml app`." if needs_check(found) else ""
+        _say_first(made.sentence + way, arguments)
     if _written(table := found.table(made), arguments, partial(model_card, labeller, made)):
         return
     if not labeller.fault:
@@ -170,7 +172,7 @@ def audit(arguments: Namespace) -> None:
     if bool(arguments.apply) != bool(arguments.save):
         raise MIMLError("--apply and --save go together: the changes, and where the new set goes.")
     if arguments.apply:
-        _apply(load(arguments, unlisted="keep"), arguments)
+        _apply(load(arguments), arguments)
         return
     data = load(arguments)
     experiment = suspects.testing_every_bag(experiment_on(data, arguments))

@@ -48,8 +48,7 @@ def catalog_name(arguments: Namespace) -> str | None:
     return first if len(arguments.data) == 1 and first in CATALOG else None
 
 
-def load(arguments: Namespace, **defaults: str) -> Dataset:
-    """`defaults` are reading options for files, where no flag says otherwise."""
+def load(arguments: Namespace) -> Dataset:
     options = read_options(arguments)
     with progress_bar():
         if name := catalog_name(arguments):
@@ -63,7 +62,7 @@ def load(arguments: Namespace, **defaults: str) -> Dataset:
                 raise MIMLError(
                     f"{missing[0]} is no file, folder or catalog set ({', '.join(CATALOG)})."
                 )
-            data = read_dataset(*paths, **dict[str, Any](defaults) | options)
+            data = read_dataset(*paths, **options)
         generator = options.get("generator", data.generator)
         own = {key: options[key] for key in GENERATOR_OPTIONS if key in options}
         # Files have just been made into bags in this way, unless they held a whole set.

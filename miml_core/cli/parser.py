@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core._runtime.limits import UPLOAD_DAYS, UPLOAD_QUOTA_MB
+from miml_core._runtime.limits import UPLOAD_QUOTA_MB
 from miml_core._runtime.user_code import require_findable
 from miml_core.datasets.choices import (
     C_GRID,
@@ -291,15 +291,17 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     uploads.add_argument(
         "--upload-days",
         type=_count,
-        default=UPLOAD_DAYS,
         metavar="N",
-        help="delete a set after so many days unused (default: %(default)s)",
+        help="delete sets, labels and pins after so many days unused (default: never)",
     )
     uploads.add_argument(
         "--uploads-in-memory",
         action="store_true",
         help="write neither uploads nor their results to disk; they end with the server",
     )
+
+    stored = command("stored", "stored", "list the sets, labels and pins that visitors keep here")
+    stored.add_argument("--export", metavar="FOLDER", help="write them out as ordinary files")
 
     fetch = command("fetch", "data", "download catalog sets")
     fetch.add_argument("names", nargs="+", type=str.lower, metavar="NAME")
@@ -355,7 +357,7 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
         )
     rank.add_argument("--markdown", action="store_true", help="print Markdown")
 
-    neighbors = command("neighbors", "explain", "compare a fold's neighbors under two views")
+    neighbors = command("neighbors", "explain", "compare the neighbors under two views")
     _add_protocol(neighbors, row="neighbor")
     about = (
         "euclidean, learned, nca or mine.py:Learner, then any of distance=, scaling=, generator=; "
@@ -368,7 +370,9 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     )
     neighbors.add_argument("--r", type=int, help="references")
     neighbors.add_argument("--c", type=int, help="citers")
-    neighbors.add_argument("--fold", type=_count, default=1, help="the one tested (default: 1)")
+    neighbors.add_argument(
+        "--fold", type=_count, help="the one whose bags are listed (default: each bag's own)"
+    )
     neighbors.add_argument("--bag", metavar="ID", help="list this bag's references and citers")
     neighbors.add_argument("--save-atlas", metavar="FILE", help="write each bag's cell, as CSV")
 

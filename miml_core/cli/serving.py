@@ -38,5 +38,5 @@ def _start_set(arguments: Namespace) -> Any:
     """Read the set now, so that a fault shows in the terminal and not in a browser."""
     from miml_core.cli.data import catalog_name, load, read_options
 
-    data, name = load(arguments, unlisted="keep"), catalog_name(arguments)
+    data, name = load(arguments), catalog_name(arguments)
     return name if name and not read_options(arguments) else data

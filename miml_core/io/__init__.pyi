@@ -1,6 +1,7 @@
 from .assembly import UPLOAD_SUFFIXES as UPLOAD_SUFFIXES
 from .files import uploaded as uploaded
 from .fold_files import read_folds as read_folds
+from .formats.all_labels import label_table as label_table
 from .formats.native import read_native as read_native
 from .formats.native import write_native as write_native
 from .options import OPTIONS as OPTIONS

@@ -180,9 +180,7 @@ def read_album(album: Album, files: Sequence[InputFile], name: str, findings: Fi
     if by_folder and tables:
         findings.notice(f"No table names a {index.noun}, so the subfolders are the labels.")
     labelling = labelling or Annotations.unknown(index.ids)
-    # Photos without labels were always left out, and programs may count on that.
-    usual = "drop" if album.kind in (PHOTOS, STACKS) else "keep"
-    contents = _load(album, kept_ids(index, labelling, findings, usual), findings)
+    contents = _load(album, kept_ids(index, labelling, findings), findings)
     if by_folder:
         identities = {id_: album.kind.identity(own) for id_, own in contents.items()}
         labelling = merge_copies(labelling, identities, index.noun, findings)

@@ -42,6 +42,7 @@ class Annotations:
     """What is known of the bags with these ids. `matrix` is (bags, labels).
 
     `events` has, by id, the times at which the labels apply, if those are known.
+    `by_person` is as in a Dataset.
     """
 
     ids: Sequence[str]
@@ -51,6 +52,7 @@ class Annotations:
     folds: Indices | None = None
     groups: Sequence[str] | None = None
     events: Mapping[str, Sequence[Event]] = field(default_factory=dict)
+    by_person: Collection[str] = ()
 
     @classmethod
     def of(
@@ -87,6 +89,7 @@ class Annotations:
             None if self.folds is None else np.where(found, self.folds[rows], ALWAYS_TRAINING),
             groups and [groups[r] if r >= 0 else id_ for r, id_ in zip(rows, ids, strict=True)],
             self.events,
+            self.by_person,
         )
 
     @classmethod
@@ -132,6 +135,7 @@ def join(source: Source, labelling: Annotations | None, findings: Findings) -> D
         labelled=labelling.labelled,
         folds=None if labelling.folds is None else as_folds(labelling.folds),
         groups=labelling.groups,
+        by_person=labelling.by_person,
     )
     if labelling.events and (times := data.media.times)(0) is not None:
         events = (labelling.events.get(id_, ()) for id_ in source.ids)

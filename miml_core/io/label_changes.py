@@ -1,7 +1,9 @@
 """A table of bags and their new labels, such as an audit's after a user has gone through it."""
 
+import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import MODEL, PERSON, Dataset
@@ -49,6 +51,9 @@ def read_label_changes(path: str | os.PathLike[str], data: Dataset) -> dict[str,
 
 def _readings(cell: str, find_label: Callable[[str], str | None]) -> list[list[str]]:
     """Up to two ways to cut a cell into label names at semicolons, which names may hold too."""
+    with suppress(ValueError, TypeError):
+        if cell.startswith("[") and all(names := [find_label(one) for one in json.loads(cell)]):
+            return [list(map(str, names))]
     parts = cell.split(";")
     rests: dict[int, list[list[str]]] = {len(parts): [[]]}
     for start in reversed(range(len(parts))):

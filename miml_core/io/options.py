@@ -115,7 +115,7 @@ class ReadOptions:
     )
     unlisted: str | None = _option(
         "Bags that the labels do not list",
-        "keep bags that the label table lacks, as unlabelled, or drop them (default: drop photos)",
+        "keep bags that the label table lacks, as unlabelled, or drop them (default: keep)",
         choices=("keep", "drop"),
     )
     single_label: str | None = _option(

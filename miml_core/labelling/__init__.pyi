@@ -1,10 +1,14 @@
+from .check import Check as Check
+from .check import as_decision as as_decision
+from .check import latest_check as latest_check
 from .choice import first_guess as first_guess
 from .choice import labeller_for as labeller_for
 from .choice import with_choices_saved as with_choices_saved
 from .choice import with_generator as with_generator
+from .decisions import ON_LABELS as ON_LABELS
 from .decisions import Decision as Decision
+from .decisions import History as History
 from .decisions import changed_ids as changed_ids
-from .decisions import label_table as label_table
 from .decisions import new_label_name as new_label_name
 from .decisions import with_decisions as with_decisions
 from .describing import describe_curve as describe_curve
@@ -22,7 +26,6 @@ from .predictions import answers_of as answers_of
 from .predictions import as_new_bags as as_new_bags
 from .predictions import fixed_by as fixed_by
 from .predictions import held_back as held_back
-from .predictions import label_bags as label_bags
 from .predictions import unlabelled_part as unlabelled_part
 from .queue import COVERING as COVERING
 from .queue import UNCERTAIN as UNCERTAIN
@@ -30,4 +33,8 @@ from .queue import waiting_bags as waiting_bags
 from .readiness import FEWEST_LABELLED as FEWEST_LABELLED
 from .readiness import lacks_labels as lacks_labels
 from .trust import Promise as Promise
+from .trust import checkable_precision as checkable_precision
+from .trust import claims_to_check as claims_to_check
+from .trust import is_hopeless as is_hopeless
+from .trust import needs_check as needs_check
 from .trust import promise as promise

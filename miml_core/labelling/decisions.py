@@ -1,11 +1,16 @@
 """What a person decides about a set's labels, as a list that can be stored and undone.
 
-A decision is a dict that JSON can hold, with one of these keys:
+A decision is a dict that JSON can hold. It has an "id", says "on" which view it was made, and has
+one of these keys:
 
 - "label": by bag id, its label names;
 - "skip": the id of a bag that is put off;
 - "add": a new label's name;
-- "rename": a label's old name and its new one.
+- "rename": a label's old name and its new one;
+- "again": whether to "show" the bags that were labelled before a label was added, "not" to, or to
+  "stop" showing them;
+- "check" and "verdict": the start of a check of the model's answers, and a yes or no in it;
+- "undo": the id of a decision that is taken back.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,43 +18,104 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.names import cleaned, finder
-from miml_core.io.tables.annotations import SOURCE_COLUMN
 
 Decision = Mapping[str, Any]
+KINDS = {
+    "label": dict,
+    "skip": str,
+    "add": str,
+    "rename": list,
+    "again": str,
+    "check": dict,
+    "verdict": list,
+    "undo": str,
+}
+ON_LABELS = frozenset({"label", "add", "rename"})
+"""The kinds that change a set."""
 _LONGEST_NAME = 60
 
 
-def new_label_name(typed: str, data: Dataset, replacing: str = "") -> str:
-    """A typed name as a label's, or the reason why it cannot be one."""
+def new_label_name(typed: str, names: Sequence[str], replacing: str = "") -> str:
+    """Give a typed name as a label's, or raise why it cannot be one beside `names`."""
     name = " ".join(cleaned(typed).split())
     if not 0 < len(name) <= _LONGEST_NAME or ";" in name:
         raise MIMLError(f"A label's name has 1 to {_LONGEST_NAME} characters, and no semicolon.")
-    if same := finder([one for one in data.named_labels if one != replacing])(name):
+    if same := finder([one for one in names if one != replacing])(name):
         raise MIMLError(f"There is a label {same!r} already.")
-    check_counts(labels=data.n_labels + (not replacing))
+    check_counts(labels=len(names) + (not replacing))
     return name
+
+
+class History:
+    """What a list of decisions comes to. Labels go by their place, which a new name keeps.
+
+    Attributes:
+        names: the labels' names now.
+        places: the place of every name that a label has had.
+        given: by bag id, the labels of its last decision.
+        decided_at: by bag id, the number of that decision.
+        unasked: the labels that were added since the person last said whether to see the earlier
+            bags again, each with the number of that decision.
+        reviewed: the same for the labels that the earlier bags are being shown again for.
+    """
+
+    def __init__(self, names: Sequence[str], decisions: Sequence[Decision]) -> None:
+        self.names = list(names)
+        self.places = {name: place for place, name in enumerate(names)}
+        self.given: dict[str, list[int]] = {}
+        self.decided_at: dict[str, int] = {}
+        self.unasked: dict[int, int] = {}
+        self.reviewed: dict[int, int] = {}
+        for number, decision in enumerate(decisions):
+            self._follow(decision, number)
+
+    def _follow(self, decision: Decision, number: int) -> None:
+        match decision:
+            case {"add": name} if name not in self.names:
+                self._add(name, number)
+            case {"rename": [old, new]} if old in self.places and new not in self.names:
+                self.places[new] = self.places[old]
+                self.names[self.places[old]] = new
+            case {"label": by_bag}:
+                for bag_id, names in by_bag.items():
+                    # Another tab may have undone the adding of a label that is given here.
+                    for name in names:
+                        if name not in self.places:
+                            self._add(name, number)
+                    self.given[bag_id] = [self.places[name] for name in names]
+                    self.decided_at[bag_id] = number
+            case {"again": "stop"}:
+                self.reviewed = {}
+            case {"again": answer}:
+                if answer == "show":
+                    self.reviewed |= self.unasked
+                self.unasked = {}
+
+    def _add(self, name: str, number: int) -> None:
+        self.places[name] = len(self.names)
+        self.unasked[len(self.names)] = number
+        self.names.append(name)
+
+    def labelled_before(self, data: Dataset, added: Mapping[int, int]) -> list[int]:
+        """List the bags of `data` that got their labels before one of these was added."""
+        last = max(added.values(), default=-1)
+        bags = np.flatnonzero(data.labelled).tolist()
+        return [bag for bag in bags if self.decided_at.get(data.bag_ids[bag], -1) < last]
 
 
 def with_decisions(data: Dataset, decisions: Sequence[Decision]) -> Dataset:
     """The set under its own name, after these decisions. Those on bags that it lacks are passed by.
 
-    A label that is added is absent from the bags that were labelled before.
+    A label that is added is absent from the earlier bags, until they are labelled again.
     """
-    names, given = data.named_labels, dict[str, list[int]]()
-    for decision in decisions:
-        old, new = decision.get("rename") or (None, decision.get("add"))
-        if new is not None and new not in names:
-            names = [new if one == old else one for one in names] + [new] * (old is None)
-        for bag_id, own in decision.get("label", {}).items():
-            given[bag_id] = [names.index(name) for name in own if name in names]
-    known = set(data.bag_ids)
-    changes = {id_: [names[n] for n in own] for id_, own in given.items() if id_ in known}
+    history, known = History(data.named_labels, decisions), set(data.bag_ids)
+    names = history.names
+    changes = {id_: [names[n] for n in own] for id_, own in history.given.items() if id_ in known}
     if names != data.named_labels:
         data = _with_names(data, names)
     if not changes:
@@ -66,20 +132,12 @@ def changed_ids(before: Dataset, after: Dataset) -> list[str]:
 
 def _with_names(data: Dataset, names: Sequence[str]) -> Dataset:
     """The first `names` are those of the set's labels, and the rest are new."""
-    added, renamed = len(names) - data.n_labels, dict(zip(data.label_names, names, strict=False))
+    renamed = dict(zip(data.label_names, names, strict=False))
+    added, known = ((0, 0), (0, len(names) - data.n_labels)), data.instance_labels
     return replace(
         data,
-        labels=np.pad(data.labels, ((0, 0), (0, added))),
+        labels=np.pad(data.labels, added),
         label_names=names,
-        instance_labels=None if added else data.instance_labels,
+        instance_labels=None if known is None else [np.pad(own, added) for own in known],
         by_model={id_: [renamed[n] for n in own] for id_, own in data.by_model.items()},
     )
-
-
-def label_table(data: Dataset) -> pd.DataFrame:
-    """Each `bag`, its `labels` joined by "; ", and who gave them."""
-    labels = [data.by_model.get(id_, data.labels_of(bag)) for bag, id_ in enumerate(data.bag_ids)]
-    joined = [
-        "; ".join(own) if by else "NA" for own, by in zip(labels, data.label_sources, strict=True)
-    ]
-    return pd.DataFrame({"bag": data.bag_ids, "labels": joined, SOURCE_COLUMN: data.label_sources})

@@ -24,7 +24,6 @@ from miml_core.neighbors.search import Nearest
 
 # Scores are brought to the spread that a least-squares fit to ±1 has on Outfits and Scene.
 _SPREAD = 0.6
-_DUPLICATE_SHARE = 0.1
 _NEAREST_KEPT = 5
 
 
@@ -80,9 +79,9 @@ class Audit:
 
     @cached_property
     def duplicates(self) -> list[tuple[int, int, float]]:
-        """Pairs with other labels, within a tenth of the usual distance to a bag's nearest."""
+        """Pairs of copies or near copies whose labels differ, with their distance."""
         indices, distances, labels = self.nearest.indices, self.nearest.distances, self.data.labels
-        is_close = distances <= _DUPLICATE_SHARE * np.median(distances[:, 0])
+        is_close = self.data.copies[indices] == self.data.copies[:, None]
         pairs = {
             (min(bag, other), max(bag, other)): float(distances[bag, place])
             for bag, place in np.argwhere(is_close).tolist()

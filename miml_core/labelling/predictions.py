@@ -1,6 +1,5 @@
 """Labelling new bags with a model that is fitted to a whole set."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,22 +10,19 @@ import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import Progress, silent, steps, watching
+from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, require_same_features
-from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.dataset import MODEL, Dataset
 from miml_core.datasets.search import search_bags
-from miml_core.datasets.splitting import group_numbers
 from miml_core.evaluation.comparison import fitted_on
-from miml_core.evaluation.entries import Entry
-from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.experiment import Experiment
 from miml_core.explain.prediction import explain_prediction
 from miml_core.io.findings import Findings
 from miml_core.io.new_bags import fitted_to
 from miml_core.io.options import ReadOptions
-from miml_core.labelling.choice import labeller_for, with_generator
-from miml_core.labelling.describing import describe_model, describe_quality
-from miml_core.labelling.labeller import Labeller, release_note
-from miml_core.labelling.trust import Promise, promise, require_precision
+from miml_core.labelling.choice import with_generator
+from miml_core.labelling.labeller import Labeller
+from miml_core.labelling.trust import Promise
 from miml_core.models.instance_scores import stacked_instance_scores
 from miml_core.models.pipelines import steps_of
 from miml_core.neighbors.search import Nearest, nearest_among
@@ -123,14 +119,15 @@ class Predictions:
         """Least certain first."""
         return np.argsort(self.certainty, kind="stable").tolist()
 
-    def accepted(self, promise: Promise) -> Bools:
-        is_usual = ~self.unusual[:, None] & self.model.beats_prior_
-        return self.predicted & (self.probabilities >= promise.threshold) & is_usual
+    @property
+    def acceptable(self) -> Bools:
+        """Give the predicted labels that a promise may cover."""
+        return self.predicted & ~self.unusual[:, None] & self.model.beats_prior_
 
     def counts(self, promise: Promise) -> pd.DataFrame:
         """By `label`, how many of its predictions are `accepted`, and how many are `to review`."""
-        accepted = self.accepted(promise).sum(axis=0)
-        counts = {"accepted": accepted, "to review": self.predicted.sum(axis=0) - accepted}
+        to_review = self.predicted & ~promise.accepted
+        counts = {"accepted": promise.accepted.sum(axis=0), "to review": to_review.sum(axis=0)}
         return pd.DataFrame({"label": self.experiment.data.label_names, **counts})
 
     def matching(self, label: int | None = None, search: str = "") -> list[int]:
@@ -150,13 +147,20 @@ class Predictions:
         }
         last: dict[str, Any] = {"certainty": self.certainty, "unusual": self.unusual}
         if promise:
-            last["accepted"] = ["; ".join(names[row]) for row in self.accepted(promise)]
+            last["accepted"] = ["; ".join(names[row]) for row in promise.accepted]
         parts = (
             pd.DataFrame(first),
             pd.DataFrame(self.probabilities, columns=titles),
             pd.DataFrame(last),
         )
         return pd.concat(parts, axis="columns").iloc[self.order].reset_index(drop=True)
+
+    def beside_labels(self, data: Dataset, promise: Promise | None) -> Dataset:
+        """Give `data` with a model's labels: the accepted ones, or all if none are promised."""
+        given = self.predicted if promise is None else promise.accepted
+        names = np.array(data.label_names, object)
+        rows = zip(self.new.bag_ids, given, strict=True)
+        return data.relabelled({id_: names[row] for id_, row in rows if row.any()}, MODEL)
 
     @property
     def _classifier(self) -> Any:
@@ -186,12 +190,6 @@ def fixed_by(new: Dataset, settings: Mapping[str, Any]) -> list[str]:
     """What a choice must leave as it is: the settings given, and bags that have no sources."""
     given = [name for name, value in settings.items() if value is not None]
     return given + ["generator"] * (not (new.generator and new.media.sources))
-
-
-def label_bags(
-    experiment: Experiment, entry: Entry, new: Dataset, notices: Sequence[str] = ()
-) -> Predictions:
-    return answers_of(Labeller.of(experiment, entry), new, notices)
 
 
 def answers_of(labeller: Labeller, new: Dataset, notices: Sequence[str] = ()) -> Predictions:
@@ -226,69 +224,11 @@ def answers_of(labeller: Labeller, new: Dataset, notices: Sequence[str] = ()) ->
 
 
 def _reach(experiment: Experiment) -> float:
-    """A new bag comes from a new group, so a bag's own group does not count as near."""
-    n = len(experiment.data)
-    is_grouped = experiment.inner_split == "grouped"
-    groups = group_numbers(experiment.groups_of(np.arange(n)) if is_grouped else np.arange(n))
+    """A new bag comes from a new group, so a bag's own group and copies do not count as near."""
+    n, groups = len(experiment.data), experiment.units
     count = min(int(np.bincount(groups).max()), _LARGEST_GROUP, n - 1)
     with experiment.running() as space:
         lists = space.lists(experiment.settings.distance, count, n)[0]
     is_other = groups[lists.indices[:, :count]] != groups[:, None]
     is_other[:, -1] = True
     return float(lists.distances[np.arange(n), is_other.argmax(axis=1)].max())
-
-
-def predict(
-    data: Dataset,
-    new: Any = None,
-    algorithm: Any = None,
-    *,
-    precision: float | None = None,
-    parameters: Overrides | None = None,
-    progress: Progress = silent,
-    **settings: Any,
-) -> pd.DataFrame:
-    """Fit to all labelled bags of a set, and label new ones: one row per bag, least certain first.
-
-    Args:
-        data: the training set. New bags go through its scaling.
-        new: a Dataset, such as `read_dataset(path, like=data)` gives, or a list of (instances,
-            features) arrays. By default, the unlabelled bags of `data`.
-        algorithm: a name or an estimator, which is then calibrated. By default the one in the
-            set's presets, or else "auto", which chooses among quick algorithms, scalings and bag
-            generators by cross-validation on the labelled bags.
-        precision: such as 0.95. Adds the column `accepted`: those of `labels` of which at least
-            that share will be right. A UserWarning says so if the labelled bags are too few.
-        parameters, progress, **settings: as for `compare`.
-
-    Returns:
-        `bag`; `labels`, joined by "; "; a probability per label; `certainty`, the chance that the
-        bag's most doubtful answer is right; and `unusual`, if it is farther from every training bag
-        than any of those is from its nearest. A text without a known word is unusual too: it gets
-        no labels, each label's frequency as its probability, and a certainty of 0. A UserWarning
-        says so if the model is no better than the label prior. The table's `attrs["model"]` says
-        which model it was and, after a choice or a promise, how well it does on unseen bags.
-
-    Example:
-        >>> from miml_core import load_dataset
-        >>> data = load_dataset("outfits")
-        >>> rows = predict(data.subset(range(300)), data.subset([900, 901]), "mimlrbf")
-        >>> sorted(rows["bag"]), rows.shape
-        (['901', '902'], (2, 12))
-    """
-    if precision is not None:
-        require_precision(precision)
-    with watching(progress):
-        new, notices = (unlabelled_part(data), []) if new is None else as_new_bags(new, data)
-        experiment = labelling_experiment(data, **settings)
-        labeller = labeller_for(experiment, algorithm, parameters, fixed_by(new, settings))
-        found = answers_of(labeller, new)
-        made = None if precision is None else promise(labeller, precision)
-        is_tested = made or labeller.n_candidates > 1
-        told = [describe_model(labeller), *([describe_quality(labeller)] if is_tested else [])]
-    unmade = made.sentence if made and made.more else ""
-    for warning in filter(None, [found.caution, release_note(data), unmade, *notices]):
-        warnings.warn(warning, UserWarning, stacklevel=2)
-    table = found.table(made)
-    table.attrs["model"] = " ".join(told)
-    return table

@@ -1,4 +1,4 @@
-"""The order in which a person is shown the unlabelled bags."""
+"""The order in which a person is shown the bags to label."""
 
 from collections.abc import Sequence
 
@@ -19,11 +19,16 @@ def waiting_bags(
     order: str = COVERING,
     found: Predictions | None = None,
     search: str = "",
+    again: Sequence[int] = (),
 ) -> list[int]:
-    """The unlabelled bags that fit the search. Those that were skipped come last, in their turn.
+    """List the bags that wait for a decision. Those that were skipped come last, in their turn.
 
-    `order` is COVERING, UNCERTAIN, or a label's name for its most certain bags first. All but the
-    first need the predictions `found`, which may be from before the latest decisions.
+    Args:
+        around: the set, after the `decisions`.
+        order: COVERING, UNCERTAIN, or a label's name for its most certain bags first. All but the
+            first need the predictions `found`, which may be from before the latest decisions.
+        search: keeps the bags that fit it. One with that id comes first, and labelled ones last.
+        again: the labelled bags that wait too. Without a search they come first.
     """
     data, bags = around.data, around.covering_order
     places = {bag_id: bag for bag, bag_id in enumerate(data.bag_ids)}
@@ -38,8 +43,16 @@ def waiting_bags(
     elif found and order in found.new.label_names:
         chances = found.probabilities[:, found.new.label_names.index(order)]
         bags = sorted_by(bags, found.new.bag_ids, (-chances).tolist())
-    skipped = [one["skip"] for one in decisions if one.get("skip") in places]
-    bags = sorted_by(bags, skipped, range(1, len(skipped) + 1))
+    bags = bags[~data.labelled[bags] | np.isin(bags, again)]
     if search.strip():
         bags = bags[np.isin(bags, search_bags(data, search))]
-    return list(bags[~data.labelled[bags]].tolist())
+        bags = bags[np.lexsort((data.labelled[bags], bags != data.find(search)))]
+    else:
+        bags = bags[np.argsort(~data.labelled[bags], kind="stable")]
+    put_off: dict[str, int] = {}
+    for number, one in enumerate(decisions, 1):
+        for bag_id in one.get("label", ()):
+            put_off.pop(bag_id, None)
+        if one.get("skip") in places:
+            put_off[one["skip"]] = number
+    return list(sorted_by(bags, list(put_off), list(put_off.values())).tolist())

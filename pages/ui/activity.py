@@ -5,6 +5,7 @@ from itertools import count
 
 import streamlit as st
 
+from miml_core import MIMLError
 from miml_core.reporting import time_needed
 from miml_core.work import Stopped
 from pages.ui import display, state, work
@@ -23,7 +24,11 @@ def show() -> None:
     # Work for another page says when it is done; this page's own work shows that by itself.
     for job in st.session_state.get("_elsewhere", ()):
         if job.done and not isinstance(fault := job.future.exception(), Stopped):
-            st.toast(plain(f"{job.request.title}: {'failed' if fault else 'done'}."))
+            if fault:
+                cause = fault if isinstance(fault, MIMLError) else ""
+                st.toast(plain(f"{job.request.title} failed. {cause}"), duration="infinite")
+            else:
+                st.toast(plain(f"{job.request.title}: done."))
     st.session_state["_elsewhere"] = [job for job in running if job not in work.drawn()]
     if running or work.drawn():
         seconds = _POLL_SECONDS if any(map(work.is_young, work.drawn())) else _LATER_POLL_SECONDS

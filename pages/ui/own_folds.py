@@ -29,7 +29,7 @@ def chosen(data: Dataset) -> Any:
     about = name, data.digest, data.name
     if st.session_state.get("_own_folds", [None])[0] != about:
         try:
-            if (kept := visitor.shelf().kept(name)) is None:
+            if (kept := visitor.store().kept(name)) is None:
                 raise MIMLError(_NOT_HERE)
             folds = read_folds(uploaded(kept["name"], b64decode(kept["content"])), data)
         except MIMLError as error:
@@ -49,7 +49,7 @@ def file_box(data: Dataset) -> None:
                     raise MIMLError(f"A file of folds may have {_MOST_BYTES / 1e6:.0f} MB at most.")
                 read_folds(uploaded(file.name, content), data)
                 name = _PREFIX + key_of(file.name, content)[:12]
-                visitor.shelf().keep(
+                visitor.store().keep(
                     name, {"name": file.name, "content": b64encode(content).decode()}
                 )
                 state.put({"folds": name} | dict.fromkeys(("fold", "page", "split", "repeats")))
@@ -65,7 +65,7 @@ def file_box(data: Dataset) -> None:
 
 def _delete() -> None:
     if name := _file_in_address():
-        visitor.shelf().forget(name)
+        visitor.store().forget(name)
     st.session_state.pop("_own_folds", None)
     st.session_state["_folds_deleted"] = st.session_state.get("_folds_deleted", 0) + 1
     state.put(dict.fromkeys(("folds", "fold", "page")))

@@ -11,11 +11,11 @@ from miml_core import MIMLError
 from miml_core.catalog import CATALOG, DEFAULT_DATASET, load_with_notice
 from miml_core.datasets import Dataset
 from miml_core.reporting import as_command_word, counted
+from miml_core.visitors import StoredSet
 from miml_core.work import Workspace, data_dir, key_of, process_workspace
 from pages.ui import display, state, work
 from pages.ui.server import visitor
 from pages.ui.server.jobs import LOADING, Job, Request
-from pages.ui.server.shelf import StoredSet
 from pages.ui.text import numbered_apart, plain
 
 _SERVED = "served"
@@ -47,7 +47,7 @@ def titles() -> dict[str, str]:
 
 def own_titles() -> dict[str, str]:
     """Sets that share a name go by the time at which they were added."""
-    own = visitor.shelf().sets().values()
+    own = visitor.store().sets().values()
     uses = Counter(one.name for one in own)
     return {
         one.id: f"{one.name} ({local_time(one.added) if uses[one.name] > 1 else 'yours'})"
@@ -69,28 +69,53 @@ def corrections_id(name: str) -> str:
 def workspace_of(name: str) -> Workspace:
     if name in CATALOG:
         return process_workspace()
-    if stored := visitor.shelf().sets().get(name):
+    if stored := visitor.store().sets().get(name):
         return stored.workspace
     return process_workspace(on_disk=not visitor.server().uploads_in_memory)
 
 
 def command_words(name: str) -> tuple[str, ...]:
-    if stored := visitor.shelf().sets().get(name):
+    if stored := visitor.store().sets().get(name):
         return tuple(map(as_command_word, stored.words)) or (FILE_PLACEHOLDER,)
     return (name if name in CATALOG else FILE_PLACEHOLDER,)
+
+
+def pick(name: str) -> None:
+    """From a callback. The set in use stays open, with its settings, until a download is here."""
+    if name in CATALOG and not CATALOG[name].is_present:
+        state.put({"get": name})
+    else:
+        state.switch_dataset(name)
+
+
+def open_if_fetched() -> None:
+    """Switch to the set that was picked for download, once it has arrived."""
+    if state.text("get") in CATALOG and availability(state.text("get")).data is not None:
+        state.switch_dataset(state.text("get"))
+
+
+def offer_picked() -> None:
+    """Above the page: the offer to download the set that was picked."""
+    if (name := state.text("get")) in CATALOG and name != state.text("dataset"):
+        offer(name, availability(name), can_cancel=True)
+
+
+def kept_until() -> str:
+    """Say how long this server keeps a visitor's set."""
+    server, ends = visitor.server(), ["you delete it"]
+    if server.upload_days:
+        ends.append(f"leave it unused for {counted(server.upload_days, 'day')}")
+    if server.uploads_in_memory:
+        ends.append("the server stops")
+    return f"until {', or '.join(ends)}"
 
 
 def open_own(stored: StoredSet) -> None:
     """From a callback, or just before `st.rerun`."""
     state.switch_dataset(stored.id)
-    until = (
-        f"until you delete it or leave it unused for {visitor.server().upload_days} days"
-        if stored.on_disk
-        else "until you delete it or the server stops"
-    )
     display.announce(
         f"{stored.name} is open on every page: {counted(stored.n_bags, 'bag')}. "
-        f"It is kept for this browser {until}."
+        f"It is kept for this browser {kept_until()}."
     )
 
 
@@ -118,7 +143,7 @@ def availability(name: str) -> Availability:
     """A catalog set starts to load if its files are here, or if the visitor asked to download."""
     try:
         if name not in CATALOG:
-            stored = visitor.shelf().sets().get(name)
+            stored = visitor.store().sets().get(name)
             return Availability(stored.load() if stored else visitor.server().start)
         if process_workspace().is_cached(_key(name)):
             return _here(*_loaded(name))
@@ -165,7 +190,8 @@ def offer_supplement(name: str, lack: str) -> None:
     st.button(label, help=plain(extra.file.address), on_click=work.approve, args=([request],))
 
 
-def download_button(name: str, found: Availability, *, primary: bool = False) -> None:
+def download_button(name: str, found: Availability, place: str = "catalog") -> None:
+    """`place` tells apart the buttons that one page has for one set."""
     entry = CATALOG[name]
     if found.fault:
         st.error(plain(found.fault), icon=":material/cloud_off:")
@@ -177,16 +203,16 @@ def download_button(name: str, found: Availability, *, primary: bool = False) ->
     is_stopped = entry.is_present and not found.fault
     st.button(
         f"Continue with {name}" if is_stopped else f"Download {name} ({entry.megabytes:.1f} MB)",
-        f"download-{name}-{primary}",
+        f"download-{name}-{place}",
         "\n\n".join(plain(file.address) for file in entry.files) or None,
         on_click=work.approve,
         args=([_request(name)],),
         icon=":material/download:",
-        type="primary" if primary else "secondary",
+        type="secondary" if place == "catalog" else "primary",
     )
 
 
-def offer(name: str, found: Availability) -> None:
+def offer(name: str, found: Availability, *, can_cancel: bool = False) -> None:
     """In place of a set that is not here: its source, size and terms, and the button to get it."""
     if name not in CATALOG:
         display.error(found.fault)
@@ -197,4 +223,6 @@ def offer(name: str, found: Availability) -> None:
         st.caption(f"{entry.credit} {entry.terms}")
         if not entry.is_present:
             st.caption(plain("From " + " and ".join(file.address for file in entry.files)))
-        download_button(name, found, primary=True)
+        download_button(name, found, "picked" if can_cancel else "needed")
+        if can_cancel:
+            st.button("Not now", type="tertiary", on_click=state.put, args=({"get": None},))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from miml_core import MIMLError
 from miml_core.reporting import meanings
-from pages.ui import activity, display, figures, markup, sidebar, state, work
+from pages.ui import activity, display, figures, markup, sets, sidebar, state, work
 from pages.ui.learn import lab
 from pages.ui.report import pins
 from pages.ui.server import visitor, warmup, web
@@ -29,6 +29,8 @@ def run(server: Server, page: Callable[[], object], is_home: bool = False) -> No
         warmup.everything()
     sidebar.draw()
     try:
+        with st.container(key="picked-set"):
+            sets.offer_picked()
         lab.reminder()
         page()
     except MIMLError as error:
@@ -43,6 +45,13 @@ def run(server: Server, page: Callable[[], object], is_home: bool = False) -> No
             warmup.start(partial(warmup.measure_ahead, data, sidebar.workspace(), choices))
     if fault := sidebar.workspace().disk_fault:
         display.notify(fault)
+    if visitor.has_unsaved_work():
+        display.notify(
+            f"Your latest work is not saved, because the server's disk refuses it "
+            f"({server.storage.fault}). It is written as soon as the disk takes it, and is lost if "
+            "the server stops before then.",
+            "error",
+        )
     with st.sidebar:
         pins.link()
     with notices:

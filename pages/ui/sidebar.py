@@ -10,6 +10,7 @@ from miml_core.evaluation import (
     Experiment,
     Settings,
     cautions,
+    copies_note,
     group_warning,
     subsample_note,
 )
@@ -35,6 +36,7 @@ class _Selection:
 
 
 def draw() -> None:
+    sets.open_if_fetched()
     titles = sets.titles()
     asked = state.text("dataset", sets.default_name())
     name = asked.lower() if asked.lower() in titles else sets.default_name()
@@ -52,7 +54,7 @@ def draw() -> None:
         short = dict(zip(titles, told_apart(list(titles.values()), _LONGEST_TITLE), strict=True))
         with chooser:
             look = controls.explained("Data set")
-            controls.drop_down("Data set", "dataset", short, name, state.switch_dataset, **look)
+            controls.drop_down("Data set", "dataset", short, name, sets.pick, **look)
             if short[name] != titles[name]:
                 st.caption(plain(titles[name]))
         if selection.found.lack:
@@ -158,7 +160,7 @@ def experiment(for_labelling: bool = False) -> Experiment:
         raise display.EndOfPage
     made = Experiment(data, **vars(settings()), workspace=workspace(), fit_to_size=True)
     display.set_origin(data.name, describe_experiment(made))
-    warnings = [group_warning(made)] if for_labelling else cautions(made)
+    warnings = [group_warning(made), copies_note(made)] if for_labelling else cautions(made)
     with st.container(key="leak"):
         for warning in filter(
             None, [subsample_note(_selection().found.data or data, data), *warnings]

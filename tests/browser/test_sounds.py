@@ -35,3 +35,22 @@ def test_sounds_are_sent_on_a_click_and_play_one_at_a_time(open_page, server, tm
     upload(page, "mine.flac", recorded(tone(3000, 2), suffix="flac"))
     expect(page.get_by_text("Predicted:").first).to_contain_text("high")
     assert "Your sound" in main_text(page)
+
+
+def test_enter_after_listening_accepts_and_play_hides_nothing(open_page, server, tmp_path):
+    page, folder = open_page(server.url), tmp_path / "unnamed"
+    folder.mkdir()
+    for number in range(4):
+        (folder / f"{number}.flac").write_bytes(
+            recorded(tone(500 + 900 * number, 2), suffix="flac")
+        )
+    own = bring(page, "unnamed.zip", Path(shutil.make_archive(folder, "zip", folder)).read_bytes())
+    move_to(page, f"predict?{own}")
+    page.get_by_label("Add a label").press_sequentially("whistle\n")
+    expect(page.locator(".tick")).to_have_count(1)
+    play, picture = page.locator(".desk .bag .play").first, page.locator(".desk .bag img").first
+    button = play.bounding_box()
+    assert button["y"] + button["height"] <= picture.bounding_box()["y"] + 1
+    play.click()
+    page.keyboard.press("Enter")
+    expect(page.locator(".desk .count")).to_have_text("1 of 4 labelled. Saved.")

@@ -1,6 +1,8 @@
 """The choice of a model, the promised precision, and whose labels are whose."""
 
 from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,9 +10,10 @@ from scipy.special import expit
 
 from miml_core import Dataset, predict, read_dataset, write_dataset
 from miml_core.cli import main
-from miml_core.labelling import label_table, labeller_for, promise, with_decisions
+from miml_core.io import label_table, spreadsheet_csv
+from miml_core.labelling import Check, History, labeller_for, with_decisions
+from miml_core.labelling.held_out_bound import HeldOutAnswers
 from miml_core.labelling.predictions import labelling_experiment
-from miml_core.labelling.trust import safe_threshold
 from tests.brute_force import learnable, partly_labelled
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -29,7 +32,8 @@ def test_the_threshold_keeps_its_promise_in_nine_runs_of_ten(precision):
     population = np.sort(random.normal(1.5, 2, 100_000))
     for _ in range(400):
         scores = random.choice(population, 400)
-        threshold, _ = safe_threshold(scores, random.random(400) < expit(scores), precision)
+        answers = scores, random.random(400) < expit(scores), np.zeros(400, int), np.arange(400)
+        threshold = HeldOutAnswers.ranked(*answers).threshold(precision)
         made += threshold < np.inf
         kept += (
             threshold == np.inf or expit(population[population >= threshold]).mean() >= precision
@@ -58,10 +62,75 @@ def test_the_promise_holds_on_new_groups():
     assert made >= 10 and kept >= 18
 
 
-def test_groups_count_once_and_too_few_accept_nothing():
-    made = promise(labeller_for(labelling_experiment(herds(0, 12)), "pooled-logistic"), 0.95)
-    assert (made.count, made.unit, made.threshold) == (12, "group", np.inf)
-    assert f"It needs about {made.more} more" in made.sentence and made.more > 12
+def test_the_bound_is_one_on_answers_where_a_few_large_groups_are_harder():
+    random, broken, made = np.random.default_rng(0), 0, 0
+    for error_of_large in np.repeat([0.01, 0.1, 0.25], 100):
+        sizes = np.where(random.random(600) < 0.1, 40, 1)
+        groups = np.repeat(np.arange(600), sizes)
+        is_wrong = random.random(600) < np.where(sizes > 1, error_of_large, 0.002)
+        answers = random.random(len(groups)), ~is_wrong[groups], 0 * groups, groups
+        is_made = HeldOutAnswers.ranked(*answers).threshold(0.95) < np.inf
+        made += is_made
+        broken += is_made and error_of_large * 4 / 4.9 > 0.05
+    assert made > 30 and broken <= 20
+
+
+def test_too_few_groups_accept_nothing_and_name_a_precision_that_works():
+    data = partly_labelled(herds(2, 60), 180)
+    with pytest.warns(UserWarning, match="30 labelled groups do not prove 95%") as told:
+        assert not predict(data, None, "pooled-logistic", precision=0.95)["accepted"].any()
+    offered = int(str(told[-1].message).split()[-1].strip("%.")) / 100
+    assert predict(data, None, "pooled-logistic", precision=offered)["accepted"].any()
+
+
+def test_a_label_that_is_clearly_less_precise_is_never_accepted():
+    folder = Path(__file__).parents[1] / "fixtures" / "habits" / "precision-per-label"
+    data = read_dataset(folder / "train.csv")
+    table = predict(data, read_dataset(folder / "new.csv", like=data), "miml-knn", precision=0.9)
+    assert table["labels"].str.contains("reed").sum() > 50
+    accepted = [table["accepted"].str.contains(name).sum() for name in ("heron", "otter", "reed")]
+    assert min(accepted[:2]) > 250 and accepted[2] == 0
+
+
+def verdicts_until_proof(true_precision, asked, seed, number=1):
+    """Look after every verdict, and give up only after 400."""
+    claims = [(str(n), 0) for n in range(5000)]
+    check, verdicts = Check(claims, seed, number), {}
+    for claim in islice(check._draws(), 400):
+        verdicts[claim] = int(claim[0]) < true_precision * len(claims)
+        if replace(check, verdicts=verdicts).evidence(asked) >= 1:
+            return len(verdicts)
+        if len(verdicts) - sum(verdicts.values()) > 12:
+            break
+    return None
+
+
+def test_a_check_that_is_looked_at_after_every_verdict_and_tried_again_seldom_proves_too_much():
+    tries = (
+        any(verdicts_until_proof(0.895, 0.9, 10 * run + number, number) for number in (1, 2, 3))
+        for run in range(60)
+    )
+    assert sum(tries) <= 6
+    assert 22 <= verdicts_until_proof(1, 0.9, 0) < verdicts_until_proof(1, 0.9, 0, 2) < 50
+    assert sum(bool(verdicts_until_proof(0.97, 0.9, seed)) for seed in range(20)) >= 18
+
+
+def test_one_label_of_a_persons_puts_the_promise_on_a_check():
+    whole, asked = learnable(400), []
+    data = partly_labelled(whole, 150).relabelled({"151": whole.labels_of(150)})
+
+    def truly(bag_id, label):
+        asked.append((bag_id, label))
+        return label in whole.labels_of(whole.find(bag_id))
+
+    with pytest.warns(UserWarning, match="before a check"):
+        assert not predict(data, None, "set-kernel", precision=0.9)["accepted"].any()
+    table = predict(data, None, "set-kernel", precision=0.9, check=truly)
+    accepted, true = as_matrix("accepted", whole, table)
+    assert accepted.sum() > 200 and true[accepted].mean() >= 0.9
+    assert 22 <= len(asked) == len(set(asked)) < 100
+    denied = predict(data, None, "set-kernel", precision=0.9, check=lambda *_: False)
+    assert not denied["accepted"].any()
 
 
 def test_unusual_bags_are_never_accepted():
@@ -84,8 +153,7 @@ def test_sixty_labelled_photos_label_the_other_540(outfits, tmp_path):
         (tmp_path / f"{id_}.jpg").write_bytes(picture)
     rows = (f"{outfits.bag_ids[bag]}.jpg,{';'.join(outfits.labels_of(bag))}" for bag in range(60))
     (tmp_path / "labels.csv").write_text("\n".join(["file,labels", *rows]))
-    assert len(read_dataset(tmp_path)) == 60
-    table = predict(read_dataset(tmp_path, unlisted="keep"))
+    table = predict(read_dataset(tmp_path))
     found, true = as_matrix("labels", outfits, table.assign(bag=table["bag"].str[:-4]))
     assert 2 * (found & true).sum() / (found.sum() + true.sum()) >= 0.6
     assert len(table) == 540 and (~found.any(axis=1)).mean() < 0.1
@@ -111,6 +179,62 @@ def test_decisions_add_rename_and_label_in_their_order():
     assert label_table(after).iloc[2:, 1].tolist() == ["ash", "NA", ""]
     assert after.label_sources == ["file", "file", "person", "", "person"]
     assert data.n_labelled == 2 and data.n_labels == 3
+
+
+def test_a_label_is_kept_under_a_former_name_or_after_its_adding_is_undone():
+    data = partly_labelled(learnable(5), 2)
+    made = [{"rename": ["label1", "oak"]}, {"label": {"3": ["label1"], "4": ["elm"]}}]
+    after = with_decisions(data, made)
+    assert [after.labels_of(bag) for bag in (2, 3)] == [["oak"], ["elm"]]
+
+
+def test_bags_from_before_a_label_are_asked_about_once_and_wait_until_labelled_again():
+    data = partly_labelled(learnable(6), 1)
+    made = [{"label": {"2": ["label1"]}}, {"add": "elm"}, {"label": {"3": ["elm"]}}]
+
+    def waiting(*more):
+        history, after = History(data.label_names, [*made, *more]), with_decisions(data, made)
+        return [history.labelled_before(after, one) for one in (history.unasked, history.reviewed)]
+
+    assert waiting() == [[0, 1], []] and waiting({"again": "not"}) == [[], []]
+    assert waiting({"again": "show"}, {"label": {"1": ["elm"]}}) == [[], [1]]
+    assert waiting({"again": "show"}, {"again": "stop"}) == [[], []]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["NA", "oak, elm"],
+        ["1", "0"],
+        ["a;b", "c|d"],
+        ["[x]", "?"],
+        ["sea sun", "sun"],
+        ["=1+1", "yes"],
+    ],
+)
+def test_the_table_of_labels_reads_back_whatever_they_are_called(names, tmp_path):
+    labels = np.array([[1, 0], [0, 1], [1, 1], [0, 0], [0, 0], [0, 0]])
+    data = Dataset(learnable(6).bags, labels, names, labelled=np.arange(6) < 4, by_person=["2"])
+    data = data.relabelled({"5": names[:1]}, "model")
+    (tmp_path / "labels.csv").write_text(spreadsheet_csv(label_table(data)), "utf-8")
+    rows = (f"{bag},{bag / 2},0.5" for bag in range(1, 7))
+    (tmp_path / "features.csv").write_text("\n".join(["bag,x,y", *rows]))
+    back = read_dataset(tmp_path)
+    assert [{*back.labels_of(bag)} for bag in range(6)] == [
+        {*data.labels_of(bag)} for bag in range(6)
+    ]
+    assert back.label_sources == ["file", "person", "file", "file", "", ""]
+    assert not main(
+        [
+            "audit",
+            str(tmp_path),
+            "--apply",
+            str(tmp_path / "labels.csv"),
+            "--save",
+            str(tmp_path / "out.miml"),
+        ]
+    )
+    assert read_dataset(tmp_path / "out.miml").by_model == {"5": names[:1]}
 
 
 def test_applied_predictions_stay_a_models_and_are_never_learned_from(tmp_path, monkeypatch):

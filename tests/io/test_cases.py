@@ -157,7 +157,7 @@ def test_bags_that_the_label_table_lacks():
     assert_is_clean(read(files), known=10)
     assert len(read(files, unlisted="drop")) == 10
     photos = SOURCES["photos"]() | {"l.csv": text(LISTING[:10])}
-    assert len(read(photos)) == 10 and read(photos, unlisted="keep").n_unlabelled == 2
+    assert read(photos).n_unlabelled == 2 and len(read(photos, unlisted="drop")) == 10
     strangers = refusal(files | {"l.csv": text(LISTING.assign(bag="x" + LISTING["bag"]))})
     assert "names none of the bags" in strangers
 
@@ -173,7 +173,7 @@ def test_empty_and_na_cells():
     assert read({"t.csv": table}, unknown_labels="none").label_names == ["EU", "n/a"]
 
 
-@pytest.mark.parametrize("suffix", ["csv", "arff", "miml"])
+@pytest.mark.parametrize("suffix", ["csv", "arff", "mat", "miml"])
 def test_unlabelled_bags_survive_an_export(tmp_path, suffix):
     data = read_dataset(CASES / "na-labels.csv")
     assert read_dataset(write_dataset(data, tmp_path / f"d.{suffix}")[0]).digest == data.digest

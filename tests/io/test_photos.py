@@ -56,10 +56,10 @@ def test_a_folder_with_a_table_elsewhere(tmp_path):
 def test_loose_photos_and_gaps_on_both_sides():
     files = {"1.png": RED, "2.JPG": GREEN, "3.png": RED, "4.heic": "x", "labels.csv": FLAGS}
     reading = upload(files, generator="sbn")
-    assert reading.dataset.bag_ids == ["1.png", "2.JPG"]
+    assert reading.dataset.bag_ids == ["1.png", "2.JPG", "3.png"]
+    assert reading.dataset.labelled.tolist() == [True, True, False]
     notices = " ".join(reading.notices)
     assert "labels without a photo: '10.webp'" in notices
-    assert "photos without labels: '3.png'" in notices
     assert "cannot be read: '4.heic'" in notices
 
 
@@ -82,8 +82,7 @@ def test_subfolders_are_labels_and_copies_are_one_photo():
     files = {"p/chat/a.png": RED, "p/chat/b.jpg": GREEN, "p/île/b.jpg": GREEN, "p/cover.png": RED}
     reading = upload(album(files | {"p/île/a.png": BLUE, "p/readme.txt": "Hello"}))
     expected = {"chat/a.png": ["chat"], "chat/b.jpg": ["chat", "île"], "île/a.png": ["île"]}
-    assert labels(reading.dataset) == expected
-    assert "without labels: 'cover.png'" in reading.notices[0]
+    assert labels(reading.dataset.only_labelled()) == expected and len(reading.dataset) == 4
 
 
 def test_train_and_test_folders_give_a_split():
@@ -109,7 +108,7 @@ def test_faults_are_named(files, words):
 def test_a_row_never_labels_a_namesake_in_another_folder():
     table = "file,labels\ncats/1.png,cat\ndogs/2.png,dog\ncats/3.png,cat"
     files = {"dogs/1.png": RED, "dogs/2.png": RED, "cats/3.png": RED, "t.csv": table}
-    assert read(album(files)).bag_ids == ["cats/3.png", "dogs/2.png"]
+    assert read(album(files)).only_labelled().bag_ids == ["cats/3.png", "dogs/2.png"]
 
 
 def test_an_upload_cannot_name_a_file_on_the_server(tmp_path):

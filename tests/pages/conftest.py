@@ -6,10 +6,10 @@ import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
+from miml_core.visitors import VisitorStore
 from pages.ui import display
 from pages.ui.addresses import script
 from pages.ui.server.hosting import Server, Tab
-from pages.ui.server.shelf import Shelf
 from pages.ui.server.web import new_secret
 
 
@@ -42,7 +42,7 @@ def visit(monkeypatch):
         for key, value in {"_server": server, "_tab": tab, "follows_work": follows_work}.items():
             test.session_state[key] = value
         if own is not None:
-            stored.append(Shelf(tab.browser, server).add(own, ["mine.csv"]))
+            stored.append(VisitorStore.of(tab.browser, server.storage).add(own, ["mine.csv"]))
             choices = {"dataset": stored[-1].id} | choices
         for key, value in choices.items():
             test.query_params[key] = str(value)

@@ -8,8 +8,8 @@ import pytest
 from miml_core import Dataset, predict, suspect_labels
 from miml_core.io import export_bytes
 from miml_core.reporting import percent
+from miml_core.visitors import Storage, VisitorStore
 from pages.ui.server.hosting import Server
-from pages.ui.server.shelf import Shelf
 from pages.ui.server.web import new_secret
 from tests.brute_force import learnable
 from tests.pages.reading import button, control, ids_in, markup, part, said, unexplained, url
@@ -39,7 +39,7 @@ def test_corrections_are_accepted_edited_undone_and_kept_through_another_set(
     assert [one.label for one in test.multiselect].count("Its labels (changed)") == 2
     assert button(visit("data", **DOUBTFUL), "Keep as a new set (0 changed)")
     button(test, "Keep as a new set (2 changed)").click().run()
-    kept = Shelf(browser).sets()[url(test)["dataset"]].load()
+    kept = VisitorStore.of(browser, Storage()).sets()[url(test)["dataset"]].load()
     found = ["; ".join(kept.labels_of(kept.find(bag))) for bag in expected["bag"][:3]]
     assert found == [expected["suggested"][0], expected["given"][1], ""]
 
@@ -49,13 +49,15 @@ def test_a_released_address_brings_its_corrections(visit, browser, outfits):
     for _ in range(2):
         test = visit("data", browser=browser, edits=f'[["{bag}",[0,1,2,3]]]', **DOUBTFUL)
         assert button(test, "Keep as a new set (1 changed)") and "edits" not in url(test)
-    assert Shelf(browser).decisions("outfits") == [{"label": {bag: outfits.label_names[:4]}}]
+    assert [
+        one["label"] for one in VisitorStore.of(browser, Storage()).decisions("outfits").standing
+    ] == [{bag: outfits.label_names[:4]}]
 
 
 def test_sets_of_one_name_are_told_apart_and_can_be_renamed(visit, browser):
-    shelf = Shelf(browser)
+    store = VisitorStore.of(browser, Storage())
     for seed, source in enumerate(("old/plots.csv", "new/plots.csv")):
-        newer = shelf.add(replace(learnable(12, seed=seed), name="plots"), [source])
+        newer = store.add(replace(learnable(12, seed=seed), name="plots"), [source])
     test = visit("predict", learnable(), browser=browser)
     options = control(test, "Bags to label").options
     assert len(set(options)) == len(options) == 4
@@ -69,7 +71,7 @@ def test_sets_of_one_name_are_told_apart_and_can_be_renamed(visit, browser):
     test.text_input(f"name-{newer.id}").set_value(" plots, corrected ").run()
     assert (
         "plots, corrected" in said(test)
-        and shelf.sets()[newer.id].load().name == "plots, corrected"
+        and store.sets()[newer.id].load().name == "plots, corrected"
     )
 
 

@@ -20,7 +20,7 @@ from miml_core.papers import SECTIONS
 from miml_core.reporting import fixed
 from miml_core.reporting.tables import quality_table
 from miml_core.work import Estimate
-from pages.ui import work
+from pages.ui import sets, work
 from pages.ui.addresses import script
 from pages.ui.server.hosting import Server
 from pages.ui.server.jobs import Hold
@@ -150,9 +150,9 @@ def test_choices_hold_across_pages_and_a_new_set_starts_from_its_presets(visit):
     assert url(test) == {"dataset": "earth"}
 
 
-def test_the_sweep_draws_a_curve_for_each_r_in_five_panels(visit):
+def test_the_sweep_draws_a_curve_for_each_r_in_six_panels(visit):
     test = visit("sweep", learnable(), folds=3)
-    assert len(traces(test)) == 5 * 5
+    assert len(traces(test)) == 6 * 5
     test.slider("r_range").set_range(3, 5).run()
     assert {trace["name"] for trace in traces(test)} == {"r = 3", "r = 5"}
     assert url(test)["r_range"] == "3,5"
@@ -281,6 +281,21 @@ def test_a_missing_set_is_offered_and_the_papers_still_show_their_side(
     assert "by hand" in test.error[0].value
 
 
+def test_a_failed_download_keeps_the_open_set_and_waits_for_a_click(visit, tmp_path, monkeypatch):
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("MIML_MIRROR", str(tmp_path / "empty"))
+    test = visit("compare", dataset="earth", algorithms="ml-knn", folds=2, scaling="minmax")
+    before = url(test)
+    test.selectbox("dataset").select("msrc").run()
+    button(test, "Download msrc").click().run()
+    assert "by hand" in test.error[0].value and test.dataframe
+
+    fetches = []
+    monkeypatch.setattr(sets, "load_with_notice", lambda *given, **_: fetches.append(given))
+    assert "by hand" in go(test, measure="coverage").error[0].value and not fetches
+    assert before.items() <= url(button(test, "Not now").click().run()).items() and not test.error
+
+
 def test_one_click_downloads_scene_and_sweeps_it(visit, downloaded, tmp_path, monkeypatch):
     monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
     test = visit("sweep", dataset="scene")
@@ -326,7 +341,7 @@ def test_outfits_shows_its_bags_as_handbags_under_either_name(visit, outfits):
 
 def test_many_curves_get_a_color_scale_in_place_of_a_legend(visit):
     drawn = traces(visit("sweep", learnable(), folds=2, r_range="1,30", r_step=1))
-    assert len(drawn) == 5 * 30 + 1 and not any(trace["showlegend"] for trace in drawn)
+    assert len(drawn) == 6 * 30 + 1 and not any(trace["showlegend"] for trace in drawn)
     assert drawn[-1]["marker"]["colorbar"]["ticktext"][::4] == ["r = 1", "30"]
 
 

@@ -1,6 +1,7 @@
 """From a set without labels to answers, as the pages tell it."""
 
 import json
+import re
 from dataclasses import replace
 from io import BytesIO
 
@@ -10,13 +11,30 @@ import pytest
 
 from miml_core import Dataset, predict
 from miml_core.labelling import with_decisions
-from pages.ui.server.shelf import Shelf
+from miml_core.visitors import Storage, VisitorStore
 from pages.ui.server.web import new_secret
 from tests.brute_force import learnable, partly_labelled
-from tests.pages.reading import control, downloaded_by, ids_in, noted, part, pick, unexplained, url
+from tests.pages.reading import (
+    button,
+    control,
+    downloaded_by,
+    go,
+    ids_in,
+    noted,
+    part,
+    pick,
+    said,
+    unexplained,
+    url,
+)
 
 WHOLE = learnable(150)
 BARE = Dataset(WHOLE.bags, np.zeros((150, 1)), ["unknown"], labelled=np.zeros(150, bool))
+
+
+def decide(browser, name, decisions):
+    for one in decisions:
+        VisitorStore.of(browser, Storage()).decide(name, {"on": "desk", **one})
 
 
 def desk(test):
@@ -45,7 +63,7 @@ def test_stored_decisions_count_on_every_page_and_keep_their_source(visit):
     name = url(visit("predict", BARE, browser=browser))["dataset"]
     made = [{"add": label} for label in WHOLE.label_names]
     made += [{"label": {WHOLE.bag_ids[bag]: WHOLE.labels_of(bag)}} for bag in range(30)]
-    Shelf(browser).change_decisions(name, lambda _: made)
+    decide(browser, name, made)
     test = visit("predict", browser=browser, dataset=name)
     expected = predict(with_decisions(BARE, made)).set_index("bag")
     assert desk(test)["count"] == "30 of 150 labelled" and not unexplained(test)
@@ -55,7 +73,7 @@ def test_stored_decisions_count_on_every_page_and_keep_their_source(visit):
     assert "the held-out average precision changes by" in noted(test)
     test = pick(test, "Order", "Least certain first")
     assert [card["id"] for card in desk(test)["cards"]] == expected.index[:6].tolist()
-    sources = pd.read_csv(BytesIO(downloaded_by(test, "All labels")[1])).iloc[:, 2]
+    sources = pd.read_csv(BytesIO(downloaded_by(test, "Labels so far")[1])).iloc[:, 2]
     assert sources.fillna("").tolist() == ["person"] * 30 + [""] * 120
     control(test, "Its name").set_value("Oak").run()
     assert desk(test)["labels"][0]["name"] == "Oak"
@@ -83,3 +101,31 @@ def test_the_promise_the_filters_and_the_workbook_are_the_librarys(visit):
 def test_a_model_of_another_release_says_so(visit):
     presets = replace(WHOLE.presets, algorithm="miml-knn+calibrated", release="0.2.9")
     assert "saved by release 0.2.9" in noted(visit("predict", replace(WHOLE, presets=presets)))
+
+
+def test_after_a_persons_label_a_check_makes_the_promise_and_all_labels_has_both(visit):
+    whole, browser = learnable(400), new_secret()
+    name = url(visit("predict", partly_labelled(whole, 150), browser=browser))["dataset"]
+    decide(browser, name, [{"label": {"151": whole.labels_of(150)}}])
+    choices = {"labeller": "set-kernel", "precision": 0.8, "predict_view": "answers"}
+    test = visit("predict", browser=browser, dataset=name, **choices)
+    assert "before a check" in noted(test) and not test.success
+    button(test, "Check the").click().run()
+    assert not unexplained(test)
+    while not test.success:
+        label = re.search("“(.*)”", test.subheader[-1].value)[1]
+        [bag] = ids_in(part(test, "checked"))
+        button(test, "Yes" if label in whole.labels_of(whole.find(bag)) else "No").click().run()
+    table = pd.read_csv(BytesIO(downloaded_by(test, "All labels")[1]))
+    sources, by_model = table.iloc[:, 2], table[table.iloc[:, 2] == "model"]
+    assert sources[:151].tolist() == ["file"] * 150 + ["person"]
+    assert f"**{by_model['labels'].str.count('label').sum()} labels acc" in test.success[0].value
+
+
+def test_doubtful_labels_cannot_undo_the_desks_work_and_deleting_says_what_goes(visit):
+    browser = new_secret()
+    name = url(visit("data", partly_labelled(WHOLE, 100), browser=browser))["dataset"]
+    decide(browser, name, [{"label": {"120": ["label1"]}}])
+    test = visit("data", browser=browser, dataset=name, data_view="audit")
+    assert button(test, "Undo").disabled
+    assert "This also deletes" in said(go(test, data_view="upload"))

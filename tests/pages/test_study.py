@@ -12,8 +12,8 @@ from miml_core import compare, sweep, write_dataset
 from miml_core.cli import main
 from miml_core.evaluation import Experiment, fold_table
 from miml_core.reporting import Study
+from miml_core.visitors import Storage, VisitorStore, delete_expired
 from miml_core.work import data_dir
-from pages.ui.server import shelf
 from pages.ui.server.hosting import Server
 from pages.ui.server.web import new_secret
 from tests.brute_force import learnable
@@ -119,11 +119,11 @@ def test_uploaded_folds_are_used_and_stay_with_their_browser(visit):
 
 
 def test_pinned_predictions_go_with_the_set_that_they_label(visit):
-    own = shelf.Shelf(browser := new_secret())
+    own = VisitorStore.of(browser := new_secret(), Storage(days=30))
     new = own.add(replace(DATA, bag_ids=[f"secret{n}" for n in range(len(DATA))]), [])
     test = visit("predict", DATA, browser=browser, new=new.id, labeller="miml-knn", folds=2)
     button(test, "Pin").click().run()
-    shelf.delete_expired()
+    delete_expired(own.storage)
     assert len(list((data_dir() / "uploads").glob(f"{new.owner}.pin-*"))) == 1
     assert "#secret" in "".join(texts(visit("study", browser=browser), ".id"))
     new.delete()
@@ -137,7 +137,7 @@ def test_pins_are_ordered_annotated_downloaded_and_outlast_the_server(visit, mon
     button(test, "Pin").click().run()
     button(visit("sweep", browser=browser, **address), "Pin").click().run()
 
-    test = visit("study", server=(restarted := Server()), browser=browser, abreast="true")
+    test = visit("study", server=Server(), browser=browser, abreast="true")
     assert shown in texts(test, "td") and not unexplained(test)
     test.text_area[1].set_value("<b>Mine</b>").run()
     button(test, "Later").click().run()
@@ -153,11 +153,12 @@ def test_pins_are_ordered_annotated_downloaded_and_outlast_the_server(visit, mon
     assert report.select_one(".remark").text == "<b>Mine</b>"
     assert "Nothing is pinned" in noted(visit("study"))
 
-    shelf.Shelf(browser, restarted).sets()[address["dataset"]].delete()
+    store = VisitorStore.of(browser, Storage(days=30))
+    store.sets()[address["dataset"]].delete()
     assert shown not in texts(go(test), "td") and len(test.text_area) == 2
     button(test, "Unpin").click().run()
     assert [one.value for one in test.text_area] == [""]
     later = time.time() + 400 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
-    shelf.delete_expired(restarted)
-    assert shelf.Shelf(browser, restarted).kept("study") is None
+    delete_expired(store.storage)
+    assert store.kept("study") is None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from miml_core.io.files import InputFile
 from miml_core.io.formats import (
+    all_labels,
     arrays,
     coco,
     cvat,
@@ -46,6 +47,7 @@ FILE_FORMATS: tuple[SetFormat | TableFormat | AnnotationFormat, ...] = (
     delimited.DELIMITED,
 )
 DIALECTS = (
+    all_labels.as_exported,
     label_studio.as_exported,
     doccano.as_exported,
     open_images.as_exported,

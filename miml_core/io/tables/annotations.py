@@ -11,7 +11,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Indices
-from miml_core.datasets.dataset import MODEL, as_folds
+from miml_core.datasets.dataset import MODEL, PERSON, as_folds
 from miml_core.io.findings import Findings
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import fold_column
@@ -108,6 +108,9 @@ def read_labelling(
             labelling, matrix=labelling.matrix & is_known[:, None], labelled=is_known
         )
         findings.notice(f"Rows with a model's labels, read as unlabelled: {from_model.sum():,}.")
+    if source := table.called(SOURCE_COLUMN):
+        from_person = table.columns[source].matching(f"(?i)^{PERSON}$")[bags.first_rows]
+        labelling = replace(labelling, by_person=np.compress(from_person, bags.ids).tolist())
     labelling = replace(
         labelling,
         folds=_folds(table, folds, bags, findings),

@@ -211,14 +211,11 @@ def _key_column(
     return column
 
 
-def kept_ids(
-    index: BagIndex, labelling: Annotations, findings: Findings, usual: str = "keep"
-) -> list[str]:
+def kept_ids(index: BagIndex, labelling: Annotations, findings: Findings) -> list[str]:
     """The bags to read, given that `labelling` may not list them all."""
     is_listed = set(labelling.ids)
     unlisted = [id_ for id_ in index.ids if id_ not in is_listed]
-    usual = usual if findings.like is None else "keep"
-    if not unlisted or findings.settle("unlisted", ["keep", "drop"], Guess([usual])) == "keep":
+    if not unlisted or findings.settle("unlisted", ["keep", "drop"], Guess(["keep"])) == "keep":
         return index.ids
     findings.notice(
         f"Left out {index.noun}s without labels: {listed(unlisted, 6)}. To keep them as unlabelled "

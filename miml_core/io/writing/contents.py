@@ -49,12 +49,6 @@ def lost_presets_advice(data: Dataset, room_for: Collection[str]) -> str:
     return f"For the same results from this file, use {' '.join(flags)}" if flags else ""
 
 
-def unlabelled_advice(data: Dataset, room_for: Collection[str]) -> str:
-    is_lost = data.n_unlabelled and "labelled" not in room_for
-    lost = f"Its unlabelled bags ({data.n_unlabelled:,}) will read back as bags that have no label."
-    return lost if is_lost else ""
-
-
 def describe_contents(data: Dataset, room_for: Collection[str]) -> str:
     parts = optional_parts(data)
     held = [title for field, title in parts.items() if field in room_for]
@@ -64,8 +58,7 @@ def describe_contents(data: Dataset, room_for: Collection[str]) -> str:
     text += f", and the set's {_joined(held)}." if held else "."
     if lost:
         text += f" Leaves out the set's {_joined(lost)}."
-    advice = unlabelled_advice(data, room_for), lost_presets_advice(data, room_for)
-    return " ".join(filter(None, (text, *advice)))
+    return f"{text} {lost_presets_advice(data, room_for)}".strip()
 
 
 def _joined(titles: Sequence[str]) -> str:

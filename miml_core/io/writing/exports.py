@@ -18,7 +18,7 @@ from miml_core.io.formats.arff.relational import arff_text
 from miml_core.io.formats.matlab.cell_arrays import write_matlab
 from miml_core.io.formats.native import write_native
 from miml_core.io.metadata import METADATA_FIELDS
-from miml_core.io.writing.contents import describe_contents, lost_presets_advice, unlabelled_advice
+from miml_core.io.writing.contents import describe_contents, lost_presets_advice
 from miml_core.io.writing.table import instance_table_csv
 from miml_core.io.writing.unwritable import (
     Flaw,
@@ -78,7 +78,7 @@ FORMATS = {
     "mat": ExportFormat(
         "MATLAB",
         ".mat",
-        ("folds", "groups", "instance_labels", *METADATA_FIELDS),
+        ("folds", "groups", "labelled", "instance_labels", *METADATA_FIELDS),
         write_matlab,
         matlab_flaw,
     ),
@@ -145,8 +145,4 @@ def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
     if advice := lost_presets_advice(data, FORMATS[key].room_for):
         problem = f"{FORMATS[key].title} has no room for the set's presets."
         warnings.warn(f"{path.name}: {problem} {advice}", UserWarning, stacklevel=2)
-    if advice := unlabelled_advice(data, FORMATS[key].room_for):
-        warnings.warn(
-            f"{path.name}: {advice} The other formats mark them.", UserWarning, stacklevel=2
-        )
     return list(contents)

@@ -32,6 +32,7 @@ from pages.ui.server import visitor
 from pages.ui.text import plain
 
 _PAGE, _NEIGHBORS = 5, 3
+_AUDIT = "audit"
 
 
 def show() -> None:
@@ -111,7 +112,7 @@ def show() -> None:
 
 
 def _correct(bag_id: str, labels: Sequence[str]) -> None:
-    decisions.add({"label": {bag_id: list(labels)}})
+    decisions.add({"label": {bag_id: list(labels)}}, _AUDIT)
 
 
 def _adopt_from_address(data: Dataset) -> None:
@@ -120,11 +121,10 @@ def _adopt_from_address(data: Dataset) -> None:
         return
     with suppress(ValueError, TypeError, IndexError, RecursionError):
         given = [(str(bag), [data.label_names[n] for n in own]) for bag, own in json.loads(text)]
-        new, known = (
-            ({"label": {bag: own}} for bag, own in given if bag in data.bag_ids),
-            decisions.made(),
-        )
-        decisions.add(*(one for one in new if one not in known))
+        known = [one.get("label") for one in decisions.made()]
+        for bag, own in given:
+            if bag in data.bag_ids and {bag: own} not in known:
+                _correct(bag, own)
     state.correct({"edits": None})
 
 
@@ -132,13 +132,14 @@ def _change_buttons(decided: Dataset, changed: Collection[str]) -> None:
     def keep() -> None:
         kept = replace(decided, name=f"{decided.name} (relabelled)")
         try:
-            sets.open_own(visitor.shelf().add(kept, [sets.FILE_PLACEHOLDER]))
+            sets.open_own(visitor.store().add(kept, [sets.FILE_PLACEHOLDER]))
         except MIMLError as error:
             display.announce(str(error), is_fault=True)
 
     st.space("stretch")
+    last = decisions.last_on(_AUDIT)
     st.button(
-        "Undo", icon=":material/undo:", disabled=not decisions.made(), on_click=decisions.undo
+        "Undo", icon=":material/undo:", disabled=not last, on_click=decisions.undo, args=(last,)
     )
     st.button(
         f"Keep as a new set ({len(changed):,} changed)",

@@ -52,13 +52,13 @@ def _rebag(data: Dataset) -> None:
 
 
 def _request(data: Dataset, generator: str, options: dict[str, Any]) -> Request:
-    shelf, words = visitor.shelf(), (*sidebar.command_words(), "--generator", generator)
+    store, words = visitor.store(), (*sidebar.command_words(), "--generator", generator)
     words += tuple(f"--{option}={value}" for option, value in options.items())
     return Request(
         key_of("rebag", visitor.tab().browser, sidebar.dataset_name(), data.digest, words),
         f"New bags for {data.name}",
         # The job itself keeps the set, so that it is there whichever page is open by then.
-        lambda _: shelf.add(rebag(data, generator, **options), words),
+        lambda _: store.add(rebag(data, generator, **options), words),
         LOADING,
         sidebar.workspace().scope,
     )
@@ -79,7 +79,7 @@ def _follow(request: Request) -> None:
         return
     del st.session_state["_rebagging"]
     try:
-        if job.future.result().id in visitor.shelf().sets():
+        if job.future.result().id in visitor.store().sets():
             sets.open_own(job.future.result())
     except MIMLError as error:
         display.announce(str(error), is_fault=True)

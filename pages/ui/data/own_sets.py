@@ -1,45 +1,47 @@
 """The sets that this browser has brought, and the ways to open, rename and delete them."""
 
-from datetime import date
+from contextlib import suppress
 from functools import partial
 from textwrap import shorten
 
 import streamlit as st
 
+from miml_core import MIMLError
+from miml_core.labelling import History
 from miml_core.reporting import counted
+from miml_core.visitors import StoredSet
 from pages.ui import controls, display, sets, sidebar, state
 from pages.ui.data import upload
 from pages.ui.server import visitor
-from pages.ui.server.shelf import StoredSet
 from pages.ui.text import plain
 
 _LONGEST_NAME = _LONGEST_SOURCE = 120
 
 
 def show() -> None:
-    own = visitor.shelf().sets().values()
+    own = visitor.store().sets().values()
     place = st.container(key="own-sets")
     if not own:
         return
     used = sum(stored.size for stored in own) / 1e6
     with place.container(border=True):
         display.section(
-            "Your sets", f"{used:,.1f} of {visitor.server().upload_quota_mb:,} MB used."
+            "Your sets",
+            f"{used:,.1f} of {visitor.server().upload_quota_mb:,} MB used. "
+            f"Each is kept {sets.kept_until()}.",
         )
         for stored in own:
             _row(stored)
 
 
 def _row(stored: StoredSet) -> None:
-    expiry = f"deleted on {date.fromtimestamp(stored.expires)} if unused"
-    kept = expiry if stored.on_disk else f"{expiry}, or when the server stops"
     source = " ".join(stored.words).replace(sets.FILE_PLACEHOLDER, "another set")
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             size = f"{counted(stored.n_bags, 'bag')}, {stored.size / 1e6:,.1f} MB"
             st.markdown(f"**{plain(stored.name)}**: {size}")
             origin = f" from {shorten(source, _LONGEST_SOURCE)}" * bool(source)
-            st.caption(plain(f"Added {sets.local_time(stored.added)}{origin}; {kept}."))
+            st.caption(plain(f"Added {sets.local_time(stored.added)}{origin}."))
         is_open = stored.id == sidebar.dataset_name()
         label = "Is open" if is_open else "Open"
         st.button(
@@ -55,7 +57,7 @@ def _row(stored: StoredSet) -> None:
                 "Name", stored.name, _LONGEST_NAME, **binding, **controls.explained("Name")
             )
         with st.popover("Delete", icon=":material/delete:", key=f"ask-{stored.id}"):
-            st.caption("Its thumbnails and results go too.")
+            st.markdown(_what_goes_with(stored))
             st.button(
                 "Delete for good",
                 f"delete-{stored.id}",
@@ -63,6 +65,14 @@ def _row(stored: StoredSet) -> None:
                 on_click=_delete,
                 args=(stored,),
             )
+
+
+def _what_goes_with(stored: StoredSet) -> str:
+    labels = "any labels that you gave it"
+    with suppress(MIMLError):
+        if given := History([], visitor.store().decisions(stored.id).standing).given:
+            labels = f"**the labels that you gave to {counted(len(given), 'bag')}**"
+    return f"This also deletes {labels}, and the figures that you pinned from it."
 
 
 def _rename(stored: StoredSet, typed: str) -> None:
@@ -78,4 +88,4 @@ def _delete(stored: StoredSet) -> None:
     if stored.id == state.text("dataset"):
         state.switch_dataset(sets.default_name())
     state.put({"data_view": "upload"})
-    display.announce(f"{stored.name} is deleted, with its thumbnails and results.")
+    display.announce(f"{stored.name} is deleted, with your labels and pinned figures.")

@@ -1,7 +1,7 @@
 """Uploading one's own data: what was understood, and the means to correct it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from miml_core.io import (
     template,
 )
 from miml_core.reporting import command_flags
+from miml_core.visitors import StoredSet
 from miml_core.work import Workspace, describe_limits, key_of
 from pages.ui import controls, display, gate, markup, sets, work
 from pages.ui.media import medium_of
@@ -27,7 +28,6 @@ from pages.ui.media.medium import row
 from pages.ui.media.thumbnails import SMALL
 from pages.ui.server import visitor
 from pages.ui.server.jobs import LOADING, Request
-from pages.ui.server.shelf import StoredSet
 from pages.ui.server.web import new_secret
 from pages.ui.text import plain, with_controls
 
@@ -112,7 +112,7 @@ def files_for(
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(
             f"Only this browser sees them. It may keep {server.upload_quota_mb:,} MB of sets, "
-            f"each until it has gone unused for {server.upload_days} days. "
+            f"each {sets.kept_until()}. "
             f"Limits: {describe_limits()}."
         )
         if (form := template(like)) is not None:
@@ -123,7 +123,7 @@ def files_for(
     if not is_filled:
         st.caption(plain(f"Your last upload: {', '.join(names[:_MOST_NAMES])}"))
     corrections = upload.corrections
-    options = replace(ReadOptions(unlisted="keep"), **corrections)
+    options = ReadOptions(**corrections)
     reading: Reading = gate.result(key, upload.request(options, like), can_sample=False)
     upload.reading = reading
 
@@ -134,9 +134,7 @@ def files_for(
     for notice in reading.notices:
         st.warning(with_controls(notice, offered))
     if reading.dataset is not None:
-        # The command's own default is to leave out the files that a label table omits.
-        is_moot = not reading.dataset.n_unlabelled
-        words = (*names, *command_flags(ReadOptions(**corrections) if is_moot else options))
+        words = (*names, *command_flags(options))
         _understood(reading.dataset, upload.workspace)
         st.button(action, type="primary", on_click=_use, args=(key, words, use))
     if reading.choices:
@@ -174,7 +172,7 @@ def _use(key: str, words: tuple[str, ...], use: Callable[[StoredSet], None]) -> 
     if not (upload and upload.reading and upload.reading.dataset):
         return
     try:
-        stored = visitor.shelf().add(upload.reading.dataset, words, upload.reading.notices)
+        stored = visitor.store().add(upload.reading.dataset, words, upload.reading.notices)
     except MIMLError as error:
         display.announce(str(error), is_fault=True)
     else:

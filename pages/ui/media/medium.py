@@ -129,9 +129,9 @@ class Medium:
         return self._plot.bag(self.data.bags[bag], instance)
 
     def instance_caption(self, bag: int, instance: int) -> str:
-        if self.data.instance_labels is None:
+        if (known := self.data.instance_truth(bag)) is None:
             return f"<b>{instance + 1}</b>"
-        names = np.compress(self.data.instance_labels[bag][instance], self.data.shown_labels)
+        names = np.compress(known[instance], self.data.shown_labels)
         return f"<b>{instance + 1}</b> {escape(', '.join(names)) or 'no label'}"
 
     def instance_card(self, bag: int, instance: int, caption: str, action: str = "") -> str:

@@ -79,7 +79,7 @@ class SoundMedium(Medium):
         plays = self._plays([self._part(bag, span)], "Play." + f" By {credit}." * bool(credit))
         image = thumbnails.Thumbnail(thumbnails.data_address(picture, "JPEG"), 1.0, "")
         alt = f"Spectrogram of {self.data.bag_ids[bag]}"
-        return f'<span class="sound">{image.tag("", alt)}<span class="play" {plays}></span></span>'
+        return f'<span class="sound"><span class="play" {plays}></span>{image.tag("", alt)}</span>'
 
     def face(self, bag: int) -> str:
         return self._face(bag, self._drawn(bag).picture)
@@ -154,10 +154,10 @@ class WindowMedium(SoundMedium):
         )
 
     def opened(self, bag: int) -> str:
-        data, known = self.data, self.data.instance_labels
+        data, known = self.data, self.data.instance_truth(bag)
 
         def look(number: int) -> str:
-            own = [] if known is None else np.flatnonzero(known[bag][number]).tolist()
+            own = [] if known is None else np.flatnonzero(known[number]).tolist()
             shades = (
                 f"{palette.translucent(palette.color(label), 0.6)} 0 {(n + 1) / len(own):.0%}"
                 for n, label in enumerate(own)

@@ -8,12 +8,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from miml_core.datasets import Bools
-from miml_core.io import spreadsheet_xlsx
+from miml_core.io import label_table, spreadsheet_xlsx
 from miml_core.labelling import (
     Predictions,
     Promise,
     describe_model,
     model_card,
+    needs_check,
     promise,
     release_note,
 )
@@ -23,7 +24,7 @@ from miml_core.work import drawing
 from pages.ui import controls, display, gate, markup, palette, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import Medium, grid, id_tag, row
-from pages.ui.predict import model, new_bags, trust
+from pages.ui.predict import check, model, new_bags, trust
 from pages.ui.report import pins
 from pages.ui.server import visitor
 from pages.ui.text import plain, with_controls
@@ -41,19 +42,24 @@ def show(wish: model.Wish, top: DeltaGenerator, first: DeltaGenerator) -> None:
         precision = trust.choose()
         source = new_bags.choose(data)
     experiment, new = new_bags.to_label(source, data, whole)
-    stored = visitor.shelf().sets().get(source)
+    stored = visitor.store().sets().get(source)
     # Making other bags takes too long for what is only a demonstration.
     notices, is_trial = stored.notices if stored else (), source == new_bags.TRIAL
     request = model.request(wish, experiment, new, notices, keeps_bags=is_trial)
     found: Predictions = gate.result("predictions", request, _first_answers, can_sample=False)
     if found.caution:
         first.warning(found.caution, icon=":material/warning:")
-    made = promise(found.labeller, precision) if precision and not found.labeller.fault else None
+    made, begun = None, check.latest(source)
+    if precision and not found.labeller.fault:
+        made = promise(found, precision, begun)
     with st.container():
         model.describe(found.labeller)
         trust.state_promise(found, made)
         for note in filter(None, [release_note(data), *found.notes]):
             st.caption(f":orange[:material/warning:] {with_controls(note)}")
+    with st.container(key="check"):
+        if made and needs_check(found) and not found.caution:
+            check.show(found, made, begun, source)
     below, shown = _list_and_bag(found, made)
     with below:
         ids, rate = [new.bag_ids[bag] for bag in shown], precision if made else None
@@ -63,6 +69,12 @@ def show(wish: model.Wish, top: DeltaGenerator, first: DeltaGenerator) -> None:
         draw = drawing("bags", "of_predictions", found, made, shown)
         pins.buttons("predict", command, draw, source)
         _downloads(found, made, source)
+        if source == new_bags.UNLABELLED:
+            display.csv_button(
+                "All labels",
+                lambda: label_table(found.beside_labels(data, made)),
+                display.file_name("labels.csv"),
+            )
         model.save_button(found.labeller, data)
     if not found.labeller.fault:
         trust.by_label(found, made)
@@ -81,7 +93,7 @@ def medium_for(found: Predictions) -> Medium:
 
 
 def accepted_of(found: Predictions, made: Promise | None) -> Bools:
-    return found.accepted(made) if made else np.zeros_like(found.predicted)
+    return made.accepted if made else np.zeros_like(found.predicted)
 
 
 def _list_and_bag(found: Predictions, made: Promise | None) -> tuple[DeltaGenerator, list[int]]:
@@ -102,8 +114,8 @@ def _list_and_bag(found: Predictions, made: Promise | None) -> tuple[DeltaGenera
 
 def _list(found: Predictions, made: Promise | None, medium: Medium) -> list[int]:
     title, resets, accepted = st.container(), ["page", "row"], accepted_of(found, made)
-    is_done = accepted.any(axis=1) & (accepted == found.predicted).all(axis=1)
-    parts = {"all": ("All bags", np.ones(len(found.new), bool))}
+    is_done = accepted.any(axis=1) & (accepted >= found.predicted).all(axis=1)
+    parts: dict[str, tuple[str, Any]] = {"all": ("All bags", np.ones(len(found.new), bool))}
     if made:
         parts |= {"review": ("To review", ~is_done), "accepted": ("Accepted", is_done)}
     if found.unusual.any():
@@ -194,7 +206,7 @@ def reasons(found: Predictions, medium: Medium, bag: int) -> dict[str, tuple[str
 
     known = medium_of(data, found.experiment.workspace, thumbnails.SMALL)
     cards = (
-        known.card(other, f"{distance:.3g}", found.predicted[bag])
+        known.card(other, f"{distance:.3g}")
         for other, distance in found.neighbors(bag)[:_NEIGHBORS]
     )
     role = "help to decide its labels" if found.neighbors_vote else "are only for comparison"
@@ -206,6 +218,6 @@ def reasons(found: Predictions, medium: Medium, bag: int) -> dict[str, tuple[str
         ),
         "nearest": (
             f"<h4>Its nearest training bags</h4>{row(cards, _NEIGHBORS)}",
-            f"They {role}. The number is the distance, and a tick marks a predicted label.",
+            f"They {role}. The number is the distance.",
         ),
     }

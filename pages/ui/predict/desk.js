@@ -1,13 +1,16 @@
 // Labels one bag after another. The next bag is shown at once, from those that the server sent
-// ahead. Actions are sent again and again until the server says that it has them.
+// ahead. Actions are sent again and again until the server says that it has them. After one that
+// changes what is on show, such as Undo, further keys and clicks wait for the server's answer.
 
 const KEYS = "1234567890"
 const ALL_SHOWN_UP_TO = 16
 const FRAME = `<div class="desk" tabindex="-1">
+  <div class="question" role="status"></div>
   <div class="bag"></div>
   <div class="stack">
     <h4 class="ask"></h4><div class="ticks"></div>
     <input list="desk-labels" maxlength="60" aria-label="Add a label"><datalist id="desk-labels"></datalist>
+    <small class="hint">Enter in the empty box accepts. <kbd>Esc</kbd> leaves it, for the other keys.</small>
     <div class="actions">
       <button class="accept"><kbd>Enter</kbd> <span></span></button>
       <button class="skip"><kbd>S</kbd> Skip</button><button class="undo"><kbd>U</kbd> Undo</button>
@@ -29,10 +32,17 @@ class Desk {
   constructor(root) {
     root.innerHTML = FRAME
     this.frame = root.firstChild
-    this.pending = []
+    this.box = this.frame.querySelector("input")
+    Object.assign(this, { pending: [], gestures: [] })
     const clicks = { accept: this.accept, skip: this.skip, undo: this.undo, all: this.tickAll }
-    for (const [name, act] of Object.entries(clicks)) this.part(name).onclick = act.bind(this)
-    this.frame.querySelector("input").onkeydown = event => event.key === "Enter" && this.add(event.target)
+    for (const [name, act] of Object.entries(clicks)) this.part(name).onclick = () => this.do(act.bind(this))
+    this.box.addEventListener("keydown", event => this.type(event))
+    // A clicked button must not keep the focus, or Enter would press it again.
+    this.frame.onmousedown = event => {
+      if (!event.target.closest("button, [data-sound]")) return
+      event.preventDefault()
+      this.frame.focus({ preventScroll: true })
+    }
     const onKey = event =>
       this.frame.isConnected ? this.press(event) : document.removeEventListener("keydown", onKey)
     document.addEventListener("keydown", onKey)
@@ -47,19 +57,28 @@ class Desk {
     Object.assign(this, { data, send })
     const wasHeard = data.heard.includes(this.pending[0]?.id)
     this.pending = this.pending.filter(action => !data.heard.includes(action.id))
-    if (wasHeard) this.repeat()
+    if (wasHeard || !this.pending.length) this.repeat()
     if (String(data.start) !== String(before?.start)) {
       this.card = null
-      this.frame.focus({ preventScroll: true })
+      if (document.activeElement !== this.box) (data.labels.length ? this.frame : this.box).focus({ preventScroll: true })
     }
     // What is on show never changes under the visitor's hands, except to get its first suggestion.
     const fresh = data.cards.find(card => card.id === this.card?.id)
     if (!this.card) this.next()
     else if (fresh?.chances && !this.card.chances && !this.isTouched) this.open(fresh)
-    if (this.adding && !this.pending.length) {
-      if (data.labels.length > before.labels.length) this.ticks.add(data.labels.length - 1)
-      this.adding = false
+    if (this.awaited && !this.pending.includes(this.awaited)) {
+      const { add } = this.awaited
+      this.awaited = null
+      // What was typed after a name that is refused counted on that label.
+      if (add && !this.tickNamed(add)) this.gestures = []
     }
+    while (this.gestures.length && !this.awaited) this.gestures.shift()()
+    this.draw()
+  }
+
+  do(gesture) {
+    if (this.awaited) this.gestures.push(gesture)
+    else gesture()
     this.draw()
   }
 
@@ -78,97 +97,121 @@ class Desk {
     this.part("others .grid").style.setProperty("--least", `${card?.width}px`)
     this.part("others .grid").replaceChildren(...near.map(({ id, face }) => element("button", {
       className: "card", title: `#${id}`, bag: id, innerHTML: face,
-      onclick: () => this.toggle(this.also, id),
+      onclick: () => this.do(() => this.toggle(this.also, id)),
     })))
   }
 
   draw() {
-    const { card, data: { labels, count, end, canUndo } } = this
+    const { card, data: { labels, count, end, canUndo, saved, question } } = this
     const chance = label => card?.chances?.[label]
     const shown = [...labels.keys()].filter(label => labels.length <= ALL_SHOWN_UP_TO
       || label < KEYS.length || this.ticks.has(label) || chance(label) >= 0.2)
     this.part("ask").textContent = !card ? (this.pending.length ? "Saving…" : end)
-      : !labels.length ? "Name your first label" : card.chances ? "The model suggests" : "Its labels"
+      : !labels.length ? "Name your first label" : card.ask
     this.part("ticks").replaceChildren(...shown.filter(() => card).map(label => {
       const button = element(
-        "button", { className: "tick", ariaPressed: this.ticks.has(label), onclick: () => this.toggle(this.ticks, label) },
+        "button", { className: "tick", ariaPressed: this.ticks.has(label), onclick: () => this.do(() => this.tick(label)) },
         element("kbd", {}, KEYS[label] ?? ""), element("span", {}, labels[label].title),
         element("small", {}, chance(label) === undefined ? "" : `${Math.round(100 * chance(label))}%`))
       button.style.setProperty("--label", labels[label].color)
       return button
     }))
     this.frame.querySelector("datalist").replaceChildren(...labels.map(({ title }) => new Option(title)))
-    this.frame.querySelector("input").placeholder =
-      `${shown.length < labels.length ? "Find or add" : "Add"} a label: type it and press Enter`
+    this.box.placeholder = `${shown.length < labels.length ? "Find or add" : "Add"} a label: type it and press Enter`
+    if (this.asked !== JSON.stringify(question)) {
+      this.asked = JSON.stringify(question)
+      const answers = Object.entries(question?.answers ?? {}).map(([again, title]) =>
+        element("button", { onclick: () => this.do(() => this.act({ again }, again !== "not")) }, title))
+      this.part("question").replaceChildren(...question ? [element("span", {}, question.text), ...answers] : [])
+    }
     for (const tile of this.part("others .grid").children) tile.ariaPressed = this.also.has(tile.bag)
     this.part("accept span").textContent = (this.ticks.size ? "Accept" : "No label")
       + (this.also.size ? ` for ${this.also.size + 1} bags` : "")
-    this.part("accept").disabled = !card || !labels.length || this.adding
+    this.part("accept").disabled = !card || !labels.length
     this.part("skip").disabled = !card
     this.part("undo").disabled = !canUndo && !this.pending.length
-    this.part("count").textContent = `${count}. ${this.pending.length ? "Saving…" : canUndo ? "Saved." : ""}`
+    this.part("count").textContent = `${count}. ${this.pending.length ? "Saving…" : saved}`
   }
 
   toggle(set, value) {
     if (!set.delete(value)) set.add(value)
     this.isTouched = true
-    this.draw()
+  }
+
+  tick(label) {
+    if (this.card && this.data.labels[label]) this.toggle(this.ticks, label)
+  }
+
+  tickNamed(typed) {
+    const plain = name => name.normalize().toLowerCase().split(/\s+/).join(" ")
+    const label = this.data.labels.findIndex(({ name, title }) => [name, title].map(plain).includes(plain(typed)))
+    if (label >= 0) this.ticks.add(label)
+    this.isTouched = true
+    return label >= 0
   }
 
   tickAll() {
     const all = [...this.part("others .grid").children].map(tile => tile.bag)
     this.also = new Set(this.also.size < all.length ? all : [])
-    this.draw()
   }
 
-  act(action, movesOn = true) {
+  act(action, isAwaited = false) {
     this.pending.push({ id: Math.random().toString(36).slice(2), ...action })
-    if (movesOn) this.next()
-    this.draw()
+    if (isAwaited) this.awaited = this.pending.at(-1)
     // One message at a time, since each would make the server start its page again.
     if (this.pending.length === 1) this.repeat()
   }
 
+  // While the disk refuses decisions, an empty message asks whether it has taken them meanwhile.
   repeat() {
     clearTimeout(this.timer)
-    if (!this.pending.length || !this.frame.isConnected) return
-    this.send(this.pending)
-    this.timer = setTimeout(() => this.repeat(), 3000)
+    if (this.pending.length) this.send(this.pending)
+    if (!this.pending.length && !this.data.isAtRisk) return
+    this.timer = setTimeout(() => {
+      if (!this.frame.isConnected) return
+      if (!this.pending.length) this.send([])
+      this.repeat()
+    }, 3000)
   }
 
   accept() {
+    if (!this.card || !this.data.labels.length) return
     const label = [...this.ticks].flatMap(one => this.data.labels[one]?.name ?? [])
-    this.act({ label, bags: [this.card.id, ...this.also] })
+    this.act({ label, bags: [this.card.id, ...this.also], renames: this.data.renames })
+    this.next()
   }
 
   skip() {
+    if (!this.card) return
     this.act({ skip: this.card.id })
+    this.next()
   }
 
   undo() {
-    this.act({ undo: true }, false)
+    if (this.data.canUndo || this.pending.length) this.act({ undo: true }, true)
   }
 
-  add(box) {
-    const typed = box.value.trim()
-    const known = this.data.labels.findIndex(({ title }) => title.toLowerCase() === typed.toLowerCase())
-    box.value = ""
-    this.frame.focus({ preventScroll: true })
-    if (!typed) return
-    Object.assign(this, { isTouched: true, adding: known < 0 })
-    if (this.adding) return this.act({ add: typed }, false)
-    this.ticks.add(known)
-    this.draw()
+  // The box keeps the focus, so that the letters of a next name are no commands.
+  type(event) {
+    if (event.key === "Escape") this.frame.focus({ preventScroll: true })
+    if (event.key !== "Enter" || event.repeat || event.isComposing) return
+    const typed = this.box.value.trim()
+    this.box.value = ""
+    this.do(() => {
+      if (!typed) this.accept()
+      else if (this.tickNamed(typed)) return
+      else if (typed.length === 1 && this.data.labels[KEYS.indexOf(typed)]) this.tick(KEYS.indexOf(typed))
+      else this.act({ add: typed }, true)
+    })
   }
 
   press(event) {
     const isTaken = event.target.closest("input, textarea, [role=listbox], [role=dialog]")
-      || (event.key === "Enter" && event.target.closest("button, a") && !this.frame.contains(event.target))
+      || (event.key === "Enter" && event.target.closest("button, a"))
     if (isTaken || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return
-    const button = { enter: "accept", s: "skip", u: "undo" }[event.key.toLowerCase()]
-    const label = KEYS.indexOf(event.key)
-    if (button) this.part(button).click()
-    else if (this.card && this.data.labels[label]) this.toggle(this.ticks, label)
+    const act = { enter: this.accept, s: this.skip, u: this.undo }[event.key.toLowerCase()]
+    if (act) this.do(act.bind(this))
+    else if (KEYS.includes(event.key)) this.do(() => this.tick(KEYS.indexOf(event.key)))
     else return
     event.preventDefault()
   }

@@ -1,5 +1,6 @@
 """A person labels one bag after another, while a model learns in the background."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,43 +11,57 @@ from streamlit.delta_generator import DeltaGenerator
 from miml_core import MIMLError
 from miml_core.datasets import Dataset
 from miml_core.explain import Surroundings
+from miml_core.io import label_table
 from miml_core.labelling import (
     COVERING,
     UNCERTAIN,
+    Decision,
+    History,
     Predictions,
-    label_table,
     new_label_name,
     waiting_bags,
 )
+from miml_core.reporting import counted, in_a_row
 from pages.ui import controls, decisions, display, markup, palette, sidebar, state
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.media.medium import id_tag, row
 from pages.ui.predict import learning, model
+from pages.ui.server import visitor
 
 # The browser holds the next bags, so it never waits for the server.
 _CARDS_AHEAD = 6
-_LABELLED_SHOWN, _UNLABELLED_SHOWN = 4, 8
+_LABELLED_SHOWN, _UNLABELLED_SHOWN, _LABELS_NAMED = 4, 8, 5
 _UNTITLED: dict[str, Any] = {"label_visibility": "collapsed"}
+_DESK = "desk"
 
 
 @dataclass
 class _Desk:
-    """`heard` are the browser's numbered actions, which it repeats until it sees them here.
+    """What this tab's desk remembers between runs.
 
-    `undone` has the labels of the bag that the last undo brought back.
+    Attributes:
+        heard: the ids of the browser's actions, which it repeats until it sees them here.
+        restarts: goes up when the browser is to drop the bag that it shows.
+        undone: the bag that the last undo brought back, with the labels that it had been given.
+        search: the search, and the bags decided since it was typed, which it does not find again.
     """
 
     heard: list[str] = field(default_factory=list)
-    undos: int = 0
+    restarts: int = 0
     undone: dict[str, list[str] | None] = field(default_factory=dict)
+    search: tuple[str, set[str]] = ("", set())
 
 
 def _desk() -> _Desk:
     return st.session_state.setdefault("_desk", _Desk())
 
 
+def _history(made: Sequence[Decision]) -> History:
+    return History(sidebar.dataset(decided=False).named_labels, made)
+
+
 def show(top: DeltaGenerator) -> None:
-    data = sidebar.dataset()
+    data, desk = sidebar.dataset(), _desk()
     wish = model.wish_for(data)
     around = Surroundings.of(data, sidebar.workspace(), **vars(sidebar.settings()))
     place, below = st.container(), st.container()
@@ -56,27 +71,64 @@ def show(top: DeltaGenerator) -> None:
         order, search = _order(data, found), state.text("seek")
         controls.typed("Search", "seek", search, placeholder="Search", width=170, **_UNTITLED)
         _renamer(data)
-        display.csv_button("All labels", lambda: label_table(data), display.file_name("labels.csv"))
-    waiting = waiting_bags(around, made := decisions.made(), order, found, search)
-    waiting.sort(key=lambda bag: data.bag_ids[bag] not in _desk().undone)
+        display.csv_button(
+            "Labels so far", lambda: label_table(data), display.file_name("labels.csv")
+        )
+    if desk.search[0] != search:
+        desk.search = search, set()
+    history = _history(made := decisions.made())
+    again = history.labelled_before(data, history.reviewed)
+    if search.strip():
+        labelled = np.flatnonzero(data.labelled).tolist()
+        again = [bag for bag in labelled if data.bag_ids[bag] not in desk.search[1]]
+    again += [bag for bag in map(data.find, desk.undone) if bag is not None]
+    waiting = waiting_bags(around, made, order, found, search, again)
+    waiting.sort(key=lambda bag: data.bag_ids[bag] not in desk.undone)
     told = {
-        "cards": [_card(around, found, bag) for bag in waiting[:_CARDS_AHEAD]],
+        "cards": [_card(around, found, history, bag) for bag in waiting[:_CARDS_AHEAD]],
         "labels": [
             {"name": name, "title": data.shown_labels[label], "color": palette.color(label)}
             for label, name in enumerate(data.named_labels)
         ],
+        "renames": sum("rename" in one for one in made),
+        "question": _question(data, history),
         "count": f"{data.n_labelled:,} of {len(data):,} labelled",
-        "end": "No unlabelled bag fits the search."
-        if data.n_unlabelled
-        else "All bags are labelled.",
-        "heard": _desk().heard[-100:],
-        "canUndo": bool(made),
-        "start": [sidebar.dataset_name(), order, search, _desk().undos],
+        "end": "No further bag fits the search." if search.strip() else "All bags are labelled.",
+        "heard": desk.heard[-100:],
+        "saved": _saved_in_words() if made else "",
+        "isAtRisk": visitor.has_unsaved_work(),
+        "canUndo": decisions.last_on(_DESK) is not None,
+        "start": [sidebar.dataset_name(), order, search, desk.restarts],
     }
     with place:
         markup.run_script("predict/desk.js", told, "desk", _receive)
     with below:
         learning.show(found, data)
+
+
+def _saved_in_words() -> str:
+    if visitor.server().uploads_in_memory:
+        return "Kept until the server stops."
+    return "Not saved yet." if visitor.has_unsaved_work() else "Saved."
+
+
+def _question(data: Dataset, history: History) -> dict[str, Any] | None:
+    """Ask about the bags from before a label was added, or say that they are being shown again."""
+
+    def named(labels: Any) -> str:
+        names = [f"“{data.shown_labels[label]}”" for label in labels]
+        return in_a_row(names) if len(names) <= _LABELS_NAMED else f"{len(names)} labels"
+
+    if earlier := history.labelled_before(data, history.unasked):
+        text = f"You added {named(history.unasked)} after labelling {counted(len(earlier), 'bag')}."
+        return {
+            "text": text,
+            "answers": {"show": "Show those again", "not": "They stay as they are"},
+        }
+    if left := history.labelled_before(data, history.reviewed):
+        text = f"Looking again for {named(history.reviewed)}: {counted(len(left), 'bag')} to go."
+        return {"text": text, "answers": {"stop": "Leave the rest as they are"}}
+    return None
 
 
 def _order(data: Dataset, found: Predictions | None) -> str:
@@ -90,7 +142,10 @@ def _order(data: Dataset, found: Predictions | None) -> str:
 
 def _renamer(data: Dataset) -> None:
     def rename(typed: str) -> None:
-        _name_label(typed, old)
+        history = _history(decisions.made())
+        now = history.names[history.places[old]] if old in history.places else old
+        if name := _checked_name(typed, history.names, now):
+            decisions.add({"rename": [now, name]}, "renamer")
 
     with st.popover("Rename a label", icon=":material/edit:", disabled=not data.named_labels):
         old = data.label_names[controls.label_choice("Label", "renamed", data) or 0]
@@ -98,53 +153,73 @@ def _renamer(data: Dataset) -> None:
         st.text_input("Its name", old, **binding, **controls.explained("Its name"))
 
 
-def _name_label(typed: str, old: str = "") -> None:
+def _checked_name(typed: str, names: Sequence[str], replacing: str = "") -> str | None:
     try:
-        name = new_label_name(typed, sidebar.dataset(), old)
+        return new_label_name(typed, names, replacing)
     except MIMLError as error:
         display.announce(str(error), is_fault=True)
-    else:
-        decisions.add({"rename": [old, name]} if old else {"add": name})
+        return None
 
 
 def _receive(actions: list[dict[str, Any]]) -> None:
     desk = _desk()
-    for action in (one for one in actions if one["id"] not in desk.heard):
+    for action in actions:
+        # After a lost connection this is a new session, and only the stored ids tell what it had.
+        if action["id"] not in desk.heard and action["id"] not in decisions.log().ids:
+            _act(action, desk)
         desk.heard.append(action["id"])
-        desk.undone = {}
-        if "add" in action:
-            _name_label(str(action["add"]))
-        elif "skip" in action:
-            decisions.add({"skip": str(action["skip"])})
-        elif "label" in action:
-            names = list(map(str, action["label"]))
-            decisions.add({"label": dict.fromkeys(map(str, action["bags"]), names)})
-        elif made := decisions.made():
-            last = {made[-1]["skip"]: None} if "skip" in made[-1] else made[-1].get("label", {})
-            desk.undos, desk.undone = desk.undos + 1, dict(list(last.items())[:1])
-            decisions.undo()
     state.outrank_url()
 
 
-def _card(around: Surroundings, found: Predictions | None, bag: int) -> dict[str, Any]:
+def _act(action: dict[str, Any], desk: _Desk) -> None:
+    about, desk.undone = {"id": str(action["id"])}, {}
+    match action:
+        case {"add": str(typed)}:
+            if name := _checked_name(typed, _history(decisions.made()).names):
+                decisions.add(about | {"add": name}, _DESK)
+        case {"skip": str(bag_id)}:
+            decisions.add(about | {"skip": bag_id}, _DESK)
+        case {"again": "show" | "not" | "stop" as answer}:
+            desk.restarts += answer != "not"
+            decisions.add(about | {"again": answer}, "question")
+        case {"label": list(names), "bags": list(bags), "renames": int(seen)}:
+            # Another tab may have renamed labels since this one was drawn.
+            for old, new in [one["rename"] for one in decisions.made() if "rename" in one][seen:]:
+                names = [new if name == old else name for name in names]
+            desk.search[1].update(bags)
+            given = {str(bag_id): list(map(str, names)) for bag_id in bags}
+            decisions.add({**about, "label": given}, _DESK)
+        case {"undo": True} if last := decisions.last_on(_DESK):
+            taken = {last["skip"]: None} if "skip" in last else last.get("label", {})
+            desk.restarts, desk.undone = desk.restarts + 1, dict(list(taken.items())[:1])
+            desk.search[1].difference_update(taken)
+            decisions.undo(last, **about)
+
+
+def _card(
+    around: Surroundings, found: Predictions | None, history: History, bag: int
+) -> dict[str, Any]:
     data, id_ = around.data, around.data.bag_ids[bag]
     large = medium_of(data, around.workspace)
     small = medium_of(data, around.workspace, thumbnails.SMALL)
     known = around.nearest(bag, _LABELLED_SHOWN, data.labelled)
+    near = [] if data.labelled[bag] else around.nearest(bag, _UNLABELLED_SHOWN, ~data.labelled)
     card: dict[str, Any] = {
         "id": id_,
         "face": f'<div class="card">{large.whole(bag)}{id_tag(id_)}</div>',
         "known": bool(known) and row((small.card(one) for one, _ in known), _LABELLED_SHOWN),
-        "near": [
-            {"id": data.bag_ids[one], "face": small.face(one)}
-            for one, _ in around.nearest(bag, _UNLABELLED_SHOWN, ~data.labelled)
-        ],
+        "near": [{"id": data.bag_ids[one], "face": small.face(one)} for one, _ in near],
         "width": small.card_width,
-        "ticks": [],
+        "ask": "The labels that it has now" if data.labelled[bag] else "Its labels",
+        "ticks": data.labels_of(bag),
     }
-    if found and (place := found.new.find(id_)) is not None:
-        card["chances"] = found.probabilities[place].round(2).tolist()
-        card["ticks"] = np.flatnonzero(found.predicted[place]).tolist()
+    if found and not data.labelled[bag] and (place := found.new.find(id_)) is not None:
+        card["ask"], card["chances"] = (
+            "The model suggests",
+            found.probabilities[place].round(2).tolist(),
+        )
+        card["ticks"] = np.compress(found.predicted[place], data.label_names).tolist()
     if (earlier := _desk().undone.get(id_)) is not None:
-        card["ticks"] = np.flatnonzero(np.isin(data.label_names, earlier)).tolist()
+        card["ask"], card["ticks"] = "The labels that you had given it", earlier
+    card["ticks"] = [history.places[name] for name in card["ticks"] if name in history.places]
     return card

@@ -6,10 +6,10 @@ from miml_core.datasets import MEDIUM_OF_GENERATOR, Dataset
 from miml_core.evaluation import Experiment
 from miml_core.labelling import held_back, unlabelled_part
 from miml_core.reporting import counted
+from miml_core.visitors import StoredSet
 from pages.ui import controls, display, sets, sidebar, state
 from pages.ui.data import upload
 from pages.ui.server import visitor
-from pages.ui.server.shelf import StoredSet
 
 UNLABELLED, TRIAL, FILES = "unlabelled", "trial", "files"
 _FORMS = {
@@ -28,7 +28,7 @@ def choose(data: Dataset) -> str:
     titles = {key: title.removesuffix(" (yours)") for key, title in sets.own_titles().items()}
     stored = {
         one.id: f"{titles.get(one.id, one.name)}: {counted(one.n_bags, 'bag')}"
-        for one in visitor.shelf().sets().values()
+        for one in visitor.store().sets().values()
         if one.id != sidebar.dataset_name()
     }
     options = own | {TRIAL: "A trial on bags held back"} | stored | {FILES: "New files…"}
@@ -56,7 +56,7 @@ def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experi
         )
         return rest, new
     if source != FILES:
-        return experiment, visitor.shelf().sets()[source].load()
+        return experiment, visitor.store().sets()[source].load()
     medium = MEDIUM_OF_GENERATOR.get(data.generator or "", "vectors")
     made = _FORMS.get(str(data.generator).partition("-")[0]) or _FORMS.get(medium, medium)
     st.markdown(f"Give {made}. They need no labels.")

@@ -6,8 +6,9 @@ import streamlit as st
 from miml_core.labelling import Predictions, Promise
 from miml_core.reporting import counted
 from pages.ui import controls, display
+from pages.ui.text import plain
 
-_USUAL = (0.8, 0.9, 0.95, 0.99)
+_USUAL = (0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99)
 ABOUT_LABELS = "Precision and recall are measured on held-out labelled bags."
 
 
@@ -27,15 +28,15 @@ def promise_in_words(found: Predictions, made: Promise | None) -> tuple[str, str
         return "", ""
     accepted, open_ = found.counts(made)[["accepted", "to review"]].sum()
     counts = f"{counted(accepted, 'label')} accepted, {open_:,} to review."
-    return counts * (not made.more), made.sentence
+    return counts if made.is_made else "", made.sentence
 
 
 def state_promise(found: Predictions, made: Promise | None) -> None:
     counts, sentence = promise_in_words(found, made)
     if counts:
-        st.success(f"**{counts}** {sentence}")
+        st.success(f"**{counts}** {plain(sentence)}")
     elif sentence:
-        st.warning(sentence)
+        st.info(plain(sentence))
 
 
 def label_table(found: Predictions, made: Promise | None) -> pd.DataFrame:

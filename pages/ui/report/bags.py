@@ -6,9 +6,17 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from miml_core.explain import SideBySide, find_cases
+from miml_core.explain import SideBySide, find_cases, whole_agreement
 from miml_core.labelling import Predictions, Promise, describe_model, describe_quality
-from miml_core.reporting import AGREEMENT, counted, describe_parameters, instances_in_words, percent
+from miml_core.reporting import (
+    AGREEMENT,
+    agreement_scope,
+    agreement_verdict,
+    counted,
+    describe_parameters,
+    instances_in_words,
+    percent,
+)
 from pages.ui.media import medium_of, thumbnails
 from pages.ui.neighbors import detail, gallery, match
 from pages.ui.predict import answers, trust
@@ -23,20 +31,11 @@ def of_neighbors(view: SideBySide, bags: Sequence[int], off: Sequence[int] = ())
     lead = "" if bags else "These test bags are a fair sample."
     bags = bags or find_cases(view)[: gallery.PAGE].tolist()
     medium = medium_of(view.data, view.experiment.workspace)
-    by_side = {side: view.agreement(side) for side in view.sides}
-    agreement = pd.DataFrame(
-        {"Distance": side} | {title: form(own[name]) for name, (title, form) in AGREEMENT.items()}
-        for side, own in by_side.items()
-    )
-    shared = f"The two sides share {percent(view.shared_references().mean())} of the references."
-    parts = [
-        table(agreement, "All test bags"),
+    parts = _agreement(view) if len(bags) > 1 else []
+    parts += [
         sentences(
-            f"Over the {counted(len(view.test), 'test bag')} of fold {view.fold + 1}.",
-            shared * (len(view.sides) > 1),
-            place="Shared references",
+            lead, f"The models are those of fold {view.fold + 1}.", gallery.about_cards(medium)
         ),
-        sentences(lead, gallery.about_cards(medium)),
         Block(html=gallery.head(view)),
     ]
     for bag in bags:
@@ -48,6 +47,25 @@ def of_neighbors(view: SideBySide, bags: Sequence[int], off: Sequence[int] = ())
     entries = [side.entry for side in view.sides.values()]
     facts = blocks.experiment_facts(view.experiment, describe_parameters(entries))
     return blocks.saved_view(f"Neighbors in {view.data.name}", parts, facts, [view.data])
+
+
+def _agreement(view: SideBySide) -> list[Block]:
+    found = whole_agreement(view)
+    by_side = {side: found.of_side(side) for side in view.sides}
+    figures = pd.DataFrame(
+        {"Distance": side} | {title: form(own[name]) for name, (title, form) in AGREEMENT.items()}
+        for side, own in by_side.items()
+    )
+    shared = f"The two sides share {percent(found.shared)} of the references."
+    return [
+        sentences(agreement_verdict(found), look="finding", place="The verdict"),
+        table(figures, "All test bags"),
+        sentences(
+            f"Over {agreement_scope(found)}.",
+            shared * (len(view.sides) > 1),
+            place="Shared references",
+        ),
+    ]
 
 
 def _opened(opened: detail.Opened, place: str, most_matches: int | None) -> Iterator[str]:

@@ -12,8 +12,9 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from miml_core.reporting import shell_lines
+from miml_core.visitors import Pin, VisitorStore
 from pages.ui.markup import source
-from pages.ui.report.blocks import Block, SavedView
+from pages.ui.report.blocks import Block, SavedView, saved_view, sentences
 
 _STYLES = "style.css neighbors/style.css media/style.css report/style.css report/document.css"
 _PICTURE = re.compile(r'(<(?:img|image) [^<>]*?)(src|href)="(data:image/[^"]+)"')
@@ -88,6 +89,17 @@ def _with_each_picture_once(html: str) -> str:
         return f'{found[0]} data-picture="{numbers.setdefault(found[3], len(numbers))}"'
 
     return _PICTURE.sub(once, html)
+
+
+def pinned_view(store: VisitorStore, pin: Pin) -> SavedView:
+    gone = sentences("Its figures were deleted with its data set, or are damaged.")
+    return store.kept(pin["file"]) or saved_view(pin["title"], [gone], {})
+
+
+def study_page(store: VisitorStore) -> str:
+    study = store.study()
+    parts = [Part(one["note"], one["command"], pinned_view(store, one)) for one in study["pins"]]
+    return web_page(study["title"], parts)
 
 
 def web_page(title: str, parts: Sequence[Part | Exercise]) -> str:

@@ -2,53 +2,34 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from miml_core import MIMLError
 from miml_core.reporting import MOST_VIEWS, counted
+from miml_core.visitors import UNTITLED, Pin, PinnedStudy
 from pages.ui import display, sidebar, state
 from pages.ui.server import visitor
 
 if TYPE_CHECKING:
     from pages.ui.report.blocks import SavedView
 
-UNTITLED = "My study"
+
+def study() -> PinnedStudy:
+    try:
+        return visitor.store().study()
+    except MIMLError as error:
+        display.notify(str(error), "error")
+        return PinnedStudy(title=UNTITLED, pins=[])
 
 
-class Pin(TypedDict):
-    """`file` holds the view as it was saved. `page` and `choices` open it again."""
-
-    file: str
-    title: str
-    note: str
-    command: list[str]
-    page: str
-    choices: dict[str, str]
-
-
-class Kept(TypedDict):
-    title: str
-    pins: list[Pin]
-
-
-def study() -> Kept:
-    return _or_empty(visitor.shelf().kept("study"))
-
-
-def _or_empty(kept: Any) -> Kept:
-    return kept or Kept(title=UNTITLED, pins=[])
-
-
-def change(edit: Callable[[Kept], object]) -> None:
+def change(edit: Callable[[PinnedStudy], object]) -> None:
     """From a callback. `edit` changes the study in place."""
-
-    def edited(kept: Any) -> Kept:
-        edit(own := _or_empty(kept))
-        return own
-
-    visitor.shelf().change_kept("study", edited)
+    try:
+        visitor.store().change_study(edit)
+    except MIMLError as error:
+        display.announce(str(error), is_fault=True)
     state.outrank_url()
 
 
@@ -64,7 +45,7 @@ def buttons(
 
     `other_set` names one whose bags it shows besides the open set's.
     """
-    words, choices, shelf = list(command[1:]), state.with_changes({}), visitor.shelf()
+    words, choices, store = list(command[1:]), state.with_changes({}), visitor.store()
     # Under the sets' names, so that its pictures go when one of them is deleted.
     file = f"pin-{secrets.token_hex(6)}.{sidebar.dataset_name()}.{other_set}".rstrip(".")
 
@@ -79,7 +60,7 @@ def buttons(
         try:
             if draw is None or len(study()["pins"]) >= MOST_VIEWS:
                 raise MIMLError(f"A study holds {MOST_VIEWS} views at most. Remove one first.")
-            shelf.keep(file, view := draw())
+            store.keep(file, view := draw())
         except MIMLError as error:
             display.announce(str(error), is_fault=True)
             return

@@ -9,35 +9,22 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from miml_core.reporting import Study, StudyView
+from miml_core.visitors import UNTITLED, Pin, PinnedStudy
 from pages.ui import controls, display, markup
 from pages.ui.report import document, pins
-from pages.ui.report.blocks import SavedView, saved_view, sentences
-from pages.ui.report.pins import Kept, Pin
+from pages.ui.report.blocks import SavedView
 from pages.ui.server import visitor
 from pages.ui.server.attachments import Attachment
-from pages.ui.server.shelf import Shelf
 from pages.ui.text import plain
 
 _LONGEST_TITLE, _LONGEST_NOTE = 200, 5000
 
 
-def _view_of(shelf: Shelf, pin: Pin) -> SavedView:
-    gone = sentences("Its figures were deleted with its data set.")
-    return shelf.kept(pin["file"]) or saved_view(pin["title"], [gone], {})
-
-
-def top_row(kept: Kept) -> None:
-    shelf = visitor.shelf()
-
+def top_row(kept: PinnedStudy) -> None:
     def retitle(title: str) -> None:
-        pins.change(lambda own: own.update({"title": title.strip() or pins.UNTITLED}))
+        pins.change(lambda own: own.update({"title": title.strip() or UNTITLED}))
 
-    def report() -> str:
-        parts = [
-            document.Part(one["note"], one["command"], _view_of(shelf, one)) for one in kept["pins"]
-        ]
-        return document.web_page(kept["title"], parts)
-
+    report = partial(document.study_page, visitor.store())
     binding = controls.showing("study-title", kept["title"], retitle) | controls.explained("Title")
     st.text_input("Title", kept["title"], _LONGEST_TITLE, **binding)
     study = Study(kept["title"], [StudyView(one["note"], one["command"]) for one in kept["pins"]])
@@ -46,7 +33,7 @@ def top_row(kept: Kept) -> None:
 
 
 def _edit(file: str, step: int = 0, note: str | None = None, remove: bool = False) -> None:
-    def edit(kept: Kept) -> None:
+    def edit(kept: PinnedStudy) -> None:
         own = kept["pins"]
         for place in [n for n, one in enumerate(own) if one["file"] == file]:
             pin = own.pop(place)
@@ -56,7 +43,7 @@ def _edit(file: str, step: int = 0, note: str | None = None, remove: bool = Fals
 
     pins.change(edit)
     if remove:
-        visitor.shelf().forget(file)
+        visitor.store().forget(file)
 
 
 def show(pin: Pin, place: int, count: int, is_half_wide: bool) -> None:
@@ -82,7 +69,7 @@ def show(pin: Pin, place: int, count: int, is_half_wide: bool) -> None:
     st.text_area(
         "Note", pin["note"], "content", _LONGEST_NOTE, **binding, **controls.explained("Note")
     )
-    _draw(_view_of(visitor.shelf(), pin), key, is_half_wide or display.is_narrow())
+    _draw(document.pinned_view(visitor.store(), pin), key, is_half_wide or display.is_narrow())
 
 
 def _draw(view: SavedView, key: str, is_narrow: bool) -> None:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
-from miml_core.work import UPLOAD_DAYS, UPLOAD_QUOTA_MB
+from miml_core.visitors import Storage
+from miml_core.work import UPLOAD_QUOTA_MB
 from pages.ui.server.jobs import JobBoard
-from pages.ui.server.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,15 @@ class Server:
     algorithms: tuple[str, ...] = ()
     distance: str | None = None
     upload_quota_mb: float = UPLOAD_QUOTA_MB
-    upload_days: int = UPLOAD_DAYS
+    upload_days: int | None = None
     uploads_in_memory: bool = False
     board: JobBoard = field(default_factory=JobBoard)
-    storage: Storage = field(default_factory=Storage)
+    storage: Storage = field(init=False)
     closed: dict[str, tuple[Tab, float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        storage = Storage(self.upload_quota_mb, self.upload_days, self.uploads_in_memory)
+        object.__setattr__(self, "storage", storage)
 
     def open_tab(self, session: str, tab: Tab) -> None:
         self.board.open_tab(tab.browser, tab.id)

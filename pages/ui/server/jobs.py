@@ -118,13 +118,17 @@ class Job:
 
 @dataclass
 class _Visitor:
-    """A browser. `claims` has, by tab and purpose, the jobs that were last asked for."""
+    """A browser. `claims` has, by tab and purpose, the jobs that were last asked for.
+
+    `failed` keeps its failed downloads, which would otherwise start again at the next reload.
+    """
 
     open_tabs: set[str] = field(default_factory=set)
     last_seen: float = field(default_factory=monotonic)
     claims: dict[tuple[str, str], list[Job]] = field(default_factory=dict)
     approved: set[tuple[str, str]] = field(default_factory=set)
     holds: dict[tuple[str, str], Hold] = field(default_factory=dict)
+    failed: dict[tuple[str, str], Job] = field(default_factory=dict)
 
     @property
     def is_present(self) -> bool:
@@ -231,6 +235,11 @@ class JobBoard:
         """Drop the finished jobs, and tell whether any ran long enough to leave much memory."""
         finished = [job for job in self._unfinished if job.done]
         self._unfinished = [job for job in self._unfinished if job not in finished]
+        for job in finished:
+            if job.lane == LOADING and job.future.exception():
+                for own in self._visitors.values():
+                    if job.request.identity in own.approved:
+                        own.failed[job.request.identity] = job
         return any(job.seconds > _WORTH_CLEANING_SECONDS for job in finished)
 
     def _judge(self, job: Job) -> None:

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from miml_core.visitors import VisitorStore
 from pages.ui.server.hosting import Server, Tab
 from pages.ui.server.jobs import JobBoard
-from pages.ui.server.shelf import Shelf
 from pages.ui.server.web import COOKIE, is_secret, new_secret
 
 
@@ -43,5 +43,11 @@ def board() -> JobBoard:
     return server().board
 
 
-def shelf() -> Shelf:
-    return Shelf(tab().browser, server())
+def store() -> VisitorStore:
+    return VisitorStore.of(tab().browser, server().storage)
+
+
+def has_unsaved_work() -> bool:
+    """Tell whether the disk has refused something of this browser's, and still does."""
+    server().storage.flush()
+    return not (server().uploads_in_memory or store().is_saved)

@@ -29,6 +29,7 @@ COOKIE = "miml_browser"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
 _SECONDS_BETWEEN_CLEANUPS = 3600
 _SECONDS_TO_RECONNECT = 60
+_SECONDS_BETWEEN_RETRIES = 3
 
 
 def new_secret() -> str:
@@ -83,16 +84,24 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
 MIDDLEWARE = [Middleware(_with_cookie), Middleware(with_attachments)]
 
 
-def _delete_expired_sets(server: Server) -> None:
+def _tidy_storage(server: Server) -> None:
     warmup.first_screen()
-    from pages.ui.server.shelf import delete_expired
+    from miml_core.visitors import delete_expired
 
-    delete_expired(server)
+    server.storage.move_from_cache()
+    delete_expired(server.storage)
+
+
+async def _write_what_waits(server: Server) -> None:
+    """So that what a full disk refused is saved when room returns, even if its owner has left."""
+    while True:
+        await asyncio.sleep(_SECONDS_BETWEEN_RETRIES)
+        await asyncio.to_thread(server.storage.flush)
 
 
 async def _clean_up_now_and_then(server: Server) -> None:
     while True:
-        await asyncio.to_thread(_delete_expired_sets, server)
+        await asyncio.to_thread(_tidy_storage, server)
         await asyncio.sleep(_SECONDS_BETWEEN_CLEANUPS)
 
 
@@ -121,9 +130,10 @@ async def lifespan(server: Server, _: object) -> AsyncIterator[None]:
     session_log.addFilter(lambda record: "The fragment with id" not in str(record.msg))
     chores = [
         asyncio.create_task(one(server))
-        for one in (_clean_up_now_and_then, _end_abandoned_sessions)
+        for one in (_clean_up_now_and_then, _write_what_waits, _end_abandoned_sessions)
     ]
     yield
     for chore in chores:
         chore.cancel()
+    server.storage.flush()
     server.board.close()  # or the process would wait for its jobs to finish

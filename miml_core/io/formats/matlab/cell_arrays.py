@@ -10,7 +10,7 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import checking
-from miml_core.datasets.bags import Bools, Indices
+from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.datasets.dataset import Dataset, as_folds
 from miml_core.io.files import InputFile
 from miml_core.io.findings import Findings
@@ -68,11 +68,17 @@ def _read(
     if is_bare:
         return source, None
     labels = _labels(variables, label_paths, counts, is_ours, findings)
+    is_unknown = np.isnan(labels)
+    if (in_part := is_unknown.any(axis=1) & ~is_unknown.all(axis=1)).any():
+        raise MIMLError(
+            f"Some labels of bag {quoted(ids[in_part.argmax()])} are NaN. Make them 0 or 1, or "
+            "make all of them NaN if the bag is unlabelled."
+        )
     return source, Annotations(
         ids,
-        labels,
+        labels == 1,
         _names(variables, _LABEL_NAMES, labels.shape[1], findings),
-        np.ones(len(bags), bool),
+        ~is_unknown[:, 0],
         as_split(*counts) if len(counts) == 2 else _folds(variables, len(bags)),
         _groups(variables, label_paths, len(bags), findings),
     )
@@ -142,7 +148,9 @@ def _label_variables(variables: Variables, counts: list[int], findings: Findings
 
     def fits(name: str) -> bool:
         parts = zip((matrices[path] for path in name.split(_PAIR)), counts, strict=True)
-        return all(n in part.shape and np.isin(part, (-1, 0, 1)).all() for part, n in parts)
+        return all(
+            n in part.shape and np.isin(np.nan_to_num(part), (-1, 0, 1)).all() for part, n in parts
+        )
 
     fitting = list(filter(fits, candidates))
     # A customary name that does not fit is chosen too, so that the error says what is wrong.
@@ -208,7 +216,7 @@ def _likely_orientations(bags: list[Any], role: str, n_feature_names: set[int]) 
 
 def _labels(
     variables: Variables, paths: list[str], counts: list[int], is_ours: bool, findings: Findings
-) -> Bools:
+) -> Floats:
     matrices = [_as_label_matrix(variables[path]) for path in paths]
     for path, matrix in zip(paths, matrices, strict=True):
         _check_flags(path, matrix)
@@ -230,12 +238,14 @@ def _labels(
             f"{shapes}, which does not fit {' and '.join(map(str, counts))} bags. Give every bag "
             f"its labels, or change {option}."
         )
-    return np.concatenate([matrix.T if way == "rows" else matrix for matrix in matrices]) == 1
+    return np.concatenate(
+        [matrix.T if way == "rows" else matrix for matrix in matrices], dtype=float
+    )
 
 
 def _check_flags(path: str, matrix: Any) -> None:
     absent = -1 if (matrix == -1).sum() > (matrix == 0).sum() else 0
-    if (odd := (matrix != 1) & (matrix != absent)).any():
+    if (odd := (matrix != 1) & (matrix != absent) & ~np.isnan(matrix)).any():
         row, column = np.argwhere(odd)[0]
         raise MIMLError(
             f"{path}({row + 1}, {column + 1}) is {matrix[row, column]}, but labels must be all 0/1 "
@@ -293,7 +303,7 @@ def _instance_labels(variables: Variables) -> list[Bools] | None:
 
 
 def write_matlab(data: Dataset, file: BinaryIO) -> None:
-    """In the layout of LAMDA's files, which their MATLAB code expects."""
+    """In the layout of LAMDA's files, which their MATLAB code expects. NaN is unknown."""
     from scipy.io import savemat
 
     def column(values: Sequence[Any]) -> Any:
@@ -301,7 +311,7 @@ def write_matlab(data: Dataset, file: BinaryIO) -> None:
 
     variables: Variables = {
         "bags": column(data.bags),
-        "targets": np.where(data.labels.T, 1.0, -1.0),
+        "targets": np.where(data.labelled, np.where(data.labels.T, 1.0, -1.0), np.nan),
         "class_name": column(data.label_names),
         "feature_names": column(data.feature_names),
         "bag_ids": column(data.bag_ids),

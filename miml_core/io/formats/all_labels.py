@@ -1,0 +1,40 @@
+"""Our own table of each bag's labels and who gave them, written so that it reads back as it is."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.tables.annotations import SOURCE_COLUMN
+from miml_core.io.tables.flags import UNKNOWN_WORDS
+from miml_core.io.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def label_table(data: Dataset) -> "pd.DataFrame":
+    """Give each `bag`, its `labels` joined by "; ", and who gave them."""
+    import pandas as pd
+
+    labels = [data.by_model.get(id_, data.labels_of(bag)) for bag, id_ in enumerate(data.bag_ids)]
+    cells = [
+        label_cell(own) if by else "NA" for own, by in zip(labels, data.label_sources, strict=True)
+    ]
+    return pd.DataFrame({"bag": data.bag_ids, "labels": cells, SOURCE_COLUMN: data.label_sources})
+
+
+def label_cell(names: Sequence[str]) -> str:
+    """Join names by semicolons, or as a JSON list if they would not read back that way."""
+    cell = "; ".join(names)
+    is_mistakable = UNKNOWN_WORDS.fullmatch(cell) or cell.startswith(("[", "{", "("))
+    if is_mistakable or any(";" in name for name in names):
+        return json.dumps(list(names), ensure_ascii=False)
+    return cell
+
+
+def as_exported(table: Table) -> Table | None:
+    if not (table.called(SOURCE_COLUMN) and (labels := table.called("labels"))):
+        return None
+    return replace(table, labels=[labels], name_separator="semicolon")

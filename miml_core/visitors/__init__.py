@@ -1,0 +1,5 @@
+"""What the dashboard's visitors keep on a machine: their sets, their decisions and their pins."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
