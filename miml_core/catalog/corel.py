@@ -23,6 +23,7 @@ def load_corel() -> Dataset:
         data,
         # A second listing of a picture has the id "number (2)".
         pictures=tuple(by_number[bag_id.split()[0]] for bag_id in data.bag_ids),
+        details={"disc": [int(bag_id.split()[0]) // 1000 for bag_id in data.bag_ids]},
         presets=Presets("none", "minimal", paper_metric("labels")),
     )
 

@@ -1,4 +1,4 @@
-"""Groups of neighboring tiles for the `earth` set."""
+"""The tiles' places and groups, for the `earth` set."""
 
 from dataclasses import replace
 
@@ -7,17 +7,22 @@ from miml_core.datasets.dataset import Dataset
 BLOCK_DEGREES = 20
 
 
-def with_blocks(earth: Dataset) -> Dataset:
-    """Each tile's group is the block of 5 × 5 tiles that it lies in."""
-    groups = [_block(bag_id) for bag_id in earth.bag_ids]
-    return replace(earth, groups=groups)
+def with_places(earth: Dataset) -> Dataset:
+    """Give each tile its place, and as its group the block of 5 × 5 tiles that it lies in."""
+    centers = [list(map(_degrees, bag_id.split())) for bag_id in earth.bag_ids]
+    latitudes, longitudes = zip(*centers, strict=True)
+    return replace(
+        earth,
+        groups=[f"{_block(north, 'NS')} {_block(east, 'EW')}" for north, east in centers],
+        details={"latitude": latitudes, "longitude": longitudes},
+    )
 
 
-def _block(center: str) -> str:
-    """From a tile's center, such as "76N 122W", to its block's: "70N 130W"."""
-    words = []
-    for word, (positive, negative) in zip(center.split(), (("N", "S"), ("E", "W")), strict=True):
-        degrees = int(word[:-1]) * (1 if word[-1] == positive else -1)
-        middle = degrees // BLOCK_DEGREES * BLOCK_DEGREES + BLOCK_DEGREES // 2
-        words.append(f"{abs(middle)}{positive if middle > 0 else negative}")
-    return " ".join(words)
+def _degrees(word: str) -> int:
+    """Read "76N" as 76, and "122W" as -122."""
+    return int(word[:-1]) * (1 if word[-1] in "NE" else -1)
+
+
+def _block(degrees: int, sides: str) -> str:
+    middle = degrees // BLOCK_DEGREES * BLOCK_DEGREES + BLOCK_DEGREES // 2
+    return f"{abs(middle)}{sides[middle < 0]}"

@@ -37,6 +37,7 @@ def _clips(clips: dict[PurePosixPath, bytes], readme: str) -> Dataset:
     """A clip is called fold-recording-take, and lies in a folder such as "001 - Dog bark"."""
     kinds = [path.parent.name.partition(" - ")[2].lower() for path in clips]
     names, ids = list(dict.fromkeys(kinds)), [path.stem for path in clips]
+    credits = _CREDIT.findall(readme)
     return Dataset(
         labels=np.equal.outer(kinds, names),
         label_names=names,
@@ -45,8 +46,9 @@ def _clips(clips: dict[PurePosixPath, bytes], readme: str) -> Dataset:
         groups=[id_.split("-")[1] for id_ in ids],
         bag_credits={
             id_: f"{who} (freesound.org/s/{id_.split('-')[1]}, {terms})"
-            for id_, who, terms in _CREDIT.findall(readme)
+            for id_, who, terms in credits
         },
+        details={"recordist": {id_: who for id_, who, _ in credits}},
         **generated(list(clips.values()), "cepstra"),
     )
 

@@ -8,7 +8,7 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import project_root
 from miml_core._runtime.outputs import remember_input
 from miml_core._runtime.progress import Progress, silent, watching
-from miml_core.catalog import addresses, corel, earth, esc, published, reuters
+from miml_core.catalog import addresses, corel, earth, esc, outfits, published, reuters
 from miml_core.catalog.download import Download
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.formats.native import read_native
@@ -67,7 +67,7 @@ CATALOG = {
         "Composed from Fashion-MNIST (Zalando SE).",
         "MIT license.",
         # "bag" is the label's released name, and on the pages it would read as "an example".
-        lambda: replace(_bundled("outfits"), label_titles={"bag": "handbag"}),
+        lambda: outfits.with_palettes(_bundled("outfits")),
     ),
     "earth": CatalogEntry(
         "4° tiles of the Earth, each a 3 × 3 grid, labelled by NASA's land-cover classifier and "
@@ -75,7 +75,7 @@ CATALOG = {
         "NASA's Blue Marble; land cover from MODIS MCD12C1 (Friedl and Sulla-Menashe, 2015, "
         "doi:10.5067/MODIS/MCD12C1.006).",
         "NASA data, free to reuse with credit.",
-        lambda: earth.with_blocks(_bundled("earth")),
+        lambda: earth.with_places(_bundled("earth")),
     ),
     "scene": CatalogEntry(
         "The kNN paper's natural scenes, nine color blobs each. As distributed, some bags carry "

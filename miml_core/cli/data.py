@@ -59,6 +59,11 @@ def load(arguments: Namespace) -> Dataset:
         else:
             paths = [typed_path(given) for given in arguments.data]
             if missing := [path for path in paths if not path.exists()]:
+                if str(missing[0]).lower() in CATALOG:
+                    raise MIMLError(
+                        f"{missing[0]} is a catalog set, and nothing can be joined to it. Name it "
+                        "alone, or use `miml rank` for several sets."
+                    )
                 raise MIMLError(
                     f"{missing[0]} is no file, folder or catalog set ({', '.join(CATALOG)})."
                 )
@@ -122,6 +127,7 @@ def info(arguments: Namespace) -> None:
         data.description,
         plain_table(summary.characteristics(data)),
         plain_table(counts) * bool(len(counts)),
+        f"Details: {', '.join(data.details)}." * bool(len(data.details.columns)),
         f"{data.credit} {data.terms}".strip(),
     )
     show("\n\n".join(filter(None, parts)))

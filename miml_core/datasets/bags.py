@@ -98,6 +98,12 @@ def require_same_features(bags: Bags, expected: int) -> None:
         raise MIMLError(f"These bags have {bags[0].shape[1]} features; expected {expected}.")
 
 
+def have_length_one(bags: Bags) -> bool:
+    """Tell whether every instance has, as exactly as half precision or three decimals allow."""
+    lengths = (np.linalg.norm(stacked, axis=1) for _, stacked in in_stacks(bags))
+    return bags[0].shape[1] > 1 and all((abs(some - 1) < 0.005).all() for some in lengths)
+
+
 def bag_sizes(bags: Bags) -> Indices:
     return np.fromiter(map(len, bags), dtype=np.intp, count=len(bags))
 

@@ -19,10 +19,12 @@ from miml_core.datasets.bags import (
     as_bags,
     as_labels,
     bag_sizes,
+    have_length_one,
     take,
 )
 from miml_core.datasets.choices import DISTANCES, GENERATORS, MEDIA, MEDIA_FIELDS, SCALINGS, SPLITS
 from miml_core.datasets.copies import find_copies
+from miml_core.datasets.details import as_details
 from miml_core.datasets.medium import Medium, medium_class
 
 ALWAYS_TRAINING = -1
@@ -61,6 +63,14 @@ class Presets:
         require_choice("bag distance", self.distance, DISTANCES)
 
 
+_UNCHOSEN = Presets()
+
+
+def usual_presets(bags: Bags) -> Presets:
+    """Instances of length 1 are meant to be compared by angle, which standardizing would change."""
+    return Presets("unit") if have_length_one(bags) else Presets()
+
+
 @dataclass(frozen=True, eq=False)
 class Regions:
     """Where a bag's instances lie in its picture.
@@ -81,14 +91,16 @@ class Dataset:
         bags: (instances, features) arrays, unscaled.
         labels: (bags, labels) booleans; 0/1 and ±1 are accepted.
         label_names, feature_names, bag_ids: numbered from 1 when not given.
-        pictures: one encoded JPEG, PNG or WebP per bag.
-        regions: each instance's place in its picture.
+        pictures: one per bag, as a file's path or an encoded JPEG, PNG or WebP.
+        regions: per bag, an (instances, 4) array of each one's left, top, right and bottom, as
+            shares of its picture's width and height.
         generator: the bag generator that made these bags from the pictures, texts or sounds.
         instance_labels: (instances, labels) booleans per bag.
         folds: the published fold in which each bag is tested, from 0; -1 for never.
         bag_notes: a warning to show with a bag, by its index. Its first word tags the bag's card.
         name, description, credit, terms: what pages and exports say about the set.
-        presets: the scaling, bag distance and parameters that experiments default to.
+        presets: the scaling, bag distance and parameters that experiments default to. Without
+            them, features are standardized, unless every instance has length 1.
         groups: one name or number per bag, such as its patient. Folds keep a group together.
         texts: one document per bag. Its first line is its headline.
         passages: (instances, 2) per bag: where in the text each instance starts and ends.
@@ -103,6 +115,8 @@ class Dataset:
         windows: (instances, 2) per bag: the seconds at which each instance starts and ends.
         generator_options: what the generator was told, such as the length of a window.
         bag_credits: by id, whom a bag's source is owed to.
+        details: a DataFrame with a row per bag, such as its site and date. The rows are in the
+            order of the bags, or indexed by bag id. They are kept as text, and are never features.
 
     Example:
         >>> Dataset([[[0, 1], [2, 3]], [[4, 5]]], [[1, 0], [1, 1]], ["sea", "sun"], "mine")
@@ -120,7 +134,7 @@ class Dataset:
     generator: str | None = None
     instance_labels: Sequence[Bools] | None = None
     folds: Indices | None = None
-    presets: Presets = field(default_factory=Presets)
+    presets: Presets = field(default_factory=lambda: _UNCHOSEN)
     description: str = ""
     credit: str = ""
     terms: str = ""
@@ -137,6 +151,7 @@ class Dataset:
     windows: Sequence[Floats] | None = None
     generator_options: Mapping[str, str] = field(default_factory=dict)
     bag_credits: Mapping[str, str] = field(default_factory=dict)
+    details: Any = None
 
     def __post_init__(self) -> None:
         check_counts(bags=len(self.bags))
@@ -153,6 +168,8 @@ class Dataset:
             "folds": None if self.folds is None else _folds(self.folds, len(bags)),
             "groups": None if self.groups is None else _groups(self.groups, ids),
             "labelled": _labelled(self.labelled, labels, ids),
+            "details": as_details(self.details, ids),
+            "presets": usual_presets(bags) if self.presets is _UNCHOSEN else self.presets,
         }
         for attribute, value in checked.items():
             object.__setattr__(self, attribute, value)
@@ -278,6 +295,11 @@ class Dataset:
     def labels_of(self, index: int) -> list[str]:
         return [self.label_names[label] for label in np.flatnonzero(self.labels[index]).tolist()]
 
+    def details_of(self, index: int) -> str:
+        """Give a bag's details in one line, such as "site: north, date: 2024-05-04"."""
+        known = ((name, column.iat[index]) for name, column in self.details.items())
+        return ", ".join(f"{name}: {value}" for name, value in known if value)
+
     def instance_truth(self, index: int) -> Bools | None:
         """Give a bag's instance labels, unless they are unknown or do not account for its labels.
 
@@ -380,6 +402,7 @@ class Dataset:
             bag_ids=some(self.bag_ids),
             labelled=self.labelled[chosen],
             folds=None,
+            details=self.details.iloc[chosen].reset_index(drop=True),
             bag_notes={new: notes[old] for new, old in enumerate(chosen) if old in notes},
             **{extra: some(getattr(self, extra)) for extra in PER_BAG_EXTRAS},
         )

@@ -6,20 +6,25 @@ from math import ceil
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core.datasets.bags import Bags, CheckedBags, Floats, as_bags, bag_sizes, unstack
+from miml_core.datasets.bags import Bags, Bools, CheckedBags, Floats, as_bags, bag_sizes, unstack
 from miml_core.datasets.choices import SCALINGS
 
 _VALUES_AT_ONCE = 4_000_000
 _LEAST_EXTENT = 1e-100
+_ROUNDING = 2.5 * 2.0**-23
 
 
 @dataclass(frozen=True)
 class Scaler:
-    """A scaling fitted to one set, which new bags can go through too."""
+    """A scaling fitted to one set, which new bags can go through too.
+
+    The features that are not `kept` vary only by rounding, and become 0.
+    """
 
     offset: Floats | float = 0.0
     spread: Floats | float = 1.0
     unit_length: bool = False
+    kept: Bools | bool = True
 
     @classmethod
     def fit(cls, bags: Bags, scaling: str) -> "Scaler":
@@ -35,14 +40,15 @@ class Scaler:
             )
             for own in parts
         )
-        low, extent, mean, deviation = np.hstack(list(found))
+        low, extent, mean, deviation, is_rounding = np.hstack(list(found))
         # Judged by extent: a constant feature's deviation can be rounding noise and not zero.
-        varies = extent > 0
+        kept = is_rounding == 0
+        varies = kept & (extent > 0)
         if scaling == "minmax":
-            return cls(low, np.where(varies, extent, 1.0))
+            return cls(low, np.where(varies, extent, 1.0), kept=kept)
         if scaling in ("standard", "cosine"):
             spread = np.where(deviation * varies > 0, deviation, 1.0)
-            return cls(np.where(varies, mean, low), spread, unit_length=scaling == "cosine")
+            return cls(np.where(varies, mean, low), spread, scaling == "cosine", kept)
         if 0 < extent.max() < _LEAST_EXTENT:
             raise MIMLError(
                 f"The values differ by at most {extent.max():.3g}, which is too little to take "
@@ -54,6 +60,7 @@ class Scaler:
         instances = np.concatenate(bags, dtype=np.float64)
         instances -= self.offset
         instances /= self.spread
+        instances[:, np.flatnonzero(np.logical_not(self.kept))] = 0
         if self.unit_length:
             for part in np.array_split(instances, ceil(instances.size / _VALUES_AT_ONCE)):
                 part /= power_of_two(np.abs(part).max(axis=1, keepdims=True))
@@ -70,8 +77,15 @@ def power_of_two(sizes: Floats) -> Floats:
 def _statistics(instances: Floats) -> Floats:
     low = instances.min(axis=0)
     extent, mean = instances.max(axis=0) - low, instances.mean(axis=0)
+    # Two or three neighboring values of single precision. Whole numbers are never rounding.
+    is_rounding = (extent > 0) & (extent < np.minimum(1, _ROUNDING * abs(mean)))
+    for feature in np.flatnonzero(is_rounding):
+        values = np.unique(instances[:, feature])
+        is_rounding[feature] = len(values) <= 3 and len(np.unique(values.astype("f4"))) == len(
+            values
+        )
     instances /= (unit := power_of_two(extent))
-    return np.array([low, extent, mean, instances.std(axis=0) * unit])
+    return np.array([low, extent, mean, instances.std(axis=0) * unit, is_rounding])
 
 
 def scale_bags(bags: Bags, scaling: str) -> Bags:

@@ -91,4 +91,6 @@ def first_bags(data: Dataset, count: int = 5) -> pd.DataFrame:
         }
         for bag in bags
     )
+    if len(data.details.columns):
+        table["Details"] = list(map(data.details_of, bags))
     return table if data.groups is None else table.assign(Group=data.groups[: len(bags)])

@@ -101,7 +101,9 @@ def growing_agreement(view: SideBySide) -> Iterator[Agreement]:
     done = {view.fold: FoldAgreement.of(view)}
     yield Agreement(view, list(done.values()))
     others = [fold for fold in range(len(view.experiment.splits)) if fold != view.fold]
-    for fold, found in over_folds([partial(measure, fold) for fold in others], "Fitting both sides"):
+    for fold, found in over_folds(
+        [partial(measure, fold) for fold in others], "Fitting both sides"
+    ):
         done[fold] = found
         yield Agreement(view, [done[fold] for fold in sorted(done)])
 

@@ -1,4 +1,4 @@
-"""A set's name, description, credit, terms and presets, as one line of JSON.
+"""A set's name, description, credit, terms, presets and details, as one line of JSON.
 
 ARFF carries the line in a comment and MATLAB in a variable, where other programs ignore it.
 """
@@ -14,13 +14,15 @@ from miml_core.datasets.dataset import Dataset, Presets
 _TEXTS = ("name", "description", "credit", "terms")
 # The only release that saved an algorithm, and did not say so itself.
 _LAST_WITHOUT_A_RECORD = "0.2.0"
-METADATA_FIELDS = (*_TEXTS, "presets")
+METADATA_FIELDS = (*_TEXTS, "presets", "details")
 
 
 def metadata_of(data: Dataset) -> dict[str, Any]:
     parameters = {owner: dict(values) for owner, values in data.presets.parameters.items()}
     presets = vars(data.presets) | {"parameters": parameters}
-    return {key: getattr(data, key) for key in _TEXTS} | {"presets": presets}
+    # By id, so that they stay with their bags if someone deletes rows from the file.
+    details = data.details.set_axis(data.bag_ids).to_dict()
+    return {key: getattr(data, key) for key in _TEXTS} | {"presets": presets, "details": details}
 
 
 def dataset_fields(metadata: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,7 +38,8 @@ def dataset_fields(metadata: Mapping[str, Any]) -> dict[str, Any]:
         presets = replace(
             presets, algorithm=str(stored["algorithm"]), seed=int(stored["seed"]), release=release
         )
-    return {key: str(metadata[key]) for key in _TEXTS} | {"presets": presets}
+    details = {name: dict(own) for name, own in metadata.get("details", {}).items()}
+    return {key: str(metadata[key]) for key in _TEXTS} | {"presets": presets, "details": details}
 
 
 def metadata_line(data: Dataset) -> str:

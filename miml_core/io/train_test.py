@@ -35,6 +35,8 @@ def pair_name(train: str) -> str:
 
 def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
     """Features and labels are matched by name. A column of names may lack a label in one file."""
+    import pandas as pd
+
     train_labels, test_labels = _keys(train.label_names, test.label_names)
     train_features, test_features = _keys(train.feature_names, test.feature_names)
     _require_same("features", train_features, test_features)
@@ -71,6 +73,7 @@ def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
         labels=labels,
         label_names=list(names.values()),
         bag_ids=ids,
+        details=pd.concat([train.details, test.details], ignore_index=True),
         folds=as_split(len(train), len(test)),
         labelled=np.concatenate([train.labelled, test.labelled]),
         bag_notes={**train.bag_notes, **{len(train) + at: n for at, n in test.bag_notes.items()}},

@@ -28,9 +28,14 @@ class Study:
     @classmethod
     def parse(cls, text: str, untitled: str = "A study") -> "Study":
         try:
-            found = _known(tomllib.loads(text), "The study", title=str, view=list)
+            parsed = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
             raise MIMLError(f"This is not TOML: {error}.") from error
+        except (ValueError, RecursionError) as error:
+            raise MIMLError(
+                "This has a huge number or deep brackets. A study needs neither."
+            ) from error
+        found = _known(parsed, "The study", title=str, view=list)
         views = found.get("view", [])
         if not 0 < len(views) <= MOST_VIEWS:
             raise MIMLError(f"A study has 1 to {MOST_VIEWS} parts headed [[view]].")

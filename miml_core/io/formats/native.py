@@ -11,7 +11,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
-from miml_core.datasets.bags import as_labels
+from miml_core.datasets.bags import Floats, as_labels
 from miml_core.datasets.choices import MEDIA
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.medium import medium_class
@@ -25,7 +25,7 @@ from miml_core.io.options import option_name
 from miml_core.io.tables.roles import wants_no_groups
 
 FORMAT = "miml-explorer"
-VERSION = 3
+VERSION = 4
 _NAME_LISTS = ("label_names", "feature_names", "bag_ids")
 _TEXT_MAPS = ("label_titles", "generator_options", "bag_credits")
 
@@ -46,7 +46,7 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     arrays: dict[str, Any] = {
         "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
         "sizes": data.sizes.astype(np.int64),
-        "instances": np.concatenate(data.bags),
+        "instances": _narrowest(np.concatenate(data.bags)),
         "labels": data.labels,
     }
     if data.n_unlabelled:
@@ -60,6 +60,13 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     for medium in data.all_media():
         arrays |= medium.to_arrays()
     np.savez_compressed(file, **arrays)
+
+
+def _narrowest(instances: Floats) -> Any:
+    """Give the values in single precision, if that keeps every one of them."""
+    with np.errstate(over="ignore", under="ignore"):
+        single = instances.astype(np.float32)
+    return single if np.array_equal(single, instances) else instances
 
 
 def read_native(file: Path | BinaryIO, *, check_sources: bool = True) -> Dataset:
@@ -101,7 +108,7 @@ def _dataset(arrays: Any) -> Dataset:
     if "instance_labels" in arrays:
         instance_labels = cut_rows(as_labels(arrays["instance_labels"]), sizes)
     return Dataset(
-        bags=cut_rows(arrays["instances"], sizes),
+        bags=cut_rows(arrays["instances"].astype(np.float64, copy=False), sizes),
         labels=arrays["labels"],
         generator=manifest["generator"],
         instance_labels=instance_labels,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from miml_core.datasets.choices import MEDIA_FIELDS
-from miml_core.datasets.dataset import Dataset, Presets
+from miml_core.datasets.dataset import Dataset, usual_presets
 
 
 def optional_parts(data: Dataset) -> dict[str, str]:
@@ -20,21 +20,23 @@ def optional_parts(data: Dataset) -> dict[str, str]:
         "instance_labels": ("instance labels", data.instance_labels is not None),
         "bag_notes": ("notes on single bags", data.bag_notes),
         "bag_credits": ("credits for single bags", data.bag_credits),
+        "details": ("details", len(data.details.columns)),
         "name": ("name", data.name),
         "description": ("description", data.description),
         "credit": ("credit", data.credit),
         "terms": ("terms of use", data.terms),
-        "presets": ("presets", preset_flags(data.presets)),
+        "presets": ("presets", preset_flags(data)),
     }
     return {field: title for field, (title, is_present) in parts.items() if is_present}
 
 
-def preset_flags(presets: Presets) -> list[str]:
-    """The command's flags that give a set without presets these ones."""
+def preset_flags(data: Dataset) -> list[str]:
+    """The command's flags that give a set without presets those of this one."""
+    presets, usual = data.presets, usual_presets(data.bags)
     flags = [
         f"--{name} {getattr(presets, name)}"
         for name in ("scaling", "distance", "split", "algorithm", "seed", "summarize", "dimensions")
-        if getattr(presets, name) != getattr(Presets(), name)
+        if getattr(presets, name) != getattr(usual, name)
     ]
     return flags + [
         f"--set {owner}.{name}={value}"
@@ -45,7 +47,7 @@ def preset_flags(presets: Presets) -> list[str]:
 
 def lost_presets_advice(data: Dataset, room_for: Collection[str]) -> str:
     """How to get the same results from a file without the presets. Empty if none is lost."""
-    flags = [] if "presets" in room_for else preset_flags(data.presets)
+    flags = [] if "presets" in room_for else preset_flags(data)
     return f"For the same results from this file, use {' '.join(flags)}" if flags else ""
 
 

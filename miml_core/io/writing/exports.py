@@ -82,7 +82,9 @@ FORMATS = {
         write_matlab,
         matlab_flaw,
     ),
-    "csv": ExportFormat("CSV", ".csv", ("folds", "groups", "labelled"), _write_csv, csv_flaw),
+    "csv": ExportFormat(
+        "CSV", ".csv", ("folds", "groups", "labelled", "details"), _write_csv, csv_flaw
+    ),
 }
 
 

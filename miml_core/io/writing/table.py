@@ -5,7 +5,7 @@ import numpy as np
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.guessing.columns import BAG_NAME, COUNTER_NAME, named_like_groups
 from miml_core.io.names import folded, keyword
-from miml_core.io.tables.table import FEATURE_PREFIX, LABEL_PREFIX
+from miml_core.io.tables.table import DETAIL_PREFIX, FEATURE_PREFIX, LABEL_PREFIX
 from miml_core.io.writing.spreadsheet import spreadsheet_csv
 
 
@@ -29,6 +29,7 @@ def instance_table_csv(data: Dataset) -> str:
         parts.append(pd.DataFrame({"fold": data.folds[bag_of_row]}))
     if data.groups is not None:
         parts.append(pd.DataFrame({"group": np.array(data.groups, object)[bag_of_row]}))
+    parts.append(data.details.iloc[bag_of_row].reset_index(drop=True).add_prefix(DETAIL_PREFIX))
     return spreadsheet_csv(pd.concat(parts, axis="columns"))
 
 
@@ -39,7 +40,7 @@ def feature_heading(feature: str) -> str:
         or keyword(feature) in ("", "fold")
         or BAG_NAME.fullmatch(keyword(feature))
         or named_like_groups([feature])
-        or folded(feature).startswith((LABEL_PREFIX, FEATURE_PREFIX))
+        or folded(feature).startswith((LABEL_PREFIX, FEATURE_PREFIX, DETAIL_PREFIX))
         or COUNTER_NAME.fullmatch(keyword(feature))
     )
     return f"{FEATURE_PREFIX}{feature}" if mistakable else feature

@@ -19,7 +19,8 @@ class Generator:
     """Whether it already uses every core."""
 
 
-def grid_regions(side: int) -> Regions:
-    """The cells of a side x side grid, row by row."""
-    corners = np.array([(x, y, x + 1, y + 1) for y in range(side) for x in range(side)])
-    return Regions(corners / side)
+def grid_regions(rows: int, columns: int | None = None) -> Regions:
+    """Give the cells of a grid, row by row. By default it is square."""
+    columns = columns or rows
+    corners = np.array([(x, y, x + 1, y + 1) for y in range(rows) for x in range(columns)])
+    return Regions(corners / [columns, rows, columns, rows])

@@ -1,6 +1,7 @@
 """Pictures as a set's medium."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,30 @@ from miml_core.datasets.dataset import Regions
 from miml_core.datasets.medium import Medium
 from miml_core.datasets.packing import cut_rows, packed, unpacked
 from miml_core.media.pictures.bagging import picture_bags
-from miml_core.media.pictures.decoding import check_picture
+from miml_core.media.pictures.decoding import check_picture, stored_picture
+
+
+def _encoded(picture: Any) -> bytes:
+    if isinstance(picture, bytes):
+        return picture
+    try:
+        return stored_picture(Path(picture).expanduser().read_bytes())
+    except TypeError as error:
+        raise MIMLError("A picture must be a file's path, or its bytes.") from error
+    except (OSError, MIMLError) as error:
+        raise MIMLError(f"{picture}: {getattr(error, 'strerror', error)}") from error
+
+
+def _regions(given: Any, bag_id: str, size: int) -> Regions:
+    regions = given if isinstance(given, Regions) else Regions(np.asarray(given, np.float64))
+    if np.shape(regions.boxes) != (size, 4):
+        raise MIMLError(f"Bag {bag_id!r} needs one region an instance.")
+    if regions is not given and not (abs(regions.boxes - 0.5) < 0.51).all():
+        raise MIMLError(
+            f"The boxes of bag {bag_id!r} must lie between 0 and 1. Divide pixels by the "
+            "picture's width and height."
+        )
+    return regions
 
 
 class Pictures(Medium):
@@ -21,12 +45,11 @@ class Pictures(Medium):
     name = "pictures"
 
     def checked(self, bag_ids: Sequence[str], sizes: Indices) -> Self:
-        for bag_id, size, regions in zip(
-            bag_ids, sizes, () if self.places is None else self.places, strict=False
-        ):
-            if np.shape(regions.boxes) != (size, 4):
-                raise MIMLError(f"Bag {bag_id!r} needs one region an instance.")
-        return self
+        """Pictures that are given as paths are read, and plain boxes become `Regions`."""
+        pictures = None if self.sources is None else tuple(map(_encoded, self.sources))
+        if self.places is None:
+            return type(self)(pictures)
+        return type(self)(pictures, tuple(map(_regions, self.places, bag_ids, sizes)))
 
     def check_sources(self) -> None:
         segments = [regions.segments for regions in self.places or () if regions.segments]

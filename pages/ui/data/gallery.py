@@ -38,6 +38,8 @@ def show(data: Dataset) -> None:
     )
     markup.show(row(tiles, _COLUMNS, medium.card_width * 3 // 4 + 10), "gallery-cards")
     display.section(f"Bag {plain(data.bag_ids[opened])}, opened up")
+    if details := data.details_of(opened):
+        st.text(details)
     if opened in data.bag_notes:
         st.warning(plain(data.bag_notes[opened]), icon=":material/warning:")
     medium.show_opened(opened)

@@ -31,15 +31,15 @@ from pages.ui.server.jobs import LOADING, Request
 from pages.ui.server.web import new_secret
 from pages.ui.text import plain, with_controls
 
-_MOST_NAMES = 30
+_MOST_NAMES, _ROWS_OF_A_REFUSAL = 30, 3
 _LEFT_OUT = "ignore_columns"
 _UNITS = {"window": " s", "band": " Hz", "bag_seconds": " s"}
 _TITLES = {
     "generator": GENERATORS,
     "missing": {"drop": "Drop them", "fill": "Fill in the median"},
     "unknown_labels": {
-        "na": "NA, ? and the like",
-        "empty": "Those, and empty cells",
+        "na": "NA and the like; empty is no label",
+        "empty": "NA and the like, and empty cells",
         "none": "None",
     },
     "unknown_flags": {"absent": "The label is absent", "unlabelled": "The bag is unlabelled"},
@@ -93,7 +93,8 @@ def _receive(key: str, files: Sequence[UploadedFile]) -> None:
 def show() -> None:
     st.markdown(
         "A table (CSV, Excel, Parquet) with one row per instance or document, and its labels in it "
-        "or in a second table. A MATLAB, ARFF or .miml file. Or a zip of photos, sounds, "
+        "or in a second table. Your own vectors as .npy or .npz, with a table and any photos. A "
+        "MATLAB, ARFF or .miml file. Or a zip of photos, sounds, "
         "texts, tile folders or feature files, with a label table, a folder for each label, or "
         "what Label Studio, CVAT, Roboflow, doccano, Raven or Audacity exports. Labels may be "
         "missing: add them on Predict."
@@ -131,6 +132,7 @@ def files_for(
     offered = [choice.option for choice in reading.choices]
     if reading.error:
         st.error(with_controls(reading.error, offered), icon=":material/error:")
+        _first_rows(reading)
     for notice in reading.notices:
         st.warning(with_controls(notice, offered))
     if reading.dataset is not None:
@@ -145,11 +147,15 @@ def files_for(
                 _role(choice, corrections, key)
     if corrections:
         st.button("Undo my corrections", on_click=corrections.clear)
+    if not reading.error:
+        _first_rows(reading)
+
+
+def _first_rows(reading: Reading) -> None:
     if reading.preview is not None:
-        display.section("First rows")
-        display.table(
-            reading.preview, "The start of the uploaded file", terms=["Your column"], exports=False
-        )
+        display.section("First rows, as we split them")
+        rows = reading.preview[: _ROWS_OF_A_REFUSAL if reading.error else None]
+        display.table(rows, "The start of the uploaded file", terms=["Your column"], exports=False)
 
 
 def _understood(data: Dataset, workspace: Workspace) -> None:
@@ -158,6 +164,7 @@ def _understood(data: Dataset, workspace: Workspace) -> None:
     for title, names in (
         ("Labels", data.named_labels or ["none yet"]),
         ("Features", data.feature_names),
+        ("Details", list(data.details) or ["none"]),
     ):
         more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
         st.text(f"{title}: {', '.join(names[:_MOST_NAMES])}{more}")
