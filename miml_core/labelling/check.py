@@ -4,6 +4,7 @@ It assumes nothing about how the model's labels came about. The evidence is a li
 by Ville's inequality it may be looked at after every verdict.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -67,9 +68,14 @@ class Check:
         assert self.question is not None
         return replace(self, verdicts={**self.verdicts, self.question: is_right})
 
-    def evidence(self, precision: float) -> float:
+    def right_answers_needed(self, precision: float) -> int:
+        """Count the further verdicts that would prove this precision, if each were a yes."""
+        unjudged = range(1, len(self.claims) - len(self.verdicts))
+        return 1 + bisect_left(unjudged, 1, key=lambda more: self.evidence(precision, more))
+
+    def evidence(self, precision: float, more_right: int = 0) -> float:
         """Give the evidence that the claims beat this precision, as a share of what proves it."""
-        right, wrong, _ = self._tally
+        right, wrong = self._tally[0] + more_right, self._tally[1]
         gains = np.log((1 - (1 - precision) * _ERROR_SHARES) / precision)
         with np.errstate(divide="ignore"):
             ratios = right * gains + (wrong and wrong * np.log(_ERROR_SHARES))

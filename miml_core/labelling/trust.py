@@ -55,8 +55,8 @@ def promise(found: "Predictions", precision: float, check: Check | None = None) 
     return _unmade(
         found,
         precision,
-        f"{_NOTHING} before a check. Some labels are a person's and no random sample, so they "
-        "cannot show how often the model is right.",
+        f"{_NOTHING} before a check. Bags that a person chose and labelled cannot show how often "
+        "the model is right on the others. A yes or no to some dozens of its answers can.",
     )
 
 
@@ -155,10 +155,10 @@ def is_hopeless(check: Check, precision: float) -> bool:
 
 def _by_check(found: "Predictions", precision: float, check: Check) -> Promise:
     count, wrong = len(check.verdicts), sum(not one for one in check.verdicts.values())
-    tally = f"{count:,} of {len(check.claims):,} answers checked, {wrong:,} wrong"
+    tally = f"the model was wrong on {wrong:,} of {count:,} answers checked"
     if (proven := proven_precision(found, check)) < precision:
-        so_far = f"{int(100 * proven)}%" if proven >= 0.5 else "little"
-        return _unmade(found, precision, f"{_NOTHING} yet: {tally}. That proves {so_far}.")
+        so_far = f" That proves a precision of {int(100 * proven)}%." * (proven >= 0.5)
+        return _unmade(found, precision, f"{_NOTHING} yet{f': {tally}' * bool(count)}.{so_far}")
     accepted, rows = np.zeros_like(found.predicted), _rows(found.new.bag_ids)
     for bag_id, label in _standing(found, check):
         accepted[rows[bag_id], label] = True

@@ -39,8 +39,10 @@ def listing(store: VisitorStore) -> Iterator[dict[str, str]]:
 
     sets = store.sets()
     for set_id in dict.fromkeys([*sets, *store.decided_sets()]):
-        given = History([], store.decisions(set_id).standing).given
-        holds = [f"{counted(len(given), 'bag')} labelled here"]
+        decisions = store.decisions(set_id).standing
+        holds = [f"{counted(len(History([], decisions).given), 'bag')} labelled here"]
+        if verdicts := sum("verdict" in one for one in decisions):
+            holds.append(f"{counted(verdicts, 'answer')} checked")
         if set_id in sets:
             holds.insert(0, counted(sets[set_id].n_bags, "bag"))
         yield row(sets[set_id].name if set_id in sets else set_id, holds, f"{set_id}.*")

@@ -105,11 +105,18 @@ def test_no_decision_goes_astray(open_page, server):
     press(page, "Enter")
     settle(page)
     page.get_by_label("Add a label").press_sequentially("ulmus\n")
+    expect(page.locator(".desk .question")).to_contain_text("You added “ulmus” after")
     page.get_by_role("button", name="Show those again").click()
     expect(page.locator(".desk .question")).to_contain_text("2 bags to go")
     again = on_show(page)
     press(page, "3", "Enter")
     assert labelled(page, 2) == {first: "beech", second: "beech", again: "beech; ulmus"}
+
+    press(page, "Enter")
+    labelled(page, 2)
+    press(page, "Enter", "Enter", "Enter", "Enter")
+    page.reload()
+    labelled(page, 6)
 
 
 def test_saved_is_said_only_once_the_disk_has_it(open_page, tmp_path, monkeypatch):

@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 
 from miml_core import Dataset, predict
-from miml_core.labelling import with_decisions
+from miml_core.labelling import as_decision, with_decisions
 from miml_core.visitors import Storage, VisitorStore
+from pages.ui.predict import check
 from pages.ui.server.web import new_secret
 from tests.brute_force import learnable, partly_labelled
 from tests.pages.reading import (
@@ -103,19 +104,30 @@ def test_a_model_of_another_release_says_so(visit):
     assert "saved by release 0.2.9" in noted(visit("predict", replace(WHOLE, presets=presets)))
 
 
-def test_after_a_persons_label_a_check_makes_the_promise_and_all_labels_has_both(visit):
+def test_after_a_persons_label_a_check_makes_the_promise_and_all_labels_has_both(
+    visit, monkeypatch
+):
     whole, browser = learnable(400), new_secret()
     name = url(visit("predict", partly_labelled(whole, 150), browser=browser))["dataset"]
     decide(browser, name, [{"label": {"151": whole.labels_of(150)}}])
     choices = {"labeller": "set-kernel", "precision": 0.8, "predict_view": "answers"}
     test = visit("predict", browser=browser, dataset=name, **choices)
     assert "before a check" in noted(test) and not test.success
-    button(test, "Check the").click().run()
-    assert not unexplained(test)
+    monkeypatch.setattr(check, "SHORTEST_LOOK_SECONDS", np.inf)
+    button(button(test, "Check a sample").click().run(), "Yes").click().run()
+    assert not unexplained(test) and "answers checked" not in noted(test)
+    monkeypatch.setattr(check, "SHORTEST_LOOK_SECONDS", 0)
     while not test.success:
         label = re.search("“(.*)”", test.subheader[-1].value)[1]
         [bag] = ids_in(part(test, "checked"))
         button(test, "Yes" if label in whole.labels_of(whole.find(bag)) else "No").click().run()
+    passed = test.success[0].value
+    decide(
+        browser,
+        name,
+        [as_decision([("152", 0)], whole.label_names, "unlabelled", 0) | {"on": "check"}],
+    )
+    assert not go(test).success and button(test, "Undo").click().run().success[0].value == passed
     table = pd.read_csv(BytesIO(downloaded_by(test, "All labels")[1]))
     sources, by_model = table.iloc[:, 2], table[table.iloc[:, 2] == "model"]
     assert sources[:151].tolist() == ["file"] * 150 + ["person"]

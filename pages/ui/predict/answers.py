@@ -53,13 +53,15 @@ def show(wish: model.Wish, top: DeltaGenerator, first: DeltaGenerator) -> None:
     if precision and not found.labeller.fault:
         made = promise(found, precision, begun)
     with st.container():
-        model.describe(found.labeller)
+        about_the_model = st.container()
         trust.state_promise(found, made)
         for note in filter(None, [release_note(data), *found.notes]):
             st.caption(f":orange[:material/warning:] {with_controls(note)}")
     with st.container(key="check"):
         if made and needs_check(found) and not found.caution:
             check.show(found, made, begun, source)
+    with about_the_model:
+        model.describe(found.labeller)
     below, shown = _list_and_bag(found, made)
     with below:
         ids, rate = [new.bag_ids[bag] for bag in shown], precision if made else None

@@ -1,6 +1,7 @@
 """The check that a promise rests on once a person has labelled, one answer at a time."""
 
 import secrets
+import time
 from typing import Any
 
 import streamlit as st
@@ -22,6 +23,9 @@ from pages.ui.media.medium import id_tag
 from pages.ui.text import plain
 
 _CHECK = "check"
+_WORTH_ANOTHER = 1.1
+# A quicker verdict is the echo of the last one, such as a double click.
+SHORTEST_LOOK_SECONDS = 0.6
 
 
 def latest(source: str) -> Check | None:
@@ -54,6 +58,13 @@ def show(found: Predictions, made: Promise, check: Check | None, source: str) ->
 def _question(found: Predictions, made: Promise, check: Check) -> None:
     assert check.question is not None
     bag_id, label = check.question
+    shown = st.session_state.setdefault("_check_shown", {})
+    since = shown.setdefault((check.id, len(check.verdicts)), time.monotonic())
+
+    def judge(is_right: bool) -> None:
+        if time.monotonic() - since >= SHORTEST_LOOK_SECONDS:
+            decisions.add({"verdict": [check.id, bag_id, label, is_right]}, _CHECK)
+
     display.section(
         f"Is “{plain(found.experiment.data.shown_labels[label])}” a label of this bag?",
         "It is drawn at random from the answers that are to be accepted.",
@@ -64,14 +75,17 @@ def _question(found: Predictions, made: Promise, check: Check) -> None:
             st.button(
                 title,
                 f"verdict-{key}-{check.id}-{len(check.verdicts)}",
-                on_click=decisions.add,
-                args=({"verdict": [check.id, bag_id, label, is_right]}, _CHECK),
+                on_click=judge,
+                args=(is_right,),
                 shortcut=key,
                 type="primary",
             )
         _undo_button(check)
     share = min(1.0, max(0.0, check.evidence(made.precision)))
-    st.progress(share, f"{share:.0%} of the evidence that it takes. A mistake sets it back.")
+    left = check.right_answers_needed(made.precision)
+    st.progress(
+        share, f"{counted(left, 'more answer')} to go if the model is right on all of them."
+    )
 
 
 def _start_button(
@@ -79,7 +93,7 @@ def _start_button(
 ) -> None:
     number = 1 if check is None else check.number + bool(check.verdicts)
     claims = claims_to_check(found, made.precision, number)
-    if made.is_made and len(claims) <= made.accepted.sum():
+    if made.is_made and len(claims) <= _WORTH_ANOTHER * made.accepted.sum():
         return
     if not claims:
         best = checkable_precision(found, number)
@@ -91,10 +105,10 @@ def _start_button(
 
     def start() -> None:
         names, seed = found.experiment.data.label_names, secrets.randbits(32)
-        decisions.add(as_decision(claims, names, source, seed), "start")
+        decisions.add(as_decision(claims, names, source, seed), _CHECK)
 
     st.button(
-        f"Check {'the' if check is None else 'anew: the'} {counted(len(claims), 'surest answer')}",
+        f"Check a {'new ' * bool(check)}sample of the {counted(len(claims), 'surest answer')}",
         f"start-check-{check and check.id}",
         on_click=start,
         type=look,
@@ -104,5 +118,6 @@ def _start_button(
 
 def _undo_button(check: Check | None) -> None:
     last = decisions.last_on(_CHECK)
-    if check and last and last["verdict"][0] == check.id:
-        st.button("Undo", icon=":material/undo:", on_click=decisions.undo, args=(last,))
+    if check and last and last.get("verdict", [last["id"]])[0] == check.id:
+        look: dict[str, Any] = {"icon": ":material/undo:", "shortcut": "U"}
+        st.button("Undo", f"undo-{last['id']}", on_click=decisions.undo, args=(last,), **look)

@@ -48,6 +48,10 @@ class Desk {
     document.addEventListener("keydown", onKey)
   }
 
+  get storageKey() {
+    return `desk ${this.data.start[0]}`
+  }
+
   part(name) {
     return this.frame.querySelector(`.${name}`)
   }
@@ -55,9 +59,13 @@ class Desk {
   show(data, send) {
     const before = this.data
     Object.assign(this, { data, send })
+    // What the server has not heard outlasts a reload, and waits while another set is open.
+    const isResumed = data.start[0] !== before?.start[0]
+    if (isResumed) this.pending = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "[]")
     const wasHeard = data.heard.includes(this.pending[0]?.id)
     this.pending = this.pending.filter(action => !data.heard.includes(action.id))
-    if (wasHeard || !this.pending.length) this.repeat()
+    sessionStorage.setItem(this.storageKey, JSON.stringify(this.pending))
+    if (wasHeard || isResumed || !this.pending.length) this.repeat()
     if (String(data.start) !== String(before?.start)) {
       this.card = null
       if (document.activeElement !== this.box) (data.labels.length ? this.frame : this.box).focus({ preventScroll: true })
@@ -157,6 +165,7 @@ class Desk {
 
   act(action, isAwaited = false) {
     this.pending.push({ id: Math.random().toString(36).slice(2), ...action })
+    sessionStorage.setItem(this.storageKey, JSON.stringify(this.pending))
     if (isAwaited) this.awaited = this.pending.at(-1)
     // One message at a time, since each would make the server start its page again.
     if (this.pending.length === 1) this.repeat()

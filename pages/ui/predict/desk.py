@@ -1,6 +1,6 @@
 """A person labels one bag after another, while a model learns in the background."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -93,7 +93,9 @@ def show(top: DeltaGenerator) -> None:
         "renames": sum("rename" in one for one in made),
         "question": _question(data, history),
         "count": f"{data.n_labelled:,} of {len(data):,} labelled",
-        "end": "No further bag fits the search." if search.strip() else "All bags are labelled.",
+        "end": "No further bag fits the search. Clear it to go on."
+        if search.strip()
+        else "All bags are labelled.",
         "heard": desk.heard[-100:],
         "saved": _saved_in_words() if made else "",
         "isAtRisk": visitor.has_unsaved_work(),
@@ -115,8 +117,9 @@ def _saved_in_words() -> str:
 def _question(data: Dataset, history: History) -> dict[str, Any] | None:
     """Ask about the bags from before a label was added, or say that they are being shown again."""
 
-    def named(labels: Any) -> str:
-        names = [f"“{data.shown_labels[label]}”" for label in labels]
+    def named(added: Mapping[int, int]) -> str:
+        later = (one for one in added if history.labelled_before(data, {one: added[one]}))
+        names = [f"“{data.shown_labels[label]}”" for label in later]
         return in_a_row(names) if len(names) <= _LABELS_NAMED else f"{len(names)} labels"
 
     if earlier := history.labelled_before(data, history.unasked):

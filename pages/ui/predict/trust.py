@@ -9,7 +9,9 @@ from pages.ui import controls, display
 from pages.ui.text import plain
 
 _USUAL = (0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99)
-ABOUT_LABELS = "Precision and recall are measured on held-out labelled bags."
+ABOUT_LABELS = (
+    "Precision and recall are those of all answers, accepted or not, on held-out labelled bags."
+)
 
 
 def choose() -> float:
