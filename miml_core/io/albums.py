@@ -16,12 +16,14 @@ from miml_core.datasets.choices import TILE_GENERATORS
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.files import InputFile
 from miml_core.io.findings import Findings
-from miml_core.io.formats.base import BagFormat, Instances, TableFile
+from miml_core.io.formats.arrays import ARRAYS
+from miml_core.io.formats.base import BagFormat, Instances, Read, TableFile
 from miml_core.io.formats.documents import DOCUMENTS
 from miml_core.io.formats.number_tables import NUMBER_TABLES, share_of_numbers
 from miml_core.io.formats.pictures import PHOTOS, STACKS, TILES, is_stack
 from miml_core.io.formats.registry import BAG_FORMATS
 from miml_core.io.guessing.files import holds_only_labels, lists_bags, says_labels
+from miml_core.io.guessing.measurements import has_vectors
 from miml_core.io.join import Annotations, Source, join
 from miml_core.io.names import folded, keyword, listed
 from miml_core.io.options import option_name
@@ -74,23 +76,25 @@ def _first_rows(file: TableFile) -> Sequence[Sequence[str]]:
     )
 
 
+def _is_about_the_folder(file: InputFile) -> bool:
+    return keyword(file.stem.partition(".")[0]) in _ABOUT_THE_FOLDER
+
+
 def album_among(files: Sequence[InputFile], findings: Findings) -> Album | None:
     """The files that a table lists. Failing that, any that lie beside no table of features."""
     if findings.options.data_file:
         return None
     tables = [file for file in files if isinstance(file, TableFile)]
     top = min((file.path.count("/") for file in files), default=0)
-    about = [
-        f
-        for f in files
-        if keyword(f.stem.partition(".")[0]) in _ABOUT_THE_FOLDER and f.path.count("/") == top
-    ]
+    about = [f for f in files if _is_about_the_folder(f) and f.path.count("/") == top]
     by_kind = {
         kind: [f for f in files if f.suffix in kind.suffixes and f not in about]
         for kind in BAG_FORMATS
     }
     numbers, texts = by_kind.pop(NUMBER_TABLES), by_kind.pop(DOCUMENTS)
     albums = [_album_of(own, kind, tables, findings) for kind, own in by_kind.items() if own]
+    if not _wanted_generator(findings):
+        albums = [one for one in albums if not _is_described(one, files, tables)]
     # A cover picture may lie among sounds, and a jingle among photos.
     albums.sort(key=lambda album: -len(album.holds()) * bool(album.kind.generators))
     if listed_album := next((album for album in albums if album.listings(tables)), None):
@@ -102,6 +106,21 @@ def album_among(files: Sequence[InputFile], findings: Findings) -> Album | None:
         if not has_features or (album.kind.generators and len(folders) > 1):
             return album
     return _album_of_numbers(numbers, tables, findings) or _album_of_texts(texts, tables, findings)
+
+
+def _is_described(album: Album, files: Sequence[InputFile], tables: Sequence[TableFile]) -> bool:
+    """Tell whether photos or sounds come with vectors of the user's own, which go before ours."""
+    if not album.kind.generators:
+        return False
+    stems = {folded(name) for file in album.holds() for name in (file.stem, file.name)}
+    twins = [
+        file
+        for file in files
+        if folded(file.stem) in stems and file.suffix in (*ARRAYS.suffixes, ".csv", ".tsv")
+    ]
+    if 2 * len(twins) > len(album.files):
+        return twins[0].suffix in ARRAYS.suffixes or share_of_numbers(twins[0]) == 1
+    return any(has_vectors(table.sample[0]) for table in album.listings(tables))
 
 
 def _wanted_generator(findings: Findings) -> str | None:
@@ -172,6 +191,10 @@ def read_album(album: Album, files: Sequence[InputFile], name: str, findings: Fi
     sure = [
         f for f in candidates if not f.may_be_readme or wanted in (folded(f.name), folded(f.path))
     ]
+    for file in candidates if album.kind is not DOCUMENTS else ():
+        if file.may_be_readme and _looks_like_labels(file, index):
+            with findings.about(file.name):
+                file.text()  # raises, so that it is not passed over for its encoding
     tables = sure or album.listings(candidates)
     labelling = from_tables(tables, index, findings)
     by_folder = labelling is None and (labelling := from_subfolders(index, findings)) is not None
@@ -180,22 +203,39 @@ def read_album(album: Album, files: Sequence[InputFile], name: str, findings: Fi
     if by_folder and tables:
         findings.notice(f"No table names a {index.noun}, so the subfolders are the labels.")
     labelling = labelling or Annotations.unknown(index.ids)
-    contents = _load(album, kept_ids(index, labelling, findings), findings)
+    kept, read = (
+        {id_: album.files[id_] for id_ in kept_ids(index, labelling, findings)},
+        album.kind.read,
+    )
+    if album.kind.prepare:
+        labelling, read = album.kind.prepare(kept, labelling, findings)
+    contents = load(album, list(kept), read, findings)
     if by_folder:
         identities = {id_: album.kind.identity(own) for id_, own in contents.items()}
         labelling = merge_copies(labelling, identities, index.noun, findings)
         contents = {id_: contents[id_] for id_ in labelling.ids}
     contents, labelling = album.kind.cut(contents, labelling, findings)
-    features: Sequence[str] = ()
-    if generator is None:
-        contents, features = _with_one_set_of_features(contents)
-        if len(stems := [id_.rpartition(".")[0] for id_ in contents]) == len({*stems}):
-            labelling = replace(labelling.for_ids(list(contents)), ids=stems)
-            contents = dict(zip(stems, contents.values(), strict=True))
+    if generator is not None:
+        source = Source(name, list(contents), list(contents.values()), generator=generator)
+        return join(source, labelling, findings)
+    if len(stems := [id_.rpartition(".")[0] for id_ in contents]) == len({*stems}):
+        labelling = replace(labelling.for_ids(list(contents)), ids=stems)
+        contents = dict(zip(stems, contents.values(), strict=True))
+    bags, features = _with_one_set_of_features(contents)
+    grids = {id_: one.grid for id_, one in contents.items()}
     return join(
-        Source(name, list(contents), list(contents.values()), features, generator),
-        labelling,
-        findings,
+        Source(name, list(bags), list(bags.values()), features, grids=grids), labelling, findings
+    )
+
+
+def _looks_like_labels(file: InputFile, index: BagIndex) -> bool:
+    """Tell by a file's name, or by the names in its bytes, whichever way its text is encoded."""
+    if says_labels(file.stem) or index.named(file.stem.partition(".")[0]):
+        return True
+    content = file.read().replace(b"\0", b"")
+    names = (id_.rpartition("/")[2].encode() for id_ in index.ids[:_FILES_TRIED])
+    return not _is_about_the_folder(file) and any(
+        name in content for name in (b"Begin Time", *names)
     )
 
 
@@ -213,10 +253,9 @@ def _question_tables(
         findings.notice(f"If {names} holds the labels, set {option_name('label_file')}.")
 
 
-def _load(album: Album, ids: Sequence[str], findings: Findings) -> dict[str, Any]:
+def load(album: Album, ids: Sequence[str], read: Read, findings: Findings) -> dict[str, Any]:
     """The contents of those bags that can be read. A notice names the other files."""
     contents, kind, size = {}, album.kind, 0
-    kind.check([file for id_ in ids for file in album.files[id_]], findings)
     unreadable: dict[str, list[str]] = defaultdict(list)
     for done, id_ in enumerate(ids):
         report(f"Reading {len(ids):,} {kind.noun}s", done / len(ids))
@@ -224,14 +263,15 @@ def _load(album: Album, ids: Sequence[str], findings: Findings) -> dict[str, Any
         for file in album.files[id_]:
             check()
             try:
-                loaded.append(kind.read(file, findings))
+                loaded.append(read(file, findings))
             except MIMLError as error:
                 unreadable[str(error)].append(f"{id_}/{file.name}" if kind.by_folder else id_)
         check_unpacked(size := size + bytes_held(loaded))
         if loaded:
             contents[id_] = [*chain(*loaded)] if kind.by_folder else loaded[0]
     if not contents:
-        raise MIMLError(" ".join([f"None of the {kind.noun}s can be read.", *unreadable]))
+        none = f"None of the {kind.noun}s can be read." * (len(ids) > 1)
+        raise MIMLError(" ".join([none, *unreadable]))
     for reason, names in unreadable.items():
         what = "tiles" if kind.by_folder else f"{kind.noun}s"
         findings.notice(f"Left out {what} that cannot be read: {listed(names, 6)}. {reason}")

@@ -1,6 +1,6 @@
 """From all the files that were given to one set: which to read, and what belongs together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,19 +10,24 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.albums import album_among, read_album
 from miml_core.io.checks import checked, checked_groups
-from miml_core.io.files import InputFile, by_name, in_zip, natural_order
+from miml_core.io.files import InputFile, by_name, in_gzip, in_zip, natural_order
 from miml_core.io.findings import Findings
+from miml_core.io.formats.arrays import ARRAYS, with_archive_opened
 from miml_core.io.formats.base import Parts, SetFile, TableFile
 from miml_core.io.formats.delimited import DELIMITED
 from miml_core.io.formats.documents import DOCUMENTS
-from miml_core.io.formats.registry import SUFFIXES, recognized
+from miml_core.io.formats.pictures import PHOTOS
+from miml_core.io.formats.registry import SUFFIXES, TABLE_SUFFIXES, recognized
+from miml_core.io.formats.sounds import SOUNDS
 from miml_core.io.formats.workbook import WORKBOOK, sheets_of
 from miml_core.io.guessing import Guess
-from miml_core.io.guessing.files import label_tables_among
+from miml_core.io.guessing.files import holds_only_labels, label_tables_among
 from miml_core.io.guessing.parts import TEST, TRAIN, held_out
 from miml_core.io.join import Annotations, Source, join
 from miml_core.io.names import listed
 from miml_core.io.options import ENCODINGS, option_name
+from miml_core.io.shown_photos import with_photos
+from miml_core.io.stacks import stack_among, stacked_bags
 from miml_core.io.tables.documents import paired_documents
 from miml_core.io.tables.label_table import from_tables
 from miml_core.io.tables.reader import labelled_elsewhere, table_source
@@ -31,7 +36,7 @@ from miml_core.io.unreadable import PICKLES, first_cause, report_unused
 
 _MOST_VERSIONS = 4
 # Pickles are let in only to be told how to convert them.
-UPLOAD_SUFFIXES = tuple(suffix[1:] for suffix in (*SUFFIXES, ".zip", *PICKLES))
+UPLOAD_SUFFIXES = tuple(suffix[1:] for suffix in (*SUFFIXES, ".zip", ".gz", *PICKLES))
 
 
 def read_files(given: Sequence[InputFile], folder_name: str, findings: Findings) -> Dataset:
@@ -43,6 +48,7 @@ def read_files(given: Sequence[InputFile], folder_name: str, findings: Findings)
                 files += in_zip(file)
         else:
             files.append(file)
+    files = [_without_gzip(file, findings) for file in with_archive_opened(files, findings)]
     encoding = findings.options.encoding or ENCODINGS[0]
     if any(file.suffix in (*DELIMITED.suffixes, ".md", ".arff", ".jsonl") for file in files):
         findings.offer("encoding", dict.fromkeys([*ENCODINGS, encoding]), encoding)
@@ -54,34 +60,66 @@ def read_files(given: Sequence[InputFile], folder_name: str, findings: Findings)
     except MIMLError as error:
         if not (note := first_cause(files)):
             raise
-        raise MIMLError(f"{note} {error}") from error
+        # Beside files that cannot be read, a label table has no fault of its own.
+        has_features = any(
+            isinstance(file, SetFile)
+            or (isinstance(file, TableFile) and not holds_only_labels(file.sample[0]))
+            or file.suffix in (*PHOTOS.suffixes, *SOUNDS.suffixes, *ARRAYS.suffixes)
+            for file in files
+        )
+        raise MIMLError(f"{note} {error}" if has_features else note) from error
+
+
+def _without_gzip(file: InputFile, findings: Findings) -> InputFile:
+    if not file.name.lower().endswith(tuple(f"{one}.gz" for one in TABLE_SUFFIXES)):
+        return file
+    with findings.about(file.name):
+        return in_gzip(file)
 
 
 def _read(files: Sequence[InputFile], folder_name: str, findings: Findings) -> Dataset:
     sets = [file for file in files if isinstance(file, SetFile)]
-    if album := None if sets else album_among(files, findings):
-        report_unused(files, album.holds(), findings, album.kind is DOCUMENTS)
-        data = read_album(album, files, folder_name or f"{album.kind.noun}s", findings)
+    used: Collection[InputFile]
+    stack = None if sets else stack_among(files, findings)
+    album = None if sets or stack else album_among(files, findings)
+    if stack:
+        data, used = join(*stacked_bags(stack, files, findings), findings), stack.files
+    elif album:
+        name, used = folder_name or f"{album.kind.noun}s", album.holds()
+        data = read_album(album, files, name, findings)
+    else:
+        data, chosen = _read_set_or_tables(files, sets, findings)
+        used = [file for file in files if file.suffix == ".xml"]
+    photos = [file for file in files if file.suffix in PHOTOS.suffixes]
+    if photos and not (sets or data.generator) and (album or data.id_column):
+        data = with_photos(data, photos, findings)
+        used = [*used, *(photos if data.pictures else ())]
+    report_unused(files, set(used), findings, bool(album and album.kind is DOCUMENTS))
+    if stack or album:
         return checked(checked_groups(data, findings), findings)
+    if chosen.suffix == ".miml":
+        return data
+    has_roles = findings.options.ignore_columns or findings.options.label_columns
+    return checked(data, findings, is_two_class_format=chosen.suffix == ".arff" and not has_roles)
+
+
+def _read_set_or_tables(
+    files: Sequence[InputFile], sets: Sequence[SetFile], findings: Findings
+) -> tuple[Dataset, InputFile]:
+    """Give the set, and the first file that its features are from."""
     tables = [file for file in files if isinstance(file, TableFile) and not file.may_be_readme]
-    if not sets and all(table.sample[0] and table.sample[0].name_order for table in tables):
+    samples = [table.sample[0] for table in tables]
+    if not sets and all(one and (one.name_order or (one.times and one.labels)) for one in samples):
         if tables or {file.suffix for file in files} == {".xml"}:
-            raise MIMLError("This only lists labels. Give its ARFF file or its photos with it.")
+            raise MIMLError("This only lists labels. Give its photos, sounds or ARFF file with it.")
         raise MIMLError(
-            "Found nothing to read. Use a table, a .miml, .mat or .arff file, or a folder or zip "
-            "with a photo, sound, document or a feature file for each bag."
+            "Found nothing to read. Use a table, an array, a .miml, .mat or .arff file, or a "
+            "folder or zip with a photo, sound, document or a feature file for each bag."
         )
-    report_unused(files, {file for file in files if file.suffix == ".xml"}, findings)
     tables, labels = (tables, []) if sets else _features_and_labels(tables, findings)
     read = partial(_read_feature_files, labels=labels, others=files)
     chosen = _chosen([*sets, *tables], read, findings)
-    data = read(chosen, findings=findings)
-    if chosen[0].suffix == ".miml":
-        return data
-    is_chosen = findings.options.ignore_columns or findings.options.label_columns
-    return checked(
-        data, findings, is_two_class_format=chosen[0].suffix == ".arff" and not is_chosen
-    )
+    return read(chosen, findings=findings), chosen[0]
 
 
 def _features_and_labels(

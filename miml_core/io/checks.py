@@ -7,8 +7,8 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import checking, report
-from miml_core.datasets.bags import Bools, Floats, in_stacks
+from miml_core._runtime.progress import checking
+from miml_core.datasets.bags import Bools
 from miml_core.datasets.choices import TEXT_GENERATORS
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
 from miml_core.io.findings import Findings
@@ -23,7 +23,6 @@ _FEWEST_BAGS, _FEWEST_IDS = 5, 8
 _JSON = re.compile(r"""^[\[{]\s*["'\[{]|["'\]}]\s*[\]}]$|["']:\s*["'\[{\d]""")
 _NEARLY_ALL = 0.8
 _NO_NAME = re.compile(r"(?i)\W+|and|none|unknown|tbd|not \w+ed|.*[,;|].*")
-_CODES_FOR_MISSING = (-999, -9999)
 _CLASS_NAME = re.compile(r"(?i)(bag.?)?(class|label1?|target|y)")
 
 
@@ -141,7 +140,7 @@ def _report_doubts(data: Dataset, findings: Findings) -> None:
         )
     if (
         "label_separator" in findings.choices
-        and findings.choices["label_separator"].value != "none"
+        and findings.choices["label_separator"].value not in ("none", "hash")
         and (odd := list(filter(_NO_NAME.fullmatch, data.label_names)))
     ):
         findings.notice(
@@ -160,47 +159,28 @@ def _report_doubts(data: Dataset, findings: Findings) -> None:
 
 
 def _shapes(data: Dataset, findings: Findings) -> None:
-    lowest, steady, counts = _survey(data, findings)
-    if coded := np.compress(np.isin(lowest, _CODES_FOR_MISSING), data.feature_names).tolist():
-        findings.notice(
-            f"-999 or -9999 is read as a value of {listed(coded, 6)}. If it means missing, empty "
-            f"those cells and set {option_name('missing')}."
-        )
     several = (data.sizes > 1).sum()
     if not several:
         advice = findings.advice("bag_column", "instances_in")
         findings.notice(f"Every bag has just one instance.{advice}")
     elif several >= _FEWEST_BAGS and "ignore_columns" in findings.choices:
-        if steady.any():
-            steady &= np.ptp([bag[0] for bag in data.bags], axis=0) > 0
-        if counts.any():
-            findings.notice(
-                f"Read as features, although they only count each bag's rows: "
-                f"{listed(np.compress(counts, data.feature_names).tolist(), 6)}. Leave them out "
-                f"with {option_name('ignore_columns')} if they are no measurements."
-            )
+        steady = _never_change(data)
         if steady.any():
             findings.notice(
                 "These features never change within a bag: "
                 f"{listed(np.compress(steady, data.feature_names).tolist(), 6)}. If they are "
                 f"no measurements, set {option_name('group_column')}, "
-                f"{option_name('label_columns')} or {option_name('ignore_columns')}."
+                f"{option_name('label_columns')} or {option_name('detail_columns')}."
             )
 
 
-def _survey(data: Dataset, findings: Findings) -> tuple[Floats, Bools, Bools]:
-    """Each feature's lowest value, and whether within bags it stays the same, or counts up."""
-    lowest = np.full(data.n_features, np.inf)
-    steady, counts = np.ones((2, data.n_features), bool)
-    for some, stacked in in_stacks(data.bags):
-        report("Checking the bags", some.start / len(data))
-        lowest = np.minimum(lowest, stacked.min(axis=0))
-        undecided = np.flatnonzero(steady | counts)
-        between_bags = np.cumsum(data.sizes[some])[:-1] - 1
-        changes = np.delete(np.diff(stacked[:, undecided], axis=0), between_bags, axis=0)
-        steady[undecided] &= (changes == 0).all(axis=0)
-        counts[undecided] &= (changes == 1).all(axis=0)
-    return lowest, steady, counts
+def _never_change(data: Dataset) -> Bools:
+    """Tell which features differ between bags, and stay the same within each."""
+    steady = np.ptp([bag[0] for bag in data.bags], axis=0) > 0
+    for bag in checking(data.bags):
+        if not (steady := steady & (bag == bag[0]).all(axis=0)).any():
+            break
+    return steady
 
 
 def _copies(data: Dataset, findings: Findings) -> None:

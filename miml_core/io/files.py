@@ -1,5 +1,6 @@
 """The files on offer, wherever they lie: on disk, in a zip or in an upload. None is unpacked."""
 
+import gzip
 import os
 import re
 import zipfile
@@ -179,6 +180,24 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[
         raise MIMLError("This is damaged inside its zip. Make or copy the zip again.") from error
 
 
+def in_gzip(file: InputFile) -> InputFile:
+    """Give the file within. It is measured first, since its declared size cannot be trusted."""
+    content, size = file.read(), 0
+    try:
+        with gzip.open(BytesIO(content)) as stream:
+            while block := stream.read(16 * _LARGEST_BLOCK):
+                check_unpacked(size := size + len(block))
+    except MIMLError:
+        raise
+    except _DAMAGE as error:
+        raise MIMLError("This is not a whole gzip file. Save or copy it again.") from error
+
+    def opened() -> AbstractContextManager[Any]:
+        return nullcontext((gzip.open(BytesIO(content)), size))
+
+    return InputFile(file.path[: -len(".gz")], opened, file.loose)
+
+
 def _parts(name: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
 
@@ -187,16 +206,6 @@ def natural_order(file: InputFile) -> tuple[list[str], str]:
     """Sorts 2.jpg before 10.jpg."""
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.path.casefold())
     return padded.split("/"), file.path
-
-
-def nearest(paths: Sequence[str], to: str) -> list[str]:
-    """Those paths whose folders share the most words with another path, such as `train`."""
-
-    def words(path: str) -> set[str]:
-        return set(re.findall(r"[^\W_]+", path.casefold()))
-
-    shared = [len(words(path.rpartition("/")[0]) & words(to)) for path in paths]
-    return [path for path, count in zip(paths, shared, strict=True) if count == max(shared)]
 
 
 def by_name(files: Sequence[F]) -> dict[str, F]:

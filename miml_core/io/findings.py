@@ -30,6 +30,8 @@ class Findings:
     notices: list[str] = field(default_factory=list)
     preview: tuple[Sequence[str], Sequence[Sequence[str]]] | None = None
     """A header and some rows."""
+    previewed: str = ""
+    """The file that those are from."""
     like: "Dataset | None" = None
     """The set that is to label these bags."""
     other_columns: Sequence[str] = ()
@@ -78,6 +80,19 @@ class Findings:
         """A sentence on those of these options that apply to the files at hand."""
         named = " or ".join(option_name(option) for option in options if option in self.choices)
         return f" If that is wrong, set {named}." if named else ""
+
+    def with_first_rows(self, message: str) -> str:
+        """Add to a table's refusal how its first three rows were split."""
+        if self.preview is None or not message.startswith(f"{self.previewed}:"):
+            return message
+        header, rows = self.preview
+        rows = (
+            rows
+            if header[0] == "column 1" and header[-1].startswith("column ")
+            else [header, *rows]
+        )
+        shown = (f"[{listed([cell[:24] for cell in cells], 8)}]" for cells in rows[:3])
+        return f"{message} Its first rows, as we split them: {' '.join(shown)}"
 
     def _named(self, message: str) -> str:
         return " ".join(f"{self._file}: {message}".split())

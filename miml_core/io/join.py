@@ -19,6 +19,7 @@ from miml_core.io.new_bags import feature_order, in_labels_of
 from miml_core.io.options import MISSING_CHOICES, option_name
 from miml_core.media.bagging import generated
 
+_CODES_FOR_MISSING = (-999, -9999)
 MISSING_ADVICE = f"or set {option_name('missing')} to drop or fill"
 
 
@@ -26,7 +27,8 @@ MISSING_ADVICE = f"or set {option_name('missing')} to drop or fill"
 class Source:
     """`contents` has each bag's instances, or what `generator` makes them from.
 
-    `extras` are more arguments for Dataset.
+    `extras` are more arguments for Dataset. `grids` has, by id, the rows and columns in which a
+    bag's instances lie.
     """
 
     name: str
@@ -35,6 +37,7 @@ class Source:
     feature_names: Sequence[str] = ()
     generator: str | None = None
     extras: Mapping[str, Any] = field(default_factory=dict)
+    grids: Mapping[str, tuple[int, int] | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Annotations:
     """What is known of the bags with these ids. `matrix` is (bags, labels).
 
     `events` has, by id, the times at which the labels apply, if those are known.
-    `by_person` is as in a Dataset.
+    `by_person` is as in a Dataset. `details` has, by name, a text for each id.
     """
 
     ids: Sequence[str]
@@ -53,6 +56,7 @@ class Annotations:
     groups: Sequence[str] | None = None
     events: Mapping[str, Sequence[Event]] = field(default_factory=dict)
     by_person: Collection[str] = ()
+    details: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -90,6 +94,7 @@ class Annotations:
             groups and [groups[r] if r >= 0 else id_ for r, id_ in zip(rows, ids, strict=True)],
             self.events,
             self.by_person,
+            {name: [own[r] if r >= 0 else "" for r in rows] for name, own in self.details.items()},
         )
 
     @classmethod
@@ -107,6 +112,12 @@ class Annotations:
             cls.of(labels, list(dict.fromkeys(name for part in parts for name in part.names))),
             folds=np.where(tested, 0, ALWAYS_TRAINING).repeat([len(part.ids) for part in parts]),
             groups=[group for part in parts for group in part.groups or ()] or None,
+            details={
+                name: [
+                    one for part in parts for one in part.details.get(name, [""] * len(part.ids))
+                ]
+                for name in dict.fromkeys(name for part in parts for name in part.details)
+            },
             events={id_: own for part in parts for id_, own in part.events.items()},
         )
 
@@ -120,15 +131,17 @@ def join(source: Source, labelling: Annotations | None, findings: Findings) -> D
             order = feature_order(source.feature_names, source.contents[0].shape[1], like, findings)
             bags = [bag[:, order] for bag in source.contents]
             source = replace(source, contents=bags, feature_names=like.feature_names)
+        if not (findings.is_our_export or "presets" in source.extras):
+            source = _with_codes_as_gaps(_without_padding(source, findings), findings)
         source = _without_gaps(source, findings)
-        made = {"bags": source.contents, "feature_names": source.feature_names}
+        made = {"bags": source.contents, "feature_names": source.feature_names, **_regions(source)}
     else:
         made = generated(source.contents, source.generator, like, findings.options.for_generator)
     labelling = labelling or Annotations.unknown(source.ids)
     labelling = labelling.for_ids(source.ids)
     check()
     data = Dataset(
-        **{"name": source.name, **source.extras, **made},
+        **{"name": source.name, "details": labelling.details, **source.extras, **made},
         bag_ids=source.ids,
         labels=labelling.matrix,
         label_names=labelling.names,
@@ -144,12 +157,62 @@ def join(source: Source, labelling: Annotations | None, findings: Findings) -> D
     return data if like is None else in_labels_of(data, like, findings)
 
 
+def _regions(source: Source) -> dict[str, Any]:
+    grids = [source.grids.get(id_) or (0, 0) for id_ in source.ids]
+    if (np.prod(grids, axis=1) != bag_sizes(source.contents)).any():
+        return {}
+    from miml_core.media.pictures.generator import grid_regions
+
+    return {"regions": [grid_regions(*grid) for grid in grids]}
+
+
+def _feature_names(source: Source) -> Sequence[str]:
+    return source.feature_names or [f"f{n + 1}" for n in range(source.contents[0].shape[1])]
+
+
+def _without_padding(source: Source, findings: Findings) -> Source:
+    """Drop the rows of zeros that bring all bags to one size. They stand only at a bag's end."""
+    bags = source.contents
+    if len({bag.shape for bag in bags}) > 1 or all(bag[-1].any() for bag in bags):
+        return source
+    is_filled = np.array([bag.any(axis=1) for bag in bags])
+    if not is_filled[:, 0].all() or (is_filled[:, 1:] > is_filled[:, :-1]).any():
+        return source
+    findings.notice(f"Dropped {(~is_filled).sum():,} rows of zeros that pad the bags to one size.")
+    return replace(
+        source,
+        contents=[bag[own] for bag, own in zip(bags, is_filled, strict=True)],
+        extras={**source.extras, "instance_labels": None},
+    )
+
+
+def _with_codes_as_gaps(source: Source, findings: Findings) -> Source:
+    """Take -999 or -9999 for a missing value, where it lies far below a feature's other values."""
+    lowest = np.fmin.reduce([np.fmin.reduce(some) for _, some in in_stacks(source.contents)])
+    if not len(coded := np.flatnonzero(np.isin(lowest, _CODES_FOR_MISSING))):
+        return source
+    instances = np.concatenate(source.contents)
+    for feature in coded.tolist():
+        values, code = instances[:, feature], lowest[feature]
+        others = values[values > code]
+        if not len(others) or others.min() - code < np.ptp(others):
+            continue
+        if findings.options.missing is None:
+            findings.offer("missing", MISSING_CHOICES, None)
+            raise MIMLError(
+                f"{quoted(_feature_names(source)[feature])} holds {code:g}, far from its other "
+                f"values, which stands for a missing one. Put a number there, {MISSING_ADVICE}."
+            )
+        values[values == code] = np.nan
+    return replace(source, contents=unstack(instances, bag_sizes(source.contents)))
+
+
 def _without_gaps(source: Source, findings: Findings) -> Source:
-    if not any(np.isnan(stacked).any() for _, stacked in in_stacks(source.contents)):
+    if all(np.isfinite(stacked).all() for _, stacked in in_stacks(source.contents)):
         return source
     instances, sizes = np.concatenate(source.contents), bag_sizes(source.contents)
-    gaps, bag_of_row = np.isnan(instances), np.repeat(np.arange(len(sizes)), sizes)
-    names = source.feature_names or [f"f{number + 1}" for number in range(gaps.shape[1])]
+    gaps, bag_of_row = ~np.isfinite(instances), np.repeat(np.arange(len(sizes)), sizes)
+    names, instances[gaps] = _feature_names(source), np.nan
     findings.offer("missing", MISSING_CHOICES, findings.options.missing)
     if findings.options.missing is None:
         row, column = np.argwhere(gaps)[0]

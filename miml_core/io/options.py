@@ -133,10 +133,18 @@ class ReadOptions:
     )
     window: str | None = _option("Window", "the seconds of sound in an instance (default: 1)")
     band: str | None = _option(
-        "Frequencies", "the band of a sound that is described, in Hz (default: 0-11025)"
+        "Frequencies",
+        "the band of a sound that is described, in Hz (default: 0-11025, "
+        "or what the lowest rate holds)",
     )
     bag_seconds: str | None = _option(
         "Length of a bag", "the seconds that a long recording is cut into (default: 10)"
+    )
+    detail_columns: tuple[str, ...] | None = _option(
+        "Detail columns",
+        "columns that are never features, such as a site or a time; one that holds for a whole bag "
+        "is kept with it",
+        multiple=True,
     )
 
     @property

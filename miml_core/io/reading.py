@@ -50,11 +50,11 @@ def read_dataset(
     Whatever is left out or joined on the way is reported as a UserWarning.
 
     Args:
-        path: A table, a .miml, .mat or .arff file, or a folder or zip with such files, or with
-            photos, sounds, documents or one feature file per bag. Labelling tools' exports are
-            recognized.
-        *more_paths: Files that belong to it: Mulan's XML, a label table, or the other
-            half of a train/test pair.
+        path: A table, an array, a .miml, .mat or .arff file, or a folder or zip with such files,
+            or with photos, sounds, documents or one feature file per bag. Labelling tools' exports
+            are recognized.
+        *more_paths: Files that belong to it: Mulan's XML, a label table, the photos that show
+            the bags, or the other half of a train/test pair.
         like: The set that is to label these bags. They get its features, by name, or go through
             its generator, and need no labels.
         progress: Called with what is being done and the share finished. It may raise to stop.
@@ -93,7 +93,10 @@ def read_dataset(
         )
     findings = findings_for(options, like)
     with watching(progress):
-        data = _read_paths(paths, findings)
+        try:
+            data = _read_paths(paths, findings)
+        except MIMLError as error:
+            raise MIMLError(findings.with_first_rows(str(error))) from error
     for notice in dict.fromkeys(findings.notices):
         warnings.warn(notice, UserWarning, stacklevel=2)
     return data

@@ -27,6 +27,7 @@ _OF_BAGS = {suffix for one in BAG_FORMATS for suffix in one.suffixes} - {".md"}
 def _left_out(files: Sequence[InputFile]) -> str:
     how = " Save such pictures as JPEG or PNG." * any(f.suffix in _OTHER_PICTURES for f in files)
     how += " Save such sounds as WAV or FLAC." * any(f.suffix in _OTHER_SOUNDS for f in files)
+    how += " Save such documents as .txt." * any(f.suffix in _OTHER_DOCUMENTS for f in files)
     names = listed([file.name for file in files], 6)
     return f"Left out files of a kind that cannot be read: {names}.{how}" * bool(files)
 

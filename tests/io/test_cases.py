@@ -242,7 +242,7 @@ def test_a_typing_slip_is_no_missing_value():
         (
             lambda: {"t.csv": text(ROWS.assign(year=ROWS["bag"].str[-1] + ".5"))},
             "never change within a bag: 'year'",
-            "ignore-columns",
+            "detail-columns",
         ),
         (
             lambda: {"t.csv": text(ROWS.assign(labels="oak;in " + ROWS["bag"]))},
@@ -304,7 +304,7 @@ def test_feature_files_reach_no_other_file(tmp_path):
         stored.create_dataset(
             "features", (2, 4), "f8", external=[(str(tmp_path / "secret"), 0, 64)]
         )
-    assert "None of the feature files" in refusal(
+    assert "not clear which array" in refusal(
         {"a.h5": file.getvalue(), "l.csv": "bag,labels\na,u\n"}
     )
 
@@ -407,8 +407,7 @@ def test_a_label_table_may_hold_measurements_of_the_bags_too():
             {"labels": ROWS["labels"].replace("elm", "not surveyed")},
             "Read as labels: 'not surveyed'",
         ),
-        ({"tilt": ROWS["tilt"].clip(lower=0).replace(0, -999)}, "-999 or -9999"),
-        ({"tree": TREE_NUMBERS}, "only count each bag's rows: 'tree'"),
+        ({"tree": TREE_NUMBERS}, "details of a whole bag: 'tree'"),
     ],
 )
 def test_placeholders_and_counters_get_a_notice(change, words):

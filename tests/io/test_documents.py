@@ -131,7 +131,7 @@ def test_text_files_beside_a_feature_table_are_not_documents():
 
 def test_faults_are_named():
     empty = document_table(rows=[("a", TEXTS[0], "sea"), ("b", "", "sky"), ("c", TEXTS[1], "sea")])
-    assert "column 'text' is empty" in refusal({"t.csv": empty})
+    assert read({"t.csv": empty}).bag_ids == ["a", "c"]
     assert "No labels were found" in unlabelled_notice({"d.zip": zipped(FILES)})
     assert "choose from 'tfidf', 'minilm'" in refusal({"t.csv": document_table()}, generator="sbn")
     broken = upload(FILES | {"d3.txt": "é".encode("latin-1"), "d4.txt": " ", "l.csv": LISTING})

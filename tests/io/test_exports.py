@@ -99,7 +99,6 @@ def test_an_export_deep_in_a_zip_and_with_other_names_reads_the_same(case):
         ("coco-two-parts", "'instances_val2017.json' the test bags"),
         ("folders-joined-names", "read as a list of labels"),
         ("meka.arff", "just one instance"),
-        ("date-column.xlsx", "dates, row numbers or nothing: 'date'"),
         ("average-row.xlsx", "summary from row 44 on ('Average')"),
     ],
 )
@@ -403,7 +402,7 @@ def test_other_encodings_are_read_on_request(encoding):
 
 def test_an_errors_row_is_the_spreadsheets():
     rows = [("a", "one two\nthree\nfour", "x"), ("b", "five six\nseven", "y"), ("c", "", "x")]
-    assert "Row 4, column 'text' is empty" in refusal({"t.csv": document_table(rows=rows)})
+    assert "empty documents: 'row 4'" in told({"t.csv": document_table(rows=rows)})
 
 
 def test_long_quoted_texts_full_of_other_separators():

@@ -97,7 +97,7 @@ def test_the_contents_name_just_what_is_held_and_lost(outfits, key):
     )
     back = exported(data, key)
     held, _, lost = export_contents(data, key).partition("Leaves out")
-    assert held.startswith("Holds 4 bags") and len(optional_parts(data)) == 11
+    assert held.startswith("Holds 4 bags") and len(optional_parts(data)) == 12
     for field, title in optional_parts(data).items():
         survives = back.name == data.name if field == "name" else field in optional_parts(back)
         assert (title in held, title in lost) == (survives, not survives)

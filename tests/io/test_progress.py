@@ -7,12 +7,12 @@ from itertools import count
 from threading import get_ident
 
 import numpy as np
-import pyarrow.parquet
 import pytest
 import python_calamine
 
 from miml_core import Dataset
 from miml_core.io import FORMATS, export_bytes, inspect_upload
+from miml_core.io.formats import parquet
 from miml_core.io.tables.cells import Cells
 from tests.io.samples import read
 from tests.io.test_damage import SAMPLES, sample
@@ -81,8 +81,8 @@ def test_a_reading_does_not_keep_the_table(text):
         ),
         (
             lambda: sample("parquet") | {"labels.csv": "bag,labels\na,oak\nb,elm\nc,oak"},
-            pyarrow.parquet,
-            "ParquetFile",
+            parquet,
+            "table_of_frame",
         ),
     ],
     ids=["coco", "excel", "parquet"],

@@ -66,7 +66,7 @@ def test_wrong_paths_and_options(tmp_path):
         ({}, "Found nothing to read"),
         ({"a.pkl": "x"}, "a.pkl: 'a.pkl' is a pickle"),
         ({"a.xls": "x"}, "not a whole Excel"),
-        ({"a.xml": "<labels/>"}, "Give its ARFF file"),
+        ({"a.xml": "<labels/>"}, "or ARFF file with it"),
         ({"a.zip": zipped({"a.csv": TRAIN})[:-30]}, "a.zip: This is not a whole zip"),
         ({"a.zip": claiming_size(zipped({"a.csv": TRAIN}), 3 * 2**30)}, "limit of 2 GB"),
         ({"a.xlsx": claiming_size(zipped({"a.xml": TRAIN}), 3 * 2**30)}, "limit of 2 GB"),

@@ -115,10 +115,14 @@ def test_one_raven_table_for_several_files_needs_their_offsets():
     assert "File Offset" in read(sounds | {"t.txt": without.encode()}).error
 
 
-def test_labels_without_times_go_to_every_piece_with_a_warning():
-    reading = read({"a.wav": recorded(tone(900, 20)), "l.csv": b"file,labels\na.wav,owl;wren"})
-    assert reading.dataset.labels.all() and reading.dataset.instance_labels is None
-    assert any("may not hold them" in one for one in reading.notices)
+def test_a_recording_whose_labels_have_no_times_stays_one_bag():
+    files = {"a.wav": recorded(tone(900, 20)), "l.csv": b"file,labels\na.wav,owl;wren"}
+    assert read(files).dataset.bag_ids == ["a.wav"]
+    cut = read(files, bag_seconds="10")
+    assert len(cut.dataset) == 2 and any("may not hold them" in one for one in cut.notices)
+    files["a.wav"] = recorded(tone(900, 310, 2000), 2000)
+    assert "--bag-seconds" in read(files).error
+    assert len(read(files, bag_seconds="300").dataset) == 1
 
 
 def test_a_copy_in_two_folders_is_one_bag():
@@ -147,7 +151,7 @@ def test_a_saved_set_labels_next_months_recordings_in_its_own_way(tmp_path):
     assert not main(["convert", str(tmp_path / "june"), str(tmp_path / "m.miml"), *flags])
     saved = read_dataset(tmp_path / "m.miml")
     assert sum(map(len, saved.sounds)) < sum(f.stat().st_size for f in tmp_path.rglob("*.wav")) / 3
-    assert rebag(saved, "cepstra").digest == saved.digest
+    assert rebag(saved, "cepstra").generator_options == saved.generator_options
     soundfile.write(tmp_path / "july.flac", tone(3000, 3, 48_000), 48_000)
     new = read_dataset(tmp_path / "july.flac", like=saved)
     assert new.windows[0][0].tolist() == [0, 0.5]

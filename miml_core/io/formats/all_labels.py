@@ -37,4 +37,4 @@ def label_cell(names: Sequence[str]) -> str:
 def as_exported(table: Table) -> Table | None:
     if not (table.called(SOURCE_COLUMN) and (labels := table.called("labels"))):
         return None
-    return replace(table, labels=[labels], name_separator="semicolon")
+    return replace(table, labels=[labels], name_separator="semicolon", declares_blanks=True)

@@ -13,11 +13,17 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.io.files import InputFile
 from miml_core.io.findings import PREVIEW_ROWS, Findings
 from miml_core.io.guessing import Guess
+from miml_core.io.guessing.columns import LABELS_NAME
 from miml_core.io.join import Annotations, Source
+from miml_core.io.names import keyword
 from miml_core.io.options import ReadOptions
 from miml_core.io.tables.table import SAMPLE_ROWS, Table
+from miml_core.io.tables.vector_cells import with_vectors_spread
 
 Parts = tuple[Source, Annotations | None]
+Read = Callable[[InputFile, Findings], Any]
+Files = Mapping[str, Sequence[InputFile]]
+"""Each bag's files, by its id."""
 Dialect = Callable[[Table], Table | None]
 """Reads a table by one tool's rules, if it has that tool's signature."""
 
@@ -37,9 +43,10 @@ class TableFile(InputFile):
     dialects: Sequence[Dialect] = ()
 
     def table(self, findings: Findings, is_sample: bool = False) -> Table:
+        findings.previewed = self.name
         table = in_its_dialect(self.reader(self, findings, is_sample), self.dialects)
         findings.notice(*table.notices)
-        findings.preview = table.preview(PREVIEW_ROWS)
+        findings.preview = table.without(table.vector[4:]).preview(PREVIEW_ROWS)
         return table
 
     @cached_property
@@ -48,17 +55,20 @@ class TableFile(InputFile):
         findings = Findings(ReadOptions())
         with suppress(MIMLError):
             table = self.table(findings, is_sample=True).rows(slice(SAMPLE_ROWS))
-            header, rows = table.preview(SAMPLE_ROWS)
+            header, rows = table.without(table.vector).preview(SAMPLE_ROWS)
             return table, [header, *rows]
         return None, findings.preview[1] if findings.preview else []
 
     @property
     def may_be_readme(self) -> bool:
         """A .txt that merely lies in a folder or zip is a readme more often than a table."""
-        return self.suffix == ".txt" and not self.loose
+        return self.suffix == ".txt" and not (
+            self.loose or LABELS_NAME.fullmatch(keyword(self.stem))
+        )
 
 
 def in_its_dialect(table: Table, dialects: Sequence[Dialect]) -> Table:
+    table = with_vectors_spread(table)
     return next(filter(None, (dialect(table) for dialect in dialects)), table)
 
 
@@ -122,10 +132,11 @@ class AnnotationFormat:
 
 
 class Instances(NamedTuple):
-    """A bag as its own file has it, with the features' names if that has any."""
+    """A bag as its own file has it, with the features' names and its rows and columns, if any."""
 
     values: Floats
     names: Sequence[str] = ()
+    grid: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,18 +144,19 @@ class BagFormat:
     """Each file is a bag, or with `by_folder` each folder of files. Features need no `generators`.
 
     `read` gives a file's content, and `finish` turns all contents into what a set keeps.
-    `check` sees the files before any is read. `cut` may make several bags of a file, and
+    `prepare` sees the files and their labels before any is read. It may amend the labels, and give
+    a reader in place of `read`. `cut` may make several bags of a file, and
     `identity` is equal for the contents of two copies.
     """
 
     noun: str
     suffixes: tuple[str, ...]
-    read: Callable[[InputFile, Findings], Any]
+    read: Read
     generators: Mapping[str, str] = field(default_factory=dict)
     usual_generator: str = ""
     finish: Callable[[dict[str, Any], Findings], dict[str, Any]] = lambda contents, _: contents
     by_folder: bool = False
-    check: Callable[[Sequence[InputFile], Findings], None] = lambda *_: None
+    prepare: Callable[[Files, Annotations, Findings], tuple[Annotations, Read]] | None = None
     cut: Callable[[dict[str, Any], Annotations, Findings], tuple[dict[str, Any], Annotations]] = (
         lambda contents, labelling, _: (contents, labelling)
     )

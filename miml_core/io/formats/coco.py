@@ -1,8 +1,10 @@
 """COCO's JSON, as CVAT, Roboflow and Label Studio export it too."""
 
+from collections.abc import Sequence
+
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.files import InputFile
-from miml_core.io.formats.base import TableFormat
+from miml_core.io.formats.base import Dialect, TableFormat
 from miml_core.io.formats.records import json_in
 from miml_core.io.tables.frames import labels_by_file
 from miml_core.io.tables.table import Table
@@ -25,4 +27,17 @@ def _read(file: InputFile) -> Table:
     return labels_by_file(labels, list(names.values()))
 
 
-COCO = TableFormat((".json",), _read, _is_coco)
+class _Coco(TableFormat):
+    def claim(
+        self, files: Sequence[InputFile], dialects: Sequence[Dialect]
+    ) -> dict[InputFile, InputFile]:
+        """Pass over the keypoints and captions that lie beside the objects."""
+        others = [
+            file for file in files if file.name.startswith(("person_keypoints_", "captions_"))
+        ]
+        if own := super().claim([file for file in files if file not in others], dialects):
+            return own | dict.fromkeys(others, next(iter(own.values())))
+        return super().claim(others, dialects)
+
+
+COCO = _Coco((".json",), _read, _is_coco)

@@ -17,6 +17,8 @@ def _images(file: InputFile) -> list[Any]:
 
 def _read(file: InputFile) -> Table:
     images = {image.get("name"): image for image in _images(file)}
+    if len(images) < len(_images(file)):  # A name is unique only within its subset's folder.
+        images = {f"{one.get('subset')}/{one.get('name')}": one for one in _images(file)}
     labels = {
         name: [one.get("label") for one in own.findall("*[@label]")] for name, own in images.items()
     }

@@ -64,7 +64,9 @@ def read_delimited(
             return table_under(header, *_by_column(body, header.names))
         usual = Counter(len(cells) for _, cells in sample[-20:]).most_common(1)[0][0]
         content = _encoded(map(spell, chain([head], blocks)))
-        numbers, columns = _parsed(content, separator, max(usual, 2), header)
+        numbers, columns = _parsed(
+            content, separator, max(usual, min(2, len(header.names))), header
+        )
     return table_under(header, numbers, columns)
 
 

@@ -72,4 +72,4 @@ def recognized(files: Sequence[InputFile]) -> list[InputFile]:
     claimed: dict[InputFile, InputFile] = {}
     for one in FILE_FORMATS:
         claimed |= one.claim([file for file in files if file not in claimed], DIALECTS)
-    return list(dict.fromkeys(claimed.get(file, file) for file in files))
+    return doccano.with_members_joined(list(dict.fromkeys(claimed.get(f, f) for f in files)))

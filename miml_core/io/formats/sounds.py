@@ -1,9 +1,10 @@
-"""Sound files. A long one is cut into several bags, which form one group."""
+"""Sound files. A long one may be cut into several bags, which form one group."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from miml_core.datasets.choices import SOUND_GENERATORS
 from miml_core.datasets.events import Event, labels_during
 from miml_core.io.files import InputFile
 from miml_core.io.findings import Findings
-from miml_core.io.formats.base import BagFormat
+from miml_core.io.formats.base import BagFormat, Files, Read
 from miml_core.io.join import Annotations
 from miml_core.io.names import listed
 from miml_core.io.options import option_name
@@ -25,7 +26,9 @@ from miml_core.media.sounds.decoding import (
     hours_of,
     pieces_of,
 )
-from miml_core.media.sounds.hearing import Hearing
+from miml_core.media.sounds.features import sound_bag
+from miml_core.media.sounds.hearing import LONGEST_BAG_SECONDS, Hearing
+from miml_core.media.sounds.medium import Heard
 
 _OFFERED = {
     "window": ("0.05", "0.25", "0.5", "1", "2"),
@@ -33,14 +36,15 @@ _OFFERED = {
     "bag_seconds": ("2", "5", "10", "30", "60", "300"),
 }
 _MOST_BYTES_A_SECOND = 48_000
+_LOWEST_TOP = 100
+_MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
 class _Recording:
-    """`pieces` has each one's start, end and encoded sound, which a silent piece lacks."""
+    """`pieces` has each one's start, end and sound, which a silent piece lacks."""
 
-    pieces: list[tuple[float, float, bytes]]
-    rate: int
+    pieces: list[tuple[float, float, Heard | None]]
     digest: str
 
 
@@ -49,24 +53,82 @@ def _hearing(findings: Findings) -> Hearing:
     return Hearing.of(findings.options.for_generator if like is None else like.generator_options)
 
 
-def _check(files: Sequence[InputFile], findings: Findings) -> None:
-    if findings.like is None:
-        for option, value in (Hearing().options | findings.options.for_generator).items():
-            findings.offer(option, dict.fromkeys([*_OFFERED[option], value]), value)
-    _hearing(findings)
-    hours = 0.0
-    for file in files:
+def _prepare(files: Files, labelling: Annotations, findings: Findings) -> tuple[Annotations, Read]:
+    """Settle by the headers which band all sounds hold, and which of them stay whole."""
+    seconds, rates, hours = {}, {}, 0.0
+    for id_, [file] in files.items():
         with suppress(MIMLError), file.open() as (stream, _), decoding(stream) as sound:
             check_whole(sound)
+            seconds[id_], rates[id_] = sound.frames / sound.samplerate, sound.samplerate
             hours += hours_of(sound)
         check_hours(hours)
+    if findings.like is None:
+        top = min(rates.values(), default=np.inf) / 2
+        if findings.options.band is None and _LOWEST_TOP <= top < Hearing().band[1]:
+            findings.options = replace(findings.options, band=f"0-{top:g}")
+            findings.notice(
+                f"The band ends at {top:g} Hz, which is all that the lowest rate holds."
+            )
+        for option, value in (Hearing().options | findings.options.for_generator).items():
+            findings.offer(option, dict.fromkeys([*_OFFERED[option], value]), value)
+    hearing = _hearing(findings)
+    tops = {id_: min(rate / 2, hearing.band[1]) for id_, rate in rates.items()}
+    if muffled := [id_ for id_, top in tops.items() if top < 0.95 * max(tops.values())]:
+        findings.notice(
+            f"The rate of {listed(muffled, 4)} is too low for the top of the band, which sets them "
+            f"apart from the others. Set {option_name('band')} to end at {min(tops.values()):g}."
+        )
+    labelling = _with_times_that_fit(labelling, seconds, findings)
+    whole = {files[id_][0] for id_ in _staying_whole(labelling, seconds, findings)}
+    generator = str(SOUNDS.generator(findings))
+    return labelling, partial(_read, generator=generator, whole=whole)
 
 
-def _read(file: InputFile, findings: Findings) -> _Recording:
+def _with_times_that_fit(
+    labelling: Annotations, seconds: Mapping[str, float], findings: Findings
+) -> Annotations:
+    """A table may give the times at which its clips were cut from longer recordings."""
+    fit = [
+        event.start < seconds[id_] and event.end < seconds[id_] + 1
+        for id_ in seconds
+        for event in labelling.events.get(id_, ())
+    ]
+    if not fit or np.mean(fit) >= _MOSTLY:
+        return labelling
+    findings.notice("The times do not fit the sounds, so each label is taken for its whole sound.")
+    return replace(labelling, events={})
+
+
+def _staying_whole(
+    labelling: Annotations, seconds: Mapping[str, float], findings: Findings
+) -> list[str]:
+    """List the recordings whose labels have no times, and so may not hold for any piece."""
+    if findings.options.bag_seconds:
+        return []
+    labelled = np.compress(labelling.labelled, labelling.ids).tolist()
+    untimed = [id_ for id_ in labelled if id_ in seconds and id_ not in labelling.events]
+    long = [id_ for id_ in untimed if seconds[id_] > LONGEST_BAG_SECONDS]
+    if long and findings.like is None:
+        findings.offer("bag_seconds", _OFFERED["bag_seconds"], None)
+        raise MIMLError(
+            f"{listed(long, 4)} is longer than the {LONGEST_BAG_SECONDS} s that a bag may be, and "
+            f"its labels have no times. Give them times, or set {option_name('bag_seconds')} to "
+            "have it cut into pieces that all get them."
+        )
+    return [id_ for id_ in untimed if id_ not in long]
+
+
+def _read(
+    file: InputFile,
+    findings: Findings,
+    generator: str = "cepstra",
+    whole: Collection[InputFile] = (),
+) -> _Recording:
     hearing, digest, pieces = _hearing(findings), hashlib.sha256(), []
     with file.open() as (stream, size), decoding(stream) as sound:
         check_whole(sound)
         rate, seconds = sound.samplerate, sound.frames / sound.samplerate
+        length = seconds if file in whole else hearing.bag_seconds
         if seconds < hearing.window / 2:
             raise MIMLError(
                 f"A sound is shorter than half a window of {hearing.window:g} s. For such sounds, "
@@ -75,15 +137,18 @@ def _read(file: InputFile, findings: Findings) -> _Recording:
         if rate / 2 <= hearing.band[0]:
             raise MIMLError(f"A sound's rate is too low for this {option_name('band')}.")
         # Compressing it again would only lose more.
-        is_kept = sound.format in ("OGG", "MP3") and seconds < 1.5 * hearing.bag_seconds
+        is_kept = sound.format in ("OGG", "MP3") and seconds < 1.5 * length
         is_kept &= size < _MOST_BYTES_A_SECOND * (seconds + 1)
-        for start, piece in pieces_of(sound, hearing.bag_seconds):
+        for start, piece in pieces_of(sound, length):
             digest.update(piece.samples)
-            encoded = b"" if piece.is_silent else file.read() if is_kept else encode_sound(piece)
-            pieces.append((start, start + piece.seconds, encoded))
-    if not any(encoded for _, _, encoded in pieces):
+            heard = None
+            if not piece.is_silent:
+                encoded = file.read() if is_kept else encode_sound(piece)
+                heard = Heard(encoded, *sound_bag(piece, generator, hearing))
+            pieces.append((start, start + piece.seconds, heard))
+    if not any(heard for _, _, heard in pieces):
         raise MIMLError("A sound is silent.")
-    return _Recording(pieces, rate, digest.hexdigest())
+    return _Recording(pieces, digest.hexdigest())
 
 
 def _cut(
@@ -91,12 +156,12 @@ def _cut(
 ) -> tuple[dict[str, Any], Annotations]:
     hearing, sounds, origins, spans, silent = _hearing(findings), {}, [], [], []
     for id_, recording in recordings.items():
-        for start, end, encoded in recording.pieces:
+        for start, end, heard in recording.pieces:
             name = f"{id_}@{round(start, 2):g}s" if len(recording.pieces) > 1 else id_
-            if not encoded:
+            if not heard:
                 silent.append(name)
                 continue
-            sounds[name] = encoded
+            sounds[name] = heard
             origins.append(id_)
             spans.append((start, end))
     if silent:
@@ -131,19 +196,13 @@ def _warn(
             + untimed
             * (
                 " Each bag gets all its recording's labels, though it may not hold them. Give the "
-                f"labels times, or set {option_name('bag_seconds')} higher."
+                f"labels times, or omit {option_name('bag_seconds')}."
             )
         )
     if long and len(recordings) == 1 and findings.like is None:
         findings.notice(
             "With one recording, every fold is tested on moments beside those that it learned "
             "from, so results will be better than on new recordings."
-        )
-    tops = {id_: min(one.rate / 2, hearing.band[1]) for id_, one in recordings.items()}
-    if muffled := [id_ for id_, top in tops.items() if top < 0.95 * max(tops.values())]:
-        findings.notice(
-            f"The rate of {listed(muffled, 4)} is too low for the top of the band, which sets them "
-            f"apart from the others. Set {option_name('band')} to end at {min(tops.values()):g}."
         )
     if late := [
         id_
@@ -159,7 +218,7 @@ SOUNDS = BagFormat(
     _read,
     SOUND_GENERATORS,
     "cepstra",
-    check=_check,
+    prepare=_prepare,
     cut=_cut,
     identity=lambda recording: recording.digest,
 )

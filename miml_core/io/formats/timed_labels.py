@@ -5,19 +5,29 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
+from pathlib import PureWindowsPath
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.files import InputFile, nearest
+from miml_core.io.files import InputFile
 from miml_core.io.formats.base import AnnotationFormat
 from miml_core.io.formats.sounds import SOUNDS
-from miml_core.io.names import folded, keyword, quoted
+from miml_core.io.names import keyword, quoted
+from miml_core.io.partners import partners, twins
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.table import Table
+from miml_core.media.sounds.decoding import decoding
 
 _SUFFIXES = (".txt", ".tsv")
 _TIME = re.compile(r"\d+([.,]\d+)?([eE][-+]?\d+)?")
 _MOST_TITLE_ROWS = 8
-_LABELS = ("annotation", "species", "commonname", "label", "labels", "class", "tags", "calltype")
+_OF_A_ROW = ("file", "start", "end")
+_LABELS = ("species", "commonname", "annotation", "label", "labels", "class", "tags", "calltype")
+# What tools and people add to a sound's name, as in dawn.Table.1.selections.txt.
+_ADDED = re.compile(
+    r"(?i)(\.(wav|flac|ogg|mp3|aiff?))?"
+    r"(\.(table|band|birdnet)\b.*|[-_. ]+(label|annotation|selection|track).*)?$"
+)
 # Raven's own columns. Its measurements end in their unit.
 _OF_RAVEN = re.compile(r"(?i)selection|view|channel|(begin|end) .*|.*\)")
 _STARTS = re.compile(r"(start|begin|onset)(time)?(s|sec|seconds)?")
@@ -59,25 +69,47 @@ def _has_times(row: Sequence[str]) -> bool:
     return len(row) > 1 and all(map(_TIME.fullmatch, row[:2]))
 
 
-def _is_timed(file: InputFile) -> bool:
+def _first_row(file: InputFile) -> list[str]:
     with suppress(MIMLError, csv.Error):
-        return bool(_cells(next(file.text_blocks(), "")))
-    return False
+        return next(iter(_cells(next(file.text_blocks(), ""))), [])
+    return []
 
 
 def _recognize(files: Sequence[InputFile]) -> list[InputFile]:
-    if not any(file.suffix in SOUNDS.suffixes for file in files):
-        return []
-    return [file for file in files if file.suffix in _SUFFIXES and _is_timed(file)]
+    texts = [file for file in files if file.suffix in _SUFFIXES]
+    if any(file.suffix in SOUNDS.suffixes for file in files):
+        return list(filter(_first_row, texts))
+    # Without sounds, a single table may be meant for its measurements.
+    are_ravens = len(texts) > 1 and all(_is_ravens(_first_row(file)) for file in texts[:2])
+    return list(filter(_first_row, texts)) if are_ravens else []
 
 
-def _sound_of(file: InputFile, sounds: Sequence[InputFile]) -> str:
-    """The one whose name the file's starts with, as dawn.wav for dawn.Table.1.selections.txt."""
-    name = folded(file.name)
-    for end in reversed([found.start() for found in re.finditer(r"[\W_]", name)]):
-        if paths := [one.path for one in sounds if folded(one.stem) == name[:end]]:
-            return nearest(paths, file.folder)[0]
-    return sounds[0].path if len(sounds) == 1 else file.name
+class _Sounds:
+    """Finds the sound that a table is for, or that one of its cells names."""
+
+    def __init__(self, tables: Sequence[InputFile], files: Sequence[InputFile]) -> None:
+        self._files = {file.path: file for file in files if file.suffix in SOUNDS.suffixes}
+        self._stems = {file: _ADDED.sub("", file.stem, count=1) for file in tables}
+        self._own = partners(self._stems, self._files.values()) | twins(
+            tables, self._files.values()
+        )
+        if len(tables) == len(self._files) == 1:
+            self._own[tables[0]] = next(iter(self._files))
+        self.named = cache(self._named)
+
+    def of(self, table: InputFile) -> str:
+        """If it is missing, give a name that fits no other sound."""
+        return self._own.get(table, table.path if self._files else self._stems[table])
+
+    def _named(self, table: InputFile, name: str) -> str:
+        stem = PureWindowsPath(name).stem
+        return partners({table: stem}, self._files.values()).get(table, name)
+
+    def seconds(self, path: str) -> float:
+        if path not in self._files:
+            raise MIMLError(f"A selection runs on from {quoted(path)}, which is missing. Add it.")
+        with self._files[path].open() as (stream, _), decoding(stream) as sound:
+            return float(sound.frames / sound.samplerate)
 
 
 def _track_rows(cells: Sequence[list[str]], sound: str) -> list[dict[str, str]]:
@@ -90,15 +122,16 @@ def _track_rows(cells: Sequence[list[str]], sound: str) -> list[dict[str, str]]:
     ]
 
 
-def _selection_rows(table: Sequence[list[str]], sound: str) -> list[dict[str, str]]:
+def _selection_rows(
+    table: Sequence[list[str]], file: InputFile, sounds: _Sounds
+) -> list[dict[str, str]]:
     header, *cells = table
-    others = [name for name in header if name.strip() and not _OF_RAVEN.fullmatch(name.strip())]
-    known = [name for key in _LABELS for name in others if keyword(name) == key]
-    if not (known or len(others) == 1):
+    others = [name for name in header if name and not _OF_RAVEN.fullmatch(name)]
+    if not others:
         raise MIMLError("One column must hold the labels. Call it Annotation or Species.")
     rows, are_offset = [], "fileoffsets" in map(keyword, header)
     for own in cells:
-        row = dict(zip(map(keyword, header), map(str.strip, own), strict=False))
+        row = dict(zip(map(keyword, header), own, strict=False))
         try:
             begin, end, start = (
                 float(row[key].replace(",", "."))
@@ -106,30 +139,51 @@ def _selection_rows(table: Sequence[list[str]], sound: str) -> list[dict[str, st
             )
         except (KeyError, ValueError) as error:
             raise MIMLError(f"The times of selection {quoted(own[0])} are no numbers.") from error
-        file = row.get("beginfile") or row.get("beginpath") or sound
-        label = row.get(keyword((known or others)[0]), "")
-        rows.append(
-            {"file": file, "start": str(start), "end": str(start + end - begin), "labels": label}
+        first, last = (
+            row.get(f"{side}file") or row.get(f"{side}path") for side in ("begin", "end")
         )
+        sound, end = sounds.named(file, first) if first else sounds.of(file), start + end - begin
+        spans = [(sound, start, end)]
+        if first and last and (following := sounds.named(file, last)) != sound:
+            seconds = sounds.seconds(sound)
+            spans = [(sound, start, max(start, seconds)), (following, 0.0, max(0, end - seconds))]
+        said = {name: row.get(keyword(name), "") for name in others}
+        rows += [said | {"file": one, "start": str(a), "end": str(b)} for one, a, b in spans]
     if len({row["file"] for row in rows}) > 1 and not are_offset:
         raise MIMLError("Its times run across several sounds. Add the column File Offset (s).")
     # A table without selections says that there is nothing to hear.
-    return rows or [{"file": sound, "start": "0", "end": "0", "labels": ""}]
+    return rows or [{"file": sounds.of(file), "start": "", "end": ""}]
 
 
 def _read(own: Sequence[InputFile], files: Sequence[InputFile]) -> Table:
-    sounds, rows = [file for file in files if file.suffix in SOUNDS.suffixes], []
+    sounds, rows = _Sounds(own, files), []
     for file in own:
         try:
             cells = _cells(file.text())
-            rows_of = _selection_rows if _is_ravens(cells[0]) else _track_rows
-            rows += rows_of(cells, _sound_of(file, sounds))
+            if _is_ravens(cells[0]):
+                found = _selection_rows(cells, file, sounds)
+            else:
+                found = _track_rows(cells, sounds.of(file))
         except (MIMLError, csv.Error) as error:
             raise MIMLError(f"{quoted(file.name)}: {error}") from error
-    table = Table.of(
-        list(rows[0]), [Cells.of([row[key].strip() for row in rows]) for key in rows[0]]
+        # Each table may have its labels under another name.
+        said = {keyword(name): name for name in found[0] if name not in _OF_A_ROW}
+        likely = [said[key] for key in _LABELS if key in said] or [*said.values()] * (
+            len(said) == 1
+        )
+        rows += [row | {"labels": row[likely[0]]} if likely else row for row in found]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    columns = [Cells.of([row.get(name, "").strip() for row in rows]) for name in names]
+    said_anywhere = [name for name in names if name not in _OF_A_ROW]
+    return replace(
+        Table.of(names, columns),
+        labels=["labels"] if "labels" in names else said_anywhere,
+        spare=said_anywhere,
+        are_labels_sure=False,
+        declares_blanks=True,
+        name_separator="none",
+        times=("start", "end"),
     )
-    return replace(table, labels=["labels"], name_separator="none", times=("start", "end"))
 
 
 def with_times(table: Table) -> Table | None:

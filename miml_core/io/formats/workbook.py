@@ -16,6 +16,7 @@ from miml_core._runtime.progress import Stopped, report, steps
 from miml_core.io.files import InputFile, open_zip
 from miml_core.io.findings import Findings
 from miml_core.io.formats.base import RowFormat, TableFile
+from miml_core.io.formats.sheet_checks import check_sheets, error_cells
 from miml_core.io.guessing import Guess
 from miml_core.io.names import cleaned
 from miml_core.io.tables.cells import spelled
@@ -53,10 +54,6 @@ def _parsing() -> Iterator[None]:
     except (Stopped, KeyboardInterrupt, MIMLError):
         raise
     except BaseException as error:  # Damage surfaces as any type, a panic of Rust's included.
-        if "limit exceeded" in str(error):
-            raise MIMLError(
-                "A sheet spans too many cells. Delete any far below or beside the table."
-            ) from error
         raise MIMLError("This is not a whole Excel or ODS file. Save or copy it again.") from error
 
 
@@ -65,7 +62,8 @@ def _opened(file: InputFile) -> _Workbook:
 
     content = file.read()
     if content.startswith(b"PK"):
-        open_zip(content, "Excel or ODS")  # refuses what unpacks past the limit
+        with _parsing():
+            check_sheets(open_zip(content, "Excel or ODS"))
     with _parsing():
         book = CalamineWorkbook.from_filelike(BytesIO(content))
     shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
@@ -94,9 +92,10 @@ def _read(file: InputFile, findings: Findings, is_sample: bool) -> Table:
     check_counts(instances=sheet.height, features=sheet.width)
     with _parsing():
         rows = sheet.to_python(nrows=2 * SAMPLE_ROWS if is_sample else None)
+        errors = {} if is_sample else error_cells(file.read(), title)
     top, left = sheet.start or (0, 0)
     values = np.array(rows, object).reshape(len(rows), sheet.width)
-    for (row, column), text in ({} if is_sample else _errors(file, title)).items():
+    for (row, column), text in errors.items():
         if 0 <= row - top < len(values) and 0 <= column - left < sheet.width:
             values[row - top, column - left] = text
     # A merged cell counts in each of its rows. Across columns, it is a title.
@@ -111,23 +110,6 @@ def _read(file: InputFile, findings: Findings, is_sample: bool) -> Table:
         row for row in zip(numbers[filled].tolist(), map(list, tops), strict=False) if any(row[1])
     ]
     return table_under(header_of(sample, findings), numbers, columns)
-
-
-def _errors(file: InputFile, title: str) -> dict[tuple[int, int], str]:
-    """The cells that show #N/A or the like. calamine leaves them empty, which can mean no label."""
-    if file.suffix not in (".xlsx", ".xlsm") or not (content := file.read()).startswith(b"PK"):
-        return {}
-    with _parsing():
-        archive = open_zip(content)
-        if not any(
-            b't="e"' in archive.read(name) for name in archive.namelist() if "sheets/" in name
-        ):
-            return {}
-        from openpyxl import load_workbook
-
-        rows = load_workbook(BytesIO(content), read_only=True, data_only=True)[title].iter_rows()
-        cells = (cell for row in rows for cell in row if cell.data_type == "e")
-        return {(cell.row - 1, cell.column - 1): str(cell.value) for cell in cells}
 
 
 def _as_texts(values: Any) -> Any:

@@ -7,14 +7,17 @@ from dataclasses import replace
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.files import InputFile
-from miml_core.io.formats.annotated import parts_by_folder, photos_among, twins
+from miml_core.io.formats.annotated import parts_by_lists, photos_among
 from miml_core.io.formats.base import AnnotationFormat
+from miml_core.io.guessing.parts import part_of
+from miml_core.io.names import listed
+from miml_core.io.partners import twins
 from miml_core.io.tables.frames import labels_by_file
 from miml_core.io.tables.table import Table
 
 _OBJECT = re.compile(r"\s*([0-9]{1,6})(?:\.0*)?(?:\s+[-+.\deE]+){4,}\s*")
 _NAME_LISTS = ("classes.txt", "labels.txt", "obj.names", "_darknet.labels")
-_OTHER_LISTS = ("train.txt", "val.txt", "valid.txt", "test.txt", "obj.data", "notes.json")
+_OTHER_LISTS = ("obj.data", "notes.json")
 
 
 def _annotations(files: Sequence[InputFile], among: Sequence[InputFile]) -> dict[InputFile, str]:
@@ -23,19 +26,23 @@ def _annotations(files: Sequence[InputFile], among: Sequence[InputFile]) -> dict
 
 def _recognize(files: Sequence[InputFile]) -> list[InputFile]:
     own = _annotations(files, files)
+    if not any(map(_has_objects, own)):
+        return []
+    return [
+        file
+        for file in files
+        if file in own
+        or file.name.lower() in (*_NAME_LISTS, *_OTHER_LISTS)
+        or file.suffix in (".yaml", ".yml", ".names")
+        or (file.suffix == ".txt" and (part_of(file.stem) or _has_objects(file)))
+        or (file.suffix == ".txt" and "labels" in file.folder.lower().split("/"))
+    ]
+
+
+def _has_objects(file: InputFile) -> bool:
     with suppress(MIMLError):
-        lines = next(filter(None, (file.text().strip().splitlines() for file in own)), [])
-        if lines and _OBJECT.fullmatch(lines[0]):
-            folders = {file.folder for file in own}
-            return [
-                file
-                for file in files
-                if file in own
-                or file.name.lower() in (*_NAME_LISTS, *_OTHER_LISTS)
-                or file.suffix in (".yaml", ".yml", ".names")
-                or (file.suffix == ".txt" and file.folder in folders and "labels" in file.folder)
-            ]
-    return []
+        return bool(_OBJECT.fullmatch(next(file.text_blocks(), "").strip().partition("\n")[0]))
+    return False
 
 
 def _class_names(files: Sequence[InputFile]) -> dict[int, str]:
@@ -78,7 +85,10 @@ def _read(own: Sequence[InputFile], files: Sequence[InputFile]) -> Table:
     )
     if n_bare := len(labels) - len(photos):
         notices.append(f"Photos without an annotation file, read as having no label: {n_bare:,}.")
-    table = labels_by_file(labels, [names[n] for n in sorted(names)], parts_by_folder(labels))
+    rest = [file for file in own if file not in photos]
+    if lost := [file.path for file in rest if file.suffix == ".txt" and _has_objects(file)]:
+        notices.append(f"Left out annotations without a photo: {listed(lost, 6)}.")
+    table = labels_by_file(labels, [names[n] for n in sorted(names)], parts_by_lists(labels, rest))
     return replace(table, notices=tuple(notices))
 
 

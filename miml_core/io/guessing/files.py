@@ -41,7 +41,7 @@ def holds_only_labels(table: Table | None) -> bool:
     """Whether a table has neither features nor prose."""
     if table is None:
         return False
-    others = table.without([*table.labels, *table.times]).columns
+    others = table.without([*table.labels, *table.times, *table.spare]).columns
     numbers = [
         name
         for name, cells in list(others.items())[1:]

@@ -69,6 +69,10 @@ def guess_bag_column(table: Table, free: Sequence[str]) -> Guess:
             f"together name a bag. If that is wrong, set {option_name('bag_column')}."
         )
         likely = [BOTH.join(pair)]
+    elif table.labels and len(likely) == 1 and not BAG_NAME.fullmatch(keyword(likely[0])):
+        bags = Grouping.of_column(table.columns[likely[0]])
+        if not all(is_steady(table.columns[n], bags) for n in table.labels if n in table.columns):
+            return Guess([], f"Rows with the same {quoted(likely[0])} differ in their labels.")
     problem = f"Each of {listed(likely)} could be the bag id." if likely else "No bag id was found."
     return Guess(likely, problem, notice)
 
@@ -90,6 +94,7 @@ def _keeps_labels(table: Table, name: str) -> bool:
     marks = [
         own for n, own in others.items() if LABELS_NAME.fullmatch(keyword(n)) and holds_names(own)
     ]
+    marks = [others[n] for n in table.labels if n in others] or marks
     marks = marks or [own for own in others.values() if is_flag_column(own) or holds_names(own)]
     return any(
         1 < (~own.distinct.is_empty).sum() <= len(bags.ids) and is_steady(own, bags)
@@ -139,7 +144,9 @@ def _restarting(table: Table, free: Sequence[str], likely: Sequence[str]) -> tup
     ][:_MOST_ID_COLUMNS]
     for pair in combinations(sorted(names, key=lambda name: not named_like_groups([name])), 2):
         # A column of label names would fit too well, so one must be called like a group or a bag.
-        is_named = named_like_groups(pair[:1]) or not holds_names(table.columns[pair[1]])
+        is_named = (
+            table.labels or named_like_groups(pair[:1]) or not holds_names(table.columns[pair[1]])
+        )
         if is_named and ({*pair} & {*likely} or not likely):
             joined = with_both(table, name := BOTH.join(pair))
             if _gathers(joined, name) and _keeps_labels(joined, name):

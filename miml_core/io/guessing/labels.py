@@ -67,12 +67,9 @@ def guess_label_columns(table: Table, free: Sequence[str], bags: Grouping, featu
         return Guess(pair)
     if steady_texts:  # a number that changes within a bag, such as a tree's tag, is no label
         named = [name for name in named if name in texts or is_steady(table.columns[name], bags)]
-    if len(named) == 1 and not (steady and is_numeric(table.columns[named[0]])):
-        notice = (
-            f"The labels are read from column {quoted(named[0])}, not from the 0/1 columns "
-            f"{listed(steady)}. Set {option_name('label_columns')} if that is wrong."
-        )
-        return Guess(named, notice=notice * bool(steady))
+    # One 0/1 column beside names that are called labels, such as "verified", is no rival to them.
+    if len(named) == 1 and (not steady or (len(steady) == 1 and named[0] in texts)):
+        return Guess(named)
     if not named and len(steady_texts) == 1 and not steady:
         return Guess(steady_texts)
     if named or (steady_texts and len(steady) < 2):

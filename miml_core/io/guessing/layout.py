@@ -39,9 +39,7 @@ class Header:
 def header_among(rows: Sequence[Row]) -> Header:
     filled = [sum(map(bool, cells)) for _, cells in rows]
     if max(filled) < 2:
-        raise MIMLError(
-            "There is only one column. Separate the cells by commas, semicolons or tabs."
-        )
+        return Header(rows[0][1], rows[0][0])
     _, usual = max((times, count) for count, times in Counter(filled).items() if count > 1)
     # Titles are emptier than the data. A header may lack its first cell, over the row names.
     n_titles = next(at for at, count in enumerate(filled) if count > 1 and count + 1 >= usual)

@@ -25,6 +25,11 @@ def _parts_among(words: Iterable[str]) -> set[str]:
     return {SPLIT_WORDS[word] for word in starts if word in SPLIT_WORDS}
 
 
+def part_of(stem: str) -> str | None:
+    """Give the part that a list is named for, as val2017 and autosplit_train are."""
+    return SPLIT_WORDS.get(re.sub(r"^autosplit_|\d+$", "", stem.lower()))
+
+
 def parts_of(paths: Sequence[str]) -> list[str] | None:
     """Each path's part, if the words in which they differ say so, and name several parts."""
     words = list(map(_words, paths))

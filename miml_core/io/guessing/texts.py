@@ -63,8 +63,6 @@ def guess_text_columns(table: Table, taken: Collection[str | None], are_wanted: 
     long = [name for name, words in wordy.items() if words >= WORDS_OF_PROSE]
     # Exported bag ids and groups may be whole sentences.
     prose = named or [name for name in long if name not in ("bag", "group")]
-    if not prose:
-        return Guess([])
     ids = id_columns(table, free)
     features = [
         name
@@ -76,6 +74,11 @@ def guess_text_columns(table: Table, taken: Collection[str | None], are_wanted: 
             or is_flag_column(table.columns[name])
         )
     ]
+    if not (prose or features):  # short texts, such as titles or search queries
+        varied = (n for n in wordy if 2 * len(table.columns[n].distinct) > len(table.row_numbers))
+        prose = [name for name in varied if wordy[name] > 1 and name not in (*ids, "name", "group")]
+    if not prose:
+        return Guess([])
     is_row_a_bag = all(_is_unique(table, name) for name in ids)
     if not are_wanted and len(features) > (
         _MOST_NUMBERS_BESIDE_A_TEXT if named and is_row_a_bag else 0
@@ -90,7 +93,9 @@ def guess_text_columns(table: Table, taken: Collection[str | None], are_wanted: 
 
 def id_columns(table: Table, free: Sequence[str]) -> list[str]:
     """The likeliest first."""
-    named = [name for name in free if words_in(table, name) < WORDS_OF_PROSE]
+    named = [
+        name for name in free if name in table.columns and words_in(table, name) < WORDS_OF_PROSE
+    ]
     tests = (
         lambda name: BAG_NAME.fullmatch(keyword(name)),
         lambda name: ID_NAME.fullmatch(keyword(name)) and keyword(name) != "name",

@@ -1,4 +1,4 @@
-"""What a table says of its bags besides their instances: ids, labels, folds and groups.
+"""What a table says of its bags besides their instances: ids, labels, folds, groups and details.
 
 The table may hold the instances too, or only list bags that lie in other files.
 """
@@ -14,14 +14,14 @@ from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import MODEL, PERSON, as_folds
 from miml_core.io.findings import Findings
 from miml_core.io.guessing import Guess
-from miml_core.io.guessing.columns import fold_column
+from miml_core.io.guessing.columns import fold_column, is_numeric
 from miml_core.io.guessing.labels import guess_group_columns, guess_label_columns
 from miml_core.io.guessing.parts import SPLIT_WORDS, VALIDATION, folds_of
 from miml_core.io.join import Annotations
 from miml_core.io.names import folded, listed, nearly_alike, quoted
 from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.roles import ColumnRoles
-from miml_core.io.tables.table import LABEL_PREFIX, Table
+from miml_core.io.tables.table import DETAIL_PREFIX, LABEL_PREFIX, Table
 from miml_core.io.tables.table_labels import read_labels
 from miml_core.io.train_test import split_notice
 from miml_core.io.writing.spreadsheet import restored_text
@@ -71,11 +71,13 @@ def read_labelling(
     findings: Findings,
     *,
     features: bool,
+    long: bool,
     labels: bool = True,
 ) -> tuple[Annotations, list[str]]:
     """Also returns those of the `free` columns that it has no use for.
 
     With `features`, some of them are. Without `labels`, only folds and groups are looked for.
+    In a `long` table, a bag has the labels of all its rows.
     """
     folds = fold_column(table, free)
     from_model, marks = model_rows(table)
@@ -91,10 +93,10 @@ def read_labelling(
     if labels:
         offered = findings.choices.copy()
         try:
-            with findings.guessing("bag_column", "label_columns"):
+            with findings.guessing(*["bag_column"] * table.are_labels_sure, "label_columns"):
                 columns = _label_columns(table, roles, free, bags, findings, features, groups)
                 if columns:
-                    labelling = read_labels(table, columns, bags, findings, long=not features)
+                    labelling = read_labels(table, columns, bags, findings, long=long)
         except MIMLError:
             # Bags that are to be labelled need no labels.
             if findings.like is None or findings.options.label_columns:
@@ -119,6 +121,41 @@ def read_labelling(
     return labelling, [name for name in free if name not in (*columns, roles.group.column)]
 
 
+def with_details(
+    labelling: Annotations,
+    table: Table,
+    roles: ColumnRoles,
+    unused: Sequence[str],
+    bags: Grouping,
+    findings: Findings,
+) -> Annotations:
+    """Keep those of the `unused` columns that hold for a whole bag, and name the others."""
+    wanted = [*roles.details, *(unused if roles.are_details_open else ())]
+    details = {}
+    for name in wanted:
+        cells = table.columns[name]
+        cells = cells if name.startswith(DETAIL_PREFIX) else bags.from_first_rows(cells)
+        is_filled = name in roles.details or not cells.is_empty.all()
+        if is_filled and bags.first_disagreement(cells.codes) is None:
+            details[name] = list(map(restored_text, cells[bags.first_rows]))
+    before = findings.choices.get("detail_columns")
+    offered = [*(before.candidates if before else ()), *table.columns]
+    taken = [*((before and before.value) or ()), *wanted]
+    findings.offer("detail_columns", dict.fromkeys(offered), dict.fromkeys(taken))
+    if numbers := [n for n in details if n in unused and is_numeric(table.columns[n])]:
+        findings.notice(
+            f"Kept as details, which are never features: {listed(numbers)}."
+            f"{findings.advice('detail_columns')}"
+        )
+    if left := [name for name in dict.fromkeys([*wanted, *unused]) if name not in details]:
+        findings.notice(
+            f"Left out columns that are no features, labels or details of a whole bag: "
+            f"{listed(left)}.{findings.advice('detail_columns')}"
+        )
+    named = {name.removeprefix(DETAIL_PREFIX): own for name, own in details.items()}
+    return replace(labelling, details=named)
+
+
 def _label_columns(
     table: Table,
     roles: ColumnRoles,
@@ -134,6 +171,8 @@ def _label_columns(
     marked = table.labels or [name for name in everything if folded(name).startswith(LABEL_PREFIX)]
     findings.is_our_export = bool(marked) and not table.labels
     stated = roles.stated_labels(lambda: [name for name in marked if name in candidates])
+    if len(stated) > 1 and not (table.are_labels_sure or findings.options.label_columns):
+        raise findings.question("label_columns", stated, "Several columns could be the labels.")
 
     def choose(passed_over: Collection[str]) -> list[str]:
         if stated or findings.options.label_columns == ():

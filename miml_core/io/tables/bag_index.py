@@ -11,7 +11,7 @@ from miml_core.io.writing.spreadsheet import restored_text
 
 
 class BagIndex:
-    """`paths` are those of files with `suffixes`, of folders, or plain ids.
+    """`paths` are those of files with `suffixes`, of folders, or the ids of bags or groups.
 
     With `any_suffix`, a cell may name the file that a bag was made from, such as a slide.
     """
@@ -28,16 +28,22 @@ class BagIndex:
         levels = zip(*(path.split("/")[:-1] for path in paths), strict=False)
         shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
         self.ids = ["/".join(path.split("/")[shared:]) for path in paths]
-        if not (suffixes or any_suffix):
+        if noun in ("bag", "group"):
             self.ids = list(paths)
+        self.paths = dict(zip(self.ids, paths, strict=True))
         self._by_id: dict[str, list[str]] = defaultdict(list)
         self._by_ending: dict[str, list[str]] = defaultdict(list)
         for path, id_ in zip(paths, self.ids, strict=True):
-            self._by_id[folded(id_)].append(id_)
             suffix = PurePosixPath(path).suffix.lower() if suffixes else ""
+            for form in {folded(id_), folded(id_).removesuffix(suffix * any_suffix)}:
+                self._by_id[form].append(id_)
             for ending in _endings(path):
                 for form in {ending, ending.removesuffix(suffix)}:
                     self._by_ending[form].append(id_)
+
+    def fits(self, cell: str) -> bool:
+        """Tell whether all of a cell is the end of some bag's path."""
+        return _endings(restored_text(cell))[0] in self._by_ending
 
     def named(self, cell: str) -> list[str]:
         """A cell may omit folders and the suffix, or give a longer path from another computer."""

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.choices import TEXT_GENERATORS
 from miml_core.io.findings import Findings
@@ -19,9 +17,9 @@ from miml_core.io.guessing.texts import (
 from miml_core.io.join import Annotations, Source
 from miml_core.io.names import listed
 from miml_core.io.options import option_name
-from miml_core.io.tables.annotations import group_rows, read_labelling
+from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.grouping import Grouping
-from miml_core.io.tables.roles import ColumnRoles
+from miml_core.io.tables.row_bags import bags_of_rows
 from miml_core.io.tables.table import Table
 from miml_core.io.train_test import pair_name
 from miml_core.io.writing.spreadsheet import restored_text
@@ -38,7 +36,7 @@ def text_columns(table: Table, findings: Findings) -> list[str]:
     nameable = [*names, *findings.other_columns]
     if (chosen := findings.all_given(_OPTION, nameable)) is None:
         taken = {options.bag_column, options.group_column}
-        for option in ("ignore_columns", "label_columns"):
+        for option in ("ignore_columns", "label_columns", "detail_columns"):
             taken |= {*(findings.all_given(option, nameable) or ())}
         guess = guess_text_columns(table, taken, like is not None)
         findings.notice(guess.notice)
@@ -51,6 +49,9 @@ def text_columns(table: Table, findings: Findings) -> list[str]:
 def read_documents(
     table: Table, columns: Sequence[str], name: str, findings: Findings, *, labels: bool = True
 ) -> tuple[Source, Annotations]:
+    if len(table.columns) == 1 and count_words(columns[0]) > 2:  # a text, and no header
+        cells = Cells.of([columns[0], *table.columns[columns[0]]])
+        table, columns = Table.of(["text"], [cells]), ["text"]
     if prose := [
         name
         for name in columns
@@ -60,29 +61,20 @@ def read_documents(
             f"The first row holds a document ({listed(prose)}). Add a header above it, such as "
             f"text,labels."
         )
-    roles = ColumnRoles(list(table.columns), findings)
-    stated = roles.stated_labels() if labels else []
+    stated = findings.all_given("label_columns", [*table.columns, *findings.other_columns]) or ()
     if both := [column for column in columns if column in stated]:
         raise MIMLError(f"{listed(both)} cannot be text and labels. Set {option_name(_OPTION)}.")
-    free = [other for other in roles.usable if other not in (*columns, *stated)]
-    id_column = roles.given_bag_column() or next(iter(id_columns(table, free)), None)
-    findings.offer("bag_column", free, id_column)
-    if id_column is None:
-        rows = np.arange(len(table.row_numbers))
-        bags = Grouping.by(map(str, rows + 1), rows)
-    else:
-        bags = group_rows(table, id_column, findings)
-    free = [other for other in free if other != id_column]
-    labelling, unused = read_labelling(
-        table, roles, free, bags, findings, features=False, labels=labels
-    )
-    if unused:
-        findings.notice(f"Left out columns that are neither text nor labels: {listed(unused)}.")
+    bags, labelling, _ = bags_of_rows(table, columns, id_columns, findings, labels=labels)
     texts = _texts(table, columns, bags, findings)
-    return Source(name, bags.ids, texts, generator=DOCUMENTS.generator(findings)), labelling
+    source = Source(
+        name, list(texts), list(texts.values()), generator=DOCUMENTS.generator(findings)
+    )
+    return source, labelling.for_ids(source.ids)
 
 
-def _texts(table: Table, columns: Sequence[str], bags: Grouping, findings: Findings) -> list[str]:
+def _texts(
+    table: Table, columns: Sequence[str], bags: Grouping, findings: Findings
+) -> dict[str, str]:
     """The rows of one id are its paragraphs. A cell that only repeats the one above counts once."""
     parts: list[list[str]] = [[] for _ in bags.ids]
     above: dict[tuple[int, str], str] = {}
@@ -92,12 +84,14 @@ def _texts(table: Table, columns: Sequence[str], bags: Grouping, findings: Findi
             if cell and cell != above.get((bag, column)):
                 parts[bag].append(cell)
                 above[bag, column] = cell
-    if not all(parts):
-        place = table.place(columns[-1], int(bags.first_rows[parts.index([])]))
-        raise MIMLError(f"{place} is empty. Give the document its text, or delete the row.")
+    if not any(parts):
+        raise MIMLError(f"{listed(columns)} has no text. Set {option_name(_OPTION)}.")
+    if empty := [bag for bag, own in enumerate(parts) if not own]:
+        rows_named = [f"row {table.row_numbers[bags.first_rows[bag]]}" for bag in empty]
+        findings.notice(f"Left out empty documents: {listed(rows_named, 6)}.")
     if len(bags.ids) < len(bags.bag_of_row):
         findings.notice("Rows with the same id are read as the paragraphs of one document.")
-    return ["\n\n".join(own) for own in parts]
+    return {id_: "\n\n".join(own) for id_, own in zip(bags.ids, parts, strict=True) if own}
 
 
 def paired_documents(

@@ -15,7 +15,7 @@ from miml_core.datasets.bags import Floats
 from miml_core.io.guessing.columns import LABELS_NAME
 from miml_core.io.names import cleaned, folded, keyword, quoted
 from miml_core.io.tables.cells import Cells, NumberCells
-from miml_core.io.tables.table import Table
+from miml_core.io.tables.table import NARROWEST_VECTOR, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,9 @@ def table_of_frame(frame: "pd.DataFrame") -> Table:
     if frame.empty:
         raise MIMLError("This is empty. It needs columns and rows of data.")
     report("Finding the ids, labels and features", 0.0)
-    return Table.of(*zip(*_columns_of(frame), strict=True))
+    names, columns, widths = zip(*_columns_of(frame), strict=True)
+    vector = [name for name, width in zip(names, widths, strict=True) if width >= NARROWEST_VECTOR]
+    return replace(Table.of(names, columns), vector=vector)
 
 
 def table_of_records(records: Sequence[Mapping[str, Any]]) -> Table:
@@ -49,23 +51,26 @@ def labels_by_file(
     )
     table = Table.of(list(columns), list(map(Cells.of, columns.values())))
     order = order or sorted({name for own in names.values() for name in own}, key=folded)
-    return replace(table, labels=["labels"], name_separator="none", name_order=order)
+    return replace(
+        table, labels=["labels"], name_separator="none", name_order=order, declares_blanks=True
+    )
 
 
-def _columns_of(frame: "pd.DataFrame") -> Iterator[tuple[str, Cells]]:
-    """Each column's name and cells. A named index is a column."""
+def _columns_of(frame: "pd.DataFrame") -> Iterator[tuple[str, Cells, int]]:
+    """Each column's name, its cells, and the length of its vector. A named index is a column."""
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         is_nameless = frame.index.nlevels == 1 and not frame.index.name
         frame = frame.reset_index(names="bag" if is_nameless else None, allow_duplicates=True)
     check_counts(instances=len(frame), features=frame.shape[1])
     for name, column in frame.items():
         if column.dtype.kind == "f":
-            yield str(name), NumberCells(column.to_numpy(np.float64, na_value=np.nan))
+            yield str(name), NumberCells(column.to_numpy(np.float64, na_value=np.nan)), 1
         elif _holds_measurements(str(name), column.dropna()):
-            for number, values in enumerate(_spread(column), 1):
-                yield f"{name}{number}", NumberCells(values)
+            places = _spread(column)
+            for number, values in enumerate(places, 1):
+                yield f"{name}{number}", NumberCells(values), len(places)
         else:
-            yield str(name), _as_texts(column)
+            yield str(name), _as_texts(column), 1
 
 
 def _as_texts(column: "pd.Series") -> Cells:

@@ -1,6 +1,7 @@
 """Tables with one row an instance: a bag id, features and labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,22 +11,22 @@ from miml_core.io.findings import Findings
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import (
     BAG_NAME,
-    counts_rows,
+    LABELS_NAME,
+    fold_column,
     is_numbering,
     is_numeric,
     named_like_groups,
 )
 from miml_core.io.guessing.ids import BOTH, guess_bag_column, with_both
+from miml_core.io.guessing.measurements import unmeasured
 from miml_core.io.join import Annotations, Source
 from miml_core.io.names import find, finder, keyword, listed, quoted
 from miml_core.io.new_bags import are_unnamed, lacking
 from miml_core.io.options import option_name
-from miml_core.io.tables.annotations import group_rows, read_labelling
+from miml_core.io.tables.annotations import group_rows, read_labelling, with_details
 from miml_core.io.tables.numbers import read_numbers
 from miml_core.io.tables.roles import ColumnRoles
 from miml_core.io.tables.table import FEATURE_PREFIX, Table
-
-_LONG_COUNT = 10
 
 
 def read_instance_table(
@@ -36,6 +37,8 @@ def read_instance_table(
         table, findings.options.bag_column or (findings.like.id_column if findings.like else "")
     )
     names = list(table.columns)
+    if not any(map(is_numeric, table.columns.values())):
+        raise _no_features(names, findings)
     findings.offer("bag_column", names, None)
     findings.offer("label_columns", names, None)
     findings.offer("ignore_columns", names, ())
@@ -49,7 +52,10 @@ def read_instance_table(
         bag_column = roles.settle_bag_column(Guess([known]))
     else:
         bag_column = roles.settle_bag_column(
-            guess_bag_column(table, [n for n in free if n not in table.labels])
+            guess_bag_column(
+                replace(table.without(table.vector), labels=stated or table.labels),
+                [n for n in free if n not in (*table.labels, *table.vector)],
+            )
         )
         table = with_both(table, bag_column)
         if findings.like is not None and not BAG_NAME.fullmatch(keyword(bag_column)):
@@ -64,25 +70,44 @@ def read_instance_table(
     parts = bag_column.split(BOTH)
     skipped += [name for name in parts if name in free and name != bag_column]
     free = [n for n in free if n != bag_column and (n not in skipped or named_like_groups([n]))]
+    guessed = unmeasured(table, [name for name in free if name not in skipped], bags)
+    aside = guessed if roles.are_details_open else []
+    # A number that is no feature may still be the bag's class, fold or group.
+    with_a_role = {*named_like_groups(aside), fold_column(table, aside), *table.labels}
+    with_a_role |= {name for name in aside if LABELS_NAME.fullmatch(keyword(name))}
+    without_a_role = {*aside, *table.vector} - with_a_role
     labelling, rest = read_labelling(
-        table, roles, free, bags, findings, features=True, labels=labels
+        table,
+        roles,
+        [name for name in free if name not in without_a_role],
+        bags,
+        findings,
+        features=True,
+        long=False,
+        labels=labels,
     )
-    features = wanted or [n for n in rest if n not in skipped and is_numeric(table.columns[n])]
-    left_out = {*skipped, *rest} - {*features, roles.group.column}
-    unused = [name for name in names if name in left_out]
+    rest = [name for name in free if name in without_a_role or name in rest]
+    no_features = {*skipped, *aside}
+    features = wanted or [n for n in rest if n not in no_features and is_numeric(table.columns[n])]
+    if not features:
+        raise _no_features(names, findings)
+    if kept := [name for name in features if name in guessed or name in numbering]:
+        findings.notice(
+            f"Read as features, although they look like a numbering, a time or a place: "
+            f"{listed(kept)}.{findings.advice('detail_columns')}"
+        )
     findings.offer(
         "ignore_columns",
-        [*dict.fromkeys([*names, *findings.other_columns])],
-        [*roles.ignored, *unused],
+        dict.fromkeys([*names, *findings.other_columns]),
+        [*roles.ignored, *(n for n in skipped if n not in parts and n != roles.group.column)],
     )
-    if not features:
-        raise findings.question(
-            "label_columns", names, "No column of numbers is left to be a feature. Add features."
-        )
+    left = {*skipped, *rest} - {*features, roles.group.column}
+    labelling = with_details(
+        labelling, table, roles, [n for n in names if n in left], bags, findings
+    )
     places = np.empty_like(bags.bag_of_row)
     places[np.argsort(bags.bag_of_row, kind="stable")] = np.arange(len(places))
     instances = read_numbers(table, features, places, findings)
-    _report_columns(table, features, unused, numbering, findings)
     contents = unstack(instances, np.bincount(bags.bag_of_row))
     feature_names = [name.removeprefix(FEATURE_PREFIX) for name in features]
     return Source(
@@ -103,27 +128,14 @@ def _wanted_features(table: Table, findings: Findings) -> list[str]:
     return list(map(str, found.values()))
 
 
-def _report_columns(
-    table: Table,
-    features: Sequence[str],
-    unused: Sequence[str],
-    numbering: Sequence[str],
-    findings: Findings,
-) -> None:
-    if unused and findings.like is not None:
-        findings.notice(f"Left out columns that {findings.like.name} lacks: {listed(unused)}.")
-    elif unused:
-        findings.notice(
-            f"Left out columns of text, dates, row numbers or nothing: {listed(unused)}."
+def _no_features(names: Sequence[str], findings: Findings) -> MIMLError:
+    if len(names) == 1:
+        return MIMLError(
+            "There is only one column. Separate the cells by commas, semicolons or tabs."
         )
-    is_long = len(table.row_numbers) >= _LONG_COUNT
-    counters = [
-        name
-        for name in features
-        if name in numbering or (is_long and counts_rows(table.columns[name]))
-    ]
-    if counters:
-        findings.notice(
-            f"Read as features, although they look like a numbering: {listed(counters)}. "
-            f"Leave them out with {option_name('ignore_columns')} if they are."
-        )
+    findings.offer("text_columns", names, None)
+    return MIMLError(
+        "No column of numbers is left to be a feature. If this table labels photos, sounds or "
+        f"vectors, give those with it. If it holds texts, set {option_name('text_columns')}."
+        f"{findings.advice('label_columns', 'detail_columns')}"
+    )

@@ -1,5 +1,6 @@
 """Tables that label bags which lie elsewhere: in another table, or in files or folders."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +12,7 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import checking
 from miml_core.datasets.events import Event
-from miml_core.io.files import by_name, nearest
+from miml_core.io.files import by_name
 from miml_core.io.findings import PREVIEW_ROWS, Findings
 from miml_core.io.formats.base import TableFile
 from miml_core.io.guessing import Guess
@@ -21,7 +22,8 @@ from miml_core.io.guessing.parts import parts_of, tested_among
 from miml_core.io.join import Annotations
 from miml_core.io.names import keyword, listed, quoted
 from miml_core.io.options import option_name
-from miml_core.io.tables.annotations import group_rows, read_labelling
+from miml_core.io.partners import lies_beside
+from miml_core.io.tables.annotations import group_rows, read_labelling, with_details
 from miml_core.io.tables.bag_index import BagIndex
 from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.roles import ColumnRoles
@@ -98,6 +100,10 @@ def from_tables(
         return Annotations.joined(
             list(found.values()), [one == tested_among(parts) for one in parts]
         )
+    listings = Counter(id_ for part in found.values() for id_ in part.ids)
+    if others and max(listings.values()) == 1 and len({named[n].folder for n in found}) > 1:
+        # A table in each folder, which lists that folder's files.
+        return replace(Annotations.joined(list(found.values()), [False] * len(found)), folds=None)
     if any(other.by_id() != first.by_id() for _, other in others):
         raise findings.question("label_file", list(found), "The label tables disagree.")
     return first
@@ -113,53 +119,66 @@ def through_groups(bags: Annotations, labeller: Labeller) -> Annotations | None:
         return None
     own = labelling.for_ids(groups)
     return replace(
-        own, ids=bags.ids, groups=groups, folds=own.folds if bags.folds is None else bags.folds
+        own,
+        ids=bags.ids,
+        groups=groups,
+        folds=own.folds if bags.folds is None else bags.folds,
+        details={**bags.details, **own.details},
     )
 
 
 def from_table(
     table: Table, index: BagIndex, findings: Findings, path: str = "", *, labels: bool = True
 ) -> Annotations | None:
-    """None if the table names no bag. Of namesakes, it means the one nearest to its `path`."""
+    """None if the table names no bag. Of namesakes, it means the one beside its `path`."""
     if not (evidence := _evidence(table, index)):
         return None
     roles = ColumnRoles(list(table.columns), findings)
     column = _key_column(evidence, roles, index, findings)
     cells = group_rows(table, column, findings)
-    ids = []
-    for cell, row in zip(checking(cells.ids), cells.first_rows.tolist(), strict=True):
-        if (
-            len(matches := _named(cell, table, index)) > 1
-            and len(matches := nearest(matches, path)) > 1
-        ):
-            raise MIMLError(
-                f"{table.place(column, row)}: {quoted(cell)} could be any of {listed(matches)}. "
-                "Add its folder and suffix."
-            )
-        ids.append(matches[0] if matches else cell)
-    bags, known = Grouping.by(ids, cells.bag_of_row), set(index.ids)
+    bags = Grouping.by(_ids(table, column, cells, index, path), cells.bag_of_row)
+    if not {*table.times} <= {*roles.usable}:
+        table = replace(table, times=())
     free = [name for name in roles.usable if name not in (column, *table.times)]
     labelling, unused = read_labelling(
-        table, roles, free, bags, findings, features=False, labels=labels
+        table, roles, free, bags, findings, features=False, long=True, labels=labels
     )
     if table.times and labels and labelling.labelled.any():
         labelling = replace(labelling, events=_events(table, bags, findings))
-    if unused := [
-        name for name in unused if not (table.labels and is_numbering(name, table.columns[name]))
-    ]:
-        findings.notice(f"Left out columns that are not labels: {listed(unused)}.")
+    unused = [n for n in unused if not (table.labels and is_numbering(n, table.columns[n]))]
+    unused = [name for name in unused if name not in table.spare]
+    labelling, known = with_details(labelling, table, roles, unused, bags, findings), set(index.ids)
     if missing := [id_ for id_ in bags.ids if id_ not in known]:
         findings.notice(f"Left out labels without a {index.noun}: {listed(missing, 6)}.")
     return labelling.for_ids([id_ for id_ in bags.ids if id_ in known])
 
 
+def _ids(table: Table, column: str, cells: Grouping, index: BagIndex, path: str) -> list[str]:
+    """Give the bag that each of the column's values names, or the value itself if it names none."""
+    found = {}
+    for cell, row in zip(checking(cells.ids), cells.first_rows.tolist(), strict=True):
+        matches = _named(cell, table, index)
+        beside = [id_ for id_ in matches if lies_beside(index.paths[id_], path)]
+        if len(matches) > 1 and len(beside) != 1:
+            raise MIMLError(
+                f"{table.place(column, row)}: {quoted(cell)} could be any of {listed(matches)}. "
+                "Add its folder and suffix."
+            )
+        found[cell] = [*beside, *matches, cell][0]
+    # A path from elsewhere, which fits only by its end, yields to one that fits as a whole.
+    fitted = {found[cell] for cell in found if index.fits(cell)}
+    return [id_ if index.fits(cell) or id_ not in fitted else cell for cell, id_ in found.items()]
+
+
 def _events(table: Table, bags: Grouping, findings: Findings) -> dict[str, list[Event]]:
-    """Each bag's rows as labels with a time."""
+    """Give each bag's rows as labels with a time. A bag with an untimed label is left out."""
     starts, ends = (table.columns[name].plain_numbers(".,") for name in table.times)
-    if (is_wrong := ~((starts >= 0) & (starts <= ends) & np.isfinite(ends))).any():
+    is_untimed = table.columns[table.times[0]].is_empty & table.columns[table.times[1]].is_empty
+    if (is_wrong := ~((starts >= 0) & (starts <= ends) & np.isfinite(ends) | is_untimed)).any():
         raise MIMLError(
             f"{table.place(table.times[0], int(is_wrong.argmax()))} and the end beside it must be "
-            "seconds, and the end must not come first."
+            "seconds, and the end must not come first. If they are no times, leave them out with "
+            f"{option_name('ignore_columns')}."
         )
     each_row = Grouping.by(map(str, range(len(starts))), np.arange(len(starts)))
     columns = list(findings.choices["label_columns"].value or ())
@@ -169,7 +188,8 @@ def _events(table: Table, bags: Grouping, findings: Findings) -> dict[str, list[
         events[bags.ids[bags.bag_of_row[row]]].append(
             Event(starts[row], ends[row], rows.names[label])
         )
-    return events
+    untimed = set(bags.bag_of_row[is_untimed & rows.matrix.any(axis=1)].tolist())
+    return {id_: own for bag, (id_, own) in enumerate(events.items()) if bag not in untimed}
 
 
 def _named(cell: str, table: Table, index: BagIndex) -> list[str]:
@@ -182,7 +202,9 @@ def _evidence(table: Table, index: BagIndex) -> dict[str, tuple[bool, int]]:
     Compared in that order, because bare numbers may just count the rows.
     """
     found = {}
-    for name, cells in table.without([*table.labels, *table.times]).columns.items():
+    for name, cells in table.without(
+        [*table.labels, *table.times, *table.vector, *table.spare]
+    ).columns.items():
         if naming := [cell for cell in cells.distinct if cell and _named(cell, table, index)]:
             found[name] = any(cell.lower().endswith(index.suffixes) for cell in naming), len(naming)
     return found

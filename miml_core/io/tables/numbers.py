@@ -17,7 +17,7 @@ from miml_core.io.options import DECIMALS, MISSING_CHOICES, option_name
 from miml_core.io.tables.number_spelling import numbers_in
 from miml_core.io.tables.table import Table
 
-_GAP = re.compile(r"(?i)|#?n[./]?a\.?|<na>|nan|null|none|[-–?.]")
+_GAP = re.compile(r"(?i)|#?n[./]?a\.?|<na>|nan|null|none|[-+]?inf(inity)?|[-–?.]")
 _ROWS_A_STEP, _COLUMNS_A_STEP = 2**13, 24
 
 

@@ -22,10 +22,22 @@ def table_source(
 
 
 def labelled_elsewhere(
-    source: Source, own: Annotations, labeller: Labeller, findings: Findings
+    source: Source,
+    own: Annotations,
+    labeller: Labeller,
+    findings: Findings,
+    *,
+    any_suffix: bool = False,
 ) -> tuple[Source, Annotations]:
-    """`own` has the folds and groups that the instances' table gives, if any."""
-    index, preview, choices = BagIndex(source.ids), findings.preview, findings.choices.copy()
+    """`own` has the folds, groups and details that the instances' table gives, if any.
+
+    `any_suffix` is as for a BagIndex.
+    """
+    index, preview, choices = (
+        BagIndex(source.ids, any_suffix=any_suffix),
+        findings.preview,
+        findings.choices.copy(),
+    )
     if (labelling := labeller(index) or through_groups(own, labeller)) is None:
         with findings.guessing("bag_column"):
             raise MIMLError(
@@ -41,5 +53,8 @@ def labelled_elsewhere(
     )
     labelling, own = labelling.for_ids(ids), own.for_ids(ids)
     folds = own.folds if labelling.folds is None else labelling.folds
-    labelling = replace(labelling, folds=folds, groups=own.groups or labelling.groups)
+    details = {**own.details, **labelling.details}
+    labelling = replace(
+        labelling, folds=folds, groups=own.groups or labelling.groups, details=details
+    )
     return replace(source, ids=ids, contents=[contents[id_] for id_ in ids]), labelling

@@ -7,6 +7,7 @@ from miml_core.io.findings import Findings
 from miml_core.io.guessing import Guess
 from miml_core.io.names import folded, listed, quoted
 from miml_core.io.options import NO_GROUPS, option_name
+from miml_core.io.tables.table import DETAIL_PREFIX
 
 _GROUPS = "group_column"
 
@@ -20,7 +21,15 @@ class ColumnRoles:
         self.ignored = findings.all_given("ignore_columns", nameable) or []
         findings.offer("ignore_columns", nameable, self.ignored)
         self.group = GroupRole(nameable, findings, self.ignored)
-        taken = {*self.ignored, self.group.column}
+        given = findings.all_given("detail_columns", nameable)
+        self.are_details_open = given is None
+        marked = [name for name in columns if name.startswith(DETAIL_PREFIX)]
+        self.details = [
+            n for n in columns if n in (*marked, *(given or ())) and n not in self.ignored
+        ]
+        if "detail_columns" not in findings.choices:
+            findings.offer("detail_columns", nameable, given or ())
+        taken = {*self.ignored, *self.details, self.group.column}
         self.usable = [name for name in columns if name not in taken]
 
     def given_bag_column(self) -> str | None:

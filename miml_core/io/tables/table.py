@@ -12,7 +12,9 @@ from miml_core.io.names import keyword, quoted
 from miml_core.io.tables.cells import Cells
 from miml_core.io.writing.spreadsheet import restored_text
 
-LABEL_PREFIX, FEATURE_PREFIX = "label:", "feature:"
+LABEL_PREFIX, FEATURE_PREFIX, DETAIL_PREFIX = "label:", "feature:", "detail:"
+NARROWEST_VECTOR = 8
+"""So many numbers in one cell are an embedding, beside which no other column is a feature."""
 SAMPLE_ROWS = 200
 Row = tuple[int, list[str]]
 """A row's number as a spreadsheet shows it, and its cells."""
@@ -24,12 +26,16 @@ class Table:
 
     Args:
         labels: the columns that hold the labels.
+        are_labels_sure: false if the format leaves open which of those columns they are.
         name_separator: what separates the names in their cells, other than a list's own syntax.
         name_order: the order of those names, if it is not that of the alphabet.
+        declares_blanks: whether an empty cell of labels surely means that there is none.
+        spare: columns that are of use only if they are named as the labels.
         group: the column of groups.
         aliases: gives other names that the file in a cell may have.
         notices: what is to be said about how it was read.
         times: the columns with the seconds at which a row's labels start and end.
+        vector: the columns that an embedding in one cell has been spread over.
     """
 
     columns: dict[str, Cells]
@@ -41,6 +47,10 @@ class Table:
     aliases: Callable[[str], Sequence[str]] = lambda _: ()
     notices: tuple[str, ...] = ()
     times: tuple[str, ...] = ()
+    vector: Sequence[str] = ()
+    are_labels_sure: bool = True
+    declares_blanks: bool = False
+    spare: Sequence[str] = ()
 
     @classmethod
     def of(cls, header: Sequence[str], columns: Sequence[Cells], numbers: Any = None) -> "Table":
@@ -53,6 +63,12 @@ class Table:
             if given or cells.first_filled(1):
                 named[name] = cells
         return cls(named, np.arange(len(columns[0])) + 1 if numbers is None else numbers)
+
+    @property
+    def is_our_export(self) -> bool:
+        """Tell whether its header is as we write it, so that no column's role is in doubt."""
+        has_labels = any(name.startswith(LABEL_PREFIX) for name in self.columns)
+        return has_labels and next(iter(self.columns)) == "bag"
 
     def place(self, column: str, row: int) -> str:
         return f"Row {self.row_numbers[row]}, column {quoted(column)}"

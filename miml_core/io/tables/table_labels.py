@@ -40,6 +40,7 @@ from miml_core.io.tables.grouping import Grouping
 from miml_core.io.tables.table import LABEL_PREFIX, Table
 from miml_core.io.writing.spreadsheet import restored_text
 
+_MOST_BLANK = 0.1
 _QUOTED_LIST = re.compile(
     r"""[\[({]\s*(?:(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')[\s,]*+)*+[\])}]"""
 )
@@ -64,9 +65,9 @@ def read_labels(
         is_present = np.isin(read_flags(cells[1]), (YES, COUNT, OTHER))
         mentioned = Cells.of(["", *cells[0].distinct])
         present = mentioned[np.where(is_present, cells[0].codes + 1, 0)]
-        only_present = replace(table, columns={columns[0]: present})
+        only_present = replace(table, columns={columns[0]: present}, declares_blanks=True)
         return _from_names(only_present, columns[:1], bags, findings, long)
-    if table.name_separator and list(columns) == list(table.labels):
+    if table.name_separator and set(columns) <= set(table.labels):
         return _from_names(table, columns, bags, findings, long)
     is_unknown_label = columns[0].startswith(LABEL_PREFIX) and is_blank(cells[0])
     are_flags = is_unknown_label or any(map(is_flag_column, cells))
@@ -160,7 +161,17 @@ def _from_names(
         raise MIMLError(f"Column {quoted(columns[0])} names no label. Fill it in.")
     _report_spellings(spellings, findings)
     by_bag = _per_bag(table, columns[0], label_sets, codes, bags, long)
-    blank = [id_ for id_, own in by_bag.items() if own == frozenset() and not table.name_order]
+    is_blank_row = np.array([not any(row) for row in rows])[codes[bags.first_rows]]
+    blank = [id_ for id_ in np.compress(is_blank_row, bags.ids).tolist() if not by_bag[id_]]
+    blank = [] if table.declares_blanks and unknown != "empty" else blank
+    is_open = not (gaps or findings.options.unknown_labels or findings.like)
+    if is_open and len(blank) > max(1, _MOST_BLANK * len(by_bag)):
+        findings.offer("unknown_labels", UNKNOWN_LABELS, None)
+        raise MIMLError(
+            f"{len(blank):,} of the {len(by_bag):,} bags have nothing in column "
+            f"{quoted(columns[0])}. If their labels are unknown, set "
+            f"{option_name('unknown_labels')} to empty. If they have no label, set it to na."
+        )
     if gaps or blank or findings.options.unknown_labels:
         findings.offer("unknown_labels", UNKNOWN_LABELS, unknown)
     option = option_name("unknown_labels")
@@ -172,7 +183,7 @@ def _from_names(
         )
     if unknown == "empty":
         by_bag |= dict.fromkeys(blank)
-    elif blank:
+    elif blank and not findings.options.unknown_labels:
         findings.notice(
             f"Bags whose cell of labels is empty, read as having no label: {len(blank):,}. If "
             f"their labels are unknown, set {option} to empty."

@@ -12,10 +12,12 @@ from soundfile import SoundFile, SoundFileError
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import MAX_SOUND_HOURS
 from miml_core._runtime.progress import check
+from miml_core.media.sounds.containers import with_frame_count, without_trailing_tag
 
 _BLOCK = 2**16
 _STEREO_SAMPLES_A_SECOND = 2 * 48_000
 _PLAYED_RATE = 32_000
+_HIGHEST_FLAC_RATE = 655_350
 _SILENCE = 2e-4  # a few steps of 16 bits
 _CUT_OFF = "A sound file ends before it should. Copy or save it again."
 # libsndfile opens a file that is cut off, and says so only in its log.
@@ -45,6 +47,12 @@ class Sound(NamedTuple):
 @contextmanager
 def decoding(stream: IO[bytes]) -> Iterator[SoundFile]:
     """Open a sound. A decoder's fault within the block is put down to its file."""
+    start = stream.read(4)
+    stream.seek(0)
+    if start == b"OggS":
+        stream = BytesIO(without_trailing_tag(stream.read()))
+    elif start.startswith((b"\xff", b"ID3")):
+        stream = BytesIO(with_frame_count(stream.read()))
     try:
         with SoundFile(stream) as file:
             yield file
@@ -94,7 +102,7 @@ def pieces_of(file: SoundFile, seconds: float) -> Iterator[tuple[float, Sound]]:
         samples = _next_samples(file, size if left > 1 else file.frames - done)
         yield done / file.samplerate, Sound(samples, file.samplerate)
         done += len(samples)
-    # An MP3's length may be only an estimate.
+    # An MP3's length is in whole frames.
     if done < 0.95 * file.frames:
         raise MIMLError(_CUT_OFF)
 
@@ -104,19 +112,22 @@ def open_sound(encoded: bytes) -> Sound:
         return Sound(_next_samples(file, file.frames), file.samplerate)
 
 
-def _written(sound: Sound, file_format: str) -> bytes:
+def _written(sound: Sound, file_format: str, subtype: str | None = None) -> bytes:
     buffer = BytesIO()
-    with SoundFile(buffer, "w", sound.rate, 1, format=file_format) as file:
+    with SoundFile(buffer, "w", sound.rate, 1, subtype, format=file_format) as file:
         for start in range(0, len(sound.samples), _BLOCK):  # Vorbis crashes on a long block
             file.write(sound.samples[start : start + _BLOCK])
     return buffer.getvalue()
 
 
 def encode_sound(sound: Sound) -> bytes:
-    """As a set keeps it: Ogg Vorbis, or FLAC at rates where that would lose what ears miss."""
+    """As a set keeps it: Ogg Vorbis, or without loss at rates that are not made for ears."""
     if 8_000 <= sound.rate <= 48_000:
         return _written(sound, "OGG")
-    return _written(sound._replace(samples=sound.samples.clip(-1, 1)), "FLAC")
+    fits_flac = sound.rate < 2**16 or (sound.rate % 10 == 0 and sound.rate <= _HIGHEST_FLAC_RATE)
+    if fits_flac and abs(sound.samples).max() <= 1:
+        return _written(sound, "FLAC", "PCM_24")
+    return _written(sound, "WAV", "FLOAT")
 
 
 def playable(encoded: bytes, slowed: int = 1) -> bytes:

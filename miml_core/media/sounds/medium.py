@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,16 @@ from miml_core.datasets.dataset import Presets
 from miml_core.datasets.medium import Medium
 from miml_core.datasets.packing import cut_rows, packed, unpacked
 from miml_core.media.sounds.hearing import LONGEST_BAG_SECONDS, Hearing
+
+_TOP_OF_VORBIS = 19_500
+
+
+class Heard(NamedTuple):
+    """A sound as a set keeps it, with the bag that was made before it was compressed."""
+
+    encoded: bytes
+    instances: Floats
+    windows: Floats
 
 
 class Sounds(Medium):
@@ -64,15 +74,24 @@ class Sounds(Medium):
 
         hearing = Hearing.of(options)
 
-        def describe(encoded: bytes) -> tuple[Floats, Floats]:
-            return sound_bag(open_sound(encoded), generator, hearing)
+        def hear(source: bytes | Heard) -> Heard:
+            if isinstance(source, Heard):
+                return source
+            sound = open_sound(source)
+            if source.startswith(b"OggS") and min(hearing.band[1], sound.rate / 2) > _TOP_OF_VORBIS:
+                raise MIMLError(
+                    f"The set keeps its sounds only up to {_TOP_OF_VORBIS:,} Hz. End the band "
+                    "there, or read the recordings again with this band."
+                )
+            return Heard(source, *sound_bag(sound, generator, hearing))
 
-        works = [partial(describe, sound) for sound in sources]
-        bags, windows = zip(*in_threads(works, f"Listening to {len(works):,} sounds"), strict=True)
+        works = [partial(hear, source) for source in sources]
+        heard = in_threads(works, f"Listening to {len(works):,} sounds")
+        sounds, bags, windows = zip(*heard, strict=True)
         return {
             "bags": bags,
             "feature_names": feature_names(generator, hearing),
-            "sounds": tuple(sources),
+            "sounds": sounds,
             "windows": windows,
             "generator_options": hearing.options,
             "presets": Presets(),
