@@ -318,6 +318,13 @@ def test_a_gzip_file_is_held_to_the_limit(monkeypatch):
     assert "not a whole gzip" in refusal({"t.csv.gz": gzip.compress(b"a,b\n" * 9)[:-9]})
 
 
+def test_a_study_with_absurdly_many_repeats_is_refused_at_once(tmp_path, capsys):
+    (tmp_path / "s.toml").write_text(f'[[view]]\ncommand = "compare outfits --repeats {10**20}"')
+    assert (
+        main(["report", str(tmp_path / "s.toml")]) and "past the limit" in capsys.readouterr().err
+    )
+
+
 @pytest.mark.parametrize("text", ["a = " + "[" * 5000, "a = " + "9" * 5000], ids=["deep", "huge"])
 def test_an_absurd_study_gives_one_line(text):
     with pytest.raises(MIMLError, match="huge number or deep"):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_count
+from miml_core._runtime.limits import MAX_REPEATS
 from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import (
@@ -75,6 +76,8 @@ def make_splits(
     Dealt folds keep `copies` together, which by default are those of `data`.
     """
     require_count("The number of repeats", repeats, 1)
+    if repeats > MAX_REPEATS:
+        raise MIMLError(f"{repeats:,} repeats are past the limit of {MAX_REPEATS:,}. Use fewer.")
     is_splitter = not isinstance(folds, str) and hasattr(folds, "split")
     if groups is not None and not is_splitter:
         raise MIMLError(

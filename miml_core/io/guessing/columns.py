@@ -52,6 +52,8 @@ def _mostly(pattern: re.Pattern[str], cells: Cells) -> bool:
 
 def is_numeric(cells: Cells) -> bool:
     """Whether a column is meant to hold numbers, even if some are missing or mistyped."""
+    if len(cells) and np.isfinite(cells[:SAMPLE_ROWS].plain_numbers()).all():
+        return True
     return _mostly(_NUMERIC, cells) and not _mostly(_DATE, cells)
 
 

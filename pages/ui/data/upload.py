@@ -38,9 +38,9 @@ _TITLES = {
     "generator": GENERATORS,
     "missing": {"drop": "Drop them", "fill": "Fill in the median"},
     "unknown_labels": {
-        "na": "NA and the like; empty is no label",
-        "empty": "NA and the like, and empty cells",
-        "none": "None",
+        "na": "na: empty means no label",
+        "empty": "empty: empty means unknown",
+        "none": "none: NA is a label",
     },
     "unknown_flags": {"absent": "The label is absent", "unlabelled": "The bag is unlabelled"},
     "unlisted": {"keep": "Keep them, unlabelled", "drop": "Leave them out"},
