@@ -71,7 +71,7 @@ class Check:
     def right_answers_needed(self, precision: float) -> int:
         """Count the further verdicts that would prove this precision, if each were a yes."""
         unjudged = range(1, len(self.claims) - len(self.verdicts))
-        return 1 + bisect_left(unjudged, 1, key=lambda more: self.evidence(precision, more))
+        return 1 + bisect_left(unjudged, 1.0, key=lambda more: self.evidence(precision, more))
 
     def evidence(self, precision: float, more_right: int = 0) -> float:
         """Give the evidence that the claims beat this precision, as a share of what proves it."""
