@@ -187,12 +187,13 @@ def _copies(data: Dataset, findings: Findings) -> None:
     if data.folds is None or ALWAYS_TRAINING not in data.folds:
         return
     # Two texts or pictures may differ and still have equal features.
-    digests = np.array(list(map(key_of, checking(data.media.sources or data.bags))))
+    sources = data.media.sources
+    originals = np.array(list(map(key_of, checking(sources)))) if sources else data.copies
     is_test = data.folds != ALWAYS_TRAINING
-    copied = is_test & np.isin(digests, digests[~is_test])
+    copied = is_test & np.isin(originals, originals[~is_test])
     if copied.any():
         findings.notice(
-            f"Test bags that are copies of training bags, and flatter every result "
+            f"Test bags that are copies of training bags, or nearly, and flatter every result "
             f"({copied.sum():,}): {listed(np.compress(copied, data.bag_ids).tolist(), 6)}. Remove "
             f"them.{findings.advice('data_file', 'label_file')}"
         )

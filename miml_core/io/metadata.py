@@ -21,7 +21,9 @@ def metadata_of(data: Dataset) -> dict[str, Any]:
     parameters = {owner: dict(values) for owner, values in data.presets.parameters.items()}
     presets = vars(data.presets) | {"parameters": parameters}
     # By id, so that they stay with their bags if someone deletes rows from the file.
-    details = data.details.set_axis(data.bag_ids).to_dict()
+    details = {
+        name: dict(zip(data.bag_ids, own, strict=True)) for name, own in data.details.items()
+    }
     return {key: getattr(data, key) for key in _TEXTS} | {"presets": presets, "details": details}
 
 

@@ -120,7 +120,8 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
 
     def predict(self, X: Any) -> Any:
         """(bags, labels) in the coding that `fit` was given: booleans, 0/1 or ±1."""
-        return self._coding[self.answer(X)[1].astype(np.intp)]
+        _, predicted = self.answer(X)
+        return self._coding[predicted.astype(np.intp)]
 
     def score(self, X: Any, y: Any, sample_weight: None = None) -> float:
         """Average precision, which is what GridSearchCV then maximizes.

@@ -139,9 +139,9 @@ def test_a_walk_ends_where_its_address_leads(open_page, server):
         fresh.goto(page.url)
         settle(fresh)
         assert before["text"] and before == shown(fresh), walked
-        # Two clicks that leave every setting as it was.
+        # Two clicks that leave every setting as it was. Another seed's sample may lack an open bag.
         seed, line = page.get_by_role("spinbutton", name="Seed"), page.locator(".st-key-protocol")
-        if line.filter(has_text="seed").count():
+        if line.filter(has_text="seed").count() and "&bag=" not in page.url:
             if not seed.is_visible():
                 line.locator("summary").click()
             for key in ("ArrowUp", "ArrowDown"):

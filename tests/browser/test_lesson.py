@@ -109,7 +109,7 @@ def reordered_labels_are_scored_as_the_library_scores_them(page):
 
 def an_exercise_stays_in_view(page):
     move_to(page, "?dataset=outfits&step=lab")
-    click(page, "9. Find a set where learning hurts")
+    click(page, "9. Find where learning hurts")
     expect(page.locator("h1")).to_have_text("Compare")
     click(page, "Show the worked answer")
     click(page, "Open the view that shows it")

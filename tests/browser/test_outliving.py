@@ -135,7 +135,7 @@ def a_download_goes_on_through_clicks(page, go_on):
 
 
 def files(folder):
-    return [path for path in folder.rglob("*") if path.is_file()]
+    return [path for path in folder.rglob("*") if path.is_file() and path.name != ".lock"]
 
 
 def test_a_set_stays_with_its_browser_until_it_is_deleted(

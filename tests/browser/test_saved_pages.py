@@ -42,9 +42,9 @@ def test_a_pinned_study_has_live_charts_and_neighbors_that_open(
 
     saved = from_disk(file)
     lines = saved.locator(".chart").first.locator(".scatterlayer .js-line")
-    expect(lines).to_have_count(25)
+    expect(lines).to_have_count(30)
     saved.locator(".legendtoggle").first.click()
-    expect(lines).to_have_count(20)
+    expect(lines).to_have_count(24)
     expect(saved.locator(".case > .card .id")).to_have_text(queries)
     card = saved.locator(".case .row .card").nth(1)
     card.click()

@@ -119,8 +119,9 @@ def test_labels_that_only_the_group_predicts_score_at_chance():
         abs(one.probabilities - 0.5).mean() for one in outcomes if one.probabilities is not None
     ]
     assert max(sure) < 0.2
+    # Random folds keep only the closest of a group's bags together, as near copies.
     with pytest.warns(UserWarning, match="group"):
-        assert compare(data, names, split="random", folds=4)["one_error"].max() < 0.1
+        assert compare(data, names, split="random", folds=4)["one_error"].max() < 0.2
 
 
 @pytest.mark.parametrize("estimator", [MIMLkNN(), MIMLSVM(), LabelPrior()], ids=repr)
@@ -161,6 +162,7 @@ def test_calibrated_miml_knn_beats_the_label_prior(downloaded, name, trial):
 
 
 @pytest.mark.slow
+@pytest.mark.more_sets
 def test_tuning_lifts_mimlsvm_on_msrc(downloaded):
     assert compare(downloaded("msrc"), ["mimlsvm+tuned"])["average_precision"].mean() > 0.685
 

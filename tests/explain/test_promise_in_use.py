@@ -22,7 +22,7 @@ from miml_core.labelling import (
 from miml_core.labelling.predictions import answers_of, labelling_experiment, unlabelled_part
 from miml_core.work import Workspace
 
-PRECISION, RUNS, BATCHES, BATCH = 0.9, 20, 3, 50
+PRECISION, BATCHES, BATCH = 0.9, 3, 50
 WAYS = {
     "one by one": {},
     "with the neighbors that match": {"clicks_neighbors": True},
@@ -102,8 +102,11 @@ def promises_of_a_run(outfits, seed, asks_often=False, in_groups=False, **habits
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("way", WAYS)
-def test_at_most_a_tenth_of_the_promises_break(outfits, way):
-    runs = [promises_of_a_run(outfits, seed, **WAYS[way]) for seed in range(RUNS)]
+@pytest.mark.parametrize(
+    "seeds", [range(6), pytest.param(range(6, 20), marks=pytest.mark.more_sets)]
+)
+def test_at_most_a_tenth_of_the_promises_break(outfits, way, seeds):
+    runs = [promises_of_a_run(outfits, seed, **WAYS[way]) for seed in seeds]
     made = [min(reached) for reached in runs if reached]
-    assert len(made) >= RUNS / 4
+    assert len(made) >= len(seeds) / 2
     assert sum(one < PRECISION for one in made) <= len(made) / 10

@@ -183,6 +183,11 @@ def test_instances_of_length_one_have_their_cosine_neighbors():
     assert Dataset(data.bags, data.labels).presets.scaling == "unit"
 
 
+def test_near_copies_across_a_given_split_are_named_as_it_is_read():
+    with pytest.warns(UserWarning, match=r"copies of training bags.*\(30\)"):
+        read_dataset(HABITS / "near-copies-across-split")
+
+
 def survey(**more):
     bags = np.repeat(np.arange(20), 2)
     values = np.random.default_rng(0).normal(size=40).round(3)
@@ -256,8 +261,8 @@ def test_details_go_by_place_or_by_id():
     [
         ("outfits", "palette", 6),
         ("earth", "latitude", 34),
-        ("corel", "disc", 50),
-        ("esc-10", "recordist", 200),
+        pytest.param("corel", "disc", 50, marks=pytest.mark.more_sets),
+        pytest.param("esc-10", "recordist", 200, marks=pytest.mark.more_sets),
     ],
 )
 def test_the_catalog_has_details(named_set, name, detail, count):

@@ -164,8 +164,10 @@ def _understood(data: Dataset, workspace: Workspace) -> None:
     for title, names in (
         ("Labels", data.named_labels or ["none yet"]),
         ("Features", data.feature_names),
-        ("Details", list(data.details) or ["none"]),
+        ("Details", list(data.details)),
     ):
+        if not names:
+            continue
         more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
         st.text(f"{title}: {', '.join(names[:_MOST_NAMES])}{more}")
     medium = medium_of(data, workspace, SMALL)
