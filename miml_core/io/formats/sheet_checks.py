@@ -7,6 +7,7 @@ from zipfile import ZipFile
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.files import open_zip
 
+TOO_WIDE = "A sheet spans too many cells. Delete any far below or beside the table."
 # The reader allocates every cell between a sheet's first and its last.
 _MOST_EMPTY_CELLS = 5_000_000
 _XLSX_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>')
@@ -23,9 +24,7 @@ def check_sheets(archive: ZipFile) -> None:
             continue
         content = archive.read(name)
         if (_empty_in_ods if is_ods else _empty_in_xlsx)(content) > _MOST_EMPTY_CELLS:
-            raise MIMLError(
-                "A sheet spans too many cells. Delete any far below or beside the table."
-            )
+            raise MIMLError(TOO_WIDE)
         if is_ods and _ODS_UNREAD.search(content):
             raise MIMLError(
                 "This has cells that are merged over rows, or errors such as #N/A, which cannot "

@@ -16,7 +16,7 @@ from miml_core._runtime.progress import Stopped, report, steps
 from miml_core.io.files import InputFile, open_zip
 from miml_core.io.findings import Findings
 from miml_core.io.formats.base import RowFormat, TableFile
-from miml_core.io.formats.sheet_checks import check_sheets, error_cells
+from miml_core.io.formats.sheet_checks import TOO_WIDE, check_sheets, error_cells
 from miml_core.io.guessing import Guess
 from miml_core.io.names import cleaned
 from miml_core.io.tables.cells import spelled
@@ -54,6 +54,8 @@ def _parsing() -> Iterator[None]:
     except (Stopped, KeyboardInterrupt, MIMLError):
         raise
     except BaseException as error:  # Damage surfaces as any type, a panic of Rust's included.
+        if "limit exceeded" in str(error):
+            raise MIMLError(TOO_WIDE) from error
         raise MIMLError("This is not a whole Excel or ODS file. Save or copy it again.") from error
 
 
