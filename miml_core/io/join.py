@@ -131,9 +131,9 @@ def join(source: Source, labelling: Annotations | None, findings: Findings) -> D
             order = feature_order(source.feature_names, source.contents[0].shape[1], like, findings)
             bags = [bag[:, order] for bag in source.contents]
             source = replace(source, contents=bags, feature_names=like.feature_names)
-        if not (findings.is_our_export or "presets" in source.extras):
-            source = _with_codes_as_gaps(_without_padding(source, findings), findings)
-        source = _without_gaps(source, findings)
+        if not findings.is_our_export:
+            source = _without_padding(source, findings)
+        source = _without_gaps(_with_codes_as_gaps(source, findings), findings)
         made = {"bags": source.contents, "feature_names": source.feature_names, **_regions(source)}
     else:
         made = generated(source.contents, source.generator, like, findings.options.for_generator)
@@ -199,10 +199,14 @@ def _with_codes_as_gaps(source: Source, findings: Findings) -> Source:
             continue
         if findings.options.missing is None:
             findings.offer("missing", MISSING_CHOICES, None)
-            raise MIMLError(
+            problem = (
                 f"{quoted(_feature_names(source)[feature])} holds {code:g}, far from its other "
-                f"values, which stands for a missing one. Put a number there, {MISSING_ADVICE}."
+                f"values, as if it stood for a missing one. Put a number there, {MISSING_ADVICE}."
             )
+            if not findings.is_our_export:
+                raise MIMLError(problem)
+            findings.notice(problem)  # An export must open as it was written.
+            continue
         values[values == code] = np.nan
     return replace(source, contents=unstack(instances, bag_sizes(source.contents)))
 

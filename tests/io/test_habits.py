@@ -242,6 +242,13 @@ def test_our_own_exports_keep_every_feature(tmp_path):
         assert read_dataset(write_dataset(data, tmp_path / f"d.{suffix}")[0]).digest == data.digest
 
 
+def test_marked_labels_do_not_let_a_code_for_missing_pass_in_silence():
+    rows = "x,label:u,label:v\na,1.5,1,0\na,-999,1,0\nb,2.5,0,1\nb,3.5,0,1\n"
+    assert "-999" in refusal({"t.csv": f"id,{rows}"})
+    assert "-999" in " ".join(upload({"t.csv": f"bag,{rows}"}).notices)
+    assert read({"t.csv": f"bag,{rows}"}, missing="fill").bags[0].min() == 1.5
+
+
 def test_details_go_by_place_or_by_id():
     def sites(details):
         return (

@@ -169,7 +169,7 @@ def _label_columns(
     everything, candidates = list(table.columns), {*free, *roles.ignored}
     findings.offer("label_columns", everything, None)
     marked = table.labels or [name for name in everything if folded(name).startswith(LABEL_PREFIX)]
-    findings.is_our_export = bool(marked) and not table.labels
+    findings.is_our_export = table.is_our_export
     stated = roles.stated_labels(lambda: [name for name in marked if name in candidates])
     if len(stated) > 1 and not (table.are_labels_sure or findings.options.label_columns):
         raise findings.question("label_columns", stated, "Several columns could be the labels.")
