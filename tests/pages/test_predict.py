@@ -92,7 +92,7 @@ def test_the_promise_the_filters_and_the_workbook_are_the_librarys(visit):
     assert ids_in(part(test, "predictions")) == having[:8].tolist()
     control(test, "Search").set_value(having.iloc[-1]).run()
     assert ids_in(part(test, "predictions")) == [having.iloc[-1]]
-    sheets = pd.read_excel(BytesIO(downloaded_by(test, "Excel")[1]), None, engine="calamine")
+    sheets = pd.read_excel(BytesIO(downloaded_by(test, "Excel")[1]), None)
     answers, about = sheets.values()
     assert answers["bag"].astype(str).tolist() == expected["bag"].tolist()
     assert data.only_labelled().digest in about.to_csv()

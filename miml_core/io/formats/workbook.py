@@ -31,13 +31,16 @@ class _Workbook:
 
     book: Any
     visible: list[str]
+    tells_merged_cells: bool
     sheets: dict[str, Any] = field(default_factory=dict)
 
     def sheet(self, title: str) -> Any:
         if title not in self.sheets:
             report("Reading the workbook", 0.0)
             with _parsing():
-                self.sheets[title] = self.book.get_sheet_by_name(title)
+                self.sheets[title] = self.book.get_sheet_by_name(
+                    title, load_merged_cells=self.tells_merged_cells
+                )
         return self.sheets[title]
 
     def tables(self) -> list[str]:
@@ -63,15 +66,17 @@ def _opened(file: InputFile) -> _Workbook:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     content = file.read()
+    is_ods = False
     if content.startswith(b"PK"):
         with _parsing():
-            check_sheets(open_zip(content, "Excel or ODS"))
+            archive = open_zip(content, "Excel or ODS")
+            check_sheets(archive)
+        is_ods = "content.xml" in archive.namelist()
     with _parsing():
         book = CalamineWorkbook.from_filelike(BytesIO(content))
     shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
-    return _Workbook(
-        book, [one.name for one in book.sheets_metadata if (one.typ, one.visible) == shown]
-    )
+    visible = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+    return _Workbook(book, visible, tells_merged_cells=not is_ods)
 
 
 def _holds_table(sheet: Any) -> bool:
@@ -101,7 +106,7 @@ def _read(file: InputFile, findings: Findings, is_sample: bool) -> Table:
         if 0 <= row - top < len(values) and 0 <= column - left < sheet.width:
             values[row - top, column - left] = text
     # A merged cell counts in each of its rows. Across columns, it is a title.
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, _) in sheet.merged_cell_ranges if book.tells_merged_cells else ():
         if 0 <= first - top < len(values) and 0 <= column - left < sheet.width:
             values[first - top : last - top + 1, column - left] = values[first - top, column - left]
     columns = [_as_texts(own) for own in steps(list(values.T), "Reading the workbook")]
