@@ -21,8 +21,8 @@ from miml_core.cli.running import (
 )
 from miml_core.datasets.dataset import MODEL, PERSON, Dataset
 from miml_core.evaluation.entries import make_entry
+from miml_core.evaluation.fold_results import outcome_rows
 from miml_core.evaluation.measures import PAPER_MEASURES
-from miml_core.evaluation.outcomes import outcome_rows
 from miml_core.io.label_changes import read_label_changes
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing.exports import write_dataset

@@ -24,8 +24,8 @@ from miml_core.cli.running import (
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.fold_results import failure_line, outcome_rows, without_failed
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
-from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
 from miml_core.evaluation.statistics.significance import no_better_than_prior
 from miml_core.evaluation.sweeps import best_cell, owner_of, plan_sweep, summarize_sweep
 from miml_core.evaluation.swept_settings import SETTINGS, is_setting

@@ -28,7 +28,7 @@ from miml_core.evaluation.entries import make_entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.explain.agreement import whole_agreement
 from miml_core.explain.atlas import atlas_of, atlas_table, hubs, lay_out
-from miml_core.explain.instance_study import InstanceStudy, answer_for, study_instances
+from miml_core.explain.instance_analysis import InstanceAnalysis, analyze_instances, answer_for
 from miml_core.explain.neighbor_comparison import both_sides, with_counts
 from miml_core.explain.side_by_side import SideBySide
 from miml_core.explain.surroundings import Surroundings
@@ -230,7 +230,7 @@ def instances(arguments: Namespace) -> None:
     entry = make_entry(experiment, arguments.algorithm, parameters(arguments))
     off, label = _what_if(arguments, experiment.data, bag)
     with long_work():
-        study = study_instances(experiment, entry)
+        study = analyze_instances(experiment, entry)
     what_ifs = []
     if bag is not None and (off or label is not None):
         answers = {title_of(entry.name): answer_for(experiment, entry, bag)}
@@ -250,7 +250,7 @@ def instances(arguments: Namespace) -> None:
     _say(what_ifs, arguments)
 
 
-def _top_instances(study: InstanceStudy) -> pd.DataFrame:
+def _top_instances(study: InstanceAnalysis) -> pd.DataFrame:
     data = study.data
     return pd.DataFrame(
         {"Label": name, "Bag": data.bag_ids[bag], "Instance": at + 1, "Score": fixed(score)}
@@ -260,7 +260,7 @@ def _top_instances(study: InstanceStudy) -> pd.DataFrame:
     )
 
 
-def _scores_of(study: InstanceStudy, bag: int) -> pd.DataFrame:
+def _scores_of(study: InstanceAnalysis, bag: int) -> pd.DataFrame:
     data, labels = study.data, study.telling_labels(bag, _LABELS_OF_A_BAG)
     titles = [data.shown_labels[one] + " (true)" * int(data.labels[bag, one]) for one in labels]
     return pd.DataFrame(

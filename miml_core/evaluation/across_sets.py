@@ -17,7 +17,7 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.outcomes import failure_line, outcome_rows, without_failed
+from miml_core.evaluation.fold_results import failure_line, outcome_rows, without_failed
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.models.registry import DEFAULT_COMPARISON
 

@@ -19,8 +19,8 @@ from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.fold_results import Failure, FoldResult, outcome_rows
 from miml_core.evaluation.measures import MEASURES, evaluate
-from miml_core.evaluation.outcomes import Failure, Outcome, outcome_rows
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.models.pipelines import (
     check_steps,
@@ -46,14 +46,14 @@ class Comparison:
         folds, workspace = range(len(self.experiment.splits)), self.experiment.results_of(entry)
         return [fold for fold in folds if not workspace.has_result(self._key(entry, fold))]
 
-    def finished(self, entry: Entry) -> list[Outcome]:
+    def finished(self, entry: Entry) -> list[FoldResult]:
         missing = self.missing_folds(entry)
         folds = range(len(self.experiment.splits))
         return [self.outcome(entry, fold) for fold in folds if fold not in missing]
 
     def run(
         self, entries: Sequence[Entry], n_jobs: int | Workers = -1
-    ) -> Generator[Outcome | Failure, None, None]:
+    ) -> Generator[FoldResult | Failure, None, None]:
         """Yield settings that cannot work, then results at hand, and then the rest as they come.
 
         Closing the iterator stops the run.
@@ -83,7 +83,7 @@ class Comparison:
             return _failure(entry, 0, error)
         return None
 
-    def complete(self, entries: Sequence[Entry], n_jobs: int = -1) -> list[Outcome]:
+    def complete(self, entries: Sequence[Entry], n_jobs: int = -1) -> list[FoldResult]:
         """As `run`, but in order, and the first failure is raised."""
         outcomes = []
         with closing(self.run(entries, n_jobs)) as results:
@@ -93,7 +93,7 @@ class Comparison:
                 outcomes.append(result)
         return sorted(outcomes, key=lambda one: (entries.index(one.entry), one.fold))
 
-    def attempt(self, entry: Entry, fold: int) -> Outcome | Failure:
+    def attempt(self, entry: Entry, fold: int) -> FoldResult | Failure:
         result = self._attempt(entry, fold)
         return result if isinstance(result, Failure) else self._outcome_of(*result)
 
@@ -107,18 +107,18 @@ class Comparison:
         compute = partial(entry.run, fit_and_score, self.experiment, entry.estimator, fold)
         return self.experiment.results_of(entry).result(self._key(entry, fold), compute)
 
-    def _received(self, entry: Entry, fold: int, arrays: Arrays) -> Outcome:
+    def _received(self, entry: Entry, fold: int, arrays: Arrays) -> FoldResult:
         """A result from another process is not in this one's workspace yet."""
         self.experiment.results_of(entry).result(self._key(entry, fold), lambda: arrays)
         return self._outcome_of(entry, fold, arrays)
 
-    def outcome(self, entry: Entry, fold: int) -> Outcome:
+    def outcome(self, entry: Entry, fold: int) -> FoldResult:
         return self._outcome_of(entry, fold, self._result(entry, fold))
 
-    def _outcome_of(self, entry: Entry, fold: int, arrays: Arrays) -> Outcome:
+    def _outcome_of(self, entry: Entry, fold: int, arrays: Arrays) -> FoldResult:
         split, units = self.experiment.splits[fold], self.experiment.units
         train_seconds, test_seconds = arrays["seconds"].tolist()
-        return Outcome(
+        return FoldResult(
             entry,
             fold,
             self.experiment.data.labels[split.test],

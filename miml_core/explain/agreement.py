@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.parallel import over_folds
+from miml_core.evaluation.fold_results import FoldResult
 from miml_core.evaluation.measures import evaluate
-from miml_core.evaluation.outcomes import Outcome
 from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.explain.side_by_side import SideBySide
 
@@ -25,14 +25,14 @@ class FoldAgreement:
     """
 
     figures: dict[str, dict[str, float]]
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, FoldResult]
     shared: float
 
     @classmethod
     def of(cls, view: SideBySide) -> "FoldAgreement":
         labels, outcomes = view.data.labels[view.test], {}
         for title, side in view.sides.items():
-            outcomes[title] = Outcome(
+            outcomes[title] = FoldResult(
                 entry=replace(side.entry, name=title),
                 fold=view.fold,
                 labels=labels,
@@ -61,7 +61,7 @@ class Agreement:
         return len(self.folds) == len(self.view.experiment.splits)
 
     @property
-    def _outcomes(self) -> list[Outcome]:
+    def _outcomes(self) -> list[FoldResult]:
         return [outcome for fold in self.folds for outcome in fold.outcomes.values()]
 
     @property

@@ -4,8 +4,8 @@ import numpy as np
 
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.bags import Indices
+from miml_core.explain.distance_spec import USUAL_SPECS
 from miml_core.explain.side_by_side import SideBySide
-from miml_core.explain.views import USUAL_VIEWS
 
 ORDERS = {
     "random": "A fair sample",
@@ -21,7 +21,7 @@ MISTAKE_ORDERS = ("wrong", "missed", "false")
 
 
 def orders_for(view: SideBySide) -> dict[str, str]:
-    if view.views == USUAL_VIEWS:
+    if view.views == USUAL_SPECS:
         return ORDERS
     return ORDERS | {"helped": "Better on the right", "harmed": "Better on the left"}
 

@@ -12,8 +12,8 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.explain.agreement import Agreement, FoldAgreement
+from miml_core.explain.distance_spec import DistanceSpec
 from miml_core.explain.side_by_side import SideBySide
-from miml_core.explain.views import View
 from miml_core.models.registry import NEIGHBOR_ALGORITHMS
 
 
@@ -28,7 +28,7 @@ def both_sides(
     require_choice("classifier", algorithm, NEIGHBOR_ALGORITHMS)
     if fold not in range(1, len(experiment.splits) + 1):
         raise MIMLError(f"The fold must be from 1 to {len(experiment.splits)}, not {fold!r}.")
-    views = [View.of(side) for side in sides]
+    views = [DistanceSpec.of(side) for side in sides]
     found = SideBySide(experiment, fold - 1, algorithm, parameters, views)
     if found.fault:
         raise MIMLError(found.fault)

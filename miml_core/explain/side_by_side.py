@@ -10,10 +10,10 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Floats, Indices
 from miml_core.datasets.choices import TILE_GENERATORS
 from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.explain.distance_spec import USUAL_SPECS, DistanceSpec
 from miml_core.explain.matches import Matching
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
 from miml_core.explain.side import Side
-from miml_core.explain.views import USUAL_VIEWS, View
 from miml_core.media.bagging import generated
 from miml_core.neighbors.search import rounded
 from miml_core.neighbors.sharing import distances_between
@@ -34,7 +34,7 @@ class SideBySide:
         fold: int,
         algorithm: str = "miml-knn",
         parameters: Overrides | None = None,
-        views: Sequence[View] = USUAL_VIEWS,
+        views: Sequence[DistanceSpec] = USUAL_SPECS,
     ) -> None:
         self.experiment, self.data, self.fold = experiment, experiment.data, fold
         self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test

@@ -16,8 +16,8 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, build_step, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.fold_results import FoldResult, pooled_label_report
 from miml_core.evaluation.measures import evaluate
-from miml_core.evaluation.outcomes import Outcome, pooled_label_report
 from miml_core.models.ranking import average_precision
 from miml_core.models.registry import owners_in
 
@@ -45,7 +45,7 @@ class Labeller:
         return cls(experiment, entry, [(experiment, entry)] * len(experiment.splits))
 
     @cached_property
-    def held_out(self) -> list[Outcome]:
+    def held_out(self) -> list[FoldResult]:
         """Its answers for each fold's test bags."""
         return [replace(one, entry=self.entry) for one in _outcomes(self.on_folds)]
 
@@ -97,7 +97,7 @@ class Labeller:
         return pd.DataFrame(rows, columns=["bags", "average_precision", "error"])
 
 
-def _outcomes(on_folds: Sequence[tuple[Experiment, Entry]]) -> list[Outcome]:
+def _outcomes(on_folds: Sequence[tuple[Experiment, Entry]]) -> list[FoldResult]:
     works = [
         partial(Comparison(experiment).outcome, entry, fold)
         for fold, (experiment, entry) in enumerate(on_folds)

@@ -8,9 +8,9 @@ from .pictures.regions import anchors as anchors
 from .pictures.regions import borders as borders
 from .pictures.regions import patch as patch
 from .pictures.regions import tinted as tinted
+from .sounds.audio_options import AudioOptions as AudioOptions
 from .sounds.decoding import open_sound as open_sound
 from .sounds.decoding import playable as playable
 from .sounds.features import spectrogram as spectrogram
-from .sounds.hearing import Hearing as Hearing
 from .texts.documents import headline as headline
 from .texts.documents import stands_for_all as stands_for_all

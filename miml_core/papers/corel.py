@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from miml_core.datasets.choices import DISTANCES
+from miml_core.evaluation.fold_results import pooled_label_report
 from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.outcomes import pooled_label_report
 from miml_core.papers import figures
 from miml_core.papers.judgements import NOT_YET, OURS, PUBLISHED, Judgement, points
 from miml_core.papers.reproducer import Reproducer, Run

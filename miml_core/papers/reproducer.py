@@ -11,7 +11,7 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.outcomes import Failure, Outcome
+from miml_core.evaluation.fold_results import Failure, FoldResult
 from miml_core.evaluation.sweeps import Sweep
 from miml_core.models.registry import title_of
 
@@ -77,7 +77,7 @@ class Reproducer:
             if isinstance(result, Failure):
                 raise result.error
 
-    def outcomes(self, run: Run) -> list[Outcome]:
+    def outcomes(self, run: Run) -> list[FoldResult]:
         """All of a run's folds, or none until all are there."""
         if run.dataset not in self.datasets or self.is_pending(run):
             return []

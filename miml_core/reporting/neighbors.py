@@ -12,7 +12,7 @@ from miml_core.reporting.words import in_a_row
 if TYPE_CHECKING:
     from miml_core.explain.agreement import Agreement
     from miml_core.explain.atlas import Layout
-    from miml_core.explain.instance_study import InstanceStudy
+    from miml_core.explain.instance_analysis import InstanceAnalysis
     from miml_core.explain.what_if import Change
 
 _MOST_NAMED = 20
@@ -75,7 +75,7 @@ def hubs_note(table: pd.DataFrame, each: int) -> str:
     )
 
 
-def instance_note(study: "InstanceStudy") -> str:
+def instance_note(study: "InstanceAnalysis") -> str:
     """Empty if the set has no instance labels."""
     if (found := study.against_chance()) is None:
         return ""

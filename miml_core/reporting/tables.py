@@ -12,8 +12,8 @@ from miml_core.evaluation.across_sets import Tournament
 from miml_core.evaluation.column_order import column_order
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.fold_results import FoldResult
 from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.outcomes import Outcome
 from miml_core.evaluation.sweeps import Sweep, swept_in, unswept
 from miml_core.models.registry import title_of
 from miml_core.reporting.numbers import BEST_MARK, MISSING, fixed, p_value, plus_minus
@@ -139,7 +139,7 @@ def tournament_with_origin(rows: pd.DataFrame, tournament: Tournament) -> pd.Dat
     return whole[[*rows.columns, *whole.columns.difference(rows.columns, sort=False)]]
 
 
-def choices_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:
+def choices_table(outcomes: Iterable[FoldResult]) -> pd.DataFrame:
     """What tuning picked: one row per fold, and one column per algorithm that was tuned."""
     picks: dict[str, dict[int, str]] = defaultdict(dict)
     for outcome in outcomes:

@@ -17,7 +17,7 @@ from miml_core.reporting.numbers import counted, plus_minus
 
 if TYPE_CHECKING:  # the sidebar needs this module before scikit-learn has loaded
     from miml_core.evaluation.entries import Entry
-    from miml_core.evaluation.outcomes import Outcome
+    from miml_core.evaluation.fold_results import FoldResult
     from miml_core.evaluation.sweeps import Sweep
 
 
@@ -116,7 +116,7 @@ def handicap_note(sweep: "Sweep") -> str:
     return " ".join([*notes, "The test bags never change."]) if notes else ""
 
 
-def nested_note(outcomes: Sequence["Outcome"], measure: str) -> str:
+def nested_note(outcomes: Sequence["FoldResult"], measure: str) -> str:
     values = pd.Series([outcome.measures[measure] for outcome in outcomes])
     picks = Counter(describe_setting(outcome.chosen) for outcome in outcomes)
     (commonest, count), *others = picks.most_common()

@@ -1,9 +1,5 @@
 from .exercises import EXERCISES as EXERCISES
 from .exercises import Exercise as Exercise
-from .luck import FRESH_BAGS as FRESH_BAGS
-from .luck import N_FOLDS as N_FOLDS
-from .luck import Draw as Draw
-from .luck import draw as draw
 from .neighborhood import Neighborhood as Neighborhood
 from .points import FIRST_QUERY as FIRST_QUERY
 from .points import LANDSCAPE_CORNERS as LANDSCAPE_CORNERS
@@ -19,6 +15,10 @@ from .ranking import TRUE_LABELS as TRUE_LABELS
 from .ranking import parse_order as parse_order
 from .ranking import reordered as reordered
 from .ranking import worked_measures as worked_measures
+from .selection_bias import FRESH_BAGS as FRESH_BAGS
+from .selection_bias import N_FOLDS as N_FOLDS
+from .selection_bias import Draw as Draw
+from .selection_bias import draw as draw
 from .shaping import LEARNING_ROUNDS as LEARNING_ROUNDS
 from .shaping import USUAL_NOISE as USUAL_NOISE
 from .shaping import Contest as Contest

@@ -14,12 +14,12 @@ from miml_core.datasets.toy import in_landscape, pair_with_outlier
 from miml_core.evaluation.comparison import Comparison, compare
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.outcomes import outcome_rows
+from miml_core.evaluation.fold_results import outcome_rows
 from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.evaluation.sweeps import Sweep, summarize_sweep, sweep
 from miml_core.explain.learned_metric import overlooked
 from miml_core.explain.matches import match_instances
-from miml_core.explain.metric_study import study_metric
+from miml_core.explain.metric_analysis import analyze_metric
 from miml_core.reporting.neighbors import percent
 from miml_core.reporting.numbers import counted, fixed, p_value
 from miml_core.reporting.words import in_a_row
@@ -172,7 +172,7 @@ def birds(view: Choices) -> str:
         data = load_dataset(view["dataset"], download=False)
     except MIMLError as error:
         return f"This answer is computed on Birds. {error}"
-    study = study_metric(Experiment(data, **_shared()), 0, "metric", {"metric": _learner(view)})
+    study = analyze_metric(Experiment(data, **_shared()), 0, "metric", {"metric": _learner(view)})
     (share, now), (_, first) = (overlooked(study.learner, study.bags, at) for at in (-1, 0))
 
     def precision(algorithm: str, **metric: bool) -> str:

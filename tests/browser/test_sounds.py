@@ -1,4 +1,4 @@
-"""Hearing bags."""
+"""AudioOptions bags."""
 
 import json
 import shutil

@@ -5,7 +5,7 @@ import pandas as pd
 
 from miml_core import compare_neighbors
 from miml_core.evaluation import Experiment, make_entry
-from miml_core.explain import study_instances
+from miml_core.explain import analyze_instances
 from miml_core.reporting import fixed, percent
 from tests.brute_force import learnable
 from tests.io.samples import document_table
@@ -30,7 +30,7 @@ def test_neighbors_prints_what_the_library_finds(miml, file, tmp_path):
 
 def test_instances_prints_what_the_library_finds(miml, file):
     experiment = Experiment(learnable(), folds=2)
-    study = study_instances(experiment, make_entry(experiment, "mimlrbf"))
+    study = analyze_instances(experiment, make_entry(experiment, "mimlrbf"))
     words = "instances", file, "--algorithm", "mimlrbf", "--folds", 2
     table = pd.read_csv(io.StringIO(miml(*words, "--csv")[1]))
     np.testing.assert_allclose(table.filter(like="score:"), study.scores)

@@ -21,8 +21,8 @@ from miml_core.evaluation import comparison as comparison_module
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.fold_results import Failure
 from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.outcomes import Failure
 from miml_core.evaluation.protocol.folds import make_splits
 from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.explain import held_out_results

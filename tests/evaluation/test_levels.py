@@ -12,7 +12,7 @@ from scipy.stats import binom, f, friedmanchisquare, t, ttest_1samp
 
 from miml_core import Dataset, MIMLError, evaluate
 from miml_core.datasets.splitting import split_indices
-from miml_core.evaluation import Comparison, Entry, Experiment, Outcome, make_entries
+from miml_core.evaluation import Comparison, Entry, Experiment, FoldResult, make_entries
 from miml_core.evaluation.measures import MEASURES, Answers
 from miml_core.evaluation.statistics.friedman import FEWEST_SETS, rank_test
 from miml_core.evaluation.statistics.significance import (
@@ -30,7 +30,7 @@ LABEL_SETS = np.array(list(product([False, True], repeat=3)))[1:-1]
 def outcome(name, fold, labels, scores, bags, groups, measure, repeat=None):
     [value] = MEASURES[measure].of(Answers(labels, scores[None], scores[None] > 0))
     found = labels, scores, scores > 0, {measure: value}, 0.0, 0.0
-    return Outcome(Entry(name, name, None, {}), fold, *found, bags, groups, repeat)
+    return FoldResult(Entry(name, name, None, {}), fold, *found, bags, groups, repeat)
 
 
 def contest(random, measure, groups, n_folds=1, repeats=1, names="ab", grouped=True):

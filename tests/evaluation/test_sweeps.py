@@ -8,8 +8,8 @@ import pytest
 from miml_core import MIMLError, MIMLkNN, Tuned, compare, sweep
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.fold_results import outcome_rows
 from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.outcomes import outcome_rows
 from miml_core.evaluation.sweeps import Sweep, best_cell, owner_of, summarize_sweep
 from tests.brute_force import learnable, some_labels
 

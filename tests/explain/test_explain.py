@@ -17,8 +17,8 @@ from miml_core import (
 from miml_core.evaluation.experiment import Experiment
 from miml_core.explain import learned_metric
 from miml_core.explain.cases import find_cases
+from miml_core.explain.distance_spec import EUCLIDEAN, LEARNED
 from miml_core.explain.side_by_side import SideBySide
-from miml_core.explain.views import EUCLIDEAN, LEARNED
 from tests import brute_force
 from tests.brute_force import CASES, KINDS, awkward_bags, learnable, some_labels
 

@@ -18,7 +18,7 @@ from miml_core import (
     instance_scores,
 )
 from miml_core.evaluation import Experiment, make_entry
-from miml_core.explain import study_instances
+from miml_core.explain import analyze_instances
 from miml_core.models import ALGORITHMS
 from tests.brute_force import learnable
 
@@ -73,7 +73,7 @@ def test_own_scores_of_the_wrong_shape_are_refused():
 def test_a_bag_is_scored_by_the_first_model_that_never_saw_it(protocol):
     experiment = Experiment(DATA, **protocol)
     entry, bags = make_entry(experiment, "set-kernel"), experiment.prepared().bags
-    study = study_instances(experiment, entry)
+    study = analyze_instances(experiment, entry)
     for split in experiment.splits[:3]:
         model = clone(entry.estimator).fit([bags[i] for i in split.train], DATA.labels[split.train])
         for bag in split.test:
@@ -92,7 +92,7 @@ def test_a_bag_is_scored_by_the_first_model_that_never_saw_it(protocol):
 def test_the_top_instance_carries_the_label(downloaded, name, trial, chance):
     experiment = Experiment(downloaded(name))
     network, prior = (
-        study_instances(experiment, make_entry(experiment, one)).against_chance()
+        analyze_instances(experiment, make_entry(experiment, one)).against_chance()
         for one in ("pooling-net", "label-prior")
     )
     assert network[0] > trial - 0.01 and network[1] == pytest.approx(chance, abs=0.01)
@@ -105,7 +105,7 @@ def test_a_bag_labelled_as_a_whole_is_no_test_of_its_instances(outfits):
 
     def tested(data):
         experiment = Experiment(data, folds=2)
-        return study_instances(experiment, make_entry(experiment, "set-kernel")).accuracy
+        return analyze_instances(experiment, make_entry(experiment, "set-kernel")).accuracy
 
     tests = [(own.any(axis=0) & ~own.all(axis=0)).sum() for own in data.instance_labels]
     assert tested(data)["bags"].sum() == sum(tests)

@@ -3,7 +3,7 @@ import pytest
 
 from miml_core import MIMLError, bag_distances, compare_neighbors, rebag, scale_bags
 from miml_core.evaluation import Experiment
-from miml_core.explain import SideBySide, View, find_cases, shared_words
+from miml_core.explain import DistanceSpec, SideBySide, find_cases, shared_words
 from tests.brute_force import learnable
 from tests.io.samples import document_table, read
 
@@ -29,13 +29,15 @@ def test_each_side_measures_in_its_own_way_on_the_same_fold(outfits):
 
 
 def test_a_view_is_written_as_it_is_read_and_named_by_what_differs():
-    view = View.parse("Learned,distance=minmax,scaling=standard")
-    assert View.parse(str(view)) == view
+    view = DistanceSpec.parse("Learned,distance=minmax,scaling=standard")
+    assert DistanceSpec.parse(str(view)) == view
     assert view.within(Experiment(learnable())).title == "Learned, min-max distance"
 
 
 def test_equal_views_make_one_side():
-    view = SideBySide(Experiment(learnable()), 0, views=[View(), View(distance="average")])
+    view = SideBySide(
+        Experiment(learnable()), 0, views=[DistanceSpec(), DistanceSpec(distance="average")]
+    )
     assert list(view.sides) == ["Euclidean"] and not view.fault
     assert (view.shared_references() == 1).all() and not len(find_cases(view, "different"))
 

@@ -21,7 +21,7 @@ from miml_core import (
     smallest_change,
 )
 from miml_core.evaluation import Experiment
-from miml_core.explain import SideBySide, View
+from miml_core.explain import DistanceSpec, SideBySide
 from tests.brute_force import learnable
 from tests.own_code import Failing, Pool, Stretch
 
@@ -85,7 +85,7 @@ def test_twelve_instances_are_exact_and_more_say_when_they_are_not():
 @pytest.mark.parametrize("kind", ["average", "minmax"])
 def test_a_bag_without_instances_is_answered_as_a_fresh_model_would(kind):
     experiment = Experiment(DATA, folds=3, distance=kind)
-    views = View(), View(Stretch())
+    views = DistanceSpec(), DistanceSpec(Stretch())
     view = SideBySide(experiment, 0, parameters={"miml-knn": {"r": 4, "c": 6}}, views=views)
     bags, side = scale_bags(DATA.bags, "standard"), view.sides["Stretch"]
     model = make_pipeline(Stretch(), MIMLkNN(4, 6, kind))
@@ -110,7 +110,7 @@ def test_a_view_is_a_name_or_a_transformer():
     assert rows["shared"].min() == 1
     assert compare_neighbors(DATA, "euclidean", Stretch(1.0), folds=3)["shared"].min() == 1
     assert compare_neighbors(DATA, Stretch(1.0), Stretch(9.0), folds=3)["shared"].mean() < 0.9
-    view = SideBySide(Experiment(DATA, folds=3), 0, views=(View(), View(Pool())))
+    view = SideBySide(Experiment(DATA, folds=3), 0, views=(DistanceSpec(), DistanceSpec(Pool())))
     pooled = view.sides["Pool"]
     assert pooled.transformers[0].n_bags_ == len(view.train)
     assert not pooled.matching((0, 1)).pairs() and pooled.matching((0, 1)).distance > 0

@@ -15,8 +15,8 @@ import xlwt
 
 from miml_core import MIMLError, rebag
 from miml_core.media import open_sound
+from miml_core.media.sounds.audio_options import AudioOptions
 from miml_core.media.sounds.features import sound_bag
-from miml_core.media.sounds.hearing import Hearing
 from tests.io.samples import photo, read, refusal, upload, zipped
 from tests.sounds import recorded, tone
 
@@ -251,7 +251,7 @@ def test_features_are_those_of_the_sound_as_given(rate, band, gain):
     samples = gain * tone(0.45 * min(rate, 80_000), 1, rate)
     soundfile.write(file := BytesIO(), samples, rate, "FLOAT", format="WAV")
     data = read({"a.wav": file.getvalue()}, band=band, generator="mel")
-    expected, _ = sound_bag(open_sound(file.getvalue()), "mel", Hearing.of({"band": band}))
+    expected, _ = sound_bag(open_sound(file.getvalue()), "mel", AudioOptions.of({"band": band}))
     np.testing.assert_allclose(data.bags[0], expected)
     if rate > 48_000:
         np.testing.assert_allclose(rebag(data, "mel").bags[0], expected, atol=0.1)

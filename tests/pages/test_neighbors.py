@@ -11,7 +11,7 @@ from miml_core import MIMLkNN, MIMLMetricLearner, compare, compare_neighbors, ex
 from miml_core.catalog import addresses
 from miml_core.datasets import search_bags
 from miml_core.evaluation import Experiment, make_entry
-from miml_core.explain import SideBySide, atlas_of, hubs, study_instances
+from miml_core.explain import SideBySide, analyze_instances, atlas_of, hubs
 from miml_core.reporting import fixed, instance_note, layout_note, percent
 from miml_core.reporting.numbers import p_value
 from tests.brute_force import learnable
@@ -171,7 +171,7 @@ def test_a_number_finds_its_bag_and_the_texts_that_hold_it(visit):
 
 def test_instances(visit, outfits):
     experiment = Experiment(outfits, folds=3)
-    study = study_instances(experiment, make_entry(experiment, "mimlrbf"))
+    study = analyze_instances(experiment, make_entry(experiment, "mimlrbf"))
     test = visit("neighbors", dataset="outfits", folds=3, bag=8)
     pick(button(test, "Which instance earned").click().run(), "Algorithm", "MIMLRBF")
     scores = sorted(study.by_bag[7][:, study.telling_labels(7, 1)[0]])

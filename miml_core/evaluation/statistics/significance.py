@@ -10,14 +10,14 @@ import pandas as pd
 
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.splitting import group_numbers
+from miml_core.evaluation.fold_results import FoldResult
 from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.outcomes import Outcome
 from miml_core.evaluation.statistics.t_tests import LEVEL, holm, jackknife, paired_t_test
 from miml_core.models.registry import REFERENCE
 
 # The least on which the tests hold their level, as tests/evaluation/test_levels.py simulates.
 FEWEST_BAGS, FEWEST_GROUPS, FEWEST_FOLDS = 20, 6, 3
-Pairs = Sequence[tuple[Outcome, Outcome]]
+Pairs = Sequence[tuple[FoldResult, FoldResult]]
 
 
 def natural_baselines(names: Sequence[str]) -> dict[str, str]:
@@ -28,7 +28,7 @@ def natural_baselines(names: Sequence[str]) -> dict[str, str]:
 
 
 def significance_tests(
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[FoldResult],
     baselines: Mapping[str, str],
     measure: str,
     n_bags: int,
@@ -41,7 +41,7 @@ def significance_tests(
     `high`. With several tests, `holm_p` allows for their number. The `verdict` goes by the last.
     """
     require_choice("measure", measure, MEASURES)
-    by_name: dict[str, dict[int, Outcome]] = defaultdict(dict)
+    by_name: dict[str, dict[int, FoldResult]] = defaultdict(dict)
     for outcome in outcomes:
         if not np.isnan(outcome.measures[measure]):
             by_name[outcome.entry.name][outcome.fold] = outcome
@@ -95,7 +95,7 @@ def _test(pairs: Pairs, measure: str, n_bags: int, seed: int) -> dict[str, Any]:
     return found | {"corrected_p": p, "p": p}
 
 
-def _counts(folds: Sequence[Outcome], measure: str) -> tuple[int, int]:
+def _counts(folds: Sequence[FoldResult], measure: str) -> tuple[int, int]:
     """Count the test bags that the measure rests on, and their groups or sets of copies."""
     counted = [MEASURES[measure].counted(one.labels) for one in folds]
     places = [np.c_[one.bags, one.units][own] for one, own in zip(folds, counted, strict=True)]

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from miml_core.datasets.bags import Floats, Indices
+from miml_core.evaluation.fold_results import FoldResult
 from miml_core.evaluation.measures import Answers, Measure
-from miml_core.evaluation.outcomes import Outcome
 
 LEVEL = 0.05
 # Differences this small come from the order of a sum, and not from the algorithms.
@@ -47,7 +47,7 @@ def _p_value(gap: float, error: float, n: float) -> float:
 
 
 def jackknife(
-    pair: Sequence[Outcome], measure: Measure, units: Indices, test_to_train: float, seed: int
+    pair: Sequence[FoldResult], measure: Measure, units: Indices, test_to_train: float, seed: int
 ) -> Jackknife:
     """Test the first outcome against the second, by leaving out each unit of their bags in turn.
 

@@ -18,6 +18,7 @@ from miml_core.io.formats.base import BagFormat, Files, Read
 from miml_core.io.join import Annotations
 from miml_core.io.names import listed
 from miml_core.io.options import option_name
+from miml_core.media.sounds.audio_options import LONGEST_BAG_SECONDS, AudioOptions
 from miml_core.media.sounds.decoding import (
     check_hours,
     check_whole,
@@ -27,7 +28,6 @@ from miml_core.media.sounds.decoding import (
     pieces_of,
 )
 from miml_core.media.sounds.features import sound_bag
-from miml_core.media.sounds.hearing import LONGEST_BAG_SECONDS, Hearing
 from miml_core.media.sounds.medium import Heard
 
 _OFFERED = {
@@ -48,9 +48,11 @@ class _Recording:
     digest: str
 
 
-def _hearing(findings: Findings) -> Hearing:
+def _hearing(findings: Findings) -> AudioOptions:
     like = findings.like
-    return Hearing.of(findings.options.for_generator if like is None else like.generator_options)
+    return AudioOptions.of(
+        findings.options.for_generator if like is None else like.generator_options
+    )
 
 
 def _prepare(files: Files, labelling: Annotations, findings: Findings) -> tuple[Annotations, Read]:
@@ -64,12 +66,12 @@ def _prepare(files: Files, labelling: Annotations, findings: Findings) -> tuple[
         check_hours(hours)
     if findings.like is None:
         top = min(rates.values(), default=np.inf) / 2
-        if findings.options.band is None and _LOWEST_TOP <= top < Hearing().band[1]:
+        if findings.options.band is None and _LOWEST_TOP <= top < AudioOptions().band[1]:
             findings.options = replace(findings.options, band=f"0-{top:g}")
             findings.notice(
                 f"The band ends at {top:g} Hz, which is all that the lowest rate holds."
             )
-        for option, value in (Hearing().options | findings.options.for_generator).items():
+        for option, value in (AudioOptions().options | findings.options.for_generator).items():
             findings.offer(option, dict.fromkeys([*_OFFERED[option], value]), value)
     hearing = _hearing(findings)
     tops = {id_: min(rate / 2, hearing.band[1]) for id_, rate in rates.items()}
@@ -186,7 +188,10 @@ def _cut(
 
 
 def _warn(
-    recordings: dict[str, _Recording], labelling: Annotations, hearing: Hearing, findings: Findings
+    recordings: dict[str, _Recording],
+    labelling: Annotations,
+    hearing: AudioOptions,
+    findings: Findings,
 ) -> None:
     labels = labelling.by_id()
     if long := [id_ for id_, one in recordings.items() if len(one.pieces) > 1]:

@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct, next_fast_len, rfft, rfftfreq
 
 from miml_core.datasets.bags import Floats
+from miml_core.media.sounds.audio_options import AudioOptions
 from miml_core.media.sounds.decoding import Sound
-from miml_core.media.sounds.hearing import Hearing
 
 _BANDS, _CEPSTRA = 40, 13
 _FRAMES_A_WINDOW = 44
@@ -15,13 +15,13 @@ _FRAMES_AT_ONCE = 1024
 _SUMMARIES = ("mean", "spread", "change")
 
 
-def _band_edges(hearing: Hearing, count: int) -> Floats:
+def _band_edges(hearing: AudioOptions, count: int) -> Floats:
     """Evenly spaced on the mel scale, which is how ears space pitches."""
     low, high = np.log1p(np.array(hearing.band) / 700)
     return 700 * np.expm1(np.linspace(low, high, count + 2))
 
 
-def spectrogram(sound: Sound, hearing: Hearing, bands: int = _BANDS) -> Floats:
+def spectrogram(sound: Sound, hearing: AudioOptions, bands: int = _BANDS) -> Floats:
     """(frames, bands) in decibels. Frames are set in seconds, so the rate changes nothing."""
     step = sound.rate * hearing.window / _FRAMES_A_WINDOW
     length = max(4, round(2 * step))
@@ -46,14 +46,14 @@ def spectrogram(sound: Sound, hearing: Hearing, bands: int = _BANDS) -> Floats:
     return np.maximum(levels, levels.max() - _RANGE_DB)
 
 
-def feature_names(generator: str, hearing: Hearing) -> list[str]:
+def feature_names(generator: str, hearing: AudioOptions) -> list[str]:
     names = ["loudness", "tilt", *(f"timbre {number}" for number in range(2, _CEPSTRA))]
     if generator == "mel":
         names = [f"{pitch:,.0f} Hz" for pitch in _band_edges(hearing, _BANDS)[1:-1]]
     return [f"{name} {summary}" for summary in _SUMMARIES for name in names]
 
 
-def sound_bag(sound: Sound, generator: str, hearing: Hearing) -> tuple[Floats, Floats]:
+def sound_bag(sound: Sound, generator: str, hearing: AudioOptions) -> tuple[Floats, Floats]:
     """The instances, and each one's start and end in seconds. Very quiet windows are dropped."""
     levels = spectrogram(sound, hearing)
     values = levels if generator == "mel" else dct(levels, norm="ortho")[:, :_CEPSTRA]

@@ -15,7 +15,7 @@ from miml_core.datasets.bags import Floats, Indices
 from miml_core.datasets.dataset import Presets
 from miml_core.datasets.medium import Medium
 from miml_core.datasets.packing import cut_rows, packed, unpacked
-from miml_core.media.sounds.hearing import LONGEST_BAG_SECONDS, Hearing
+from miml_core.media.sounds.audio_options import LONGEST_BAG_SECONDS, AudioOptions
 
 _TOP_OF_VORBIS = 19_500
 
@@ -72,7 +72,7 @@ class Sounds(Medium):
         from miml_core.media.sounds.decoding import open_sound
         from miml_core.media.sounds.features import feature_names, sound_bag
 
-        hearing = Hearing.of(options)
+        hearing = AudioOptions.of(options)
 
         def hear(source: bytes | Heard) -> Heard:
             if isinstance(source, Heard):

@@ -10,7 +10,7 @@ from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import (
     MEASURES,
     Experiment,
-    Outcome,
+    FoldResult,
     natural_baselines,
     pooled_label_report,
     significance_tests,
@@ -37,7 +37,7 @@ ABOUT_TIMES = (
 _VIEWS = {"folds": "Folds and significance", "time": "Time", "labels": "By label"}
 
 
-def show(experiment: Experiment, outcomes: Sequence[Outcome]) -> None:
+def show(experiment: Experiment, outcomes: Sequence[FoldResult]) -> None:
     rows = pd.DataFrame([outcome.row() for outcome in outcomes])
     names = {name: title_of(name) for name in rows["algorithm"].unique()}
     is_tuned = any(outcome.chosen for outcome in outcomes)
@@ -92,7 +92,10 @@ def baselines_for(names: Sequence[str], against: str | None) -> dict[str, str]:
 
 
 def _significance(
-    experiment: Experiment, outcomes: Sequence[Outcome], baselines: Mapping[str, str], measure: str
+    experiment: Experiment,
+    outcomes: Sequence[FoldResult],
+    baselines: Mapping[str, str],
+    measure: str,
 ) -> None:
     seed, compared = experiment.settings.seed, [(o.entry.name, o.entry.key) for o in outcomes]
     tests = experiment.workspace.cached(
@@ -129,7 +132,7 @@ def _time(rows: pd.DataFrame, measure: str) -> None:
 
 
 def label_reports(
-    data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]
+    data: Dataset, outcomes: Sequence[FoldResult], pair: Sequence[str]
 ) -> dict[str, pd.DataFrame]:
     return {
         name: pooled_label_report([o for o in outcomes if o.entry.name == name], data.shown_labels)
@@ -146,7 +149,7 @@ def about_labels(data: Dataset) -> str:
     return f"The {_MOST_LABELS} most frequent labels are drawn." * (data.n_labels > _MOST_LABELS)
 
 
-def _by_label(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> None:
+def _by_label(data: Dataset, outcomes: Sequence[FoldResult], pair: Sequence[str]) -> None:
     reports = label_reports(data, outcomes, pair)
     first, second = reports[pair[0]], reports[pair[-1]]
     for column, measure in zip(st.columns(2), ("precision", "recall"), strict=True):

@@ -9,17 +9,22 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from miml_core.datasets import Dataset
-from miml_core.evaluation import Outcome, pooled_column, precision_recall_curve, reliability_table
+from miml_core.evaluation import (
+    FoldResult,
+    pooled_column,
+    precision_recall_curve,
+    reliability_table,
+)
 from miml_core.models import title_of
 from pages.ui import controls, display, palette
 from pages.ui.figures import axis, figure, points, segments
 from pages.ui.text import chart_text
 
 
-def show(data: Dataset, outcomes: Sequence[Outcome], pair: Sequence[str]) -> None:
+def show(data: Dataset, outcomes: Sequence[FoldResult], pair: Sequence[str]) -> None:
     display.section("One label")
     label = controls.label_choice("Label", "color", data, width=240) or 0
-    by_name: dict[str, list[Outcome]] = defaultdict(list)
+    by_name: dict[str, list[FoldResult]] = defaultdict(list)
     for outcome in outcomes:
         by_name[outcome.entry.name].append(outcome)
     left, right = st.columns(2)

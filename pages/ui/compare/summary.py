@@ -12,7 +12,7 @@ from miml_core.evaluation import (
     PAPER_MEASURES,
     Entry,
     Experiment,
-    Outcome,
+    FoldResult,
     fold_table,
     no_better_than_prior,
     outcome_rows,
@@ -53,10 +53,10 @@ def against_the_prior(rows: pd.DataFrame, measures: Sequence[str]) -> str:
 def show(
     experiment: Experiment,
     entries: Sequence[Entry],
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[FoldResult],
     command: Sequence[str],
     draw: Callable[[], Any],
-) -> list[Outcome]:
+) -> list[FoldResult]:
     """Returns the outcomes of the entries that have all their folds."""
     if not outcomes:
         return []

@@ -12,7 +12,7 @@ from PIL import Image
 from miml_core import media
 from miml_core.datasets import Floats, Indices
 from miml_core.explain import Pair
-from miml_core.media import Hearing, encode_picture
+from miml_core.media import AudioOptions, encode_picture
 from miml_core.reporting import fixed
 from miml_core.work import key_of
 from pages.ui import palette
@@ -31,7 +31,7 @@ class _Drawn(NamedTuple):
     seconds: float
 
 
-def _drawn(encoded: bytes, hearing: Hearing) -> _Drawn:
+def _drawn(encoded: bytes, hearing: AudioOptions) -> _Drawn:
     sound = media.open_sound(encoded)
     levels = media.spectrogram(sound, hearing, _BANDS).T[::-1]
     shares, stops = 1 + (levels - levels.max()) / _SHOWN_DB, np.linspace(0, 1, len(_SHADES))
@@ -50,8 +50,8 @@ class SoundMedium(Medium):
     card_width = 110
 
     @cached_property
-    def _hearing(self) -> Hearing:
-        return Hearing.of(self.data.generator_options)
+    def _hearing(self) -> AudioOptions:
+        return AudioOptions.of(self.data.generator_options)
 
     def _sound(self, bag: int) -> bytes:
         return (self.data.sounds or ())[bag]

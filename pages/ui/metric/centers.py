@@ -6,7 +6,7 @@ import streamlit as st
 
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.explain import (
-    MetricStudy,
+    MetricAnalysis,
     count_blank_picks,
     overlooked,
     responsibility_accuracy,
@@ -24,7 +24,7 @@ _MOST_LABELS = 23
 _PATCHES = 24
 
 
-def show(study: MetricStudy, number: int) -> None:
+def show(study: MetricAnalysis, number: int) -> None:
     data, frame = study.experiment.data, study.frames[number]
     colored, seen = frequent_labels(data, _MOST_COLORED_LABELS), study.learner.labels_seen_
     figure = charts.projection(frame, seen, colored, data.shown_labels)
@@ -55,7 +55,7 @@ def show(study: MetricStudy, number: int) -> None:
         )
 
 
-def patches(study: MetricStudy, number: int) -> None:
+def patches(study: MetricAnalysis, number: int) -> None:
     experiment = study.experiment
     data, train = experiment.data, experiment.splits[study.fold].train
     left, right = (

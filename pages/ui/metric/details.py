@@ -6,8 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from miml_core.datasets import SCALINGS
-from miml_core.evaluation import MEASURES, PAPER_MEASURES, Experiment, Failure, Outcome
-from miml_core.explain import EUCLIDEAN, MetricStudy, held_out_results, learner_views
+from miml_core.evaluation import MEASURES, PAPER_MEASURES, Experiment, Failure, FoldResult
+from miml_core.explain import EUCLIDEAN, MetricAnalysis, held_out_results, learner_specs
 from miml_core.models import LEARNERS, title_of
 from miml_core.reporting import counted, fixed, nth_nearest
 from pages.ui import controls, display, gate, markup, palette, parameters, sidebar, work
@@ -16,13 +16,13 @@ from pages.ui.media.medium import row
 from pages.ui.metric import charts
 from pages.ui.metric.learning import HEADINGS, objective
 
-Studies = Mapping[str, MetricStudy]
+Studies = Mapping[str, MetricAnalysis]
 _FEATURES_AT_AN_END = 7
 _SCALED = {key: title.lower() for key, title in SCALINGS.items()} | {"none": "unscaled"}
 _COLORS = {"metric": palette.LEARNED, "nca": palette.NCA}
 
 
-def _in_columns(studies: Studies, share: float) -> Iterator[tuple[str, MetricStudy, int]]:
+def _in_columns(studies: Studies, share: float) -> Iterator[tuple[str, MetricAnalysis, int]]:
     """Each learner and its stage, within a column of its own."""
     for column, (name, study) in zip(st.columns(2, gap="large"), studies.items(), strict=False):
         with column:
@@ -108,7 +108,7 @@ def held_out(experiment: Experiment, fold: int, algorithm: str, studies: Studies
         f"{values['c']}, on the fold's test bags ({n_tested:,}), which no learner saw.{kept}",
     )
     chosen = parameters.overrides(algorithm, *LEARNERS)
-    keys = [view.entry(experiment, algorithm, chosen).key for view in learner_views()]
+    keys = [view.entry(experiment, algorithm, chosen).key for view in learner_specs()]
     request = work.request(
         sidebar.result_key(experiment, "held out", fold, keys),
         f"Testing the metrics on {experiment.data.name}",
@@ -120,7 +120,7 @@ def held_out(experiment: Experiment, fold: int, algorithm: str, studies: Studies
         {"Distance": f"{side}, {'from ' * (side != EUCLIDEAN)}{_SCALED[scaling]}"}
         | {MEASURES[name].heading: fixed(result.measures[name]) for name in PAPER_MEASURES}
         for (side, scaling), result in results.items()
-        if isinstance(result, Outcome)
+        if isinstance(result, FoldResult)
     )
     if len(table):
         display.table(table, "Held-out quality under each distance")

@@ -8,7 +8,7 @@ import streamlit as st
 
 from miml_core import MIMLError
 from miml_core.evaluation import Experiment, make_entries
-from miml_core.explain import MetricStudy, study_metric
+from miml_core.explain import MetricAnalysis, analyze_metric
 from miml_core.models import LEARNERS, owner_title, parameter_of
 from miml_core.reporting import describe_parameters
 from pages.ui import controls, display, gate, parameters, sidebar, work
@@ -52,18 +52,18 @@ def _components(experiment: Experiment) -> None:
 
 def studies(
     experiment: Experiment, fold: int, algorithm: str
-) -> tuple[dict[str, MetricStudy], bool]:
+) -> tuple[dict[str, MetricAnalysis], bool]:
     """The learners that were fitted, and whether one is paused. While any runs, the page ends."""
     chosen = parameters.overrides(algorithm, *LEARNERS)
     entries = make_entries(experiment, [f"{algorithm}+{name}" for name in HEADINGS], chosen)
     display.add_to_origin(f"Tested on fold {fold + 1}. {describe_parameters(entries)}")
 
-    def learn(name: str, job: Job) -> MetricStudy | str:
+    def learn(name: str, job: Job) -> MetricAnalysis | str:
         def publish(stage: Any) -> None:
             job.publish([*(job.so_far or ()), stage])
 
         try:
-            return study_metric(experiment, fold, name, chosen, publish)
+            return analyze_metric(experiment, fold, name, chosen, publish)
         except MIMLError as error:  # the other learner may still work
             return str(error)
 
@@ -90,7 +90,7 @@ def studies(
     with notes:
         for fault in (one for one in found.values() if isinstance(one, str)):
             display.error(fault)
-    fitted = {name: one for name, one in found.items() if isinstance(one, MetricStudy)}
+    fitted = {name: one for name, one in found.items() if isinstance(one, MetricAnalysis)}
     return fitted, len(jobs) < len(requests)
 
 

@@ -15,10 +15,10 @@ from miml_core.evaluation import Experiment
 from miml_core.explain import (
     EUCLIDEAN,
     Atlas,
+    DistanceSpec,
     Side,
     SideBySide,
     Surroundings,
-    View,
     atlas_table,
     bags_on_atlas,
     hubs,
@@ -52,7 +52,9 @@ class _Coloring:
 
 
 def show_sides(
-    experiment: Experiment, views: Sequence[View], fitted: Callable[[Sequence[View]], SideBySide]
+    experiment: Experiment,
+    views: Sequence[DistanceSpec],
+    fitted: Callable[[Sequence[DistanceSpec]], SideBySide],
 ) -> None:
     """The right side is fitted only once its layout is asked for."""
     titles = list(dict.fromkeys(view.title_in(experiment) for view in views))

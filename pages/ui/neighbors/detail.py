@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from miml_core.explain import EUCLIDEAN, USUAL_VIEWS, Explanation, Matching, SideBySide
+from miml_core.explain import EUCLIDEAN, USUAL_SPECS, Explanation, Matching, SideBySide
 from miml_core.neighbors import as_distance
 from miml_core.reporting import counted, instances_in_words, nth_nearest
 from pages.ui import controls, display, markup, sidebar, state
@@ -151,7 +151,7 @@ def answers(opened: Opened, medium: Medium) -> str:
 
 
 def _elsewhere(view: SideBySide, side: str) -> str:
-    if view.views != USUAL_VIEWS:
+    if view.views != USUAL_SPECS:
         return "on the other side"
     return "before learning" if side == EUCLIDEAN else "after learning"
 

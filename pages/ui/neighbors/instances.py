@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.evaluation import Entry, Experiment, make_entry
-from miml_core.explain import InstanceStudy, answer_for, study_instances
+from miml_core.explain import InstanceAnalysis, analyze_instances, answer_for
 from miml_core.models import INSTANCE_SCORER, describe_rule, owners_in, title_of
 from miml_core.reporting import fixed, instance_note
 from miml_core.work import key_of
@@ -50,17 +50,17 @@ def show(experiment: Experiment, row: DeltaGenerator) -> None:
     display.csv_button("All scores", study.table, display.file_name(f"{name} instance scores.csv"))
 
 
-def _study(experiment: Experiment, entry: Entry) -> InstanceStudy:
+def _study(experiment: Experiment, entry: Entry) -> InstanceAnalysis:
     request = work.request(
         sidebar.result_key(experiment, "instances", entry.key),
         f"Scoring the instances of {experiment.data.name} with {title_of(entry.name)}",
-        lambda _: study_instances(experiment, entry),
+        lambda _: analyze_instances(experiment, entry),
         experiment.workspace,
     )
     return gate.result("instances", request)
 
 
-def _one_bag(study: InstanceStudy, medium: Medium, bag: int, rule: str) -> None:
+def _one_bag(study: InstanceAnalysis, medium: Medium, bag: int, rule: str) -> None:
     data = study.data
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"Bag {plain(data.bag_ids[bag])}", anchor=False, width="content")
@@ -114,7 +114,7 @@ def _label_heading(data: Dataset, bag: int, label: int) -> str:
 
 
 def _top_instances(
-    study: InstanceStudy, medium: Medium, label: int, top: list[tuple[int, int, float]]
+    study: InstanceAnalysis, medium: Medium, label: int, top: list[tuple[int, int, float]]
 ) -> None:
     data = study.data
     whose = "the instance's bag" if data.instance_labels is None else "the instance"

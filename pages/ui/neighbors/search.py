@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from miml_core.evaluation import Experiment, Overrides
-from miml_core.explain import Agreement, FoldAgreement, SideBySide, View, growing_agreement
+from miml_core.explain import Agreement, DistanceSpec, FoldAgreement, SideBySide, growing_agreement
 from miml_core.models import LEARNERS, check_steps
 from miml_core.reporting import describe_parameters
 from pages.ui import display, gate, parameters, sidebar, work
@@ -14,7 +14,7 @@ from pages.ui.text import plain
 
 
 def side_by_side(
-    experiment: Experiment, fold: int, algorithm: str, views: Sequence[View]
+    experiment: Experiment, fold: int, algorithm: str, views: Sequence[DistanceSpec]
 ) -> SideBySide:
     def request_for(classifier: str, chosen: Overrides) -> Request:
         keys = [view.entry(experiment, classifier, chosen).key for view in views]
@@ -37,7 +37,8 @@ def side_by_side(
 
     chosen = parameters.overrides(algorithm, *LEARNERS)
     check_steps(
-        View().entry(experiment, algorithm, chosen).estimator, len(experiment.splits[fold].train)
+        DistanceSpec().entry(experiment, algorithm, chosen).estimator,
+        len(experiment.splits[fold].train),
     )
     # The long part is the same at any r and c, so moving those must not start it again.
     least = {**parameters.overrides(*LEARNERS), "citation-knn": {"r": 1, "c": 0}}

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, Dataset
-from miml_core.explain import USUAL_VIEWS, View, learner_views
+from miml_core.explain import USUAL_SPECS, DistanceSpec, learner_specs
 from miml_core.media import generators_for
 from pages.ui import controls, sidebar, state
 
@@ -15,17 +15,18 @@ _KEYS = ("left", "right")
 _STALE = dict.fromkeys(("side", "under", "pair", "page", "layout"))
 
 
-def chosen(data: Dataset) -> tuple[View, ...]:
-    found = {key: state.get(key, None, View.parse) for key in _KEYS if state.text(key)}
+def chosen(data: Dataset) -> tuple[DistanceSpec, ...]:
+    found = {key: state.get(key, None, DistanceSpec.parse) for key in _KEYS if state.text(key)}
     possible = (None, *generators_for(data))
     wrong = [key for key, view in found.items() if view is None or view.generator not in possible]
     sidebar.drop_misspelled(wrong)
     return tuple(
-        state.get(key, usual, View.parse) for key, usual in zip(_KEYS, USUAL_VIEWS, strict=True)
+        state.get(key, usual, DistanceSpec.parse)
+        for key, usual in zip(_KEYS, USUAL_SPECS, strict=True)
     )
 
 
-def editor(data: Dataset, views: tuple[View, ...]) -> None:
+def editor(data: Dataset, views: tuple[DistanceSpec, ...]) -> None:
     """A pop-over for the row of controls."""
     with st.popover("Sides", icon=":material/compare:", key="sides"):
         st.caption("The page compares two ways of measuring how far apart bags are.")
@@ -34,13 +35,13 @@ def editor(data: Dataset, views: tuple[View, ...]) -> None:
                 _side(data, key, view)
         st.button(
             "Euclidean against learned",
-            disabled=views == USUAL_VIEWS,
+            disabled=views == USUAL_SPECS,
             on_click=state.put,
             args=(_STALE | dict.fromkeys(_KEYS),),
         )
 
 
-def _side(data: Dataset, key: str, view: View) -> None:
+def _side(data: Dataset, key: str, view: DistanceSpec) -> None:
     def field(title: str, name: str, options: Mapping[Any, str], term: str = "") -> None:
         def store(picked: Any) -> None:
             state.put(_STALE | {key: replace(view, **{name: picked})})
@@ -51,7 +52,7 @@ def _side(data: Dataset, key: str, view: View) -> None:
             f"{key.title()}: {title}", f"{key}-{name}", options, value, store, **look
         )
 
-    field("metric", "learned", {one.learned: one.title for one in learner_views()})
+    field("metric", "learned", {one.learned: one.title for one in learner_specs()})
     field("bag distance", "distance", {"": "As in the sidebar", **OFFERED_DISTANCES})
     usual = "The one that suits these bags" if view.generator else "As in the sidebar"
     field("scaling", "scaling", {"": usual, **SCALINGS})

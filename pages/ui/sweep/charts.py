@@ -19,7 +19,7 @@ from miml_core.evaluation import (
     learner_of,
     swept_parameter,
 )
-from miml_core.explain import EUCLIDEAN, View
+from miml_core.explain import EUCLIDEAN, DistanceSpec
 from miml_core.models import title_of
 from miml_core.reporting import as_printed, describe_setting, fixed
 from pages.ui import palette
@@ -29,7 +29,7 @@ from pages.ui.text import chart_text
 _MOST_IN_A_LEGEND = 6
 _VALUE_TITLES: dict[str, Callable[[Any], str]] = {
     "algorithm": lambda value: title_of(str(value)),
-    "metric": lambda value: View.parse(learner_of(value)).title,
+    "metric": lambda value: DistanceSpec.parse(learner_of(value)).title,
     "scaling": lambda value: SCALINGS[value],
 }
 _DASHES = ("solid", "dot", "dash", "dashdot", "longdash")

@@ -21,7 +21,7 @@ from miml_core.evaluation import (
     swept_parameter,
     usual_grid,
 )
-from miml_core.explain import learner_views
+from miml_core.explain import learner_specs
 from miml_core.models import (
     ALGORITHMS,
     LEARNERS,
@@ -129,7 +129,7 @@ def choose(experiment: Experiment, algorithm: str) -> Asked:
 def _overlay_choice() -> str:
     if controls.flag("learned"):  # a released address
         state.correct({"learned": "metric"})
-    options = {view.learner: view.title for view in learner_views()[1:]}
+    options = {view.learner: view.title for view in learner_specs()[1:]}
     learner = controls.select("Overlay a learned metric", "learned", {"": "None"} | options)
     return "learned" if learner == "metric" else learner
 
@@ -232,7 +232,7 @@ def _options(name: str, swept: Sequence[str]) -> Mapping[str, str] | None:
         able += parameters.with_learners(one for one in NEIGHBOR_ALGORITHMS if one in able)
     lists: dict[str, Mapping[str, str]] = {
         "algorithm": {one: title_of(one) for one in able},
-        "metric": {str(view): view.title for view in learner_views()},
+        "metric": {str(view): view.title for view in learner_specs()},
         "scaling": SCALINGS,
         "distance": {one: short_name(one) for one in OFFERED_DISTANCES},
     }

@@ -15,7 +15,7 @@ from miml_core.evaluation import (
     best_cell,
     learner_of,
 )
-from miml_core.explain import View
+from miml_core.explain import DistanceSpec
 from miml_core.models import DEFAULT_COMPARISON, NEIGHBOR_ALGORITHMS, REFERENCE, owners_in
 from miml_core.reporting import (
     describe_fixed,
@@ -127,7 +127,7 @@ def _pick(sweep: Sweep, asked: Asked) -> tuple[str, str]:
         measures = {key: measure.axis_title for key, measure in MEASURES.items()}
         measure = controls.select("Measure", "measure", measures, _USUAL_MEASURE, width=320)
         if asked.overlay:
-            sides = dict(enumerate(View.parse(one).title for one in ("", asked.overlay)))
+            sides = dict(enumerate(DistanceSpec.parse(one).title for one in ("", asked.overlay)))
             name += f"+{learner_of(asked.overlay)}" * controls.segments("Distance", "heat", sides)
             sweep = Sweep.plan(experiment, name, asked.grid, asked.parameters)
     if not (found := sweep.so_far()):

@@ -22,7 +22,7 @@ from miml_core.models.pipelines import scores_and_labels
 
 
 @dataclass(frozen=True)
-class InstanceStudy:
+class InstanceAnalysis:
     """`scores` has the instances of all bags, stacked. A bag is scored by the first fold that tests
     it. One that is never `tested`, as beside a holdout, is scored by the first fold."""
 
@@ -116,7 +116,7 @@ def _scores_of_fold(experiment: Experiment, entry: Entry, chosen: Bools, fold: i
         return {"scores": stacked_instance_scores(model, bags)}
 
 
-def study_instances(experiment: Experiment, entry: Entry) -> InstanceStudy:
+def analyze_instances(experiment: Experiment, entry: Entry) -> InstanceAnalysis:
     data, folds = experiment.data, _scoring_folds(experiment)
     check_memory(16 * data.n_instances * data.n_labels, "A score for every instance and label")
 
@@ -130,7 +130,7 @@ def study_instances(experiment: Experiment, entry: Entry) -> InstanceStudy:
 
     works = [partial(fill, fold) for fold in np.unique(folds.clip(0)).tolist()]
     list(over_folds(works, f"Scoring {data.n_instances:,} instances"))
-    return InstanceStudy(data, scores, folds >= 0)
+    return InstanceAnalysis(data, scores, folds >= 0)
 
 
 def answer_for(experiment: Experiment, entry: Entry, bag: int) -> Answer:

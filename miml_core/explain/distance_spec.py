@@ -31,7 +31,7 @@ _IN_A_TITLE = {
 
 
 @dataclass(frozen=True)
-class View:
+class DistanceSpec:
     """What is None follows the experiment, except that other bags come with their own scaling.
 
     `learned` is False for no learner, True for the paper's, another's name, or a transformer.
@@ -43,15 +43,15 @@ class View:
     distance: Distance | None = None
 
     @classmethod
-    def of(cls, given: Any) -> "View":
+    def of(cls, given: Any) -> "DistanceSpec":
         """From its text, a transformer of bags, or a distance of the user's."""
-        if isinstance(given, str | View):
+        if isinstance(given, str | DistanceSpec):
             return cls.parse(given) if isinstance(given, str) else given
         is_distance = callable(given) and not hasattr(given, "fit")
         return cls(distance=as_setting(given)) if is_distance else cls(given)
 
     @classmethod
-    def parse(cls, text: str) -> "View":
+    def parse(cls, text: str) -> "DistanceSpec":
         view = cls()
         for part in filter(None, map(str.strip, text.split(","))):
             name, _, value = map(spelled, part.partition("="))
@@ -67,7 +67,7 @@ class View:
                 )
         return view
 
-    def _with(self, changes: dict[str, Any]) -> "View":
+    def _with(self, changes: dict[str, Any]) -> "DistanceSpec":
         return replace(self, **changes)
 
     @property
@@ -101,7 +101,7 @@ class View:
             view = replace(view, distance=usual)
         return view.title
 
-    def within(self, experiment: Experiment) -> "View":
+    def within(self, experiment: Experiment) -> "DistanceSpec":
         """Without what only repeats the experiment's own settings."""
         usual = vars(experiment.settings) | {"generator": experiment.data.generator}
         if self.generator not in (None, usual["generator"]):
@@ -139,15 +139,15 @@ def _is_same(own: Any, usual: Any) -> bool:
     return bool(own == usual or own == getattr(usual, "name", usual))
 
 
-USUAL_VIEWS = (View(), View(learned=True))
+USUAL_SPECS = (DistanceSpec(), DistanceSpec(learned=True))
 
 
-def learner_views() -> list[View]:
+def learner_specs() -> list[DistanceSpec]:
     """The Euclidean view, and one for each learner that has a name."""
-    return [View(), *(View(_METRICS.get(name, name)) for name in LEARNERS)]
+    return [DistanceSpec(), *(DistanceSpec(_METRICS.get(name, name)) for name in LEARNERS)]
 
 
 def both_distances(
     experiment: Experiment, algorithm: str, parameters: Overrides | None = None
 ) -> dict[str, Entry]:
-    return {view.title: view.entry(experiment, algorithm, parameters) for view in USUAL_VIEWS}
+    return {view.title: view.entry(experiment, algorithm, parameters) for view in USUAL_SPECS}

@@ -14,7 +14,7 @@ from miml_core.evaluation.measures import label_report
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FoldResult:
     """One entry on one fold. The times count shared work as if nothing had been shared.
 
     `bags` are the test bags' places in the set, and `units` their `Experiment.units`.
@@ -57,12 +57,14 @@ class Failure:
 
 
 def without_failed(
-    results: Iterable[Outcome | Failure], entries: Sequence[Entry]
-) -> tuple[list[Outcome], dict[str, str]]:
+    results: Iterable[FoldResult | Failure], entries: Sequence[Entry]
+) -> tuple[list[FoldResult], dict[str, str]]:
     """The outcomes of the entries that failed on no fold, and the others' messages by name."""
     results = list(results)
     failed = {one.entry.name: one.message for one in results if isinstance(one, Failure)}
-    outcomes = [one for one in results if isinstance(one, Outcome) and one.entry.name not in failed]
+    outcomes = [
+        one for one in results if isinstance(one, FoldResult) and one.entry.name not in failed
+    ]
     return outcomes, {entry.name: failed[entry.name] for entry in entries if entry.name in failed}
 
 
@@ -74,7 +76,7 @@ def failure_line(messages: Mapping[str, str]) -> str:
     return " ".join(f"{', '.join(own)}: {message}" for message, own in by_message.items())
 
 
-def outcome_rows(outcomes: Iterable[Outcome], entries: Sequence[Entry]) -> pd.DataFrame:
+def outcome_rows(outcomes: Iterable[FoldResult], entries: Sequence[Entry]) -> pd.DataFrame:
     """One row per algorithm and fold, in the order of `entries`."""
     ordered = sorted(outcomes, key=lambda outcome: (entries.index(outcome.entry), outcome.fold))
     rows = pd.DataFrame([outcome.row() for outcome in ordered])
@@ -84,14 +86,14 @@ def outcome_rows(outcomes: Iterable[Outcome], entries: Sequence[Entry]) -> pd.Da
 
 
 def pooled_column(
-    outcomes: Sequence[Outcome], label: int, part: str = "scores"
+    outcomes: Sequence[FoldResult], label: int, part: str = "scores"
 ) -> tuple[Bools, Floats]:
     """One label's truth, and its scores or its "probabilities", for all these folds' test bags."""
     truth = np.concatenate([one.labels[:, label] for one in outcomes])
     return truth, np.concatenate([getattr(one, part)[:, label] for one in outcomes])
 
 
-def pooled_label_report(outcomes: Sequence[Outcome], names: Sequence[str]) -> pd.DataFrame:
+def pooled_label_report(outcomes: Sequence[FoldResult], names: Sequence[str]) -> pd.DataFrame:
     """A `label_report` over the test bags of all these folds. `bags` counts a bag only once."""
     truth = np.vstack([outcome.labels for outcome in outcomes])
     report = label_report(truth, np.vstack([outcome.predicted for outcome in outcomes]), names)

@@ -14,16 +14,16 @@ from miml_core.datasets.bags import Bags, CheckedBags, Floats, bag_sizes, take, 
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import build_step
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.outcomes import Failure, Outcome
+from miml_core.evaluation.fold_results import Failure, FoldResult
+from miml_core.explain.distance_spec import learner_specs
 from miml_core.explain.learned_metric import Frame, feature_stretch, projection_frames
-from miml_core.explain.views import learner_views
 from miml_core.neighbors.distances import bag_distances
 from miml_core.neighbors.distances.faults import naming
 from miml_core.neighbors.search import rounded
 
 
 @dataclass(frozen=True)
-class MetricStudy:
+class MetricAnalysis:
     """One of our learners, fitted to `bags`, which are a fold's scaled training bags.
 
     A stage is a place in the learner's `history_`.
@@ -76,36 +76,36 @@ class MetricStudy:
         return experiment.workspace.cached(key_of(self.key, "distances", stage, bag, kind), compute)
 
 
-def study_metric(
+def analyze_metric(
     experiment: Experiment,
     fold: int,
     learner: str,
     parameters: Overrides,
     callback: Callable[[Any], None] | None = None,
-) -> MetricStudy:
+) -> MetricAnalysis:
     """`callback` sees each stage as it ends, unless the workspace has this metric already."""
     unfitted = build_step(experiment, learner, experiment.values(learner, parameters))
     train, key = experiment.splits[fold].train, key_of(experiment.key, fold, unfitted)
     with experiment.running() as space:
         bags = space.select(train)
         fitted = unfitted.fit(bags, experiment.data.labels[train], callback)
-    return MetricStudy(experiment, fold, key, fitted, bags)
+    return MetricAnalysis(experiment, fold, key, fitted, bags)
 
 
 def held_out_results(
     experiment: Experiment, fold: int, algorithm: str, parameters: Overrides
-) -> dict[tuple[str, str], Outcome | Failure]:
+) -> dict[tuple[str, str], FoldResult | Failure]:
     """The classifier on a fold's test bags, by view and scaling.
 
     The Euclidean distance comes without and with standardizing, which may give most of the gain.
     """
-    scaling, (plain, *learned) = experiment.settings.scaling, learner_views()
+    scaling, (plain, *learned) = experiment.settings.scaling, learner_specs()
     runs = [(plain, "none" if scaling == "standard" else scaling), (plain, "standard")]
     found = {}
     for view, scaled in steps(runs + [(view, scaling) for view in learned], "Testing"):
         comparison = Comparison(experiment.changed(scaling=scaled))
         result = comparison.attempt(view.entry(experiment, algorithm, parameters), fold)
         # Values may be too small to measure unscaled, and then that row is left out.
-        if scaled == scaling or isinstance(result, Outcome):
+        if scaled == scaling or isinstance(result, FoldResult):
             found[view.title, scaled] = result
     return found

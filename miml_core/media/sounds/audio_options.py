@@ -14,7 +14,7 @@ _BAND = re.compile(rf"{_NUMBER}(k?)(?:hz)?\s*(?:-|–|to){_NUMBER}(k?)(?:hz)?\s*
 
 
 @dataclass(frozen=True)
-class Hearing:
+class AudioOptions:
     """`window` and `bag_seconds` are in seconds, and `band` in Hz."""
 
     window: float = 1.0
@@ -22,7 +22,7 @@ class Hearing:
     bag_seconds: float = 10.0
 
     @classmethod
-    def of(cls, options: Any) -> "Hearing":
+    def of(cls, options: Any) -> "AudioOptions":
         """From a generator's options, as people type them."""
         given = cls().options | dict(options)
         window = _seconds("window", given["window"], 0.01, 10)
