@@ -8,8 +8,6 @@ import pytest
 from hypothesis import settings
 
 from miml_core import load_dataset
-from miml_core.datasets import OFFERED_DISTANCES
-from miml_core.models import ALGORITHMS, LEARNERS
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None)
 settings.load_profile("quick")
@@ -54,15 +52,6 @@ def named_set(request):
     return lambda name: (
         load_dataset(name) if name in BUNDLED else request.getfixturevalue("downloaded")(name)
     )
-
-
-@pytest.fixture(autouse=True)
-def no_own_code_left_over():
-    registries = [(one, {*one}) for one in (ALGORITHMS, LEARNERS, OFFERED_DISTANCES)]
-    yield
-    for registry, before in registries:
-        for name in registry.keys() - before:
-            del registry[name]
 
 
 @pytest.fixture

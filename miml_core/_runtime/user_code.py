@@ -5,9 +5,9 @@ Only the command line leads here: never an address or an upload.
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from importlib import import_module
@@ -21,26 +21,63 @@ from miml_core._runtime.files import typed_path
 from miml_core._runtime.outputs import remember_input
 
 T = TypeVar("T")
-_allowed: ContextVar[Collection[str]] = ContextVar("allowed")
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    """The places of a user's code that a command line names. No other code is ever loaded."""
+
+    algorithms: tuple[str, ...] = ()
+    learners: tuple[str, ...] = ()
+    distances: tuple[str, ...] = ()
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        return *self.algorithms, *self.learners, *self.distances
+
+
+# Not a context variable, since the threads of a command or a server must all see it.
+_in_use = [OwnCode()]
+
+
+def own_code() -> OwnCode:
+    """Give the user's code that the running command may load."""
+    return _in_use[-1]
 
 
 @contextmanager
-def allowing_only(places: Collection[str]) -> Iterator[None]:
-    """Within the block, words that come from a file can name no other code."""
-    token = _allowed.set(places)
+def using_own_code(code: OwnCode) -> Iterator[None]:
+    """Let these places stand beside our own names while the block runs."""
+    for place in code.places:
+        _require_findable(place)
+    _in_use.append(code)
     try:
         yield
     finally:
-        _allowed.reset(token)
+        _in_use.pop()
 
 
-def require_findable(place: str) -> None:
-    """A slip in the name is the command's error. A fault in the code shows where that is used."""
-    if place not in _allowed.get([place]):
-        raise MIMLError(
-            f"A study or a report never loads code by itself. If you trust {place}, name it "
-            "on the command line, with --algorithms or --distance."
-        )
+class Registry(Mapping[str, str]):
+    """A table of our names that cannot be changed, followed by the user's code in use.
+
+    `own` picks the places of the same kind, each of which is its own name and value.
+    """
+
+    def __init__(self, ours: Mapping[str, str], own: Callable[[OwnCode], Collection[str]]) -> None:
+        self._ours, self._own = ours, own
+
+    def __getitem__(self, name: str) -> str:
+        return name if name in self._own(own_code()) else self._ours[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._ours, *self._own(own_code())])
+
+    def __len__(self) -> int:
+        return len(self._ours) + len(self._own(own_code()))
+
+
+def _require_findable(place: str) -> None:
+    """Refuse a slip in the name. A fault in the code itself shows where that is used."""
     where, _, name = place.rpartition(":")
     if not name.isidentifier() or not where:
         raise MIMLError(f"{place!r} is not like mine.py:Mine or package.module:Mine.")

@@ -11,13 +11,14 @@ from typing import Any
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.outputs import protecting_inputs
-from miml_core.cli.parser import build_parser
+from miml_core._runtime.user_code import using_own_code
+from miml_core.cli.parser import build_parser, own_code_of
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     try:
-        with protecting_inputs(), warnings.catch_warnings():
+        with using_own_code(own_code_of(arguments)), protecting_inputs(), warnings.catch_warnings():
             # Threads and folds can raise one warning many times, and it is said once.
             note = cache(partial(complain, "note"))
             warnings.showwarning = lambda message, *_, **__: note(str(message))

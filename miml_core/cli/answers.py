@@ -70,7 +70,7 @@ def predict(arguments: Namespace) -> Drawing | None:
         require_precision(arguments.precision)
     data = _training_set(arguments)
     arguments.seed = data.presets.seed if arguments.seed is None else arguments.seed
-    experiment = experiment_on(data, arguments, fit_to_size=True, leaves_out=False)
+    experiment = experiment_on(data, arguments, leaves_out=False)
     options = {k: v for k, v in read_options(arguments).items() if k in _FOR_NEW_BAGS_TOO}
     with long_work():
         new = read_dataset(*arguments.new, like=data, **options) if arguments.new else None

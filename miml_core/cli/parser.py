@@ -9,11 +9,10 @@ from typing import Any, NoReturn, TypeVar
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.limits import UPLOAD_QUOTA_MB
-from miml_core._runtime.user_code import require_findable
+from miml_core._runtime.user_code import OwnCode
 from miml_core.datasets.choices import (
     C_GRID,
     DISTANCES,
-    OFFERED_DISTANCES,
     R_GRID,
     SCALINGS,
     SPLITS,
@@ -26,9 +25,7 @@ from miml_core.models.registry import (
     DEFAULT_COMPARISON,
     INSTANCE_SCORER,
     NEIGHBOR_ALGORITHMS,
-    parameter_of,
-    register_own,
-    short_name,
+    own_code_in,
     spelled,
 )
 
@@ -112,55 +109,54 @@ def _algorithms(text: str) -> list[str]:
     return [_algorithm(name) for name in text.split(",") if name.strip()]
 
 
-@_typed
 def _algorithm(text: str) -> str:
-    register_own(name := spelled(text))
-    return name
+    return spelled(text)
 
 
 @_typed
 def _distance(text: str) -> str:
-    if ":" in (name := spelled(text)):
-        require_findable(name)
-        OFFERED_DISTANCES[name] = short_name(name)
-    require_choice("bag distance", name, OFFERED_DISTANCES)
+    if ":" not in (name := spelled(text)):
+        require_choice("bag distance", name, DISTANCES)
     return name
 
 
-def _value(parameter: str, text: str) -> str:
-    """A value as typed, which for a distance, a metric or an algorithm may name the user's own."""
-    name = parameter.strip().lower()
-    if ":" in text and name in ("algorithm", "metric"):
-        _algorithm(f"{NEIGHBOR_ALGORITHMS[0]}+" * (name == "metric") + text.strip())
-    return _distance(text) if name == "distance" else text
-
-
 def _view(text: str) -> str:
-    for part in text.split(","):
-        name, equals, value = part.partition("=")
-        if equals:
-            _value(name, value)
-        elif ":" in part:
-            _algorithm(f"{NEIGHBOR_ALGORITHMS[0]}+{part.strip()}")
     return text
 
 
-@_typed
-def _assignment(text: str) -> tuple[str, str, Any]:
+def _assignment(text: str) -> tuple[str, str, str]:
     target, equals, value = text.rpartition("=")
     owner, dot, name = target.strip().rpartition(".")
     if not (equals and dot):
         raise argparse.ArgumentTypeError(f"{text!r} is not like mimlsvm.gamma=0.2")
-    owner = _algorithm(owner)
-    return owner, name, parameter_of(owner, name).parse(_value(name, value))
+    return spelled(owner), name, value
+
+
+def own_code_of(arguments: argparse.Namespace) -> OwnCode:
+    """Find the user's code that these arguments name."""
+    pairs = [(name, value) for name, value in vars(arguments).items()]
+    pairs += [(name, value) for _, name, value in getattr(arguments, "set", ())]
+    pairs += [
+        (name.rpartition(".")[2].lower(), own) for name, own in getattr(arguments, "grid", ())
+    ]
+    for side in ("left", "right"):
+        for part in getattr(arguments, side, "").split(","):
+            name, _, value = part.rpartition("=")
+            pairs.append((name.strip().lower() or "metric", value))
+
+    def named(*kinds: str) -> list[str]:
+        lists = (own if isinstance(own, list | tuple) else [own] for k, own in pairs if k in kinds)
+        return [spelled(value) for values in lists for value in values if value]
+
+    learners = [f"miml-knn+{learner}" for learner in named("metric")]
+    return own_code_in([*named("algorithm", "algorithms"), *learners], named("distance"))
 
 
 def _axis(text: str) -> tuple[str, list[str]]:
     name, equals, values = text.rpartition("=")
     if not (equals and name.strip() and _names(values)):
         raise argparse.ArgumentTypeError(f"{text!r} is not like C=1,10 or metric.n_centers=1,2")
-    own_name = name.rpartition(".")[2]
-    return name.strip(), [_value(own_name, one) for one in values.split(",") if one.strip()]
+    return name.strip(), [one.strip() for one in values.split(",") if one.strip()]
 
 
 def _add_data(

@@ -11,12 +11,12 @@ from miml_core._runtime.dashboard import Drawing, dashboard_module
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
 from miml_core._runtime.outputs import remember_input, write_outputs
-from miml_core._runtime.user_code import allowing_only
+from miml_core._runtime.user_code import own_code as code_in_use
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.catalog.named_sets import CATALOG
 from miml_core.cli import complain, run
 from miml_core.cli.output import check_outputs, show
-from miml_core.cli.parser import build_parser
+from miml_core.cli.parser import build_parser, own_code_of
 from miml_core.models.registry import owners_in
 from miml_core.reporting.checking import differences, shown_views
 from miml_core.reporting.numbers import counted
@@ -69,8 +69,13 @@ def parsed_view(words: Sequence[str], folder: Path, own_code: Sequence[str]) -> 
         raise MIMLError(
             f"{' '.join(words[:1])!r} computes no view. Use {', '.join(_VIEW_COMMANDS)}."
         )
-    with allowing_only(own_code):
-        arguments = build_parser(for_files=True).parse_args(words)
+    arguments = build_parser(for_files=True).parse_args(words)
+    for place in own_code_of(arguments).places:
+        if place not in code_in_use().places:
+            raise MIMLError(
+                f"A study or a report never loads code by itself. If you trust {place}, name it "
+                "on the command line, with --algorithms or --distance."
+            )
     for flag in _SIDE_EFFECTS:
         if getattr(arguments, flag.replace("-", "_"), None):
             raise MIMLError(f"--{flag} is not allowed here, where a command only computes a view.")

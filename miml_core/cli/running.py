@@ -24,6 +24,7 @@ from miml_core.evaluation.protocol.fold_report import (
     subsample_note,
     unlabelled_note,
 )
+from miml_core.models.registry import parameter_of
 
 
 def settings_in(arguments: Namespace) -> dict[str, Any]:
@@ -35,7 +36,6 @@ def experiment_on(
     arguments: Namespace,
     workspace: Workspace | None = None,
     *,
-    fit_to_size: bool = False,
     leaves_out: bool = True,
 ) -> Experiment:
     """Make the experiment that the flags describe, and print what a user should know about it.
@@ -46,9 +46,7 @@ def experiment_on(
     if arguments.sample is not None:
         data = data.sample(arguments.sample, arguments.seed)
     workspace = arguments.workspace or workspace
-    experiment = Experiment(
-        data, **settings_in(arguments), workspace=workspace, fit_to_size=fit_to_size
-    )
+    experiment = Experiment(data, **settings_in(arguments), workspace=workspace)
     check_outputs(arguments)  # again, since the folds may have come from a file
     if arguments.folds is None and (note := subsample_note(whole, data)):
         complain("note", note)
@@ -88,7 +86,7 @@ def check_jobs(arguments: Namespace) -> None:
 def parameters(arguments: Namespace) -> Overrides:
     by_owner: dict[str, dict[str, Any]] = {}
     for owner, name, value in arguments.set:
-        by_owner.setdefault(owner, {})[name] = value
+        by_owner.setdefault(owner, {})[name] = parameter_of(owner, name).parse(value)
     return by_owner
 
 

@@ -1,7 +1,8 @@
 """The names of the shared choices. Free of heavy imports, so the command's help is instant."""
 
-from collections import ChainMap
 from typing import NamedTuple
+
+from miml_core._runtime.user_code import Registry
 
 SCALINGS = {
     "none": "None",
@@ -18,8 +19,8 @@ DISTANCES = {
     "minmax": "Min-max (one-way)",
     "chamfer": "Chamfer",
 }
-OFFERED_DISTANCES = ChainMap[str, str]({}, DISTANCES)
-"""Ours, and those of the user's that the command line has added."""
+OFFERED_DISTANCES = Registry(DISTANCES, lambda code: code.distances)
+"""Ours, and those of the user's that the command line names."""
 SPLITS = {
     "random": "Random",
     "stratified": "Stratified by label",

@@ -8,7 +8,6 @@ from .registry import ALGORITHMS as ALGORITHMS
 from .registry import AUDITOR as AUDITOR
 from .registry import AUTO as AUTO
 from .registry import DEFAULT_COMPARISON as DEFAULT_COMPARISON
-from .registry import DEFAULT_LABELLER as DEFAULT_LABELLER
 from .registry import INSTANCE_SCORER as INSTANCE_SCORER
 from .registry import LEARNERS as LEARNERS
 from .registry import LINEUPS as LINEUPS

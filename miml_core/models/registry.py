@@ -3,16 +3,16 @@
 Classes are imported when first needed, so that `miml --help` does not wait for scikit-learn.
 """
 
-from collections import ChainMap
+from collections.abc import Iterable
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core._runtime.user_code import require_findable
+from miml_core._runtime.user_code import OwnCode, Registry
 from miml_core.models.parameters import Parameter, settable_parameters
 
-ALGORITHMS = {
+_ALGORITHMS = {
     "miml-knn": "miml_core.models.classifiers.miml_knn:MIMLkNN",
     "citation-knn": "miml_core.models.classifiers.citation_knn:CitationKNN",
     "mimlsvm": "miml_core.models.classifiers.mimlsvm:MIMLSVM",
@@ -28,7 +28,7 @@ ALGORITHMS = {
     "pooled-logistic": "miml_core.models.classifiers.pooled_logistic:PooledLogistic",
     "label-prior": "miml_core.models.classifiers.label_prior:LabelPrior",
 }
-LEARNERS = {
+_LEARNERS = {
     "metric": "miml_core.models.transformers.metric_learner:MIMLMetricLearner",
     "nca": "miml_core.models.transformers.bag_nca:BagNCA",
 }
@@ -36,7 +36,9 @@ WRAPPERS = {
     "tuned": "miml_core.evaluation.tuning:Tuned",
     "calibrated": "miml_core.models.wrappers.calibrated:Calibrated",
 }
-SUFFIXES = ChainMap(WRAPPERS, LEARNERS)
+ALGORITHMS = Registry(_ALGORITHMS, lambda code: code.algorithms)
+LEARNERS = Registry(_LEARNERS, lambda code: code.learners)
+SUFFIXES = Registry(_LEARNERS | WRAPPERS, lambda code: code.learners)
 """What a name such as "miml-knn+metric+tuned" adds to its algorithm, from the inside out."""
 
 LINEUPS = {
@@ -49,17 +51,22 @@ NEIGHBOR_ALGORITHMS = ("miml-knn", "citation-knn")
 DEFAULT_COMPARISON = ("miml-knn", "miml-knn+metric", "citation-knn", "citation-knn+metric")
 REFERENCE = "label-prior"
 INSTANCE_SCORER = AUDITOR = "set-kernel"
-DEFAULT_LABELLER = "miml-knn"  # a released name; labelling now defaults to AUTO
 AUTO = "auto"
 """Stands for the algorithm that cross-validation chooses for labelling."""
 
 
-def register_own(name: str) -> None:
-    """Let the places in a name like "mine.py:Mine+mine.py:Learner" stand for the user's classes."""
-    for number, owner in enumerate(_split(name)):
-        if ":" in owner:
-            require_findable(owner)
-            (LEARNERS if number else ALGORITHMS)[owner] = owner
+def own_code_in(algorithms: Iterable[str], distances: Iterable[str] = ()) -> OwnCode:
+    """Find the user's code in names like "mine.py:Mine+mine.py:Learner" and "mine.py:far"."""
+    owners = [_split(name) for name in algorithms]
+
+    def places(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for name in names if ":" in name))
+
+    return OwnCode(
+        places(base for base, *_ in owners),
+        places(suffix for _, *suffixes in owners for suffix in suffixes),
+        places(distances),
+    )
 
 
 def _split(name: str) -> list[str]:

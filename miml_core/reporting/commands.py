@@ -60,9 +60,8 @@ def _protocol_flags(
         for name, value in vars(experiment.settings).items()
         if value not in implied.get(name, ()) and name not in left_out
     }
-    as_command = experiment.changed(fit_to_size=False)
     changed = {
-        owner: {name: one for name, one in own.items() if one != as_command.values(owner)[name]}
+        owner: {name: one for name, one in own.items() if one != experiment.values(owner)[name]}
         for entry in entries
         for owner, own in entry.values.items()
     }

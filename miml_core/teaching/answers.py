@@ -121,7 +121,7 @@ def measures(view: Choices) -> str:
 
 def _shared() -> dict[str, Any]:
     """The pages' own settings and workspace, so that neither computes what the other has."""
-    return {"workspace": process_workspace(), "fit_to_size": True}
+    return {"workspace": process_workspace()}
 
 
 def citers(view: Choices) -> str:

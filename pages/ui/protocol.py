@@ -58,7 +58,7 @@ class _Folds:
             name: one for name, one in SPLITS.items() if data.groups or name != "grouped"
         }
         self.split = controls.chosen("split", self.splits, default_split(data))
-        usual = int(default_folds(data, fit_to_size=True, split=self.split))
+        usual = int(default_folds(data, split=self.split))
         counts = sorted({*_FOLD_COUNTS, usual, controls.number("folds", usual, 2, 100)})
         ways: list[Any] = [*["published"] * (data.folds is not None), *counts, "holdout"]
         self.ways = {way: way for way in ways} | ({state.text("folds"): listed} if listed else {})

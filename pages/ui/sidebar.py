@@ -158,7 +158,7 @@ def experiment(for_labelling: bool = False) -> Experiment:
             "predict", "Label them on Predict", state.with_changes({"predict_view": "label"})
         )
         raise display.EndOfPage
-    made = Experiment(data, **vars(settings()), workspace=workspace(), fit_to_size=True)
+    made = Experiment(data, **vars(settings()), workspace=workspace())
     display.set_origin(data.name, describe_experiment(made))
     warnings = [group_warning(made), copies_note(made)] if for_labelling else cautions(made)
     with st.container(key="leak"):

@@ -162,7 +162,7 @@ def test_compare_gives_one_algorithm_a_metric(visit):
     test = visit("compare", DATA, algorithms="miml-knn,ml-knn", folds=3)
     control(test, "Algorithms").select("miml-knn+nca").run()
     assert url(test)["algorithms"] == "miml-knn,ml-knn,miml-knn+nca"
-    rows = compare(DATA, ["miml-knn+nca"], folds=3, fit_to_size=True)
+    rows = compare(DATA, ["miml-knn+nca"], folds=3)
     table = test.dataframe[0].value.set_index("Algorithm").filter(like="Average precision")
     assert means(table.loc["MIML-kNN + nca"]) == as_shown([rows["average_precision"].mean()])
 

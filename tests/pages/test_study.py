@@ -52,7 +52,6 @@ DATA = learnable()
             {
                 "scaling": "unit",
                 "grid": {"distance": ["average", "maximal", "minimal", "minmax", "chamfer"]},
-                "fit_to_size": True,
             },
         ),
     ],
@@ -106,9 +105,7 @@ def test_uploaded_folds_are_used_and_stay_with_their_browser(visit):
     assert "zebra" in test.error[0].value and "folds" not in url(test)
     test.file_uploader[0].set_value(("mine.csv", table.encode(), "text/csv")).run()
     again = visit("compare", browser=browser, **url(test))
-    expected = compare(DATA, "ml-knn", folds=4, seed=9, fit_to_size=True)[
-        "average_precision"
-    ].mean()
+    expected = compare(DATA, "ml-knn", folds=4, seed=9)["average_precision"].mean()
     assert means(again.dataframe[0].value["Average precision ↑"])[0] == round(expected, 3)
     assert "--folds mine.csv" in again.code[0].value
     assert "only in the browser" in noted(visit("compare", DATA, folds=url(test)["folds"]))
