@@ -2,11 +2,12 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.parallel import Workers
@@ -15,22 +16,26 @@ from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.catalog.named_sets import load_dataset
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
+from miml_core.evaluation.entries import Algorithms, Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_results import failure_line, outcome_rows, without_failed
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
+from miml_core.evaluation.protocol.folds import Folds
 from miml_core.models.registry import DEFAULT_COMPARISON
+from miml_core.neighbors.distances import Distance
+
+Datasets = Dataset | str | Iterable[Dataset | str] | Mapping[str, Dataset | str]
 
 
 def rank_rows(by_set: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Several comparisons' rows as one frame, with their set's title in a last column `dataset`."""
+    """Stack several comparisons' rows, with their set's title in a last column `dataset`."""
     parts = [rows.assign(dataset=title) for title, rows in by_set.items() if len(rows)]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
 @dataclass(frozen=True)
 class Tournament:
-    """An experiment per set, and the algorithms with that set's presets, by the set's title."""
+    """A tournament compares algorithms on several sets. Both mappings go by the set's title."""
 
     experiments: Mapping[str, Experiment]
     entries: Mapping[str, Sequence[Entry]]
@@ -39,12 +44,16 @@ class Tournament:
     def plan(
         cls,
         experiments: Mapping[str, Experiment],
-        algorithms: Any,
+        algorithms: Algorithms,
         parameters: Overrides | None = None,
-        **everywhere: Any,
+        r: int | None = None,
+        c: int | None = None,
     ) -> "Tournament":
+        """Make the algorithms' entries for each experiment, with its set's presets."""
+        if isinstance(algorithms, Iterator):  # it would be spent on the first set
+            algorithms = list(algorithms)
         entries = {
-            title: make_entries(experiment, algorithms, parameters, **everywhere)
+            title: make_entries(experiment, algorithms, parameters, r, c)
             for title, experiment in experiments.items()
         }
         return cls(experiments, entries)
@@ -54,103 +63,133 @@ class Tournament:
         return {title: len(experiment.splits) for title, experiment in self.experiments.items()}
 
     def finished_rows(self) -> pd.DataFrame:
-        """Of the folds that the workspaces have so far."""
+        """Give the rows of the folds that are stored so far."""
         by_set = {}
         for title, experiment in self.experiments.items():
             entries, comparison = self.entries[title], Comparison(experiment)
-            outcomes = [one for entry in entries for one in comparison.finished(entry)]
-            by_set[title] = outcome_rows(outcomes, entries)
+            by_set[title] = outcome_rows(chain(*map(comparison.finished, entries)), entries)
         return rank_rows(by_set)
 
     def run(self, n_jobs: int | Workers = -1) -> tuple[pd.DataFrame, str]:
-        """The rows, and one line on what failed, if anything. A failure costs one algorithm its
-        rows on one set."""
-        by_set: dict[str, pd.DataFrame] = {}
-        failures: dict[str, str] = {}
+        """Run the folds that are not stored, and give all rows and one line on what failed.
+
+        A failure costs one algorithm its rows on one set.
+        """
+        by_set, failures = {}, dict[str, str]()
         for title, experiment in steps(self.experiments.items(), "Going through the sets"):
             entries = self.entries[title]
-            results = Comparison(experiment).run(entries, n_jobs)
-            outcomes, failed = without_failed(results, entries)
-            by_set[title] = outcome_rows(outcomes, entries)
+            results, failed = without_failed(Comparison(experiment).run(entries, n_jobs), entries)
+            by_set[title] = outcome_rows(results, entries)
             failures |= {f"{name} on {title}": message for name, message in failed.items()}
         return rank_rows(by_set), failure_line(failures)
 
 
 def titled_sets(sets: Sequence[Dataset], fallbacks: Sequence[str]) -> dict[str, Dataset]:
-    """Sets by their names; those that share a name go by their `fallbacks`."""
-    uses = Counter(data.name for data in sets)
-    titles = [
-        data.name if uses[data.name] == 1 else fallback
-        for data, fallback in zip(sets, fallbacks, strict=True)
-    ]
-    if twice := [title for title, times in Counter(titles).items() if times > 1]:
-        raise MIMLError(f"{twice[0]} is given twice, and would count twice. Name each set once.")
-    return dict(zip(titles, sets, strict=True))
+    """Title sets by their names, or by their `fallbacks` where they share a name."""
+    uses, titled = Counter(data.name for data in sets), {}
+    for data, fallback in zip(sets, fallbacks, strict=True):
+        title = data.name if uses[data.name] == 1 else fallback
+        if title in titled:
+            raise MIMLError(f"{title} is given twice, and would count twice. Name each set once.")
+        titled[title] = data
+    return titled
 
 
 def rank(
-    datasets: Iterable[Dataset | str] | Mapping[str, Dataset | str],
-    algorithms: Iterable[Any] | Mapping[str, Any] = DEFAULT_COMPARISON,
+    datasets: Datasets,
+    algorithms: Algorithms = DEFAULT_COMPARISON,
     *,
     r: int | None = None,
     c: int | None = None,
     parameters: Overrides | None = None,
-    n_jobs: int = -1,
+    scaling: str | None = None,
+    distance: Distance | None = None,
+    folds: Folds | None = None,
+    seed: int | None = None,
+    split: str | None = None,
+    repeats: int = 1,
+    summarize: int | None = None,
+    dimensions: int | None = None,
+    groups: ArrayLike | None = None,
+    n_jobs: int | Workers = -1,
     progress: Progress = silent,
     resume: bool = True,
-    **settings: Any,
 ) -> pd.DataFrame:
-    """Cross-validate algorithms on several sets: the rows of `compare`, with a column `dataset`.
+    """Cross-validate several algorithms on each of several sets.
 
-    `miml_core.evaluation.standings` turns the rows into ranks and Friedman's test. An algorithm
-    that fails on a set has no rows there, and a UserWarning says why.
+    `miml_core.evaluation.standings` turns the rows into ranks and Friedman's test, after [1]_.
 
-    Args:
-        datasets: sets and catalog names, or a dict from titles to those.
-        algorithms, r, c, parameters, n_jobs, progress: as for `compare`.
-        resume: whether to keep each fold's result under MIML_DATA_DIR, and use what is there.
-        **settings: as for `compare`. What is not given follows each set's own preset.
+    Parameters
+    ----------
+    datasets : list or dict of Dataset or str
+        Sets and catalog names, or a dict from titles to those.
+    algorithms : list or dict of str or estimator
+        As for `compare`.
+    r, c : int, optional
+        The references and citers of every named algorithm that has them.
+    parameters : dict, optional
+        For named algorithms and their suffixes, as for `compare`.
+    scaling, distance, folds, seed, split, repeats, summarize, dimensions, groups : optional
+        The protocol, as for `compare`. What is not given follows each set's own preset.
+    n_jobs : int, default=-1
+        How many folds run at once.
+    progress : callable, optional
+        Called with what is being done and the share finished. It may raise to stop the work.
+    resume : bool, default=True
+        Whether to keep each fold's result under MIML_DATA_DIR, and use what is there.
 
-    Example:
-        >>> from miml_core import load_dataset
-        >>> from miml_core.evaluation import standings
-        >>> sets = {name: load_dataset(name).sample(150) for name in ("outfits", "earth")}
-        >>> rows = rank(sets, ["label-prior", "pooled-logistic"], folds=2, resume=False)
-        >>> standings(rows, "average_precision").summary["mean_rank"].to_dict()
-        {'pooled-logistic': 1.0, 'label-prior': 2.0}
+    Returns
+    -------
+    DataFrame
+        The rows of `compare`, with a last column `dataset`. An algorithm that fails on a set has
+        no rows there, and a UserWarning says why.
+
+    References
+    ----------
+    .. [1] J. Demšar, "Statistical comparisons of classifiers over multiple data sets", JMLR 7,
+       2006.
+
+    Examples
+    --------
+    >>> from miml_core import load_dataset
+    >>> from miml_core.evaluation import standings
+    >>> sets = {name: load_dataset(name).sample(150) for name in ("outfits", "earth")}
+    >>> rows = rank(sets, ["label-prior", "pooled-logistic"], folds=2, resume=False)
+    >>> standings(rows, "average_precision").summary["mean_rank"].to_dict()
+    {'pooled-logistic': 1.0, 'label-prior': 2.0}
     """
     workspace = process_workspace() if resume else Workspace()
+    protocol = scaling, distance, folds, seed, split, repeats, summarize, dimensions, groups
     experiments = {
-        title: Experiment(data, **settings, workspace=workspace)
-        for title, data in _loaded(datasets, progress).items()
+        title: Experiment(data, *protocol, workspace)
+        for title, data in _load(datasets, progress).items()
     }
-    if not isinstance(algorithms, str | Mapping) and not hasattr(algorithms, "fit"):
-        algorithms = list(algorithms)  # an iterator would be spent on the first set
-    tournament = Tournament.plan(experiments, algorithms, parameters, r=r, c=c)
-    for_names = {"r": r, "c": c, "parameters": parameters, "distance": settings.get("distance")}
+    tournament = Tournament.plan(experiments, algorithms, parameters, r, c)
     for title, experiment in experiments.items():
-        refuse_unused(tournament.entries[title], **for_names)
+        refuse_unused(tournament.entries[title], r=r, c=c, parameters=parameters, distance=distance)
         warn_of_cautions(experiment)
     with watching(progress):
         rows, failures = tournament.run(n_jobs)
     if rows.empty:
         raise MIMLError(failures)
     for problem in filter(None, (failures, workspace.disk_fault)):
-        warnings.warn(problem, UserWarning, stacklevel=2)
+        warnings.warn(problem, stacklevel=2)
     return rows
 
 
-def _loaded(datasets: Any, progress: Progress) -> dict[str, Dataset]:
+def _load(datasets: Datasets, progress: Progress) -> dict[str, Dataset]:
     if isinstance(datasets, str | Dataset):
         datasets = [datasets]
     given = list(datasets.values() if isinstance(datasets, Mapping) else datasets)
-    sets = [load_dataset(one, progress=progress) if isinstance(one, str) else one for one in given]
-    if not sets or not all(isinstance(data, Dataset) for data in sets):
+    if not given or not all(isinstance(data, str | Dataset) for data in given):
         raise MIMLError("Give one or more sets, each a Dataset or a catalog name.")
+    sets = [
+        load_dataset(data, progress=progress) if isinstance(data, str) else data for data in given
+    ]
     if isinstance(datasets, Mapping):
         return dict(zip(map(str, datasets), sets, strict=True))
     numbered = [
-        one if isinstance(one, str) else f"{one.name} ({number})"
-        for number, one in enumerate(given, 1)
+        data if isinstance(data, str) else f"{data.name} ({number})"
+        for number, data in enumerate(given, 1)
     ]
     return titled_sets(sets, numbered)

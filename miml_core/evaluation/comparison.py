@@ -1,27 +1,28 @@
 """Several algorithms on the same folds."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.parallel import Workers, over_folds
+from miml_core._runtime.parallel import Workers
 from miml_core._runtime.progress import Progress, silent, watching
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.timing import Stopwatch
-from miml_core._runtime.user_code import describe_fault
 from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.entries import Entry, make_entries, refuse_unused
+from miml_core.evaluation.entries import Algorithms, Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_results import Failure, FoldResult, outcome_rows
+from miml_core.evaluation.fold_results import Failure, FoldResult, in_order, outcome_rows
 from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
+from miml_core.evaluation.protocol.folds import Folds
+from miml_core.evaluation.runner import FoldTask, as_workers, run_tasks
 from miml_core.models.pipelines import (
     check_steps,
     fit_with_groups,
@@ -30,189 +31,208 @@ from miml_core.models.pipelines import (
     scores_and_labels,
 )
 from miml_core.models.registry import DEFAULT_COMPARISON
-from miml_core.models.user_classes import own_packages
+from miml_core.neighbors.distances import Distance
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Runs entries on an experiment's folds, and keeps each fold's result in its workspace."""
+    """A comparison runs entries on an experiment's folds, and stores each fold's result."""
 
     experiment: Experiment
 
-    def _key(self, entry: Entry, fold: int) -> str:
-        return key_of(self.experiment.key, "outcome", entry.key, fold)
+    def _tasks(self, entry: Entry) -> list[FoldTask]:
+        key = key_of(self.experiment.key, "comparison", entry.key)
+        return [
+            FoldTask(self.experiment, entry, fold, key_of(key, fold), fit_and_score)
+            for fold in range(len(self.experiment.splits))
+        ]
 
     def missing_folds(self, entry: Entry) -> list[int]:
-        folds, workspace = range(len(self.experiment.splits)), self.experiment.results_of(entry)
-        return [fold for fold in folds if not workspace.has_result(self._key(entry, fold))]
+        """List the folds that have no stored result."""
+        return [task.fold for task in self._tasks(entry) if not task.is_done]
 
     def finished(self, entry: Entry) -> list[FoldResult]:
-        missing = self.missing_folds(entry)
-        folds = range(len(self.experiment.splits))
-        return [self.outcome(entry, fold) for fold in folds if fold not in missing]
+        """List the stored results, and compute none."""
+        return [_fold_result(task, task.result()) for task in self._tasks(entry) if task.is_done]
+
+    def outcome(self, entry: Entry, fold: int) -> FoldResult:
+        """Give one fold's result, and compute it in this thread if it is not stored."""
+        task = self._tasks(entry)[fold]
+        return _fold_result(task, task.result())
 
     def run(
         self, entries: Sequence[Entry], n_jobs: int | Workers = -1
     ) -> Generator[FoldResult | Failure, None, None]:
-        """Yield settings that cannot work, then results at hand, and then the rest as they come.
+        """Yield settings that cannot work, then stored results, and then the rest as they come.
 
-        Closing the iterator stops the run.
+        Closing the generator stops the run.
         """
-        refusals = {entry: self._refusal(entry) for entry in entries}
-        yield from filter(None, refusals.values())
-        entries = [entry for entry in entries if refusals[entry] is None]
-        at_hand = [outcome for entry in entries for outcome in self.finished(entry)]
-        done = {(outcome.entry, outcome.fold) for outcome in at_hand}
-        yield from at_hand
-        workers = n_jobs if isinstance(n_jobs, Workers) else Workers.of_joblib(n_jobs)
-        folds, width = range(len(self.experiment.splits)), workers.width
-        tasks = [(entry, fold) for entry in entries for fold in folds if (entry, fold) not in done]
+        tasks, workers = [], as_workers(n_jobs)
+        for entry in entries:
+            try:
+                check_steps(entry.estimator, self.experiment.fewest_training_bags)
+                tasks += self._tasks(entry)
+            except (Exception, SystemExit) as error:
+                yield Failure.of(entry, 0, error)
         # A few folds at a time: entries may start with the same steps, and can share what follows
         # from those only while the cache holds it. It also shows early how long all will take.
-        tasks.sort(key=lambda task: task[1] // width)
-        works = [partial(self._attempt, *task) for task in tasks]
-        firm_after = (len(entries) - 1) * width + 1
-        with closing(over_folds(works, "Cross-validating", workers, firm_after)) as results:
-            for result in results:
-                yield result if isinstance(result, Failure) else self._received(*result)
+        tasks.sort(key=lambda task: task.fold // workers.width)
+        firm_after = (len(entries) - 1) * workers.width + 1
+        with closing(run_tasks(tasks, "Cross-validating", workers, firm_after)) as results:
+            for task, result in results:
+                yield result if isinstance(result, Failure) else _fold_result(task, result)
 
-    def _refusal(self, entry: Entry) -> Failure | None:
-        try:
-            check_steps(entry.estimator, self.experiment.fewest_training_bags)
-        except (Exception, SystemExit) as error:
-            return _failure(entry, 0, error)
-        return None
-
-    def complete(self, entries: Sequence[Entry], n_jobs: int = -1) -> list[FoldResult]:
-        """As `run`, but in order, and the first failure is raised."""
-        outcomes = []
+    def complete(self, entries: Sequence[Entry], n_jobs: int | Workers = -1) -> list[FoldResult]:
+        """List all results by entry and fold, or raise the first failure."""
+        finished = []
         with closing(self.run(entries, n_jobs)) as results:
             for result in results:
                 if isinstance(result, Failure):
                     raise result.error
-                outcomes.append(result)
-        return sorted(outcomes, key=lambda one: (entries.index(one.entry), one.fold))
-
-    def attempt(self, entry: Entry, fold: int) -> FoldResult | Failure:
-        result = self._attempt(entry, fold)
-        return result if isinstance(result, Failure) else self._outcome_of(*result)
-
-    def _attempt(self, entry: Entry, fold: int) -> tuple[Entry, int, Arrays] | Failure:
-        try:
-            return entry, fold, self._result(entry, fold)
-        except (Exception, SystemExit) as error:  # one failure must not take down the others
-            return _failure(entry, fold, error)
-
-    def _result(self, entry: Entry, fold: int) -> Arrays:
-        compute = partial(entry.run, fit_and_score, self.experiment, entry.estimator, fold)
-        return self.experiment.results_of(entry).result(self._key(entry, fold), compute)
-
-    def _received(self, entry: Entry, fold: int, arrays: Arrays) -> FoldResult:
-        """A result from another process is not in this one's workspace yet."""
-        self.experiment.results_of(entry).result(self._key(entry, fold), lambda: arrays)
-        return self._outcome_of(entry, fold, arrays)
-
-    def outcome(self, entry: Entry, fold: int) -> FoldResult:
-        return self._outcome_of(entry, fold, self._result(entry, fold))
-
-    def _outcome_of(self, entry: Entry, fold: int, arrays: Arrays) -> FoldResult:
-        split, units = self.experiment.splits[fold], self.experiment.units
-        train_seconds, test_seconds = arrays["seconds"].tolist()
-        return FoldResult(
-            entry,
-            fold,
-            self.experiment.data.labels[split.test],
-            arrays["scores"],
-            arrays["predicted"],
-            {name: arrays[name].item() for name in (*MEASURES, "unranked_bags")},
-            train_seconds,
-            test_seconds,
-            split.test,
-            units[split.test],
-            split.repeat,
-            arrays.get("probabilities"),
-            dict(arrays["chosen"].tolist()),
-        )
+                finished.append(result)
+        return in_order(finished, entries)
 
 
-def _failure(entry: Entry, fold: int, error: BaseException) -> Failure:
-    return Failure(entry, fold, error, describe_fault(error, own_packages(entry.estimator)))
+def _fold_result(task: FoldTask, arrays: Arrays) -> FoldResult:
+    experiment = task.experiment
+    split = experiment.splits[task.fold]
+    train_seconds, test_seconds = arrays["seconds"].tolist()
+    return FoldResult(
+        task.entry,
+        task.fold,
+        experiment.data.labels[split.test],
+        arrays["scores"],
+        arrays["predicted"],
+        {name: arrays[name].item() for name in (*MEASURES, "unranked_bags")},
+        train_seconds,
+        test_seconds,
+        split.test,
+        experiment.units[split.test],
+        split.repeat,
+        arrays.get("probabilities"),
+        dict(arrays["chosen"].tolist()),
+    )
 
 
 def fitted_on(
-    experiment: Experiment, estimator: Any, bags: Indices | None = None, labels: Bools | None = None
-) -> Any:
+    experiment: Experiment,
+    estimator: BaseEstimator,
+    bags: Indices | None = None,
+    labels: Bools | None = None,
+) -> BaseEstimator:
     """Fit a copy of `estimator` to the labelled bags at these indices, or to all of them.
 
     `labels` take the place of their own.
     """
-    bags, model = np.arange(len(experiment.data)) if bags is None else bags, own_copy(estimator)
+    if bags is None:
+        bags = np.arange(len(experiment.data))
+    if labels is None:
+        labels = experiment.data.labels[bags]
+    model = own_copy(estimator)
     check_steps(model, len(bags))
     with experiment.running() as space:
-        labels = experiment.data.labels[bags] if labels is None else labels
         fit_with_groups(model, space.select(bags), labels, experiment.groups_of(bags))
     return model
 
 
-def fit_and_score(experiment: Experiment, estimator: Any, fold: int) -> Arrays:
-    """A copy of `estimator` on one fold: its answers, their measures, and the two times."""
+def fit_and_score(experiment: Experiment, estimator: BaseEstimator, fold: int) -> Arrays:
+    """Run a copy of `estimator` on one fold, and give its answers, measures and times."""
     split, labels = experiment.splits[fold], experiment.data.labels
     with experiment.running() as space, Stopwatch() as stopwatch:
         model = fitted_on(experiment, estimator, split.train, split.training_labels(labels))
-        training = stopwatch.lap()
+        train_seconds = stopwatch.lap()
         scores, predicted = scores_and_labels(model, space.select(split.test))
-        seconds = [training, stopwatch.lap()]
+        seconds = [train_seconds, stopwatch.lap()]
+    result = {"scores": scores, "predicted": predicted, "seconds": seconds, "chosen": []}
+    # Going outwards, so that of two searches the outer one is reported.
+    for layer in reversed(layers_of(model)):
+        if hasattr(layer, "best_params_"):
+            result["chosen"] = [(name, str(value)) for name, value in layer.best_params_.items()]
+        if hasattr(layer, "probabilities_of"):
+            result["probabilities"] = layer.probabilities_of(scores)
     measures = evaluate(labels[split.test], scores, predicted)
-    found = {"scores": scores, "predicted": predicted, "seconds": seconds, **measures}
-    # What a search picked, be it ours or scikit-learn's, and what a calibration makes of scores.
-    layers = layers_of(model)
-    chosen: Mapping[str, Any] = next(
-        (one.best_params_ for one in layers if hasattr(one, "best_params_")), {}
-    )
-    found["chosen"] = np.array([(name, str(value)) for name, value in chosen.items()], str)
-    if calibration := next((one for one in layers if hasattr(one, "probabilities_of")), None):
-        found["probabilities"] = calibration.probabilities_of(scores)
-    return {name: np.asarray(value) for name, value in found.items()}
+    return {name: np.asarray(value) for name, value in (result | measures).items()}
 
 
 def compare(
     data: Dataset,
-    algorithms: Iterable[Any] | Mapping[str, Any] = DEFAULT_COMPARISON,
+    algorithms: Algorithms = DEFAULT_COMPARISON,
     *,
     r: int | None = None,
     c: int | None = None,
     parameters: Overrides | None = None,
-    n_jobs: int = -1,
+    scaling: str | None = None,
+    distance: Distance | None = None,
+    folds: Folds | None = None,
+    seed: int | None = None,
+    split: str | None = None,
+    repeats: int = 1,
+    summarize: int | None = None,
+    dimensions: int | None = None,
+    groups: ArrayLike | None = None,
+    n_jobs: int | Workers = -1,
     progress: Progress = silent,
-    **settings: Any,
 ) -> pd.DataFrame:
-    """Cross-validate algorithms on the same folds: one row per algorithm and fold.
+    """Cross-validate several algorithms on the same folds.
 
-    Args:
-        data: the set. It is scaled once, before any algorithm sees it.
-        algorithms: names such as "miml-knn+metric+tuned", estimators and pipelines, or a dict from
-            titles to those. An estimator is used as it is.
-        r, c: the references and citers of every named algorithm that has them.
-        parameters: for named algorithms, like {"mimlsvm": {"C": 10}, "metric": {"n_centers": 2}}.
-        n_jobs: folds at once. They run through joblib, so `joblib.parallel_config` applies.
-        progress: called with what is being done and the share finished. It may raise to stop.
-        **settings: `scaling`, `distance` (for named algorithms), `folds`, `split`, `repeats` and
-            `seed`, which default to the set's preset. `folds` is a number, "published", "holdout",
-            a file of bags and their folds, or a scikit-learn splitter, which is given `groups`.
-            `split` is "random", "stratified" or, by default on a set with groups, "grouped". With
-            `repeats`, the folds are dealt that many times, `fold` counts on, and a column `repeat`
-            is added. `summarize` keeps at most so many instances of each bag and `dimensions` so
-            many principal directions, as `BagSummarizer` does; 0 keeps all.
+    Parameters
+    ----------
+    data : Dataset
+        The set. It is scaled once, before any algorithm sees it.
+    algorithms : list or dict of str or estimator
+        Names such as "miml-knn+metric+tuned", estimators and pipelines, or a dict from titles to
+        those. An estimator is used as it is.
+    r, c : int, optional
+        The references and citers of every named algorithm that has them. By default 10 and 20,
+        and fewer in proportion below 100 training bags.
+    parameters : dict, optional
+        For named algorithms and their suffixes, as in ``{"mimlsvm": {"C": 10}, "metric":
+        {"n_centers": 2}}``. With ``{"tuned": {"grid": {"r": [2, 4], "metric.n_centers": [1, 2]}}}``
+        each "+tuned" algorithm tries those of these names that it has, in place of its own grid.
+    scaling : str, optional
+        How features are scaled, as for `scale_bags`. By default the set's preset.
+    distance : str or callable, optional
+        The bag distance of named algorithms, as for `bag_distances`. By default the set's preset.
+    folds : int, str, path, splitter or list of index pairs, optional
+        A number, "published", "holdout", a file of bags and their folds, a scikit-learn splitter,
+        or pairs of training and test indices. By default the published folds, or else ten, and
+        fewer below 40 bags.
+    seed : int, optional
+        Deals the folds, and fills in each `random_state` that is None. By default the set's
+        preset, which is usually 0.
+    split : {"random", "stratified", "grouped"}, optional
+        How bags are dealt into folds. By default "grouped" on a set with groups, else "random".
+    repeats : int, default=1
+        How many times the folds are dealt.
+    summarize, dimensions : int, optional
+        Keep at most so many instances of each bag, and so many principal directions, as
+        `BagSummarizer` does; 0 keeps all. By default the set's preset.
+    groups : array-like of shape (n_bags,), optional
+        Each bag's group, for a splitter or a grouped split. By default the set's own.
+    n_jobs : int, default=-1
+        How many folds run at once. They run through joblib, so `joblib.parallel_config` applies.
+    progress : callable, optional
+        Called with what is being done and the share finished. It may raise to stop the work.
 
-    Example:
-        >>> from miml_core import MIMLRBF, load_dataset
-        >>> rows = compare(load_dataset("outfits").sample(150), ["miml-knn", MIMLRBF()], folds=2)
-        >>> rows["algorithm"].tolist()
-        ['miml-knn', 'miml-knn', 'MIMLRBF', 'MIMLRBF']
+    Returns
+    -------
+    DataFrame
+        A row for each `algorithm` and `fold`, with the measures of `evaluate`, `train_seconds`
+        and `test_seconds`. With `repeats`, `fold` counts on and `repeat` follows it. If an
+        algorithm is tuned, `chosen` says what each fold picked.
+
+    Examples
+    --------
+    >>> from miml_core import MIMLRBF, load_dataset
+    >>> rows = compare(load_dataset("outfits").sample(60), ["miml-knn", MIMLRBF()], folds=2)
+    >>> rows["algorithm"].tolist()
+    ['miml-knn', 'miml-knn', 'MIMLRBF', 'MIMLRBF']
     """
-    experiment = Experiment(data, **settings)
+    experiment = Experiment(
+        data, scaling, distance, folds, seed, split, repeats, summarize, dimensions, groups
+    )
     warn_of_cautions(experiment)
-    entries = make_entries(experiment, algorithms, parameters, r=r, c=c)
-    refuse_unused(entries, r=r, c=c, parameters=parameters, distance=settings.get("distance"))
+    entries = make_entries(experiment, algorithms, parameters, r, c)
+    refuse_unused(entries, r=r, c=c, parameters=parameters, distance=distance)
     with watching(progress):
         return outcome_rows(Comparison(experiment).complete(entries, n_jobs), entries)

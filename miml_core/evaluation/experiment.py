@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from miml_core import io
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
@@ -27,15 +28,14 @@ from miml_core.datasets.splitting import (
     whole_units,
 )
 from miml_core.evaluation.protocol.folds import (
-    DEFAULT_FOLDS,
-    Split,
+    Folds,
     are_dealt,
+    default_folds,
     default_split,
-    folds_for_size,
     make_splits,
 )
 from miml_core.evaluation.protocol.handicaps import handicapped
-from miml_core.models.parameters import Parameter, Whole
+from miml_core.models.parameters import Whole
 from miml_core.models.registry import parameters_of
 from miml_core.neighbors.distances import Distance, as_setting
 from miml_core.neighbors.sharing import BagSpace
@@ -48,14 +48,18 @@ Overrides = Mapping[str, Mapping[str, Any]]
 
 LARGEST_SEED = 2**32 - 1
 NEIGHBOR_COUNTS = ("r", "c")
+# From this many training bags down, default counts of neighbors shrink in proportion.
 _BAGS_FOR_THE_USUAL_COUNTS = 100
-# The usual c of 20 needs 21 training bags, which ten folds leave from 24 bags on.
-_FEWEST_TRAINING_BAGS, _FEWEST_BAGS = 21, 24
+# The largest of them, c, is this share of those bags.
+_LARGEST_COUNT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
 class Settings:
-    """In an experiment's settings, `split` is None only where the folds are not ours to deal."""
+    """Settings say how bags are prepared, measured and split.
+
+    In an experiment's, `split` is None only where the folds are not ours to deal.
+    """
 
     scaling: str
     distance: Distance
@@ -67,25 +71,13 @@ class Settings:
     dimensions: int = 0
 
 
-def default_folds(
-    data: Dataset, fit_to_size: bool = False, split: str | None = None, repeats: int = 1
-) -> int | str:
-    """Published folds are fixed, so whoever asks for a split or repeats gets folds of ours."""
-    if data.folds is not None and split is None and repeats == 1:
-        return "published"
-    usual = folds_for_size(len(data)) if fit_to_size or len(data) < _FEWEST_BAGS else DEFAULT_FOLDS
-    is_grouped = (split or default_split(data)) == "grouped"
-    units = whole_units(data.copies, data.groups if is_grouped else None)
-    return max(2, min(usual, int(units.max()) + 1))
-
-
 class Experiment:
-    """Settings left at None follow the set's preset. Experiments in one workspace share work.
+    """An experiment is a set with its folds and settings, on which algorithms are tested.
 
-    `data` is the labelled part of the set that was given. `copies` are as in `Dataset.copies`.
-
-    On a set too small for the usual folds, r and c, their defaults shrink with its size. With
-    `fit_to_size` they do so from 100 training bags down, where the usual ones work but badly.
+    The arguments are those of `compare`, and what is None follows the set's preset. `data` is the
+    labelled part of the set that was given. Experiments in one `workspace` share their work.
+    `training_size` and `label_noise` handicap the training bags. `copies` are as in
+    `Dataset.copies`.
     """
 
     def __init__(
@@ -93,15 +85,14 @@ class Experiment:
         data: Dataset,
         scaling: str | None = None,
         distance: Distance | None = None,
-        folds: Any = None,
-        seed: int = 0,
-        groups: Any = None,
-        workspace: Workspace | None = None,
-        fit_to_size: bool = False,
+        folds: Folds | None = None,
+        seed: int | None = None,
         split: str | None = None,
         repeats: int = 1,
         summarize: int | None = None,
         dimensions: int | None = None,
+        groups: ArrayLike | None = None,
+        workspace: Workspace | None = None,
         training_size: int | None = None,
         label_noise: float = 0,
         copies: Indices | None = None,
@@ -111,46 +102,46 @@ class Experiment:
             folds = io.read_folds(folds, data)
         if self.n_unlabelled and isinstance(folds, Iterable) and not isinstance(folds, str):
             raise MIMLError("Folds given as indices need a set without unlabelled bags.")
-        if self.n_unlabelled and np.shape(groups) == (len(data),):
+        if groups is not None and np.shape(groups) == (len(data),):
             groups = np.asarray(groups)[data.labelled]
         data = data.only_labelled()
         if groups is not None and split == "grouped":
-            data, groups = replace(data, groups=groups), None
+            data, groups = replace(data, groups=np.asarray(groups).tolist()), None
         if folds is None:
-            folds = default_folds(data, fit_to_size, split, repeats)
+            folds = default_folds(data, split, repeats)
         if split is None and are_dealt(folds):
             split = default_split(data)
-        self.data, self.groups, self.fit_to_size = data, groups, fit_to_size
-        self.copies = data.copies if copies is None else copies
-        self.workspace = workspace or Workspace()
-        self.settings = Settings(
-            data.presets.scaling if scaling is None else scaling,
-            self.shared_distance(data.presets.distance if distance is None else distance),
-            folds,
-            seed,
-            split,
-            repeats,
-            data.presets.summarize if summarize is None else summarize,
-            data.presets.dimensions if dimensions is None else dimensions,
-        )
-        require_count("summarize", self.settings.summarize, 0)
-        require_count("dimensions", self.settings.dimensions, 0)
-        require_choice("scaling", self.settings.scaling, SCALINGS)
+        presets = data.presets
+        scaling = presets.scaling if scaling is None else scaling
+        seed = presets.seed if seed is None else seed
+        summarize = presets.summarize if summarize is None else summarize
+        dimensions = presets.dimensions if dimensions is None else dimensions
+        require_count("summarize", summarize, 0)
+        require_count("dimensions", dimensions, 0)
+        require_choice("scaling", scaling, SCALINGS)
         require_count("The seed", seed, 0)
         if seed > LARGEST_SEED:
             raise MIMLError(f"The seed must be at most {LARGEST_SEED}, not {seed}.")
-        self.splits: list[Split] = make_splits(
-            data, folds, seed, groups, split, repeats, self.copies
-        )
-        if isinstance(folds, int):  # there are fewer if few bags are distinct
-            self.settings = replace(self.settings, folds=len(self.splits) // repeats)
+        self.data, self.groups, self.workspace = data, groups, workspace or Workspace()
         self.training_size, self.label_noise = training_size, label_noise
+        self.copies = data.copies if copies is None else copies
+        distance = self.shared_distance(presets.distance if distance is None else distance)
+        self.splits = make_splits(data, folds, seed, groups, split, repeats, self.copies)
+        if isinstance(folds, int):  # there are fewer if few bags are distinct
+            folds = len(self.splits) // repeats
+        self.settings = Settings(
+            scaling, distance, folds, seed, split, repeats, summarize, dimensions
+        )
+        self._bags_for_counts = min(self.fewest_training_bags, _BAGS_FOR_THE_USUAL_COUNTS)
         if training_size is not None or label_noise:
-            units = self.binding_groups if groups is None else groups
             self.splits = [
-                handicapped(one, units, training_size, label_noise, (seed, fold))
-                for fold, one in enumerate(self.splits)
+                handicapped(whole, self._units_groups, training_size, label_noise, (seed, fold))
+                for fold, whole in enumerate(self.splits)
             ]
+            # A learning curve keeps the whole set's counts, at every size that has room for them.
+            if self.fewest_training_bags <= ceil(_LARGEST_COUNT_SHARE * self._bags_for_counts):
+                self._bags_for_counts = self.fewest_training_bags
+        self._preparation = scaling, summarize, dimensions
         self.space_key = key_of(data.digest, *self._preparation)
         # The bag distance and the seed reach a result through its estimator and these splits.
         self.key = key_of(self.space_key, self.splits)
@@ -163,23 +154,23 @@ class Experiment:
         }
 
     def changed(self, **changes: Any) -> "Experiment":
-        """The same experiment but for some of its arguments."""
-        names = "data", "groups", "workspace", "fit_to_size", "training_size", "label_noise"
-        own = {name: getattr(self, name) for name in names}
+        """Make the same experiment but for some of its arguments."""
+        names = "data", "groups", "workspace", "training_size", "label_noise"
+        arguments = {name: getattr(self, name) for name in names}
         # Other bags of the same pictures must be dealt into the same folds.
         if changes.get("data", self.data).bag_ids == self.data.bag_ids:
-            own["copies"] = self.copies
-        changed = Experiment(**own | vars(self.settings) | changes)
+            arguments["copies"] = self.copies
+        changed = Experiment(**arguments | vars(self.settings) | changes)
         changed.n_unlabelled = self.n_unlabelled
         return changed
 
     def shared_distance(self, distance: Distance) -> Distance:
-        """A distance in the form in which all that is run here measures each pair only once."""
+        """Give a distance in the form in which all that runs here measures a pair only once."""
         with self.workspace.active():
             return as_setting(distance)
 
     def results_of(self, entry: "Entry") -> Workspace:
-        """Where an entry's results are kept."""
+        """Give the workspace for an entry's results, which for foreign code has no folder."""
         return replace(self.workspace, folder=None) if entry.is_foreign else self.workspace
 
     @property
@@ -192,17 +183,21 @@ class Experiment:
         is_waived = self.data.presets.split not in (None, "grouped")
         return None if is_waived and self.settings.split != "grouped" else self.data.groups
 
+    @property
+    def _units_groups(self) -> ArrayLike | None:
+        return self.binding_groups if self.groups is None else self.groups
+
     @cached_property
     def units(self) -> Indices:
         """A number per bag, shared by bags that are no separate evidence: a group's, or copies."""
-        return whole_units(self.copies, self.binding_groups if self.groups is None else self.groups)
+        return whole_units(self.copies, self._units_groups)
 
     @property
     def fewest_training_bags(self) -> int:
         return min(len(split.train) for split in self.splits)
 
-    def groups_of(self, bags: Indices) -> Any:
-        """For estimators that split these bags again."""
+    def groups_of(self, bags: Indices) -> Indices | None:
+        """Number these bags' groups, for estimators that split them again."""
         groups = self.data.groups if self.groups is None else self.groups
         return None if groups is None else group_numbers(groups)[bags]
 
@@ -217,39 +212,40 @@ class Experiment:
             return "grouped"
         return "stratified" if stratifies_by_class(folds) else "random"
 
-    def values(self, owner: str, overrides: Overrides | None = None) -> dict[str, Any]:
-        """An owner's parameters: the defaults, under the set's presets, under `overrides`."""
+    def values(
+        self, owner: str, overrides: Overrides | None = None, n_bags: int | None = None
+    ) -> dict[str, Any]:
+        """Give the parameters of an algorithm or a suffix: `overrides`, presets, then defaults.
+
+        Default counts of neighbors suit `n_bags` training bags, or else this experiment's.
+        """
         # A preset such as a kernel's gamma suits the set's own scaling only.
-        suited = self.settings.scaling == self.data.presets.scaling
-        presets = self.data.presets.parameters.get(owner, {}) if suited else {}
-        values = {
-            name: parameter.parse(str(presets[name])) if name in presets else self._usual(parameter)
-            for name, parameter in parameters_of(owner).items()
-        }
+        is_suited = self.settings.scaling == self.data.presets.scaling
+        presets = self.data.presets.parameters.get(owner, {}) if is_suited else {}
+        values = {}
+        for name, parameter in parameters_of(owner).items():
+            values[name] = usual = parameter.default
+            if name in presets:
+                values[name] = parameter.parse(str(presets[name]))
+            elif isinstance(parameter, Whole) and parameter.counts_bags:
+                shrunk = usual * (n_bags or self._bags_for_counts) / _BAGS_FOR_THE_USUAL_COUNTS
+                values[name] = min(usual, ceil(shrunk))
         for name, value in (overrides or {}).get(owner, {}).items():
-            require_choice(f"parameter of {owner}", name, values)
-            values[name] = value
+            if (owner, name) != ("tuned", "grid"):  # `make_entry` suits that to the algorithm
+                require_choice(f"parameter of {owner}", name, values)
+                values[name] = value
         return values
 
-    def _usual(self, parameter: Parameter) -> Any:
-        n, usual = self.fewest_training_bags, parameter.default
-        is_count = isinstance(parameter, Whole) and parameter.counts_bags
-        if is_count and (self.fit_to_size or n < _FEWEST_TRAINING_BAGS):
-            return min(usual, ceil(usual * n / _BAGS_FOR_THE_USUAL_COUNTS))
-        return usual
-
-    @property
-    def _preparation(self) -> tuple[str, int, int]:
-        return self.settings.scaling, self.settings.summarize, self.settings.dimensions
-
     def prepared(self) -> Prepared:
+        """Scale and summarize all bags, once for the workspace."""
         compute = partial(Prepared.of, self.data.bags, *self._preparation)
         with only_once():
             return self.workspace.cached(self.space_key, compute)
 
     def space(self) -> BagSpace:
-        """All bags, as algorithms get them."""
+        """Give all bags as algorithms get them."""
         return BagSpace(self.prepared().bags, self.space_key, ids=self.data.bag_ids)
 
     def running(self) -> AbstractContextManager[BagSpace]:
+        """Give `space` in a block, within which estimators share their distances."""
         return self.space().working_in(self.workspace)

@@ -1,24 +1,26 @@
 """What came of an algorithm on a fold, and such results put together."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from miml_core._runtime.user_code import describe_fault
 from miml_core.datasets.bags import Bools, Floats, Indices
-from miml_core.evaluation.column_order import fold_row
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.measures import label_report
+from miml_core.models.user_classes import own_packages
 
 
 @dataclass(frozen=True)
 class FoldResult:
-    """One entry on one fold. The times count shared work as if nothing had been shared.
+    """A fold result holds one entry's answers for one fold's test bags, and their measures.
 
-    `bags` are the test bags' places in the set, and `units` their `Experiment.units`.
-    `probabilities` are there if the model is calibrated, and `chosen` is what its tuning picked.
+    The times count shared work as if nothing had been shared. `bags` are the test bags' places in
+    the set, and `units` their `Experiment.units`. `probabilities` are there if the model is
+    calibrated, and `chosen` is what its tuning picked.
     """
 
     entry: Entry
@@ -36,66 +38,88 @@ class FoldResult:
     chosen: Mapping[str, str] = field(default_factory=dict)
 
     def row(self) -> dict[str, Any]:
-        values = {
+        """Give this fold's row in a table of results."""
+        return {
             "algorithm": self.entry.name,
-            "fold": self.fold + 1,
+            **fold_columns(self.fold, self.repeat),
             **self.measures,
             "train_seconds": self.train_seconds,
             "test_seconds": self.test_seconds,
         }
-        return fold_row(values, self.repeat)
 
 
 @dataclass(frozen=True)
 class Failure:
-    """`message` is one line, with the place in the user's own code if the error came from there."""
+    """A failure is the error of one entry on one fold.
+
+    `message` is one line, with the place in the user's own code if the error came from there.
+    """
 
     entry: Entry
     fold: int
     error: BaseException
     message: str
 
+    @classmethod
+    def of(cls, entry: Entry, fold: int, error: BaseException) -> "Failure":
+        return cls(entry, fold, error, describe_fault(error, own_packages(entry.estimator)))
+
 
 def without_failed(
     results: Iterable[FoldResult | Failure], entries: Sequence[Entry]
 ) -> tuple[list[FoldResult], dict[str, str]]:
-    """The outcomes of the entries that failed on no fold, and the others' messages by name."""
+    """Give the results of the entries that failed on no fold, and the others' messages by name."""
     results = list(results)
-    failed = {one.entry.name: one.message for one in results if isinstance(one, Failure)}
-    outcomes = [
-        one for one in results if isinstance(one, FoldResult) and one.entry.name not in failed
+    failed = {result.entry: result.message for result in results if isinstance(result, Failure)}
+    kept = [
+        result
+        for result in results
+        if isinstance(result, FoldResult) and result.entry not in failed
     ]
-    return outcomes, {entry.name: failed[entry.name] for entry in entries if entry.name in failed}
+    return kept, {entry.name: failed[entry] for entry in entries if entry in failed}
 
 
 def failure_line(messages: Mapping[str, str]) -> str:
-    """One line, in which those that failed in the same way share their message."""
+    """Join failures into one line, in which those that failed alike share their message."""
     by_message: dict[str, list[str]] = {}
     for name, message in messages.items():
         by_message.setdefault(message, []).append(name)
-    return " ".join(f"{', '.join(own)}: {message}" for message, own in by_message.items())
+    return " ".join(f"{', '.join(names)}: {message}" for message, names in by_message.items())
 
 
-def outcome_rows(outcomes: Iterable[FoldResult], entries: Sequence[Entry]) -> pd.DataFrame:
-    """One row per algorithm and fold, in the order of `entries`."""
-    ordered = sorted(outcomes, key=lambda outcome: (entries.index(outcome.entry), outcome.fold))
-    rows = pd.DataFrame([outcome.row() for outcome in ordered])
-    if any(outcome.chosen for outcome in ordered):
-        rows["chosen"] = [", ".join(map("=".join, one.chosen.items())) for one in ordered]
-    return rows
+def fold_columns(fold: int, repeat: int | None) -> dict[str, int]:
+    """Number a fold, and its repeat if the folds are repeated, from 1 as rows of results do."""
+    return {"fold": fold + 1} if repeat is None else {"fold": fold + 1, "repeat": repeat + 1}
+
+
+def in_order(results: Iterable[FoldResult], entries: Sequence[Entry]) -> list[FoldResult]:
+    """Sort results as their `entries` are, and then by fold."""
+    return sorted(results, key=lambda result: (entries.index(result.entry), result.fold))
+
+
+def outcome_rows(results: Iterable[FoldResult], entries: Sequence[Entry]) -> pd.DataFrame:
+    """Make a table with a row for each algorithm and fold, in the order of `entries`."""
+    results = in_order(results, entries)
+    rows = pd.DataFrame(result.row() for result in results)
+    chosen = [", ".join(map("=".join, result.chosen.items())) for result in results]
+    return rows.assign(chosen=chosen) if any(chosen) else rows
+
+
+def pooled(results: Collection[FoldResult], *fields: str) -> list[np.ndarray]:
+    """Stack each of these fields, such as "labels", over the test bags of all the results."""
+    return [np.concatenate([getattr(result, name) for result in results]) for name in fields]
 
 
 def pooled_column(
-    outcomes: Sequence[FoldResult], label: int, part: str = "scores"
+    results: Sequence[FoldResult], label: int, part: str = "scores"
 ) -> tuple[Bools, Floats]:
-    """One label's truth, and its scores or its "probabilities", for all these folds' test bags."""
-    truth = np.concatenate([one.labels[:, label] for one in outcomes])
-    return truth, np.concatenate([getattr(one, part)[:, label] for one in outcomes])
+    """Give one label's truth, and its scores or its "probabilities", for all these test bags."""
+    truth, values = pooled(results, "labels", part)
+    return truth[:, label], values[:, label]
 
 
-def pooled_label_report(outcomes: Sequence[FoldResult], names: Sequence[str]) -> pd.DataFrame:
-    """A `label_report` over the test bags of all these folds. `bags` counts a bag only once."""
-    truth = np.vstack([outcome.labels for outcome in outcomes])
-    report = label_report(truth, np.vstack([outcome.predicted for outcome in outcomes]), names)
-    first_tests = np.unique(np.concatenate([one.bags for one in outcomes]), return_index=True)[1]
-    return report.assign(bags=truth[first_tests].sum(axis=0))
+def pooled_label_report(results: Sequence[FoldResult], names: Sequence[str]) -> pd.DataFrame:
+    """Make a `label_report` over the test bags of all these folds. `bags` counts a bag once."""
+    truth, predicted, bags = pooled(results, "labels", "predicted", "bags")
+    first_tests = np.unique(bags, return_index=True)[1]
+    return label_report(truth, predicted, names).assign(bags=truth[first_tests].sum(axis=0))

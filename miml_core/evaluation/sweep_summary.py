@@ -11,7 +11,7 @@ from miml_core.evaluation.measures import MEASURES
 
 @dataclass(frozen=True)
 class SweepResult:
-    """A sweep's rows so far, and their `summarize_sweep`. `key` changes whenever they do."""
+    """A sweep's result holds its rows so far and their summary. `key` changes with them."""
 
     key: str
     rows: pd.DataFrame
@@ -19,15 +19,15 @@ class SweepResult:
 
 
 def swept_in(rows: pd.DataFrame) -> list[str]:
-    """The parameters of a sweep's rows or summary."""
+    """List the columns of a sweep's rows or summary that hold the grid's values."""
     return list(takewhile(lambda column: column not in ("fold", *MEASURES), rows.columns))
 
 
 def summarize_sweep(rows: pd.DataFrame, n_folds: int = 0) -> pd.DataFrame:
-    """By setting: each measure's mean and `_deviation` over the folds, and the times.
+    """Give each cell's mean and `_deviation` of every measure over the folds, and its times.
 
     `seconds` and `shared_seconds` are the lower quartile, since other work on the machine can only
-    add to a time. A setting is `finished` once it has `n_folds` rows.
+    add to a time. A cell is `finished` once it has `n_folds` rows.
     """
     cells = rows.groupby(swept_in(rows), sort=False, dropna=False)
     values = cells[[*MEASURES, "seconds"]]
@@ -37,16 +37,12 @@ def summarize_sweep(rows: pd.DataFrame, n_folds: int = 0) -> pd.DataFrame:
 
 
 def best_cell(summary: pd.DataFrame, measure: str) -> dict[str, Any] | None:
-    """The best row of a summary, the first among equals; None if nothing was ranked.
+    """Give the best row of a summary, the first among equals; None if nothing was ranked.
 
-    Once some settings are finished, the others are passed over: they rest on other folds.
+    Once some cells are finished, the others are passed over: they rest on other folds.
     """
     if summary["finished"].any():
         summary = summary[summary["finished"]]
-    about = MEASURES[measure]
-    best = summary[about.gain(summary[measure], about.best_of(summary[measure])) == 0]
-    return (
-        {str(name): value for name, value in best.to_dict("records")[0].items()}
-        if len(best)
-        else None
-    )
+    means, scale = summary[measure], MEASURES[measure]
+    best = summary[scale.gain(means, scale.best_of(means)) == 0]
+    return dict(best.astype(object).iloc[0]) if len(best) else None

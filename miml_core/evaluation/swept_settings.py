@@ -1,6 +1,6 @@
 """What a sweep can vary besides parameters: the algorithm, its metric, and the experiment."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,20 +9,21 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.choices import SCALINGS
-from miml_core.evaluation.entries import Entry, after_learner, build_step, make_entry
+from miml_core.evaluation.entries import Algorithm, Entry, entry_with_learner
 from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.grids import has_parameter, owner_of
+from miml_core.models.grids import Cell
 from miml_core.models.parameters import OWN_DISTANCE, OneOf, Parameter, Whole
-from miml_core.models.pipelines import parameter_path
 from miml_core.models.registry import (
     ALGORITHMS,
     LEARNERS,
     REFERENCE,
     WRAPPERS,
     owners_in,
+    parameter_of,
     parameters_of,
     spelled,
 )
-from miml_core.models.seeding import seeded_clone
 
 HANDICAPS = ("training_size", "label_noise")
 """Settings that make the task harder, so that none of their values is the one to pick."""
@@ -31,9 +32,9 @@ _SMALLEST_USUAL_SIZE = 25
 
 
 @dataclass(frozen=True)
-class _Size(Whole):
-    def values_to_try(self, present: Any, n_bags: int) -> tuple[int, ...]:
-        """`present` is the fewest training bags that the algorithms need, if that is known."""
+class _TrainingSize(Whole):
+    def values_to_try(self, present: int | None, n_bags: int) -> tuple[int, ...]:
+        """Space five sizes evenly on a log scale, from at least the `present` one."""
         least = max(n_bags // 32, min(_SMALLEST_USUAL_SIZE, n_bags // 2), present or self.low)
         sizes = (int(float(f"{size:.2g}")) for size in np.geomspace(least, n_bags, 5)[:-1])
         return tuple(sorted({min(max(size, least), n_bags) for size in sizes} | {n_bags}))
@@ -41,23 +42,24 @@ class _Size(Whole):
 
 @dataclass(frozen=True)
 class _Parsed(Parameter):
-    """A setting whose values are checked where they are used."""
+    """This setting is parsed by `read`, and its values are checked where they are used."""
 
     read: Callable[[str], Any]
 
-    def check(self, value: Any) -> None:
+    def check(self, value: object) -> None:
         pass
 
     def parse(self, typed: str) -> Any:
         return self.read(typed)
 
-    def _alternatives(self, present: Any) -> Iterable[Any]:
+    def _alternatives(self, present: object) -> Iterable[Any]:
         return self.grid
 
 
 def _share(typed: str) -> float:
     with suppress(ValueError):
-        if 0 <= (share := float(typed.strip("% ")) / (100 if "%" in typed else 1)) <= 1:
+        share = float(typed.strip("% ")) / (100 if "%" in typed else 1)
+        if 0 <= share <= 1:
             return share
     raise MIMLError(f"label_noise must be a share from 0 to 1, not {typed!r}.")
 
@@ -68,8 +70,9 @@ def _metric(typed: str) -> str:
 
 
 def learner_of(metric: str) -> str:
-    """The suffix that a metric's word stands for; empty for the Euclidean one."""
-    if (learner := _LEARNERS_BY_WORD.get(metric, metric)) not in ("", *LEARNERS):
+    """Give the suffix that a metric's word stands for, which is "" for the Euclidean one."""
+    learner = _LEARNERS_BY_WORD.get(metric, metric)
+    if learner not in ("", *LEARNERS):
         raise MIMLError(f"Unknown metric {metric!r}. Choose from: euclidean, learned, nca.")
     return learner
 
@@ -89,7 +92,7 @@ _ALL = {
     ),
     "scaling": OneOf("Scaling", f"Any of {', '.join(SCALINGS)}.", SCALINGS),
     "distance": OWN_DISTANCE,
-    "training_size": _Size(
+    "training_size": _TrainingSize(
         "Training bags",
         "How many of each fold's training bags are kept. A smaller set is part of a larger one.",
         2,
@@ -102,44 +105,42 @@ _ALL = {
         grid=(0.0, 0.1, 0.2, 0.4, 0.6),
     ),
 }
-SETTINGS: dict[str, Parameter] = {name: replace(one, name=name) for name, one in _ALL.items()}
+SETTINGS = {name: replace(setting, name=name) for name, setting in _ALL.items()}
 
 
-def is_setting(name: str, algorithm: Any) -> bool:
-    """An algorithm's own parameter goes before a setting of the same name."""
+def is_setting(name: str, algorithm: Algorithm) -> bool:
+    """Tell whether a grid's name is a setting. A parameter of that name goes first."""
     if name not in SETTINGS:
         return False
     if isinstance(algorithm, str):
         return name not in parameters_of(owners_in(algorithm)[0])
-    with suppress(MIMLError):
-        return not parameter_path(algorithm, name)
-    return name != "distance"
+    # An estimator keeps its own distance, so the experiment's would change nothing.
+    return name != "distance" and not has_parameter(algorithm, name)
+
+
+def swept_parameter(swept: str, algorithm: str) -> Parameter:
+    """Give the declaration of a grid's name, which has its title and parses its values."""
+    if swept == "algorithm" or is_setting(swept, algorithm):
+        return SETTINGS[swept]
+    return parameter_of(*owner_of(swept, algorithm))
 
 
 def under_settings(
-    experiment: Experiment, algorithm: Any, parameters: Overrides, cell: Mapping[str, Any]
+    experiment: Experiment, algorithm: Algorithm, parameters: Overrides, cell: Cell
 ) -> tuple[Experiment, Entry]:
-    """The experiment and the estimator at one combination of settings."""
+    """Make the experiment and the entry for one combination of settings."""
     changes = dict(cell)
     algorithm, metric = changes.pop("algorithm", algorithm), changes.pop("metric", "euclidean")
-    size, most = changes.get("training_size"), max(len(one.train) for one in experiment.splits)
-    own = experiment.changed(**changes, fit_to_size=False)
-    if size is not None and size > most:
+    changed = experiment.changed(**changes)
+    size, most = changed.training_size, max(len(split.train) for split in experiment.splits)
+    if size and size > most:
         raise MIMLError(f"training_size is {size:,}, but a fold has only {most:,} training bags.")
-    learner = learner_of(metric) if isinstance(metric, str) else metric
     if isinstance(algorithm, str):
         base, *suffixes = owners_in(algorithm)
         if "metric" in cell and set(suffixes) - set(WRAPPERS):
             raise MIMLError(f"{algorithm} has its metric. Sweep the metric of {base}.")
         if "distance" in cell and "distance" in parameters_of(base):
-            given = {**parameters.get(base, {}), "distance": cell["distance"]}
-            parameters = {**parameters, base: given}
-        if learner and isinstance(learner, str):
-            algorithm, learner = f"{algorithm}+{learner}", ""
-    entry = make_entry(own, algorithm, parameters)
-    if learner == "":
-        return own, entry
-    if isinstance(learner, str):
-        learner = build_step(own, learner, own.values(learner, parameters))
-    pipeline = after_learner(learner, entry.estimator, "metric")
-    return own, Entry.of(entry.name, seeded_clone(pipeline, lambda: own.settings.seed))
+            values = {**parameters.get(base, {}), "distance": cell["distance"]}
+            parameters = {**parameters, base: values}
+    learner = learner_of(metric) if isinstance(metric, str) else metric
+    return changed, entry_with_learner(changed, algorithm, learner, parameters)

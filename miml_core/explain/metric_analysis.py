@@ -84,7 +84,7 @@ def analyze_metric(
     callback: Callable[[Any], None] | None = None,
 ) -> MetricAnalysis:
     """`callback` sees each stage as it ends, unless the workspace has this metric already."""
-    unfitted = build_step(experiment, learner, experiment.values(learner, parameters))
+    unfitted = build_step(experiment, learner, parameters)
     train, key = experiment.splits[fold].train, key_of(experiment.key, fold, unfitted)
     with experiment.running() as space:
         bags = space.select(train)
@@ -103,8 +103,12 @@ def held_out_results(
     runs = [(plain, "none" if scaling == "standard" else scaling), (plain, "standard")]
     found = {}
     for view, scaled in steps(runs + [(view, scaling) for view in learned], "Testing"):
-        comparison = Comparison(experiment.changed(scaling=scaled))
-        result = comparison.attempt(view.entry(experiment, algorithm, parameters), fold)
+        entry = view.entry(experiment, algorithm, parameters)
+        result: FoldResult | Failure
+        try:
+            result = Comparison(experiment.changed(scaling=scaled)).outcome(entry, fold)
+        except (Exception, SystemExit) as error:
+            result = Failure.of(entry, fold, error)
         # Values may be too small to measure unscaled, and then that row is left out.
         if scaled == scaling or isinstance(result, FoldResult):
             found[view.title, scaled] = result

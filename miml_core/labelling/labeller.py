@@ -110,12 +110,12 @@ def _smaller(experiment: Experiment, entry: Entry, size: int) -> tuple[Experimen
     fewer = experiment.changed(training_size=size)
     if not entry.values:
         return fewer, entry
-    usual = {owner: experiment.values(owner) for owner in entry.values}
-    own = {
-        owner: {name: value for name, value in values.items() if value != usual[owner][name]}
-        for owner, values in entry.values.items()
-    }
-    return fewer, make_entry(fewer, entry.name.removesuffix("+calibrated"), own)
+    parameters = {}
+    for owner, values in entry.values.items():
+        usual = experiment.values(owner)
+        given = {name: value for name, value in values.items() if value != usual[name]}
+        parameters[owner] = experiment.values(owner, {owner: given}, fewer.fewest_training_bags)
+    return fewer, make_entry(fewer, entry.name.removesuffix("+calibrated"), parameters)
 
 
 def calibrated_entry(
@@ -125,7 +125,7 @@ def calibrated_entry(
         name = "+".join(dict.fromkeys([*owners_in(algorithm), "calibrated"]))
         return make_entry(experiment, name, parameters)
     if not hasattr(algorithm, "probabilities_of"):
-        calibration = build_step(experiment, "calibrated", experiment.values("calibrated"))
+        calibration = build_step(experiment, "calibrated")
         algorithm = calibration.set_params(estimator=make_entry(experiment, algorithm).estimator)
     return make_entry(experiment, algorithm)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.dataset import Dataset
-from miml_core.evaluation.experiment import Overrides
+from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.protocol.fold_report import copies_note
 from miml_core.labelling.check import Check
 from miml_core.labelling.choice import labeller_for
@@ -19,7 +19,6 @@ from miml_core.labelling.predictions import (
     answers_of,
     as_new_bags,
     fixed_by,
-    labelling_experiment,
     unlabelled_part,
 )
 from miml_core.labelling.trust import (
@@ -78,7 +77,7 @@ def predict(
         require_precision(precision)
     with watching(progress):
         new, notices = (unlabelled_part(data), []) if new is None else as_new_bags(new, data)
-        experiment = labelling_experiment(data, **settings)
+        experiment = Experiment(data, **settings)
         labeller = labeller_for(experiment, algorithm, parameters, fixed_by(new, settings))
         found = answers_of(labeller, new)
         made = None if precision is None else _promise(found, precision, check)

@@ -32,13 +32,6 @@ _NEAREST_KEPT, _LARGEST_GROUP = 10, 200
 _OWN_COLUMNS = ("bag", "labels", "certainty", "unusual", "accepted")
 
 
-def labelling_experiment(data: Dataset, seed: int | None = None, **settings: Any) -> Experiment:
-    """Its folds give the quality. Inner folds are small, so r and c shrink as on the pages."""
-    return Experiment(
-        data, seed=data.presets.seed if seed is None else seed, fit_to_size=True, **settings
-    )
-
-
 def unlabelled_part(data: Dataset) -> Dataset:
     if not data.n_unlabelled:
         raise MIMLError(f"Every bag of {data.name} has its labels. Give new bags to label.")

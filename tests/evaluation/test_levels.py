@@ -19,6 +19,7 @@ from miml_core.evaluation.statistics.significance import (
     FEWEST_BAGS,
     FEWEST_FOLDS,
     FEWEST_GROUPS,
+    natural_baselines,
     significance_tests,
 )
 from miml_core.evaluation.statistics.t_tests import LEVEL, holm, paired_t_test
@@ -149,6 +150,36 @@ def test_for_a_mean_over_bags_the_jackknife_is_the_t_test_of_the_bags():
     assert found[["jackknife_p", "low", "high"]].tolist() == pytest.approx(
         [expected.pvalue, *expected.confidence_interval()]
     )
+
+
+def test_the_label_prior_is_tested_but_does_not_enter_holms_count():
+    def tests(names):
+        design = SINGLE_BAGS | {"n_folds": 5, "names": names}
+        return contest(np.random.default_rng(0), "coverage", **design)
+
+    without, with_prior = tests(["a", "b", "c"]), tests(["a", "b", "c", "label-prior"])
+    np.testing.assert_array_equal(with_prior["holm_p"], [*without["holm_p"], np.nan])
+    assert without["holm_p"].min() == min(1, 2 * without["corrected_p"].min())
+    assert with_prior["corrected_p"].notna().all()
+    assert "holm_p" not in tests(["a", "b", "label-prior"])
+
+
+def test_an_own_method_is_tested_against_each_of_the_others():
+    ours = ["miml-knn", "miml-knn+metric", "label-prior"]
+    assert natural_baselines([*ours, "mine.py:Mine", "Forest"]) == {
+        "miml-knn": ["label-prior"],
+        "miml-knn+metric": ["miml-knn"],
+        "mine.py:Mine": ours[:2],
+        "Forest": [*ours[:2], "mine.py:Mine"],
+    }
+    assert natural_baselines(["mine.py:Mine", "label-prior"]) == {"mine.py:Mine": ["label-prior"]}
+    bags, random = np.arange(40), np.random.default_rng(0)
+    results = [
+        outcome(name, 0, LABEL_SETS[bags % 6], random.normal(size=(40, 3)), bags, bags, "coverage")
+        for name in "abc"
+    ]
+    table = significance_tests(results, {"a": ["b", "c"]}, "coverage", 80)
+    assert table["against"].tolist() == ["b", "c"] and "holm_p" in table
 
 
 def test_holms_method():

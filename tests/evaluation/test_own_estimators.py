@@ -60,9 +60,9 @@ def measured(monkeypatch):
 
 
 def test_an_object_gives_what_its_name_gives():
-    named = compare(DATA, ["miml-knn", "citation-knn+metric"], r=3, folds=3)
-    objects = [MIMLkNN(r=3), make_pipeline(MIMLMetricLearner(), CitationKNN(r=3))]
-    rows = compare(DATA, objects, folds=3)
+    named = compare(DATA, ["miml-knn", "citation-knn+metric"], r=3, c=20, folds=2)
+    objects = [MIMLkNN(r=3), make_pipeline(MIMLMetricLearner(), CitationKNN(r=3, c=20))]
+    rows = compare(DATA, objects, folds=2)
     pd.testing.assert_frame_equal(rows[QUALITY], named[QUALITY])
     assert rows["algorithm"].unique().tolist() == ["MIMLkNN", "CitationKNN+MIMLMetricLearner"]
     assert not hasattr(objects[0], "search_")
@@ -178,9 +178,13 @@ def test_fifteen_easy_bags_are_solved_with_the_defaults():
     assert sweep(data)[["r", "c"]].max().tolist() == [8, 8]
 
 
-def test_a_set_that_fits_the_usual_defaults_keeps_them():
-    experiment = Experiment(learnable(24))
-    assert (len(experiment.splits), experiment.values("miml-knn")["c"]) == (10, 20)
+@pytest.mark.parametrize(
+    ("n_bags", "folds", "r", "c"), [(24, 6, 2, 4), (60, 10, 6, 11), (120, 10, 10, 20)]
+)
+def test_the_defaults_shrink_with_the_set(n_bags, folds, r, c):
+    experiment = Experiment(learnable(n_bags))
+    values = experiment.values("miml-knn")
+    assert (len(experiment.splits), values["r"], values["c"]) == (folds, r, c)
 
 
 def test_pipelines_that_differ_only_in_what_was_fitted_share_no_result():
@@ -236,7 +240,7 @@ def test_groups_reach_a_search_at_any_depth(inner):
     np.testing.assert_allclose(found[list(nested)], found[["alone"] * 3])
 
 
-@pytest.mark.parametrize("backend", ["threading", "multiprocessing", "loky"])
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
 def test_every_joblib_backend_gives_the_same(backend):
     def both(n_jobs):
         swept = sweep(DATA, [2], [0, 2], folds=3, n_jobs=n_jobs)

@@ -75,10 +75,9 @@ def test_contradictions(data, settings, message):
         Experiment(data, **settings)
 
 
-def test_repeats_count_on_and_add_a_last_column():
+def test_repeats_count_on_and_add_a_column():
     settings = {"folds": 2, "repeats": 2}
     for rows in (compare(DATA, "label-prior", **settings), sweep(DATA, [2], [0], **settings)):
-        assert list(rows)[-3:] == ["macro_auc", "micro_auc", "repeat"]
         assert rows[["fold", "repeat"]].values.tolist() == [[1, 1], [2, 1], [3, 2], [4, 2]]
 
 

@@ -1,19 +1,29 @@
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
+from operator import call
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from miml_core import MIMLError, MIMLkNN, Tuned, compare, sweep
-from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.fold_results import outcome_rows
-from miml_core.evaluation.measures import MEASURES
-from miml_core.evaluation.sweeps import Sweep, best_cell, owner_of, summarize_sweep
+from miml_core._runtime.parallel import Workers
+from miml_core._runtime.workspace import Workspace
+from miml_core.evaluation import (
+    MEASURES,
+    Comparison,
+    Experiment,
+    Sweep,
+    best_cell,
+    outcome_rows,
+    owner_of,
+    summarize_sweep,
+)
 from tests.brute_force import learnable, some_labels
 
-DATA = learnable()
+DATA = learnable(60)
 
 
 @pytest.mark.parametrize(
@@ -21,8 +31,8 @@ DATA = learnable()
     [
         ("mimlsvm", {"C": [10, 0.1], "gamma": [0.5, "scale"]}),
         ("miml-knn", {"count_twice": [False, True]}),
-        ("miml-knn+metric", {"metric.n_components": [1, "all"], "r": [2, 7]}),
-        ("mimlrbf+metric+calibrated", {"distance": ["average", "minimal"], "metric.max_iter": [1]}),
+        ("miml-knn+metric", {"metric.n_components": [1, "all"], "metric.max_iter": [2]}),
+        ("mimlrbf+calibrated", {"distance": ["average", "minimal"]}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -70,7 +80,7 @@ def test_a_sweep_that_cannot_be_says_why(options, message):
 def test_on_noise_the_best_cell_flatters_and_the_nested_estimate_does_not():
     gaps = []
     for seed in range(4):
-        data = replace(DATA, labels=some_labels(90, 3, seed))
+        data = replace(DATA, labels=some_labels(60, 3, seed))
         plan = Sweep.plan(Experiment(data, folds=3))
         best = best_cell(summarize_sweep(pd.concat(plan.folds())), "average_precision")
         nested = outcome_rows(
@@ -102,13 +112,40 @@ def test_the_summary_so_far_follows_the_folds_and_is_shared():
     experiment, grid = Experiment(DATA, folds=2), {"r": [2, 4]}
     plan = Sweep.plan(experiment, grid=grid)
     assert plan.so_far() is None
-    first = plan.fold(0)
+    first = next(plan.folds(1))
     pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(first, 2))
     assert not plan.so_far().summary["finished"].any()
     rows = pd.concat(plan.folds())
     pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(rows))
     assert plan.so_far().summary["finished"].all()
     assert Sweep.plan(experiment, grid=grid).so_far() is plan.so_far()
+
+
+def test_a_sweep_resumes_from_disk_and_runs_the_rest_in_another_process(tmp_path, monkeypatch):
+    grid, sent = {"r": [2, 4], "scaling": ["none", "unit"]}, []
+
+    def planned():
+        experiment = Experiment(DATA, folds=3, workspace=Workspace(folder=tmp_path))
+        return Sweep.plan(experiment, grid=grid)
+
+    def elsewhere(tasks):
+        sent.extend(tasks)
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            yield from pool.map(call, sent[::-1])
+
+    expected = sweep(DATA, grid=grid, folds=3)[[*grid, "fold", *MEASURES]]
+    next(planned().folds(1))  # every fold of the first scaling, and one of the second
+    assert planned().missing_folds() == [1, 2]
+    monkeypatch.setattr(MIMLkNN, "fit_graph", lambda *_: pytest.fail("fitted in this process"))
+    rows = pd.concat(planned().folds(Workers(1, elsewhere)), ignore_index=True)
+    pd.testing.assert_frame_equal(rows[list(expected)], expected)
+    assert len(sent) == 2 and planned().missing_folds() == []
+
+
+@pytest.mark.parametrize("function", [sweep, compare])
+def test_a_misspelled_argument_is_named(function):
+    with pytest.raises(TypeError, match=rf"^{function.__name__}\(\) .* argument 'fold'"):
+        function(DATA, fold=3)
 
 
 def test_an_own_parameter_may_be_called_algorithm():

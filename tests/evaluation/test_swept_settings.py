@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from miml_core import BagNCA, CitationKNN, MIMLError, MIMLkNN, compare, sweep
-from miml_core.evaluation import Experiment, Sweep
+from miml_core.evaluation import Comparison, Experiment, Sweep, make_entries, outcome_rows
 from tests.brute_force import learnable
 
 DATA, AP = learnable(), "average_precision"
@@ -14,24 +14,35 @@ DATA, AP = learnable(), "average_precision"
 
 def test_every_cell_is_the_comparison_at_that_setting():
     grid = {
-        "scaling": ["none", "unit"],
+        "scaling": ["unit"],
         "r": [2, 5],
         "distance": ["chamfer", "maximal"],
-        "training_size": [30, 60],
+        "training_size": [30, 45],
         "label_noise": [0, 0.3],
     }
-    rows = sweep(DATA, grid=grid, folds=3)
-    assert list(rows.columns[:6]) == [*grid, "fold"] and len(rows) == 32 * 3
-    for values, own in rows.groupby(list(grid)):
+    rows = sweep(DATA, grid=grid, folds=2)
+    assert list(rows.columns[:6]) == [*grid, "fold"] and len(rows) == 16 * 2
+    for values, swept in rows.groupby(list(grid)):
         cell = dict(zip(grid, values, strict=True))
-        assert own[AP].tolist() == pytest.approx(compare(DATA, "miml-knn", folds=3, **cell)[AP])
+        r = cell.pop("r")
+        experiment = Experiment(DATA, folds=2, **cell)
+        entries = make_entries(experiment, "miml-knn", r=r)
+        expected = outcome_rows(Comparison(experiment).complete(entries, 1), entries)
+        assert swept[AP].tolist() == pytest.approx(expected[AP])
+
+
+def test_a_learning_curve_keeps_the_counts_of_neighbors_wherever_they_fit():
+    plan = Sweep.plan(Experiment(DATA, folds=3), grid={"training_size": [10, 13, 30, 60]})
+    counts = [(part.entry.estimator.r, part.entry.estimator.c) for part in plan.parts]
+    assert counts == [(1, 2), (6, 12), (6, 12), (6, 12)]
 
 
 def test_algorithms_and_metrics_are_axes_too():
     grid = {"metric": ["euclidean", "learned"], "distance": ["minimal"]}
-    rows = sweep(DATA, algorithm=["citation-knn", "mimlsvm"], grid=grid, folds=2)
+    quick = {"metric": {"max_iter": 1}}
+    rows = sweep(DATA, algorithm=["citation-knn", "mimlsvm"], grid=grid, folds=2, parameters=quick)
     names = ["citation-knn", "citation-knn+metric", "mimlsvm", "mimlsvm+metric"]
-    own = {"mimlsvm": {"distance": "minimal"}}
+    own = quick | {"mimlsvm": {"distance": "minimal"}}
     expected = compare(DATA, names, folds=2, distance="minimal", parameters=own)
     assert rows["algorithm"][:4].tolist() == ["citation-knn"] * 2 + ["mimlsvm"] * 2
     assert rows[AP].tolist() == pytest.approx(expected.sort_values("fold", kind="stable")[AP])

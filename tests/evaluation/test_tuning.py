@@ -25,7 +25,7 @@ from miml_core import (
     scale_bags,
 )
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.entries import make_entries
+from miml_core.evaluation.entries import make_entries, tuning_grid
 from miml_core.evaluation.experiment import Experiment
 from miml_core.neighbors import references, search, sharing
 from tests.brute_force import learnable
@@ -101,9 +101,32 @@ def test_changing_test_labels_changes_no_choice_and_no_probability():
 
 
 def test_rows_say_what_each_fold_chose_and_suffixes_come_in_any_order():
-    rows = compare(DATA, ["miml-knn+tuned+metric", "miml-knn+metric+tuned", "miml-knn"], folds=2)
-    assert rows["chosen"].str.fullmatch(r"r=\d+, c=\d+").tolist() == [True] * 4 + [False] * 2
+    names = ["miml-knn+tuned+metric", "miml-knn+metric+tuned", "miml-knn"]
+    parameters = {"tuned": {"grid": {"r": [3, 7], "c": [1]}}, "metric": {"max_iter": 1}}
+    rows = compare(DATA, names, folds=2, parameters=parameters)
+    assert rows["chosen"].str.fullmatch(r"r=[37], c=1").tolist() == [True] * 4 + [False] * 2
     assert rows["average_precision"][:2].tolist() == rows["average_precision"][2:4].tolist()
+
+
+def test_each_tuned_algorithm_takes_its_own_names_of_a_given_grid():
+    grid = {"r": [2, 4], "metric.n_centers": [1, 2]}
+    names = ["miml-knn+metric+tuned+calibrated", "citation-knn+tuned", "mimlsvm+tuned", "ml-knn"]
+    entries = make_entries(Experiment(DATA), names, {"tuned": {"grid": grid}})
+    both, some, none, untuned = map(tuning_grid, entries)
+    assert (both, some, set(none), untuned) == (grid, {"r": [2, 4]}, {"C", "gamma"}, None)
+
+
+@pytest.mark.parametrize(
+    ("grid", "words"),
+    [
+        ({"C": [1]}, "names 'C', but no"),
+        ({"r": 3}, "list of at least one"),
+        ([2, 4], "A grid maps"),
+    ],
+)
+def test_a_grid_that_cannot_be_used_is_refused(grid, words):
+    with pytest.raises(MIMLError, match=words):
+        compare(DATA, ["miml-knn+tuned", "mimlsvm"], parameters={"tuned": {"grid": grid}})
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from miml_core.evaluation import Experiment
 from miml_core.explain import Surroundings
 from miml_core.labelling import (
     COVERING,
@@ -19,7 +20,7 @@ from miml_core.labelling import (
     waiting_bags,
     with_decisions,
 )
-from miml_core.labelling.predictions import answers_of, labelling_experiment, unlabelled_part
+from miml_core.labelling.predictions import answers_of, unlabelled_part
 from miml_core.work import Workspace
 
 PRECISION, BATCHES, BATCH = 0.9, 3, 50
@@ -63,7 +64,7 @@ class Person:
             self.decide({"label": {data.bag_ids[one]: names for one in bags}})
             waiting[bags] = False
         data = with_decisions(self.bare, self.made)
-        experiment = labelling_experiment(data, folds=3, workspace=self.workspace)
+        experiment = Experiment(data, folds=3, workspace=self.workspace)
         self.found = answers_of(labeller_for(experiment, "set-kernel"), unlabelled_part(data))
 
     def check(self):

@@ -10,10 +10,10 @@ from scipy.special import expit
 
 from miml_core import Dataset, predict, read_dataset, write_dataset
 from miml_core.cli import main
+from miml_core.evaluation import Experiment
 from miml_core.io import label_table, spreadsheet_csv
 from miml_core.labelling import Check, History, labeller_for, with_decisions
 from miml_core.labelling.held_out_bound import HeldOutAnswers
-from miml_core.labelling.predictions import labelling_experiment
 from tests.brute_force import learnable, partly_labelled
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -163,7 +163,7 @@ def test_a_folds_choice_never_sees_the_folds_labels():
     data = learnable(60)
 
     def first_choice(labels):
-        experiment = labelling_experiment(replace(data, labels=labels), split="random")
+        experiment = Experiment(replace(data, labels=labels), split="random")
         chosen, entry = labeller_for(experiment).on_folds[0]
         return chosen.splits[0].test, (chosen.settings.scaling, entry.name)
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from os import PathLike
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from miml_core._runtime.errors import MIMLError, require_count
 from miml_core._runtime.limits import MAX_REPEATS
@@ -21,15 +23,24 @@ from miml_core.datasets.splitting import (
     whole_units,
 )
 
-DEFAULT_FOLDS = 10
-_FEWEST_TEST_BAGS = 4
+
+class Splitter(Protocol):
+    """A splitter gives pairs of training and test indices, as scikit-learn's do."""
+
+    split: Any
+
+
+Folds = int | str | PathLike[str] | ListedFolds | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
+"""A number, "published", "holdout", a file of folds, a splitter, or pairs of indices."""
+_USUAL_FOLDS, _FEWEST_TEST_BAGS = 10, 4
 
 
 @dataclass(frozen=True)
 class Split:
-    """Bag indices, each in rising order. `repeat` counts from 0, if the folds are repeated.
+    """A split holds one fold's training and test bags, as indices in rising order.
 
-    Under label noise, `labelled_as` has for each training bag the bag whose labels it gets.
+    `repeat` counts from 0, if the folds are repeated. Under label noise,
+    `labelled_as` has for each training bag the bag whose labels it gets.
     """
 
     train: Indices
@@ -41,21 +52,28 @@ class Split:
         return labels[self.train if self.labelled_as is None else self.labelled_as]
 
 
-def folds_for_size(n_bags: int) -> int:
-    """As many of the usual folds as leave each a few bags to test."""
-    return max(2, min(DEFAULT_FOLDS, n_bags // _FEWEST_TEST_BAGS))
-
-
 def default_split(data: Dataset) -> str:
-    """The set's preset, or else grouped wherever that is possible and makes a difference."""
+    """Give the set's preset split, or else "grouped" wherever that makes a difference."""
     preset = data.presets.split
     if preset not in (None, "grouped"):
         return str(preset)
     return "grouped" if 1 < data.n_groups < len(data) else "random"
 
 
-def are_dealt(folds: Any) -> bool:
-    """Whether we deal the bags into these folds, so that `split` and `repeats` apply."""
+def default_folds(data: Dataset, split: str | None = None, repeats: int = 1) -> int | str:
+    """Give the published folds, or else as many of the usual ten as leave each a few test bags.
+
+    Published folds are fixed, so whoever asks for a split or repeats gets folds of ours.
+    """
+    if data.folds is not None and split is None and repeats == 1:
+        return "published"
+    is_grouped = (split or default_split(data)) == "grouped"
+    n_units = int(whole_units(data.copies, data.groups if is_grouped else None).max()) + 1
+    return max(2, min(_USUAL_FOLDS, len(data) // _FEWEST_TEST_BAGS, n_units))
+
+
+def are_dealt(folds: Folds) -> bool:
+    """Tell whether we deal the bags into these folds, so that `split` and `repeats` apply."""
     if isinstance(folds, str):
         return folds != "published"
     return not (hasattr(folds, "split") or isinstance(folds, Iterable | ListedFolds))
@@ -65,14 +83,15 @@ def make_splits(
     data: Dataset,
     folds: Any,
     seed: int,
-    groups: Any = None,
+    groups: ArrayLike | None = None,
     split: str | None = None,
     repeats: int = 1,
     copies: Indices | None = None,
 ) -> list[Split]:
-    """`folds` is a number or "holdout" (a quarter), dealt by `split` once per repeat; or else
-    "published", a file's, a scikit-learn splitter, which is given `groups`, or pairs of indices.
+    """Split a set's bags into the training and test bags of each fold.
 
+    `folds` is a number or "holdout" (a quarter), dealt by `split` once per repeat; or else
+    "published", a file's, a scikit-learn splitter, which is given `groups`, or pairs of indices.
     Dealt folds keep `copies` together, which by default are those of `data`.
     """
     require_count("The number of repeats", repeats, 1)
@@ -95,7 +114,7 @@ def make_splits(
         )
     if isinstance(folds, ListedFolds):
         splits = zip(_checked(data, folds.pairs_among(data.bag_ids)), folds.repeats, strict=True)
-        return [replace(one, repeat=repeat) for one, repeat in splits]
+        return [replace(listed, repeat=repeat) for listed, repeat in splits]
     if not isinstance(folds, str):
         return _checked(data, _ask_splitter(data, folds, groups) if is_splitter else folds)
     if data.folds is None:
@@ -127,18 +146,20 @@ def _dealt(
     splits = []
     for repeat in range(repeats):
         # The first repeat has the folds of a run without repeats, and no two seeds share any.
-        own_seed = (seed, repeat) if repeat else seed
+        repeat_seed = (seed, repeat) if repeat else seed
         if is_holdout:
-            pairs = [holdout_indices(data.labels, whole, split, own_seed)]
+            pairs = [holdout_indices(data.labels, whole, split, repeat_seed)]
         else:
-            pairs = split_indices(data.labels, whole, split, min(folds, whole.max() + 1), own_seed)
+            pairs = split_indices(
+                data.labels, whole, split, min(folds, whole.max() + 1), repeat_seed
+            )
         splits += [Split(*pair, repeat if repeats > 1 else None) for pair in pairs]
     return splits
 
 
-def _ask_splitter(data: Dataset, splitter: Any, groups: Any) -> list[Any]:
+def _ask_splitter(data: Dataset, splitter: Splitter, groups: ArrayLike | None) -> list[Any]:
     rows = np.arange(len(data))[:, None]
-    target: Any = data.labels
+    target: np.ndarray = data.labels
     # Other splitters complain of groups that they have no use for.
     if groups is None and splits_by_groups(splitter):
         groups = data.groups

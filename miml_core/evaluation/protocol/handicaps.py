@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from numbers import Real
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from miml_core._runtime.errors import MIMLError, require_count
 from miml_core.datasets.splitting import group_numbers
@@ -12,7 +12,7 @@ from miml_core.evaluation.protocol.folds import Split
 
 
 def handicapped(
-    split: Split, groups: Any, size: int | None, noise: float, seed: tuple[int, int]
+    split: Split, groups: ArrayLike | None, size: int | None, noise: float, seed: tuple[int, int]
 ) -> Split:
     """Keep at most `size` training bags, and give a share `noise` of them another one's labels.
 

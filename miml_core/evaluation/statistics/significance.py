@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,110 +9,127 @@ import pandas as pd
 
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.splitting import group_numbers
-from miml_core.evaluation.fold_results import FoldResult
+from miml_core.evaluation.fold_results import FoldResult, pooled
 from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.statistics.t_tests import LEVEL, holm, jackknife, paired_t_test
-from miml_core.models.registry import REFERENCE
+from miml_core.models.registry import REFERENCE, is_name
 
 # The least on which the tests hold their level, as tests/evaluation/test_levels.py simulates.
 FEWEST_BAGS, FEWEST_GROUPS, FEWEST_FOLDS = 20, 6, 3
-Pairs = Sequence[tuple[FoldResult, FoldResult]]
 
 
-def natural_baselines(names: Sequence[str]) -> dict[str, str]:
-    """What to test each algorithm against, so that a verdict is about one thing: a name with a
-    suffix against the same without it, and any other against the label prior."""
-    plainer = {name: name.rpartition("+")[0] for name in names if name != REFERENCE}
-    return {name: plain if plain in names else REFERENCE for name, plain in plainer.items()}
+def _is_prior(name: str) -> bool:
+    return name.partition("+")[0] == REFERENCE
+
+
+def natural_baselines(names: Sequence[str]) -> dict[str, Any]:
+    """List for each algorithm those that it is tested against, if the user names none.
+
+    A user's own method meets each of the others but the label prior, and two such meet once. One
+    of ours meets its name without the last suffix, so that the verdict is about that suffix.
+    Whatever has no such rival meets the label prior.
+    """
+    own = [name for name in names if ":" in name or not is_name(name)]
+    baselines = {}
+    for name in names:
+        if name in own:
+            later = own[own.index(name) :]
+            rivals = [other for other in names if other not in later and not _is_prior(other)]
+        else:
+            rivals = [other for other in names if other == name.rpartition("+")[0]]
+        if name != REFERENCE:
+            baselines[name] = rivals or [REFERENCE]
+    return baselines
 
 
 def significance_tests(
-    outcomes: Sequence[FoldResult],
-    baselines: Mapping[str, str],
+    results: Sequence[FoldResult],
+    baselines: Mapping[str, str | Sequence[str]],
     measure: str,
     n_bags: int,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Test each algorithm against its baseline, on the folds that both have.
+    """Test each algorithm against its baseline, or each of several, on the folds that both have.
 
     Several folds give `corrected_p`, and unless they are repeated also the paper's `paired_p`,
     which is too eager to go by. A single one gives `jackknife_p`, with the interval `low` to
-    `high`. With several tests, `holm_p` allows for their number. The `verdict` goes by the last.
+    `high`. Where several tests are between real algorithms, `holm_p` allows for their number, and
+    their `verdict` goes by it. A test that involves the label prior only asks whether anything was
+    learned, so it is not counted, and its `holm_p` is NaN.
     """
     require_choice("measure", measure, MEASURES)
     by_name: dict[str, dict[int, FoldResult]] = defaultdict(dict)
-    for outcome in outcomes:
-        if not np.isnan(outcome.measures[measure]):
-            by_name[outcome.entry.name][outcome.fold] = outcome
+    for result in results:
+        if not np.isnan(result.measures[measure]):
+            by_name[result.entry.name][result.fold] = result
     rows = []
-    for name, baseline in baselines.items():
-        own, other = by_name[name], by_name[baseline]
-        if pairs := [(own[fold], other[fold]) for fold in sorted(own.keys() & other.keys())]:
-            about = {"algorithm": name, "against": baseline}
-            rows.append(about | _test(pairs, measure, n_bags, seed))
-    if not rows:
-        return pd.DataFrame()
+    for name, rivals in baselines.items():
+        for rival in [rivals] if isinstance(rivals, str) else rivals:
+            first, second = by_name[name], by_name[rival]
+            pairs = [(first[fold], second[fold]) for fold in sorted(first.keys() & second.keys())]
+            if pairs:
+                test = _test(pairs, measure, n_bags, seed)
+                rows.append({"algorithm": name, "against": rival} | test)
     table = pd.DataFrame(rows)
-    p = holm(table.pop("p").to_numpy())
-    sides = np.where(MEASURES[measure].gain(table["difference"], 0) > 0, "better", "worse")
-    table["verdict"] = [
-        refusal or (f"Significantly {side}" if own < LEVEL else "No clear difference")
-        for refusal, side, own in zip(table["verdict"], sides, p, strict=True)
-    ]
-    return table.assign(holm_p=p) if np.count_nonzero(~np.isnan(p)) > 1 else table
+    if not rows:
+        return table
+    p = table.pop("p")
+    counts = p.notna() & ~table["algorithm"].map(_is_prior) & ~table["against"].map(_is_prior)
+    if counts.sum() > 1:
+        table["holm_p"] = holm(p.where(counts).to_numpy())
+        p = table["holm_p"].fillna(p)
+    is_better = MEASURES[measure].gain(table["difference"], 0) > 0
+    verdicts = np.where(is_better, "Significantly better", "Significantly worse")
+    table.loc[p < LEVEL, "verdict"] = verdicts[p < LEVEL]
+    return table
 
 
-def _test(pairs: Pairs, measure: str, n_bags: int, seed: int) -> dict[str, Any]:
-    """The `verdict` is empty unless there is too little to test."""
-    first = pairs[0][0]
-    difference = float(np.mean([a.measures[measure] - b.measures[measure] for a, b in pairs]))
+def _test(
+    pairs: Sequence[tuple[FoldResult, FoldResult]], measure: str, n_bags: int, seed: int
+) -> dict[str, Any]:
+    """Give one test's columns, and its `p`. The `verdict` is the one for a `p` above the level."""
+    difference = np.mean([a.measures[measure] - b.measures[measure] for a, b in pairs])
+    row = {"verdict": "No clear difference", "difference": difference, "p": np.nan}
     # With few groups, a repeat may deal the very same fold again, which is no new evidence.
-    distinct = list({own.bags.tobytes(): (own, other) for own, other in pairs[::-1]}.values())
-    n_tested, n_groups = _counts([own for own, _ in distinct], measure)
+    pairs = list({pair[0].bags.tobytes(): pair for pair in reversed(pairs)}.values())
+    bags, units, labels = pooled([pair[0] for pair in pairs], "bags", "units", "labels")
+    counted = MEASURES[measure].counted(labels)
+    n_groups = len(set(units[counted]))
     for count, fewest, what in (
-        (n_tested, FEWEST_BAGS, "test bags"),
+        (len(set(bags[counted])), FEWEST_BAGS, "test bags"),
         (n_groups, FEWEST_GROUPS, "test groups"),
-        (len(distinct) if len(distinct) > 1 else np.inf, FEWEST_FOLDS, "folds"),
+        (len(pairs) if len(pairs) > 1 else np.inf, FEWEST_FOLDS, "folds"),
     ):
         if count < fewest:
-            refusal = f"Too few to tell: it takes {fewest} {what}"
-            return {"verdict": refusal, "difference": difference, "p": np.nan}
-    found: dict[str, Any] = {"verdict": "", "difference": difference}
-    size = float(np.mean([len(own.bags) for own, _ in distinct]))
-    test_to_train = size / (n_bags - size)
-    if len(distinct) == 1:
-        units = group_numbers(first.units)
-        found |= asdict(jackknife(distinct[0], MEASURES[measure], units, test_to_train, seed))
-        refusal = "Too few to tell: the measure rests on one bag or group" * int(
-            np.isnan(found["p"])
+            return row | {"verdict": f"Too few to tell: it takes {fewest} {what}"}
+    fold_size = len(bags) / len(pairs)
+    test_to_train = fold_size / (n_bags - fold_size)
+    if len(pairs) == 1:
+        low, high, p = jackknife(
+            pairs[0], MEASURES[measure], group_numbers(units), test_to_train, seed
         )
-        return found | {"jackknife_p": found["p"], "verdict": refusal}
-    gaps = np.array([own.measures[measure] - other.measures[measure] for own, other in distinct])
-    if first.repeat is None:  # the plain test would take repeats for new evidence
-        found["paired_p"] = paired_t_test(gaps)
+        if np.isnan(p):
+            row["verdict"] = "Too few to tell: the measure rests on one bag or group"
+        return row | {"low": low, "high": high, "jackknife_p": p, "p": p}
+    gaps = np.array([a.measures[measure] - b.measures[measure] for a, b in pairs])
+    if pairs[0][0].repeat is None:  # the plain test would take repeats for new evidence
+        row["paired_p"] = paired_t_test(gaps)
     p = paired_t_test(gaps, test_to_train, n_groups)
-    return found | {"corrected_p": p, "p": p}
-
-
-def _counts(folds: Sequence[FoldResult], measure: str) -> tuple[int, int]:
-    """Count the test bags that the measure rests on, and their groups or sets of copies."""
-    counted = [MEASURES[measure].counted(one.labels) for one in folds]
-    places = [np.c_[one.bags, one.units][own] for one, own in zip(folds, counted, strict=True)]
-    bags, units = np.vstack(places).T
-    return len(set(bags)), len(set(units))
+    return row | {"corrected_p": p, "p": p}
 
 
 def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[str, list[str]]:
-    """By algorithm, the measures on which its mean does not beat the label prior's.
+    """List for each algorithm the measures on which its mean does not beat the label prior's.
 
     `rows` must hold the same folds for every algorithm.
     """
     means = rows.groupby("algorithm", sort=False)[list(measures)].mean()
     if REFERENCE not in means.index:
         return {}
-    found = {
-        str(name): [m for m in measures if MEASURES[m].gain(own[m], means.at[REFERENCE, m]) <= 0]
-        for name, own in means.iterrows()
-        if str(name).partition("+")[0] != REFERENCE
-    }
-    return {name: failed for name, failed in found.items() if failed}
+    prior, failed = means.loc[REFERENCE], defaultdict(list)
+    for name in means.index:
+        for measure in measures:
+            gain = MEASURES[measure].gain(means.at[name, measure], prior[measure])
+            if gain <= 0 and not _is_prior(name):
+                failed[name].append(measure)
+    return dict(failed)

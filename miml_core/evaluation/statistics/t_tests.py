@@ -1,7 +1,6 @@
 """Paired t-tests of two algorithms: over several folds, and within a single split."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -16,22 +15,12 @@ _ROUNDING = 1e-12
 _MOST_BLOCKS = 100
 
 
-@dataclass(frozen=True)
-class Jackknife:
-    """A difference's 95% interval, from `low` to `high`, and its two-sided p-value."""
-
-    low: float = np.nan
-    high: float = np.nan
-    p: float = np.nan
-
-
 def paired_t_test(gaps: Floats, test_to_train: float = 0.0, most_units: float = np.inf) -> float:
     """Give the two-sided p-value of the folds' differences.
 
-    Args:
-        test_to_train: test bags over training bags. It makes this Nadeau and Bengio's corrected
-            test, which allows for folds that share training bags.
-        most_units: how many groups or bags there are. More folds than that add no information.
+    `test_to_train` is test bags over training bags. It makes this Nadeau and Bengio's corrected
+    test, which allows for folds that share training bags. `most_units` is how many groups or bags
+    there are, since more folds than that add no information.
     """
     n = len(gaps)
     error = np.sqrt((1 / n + test_to_train) * gaps.var(ddof=1))
@@ -48,20 +37,17 @@ def _p_value(gap: float, error: float, n: float) -> float:
 
 def jackknife(
     pair: Sequence[FoldResult], measure: Measure, units: Indices, test_to_train: float, seed: int
-) -> Jackknife:
-    """Test the first outcome against the second, by leaving out each unit of their bags in turn.
+) -> tuple[float, float, float]:
+    """Test the first result against the second, by leaving out each unit of their bags in turn.
 
-    Args:
-        units: each test bag's group, or the bag itself, numbered from 0. Past a hundred units,
-            they are dealt into that many blocks.
-        test_to_train: test bags over training bags. The variance grows by that share, since other
-            training bags would have given other models.
+    Gives the ends of the difference's 95% interval, and its two-sided p-value. `units` numbers
+    each test bag's group, or the bag itself, from 0. Past a hundred units, they are dealt into
+    that many blocks. The variance grows by the share `test_to_train`, since other training bags
+    would have given other models.
     """
     blocks = np.random.default_rng(seed).permutation(units.max() + 1)[units] % _MOST_BLOCKS
-    scores, predicted = (
-        np.array([one.scores for one in pair]),
-        np.array([one.predicted for one in pair]),
-    )
+    scores = np.array([result.scores for result in pair])
+    predicted = np.array([result.predicted for result in pair])
 
     def gap_on(bags: Indices) -> float:
         first, second = measure.of(
@@ -72,12 +58,12 @@ def jackknife(
     gap, n = gap_on(np.arange(len(units))), blocks.max() + 1
     others = np.array([gap_on(np.flatnonzero(blocks != block)) for block in range(n)])
     if np.isnan(others).any():  # the measure rests on a single unit
-        return Jackknife()
+        return np.nan, np.nan, np.nan
     error = np.sqrt((n - 1) * others.var() * (1 + test_to_train))
     # A few large groups among small ones count for fewer than their number (Kish).
     worth = len(blocks) ** 2 / (np.bincount(blocks) ** 2).sum()
     margin = stdtrit(worth - 1, 1 - LEVEL / 2) * error if error >= _ROUNDING else np.nan
-    return Jackknife(gap - margin, gap + margin, _p_value(gap, error, worth))
+    return gap - margin, gap + margin, _p_value(gap, error, worth)
 
 
 def holm(p_values: Floats) -> Floats:
