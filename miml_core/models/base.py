@@ -1,9 +1,11 @@
 """What all estimators share: scikit-learn's conventions over lists of bags."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -24,12 +26,15 @@ from miml_core.models.ranking import average_precision
 
 
 class BagEstimator(BaseEstimator, ABC):
-    """`title` is its name on pages, where the first line of its docstring describes it."""
+    """The base class of our estimators, which take lists of bags.
+
+    `title` is its name on the pages, where the first line of its docstring describes it.
+    """
 
     title: ClassVar[str]
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
+    def __init_subclass__(cls, **kwargs: object) -> None:
+        super().__init_subclass__(**kwargs)
         cls.title = vars(cls).get("title", cls.__name__)
 
     def __sklearn_tags__(self) -> Tags:
@@ -41,11 +46,23 @@ class BagEstimator(BaseEstimator, ABC):
         return tags
 
     def check_parameters(self, n_bags: int | None) -> None:
-        """Refuse values that cannot work on so many training bags; with None, on any number."""
+        """Refuse parameter values that cannot work on so many training bags.
+
+        Parameters
+        ----------
+        n_bags : int or None
+            The number of training bags. With None, only what fails on any number is refused.
+
+        Raises
+        ------
+        MIMLError
+            If a value cannot work.
+        """
         for name, parameter in declared_parameters(type(self)).items():
             parameter.check(getattr(self, name))
 
-    def _known_bags(self, X: Any) -> Bags:
+    def _known_bags(self, X: Iterable[ArrayLike]) -> Bags:
+        """Check that the estimator is fitted, and that these bags have its features."""
         check_is_fitted(self, "n_features_in_")
         bags = as_bags(X)
         require_same_features(bags, self.n_features_in_)
@@ -53,20 +70,33 @@ class BagEstimator(BaseEstimator, ABC):
 
 
 class MIMLClassifier(ClassifierMixin, BagEstimator):
-    """The base of a classifier. A subclass provides `_fit` and `_scores`, and gets checked input.
+    """The base class of a classifier of bags, ours or your own.
 
-    Arguments of its `__init__` that are annotated with `Whole`, `Positive`, `Switch` or `OneOf`
-    are checked at `fit`.
+    A subclass provides `_fit(bags, labels)`, which is given checked arrays and boolean labels, and
+    `_scores(bags)`, which returns one number for each bag and label. A label is predicted when
+    its score is above 0. Arguments of `__init__` that are annotated with `Whole`, `Positive`,
+    `Switch` or `OneOf` are checked at `fit`.
 
-    Example:
-        >>> class Commonest(MIMLClassifier):
-        ...     def _fit(self, bags, labels):
-        ...         self.scores_ = labels.mean(axis=0) - 0.5
-        ...
-        ...     def _scores(self, bags):
-        ...         return [self.scores_] * len(bags)
-        >>> Commonest().fit([[[0.0]], [[1.0]]], [[1, -1], [1, 1]]).predict([[[2.0]]]).tolist()
-        [[1, -1]]
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    Examples
+    --------
+    >>> from miml_core import MIMLClassifier
+    >>> class Commonest(MIMLClassifier):
+    ...     def _fit(self, bags, labels):
+    ...         self.scores_ = labels.mean(axis=0) - 0.5
+    ...
+    ...     def _scores(self, bags):
+    ...         return [self.scores_] * len(bags)
+    >>> Commonest().fit([[[0.0]], [[1.0]]], [[1, -1], [1, 1]]).predict([[[2.0]]]).tolist()
+    [[1, -1]]
     """
 
     def __sklearn_tags__(self) -> Tags:
@@ -80,10 +110,23 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
 
     @abstractmethod
     def _scores(self, bags: Bags) -> Floats:
-        """(bags, labels) scores. Above 0, a label is predicted."""
+        """Return the (bags, labels) scores. Above 0, a label is predicted."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """`X`: a list of (instances, features) arrays. `y`: (bags, labels) booleans, 0/1 or ±1."""
+    def fit(self, X: Iterable[ArrayLike], y: ArrayLike) -> Self:
+        """Learn from labelled bags.
+
+        Parameters
+        ----------
+        X : sequence of array-like of shape (n_instances, n_features)
+            The training bags. They may differ in their number of instances.
+        y : array-like or sparse matrix of shape (n_bags, n_labels)
+            Their labels, as booleans, 0/1 or ±1.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         check()
         bags, given = as_bags(X), dense(y)
         self.check_parameters(len(bags))
@@ -97,8 +140,19 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
         self.classes_ = self._coding if self.n_labels_ == 1 else np.arange(self.n_labels_)
         return self
 
-    def decision_function(self, X: Any) -> Floats:
-        """(bags, labels) scores; higher means likelier."""
+    def decision_function(self, X: Iterable[ArrayLike]) -> Floats:
+        """Score every label for each bag.
+
+        Parameters
+        ----------
+        X : sequence of array-like of shape (n_instances, n_features)
+            The bags to score.
+
+        Returns
+        -------
+        ndarray of shape (n_bags, n_labels)
+            The scores. Higher means likelier, and 0 is the threshold.
+        """
         bags = self._known_bags(X)
         scores = np.asarray(self._scores(bags), dtype=np.float64)
         expected = len(bags), self.n_labels_
@@ -110,23 +164,72 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
         return scores
 
     def decide(self, scores: Floats) -> Bools:
-        """Which labels these scores predict."""
+        """Predict the labels that score above 0.
+
+        Parameters
+        ----------
+        scores : ndarray of shape (n_bags, n_labels)
+            Scores from `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_bags, n_labels)
+            True where a label is predicted.
+        """
         return scores > 0
 
-    def answer(self, X: Any) -> tuple[Floats, Bools]:
-        """The scores and the predicted labels, from one pass over the bags."""
+    def answer(self, X: Iterable[ArrayLike]) -> tuple[Floats, Bools]:
+        """Score and predict in one pass over the bags.
+
+        Parameters
+        ----------
+        X : sequence of array-like of shape (n_instances, n_features)
+            The bags to label.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_bags, n_labels)
+            The result of `decision_function`.
+        predicted : ndarray of shape (n_bags, n_labels)
+            True where a label is predicted.
+        """
         scores = self.decision_function(X)
         return scores, np.asarray(self.decide(scores), bool)
 
-    def predict(self, X: Any) -> Any:
-        """(bags, labels) in the coding that `fit` was given: booleans, 0/1 or ±1."""
+    def predict(self, X: Iterable[ArrayLike]) -> np.ndarray:
+        """Predict the labels of each bag.
+
+        Parameters
+        ----------
+        X : sequence of array-like of shape (n_instances, n_features)
+            The bags to label.
+
+        Returns
+        -------
+        ndarray of shape (n_bags, n_labels)
+            The labels, in the coding that `fit` was given: booleans, 0/1 or ±1.
+        """
         _, predicted = self.answer(X)
         return self._coding[predicted.astype(np.intp)]
 
-    def score(self, X: Any, y: Any, sample_weight: None = None) -> float:
-        """Average precision, which is what GridSearchCV then maximizes.
+    def score(self, X: Iterable[ArrayLike], y: ArrayLike, sample_weight: None = None) -> float:
+        """Compute the average precision on test bags, which GridSearchCV then maximizes.
 
         Where no bag has labels to rank, as with a single label, it is that of ranking the bags.
+
+        Parameters
+        ----------
+        X : sequence of array-like of shape (n_instances, n_features)
+            The test bags.
+        y : array-like or sparse matrix of shape (n_bags, n_labels)
+            Their labels, as booleans, 0/1 or ±1.
+        sample_weight : None
+            Not supported, and present only because scikit-learn passes it.
+
+        Returns
+        -------
+        float
+            The average precision, where 1 is perfect.
         """
         if sample_weight is not None:
             raise MIMLError("Scoring with sample weights is not supported.")
@@ -134,7 +237,7 @@ class MIMLClassifier(ClassifierMixin, BagEstimator):
 
 
 def constant_scores(labels: Bools | Floats) -> tuple[Bools, Floats]:
-    """Which labels have both classes, and the ±1 that the others always score."""
+    """Find which labels have both classes, and the ±1 that the others always score."""
     counts = np.ones(len(labels)) @ labels  # much faster than a sum over so few columns
     return (counts > 0) & (counts < len(labels)), signed(labels[0])
 
@@ -143,8 +246,13 @@ def signed(labels: Bools | Floats) -> Floats:
     return np.where(labels, 1.0, -1.0)
 
 
+def with_top_label(scores: Floats) -> Bools:
+    """Predict the labels that score above 0, and each bag's top label in any case."""
+    return (scores > 0) | (np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None])
+
+
 def rbf_gamma(gamma: float | str, inputs: Floats) -> float:
-    """A number as it is; "scale" by scikit-learn's rule."""
+    """Return a gamma as it is, or for "scale" the one that scikit-learn's rule gives."""
     if gamma != "scale":
         return float(gamma)
     variance = float(inputs.var())

@@ -9,7 +9,7 @@ _PRIOR_LEVEL = 0.01
 
 
 def ranking_by_bag(labels: Bools, scores: Floats) -> dict[str, Floats]:
-    """Each bag's four values; NaN for a bag with no label or every label.
+    """Compute each bag's four ranking measures, or NaN if it has no label or every label.
 
     Ties count against the model: a label ranks behind all that score the same.
     """
@@ -23,39 +23,35 @@ def ranking_by_bag(labels: Bools, scores: Floats) -> dict[str, Floats]:
         rank[part] = ahead.sum(axis=1)
         true_rank[part] = (ahead & labels[bag[part]]).sum(axis=1)
 
-    true = np.bincount(bag, minlength=n_bags)
-    true = np.where((true > 0) & (true < n_labels), true, np.nan)
+    n_true = np.bincount(bag, minlength=n_bags)
+    n_true = np.where((n_true > 0) & (n_true < n_labels), n_true, np.nan)
     deepest, any_on_top = np.zeros(n_bags), np.zeros(n_bags)
     np.maximum.at(deepest, bag, rank)
     any_on_top[bag[rank == true_rank]] = 1
-    left_out = 0 * true
+    left_out = 0 * n_true  # NaN for the bags that cannot be ranked, and 0 for the others
     return {
         "one_error": 1 - any_on_top + left_out,
         "coverage": deepest - 1 + left_out,
-        "ranking_loss": np.bincount(bag, rank - true_rank, n_bags) / (true * (n_labels - true)),
-        "average_precision": np.bincount(bag, true_rank / rank, n_bags) / true,
+        "ranking_loss": np.bincount(bag, rank - true_rank, n_bags) / (n_true * (n_labels - n_true)),
+        "average_precision": np.bincount(bag, true_rank / rank, n_bags) / n_true,
     }
 
 
-def ranking_measures(labels: Bools, scores: Floats) -> dict[str, float]:
-    """The means over the bags that can be ranked, and the number `unranked_bags` of the rest."""
-    by_bag = ranking_by_bag(labels, scores)
-    ranked = ~np.isnan(by_bag["coverage"])
-    means = {
-        name: float(values[ranked].mean()) if ranked.any() else np.nan
-        for name, values in by_bag.items()
-    }
-    return means | {"unranked_bags": int((~ranked).sum())}
+def label_ranking_precision(labels: Bools, scores: Floats) -> float:
+    """Compute the mean average precision of the bags that can be ranked, or NaN if none can."""
+    by_bag = ranking_by_bag(labels, scores)["average_precision"]
+    ranked = by_bag[~np.isnan(by_bag)]
+    return float(ranked.mean()) if len(ranked) else np.nan
 
 
 def average_precision(labels: Bools, scores: Floats) -> float:
-    """The mean over the bags that can be ranked. If none can, that of ranking the bags instead."""
-    found = ranking_measures(labels, scores)["average_precision"]
-    return ranking_measures(labels.T, scores.T)["average_precision"] if np.isnan(found) else found
+    """Compute the average precision of ranking the labels, or failing that, of ranking the bags."""
+    precision = label_ranking_precision(labels, scores)
+    return label_ranking_precision(labels.T, scores.T) if np.isnan(precision) else precision
 
 
 def beats_label_prior(labels: Bools, scores: Floats) -> bool:
-    """Whether held-out scores are clearly better than guessing by how common each label is.
+    """Tell whether held-out scores clearly beat guessing by how common each label is.
 
     They must put the bags that have a label above those that lack it, by more than chance, and must
     rank a bag's labels no worse than the labels' frequencies do.

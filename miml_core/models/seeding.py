@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-from sklearn.base import clone
+from numpy.random import RandomState
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_random_state
 
+Seed = int | RandomState | None
+"""What scikit-learn accepts as a `random_state`."""
 Seeds = Callable[[], int]
-"""Gives the next seed at each call."""
+"""A function that gives the next seed at each call."""
 
 
-def seeds_from(random_state: Any) -> Seeds:
-    """`random_state` is anything that scikit-learn accepts under that name."""
+def seeds_from(random_state: Seed) -> Seeds:
+    """Make a source of integer seeds."""
     return partial(check_random_state(random_state).randint, 2**31 - 1)
 
 
-def seeded_clone(estimator: Any, seeds: Seeds) -> Any:
+def seeded_clone(estimator: BaseEstimator, seeds: Seeds) -> BaseEstimator:
     """Copy an estimator, and give a seed to every `random_state` in it that is None."""
     copy = clone(estimator)
     for path, value in copy.get_params().items():

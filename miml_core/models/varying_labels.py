@@ -12,18 +12,18 @@ _BAGS_THAT_SHOW_THE_RANGE = 200
 
 
 class VaryingLabelsClassifier(MIMLClassifier):
-    """A subclass sees only labels with both classes. The others get a constant score.
+    """A classifier that learns the labels with both classes, and gives others a constant score.
 
     That score lies well outside those of the training bags, so a label never seen ranks last.
     """
 
     @abstractmethod
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
-        """As `_fit`. There is at least one label."""
+        """Learn the labels that have both classes, of which there is at least one."""
 
     @abstractmethod
     def _varying_scores(self, bags: Bags) -> Floats:
-        """As `_scores`, for the labels that `_fit_varying` was given."""
+        """Score the labels that `_fit_varying` was given."""
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         self.varies_, self.constants_ = constant_scores(labels)
@@ -46,11 +46,11 @@ class VaryingLabelsClassifier(MIMLClassifier):
 
 
 def training_sample(bags: Bags) -> Bags:
-    """Enough of the bags to see how large a model's scores are."""
+    """Take enough of the training bags to see how large a model's scores are."""
     return subset(bags, evenly_spaced(len(bags), _BAGS_THAT_SHOW_THE_RANGE))
 
 
 def evenly_spaced(count: int, most: int) -> Indices:
-    """At most `most` indices below `count`, ascending."""
+    """Pick at most `most` indices below `count`, in ascending order."""
     kept = min(count, most)
     return np.arange(kept) * count // kept

@@ -32,7 +32,7 @@ from miml_core.neighbors.search import (
 from miml_core.neighbors.sharing import SharedBags, distances_key, is_shared
 
 _Links = tuple[Indices, Indices, Floats]
-"""Parallel arrays: a query, a training bag, and the distance from that bag to the query."""
+"""Three parallel arrays: a query, a training bag, and the distance from that bag to the query."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class NeighborGraph:
 
     @classmethod
     def of(cls, references: Nearest, links: _Links, ranks: Indices) -> "NeighborGraph":
+        """Build the graph from the references, and from the citations with their ranks."""
         # Small integers are sorted several times as fast.
         order = np.argsort(ranks.astype(np.min_scalar_type(ranks.max(initial=0))), kind="stable")
         cited, citers, distances = links[0][order], links[1][order], links[2][order]
@@ -63,24 +64,24 @@ class NeighborGraph:
         return cls(references, cited, citers, distances, ranks[order], reference_ranks)
 
     def only(self, query: int) -> "NeighborGraph":
-        """The graph of one of the queries."""
-        row, own = slice(query, query + 1), self.cited == query
+        """Take the graph of one of the queries."""
+        row, is_cited = slice(query, query + 1), self.cited == query
         return NeighborGraph(
             Nearest(self.references.indices[row], self.references.distances[row]),
-            np.zeros(own.sum(), np.intp),
-            self.citers[own],
-            self.citation_distances[own],
-            self.citation_ranks[own],
-            self.reference_ranks[own],
+            np.zeros(is_cited.sum(), np.intp),
+            self.citers[is_cited],
+            self.citation_distances[is_cited],
+            self.citation_ranks[is_cited],
+            self.reference_ranks[is_cited],
         )
 
     def renumbered(self, numbers: Indices) -> "NeighborGraph":
-        """The same graph, in which training bag i is called `numbers[i]`."""
+        """Return the same graph, in which training bag i is called `numbers[i]`."""
         references = replace(self.references, indices=numbers[self.references.indices])
         return replace(self, references=references, citers=numbers[self.citers])
 
     @cached_property
-    def _ballots(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    def _voters(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The query and the training bag of every link, as two parallel arrays.
 
         References come first, from the farthest to the nearest, and then citers by rising rank.
@@ -92,57 +93,70 @@ class NeighborGraph:
         return queries.astype(np.int32), bags.astype(np.int32)
 
     def votes(self, n_training: int, r: int, c: int, count_twice: bool) -> coo_array:
-        """(queries, training bags): how often each training bag counts for each query."""
+        """Count how often each training bag votes for each query: (queries, training bags)."""
         n_queries, depth = self.references.indices.shape
         citations = np.searchsorted(self.citation_ranks, c, side="right")
         run = slice(n_queries * (depth - r), n_queries * depth + citations)
         weights = np.ones(n_queries * r + citations)
         if not count_twice:
             weights[n_queries * r :] = self.reference_ranks[:citations] > r
-        queries, bags = self._ballots
+        queries, bags = self._voters
         return coo_array((weights, (queries[run], bags[run])), shape=(n_queries, n_training))
 
 
+def require_training_bags(name: str, value: int, needed: int, n_training: int) -> None:
+    """Refuse a number of neighbors that needs more training bags than there are."""
+    if needed > n_training:
+        raise MIMLError(
+            f"{name} = {value} needs at least {needed} training bags, and there are "
+            f"{n_training}. Lower {name} or use more bags."
+        )
+
+
 def check_neighbor_counts(r: int, c: int, n_training: int, *, own_references: bool = True) -> None:
-    """`own_references`: the training bags need r references too, and cannot use themselves."""
+    """Refuse an r or a c that so many training bags cannot supply.
+
+    With `own_references`, the training bags need r references too, and cannot use themselves.
+    """
     require_count("r", r, 1)
     require_count("c", c, 0)
-    for name, value, spare in (("r", r, int(own_references)), ("c", c, 1)):
-        if value + spare > n_training:
-            raise MIMLError(
-                f"{name} = {value} needs at least {value + spare} training bags, and there are "
-                f"{n_training}. Lower {name} or use more bags."
-            )
+    require_training_bags("r", r, r + 1 if own_references else r, n_training)
+    require_training_bags("c", c, c + 1, n_training)
     check_memory(100 * n_training * max(r, c), f"Keeping {max(r, c):,} neighbors per bag")
 
 
 class NeighborSearch:
-    """Finds up to r references and the citers for up to c among `bags`."""
+    """A search among training bags, for up to r references and for the citers of up to c."""
 
     def __init__(self, bags: Bags, r: int, c: int, kind: Distance) -> None:
-        as_distance(kind)  # refuses an unknown one
         check_neighbor_counts(r, c, len(bags), own_references=False)
         self.bags, self.r, self.c, self.kind = bags, r, c, kind
         depth = min(max(r, c), len(bags) - 1)
         if is_shared(bags) and _ascending(bags):
-            self._own = _nearest_from_lists(self._lists(bags, bags), bags, bags, depth, kind)
+            self._among_training = _nearest_from_lists(
+                self._lists(bags, bags), bags, bags, depth, kind
+            )
         else:
             with naming(bags, "training bag"):
-                self._own = quickest_nearest_others(bags, depth, kind)
+                self._among_training = quickest_nearest_others(bags, depth, kind)
 
     def training_graph(self) -> NeighborGraph:
-        """The training bags as queries, each left out of its own neighbors."""
-        own, n, c = self._own, len(self.bags), self.c
-        links = own.indices[:, :c].ravel(), np.arange(n).repeat(c), own.distances[:, :c].ravel()
-        references = Nearest(own.indices[:, : self.r], own.distances[:, : self.r])
+        """Find the neighbors of the training bags, each of which is left out of its own."""
+        nearest, n, c = self._among_training, len(self.bags), self.c
+        links = (
+            nearest.indices[:, :c].ravel(),
+            np.arange(n).repeat(c),
+            nearest.distances[:, :c].ravel(),
+        )
+        references = Nearest(nearest.indices[:, : self.r], nearest.distances[:, : self.r])
         return NeighborGraph.of(references, links, np.tile(np.arange(1, c + 1), n))
 
     def graph(self, queries: Bags) -> NeighborGraph:
+        """Find the references and citers of new bags."""
         bags = self.bags
-        reach = self._own.distances[:, self.c - 1] if self.c else np.zeros(len(bags))
+        reach = self._among_training.distances[:, self.c - 1] if self.c else np.zeros(len(bags))
         if (
             is_shared(bags)
-            and is_shared(queries)
             and bags.shares_space_with(queries)
             and _ascending(bags)
             and _ascending(queries)
@@ -157,19 +171,20 @@ class NeighborSearch:
         _, citers, distances = links
         ranks = np.ones(len(citers), np.intp)
         for place in range(self.c):
-            ranks += self._own.distances[citers, place] <= distances
+            ranks += self._among_training.distances[citers, place] <= distances
         return NeighborGraph.of(references, links, ranks)
 
     def _lists(self, queries: SharedBags, bags: SharedBags) -> Nearest:
+        """Fetch the whole space's lists of nearest bags, and charge these queries their share."""
         return fetch(
             distances_key(bags.space.key, self.kind),
             lambda: bags.space.lists(self.kind, max(self.r, self.c), len(bags)),
-            queries.share_of_work(bags, self.kind),
+            queries.share_of_work(bags, as_distance(self.kind).symmetric),
         )
 
 
 def _ascending(bags: SharedBags) -> bool:
-    """Only then do the space's lists break ties as the selection's own order would."""
+    """Tell whether the space's lists break ties as the selection's own order would."""
     return bool((np.diff(bags.indices) > 0).all())
 
 
@@ -181,22 +196,23 @@ def _joined(parts: list[_Links]) -> _Links:
 def _scan(
     queries: Bags, bags: Bags, r: int, reach: Floats, kind: Distance
 ) -> tuple[Nearest, _Links]:
+    """Measure every pair. A bag cites the queries that are nearer to it than its `reach`."""
     shortlist = Shortlist(len(queries), r)
     parts: list[_Links] = []
     is_same_back = as_distance(kind).symmetric or not reach.any()  # or unused: nobody cites
-    for (row, these), (column, those) in steps(
+    for (row, query_block), (column, bag_block) in steps(
         list(product(blocks(queries), blocks(bags))), "Measuring distances"
     ):
-        outward = bag_distances(these, those, kind)
+        outward = bag_distances(query_block, bag_block, kind)
         shortlist.offer(outward, row, column)
-        inward = rounded(outward if is_same_back else bag_distances(those, these, kind).T)
-        cited, citers = np.nonzero(inward < reach[column : column + len(those)])
+        inward = rounded(outward if is_same_back else bag_distances(bag_block, query_block, kind).T)
+        cited, citers = np.nonzero(inward < reach[column : column + len(bag_block)])
         parts.append((cited + row, citers + column, inward[cited, citers]))
     return shortlist.result(), _joined(parts)
 
 
 def _places(bags: SharedBags) -> Indices:
-    """For each bag of the space, its index in the selection, or -1."""
+    """Give each bag of the space its index in the selection, or -1."""
     places = np.full(len(bags.space.bags), -1)
     places[bags.indices] = np.arange(len(bags))
     return places
@@ -205,29 +221,33 @@ def _places(bags: SharedBags) -> Indices:
 def _nearest_from_lists(
     lists: Nearest, queries: SharedBags, bags: SharedBags, k: int, kind: Distance
 ) -> Nearest:
+    """Read each query's k nearest `bags` off its list, and search again where that is too short."""
     places = _places(bags)
     listed = places[lists.indices[queries.indices]]
     first = np.argsort(listed < 0, axis=1, kind="stable")[:, :k]
     indices = np.take_along_axis(listed, first, axis=1)
     distances = np.take_along_axis(lists.distances[queries.indices], first, axis=1)
-    short = np.flatnonzero((indices < 0).any(axis=1))
-    if len(short):
-        own = places[queries.indices[short]]
-        found = nearest_among(take(queries, short), bags, k, kind, own)
-        indices[short], distances[short] = found.indices, found.distances
+    too_short = np.flatnonzero((indices < 0).any(axis=1))
+    if len(too_short):
+        excluded = places[queries.indices[too_short]]
+        exact = nearest_among(take(queries, too_short), bags, k, kind, excluded)
+        indices[too_short], distances[too_short] = exact.indices, exact.distances
     return Nearest(indices, distances)
 
 
 def _links_from_lists(
     lists: Nearest, queries: SharedBags, bags: SharedBags, reach: Floats, kind: Distance
 ) -> _Links:
+    """Read whom each bag cites off its list, and search again where that is too short."""
     listed = _places(queries)[lists.indices[bags.indices]]
     distances = lists.distances[bags.indices]
     covered = distances[:, -1] >= reach
     citers, place = np.nonzero((listed >= 0) & (distances < reach[:, None]) & covered[:, None])
     parts = [(listed[citers, place], citers, distances[citers, place])]
-    short = np.flatnonzero(~covered)
-    if len(short):
-        _, (cited, among_short, found) = _scan(queries, take(bags, short), 0, reach[short], kind)
-        parts.append((cited, short[among_short], found))
+    too_short = np.flatnonzero(~covered)
+    if len(too_short):
+        _, (cited, among_short, searched) = _scan(
+            queries, take(bags, too_short), 0, reach[too_short], kind
+        )
+        parts.append((cited, too_short[among_short], searched))
     return _joined(parts)

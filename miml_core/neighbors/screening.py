@@ -25,7 +25,7 @@ _BELOW_SINGLE_PRECISION = 1e-17
 
 
 def quickest_nearest_others(bags: Bags, k: int, distance: Distance) -> Nearest:
-    """The same as `nearest_others`."""
+    """Find what `nearest_others` finds, by screening wherever that is faster."""
     kind, n_candidates = as_distance(distance), k + _SPARE_CANDIDATES
     is_worth_it = (
         len(bags) > max(SCREENED_FROM_BAGS, n_candidates) and bags[0].shape[1] <= _MOST_FEATURES
@@ -36,22 +36,22 @@ def quickest_nearest_others(bags: Bags, k: int, distance: Distance) -> Nearest:
     candidates, floors = _candidates(instances, sizes, n_candidates, kind)
     distances = rounded(_exact_distances(instances, sizes, candidates, kind))
     order = np.lexsort((candidates, distances))[:, :k]
-    found = Nearest(
+    nearest = Nearest(
         np.take_along_axis(candidates, order, 1), np.take_along_axis(distances, order, 1)
     )
-    unsure = np.flatnonzero(found.distances[:, -1] >= floors)
+    unsure = np.flatnonzero(nearest.distances[:, -1] >= floors)
     if 2 * len(unsure) > len(bags):
         return nearest_others(bags, k, kind)
     if len(unsure):
-        again = nearest_among(take(bags, unsure), bags, k, kind, unsure)
-        found.indices[unsure], found.distances[unsure] = again.indices, again.distances
-    return found
+        exact = nearest_among(take(bags, unsure), bags, k, kind, unsure)
+        nearest.indices[unsure], nearest.distances[unsure] = exact.indices, exact.distances
+    return nearest
 
 
 def _candidates(
     instances: Floats, sizes: Indices, count: int, kind: MatchedInstances
 ) -> tuple[Indices, Floats]:
-    """Each bag's candidates, and a distance that every other bag is sure to exceed."""
+    """Find each bag's candidates, and a distance that every other bag is sure to exceed."""
     centered = instances - np.median(instances, axis=0)
     unit = np.linalg.norm(centered, axis=1).max() or 1.0
     centered /= unit
@@ -63,37 +63,35 @@ def _candidates(
 
 
 def _exact_distances(
-    instances: Floats, sizes: Indices, others: Indices, kind: MatchedInstances
+    instances: Floats, sizes: Indices, candidates: Indices, kind: MatchedInstances
 ) -> Floats:
-    """From each bag to its row of `others`, by subtraction."""
-    starts, found = bag_starts(sizes), np.empty(others.shape)
+    """Measure from each bag to its row of `candidates`, by subtraction."""
+    starts, distances = bag_starts(sizes), np.empty(candidates.shape)
 
-    def fill(bags: range) -> None:
-        for bag in bags:
-            own, counts = instances[starts[bag] : starts[bag] + sizes[bag]], sizes[others[bag]]
-            firsts = bag_starts(counts)
-            rows = np.arange(counts.sum()) + (starts[others[bag]] - firsts).repeat(counts)
-            found[bag] = _from_gaps(own, instances.take(rows, axis=0), firsts, counts, kind)
+    def fill(first: int) -> None:
+        for index in range(len(sizes))[first : first + _BAGS_AT_ONCE]:
+            bag, others = instances[starts[index] : starts[index] + sizes[index]], candidates[index]
+            other_sizes = sizes[others]
+            rows = np.arange(other_sizes.sum()) + (starts[others] - bag_starts(other_sizes)).repeat(
+                other_sizes
+            )
+            distances[index] = _from_one_bag(bag, instances.take(rows, axis=0), other_sizes, kind)
 
-    everything = range(len(sizes))
-    works = [
-        partial(fill, everything[start : start + _BAGS_AT_ONCE])
-        for start in everything[::_BAGS_AT_ONCE]
-    ]
-    in_threads(works, "Measuring the nearest exactly")
-    return found
+    tasks = [partial(fill, first) for first in range(0, len(sizes), _BAGS_AT_ONCE)]
+    in_threads(tasks, "Measuring the nearest exactly")
+    return distances
 
 
-def _from_gaps(
-    own: Floats, others: Floats, firsts: Indices, counts: Indices, kind: MatchedInstances
-) -> Floats:
-    parts, backward = [], np.full(len(others), np.inf)
+def _from_one_bag(bag: Floats, others: Floats, sizes: Indices, kind: MatchedInstances) -> Floats:
+    """Measure from one bag to several, whose instances are stacked in `others`."""
+    starts, parts, backward = bag_starts(sizes), [], np.full(len(others), np.inf)
     # A huge bag is taken a few instances at a time, so that memory stays bounded.
     step = max(1, 1_000_000 // len(others))
-    for start in range(0, len(own), step):
-        squared = scipy.spatial.distance.cdist(own[start : start + step], others, "sqeuclidean")
-        parts.append(kind.partner.reduceat(squared, firsts, axis=1))
+    for start in range(0, len(bag), step):
+        squared = scipy.spatial.distance.cdist(bag[start : start + step], others, "sqeuclidean")
+        parts.append(kind.partner.reduceat(squared, starts, axis=1))
         np.minimum(backward, squared.min(axis=0), out=backward)
     forward, backward = np.sqrt(np.concatenate(parts)), np.sqrt(backward)
-    pooled = kind.pool.reduce(forward), kind.pool.reduceat(backward, firsts)
-    return kind.join(*pooled, len(own), counts)
+    return kind.join(
+        kind.pool.reduce(forward), kind.pool.reduceat(backward, starts), len(bag), sizes
+    )

@@ -26,52 +26,60 @@ _INDEX_MASK = 2**22 - 1
 _NOBODY = np.iinfo(np.int64).max
 
 Keys = NDArray[np.int64]
-Measure = Callable[[Bags, Bags], Floats]
+BlockDistances = Callable[[Bags, Bags], Floats]
 
 
 @dataclass(frozen=True)
 class Nearest:
-    """(queries, k) indices of the nearest bags, nearest first, and their distances."""
+    """The indices of each query's k nearest bags, nearest first, and their distances."""
 
     indices: Indices
     distances: Floats
 
 
 def rounded(distances: Floats) -> Floats:
-    """Distances as the neighbor search compares them."""
+    """Round distances to the precision at which the neighbor search compares them."""
     bits = np.ascontiguousarray(distances, np.float64).view(np.int64) + (_INDEX_MASK + 1) // 2
     bits &= ~_INDEX_MASK
     return bits.view(np.float64)
 
 
 class Shortlist:
-    """The k nearest so far for each query. `own` is each query's index among the candidates."""
+    """The k nearest candidates that each query has been offered so far.
 
-    def __init__(self, n_queries: int, k: int, own: Indices | None = None) -> None:
+    `excluded` has each query's own index among the candidates, or -1 if it is none of them.
+    """
+
+    def __init__(self, n_queries: int, k: int, excluded: Indices | None = None) -> None:
         self._keys: Keys = np.full((n_queries, k), _NOBODY)
-        self._own, self._lock = own, Lock()
+        self._excluded, self._lock = excluded, Lock()
 
     def offer(self, distances: Floats, first_row: int = 0, first_column: int = 0) -> None:
+        """Take in a block of the (queries, candidates) distances, from any thread."""
         k = self._keys.shape[1]
         is_first = (self._keys[first_row, -1:] == _NOBODY).any()
         step = _FIRST_ROWS_AT_ONCE if is_first else _ROWS_AT_ONCE
         for start in range(0, len(distances) if k else 0, step):
-            some = distances[start : start + step]
-            rows = slice(first_row + start, first_row + start + len(some))
-            columns = self._worth_a_look(some, rows)
-            keys = rounded(
-                some if columns.ndim == 1 else np.take_along_axis(some, columns, 1)
-            ).view(np.int64)
+            block = distances[start : start + step]
+            rows = slice(first_row + start, first_row + start + len(block))
+            columns = self._candidate_columns(block, rows)
+            if columns.ndim == 2:
+                block = np.take_along_axis(block, columns, 1)
+            keys = rounded(block).view(np.int64)
             keys |= columns + first_column
-            is_own = False if self._own is None else columns == self._own[rows, None] - first_column
-            keys[np.broadcast_to(is_own | (columns < 0), keys.shape)] = _NOBODY
+            is_excluded = (
+                False
+                if self._excluded is None
+                else columns == self._excluded[rows, None] - first_column
+            )
+            keys[np.broadcast_to(is_excluded | (columns < 0), keys.shape)] = _NOBODY
             with self._lock:
                 merged = np.hstack([self._keys[rows], keys])
                 merged.partition(k - 1, axis=1)
                 self._keys[rows] = merged[:, :k]
 
-    def _worth_a_look(self, distances: Floats, rows: slice) -> Indices:
-        """All columns, or once the lists are full, those of each row that could enter its list.
+    def _candidate_columns(self, distances: Floats, rows: slice) -> Indices:
+        """List all columns or, once the lists are full, those that could enter each row's list.
 
         Rows are filled up with -1.
         """
@@ -91,37 +99,42 @@ class Shortlist:
 
 
 def blocks(bags: Bags) -> list[tuple[int, CheckedBags]]:
+    """Cut the bags into blocks, each with the index of its first bag."""
     starts = range(0, len(bags), BLOCK_BAGS)
     return [(start, CheckedBags(bags[start : start + BLOCK_BAGS])) for start in starts]
 
 
 def nearest_others(
-    bags: Bags, k: int, kind: Distance, measure: Measure | None = None, width: int = 1
+    bags: Bags, k: int, kind: Distance, measure: BlockDistances | None = None, width: int = 1
 ) -> Nearest:
-    """Each bag's k nearest among the others. `width` blocks are measured at once."""
-    shortlist = Shortlist(len(bags), k, own=np.arange(len(bags)))
-    parts = blocks(bags)
-    half = as_distance(kind).symmetric
+    """Find each bag's k nearest among the others.
 
-    def offer(row: int, these: Bags, column: int, those: Bags) -> None:
-        distances = measure(these, those) if measure else bag_distances(these, those, kind)
+    `measure` replaces the exact distances between two blocks, and `width` blocks run at once.
+    """
+    shortlist = Shortlist(len(bags), k, np.arange(len(bags)))
+    is_symmetric = as_distance(kind).symmetric
+
+    def offer(row: int, first: Bags, column: int, second: Bags) -> None:
+        distances = measure(first, second) if measure else bag_distances(first, second, kind)
         shortlist.offer(distances, row, column)
-        if half and row != column:
+        if is_symmetric and row != column:
             shortlist.offer(distances.T, column, row)
 
-    pairs = [(*a, *b) for a in parts for b in parts if not half or a[0] <= b[0]]
-    sizes = [
-        len(these) * len(those) / (1 + (half and these is those)) for _, these, _, those in pairs
-    ]
-    in_threads([partial(offer, *pair) for pair in pairs], "Measuring distances", sizes, width)
+    tasks, sizes = [], []
+    for (row, first), (column, second) in product(blocks(bags), repeat=2):
+        if row <= column or not is_symmetric:
+            tasks.append(partial(offer, row, first, column, second))
+            sizes.append(len(first) * len(second) / (2 if is_symmetric and row == column else 1))
+    in_threads(tasks, "Measuring distances", sizes, width)
     return shortlist.result()
 
 
 def nearest_among(
-    queries: Bags, candidates: Bags, k: int, kind: Distance, own: Indices | None = None
+    queries: Bags, candidates: Bags, k: int, kind: Distance, excluded: Indices | None = None
 ) -> Nearest:
-    shortlist = Shortlist(len(queries), k, own)
+    """Find each query's k nearest candidates, leaving out the one that `excluded` gives for it."""
+    shortlist = Shortlist(len(queries), k, excluded)
     pairs = list(product(blocks(queries), blocks(candidates)))
-    for (row, these), (column, those) in steps(pairs, "Measuring distances"):
-        shortlist.offer(bag_distances(these, those, kind), row, column)
+    for (row, first), (column, second) in steps(pairs, "Measuring distances"):
+        shortlist.offer(bag_distances(first, second, kind), row, column)
     return shortlist.result()

@@ -1,12 +1,13 @@
 """The set kernel: the mean RBF kernel over two bags' instance pairs, scaled to 1 for equal bags.
 
 Doubling gamma squares the RBF kernel. So one pass over the instance distances, with a single
-exponential, gives the kernel for a whole ladder of gammas.
+exponential, gives the kernel for a whole series of gammas.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations_with_replacement, product
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,101 +19,71 @@ from miml_core._runtime.progress import steps
 from miml_core._runtime.timing import fetch, timed
 from miml_core._runtime.workspace import WORKING_BUDGET_BYTES
 from miml_core.datasets.bags import Bags, Floats, bag_sizes
-from miml_core.neighbors.sharing import BagSpace, SharedBags, is_shared
+from miml_core.neighbors.sharing import is_shared
 
 # A block of this many rows and columns stays in the processor's cache.
 _BLOCK_INSTANCES = 320
-# The kernel is symmetric, so its work is shared out as that of this distance is.
-_SYMMETRIC = "average"
 
 
-@dataclass(frozen=True)
-class Ladder:
-    """`rungs` gammas from `lowest` up, each twice the one before."""
-
-    lowest: float
-    rungs: int = 1
-
-    @property
-    def gammas(self) -> Floats:
-        return self.lowest * 2.0 ** np.arange(self.rungs)
-
-
-def kernels_key(space_key: str, ladder: Ladder) -> str:
-    return key_of(space_key, "set kernels", ladder.lowest, ladder.rungs)
-
-
-def shares_kernels(n_bags: int, rungs: int) -> bool:
-    """Whether the kernels of so many bags can be kept without pushing all else out."""
-    return 8 * rungs * n_bags**2 <= WORKING_BUDGET_BYTES // 2
-
-
-def set_kernels(a: Bags, b: Bags, ladder: Ladder) -> Floats:
-    """(rungs, len(a), len(b)): the set kernel for each gamma."""
-    check_memory(8 * (ladder.rungs + 1) * len(a) * len(b), f"A {len(a):,} × {len(b):,} set kernel")
+def set_kernels(first: Bags, second: Bags, gammas: Floats) -> Floats:
+    """Compute the (gammas, first, second) set kernels. Each gamma must be twice the one before."""
+    check_memory(
+        8 * (len(gammas) + 1) * len(first) * len(second),
+        f"A {len(first):,} × {len(second):,} set kernel",
+    )
     # The products below lose digits far from the origin. One wild bag cannot move a median.
-    center = np.median(np.concatenate(b), axis=0)
-    columns = list(_blocks(b, center))
-    kernels = np.zeros((ladder.rungs, len(a), len(b)))
-    rows = columns if a is b else list(_blocks(a, center))
+    center = np.median(np.concatenate(second), axis=0)
+    columns = list(_blocks(second, center))
     # Of a symmetric matrix only half is computed, and the rest is its mirror image.
-    pairs = [(left, right) for n, left in enumerate(rows) for right in columns[n * (a is b) :]]
+    is_mirrored = first is second
+    if is_mirrored:
+        pairs = list(combinations_with_replacement(columns, 2))
+    else:
+        pairs = list(product(_blocks(first, center), columns))
+    kernels = np.zeros((len(gammas), len(first), len(second)))
     for left, right in steps(pairs, "Set kernels"):
-        values = _rbf(left, right, ladder.lowest)
-        for rung, kernel in enumerate(kernels):
-            if rung:
+        values = _rbf(left, right, gammas[0])
+        for doublings, kernel in enumerate(kernels):
+            if doublings:
                 values *= values
             means = (right.averaging @ (left.averaging @ values).T).T
             kernel[left.bags, right.bags] += means
-            if a is b and right is not left:
+            if is_mirrored and right is not left:
                 kernel[right.bags, left.bags] += means.T
-    row_norms = kernel_norms(a, ladder)
+    row_norms = kernel_norms(first, gammas)
     kernels /= row_norms[:, :, None]
-    kernels /= (row_norms if a is b else kernel_norms(b, ladder))[:, None]
+    kernels /= (row_norms if is_mirrored else kernel_norms(second, gammas))[:, None]
     return kernels
 
 
-def kernel_norms(bags: Bags, ladder: Ladder) -> Floats:
-    """(rungs, bags): the root of the mean RBF kernel among a bag's own instances."""
-    sums, gammas = np.zeros((ladder.rungs, len(bags))), ladder.gammas[:, None]
+def kernel_norms(bags: Bags, gammas: Floats) -> Floats:
+    """Compute the root of the mean RBF kernel among each bag's own instances: (gammas, bags)."""
+    sums = np.zeros((len(gammas), len(bags)))
     for index, bag in enumerate(bags):
         step = max(1, _BLOCK_INSTANCES**2 // len(bag))
         for start in range(0, len(bag), step):
             squared = cdist(bag[start : start + step], bag, "sqeuclidean")
-            sums[:, index] += np.exp(-gammas * squared.ravel()).sum(axis=1)
+            sums[:, index] += np.exp(-gammas[:, None] * squared.ravel()).sum(axis=1)
     return np.sqrt(sums) / bag_sizes(bags)
 
 
-def kernels_within(bags: Bags, ladder: Ladder) -> Floats:
-    """`set_kernels` of the bags with themselves, computed once for all folds if they are shared."""
-    if is_shared(bags) and _can_look_up(bags, bags, ladder):
-        return _look_up(bags, bags, ladder, slice(None), bags.share_of_work(bags, _SYMMETRIC))
-    return set_kernels(bags, bags, ladder)
+def kernels_between(first: Bags, second: Bags, gammas: Floats, wanted: slice) -> Floats:
+    """Return the `set_kernels` of `gammas[wanted]`, from one pass for all folds if possible.
 
-
-def kernel_between(a: Bags, b: Bags, ladder: Ladder, rung: int) -> Floats:
-    """One rung of `set_kernels`, computed once for all folds if the bags are shared."""
-    if is_shared(a) and is_shared(b) and _can_look_up(a, b, ladder):
-        # Only one of the rungs is used, so only that part of the pass is charged.
-        return _look_up(a, b, ladder, rung, a.share_of_work(b, _SYMMETRIC) / ladder.rungs)
-    return set_kernels(a, b, Ladder(ladder.gammas[rung]))[0]
-
-
-def _can_look_up(a: SharedBags, b: SharedBags, ladder: Ladder) -> bool:
-    return a.shares_space_with(b) and shares_kernels(len(a.space.bags), ladder.rungs)
-
-
-def _look_up(
-    a: SharedBags, b: SharedBags, ladder: Ladder, rungs: int | slice, share: float
-) -> Floats:
-    key = kernels_key(a.space.key, ladder)
-    whole = fetch(key, lambda: _kernels_of_space(a.space, ladder), share)
-    return whole[rungs].take(a.indices, axis=-2).take(b.indices, axis=-1)
-
-
-def _kernels_of_space(space: BagSpace, ladder: Ladder) -> tuple[Floats, float]:
-    compute = partial(timed, partial(set_kernels, space.bags, space.bags, ladder))
-    return space.cached(kernels_key(space.key, ladder), compute)
+    That pass serves all `gammas`. It is kept only if it does not push everything else out.
+    """
+    if not (
+        is_shared(first)
+        and first.shares_space_with(second)
+        and 8 * len(gammas) * len(first.space.bags) ** 2 <= WORKING_BUDGET_BYTES // 2
+    ):
+        return set_kernels(first, second, gammas[wanted])
+    space = first.space
+    key = key_of(space.key, "set kernels", gammas)
+    compute = partial(timed, lambda: set_kernels(space.bags, space.bags, gammas))
+    share = first.share_of_work(second, is_symmetric=True) * len(gammas[wanted]) / len(gammas)
+    kernels = fetch(key, lambda: space.cached(key, compute), share)
+    return kernels[wanted].take(first.indices, axis=1).take(second.indices, axis=2)
 
 
 @dataclass(frozen=True)
@@ -131,16 +102,21 @@ class _Block:
 
 def _blocks(bags: Bags, center: Floats) -> Iterator[_Block]:
     instances, sizes = np.concatenate(bags) - center, bag_sizes(bags)
-    owners = np.arange(len(bags)).repeat(sizes)
+    bag_of_instance = np.arange(len(bags)).repeat(sizes)
     for start in range(0, len(instances), _BLOCK_INSTANCES):
         run = slice(start, start + _BLOCK_INSTANCES)
-        points, own = instances[run], owners[run]
+        points, bag_of_point = instances[run], bag_of_instance[run]
         norms, ones = np.einsum("ij,ij->i", points, points), np.ones(len(points))
         yield _Block(
-            slice(own[0], own[-1] + 1),
+            slice(bag_of_point[0], bag_of_point[-1] + 1),
             np.column_stack([points, norms, ones]),
             np.vstack([-2 * points.T, ones, norms]),
-            csr_array((1 / sizes[own], (own - own[0], np.arange(len(own))))),
+            csr_array(
+                (
+                    1 / sizes[bag_of_point],
+                    (bag_of_point - bag_of_point[0], np.arange(len(bag_of_point))),
+                )
+            ),
         )
 
 

@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 from typing import Any, Self, TypeGuard, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import only_once
@@ -32,6 +34,7 @@ _DEPTH_STEP = 64
 
 
 def distances_key(space_key: str, kind: Distance) -> str:
+    """Make the key under which a space's distances of one kind are kept."""
     return key_of(space_key, "distances", as_setting(kind))
 
 
@@ -43,9 +46,10 @@ def kept(key: str, compute: Callable[[], T]) -> T:
 
 @dataclass(frozen=True, eq=False)
 class BagSpace:
-    """A whole set of bags. `key` identifies their content, and `ids` name them in messages.
+    """A whole set of bags, from which folds are selected.
 
-    One that `is_mapped` was made by a fitted step, and so differs from fold to fold.
+    `key` identifies the bags' content, and `ids` name them in messages. A space that `is_mapped`
+    was made by a fitted transformer, and so differs from fold to fold.
     """
 
     bags: Bags
@@ -58,39 +62,41 @@ class BagSpace:
         return len(self.bags) <= MOST_BAGS_IN_A_MATRIX
 
     def cached(self, key: str, compute: Callable[[], T]) -> T:
+        """Compute a value that all selections of these bags share, or look it up."""
         with nullcontext() if self.is_mapped else only_once(), naming(self.bags, ids=self.ids):
             return kept(key, compute)
 
     @contextmanager
     def working_in(self, workspace: Workspace) -> Iterator["BagSpace"]:
-        """Within the block, what is measured on these bags is kept in `workspace`."""
+        """Keep whatever is measured on these bags within the block in `workspace`."""
         with workspace.active(), single_blas_thread(), naming(self.bags, ids=self.ids):
             yield self
 
-    def select(self, indices: Any) -> "SharedBags":
+    def select(self, indices: ArrayLike) -> "SharedBags":
         return SharedBags(self, np.asarray(indices))
 
     def mapped(self, key: str, transform: Callable[[Bags], Bags]) -> tuple["BagSpace", float]:
-        """The space of these bags after `transform`, and the seconds that it took."""
+        """Return the space of these bags after `transform`, and the seconds that it once took."""
         bags, seconds = kept(key, lambda: timed(lambda: transform(self.bags)))
         return replace(self, bags=bags, key=key, is_mapped=True), seconds
 
     def matrix(self, kind: Distance) -> tuple[Floats, float]:
-        """All distances, and the seconds that they took."""
-        compute = partial(timed, partial(bag_distances, self.bags, kind=kind))
-        return self.cached(distances_key(self.key, kind), compute)
+        """Return the distances between all bags, and the seconds that they once took."""
+        key = distances_key(self.key, kind)
+        return self.cached(key, lambda: timed(lambda: bag_distances(self.bags, kind=kind)))
 
     def lists(self, kind: Distance, k: int, n_training: int) -> tuple[Nearest, float]:
-        """Each bag's nearest others, nearly always enough to hold k training bags; the seconds."""
-        depth = self._depth(max(k, _USUAL_MOST_NEIGHBORS), n_training / len(self.bags))
+        """Return each bag's nearest others, and the seconds that they once took.
 
-        def search() -> tuple[Nearest, float]:
-            return timed(lambda: quickest_nearest_others(self.bags, depth, kind))
+        A list is nearly always long enough to hold k bags of any `n_training` training bags.
+        """
+        depth = self._depth(max(k, _USUAL_MOST_NEIGHBORS), n_training / len(self.bags))
+        search = partial(timed, lambda: quickest_nearest_others(self.bags, depth, kind))
 
         def compute() -> tuple[Nearest, float]:
             if self.keeps_matrix:
                 matrix, matrix_seconds = self.matrix(kind)
-                shortlist = Shortlist(len(matrix), depth, own=np.arange(len(matrix)))
+                shortlist = Shortlist(len(matrix), depth, np.arange(len(matrix)))
                 _, seconds = timed(lambda: shortlist.offer(matrix))
                 return shortlist.result(), matrix_seconds + seconds
             # With no matrix, the first lists found stand in for it, as far as they reach.
@@ -100,7 +106,7 @@ class BagSpace:
         return self.cached(key_of(self.key, "lists", as_setting(kind), depth), compute)
 
     def _depth(self, k: int, training_share: float) -> int:
-        """How long a list must be to hold k training bags.
+        """Estimate how long a list must be to hold k training bags.
 
         A listed bag is a training bag with the chance `training_share`, so k / share entries hold
         k on average, and six standard deviations more almost always do. The search finishes the
@@ -108,7 +114,7 @@ class BagSpace:
         """
         enough = int((k + 6 * np.sqrt(k * (1 - training_share)) + 8) / training_share)
         # Rounded up, so that folds of unequal size ask for the same lists.
-        return min(-(-enough // _DEPTH_STEP) * _DEPTH_STEP, len(self.bags) - 1)
+        return min(ceil(enough / _DEPTH_STEP) * _DEPTH_STEP, len(self.bags) - 1)
 
 
 class SharedBags(CheckedBags):
@@ -134,22 +140,22 @@ class SharedBags(CheckedBags):
     def shape(self) -> tuple[int]:
         return (len(self),)
 
-    def __getitem__(self, which: Any) -> Any:
+    def __getitem__(self, which: Any) -> Any:  # a bag for an integer, and bags for any other index
         if isinstance(which, int | np.integer):
             return super().__getitem__(which)
         return SharedBags(self.space, self.indices[which])
 
-    def shares_space_with(self, others: "SharedBags") -> bool:
-        return self.space.key == others.space.key
+    def shares_space_with(self, others: Bags) -> TypeGuard["SharedBags"]:
+        return isinstance(others, SharedBags) and self.space.key == others.space.key
 
-    def share_of_work(self, others: "SharedBags", kind: Distance) -> float:
-        """The cost of the distances to `others`, as a share of the whole space's."""
+    def share_of_work(self, others: "SharedBags", is_symmetric: bool) -> float:
+        """Compute the cost of measuring against `others`, as a share of the whole space's cost."""
         pairs = len(self) * len(others) / len(self.space.bags) ** 2
-        return 2 * pairs if as_distance(kind).symmetric and others is not self else pairs
+        return 2 * pairs if is_symmetric and others is not self else pairs
 
 
 def is_shared(bags: Bags) -> TypeGuard[SharedBags]:
-    """Whether what is computed on these bags can be kept for other selections of their space."""
+    """Tell whether what is computed on these bags can be kept for others of their space."""
     return isinstance(bags, SharedBags) and active_workspace() is not None
 
 
@@ -163,24 +169,37 @@ def shared(bags: Bags) -> Iterator[SharedBags]:
         yield BagSpace(bags, key_of(secrets.token_hex())).select(np.arange(len(bags)))
 
 
-def subset(bags: Bags, indices: Any) -> Bags:
-    """Some of the bags, still sharing whatever those share."""
+def subset(bags: Bags, indices: ArrayLike) -> Bags:
+    """Take some of the bags, which go on sharing whatever those share."""
     return bags[np.asarray(indices)] if isinstance(bags, SharedBags) else take(bags, indices)
 
 
 def distances_between(a: Bags, b: Bags, kind: Distance = "average") -> Floats:
-    """`bag_distances` for use inside an estimator: `compare` and `sweep` compute them only once.
+    """Measure bag distances inside an estimator, once for all folds and algorithms.
 
-    Args:
-        a, b: the bags that `_fit` or `_scores` was given.
-        kind: as for `bag_distances`.
+    The result is that of `bag_distances`. Within `compare` and `sweep`, it is looked up in the
+    distances of the whole set, which are computed only once.
 
-    Example:
-        >>> distances_between([[[0.0]]], [[[3.0]], [[4.0]]]).tolist()
-        [[3.0, 4.0]]
+    Parameters
+    ----------
+    a, b : sequence of ndarray of shape (n_instances, n_features)
+        The bags that `_fit` or `_scores` was given, as they came.
+    kind : str or callable, default="average"
+        The bag distance, as for `bag_distances`.
+
+    Returns
+    -------
+    ndarray of shape (len(a), len(b))
+        The distance from each bag of `a` to each bag of `b`.
+
+    Examples
+    --------
+    >>> from miml_core import distances_between
+    >>> distances_between([[[0.0]]], [[[3.0]], [[4.0]]]).tolist()
+    [[3.0, 4.0]]
     """
-    if not (is_shared(a) and is_shared(b) and a.shares_space_with(b) and a.space.keeps_matrix):
+    if not (is_shared(a) and a.shares_space_with(b) and a.space.keeps_matrix):
         return bag_distances(a, b, kind)
-    key = distances_key(a.space.key, kind)
-    matrix = fetch(key, lambda: a.space.matrix(kind), a.share_of_work(b, kind))
+    share = a.share_of_work(b, as_distance(kind).symmetric)
+    matrix = fetch(distances_key(a.space.key, kind), lambda: a.space.matrix(kind), share)
     return matrix.take(a.indices, axis=0).take(b.indices, axis=1)

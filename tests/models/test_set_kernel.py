@@ -8,7 +8,7 @@ from miml_core._runtime.timing import Stopwatch
 from miml_core._runtime.workspace import Workspace
 from miml_core.models.classifiers import set_kernel_ridge
 from miml_core.neighbors import set_kernels as module
-from miml_core.neighbors.set_kernels import Ladder, kernels_key, set_kernels
+from miml_core.neighbors.set_kernels import set_kernels
 from miml_core.neighbors.sharing import BagSpace
 from tests.brute_force import CASES, awkward_bags, learnable
 
@@ -44,7 +44,9 @@ def test_the_kernel_is_the_normalized_mean_over_instance_pairs(case, block, monk
     a, b = awkward_bags(case, 15), awkward_bags(case, 9, seed=1)
     for other in (a, b):
         expected = [kernel(a, other, gamma) for gamma in (0.1, 0.2, 0.4)]
-        np.testing.assert_allclose(set_kernels(a, other, Ladder(0.1, 3)), expected, atol=1e-12)
+        np.testing.assert_allclose(
+            set_kernels(a, other, np.array([0.1, 0.2, 0.4])), expected, atol=1e-12
+        )
 
 
 def test_scores_are_kernel_ridge_regression_on_centered_targets():
@@ -70,9 +72,7 @@ def test_auto_picks_the_best_leave_one_out_precision():
             "average_precision"
         ]
 
-    gammas = SetKernelRidge().ladder(TRAIN).gammas
-    ratios = gammas * np.vstack(TRAIN).var(axis=0).sum() / [0.25, 0.5, 1, 2, 4, 8]
-    assert (abs(np.log2(ratios)) <= 0.5).all()
+    gammas = 2.0 ** (round(np.log2(0.25 / np.vstack(TRAIN).var(axis=0).sum())) + np.arange(6))
     tried = [precision(SetKernelRidge(g, r)) for g in gammas for r in (0.03, 0.1, 0.3, 1, 3)]
     assert precision(SetKernelRidge()) == pytest.approx(max(tried)) != min(tried)
 
@@ -106,12 +106,10 @@ def test_folds_share_one_pass_unless_it_is_too_large_to_keep(monkeypatch):
     assert calls == [90, 60, 60, 29]
 
 
-def test_a_cached_kernel_still_counts_as_time():
-    workspace, ladder = Workspace(), SetKernelRidge().ladder(TRAIN)
-    kernels = set_kernels(DATA.bags, DATA.bags, ladder)
-    workspace.cached(kernels_key("bags", ladder), lambda: (kernels, 9000.0))
+def test_a_cached_kernel_still_counts_as_time(monkeypatch):
+    monkeypatch.setattr(module, "timed", lambda compute: (compute(), 9000.0))
     with Stopwatch() as stopwatch:
-        shared_scores(DATA.bags, workspace)
+        shared_scores(DATA.bags)
     # All six gammas to pick one, and then that one again for the fit and for the test bags.
     pairs = 60**2 * (1 + 1 / 6) + 2 * 29 * 60 / 6
     assert stopwatch.shared == pytest.approx(9000 * pairs / 90**2, rel=0.05)

@@ -74,9 +74,10 @@ def test_a_function_gives_what_its_name_gives(model, kind):
 def test_ours_are_objects_that_name_their_pairs(kind):
     first, second = awkward_bags("ragged", 9)[2:4]
     ours, expected = as_distance(kind), brute_force.distance(first, second, kind)
-    gaps = np.linalg.norm(first[:, None] - second, axis=2)
     assert isinstance(ours, BagDistance) and (ours.name, ours.symmetric) == (kind, kind != "minmax")
-    assert (ours.pair_weights(first, second) * gaps).sum() == pytest.approx(expected)
+    assert sum(
+        m.weight * m.distance for m in ours.matches(first, second) if m.counts
+    ) == pytest.approx(expected)
     assert ours(first, second) == bag_distances([first], [second], ours) == pytest.approx(expected)
 
 

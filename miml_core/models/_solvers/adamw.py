@@ -10,7 +10,7 @@ _MEAN_MEMORY, _SQUARE_MEMORY, _EPSILON = 0.9, 0.999, 1e-8
 
 
 class AdamW:
-    """Updates `weights` in place."""
+    """An optimizer that updates the arrays in `weights` in place, and decays them toward 0."""
 
     def __init__(self, weights: Sequence[Floats], decay: float) -> None:
         self.weights, self.decay, self.steps = weights, decay, 0

@@ -2,28 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from miml_core.datasets.bags import Bags, Floats, Indices, bag_starts
 from miml_core.datasets.scaling import Scaler
-from miml_core.models.seeding import seeds_from
+from miml_core.models.seeding import Seed, seeds_from
 
 USUAL_LENGTH = 5.0
 
 
 @dataclass(frozen=True)
 class Batch:
-    """`instances` holds those of the bags numbered `bags`, bag after bag."""
+    """A few training bags: their numbers, their stacked instances and their sizes."""
 
     bags: Indices
     instances: Floats
     sizes: Indices
 
 
-def generator(random_state: Any) -> np.random.Generator:
-    """NumPy's faster kind of generator, from any seed that scikit-learn accepts."""
+def generator(random_state: Seed) -> np.random.Generator:
+    """Make NumPy's faster kind of generator from any seed that scikit-learn accepts."""
     return np.random.default_rng(seeds_from(random_state)())
 
 
@@ -36,15 +35,16 @@ def batches(
         while len(waiting) < batch_size:
             waiting = np.concatenate([waiting, random.permutation(len(sizes))])
         bags, waiting = waiting[:batch_size], waiting[batch_size:]
-        own = sizes[bags]
-        shifts = (starts[bags] - bag_starts(own)).repeat(own)
-        yield Batch(bags, instances[np.arange(len(shifts)) + shifts], own)
+        batch_sizes = sizes[bags]
+        shifts = (starts[bags] - bag_starts(batch_sizes)).repeat(batch_sizes)
+        yield Batch(bags, instances[np.arange(len(shifts)) + shifts], batch_sizes)
 
 
 def input_scaler(bags: Bags) -> Scaler:
-    """Centers the instances and gives them a usual length, so that one step size suits any set.
+    """Fit a scaling that centers the instances and gives them a usual length.
 
-    All features get the same factor: how they weigh against each other is the scaling's choice.
+    Then one step size suits any set. All features get the same factor, since how they weigh
+    against each other is the user's choice of scaling.
     """
     instances = np.concatenate(bags)
     varies = np.ptp(instances, axis=0) > 0
@@ -53,5 +53,5 @@ def input_scaler(bags: Bags) -> Scaler:
 
 
 def as_inputs(instances: Floats, scaler: Scaler) -> Floats:
-    """Scaled, with a constant 1 appended whose weight is the bias."""
+    """Scale instances, and append a constant 1 whose weight is the bias."""
     return np.column_stack([*scaler.transform([instances]), np.ones(len(instances))])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
@@ -9,17 +10,17 @@ from scipy.linalg import cho_solve, solve_triangular
 from miml_core._runtime.progress import check, steps
 from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.models.base import signed
-from miml_core.models.ranking import ranking_measures
+from miml_core.models.ranking import label_ranking_precision
 
 _COLUMNS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
 class RidgeFit:
-    """Scores are kernel @ weights + offsets. `left_out` has each bag's from a fit without it
-    and its copies.
+    """A kernel ridge regression, whose scores are `kernel @ weights + offsets`.
 
-    `merit` is their average precision and, to settle ties, their negated squared error.
+    `left_out` has each training bag's scores from a fit without it and its copies. `merit` is
+    their average precision and, to settle ties, their negated squared error.
     """
 
     ridge: float
@@ -32,35 +33,40 @@ class RidgeFit:
 def best_ridge_fit(
     kernel: Floats, labels: Bools, ridges: Sequence[float], units: Indices | None = None
 ) -> RidgeFit:
-    """The fit of highest merit against centered ±1. Bags of one unit are left out together."""
+    """Fit each ridge against centered ±1 targets, and return the fit of highest merit.
+
+    Bags with the same number in `units` are copies, and are left out together.
+    """
     units = np.arange(len(kernel)) if units is None else units
     copied = np.flatnonzero(np.bincount(units)[units] > 1)
     targets = signed(labels)
     offsets = targets.mean(axis=0)
     centered = targets - offsets
-    sides = np.column_stack([centered, np.ones(len(kernel))])
+    right_sides = np.column_stack([centered, np.ones(len(kernel))])
     ridged = kernel.copy()
 
     def fit(ridge: float) -> RidgeFit:
         np.fill_diagonal(ridged, kernel.diagonal() + ridge)
         lower = _cholesky(ridged, ridge)
-        solved = cho_solve((lower.T, False), sides, check_finite=False)
+        solved = cho_solve((lower.T, False), right_sides, check_finite=False)
         weights = solved[:, :-1]
         # Leaving a bag out also moves the mean that the targets are centered on.
         recentering = solved[:, -1:] * centered / (len(kernel) - 1)
         errors = (weights + recentering) / _diagonal_of_inverse(lower)[:, None]
         columns = solve_triangular(lower, np.arange(len(kernel))[:, None] == copied, lower=True)
         for unit in np.unique(units[copied]):
-            own, block = units == unit, columns[:, units[copied] == unit]
-            shift = centered[own].sum(axis=0) / max(1, (~own).sum())
-            errors[own] = np.linalg.solve(block.T @ block, weights[own] + solved[own, -1:] * shift)
+            members, block = units == unit, columns[:, units[copied] == unit]
+            shift = centered[members].sum(axis=0) / max(1, (~members).sum())
+            errors[members] = np.linalg.solve(
+                block.T @ block, weights[members] + solved[members, -1:] * shift
+            )
         left_out = targets - errors
         # With one label there is nothing to rank, and the squared error decides.
-        precision = np.nan_to_num(ranking_measures(labels, left_out)["average_precision"])
+        precision = np.nan_to_num(label_ranking_precision(labels, left_out))
         merit = round(float(precision), 12), -float((errors**2).mean())
         return RidgeFit(ridge, weights, offsets, left_out, merit)
 
-    return max(map(fit, steps(ridges, "Picking the ridge")), key=lambda found: found.merit)
+    return max(map(fit, steps(ridges, "Picking the ridge")), key=attrgetter("merit"))
 
 
 def _cholesky(ridged: Floats, ridge: float) -> Floats:
@@ -72,12 +78,15 @@ def _cholesky(ridged: Floats, ridge: float) -> Floats:
 
 
 def _diagonal_of_inverse(lower: Floats) -> Floats:
-    """Some columns at a time, since SciPy holds the interpreter's lock while it solves."""
+    """Compute the diagonal of a matrix's inverse from its Cholesky factor.
+
+    This takes some columns at a time, since SciPy holds the interpreter's lock while it solves.
+    """
     parts = []
     for start in range(0, len(lower), _COLUMNS_AT_ONCE):
         check()
         rest = lower[start:, start:]
-        units = np.eye(len(rest), min(len(rest), _COLUMNS_AT_ONCE), order="F")
-        columns = solve_triangular(rest, units, lower=True, overwrite_b=True, check_finite=False)
+        identity = np.eye(len(rest), min(len(rest), _COLUMNS_AT_ONCE), order="F")
+        columns = solve_triangular(rest, identity, lower=True, overwrite_b=True, check_finite=False)
         parts.append(np.einsum("ij,ij->j", columns, columns))
     return np.concatenate(parts)

@@ -10,6 +10,7 @@ from scipy.sparse import coo_array
 from scipy.spatial.distance import cdist
 
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+from miml_core.models._solvers.pooling import first_maxima
 
 _BISECTIONS = 50
 _BACKTRACKS = 8
@@ -45,30 +46,28 @@ class CenterProblem:
         self.pair_labels, self.pair_bags = np.nonzero(labels.T)
         # One entry for each instance of each positive pair.
         self._pair_sizes = sizes[self.pair_bags]
-        self._pair_starts = bag_starts(self._pair_sizes)
-        shift = bag_starts(sizes)[self.pair_bags] - self._pair_starts
-        rows = np.arange(self._pair_sizes.sum()) + shift.repeat(self._pair_sizes)
-        self._rows = rows
-        self.label_rows = np.split(rows, (sizes @ labels).cumsum()[:-1])
+        shift = bag_starts(sizes)[self.pair_bags] - bag_starts(self._pair_sizes)
+        self._rows = np.arange(self._pair_sizes.sum()) + shift.repeat(self._pair_sizes)
+        self.label_rows = np.split(self._rows, (sizes @ labels).cumsum()[:-1])
 
     def assign(self, weights: Floats, centers: Floats) -> Assignment:
-        projected, seen = self.instances @ weights, centers @ weights
+        """Hold one instance and one center responsible for each positive pair, under this map."""
+        projected, projected_centers = self.instances @ weights, centers @ weights
         gaps = np.concatenate(
             [
-                cdist(projected.take(rows, axis=0), own, "sqeuclidean")
-                for rows, own in zip(self.label_rows, seen, strict=True)
+                cdist(projected.take(rows, axis=0), label_centers, "sqeuclidean")
+                for rows, label_centers in zip(self.label_rows, projected_centers, strict=True)
             ]
         )
         nearest = gaps.min(axis=1)
-        least = np.minimum.reduceat(nearest, self._pair_starts)
-        winners = np.flatnonzero(nearest == least.repeat(self._pair_sizes))
-        chosen = winners[np.searchsorted(winners, self._pair_starts)]
+        chosen = first_maxima(-nearest, self._pair_sizes)
         center = self.pair_labels * centers.shape[1] + gaps[chosen].argmin(axis=1)
-        laplacian, between = _closest_centers(seen)
-        return Assignment(self._rows[chosen], center, laplacian, float(least.sum()), between)
+        laplacian, between = _closest_centers(projected_centers)
+        within = float(nearest[chosen].sum())
+        return Assignment(self._rows[chosen], center, laplacian, within, between)
 
     def scatters(self, centers: Floats, assignment: Assignment) -> tuple[Floats, Floats]:
-        """U and V of Theorem 1."""
+        """Compute U and V of Theorem 1: the scatter around the centers, and that between them."""
         flat = centers.reshape(-1, centers.shape[2])
         gaps = self.instances[assignment.instances] - flat[assignment.centers]
         return gaps.T @ gaps, flat.T @ assignment.laplacian @ flat
@@ -76,7 +75,7 @@ class CenterProblem:
     def move_centers(
         self, weights: Floats, centers: Floats, assignment: Assignment, unmoved: Assignment
     ) -> tuple[Floats, Assignment]:
-        """Centers that do no worse under `weights` than `unmoved` does, and their assignment."""
+        """Find centers that do no worse than `unmoved` under this map, and their assignment."""
         flat = centers.reshape(-1, centers.shape[2])
         members = coo_array(
             (np.ones(len(assignment.centers)), (assignment.centers, assignment.instances)),
@@ -98,27 +97,34 @@ class CenterProblem:
         step = target.reshape(centers.shape) - centers
         for halvings in range(_BACKTRACKS):
             moved = centers + step / 2**halvings
-            if (found := self.assign(weights, moved)).objective <= unmoved.objective:
-                return moved, found
+            reassigned = self.assign(weights, moved)
+            if reassigned.objective <= unmoved.objective:
+                return moved, reassigned
         return centers, unmoved
 
 
 def _closest_centers(centers: Floats) -> tuple[Floats, float]:
-    m, k, _ = centers.shape
-    flat = centers.reshape(m * k, -1)
+    """Link every two labels' closest centers, and return the Laplacian and the sum of squares."""
+    n_labels, k, _ = centers.shape
+    flat = centers.reshape(n_labels * k, -1)
     gaps = cdist(flat, flat, "sqeuclidean")
-    closest = gaps.reshape(m, k, m, k).swapaxes(1, 2).reshape(m, m, k * k).argmin(axis=2)
-    first, second = np.triu_indices(m, 1)
-    own, other = np.divmod(closest[first, second], k)
+    closest = (
+        gaps.reshape(n_labels, k, n_labels, k)
+        .swapaxes(1, 2)
+        .reshape(n_labels, n_labels, k * k)
+        .argmin(axis=2)
+    )
+    first, second = np.triu_indices(n_labels, 1)
+    of_first, of_second = np.divmod(closest[first, second], k)
     links = np.zeros_like(gaps)
-    links[first * k + own, second * k + other] = 2  # Eq. 5 counts each two labels twice
+    links[first * k + of_first, second * k + of_second] = 2  # Eq. 5 counts each two labels twice
     between = float((links * gaps).sum())
     links += links.T
     return np.diag(links.sum(axis=1)) - links, between
 
 
 def _coordinate_descent(centers: Floats, counts: Floats, sums: Floats, weights: Floats) -> Floats:
-    """Theorem 2, a center at a time: get nearer the instances without losing any spread.
+    """Move each center nearer to its instances without losing any spread, by Theorem 2.
 
     With the others fixed, the spread is kept exactly outside the sphere around their mean `u` on
     which the center lies now, so s + |u|² is that sphere's squared radius. The paper prints the
@@ -141,10 +147,10 @@ def _coordinate_descent(centers: Floats, counts: Floats, sums: Floats, weights: 
 def _bisect_ratio(
     means: Floats, counts: Floats, scatter: float, laplacian: Floats, weights: Floats
 ) -> Floats:
-    """Proposition 3: the least ratio is the lambda at which min(within - lambda * between) is 0.
+    """Find the centers of least ratio by bisection, as in Proposition 3.
 
-    Both sums are quadratic in the centers, so in the Laplacian's eigenbasis the inner minimum
-    has a closed form.
+    That ratio is the lambda at which min(within - lambda * between) is 0. Both sums are quadratic
+    in the centers, so in the Laplacian's eigenbasis the inner minimum has a closed form.
     """
     roots = np.sqrt(counts)[:, None]
     spectrum, basis = np.linalg.eigh(laplacian / roots / roots.T)

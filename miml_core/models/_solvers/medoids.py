@@ -1,13 +1,12 @@
 """k-medoids on a distance matrix, and bags described by their distances to the medoids."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils import check_random_state
 
 from miml_core._runtime.progress import check
 from miml_core.datasets.bags import Bags, Floats, Indices
 from miml_core.models.parameters import Positive
+from miml_core.models.seeding import Seed
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between, subset
 
@@ -22,9 +21,9 @@ MEDOID_SHARE = Positive(
 
 
 def medoids_and_distances(
-    bags: Bags, share: float, kind: Distance, random_state: Any
+    bags: Bags, share: float, kind: Distance, random_state: Seed
 ) -> tuple[Bags, Floats]:
-    """That share of the bags as medoids, and the (bags, medoids) distances to them."""
+    """Pick that share of the bags as medoids, and return them with each bag's distances to them."""
     distances = distances_between(bags, bags, kind)
     k = max(1, round(share * len(bags)))
     medoids = k_medoids(distances, k, check_random_state(random_state))
@@ -32,7 +31,7 @@ def medoids_and_distances(
 
 
 def k_medoids(distances: Floats, k: int, random: np.random.RandomState) -> Indices:
-    """From k random bags, alternate joining the nearest medoid and re-centering each cluster."""
+    """Pick k medoids: from random bags, alternate joining the nearest and re-centering."""
     medoids = np.sort(random.permutation(len(distances))[:k])
     for _ in range(_MOST_ROUNDS):
         check()
@@ -40,7 +39,12 @@ def k_medoids(distances: Floats, k: int, random: np.random.RandomState) -> Indic
         # A medoid stays in its own cluster even when a duplicate of it is a medoid too.
         cluster[medoids] = np.arange(k)
         clusters = np.split(np.argsort(cluster, kind="stable"), np.bincount(cluster).cumsum()[:-1])
-        moved = np.sort([m[distances[np.ix_(m, m)].sum(axis=0).argmin()] for m in clusters])
+        moved = np.sort(
+            [
+                members[distances[np.ix_(members, members)].sum(axis=0).argmin()]
+                for members in clusters
+            ]
+        )
         if np.array_equal(moved, medoids):
             break
         medoids = moved

@@ -13,7 +13,7 @@ _SINGULAR_BELOW = 1e-11
 
 @dataclass(frozen=True)
 class PseudoInverse:
-    """Of a symmetric matrix with no negative eigenvalue, as its pivoted Cholesky factor.
+    """The pseudo-inverse of a positive semidefinite matrix, kept as its pivoted Cholesky factor.
 
     That takes a thirtieth of the time of an SVD. `independent` are the rows that the factor is of,
     and the columns of `null` span what the matrix maps to 0, apart from its rows of zeros.
@@ -25,29 +25,29 @@ class PseudoInverse:
 
     @classmethod
     def of(cls, gram: Floats) -> "PseudoInverse":
-        """`gram` may be overwritten."""
+        """Factor a Gram matrix, which may be overwritten."""
         diagonal = gram.diagonal().copy()
-        least = _SINGULAR_BELOW * diagonal.max()
-        whole, order, rank, info = dpstrf(gram, tol=least, overwrite_a=True)
+        tolerance = _SINGULAR_BELOW * diagonal.max()
+        pivoted, order, rank, info = dpstrf(gram, tol=tolerance, overwrite_a=True)
         if info < 0:  # 1 only says that the matrix is singular
             raise np.linalg.LinAlgError(f"LAPACK refused argument {-info} of dpstrf.")
-        factor = np.asfortranarray(whole[:rank, :rank])
+        factor = np.asfortranarray(pivoted[:rank, :rank])
         independent, rest = np.split(order.astype(np.intp) - 1, [rank])
         dependent = np.flatnonzero(diagonal[rest])
         null = np.zeros((len(gram), len(dependent)))
         if len(dependent):
             null[independent] = -solve_triangular(
-                factor, whole[:rank, rank + dependent], check_finite=False
+                factor, pivoted[:rank, rank + dependent], check_finite=False
             )
             null[rest[dependent], np.arange(len(dependent))] = 1
             null = np.linalg.qr(null)[0]
         return cls(factor, independent, null)
 
     def times(self, columns: Floats) -> Floats:
-        """The shortest solutions among the best."""
-        found, right = np.zeros(columns.shape), self._off_the_null(columns)[self.independent]
-        found[self.independent] = cho_solve((self.factor, False), right, check_finite=False)
-        return self._off_the_null(found)
+        """Solve for each column: the shortest among the least-squares solutions."""
+        solutions, right = np.zeros(columns.shape), self._off_the_null(columns)[self.independent]
+        solutions[self.independent] = cho_solve((self.factor, False), right, check_finite=False)
+        return self._off_the_null(solutions)
 
     def _off_the_null(self, columns: Floats) -> Floats:
         return columns - self.null @ (self.null.T @ columns) if self.null.size else columns

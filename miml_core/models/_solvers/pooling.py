@@ -9,7 +9,7 @@ _ROUNDING = 1e-11
 
 
 def bag_means(rows: Floats, sizes: Indices) -> Floats:
-    """`rows` has one row per instance, bag after bag."""
+    """Average `rows`, which has one row for each instance, over each bag."""
     return np.add.reduceat(rows, bag_starts(sizes)) / sizes[:, None]
 
 
@@ -17,15 +17,21 @@ def bag_maxima(rows: Floats, sizes: Indices) -> Floats:
     return np.maximum.reduceat(rows, bag_starts(sizes))
 
 
+def first_maxima(values: Floats, sizes: Indices) -> Indices:
+    """Find the row of each bag's highest value, the first among equals."""
+    highest = np.flatnonzero(values == bag_maxima(values, sizes).repeat(sizes))
+    return highest[np.searchsorted(highest, bag_starts(sizes))]
+
+
 def pool_bags(bags: Bags) -> Floats:
-    """(bags, 3 × features): each feature's mean, minimum and maximum."""
+    """Describe each bag by one row: every feature's mean, then minimum, then maximum."""
     instances, sizes = np.concatenate(bags), bag_sizes(bags)
     minima = np.minimum.reduceat(instances, bag_starts(sizes))
     return np.hstack([bag_means(instances, sizes), minima, bag_maxima(instances, sizes)])
 
 
 def middle_and_spread(rows: Floats) -> tuple[Floats, Floats]:
-    """Each column's median, and how far its other values typically lie from that; 0 if none do."""
+    """Compute each column's median, and how far its other values typically lie from it, or 0."""
     middle = np.median(rows, axis=0)
     gaps = abs(rows - middle)
     gaps = np.ma.masked_where(gaps <= _ROUNDING * abs(middle), gaps)

@@ -35,7 +35,7 @@ class SoftVote:
         return cls(instances, sizes[order], labels[order].astype(np.float64), prior)
 
     def loss(self, mapping: Floats, sharpness: float) -> tuple[float, Floats, float]:
-        """The cross-entropy per bag, and its slopes along `mapping` and along log(sharpness)."""
+        """Compute the cross-entropy per bag, and its slopes along `mapping` and log(sharpness)."""
         sizes, both_sizes = self.sizes, self.sizes + self.sizes[:, None]
         gaps, partners = self._nearest(self.instances @ mapping.T.astype(self.instances.dtype))
         sums = np.add.reduceat(gaps, bag_starts(sizes), axis=1)
@@ -58,7 +58,7 @@ class SoftVote:
         return float(loss), slope, float((by_distance * distances).sum())
 
     def _nearest(self, mapped: Floats) -> tuple[Floats, Indices]:
-        """(bags, instances): each instance's distance to its nearest in each bag, and that one.
+        """Find each instance's nearest in each bag: (bags, instances) distances and rows.
 
         The place in the bag replaces the last bits of the square, so that one minimum finds both.
         """
@@ -66,10 +66,10 @@ class SoftVote:
         # [x, |x|², 1] · [-2y, 1, |y|²] is the squared distance.
         left = np.column_stack([mapped, norms, ones])
         right = np.vstack([-2 * mapped.T, ones, norms])
-        starts, whole = bag_starts(self.sizes), np.dtype(f"i{mapped.itemsize}")
-        best = np.full((len(starts), len(mapped)), np.iinfo(whole).max, whole)
+        starts, integer_type = bag_starts(self.sizes), np.dtype(f"i{mapped.itemsize}")
+        best = np.full((len(starts), len(mapped)), np.iinfo(integer_type).max, integer_type)
         for place in range(self.sizes[0]):
-            keys = (left[starts[self.sizes > place] + place] @ right).view(whole)
+            keys = (left[starts[self.sizes > place] + place] @ right).view(integer_type)
             keys &= ~_PLACE_MASK
             keys |= place
             np.minimum(best[: len(keys)], keys, out=best[: len(keys)])
@@ -77,7 +77,7 @@ class SoftVote:
         return np.sqrt(np.maximum(squares, 0)), starts[:, None] + (best & _PLACE_MASK)
 
     def _scatter(self, pulls: Floats, partners: Indices) -> Floats:
-        """The sum of pull × (x - y)(x - y)ᵀ over every instance x and each of its partners y."""
+        """Sum pull × (x - y)(x - y)ᵀ over every instance x and each of its partners y."""
         x, (n_bags, n) = self.instances, pulls.shape
         rows = np.arange(n + 1) * n_bags
         links = csr_array((pulls.T.ravel(), partners.T.ravel(), rows), shape=(n, n))

@@ -1,7 +1,6 @@
 """Ridge regression on the same features again and again, under weights that change little."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
@@ -17,13 +16,14 @@ _STALE_AFTER_STEPS, _MOST_STEPS = 9, 25
 
 
 class WeightedRidge:
-    """`features` are in single precision, and each column of `targets` has weights of its own.
+    """A ridge regression that is solved again whenever the instances' weights change.
 
+    `features` are in single precision, and each column of `targets` has weights of its own.
     Forming a column's Gram matrix takes as long as some thirty steps of conjugate gradients. So the
     inverses of earlier weights' matrices guide those steps, until they no longer fit.
     """
 
-    def __init__(self, features: Any, targets: Floats, ridge: float) -> None:
+    def __init__(self, features: Floats, targets: Floats, ridge: float) -> None:
         self.features, self.targets, self.ridge = features, targets, ridge
         size = features.shape[1]
         self._iterates = (
@@ -32,7 +32,8 @@ class WeightedRidge:
         self._inverses: Floats | None = None
         self._solution = np.zeros((size, targets.shape[1]))
 
-    def solve(self, weights: Floats) -> Any:
+    def solve(self, weights: Floats) -> np.ndarray:
+        """Return the (features, targets) coefficients under these (instances, targets) weights."""
         moments = self.features.T @ (weights * self.targets).astype(np.float32)
         if self._inverses is None or not self._iterate(self._inverses, weights, moments):
             self._solve_afresh(weights, moments)
@@ -48,12 +49,13 @@ class WeightedRidge:
                 weighted = self.features[rows] * roots[rows, None]
                 gram += weighted.T @ weighted
             self._solution[:, column] = np.linalg.solve(gram, moments[:, column])
-            inverses += [np.linalg.inv(gram)] if self._iterates else []
+            if self._iterates:
+                inverses.append(np.linalg.inv(gram))
         self._inverses = np.array(inverses) if inverses else None
 
     def _iterate(self, inverses: Floats, weights: Floats, moments: Floats) -> bool:
-        """Go on from the last solution, with all columns as one system. Whether it converged."""
-        single, shape, taken = weights.astype(np.float32), moments.shape, list[Any]()
+        """Go on from the last solution, with all columns as one system, and say if it converged."""
+        single_weights, shape, iterates = weights.astype(np.float32), moments.shape, list[Floats]()
         # Each column counts alike, however small its weights.
         sizes = np.linalg.norm(moments, axis=0) + np.finfo(float).tiny
 
@@ -61,22 +63,22 @@ class WeightedRidge:
             square = moments.size, moments.size
             return LinearOperator(square, lambda x: times(x.reshape(shape)).ravel(), dtype=float)
 
-        found, unconverged = cg(
-            operator(lambda columns: self._times_gram(columns, single)),
+        solution, unconverged = cg(
+            operator(lambda columns: self._times_gram(columns, single_weights)),
             (moments / sizes).ravel(),
             (self._solution / sizes).ravel(),
             rtol=_SMALL_ENOUGH,
             maxiter=_MOST_STEPS,
             M=operator(lambda columns: (inverses @ columns.T[:, :, None])[:, :, 0].T),
-            callback=taken.append,
+            callback=iterates.append,
         )
-        self._solution = found.reshape(shape) * sizes
-        self._inverses = inverses if len(taken) <= _STALE_AFTER_STEPS else None
+        self._solution = solution.reshape(shape) * sizes
+        self._inverses = inverses if len(iterates) <= _STALE_AFTER_STEPS else None
         return not unconverged
 
-    def _times_gram(self, columns: Floats, weights: Any) -> Floats:
-        single, found = columns.astype(np.float32), self.ridge * columns.T
+    def _times_gram(self, columns: Floats, weights: np.ndarray) -> Floats:
+        single_columns, product = columns.astype(np.float32), self.ridge * columns.T
         for start in range(0, len(weights), _ROWS_OF_A_PASS):
-            some = self.features[start : start + _ROWS_OF_A_PASS]
-            found += (some @ single * weights[start : start + _ROWS_OF_A_PASS]).T @ some
-        return found.T
+            rows = self.features[start : start + _ROWS_OF_A_PASS]
+            product += (rows @ single_columns * weights[start : start + _ROWS_OF_A_PASS]).T @ rows
+        return product.T

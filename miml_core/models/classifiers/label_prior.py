@@ -9,9 +9,25 @@ from miml_core.models.base import MIMLClassifier
 class LabelPrior(MIMLClassifier):
     """A baseline that scores every bag alike: a label's training frequency minus one half.
 
-    Example:
-        >>> LabelPrior().fit([[[0.0]], [[1.0]]], [[1, 0], [1, 1]]).decision_function([[[7.0]]])
-        array([[0.5, 0. ]])
+    An algorithm that does no better has learned nothing from the bags.
+
+    Attributes
+    ----------
+    frequencies_ : ndarray of shape (n_labels,)
+        The share of training bags that have each label.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    Examples
+    --------
+    >>> from miml_core import LabelPrior
+    >>> model = LabelPrior().fit([[[0.0]], [[1.0]]], [[1, 0], [1, 1]])
+    >>> model.decision_function([[[7.0]]]).tolist()
+    [[0.5, 0.0]]
     """
 
     title = "Label prior"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from scipy.special import digamma
@@ -10,7 +10,7 @@ from scipy.special import digamma
 from miml_core._runtime import progress
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.threads import single_blas_thread
-from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes
 from miml_core.models._solvers.batches import (
     USUAL_LENGTH,
     Batch,
@@ -19,9 +19,10 @@ from miml_core.models._solvers.batches import (
     generator,
     input_scaler,
 )
-from miml_core.models._solvers.pooling import bag_maxima
+from miml_core.models._solvers.pooling import bag_maxima, first_maxima
 from miml_core.models.instance_scorer import InstanceScorer
 from miml_core.models.parameters import Positive, Whole
+from miml_core.models.seeding import Seed
 
 _DRAWS_AT_ONCE = 32
 _DIMENSIONS = Whole("Shared dimensions", "The size of the space that all labels share.", 1, 2000)
@@ -42,24 +43,52 @@ _NORM = Positive(
 class MIMLfast(InstanceScorer):
     """Learns to rank a bag's true labels above the others, each by the instance that suits it best.
 
-    Huang, Gao and Zhou, "Fast multi-instance multi-label learning", AAAI 2014. Instances are
-    mapped linearly to a shared space, where each label has a few vectors; its score is the highest
-    product of one of them with an instance. A dummy label learns to lie between the true labels
-    and the rest, and its score is subtracted. Unlike in the paper, 32 draws step at once, and
-    instances are centered and brought to one length first.
+    This is MIMLfast [1]_. Instances are mapped linearly to a shared space, where each label has a
+    few vectors; its score is the highest product of one of them with an instance. A dummy label
+    learns to lie between the true labels and the rest, and its score is subtracted. Unlike in the
+    paper, 32 draws step at once, and instances are centered and brought to one length first.
 
-    Args:
-        dimensions: of the shared space.
-        subconcepts: the vectors per label.
-        draws: how many bags are drawn. The weights are averaged over the second half.
-        step_size: of one draw.
-        max_norm: the longest that a label's vector, or the image of one feature, may be.
-        random_state: seeds the first weights and the draws.
+    Parameters
+    ----------
+    dimensions : int, default=100
+        The number of dimensions of the shared space.
+    subconcepts : int, default=10
+        The number of vectors for each label.
+    draws : int, default=40000
+        How many bags are drawn. The weights are averaged over the second half.
+    step_size : float, default=0.003
+        How far one draw moves the weights.
+    max_norm : float, default=2.0
+        The longest that a label's vector, or the image of one feature, may be.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the first weights and the draws.
 
-    Example:
-        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
-        >>> MIMLfast().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
-        [[1, 0], [0, 1]]
+    Attributes
+    ----------
+    weights_ : Weights
+        The map to the shared space, as `shared`, and the labels' `vectors` there.
+    varies_ : ndarray of shape (n_labels,)
+        Which labels some training bags have and some lack. The others get a constant score.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    References
+    ----------
+    .. [1] S.-J. Huang, W. Gao and Z.-H. Zhou, "Fast multi-instance multi-label learning", AAAI,
+       2014.
+
+    Examples
+    --------
+    >>> from miml_core import MIMLfast
+    >>> bags = [[[0.0], [1.0]], [[1.5]], [[8.0]], [[9.0], [8.5]]]
+    >>> labels = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = MIMLfast(draws=2000).fit(bags, labels)
+    >>> model.predict([[[0.5]], [[8.5]]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def __init__(
@@ -69,7 +98,7 @@ class MIMLfast(InstanceScorer):
         draws: Annotated[int, _DRAWS] = 40_000,
         step_size: Annotated[float, _STEP] = 0.003,
         max_norm: Annotated[float, _NORM] = 2.0,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.dimensions = dimensions
         self.subconcepts = subconcepts
@@ -122,7 +151,7 @@ class MIMLfast(InstanceScorer):
 
 @dataclass(frozen=True)
 class Pairs:
-    """For each bag of a batch, a label that should score a margin above another.
+    """Two labels for each bag of a batch, of which one should score a margin above the other.
 
     The weight is 0 where no such pair was found.
     """
@@ -145,40 +174,42 @@ def draw_pairs(scores: Floats, labels: Bools, random: np.random.Generator) -> Pa
     # The number of tries until the first hit is geometric, so it is drawn in one go.
     tries = random.geometric(np.maximum(n_close, 1) / np.maximum(n_below, 1))
     # A quick hit means that many labels are too close. A search that gives up has rank 0.
-    ranks = (n_close > 0) * (n_below // tries)
+    ranks = np.where(n_close > 0, n_below // tries, 0)
     harmonic_numbers = digamma(ranks + 1) - digamma(1)
     return Pairs(higher, _any_of(too_close, random), harmonic_numbers)
 
 
 def _any_of(allowed: Bools, random: np.random.Generator) -> Indices:
-    """For each row, one of its allowed columns with equal chance."""
+    """Draw one of each row's allowed columns, with equal chance."""
     return (allowed + random.random(allowed.shape)).argmax(axis=1)
 
 
 @dataclass
 class Weights:
-    """`shared` is (inputs, dimensions) and `vectors` is (subconcepts, labels + 1, dimensions)."""
+    """The map to the shared space, and the labels' vectors there.
+
+    `shared` is (inputs, dimensions), and `vectors` is (subconcepts, labels + 1, dimensions).
+    """
 
     shared: Floats
     vectors: Floats
 
     def outputs(self, inputs: Floats) -> Floats:
-        """(instances, subconcepts, labels + 1)."""
+        """Compute the (instances, subconcepts, labels + 1) products of instances and vectors."""
         direct = self.shared @ self.vectors.reshape(-1, self.shared.shape[1]).T
         return (inputs @ direct).reshape(len(inputs), *self.vectors.shape[:2])
 
     def descend(self, batch: Batch, outputs: Floats, pairs: Pairs, step_size: float) -> None:
-        """One step down the weighted sum of the pairs' hinge losses."""
+        """Take one step down the weighted sum of the pairs' hinge losses."""
         n_subconcepts, n_labels, _ = self.vectors.shape
         bags, rows = np.arange(len(batch.sizes)), np.arange(len(outputs))
-        starts = bag_starts(batch.sizes)
         pulls = np.zeros((n_subconcepts * n_labels, self.shared.shape[0]))
         for label, sign in ((pairs.higher, 1), (pairs.lower, -1)):
-            own = outputs[rows, :, label.repeat(batch.sizes)]
+            label_outputs = outputs[rows, :, label.repeat(batch.sizes)]
             # Only the instance and the vector that gave the label its score have a gradient.
-            key_rows = _first_maxima(own.max(axis=1), batch.sizes, starts)
+            key_rows = first_maxima(label_outputs.max(axis=1), batch.sizes)
             pulled = np.zeros((len(pulls), len(bags)))
-            pulled[own[key_rows].argmax(axis=1) * n_labels + label, bags] = pairs.weights
+            pulled[label_outputs[key_rows].argmax(axis=1) * n_labels + label, bags] = pairs.weights
             pulls += (sign * step_size * pulled) @ batch.instances[key_rows]
         shared_change = pulls.T @ self.vectors.reshape(len(pulls), -1)
         self.vectors += (pulls @ self.shared).reshape(self.vectors.shape)
@@ -189,9 +220,3 @@ class Weights:
             norms = np.sqrt(np.einsum("...i,...i", array, array))
             if norms.max() > max_norm:
                 array *= (max_norm / np.maximum(norms, max_norm))[..., None]
-
-
-def _first_maxima(values: Floats, sizes: Indices, starts: Indices) -> Indices:
-    """The row of each bag's highest value."""
-    highest = np.flatnonzero(values == np.maximum.reduceat(values, starts).repeat(sizes))
-    return highest[np.searchsorted(highest, starts)]

@@ -1,7 +1,7 @@
 """MIMLRBF."""
 
 from math import ceil
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -11,6 +11,7 @@ from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import k_medoids
 from miml_core.models.base import MIMLClassifier, constant_scores, signed
 from miml_core.models.parameters import OWN_DISTANCE, Positive
+from miml_core.models.seeding import Seed
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between, subset
 
@@ -34,18 +35,48 @@ _WIDTH = Positive(
 class MIMLRBF(MIMLClassifier):
     """An RBF network whose units sit on medoids of each label's bags.
 
-    Zhang and Wang, 2009.
+    This is MIMLRBF [1]_. Each unit turns a bag's distance to one medoid into a Gaussian
+    similarity, and the output weights are the least-squares fit to the labels as ±1.
 
-    Args:
-        medoid_share: a label's medoids, as a share of its bags, rounded up.
-        width: the units' sigma, as a multiple of the mean distance between medoids.
-        distance: as for `bag_distances`.
-        random_state: seeds the first medoids.
+    Parameters
+    ----------
+    medoid_share : float, default=0.1
+        The number of a label's medoids, as a share of its bags, rounded up.
+    width : float, default=0.6
+        The units' sigma, as a multiple of the mean distance between medoids.
+    distance : str or callable, default="average"
+        The bag distance, as for `bag_distances`.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the first medoids.
 
-    Example:
-        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
-        >>> MIMLRBF().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
-        [[1, 0], [0, 1]]
+    Attributes
+    ----------
+    medoids_ : sequence of ndarray
+        The training bags that serve as medoids.
+    sigma_ : float
+        The width of the units.
+    weights_ : ndarray of shape (n_medoids + 1, n_labels)
+        The output weights. The last row holds the biases.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    References
+    ----------
+    .. [1] M.-L. Zhang and Z.-J. Wang, "MIMLRBF: RBF neural networks for multi-instance
+       multi-label learning", Neurocomputing, 2009.
+
+    Examples
+    --------
+    >>> from miml_core import MIMLRBF
+    >>> bags = [[[0.0], [1.0]], [[1.5]], [[8.0]], [[9.0], [8.5]]]
+    >>> labels = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = MIMLRBF().fit(bags, labels)
+    >>> model.predict([[[0.5]], [[8.5]]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def __init__(
@@ -53,7 +84,7 @@ class MIMLRBF(MIMLClassifier):
         medoid_share: Annotated[float, _MEDOIDS] = 0.1,
         width: Annotated[float, _WIDTH] = 0.6,
         distance: Annotated[Distance, OWN_DISTANCE] = "average",
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.medoid_share = medoid_share
         self.width = width
@@ -68,19 +99,17 @@ class MIMLRBF(MIMLClassifier):
         for members in map(np.flatnonzero, labels.T):
             if len(members):
                 k = max(1, ceil(round(self.medoid_share * len(members), 9)))
-                chosen += members[
-                    k_medoids(distances[np.ix_(members, members)], k, random)
-                ].tolist()
+                among_members = distances[np.ix_(members, members)]
+                chosen.extend(members[k_medoids(among_members, k, random)])
         medoids = np.array(chosen or [0])
         self.medoids_ = subset(bags, medoids)
         between = distances[np.ix_(medoids, medoids)][~np.eye(len(medoids), dtype=bool)]
         self.sigma_ = self.width * (between.mean() if between.any() else distances.mean() or 1.0)
 
-        varies, constant = constant_scores(labels)
-        self.weights_ = (
-            np.linalg.lstsq(self._units(distances[:, medoids]), signed(labels))[0] * varies
-        )
-        self.weights_[-1] += constant * ~varies
+        varies, constants = constant_scores(labels)
+        self.weights_ = np.linalg.lstsq(self._units(distances[:, medoids]), signed(labels))[0]
+        self.weights_[:, ~varies] = 0
+        self.weights_[-1, ~varies] = constants[~varies]
 
     def _units(self, distances: Floats) -> Floats:
         gaussians = np.exp(-0.5 * (distances / self.sigma_) ** 2)

@@ -1,7 +1,7 @@
 """MIMLSVM."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
@@ -11,8 +11,9 @@ from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import MEDOID_SHARE, medoids_and_distances
-from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma
+from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma, with_top_label
 from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY
+from miml_core.models.seeding import Seed
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between
 
@@ -24,19 +25,52 @@ _PENALTY = replace(PENALTY, grid=(1.0, 10.0, 100.0))
 class MIMLSVM(MIMLClassifier):
     """A bag becomes its distances to medoid bags, which one SVM per label classifies.
 
-    Zhou and Zhang, NIPS 2006. The kernel is RBF. The top label is always predicted.
+    This is MIMLSVM [1]_, with k-medoids and an RBF kernel. A label is predicted when its score is
+    above 0, and a bag's top label always is.
 
-    Args:
-        medoid_share: the number of medoids, as a share of the training bags.
-        gamma: the RBF kernel's, or "scale" for scikit-learn's rule.
-        C: the SVMs' penalty.
-        distance: as for `bag_distances`.
-        random_state: seeds the first medoids.
+    Parameters
+    ----------
+    medoid_share : float, default=0.2
+        The number of medoids, as a share of the training bags.
+    gamma : float or "scale", default="scale"
+        The gamma of the RBF kernel. "scale" is scikit-learn's rule.
+    C : float, default=1.0
+        The SVMs' penalty. Higher fits the training bags more closely.
+    distance : str or callable, default="maximal"
+        The bag distance, as for `bag_distances`.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the first medoids.
 
-    Example:
-        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
-        >>> MIMLSVM(medoid_share=0.5).fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
-        [[1, 0], [0, 1]]
+    Attributes
+    ----------
+    medoids_ : sequence of ndarray
+        The training bags that serve as medoids.
+    gamma_ : float
+        The gamma that was used.
+    dual_weights_ : ndarray of shape (n_training_bags, n_labels)
+        Each SVM's dual coefficients, which are 0 except at its support vectors.
+    intercepts_ : ndarray of shape (n_labels,)
+        Each SVM's intercept.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    References
+    ----------
+    .. [1] Z.-H. Zhou and M.-L. Zhang, "Multi-instance multi-label learning with application to
+       scene classification", NIPS, 2006.
+
+    Examples
+    --------
+    >>> from miml_core import MIMLSVM
+    >>> bags = [[[0.0], [1.0]], [[1.5]], [[8.0]], [[9.0], [8.5]]]
+    >>> labels = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = MIMLSVM(medoid_share=0.5).fit(bags, labels)
+    >>> model.predict([[[0.5]], [[8.5]]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def __init__(
@@ -45,7 +79,7 @@ class MIMLSVM(MIMLClassifier):
         gamma: Annotated[float | str, _GAMMA] = "scale",
         C: Annotated[float, _PENALTY] = 1.0,
         distance: Annotated[Distance, OWN_DISTANCE] = "maximal",
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.medoid_share = medoid_share
         self.gamma = gamma
@@ -76,6 +110,16 @@ class MIMLSVM(MIMLClassifier):
         return kernel @ self.dual_weights_ + self.intercepts_
 
     def decide(self, scores: Floats) -> Bools:
-        predicted = scores > 0
-        predicted[np.arange(len(scores)), scores.argmax(axis=1)] = True
-        return predicted
+        """Predict the labels that score above 0, and each bag's top label in any case.
+
+        Parameters
+        ----------
+        scores : ndarray of shape (n_bags, n_labels)
+            Scores from `decision_function`.
+
+        Returns
+        -------
+        ndarray of shape (n_bags, n_labels)
+            True where a label is predicted.
+        """
+        return with_top_label(scores)

@@ -1,7 +1,6 @@
 """What the two classifiers that count their neighbors' labels share."""
 
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, issparse
@@ -31,7 +30,7 @@ CITERS = Whole(
 )
 
 
-class KnownLabels:
+class TrainingLabels:
     """The training labels in the forms that every setting of a sweep needs.
 
     `countable` are the columns that are counted among a bag's neighbors. If a single label occurs,
@@ -40,7 +39,7 @@ class KnownLabels:
 
     def __init__(self, labels: Bools) -> None:
         self.dense = labels.astype(np.float64)
-        self.countable: Any = self.dense
+        self.countable: Floats | csr_array = self.dense
         if labels.any(axis=0).sum() == 1:
             self.countable = np.column_stack([self.dense, ~labels.any(axis=1)])
         if labels.mean() < _SPARSE_BELOW:
@@ -48,8 +47,8 @@ class KnownLabels:
         self.varies, self.constant = constant_scores(self.dense)
         self.ones = np.ones(len(labels))
 
-    def counted(self, votes: coo_array) -> Any:
-        """(queries, countable columns), sparse if the labels are."""
+    def counted(self, votes: coo_array) -> Floats | csr_array:
+        """Count the labels among each query's votes. Sparse labels give sparse counts."""
         if issparse(self.countable):
             return votes.tocsr() @ self.countable
         # The reshape undoes SciPy's squeezing of a product with a single entry.
@@ -57,6 +56,8 @@ class KnownLabels:
 
 
 class NeighborClassifier(MIMLClassifier):
+    """A classifier that scores a bag from the labels of its references and citers."""
+
     r: int
     c: int
     distance: Distance
@@ -64,29 +65,71 @@ class NeighborClassifier(MIMLClassifier):
     _fits_on_neighbors = False
 
     def check_parameters(self, n_bags: int | None) -> None:
+        """Refuse parameter values, such as an r or a c, that cannot work on so many bags.
+
+        Parameters
+        ----------
+        n_bags : int or None
+            The number of training bags. With None, only what fails on any number is refused.
+
+        Raises
+        ------
+        MIMLError
+            If a value cannot work.
+        """
         super().check_parameters(n_bags)
         if n_bags is not None:
             check_neighbor_counts(self.r, self.c, n_bags, own_references=self._fits_on_neighbors)
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         self.search_ = NeighborSearch(bags, self.r, self.c, self.distance)
-        self.fit_graph(self.search_.training_graph(), KnownLabels(labels))
+        self.fit_graph(self.search_.training_graph(), TrainingLabels(labels))
 
     def _scores(self, bags: Bags) -> Floats:
         return self.score_graph(self.search_.graph(bags))
 
-    def fit_graph(self, training: NeighborGraph, labels: KnownLabels) -> None:
-        """Fit from neighbors already found, perhaps for a larger r and c."""
-        self.labels_, self._known = labels.dense, labels
+    def fit_graph(self, training: NeighborGraph, labels: TrainingLabels) -> None:
+        """Fit from neighbors that were already found, as a sweep does for each r and c.
+
+        Parameters
+        ----------
+        training : NeighborGraph
+            The training bags' own references and citers, perhaps found for a larger r and c.
+        labels : TrainingLabels
+            Their labels.
+        """
+        self.labels_, self._training_labels = labels.dense, labels
 
     def votes(self, graph: NeighborGraph) -> coo_array:
-        """(queries, training bags): how often each training bag counts."""
+        """Count how often each training bag votes for each query.
+
+        Parameters
+        ----------
+        graph : NeighborGraph
+            The references and citers of some queries, from `search_.graph`.
+
+        Returns
+        -------
+        sparse array of shape (n_queries, n_training_bags)
+            0, 1 or, for a reference that also cites and counts twice, 2.
+        """
         return graph.votes(len(self.labels_), self.r, self.c, self.count_twice)
 
     def counts(self, graph: NeighborGraph) -> Floats:
-        """Count each of `KnownLabels.countable` among each query's neighbors."""
-        return dense(self._known.counted(self.votes(graph)))
+        """Count each label among each query's references and citers.
+
+        Parameters
+        ----------
+        graph : NeighborGraph
+            The references and citers of some queries, from `search_.graph`.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_labels)
+            The counts. If a single label occurs in training, one more column counts its absence.
+        """
+        return dense(self._training_labels.counted(self.votes(graph)))
 
     @abstractmethod
     def score_graph(self, graph: NeighborGraph) -> Floats:
-        """The scores of the graph's queries."""
+        """Score the queries of a graph."""

@@ -1,6 +1,6 @@
 """Extra trees on pooled bags."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from sklearn.tree import ExtraTreeRegressor
@@ -11,7 +11,7 @@ from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.datasets.scaling import Scaler, power_of_two
 from miml_core.models._solvers.pooling import middle_and_spread, pool_bags
 from miml_core.models.parameters import Positive, Whole
-from miml_core.models.seeding import seeds_from
+from miml_core.models.seeding import Seed, seeds_from
 from miml_core.models.varying_labels import VaryingLabelsClassifier
 
 _TREES = Whole("Trees", "More give steadier scores, and take longer.", 1, 5000)
@@ -31,19 +31,46 @@ _LARGEST_SINGLE, _DWARFS, _USABLE_SPREADS = 1e30, 1000, (1e-4, 1e12)
 class PooledForest(VaryingLabelsClassifier):
     """Many randomized decision trees vote, from each bag's mean, minimum and maximum.
 
-    Geurts, Ernst and Wehenkel, "Extremely randomized trees", 2006. One forest serves all labels.
-    The score is the trees' mean share of bags with the label, minus one half.
+    One forest of extremely randomized trees [1]_ serves all labels. The score is the trees' mean
+    share of bags with the label, minus one half.
 
-    Args:
-        trees: their number.
-        feature_share: the share of pooled features that a split chooses among, or "sqrt".
-        leaf_size: the fewest bags in a leaf.
-        random_state: seeds the splits.
+    Parameters
+    ----------
+    trees : int, default=200
+        The number of trees.
+    feature_share : float or "sqrt", default="sqrt"
+        The share of the pooled features that a split chooses among, or the root of their number.
+    leaf_size : int, default=1
+        The fewest bags in a leaf.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the splits.
 
-    Example:
-        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
-        >>> PooledForest().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
-        [[1, 0], [0, 1]]
+    Attributes
+    ----------
+    trees_ : list of sklearn.tree.ExtraTreeRegressor
+        The fitted trees.
+    varies_ : ndarray of shape (n_labels,)
+        Which labels some training bags have and some lack. The others get a constant score.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    References
+    ----------
+    .. [1] P. Geurts, D. Ernst and L. Wehenkel, "Extremely randomized trees", Machine Learning,
+       2006.
+
+    Examples
+    --------
+    >>> from miml_core import PooledForest
+    >>> bags = [[[0.0], [1.0]], [[1.5]], [[8.0]], [[9.0], [8.5]]]
+    >>> labels = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = PooledForest(trees=20).fit(bags, labels)
+    >>> model.predict([[[0.5]], [[8.5]]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     title = "Pooled forest"
@@ -53,7 +80,7 @@ class PooledForest(VaryingLabelsClassifier):
         trees: Annotated[int, _TREES] = 200,
         feature_share: Annotated[float | str, _FEATURES] = "sqrt",
         leaf_size: Annotated[int, _LEAF] = 1,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.trees = trees
         self.feature_share = feature_share
@@ -63,7 +90,8 @@ class PooledForest(VaryingLabelsClassifier):
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         nodes = 2 * self.trees * len(bags) / self.leaf_size
         check_memory(nodes * (64 + 8 * labels.shape[1]), f"The forest on {len(bags):,} bags")
-        self.scaler_ = _for_single_precision(pooled := pool_bags(bags))
+        pooled = pool_bags(bags)
+        self.scaler_ = _for_single_precision(pooled)
         rows, targets = self._rows(pooled), labels.squeeze().astype(float)
         # scikit-learn would read a whole 1 as one feature.
         tried = "sqrt" if self.feature_share == "sqrt" else float(self.feature_share)
@@ -77,7 +105,7 @@ class PooledForest(VaryingLabelsClassifier):
             for _ in steps(range(self.trees), "Growing trees")
         ]
 
-    def _rows(self, pooled: Floats) -> Any:
+    def _rows(self, pooled: Floats) -> np.ndarray:
         [rows] = self.scaler_.transform([pooled])
         return rows.clip(-_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32)
 
@@ -88,11 +116,11 @@ class PooledForest(VaryingLabelsClassifier):
 
 
 def _for_single_precision(pooled: Floats) -> Scaler:
-    """Trees work in single precision, and take values within 1e-7 for equal.
+    """Fit a scaling that suits trees, which take single-precision values within 1e-7 for equal.
 
-    So a feature of extreme spread gets one near 1, and an offset that dwarfs the spread goes.
-    Any other feature stays as it is.
+    A feature of extreme spread gets one near 1, and an offset that dwarfs the spread goes. Any
+    other feature stays as it is.
     """
     middle, spread = middle_and_spread(pooled)
     divisors = np.where(spread == spread.clip(*_USABLE_SPREADS), 1.0, power_of_two(spread))
-    return Scaler(middle * (abs(middle) > _DWARFS * spread), divisors)
+    return Scaler(np.where(abs(middle) > _DWARFS * spread, middle, 0), divisors)

@@ -20,16 +20,38 @@ _LEAST_TOTAL_SPREAD, _MOST_SPREAD = 0.25, 1000.0
 class PooledLogistic(MIMLClassifier):
     """A baseline: logistic regression on each bag's mean, minimum and maximum.
 
-    Each label has its own. The score is the probability minus one half. The penalty suits features
-    of ordinary size, so those that are huge, or all tiny, are first brought to a spread of 1.
+    Each label has its own regression, and the score is its probability minus one half. The penalty
+    suits features of ordinary size, so those that are huge, or all tiny, are first brought to a
+    spread of 1.
 
-    Args:
-        C: the inverse of the penalty's strength.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The inverse of the penalty's strength. Higher fits the training bags more closely.
 
-    Example:
-        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
-        >>> PooledLogistic().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
-        [[1, 0], [0, 1]]
+    Attributes
+    ----------
+    center_ : ndarray of shape (3 * n_features,)
+        The mean of the pooled training bags, which is subtracted first.
+    weights_ : ndarray of shape (3 * n_features, n_labels)
+        The weights of the means, then the minima, then the maxima.
+    intercepts_ : ndarray of shape (n_labels,)
+        The intercepts, which are infinite for labels with one class in training.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    Examples
+    --------
+    >>> from miml_core import PooledLogistic
+    >>> bags = [[[0.0], [1.0]], [[1.5]], [[8.0]], [[9.0], [8.5]]]
+    >>> labels = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = PooledLogistic().fit(bags, labels)
+    >>> model.predict([[[0.5]], [[8.5]]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     title = "Pooled logistic"
@@ -56,6 +78,7 @@ class PooledLogistic(MIMLClassifier):
 
 
 def _units(pooled: Floats) -> Floats:
+    """Choose what to divide each pooled feature by, so that the penalty suits it."""
     spreads = pooled.std(axis=0)
     total = float(np.linalg.norm(spreads))
     if 0 < total < _LEAST_TOTAL_SPREAD:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from scipy.special import expit
@@ -16,6 +16,7 @@ from miml_core.models._solvers.batches import Batch, as_inputs, batches, generat
 from miml_core.models._solvers.pooling import bag_maxima
 from miml_core.models.instance_scorer import InstanceScorer
 from miml_core.models.parameters import Positive, Whole
+from miml_core.models.seeding import Seed
 
 _BATCH_BAGS = 32
 _FEWEST_PASSES = 30
@@ -38,22 +39,51 @@ _KEEP = Positive(
 class PoolingNet(InstanceScorer):
     """A small neural network scores each instance, and a bag's best instances decide its labels.
 
-    Wang, Yan, Tang, Bai and Liu, "Revisiting multiple instance neural networks", 2018, with one
-    output per label. An instance goes through one layer of ReLU units to a logit for each label.
-    A bag's score is the log of the mean of their exponentials. AdamW minimizes the cross-entropy.
+    This is the multi-instance network of Wang et al. [1]_, with one output for each label. An
+    instance goes through one layer of ReLU units to a logit for each label. A bag's score is the
+    log of the mean of their exponentials. AdamW minimizes the cross-entropy.
 
-    Args:
-        units: the size of the hidden layer.
-        steps: the fewest steps, each on 32 bags. There are always enough for 30 passes.
-        learning_rate: AdamW's at the start. It falls evenly to 0.
-        weight_decay: AdamW's.
-        keep_share: one minus the dropout rate.
-        random_state: seeds the first weights, the batches and the dropout.
+    Parameters
+    ----------
+    units : int, default=256
+        The size of the hidden layer.
+    steps : int, default=1500
+        The fewest steps, each on 32 bags. There are always enough for 30 passes over the bags.
+    learning_rate : float, default=0.01
+        AdamW's rate at the start. It falls evenly to 0.
+    weight_decay : float, default=0.1
+        AdamW's weight decay.
+    keep_share : float, default=0.5
+        One minus the dropout rate.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the first weights, the batches and the dropout.
 
-    Example:
-        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
-        >>> PoolingNet().fit(bags, labels).predict([[[0.5]], [[8.5]]]).tolist()
-        [[1, 0], [0, 1]]
+    Attributes
+    ----------
+    weights_ : list of ndarray
+        The weights into the hidden layer, those into the logits, and the logits' biases.
+    varies_ : ndarray of shape (n_labels,)
+        Which labels some training bags have and some lack. The others get a constant score.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    References
+    ----------
+    .. [1] X. Wang, Y. Yan, P. Tang, X. Bai and W. Liu, "Revisiting multiple instance neural
+       networks", Pattern Recognition, 2018.
+
+    Examples
+    --------
+    >>> from miml_core import PoolingNet
+    >>> bags = [[[0.0], [1.0]], [[1.5]], [[8.0]], [[9.0], [8.5]]]
+    >>> labels = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = PoolingNet(steps=100).fit(bags, labels)
+    >>> model.predict([[[0.5]], [[8.5]]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     title = "Pooling network"
@@ -65,7 +95,7 @@ class PoolingNet(InstanceScorer):
         learning_rate: Annotated[float, _RATE] = 0.01,
         weight_decay: Annotated[float, _DECAY] = 0.1,
         keep_share: Annotated[float, _KEEP] = 0.5,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.units = units
         self.steps = steps
@@ -74,18 +104,16 @@ class PoolingNet(InstanceScorer):
         self.keep_share = keep_share
         self.random_state = random_state
 
-    def _step_count(self, n_bags: float) -> int:
-        return max(self.steps, ceil(_FEWEST_PASSES * n_bags / _BATCH_BAGS))
-
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         sizes, random = bag_sizes(bags), generator(self.random_state)
         largest_batch = int(np.sort(sizes)[-_BATCH_BAGS:].sum())
         check_memory(20 * largest_batch * self.units, f"A batch of {largest_batch:,} instances")
         self.scaler_ = input_scaler(bags)
         # Single precision halves the time, and its error is far below the noise of the steps.
-        inputs: Any = as_inputs(np.concatenate(bags), self.scaler_).astype(np.float32)
+        inputs: np.ndarray = as_inputs(np.concatenate(bags), self.scaler_).astype(np.float32)
         self.weights_ = _first_weights(inputs.shape[1], self.units, labels, random)
-        optimizer, steps = AdamW(self.weights_, self.weight_decay), self._step_count(len(bags))
+        optimizer = AdamW(self.weights_, self.weight_decay)
+        steps = max(self.steps, ceil(_FEWEST_PASSES * len(bags) / _BATCH_BAGS))
         stream = batches(inputs, sizes, min(_BATCH_BAGS, len(bags)), random)
         with single_blas_thread():
             for step, batch in zip(progress.steps(range(steps), "Learning"), stream, strict=False):
@@ -104,7 +132,7 @@ class PoolingNet(InstanceScorer):
 def gradients(
     weights: Sequence[Floats], batch: Batch, labels: Bools, dropout: Floats
 ) -> list[Floats]:
-    """Of the cross-entropy, summed over the labels and averaged over the batch's bags.
+    """Differentiate the cross-entropy, summed over the labels and averaged over the batch's bags.
 
     `dropout` has a factor for each instance and hidden unit.
     """
@@ -121,7 +149,7 @@ def gradients(
 
 
 def _log_mean_exp(logits: Floats, sizes: Indices) -> tuple[Floats, Floats]:
-    """Each bag's logits, and how much each instance's logit moves its bag's."""
+    """Pool each bag's logits, and say how much each instance's logit moves its bag's."""
     highest = bag_maxima(logits, sizes)
     powers = np.exp(logits - highest.repeat(sizes, axis=0))
     totals = np.add.reduceat(powers, bag_starts(sizes))
@@ -131,8 +159,8 @@ def _log_mean_exp(logits: Floats, sizes: Indices) -> tuple[Floats, Floats]:
 
 def _first_weights(
     n_inputs: int, units: int, labels: Bools, random: np.random.Generator
-) -> list[Any]:
-    """Small random weights, and biases that give each label its training frequency."""
+) -> list[np.ndarray]:
+    """Draw small random weights, with biases that give each label its training frequency."""
     frequencies = labels.mean(axis=0)
     weights = (
         random.normal(0, n_inputs**-0.5, (n_inputs, units)),
@@ -142,8 +170,8 @@ def _first_weights(
     return [array.astype(np.float32) for array in weights]
 
 
-def _dropout(shape: tuple[int, int], keep_share: float, random: np.random.Generator) -> Any:
-    """0 for a dropped unit; the others are raised so that the mean stays 1."""
+def _dropout(shape: tuple[int, int], keep_share: float, random: np.random.Generator) -> np.ndarray:
+    """Draw factors that are 0 for a dropped unit, and raise the others so that the mean stays 1."""
     # Cutting 64 random bits into four draws is several times faster than drawing floats.
     count = shape[0] * shape[1]
     draws = random.bit_generator.random_raw(ceil(count / 4)).view(np.uint16)[:count]

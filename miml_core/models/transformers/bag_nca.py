@@ -1,6 +1,7 @@
 """Learning a distance from the neighbors' vote."""
 
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from miml_core.models._solvers.adamw import AdamW
 from miml_core.models._solvers.batches import generator
 from miml_core.models._solvers.soft_vote import MOST_INSTANCES, SoftVote
 from miml_core.models.parameters import Positive, Whole
+from miml_core.models.seeding import Seed
 from miml_core.models.transformers.base import LinearLearner, Stage
 
 _BAGS_IN_A_BATCH, _RATE, _FIRST_SHARPNESS = 128, 0.03, 10.0
@@ -35,26 +37,44 @@ _ALPHA = Positive(
 class BagNCA(LinearLearner):
     """A linear map under which a bag's nearest bags vote for its labels.
 
-    This is our adaptation, to bags with several labels, of neighbourhood components analysis
-    (Goldberger, Roweis, Hinton and Salakhutdinov, 2004). It takes gradient steps on batches of 128
-    bags, with at most 12 instances from each, so a fit takes no longer on a larger set. It always
-    learns under the average distance.
+    This is our adaptation of neighbourhood components analysis [1]_ to bags with several labels.
+    It takes gradient steps on batches of 128 bags, with at most 12 instances from each, so a fit
+    takes no longer on a larger set. It always learns under the average distance.
 
-    Args:
-        max_iter: the number of steps.
-        alpha: the weight of the map's squared distance from its start. That is most of the way to
-            standardizing the features, unless they vote clearly better as they are.
-        random_state: seeds the batches.
+    Parameters
+    ----------
+    max_iter : int, default=150
+        The number of steps.
+    alpha : float, default=0.005
+        The weight of the map's squared distance from its start. That start is most of the way to
+        standardizing the features, unless they vote clearly better as they are.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the batches.
 
-    Attributes:
-        components_: (features, features), times one factor that keeps the instances' variance.
-        history_: a `Stage` for the Euclidean distance and after each tenth of the steps.
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_features, n_features)
+        The map, times one factor that keeps the instances' variance.
+    mean_ : ndarray of shape (n_features,)
+        The mean training instance, which `transform` subtracts first.
+    history_ : list of Stage
+        The `number` of steps, the `weights` and the `objective`, for the Euclidean distance and
+        after each tenth of the steps.
+    n_features_in_ : int
+        The number of features seen in `fit`.
 
-    Example:
-        >>> bags = [[[0.0, 5.0]], [[0.1, -5.0]], [[1.0, 4.0]], [[1.1, -4.0]]]
-        >>> learner = BagNCA().fit(bags, [[1, 0], [1, 0], [0, 1], [0, 1]])
-        >>> int(abs(learner.components_).argmax())  # the feature that tells the labels apart
-        0
+    References
+    ----------
+    .. [1] J. Goldberger, S. Roweis, G. Hinton and R. Salakhutdinov, "Neighbourhood components
+       analysis", NIPS, 2004.
+
+    Examples
+    --------
+    >>> from miml_core import BagNCA
+    >>> bags = [[[0.0, 5.0]], [[0.1, -5.0]], [[1.0, 4.0]], [[1.1, -4.0]]]
+    >>> learner = BagNCA().fit(bags, [[1, 0], [1, 0], [0, 1], [0, 1]])
+    >>> int(abs(learner.components_).argmax())  # the feature that tells the labels apart
+    0
     """
 
     title = "NCA metric"
@@ -63,50 +83,49 @@ class BagNCA(LinearLearner):
         self,
         max_iter: Annotated[int, _STEPS] = 150,
         alpha: Annotated[float, _ALPHA] = 0.005,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.max_iter = max_iter
         self.alpha = alpha
         self.random_state = random_state
 
-    def _fit(self, bags: Bags, labels: Bools, callback: Any = None, **options: Any) -> None:
+    def _stages(self, bags: Bags, labels: Bools) -> Iterator[Stage]:
         if len(bags) < 2:
             raise MIMLError("Learning a metric from the neighbors' vote needs two training bags.")
-        d = bags[0].shape[1]
-        check_memory(8 * (_STAGES + 12) * d**2, f"A metric over {d:,} features")
-        start, mapping, log_sharpness = np.eye(d), np.eye(d), np.log([_FIRST_SHARPNESS])
+        n_features = bags[0].shape[1]
+        check_memory(8 * (_STAGES + 12) * n_features**2, f"A metric over {n_features:,} features")
+        start, mapping, log_sharpness = (
+            np.eye(n_features),
+            np.eye(n_features),
+            np.log([_FIRST_SHARPNESS]),
+        )
         # Standardizing rescues features in unlike units, but blows up rare words.
         plain, batches = (_Batches(bags, labels, share) for share in (0, _STANDARDIZED_SHARE))
         euclidean = plain.objective(start, _FIRST_SHARPNESS)
         if euclidean < _CLEARLY_LOWER * batches.objective(start, _FIRST_SHARPNESS):
             batches = plain
         random = generator(self.random_state)
-        history: list[Stage] = []
-
-        def record(stage: Stage) -> None:
-            history.append(stage)
-            if callback:
-                callback(stage)
-
-        on_the_map, on_the_sharpness = AdamW([mapping], 0), AdamW([log_sharpness], 0)
+        self.mean_ = batches.mean
+        map_optimizer, sharpness_optimizer = AdamW([mapping], 0), AdamW([log_sharpness], 0)
         # Adam moves every entry equally far, which adds up to more in a larger map.
-        damping = min(1.0, (_FEATURES_FOR_THE_FULL_RATE / d) ** 0.5)
+        damping = min(1.0, (_FEATURES_FOR_THE_FULL_RATE / n_features) ** 0.5)
         recorded = np.ceil(np.linspace(0, self.max_iter, _STAGES + 1))
         with single_blas_thread():
-            record(Stage(0, start, euclidean))
+            yield Stage(0, start, euclidean)
             for step in steps(range(self.max_iter), "Learning the NCA metric"):
-                _, slope, steepening = batches.draw(random).loss(mapping, np.exp(log_sharpness[0]))
+                _, slope, sharpness_slope = batches.draw(random).loss(
+                    mapping, np.exp(log_sharpness[0])
+                )
                 rate = _RATE * (1 - step / self.max_iter)
-                on_the_map.step([slope + 2 * self.alpha * (mapping - start)], rate * damping)
-                on_the_sharpness.step([np.array([steepening])], rate)
+                map_optimizer.step([slope + 2 * self.alpha * (mapping - start)], rate * damping)
+                sharpness_optimizer.step([np.array([sharpness_slope])], rate)
                 if step + 1 in recorded:
                     objective = batches.objective(mapping, np.exp(log_sharpness[0]))
-                    record(Stage(step + 1, batches.as_weights(mapping), objective))
-        self.history_, self.mean_, self.components_ = history, batches.mean, history[-1].weights.T
+                    yield Stage(step + 1, batches.as_weights(mapping), objective)
 
 
 class _Batches:
-    """Draws training bags, centered and divided by `units` so that instances are about 1 long.
+    """A source of batches, centered and divided by `units` so that instances are about 1 long.
 
     The objective is reported on the `watched` batches, since each new batch has its own luck.
     """
@@ -135,7 +154,10 @@ class _Batches:
         return float(np.mean([batch.loss(mapping, sharpness)[0] for batch in self.watched]))
 
     def as_weights(self, mapping: Floats) -> Floats:
-        """The map for the bags as they came, which leaves their instances as widely spread."""
-        some = self.watched[0].instances
-        before, after = np.linalg.norm(some * self.units), np.linalg.norm(some @ mapping.T)
+        """Convert to a map of the bags as they came, which leaves them as widely spread."""
+        instances = self.watched[0].instances
+        before, after = (
+            np.linalg.norm(instances * self.units),
+            np.linalg.norm(instances @ mapping.T),
+        )
         return (mapping / self.units).T * (before / after if after else 1.0)

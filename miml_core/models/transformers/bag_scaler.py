@@ -1,26 +1,37 @@
 """Feature scaling as a step of a pipeline."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from miml_core.datasets.bags import Bags
 from miml_core.datasets.choices import SCALINGS
 from miml_core.datasets.scaling import Scaler
 from miml_core.models.parameters import OneOf
-from miml_core.models.transformers.base import BagTransformer
+from miml_core.models.transformers.base import UnsupervisedTransformer
 
 _SCALING = OneOf("Scaling", "How features are brought to a common scale.", SCALINGS)
 
 
-class BagScaler(BagTransformer):
+class BagScaler(UnsupervisedTransformer):
     """Scales features as the training bags were scaled, so that new bags can go through it too.
 
-    Args:
-        scaling: "none", "minmax" or "standard" (per feature), "unit" (per instance), or "cosine",
-            which is "standard" and then "unit".
+    Parameters
+    ----------
+    scaling : {"none", "minmax", "standard", "unit", "cosine"}, default="standard"
+        "minmax" and "standard" scale each feature, and "unit" gives each instance length 1.
+        "cosine" is "standard" and then "unit".
 
-    Example:
-        >>> BagScaler("minmax").fit([[[0], [10]]]).transform([[[5]]])[0].tolist()
-        [[0.5]]
+    Attributes
+    ----------
+    scaler_ : Scaler
+        The `offset` and the `spread` of each feature.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> from miml_core import BagScaler
+    >>> BagScaler("minmax").fit([[[0], [10]]]).transform([[[5]]])[0].tolist()
+    [[0.5]]
     """
 
     title = "Scaling"
@@ -28,7 +39,7 @@ class BagScaler(BagTransformer):
     def __init__(self, scaling: Annotated[str, _SCALING] = "standard") -> None:
         self.scaling = scaling
 
-    def _fit(self, bags: Bags, labels: None, **options: Any) -> None:
+    def _fit(self, bags: Bags) -> None:
         self.scaler_ = Scaler.fit(bags, self.scaling)
 
     def _transform(self, bags: Bags) -> Bags:

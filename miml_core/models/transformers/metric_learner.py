@@ -1,8 +1,9 @@
 """Learning a distance from multi-instance multi-label data."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from scipy.linalg import eigh
@@ -27,7 +28,8 @@ from miml_core.datasets.splitting import whole_units
 from miml_core.models._solvers.label_centers import CenterProblem
 from miml_core.models.classifiers.citation_knn import CitationKNN
 from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Switch, Whole
-from miml_core.models.transformers.base import LinearLearner
+from miml_core.models.seeding import Seed
+from miml_core.models.transformers.base import LinearLearner, Stage
 from miml_core.neighbors.distances import Distance
 
 # The first serves where there are too few bags to pick one.
@@ -60,56 +62,82 @@ _RIDGE = Positive(
 
 
 @dataclass(frozen=True)
-class Iteration:
-    """The learner's state after an iteration; number 0 is the Euclidean start.
+class Iteration(Stage):
+    """The metric learner's state after an iteration, where number 0 is the Euclidean start.
 
     `weights` is (features, components). `centers` is (labels seen, centers per label, features),
     in the bags' own coordinates. `responsible` holds, for each of the learner's `pairs_`, the
     index within the bag of the instance nearest to the label's centers.
     """
 
-    number: int
-    weights: Floats
     centers: Floats
     responsible: Indices
     objective_before_centers: float
-    objective: float
 
 
 class MIMLMetricLearner(LinearLearner):
     """A linear map that draws bags to their labels' centers and pushes the centers apart.
 
-    Jin, Wang and Zhou, "Learning a distance metric from multi-instance multi-label data",
-    section 4. Each iteration assigns instances to centers, updates the map, then the centers.
-    The center step never raises the objective; the map step can, because its eigenvectors do not
-    minimize the ratio of traces exactly.
+    This is the metric learner of Jin, Wang and Zhou [1]_, section 4. Each iteration assigns
+    instances to centers, updates the map, and then moves the centers. The center step never raises
+    the objective. The map step can, because its eigenvectors do not minimize the ratio of traces
+    exactly.
 
-    Args:
-        n_components: a number; "all" features; "labels" for min(labels - 1, features); or "auto"
-            to pick between those two by citation-kNN on a split of the training bags.
-        n_centers: centers per label.
-        max_iter: the number of iterations.
-        orthonormal: orthonormalize the map, as the paper's constraint asks. Otherwise the
-            eigenvectors stay as they come, times one factor that keeps the instances' total
-            variance, so that distances stay comparable with Euclidean ones.
-        distance: the bag distance that "auto" judges by.
-        random_state: seeds the first centers when there are several, and the split of "auto".
-        ridge: how much of its mean is added to the diagonal of the scatter around the centers. A
-            small one overfits wide features, such as embeddings. "auto" picks among 0.001, 1 and
-            30, on the same split as the components.
+    Parameters
+    ----------
+    n_components : int, "all", "labels" or "auto", default="auto"
+        How many directions the map keeps. "all" is the number of features, and "labels" is
+        min(labels - 1, features). "auto" picks between those two by citation-kNN on a split of
+        the training bags.
+    n_centers : int, default=1
+        The number of centers for each label.
+    max_iter : int, default=10
+        The number of iterations.
+    orthonormal : bool, default=False
+        Whether to orthonormalize the map, as the paper's constraint asks. Otherwise the
+        eigenvectors stay as they come, times one factor that keeps the instances' total
+        variance, so that distances stay comparable with Euclidean ones.
+    distance : str or callable, default="average"
+        The bag distance that "auto" judges by, as for `bag_distances`.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the first centers when there are several, and the split of "auto".
+    ridge : float or "auto", default="auto"
+        How much of its mean is added to the diagonal of the scatter around the centers. A small
+        one overfits wide features, such as embeddings. "auto" picks among 0.001, 1 and 30, on
+        the same split as the components.
 
-    Attributes:
-        components_: (components, features).
-        ridge_: the ridge that was used.
-        history_: an `Iteration` for the start and after each iteration.
-        pairs_: (pairs, 2) the bag and label of every positive training pair.
-        labels_seen_: the labels that have a training bag, and so have centers.
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components_, n_features)
+        The map.
+    n_components_ : int
+        The number of directions that the map keeps.
+    mean_ : ndarray of shape (n_features,)
+        The mean training instance, which `transform` subtracts first.
+    ridge_ : float
+        The ridge that was used.
+    history_ : list of Iteration
+        The `weights`, the `centers`, the `objective` and the instances held `responsible`, at the
+        start and after each iteration.
+    pairs_ : ndarray of shape (n_pairs, 2)
+        The bag and the label of every positive training pair.
+    labels_seen_ : ndarray of shape (n_labels_seen,)
+        The labels that have a training bag, and so have centers.
+    n_features_in_ : int
+        The number of features seen in `fit`.
 
-    Example:
-        >>> bags = [[[0.0, 5.0]], [[0.1, -5.0]], [[1.0, 4.0]], [[1.1, -4.0]]]
-        >>> learner = MIMLMetricLearner(1).fit(bags, [[1, 0], [1, 0], [0, 1], [0, 1]])
-        >>> int(abs(learner.components_).argmax())  # the feature that tells the labels apart
-        0
+    References
+    ----------
+    .. [1] R. Jin, S. Wang and Z.-H. Zhou, "Learning a distance metric from multi-instance
+       multi-label data", CVPR, 2009.
+
+    Examples
+    --------
+    >>> from miml_core import MIMLMetricLearner
+    >>> bags = [[[0.0, 5.0]], [[0.1, -5.0]], [[1.0, 4.0]], [[1.1, -4.0]]]
+    >>> learner = MIMLMetricLearner(n_components=1).fit(bags, [[1, 0], [1, 0], [0, 1], [0, 1]])
+    >>> int(abs(learner.components_).argmax())  # the feature that tells the labels apart
+    0
     """
 
     title = "Learned metric"
@@ -121,7 +149,7 @@ class MIMLMetricLearner(LinearLearner):
         max_iter: Annotated[int, _ITERATIONS] = 10,
         orthonormal: Annotated[bool, _ORTHONORMAL] = False,
         distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         ridge: Annotated[float | str, _RIDGE] = "auto",
     ) -> None:
         self.n_components = n_components
@@ -132,54 +160,56 @@ class MIMLMetricLearner(LinearLearner):
         self.random_state = random_state
         self.ridge = ridge
 
-    def _fit(self, bags: Bags, labels: Bools, callback: Any = None, **options: Any) -> None:
+    def _stages(self, bags: Bags, labels: Bools) -> Iterator[Iteration]:
         seen = np.flatnonzero(labels.any(axis=0))
         if len(seen) < 2:
             raise MIMLError(
                 f"Learning a metric needs two labels among the training bags, not {len(seen)}."
             )
-        d = bags[0].shape[1]
-        size = 8 * (self.max_iter + 6) * d**2 + 48 * (len(seen) * self.n_centers) ** 2
-        check_memory(size, f"A metric over {d:,} features and {len(seen):,} labels")
+        n_features = bags[0].shape[1]
+        size = 8 * (self.max_iter + 6) * n_features**2 + 48 * (len(seen) * self.n_centers) ** 2
+        check_memory(size, f"A metric over {n_features:,} features and {len(seen):,} labels")
         ridges = _AUTO_RIDGES if self.ridge == "auto" else (float(self.ridge),)
-        settings = list(product(self._component_counts(len(seen), d), ridges))
+        settings = list(product(self._component_counts(len(seen), n_features), ridges))
         n_components, self.ridge_ = self._best_on_a_split(bags, labels[:, seen], settings)
 
         problem = CenterProblem(bags, labels[:, seen])
         first_rows = bag_starts(bag_sizes(bags))[problem.pair_bags]
-        weights, centers = np.eye(d), self._first_centers(problem)
+        weights, centers = np.eye(n_features), self._first_centers(problem)
         assignment = unmoved = problem.assign(weights, centers)
         # Labels that always come together have one center, and leave the distance Euclidean.
-        history, are_apart = [], (labels[:, seen] != labels[:, seen[:1]]).any()
+        are_apart = (labels[:, seen] != labels[:, seen[:1]]).any()
         for number in steps(range(self.max_iter + 1), "Learning the metric"):
             if number and are_apart:
                 scatters = problem.scatters(centers, assignment)
                 weights = self._best_map(*scatters, n_components, problem.instances)
                 unmoved = problem.assign(weights, centers)
                 centers, assignment = problem.move_centers(weights, centers, assignment, unmoved)
-            responsible = assignment.instances - first_rows
-            objectives = unmoved.objective, assignment.objective
-            history.append(
-                Iteration(number, weights, centers + problem.mean, responsible, *objectives)
+            yield Iteration(
+                number,
+                weights,
+                assignment.objective,
+                centers + problem.mean,
+                assignment.instances - first_rows,
+                unmoved.objective,
             )
-            if callback:
-                callback(history[-1])
 
-        self.history_ = history
         self.labels_seen_ = seen
         self.pairs_ = np.column_stack([problem.pair_bags, seen[problem.pair_labels]])
-        self.components_, self.n_components_ = weights.T, weights.shape[1]
+        self.n_components_ = weights.shape[1]
         self.mean_ = problem.mean
 
-    def _component_counts(self, n_labels: int, d: int) -> list[int]:
+    def _component_counts(self, n_labels: int, n_features: int) -> list[int]:
         """Give the numbers of components to pick among."""
-        named = {"labels": min(n_labels - 1, d), "all": d}
+        named = {"labels": min(n_labels - 1, n_features), "all": n_features}
         if self.n_components == "auto":
             return sorted(set(named.values()))
         if isinstance(self.n_components, str):
             return [named[self.n_components]]
-        if self.n_components > d:
-            raise MIMLError(f"n_components = {self.n_components} is past the {d} features.")
+        if self.n_components > n_features:
+            raise MIMLError(
+                f"n_components = {self.n_components} is past the {n_features} features."
+            )
         return [int(self.n_components)]
 
     def _best_on_a_split(
@@ -191,17 +221,17 @@ class MIMLMetricLearner(LinearLearner):
         units = whole_units(find_copies(bags))
         turns = check_random_state(self.random_state).permutation(units.max() + 1).argsort()[units]
         order = np.argsort(turns, kind="stable")[:_MOST_AUTO_BAGS]
-        held, kept = np.split(order, [turns[order].searchsorted(turns[order[len(order) // 3]])])
-        if labels[kept].any(axis=0).sum() < 2:
+        test, train = np.split(order, [turns[order].searchsorted(turns[order[len(order) // 3]])])
+        if labels[train].any(axis=0).sum() < 2:
             return settings[0]
 
         def quality(setting: tuple[int, float]) -> float:
             learner = clone(self).set_params(n_components=setting[0], ridge=setting[1])
             if self.ridge == "auto":  # short fits, since there are three times as many
                 learner.set_params(max_iter=min(self.max_iter, _TRIAL_ITERATIONS))
-            mapped = learner.fit_transform(take(bags, kept), labels[kept])
-            voter = CitationKNN(distance=self.distance).fit(mapped, labels[kept])
-            return voter.score(learner.transform(take(bags, held)), labels[held])
+            mapped = learner.fit_transform(take(bags, train), labels[train])
+            voter = CitationKNN(distance=self.distance).fit(mapped, labels[train])
+            return voter.score(learner.transform(take(bags, test)), labels[test])
 
         return max(steps(settings, "Trying each setting"), key=quality)
 
@@ -211,10 +241,11 @@ class MIMLMetricLearner(LinearLearner):
         return np.array([_k_means(group, self.n_centers, random) for group in groups])
 
     def _best_map(self, within: Floats, between: Floats, count: int, instances: Floats) -> Floats:
-        d = len(within)
+        """Solve for the map of Theorem 1, from the two scatter matrices."""
+        n_features = len(within)
         # U is singular on real data, and zero when every instance sits on its center.
-        ridge = self.ridge_ * np.trace(within) / d or 1.0
-        weights = eigh(between, within + ridge * np.eye(d))[1][:, ::-1][:, :count]
+        ridge = self.ridge_ * np.trace(within) / n_features or 1.0
+        weights = eigh(between, within + ridge * np.eye(n_features))[1][:, ::-1][:, :count]
         if self.orthonormal:
             return np.linalg.qr(weights)[0]
         spread = np.linalg.norm(instances @ weights)
@@ -222,7 +253,10 @@ class MIMLMetricLearner(LinearLearner):
 
 
 def _k_means(points: Floats, k: int, random: np.random.RandomState) -> Floats:
-    """scikit-learn's KMeans sums in threads, so its last digits vary with their number."""
+    """Cluster points by k-means, with the same last digits at any number of threads.
+
+    scikit-learn's KMeans sums in threads, and so does not give those.
+    """
     if k == 1:
         return points.mean(axis=0, keepdims=True)
     from sklearn.cluster import kmeans_plusplus  # a slow import, which one center does not need

@@ -1,9 +1,11 @@
 """The mean of several classifiers."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import steps
@@ -13,7 +15,7 @@ from miml_core.models.classifiers.pooling_net import PoolingNet
 from miml_core.models.classifiers.set_kernel_ridge import SetKernelRidge
 from miml_core.models.instance_scores import stacked_instance_scores
 from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels
-from miml_core.models.seeding import seeded_clone, seeds_from
+from miml_core.models.seeding import Seed, seeded_clone, seeds_from
 from miml_core.models.varying_labels import VaryingLabelsClassifier, training_sample
 from miml_core.models.wrappers.per_label import require_classifier
 
@@ -21,33 +23,57 @@ from miml_core.models.wrappers.per_label import require_classifier
 class Ensemble(VaryingLabelsClassifier):
     """Averages the set kernel, the pooling network and the pooled forest, whose mistakes differ.
 
-    The averaging of Dietterich, "Ensemble methods in machine learning", 2000. Each member's scores
-    are divided by their standard deviation on up to 200 training bags, which puts them on one
-    scale and leaves 0 as the threshold. A probability first has one half subtracted.
+    This is plain averaging, as in [1]_. Each member's scores are divided by their standard
+    deviation on up to 200 training bags, which puts them on one scale and leaves 0 as the
+    threshold. A probability first has one half subtracted.
 
-    Args:
-        estimators: a list of any classifiers of bags, or pipelines, in place of those three.
-        random_state: seeds the three, and any other member whose own seed is None.
+    Parameters
+    ----------
+    estimators : list of estimator, default=None
+        Any classifiers of bags, or pipelines, to average in place of those three.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the three, and any other member whose own seed is None.
 
-    Attributes:
-        estimators_, spreads_: the fitted members, and what their scores are divided by.
+    Attributes
+    ----------
+    estimators_ : list of estimator
+        The fitted members.
+    spreads_ : list of float
+        What each member's scores are divided by.
+    varies_ : ndarray of shape (n_labels,)
+        Which labels some training bags have and some lack. The others get a constant score.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
 
-    Example:
-        >>> from miml_core import MIMLRBF, PooledLogistic
-        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
-        >>> model = Ensemble([MIMLRBF(), PooledLogistic()]).fit(bags, labels)
-        >>> model.predict([[[0.5]], [[8.5]]]).tolist()
-        [[1, 0], [0, 1]]
+    References
+    ----------
+    .. [1] T. G. Dietterich, "Ensemble methods in machine learning", Multiple Classifier Systems,
+       2000.
+
+    Examples
+    --------
+    >>> from miml_core import MIMLRBF, Ensemble, PooledLogistic
+    >>> bags = [[[0.0], [1.0]], [[1.5]], [[8.0]], [[9.0], [8.5]]]
+    >>> labels = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = Ensemble([MIMLRBF(), PooledLogistic()]).fit(bags, labels)
+    >>> model.predict([[[0.5]], [[8.5]]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     instance_rule = "An instance's score is the mean of the members' scores for it."
 
-    def __init__(self, estimators: Sequence[Any] | None = None, random_state: Any = 0) -> None:
+    def __init__(
+        self, estimators: Sequence[BaseEstimator] | None = None, random_state: Seed = 0
+    ) -> None:
         self.estimators = estimators
         self.random_state = random_state
 
-    def members(self) -> list[Any]:
-        """The unfitted estimators."""
+    def _members(self) -> list[BaseEstimator]:
+        """List the unfitted members."""
         if self.estimators is None:
             seed = self.random_state
             return [
@@ -62,36 +88,76 @@ class Ensemble(VaryingLabelsClassifier):
         return list(self.estimators)
 
     def check_parameters(self, n_bags: int | None) -> None:
-        for member in self.members():
+        """Refuse members, or values of their parameters, that cannot work on so many bags.
+
+        Parameters
+        ----------
+        n_bags : int or None
+            The number of training bags. With None, only what fails on any number is refused.
+
+        Raises
+        ------
+        MIMLError
+            If a value cannot work.
+        """
+        for member in self._members():
             check_steps(member, n_bags)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` has one per bag, for members that split the bags again."""
+    def fit(self, X: Iterable[ArrayLike], y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit every member to the labelled bags.
+
+        Parameters
+        ----------
+        X : sequence of array-like of shape (n_instances, n_features)
+            The training bags.
+        y : array-like or sparse matrix of shape (n_bags, n_labels)
+            Their labels, as booleans, 0/1 or ±1.
+        groups : array-like of shape (n_bags,), default=None
+            Each bag's group, for members that split the bags again.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self._groups = groups
         return super().fit(X, y)
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         seeds, sample = seeds_from(self.random_state), training_sample(bags)
         self.estimators_ = [
-            fit_with_groups(seeded_clone(one, seeds), bags, labels, self._groups)
-            for one in steps(self.members(), "Fitting the members")
+            fit_with_groups(seeded_clone(member, seeds), bags, labels, self._groups)
+            for member in steps(self._members(), "Fitting the members")
         ]
-        self.spreads_ = [scores_and_labels(one, sample)[0].std() or 1.0 for one in self.estimators_]
+        self.spreads_ = [
+            scores_and_labels(member, sample)[0].std() or 1.0 for member in self.estimators_
+        ]
 
     def _varying_scores(self, bags: Bags) -> Floats:
-        return self._mean([scores_and_labels(one, bags)[0] for one in self.estimators_])
+        return self._mean([scores_and_labels(member, bags)[0] for member in self.estimators_])
 
     def _mean(self, scores: Sequence[Floats]) -> Floats:
-        members = zip(self.estimators_, scores, self.spreads_, strict=True)
-        return np.mean([_centered(one, own) / spread for one, own, spread in members], axis=0)
+        scaled = []
+        for member, raw, spread in zip(self.estimators_, scores, self.spreads_, strict=True):
+            threshold = 0 if hasattr(member, "decision_function") else 0.5
+            scaled.append((raw - threshold) / spread)
+        return np.mean(scaled, axis=0)
 
-    def stacked_instance_scores(self, bags: Bags) -> Floats:
-        """(instances, labels): the mean of the members' scores for all instances of the bags."""
+    def stacked_instance_scores(self, X: Iterable[ArrayLike]) -> Floats:
+        """Average the members' scores for each instance of several bags.
+
+        Parameters
+        ----------
+        X : sequence of array-like of shape (n_instances, n_features)
+            The bags.
+
+        Returns
+        -------
+        ndarray of shape (n_instances_in_all, n_labels)
+            The scores of all instances, bag after bag.
+        """
+        bags = self._known_bags(X)
         if not self.varies_.any():
             return np.tile(self.constants_, (bag_sizes(bags).sum(), 1))
-        each = [stacked_instance_scores(member, bags) for member in self.estimators_]
-        return self._with_constants(self._mean(each))
-
-
-def _centered(fitted: Any, scores: Floats) -> Floats:
-    return scores if hasattr(fitted, "decision_function") else scores - 0.5
+        by_member = [stacked_instance_scores(member, bags) for member in self.estimators_]
+        return self._with_constants(self._mean(by_member))

@@ -1,8 +1,11 @@
 """The base of the classifiers that improve another by cross-validating on their training bags."""
 
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bags, Bools, Indices
@@ -11,25 +14,43 @@ from miml_core.datasets.copies import find_copies
 from miml_core.datasets.splitting import most_folds, split_indices, whole_units
 from miml_core.models.base import MIMLClassifier
 from miml_core.models.parameters import OneOf, Whole
-from miml_core.models.seeding import seeds_from
+from miml_core.models.seeding import Seed, seeds_from
 
 SPLIT = OneOf("Split", "How the inner folds are made.", SPLITS, follows_protocol=True)
 INNER_FOLDS = Whole("Inner folds", "The training bags are split into so many folds.", 2, 20)
 
 
 class InnerFoldClassifier(MIMLClassifier):
-    estimator: Any
+    """A classifier that improves `estimator` by cross-validating it on the training bags."""
+
+    estimator: BaseEstimator
     folds: int
     split: str
-    random_state: Any
+    random_state: Seed
     wraps_estimator = True
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` has one per bag, for a `split` of "grouped"."""
+    def fit(self, X: Iterable[ArrayLike], y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Cross-validate on the labelled bags, and then fit the estimator to all of them.
+
+        Parameters
+        ----------
+        X : sequence of array-like of shape (n_instances, n_features)
+            The training bags.
+        y : array-like or sparse matrix of shape (n_bags, n_labels)
+            Their labels, as booleans, 0/1 or ±1.
+        groups : array-like of shape (n_bags,), default=None
+            Each bag's group, which a `split` of "grouped" needs.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         self._groups = None if groups is None else np.asarray(groups)
         return super().fit(X, y)
 
     def _inner_folds(self, bags: Bags, labels: Bools) -> list[tuple[Indices, Indices]]:
+        """Split the training bags into (training, test) indices, with copies kept together."""
         if self.split == "grouped" and (self._groups is None or len(self._groups) != len(labels)):
             raise MIMLError('split="grouped" needs groups= at fit, with one for each bag.')
         if len(labels) < 2:
@@ -40,5 +61,5 @@ class InnerFoldClassifier(MIMLClassifier):
         n_folds = min(self.folds, int(units.max()) + 1)
         return split_indices(labels, units, split, n_folds, seeds_from(self.random_state)())
 
-    def _groups_of(self, bags: Indices) -> Any:
+    def _groups_of(self, bags: Indices) -> np.ndarray | None:
         return None if self._groups is None else self._groups[bags]

@@ -1,13 +1,15 @@
 """The reduction that gives every instance its bag's labels."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes
 from miml_core.models._solvers.pooling import bag_maxima, bag_means
 from miml_core.models.instance_scorer import InstanceScorer
 from miml_core.models.parameters import OneOf
+from miml_core.models.seeding import Seed
 from miml_core.models.wrappers.per_label import fit_per_label, scores_per_label
 
 _POOLINGS = {"mean": bag_means, "max": bag_maxima}
@@ -22,30 +24,54 @@ _POOLING = OneOf(
 class InstanceClassifier(InstanceScorer):
     """Any ordinary classifier, trained on single instances that inherit their bag's labels.
 
-    The single-instance reduction of Ray and Craven, "Supervised versus multiple instance
-    learning", 2005. Each label gets its own copy of the classifier. An instance's score is its
-    probability minus one half, or its decision function if it has no probabilities.
+    This is the single-instance reduction of Ray and Craven [1]_. Each label gets its own copy of
+    the classifier. An instance's score is its probability minus one half, or its decision function
+    if it has no probabilities.
 
-    Args:
-        estimator: a scikit-learn classifier; by default, standardized logistic regression.
-        pooling: "mean" or "max", which turns the instances' scores into the bag's.
-        random_state: seeds the classifier wherever its own seed is None.
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        Any scikit-learn classifier. None means logistic regression on standardized features.
+    pooling : {"mean", "max"}, default="mean"
+        How the instances' scores become the bag's.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the classifier wherever its own seed is None.
 
-    Example:
-        >>> from sklearn.svm import SVC
-        >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
-        >>> model = InstanceClassifier(SVC(), pooling="max").fit(bags, labels)
-        >>> model.predict([[[0.5]], [[0.5], [8.5]]]).tolist()
-        [[1, 0], [1, 1]]
+    Attributes
+    ----------
+    classifiers_ : list of classifier
+        The fitted copies, one for each label in `varies_`.
+    varies_ : ndarray of shape (n_labels,)
+        Which labels some training bags have and some lack. The others get a constant score.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    n_labels_ : int
+        The number of labels seen in `fit`.
+    classes_ : ndarray
+        The labels' indices. With a single label, the values that stand for no and yes.
+
+    References
+    ----------
+    .. [1] S. Ray and M. Craven, "Supervised versus multiple instance learning: an empirical
+       comparison", ICML, 2005.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> from miml_core import InstanceClassifier
+    >>> bags, labels = [[[0.0]], [[1.0]], [[8.0]], [[9.0]]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = InstanceClassifier(SVC(), pooling="max").fit(bags, labels)
+    >>> model.predict([[[0.5]], [[0.5], [8.5]]]).tolist()
+    [[1, 0], [1, 1]]
     """
 
     title = "Instance classifier"
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         pooling: Annotated[str, _POOLING] = "mean",
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.estimator = estimator
         self.pooling = pooling

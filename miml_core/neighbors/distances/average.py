@@ -1,12 +1,12 @@
 """The average Hausdorff distance: Eq. 3 of the kNN paper."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from miml_core.datasets.bags import Floats
 from miml_core.neighbors.distances.base import Format, Match
-from miml_core.neighbors.distances.matched import MatchedInstances, written_mean
+from miml_core.neighbors.distances.matched import MatchedInstances, Sizes, written_mean
 
 
 class Average(MatchedInstances):
@@ -18,8 +18,8 @@ class Average(MatchedInstances):
     formula = r"\frac{\sum_u \min_v \|u - v\| + \sum_v \min_u \|u - v\|}{|U| + |V|}"
     pool = np.add
 
-    def join(self, forward: Any, backward: Any, n_first: Any, n_second: Any) -> Any:
+    def join(self, forward: Floats, backward: Floats, n_first: Sizes, n_second: Sizes) -> Floats:
         return (forward + backward) / (n_first + n_second)
 
-    def written(self, matches: Sequence[Match], form: Format) -> tuple[str, float]:
-        return written_mean(matches, form)
+    def written(self, matches: Sequence[Match], format_number: Format) -> tuple[str, float]:
+        return written_mean(matches, format_number)

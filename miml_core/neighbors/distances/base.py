@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from miml_core.datasets.bags import Bags, Floats
 
 Format = Callable[[float], str]
+"""A function that writes a number."""
 
 
 @dataclass(frozen=True)
 class Match:
-    """An instance of the first bag and one of the second, by index.
+    """A pair of an instance of the first bag and one of the second, by their indices.
 
-    `forward`: the first bag's instance chose the second's, and not the reverse. `counts`: the
-    match is part of the bag distance, with this `weight`.
+    `forward` says that the first bag's instance chose the second's, and not the reverse. `counts`
+    says that the pair is part of the bag distance, in which it has this `weight`.
     """
 
     first: int
@@ -28,61 +28,101 @@ class Match:
 
 
 class BagDistance:
-    """A distance between two bags. A subclass provides `__call__`, or `matrix` for many at once.
+    """The base class of your own distance between two bags.
 
-    A plain function of two bags works wherever this does. A subclass can say more: that it is
-    `symmetric`, which halves the work, and by `pair_weights` which instances make up a distance.
+    A subclass provides `__call__`, or `matrix` to measure many bags at once. A plain function of
+    two bags works wherever this does, but a subclass can say more: that it is `symmetric`, which
+    halves the work, and by `pair_weights` which instances make up a distance.
 
-    Attributes:
-        name: what tables and pages call it; by default the name of the class.
-        symmetric: whether the order of the two bags makes no difference.
+    Attributes
+    ----------
+    name : str
+        What tables and pages call it. The default is the name of the class.
+    symmetric : bool
+        Whether the order of the two bags makes no difference. The default is False.
 
-    Example:
-        >>> from miml_core import bag_distances
-        >>> class BetweenMeans(BagDistance):
-        ...     symmetric = True
-        ...
-        ...     def __call__(self, first, second):
-        ...         return float(((first.mean(axis=0) - second.mean(axis=0)) ** 2).sum() ** 0.5)
-        >>> bag_distances([[[0], [4]], [[5]]], kind=BetweenMeans()).tolist()
-        [[0.0, 3.0], [3.0, 0.0]]
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from miml_core import BagDistance, bag_distances
+    >>> class BetweenMeans(BagDistance):
+    ...     symmetric = True
+    ...
+    ...     def __call__(self, first, second):
+    ...         return np.linalg.norm(first.mean(axis=0) - second.mean(axis=0))
+    >>> bag_distances([[[0], [4]], [[5]]], kind=BetweenMeans()).tolist()
+    [[0.0, 3.0], [3.0, 0.0]]
     """
 
     name = "BagDistance"
     symmetric = False
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
+    def __init_subclass__(cls, **kwargs: object) -> None:
+        super().__init_subclass__(**kwargs)
         cls.name = vars(cls).get("name", cls.__name__)
 
     def __call__(self, first: Floats, second: Floats) -> float:
-        """The distance from one (instances, features) array to another."""
+        """Measure the distance from one bag to another.
+
+        Parameters
+        ----------
+        first, second : ndarray of shape (n_instances, n_features)
+            The two bags, which may differ in their number of instances.
+
+        Returns
+        -------
+        float
+            A finite number of at least 0.
+        """
         return float(np.asarray(self.matrix([first], [second])).item())
 
     def matrix(self, first: Bags, second: Bags) -> Floats:
-        """The distances from each of some bags to each of some others."""
+        """Measure the distance from each of some bags to each of some others.
+
+        Parameters
+        ----------
+        first, second : sequence of ndarray of shape (n_instances, n_features)
+            The two lists of bags.
+
+        Returns
+        -------
+        ndarray of shape (len(first), len(second))
+            The distances, with a row for each bag of `first`.
+        """
         if type(self).__call__ is BagDistance.__call__:
             raise NotImplementedError(f"{self.name} needs the method __call__ or matrix.")
-        return np.array([[self(one, other) for other in second] for one in first], np.float64)
+        return np.array([[self(bag, other) for other in second] for bag in first], np.float64)
 
     def pair_weights(self, first: Floats, second: Floats) -> Floats | None:
-        """How much each instance of `first` with each of `second` counts; None if unknown."""
+        """Say how much each pair of instances counts in the distance between two bags.
+
+        Parameters
+        ----------
+        first, second : ndarray of shape (n_instances, n_features)
+            The two bags.
+
+        Returns
+        -------
+        ndarray of shape (len(first), len(second)) or None
+            Weights of at least 0, which the pages draw as matches. None, the default, means that
+            the distance names no pairs.
+        """
         return None
 
 
 class UsableDistance(BagDistance):
     """A distance as the library uses it: one of ours, or a user's inside a guard.
 
-    `title` and `rule` describe it on pages.
+    `title` names it on the pages, and `rule` describes it there.
     """
 
     title: str
     rule: str
 
     def matches(self, first: Floats, second: Floats) -> list[Match]:
-        """The pairs of instances behind one distance, if it can name them."""
+        """List the pairs of instances behind one distance, if it can name them."""
         raise NotImplementedError
 
-    def written(self, matches: Sequence[Match], form: Format) -> tuple[str, float]:
-        """The calculation with its numbers in this `form`, and what it comes to as written."""
+    def written(self, matches: Sequence[Match], format_number: Format) -> tuple[str, float]:
+        """Write out the calculation, and return it with what its rounded numbers come to."""
         raise NotImplementedError

@@ -1,12 +1,12 @@
 """Chamfer's distance, in which a small bag weighs as much as a large one."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from miml_core.datasets.bags import Floats
 from miml_core.neighbors.distances.base import Format, Match
-from miml_core.neighbors.distances.matched import MatchedInstances, written_mean
+from miml_core.neighbors.distances.matched import MatchedInstances, Sizes, written_mean
 
 
 class Chamfer(MatchedInstances):
@@ -18,12 +18,12 @@ class Chamfer(MatchedInstances):
     formula = r"\frac{\sum_u \min_v \|u - v\|}{2|U|} + \frac{\sum_v \min_u \|u - v\|}{2|V|}"
     pool = np.add
 
-    def join(self, forward: Any, backward: Any, n_first: Any, n_second: Any) -> Any:
+    def join(self, forward: Floats, backward: Floats, n_first: Sizes, n_second: Sizes) -> Floats:
         return (forward / n_first + backward / n_second) / 2
 
-    def written(self, matches: Sequence[Match], form: Format) -> tuple[str, float]:
-        (there, one), (back, other) = (
-            written_mean([match for match in matches if match.forward == way], form)
-            for way in (True, False)
+    def written(self, matches: Sequence[Match], format_number: Format) -> tuple[str, float]:
+        (forward_text, forward), (backward_text, backward) = (
+            written_mean([match for match in matches if match.forward == is_forward], format_number)
+            for is_forward in (True, False)
         )
-        return f"({there} + {back}) / 2", (one + other) / 2
+        return f"({forward_text} + {backward_text}) / 2", (forward + backward) / 2

@@ -33,6 +33,8 @@ class _Rule(ctypes.Structure):
 
 
 class Kernel:
+    """The library built from matching.c, at the widest vectors that this processor has."""
+
     def __init__(self, path: str | os.PathLike[str], vector_bytes: int | None = None) -> None:
         self._library = ctypes.CDLL(os.fspath(path))
         self._vector_bytes = vector_bytes or self._library.vector_bytes()
@@ -48,7 +50,11 @@ class Kernel:
         doubt: float,
         margin: float,
     ) -> None:
-        """A side is its instances, and where each of its bags starts and the last one ends."""
+        """Write the distances between two runs of bags into `matrix`.
+
+        `left` and `right` each hold the stacked instances, and the rows at which each bag starts
+        and the last one ends. matching.c explains `doubt` and `margin`.
+        """
         # These copies, if any are made, must live until the call is over.
         center, weights = np.ascontiguousarray(center, np.float64), _weights(kind)
         sides = [
@@ -60,10 +66,13 @@ class Kernel:
             assert len(sizes) == count and 0 < sizes.min() <= sizes.max() <= LARGEST_BAG
             assert values.shape[1] == len(center) and starts[0] >= 0 and starts[-1] <= len(values)
         assert matrix.strides[1] == matrix.itemsize
-        ways = kind.partner is np.maximum, _POOLS.index(kind.pool), kind.both_ways
+        matching = kind.partner is np.maximum, _POOLS.index(kind.pool), kind.both_ways
         arguments = (
-            *(_Bags(one.ctypes.data, starts.ctypes.data, len(starts) - 1) for one, starts in sides),
-            _Rule(len(center), *ways, doubt, margin, center.ctypes.data, weights.ctypes.data),
+            *(
+                _Bags(values.ctypes.data, starts.ctypes.data, len(starts) - 1)
+                for values, starts in sides
+            ),
+            _Rule(len(center), *matching, doubt, margin, center.ctypes.data, weights.ctypes.data),
         )
         measure = self._library[f"measure_{matrix.dtype}_{self._vector_bytes}"]
         stride = ctypes.c_int64(matrix.strides[0] // matrix.itemsize)
@@ -73,10 +82,10 @@ class Kernel:
 
 @lru_cache
 def _weights(kind: "MatchedInstances") -> Floats:
-    """(2, sizes, sizes): what a match of length 1 comes to, in either way."""
-    first, second = np.indices((LARGEST_BAG + 1,) * 2, float).clip(1)
-    ones = np.ones_like(first)
-    return np.stack([kind.join(way * ones, (1 - way) * ones, first, second) for way in (1, 0)])
+    """Compute what a match of length 1 comes to, by its way and the two bags' sizes."""
+    n_first, n_second = np.indices((LARGEST_BAG + 1,) * 2, float).clip(1)
+    forward, backward = np.eye(2)[:, :, None, None] * np.ones_like(n_first)
+    return kind.join(forward, backward, n_first, n_second)
 
 
 @cache
@@ -87,11 +96,13 @@ def _built() -> Kernel | None:
 
 
 def in_use() -> Kernel | None:
+    """Return the compiled kernel, unless none was built or MIML_KERNEL asks for NumPy."""
     return None if os.environ.get("MIML_KERNEL", "").lower() == "numpy" else _built()
 
 
 def describe_kernel() -> str:
+    """Say which code measures the bag distances, for `miml --version`."""
     if kernel := in_use():
         return kernel.title
-    why = "MIML_KERNEL asks" if _built() else "none was built; install again with a C compiler"
-    return f"NumPy, as {why}"
+    reason = "MIML_KERNEL asks" if _built() else "none was built; install again with a C compiler"
+    return f"NumPy, as {reason}"

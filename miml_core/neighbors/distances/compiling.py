@@ -6,6 +6,7 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +17,7 @@ _BY_VECTOR_BYTES = {16: [], 32: ["-mavx2", "-mfma"], 64: ["-mavx512f"]}
 
 
 def library_path() -> Path:
-    """It is named for its source, so that one built from an older source is never used.
+    """Name the library after its source, so that one built from an older source is never used.
 
     With the suffix .so, tools would take it for a Python module.
     """
@@ -24,26 +25,30 @@ def library_path() -> Path:
 
 
 def build(target: Path, flags: Sequence[str] = (), portable: bool = False) -> None:
-    """Raises OSError without a compiler, and CalledProcessError if it fails.
+    """Compile matching.c into the shared library `target`.
 
+    This raises OSError without a compiler, and CalledProcessError if the compiler fails.
     With `portable`, vectors of every width run on any processor, which is for tests.
     """
     compiler = [*shlex.split(os.environ.get("CC", "cc")), *_FLAGS, *flags]
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    widths = list(_BY_VECTOR_BYTES) if is_x86 or portable else [16]
     with TemporaryDirectory() as folder:
-        parts: list[str] = []
-        for width, own in _BY_VECTOR_BYTES.items():
-            for precision, real in PRECISIONS.items():
-                if width == 16 or is_x86 or portable:
-                    name = f"measure_{precision}_{width}"
-                    words = [f"-DREAL={real}", f"-DMEASURE={name}", f"-DVECTOR_BYTES={width}"]
-                    words += own * (not portable) + ["-DCHOOSES"] * (not parts)
-                    parts.append(str(Path(folder, f"{name}.o")))
-                    subprocess.run([*compiler, *words, "-c", SOURCE, "-o", parts[-1]], check=True)
+        parts: list[Path] = []
+        for width, (precision, real) in product(widths, PRECISIONS.items()):
+            name = f"measure_{precision}_{width}"
+            options = [f"-DREAL={real}", f"-DMEASURE={name}", f"-DVECTOR_BYTES={width}"]
+            if not portable:
+                options += _BY_VECTOR_BYTES[width]
+            if not parts:  # one part holds the function that chooses among the widths
+                options.append("-DCHOOSES")
+            parts.append(Path(folder, f"{name}.o"))
+            subprocess.run([*compiler, *options, "-c", SOURCE, "-o", parts[-1]], check=True)
         subprocess.run([*compiler, "-shared", *parts, "-lm", "-o", target], check=True)
 
 
 def build_in_place() -> Path:
+    """Replace any older library beside the source with a new one, and return its path."""
     for old in SOURCE.parent.glob("matching-*.kernel"):
         old.unlink()
     build(library_path())

@@ -8,29 +8,24 @@ from miml_core.datasets.bags import Bags, Floats
 
 
 class PairFault(MIMLError):
-    """Where it is raised, only the two arrays are known. Callers name them, through `naming`."""
+    """A user's distance failed on a pair of bags.
 
-    distance: str
-    what: str
-    pair: tuple[Floats, Floats]
-    by_place: dict[int, str]
-    by_id: dict[int, str]
+    Where it is raised, only the two arrays are known. Callers name them, through `naming`.
+    """
 
-    @classmethod
-    def of(cls, distance: str, first: Floats, second: Floats, what: str) -> "PairFault":
-        fault = cls()
-        fault.distance, fault.what, fault.pair = distance, what, (first, second)
-        fault.by_place, fault.by_id = {0: "the first bag", 1: "the second"}, {}
-        return fault
+    def __init__(self, distance: str, pair: tuple[Floats, Floats], reason: str) -> None:
+        self.distance, self.pair, self.reason = distance, pair, reason
+        self.by_place = {0: "the first bag", 1: "the second"}
+        self.by_id: dict[int, str] = {}
 
     def __str__(self) -> str:
         first, second = (self.by_place | self.by_id).values()
-        return f"The distance {self.distance} failed from {first} to {second}: {self.what}"
+        return f"The distance {self.distance} failed from {first} to {second}: {self.reason}"
 
 
 @contextmanager
 def naming(bags: Bags, what: str = "bag", ids: Sequence[str] | None = None) -> Iterator[None]:
-    """If a distance fails on any of these bags within the block, its message says on which.
+    """Name these bags in the message of any distance that fails on them within the block.
 
     Ids outrank places. Of two places, the outer caller's holds, since inner ones see only parts.
     """
@@ -38,9 +33,10 @@ def naming(bags: Bags, what: str = "bag", ids: Sequence[str] | None = None) -> I
         yield
     except PairFault as fault:
         for end, failed in enumerate(fault.pair):
-            place = next((place for place, bag in enumerate(bags) if bag is failed), None)
-            if place is not None and ids is not None:
-                fault.by_id[end] = f"{what} {ids[place]!r}"
-            elif place is not None:
-                fault.by_place[end] = f"{what} {place}"
+            for place, bag in enumerate(bags):
+                if bag is failed:
+                    fault.by_place[end] = f"{what} {place}"
+                    if ids is not None:
+                        fault.by_id[end] = f"{what} {ids[place]!r}"
+                    break
         raise

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from hashlib import sha256
 from itertools import pairwise, product
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -47,37 +47,43 @@ _RECHECK_BELOW = 1e-5
 _MOST_COMPILED_FEATURES = 64
 # One call of the compiled kernel cannot be stopped, so it is kept to some hundredths of a second.
 _COMPILED_ROW_INSTANCES, _COMPILED_COLUMN_VALUES = 1500, 400_000
-Work = tuple[Callable[[], None], float]
-"""What fills a part of the matrix, and how many pairs of instances that takes."""
+Task = tuple[Callable[[], None], float]
+"""A function that fills a part of the matrix, and how many pairs of instances that takes."""
 
 
 def measure(first: Bags, second: Bags, kind: "MatchedInstances", precision: type) -> Floats:
-    """The distances, which are exact in double precision and lower bounds in single."""
-    pack = _Packed.distinct if precision is np.float64 else _Packed.of
+    """Compute the distances, which are exact in double precision and lower bounds in single.
+
+    Of a symmetric matrix only the upper triangle is computed, and then mirrored.
+    """
+    is_exact = precision is np.float64
+    pack = _Packed.distinct if is_exact else _Packed.of
     rows = pack(first)
     columns = rows if second is first else pack(second)
-    is_exact, half = precision is np.float64, rows is columns and kind.symmetric
-    center = np.mean([bag[0] for bag in columns.bags], axis=0) * is_exact
+    is_mirrored = rows is columns and kind.symmetric
+    # The instances for lower bounds come centered already.
+    first_instances = [bag[0] for bag in columns.bags]
+    center = np.mean(first_instances, axis=0) if is_exact else np.zeros_like(first_instances[0])
     matrix: Floats = np.empty((len(rows.sizes), len(columns.sizes)), precision)
-    fits = (
+    suits_compiled = (
         len(center) <= _MOST_COMPILED_FEATURES
         and len(columns.sizes) >= _LANES
         and max(rows.sizes[-1], columns.sizes[-1]) <= compiled.LARGEST_BAG
     )
-    plan = _compiled_works if fits and compiled.in_use() else _tiled_works
-    works, pairs = zip(*plan(rows, columns, kind, center, matrix, half), strict=True)
+    plan = _compiled_tasks if suits_compiled and compiled.in_use() else _tiled_tasks
+    tasks, pairs = zip(*plan(rows, columns, kind, center, matrix, is_mirrored), strict=True)
     # The search by lower bounds runs whole blocks in threads of its own.
     width = CORES if is_exact and sum(pairs) >= _THREADED_FROM_PAIRS else 1
     with single_blas_thread() if width > 1 else nullcontext():
-        in_threads(works, "Measuring distances", pairs, width)
-    if half:
+        in_threads(tasks, "Measuring distances", pairs, width)
+    if is_mirrored:
         mirror_upper_triangle(matrix)
     return columns.restore(rows.restore(matrix, axis=0), axis=1)
 
 
 @dataclass(frozen=True)
 class _Packed:
-    """Bags by rising size, and where among them each of the given bags is."""
+    """Bags sorted by rising size. `positions` says where among them each of the given bags is."""
 
     bags: Bags
     sizes: Indices
@@ -91,7 +97,7 @@ class _Packed:
 
     @classmethod
     def distinct(cls, bags: Bags) -> "_Packed":
-        """Computing duplicates once makes their ties exact."""
+        """Pack equal bags once, which makes their ties exact."""
         seen: dict[bytes, int] = {}
         numbers = [seen.setdefault(sha256(bag.tobytes()).digest(), len(seen)) for bag in bags]
         packed = cls.of(take(bags, np.unique(numbers, return_index=True)[1]))
@@ -99,18 +105,19 @@ class _Packed:
 
     @property
     def starts(self) -> Indices:
-        """Where among all instances each bag starts, and the last one ends."""
+        """The rows among all instances at which each bag starts, and the last one ends."""
         return np.concatenate([[0], self.sizes.cumsum()])
 
     def stacked(self) -> tuple[Floats, Indices]:
         return np.ascontiguousarray(np.concatenate(self.bags)), self.starts
 
     def restore(self, matrix: Floats, axis: int) -> Floats:
+        """Put one axis of a matrix back into the order of the given bags."""
         in_order = np.array_equal(self.positions, np.arange(len(self.positions)))
         return matrix if in_order else matrix.take(self.positions, axis)
 
     def spans(self, most_instances: int) -> Iterator[slice]:
-        """Runs of bags that need little padding to reach one size."""
+        """Yield runs of bags that need little padding to reach one size."""
         start = 0
         while start < len(self.sizes):
             sizes = self.sizes[start : start + most_instances]
@@ -135,11 +142,11 @@ class _Tile:
     ) -> None:
         self.span = span
         self.sizes = packed.sizes[span]
-        self.weights: Floats = self.sizes.astype(precision)
+        self.float_sizes: Floats = self.sizes.astype(precision)
         self.slots, self.count = int(self.sizes[-1]), len(self.sizes)
         slot = np.arange(self.slots)[:, None]
         is_padded = self.sizes[0] < self.slots
-        self.real: Floats | None = (slot < self.sizes).astype(precision) if is_padded else None
+        self.is_real: Floats | None = (slot < self.sizes).astype(precision) if is_padded else None
         is_by_bag = not left and self.count < _SLOT_BY_SLOT_FROM_BAGS
         rows = bag_starts(self.sizes) + np.minimum(slot, self.sizes - 1)
         self.rows = rows.ravel("F" if is_by_bag else "C")
@@ -159,19 +166,20 @@ class _Tile:
         self.largest_norm = float(norms.max())
 
 
-def _margin(n_features: int, precision: Any) -> float:
-    """A product of n terms is off by at most n roundings of 2(|x|² + |y|²)."""
+def _margin(n_features: int, precision: type) -> float:
+    """Bound the error of a square: n terms are off by at most n roundings of 2(|x|² + |y|²)."""
     return 0 if precision is np.float64 else (n_features + 8) * float(np.finfo("f4").eps)
 
 
-def _compiled_works(
+def _compiled_tasks(
     rows: _Packed,
     columns: _Packed,
     kind: "MatchedInstances",
     center: Floats,
     matrix: Floats,
-    half: bool,
-) -> Iterator[Work]:
+    is_mirrored: bool,
+) -> Iterator[Task]:
+    """Cut the matrix into blocks for the compiled kernel."""
     library, rule = compiled.in_use(), (_RECHECK_BELOW, _margin(len(center), matrix.dtype.type))
     assert library is not None
     row_values, row_starts = rows.stacked()
@@ -180,7 +188,9 @@ def _compiled_works(
         _runs(row_starts, _COMPILED_ROW_INSTANCES),
         _runs(starts, _COMPILED_COLUMN_VALUES // len(center)),
     ):
-        if (first := max(first, top * half)) < last:
+        if is_mirrored:
+            first = max(first, top)
+        if first < last:
             pairs = float(row_starts[bottom] - row_starts[top]) * int(starts[last] - starts[first])
             sides = (row_values, row_starts[top : bottom + 1]), (values, starts[first : last + 1])
             block = matrix[top:bottom, first:last]
@@ -188,19 +198,20 @@ def _compiled_works(
 
 
 def _runs(starts: Indices, instances: int) -> list[tuple[int, int]]:
-    """Runs of bags with about so many instances."""
+    """Cut the bags into runs of about so many instances."""
     cuts = np.searchsorted(starts, np.arange(0, starts[-1], instances)).tolist()
     return list(pairwise(sorted({*cuts, len(starts) - 1})))
 
 
-def _tiled_works(
+def _tiled_tasks(
     rows: _Packed,
     columns: _Packed,
     kind: "MatchedInstances",
     center: Floats,
     matrix: Floats,
-    half: bool,
-) -> Iterator[Work]:
+    is_mirrored: bool,
+) -> Iterator[Task]:
+    """Cut the matrix into blocks for NumPy: a tile of rows against a panel of tiles of columns."""
     n_features, precision = len(center), matrix.dtype.type
     row_spans = list(rows.spans(min(_MOST_ROW_INSTANCES, max(_ROW_INSTANCES, 2 * n_features))))
 
@@ -214,21 +225,24 @@ def _tiled_works(
             tiles = tiles_of(panel)
         left = _Tile(rows, span, center, precision, left=True)
         for right in tiles:
-            if not half or right.span.stop > span.start:
+            if not is_mirrored or right.span.stop > span.start:
                 matrix[span, right.span] = _tile_distances(left, right, kind)
 
     making_tiles, spans = Lock(), list(columns.spans(_COLUMN_INSTANCES))
-    in_a_panel = max(1, _PANEL_VALUES // (_COLUMN_INSTANCES * n_features))
-    panels = [spans[start : start + in_a_panel] for start in range(0, len(spans), in_a_panel)]
-    before = columns.starts.tolist()
+    tiles_per_panel = max(1, _PANEL_VALUES // (_COLUMN_INSTANCES * n_features))
+    panels = [
+        spans[start : start + tiles_per_panel] for start in range(0, len(spans), tiles_per_panel)
+    ]
+    starts = columns.starts.tolist()
     for (number, panel), span in product(enumerate(panels), row_spans):
-        first = max(panel[0].start, span.start * half)
+        first = max(panel[0].start, span.start) if is_mirrored else panel[0].start
         if first < panel[-1].stop:
-            pairs = float(rows.sizes[span].sum()) * (before[panel[-1].stop] - before[first])
+            pairs = float(rows.sizes[span].sum()) * (starts[panel[-1].stop] - starts[first])
             yield partial(fill, number, span), pairs
 
 
 def mirror_upper_triangle(matrix: Floats, step: int = 128) -> None:
+    """Make a matrix symmetric in place, by strips that stay in the cache."""
     for start in range(0, len(matrix), step):
         stop = start + step
         matrix[stop:, start:stop] = matrix[start:stop, stop:].T
@@ -237,42 +251,41 @@ def mirror_upper_triangle(matrix: Floats, step: int = 128) -> None:
 
 
 def _tile_distances(left: _Tile, right: _Tile, kind: "MatchedInstances") -> Floats:
-    two_way = kind.both_ways
+    """Compute the distances from each bag of one tile to each bag of another."""
     # For each slot of either side: (left bags, right bags), the square to the other bag's nearest.
-    found = np.empty(
-        (left.slots + right.slots * two_way, left.count, right.count), left.factor.dtype
-    )
-    forward, backward = found[: left.slots], found[left.slots :]
+    n_slots = left.slots + right.slots if kind.both_ways else left.slots
+    matches = np.empty((n_slots, left.count, right.count), left.factor.dtype)
+    forward, backward = matches[: left.slots], matches[left.slots :]
     # A tile of one huge bag is taken a few instances at a time, so that memory stays bounded.
     step = max(1, _BLOCK_VALUES // len(right.rows) // left.count)
     for start in range(0, left.slots, step):
         check()
         block = _squares(left, start, right, kind, forward[start : start + step])
-        if two_way and (start or not block.flags.c_contiguous):
+        if kind.both_ways and (start or not block.flags.c_contiguous):
             nearest = block.min(axis=1)
             backward[:] = np.minimum(backward, nearest) if start else nearest
-        elif two_way:
+        elif kind.both_ways:
             np.minimum.reduce(block, axis=1, out=backward)
-    if found.dtype == np.float32 and found.min() < 0:
-        np.maximum(found, 0, out=found)
+    if matches.dtype == np.float32 and matches.min() < 0:
+        np.maximum(matches, 0, out=matches)
     if kind.pool is not np.add:
         # The root of an extreme is the extreme of the roots, and far fewer roots.
-        return np.sqrt(kind.pool.reduce(found))
-    np.sqrt(found, out=found)
-    if left.real is not None:
-        forward *= left.real[:, :, None]
-    if right.real is not None:
-        backward *= right.real[:, None]
+        return np.sqrt(kind.pool.reduce(matches))
+    np.sqrt(matches, out=matches)
+    if left.is_real is not None:
+        forward *= left.is_real[:, :, None]
+    if right.is_real is not None:
+        backward *= right.is_real[:, None]
     sums = np.add.reduce(forward), np.add.reduce(backward)
-    return kind.join(*sums, left.weights[:, None], right.weights)
+    return kind.join(*sums, left.float_sizes[:, None], right.float_sizes)
 
 
 def _squares(
     left: _Tile, first_slot: int, right: _Tile, kind: "MatchedInstances", forward: Floats
 ) -> Floats:
-    """(right slots, left slots, left bags, right bags) squared distances.
+    """Compute the squared distances, of shape (right slots, left slots, left bags, right bags).
 
-    `forward` gets each left instance's partner in each right bag.
+    `forward` receives the square from each left instance to its partner in each right bag.
     """
     rows = slice(first_slot * left.count, (first_slot + len(forward)) * left.count)
     squared = left.factor[rows] @ right.factor

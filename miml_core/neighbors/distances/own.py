@@ -26,94 +26,109 @@ _PARTS = 20
 
 
 class OwnDistance(UsableDistance, Guarded):
-    """`given` is a function of two bags or a BagDistance. It gets copies, which it may change."""
+    """A guard around a user's function of two bags, or around their BagDistance.
 
-    def __init__(self, given: Any, name: str = "") -> None:
+    The user's code is given copies of the bags, which it may change.
+    """
+
+    def __init__(self, given: Callable[[Floats, Floats], float], name: str = "") -> None:
         Guarded.__init__(self)
         if isinstance(given, type):
             raise MIMLError(f"{given.__name__} is a class. Write {given.__name__}() instead.")
-        self.given, inner = given, getattr(given, "func", given)  # a partial has its function there
-        described = inner if isroutine(inner) else type(inner)
-        is_object = isinstance(given, BagDistance)
-        self.title = given.name if is_object else described.__name__
-        self.name, self.symmetric = name or self.title, is_object and bool(given.symmetric)
+        function = getattr(given, "func", given)  # a partial has its function there
+        described = function if isroutine(function) else type(function)
+        self.given, self.title = given, described.__name__
+        self._pair, self._matrix = given, None
+        if isinstance(given, BagDistance):
+            self.title, self.symmetric = given.name, bool(given.symmetric)
+            if type(given).matrix is not BagDistance.matrix:
+                self._pair, self._matrix = partial(BagDistance.__call__, given), given.matrix
+        self.name = name or self.title
         self.rule = " ".join((described.__doc__ or "").strip().partition("\n\n")[0].split())
         self._package = (described.__module__ or "").partition(".")[0]
-        self._measures_many = is_object and type(given).matrix is not BagDistance.matrix
 
     def __repr__(self) -> str:
         return self.name
 
-    def _asked(self, method: Callable[..., Any], first: Floats, second: Floats) -> Any:
+    def _call_guarded(self, method: Callable, first: Floats, second: Floats) -> Any:
+        """Call the user's code, which may return anything, on copies of two bags."""
         check()
         try:
             return method(first.copy(), second.copy())
         except (Exception, SystemExit) as error:
-            what = describe_fault(error, {self._package})
-            raise PairFault.of(self.name, first, second, what) from error
+            reason = describe_fault(error, {self._package})
+            raise PairFault(self.name, (first, second), reason) from error
 
     def __call__(self, first: Floats, second: Floats) -> float:
-        method = partial(BagDistance.__call__, self.given) if self._measures_many else self.given
-        value = self._asked(method, first, second)
+        value = self._call_guarded(self._pair, first, second)
         with suppress(TypeError, ValueError):
-            if not isinstance(value, str) and -_ROUNDING <= (value := float(value)) < inf:
-                return max(0.0, value)
+            if not isinstance(value, str):
+                value = float(value)
+                if -_ROUNDING <= value < inf:
+                    return max(0.0, value)
         shown = f"{value:g}" if isinstance(value, float) else f"a {type(value).__name__}"
-        what = f"it gave {shown}, and must give one finite number of at least 0."
-        raise PairFault.of(self.name, first, second, what)
+        reason = f"it gave {shown}, and must give one finite number of at least 0."
+        raise PairFault(self.name, (first, second), reason)
 
     def matrix(self, first: Bags, second: Bags) -> Floats:
-        half, found = self.symmetric and first is second, np.empty((len(first), len(second)))
-        rows, columns = list(first), list(second)
-        step = 1 + len(rows) // _PARTS if self._measures_many else 1
+        is_mirrored = self.symmetric and first is second
+        distances = np.empty((len(first), len(second)))
+        step = 1 + len(first) // _PARTS if self._matrix else 1
+        blocks = [
+            (slice(start, start + step), slice(start if is_mirrored else 0, None))
+            for start in range(0, len(first), step)
+        ]
 
-        def fill(start: int) -> None:
-            some, others = slice(start, start + step), slice(start * half, None)
-            found[some, others] = self._block(rows[some], columns[others])
+        def fill(rows: slice, columns: slice) -> None:
+            distances[rows, columns] = self._block(first[rows], second[columns])
 
-        starts = range(0, len(rows), step)
-        sizes = [len(columns) - start * half for start in starts]
-        in_threads([partial(fill, start) for start in starts], "Measuring distances", sizes, 1)
-        if half:
-            mirror_upper_triangle(found)
-        return found
+        sizes = [distances[block].size for block in blocks]
+        in_threads([partial(fill, *block) for block in blocks], "Measuring distances", sizes, 1)
+        if is_mirrored:
+            mirror_upper_triangle(distances)
+        return distances
 
-    def _block(self, first: Bags, second: Bags) -> Any:
-        if self._measures_many:
+    def _block(self, first: Bags, second: Bags) -> Floats:
+        if self._matrix:
             with suppress(Exception):  # it comes again below, where its two bags are known
                 copies = ([bag.copy() for bag in bags] for bags in (first, second))
-                block = np.asarray(self.given.matrix(*copies), np.float64)
-                is_sound = ((block >= -_ROUNDING) & (block < inf)).all()
-                if is_sound and block.shape == (len(first), len(second)):
-                    return np.where(block > 0, block, 0.0)
-        return [[self(one, other) for other in second] for one in first]
-
-    def pair_weights(self, first: Floats, second: Floats) -> Floats | None:
-        if not isinstance(self.given, BagDistance):
-            return None
-        if (weights := self._asked(self.given.pair_weights, first, second)) is None:
-            return None
-        with suppress(TypeError, ValueError):
-            weights = np.asarray(weights, np.float64)
-            is_sound = ((weights >= -_ROUNDING) & (weights < inf)).all()
-            if is_sound and weights.shape == (len(first), len(second)):
-                return weights
-        what = f"pair_weights must give {len(first)} × {len(second)} finite numbers of at least 0."
-        raise PairFault.of(self.name, first, second, what)
+                return _nonnegative_matrix(self._matrix(*copies), len(first), len(second))
+        return super().matrix(first, second)
 
     def matches(self, first: Floats, second: Floats) -> list[Match]:
-        if (weights := self.pair_weights(first, second)) is None:
+        if not isinstance(self.given, BagDistance):
             return []
+        weights = self._call_guarded(self.given.pair_weights, first, second)
+        if weights is None:
+            return []
+        try:
+            weights = _nonnegative_matrix(weights, len(first), len(second))
+        except (TypeError, ValueError):
+            reason = (
+                f"pair_weights must give {len(first)} × {len(second)} finite numbers of at least 0."
+            )
+            raise PairFault(self.name, (first, second), reason) from None
         return [
             Match(i, j, float(np.linalg.norm(first[i] - second[j])), True, True, weights[i, j])
             for i, j in np.argwhere(weights > _ROUNDING).tolist()
         ]
 
-    def written(self, matches: Sequence[Match], form: Format) -> tuple[str, float]:
-        factors = [(form(one.weight), form(one.distance)) for one in matches[:MOST_TERMS_WRITTEN]]
-        terms = [" × ".join(both) for both in factors]
-        total = sum(float(weight) * float(gap) for weight, gap in factors)
+    def written(self, matches: Sequence[Match], format_number: Format) -> tuple[str, float]:
+        terms, total = [], 0.0
+        for match in matches[:MOST_TERMS_WRITTEN]:
+            weight, gap = format_number(match.weight), format_number(match.distance)
+            terms.append(f"{weight} × {gap}")
+            total += float(weight) * float(gap)
         if rest := matches[MOST_TERMS_WRITTEN:]:
-            others = form(sum(one.weight * one.distance for one in rest))
-            terms, total = [*terms, f"{others} for the other {len(rest):,}"], total + float(others)
+            remainder = format_number(sum(match.weight * match.distance for match in rest))
+            terms.append(f"{remainder} for the other {len(rest):,}")
+            total += float(remainder)
         return " + ".join(terms), total
+
+
+def _nonnegative_matrix(answer: object, *shape: int) -> Floats:
+    """Convert a user's answer to finite numbers of at least 0, or raise ValueError."""
+    values = np.asarray(answer, np.float64)
+    if values.shape != shape or not ((values >= -_ROUNDING) & (values < inf)).all():
+        raise ValueError
+    return np.where(values > 0, values, 0.0)
