@@ -6,7 +6,7 @@ import pandas as pd
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.evaluation.sweeps import summarize_sweep
 from miml_core.papers import figures
-from miml_core.papers.judgements import NOT_YET, OURS, PUBLISHED, Judgement, points
+from miml_core.papers.judgements import FAILS, HOLDS, NOT_YET, Judgement, Pair, points
 from miml_core.papers.reproducer import Reproducer, Run
 from miml_core.reporting.numbers import MISSING
 
@@ -22,16 +22,18 @@ _SAME_TIME = 1.25
 
 
 def figure_1_claims(reproducer: Reproducer) -> pd.DataFrame:
-    is_ready = FIGURE_1.dataset in reproducer.datasets and not reproducer.is_pending(FIGURE_1)
-    checks = _checks(reproducer) if is_ready else [(MISSING, MISSING)] * len(_CLAIMS)
+    """Tabulate each of the paper's statements with our count and our verdict."""
+    checks = (
+        _checks(reproducer) if reproducer.is_done(FIGURE_1) else [(MISSING, MISSING)] * len(_CLAIMS)
+    )
     return pd.DataFrame(
-        {"Published claim": claim, "Ours": found, "Verdict": verdict}
-        for claim, (found, verdict) in zip(_CLAIMS, checks, strict=True)
+        {"Published claim": claim, "Ours": count, "Verdict": verdict}
+        for claim, (count, verdict) in zip(_CLAIMS, checks, strict=True)
     )
 
 
 def _counted(holds: np.ndarray, what: str) -> tuple[str, str]:
-    verdict = "Holds" if holds.all() else "Mostly" if holds.mean() >= _MOSTLY else "Does not hold"
+    verdict = HOLDS if holds.all() else "Mostly" if holds.mean() >= _MOSTLY else FAILS
     return f"{holds.sum()} of {holds.size} {what}", verdict
 
 
@@ -44,15 +46,16 @@ def _checks(reproducer: Reproducer) -> list[tuple[str, str]]:
         return summary[column].to_numpy().reshape(*map(len, sweep.grid.values()))
 
     # (measures, r, c), lower being better throughout.
-    loss = np.array([grid(m) * (-1 if MEASURES[m].higher_is_better else 1) for m in PAPER_MEASURES])
+    loss = np.array([MEASURES[name].gain(0, grid(name)) for name in PAPER_MEASURES])
     deviation = np.array([grid(f"{measure}_deviation") for measure in PAPER_MEASURES])
     middle = sweep.grid["c"].index(10)
     early, late = loss[..., 0] - loss[..., middle], loss[..., middle] - loss[..., -1]
     small, large = loss[:, :2], loss[:, 2:]
 
-    own = grid("seconds")[1:, 1:]
-    whole = own + rows["shared_seconds"].median()
-    ratio = whole.max() / whole.min()
+    without_distances = grid("seconds")[1:, 1:]
+    with_distances = without_distances + rows["shared_seconds"].median()
+    ratio = with_distances.max() / with_distances.min()
+    bare_ratio = without_distances.max() / without_distances.min()
     return [
         _counted(early > abs(late), "curves gain more up to c = 10 than they change after it"),
         _counted(small.mean(axis=1) > large.mean(axis=1), "measure and c pairs, on average"),
@@ -61,33 +64,35 @@ def _checks(reproducer: Reproducer) -> list[tuple[str, str]]:
             "measure and c pairs differ by less than the fold deviation",
         ),
         (
-            f"Slowest ÷ fastest: {ratio:.2f} with distances, {own.max() / own.min():.1f} without",
-            "Holds" if ratio <= _SAME_TIME else "Does not hold",
+            f"Slowest ÷ fastest: {ratio:.2f} with distances, {bare_ratio:.1f} without",
+            HOLDS if ratio <= _SAME_TIME else FAILS,
         ),
     ]
 
 
 def figure_1_finding(reproducer: Reproducer) -> Judgement:
-    verdicts = figure_1_claims(reproducer)["Verdict"]
-    if (verdicts == MISSING).any():
+    if not reproducer.is_done(FIGURE_1):
         return NOT_YET
-    holds = verdicts == "Holds"
+    holds = figure_1_claims(reproducer)["Verdict"] == HOLDS
     return Judgement.of(
         holds, f"{holds.sum()} of the {len(holds)} statements in the table hold throughout."
     )
 
 
 def figure_1_points(reproducer: Reproducer) -> pd.DataFrame:
-    """The paper prints the figures of one setting alone."""
-    rows, measure = [], "average_precision"
-    if FIGURE_1.dataset in reproducer.datasets and not reproducer.is_pending(FIGURE_1):
+    """Chart our sweep, and the one setting whose figures the paper prints."""
+    pairs: list[Pair] = []
+    if reproducer.is_done(FIGURE_1):
         summary = summarize_sweep(pd.concat(reproducer.sweep(FIGURE_1).folds()))
-        rows = [
-            (f"Average precision at r = {r}", f"c = {c}", OURS, (value, deviation))
-            for r, c, value, deviation in summary[
-                ["r", "c", measure, f"{measure}_deviation"]
-            ].itertuples(index=False)
-            if r in (2, 6, 10) and c in (0, 2, 4, 10, 20)
+        pairs = [
+            (
+                f"Average precision at r = {cell.r}",
+                f"c = {cell.c}",
+                np.nan,
+                (cell.average_precision, cell.average_precision_deviation),
+            )
+            for cell in summary.itertuples()
+            if cell.r in (2, 6, 10) and cell.c in (0, 2, 4, 10, 20)
         ]
-    printed = figures.QUALITY["scene"]["miml-knn"][PAPER_MEASURES.index(measure)]
-    return points([*rows, ("Average precision at r = 10", "c = 20", PUBLISHED, printed)])
+    printed = figures.QUALITY["scene"]["miml-knn"][PAPER_MEASURES.index("average_precision")]
+    return points([*pairs, ("Average precision at r = 10", "c = 20", printed, np.nan)])

@@ -1,17 +1,19 @@
 """The metric paper's results on Corel beside ours."""
 
 from collections.abc import Iterator
+from itertools import chain, starmap
 
 import numpy as np
 import pandas as pd
 
 from miml_core.datasets.choices import DISTANCES
 from miml_core.evaluation.fold_results import pooled_label_report
-from miml_core.evaluation.measures import MEASURES
+from miml_core.evaluation.measures import MEASURES, Measure
 from miml_core.papers import figures
-from miml_core.papers.judgements import NOT_YET, OURS, PUBLISHED, Judgement, points
+from miml_core.papers.figures import Figure
+from miml_core.papers.judgements import NOT_YET, Judgement, points
 from miml_core.papers.reproducer import Reproducer, Run
-from miml_core.reporting.numbers import MISSING, fixed, printed_gap
+from miml_core.reporting.numbers import fixed, printed_gap
 
 _NEIGHBORS = 10
 _SCALINGS = {"none": "As they come", "standard": "Standardized"}
@@ -22,48 +24,86 @@ _CONDITIONS = [
 ]
 
 
-def _run(learned: bool, neighbors: int = _NEIGHBORS, scaling: str = "none") -> Run:
-    return Run("corel", "citation-knn" + "+metric" * learned, neighbors, scaling, "minimal")
+def _without_and_with(
+    algorithm: str = "citation-knn",
+    scaling: str = "none",
+    kind: str = "minimal",
+    neighbors: int = _NEIGHBORS,
+) -> tuple[Run, ...]:
+    """List a classifier's runs without and with learning. MIML-kNN keeps its usual r and c."""
+    counts = neighbors if algorithm == "citation-knn" else None
+    return tuple(Run("corel", algorithm + end, counts, scaling, kind) for end in ("", "+metric"))
 
 
-def _without_and_with(algorithm: str, scaling: str, kind: str) -> list[Run]:
-    """MIML-kNN keeps its usual r and c."""
-    neighbors = _NEIGHBORS if algorithm == "citation-knn" else None
-    return [Run("corel", algorithm + end, neighbors, scaling, kind) for end in ("", "+metric")]
+def _table_1_runs(neighbors: int) -> tuple[Run, ...]:
+    """List the runs of one row: without learning, with it, and standardized without it."""
+    standardized, _ = _without_and_with(scaling="standard", neighbors=neighbors)
+    return *_without_and_with(neighbors=neighbors), standardized
 
 
-def _table_1_runs(neighbors: int) -> tuple[Run, Run, Run]:
-    return _run(False, neighbors), _run(True, neighbors), _run(False, neighbors, "standard")
-
-
-KEYWORD_RUNS = _run(False), _run(True)
+KEYWORD_RUNS = _without_and_with()
 TABLE_1_RUNS = tuple(
     dict.fromkeys(
-        [run for neighbors in figures.TABLE_1["coverage"] for run in _table_1_runs(neighbors)]
-        + [run for how in _CONDITIONS for run in _without_and_with(*how)]
+        chain(
+            *map(_table_1_runs, figures.TABLE_1["coverage"]),
+            *starmap(_without_and_with, _CONDITIONS),
+        )
     )
 )
 
 
-def table_1(reproducer: Reproducer) -> pd.DataFrame:
-    rows = []
+def _table_1(reproducer: Reproducer) -> Iterator[tuple[Measure, int, Figure, list[float]]]:
+    """Yield each measure and R = C, with the two published figures and those of our three runs."""
     for measure, settings in figures.TABLE_1.items():
         for neighbors, published in settings.items():
-            *ours, standardized = (
-                reproducer.result(run, measure)[0] for run in _table_1_runs(neighbors)
-            )
-            row = {"Measure": MEASURES[measure].heading, "R = C": str(neighbors)}
-            for how, figure, own in zip(("without", "with"), published, ours, strict=True):
-                gap = "" if np.isnan(own) else f" ({fixed(printed_gap(own, figure), signed=True)})"
-                row |= {f"Published, {how}": fixed(figure), f"Ours, {how}": fixed(own) + gap}
-            rows.append(row | {"Ours, standardized": fixed(standardized)})
+            ours = [reproducer.result(run, measure)[0] for run in _table_1_runs(neighbors)]
+            yield MEASURES[measure], neighbors, published, ours
+
+
+def table_1(reproducer: Reproducer) -> pd.DataFrame:
+    """Put the published measures without and with learning beside ours."""
+    rows = []
+    for measure, neighbors, published, (*ours, standardized) in _table_1(reproducer):
+        row = {"Measure": measure.heading, "R = C": str(neighbors)}
+        for learning, printed, value in zip(("without", "with"), published, ours, strict=True):
+            gap = "" if np.isnan(value) else f" ({_gain(printed, value)})"
+            row[f"Published, {learning}"] = fixed(printed)
+            row[f"Ours, {learning}"] = fixed(value) + gap
+        rows.append(row | {"Ours, standardized": fixed(standardized)})
     return pd.DataFrame(rows)
 
 
+def table_1_points(reproducer: Reproducer) -> pd.DataFrame:
+    return points(
+        (
+            f"Gain in {measure.title.lower()}",
+            f"R = C = {neighbors}",
+            measure.gain(published[1], published[0]),
+            measure.gain(ours[1], ours[0]),
+        )
+        for measure, neighbors, published, ours in _table_1(reproducer)
+    )
+
+
+def table_1_finding(reproducer: Reproducer) -> Judgement:
+    gains = [measure.gain(ours[1], ours[0]) for measure, _, _, ours in _table_1(reproducer)]
+    if np.isnan(gains).any():
+        return NOT_YET
+    better = np.greater(gains, 0)
+    return Judgement.of(better, f"Learning is better in {better.sum()} of the {len(gains)} cases.")
+
+
+def _gain(before: float, after: float) -> str:
+    return fixed(printed_gap(after, before), signed=True)
+
+
 def where_the_gain_comes_from(reproducer: Reproducer) -> tuple[str, pd.DataFrame]:
-    found = {
-        how: [reproducer.result(run, "average_precision")[0] for run in _without_and_with(*how)]
-        for how in _CONDITIONS
+    """Describe and tabulate what learning gains under other conditions than the paper's."""
+    precision = {
+        condition: [
+            reproducer.result(run, "average_precision")[0] for run in _without_and_with(*condition)
+        ]
+        for condition in _CONDITIONS
     }
     table = pd.DataFrame(
         {
@@ -72,91 +112,70 @@ def where_the_gain_comes_from(reproducer: Reproducer) -> tuple[str, pd.DataFrame
             "Bag distance": DISTANCES[kind],
             "Ours, without": fixed(without),
             "Ours, with": fixed(learned),
-            "Gain from learning": fixed(printed_gap(learned, without), signed=True),
+            "Gain from learning": _gain(without, learned),
         }
-        for (algorithm, scaling, kind), (without, learned) in found.items()
+        for (algorithm, scaling, kind), (without, learned) in precision.items()
     )
     about = "Average precision under other conditions than the paper's."
-    if np.isnan(list(found.values())).any():
+    if np.isnan(list(precision.values())).any():
         return about, table
-    plain, learned = found["citation-knn", "none", "minimal"]
-    standardized, _ = found["citation-knn", "standard", "minimal"]
+    plain, learned = precision["citation-knn", "none", "minimal"]
+    standardized, _ = precision["citation-knn", "standard", "minimal"]
     citation, miml = (
         f"{'loses' if after < before else 'gains'}, {fixed(before)} to {fixed(after)}"
-        for before, after in (found[name, "standard", "average"] for name in _CLASSIFIERS)
+        for before, after in (precision[name, "standard", "average"] for name in _CLASSIFIERS)
     )
     return (
         f"At R = C = {_NEIGHBORS}, learning changes average precision by "
-        f"{fixed(printed_gap(learned, plain), signed=True)}, and standardizing the features, with "
-        f"no learning at all, by {fixed(printed_gap(standardized, plain), signed=True)}. With "
+        f"{_gain(plain, learned)}, and standardizing the features, with "
+        f"no learning at all, by {_gain(plain, standardized)}. With "
         f"standardized features and the average distance, learning {citation}; with MIML-kNN as "
         f"the classifier it {miml}.",
         table,
     )
 
 
+def _keyword_changes(reproducer: Reproducer, measure: str) -> tuple[float, float, float]:
+    """Count the keywords that learning makes better, leaves the same and makes worse."""
+    if not all(map(reproducer.is_done, KEYWORD_RUNS)):
+        return np.nan, np.nan, np.nan
+    before, after = (
+        pooled_label_report(reproducer.outcomes(run), reproducer.datasets["corel"].label_names)[
+            measure
+        ]
+        for run in KEYWORD_RUNS
+    )
+    return (after > before).sum(), (after == before).sum(), (after < before).sum()
+
+
 def keywords(reproducer: Reproducer) -> pd.DataFrame:
-    reports = [
-        pooled_label_report(outcomes, reproducer.datasets["corel"].label_names)
-        for outcomes in map(reproducer.outcomes, KEYWORD_RUNS)
-        if outcomes
-    ]
+    """Put the published numbers of improved keywords beside ours."""
     rows = []
     for measure, published in figures.KEYWORDS_IMPROVED.items():
-        ours = [MISSING] * 4
-        if len(reports) == 2:
-            change = reports[1][measure] - reports[0][measure]
-            better = (change > 0).sum()
-            ours = [str(better), fixed(better - published, 0, signed=True)]
-            ours += [str((change == 0).sum()), str((change < 0).sum())]
-        rows.append([measure.capitalize(), str(published), *ours])
-    columns = ["Published, improved", "Ours, improved", "Difference", "Ours, same", "Ours, worse"]
-    return pd.DataFrame(rows, columns=["Of 20 keywords", *columns])
-
-
-def _published_and_ours(
-    reproducer: Reproducer,
-) -> Iterator[tuple[str, int, tuple[float, float], list[float]]]:
-    """For each measure and R = C, both sides' figures without and with learning."""
-    for measure, settings in figures.TABLE_1.items():
-        for neighbors, published in settings.items():
-            ours = [
-                reproducer.result(_run(learned, neighbors), measure)[0] for learned in (False, True)
-            ]
-            yield measure, neighbors, published, ours
-
-
-def table_1_finding(reproducer: Reproducer) -> Judgement:
-    gains = np.array(
-        [MEASURES[m].gain(ours[1], ours[0]) for m, _, _, ours in _published_and_ours(reproducer)]
-    )
-    if np.isnan(gains).any():
-        return NOT_YET
-    return Judgement.of(
-        gains > 0, f"Learning is better in {(gains > 0).sum()} of the {len(gains)} cases."
-    )
-
-
-def table_1_points(reproducer: Reproducer) -> pd.DataFrame:
-    return points(
-        (
-            f"Gain in {MEASURES[m].title.lower()}",
-            f"R = C = {n}",
-            source,
-            (MEASURES[m].gain(own[1], own[0]), np.nan),
+        better, same, worse = _keyword_changes(reproducer, measure)
+        rows.append(
+            {
+                "Of 20 keywords": measure.capitalize(),
+                "Published, improved": str(published),
+                "Ours, improved": fixed(better, 0),
+                "Difference": fixed(better - published, 0, signed=True),
+                "Ours, same": fixed(same, 0),
+                "Ours, worse": fixed(worse, 0),
+            }
         )
-        for m, n, published, ours in _published_and_ours(reproducer)
-        for source, own in ((PUBLISHED, published), (OURS, ours))
-    )
+    return pd.DataFrame(rows)
 
 
 def keywords_finding(reproducer: Reproducer) -> Judgement:
-    ours = keywords(reproducer)["Ours, improved"]
-    if (ours == MISSING).any():
+    precision, recall = (
+        _keyword_changes(reproducer, name)[0] for name in figures.KEYWORDS_IMPROVED
+    )
+    if np.isnan(precision):
         return NOT_YET
+    half = reproducer.datasets["corel"].n_labels / 2
     return Judgement.of(
-        2 * ours.astype(int) > reproducer.datasets["corel"].n_labels,
-        f"Here precision improves for {ours[0]} of them, and recall for {ours[1]}.",
+        [precision > half, recall > half],
+        f"Here precision improves for {precision} of them, and recall for {recall}.",
     )
 
 
@@ -164,10 +183,9 @@ def keywords_points(reproducer: Reproducer) -> pd.DataFrame:
     return points(
         (
             "Keywords improved, of 20",
-            row.iloc[0],
-            source,
-            (float(row[f"{source}, improved"]), np.nan),
+            name.capitalize(),
+            published,
+            _keyword_changes(reproducer, name)[0],
         )
-        for _, row in keywords(reproducer).replace(MISSING, "nan").iterrows()
-        for source in (PUBLISHED, OURS)
+        for name, published in figures.KEYWORDS_IMPROVED.items()
     )

@@ -14,12 +14,14 @@ PUBLISHED, OURS = "Published", "Ours"
 
 @dataclass(frozen=True)
 class Judgement:
+    """A verdict on a published claim, and the sentences that give its reason."""
+
     verdict: str
     reason: str
 
     @classmethod
     def of(cls, checks: Iterable[bool], reason: str) -> "Judgement":
-        """It holds if all of the claim's parts do, and partly if some do."""
+        """Judge that a claim holds if all of its parts do, and partly if some do."""
         share = np.mean(list(checks))
         return cls(HOLDS if share == 1 else PARTLY if share else FAILS, reason)
 
@@ -27,10 +29,16 @@ class Judgement:
 NOT_YET = Judgement(PENDING, "Some of the runs that decide it are still to be computed.")
 
 
-def points(rows: Iterable[tuple[str, str, str, Figure]]) -> pd.DataFrame:
-    """One row for each point of a chart; what is not computed yet is left out."""
-    table = pd.DataFrame(
-        [(panel, row, source, *figure) for panel, row, source, figure in rows],
-        columns=["panel", "row", "source", "value", "deviation"],
-    )
-    return table.dropna(subset="value")
+Pair = tuple[str, str, Figure | float, Figure | float]
+"""A chart's panel and row, and the published figure and ours, with or without deviations."""
+
+
+def points(pairs: Iterable[Pair]) -> pd.DataFrame:
+    """Make a row for each point of a chart. What is not computed yet is left out."""
+    rows = [
+        (panel, row, source, *(figure if isinstance(figure, tuple) else (figure, np.nan)))
+        for panel, row, published, ours in pairs
+        for source, figure in ((PUBLISHED, published), (OURS, ours))
+    ]
+    table = pd.DataFrame(rows, columns=["panel", "row", "source", "value", "deviation"])
+    return table.astype({"value": float}).dropna(subset="value")

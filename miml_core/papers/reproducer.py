@@ -1,4 +1,4 @@
-"""Runs the papers' experiments on the sets at hand."""
+"""Running the papers' experiments on the sets at hand."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -32,13 +32,16 @@ class Run:
 
     @property
     def title(self) -> str:
-        counts = f" at R = C = {self.neighbors}" * bool(self.neighbors)
+        counts = f" at R = C = {self.neighbors}" if self.neighbors else ""
         return f"{title_of(self.algorithm)} on {self.dataset}{counts}"
 
 
 @dataclass(frozen=True)
 class Reproducer:
-    """A run whose set is not in `datasets` has no result, and computing it does nothing."""
+    """The papers' experiments on the sets at hand, with whatever results the workspace has.
+
+    A run whose set is not in `datasets` has no result, and computing it does nothing.
+    """
 
     datasets: Mapping[str, Dataset]
     workspace: Workspace = field(default_factory=process_workspace)
@@ -60,7 +63,7 @@ class Reproducer:
         return Sweep.plan(self.plan(run)[0].experiment, run.algorithm)
 
     def is_pending(self, run: Run) -> bool:
-        """Whether it has folds left that can be computed."""
+        """Tell whether a run has folds left that can be computed."""
         if run.dataset not in self.datasets:
             return False
         comparison, entry = self.plan(run)
@@ -68,8 +71,12 @@ class Reproducer:
             self.sweep(run).missing_folds() if run.sweeps else comparison.missing_folds(entry)
         )
 
+    def is_done(self, run: Run) -> bool:
+        """Tell whether all of a run's folds are computed."""
+        return run.dataset in self.datasets and not self.is_pending(run)
+
     def compute(self, run: Run) -> None:
-        """Whatever is missing of it."""
+        """Compute the folds of a run that are missing."""
         if not self.is_pending(run):
             return
         comparison, entry = self.plan(run)
@@ -78,13 +85,13 @@ class Reproducer:
                 raise result.error
 
     def outcomes(self, run: Run) -> list[FoldResult]:
-        """All of a run's folds, or none until all are there."""
-        if run.dataset not in self.datasets or self.is_pending(run):
+        """Return all of a run's folds, or none until all are there."""
+        if not self.is_done(run):
             return []
         comparison, entry = self.plan(run)
         return comparison.finished(entry)
 
     def result(self, run: Run, column: str) -> tuple[float, float]:
-        """The mean and deviation over the folds; NaN until they are computed."""
+        """Return a column's mean and deviation over the folds, or NaN until those are done."""
         values = pd.Series([outcome.row()[column] for outcome in self.outcomes(run)], dtype=float)
         return float(values.mean()), float(values.std())

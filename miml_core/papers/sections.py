@@ -13,10 +13,11 @@ from miml_core.papers.reproducer import Reproducer, Run
 
 @dataclass(frozen=True)
 class Section:
-    """`table` shows whatever of `runs` the reproducer has finished. `notes` are our departures.
+    """One published result: its claim, the runs that test it, and how to show both sides.
 
-    `claim` is the paper's, in our words. `judgement` judges it, and `points` are the chart's.
-    `context` gives a sentence and a table without which the first would mislead.
+    `claim` is the paper's, in our words, and `judgement` judges it. `table`, and the `points` of
+    the chart, show whatever of `runs` the reproducer has finished. `notes` are our departures, and
+    `context` gives a sentence and a table without which the first table would mislead.
     """
 
     title: str
@@ -49,7 +50,7 @@ SECTIONS = {
         partial(knn.quality_points, "scene"),
         ("scene",),
         knn.paper_runs("scene"),
-        partial(knn.quality, "scene", "scene"),
+        partial(knn.quality, "scene"),
         (
             _FOLDS_NOTE,
             "It names no scaling; ours is min-max.",
@@ -67,7 +68,7 @@ SECTIONS = {
         partial(knn.quality_points, "reuters"),
         ("reuters",),
         knn.paper_runs("reuters"),
-        partial(knn.quality, "reuters", "reuters"),
+        partial(knn.quality, "reuters"),
         (
             _FOLDS_NOTE,
             "It names no scaling; ours gives each instance unit length.",
@@ -124,8 +125,7 @@ SECTIONS = {
         knn.table_v,
         (
             "Time per fold, distances included. The paper's hardware and software were different, "
-            "so "
-            "its deviations say nothing about ours: only the order of the algorithms compares.",
+            "so its deviations say nothing about ours: only the order of the algorithms compares.",
             _BOOST_NOTE,
         ),
     ),

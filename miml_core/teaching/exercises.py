@@ -10,9 +10,10 @@ from miml_core.catalog.named_sets import DEFAULT_DATASET
 
 @dataclass(frozen=True)
 class Exercise:
-    """`start` and `solution` are addresses, such as "sweep?folds=3".
+    """An exercise of the lab, with the addresses, such as "sweep?folds=3", of two views.
 
-    `commands` compute the views by which it can be answered without a server.
+    It begins at `start`, and `solution` shows its answer. `commands` compute the views by which it
+    can be answered without a server.
     """
 
     name: str
@@ -24,12 +25,12 @@ class Exercise:
     commands: tuple[str, ...] = ()
 
     def view(self, *, solved: bool = False) -> tuple[str, dict[str, str]]:
-        """A page, and the whole state in which to open it."""
+        """Return the page, and the whole state in which to open it."""
         page, _, query = (self.solution if solved else self.start).partition("?")
         return page, {"dataset": DEFAULT_DATASET, **dict(parse_qsl(query)), "exercise": self.name}
 
     def answer(self) -> str:
-        """Computed for the solution's view. Its bold figures are those to be read off there."""
+        """Compute the worked answer, whose bold figures can be read off the solution's view."""
         work: Callable[..., str] = resolve_name(f"miml_core.teaching.answers:{self.name}")
         return work(self.view(solved=True)[1])
 

@@ -16,7 +16,10 @@ ROLES = ("Reference only", "Reference and citer", "Citer only")
 
 @dataclass(frozen=True)
 class Neighborhood:
-    """Bags go by their index in `training`. `vote` is Citation-kNN's, `weighed` MIML-kNN's."""
+    """A query's neighbors, as Citation-kNN's `vote` and MIML-kNN's `weighed` counts see them.
+
+    Bags go by their index in `training`.
+    """
 
     training: Dataset
     vote: Explanation
@@ -24,7 +27,7 @@ class Neighborhood:
 
     @classmethod
     def of(cls, query: Floats, left_out: int, r: int, c: int, kind: str) -> "Neighborhood":
-        """The query stands in for the landscape's bag `left_out`."""
+        """Find the neighbors of a query that stands in for the landscape's bag `left_out`."""
         training = landscape().subset(np.delete(np.arange(len(landscape())), left_out))
         models = (
             model(r, c, kind).fit(training.bags, training.labels)
@@ -38,7 +41,10 @@ class Neighborhood:
 
     @property
     def roles(self) -> dict[str, list[int]]:
-        found = self.vote.neighbors
-        refers, cites = found["reference_rank"].notna(), found["citer_rank"].notna()
+        """The neighbors that play each of the three `ROLES`."""
+        neighbors = self.vote.neighbors
+        refers, cites = neighbors["reference_rank"].notna(), neighbors["citer_rank"].notna()
         parts = refers & ~cites, refers & cites, cites & ~refers
-        return {role: found["bag"][part].tolist() for role, part in zip(ROLES, parts, strict=True)}
+        return {
+            role: neighbors["bag"][part].tolist() for role, part in zip(ROLES, parts, strict=True)
+        }

@@ -12,11 +12,12 @@ PAIR_CORNERS = np.array([[-1.0, -2.1], [10.2, 3.9]])
 
 
 def written(points: Floats) -> str:
+    """Spell a bag's points for an address."""
     return "_".join(f"{x:zg},{y:zg}" for x, y in points.round(2))
 
 
 def parse_points(text: str, corners: Floats) -> Floats:
-    """Held within `corners`. Raises ValueError for anything but a few pairs of numbers."""
+    """Read a few points, held within `corners`. Raise ValueError for any other text."""
     points = np.array([[float(part) for part in pair.split(",")] for pair in text.split("_")])
     if points.shape[1] != 2 or len(points) > MOST_POINTS or not np.isfinite(points).all():
         raise ValueError(text)
@@ -24,12 +25,12 @@ def parse_points(text: str, corners: Floats) -> Floats:
 
 
 def shifted(points: Floats, step: Floats, corners: Floats) -> Floats:
-    """The whole bag, moved only as far as it keeps its shape within `corners`."""
+    """Move a whole bag by `step`, but only as far as it keeps its shape within `corners`."""
     return points + step.clip(corners[0] - points.min(axis=0), corners[1] - points.max(axis=0))
 
 
 def with_outlier(points: Floats, corners: Floats) -> Floats:
-    """One more instance, at the side of the plane that is farthest from most of the others."""
+    """Add an instance at the side of the plane that is farthest from most of the others."""
     is_left = np.median(points[:, 0]) > corners[:, 0].mean()
     shares = np.c_[np.full(3, 0.12 if is_left else 0.88), [0.8, 0.2, 0.5]]
     places = corners[0] + shares * (corners[1] - corners[0])

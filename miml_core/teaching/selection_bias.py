@@ -21,7 +21,7 @@ _NOISE, _BLUR = 3.0, 1.2
 
 @dataclass(frozen=True)
 class Draw:
-    """All figures are average precision. `cells` is the sweep, by r and c.
+    """A sweep on one made-up set, in average precision. `cells` has a figure for each r and c.
 
     `best` is the figure of its best `setting`, `nested` the nested estimate, and `fresh` what that
     setting scores on bags that played no part so far.
@@ -36,6 +36,7 @@ class Draw:
 
 @lru_cache(maxsize=256)
 def draw(n_bags: int, number: int) -> Draw:
+    """Make up the set with this number, and sweep it."""
     data = noisy_direction(_NOISE, n_bags, seed=number, blur=_BLUR)
     experiment = Experiment(data, folds=N_FOLDS)
     sweep = Sweep.plan(experiment, "miml-knn", _GRID)

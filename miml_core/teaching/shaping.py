@@ -17,26 +17,30 @@ _TRAINING_BAGS, _TEST_BAGS = 40, 160
 
 
 def by_hand(degrees: float, stretch: float) -> Floats:
-    """The map that turns the plane, and then makes width count `stretch` times more than height."""
+    """Make the map that turns the plane, and then counts width `stretch` times more than height."""
     return turning(np.radians(degrees)) * [stretch**0.25, stretch**-0.75]
 
 
 @dataclass(frozen=True)
 class Contest:
-    """`learned` has the learner's map at the start and after each round, as `by_hand` gives one."""
+    """The bags on which a student's map competes with the learner's.
+
+    `learned` has the learner's map at the start and after each round, as `by_hand` gives one.
+    """
 
     training: Dataset
     test: Dataset
     learned: list[Floats]
 
     def score(self, mapping: Floats) -> float:
-        """Citation-kNN's average precision on the test bags, with distances taken after the map."""
-        known, asked = ([bag @ mapping for bag in one.bags] for one in (self.training, self.test))
+        """Compute Citation-kNN's average precision on the test bags, after this map."""
+        known, asked = ([bag @ mapping for bag in data.bags] for data in (self.training, self.test))
         return CitationKNN(5, 5).fit(known, self.training.labels).score(asked, self.test.labels)
 
 
 @lru_cache(maxsize=16)
 def contest(noise: float) -> Contest:
+    """Make up the bags with this much noise, and learn a metric on them."""
     data = noisy_direction(noise, _TRAINING_BAGS + _TEST_BAGS)
     training, test = map(data.subset, np.split(np.arange(len(data)), [_TRAINING_BAGS]))
     learner = MIMLMetricLearner("all", max_iter=LEARNING_ROUNDS, ridge=PAPER_RIDGE)
@@ -45,7 +49,7 @@ def contest(noise: float) -> Contest:
 
 
 def _upright(weights: Floats) -> Floats:
-    """The same distances but for their unit, with the most stretched direction lying level."""
+    """Give the same distances but for their unit, with the most stretched direction lying level."""
     directions, scales, _ = np.linalg.svd(weights)
     x, y = directions[:, 0] * np.sign(directions[0, 0] or 1)
     return by_hand(-np.degrees(np.arctan2(y, x)), scales[0] / scales[1])
