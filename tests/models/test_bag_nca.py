@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from sklearn.pipeline import make_pipeline
 
-from miml_core import BagNCA, MIMLError, compare
+from miml_core import BagNCA, MIMLError, MIMLkNN, compare
 from miml_core.models._solvers.soft_vote import SoftVote
 from tests import brute_force
 from tests.brute_force import learnable
@@ -51,8 +52,9 @@ def test_it_learns_keeps_its_stages_and_the_spread():
     assert np.linalg.norm(learner.components_, axis=0).argmin() == data.n_features
     spreads = (np.concatenate(bags).var(axis=0).sum() for bags in (noisy, learner.transform(noisy)))
     assert next(spreads) == pytest.approx(next(spreads), rel=0.05)
-    again = BagNCA(40).fit(noisy, data.labels)
-    np.testing.assert_array_equal(again.components_, learner.components_)
+    pipeline, again = make_pipeline(BagNCA(40), MIMLkNN()), []
+    pipeline.fit(noisy, data.labels, bagnca__callback=again.append)
+    np.testing.assert_array_equal(again[-1].weights.T, learner.components_)
 
 
 @pytest.mark.parametrize(

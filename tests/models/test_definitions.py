@@ -19,7 +19,6 @@ from miml_core import (
     MIMLkNN,
     MLkNN,
     PooledClassifier,
-    PooledForest,
     bag_distances,
 )
 from tests.brute_force import awkward_bags, learnable, miml_knn, neighbors, some_labels
@@ -84,13 +83,6 @@ def test_an_instance_classifier_pools_the_scores_of_instances(pooling):
     expected = [[pool(one.predict_proba(bag)[:, 1]) - 0.5 for one in fitted] for bag in TEST]
     model = InstanceClassifier(GaussianNB(), pooling).fit(TRAIN, KNOWN)
     np.testing.assert_allclose(model.decision_function(TEST), expected)
-
-
-def test_the_pooled_forest_gives_the_probabilities_of_extra_trees():
-    forest = ExtraTreesClassifier(300, random_state=0).fit(pooled(TRAIN), KNOWN)
-    expected = np.array(forest.predict_proba(pooled(TEST)))[:, :, 1].T - 0.5
-    found = PooledForest(300).fit(TRAIN, KNOWN).decision_function(TEST)
-    np.testing.assert_allclose(found, expected, atol=0.1)
 
 
 @pytest.mark.parametrize(

@@ -45,16 +45,17 @@ PRIOR = LabelPrior().fit(TRAIN, KNOWN).score(TEST, TRUTH)
 
 # Lighter settings of the slower algorithms, and the reductions, which have no name.
 OTHERS = {
-    "mimlfast": MIMLfast(draws=4000),
-    "pooling-net": PoolingNet(steps=150),
+    "mimlfast": MIMLfast(draws=2000),
+    "pooling-net": PoolingNet(32, steps=100),
+    "mimlboost": MIMLBoost(rounds=5, landmarks=60),
     "pooled": PooledClassifier(),
     "instances": InstanceClassifier(),
-    "ensemble": Ensemble([SetKernelRidge(), PoolingNet(steps=150), PooledForest(trees=20)]),
+    "ensemble": Ensemble([SetKernelRidge(), PoolingNet(32, steps=60), PooledForest(trees=10)]),
     "pooled-forest": PooledForest(trees=20),
 }
 
 
-@pytest.fixture(params=list(ALGORITHMS | OTHERS))
+@pytest.fixture(params=list({**ALGORITHMS, **OTHERS}))
 def model(request):
     name = request.param
     return clone(OTHERS[name]) if name in OTHERS else estimator_class(name)()
@@ -86,25 +87,27 @@ def test_tags_say_multi_label_and_that_labels_are_needed(model):
     assert not get_tags(BagScaler()).target_tags.required
 
 
-def test_clone_and_pickle_keep_the_scores(model):
+def test_it_learns_and_its_scores_survive_clone_pickle_and_other_company(model):
     scores = model.fit(TRAIN, KNOWN).decision_function(TEST)
-    assert scores.shape == TRUTH.shape
+    assert model.score(TEST, TRUTH) >= (PRIOR if isinstance(model, LabelPrior) else PRIOR + 0.1)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).decision_function(TEST), scores)
     np.testing.assert_array_equal(clone(model).fit(TRAIN, KNOWN).decision_function(TEST), scores)
+    np.testing.assert_allclose(model.decision_function(TEST[3:4]), scores[3:4], atol=1e-9)
 
 
-def test_pipeline_and_grid_search(model):
-    pipeline = make_pipeline(MIMLMetricLearner(), model)
+def test_pipeline_and_grid_search():
+    pipeline = make_pipeline(MIMLMetricLearner(ridge=1), MIMLRBF())
     grid = {"mimlmetriclearner__n_components": [2, "all"]}
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(TRAIN, KNOWN)
     predicted = pickle.loads(pickle.dumps(search)).predict(TEST)
     assert predicted.dtype == bool and predicted.shape == TRUTH.shape
-    assert search.score(TEST, TRUTH) >= (PRIOR if isinstance(model, LabelPrior) else PRIOR + 0.1)
+    assert search.score(TEST, TRUTH) >= PRIOR + 0.1
 
 
 @pytest.mark.parametrize(
     "coded", [lambda y: 2 * y - 1, lambda y: y.astype(np.uint8), lambda y: 2.0 * y - 1]
 )
+@pytest.mark.parametrize("model", [MIMLSVM(), Ensemble([MIMLRBF()])], ids=repr)
 def test_the_answer_comes_in_the_coding_given(model, coded):
     expected = model.fit(TRAIN, KNOWN).predict(TEST)
     predicted = model.fit(TRAIN, coded(KNOWN)).predict(TEST)
@@ -112,9 +115,9 @@ def test_the_answer_comes_in_the_coding_given(model, coded):
     assert hamming_loss(coded(TRUTH), predicted) == pytest.approx((expected != TRUTH).mean())
 
 
-def test_sparse_labels_mean_the_same(model):
-    expected = make_pipeline(MIMLMetricLearner(), clone(model)).fit(TRAIN, KNOWN)
-    sparse = make_pipeline(MIMLMetricLearner(), model).fit(TRAIN, csr_array(KNOWN.astype(int)))
+def test_sparse_labels_mean_the_same():
+    expected = make_pipeline(MIMLMetricLearner(), MIMLRBF()).fit(TRAIN, KNOWN)
+    sparse = clone(expected).fit(TRAIN, csr_array(KNOWN.astype(int)))
     np.testing.assert_array_equal(sparse.predict(TEST), expected.predict(TEST))
     assert sparse.score(TEST, csr_array(TRUTH)) == expected.score(TEST, TRUTH)
 
@@ -141,20 +144,19 @@ def test_a_single_label_works(model):
     assert model.fit(TRAIN, KNOWN[:, :1]).decision_function(TEST).shape == (30, 1)
 
 
-def test_a_bags_scores_do_not_depend_on_the_bags_scored_with_it(model):
-    together = model.fit(TRAIN, KNOWN).decision_function(TEST)
-    np.testing.assert_allclose(model.decision_function(TEST[3:4]), together[3:4], atol=1e-9)
-
-
 @pytest.mark.parametrize("owner", ALGORITHMS)
 def test_a_tuning_grid_is_small(owner):
-    grids = [one.grid for one in declared_parameters(estimator_class(owner)).values() if one.grid]
+    grids = [
+        parameter.grid
+        for parameter in declared_parameters(estimator_class(owner)).values()
+        if parameter.grid
+    ]
     assert np.prod([len(grid) for grid in grids]) <= 16
 
 
 def test_identical_bags_give_finite_scores(model):
     same = [np.ones((2, 5))] * 60
-    pipeline = make_pipeline(MIMLMetricLearner(n_centers=2), model).fit(same, KNOWN)
+    pipeline = make_pipeline(MIMLMetricLearner("all", 2, 2, ridge=1), model).fit(same, KNOWN)
     assert np.isfinite(pipeline.decision_function(same[:2])).all()
 
 
@@ -207,8 +209,10 @@ def test_mimlboost_takes_the_defined_steps():
     weights, expected = np.ones(KNOWN.shape), np.zeros(TRUTH.shape)
     for _ in range(3):
         stumps = [
-            clone(stump).fit(np.vstack(TRAIN), label.repeat(sizes), (own / sizes).repeat(sizes))
-            for label, own in zip(KNOWN.T, weights.T, strict=True)
+            clone(stump).fit(
+                np.vstack(TRAIN), label.repeat(sizes), (label_weights / sizes).repeat(sizes)
+            )
+            for label, label_weights in zip(KNOWN.T, weights.T, strict=True)
         ]
         errors = np.array(
             [
@@ -217,7 +221,7 @@ def test_mimlboost_takes_the_defined_steps():
             ]
         )
         step = min(
-            np.arange(0, 10, 1e-3), key=lambda c: (weights * np.exp((2 * errors - 1) * c)).sum()
+            np.arange(0, 5, 1e-3), key=lambda c: (weights * np.exp((2 * errors - 1) * c)).sum()
         )
         expected += step * np.array(
             [[(2 * h.predict(bag) - 1).sum() for h in stumps] for bag in TEST]

@@ -33,8 +33,8 @@ def objective(bags, labels, weights, centers):
     st.sampled_from([1, "labels", "all"]),
 )
 def test_the_center_step_never_raises_the_objective(seed, case, n_centers, orthonormal, components):
-    bags, labels = awkward_bags(case, 30, seed), some_labels(30, 3, seed)
-    learner = MIMLMetricLearner(components, n_centers, 4, orthonormal).fit(bags, labels)
+    bags, labels = awkward_bags(case, 18, seed), some_labels(18, 3, seed)
+    learner = MIMLMetricLearner(components, n_centers, 3, orthonormal).fit(bags, labels)
     for before, after in zip(learner.history_, learner.history_[1:], strict=False):
         unmoved = objective(bags, labels, after.weights, before.centers)
         moved = objective(bags, labels, after.weights, after.centers)

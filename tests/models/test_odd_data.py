@@ -66,6 +66,7 @@ def test_no_algorithm_minds_the_unit_or_the_origin_of_the_features(name):
         "mimlfast": {"draws": 3000},
         "pooling-net": {"steps": 60},
         "mimlboost": {"rounds": 3},
+        "pooled-forest": {"trees": 20},
     }
 
     def precision(factor, offset=0):
@@ -84,7 +85,9 @@ def test_the_forest_is_scikit_learns_and_leaves_the_warning_filters_alone():
     np.testing.assert_allclose(ours.decision_function(BAGS[40:]) + 0.5, expected)
     with warnings.catch_warnings(record=True) as raised:
         filters = list(warnings.filters)
-        compare(DATA, ["pooled-forest"], n_jobs=4)
+        compare(
+            DATA, ["pooled-forest"], folds=4, n_jobs=4, parameters={"pooled-forest": {"trees": 40}}
+        )
         assert (raised, warnings.filters) == ([], filters)
 
 
@@ -96,7 +99,11 @@ def test_labels_that_always_come_together_leave_the_distance_as_it_is(n_centers)
 
 
 def test_two_groups_leave_one_to_train_on_and_that_is_enough():
-    rows = compare(replace(DATA, groups=np.arange(60) % 2), ["mimlrbf+tuned+calibrated"])
+    rows = compare(
+        replace(DATA, groups=np.arange(60) % 2),
+        ["mimlnn+tuned+calibrated"],
+        parameters={"calibrated": {"folds": 2}},
+    )
     assert len(rows) == 2 and rows["average_precision"].min() > 0.8
 
 

@@ -62,14 +62,10 @@ def test_the_setting_is_the_estimator_on_scaled_bags(tmp_path, capsys):
     short = Dataset(
         BagSummarizer(4, 3).fit_transform(scale_bags(data.bags, "standard")), data.labels
     )
-    expected = compare(short, ["miml-knn"], folds=3, scaling="none")["coverage"].tolist()
-    assert (
-        compare(data, ["miml-knn"], folds=3, summarize=4, dimensions=3)["coverage"].tolist()
-        == expected
-    )
-    assert (
-        sweep(data, [10], [20], folds=3, summarize=4, dimensions=3)["coverage"].tolist() == expected
-    )
+    expected = compare(short, ["miml-knn"], folds=3, r=5, c=8, scaling="none")["coverage"]
+    settings = {"folds": 3, "summarize": 4, "dimensions": 3}
+    assert compare(data, ["miml-knn"], r=5, c=8, **settings)["coverage"].equals(expected)
+    assert sweep(data, [5], [8], **settings)["coverage"].equals(expected)
     [file] = write_dataset(data, tmp_path / "large.miml")
     assert (
         main(["compare", str(file), "--folds", "3", "--summarize", "4", "--dimensions", "3"]) == 0
@@ -82,9 +78,11 @@ def test_the_setting_is_the_estimator_on_scaled_bags(tmp_path, capsys):
 def test_a_saved_choice_keeps_its_summary(tmp_path):
     data, new = padded(), padded(70).bags[60:]
     [file] = write_dataset(data, tmp_path / "large.miml")
-    assert main(["predict", str(file), "--summarize", "4", "--save", str(tmp_path / "m.miml")]) == 0
+    options = ["--algorithm", "miml-knn", "--summarize", "4", "--save", str(tmp_path / "m.miml")]
+    assert main(["predict", str(file), *options]) == 0
     saved = predict(read_dataset(tmp_path / "m.miml"), new)
-    assert saved.equals(predict(data, new, summarize=4)) and not saved.equals(predict(data, new))
+    assert saved.equals(predict(data, new, algorithm="miml-knn", summarize=4))
+    assert not saved.equals(predict(data, new, algorithm="miml-knn"))
 
 
 @pytest.mark.parametrize("dimensions", [0, 3])

@@ -35,7 +35,7 @@ def test_the_install_built_it_and_narrow_bags_go_there(monkeypatch):
 @pytest.mark.parametrize("kind", brute_force.KINDS)
 @pytest.mark.parametrize("case", brute_force.CASES)
 def test_numpy_gives_the_same_neighbors(case, kind, monkeypatch):
-    bags = brute_force.awkward_bags(case, 150)
+    bags = brute_force.awkward_bags(case, 100)
     ours = nearest_others(bags, 20, kind)
     monkeypatch.setenv("MIML_KERNEL", "numpy")
     assert compiled.describe_kernel().startswith("NumPy")

@@ -2,11 +2,13 @@
 
 import pickle
 import re
+import time
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance_nd
 from sklearn.pipeline import make_pipeline
 
@@ -26,10 +28,10 @@ from miml_core import (
     scale_bags,
     sweep,
 )
-from miml_core.evaluation import Experiment, make_entry
+from miml_core._runtime.workspace import Workspace
+from miml_core.evaluation import Comparison, Experiment, make_entry
 from miml_core.explain import SideBySide, atlas_of
 from miml_core.neighbors import as_distance
-from miml_core.work import Workspace
 from tests import brute_force
 from tests.brute_force import KINDS, awkward_bags, learnable
 from tests.own_code import EarthMovers, between_means
@@ -82,20 +84,26 @@ def test_ours_are_objects_that_name_their_pairs(kind):
 
 
 def test_experiments_agree_with_the_name():
-    own, settings = partial(brute_force.distance, kind="chamfer"), {"folds": 3}
+    def distance(first, second):
+        gaps = cdist(first, second)
+        return (gaps.min(axis=0).mean() + gaps.min(axis=1).mean()) / 2
+
+    settings = {"folds": 3}
     for run in (
         lambda kind: compare(DATA, ["miml-knn", "ml-knn"], distance=kind, **settings),
         lambda kind: compare(DATA, [MIMLkNN(3, 3, kind)], **settings),
         lambda kind: sweep(DATA, [2, 4], [0, 3], distance=kind, **settings),
     ):
-        np.testing.assert_allclose(*(run(one)["average_precision"] for one in (own, "chamfer")))
-    assert compare_neighbors(DATA, "distance=chamfer", own, **settings)["shared"].min() == 1
-    rows = sweep(DATA, grid={"distance": ["chamfer", own]}, **settings)
+        np.testing.assert_allclose(
+            *(run(kind)["average_precision"] for kind in (distance, "chamfer"))
+        )
+    assert compare_neighbors(DATA, "distance=chamfer", distance, **settings)["shared"].min() == 1
+    rows = sweep(DATA, grid={"distance": ["chamfer", distance]}, **settings)
     means = rows.groupby("distance")["average_precision"].mean()
     assert means["distance"] == pytest.approx(means["chamfer"])
     layouts = (
-        atlas_of(SideBySide(Experiment(DATA, distance=one, **settings), 0)).layouts[title]
-        for one, title in ((own, "distance"), ("chamfer", "Euclidean"))
+        atlas_of(SideBySide(Experiment(DATA, distance=kind, **settings), 0)).layouts[title]
+        for kind, title in ((distance, "distance"), ("chamfer", "Euclidean"))
     )
     assert next(layouts).kept == pytest.approx(next(layouts).kept, abs=0.1)
     assert len(predict(DATA, DATA.bags[:2], distance=between_means)) == 2
@@ -122,11 +130,12 @@ def test_it_reports_progress_and_stops_between_pairs():
     counting = Counting()
 
     def progress(task, share):
-        if counting.calls:
+        if task == "Measuring distances":
             raise KeyError(task)
 
     def slow(first, second):
-        return counting(first, second) + 0 * sum(range(20_000))
+        time.sleep(0.005)
+        return counting(first, second)
 
     with pytest.raises(KeyError, match="Measuring distances"):
         compare(DATA, ["miml-knn"], distance=slow, folds=3, progress=progress)
@@ -135,10 +144,13 @@ def test_it_reports_progress_and_stops_between_pairs():
 
 def test_results_are_never_stored_or_mixed_up(tmp_path):
     workspace = Workspace(folder=tmp_path)
-    run = partial(compare, DATA, ["citation-knn"], folds=3, workspace=workspace)
-    found = [run(distance=lambda u, v, f=f: abs(u[0, f] - v[0, f])) for f in (0, 1)]
-    assert not found[0]["ranking_loss"].equals(found[1]["ranking_loss"])
-    assert make_entry(Experiment(DATA, distance=between_means), "miml-knn").is_foreign
+
+    def scores(distance):
+        experiment = Experiment(DATA, distance=distance, folds=3, workspace=workspace)
+        return Comparison(experiment).outcome(make_entry(experiment, "citation-knn"), 0).scores
+
+    first, second = (scores(lambda u, v, f=f: abs(u[0, f] - v[0, f])) for f in (0, 1))
+    assert not np.array_equal(first, second)
     assert not list(tmp_path.rglob("*.npz"))
 
 
@@ -155,7 +167,7 @@ def test_results_are_never_stored_or_mixed_up(tmp_path):
 )
 def test_a_fault_is_one_line_that_names_the_two_bags(answer, said):
     def faulty(first, second):
-        is_the_pair = np.array_equal(first, DATA.bags[40]) and np.array_equal(second, DATA.bags[7])
+        is_the_pair = first[0, 0] == DATA.bags[40][0, 0] and second[0, 0] == DATA.bags[7][0, 0]
         return answer() if is_the_pair else 1.0
 
     model = CitationKNN(2, 0, faulty)
@@ -177,6 +189,7 @@ def test_a_fault_is_one_line_that_names_the_two_bags(answer, said):
     ):
         with pytest.raises(MIMLError) as raised:
             run()
+        assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
         assert re.fullmatch(f"The distance faulty failed from {pair}: {said}.*", str(raised.value))
 
 

@@ -9,7 +9,7 @@ from miml_core.neighbors import sharing as space
 from miml_core.neighbors.references import NeighborSearch
 from miml_core.neighbors.sharing import BagSpace
 from tests import brute_force
-from tests.brute_force import CASES, KINDS, awkward_bags, some_labels
+from tests.brute_force import CASES, awkward_bags, some_labels
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,11 @@ def found_in(graph, r, c):
     ]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+# The search knows a distance only by whether it is symmetric, and by the ties that it gives.
+SOME_KINDS = ("average", "minimal", "minmax")
+
+
+@pytest.mark.parametrize("kind", SOME_KINDS)
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("route", ["plain", "blocks", "shared matrix", "shared lists"])
 def test_every_route_finds_the_defined_neighbors(case, kind, route, monkeypatch):
@@ -64,7 +68,7 @@ def test_shared_lists_crowded_by_test_bags_still_give_exact_neighbors(kind):
     assert found_in(graph, 3, 3) == brute_force.neighbors(train, crowd, 3, 3, kind)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SOME_KINDS)
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize(("r", "c"), [(1, 0), (3, 5), (6, 2)])
 def test_both_classifiers_equal_their_definitions(case, kind, r, c):
