@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from operator import itemgetter
 from types import ModuleType
@@ -14,7 +14,10 @@ from cachetools import LRUCache
 from miml_core._runtime.progress import check
 
 T = TypeVar("T")
-_BYTES_AN_OBJECT = 100
+ScopedKey = tuple[str, str]
+"""Whose value it is, and the digest of what it was computed from."""
+
+_BYTES_PER_OBJECT = 100
 _log = logging.getLogger(__name__)
 
 
@@ -22,74 +25,83 @@ class Cache:
     """Drops the least recently used values first. Values are shared: treat them as read-only."""
 
     def __init__(self, budget_bytes: int) -> None:
-        self._values: LRUCache[Hashable, tuple[Any, int]] = LRUCache(budget_bytes, itemgetter(1))
-        self._running: dict[Hashable, threading.Event] = {}
+        # Each entry is a value and its size.
+        self._entries: LRUCache = LRUCache(budget_bytes, itemgetter(1))
+        self._running: dict[ScopedKey, threading.Event] = {}
         self._lock = threading.Lock()
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._values
+    def __contains__(self, key: ScopedKey) -> bool:
+        return key in self._entries
 
-    def peek(self, key: Hashable) -> Any:
+    def peek(self, key: ScopedKey) -> Any:
+        """Return the value for `key`, or None if it has not been computed."""
         with self._lock:
-            return self._values.get(key, (None,))[0]
+            return self._entries[key][0] if key in self else None
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """If the thread that computes `key` fails or is stopped, one that waited takes over."""
+    def get(self, key: ScopedKey, compute: Callable[[], T]) -> T:
+        """Return the value for `key`, and compute it unless another thread is doing so.
+
+        If that thread fails or is stopped, one that waited takes over.
+        """
         while True:
             with self._lock:
-                if key in self._values:
-                    return self._values[key][0]
-                if (running := self._running.get(key)) is None:
+                if key in self:
+                    return self._entries[key][0]
+                finished = self._running.get(key)
+                if finished is None:
                     self._running[key] = threading.Event()
                     break
-            while not running.wait(0.1):
+            while not finished.wait(0.1):
                 check()
         try:
             value = compute()
             # A value past the budget is kept alone, since whoever asked will ask again.
-            size = min(bytes_held(value), int(self._values.maxsize))
+            size = min(bytes_held(value), self._entries.maxsize)
             with self._lock:
-                self._values[key] = value, size
+                self._entries[key] = value, size
             _log.debug("computed %r", key)
             return value
         finally:
             with self._lock:
                 self._running.pop(key).set()
 
-    def discard(self, unwanted: Callable[[Any], bool]) -> None:
-        """Drop the values whose keys are `unwanted`."""
+    def discard(self, scope: str) -> None:
+        """Drop all values of one scope."""
         with self._lock:
-            for key in list(filter(unwanted, self._values)):
-                del self._values[key]
+            for key in list(self._entries):
+                if key[0] == scope:
+                    del self._entries[key]
 
 
-def bytes_held(value: Any) -> int:
+def bytes_held(value: object) -> int:
     """Estimate the memory of a value and of all that it refers to."""
     # The objects themselves are kept, so that no short-lived one passes its id on.
-    seen: dict[int, Any] = {}
+    seen = {}
     waiting, total = [value], 0
     while waiting:
-        one = waiting.pop()
-        if type(one) in (float, int):
-            total += _BYTES_AN_OBJECT
+        item = waiting.pop()
+        if type(item) in (float, int):
+            total += _BYTES_PER_OBJECT
             continue
-        if id(one) in seen or isinstance(one, Cache | ModuleType) or callable(one):
+        if id(item) in seen or isinstance(item, Cache | ModuleType) or callable(item):
             continue
-        seen[id(one)], total = one, total + _BYTES_AN_OBJECT
-        if isinstance(one, np.ndarray):
-            total += one.nbytes
-            waiting += one.ravel().tolist() if one.dtype.hasobject else []
-        elif isinstance(one, bytes | str):
-            total += len(one)
-        elif hasattr(one, "memory_usage"):
-            total += int(np.sum(one.memory_usage(deep=True)))
-        elif isinstance(one, Mapping):
-            waiting += one.values()
-        elif isinstance(one, list | tuple | set | frozenset):
-            waiting += one
-        elif hasattr(one, "__dict__"):
-            waiting += vars(one).values()
-        else:  # a compiled object, such as a decision tree, shows its arrays only as its state
+        seen[id(item)] = item
+        total += _BYTES_PER_OBJECT
+        if isinstance(item, np.ndarray):
+            total += item.nbytes
+            if item.dtype.hasobject:
+                waiting += item.flat
+        elif isinstance(item, bytes | str):
+            total += len(item)
+        elif hasattr(item, "memory_usage"):
+            total += int(np.sum(item.memory_usage(deep=True)))
+        elif isinstance(item, Mapping):
+            waiting += item.values()
+        elif isinstance(item, list | tuple | set | frozenset):
+            waiting += item
+        elif hasattr(item, "__dict__"):
+            waiting += vars(item).values()
+        else:  # A compiled object, such as a decision tree, shows its arrays only as its state.
             with suppress(TypeError):
-                waiting.append(one.__getstate__())
+                waiting.append(item.__getstate__())
     return total

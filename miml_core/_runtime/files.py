@@ -19,21 +19,21 @@ class ReadOnlyError(PermissionError):
 
 
 def project_root() -> Path:
-    """The folder with app.py and data/: a namespace of its own when installed, or the checkout."""
+    """Find the folder with app.py and data/, in an installed package or in a checkout."""
     parent = Path(__file__).resolve().parents[2]
     installed = parent / "miml_explorer"
     return installed if installed.is_dir() else parent
 
 
 def data_dir() -> Path:
-    """The folder for downloads and cached results."""
+    """Find the folder for downloads and cached results."""
     if chosen := os.environ.get("MIML_DATA_DIR"):
         return Path(chosen).expanduser()
     return user_cache_path("miml-explorer")
 
 
 def visitors_dir() -> Path:
-    """The folder for what people have made. Unlike a cache, nobody expects it to be expendable."""
+    """Find the folder for what people have made, which is no cache that anybody might clear."""
     if os.environ.get("MIML_DATA_DIR"):
         return data_dir() / "uploads"
     return user_data_path("miml-explorer", appauthor=False) / "uploads"
@@ -45,9 +45,10 @@ def typed_path(text: str) -> Path:
 
 
 def storage_fault(what: str, error: OSError) -> str:
-    """Why something could not be saved in the data folder, and the fix."""
+    """Say why something could not be saved in the data folder, and the fix."""
+    reason = error.strerror or "Permission denied"  # Pooch words that error anew.
     return (
-        f"{what} cannot be written to the data folder {data_dir()} ({error.strerror}). Set "
+        f"{what} cannot be written to the data folder {data_dir()} ({reason}). Set "
         "MIML_DATA_DIR to a folder that can be written and has room."
     )
 
@@ -72,7 +73,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _create_like(path: Path, scratch: Path) -> None:
-    """Before anything is written, so that private content is never open to others."""
+    """Create `scratch` with the owner and mode of `path`, so that it is never open to others."""
     old = path.stat()
     if not stat.S_ISREG(old.st_mode):
         return
@@ -89,7 +90,7 @@ def _create_like(path: Path, scratch: Path) -> None:
 
 
 def _remove_abandoned(folder: Path) -> None:
-    """A killed process cannot clean up. Young scratch files may be another process's."""
+    """Delete the scratch files of killed processes. Young ones may still be in use."""
     for scratch in folder.glob(".miml-*.part"):
         with suppress(OSError):
             if time.time() - scratch.stat().st_mtime > _ABANDONED_AFTER_SECONDS:

@@ -17,11 +17,11 @@ _TRUSTED_MODULES = ("miml_core.", "sklearn.pipeline")
 _Plain = str | int | float | None
 
 
-class _Token(bytes):
+class _ForeignToken(bytes):
     """Random bytes that stand for foreign code, since we cannot know what that depends on."""
 
 
-class _GuardedToken(_Token):
+class _GuardedToken(_ForeignToken):
     """The token of foreign code that can be stopped where it runs."""
 
 
@@ -31,14 +31,14 @@ class Guarded:
     def __init__(self) -> None:
         self.token = _GuardedToken(secrets.token_bytes())
 
-    def __deepcopy__(self, memo: Any) -> Self:
+    def __deepcopy__(self, memo: dict) -> Self:
         return self
 
 
-_loaded: "WeakKeyDictionary[type, _Token]" = WeakKeyDictionary()
+_loaded: WeakKeyDictionary[type, bytes] = WeakKeyDictionary()
 
 
-def key_of(*parts: Any) -> str:
+def key_of(*parts: object) -> str:
     """Make a digest of plain values, arrays, containers and our own unfitted estimators.
 
     Anything else is foreign, and gives a key that equals no other. The exceptions are what is
@@ -51,30 +51,35 @@ def key_of(*parts: Any) -> str:
     return digest.hexdigest()
 
 
-def holds_foreign_code(*parts: Any) -> bool:
-    return any(isinstance(piece, _Token) for piece in _pieces(parts))
+def holds_foreign_code(*parts: object) -> bool:
+    """Tell whether any part is or holds code that is not ours."""
+    return any(isinstance(piece, _ForeignToken) for piece in _pieces(parts))
 
 
-def holds_unguarded_code(*parts: Any) -> bool:
-    return any(type(piece) is _Token for piece in _pieces(parts))
+def holds_unguarded_code(*parts: object) -> bool:
+    """Tell whether any part holds foreign code that cannot be stopped where it runs."""
+    return _ForeignToken in map(type, _pieces(parts))
 
 
 def remember_load(kind: type) -> type:
     """Give a user's class one key for as long as it stays loaded in this process."""
-    _loaded[kind] = _Token(secrets.token_bytes())
+    _loaded[kind] = _ForeignToken(secrets.token_bytes())
     return kind
 
 
 def _pieces(value: Any) -> Iterator[bytes]:
+    """Yield byte strings that together tell `value` from every other."""
     if isinstance(value, np.generic):
         value = value.item()
     kind = type(value)
     if isinstance(value, _Plain):
         yield repr(value).encode()
     elif isinstance(value, bytes):
-        yield from (b"bytes", value)
+        yield b"bytes"
+        yield value
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        yield from (f"{value.dtype.str}{value.shape}".encode(), value.tobytes())
+        yield f"{value.dtype.str}{value.shape}".encode()
+        yield value.tobytes()
     elif isinstance(value, Mapping):
         yield b"mapping"
         yield from _pieces(sorted(value.items(), key=lambda item: repr(item[0])))
@@ -85,16 +90,21 @@ def _pieces(value: Any) -> Iterator[bytes]:
     elif isinstance(value, Guarded):
         yield value.token
     elif kind in _loaded:
-        # Flags and controls set only such values, so the others are the class's own defaults.
-        given = value.get_params(deep=False).items()
         yield _loaded[kind]
-        yield from _pieces({name: one for name, one in given if isinstance(one, _Plain | Guarded)})
+        # Flags and controls set only such values, so the others are the class's own defaults.
+        yield from _pieces(
+            {
+                name: parameter
+                for name, parameter in value.get_params(deep=False).items()
+                if isinstance(parameter, _Plain | Guarded)
+            }
+        )
     elif kind.__module__.startswith(_TRUSTED_MODULES) and hasattr(value, "get_params"):
         yield from _pieces((kind.__name__, value.get_params(deep=False)))
     elif kind.__module__.startswith(_TRUSTED_MODULES) and is_dataclass(value):
-        yield from _pieces((kind.__name__, [getattr(value, one.name) for one in fields(value)]))
+        yield from _pieces((kind.__name__, [getattr(value, field.name) for field in fields(value)]))
     else:
-        yield _Token(secrets.token_bytes())
+        yield _ForeignToken(secrets.token_bytes())
 
 
 @cache

@@ -17,6 +17,7 @@ UPLOAD_QUOTA_MB = 500
 
 
 def check_counts(*, bags: int = 0, instances: int = 0, labels: int = 0, features: int = 0) -> None:
+    """Refuse a set that would have more bags, instances, labels or values than the limits."""
     for count, limit, what in (
         (bags, MAX_BAGS, "bags"),
         (instances, MAX_INSTANCES, "instances"),
@@ -28,6 +29,7 @@ def check_counts(*, bags: int = 0, instances: int = 0, labels: int = 0, features
 
 
 def check_unpacked(size: int) -> None:
+    """Refuse content that would take more bytes than the limit."""
     if size > MAX_UNPACKED_BYTES:
         raise MIMLError(
             f"The content unpacks to {size / 2**30:,.1f} GB, past the limit of "
@@ -46,6 +48,7 @@ def check_memory(size: float, what: str) -> None:
 
 
 def describe_limits() -> str:
+    """List the limits on an upload in one line."""
     return (
         f"{MAX_UPLOAD_BYTES >> 20} MB, {MAX_UNPACKED_BYTES >> 30} GB unpacked, {MAX_BAGS:,} bags, "
         f"{MAX_INSTANCES:,} instances, {MAX_LABELS:,} labels, {MAX_SOUND_HOURS} hours of sound"

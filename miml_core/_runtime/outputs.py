@@ -1,10 +1,11 @@
 """The one way to write a file for the user: whole or not at all, and never over an input."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
+from miml_core._runtime.context import setting
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import ReadOnlyError, replacing
 
@@ -12,30 +13,27 @@ from miml_core._runtime.files import ReadOnlyError, replacing
 _in_use: ContextVar[dict[tuple[int, int], str]] = ContextVar("in_use")
 
 
-@contextmanager
-def protecting_inputs() -> Iterator[None]:
-    """Within the block, no output may replace a file that was read or written in it."""
-    token = _in_use.set({})
-    try:
-        yield
-    finally:
-        _in_use.reset(token)
+def protecting_inputs() -> AbstractContextManager:
+    """Let no output replace a file that was read or written within this `with` block."""
+    return setting(_in_use, {})
 
 
 def remember_input(path: Path, use: str = "is being read") -> None:
+    """Note that a file is in use, if inputs are being protected."""
     with suppress(LookupError, OSError):
         _in_use.get()[_identity(path)] = use
 
 
 def refuse_if_in_use(path: Path) -> None:
+    """Raise MIMLError if this file was noted as being in use."""
     with suppress(LookupError, OSError):
         use = _in_use.get()[_identity(path)]
         raise MIMLError(f"{path.name} {use}, and stays as it is. Choose another name.")
 
 
 def _identity(path: Path) -> tuple[int, int]:
-    found = path.stat()
-    return found.st_dev, found.st_ino
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def write_outputs(contents: Mapping[Path, bytes]) -> None:

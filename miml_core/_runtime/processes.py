@@ -9,12 +9,17 @@ from contextlib import suppress
 from pickle import loads
 from time import sleep
 from traceback import walk_tb
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from miml_core._runtime.progress import Stopped, check, current_watch
 
+if TYPE_CHECKING:
+    from joblib.externals.loky import ProcessPoolExecutor
+
 T = TypeVar("T")
-_POLL_SECONDS, _SECONDS_TO_CLEAN_UP, _IDLE_SECONDS = 0.05, 0.7, 60
+_POLL_SECONDS = 0.05
+_SECONDS_TO_CLEAN_UP = 0.7
+_IDLE_SECONDS = 60
 _lock = threading.Lock()
 
 
@@ -22,9 +27,10 @@ class Processes:
     """Worker processes, each started when a thread needs one and then kept for the next call."""
 
     def __init__(self) -> None:
-        self._idle: list[Any] = []
+        self._idle: list[ProcessPoolExecutor] = []
 
     def run(self, pickled_work: bytes) -> Any:
+        """Call the work in a worker, which is ended if the work is stopped or fails."""
         from joblib.externals.loky import ProcessPoolExecutor
 
         with _lock:
@@ -32,17 +38,17 @@ class Processes:
         worker = idle or ProcessPoolExecutor(
             1, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(),)
         )
-        process = outcome = None
+        pid = future = None
         try:
-            process = _awaited(worker.submit(os.getpid)).result()
-            outcome = worker.submit(_run, pickled_work)
-            result = _awaited(outcome).result()
+            pid = _wait_for(worker.submit(os.getpid))
+            future = worker.submit(_run, pickled_work)
+            result = _wait_for(future)
         except BaseException:
-            if process and outcome and not outcome.done():
+            if pid and future and not future.done():
                 # Asked first, so that the code's `finally` blocks run.
                 with suppress(OSError):
-                    os.kill(process, signal.SIGTERM)
-                wait([outcome], _SECONDS_TO_CLEAN_UP)
+                    os.kill(pid, signal.SIGTERM)
+                wait([future], _SECONDS_TO_CLEAN_UP)
             worker.shutdown(wait=False, kill_workers=True)
             raise
         self._idle.append(worker)
@@ -60,11 +66,12 @@ def stoppable(work: Callable[[], T]) -> T:
     """
     import cloudpickle
 
-    if (watch := current_watch()) is None:
+    watch = current_watch()
+    if watch is None:
         return work()
     try:
         pickled = cloudpickle.dumps(work)
-    except Exception:  # it holds a lock or an open file, so it stops only between folds
+    except Exception:  # It holds a lock or an open file, so it stops only between folds.
         pickled = None
     if pickled is None:
         return work()
@@ -85,10 +92,10 @@ def places_of(error: BaseException) -> list[tuple[str, str, int]]:
     return here + getattr(error, "places_in_worker", [])
 
 
-def _awaited(future: "Future[T]") -> "Future[T]":
+def _wait_for(future: Future[T]) -> T:
     while not wait([future], _POLL_SECONDS).done:
         check()
-    return future
+    return future.result()
 
 
 def _start_worker(parent: int) -> None:
@@ -106,7 +113,7 @@ def _start_worker(parent: int) -> None:
         threading.Thread(target=end_with_the_parent, daemon=True).start()
 
 
-def _run(pickled_work: bytes) -> Any:
+def _run(pickled_work: bytes) -> object:
     try:
         return loads(pickled_work)()
     except BaseException as error:

@@ -10,7 +10,10 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from miml_core._runtime.processes import Processes
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_CALLS = 0.1
@@ -22,16 +25,16 @@ Progress = Callable[[str, float], None]
 
 
 def silent(task: str, share: float) -> None:
-    """The default callback, which does nothing."""
+    """Ignore a report of progress. This is the default callback."""
 
 
 class Stopped(BaseException):
-    """Raised in work that is no longer wanted. No `except Exception` can mistake it for a fault."""
+    """Ends work that is no longer wanted. No `except Exception` can mistake it for a fault."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The seconds left. Unless it `is_firm`, parts of the work are unseen and may add to them."""
+    """Holds the seconds left. Unless it `is_firm`, unseen parts of the work may add to them."""
 
     seconds: float
     is_firm: bool = False
@@ -56,6 +59,7 @@ class Loop:
     running: list["Step"] = field(default_factory=list)
 
     def check(self) -> None:
+        """Raise `Stopped` if this loop or one around it was stopped."""
         if self.is_stopped:
             raise Stopped
         if self.parent:
@@ -63,6 +67,7 @@ class Loop:
 
     @contextmanager
     def open(self) -> Iterator[None]:
+        """Make this loop known to its parent step, for the length of the block."""
         if self.parent:
             self.parent.inner = self
         try:
@@ -73,19 +78,21 @@ class Loop:
 
     @contextmanager
     def step(self, size: float = 1.0) -> Iterator[None]:
+        """Count the block as one step of this loop."""
         self.check()
         step = _thread.step = Step(self, size, current_step(), monotonic())
         self.running.append(step)
         try:
             yield
             with _counting:
-                self.done, self.seconds = self.done + size, self.seconds + step.own_seconds
+                self.done += size
+                self.seconds += step.own_seconds
         finally:
             step.is_over = True
             self.running.remove(step)
 
     def seconds_left(self) -> tuple[float, float]:
-        """Estimate at the rate so far. The second figure is for work inside `only_once`."""
+        """Estimate the seconds left at the rate so far: outside `only_once`, and inside it."""
         running = [(step, *step.seconds_left()) for step in list(self.running)]
         rates = [(step.own_seconds + left) / step.size for step, left, _ in running]
         rate = self.seconds / self.done if self.done else max(rates, default=0.0)
@@ -95,7 +102,7 @@ class Loop:
         return left, max((once for _, _, once in running), default=0.0)
 
     def inner_loops(self) -> Iterator["Loop"]:
-        """The loops that are running within this one, from the outside in."""
+        """Yield the loops that are running within this one, from the outside in."""
         for step in list(self.running):
             if inner := step.inner:
                 yield inner
@@ -119,7 +126,8 @@ class Step:
         return (self.paused_at or monotonic()) - self.start
 
     def seconds_left(self) -> tuple[float, float]:
-        left, once = inner.seconds_left() if (inner := self.inner) else (0.0, 0.0)
+        inner = self.inner  # Another thread may reset it.
+        left, once = inner.seconds_left() if inner else (0.0, 0.0)
         return (0.0, left + once) if self.paused_at else (left, once)
 
 
@@ -133,10 +141,11 @@ class Watch(Loop):
     def __init__(self, progress: Progress = silent) -> None:
         super().__init__("Starting", 1, None)
         self.resources = ExitStack()
-        self.processes: Any = None
-        self._progress, self._owner = progress, threading.get_ident()
+        self.processes: Processes | None = None
+        self._progress = progress
+        self._owner = threading.get_ident()
         self._start = self._looked = self._called = self._task_start = monotonic()
-        self._share, self._reported = 0.0, 0.0
+        self._share = self._reported = 0.0
         self._raised: Exception | None = None
 
     @contextmanager
@@ -154,6 +163,7 @@ class Watch(Loop):
             self._call(*self.look())
 
     def report(self, task: str, share: float) -> None:
+        """Take note of work that knows its own share, and pass that on to the callback."""
         if task != self.task:
             self._task_start = monotonic()
         self.task, self._reported = task, min(1.0, share)
@@ -173,6 +183,7 @@ class Watch(Loop):
             raise Stopped from None
 
     def estimate(self) -> Estimate:
+        """Estimate the time left, from the running loops or else from the reported share."""
         if outermost := next(self.inner_loops(), None):
             return Estimate(sum(self.seconds_left()), outermost.done >= outermost.firm_after)
         if not self._reported:
@@ -200,10 +211,12 @@ class _Thread(threading.local):
     step: Step | None = None
 
 
-_thread, _counting = _Thread(), threading.Lock()
+_thread = _Thread()
+_counting = threading.Lock()
 
 
 def current_step() -> Step | None:
+    """Return the innermost step that this thread is in."""
     step = _thread.step
     while step and step.is_over:
         step = step.before
@@ -211,6 +224,7 @@ def current_step() -> Step | None:
 
 
 def current_watch() -> Watch | None:
+    """Return the watch around this thread's work, if there is one."""
     step = current_step()
     while step and step.loop.parent:
         step = step.loop.parent
@@ -232,7 +246,8 @@ def report(task: str, share: float) -> None:
 
 def steps(items: Collection[T], task: str) -> Iterator[T]:
     """Yield the items, for a `for` loop whose rounds take about equally long."""
-    if (parent := current_step()) is None:
+    parent = current_step()
+    if parent is None:
         yield from items
         return
     loop = Loop(task, len(items), parent)
@@ -252,15 +267,17 @@ def checking(items: Sequence[T]) -> Iterator[T]:
 @contextmanager
 def only_once() -> Iterator[None]:
     """Mark work that one step does for all, so that the estimate does not expect it in each."""
-    around, step, start = [], current_step(), monotonic()
+    paused, step, start = [], current_step(), monotonic()
     while step and not step.paused_at:
-        around.append(step)
-        step.paused_at, step = start, step.loop.parent
+        paused.append(step)
+        step.paused_at = start
+        step = step.loop.parent
     try:
         yield
     finally:
-        for step in around:
-            step.start, step.paused_at = step.start + monotonic() - start, None
+        for step in paused:
+            step.start += monotonic() - start
+            step.paused_at = None
 
 
 @contextmanager
@@ -276,7 +293,7 @@ def watching(progress: Progress) -> Iterator[None]:
 
 
 def watched(items: Generator[T, None, None], progress: Progress) -> Iterator[T]:
-    """Do as `watching` for a generator. What its caller does between items is not watched."""
+    """Report a generator's work to `progress`, but not what its caller does between items."""
     outside = current_step()
     with watching(progress), closing(items):
         inside = current_step()

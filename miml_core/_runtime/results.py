@@ -14,17 +14,19 @@ DISK_BUDGET_BYTES = 2**30
 
 
 def read_result(path: Path) -> Arrays | None:
+    """Read a result, or return None if its file is missing or damaged."""
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            found = dict(arrays)
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            arrays = dict(archive)
     except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
         return None
     # The archive checksums its members' content, but not the list of them.
-    names = found.pop("names", np.array([]))
-    return found if found and list(names) == list(found) else None
+    names = arrays.pop("names", [])
+    return arrays if arrays and list(names) == list(arrays) else None
 
 
 def write_result(path: Path, arrays: Arrays) -> None:
+    """Write a result whole or not at all."""
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, names=list(arrays), **arrays)
 

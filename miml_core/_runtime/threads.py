@@ -15,14 +15,15 @@ _limit = ExitStack()
 
 @lru_cache(maxsize=1)
 def _controller(n_modules: int) -> ThreadpoolController:
-    """Finding the BLAS libraries takes milliseconds, and only an import can add one."""
+    """Find the BLAS libraries. That takes milliseconds, and only an import can add one."""
     return ThreadpoolController()
 
 
 @contextmanager
 def single_blas_thread() -> Iterator[None]:
-    """Our own threads fill the cores, and results must not depend on BLAS's thread count.
+    """Hold BLAS to one thread within the block.
 
+    Our own threads fill the cores, and results must not depend on BLAS's thread count.
     The limit is process-wide, so holders are counted: the first sets it and the last lifts it.
     """
     global _holders

@@ -29,16 +29,17 @@ class Stopwatch:
         _running.reset(self._token)
 
     def own(self) -> float:
+        """Return the seconds since the start, without those spent on look-ups."""
         return perf_counter() - self._start
 
     def lap(self) -> float:
-        """The time since the last lap. What follows pays for its look-ups afresh."""
+        """Return the seconds since the last lap. What follows pays for its look-ups afresh."""
         self._shares.clear()
         previous, self._last_lap = self._last_lap, self.own() + self.shared
         return self._last_lap - previous
 
     def charge(self, key: str, seconds: float, share: float, waited: float) -> None:
-        """However often a key is fetched within a lap, no more than the whole of it is charged."""
+        """Charge a share of what a value cost, but within one lap no more than all of it."""
         self._start += waited
         share = min(share, 1 - self._shares[key])
         self._shares[key] += share
@@ -54,5 +55,6 @@ def fetch(key: str, lookup: Callable[[], tuple[T, float]], share: float = 1.0) -
 
 
 def timed(compute: Callable[[], T]) -> tuple[T, float]:
+    """Return a value together with the seconds that it took to compute."""
     start = perf_counter()
     return compute(), perf_counter() - start

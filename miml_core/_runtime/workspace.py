@@ -6,8 +6,8 @@ disk as well.
 """
 
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from miml_core._runtime.cache import Cache
+from miml_core._runtime.context import setting
 from miml_core._runtime.files import data_dir
 from miml_core._runtime.keys import code_key, key_of
 from miml_core._runtime.results import (
@@ -29,7 +30,7 @@ T = TypeVar("T")
 PUBLIC = "public"
 WORKING_BUDGET_BYTES = 600 * 2**20
 RESULTS_BUDGET_BYTES = 200 * 2**20
-_BYTES_BETWEEN_TRIMS = DISK_BUDGET_BYTES // 20
+# A stored result is outdated by an edit to these packages of ours, or an update of these libraries.
 _RESULT_CODE = (
     ("datasets", "neighbors", "models", "evaluation", "explain", "labelling"),
     ("numpy", "scipy", "scikit-learn"),
@@ -38,60 +39,62 @@ _active: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
 active_workspace = _active.get
 
 
-@dataclass(eq=False)
 class Memory:
-    """What workspaces share: the budgets hold for all of them together."""
+    """The caches that workspaces share, so that the budgets hold for all of them together."""
 
-    working: Cache = field(default_factory=lambda: Cache(WORKING_BUDGET_BYTES))
-    results: Cache = field(default_factory=lambda: Cache(RESULTS_BUDGET_BYTES))
-    erased_scopes: set[str] = field(default_factory=set)
-    disk_faults: dict[Path | None, str] = field(default_factory=dict)
-    bytes_until_trim: int = 0
+    def __init__(self) -> None:
+        self.working = Cache(WORKING_BUDGET_BYTES)
+        self.results = Cache(RESULTS_BUDGET_BYTES)
+        self.erased_scopes: set[str] = set()
+        self.disk_faults: dict[Path | None, str] = {}
+        self.bytes_until_trim = 0
 
 
 @dataclass(frozen=True)
 class Workspace:
-    """Keys come from `key_of`. Values are shared between threads: treat them as read-only.
+    """Keeps computed values under keys from `key_of`. Threads share them, so never change one.
 
-    Args:
-        scope: whose values these are. Scopes share nothing, and can be erased one by one.
-        folder: where results outlive the process, if anywhere.
+    Parameters
+    ----------
+    scope : str
+        Whose values these are. Scopes share nothing, and can be erased one by one.
+    folder : Path, optional
+        Where results outlive the process.
+    memory : Memory
+        The caches to use. By default the workspace has its own.
     """
 
     scope: str = PUBLIC
     folder: Path | None = None
     memory: Memory = field(default_factory=Memory)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple:
         # Sent to a worker, it uses that worker's memory, which the worker's tasks then share.
         return process_workspace, (self.scope, False)
 
-    @contextmanager
-    def active(self) -> Iterator[None]:
-        """Within the block, estimators in this thread keep their distances here."""
-        token = _active.set(self)
-        try:
-            yield
-        finally:
-            _active.reset(token)
+    def active(self) -> AbstractContextManager:
+        """Make estimators in this thread keep their distances here, within a `with` block."""
+        return setting(_active, self)
 
     def cached(self, key: str, compute: Callable[[], T]) -> T:
-        """A working value. Threads that ask at once wait for one computation."""
+        """Return a working value. Threads that ask at once wait for one computation."""
         return self._get(self.memory.working, key, compute)
 
     def is_cached(self, key: str) -> bool:
         return (self.scope, key) in self.memory.working
 
     def peek(self, key: str) -> Any:
-        """A working value if it is there, and otherwise None."""
+        """Return a working value if it is there, and otherwise None."""
         return self.memory.working.peek((self.scope, key))
 
     def result(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Return a result from memory or from disk, or else compute and store it."""
         return self._get(
             self.memory.results, key, lambda: self._read(key) or self._write(key, compute())
         )
 
     def has_result(self, key: str) -> bool:
+        """Tell whether a result is stored. One that is on disk is brought into memory."""
         if (self.scope, key) in self.memory.results:
             return True
         arrays = self._read(key)
@@ -99,39 +102,39 @@ class Workspace:
 
     @property
     def disk_fault(self) -> str | None:
-        """Why results are in memory only, if the last one could not be written."""
+        """The reason why results are in memory only, if the last one could not be written."""
         return self.memory.disk_faults.get(self.folder)
 
     def erase(self) -> None:
         """Forget the scope for good, including whatever is still being computed for it."""
         self.memory.erased_scopes.add(self.scope)
-        for kept in (self.memory.working, self.memory.results):
-            kept.discard(lambda key: key[0] == self.scope)
+        self.memory.working.discard(self.scope)
+        self.memory.results.discard(self.scope)
         if self.folder:
             shutil.rmtree(self.folder / self.scope, ignore_errors=True)
 
-    def _get(self, kept: Cache, key: str, compute: Callable[[], T]) -> T:
-        value = kept.get((self.scope, key), compute)
+    def _get(self, values: Cache, key: str, compute: Callable[[], T]) -> T:
+        value = values.get((self.scope, key), compute)
         if self.scope in self.memory.erased_scopes:
             self.erase()
         return value
 
-    def _path(self, folder: Path, key: str) -> Path:
-        return folder / self.scope / f"{key_of(code_key(*_RESULT_CODE), key)}.npz"
+    def _file_name(self, key: str) -> str:
+        return f"{self.scope}/{key_of(code_key(*_RESULT_CODE), key)}.npz"
 
     def _read(self, key: str) -> Arrays | None:
-        return read_result(self._path(self.folder, key)) if self.folder else None
+        return read_result(self.folder / self._file_name(key)) if self.folder else None
 
     def _write(self, key: str, arrays: Arrays) -> Arrays:
         if self.folder is None:
             return arrays
         memory = self.memory
         try:
-            write_result(self._path(self.folder, key), arrays)
+            write_result(self.folder / self._file_name(key), arrays)
             memory.disk_faults.pop(self.folder, None)
             memory.bytes_until_trim -= sum(array.nbytes for array in arrays.values())
             if memory.bytes_until_trim < 0:
-                memory.bytes_until_trim = _BYTES_BETWEEN_TRIMS
+                memory.bytes_until_trim = DISK_BUDGET_BYTES // 20
                 trim_results(self.folder)
         except OSError as error:
             memory.disk_faults[self.folder] = (
@@ -141,11 +144,9 @@ class Workspace:
         return arrays
 
 
-@cache
-def _process_memory() -> Memory:
-    return Memory()
+_process_memory = cache(Memory)
 
 
 def process_workspace(scope: str = PUBLIC, on_disk: bool = True) -> Workspace:
-    """A workspace on the memory that this whole process shares."""
+    """Make a workspace on the memory that this whole process shares."""
     return Workspace(scope, data_dir() / "results" if on_disk else None, _process_memory())

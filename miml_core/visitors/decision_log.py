@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 from miml_core.labelling.decisions import KINDS, Decision
 from miml_core.visitors.salvage import whole_values
@@ -12,7 +11,7 @@ from miml_core.visitors.salvage import whole_values
 
 @dataclass(frozen=True)
 class DecisionLog:
-    """`standing` are the decisions that were not undone, in order. `ids` are those of all."""
+    """A set's decisions. `standing` are those not undone, in order, and `ids` are those of all."""
 
     standing: Sequence[Decision]
     ids: Sequence[str]
@@ -20,7 +19,7 @@ class DecisionLog:
 
 
 def as_line(decision: Decision) -> bytes:
-    """The first line break keeps it apart from a last line that was cut off."""
+    """Encode a decision. The first line break keeps it apart from a line that was cut off."""
     return f"\n{json.dumps(decision)}\n".encode()
 
 
@@ -39,15 +38,19 @@ def read_log(content: bytes) -> DecisionLog:
     for number, value in enumerate(values):
         if decision := _as_decision(value):
             by_id.setdefault(str(decision.get("id", number)), decision)
-    undone = {one["undo"] for one in by_id.values() if "undo" in one}
-    standing = [one for id_, one in by_id.items() if id_ not in undone and "undo" not in one]
+    undone = {decision["undo"] for decision in by_id.values() if "undo" in decision}
+    standing = [
+        decision
+        for decision_id, decision in by_id.items()
+        if decision_id not in undone and "undo" not in decision
+    ]
     return DecisionLog(standing, list(by_id), is_damaged)
 
 
-def _as_decision(value: Any) -> Decision | None:
+def _as_decision(value: object) -> Decision | None:
     match value:
         case [str(bag_id), list(names)]:  # a correction of release 0.2
             return {"label": {bag_id: names}}
-        case dict() if any(isinstance(value.get(k) or None, form) for k, form in KINDS.items()):
+        case dict() if any(isinstance(value.get(key) or None, kind) for key, kind in KINDS.items()):
             return value
     return None

@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 _OPENING = re.compile(r"[\[{]")
 
 
-def whole_values(damaged: bytes) -> Iterator[Any]:
+def whole_values(damaged: bytes) -> Iterator[list | dict]:
     """Yield the outermost lists and objects that are whole.
 
     An object that is cut off after one of its members counts as whole. A list does not, since a

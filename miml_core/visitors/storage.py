@@ -1,11 +1,12 @@
 """The files that visitors keep. What the disk refuses waits in memory until it can be written."""
 
+import fnmatch
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from fnmatch import fnmatch
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,28 +24,34 @@ class _Unwritten(NamedTuple):
     is_addition: bool
 
 
+@dataclass(eq=False)
 class Storage:
     """One folder of files for all visitors, which several processes may share.
 
-    Args:
-        quota_mb: what one browser may keep.
-        days: after so many days unused, what a browser keeps is deleted. None keeps it for good.
-        in_memory: whether to write nothing to disk.
-        notes_use: whether reading a file counts as using it.
+    Parameters
+    ----------
+    quota_mb : float
+        What one browser may keep.
+    days : int, optional
+        After so many days unused, what a browser keeps is deleted. By default it is kept for good.
+    in_memory : bool
+        Whether to write nothing to disk.
+    notes_use : bool
+        Whether reading a file counts as using it.
 
-    Attributes:
-        fault: why the last write failed.
+    Attributes
+    ----------
+    fault : str
+        Why the last write failed.
     """
 
-    def __init__(
-        self,
-        quota_mb: float = UPLOAD_QUOTA_MB,
-        days: int | None = None,
-        in_memory: bool = False,
-        notes_use: bool = True,
-    ) -> None:
-        self.quota_mb, self.days, self.in_memory = quota_mb, days, in_memory
-        self.notes_use, self.fault = notes_use, ""
+    quota_mb: float = UPLOAD_QUOTA_MB
+    days: int | None = None
+    in_memory: bool = False
+    notes_use: bool = True
+
+    def __post_init__(self) -> None:
+        self.fault = ""
         self._unwritten: dict[str, _Unwritten] = {}
         self._lock = threading.RLock()
 
@@ -54,19 +61,22 @@ class Storage:
         return [path for folder in folders for path in folder.glob(pattern)]
 
     def _path(self, name: str) -> Path:
-        own, cached = visitors_dir() / name, data_dir() / "uploads" / name
-        return cached if cached.exists() and not own.exists() else own
+        path, cached = visitors_dir() / name, data_dir() / "uploads" / name
+        return cached if cached.exists() and not path.exists() else path
+
+    def _waiting(self, pattern: str) -> list[str]:
+        return fnmatch.filter(self._unwritten.copy(), pattern)
 
     def names(self, pattern: str) -> list[str]:
-        waiting = (name for name in self._unwritten.copy() if fnmatch(name, pattern))
-        return sorted({*(path.name for path in self._paths(pattern)), *waiting})
+        """List the files that fit a pattern, whether they are on disk or still waiting."""
+        return sorted({*(path.name for path in self._paths(pattern)), *self._waiting(pattern)})
 
     def is_written(self, pattern: str) -> bool:
         """Tell whether all files that fit the pattern are on disk as they now stand."""
-        return not any(fnmatch(name, pattern) for name in self._unwritten.copy())
+        return not self._waiting(pattern)
 
     def read(self, name: str) -> bytes:
-        """Give a file's content, or nothing if it is missing. An unreadable one raises OSError."""
+        """Read a file, which is empty if it is missing. An unreadable one raises OSError."""
         with self._lock:
             waiting = self._unwritten.get(name, _Unwritten(b"", 0, is_addition=True))
             if waiting.is_addition:
@@ -75,13 +85,17 @@ class Storage:
             return waiting.content
 
     def size_and_time(self, name: str) -> tuple[int, float]:
-        """Give a file's bytes, and when it was last written or touched; both 0 if it is missing."""
+        """Return a file's size and when it was last used. Both are 0 if it is missing."""
         if waiting := self._unwritten.get(name):
             return len(waiting.content), waiting.time
         with suppress(OSError):
-            found = self._path(name).stat()
-            return found.st_size, found.st_mtime
+            status = self._path(name).stat()
+            return status.st_size, status.st_mtime
         return 0, 0.0
+
+    def last_used(self, names: Iterable[str]) -> float:
+        """Return when any of these files was last written or touched."""
+        return max(self.size_and_time(name)[1] for name in names)
 
     def touch(self, name: str) -> None:
         """Note that a file is in use, which keeps it from expiring."""
@@ -105,6 +119,7 @@ class Storage:
             yield
 
     def write(self, name: str, content: bytes) -> None:
+        """Replace a file's whole content."""
         with self._lock:
             self._unwritten[name] = _Unwritten(content, time.time(), is_addition=False)
             self.flush()
@@ -136,15 +151,16 @@ class Storage:
             return
         for path in self._paths("[!.]*"):
             with self.locked(), suppress(OSError):
-                if not (moved := visitors_dir() / path.name).exists():
+                moved = visitors_dir() / path.name
+                if not moved.exists():
                     _replace(moved, path.read_bytes())
                     path.unlink()
 
     def delete(self, pattern: str) -> None:
+        """Delete the files that fit a pattern."""
         with self._lock:
-            self._unwritten = {
-                n: one for n, one in self._unwritten.items() if not fnmatch(n, pattern)
-            }
+            for name in self._waiting(pattern):
+                del self._unwritten[name]
             for path in self._paths(pattern):
                 with suppress(OSError):
                     path.unlink()

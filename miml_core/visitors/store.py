@@ -33,7 +33,7 @@ _DECISION_SUFFIXES = ("corrections", "decisions")
 
 
 class Pin(TypedDict):
-    """`file` holds the view as it was saved. `page` and `choices` open it again."""
+    """A pinned view. `file` holds it as it was saved, and `page` and `choices` open it again."""
 
     file: str
     title: str
@@ -44,12 +44,16 @@ class Pin(TypedDict):
 
 
 class PinnedStudy(TypedDict):
+    """The views that a browser has pinned, under a title."""
+
     title: str
     pins: list[Pin]
 
 
 @dataclass(frozen=True)
 class VisitorStore:
+    """The sets, decisions and pins of the browser whose digest is `owner`."""
+
     storage: Storage
     owner: str
 
@@ -60,20 +64,33 @@ class VisitorStore:
 
     @property
     def is_saved(self) -> bool:
-        """Tell whether all that this browser keeps is on disk."""
+        """Whether all that this browser keeps is on disk."""
         return self.storage.is_written(f"{self.owner}.*")
 
     def sets(self) -> dict[str, StoredSet]:
+        """List this browser's own sets by id."""
         return {stored.id: stored for stored in stored_sets(self.storage, self.owner)}
 
     def add(self, data: Dataset, words: Sequence[str], notices: Sequence[str] = ()) -> StoredSet:
-        write_native(data, file := BytesIO())
-        content, now, set_id = file.getvalue(), time.time(), f"own-{secrets.token_hex(6)}"
-        about = data.name, len(data), list(words), list(notices)
-        stored = StoredSet(self.storage, self.owner, set_id, len(content), now, now, *about)
+        """Store a set, with the words that name it in a command and its reader's notices."""
+        file = BytesIO()
+        write_native(data, file)
+        content, now = file.getvalue(), time.time()
+        stored = StoredSet(
+            self.storage,
+            self.owner,
+            f"own-{secrets.token_hex(6)}",
+            len(content),
+            now,
+            now,
+            data.name,
+            len(data),
+            list(words),
+            list(notices),
+        )
         with self.storage.locked():
             self._require_room(stored.size, "set")
-            self.storage.write(f"{self.owner}.{set_id}.miml", content)
+            self.storage.write(stored.file("miml"), content)
             stored.write_record()
         stored.workspace.cached(key_of("dataset", data.name), lambda: data)
         return stored
@@ -84,6 +101,7 @@ class VisitorStore:
         return sorted({parts[1] for parts in files if parts[-1] in _DECISION_SUFFIXES})
 
     def decisions(self, set_id: str) -> DecisionLog:
+        """Read this browser's decisions on one set."""
         parts = [self._read(f"{set_id}.{suffix}") for suffix in _DECISION_SUFFIXES]
         return read_log(b"\n".join(parts))
 
@@ -93,39 +111,43 @@ class VisitorStore:
         self.storage.append(f"{self.owner}.{set_id}.decisions", line)
 
     def kept(self, name: str) -> Any:
-        """Give what was kept under this name; None if it is missing or damaged."""
+        """Return the value that was kept under this name, or None if it is missing or damaged."""
         with suppress(ValueError):
             return json.loads(self._read(f"{name}.kept"))
         return None
 
-    def keep(self, name: str, value: Any) -> None:
+    def keep(self, name: str, value: object) -> None:
+        """Store a value as JSON, within the quota."""
         content = json.dumps(value).encode()
         with self.storage.locked():
             self._require_room(len(content), "file")
             self.storage.write(f"{self.owner}.{name}.kept", content)
 
     def forget(self, name: str) -> None:
+        """Delete the value that was kept under this name."""
         self.storage.delete(f"{self.owner}.{name}.kept")
 
     def study(self) -> PinnedStudy:
-        """Give the pinned views, or of a damaged list those that can be read."""
+        """Return the pinned views, or of a damaged list those that can be read."""
         if study := self.kept("study"):
             return study
-        values = whole_values(self._read("study.kept"))
-        found = [one for value in values for one in (value if isinstance(value, list) else [value])]
-        for value in found:
-            if isinstance(value, dict) and value.keys() == PinnedStudy.__required_keys__:
-                return PinnedStudy(title=value["title"], pins=value["pins"])
-        pins: list[Any] = [
-            one for one in found if isinstance(one, dict) and one.keys() == Pin.__required_keys__
-        ]
+        pins = []
+        part: Any
+        for value in whole_values(self._read("study.kept")):
+            for part in value if isinstance(value, list) else [value]:
+                keys = part.keys() if isinstance(part, dict) else None
+                if keys == PinnedStudy.__required_keys__:
+                    return part
+                if keys == Pin.__required_keys__:
+                    pins.append(part)
         return PinnedStudy(title=UNTITLED, pins=pins)
 
     def change_study(self, edit: Callable[[PinnedStudy], object]) -> None:
-        """`edit` changes the study in place. A damaged list is first copied aside."""
+        """Let `edit` change the study in place, and store it. A damaged one is copied aside."""
         file = f"{self.owner}.study.kept"
         with self.storage.locked():
-            edit(study := self.study())
+            study = self.study()
+            edit(study)
             if self.kept("study") is None and (damaged := self._read("study.kept")):
                 self.storage.write(f"{file}.damaged-{key_of(damaged)[:8]}", damaged)
             self.storage.write(file, json.dumps(study).encode())
@@ -141,18 +163,18 @@ class VisitorStore:
             ) from error
 
     def _require_room(self, size: int, thing: str) -> None:
-        names = [*self.storage.names("*.miml"), *self.storage.names("*.kept")]
-        sizes = {name: self.storage.size_and_time(name)[0] for name in names}
-        quota_mb = self.storage.quota_mb
-        own = sum(one for name, one in sizes.items() if name.startswith(f"{self.owner}."))
-        if own + size > quota_mb * 1e6:
+        names = self.storage.names("*.miml") + self.storage.names("*.kept")
+        sizes = {name: self.storage.size_and_time(name)[0] / 1e6 for name in names}
+        needed, quota = size / 1e6, self.storage.quota_mb
+        taken = sum(sizes[name] for name in names if name.startswith(f"{self.owner}."))
+        if taken + needed > quota:
             advice = "Delete one under Your sets, or unpin a view"
             raise MIMLError(
-                f"This {thing} takes {size / 1e6:,.1f} MB, and your other sets and pins "
-                f"{own / 1e6:,.1f} MB of the {quota_mb:,} MB that a browser may keep. "
-                f"{advice if size <= quota_mb * 1e6 else 'Use a part of it'}."
+                f"This {thing} takes {needed:,.1f} MB, and your other sets and pins "
+                f"{taken:,.1f} MB of the {quota:,} MB that a browser may keep. "
+                f"{advice if needed <= quota else 'Use a part of it'}."
             )
-        if sum(sizes.values()) + size > QUOTAS_A_SERVER * quota_mb * 1e6:
+        if sum(sizes.values()) + needed > QUOTAS_A_SERVER * quota:
             raise MIMLError(
                 "The server has no room for more visitors' sets. Delete one of yours, or ask "
                 "whoever runs it for more room."
@@ -160,6 +182,7 @@ class VisitorStore:
 
 
 def all_stores(storage: Storage) -> list[VisitorStore]:
+    """Open the store of every browser that keeps anything."""
     owners = {name.partition(".")[0] for name in storage.names("[!.]*")}
     return [VisitorStore(storage, owner) for owner in sorted(owners)]
 
@@ -171,14 +194,13 @@ def delete_expired(storage: Storage) -> None:
     """
     if storage.days is None:
         return
-    together: dict[tuple[str, str], list[str]] = defaultdict(list)
+    together = defaultdict(list)
     for name in storage.names("[!.]*"):
         owner, set_id, *_ = name.split(".")
         together[owner, "study" if ".kept" in name else set_id].append(name)
-    sets = {(one.owner, one.id): one for one in stored_sets(storage)}
+    sets = {(stored.owner, stored.id): stored for stored in stored_sets(storage)}
     for key, names in together.items():
-        used = max(storage.size_and_time(name)[1] for name in names)
-        if used + storage.days * _DAY < time.time():
+        if storage.last_used(names) + storage.days * _DAY < time.time():
             for name in names:
                 storage.delete(name)
             if key in sets:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from io import BytesIO
-from typing import Any
+from operator import attrgetter
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
@@ -28,8 +28,9 @@ _RECORD = {
 
 @dataclass(frozen=True)
 class StoredSet:
-    """`words` name the set on the command line, and `notices` are what its reader remarked.
+    """A set that a visitor has brought, and what its record says about it.
 
+    `words` name the set on the command line, and `notices` are what its reader remarked.
     `size` is in bytes. `added` and `used` are timestamps.
     """
 
@@ -46,19 +47,21 @@ class StoredSet:
 
     @property
     def workspace(self) -> Workspace:
-        """Holds all that is computed from this set, the loaded set included."""
+        """The workspace of all that is computed from this set, the loaded set included."""
         return process_workspace(self.id, not self.storage.in_memory)
 
     def load(self) -> Dataset:
+        """Return the set under its present name, from memory if it is there."""
         if time.time() - self.used > _HOUR:
-            self.storage.touch(self._file("json"))
+            self.storage.touch(self.file("json"))
         return self.workspace.cached(
             key_of("dataset", self.name), lambda: replace(self.read(), name=self.name)
         )
 
     def read(self) -> Dataset:
+        """Read the set from its file."""
         try:
-            content = self.storage.read(self._file("miml"))
+            content = self.storage.read(self.file("miml"))
             return read_native(BytesIO(content), check_sources=False)
         except (OSError, MIMLError) as error:
             raise MIMLError(
@@ -67,19 +70,22 @@ class StoredSet:
             ) from error
 
     def rename(self, name: str) -> None:
+        """Give the set another name."""
         replace(self, name=name).write_record()
 
     def write_record(self) -> None:
+        """Store what is known of the set without reading it."""
         record = json.dumps({key: getattr(self, key) for key in _RECORD}).encode()
-        self.storage.write(self._file("json"), record)
+        self.storage.write(self.file("json"), record)
 
     def delete(self) -> None:
         """Delete the set with its decisions, its results, and the pinned views that show it."""
         self.workspace.erase()
-        self.storage.delete(self._file("*"))
+        self.storage.delete(self.file("*"))
         self.storage.delete(f"{self.owner}.pin-*.{self.id}.*")
 
-    def _file(self, suffix: str) -> str:
+    def file(self, suffix: str) -> str:
+        """Name this set's file with this suffix."""
         return f"{self.owner}.{self.id}.{suffix}"
 
 
@@ -87,18 +93,17 @@ def stored_sets(storage: Storage, owner: str = "*") -> list[StoredSet]:
     """List one browser's sets, or those of all, by name and then by age."""
     files = (name.split(".") for name in storage.names(f"{owner}.own-*"))
     stems = {(parts[0], parts[1]) for parts in files if parts[-1] in ("miml", "json")}
-    found = (_opened(storage, *stem) for stem in stems)
-    return sorted(found, key=lambda one: (one.name, one.added))
+    return sorted((_opened(storage, *stem) for stem in stems), key=attrgetter("name", "added"))
 
 
 def _opened(storage: Storage, owner: str, set_id: str) -> StoredSet:
-    """If the record is missing or damaged, the set itself gives its name and size."""
+    """Read a set's record. If that is missing or damaged, the set gives its name and size."""
     size, written = storage.size_and_time(f"{owner}.{set_id}.miml")
     used = storage.size_and_time(f"{owner}.{set_id}.json")[1] or written
     stored = StoredSet(storage, owner, set_id, size, written, used)
     with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
         # Records of release 0.2 have no time of adding and no notices.
-        record: dict[str, Any] = {"added": written, "notices": []}
+        record: dict = {"added": written, "notices": []}
         record |= json.loads(storage.read(f"{owner}.{set_id}.json")) | {"used": used}
         if all(isinstance(record[key], kind) for key, kind in _RECORD.items()):
             return replace(stored, **{key: record[key] for key in _RECORD})

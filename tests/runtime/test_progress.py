@@ -18,6 +18,7 @@ from miml_core import (
     sweep,
 )
 from miml_core._runtime import progress as progress_module
+from miml_core._runtime.parallel import in_threads
 from miml_core._runtime.progress import Watch, current_step, only_once, steps, watching
 from tests.brute_force import learnable
 
@@ -37,28 +38,28 @@ def clock(monkeypatch):
 
 
 def test_the_time_left_follows_from_the_rate_of_nested_loops(clock):
-    found, root = [], Watch()
+    estimates, root = [], Watch()
     with root.step():
         for _ in steps(range(4), "Folds"):
             for _ in steps(range(5), "Rounds"):
                 clock.now += 2
-                found.append((root.look(), root.estimate().seconds))
-    assert [left for _, left in found] == pytest.approx(list(range(38, -1, -2)))
-    assert {task for (task, _), _ in found} == {"Rounds"}
-    assert all(0 < a < b < 1 for a, b in pairwise(share for (_, share), _ in found))
+                estimates.append((root.look(), root.estimate().seconds))
+    assert [left for _, left in estimates] == pytest.approx(list(range(38, -1, -2)))
+    assert {task for (task, _), _ in estimates} == {"Rounds"}
+    assert all(0 < a < b < 1 for a, b in pairwise(share for (_, share), _ in estimates))
 
 
 def test_work_done_once_is_not_expected_in_every_fold(clock):
-    found, root = [], Watch()
+    estimates, root = [], Watch()
     with root.step():
         for fold in steps(range(10), "Folds"):
             with only_once():
-                for _ in steps(range(10 * (fold == 0)), "Distances"):
+                for _ in steps(range(10 if fold == 0 else 0), "Distances"):
                     clock.now += 10
-                    found.append(root.estimate().seconds)
+                    estimates.append(root.estimate().seconds)
             clock.now += 1
-            found.append(root.estimate().seconds)
-    assert found == pytest.approx([*range(90, -1, -10), *range(9, -1, -1)])
+            estimates.append(root.estimate().seconds)
+    assert estimates == pytest.approx([*range(90, -1, -10), *range(9, -1, -1)])
 
 
 def test_a_queue_and_an_unmeasured_start_leave_most_of_the_bar(clock):
@@ -75,6 +76,21 @@ class Enough(Exception):
     pass
 
 
+def test_threads_give_results_in_order_whichever_ends_first():
+    second_is_done = threading.Event()
+    works = [lambda: second_is_done.wait() and "first", lambda: second_is_done.set() or "second"]
+    assert in_threads(works, "Working", width=2) == ["first", "second"]
+
+
+def test_an_error_in_one_thread_stops_the_others():
+    def endless():
+        while True:
+            progress_module.check()
+
+    with pytest.raises(ZeroDivisionError):
+        in_threads([endless, lambda: 1 / 0, endless], "Working", width=2)
+
+
 class Endless(MIMLClassifier):
     """Leaves a file named for its process in `folder`."""
 
@@ -89,7 +105,8 @@ class Endless(MIMLClassifier):
                 np.ones(100).sum()
         finally:
             note.write_text("cleaned up")
-            time.sleep(3600 * self.is_stubborn)
+            if self.is_stubborn:
+                time.sleep(3600)
 
     def _scores(self, bags):
         raise NotImplementedError
@@ -122,7 +139,8 @@ def test_progress_may_stop_a_users_own_loop_whose_finally_block_still_runs(name,
     assert set(callers) == {threading.get_ident()}
     processes = [int(file.name) for file in tmp_path.iterdir()]
     for _ in range(300):
-        time.sleep(0.1 * any(map(psutil.pid_exists, processes)))
+        if any(map(psutil.pid_exists, processes)):
+            time.sleep(0.1)
     assert not any(map(psutil.pid_exists, processes))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["cleaned up"] * n_at_once
 
@@ -160,5 +178,6 @@ def test_a_sweep_that_is_left_half_read_leaves_nothing_behind():
     assert next(folds)["fold"][0] == 1 and current_step() is None
     folds.close()
     for _ in range(300):
-        time.sleep(0.1 * (threading.active_count() > before))
+        if threading.active_count() > before:
+            time.sleep(0.1)
     assert threading.active_count() <= before and shares == sorted(shares) and shares[0] == 0

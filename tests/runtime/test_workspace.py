@@ -16,7 +16,8 @@ def result(value=1.0):
 
 
 def test_matrices_never_push_results_out():
-    workspace = Workspace(memory=Memory(working=Cache(1000)))
+    workspace = Workspace()
+    workspace.memory.working = Cache(1000)
     workspace.result("fold", result())
     for number in range(5):
         workspace.cached(str(number), lambda: np.zeros(1000))

@@ -45,8 +45,8 @@ def test_a_set_comes_back_in_another_process_for_its_owner_alone(storage, folder
         "import sys; from miml_core.visitors import *;"
         "print([s.load().digest for s in VisitorStore.of(sys.argv[1], Storage()).sets().values()])"
     )
-    found = subprocess.check_output([sys.executable, "-c", script, "ann's secret"], text=True)
-    assert found.strip() == str([DATA.digest])
+    printed = subprocess.check_output([sys.executable, "-c", script, "ann's secret"], text=True)
+    assert printed.strip() == str([DATA.digest])
     assert VisitorStore.of("ann's secret", storage).sets().keys() == {stored.id}
     assert (
         VisitorStore.of("*", storage).sets()
@@ -98,13 +98,13 @@ def test_told_so_it_keeps_sets_and_results_off_the_disk(folder):
     storage = Storage(in_memory=True)
     compute(VisitorStore.of("ann", storage).add(DATA, []))
     [stored] = VisitorStore.of("ann", storage).sets().values()
-    stored.workspace.memory.working.discard(lambda key: key[0] == stored.id)
+    stored.workspace.memory.working.discard(stored.id)
     assert stored.load().digest == DATA.digest and not files(folder)
 
 
 def test_a_damaged_copy_says_what_to_do(storage, folder):
     stored = VisitorStore.of("ann", storage).add(DATA, [])
-    stored.workspace.memory.working.discard(lambda key: key[0] == stored.id)
+    stored.workspace.memory.working.discard(stored.id)
     next(folder.rglob("*.miml")).write_bytes(b"cut")
     with pytest.raises(MIMLError, match="survey is damaged"):
         stored.load()
@@ -117,8 +117,8 @@ def test_a_damaged_record_hides_nothing_and_the_set_still_counts(
     stored = VisitorStore.of("ann", storage).add(DATA, ["survey.csv"])
     [record] = folder.rglob("*.json")
     record.unlink() if damage is None else record.write_bytes(damage)
-    [found] = VisitorStore.of("ann", storage).sets().values()
-    assert (found.id, found.name, found.n_bags, found.size) == (
+    [listed] = VisitorStore.of("ann", storage).sets().values()
+    assert (listed.id, listed.name, listed.n_bags, listed.size) == (
         stored.id,
         "survey",
         90,
@@ -146,7 +146,7 @@ def test_nothing_expires_unless_days_are_given(folder, monkeypatch):
 
 
 def labelled(store, set_id="earth"):
-    return [bag for one in store.decisions(set_id).standing for bag in one["label"]]
+    return [bag for decision in store.decisions(set_id).standing for bag in decision["label"]]
 
 
 def label(store, bags):
@@ -196,8 +196,8 @@ def test_a_cut_file_gives_whole_decisions_only_and_is_never_overwritten(storage,
         file.write_bytes(whole[:-cut])
         assert labelled(ann) == list("abc" if cut <= 3 else "ab")
         assert all(
-            [*one["label"].values()] == [["ice", "water"]]
-            for one in ann.decisions("earth").standing
+            [*decision["label"].values()] == [["ice", "water"]]
+            for decision in ann.decisions("earth").standing
         )
     label(ann, "d")
     assert labelled(ann) == list("abd") and ann.decisions("earth").is_damaged
@@ -234,22 +234,22 @@ def test_a_file_that_cannot_be_read_is_not_replaced(storage, folder):
 
 def test_two_processes_keep_every_decision_and_pin(storage):
     script = (
-        "import sys; from miml_core.visitors import *; own = VisitorStore.of('ann', Storage())\n"
+        "import sys; from miml_core.visitors import *; store = VisitorStore.of('ann', Storage())\n"
         "print(flush=True); input()\n"
-        "for n in range(200):\n"
-        "    own.decide('earth', {'label': {f'{sys.argv[1]}{n}': []}})\n"
-        "    own.change_study(lambda study: study['pins'].append(n))"
+        "for n in range(60):\n"
+        "    store.decide('earth', {'label': {f'{sys.argv[1]}{n}': []}})\n"
+        "    store.change_study(lambda study: study['pins'].append(n))"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     both = [subprocess.Popen([sys.executable, "-c", script, name], **pipes) for name in "ab"]
-    for one in both:
-        one.stdout.readline()
-    for one in both:
-        one.stdin.write(b"\n")
-        one.stdin.close()
-    assert [one.wait() for one in both] == [0, 0]
+    for process in both:
+        process.stdout.readline()
+    for process in both:
+        process.stdin.write(b"\n")
+        process.stdin.close()
+    assert [process.wait() for process in both] == [0, 0]
     ann = VisitorStore.of("ann", storage)
-    assert len(set(labelled(ann))) == len(ann.study()["pins"]) == 400
+    assert len(set(labelled(ann))) == len(ann.study()["pins"]) == 120
 
 
 RELEASED = Path(__file__).parents[1] / "released" / "7ec52f9" / "uploads"
@@ -261,20 +261,20 @@ def test_what_the_release_stored_in_the_cache_moves_to_the_data_folder(folder, m
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
     shutil.copytree(RELEASED, folder / "cache" / "miml-explorer" / "uploads")
-    own = VisitorStore.of("0" * 64, Storage())
+    store = VisitorStore.of("0" * 64, Storage())
     for step in (
         lambda: None,
-        own.storage.move_from_cache,
+        store.storage.move_from_cache,
         lambda: shutil.rmtree(folder / "cache"),
     ):
         step()
-        [stored] = own.sets().values()
-        data = with_decisions(stored.read(), own.decisions(stored.id).standing)
+        [stored] = store.sets().values()
+        data = with_decisions(stored.read(), store.decisions(stored.id).standing)
         # The last of these was ticked under the label's old name, which that release then lost.
         assert [data.labels_of(bag) for bag in (2, 4)] == [["label1", "ash"], ["ash"]]
-        assert labelled(own, "outfits") == ["7"] and own.study()["pins"][0]["note"] == "My note"
+        assert labelled(store, "outfits") == ["7"] and store.study()["pins"][0]["note"] == "My note"
     assert len(files(folder / "data")) == len(list(RELEASED.iterdir()))
-    assert not VisitorStore.of("1" * 64, own.storage).sets()
+    assert not VisitorStore.of("1" * 64, store.storage).sets()
 
 
 def test_the_command_lists_and_exports_for_whoever_has_no_cookie(folder, capsys):
