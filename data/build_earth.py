@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from miml_core.datasets.dataset import Dataset, Presets
+from miml_core.datasets.picture_files import encode_picture
 from miml_core.io.formats.native import write_native
-from miml_core.media.pictures.bagging import get_generator, make_bags
-from miml_core.media.pictures.decoding import encode_picture
+from miml_core.media.bagging import generated
 
 LAND_COVER_CODES = {
     "water": [0],
@@ -36,11 +36,11 @@ def tile(world: np.ndarray, north: int, west: int) -> np.ndarray:
 
 
 def cover(codes: np.ndarray) -> np.ndarray:
-    return np.array([np.isin(codes, own).mean() for own in LAND_COVER_CODES.values()])
+    return np.array([np.isin(codes, kind).mean() for kind in LAND_COVER_CODES.values()])
 
 
 def cell_labels(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A cell has those of its tile's labels that cover a tenth of the cell too."""
+    """Give each cell those of its tile's labels that cover a tenth of the cell too."""
     cells = (cell for band in np.array_split(codes, 3) for cell in np.array_split(band, 3, axis=1))
     return np.array([cover(cell) >= LEAST_COVER for cell in cells]) & labels
 
@@ -64,23 +64,21 @@ def build(folder: Path) -> Dataset:
         for corner in corners
     ]
     labels = np.array([cover(tile(land, *corner)) >= LEAST_COVER for corner in corners])
-    generator = get_generator("grid-3")
-    bags, regions = make_bags(pictures, generator)
+    fields = generated(pictures, "grid-3")
+    # Single precision halves the file.
+    fields["bags"] = [bag.astype(np.float32) for bag in fields["bags"]]
+    # Standardizing would drown the color in 24 gradient features.
+    fields["presets"] = Presets("none")
     return Dataset(
-        [bag.astype(np.float32).astype(np.float64) for bag in bags],  # halves the file
-        labels,
-        list(LAND_COVER_CODES),
+        labels=labels,
+        label_names=list(LAND_COVER_CODES),
         name="earth",
-        feature_names=generator.feature_names,
         bag_ids=[place_name(*corner) for corner in corners],
-        pictures=pictures,
-        regions=regions,
-        generator="grid-3",
-        presets=Presets("none"),  # standardizing would drown the color in 24 gradient features
         instance_labels=[
-            cell_labels(tile(land, *corner), own)
-            for corner, own in zip(corners, labels, strict=True)
+            cell_labels(tile(land, *corner), tile_labels)
+            for corner, tile_labels in zip(corners, labels, strict=True)
         ],
+        **fields,
     )
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image
 
 from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.picture_files import encode_picture
 from miml_core.io.formats.native import write_native
-from miml_core.media.pictures.bagging import get_generator, make_bags
-from miml_core.media.pictures.decoding import encode_picture
+from miml_core.media.bagging import generated
 
 DEBIAN_FOLDER = "/usr/share/datasets/fashion-mnist"
 KINDS = {
@@ -35,7 +35,7 @@ def read_idx(path: Path, header_bytes: int) -> np.ndarray:
 
 
 def compose(photos: dict[int, np.ndarray], random: np.random.Generator) -> bytes:
-    """`photos` by cell. The palette is drawn without regard to what they show."""
+    """Compose photos, given by cell, in a palette that has nothing to do with what they show."""
     hue = random.random()
     background = colorsys.hsv_to_rgb(hue, random.uniform(0.1, 0.3), random.uniform(0.88, 1.0))
     canvas = np.full((2 * CELL, 2 * CELL, 3), background)
@@ -69,18 +69,15 @@ def build(folder: Path) -> Dataset:
         pictures.append(compose(chosen, random))
         instance_labels.append(np.zeros((4, len(KINDS)), bool))
         instance_labels[-1][cells, worn] = True
-    generator = get_generator("grid-2")
-    bags, regions = make_bags(pictures, generator)
+    fields = generated(pictures, "grid-2")
+    # Single precision halves the file.
+    fields["bags"] = [bag.astype(np.float32) for bag in fields["bags"]]
     return Dataset(
-        [bag.astype(np.float32).astype(np.float64) for bag in bags],  # halves the file
-        np.array([own.any(axis=0) for own in instance_labels]),
-        list(KINDS),
+        labels=np.array([truth.any(axis=0) for truth in instance_labels]),
+        label_names=list(KINDS),
         name="outfits",
-        feature_names=generator.feature_names,
-        pictures=pictures,
-        regions=regions,
-        generator="grid-2",
         instance_labels=instance_labels,
+        **fields,
     )
 
 

@@ -13,6 +13,7 @@ from miml_core.io.formats.native import read_native, write_native
 
 
 def derived_path(name: str) -> Path:
+    """Return where a derived set is kept, under a name that changes with our code."""
     code = code_key(
         ("catalog", "datasets", "media"), ("scikit-image", "pillow", "snowballstemmer", "soundfile")
     )
@@ -20,15 +21,17 @@ def derived_path(name: str) -> Path:
 
 
 def derived(name: str, compute: Callable[[], Dataset]) -> Dataset:
-    with suppress(MIMLError, OSError):  # missing or damaged: compute it again
-        return read_native(derived_path(name), check_sources=False)
+    """Read a derived set, or compute and keep it if its file is missing or damaged."""
+    path = derived_path(name)
+    with suppress(MIMLError, OSError):
+        return read_native(path, check_sources=False)
     data = compute()
     try:
         for outdated in data_dir().glob(f"{name}-*.miml"):
             outdated.unlink()
-        with replacing(derived_path(name)) as scratch, scratch.open("wb") as file:
+        with replacing(path) as scratch, scratch.open("wb") as file:
             write_native(data, file)
     except OSError as error:
-        fault = storage_fault(derived_path(name).name, error)
+        fault = storage_fault(path.name, error)
         warnings.warn(f"{fault} Until then it is computed anew each time.", stacklevel=2)
     return data

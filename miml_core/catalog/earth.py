@@ -24,5 +24,6 @@ def _degrees(word: str) -> int:
 
 
 def _block(degrees: int, sides: str) -> str:
+    """Name a block by its middle, such as "70N"."""
     middle = degrees // BLOCK_DEGREES * BLOCK_DEGREES + BLOCK_DEGREES // 2
     return f"{abs(middle)}{sides[middle < 0]}"

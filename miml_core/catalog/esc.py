@@ -19,12 +19,17 @@ from miml_core.media.sounds.decoding import Sound, encode_sound, open_sound
 _CREDIT = re.compile(
     r"\[(\S+)\.ogg\]:\s+clip derived from .* by (.+?) \[([^]]+)\]\s*$", re.MULTILINE
 )
-_MIXTURES, _SECONDS, _RATE = 600, 10, 22_050
-_LOUDEST, _LEVELS_DB = 0.1, 12
-_BLOCKS_A_SECOND, _AUDIBLE_DB = 2, 30
+_MIXTURES = 600
+_SECONDS = 10
+_RATE = 22_050
+_LOUDEST = 0.1
+_LEVELS_DB = 12
+_BLOCKS_PER_SECOND = 2
+_AUDIBLE_DB = 30
 
 
 def load_clips() -> Dataset:
+    """Load ESC-10. Its windows are computed at the first use."""
     members = ESC_CLIPS.read()
     readme = members.pop("README.txt").decode(errors="replace")
     clips = {PurePosixPath(path): members[path] for path in sorted(members)}
@@ -34,26 +39,28 @@ def load_clips() -> Dataset:
 
 
 def _clips(clips: dict[PurePosixPath, bytes], readme: str) -> Dataset:
-    """A clip is called fold-recording-take, and lies in a folder such as "001 - Dog bark"."""
+    """Make the set. A clip is called fold-recording-take, in a folder like "001 - Dog bark"."""
     kinds = [path.parent.name.partition(" - ")[2].lower() for path in clips]
-    names, ids = list(dict.fromkeys(kinds)), [path.stem for path in clips]
+    names = list(dict.fromkeys(kinds))
+    ids = [path.stem for path in clips]
     credits = _CREDIT.findall(readme)
     return Dataset(
         labels=np.equal.outer(kinds, names),
         label_names=names,
         bag_ids=ids,
-        folds=np.array([int(id_[0]) - 1 for id_ in ids]),
-        groups=[id_.split("-")[1] for id_ in ids],
+        folds=np.array([int(clip_id[0]) - 1 for clip_id in ids]),
+        groups=[clip_id.split("-")[1] for clip_id in ids],
         bag_credits={
-            id_: f"{who} (freesound.org/s/{id_.split('-')[1]}, {terms})"
-            for id_, who, terms in credits
+            clip_id: f"{recordist} (freesound.org/s/{clip_id.split('-')[1]}, {terms})"
+            for clip_id, recordist, terms in credits
         },
-        details={"recordist": {id_: who for id_, who, _ in credits}},
+        details={"recordist": {clip_id: recordist for clip_id, recordist, _ in credits}},
         **generated(list(clips.values()), "cepstra"),
     )
 
 
 def load_soundscapes() -> Dataset:
+    """Load the soundscapes, which are mixed at the first use."""
     return derived("soundscapes-mixed", lambda: _soundscapes(load_clips()))
 
 
@@ -61,22 +68,24 @@ def _soundscapes(clips: Dataset) -> Dataset:
     folds, names = np.arange(_MIXTURES) % 5, clips.label_names
     works = [partial(_mixture, clips, fold, seed) for seed, fold in enumerate(folds.tolist())]
     sounds, events, credits = zip(*in_threads(works, "Mixing the soundscapes"), strict=True)
-    made, ids = generated(sounds, "cepstra"), [str(n + 1) for n in range(_MIXTURES)]
+    fields = generated(sounds, "cepstra")
     return Dataset(
-        labels=np.array([np.isin(names, [one.label for one in own]) for own in events]),
+        labels=np.array([np.isin(names, [event.label for event in heard]) for heard in events]),
         label_names=names,
         folds=folds,
         instance_labels=[
-            labels_during(*pair, names) for pair in zip(made["windows"], events, strict=True)
+            labels_during(windows, heard, names)
+            for windows, heard in zip(fields["windows"], events, strict=True)
         ],
-        bag_credits=dict(zip(ids, credits, strict=True)),
-        **made,
+        bag_credits={str(number): credit for number, credit in enumerate(credits, 1)},
+        **fields,
     )
 
 
 def _mixture(clips: Dataset, fold: int, seed: int) -> tuple[bytes, list[Event], str]:
-    """One to three clips of different kinds from one fold, so that no fold hears another's."""
-    random, mixed = np.random.default_rng(seed), np.zeros(_SECONDS * _RATE, np.float32)
+    """Mix one to three clips of different kinds, all from one fold, with events and credits."""
+    random = np.random.default_rng(seed)
+    mixed = np.zeros(_SECONDS * _RATE, np.float32)
     events, credits = [], []
     for label in random.choice(clips.n_labels, random.integers(1, 4), replace=False).tolist():
         clip = random.choice(np.flatnonzero(clips.labels[:, label] & (clips.folds == fold)))
@@ -87,13 +96,13 @@ def _mixture(clips: Dataset, fold: int, seed: int) -> tuple[bytes, list[Event], 
         # Many clips are mostly silence, which has no label.
         is_audible = levels > levels.max() * 10 ** (-_AUDIBLE_DB / 20)
         edges = np.flatnonzero(np.diff(is_audible, prepend=False, append=False))
-        for begin, end in (start / _RATE + edges / _BLOCKS_A_SECOND).reshape(-1, 2).tolist():
+        for begin, end in (start / _RATE + edges / _BLOCKS_PER_SECOND).reshape(-1, 2).tolist():
             events.append(Event(begin, end, clips.label_names[label]))
         credits.append(clips.bag_credits[clips.bag_ids[clip]])
     return encode_sound(Sound(mixed / max(1, abs(mixed).max()), _RATE)), events, "; ".join(credits)
 
 
 def _levels(samples: Floats) -> Floats:
-    """The root mean square of each block."""
-    size = _RATE // _BLOCKS_A_SECOND
+    """Return the root mean square of each block."""
+    size = _RATE // _BLOCKS_PER_SECOND
     return np.sqrt(np.add.reduceat(samples**2, range(0, len(samples), size)) / size)

@@ -28,6 +28,8 @@ class Supplement:
 
 @dataclass(frozen=True)
 class CatalogEntry:
+    """A named set: what is said about it, how it is loaded, and the files that this needs."""
+
     description: str
     credit: str
     terms: str
@@ -37,7 +39,8 @@ class CatalogEntry:
 
     @property
     def files(self) -> tuple[Download, ...]:
-        return (*self.downloads, *([self.supplement.file] if self.supplement else []))
+        """All files of the set, with its supplement."""
+        return (*self.downloads, self.supplement.file) if self.supplement else self.downloads
 
     @property
     def megabytes(self) -> float:
@@ -49,7 +52,8 @@ class CatalogEntry:
 
 
 def _bundled(name: str) -> Dataset:
-    remember_input(path := project_root() / "data" / f"{name}.miml")
+    path = project_root() / "data" / f"{name}.miml"
+    remember_input(path)
     return read_native(path, check_sources=False)
 
 
@@ -151,38 +155,47 @@ CATALOG = {
 
 
 def catalog_entry(name: str) -> CatalogEntry:
+    """Look a set up by its name."""
     require_choice("data set", name, CATALOG)
     return CATALOG[name]
 
 
 def needed_downloads(name: str) -> list[Download]:
-    """A set's files that are missing or damaged."""
+    """List a set's files that are missing or damaged."""
     return [file for file in catalog_entry(name).files if not file.is_intact()]
 
 
 def load_dataset(name: str, *, download: bool = True, progress: Progress = silent) -> Dataset:
     """Load one of the data sets that have a name.
 
-    Args:
-        name: "outfits" or "earth", which are bundled, or one that is downloaded: "scene",
-            "scene-repaired", "reuters", "corel", "birds", "msrc", "esc-10" or "soundscapes".
-        download: Whether to fetch files that are missing or damaged. They go to MIML_DATA_DIR.
-            If Reuters' articles cannot be had, it loads without texts, with a UserWarning.
-        progress: Called with what is being done and the share finished. It may raise to stop.
+    Parameters
+    ----------
+    name : str
+        "outfits" or "earth", which are bundled, or one that is downloaded: "scene",
+        "scene-repaired", "reuters", "corel", "birds", "msrc", "esc-10" or "soundscapes".
+    download : bool, default=True
+        Whether to fetch files that are missing or damaged. They go to MIML_DATA_DIR. If Reuters'
+        articles cannot be had, it loads without texts, with a UserWarning.
+    progress : callable, optional
+        Called with what is being done and the share finished. It may raise to stop.
 
-    Returns:
+    Returns
+    -------
+    Dataset
         The set with its presets, credit and terms. Its features are unscaled.
 
-    Raises:
-        MIMLError: The name is unknown, or the set's files cannot be had.
+    Raises
+    ------
+    MIMLError
+        If the name is unknown, or the set's files cannot be had.
 
-    Example:
-        >>> from miml_core import load_dataset
-        >>> data = load_dataset("outfits")
-        >>> data
-        Dataset('outfits': 1000 bags, 4000 instances, 36 features, 8 labels)
-        >>> data.presets.scaling
-        'standard'
+    Examples
+    --------
+    >>> data = load_dataset("outfits")
+    >>> data
+    Dataset('outfits': 1000 bags, 4000 instances, 36 features, 8 labels)
+    >>> data.presets.scaling
+    'standard'
     """
     with watching(progress):
         data, notice = load_with_notice(name, download)
@@ -192,7 +205,7 @@ def load_dataset(name: str, *, download: bool = True, progress: Progress = silen
 
 
 def load_with_notice(name: str, download: bool) -> tuple[Dataset, str]:
-    """The set, and why it lacks its supplement, if it does."""
+    """Load a set, and say why it lacks its supplement, if it does."""
     entry = catalog_entry(name)
     if download:
         for file in entry.downloads:
@@ -206,15 +219,16 @@ def load_with_notice(name: str, download: bool) -> tuple[Dataset, str]:
         credit=entry.credit,
         terms=entry.terms,
     )
-    if (extra := entry.supplement) is None:
+    supplement = entry.supplement
+    if supplement is None:
         return data, ""
-    without = f"{name} is loaded without {extra.title}, which changes no result."
+    without = f"{name} is loaded without {supplement.title}, which changes no result."
     try:
         if download:
-            extra.file.ensure()
-        elif not extra.file.path.is_file():
+            supplement.file.ensure()
+        elif not supplement.file.path.is_file():
             return data, f"{without} To get them, run: miml fetch {name}"
-        data = extra.add(data)
+        data = supplement.add(data)
     except MIMLError as error:
         return data, f"{without} {error}"
-    return replace(data, description=f"{data.description} {extra.description}"), ""
+    return replace(data, description=f"{data.description} {supplement.description}"), ""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from io import BytesIO
-from typing import Any
 
 import numpy as np
 import scipy  # loads its parts on first use
@@ -58,35 +57,36 @@ _BIRD_FEATURES = (
     *(f"gradient bin {number}" for number in range(1, 17)),
 )
 PAPER_RIDGE = 0.001
-_PAPER_GAMMAS: dict[str, Any] = {"mimlsvm": {"gamma": 0.2}, "mimlboost": {"gamma": 1.0}}
+_PAPER_GAMMAS = {"mimlsvm": {"gamma": 0.2}, "mimlboost": {"gamma": 1.0}}
 
 
-def _variables(download: Download) -> dict[str, Any]:
+def _variables(download: Download) -> dict[str, np.ndarray]:
     return scipy.io.loadmat(BytesIO(download.read()[download.name]))
 
 
 def _ten_folds() -> Indices:
-    """The file holds a permutation from 1, and each run of 200 is a fold."""
+    """Read each bag's fold. The file holds a permutation, of which each run of 200 is a fold."""
     order = _variables(addresses.TEN_FOLDS)["Indexes"].ravel()
     return np.argsort(order) // (len(order) // 10)
 
 
-def scene_picture_numbers(n_bags: int) -> list[int]:
-    """Each bag's picture. In each run of 400, the bags follow the file names sorted as text."""
+def _scene_picture_numbers(n_bags: int) -> list[int]:
+    """Find each bag's picture. In each run of 400, bags follow the file names sorted as text."""
     runs = (range(start + 1, start + _SCENE_RUN + 1) for start in range(0, n_bags, _SCENE_RUN))
     return [number for run in runs for number in sorted(run, key=str)]
 
 
-def paper_metric(n_components: str) -> dict[str, dict[str, Any]]:
-    """Give the metric learner's presets under which the papers' tables are computed."""
+def paper_metric(n_components: str) -> dict[str, dict]:
+    """Return the metric learner's presets under which the papers' tables are computed."""
     return {"metric": {"n_components": n_components, "ridge": PAPER_RIDGE}}
 
 
 def load_scene(*, repaired: bool) -> Dataset:
+    """Load Scene, with the labels as distributed, or with those of each bag's own picture."""
     variables, pictures = _variables(addresses.SCENE_BAGS), addresses.SCENE_PICTURES.read()
     names = [str(name.item()) for name in variables["class_name"].ravel()]
     distributed = variables["targets"].T == 1
-    numbers = scene_picture_numbers(len(distributed))
+    numbers = _scene_picture_numbers(len(distributed))
     # The labels follow the picture numbers, and so not always the bags.
     of_picture = distributed[np.array(numbers) - 1]
     notes = {
@@ -99,7 +99,7 @@ def load_scene(*, repaired: bool) -> Dataset:
         of_picture if repaired else distributed,
         names,
         feature_names=sbn.FEATURE_NAMES,
-        pictures=tuple(pictures[f"miml_dataset/images/{number}.jpg"] for number in numbers),
+        pictures=[pictures[f"miml_dataset/images/{number}.jpg"] for number in numbers],
         regions=(sbn.REGIONS,) * len(numbers),
         generator="sbn",
         folds=_ten_folds(),
@@ -109,7 +109,7 @@ def load_scene(*, repaired: bool) -> Dataset:
 
 
 def load_reuters() -> Dataset:
-    """As distributed: counts without text or terms."""
+    """Load Reuters as it is distributed: as counts, without texts or terms."""
     variables = _variables(addresses.REUTERS_BAGS)
     bags = list(variables["bags"].ravel())
     return Dataset(
@@ -123,6 +123,7 @@ def load_reuters() -> Dataset:
 
 
 def load_birds() -> Dataset:
+    """Load Birds, with names for its features and species."""
     reading = inspect_upload(list(addresses.BIRDS_BAGS.read().items()))
     if reading.dataset is None:
         raise MIMLError(reading.error)
@@ -135,6 +136,7 @@ def load_birds() -> Dataset:
 
 
 def load_msrc() -> Dataset:
+    """Load MSRC, with the true label of each region."""
     variables = _variables(addresses.MSRC_BAGS)
     codes = np.arange(1, len(_MSRC_LABELS) + 1)
     return Dataset(
@@ -142,5 +144,7 @@ def load_msrc() -> Dataset:
         variables["targets"],
         _MSRC_LABELS,
         feature_names=_MSRC_FEATURES,
-        instance_labels=[own.reshape(-1, 1) == codes for own in variables["ins_targets"].ravel()],
+        instance_labels=[
+            truth.reshape(-1, 1) == codes for truth in variables["ins_targets"].ravel()
+        ],
     )

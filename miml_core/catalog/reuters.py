@@ -8,10 +8,11 @@ import html
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import scipy  # loads its parts on first use
 
 from miml_core._runtime.progress import report
 from miml_core.catalog.addresses import REUTERS_ARTICLES
@@ -23,13 +24,12 @@ from miml_core.media.texts.documents import stem
 _TASK = "Recovering the Reuters articles"
 _WORD = re.compile(r"[a-z][a-z']+")
 _CANDIDATE_TERMS = 900
-_ROUNDS = 3
+_ROUNDS = 4
 _SURE_OVERLAP = 0.8
 
 
-@dataclass(frozen=True)
-class _Article:
-    """`text` still has its entities, since the makers of the bags took "&lt;" for the word "lt"."""
+class _Article(NamedTuple):
+    """A story. Its `text` keeps its entities, as the bags' makers took "&lt;" for a word."""
 
     text: str
     labels: tuple[bool, ...]
@@ -37,6 +37,9 @@ class _Article:
 
 
 _NO_ARTICLE = _Article("(a bag without terms)", (), ["", "", ""])
+_DOUBTFUL = (
+    "Doubtful text: this article, the closest, shares only {:.0%} of its terms with the bag."
+)
 _EMPTY = (
     "Empty: this bag has none of the terms. That puts it equally near to all others, and so makes "
     "it a hub."
@@ -44,12 +47,14 @@ _EMPTY = (
 
 
 def with_articles(data: Dataset) -> Dataset:
-    found = derived("reuters-articles", lambda: _recover(data))
-    recovered = ("feature_names", "texts", "passages", "bag_notes")
-    return replace(data, **{field: getattr(found, field) for field in recovered})
+    """Add the terms, texts and passages to the bare set. They are recovered at the first use."""
+    recovered = derived("reuters-articles", lambda: _recover(data))
+    fields = "feature_names", "texts", "passages", "bag_notes"
+    return replace(data, **{field: getattr(recovered, field) for field in fields})
 
 
 def _articles(data: Dataset) -> list[_Article]:
+    """Read the corpus's stories that have any of the set's labels."""
     articles = []
     for _, content in sorted(REUTERS_ARTICLES.read().items()):
         for story in json.loads(content):
@@ -64,83 +69,74 @@ def _articles(data: Dataset) -> list[_Article]:
 
 
 def _recover(data: Dataset) -> Dataset:
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.metrics.pairwise import cosine_similarity
+
     report(_TASK, 0.0)
     articles = _articles(data)
-    frequency = Counter(term for one in articles for term in dict.fromkeys(one.terms))
-    place = {term: at for at, (term, _) in enumerate(frequency.most_common(_CANDIDATE_TERMS))}
-    counts = np.zeros((len(articles), len(place)), np.float32)
-    for row, article in zip(counts, articles, strict=True):
-        np.add.at(row, [place[term] for term in article.terms if term in place], 1)
-    topics = np.array([one.labels for one in articles])
+    frequency = Counter(term for article in articles for term in dict.fromkeys(article.terms))
+    candidates = [term for term, _ in frequency.most_common(_CANDIDATE_TERMS)]
+    vectorizer = CountVectorizer(analyzer=list, vocabulary=candidates, dtype=bool)
+    in_articles = vectorizer.transform(article.terms for article in articles).toarray()
+    topics = np.array([article.labels for article in articles])
     # A bag's first instance is the sum of its passages, and so has all the article's terms.
-    totals = np.array([bag[0] for bag in data.bags])
+    in_bags = np.array([bag[0] > 0 for bag in data.bags])
 
-    chosen = _terms_by_label(totals > 0, data.labels, counts > 0, topics)
+    # At first, a column's term is the one that occurs equally often under each label.
+    costs = cdist(_profiles(in_bags, data.labels), _profiles(in_articles, topics), "sqeuclidean")
     for done in range(_ROUNDS):
         report(_TASK, 0.4 + 0.1 * done)
-        source, overlap = _best_articles(totals > 0, data.labels, counts[:, chosen] > 0, topics)
-        sure = overlap >= np.median(overlap)
-        chosen = _terms_by_correlation(totals[sure] > 0, counts[source[sure]] > 0)
-    source, overlap = _best_articles(totals > 0, data.labels, counts[:, chosen] > 0, topics)
+        _, terms = linear_sum_assignment(costs)
+        sources, overlaps = _best_articles(in_bags, data.labels, in_articles[:, terms], topics)
+        # Then it is the one that goes with it in the better half of the matches.
+        is_sure = overlaps >= np.median(overlaps)
+        pair = in_bags[is_sure], in_articles[sources[is_sure]]
+        costs = -cosine_similarity(*((present - present.mean(axis=0)).T for present in pair))
 
     report(_TASK, 0.8)
-    names = np.array(list(place))[chosen].tolist()
-    columns = {term: column for column, term in enumerate(names)}
-    own = [
-        articles[at] if terms.any() else _NO_ARTICLE
-        for at, terms in zip(source, totals, strict=True)
+    columns = {candidates[term]: column for column, term in enumerate(terms)}
+    has_terms = list(map(any, in_bags))
+    matches = [
+        articles[source] if has_terms[bag] else _NO_ARTICLE for bag, source in enumerate(sources)
     ]
     return replace(
         data,
         # The makers kept possessives apart, and the stem of "company's" is "company'".
-        feature_names=[name + "s" * name.endswith("'") for name in names],
-        texts=[html.unescape(one.text) for one in own],
-        passages=[_passages(one, bag, columns) for one, bag in zip(own, data.bags, strict=True)],
+        feature_names=[f"{term}s" if term.endswith("'") else term for term in columns],
+        texts=[html.unescape(article.text) for article in matches],
+        passages=list(map(partial(_passages, columns), matches, data.bags)),
         bag_notes={
-            int(bag): f"Doubtful text: this article, the closest, shares only {overlap[bag]:.0%} "
-            "of its terms with the bag."
-            if totals[bag].any()
-            else _EMPTY
-            for bag in np.flatnonzero(overlap < _SURE_OVERLAP)
+            bag: _DOUBTFUL.format(overlap) if has_terms[bag] else _EMPTY
+            for bag, overlap in enumerate(overlaps)
+            if overlap < _SURE_OVERLAP
         },
     )
 
 
-def _terms_by_label(in_bags: Bools, labels: Bools, in_articles: Bools, topics: Bools) -> Indices:
-    """Each column's term, by how often the two occur under each label."""
-    columns, terms = (
-        np.sqrt(present.T.astype(np.float32) @ own.astype(np.float32) / own.sum(axis=0))
-        for present, own in ((in_bags, labels), (in_articles, topics))
-    )
-    return scipy.optimize.linear_sum_assignment(((columns[:, None] - terms) ** 2).sum(axis=2))[1]
-
-
-def _terms_by_correlation(in_bags: Bools, in_articles: Bools) -> Indices:
-    columns, terms = (present - present.mean(axis=0) for present in (in_bags, in_articles))
-    lengths = np.outer(np.linalg.norm(columns, axis=0), np.linalg.norm(terms, axis=0))
-    return scipy.optimize.linear_sum_assignment(
-        columns.T @ terms / np.maximum(lengths, 1e-9), maximize=True
-    )[1]
+def _profiles(has_term: Bools, labels: Bools) -> Floats:
+    """Describe each term by the root of its frequency under each label."""
+    return np.sqrt(has_term.T @ labels.astype(float) / labels.sum(axis=0))
 
 
 def _best_articles(
     in_bags: Bools, labels: Bools, in_articles: Bools, topics: Bools
 ) -> tuple[Indices, Floats]:
-    """For each bag, the article with its labels and the highest Jaccard overlap of terms."""
-    source, overlap = np.zeros(len(labels), np.intp), np.zeros(len(labels))
+    """Find for each bag the article with its labels and the highest Jaccard overlap of terms."""
+    sources, overlaps = np.zeros(len(labels), np.intp), np.zeros(len(labels))
     for label_set in np.unique(labels, axis=0):
-        bags, articles = (
-            np.flatnonzero((own == label_set).all(axis=1)) for own in (labels, topics)
-        )
-        first, second = in_bags[bags].astype(np.float32), in_articles[articles].astype(np.float32)
+        bags = (labels == label_set).all(axis=1)
+        articles = np.flatnonzero((topics == label_set).all(axis=1))
+        first, second = in_bags[bags].astype(np.float32), in_articles[articles]
         both = first @ second.T
         shares = both / np.maximum(first.sum(axis=1)[:, None] + second.sum(axis=1) - both, 1)
-        source[bags], overlap[bags] = articles[shares.argmax(axis=1)], shares.max(axis=1)
-    return source, overlap
+        sources[bags], overlaps[bags] = articles[shares.argmax(axis=1)], shares.max(axis=1)
+    return sources, overlaps
 
 
-def _passages(article: _Article, bag: Floats, columns: dict[str, int]) -> Indices:
-    """The whole text, and then for each other instance the run of words closest to its counts."""
+def _passages(columns: dict[str, int], article: _Article, bag: Floats) -> Indices:
+    """Span the whole text, and then for each other instance the words closest to its counts."""
     text = article.text
     counted = [
         (word.span(), columns[term])
@@ -159,10 +155,10 @@ def _passages(article: _Article, bag: Floats, columns: dict[str, int]) -> Indice
         gaps = abs(before[length:] - before[:-length] - instance[used.astype(int)]).sum(axis=1)
         first = int(gaps.argmin())
         spans.append(_whole_words(text, counted[first][0][0], counted[first + length - 1][0][1]))
-    return np.array([[len(html.unescape(text[:at])) for at in span] for span in spans])
+    return np.array([[len(html.unescape(text[:edge])) for edge in span] for span in spans])
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
-    """Widened to the spaces around, so that no entity is cut."""
+    """Widen a span to the spaces around it, so that no entity is cut."""
     lead, tail = re.split(r"\s", text[:start])[-1], re.split(r"\s", text[end:])[0]
     return start - len(lead), end + len(tail)

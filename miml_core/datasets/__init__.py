@@ -1,4 +1,4 @@
-"""Data sets: the type, the catalog, file formats, and pictures to bags."""
+"""The Dataset type, and what is done to one: scaling, summarizing, splitting and searching."""
 
 import lazy_loader
 

@@ -1,7 +1,5 @@
 """The names of the shared choices. Free of heavy imports, so the command's help is instant."""
 
-from typing import NamedTuple
-
 from miml_core._runtime.user_code import Registry
 
 SCALINGS = {
@@ -49,31 +47,21 @@ SOUND_GENERATORS = {
 }
 GENERATOR_OPTIONS = ("window", "band", "bag_seconds")
 
-
-class MediumEntry(NamedTuple):
-    """A medium's class, Dataset's names for its sources and places, and its bag generators."""
-
-    home: str
-    fields: tuple[str, str]
-    generators: dict[str, str]
-
-
 MEDIA = {
-    "pictures": MediumEntry(
-        "miml_core.media.pictures.medium:Pictures",
-        ("pictures", "regions"),
-        PICTURE_GENERATORS | TILE_GENERATORS,
-    ),
-    "texts": MediumEntry(
-        "miml_core.media.texts.medium:Texts", ("texts", "passages"), TEXT_GENERATORS
-    ),
-    "sounds": MediumEntry(
-        "miml_core.media.sounds.medium:Sounds", ("sounds", "windows"), SOUND_GENERATORS
-    ),
+    "pictures": PICTURE_GENERATORS | TILE_GENERATORS,
+    "texts": TEXT_GENERATORS,
+    "sounds": SOUND_GENERATORS,
 }
-MEDIA_FIELDS = tuple(name for medium in MEDIA.values() for name in medium.fields)
-GENERATORS = {name: title for one in MEDIA.values() for name, title in one.generators.items()}
-MEDIUM_OF_GENERATOR = {name: medium for medium, one in MEDIA.items() for name in one.generators}
+"""Each medium's bag generators."""
+FIELDS_OF_MEDIUM = {
+    "pictures": ("pictures", "regions"),
+    "texts": ("texts", "passages"),
+    "sounds": ("sounds", "windows"),
+}
+"""The fields in which a Dataset holds each medium's sources, and its instances' places in them."""
+MEDIA_FIELDS = sum(FIELDS_OF_MEDIUM.values(), ())
+GENERATORS = PICTURE_GENERATORS | TILE_GENERATORS | TEXT_GENERATORS | SOUND_GENERATORS
+MEDIUM_OF_GENERATOR = {name: medium for medium, names in MEDIA.items() for name in names}
 QUICK_GENERATORS = ("grid-2", "grid-3", "grid-4")
 """Those that the choice of a model tries, beside a set's own."""
 DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR = "grid-3", "tfidf"

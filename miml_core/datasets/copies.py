@@ -48,8 +48,8 @@ def _sketches(bags: Bags) -> Floats:
     scaler = Scaler.fit(bags[:: 1 + len(bags) // _BAGS_SAMPLED], "standard")
     directions = np.random.default_rng(0).normal(size=(2 * _DIRECTIONS, bags[0].shape[1]))
     parts = []
-    for some, instances in in_stacks(bags):
-        sizes = bag_sizes(bags[some])
+    for run, instances in in_stacks(bags):
+        sizes = bag_sizes(bags[run])
         first, second = np.hsplit((instances - scaler.offset) @ (directions / scaler.spread).T, 2)
         means = np.add.reduceat(first, bag_starts(sizes)) / sizes[:, None]
         parts.append(np.hstack([means, np.maximum.reduceat(second, bag_starts(sizes))]))
@@ -57,7 +57,7 @@ def _sketches(bags: Bags) -> Floats:
 
 
 def _radius(sketches: Floats) -> float:
-    """Give the distance within which chance would put a neighbor of only one bag in 10,000.
+    """Find the distance within which chance would put a neighbor of only one bag in 10,000.
 
     If ten times as many neighbors lie within `far` as within `near`, then each step inward by that
     ratio leaves a tenth of them.

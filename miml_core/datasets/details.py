@@ -1,7 +1,7 @@
 """Details: what is known of a bag besides its features and labels, such as its site or date."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from miml_core._runtime.errors import MIMLError
 
@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def as_details(given: Any, bag_ids: Sequence[str]) -> "pd.DataFrame":
-    """Give a table of text with a row for each bag, in their order. What is unknown is empty.
+def as_details(given: object, bag_ids: Sequence[str]) -> "pd.DataFrame":
+    """Make a table of text with a row for each bag, in their order. What is unknown is empty.
 
     An index of text is taken for bag ids. Any other rows must be in the order of the bags.
     """

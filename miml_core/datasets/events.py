@@ -1,9 +1,10 @@
 """Labels that have a time, and the stretches of a recording that they belong to."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from miml_core.datasets.bags import Bools
 
@@ -17,15 +18,20 @@ class Event(NamedTuple):
 
 
 def labels_during(
-    spans: Any, events: Sequence[Event], names: Sequence[str], enough: float | None = None
+    spans: ArrayLike | None,
+    events: Sequence[Event],
+    names: Sequence[str],
+    enough: float | None = None,
 ) -> Bools:
-    """(spans, labels). A span has a label if it holds half of such an event, or `enough` seconds.
+    """Return the (spans, labels) matrix of the labels that apply from each start to each end.
 
-    By default, enough is half of the span.
+    A span has a label if it holds half of such an event, or `enough` seconds of it. By default,
+    half of the span is enough.
     """
-    found, (starts, ends) = np.zeros((len(spans), len(names)), bool), np.transpose(spans)
-    wanted = (ends - starts) / 2 if enough is None else enough
+    starts, ends = np.asarray(spans).T
+    labels = np.zeros((len(starts), len(names)), bool)
+    needed = (ends - starts) / 2 if enough is None else enough
     for start, end, label in events:
-        shared = np.minimum(ends, end) - np.maximum(starts, start)
-        found[:, names.index(label)] |= shared >= np.minimum(wanted, (end - start) / 2) - 1e-9
-    return found
+        overlap = np.minimum(ends, end) - np.maximum(starts, start)
+        labels[:, names.index(label)] |= overlap >= np.minimum(needed, (end - start) / 2) - 1e-9
+    return labels

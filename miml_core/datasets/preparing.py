@@ -1,7 +1,5 @@
 """From a set's bags to those that algorithms get. No step of it sees labels."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from miml_core.datasets.bags import Bags, Floats, Indices
@@ -9,43 +7,52 @@ from miml_core.datasets.scaling import Scaler
 from miml_core.datasets.summarizing import Projection, representatives, summarized
 
 
-@dataclass(frozen=True)
 class Prepared:
-    """`bags` are scaled, summarized by `most` instances unless that is 0, and projected.
+    """A set's bags, scaled, summarized and projected, with the steps that did so.
 
-    `unprojected` are the same before the last step, and `places` their instances' own numbers.
+    Parameters
+    ----------
+    bags : sequence of ndarray
+        The bags as the set has them.
+    scaling : str
+        One of `SCALINGS`.
+    max_instances, dimensions : int
+        The most instances per bag and the most dimensions to keep. 0 keeps all.
+
+    Attributes
+    ----------
+    bags, unprojected : sequence of ndarray
+        The bags after all steps, and before the last one.
     """
 
-    scaler: Scaler
-    most: int
-    projection: Projection
-    bags: Bags
-    unprojected: Bags
-    places: list[Indices] | None
+    def __init__(self, bags: Bags, scaling: str, max_instances: int, dimensions: int) -> None:
+        self.max_instances = max_instances
+        self.scaler = Scaler.fit(bags, scaling)
+        self.unprojected, self.places = self._summarize(bags)
+        self.projection = Projection.fit(self.unprojected, dimensions)
+        self.bags = self.projection.transform(self.unprojected)
 
     @classmethod
-    def of(cls, bags: Bags, scaling: str, most: int, dimensions: int) -> "Prepared":
-        scaler = Scaler.fit(bags, scaling)
-        kept, places = _kept(bags, scaler, most)
-        projection = Projection.fit(kept, dimensions)
-        return cls(scaler, most, projection, projection.transform(kept), kept, places)
+    def of(cls, bags: Bags, scaling: str, max_instances: int, dimensions: int) -> "Prepared":
+        return cls(bags, scaling, max_instances, dimensions)
 
     def transform(self, bags: Bags) -> Bags:
-        """New bags, as the set's own were."""
-        return self.projection.transform(_kept(bags, self.scaler, self.most)[0])
+        """Prepare new bags as the set's own were."""
+        return self.projection.transform(self._summarize(bags)[0])
 
     def whole(self, bags: Bags) -> Bags:
-        """The same, but with all their instances."""
+        """Scale and project bags, but keep all their instances."""
         return self.projection.transform(self.scaler.transform(bags))
 
     def numbers(self, bag: int) -> Indices:
-        """Which instances of the set's bag its prepared ones are."""
+        """Return the indices of the instances that one of the set's bags has kept."""
         return np.arange(len(self.bags[bag])) if self.places is None else self.places[bag]
 
     def numbers_in(self, bag: Floats) -> Indices:
-        """The same for a new bag."""
-        return representatives(self.scaler.transform([bag])[0], self.most)
+        """Return the indices of the instances that a new bag would keep."""
+        return representatives(self.scaler.transform([bag])[0], self.max_instances)
 
-
-def _kept(bags: Bags, scaler: Scaler, most: int) -> tuple[Bags, list[Indices] | None]:
-    return summarized(bags, most, scaler.transform) if most else (scaler.transform(bags), None)
+    def _summarize(self, bags: Bags) -> tuple[Bags, list[Indices] | None]:
+        if self.max_instances:
+            return summarized(bags, self.max_instances, self.scaler.transform)
+        return self.scaler.transform(bags), None

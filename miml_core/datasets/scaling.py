@@ -6,86 +6,99 @@ from math import ceil
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core.datasets.bags import Bags, Bools, CheckedBags, Floats, as_bags, bag_sizes, unstack
+from miml_core.datasets.bags import (
+    Bags,
+    Bools,
+    CheckedBags,
+    Floats,
+    as_bags,
+    bag_sizes,
+    in_stacks,
+    unstack,
+)
 from miml_core.datasets.choices import SCALINGS
 
 _VALUES_AT_ONCE = 4_000_000
 _LEAST_EXTENT = 1e-100
-_ROUNDING = 2.5 * 2.0**-23
+_SINGLE_PRECISION_STEPS = 2.5 * 2.0**-23
 
 
 @dataclass(frozen=True)
 class Scaler:
     """A scaling fitted to one set, which new bags can go through too.
 
-    The features that are not `kept` vary only by rounding, and become 0.
+    It subtracts `offset`, divides by `spread`, and then may bring each instance to unit length.
+    The features that are marked as `noise` vary only by rounding, and become 0.
     """
 
     offset: Floats | float = 0.0
     spread: Floats | float = 1.0
     unit_length: bool = False
-    kept: Bools | bool = True
+    noise: Bools | bool = False
 
     @classmethod
     def fit(cls, bags: Bags, scaling: str) -> "Scaler":
+        """Fit one of `SCALINGS`, to some bags at a time so that a large set is never copied."""
         require_choice("scaling", scaling, SCALINGS)
         if scaling == "unit":
             return cls(unit_length=True)
-        # A few features at a time, so that no copy of a large set is needed.
-        n_parts = ceil(sum(map(len, bags)) * bags[0].shape[1] / _VALUES_AT_ONCE)
-        parts = np.array_split(np.arange(bags[0].shape[1]), min(n_parts, bags[0].shape[1]))
-        found = (
-            _statistics(
-                np.concatenate([bag[:, own[0] : own[-1] + 1] for bag in bags], dtype=np.float64)
-            )
-            for own in parts
-        )
-        low, extent, mean, deviation, is_rounding = np.hstack(list(found))
-        # Judged by extent: a constant feature's deviation can be rounding noise and not zero.
-        kept = is_rounding == 0
-        varies = kept & (extent > 0)
+        from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+        ranges = MinMaxScaler()
+        for _, instances in in_stacks(bags, _VALUES_AT_ONCE):
+            ranges.partial_fit(instances)
+        low, extent = ranges.data_min_, ranges.data_range_
+        if scaling == "none":
+            if 0 < extent.max() < _LEAST_EXTENT:
+                raise MIMLError(
+                    f"The values differ by at most {extent.max():.3g}, which is too little to take "
+                    "distances of. Choose the standard or the min-max scaling."
+                )
+            return cls()
+        noise = _rounding_noise(bags, low, extent)
+        # Judged by extent, since a constant feature's deviation need not come out as zero.
+        varies = ~noise & (extent > 0)
         if scaling == "minmax":
-            return cls(low, np.where(varies, extent, 1.0), kept=kept)
-        if scaling in ("standard", "cosine"):
-            spread = np.where(deviation * varies > 0, deviation, 1.0)
-            return cls(np.where(varies, mean, low), spread, scaling == "cosine", kept)
-        if 0 < extent.max() < _LEAST_EXTENT:
-            raise MIMLError(
-                f"The values differ by at most {extent.max():.3g}, which is too little to take "
-                "distances of. Choose the standard or the min-max scaling."
-            )
-        return cls()
+            return cls(low, np.where(varies, extent, 1), noise=noise)
+        moments, unit = StandardScaler(), power_of_two(extent)
+        for _, instances in in_stacks(bags, _VALUES_AT_ONCE):
+            moments.partial_fit(instances / unit)
+        offset = np.where(varies, moments.mean_ * unit, low)
+        spread = np.where(varies, np.sqrt(moments.var_) * unit, 1)
+        return cls(offset, spread, scaling == "cosine", noise)
 
     def transform(self, bags: Bags) -> CheckedBags:
-        instances = np.concatenate(bags, dtype=np.float64)
+        """Return scaled copies of the bags."""
+        instances = np.concatenate(bags, dtype=float)
         instances -= self.offset
         instances /= self.spread
-        instances[:, np.flatnonzero(np.logical_not(self.kept))] = 0
+        instances[:, np.flatnonzero(self.noise)] = 0
         if self.unit_length:
             for part in np.array_split(instances, ceil(instances.size / _VALUES_AT_ONCE)):
-                part /= power_of_two(np.abs(part).max(axis=1, keepdims=True))
+                part /= power_of_two(abs(part).max(axis=1, keepdims=True))
                 lengths = np.linalg.norm(part, axis=1, keepdims=True)
-                part /= np.where(lengths > 0, lengths, 1.0)
+                part /= np.where(lengths > 0, lengths, 1)
         return CheckedBags(unstack(instances, bag_sizes(bags)))
 
 
 def power_of_two(sizes: Floats) -> Floats:
-    """Near each size. Dividing by it is exact, and keeps tiny values' squares from vanishing."""
+    """Return a power of two near each size.
+
+    Dividing by it is exact, and keeps the squares of tiny values from vanishing.
+    """
     return np.ldexp(1.0, np.frexp(sizes)[1])
 
 
-def _statistics(instances: Floats) -> Floats:
-    low = instances.min(axis=0)
-    extent, mean = instances.max(axis=0) - low, instances.mean(axis=0)
-    # Two or three neighboring values of single precision. Whole numbers are never rounding.
-    is_rounding = (extent > 0) & (extent < np.minimum(1, _ROUNDING * abs(mean)))
-    for feature in np.flatnonzero(is_rounding):
-        values = np.unique(instances[:, feature])
-        is_rounding[feature] = len(values) <= 3 and len(np.unique(values.astype("f4"))) == len(
-            values
-        )
-    instances /= (unit := power_of_two(extent))
-    return np.array([low, extent, mean, instances.std(axis=0) * unit, is_rounding])
+def _rounding_noise(bags: Bags, low: Floats, extent: Floats) -> Bools:
+    """Mark the features whose values are two or three neighbors in single precision.
+
+    Whole numbers never count as that.
+    """
+    noise = (extent > 0) & (extent < np.minimum(1, _SINGLE_PRECISION_STEPS * abs(low)))
+    for feature in np.flatnonzero(noise):
+        values = np.unique(np.concatenate([bag[:, feature] for bag in bags]))
+        noise[feature] = len(values) == len(np.unique(values.astype(np.float32))) <= 3
+    return noise
 
 
 def scale_bags(bags: Bags, scaling: str) -> Bags:
@@ -94,14 +107,24 @@ def scale_bags(bags: Bags, scaling: str) -> Bags:
     The scaling is fitted anew to whatever it gets, so new bags put through it do not match the
     training bags, and a model scores them badly. For those, put a `BagScaler` in a pipeline.
 
-    Args:
-        bags: (instances, features) arrays.
-        scaling: "none", "minmax" or "standard" (per feature), "unit" (per instance), or "cosine",
-            which is "standard" and then "unit".
+    Parameters
+    ----------
+    bags : sequence of array-like of shape (n_instances, n_features)
+        The bags to scale.
+    scaling : {"none", "minmax", "standard", "unit", "cosine"}
+        Whether to bring each feature into the range from 0 to 1 ("minmax") or to mean 0 and
+        deviation 1 ("standard"), or each instance to length 1 ("unit"). "cosine" is "standard"
+        and then "unit".
 
-    Example:
-        >>> [bag.tolist() for bag in scale_bags([[[0], [5]], [[10]]], "minmax")]
-        [[[0.0], [0.5]], [[1.0]]]
+    Returns
+    -------
+    tuple of ndarray of shape (n_instances, n_features)
+        The scaled bags.
+
+    Examples
+    --------
+    >>> [bag.tolist() for bag in scale_bags([[[0], [5]], [[10]]], "minmax")]
+    [[[0.0], [0.5]], [[1.0]]]
     """
     bags = as_bags(bags)
     return Scaler.fit(bags, scaling).transform(bags)

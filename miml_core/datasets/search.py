@@ -16,15 +16,17 @@ def search_bags(data: Dataset, typed: str) -> Indices:
     """
     exact = data.find(typed)
     names = [f"{name} {data.label_titles.get(name, '')}" for name in data.label_names]
-    found, details = np.arange(len(data)), list(map(" ".join, data.details.to_numpy().tolist()))
+    details = list(map(" ".join, data.details.to_numpy().tolist()))
+    matches = list(range(len(data)))
     for word in typed.split():
-        starts = re.compile(rf"(?<![^\W_]){re.escape(word)}", re.IGNORECASE).search
-        by_label = data.labels @ np.array([bool(starts(name)) for name in names])
-        fits = [
-            by_label[bag]
+        search = re.compile(rf"(?<![^\W_]){re.escape(word)}", re.IGNORECASE).search
+        has_label = data.labels @ [bool(search(name)) for name in names]
+        matches = [
+            bag
+            for bag in matches
+            if has_label[bag]
             or (exact is None and word.casefold() in data.bag_ids[bag].casefold())
-            or bool(starts(details[bag]) or starts(data.media.words(bag)))
-            for bag in found.tolist()
+            or search(details[bag])
+            or (data.texts is not None and search(data.texts[bag]))
         ]
-        found = found[np.array(fits, bool)]
-    return found if exact is None else np.union1d(found, [exact])
+    return np.array(matches if exact is None else sorted({*matches, exact}), int)

@@ -1,9 +1,8 @@
 """Dealing bags into folds: at random, stratified by their labels, or in whole groups."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from inspect import signature
-from typing import Any
 
 import numpy as np
 
@@ -12,22 +11,36 @@ from miml_core.datasets.bags import Bools, Indices, as_labels
 from miml_core.datasets.choices import SPLITS
 
 Seed = int | Sequence[int]
+Split = tuple[Indices, Indices]
+"""The indices of the training bags and of the test bags."""
 HOLDOUT_SHARE = 0.25
 
 
 def split_indices(
-    labels: Any, units: Any, split: str, n_folds: int, seed: Seed
-) -> list[tuple[Indices, Indices]]:
-    """Give the training and test bags of each fold, in rising order. Every bag is tested once.
+    labels: Bools, units: Collection | None, split: str, n_folds: int, seed: Seed
+) -> list[Split]:
+    """Deal the bags into folds, so that every bag is tested once.
 
-    Args:
-        labels: (bags, labels); only "stratified" looks at their values.
-        units: a name or number per bag, which bags share if they must stay in one fold; or None.
-        split: "random", "stratified" or "grouped". Only the last evens out units of unequal size.
-        n_folds: at most the number of units.
+    Parameters
+    ----------
+    labels : ndarray of shape (n_bags, n_labels)
+        The labels. Only "stratified" looks at their values.
+    units : array-like of shape (n_bags,) or None
+        A name or number per bag, which bags share if they must stay in one fold.
+    split : {"random", "stratified", "grouped"}
+        The kind of folds. Only the last evens out units of unequal size.
+    n_folds : int
+        At most the number of units.
+    seed : int or sequence of int
+        The seed of the deal.
+
+    Returns
+    -------
+    list of (ndarray, ndarray)
+        The training and test bags of each fold, in rising order.
     """
     require_count("The number of folds", n_folds, 2)
-    units = np.arange(len(labels)) if units is None else units
+    units = np.arange(len(labels)) if units is None else np.asarray(units)
     _, firsts, unit_of_bag = np.unique(units, return_index=True, return_inverse=True)
     if n_folds > len(firsts):
         raise MIMLError(f"{len(firsts)} {dealt_units(split)} are too few for {n_folds} folds.")
@@ -41,8 +54,8 @@ def split_indices(
     return [_sides(tested_in[unit_of_bag] == fold) for fold in range(n_folds)]
 
 
-def holdout_indices(labels: Any, units: Indices, split: str, seed: Seed) -> tuple[Indices, Indices]:
-    """Give training bags, and about a quarter of the bags to test. `units` count from 0."""
+def holdout_indices(labels: Bools, units: Indices, split: str, seed: Seed) -> Split:
+    """Hold out about a quarter of the bags for testing. `units` count from 0."""
     n_units = int(units.max()) + 1
     if split == "random":
         wanted = max(1, round(HOLDOUT_SHARE * n_units))
@@ -52,7 +65,7 @@ def holdout_indices(labels: Any, units: Indices, split: str, seed: Seed) -> tupl
     return min(folds, key=lambda fold: abs(len(fold[1]) - wanted))
 
 
-def whole_units(copies: Indices, groups: Any = None) -> Indices:
+def whole_units(copies: Indices, groups: Collection | None = None) -> Indices:
     """Number the bags from 0, so that copies share a number, and so do the bags of a group.
 
     Copies are passed over where holding them together would leave too little to learn from: if one
@@ -64,14 +77,14 @@ def whole_units(copies: Indices, groups: Any = None) -> Indices:
     n = len(copies)
     is_common = np.bincount(copies)[copies] > n / 4
     copies = np.where(is_common, np.arange(n), copies)
-    own = np.arange(n) if groups is None else group_numbers(groups)
-    links = coo_array((np.ones(n), (own, own[copies])), shape=(own.max() + 1,) * 2)
-    joined: Indices = connected_components(links)[1].astype(np.intp)[own]
-    return own if np.bincount(joined).max() > max(n / 2, np.bincount(own).max()) else joined
+    units = np.arange(n) if groups is None else group_numbers(groups)
+    links = coo_array((np.ones(n), (units, units[copies])), shape=(units.max() + 1,) * 2)
+    joined = connected_components(links)[1].astype(np.intp)[units]
+    return units if np.bincount(joined).max() > max(n / 2, np.bincount(units).max()) else joined
 
 
-def most_folds(n_bags: int, groups: Any, split: str) -> int:
-    """Each fold needs a bag to test or, if the split is grouped, a whole group."""
+def most_folds(n_bags: int, groups: Collection | None, split: str) -> int:
+    """Count the folds that there can be. Each needs a bag to test, or a whole group."""
     require_choice("split", split, SPLITS)
     if split != "grouped":
         return n_bags
@@ -81,44 +94,47 @@ def most_folds(n_bags: int, groups: Any, split: str) -> int:
 
 
 def dealt_units(split: str) -> str:
+    """Name what this kind of split deals into folds."""
     return "groups" if split == "grouped" else "bags"
 
 
-def group_numbers(groups: Any) -> Indices:
-    """Each bag's group as a number from 0."""
+def group_numbers(groups: Collection) -> Indices:
+    """Return each bag's group as a number from 0."""
     return np.unique(np.asarray(groups), return_inverse=True)[1]
 
 
-def splits_by_groups(splitter: Any) -> bool:
-    """Whether a splitter needs `groups`. scikit-learn's say so; for others, its signature does."""
+def splits_by_groups(splitter: object) -> bool:
+    """Tell whether a splitter needs `groups`, by scikit-learn's routing or by its signature."""
     from sklearn.utils.metadata_routing import get_routing_for_object
 
     if isinstance(splitter, str) or not hasattr(splitter, "split"):
         return False
-    if not type(splitter).split.__module__.startswith("sklearn."):
+    if not splitter.split.__module__.startswith("sklearn."):
         return "groups" in signature(splitter.split).parameters
     return bool(get_routing_for_object(splitter).consumes("split", ["groups"]))
 
 
-def stratifies_by_class(splitter: Any) -> bool:
-    """Whether this is one of scikit-learn's splitters that expect one class per bag."""
-    from sklearn import model_selection as known
+def stratifies_by_class(splitter: object) -> bool:
+    """Tell whether this is one of scikit-learn's splitters that expect one class per bag."""
+    from sklearn.model_selection import (
+        RepeatedStratifiedKFold,
+        StratifiedGroupKFold,
+        StratifiedKFold,
+        StratifiedShuffleSplit,
+    )
 
     return isinstance(
         splitter,
-        known.StratifiedKFold
-        | known.StratifiedGroupKFold
-        | known.StratifiedShuffleSplit
-        | known.RepeatedStratifiedKFold,
+        StratifiedKFold | StratifiedGroupKFold | StratifiedShuffleSplit | RepeatedStratifiedKFold,
     )
 
 
-def _sides(is_tested: Bools) -> tuple[Indices, Indices]:
+def _sides(is_tested: Bools) -> Split:
     return np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
 
 
 def _by_size(sizes: Indices, n_folds: int, random: np.random.Generator) -> Indices:
-    """Give each group's fold. It joins the one that has the fewest bags so far."""
+    """Deal each group into the fold that has the fewest bags so far."""
     fold_of_group, filled = np.empty(len(sizes), np.intp), np.zeros(n_folds, np.intp)
     # Large groups go first, so that small ones can even the folds out. Without the noise, groups
     # of different sizes would be dealt in the same way under every seed.
@@ -129,9 +145,10 @@ def _by_size(sizes: Indices, n_folds: int, random: np.random.Generator) -> Indic
 
 
 def _by_label(labels: Bools, n_folds: int, random: np.random.Generator) -> Indices:
-    """Iterative stratification: the label with the fewest bags left is dealt next, each of its
-    bags to the fold that has the fewest bags with that label, or among equals the fewest bags.
+    """Deal bags by iterative stratification.
 
+    The label with the fewest bags left is dealt next. Each of its bags goes to the fold that has
+    the fewest bags with that label, or among equals the fewest bags.
     A full fold takes no more, so the sizes differ by at most one, as in a random split.
     """
     n_bags = len(labels)
@@ -153,20 +170,22 @@ def _by_label(labels: Bools, n_folds: int, random: np.random.Generator) -> Indic
 
 @dataclass(frozen=True, eq=False)
 class ListedFolds:
-    """`source` is the file as it was named, and `pairs` are each fold's training and test bags.
+    """Folds that a file lists.
 
-    Those index `bag_ids`. `repeats` has each fold's repeat, from 0, if there are several.
+    `source` is the file as it was named. `pairs` are each fold's training and test bags, as indices
+    into `bag_ids`. `repeats` has each fold's repeat, from 0, if there are several.
     """
 
     source: str
     bag_ids: Indices
-    pairs: Sequence[tuple[Indices, Indices]]
+    pairs: Sequence[Split]
     repeats: Sequence[int | None]
 
     def __str__(self) -> str:
         return self.source
 
-    def pairs_among(self, bag_ids: Sequence[str]) -> Sequence[tuple[Indices, Indices]]:
+    def pairs_among(self, bag_ids: Sequence[str]) -> Sequence[Split]:
+        """Return the pairs, if they were read for exactly these bags."""
         if not np.array_equal(self.bag_ids, bag_ids):
             raise MIMLError(f"The folds of {self.source} were read for other bags.")
         return self.pairs

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_sizes, unstack
 
+if TYPE_CHECKING:
+    from sklearn.decomposition import PCA
+
 _ROUNDS = 5
 _ROUNDING = 1e-12  # of the largest squared norm
 
 
 def representatives(bag: Floats, most: int) -> Indices:
-    """At most so many of a bag's own instances, in their order: one for each cluster of them.
+    """Choose at most so many of a bag's instances, one for each k-means cluster, in their order.
 
     The clusters start as far apart as can be, so that a rare kind of instance gets one of its own.
     """
@@ -24,33 +28,34 @@ def representatives(bag: Floats, most: int) -> Indices:
     norms = np.einsum("ij,ij->i", points, points)
 
     def first_least(values: Floats) -> Indices:
-        """Ties are common, as in a cluster of two, and rounding differs between processors."""
+        """Find the first of the least values, so that rounding never decides a tie."""
         least = values.min(axis=-1, keepdims=True)
-        return np.asarray((values <= least + _ROUNDING * norms.max()).argmax(axis=-1))
+        return (values <= least + _ROUNDING * norms.max()).argmax(axis=-1)
 
-    chosen, gaps = [int(first_least(norms))], np.full(len(bag), np.inf)
+    chosen, gaps = [first_least(norms)], np.full(len(bag), np.inf)
     while len(chosen) < most:
         last = chosen[-1]
         gaps = np.minimum(gaps, norms + norms[last] - 2 * (points @ points[last]))
-        chosen.append(int(first_least(-gaps)))
+        chosen.append(first_least(-gaps))
     centers = points[chosen]
     for _ in range(_ROUNDS + 1):
         squares = norms[:, None] + (centers**2).sum(axis=1) - 2 * (points @ centers.T)
         members = first_least(squares)[:, None] == np.arange(len(centers))
-        squares, members = (one[:, members.any(axis=0)] for one in (squares, members))
+        is_used = members.any(axis=0)
+        squares, members = squares[:, is_used], members[:, is_used]
         centers = members.T.astype(float) @ points / members.sum(axis=0)[:, None]
     return np.sort(first_least(np.where(members, squares, np.inf).T))
 
 
 @dataclass(frozen=True)
 class Projection:
-    """Onto the directions in which instances vary most. Without `directions` it changes nothing."""
+    """Projects bags onto principal components. Without a fitted `pca`, it changes nothing."""
 
-    mean: Floats | float = 0.0
-    directions: Floats | None = None
+    pca: "PCA" = None
 
     @classmethod
     def fit(cls, bags: Bags, dimensions: int) -> "Projection":
+        """Fit so many components, unless that is 0 or all, or the instances are all equal."""
         if not 0 < dimensions < bags[0].shape[1]:
             return cls()
         from sklearn.decomposition import PCA
@@ -58,24 +63,23 @@ class Projection:
         instances = np.concatenate(bags)
         if not np.ptp(instances, axis=0).any():
             return cls()
-        found = PCA(min(dimensions, len(instances)), random_state=0).fit(instances)
-        return cls(found.mean_, found.components_.T)
+        return cls(PCA(min(dimensions, len(instances)), random_state=0).fit(instances))
 
     def transform(self, bags: Bags) -> Bags:
-        if self.directions is None:
+        """Return the projected bags."""
+        if self.pca is None:
             return bags
-        projected = (np.concatenate(bags) - self.mean) @ self.directions
-        return CheckedBags(unstack(projected, bag_sizes(bags)))
+        return CheckedBags(unstack(self.pca.transform(np.concatenate(bags)), bag_sizes(bags)))
 
     def of_features(self, weights: Floats) -> Floats:
-        """A map of the projected instances, as the same map of the features."""
-        return weights if self.directions is None else self.directions @ weights
+        """Turn a linear map of the projected instances into the same map of the features."""
+        return weights if self.pca is None else self.pca.components_.T @ weights
 
 
 def summarized(
     bags: Bags, most: int, scale: Callable[[Bags], Bags] = tuple
 ) -> tuple[Bags, list[Indices]]:
-    """The representatives after `scale`, and their places in their bags.
+    """Return each bag's representatives after `scale`, and their indices in their bags.
 
     Bags are scaled one by one, so that no copy of a large set is needed.
     """

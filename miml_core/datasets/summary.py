@@ -1,7 +1,5 @@
 """What a data set holds, in numbers."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -9,7 +7,8 @@ from miml_core.datasets.bags import Floats, Indices
 from miml_core.datasets.dataset import Dataset
 
 
-def info(data: Dataset) -> dict[str, Any]:
+def info(data: Dataset) -> dict:
+    """Describe a set by plain values that JSON can hold. What it has none of is left out."""
     optional = {
         "groups": data.n_groups,
         "unlabelled": data.n_unlabelled,
@@ -28,69 +27,65 @@ def info(data: Dataset) -> dict[str, Any]:
 
 
 def characteristics(data: Dataset) -> pd.DataFrame:
-    """The kNN paper's Table II for this set, as one row."""
+    """Make the kNN paper's Table II for this set, as one row of text."""
     sizes, label_counts = data.sizes, data.labels.sum(axis=1)
     deviation = sizes.std(ddof=1) if len(data) > 1 else 0.0
     row = {
-        "Bags": f"{len(data):,}",
-        "Instances": f"{data.n_instances:,}",
-        "Labels": f"{len(data.named_labels):,}",
-        "Features": f"{data.n_features:,}",
-        "Smallest bag": f"{sizes.min():,}",
-        "Largest bag": f"{sizes.max():,}",
+        "Bags": len(data),
+        "Instances": data.n_instances,
+        "Labels": len(data.named_labels),
+        "Features": data.n_features,
+        "Smallest bag": sizes.min(),
+        "Largest bag": sizes.max(),
         "Mean bag": f"{sizes.mean():.2f} ± {deviation:.2f}",
-        "1 label": f"{(label_counts == 1).sum():,}",
-        "2 labels": f"{(label_counts == 2).sum():,}",
-        "3 or more": f"{(label_counts >= 3).sum():,}",
+        "1 label": sum(label_counts == 1),
+        "2 labels": sum(label_counts == 2),
+        "3 or more": sum(label_counts >= 3),
     }
-    if blank := (label_counts[data.labelled] == 0).sum():
-        row["No label"] = f"{blank:,}"
-    if data.n_unlabelled:
-        row["Unlabelled"] = f"{data.n_unlabelled:,}"
-    for title, ids in (("By a person", data.by_person), ("By a model", data.by_model)):
-        if ids:
-            row[title] = f"{len(ids):,}"
-    if data.groups:
-        row["Groups"] = f"{data.n_groups:,}"
-    return pd.DataFrame([row])
+    optional = {
+        "No label": sum(label_counts[data.labelled] == 0),
+        "Unlabelled": data.n_unlabelled,
+        "By a person": len(data.by_person),
+        "By a model": len(data.by_model),
+        "Groups": data.n_groups,
+    }
+    row |= {title: count for title, count in optional.items() if count}
+    return pd.DataFrame([row]).map(lambda cell: cell if isinstance(cell, str) else f"{cell:,}")
 
 
 def frequent_labels(data: Dataset, most: int | None = None) -> Indices:
+    """Return the indices of the `most` commonest labels, or of all, the commonest first."""
     return np.argsort(-data.labels.sum(axis=0), kind="stable")[:most]
 
 
 def co_occurrence(data: Dataset, labels: Indices) -> Floats:
-    """The number of bags that have both of each two of `labels`."""
-    chosen = data.labels[:, labels].astype(np.float64)
-    return chosen.T @ chosen
+    """Count, for each two of `labels`, the bags that have both."""
+    columns = data.labels[:, labels].astype(float)
+    return columns.T @ columns
 
 
 def instance_table(data: Dataset, bag: int) -> pd.DataFrame:
-    """One bag's unscaled values, a row an instance, numbered from 1."""
-    rows = pd.RangeIndex(
-        1, data.sizes[bag] + 1, name="instance" + " no." * ("instance" in data.feature_names)
-    )
+    """Tabulate one bag's unscaled values, with a row for each instance, numbered from 1."""
+    title = "instance no." if "instance" in data.feature_names else "instance"
+    rows = pd.RangeIndex(1, data.sizes[bag] + 1, name=title)
     return pd.DataFrame(data.bags[bag], rows, list(data.feature_names))
 
 
 def first_bags(data: Dataset, count: int = 5) -> pd.DataFrame:
-    """Each one's id, labels and size, and the start of its first instance."""
-    bags = range(min(count, len(data)))
-    table = pd.DataFrame(
-        {
-            "Bag": data.bag_ids[bag],
-            "Labels": ("; ".join(data.labels_of(bag)) or "no label")
-            if data.labelled[bag]
-            else "unknown",
-            "Instances": len(data.bags[bag]),
-            "First instance": ", ".join(
-                f"{name} {value:.4g}"
-                for name, value in zip(data.feature_names[:4], data.bags[bag][0], strict=False)
-            )
-            + ", …" * (data.n_features > 4),
+    """Tabulate the first bags' ids, labels and sizes, and how each one's first instance starts."""
+    rows = []
+    for index, bag in enumerate(data.bags[:count]):
+        labels = "; ".join(data.labels_of(index)) or "no label"
+        values = ", ".join(map("{} {:.4g}".format, data.feature_names[:4], bag[0]))
+        row = {
+            "Bag": data.bag_ids[index],
+            "Labels": labels if data.labelled[index] else "unknown",
+            "Instances": len(bag),
+            "First instance": f"{values}, …" if data.n_features > 4 else values,
         }
-        for bag in bags
-    )
-    if len(data.details.columns):
-        table["Details"] = list(map(data.details_of, bags))
-    return table if data.groups is None else table.assign(Group=data.groups[: len(bags)])
+        if len(data.details.columns):
+            row["Details"] = data.details_of(index)
+        if data.groups:
+            row["Group"] = data.groups[index]
+        rows.append(row)
+    return pd.DataFrame(rows)

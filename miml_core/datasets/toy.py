@@ -13,12 +13,12 @@ HOMES = np.array([[6.0, 5.5], [2.5, 1.0], [9.5, 1.0]])
 _SLANT = np.radians(-35)
 
 
-def _toy(bags: list[Floats], sources: list[Indices]) -> Dataset:
-    """`sources` holds each instance's label."""
-    instance_labels = [own[:, None] == np.arange(len(LABELS)) for own in sources]
+def _toy_set(bags: list[Floats], instance_classes: list[Indices]) -> Dataset:
+    """Make a set from its bags and the index of each instance's label."""
+    instance_labels = [np.eye(len(LABELS), dtype=bool)[classes] for classes in instance_classes]
     return Dataset(
         bags,
-        np.array([own.any(axis=0) for own in instance_labels]),
+        np.array([truth.any(axis=0) for truth in instance_labels]),
         LABELS,
         name="toy",
         feature_names=("x", "y"),
@@ -28,18 +28,19 @@ def _toy(bags: list[Floats], sources: list[Indices]) -> Dataset:
 
 
 def turning(angle: float) -> Floats:
-    """`points @ turning(angle)` turns them counterclockwise, by radians."""
+    """Make the matrix that turns rows of points counterclockwise, by an angle in radians."""
     return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
 
 
 def in_landscape(bags: list[Floats]) -> Dataset:
-    """These bags, with the labels of the regions that their instances lie in."""
-    return _toy(bags, [np.linalg.norm(bag[:, None] - HOMES, axis=2).argmin(axis=1) for bag in bags])
+    """Give these bags the labels of the regions that their instances lie in."""
+    nearest_homes = [np.linalg.norm(bag[:, None] - HOMES, axis=2).argmin(axis=1) for bag in bags]
+    return _toy_set(bags, nearest_homes)
 
 
 @cache
 def landscape() -> Dataset:
-    """Forty compact bags on a plane of three regions. One that spans a border has two labels."""
+    """Make forty compact bags on a plane of three regions. One on a border has two labels."""
     random = np.random.default_rng(4)
     places = np.array([(1.7 * x + 0.4 * (y % 2), 1.45 * y) for y in range(5) for x in range(8)])
     bags = []
@@ -53,24 +54,26 @@ def landscape() -> Dataset:
 
 
 def noisy_direction(noise: float, n_bags: int = 120, seed: int = 2, blur: float = 0.35) -> Dataset:
-    """The labels lie in three slanted stripes, with the deviation `blur` across each stripe and
-    `noise` along it."""
+    """Make a set whose labels lie in three slanted stripes.
+
+    The instances have the deviation `blur` across their stripe, and `noise` along it.
+    """
     random = np.random.default_rng(seed)
-    sources = [
+    instance_classes = [
         np.resize(
             random.choice(len(LABELS), random.integers(1, 3), replace=False), random.integers(2, 4)
         )
         for _ in range(n_bags)
     ]
     bags = [
-        np.c_[random.normal(1.5 * (own - 1), blur), random.normal(0, noise, len(own))]
+        np.c_[random.normal(1.5 * (classes - 1), blur), random.normal(0, noise, len(classes))]
         @ turning(_SLANT)
-        for own in sources
+        for classes in instance_classes
     ]
-    return _toy(bags, sources)
+    return _toy_set(bags, instance_classes)
 
 
 def pair_with_outlier(offset: float) -> tuple[Floats, Floats]:
-    """Two similar bags; the second's last instance lies `offset` further to the right."""
+    """Make two similar bags. The second's last instance lies `offset` further to the right."""
     first = np.array([[0.4, -0.6], [0.2, 2.2], [2.0, 0.9]])
     return first, np.array([[2.1, -1.4], [1.9, 3.1], [3.7, 1.9], [3.9 + offset, 0.0]])

@@ -1,4 +1,4 @@
-"""What bags are made from, such as pictures and texts: a folder for each."""
+"""Making bags from pictures, texts and sounds, with a folder for each of these media."""
 
 import lazy_loader
 

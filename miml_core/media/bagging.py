@@ -2,48 +2,56 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.choices import (
+    FIELDS_OF_MEDIUM,
     GENERATORS,
-    MEDIA,
     MEDIUM_OF_GENERATOR,
     TILE_GENERATORS,
 )
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.medium import medium_class
 
 
 def generated(
-    sources: Sequence[Any],
-    generator: str,
-    like: Dataset | None = None,
-    options: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """The fields of a Dataset whose bags `generator` makes from these sources, such as pictures.
+    sources: Sequence, generator: str, like: Dataset | None = None, options: Mapping | None = None
+) -> dict:
+    """Make bags from pictures, texts or sounds, and return them as fields of a Dataset.
 
-    With `like`, they get that set's features, and its options.
+    With `like`, the bags get that set's features, and the generator gets its options.
     """
     options = (options or {}) if like is None else like.generator_options
     # The places of any other medium would be those of the instances before.
-    made: dict[str, Any] = {medium.fields[1]: None for medium in MEDIA.values()}
-    made["generator_options"] = {}
-    made |= medium_class(MEDIUM_OF_GENERATOR[generator]).generate(sources, generator, like, options)
-    if unused := options.keys() - made["generator_options"].keys():
+    fields: dict = {places: None for _, places in FIELDS_OF_MEDIUM.values()}
+    fields |= {"generator": generator, "generator_options": {}}
+    # Each medium's libraries are slow to import, and most runs need none of them.
+    match MEDIUM_OF_GENERATOR[generator]:
+        case "pictures":
+            from miml_core.media.pictures.bagging import picture_bags
+
+            fields |= picture_bags(sources, generator)
+        case "texts":
+            from miml_core.media.texts.bagging import text_bags
+
+            fields |= text_bags(sources, generator, like)
+        case "sounds":
+            from miml_core.media.sounds.medium import sound_bags
+
+            fields |= sound_bags(sources, generator, options)
+    if unused := options.keys() - fields["generator_options"]:
         raise MIMLError(f"The generator {generator} has no option {min(unused)}. Omit it.")
-    if like is not None and len(made["feature_names"]) != like.n_features:
+    if like is not None and len(fields["feature_names"]) != like.n_features:
         raise MIMLError(
             f"The bags of {like.name} were made with another model than the one at hand."
         )
-    return made | {"generator": generator}
+    return fields
 
 
 def generators_for(data: Dataset) -> Mapping[str, str]:
-    """The titles of the generators that this set's sources can go through."""
-    if data.generator in TILE_GENERATORS:  # its pictures are only sheets of small tiles
+    """Return the generators that this set's sources can go through, with their titles."""
+    if data.generator in TILE_GENERATORS:  # Its pictures are only sheets of small tiles.
         return {}
     return {
         name: title
@@ -52,44 +60,73 @@ def generators_for(data: Dataset) -> Mapping[str, str]:
     }
 
 
-def sources_for(data: Dataset, generator: str) -> Sequence[Any] | None:
-    """What this generator would make the set's bags from."""
-    sources: Sequence[Any] | None = getattr(data, MEDIA[MEDIUM_OF_GENERATOR[generator]].fields[0])
-    return sources
+def sources_for(data: Dataset, generator: str) -> Sequence | None:
+    """Return the pictures, texts or sounds that this generator would make the set's bags from."""
+    return getattr(data, MEDIUM_OF_GENERATOR[generator])
 
 
-def rebag(data: Dataset, generator: str, progress: Progress = silent, **options: Any) -> Dataset:
-    """The same sources, labels, folds and groups, with bags from another generator.
+def rebag(
+    data: Dataset,
+    generator: str,
+    progress: Progress = silent,
+    *,
+    window: float | str | None = None,
+    band: str | Sequence[float] | None = None,
+    bag_seconds: object = None,
+) -> Dataset:
+    """Make new bags from a set's pictures, texts or sounds.
 
-    Args:
-        data: a set with pictures, texts or sounds.
-        generator: "grid-2", "grid-3", "grid-4", "sbn", "slic" or "dinov2" for pictures; "tfidf"
-            or "minilm" for texts; "cepstra" or "mel" for sounds.
-        progress: called with what is being done and the share finished.
-        **options: for sounds, `window` in seconds and `band` in Hz, such as "2000-10000".
+    Parameters
+    ----------
+    data : Dataset
+        A set with pictures, texts or sounds.
+    generator : str
+        "grid-2", "grid-3", "grid-4", "sbn", "slic" or "dinov2" for pictures; "tfidf" or "minilm"
+        for texts; "cepstra" or "mel" for sounds.
+    progress : callable, optional
+        Called with what is being done and the share finished. It may raise to stop.
+    window : float or str, optional
+        For sounds, the length of an instance in seconds. By default it is the set's own.
+    band : str or pair of float, optional
+        For sounds, the frequencies to listen to in Hz, such as "2000-10000". By default it is the
+        set's own.
+    bag_seconds : None
+        Any other value is refused, since only `read_dataset` cuts recordings into bags.
 
-    Example:
-        >>> from miml_core import load_dataset
-        >>> rebag(load_dataset("outfits").subset([0, 1]), "grid-3").sizes.tolist()
-        [9, 9]
+    Returns
+    -------
+    Dataset
+        The same sources, labels, folds and groups, with the generator's bags and presets.
+
+    Examples
+    --------
+    >>> from miml_core import load_dataset
+    >>> rebag(load_dataset("outfits").subset([0, 1]), "grid-3").sizes.tolist()
+    [9, 9]
     """
     require_choice("bag generator", generator, GENERATORS)
-    kind, sources = MEDIUM_OF_GENERATOR[generator], sources_for(data, generator)
+    medium, sources = MEDIUM_OF_GENERATOR[generator], sources_for(data, generator)
     if data.generator in TILE_GENERATORS or generator in TILE_GENERATORS:
         raise MIMLError("Bags of tiles are made from folders of pictures, as those are read.")
     if sources is None:
-        others = f" Choose from: {', '.join(generators_for(data))}." * bool(generators_for(data))
-        raise MIMLError(f"{data.name} has no {kind} to make bags from.{others}")
-    if "bag_seconds" in options:
+        others = ", ".join(generators_for(data))
+        advice = f" Choose from: {others}." if others else ""
+        raise MIMLError(f"{data.name} has no {medium} to make bags from.{advice}")
+    if bag_seconds is not None:
         raise MIMLError("Recordings are cut into bags as they are read. Omit bag_seconds.")
+    options: dict = dict(data.generator_options)
+    if window is not None:
+        options["window"] = window
+    if band is not None:
+        options["band"] = band
     with watching(progress):
-        made = generated(sources, generator, options={**data.generator_options, **options})
-    made["presets"] = replace(made["presets"], split=data.presets.split)
-    has_same_instances = key_of(made[MEDIA[kind].fields[1]]) == key_of(data.media.places)
+        fields = generated(sources, generator, options=options)
+    fields["presets"] = replace(fields["presets"], split=data.presets.split)
+    if key_of(fields[FIELDS_OF_MEDIUM[medium][1]]) != key_of(data.media.places):
+        fields["instance_labels"] = None
     return replace(
         data,
         name=f"{data.name} ({generator})",
-        description=f"The {kind} of {data.name}, with bags made by {GENERATORS[generator]}.",
-        instance_labels=data.instance_labels if has_same_instances else None,
-        **made,
+        description=f"The {medium} of {data.name}, with bags made by {GENERATORS[generator]}.",
+        **fields,
     )

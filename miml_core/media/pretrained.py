@@ -8,7 +8,7 @@ from miml_core._runtime.errors import MIMLError
 
 
 def pretrained(extra: str, hub_name: str, part: str = "AutoModel") -> Any:
-    """From Hugging Face, or from the folder in the variable named after `extra`."""
+    """Load a model or its tokenizer from Hugging Face, or from the folder in MIML_<EXTRA>."""
     variable = f"MIML_{extra.upper()}"
     source = os.environ.get(variable) or hub_name
     try:

@@ -5,6 +5,8 @@ Not a test, because it needs the internet. It ignores MIML_MIRROR and saves noth
 
 import sys
 from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from miml_core import MIMLError
 from miml_core.catalog import CATALOG
@@ -20,9 +22,10 @@ def check(downloads: Iterable[Download]) -> int:
     status = 0
     for file in downloads:
         try:
-            size = len(file.receive(file.url))
+            with TemporaryDirectory() as folder:
+                size = file.fetch(file.url, Path(folder)).stat().st_size
         except MIMLError as error:
-            print(f"FAILED {file.name}: {file.url}: {error}", flush=True)
+            print(f"FAILED {file.name}: {error}", flush=True)
             status = 1
         else:
             print(f"ok     {file.name}: {size:,} bytes (listed as {file.size:,})", flush=True)

@@ -1,14 +1,15 @@
+from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-from miml_core import Dataset, MIMLError, load_dataset
+from miml_core import Dataset, MIMLError, load_dataset, read_dataset, write_dataset
 from miml_core._runtime.files import project_root
 from miml_core.catalog import CATALOG, corel
 from miml_core.catalog.derived_sets import derived_path
 from miml_core.catalog.download import Download
-from miml_core.media.pictures.bagging import get_generator, make_bags
+from miml_core.media.bagging import generated
 
 
 @pytest.fixture
@@ -34,8 +35,8 @@ def test_bundled_sets_match_their_pictures_and_instance_labels(name, shape):
     data = load_dataset(name)
     assert (len(data), data.n_instances, data.n_features, data.n_labels) == shape
     assert data.credit and data.terms
-    assert (np.array([own.any(axis=0) for own in data.instance_labels]) == data.labels).all()
-    remade, _ = make_bags(data.pictures[:3], get_generator(data.generator))
+    assert (np.array([truth.any(axis=0) for truth in data.instance_labels]) == data.labels).all()
+    remade = generated(data.pictures[:3], data.generator)["bags"]
     np.testing.assert_allclose(remade, data.bags[:3], rtol=0.02, atol=0.02)
 
 
@@ -72,7 +73,7 @@ def test_downloaded_sets_have_their_counts(downloaded, name, shape):
 
 def test_scene_shows_each_bags_true_picture(downloaded):
     scene, repaired = downloaded("scene"), downloaded("scene-repaired")
-    remade, _ = make_bags(scene.pictures[::10], get_generator("sbn"))
+    remade = generated(scene.pictures[::10], "sbn")["bags"]
     errors = abs(np.array(remade)[:, None] - np.array(scene.bags)).mean(axis=(2, 3))
     assert np.median(errors[range(200), range(0, 2000, 10)]) < 2
     assert (errors.argmin(axis=1) == range(0, 2000, 10)).sum() >= 198
@@ -90,8 +91,8 @@ def test_corels_regions_are_computed_once_and_again_when_damaged(data_dir, monke
         "labels/test_label": b"2 1\n2 1\n",
     }
     monkeypatch.setattr(Download, "read", lambda _: members)
-    compute = Mock(wraps=corel._compute)
-    monkeypatch.setattr(corel, "_compute", compute)
+    compute = Mock(wraps=generated)
+    monkeypatch.setattr(corel, "generated", compute)
     first = corel.load_corel()
     assert first.bag_ids == ["0", "1", "2", "2 (2)"] and first.label_names == ["sea", "sky"]
     assert corel.load_corel().digest == first.digest and compute.call_count == 1
@@ -108,12 +109,29 @@ def test_corels_regions_are_computed_once_and_again_when_damaged(data_dir, monke
         ({"bag_ids": ["x", "y"], "bags": [[[1]], [[np.inf]]]}, "Bag 'y', instance 1, feature 1"),
         ({"pictures": [b""]}, "2 bags but 1 pictures"),
         ({"folds": [0, 2]}, "without gaps"),
+        ({"folds": [-1, -1]}, "leave bags to train on"),
+        ({"groups": "ab"}, "one per bag"),
+        ({"texts": ["a", "b"], "passages": [[[0, 1]], [[0, 2]]]}, "Bag '2' needs a start"),
+        ({"windows": [[[0, 1]], [[1, np.inf]]]}, "Bag '2' needs a start"),
+        ({"regions": [[[0, 0, 1, 1]], [[0, 0, 9, 9]]]}, "between 0 and 1"),
         ({"instance_labels": [[[1]], [[1]]]}, "needs instance labels"),
     ],
 )
 def test_a_dataset_is_checked_on_the_way_in(fault, message):
     with pytest.raises(MIMLError, match=message):
         Dataset(**{"bags": [[[1]], [[2]]], "labels": [[1, 0], [0, 1]]} | fault)
+
+
+def test_a_set_with_two_media_keeps_both_and_shows_the_one_with_places(outfits, tmp_path):
+    texts, passages = ["sea \udc80", "sky"], [[[0, 3]], [[0, 3]]]
+    data = Dataset(
+        [[[1]], [[2]]], [[1], [0]], pictures=outfits.pictures[:2], texts=texts, passages=passages
+    )
+    write_dataset(data, tmp_path / "both.miml")
+    saved = read_dataset(tmp_path / "both.miml").subset([1, 0])
+    assert (list(saved.texts), saved.pictures) == (texts[::-1], data.pictures[::-1])
+    assert saved.media.sources is saved.texts and saved.media.quote(1, 0) == "sea"
+    assert replace(saved, passages=None).media.sources == saved.pictures
 
 
 def test_a_subsample_keeps_each_bag_with_its_own_things(outfits):

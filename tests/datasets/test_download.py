@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import io
-import os
 import random
 import socket
 import threading
@@ -18,7 +17,7 @@ import requests
 
 from miml_core import MIMLError
 from miml_core._runtime.progress import watching
-from miml_core.catalog import addresses, transfer
+from miml_core.catalog import addresses, download
 from miml_core.catalog.download import Download, members_digest
 from tests.datasets.check_downloads import catalog_downloads, check
 
@@ -90,12 +89,12 @@ def slept(monkeypatch):
 def shares_of(file):
     shares = []
     with watching(lambda task, share: shares.append(share) if file.name in task else None):
-        file.fetch()
+        file.ensure()
     return shares
 
 
 def test_a_download_is_verified_and_saved(server, saved):
-    FILE.fetch()
+    FILE.ensure()
     assert server.asked == ["/mirror/set%20one.mat"]
     assert (FILE.read(), saved()) == ({FILE.name: CONTENT}, [FILE.name])
 
@@ -128,41 +127,41 @@ def test_a_file_larger_than_listed_is_not_done_early(server):
 
 
 @pytest.mark.parametrize(
-    ("reply", "words", "attempts"),
+    ("reply", "words"),
     [
-        (Reply(404), "404 Not Found: the file is not at this address", 3),
-        (Reply(403), "403 Forbidden. Check whether a proxy", 3),
-        (Reply(429), "429 Too Many Requests: it limits the downloads.*in a few minutes", 3),
-        (Reply(503), "503 Service Unavailable: it is busy or down. Try again", 3),
-        (Reply(cut_at=100), "broke off", 3),
-        (Reply(chunked=True, cut_at=5000), "broke off", 3),
-        (Reply(body=CONTENT[::-1]), "cut off or changed", 1),
+        (Reply(404), "404 Not Found: the file is not at this address"),
+        (Reply(403), "403 Forbidden. Check whether a proxy"),
+        (Reply(429), "429 Too Many Requests: it limits the downloads.*in a few minutes"),
+        (Reply(503), "503 Service Unavailable: it is busy or down. Try again"),
+        (Reply(cut_at=100), "broke off"),
+        (Reply(chunked=True, cut_at=5000), "broke off"),
+        (Reply(body=CONTENT[::-1]), "cut off or changed"),
     ],
 )
-def test_a_failure_leaves_nothing_and_says_what_to_do(server, saved, slept, reply, words, attempts):
+def test_a_failure_leaves_nothing_and_says_what_to_do(server, saved, slept, reply, words):
     server.replies = [reply]
     with pytest.raises(MIMLError, match=rf"{words}.*MIML_MIRROR.*by hand as .*set one\.mat"):
-        FILE.fetch()
-    assert (len(server.asked), sum(slept), saved()) == (attempts, 3 if attempts > 1 else 0, [])
+        FILE.ensure()
+    assert (len(server.asked), sum(slept), saved()) == (3, 3, [])
 
 
 @pytest.mark.parametrize("fault", [Reply(503), Reply(429), Reply(cut_at=100_000)])
 def test_a_transient_fault_is_tried_again(server, slept, fault):
     server.replies = [fault, Reply()]
-    FILE.fetch()
+    FILE.ensure()
     assert (FILE.is_intact(), len(server.asked), sum(slept)) == (True, 2, 1)
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["refusing", "silent"])
 def test_a_server_that_does_not_answer(monkeypatch, slept, listens):
-    monkeypatch.setattr(transfer, "_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.05)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listens:
             port.listen()
         monkeypatch.setenv("MIML_MIRROR", f"http://127.0.0.1:{port.getsockname()[1]}")
         with pytest.raises(MIMLError, match="Check your connection"):
-            FILE.fetch()
+            FILE.ensure()
     assert sum(slept) == 3
 
 
@@ -180,30 +179,27 @@ def test_what_progress_raises_ends_the_download_at_once(server, saved, slept, st
             raise stop
 
     with pytest.raises(type(stop)) as caught, watching(progress):
-        FILE.fetch()
+        FILE.ensure()
     assert caught.value is stop
     assert (len(calls), len(server.asked), saved()) == (3, 1, []) and sum(slept) <= 1
 
 
-def test_what_a_killed_process_left_is_cleared(server, saved):
-    leftover = FILE.path.with_name(".miml-0.part")
-    leftover.parent.mkdir()
-    leftover.write_bytes(CONTENT[:100])
-    os.utime(leftover, (0, 0))
-    FILE.fetch()
-    assert saved() == [FILE.name]
+def test_a_saved_file_is_as_readable_as_any_other(server, tmp_path):
+    FILE.ensure()
+    (tmp_path / "other").touch()
+    assert FILE.path.stat().st_mode == (tmp_path / "other").stat().st_mode
 
 
 def test_a_mirror_folder_without_the_file(monkeypatch, tmp_path):
     monkeypatch.setenv("MIML_MIRROR", str(tmp_path))
     with pytest.raises(MIMLError, match=r"No such file.*MIML_MIRROR"):
-        FILE.fetch()
+        FILE.ensure()
 
 
 def test_a_data_folder_that_cannot_be_written(server, tmp_path):
     (tmp_path / "data").write_text("a file in the folder's place")
     with pytest.raises(MIMLError, match=r"cannot be written.*MIML_DATA_DIR"):
-        FILE.fetch()
+        FILE.ensure()
 
 
 def test_an_archive_is_judged_by_the_members_that_we_use(server):
@@ -218,17 +214,20 @@ def test_an_archive_is_judged_by_the_members_that_we_use(server):
     file = replace(FILE, sha256=members_digest(used), members=r"images/\d+\.jpg")
     serve({"any-top/images/1.jpg": b"two"})
     with pytest.raises(MIMLError, match="cut off or changed"):
-        file.fetch()
+        file.ensure()
     serve({"any-top/README": b"extra", "any-top/images/1.jpg": b"one"})
-    file.fetch()
+    file.ensure()
+    assert file.read() == used
+    file.path.write_bytes(b"damaged")
+    file.ensure()
     assert file.read() == used
 
 
 def test_the_maintainers_check_asks_each_public_address(server, saved, capsys):
     files = [replace(FILE, name=name, url=f"{server.url}/public/{name}") for name in "abc"]
-    server.replies = [*[Reply(404)] * 3, Reply(body=b"other"), Reply()]
+    server.replies = [*[Reply(404)] * 3, *[Reply(body=b"other")] * 3, Reply()]
     assert check(files) == 1
-    assert server.asked == [*["/public/a"] * 3, "/public/b", "/public/c"]
+    assert server.asked == [*["/public/a"] * 3, *["/public/b"] * 3, "/public/c"]
     gone, changed, whole = capsys.readouterr().out.splitlines()
     assert gone.startswith("FAILED a") and "404" in gone
     assert changed.startswith("FAILED b") and "changed" in changed

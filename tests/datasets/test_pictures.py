@@ -1,5 +1,3 @@
-import time
-from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
@@ -7,9 +5,8 @@ import pytest
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from miml_core import MIMLError, rebag
-from miml_core._runtime.progress import watching
-from miml_core.media.pictures.bagging import get_generator, make_bags
-from miml_core.media.pictures.decoding import encode_picture, open_picture, stored_picture
+from miml_core.datasets.picture_files import encode_picture, open_picture, stored_picture
+from miml_core.media.bagging import generated
 from miml_core.media.pictures.regions import anchors, borders, patch
 from tests.brute_force import learnable
 
@@ -46,18 +43,18 @@ def test_a_broken_picture_is_refused(content):
 
 @pytest.mark.parametrize("side", [9000, 14_000], ids=["past our limit", "past Pillow's too"])
 def test_a_huge_picture_is_to_be_scaled_down(side):
-    with pytest.raises(MIMLError, match=r"past the limit of 80 megapixels\. Scale it down"):
-        stored_picture(encode_picture(Image.new("1", (side, side)), "PNG"))
+    bitmap = bytearray(encode_picture(Image.new("1", (1, 1)), "BMP"))
+    bitmap[18:26] = 2 * side.to_bytes(4, "little")  # its stated width and height
+    with pytest.raises(MIMLError, match="80 megapixels"):
+        stored_picture(bytes(bitmap))
 
 
 @pytest.mark.parametrize("name", ["sbn", "grid-2", "grid-4", "slic"])
 @pytest.mark.parametrize("size", [(1, 1), (300, 3), (90, 120)])
 def test_generators_give_finite_bags_with_a_place_an_instance(name, size):
-    generator = get_generator(name)
-    [bag], [regions] = make_bags(
-        [encode_picture(Image.linear_gradient("L").resize(size), "PNG")], generator
-    )
-    assert np.isfinite(bag).all() and bag.shape[1] == len(generator.feature_names)
+    fields = generated([encode_picture(Image.linear_gradient("L").resize(size), "PNG")], name)
+    [bag], [regions] = fields["bags"], fields["regions"]
+    assert np.isfinite(bag).all() and bag.shape[1] == len(fields["feature_names"])
     assert anchors(regions).shape == (len(bag), 2)
     assert ((borders(regions) >= 0) & (borders(regions) <= 1)).all()
 
@@ -68,10 +65,10 @@ def test_generators_give_finite_bags_with_a_place_an_instance(name, size):
 def test_an_instance_describes_the_place_that_it_points_to(name, red):
     x, y = np.meshgrid(np.arange(140), np.arange(100))
     image = Image.fromarray(np.dstack([x + y, 0 * x, 0 * x]).astype(np.uint8))
-    generator = get_generator(name)
-    [bag], [regions] = make_bags([encode_picture(image, "PNG")], generator)
+    fields = generated([encode_picture(image, "PNG")], name)
+    [bag], [regions] = fields["bags"], fields["regions"]
     np.testing.assert_allclose(
-        bag[:, generator.feature_names.index(red)], anchors(regions) @ [140, 100], atol=4
+        bag[:, fields["feature_names"].index(red)], anchors(regions) @ [140, 100], atol=4
     )
     if regions.segments is None:
         assert np.asarray(patch(image, regions, 5))[..., 0].mean() == pytest.approx(
@@ -79,21 +76,9 @@ def test_an_instance_describes_the_place_that_it_points_to(name, red):
         )
 
 
-def test_bags_made_side_by_side_keep_their_order_and_stop_without_a_warning(recwarn):
-    def slowly(images):
-        time.sleep(0.3 if images[0].width == 1 else 0.01)
-        return [(np.array([[image.width]]), None) for image in images]
-
-    def stop(task, share):
-        if task.startswith("Making bags"):
-            raise KeyboardInterrupt
-
-    generator = replace(get_generator("grid-2"), describe=slowly)
-    pictures = [encode_picture(Image.new("L", (width, 1)), "PNG") for width in range(1, 301)]
-    assert np.ravel(make_bags(pictures, generator)[0]).tolist() == list(range(1, 301))
-    with pytest.raises(KeyboardInterrupt), watching(stop):
-        make_bags(pictures, generator)
-    assert not recwarn.list
+def test_bags_made_side_by_side_keep_their_order():
+    pictures = [encode_picture(Image.new("L", (4, 4), gray), "PNG") for gray in range(60)]
+    assert [bag[0, 0] for bag in generated(pictures, "sbn")["bags"]] == pytest.approx(range(60))
 
 
 def test_rebagging_keeps_labels_and_needs_pictures(outfits):

@@ -1,1 +1,1 @@
-"""Pictures: decoding them, their regions, and their bag generators."""
+"""Pictures: their bag generators, and drawing the regions that those find."""

@@ -1,7 +1,7 @@
 """The color statistics that grid cells and regions share."""
 
 import numpy as np
-from PIL import Image
+from PIL.Image import Image
 from skimage.color import rgb2lab
 
 from miml_core.datasets.bags import Floats
@@ -11,11 +11,12 @@ COLOR_NAMES = [f"{channel} {what}" for what in ("mean", "deviation") for channel
 LIGHTNESS = _CHANNELS.index("lightness")
 
 
-def color_channels(image: Image.Image) -> Floats:
-    """(height, width, 6): RGB from 0 to 255, then CIE Lab."""
-    rgb = np.asarray(image, dtype=np.float64)
+def color_channels(image: Image) -> Floats:
+    """Return a (height, width, 6) array of RGB from 0 to 255, and then CIE Lab."""
+    rgb = np.asarray(image, float)
     return np.dstack([rgb, rgb2lab(rgb / 255)])
 
 
 def color_statistics(pixels: Floats) -> Floats:
+    """Return the mean and then the deviation of each channel of these pixels."""
     return np.concatenate([pixels.mean(axis=0), pixels.std(axis=0)])

@@ -1,26 +1,30 @@
-"""What every bag generator provides."""
+"""What every bag generator for pictures provides."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL.Image import Image
 
 from miml_core.datasets.bags import Floats
-from miml_core.datasets.dataset import Regions
+from miml_core.datasets.medium import Regions
 
 
-@dataclass(frozen=True)
-class Generator:
-    describe: Callable[[Sequence[Image.Image]], list[tuple[Floats, Regions]]]
+class PictureGenerator(NamedTuple):
+    """Cuts pictures into instances.
+
+    `describe` takes some pictures, and gives each one's bag and regions. `scaling` is the one that
+    suits the features.
+    """
+
+    describe: Callable[[Sequence[Image]], Iterable[tuple[Floats, Regions]]]
     feature_names: Sequence[str]
-    scaling: str
-    threaded: bool = False
-    """Whether it already uses every core."""
+    scaling: str = "standard"
+    uses_all_cores: bool = False
 
 
 def grid_regions(rows: int, columns: int | None = None) -> Regions:
-    """Give the cells of a grid, row by row. By default it is square."""
+    """Return the cells of a grid, row by row. By default it is square."""
     columns = columns or rows
-    corners = np.array([(x, y, x + 1, y + 1) for y in range(rows) for x in range(columns)])
+    corners = np.array([(x, y, x + 1, y + 1) for y, x in np.ndindex(rows, columns)])
     return Regions(corners / [columns, rows, columns, rows])

@@ -1,17 +1,20 @@
 """A grid of cells, each described by its color, texture and shape."""
 
+from functools import partial
+
 import numpy as np
-from PIL import Image
+from PIL.Image import Image
 from skimage.feature import hog
 
 from miml_core.datasets.bags import Floats
+from miml_core.datasets.medium import Regions
 from miml_core.media.pictures.color import (
     COLOR_NAMES,
     LIGHTNESS,
     color_channels,
     color_statistics,
 )
-from miml_core.media.pictures.generator import Generator, grid_regions
+from miml_core.media.pictures.generator import PictureGenerator, grid_regions
 
 _CELL = 32
 _ORIENTATIONS = 6
@@ -23,21 +26,18 @@ _EDGE_NAMES = [
 ]
 
 
-def _cells(image: Image.Image, side: int) -> Floats:
-    channels = color_channels(image.resize((side * _CELL,) * 2, Image.Resampling.BICUBIC))
-    cells = channels.reshape(side, _CELL, side, _CELL, -1).swapaxes(1, 2)
-    return np.array([_cell(cell) for row in cells for cell in row])
+def grid_generator(side: int) -> PictureGenerator:
+    """Make the generator for a grid with so many cells a side."""
+    regions = grid_regions(side)
+
+    def describe(image: Image) -> tuple[Floats, Regions]:
+        channels = color_channels(image.resize((side * _CELL, side * _CELL)))
+        cells = channels.reshape(side, _CELL, side, _CELL, -1).swapaxes(1, 2)
+        return np.array([_cell_features(cell) for row in cells for cell in row]), regions
+
+    return PictureGenerator(partial(map, describe), COLOR_NAMES + _EDGE_NAMES)
 
 
-def _cell(cell: Floats) -> Floats:
+def _cell_features(cell: Floats) -> Floats:
     edges = hog(cell[..., LIGHTNESS], _ORIENTATIONS, (_CELL // 2, _CELL // 2), (2, 2))
     return np.concatenate([color_statistics(cell.reshape(_CELL * _CELL, -1)), edges])
-
-
-def grid(side: int) -> Generator:
-    regions = grid_regions(side)
-    return Generator(
-        lambda images: [(_cells(image, side), regions) for image in images],
-        COLOR_NAMES + _EDGE_NAMES,
-        "standard",
-    )

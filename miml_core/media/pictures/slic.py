@@ -1,20 +1,22 @@
 """Up to ten SLIC regions a picture, each with its size, position, shape, color and texture."""
 
+from functools import partial
+
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 from skimage.segmentation import slic
 
 from miml_core.datasets.bags import Floats
-from miml_core.datasets.dataset import Regions
+from miml_core.datasets.medium import Regions
+from miml_core.datasets.picture_files import encode_picture
 from miml_core.media.pictures.color import (
     COLOR_NAMES,
     LIGHTNESS,
     color_channels,
     color_statistics,
 )
-from miml_core.media.pictures.decoding import encode_picture
-from miml_core.media.pictures.generator import Generator
+from miml_core.media.pictures.generator import PictureGenerator
 
 _MOST_REGIONS = 10
 _LONGEST_SIDE = 96
@@ -32,31 +34,39 @@ _FEATURE_NAMES = [
 ]
 
 
+def slic_generator() -> PictureGenerator:
+    """Make the generator of regions of similar color."""
+    return PictureGenerator(partial(map, _describe), _FEATURE_NAMES)
+
+
 def _textures(lightness: Floats) -> Floats:
+    """Return each pixel's response to edges and spots of several sizes."""
     responses = []
     for scale in _SCALES:
         smooth = ndimage.gaussian_filter(lightness, scale / 2)
         down, across = np.gradient(smooth)
-        responses += [scale * (np.cos(a) * across + np.sin(a) * down) for a in np.radians(_ANGLES)]
+        for angle in np.radians(_ANGLES):
+            responses.append(scale * (np.cos(angle) * across + np.sin(angle) * down))
         responses.append(scale * ndimage.laplace(smooth))
     return np.abs(np.dstack(responses))
 
 
 def _segments(lab: Floats) -> np.ndarray:
-    found = slic(lab, _MOST_REGIONS, 0.15, sigma=1, convert2lab=False, start_label=0)
-    largest = np.argsort(-np.bincount(found.ravel()), kind="stable")[:_MOST_REGIONS]
+    """Return each pixel's region, as a number from 0."""
+    segments = slic(lab, _MOST_REGIONS, 0.15, sigma=1, convert2lab=False, start_label=0)
+    largest = np.argsort(-np.bincount(segments.ravel()), kind="stable")[:_MOST_REGIONS]
     # Pixels of any region past the tenth join the nearest region that stays.
     nearest = ndimage.distance_transform_edt(
-        ~np.isin(found, largest), return_distances=False, return_indices=True
+        ~np.isin(segments, largest), return_distances=False, return_indices=True
     )
-    return np.unique(found[tuple(nearest)], return_inverse=True)[1].reshape(found.shape)
+    return np.unique(segments[tuple(nearest)], return_inverse=True)[1].reshape(segments.shape)
 
 
-def _regions(image: Image.Image) -> tuple[Floats, Regions]:
+def _describe(image: Image.Image) -> tuple[Floats, Regions]:
     width, height = (
         max(_SHORTEST_SIDE, round(side * _LONGEST_SIDE / max(image.size))) for side in image.size
     )
-    channels = color_channels(image.resize((width, height), Image.Resampling.BICUBIC))
+    channels = color_channels(image.resize((width, height)))
     segments = _segments(channels[..., LIGHTNESS:])
     textures = _textures(channels[..., LIGHTNESS])
     instances, boxes = [], []
@@ -71,6 +81,3 @@ def _regions(image: Image.Image) -> tuple[Floats, Regions]:
         boxes.append([x.min(), y.min(), x.max() + 1 / width, y.max() + 1 / height])
     stored = encode_picture(Image.fromarray(segments.astype(np.uint8)), "PNG")
     return np.array(instances), Regions(np.array(boxes), stored)
-
-
-SLIC = Generator(lambda images: [_regions(image) for image in images], _FEATURE_NAMES, "standard")

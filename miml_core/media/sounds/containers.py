@@ -38,10 +38,10 @@ def with_frame_count(mp3: bytes) -> bytes:
         or re.search(b"Xing|Info", mp3[first.start() : first.start() + 44])
     ):
         return mp3
-    count, at = 0, first.start()
-    while (at := mp3.find(first[0], at)) >= 0:
-        size = _frame_size(mp3[at : at + 4])
-        count, at = count + bool(size), at + (size or 1)
+    count, position = 0, first.start()
+    while (position := mp3.find(first[0], position)) >= 0:
+        size = _frame_size(mp3[position : position + 4])
+        count, position = count + bool(size), position + (size or 1)
     _, version, rates, mode = mp3[first.start() : first.start() + 4].ljust(4, b"\0")
     # The same kind of frame, without a checksum and at the highest bit rate, so that it has room.
     header = bytes([0xFF, version | 1, 0xE0 | rates & 0x0C, mode])
@@ -52,7 +52,7 @@ def with_frame_count(mp3: bytes) -> bytes:
 
 
 def _frame_size(header: bytes) -> int:
-    """Give a frame's bytes; 0 if this is no frame's header."""
+    """Return a frame's length in bytes, or 0 if this is no frame's header."""
     _, version, rates, _ = header.ljust(4, b"\0")
     version = version >> 3 & 3
     bit_rate = _BIT_RATES[version == _MPEG_1][rates >> 4]

@@ -15,7 +15,7 @@ from miml_core._runtime.progress import check
 from miml_core.media.sounds.containers import with_frame_count, without_trailing_tag
 
 _BLOCK = 2**16
-_STEREO_SAMPLES_A_SECOND = 2 * 48_000
+_STEREO_SAMPLES_PER_SECOND = 2 * 48_000
 _PLAYED_RATE = 32_000
 _HIGHEST_FLAC_RATE = 655_350
 _SILENCE = 2e-4  # a few steps of 16 bits
@@ -27,7 +27,9 @@ _UNKNOWN_SIZE = 2**31 - 2**16  # what a recorder writes that cannot go back to t
 
 
 class Sound(NamedTuple):
-    samples: Any
+    """One channel of samples, and how many of them make a second."""
+
+    samples: Any  # A NumPy array, which hashlib's stubs would refuse.
     rate: int
 
     @property
@@ -39,6 +41,7 @@ class Sound(NamedTuple):
         return not len(self.samples) or np.ptp(self.samples) < _SILENCE
 
     def at_rate(self, rate: int) -> "Sound":
+        """Resample the sound."""
         from scipy.signal import resample_poly
 
         return Sound(resample_poly(self.samples, rate, self.rate).astype(np.float32), rate)
@@ -63,14 +66,15 @@ def decoding(stream: IO[bytes]) -> Iterator[SoundFile]:
 
 
 def hours_of(file: SoundFile) -> float:
-    """How much there is to decode, by the header. More samples than 48 kHz stereo count more."""
+    """Return the hours to decode, by the header. More samples than 48 kHz stereo count more."""
     seconds = max(
-        file.frames / file.samplerate, file.frames * file.channels / _STEREO_SAMPLES_A_SECOND
+        file.frames / file.samplerate, file.frames * file.channels / _STEREO_SAMPLES_PER_SECOND
     )
-    return float(seconds / 3600)
+    return seconds / 3600
 
 
 def check_hours(hours: float) -> None:
+    """Refuse more hours of sound than the limit."""
     if hours > MAX_SOUND_HOURS:
         raise MIMLError(
             f"The sounds come to {hours:,.1f} hours, past the limit of {MAX_SOUND_HOURS} (more "
@@ -79,14 +83,15 @@ def check_hours(hours: float) -> None:
 
 
 def check_whole(file: SoundFile) -> None:
+    """Refuse a file whose header shows that it was cut off."""
     sizes = _SHORT_CHUNK.search(file.extra_info)
     is_short = sizes and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE
     if is_short or _NO_LAST_PAGE.search(file.extra_info) or file.frames >= 2**62:
         raise MIMLError(_CUT_OFF)
 
 
-def _next_samples(file: SoundFile, count: int) -> Any:
-    """The mean of the channels, read in blocks. There may be fewer than `count`."""
+def _next_samples(file: SoundFile, count: int) -> np.ndarray:
+    """Read up to `count` samples, as the mean of the channels."""
     blocks = [np.empty(0, np.float32)]
     while count > 0 and len(block := file.read(min(count, _BLOCK), "float32", always_2d=True)):
         check()
@@ -96,7 +101,7 @@ def _next_samples(file: SoundFile, count: int) -> Any:
 
 
 def pieces_of(file: SoundFile, seconds: float) -> Iterator[tuple[float, Sound]]:
-    """Each piece, with the second at which it starts. A rest of under half joins the last."""
+    """Yield pieces of this length with their starts. A rest of under half joins the last."""
     size, done = max(1, round(seconds * file.samplerate)), 0
     for left in range(max(1, int(file.frames / size + 0.5)), 0, -1):
         samples = _next_samples(file, size if left > 1 else file.frames - done)
@@ -108,6 +113,7 @@ def pieces_of(file: SoundFile, seconds: float) -> Iterator[tuple[float, Sound]]:
 
 
 def open_sound(encoded: bytes) -> Sound:
+    """Decode a whole sound."""
     with decoding(BytesIO(encoded)) as file:
         return Sound(_next_samples(file, file.frames), file.samplerate)
 
@@ -121,7 +127,7 @@ def _written(sound: Sound, file_format: str, subtype: str | None = None) -> byte
 
 
 def encode_sound(sound: Sound) -> bytes:
-    """As a set keeps it: Ogg Vorbis, or without loss at rates that are not made for ears."""
+    """Encode a sound for a set: as Ogg Vorbis, or without loss if its rate is not for ears."""
     if 8_000 <= sound.rate <= 48_000:
         return _written(sound, "OGG")
     fits_flac = sound.rate < 2**16 or (sound.rate % 10 == 0 and sound.rate <= _HIGHEST_FLAC_RATE)
@@ -131,6 +137,6 @@ def encode_sound(sound: Sound) -> bytes:
 
 
 def playable(encoded: bytes, slowed: int = 1) -> bytes:
-    """An MP3, which every browser plays."""
+    """Convert a sound to MP3, which every browser plays."""
     samples, rate = open_sound(encoded)
     return _written(Sound(samples, max(1, rate // slowed)).at_rate(_PLAYED_RATE), "MP3")

@@ -1,4 +1,4 @@
-"""Documents: their headline, their words and terms, and the passages that they are cut into."""
+"""Documents: their words and terms, and the passages that they are cut into."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from miml_core.datasets.bags import Bools, Indices
+from miml_core.datasets.bags import Indices
+from miml_core.datasets.medium import headline as headline
+from miml_core.datasets.medium import stands_for_all as stands_for_all
 
 # Chinese, Japanese and Thai put no spaces between words. A Han character stands for a word here,
 # as do a run of one kind of kana, and a Thai or Lao letter with the next.
@@ -21,53 +23,44 @@ _TOKEN = re.compile(rf"([{_UNSPACED}]{{1,2}}[。！？，、」]*|[^\s{_UNSPACED
 _SENTENCE_END = re.compile(
     r"""(?<!^[A-Z])(?<!^[DMJS][rst])(?<!^Mrs)[.!?…。]["'”’)\]]*\s|[。！？]|\n\s*\n"""
 )
-_FEWEST_WORDS, MOST_WORDS = 40, 80
+_FEWEST_WORDS = 40
+MOST_WORDS = 80
 _FEWEST_WORDS_AT_THE_END = 15
-_LONGEST_HEADLINE = 120
-
-
-def headline(text: str) -> str:
-    """The first line, shortened if it is long."""
-    line = " ".join(text.lstrip()[: 4 * _LONGEST_HEADLINE].partition("\n")[0].split())
-    return line if len(line) <= _LONGEST_HEADLINE else f"{line[: _LONGEST_HEADLINE - 1]}…"
-
-
-def stands_for_all(text: str, passages: Indices) -> Bools:
-    """Which passages are the whole text, beside others that are parts of it."""
-    is_whole = (passages == [0, len(text)]).all(axis=1)
-    return is_whole & ~is_whole.all()
 
 
 def words(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
-    """The words of two letters or more, and what stands for words in scripts without spaces."""
+    """Find the words of two letters or more, and their like in scripts without spaces."""
     return _WORD.finditer(text, start, len(text) if end is None else end)
 
 
 def count_words(text: str) -> int:
+    """Count a text's words, in scripts without spaces too."""
     return len(text.split() if text.isascii() else _TOKEN.findall(text))
 
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
+    """Return a lower-case word's stem by Porter's rules."""
     import snowballstemmer
 
     # A stemmer keeps state as it works, so threads cannot share one.
-    return str(snowballstemmer.stemmer("porter").stemWord(word))
+    return snowballstemmer.stemmer("porter").stemWord(word)
 
 
 def term_of(word: str) -> str:
-    """Its Porter stem, so that "Prices", "price" and "price's" count as one."""
+    """Return any word's stem, so that "Prices", "price" and "price's" count as one."""
     return stem(word.lower().removesuffix("'s"))
 
 
 def cut_passages(text: str) -> Indices:
-    """(passages, 2) first and past-the-last characters: whole sentences, 40 to 80 words or so."""
+    """Cut a text at sentence ends into 40 to 80 words or so, and return each start and end."""
     spans: list[list[int]] = []
     count = 0
     for token in _TOKEN.finditer(text):
         if not count:
             spans.append([token.start(), 0])
-        spans[-1][1], count = token.end(1), count + 1
+        spans[-1][1] = token.end(1)
+        count += 1
         if count >= MOST_WORDS or (count >= _FEWEST_WORDS and _SENTENCE_END.search(token[0])):
             count = 0
     if len(spans) > 1 and 0 < count < _FEWEST_WORDS_AT_THE_END:
