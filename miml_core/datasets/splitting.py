@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from inspect import signature
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core.datasets.bags import Bools, Indices, as_labels
@@ -17,7 +18,7 @@ HOLDOUT_SHARE = 0.25
 
 
 def split_indices(
-    labels: Bools, units: Collection | None, split: str, n_folds: int, seed: Seed
+    labels: Bools, units: ArrayLike | None, split: str, n_folds: int, seed: Seed
 ) -> list[Split]:
     """Deal the bags into folds, so that every bag is tested once.
 
@@ -40,7 +41,7 @@ def split_indices(
         The training and test bags of each fold, in rising order.
     """
     require_count("The number of folds", n_folds, 2)
-    units = np.arange(len(labels)) if units is None else np.asarray(units)
+    units = np.arange(len(labels)) if units is None else units
     _, firsts, unit_of_bag = np.unique(units, return_index=True, return_inverse=True)
     if n_folds > len(firsts):
         raise MIMLError(f"{len(firsts)} {dealt_units(split)} are too few for {n_folds} folds.")
@@ -65,7 +66,7 @@ def holdout_indices(labels: Bools, units: Indices, split: str, seed: Seed) -> Sp
     return min(folds, key=lambda fold: abs(len(fold[1]) - wanted))
 
 
-def whole_units(copies: Indices, groups: Collection | None = None) -> Indices:
+def whole_units(copies: Indices, groups: ArrayLike | None = None) -> Indices:
     """Number the bags from 0, so that copies share a number, and so do the bags of a group.
 
     Copies are passed over where holding them together would leave too little to learn from: if one
@@ -98,9 +99,9 @@ def dealt_units(split: str) -> str:
     return "groups" if split == "grouped" else "bags"
 
 
-def group_numbers(groups: Collection) -> Indices:
+def group_numbers(groups: ArrayLike) -> Indices:
     """Return each bag's group as a number from 0."""
-    return np.unique(np.asarray(groups), return_inverse=True)[1]
+    return np.unique(groups, return_inverse=True)[1]
 
 
 def splits_by_groups(splitter: object) -> bool:
