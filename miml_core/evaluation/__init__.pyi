@@ -47,7 +47,6 @@ from .sweep_summary import best_cell as best_cell
 from .sweep_summary import summarize_sweep as summarize_sweep
 from .sweep_summary import swept_in as swept_in
 from .sweeps import plan_sweep as plan_sweep
-from .swept_settings import HANDICAPS as HANDICAPS
 from .swept_settings import SETTINGS as SETTINGS
 from .swept_settings import is_setting as is_setting
 from .swept_settings import learner_of as learner_of

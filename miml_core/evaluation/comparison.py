@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -133,6 +134,14 @@ def fitted_on(
     with experiment.running() as space:
         fit_with_groups(model, space.select(bags), labels, experiment.groups_of(bags))
     return model
+
+
+def cached_model(
+    experiment: Experiment, entry: Entry, bags: Indices | None = None
+) -> BaseEstimator:
+    """Fit an entry as `fitted_on` does, once for the workspace."""
+    fit = partial(entry.run, fitted_on, experiment, entry.estimator, bags)
+    return experiment.workspace.cached(key_of(experiment.space_key, "model", entry.key, bags), fit)
 
 
 def fit_and_score(experiment: Experiment, estimator: BaseEstimator, fold: int) -> Arrays:

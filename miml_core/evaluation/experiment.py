@@ -174,10 +174,6 @@ class Experiment:
         return replace(self.workspace, folder=None) if entry.is_foreign else self.workspace
 
     @property
-    def uses_published_folds(self) -> bool:
-        return isinstance(self.settings.folds, str) and self.settings.folds == "published"
-
-    @property
     def binding_groups(self) -> Sequence[str] | None:
         """The set's groups, unless its preset does without them and so do these folds."""
         is_waived = self.data.presets.split not in (None, "grouped")

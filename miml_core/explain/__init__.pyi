@@ -17,7 +17,6 @@ from .distance_spec import EUCLIDEAN as EUCLIDEAN
 from .distance_spec import LEARNED as LEARNED
 from .distance_spec import USUAL_SPECS as USUAL_SPECS
 from .distance_spec import DistanceSpec as DistanceSpec
-from .distance_spec import both_distances as both_distances
 from .distance_spec import learner_specs as learner_specs
 from .instance_analysis import InstanceAnalysis as InstanceAnalysis
 from .instance_analysis import analyze_instances as analyze_instances
@@ -29,12 +28,12 @@ from .learned_metric import overlooked as overlooked
 from .learned_metric import responsibility_accuracy as responsibility_accuracy
 from .learned_metric import responsible_instances as responsible_instances
 from .maps import Plane as Plane
-from .matches import Match as Match
 from .matches import Matching as Matching
 from .matches import Pair as Pair
 from .metric_analysis import MetricAnalysis as MetricAnalysis
 from .metric_analysis import analyze_metric as analyze_metric
 from .metric_analysis import held_out_results as held_out_results
+from .neighbor_comparison import both_sides as both_sides
 from .passages import Span as Span
 from .passages import shared_words as shared_words
 from .prediction import Explanation as Explanation

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.parallel import over_folds
-from miml_core.evaluation.fold_results import FoldResult
+from miml_core.evaluation.fold_results import FoldResult, pooled
 from miml_core.evaluation.measures import evaluate
 from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.explain.side_by_side import SideBySide
@@ -16,42 +16,52 @@ from miml_core.explain.side_by_side import SideBySide
 
 @dataclass(frozen=True)
 class FoldAgreement:
-    """What the headline needs of one fold. It is small, where the fold's fitted sides are not.
+    """This is what an `Agreement` needs of one fold. It is small, where the fitted sides are not.
 
-    Attributes:
-        figures: by side, its `SideBySide.agreement`.
-        outcomes: by side, its answers for the test bags.
-        shared: the share of the references that both sides have.
+    Attributes
+    ----------
+    fold : int
+        The fold, from 0.
+    figures : dict
+        By side, its `SideBySide.agreement`.
+    results : list of FoldResult
+        Each side's answers for the test bags, under the side's title.
+    shared : float
+        The share of the references that both sides have.
     """
 
+    fold: int
     figures: dict[str, dict[str, float]]
-    outcomes: dict[str, FoldResult]
+    results: list[FoldResult]
     shared: float
 
     @classmethod
-    def of(cls, view: SideBySide) -> "FoldAgreement":
-        labels, outcomes = view.data.labels[view.test], {}
-        for title, side in view.sides.items():
-            outcomes[title] = FoldResult(
-                entry=replace(side.entry, name=title),
-                fold=view.fold,
-                labels=labels,
-                scores=side.scores,
-                predicted=side.predicted,
-                measures=evaluate(labels, side.scores, side.predicted),
+    def of(cls, side_by_side: SideBySide) -> "FoldAgreement":
+        experiment, fold, test = side_by_side.experiment, side_by_side.fold, side_by_side.test
+        labels = experiment.data.labels[test]
+        results = [
+            FoldResult(
+                replace(side.entry, name=title),
+                fold,
+                labels,
+                side.scores,
+                side.predicted,
+                evaluate(labels, side.scores, side.predicted),
                 train_seconds=np.nan,
                 test_seconds=np.nan,
-                bags=view.test,
-                units=view.experiment.units[view.test],
-                repeat=view.experiment.splits[view.fold].repeat,
+                bags=test,
+                units=experiment.units[test],
+                repeat=experiment.splits[fold].repeat,
             )
-        figures = {title: view.agreement(title) for title in view.sides}
-        return cls(figures, outcomes, float(view.shared_references().mean()))
+            for title, side in side_by_side.sides.items()
+        ]
+        figures = {title: side_by_side.agreement(title) for title in side_by_side.sides}
+        return cls(fold, figures, results, float(side_by_side.shared_references().mean()))
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """The `folds` that are finished, of the experiment that `view` shows one fold of."""
+    """An agreement sums up the finished `folds` of the experiment that `view` is a fold of."""
 
     view: SideBySide
     folds: Sequence[FoldAgreement]
@@ -61,52 +71,55 @@ class Agreement:
         return len(self.folds) == len(self.view.experiment.splits)
 
     @property
-    def _outcomes(self) -> list[FoldResult]:
-        return [outcome for fold in self.folds for outcome in fold.outcomes.values()]
+    def _results(self) -> list[FoldResult]:
+        return [result for fold in self.folds for result in fold.results]
 
     @property
     def n_bags(self) -> int:
-        return len(np.unique(np.concatenate([outcome.bags for outcome in self._outcomes])))
+        return len(np.unique(pooled(self._results, "bags")))
 
     @property
     def shared(self) -> float:
         return float(np.mean([fold.shared for fold in self.folds]))
 
     def of_side(self, side: str) -> dict[str, float]:
-        """Give the mean over the folds of each figure, as Compare does."""
-        by_fold = pd.DataFrame(fold.figures.get(side, {}) for fold in self.folds)
-        return {str(name): float(mean) for name, mean in by_fold.mean().items()}
+        """Give the mean over the folds of each of a side's figures."""
+        return dict(pd.DataFrame(fold.figures.get(side, {}) for fold in self.folds).mean())
 
     @property
     def measure(self) -> str:
-        """Name what the sides are tested by. Average precision needs labels to rank."""
-        is_ranked = any(np.isfinite(one.measures["average_precision"]) for one in self._outcomes)
-        return "average_precision" if is_ranked else "macro_auc"
+        """The measure that the sides are tested by. Average precision needs labels to rank."""
+        precisions = [result.measures["average_precision"] for result in self._results]
+        return "macro_auc" if np.isnan(precisions).all() else "average_precision"
 
     def test(self) -> pd.DataFrame:
         """Test the right side against the left: one row of `significance_tests`, or none."""
         left, *right = self.view.sides
-        experiment, baselines = self.view.experiment, dict.fromkeys(right, left)
+        experiment = self.view.experiment
         return significance_tests(
-            self._outcomes, baselines, self.measure, len(experiment.data), experiment.settings.seed
+            self._results,
+            dict.fromkeys(right, left),
+            self.measure,
+            len(experiment.data),
+            experiment.settings.seed,
         )
 
 
-def growing_agreement(view: SideBySide) -> Iterator[Agreement]:
-    """Yield the agreement after each fold, starting with the fold of `view`."""
+def growing_agreement(side_by_side: SideBySide) -> Iterator[Agreement]:
+    """Yield the agreement after each fold, starting with the one that is fitted already."""
 
-    def measure(fold: int) -> tuple[int, FoldAgreement]:
-        return fold, FoldAgreement.of(view.on_fold(fold))
+    def measure(fold: int) -> FoldAgreement:
+        return FoldAgreement.of(side_by_side.on_fold(fold))
 
-    done = {view.fold: FoldAgreement.of(view)}
-    yield Agreement(view, list(done.values()))
-    others = [fold for fold in range(len(view.experiment.splits)) if fold != view.fold]
-    for fold, found in over_folds(
-        [partial(measure, fold) for fold in others], "Fitting both sides"
-    ):
-        done[fold] = found
-        yield Agreement(view, [done[fold] for fold in sorted(done)])
+    done = [FoldAgreement.of(side_by_side)]
+    yield Agreement(side_by_side, done)
+    folds = range(len(side_by_side.experiment.splits))
+    others = [partial(measure, fold) for fold in folds if fold != side_by_side.fold]
+    for agreement in over_folds(others, "Fitting both sides"):
+        done = sorted([*done, agreement], key=lambda finished: finished.fold)
+        yield Agreement(side_by_side, done)
 
 
-def whole_agreement(view: SideBySide) -> Agreement:
-    return list(growing_agreement(view))[-1]
+def whole_agreement(side_by_side: SideBySide) -> Agreement:
+    """Give the agreement over all folds."""
+    return list(growing_agreement(side_by_side))[-1]

@@ -28,7 +28,7 @@ _CELLS_PER_BAG = 1.35
 
 @dataclass(frozen=True)
 class Layout:
-    """`cells` has each bag's column and row.
+    """A layout gives each bag its column and row on the grid, in `cells`.
 
     `kept` is the share of a bag's `neighbors` true nearest that are among the `close` bags around
     it on the grid, and `by_chance` is that share for a random layout.
@@ -43,7 +43,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Atlas:
-    """`bags` are all of the set's, or a seeded sample. `layouts` go by side."""
+    """An atlas has a layout of its `bags` for each side. They are all, or a seeded sample."""
 
     bags: Indices
     columns: int
@@ -51,19 +51,21 @@ class Atlas:
     layouts: dict[str, Layout]
 
 
-def atlas_of(view: SideBySide, shape: float = 2.0) -> Atlas:
-    """`shape` is how many columns the grid has per row."""
-    return lay_out(view.sides, view.experiment.workspace, view.experiment.settings.seed, shape)
+def atlas_of(side_by_side: SideBySide, shape: float = 2.0) -> Atlas:
+    """Lay out the bags for both sides, on a grid with `shape` columns per row."""
+    experiment = side_by_side.experiment
+    return lay_out(side_by_side.sides, experiment.workspace, experiment.settings.seed, shape)
 
 
 def bags_on_atlas(n_bags: int, seed: int) -> Indices:
+    """Pick the bags that an atlas shows."""
     return np.sort(np.random.default_rng(seed).permutation(n_bags)[:MOST_BAGS])
 
 
 def lay_out(
     sides: Mapping[str, Side | Surroundings], workspace: Workspace, seed: int, shape: float = 2.0
 ) -> Atlas:
-    """One layout for each of these ways to measure the same bags."""
+    """Make one layout for each of these ways to measure the same bags."""
 
     def compute() -> Atlas:
         bags = bags_on_atlas(len(next(iter(sides.values())).space.bags), seed)
@@ -95,7 +97,7 @@ def _embedded(side: Side | Surroundings, bags: Indices, seed: int) -> tuple[Indi
 
 
 def onto_grid(points: Floats, columns: int, rows: int) -> Indices:
-    """A cell of its own for each point, in the points' order along both axes.
+    """Give each point a cell of its own, in the points' order along both axes.
 
     The cells farthest from any point get a stand-in, which keeps the gaps between clusters. Then
     points and grid are halved together, again and again (Hilasaca et al., "DGrid", 2023).
@@ -105,22 +107,20 @@ def onto_grid(points: Floats, columns: int, rows: int) -> Indices:
     centers = np.indices((columns, rows)).reshape(2, -1).T
     emptiest = np.argsort(-KDTree(scaled).query(centers)[0], kind="stable")
     filled = np.vstack([scaled, centers[emptiest[: len(centers) - len(points)]]])
-    cells = np.empty((len(filled), 2), np.intp)
-    waiting = [(np.arange(len(filled)), (0, 0), (columns, rows))]
-    while waiting:
-        inside, (x, y), (width, height) = waiting.pop()
-        if len(inside) == 1:
-            cells[inside] = x, y
-            continue
-        ordered = inside[np.argsort(filled[inside, int(height > width)], kind="stable")]
-        if height > width:
-            size = width, height // 2
-            rest = (x, y + height // 2), (width, height - height // 2)
-        else:
-            size = width // 2, height
-            rest = (x + width // 2, y), (width - width // 2, height)
-        count = size[0] * size[1]
-        waiting += [(ordered[:count], (x, y), size), (ordered[count:], *rest)]
+    cells = np.zeros((len(filled), 2), np.intp)
+
+    def halve(inside: Indices, size: tuple[int, int]) -> None:
+        if len(inside) > 1:
+            width, height = size
+            axis = int(height > width)
+            half, across = size[axis] // 2, size[1 - axis]
+            inside = inside[np.argsort(filled[inside, axis], kind="stable")]
+            cells[inside[half * across :], axis] += half
+            for part in np.split(inside, [half * across]):
+                along = len(part) // across
+                halve(part, (width, along) if axis else (along, height))
+
+    halve(np.arange(len(filled)), (columns, rows))
     return cells[: len(points)]
 
 
@@ -133,8 +133,9 @@ def _judged(cells: Indices, nearest: Indices) -> Layout:
     return Layout(cells, k, close, float(kept), close / (n - 1))
 
 
-def atlas_table(view: SideBySide | Surroundings, atlas: Atlas) -> pd.DataFrame:
-    ids = [view.data.bag_ids[bag] for bag in atlas.bags]
+def atlas_table(source: SideBySide | Surroundings, atlas: Atlas) -> pd.DataFrame:
+    """List each side's `bag`, `column` and `row`, from 1. The column `view` names the side."""
+    ids = [source.data.bag_ids[bag] for bag in atlas.bags]
     return pd.concat(
         pd.DataFrame({"view": name.lower(), "bag": ids}).assign(
             column=layout.cells[:, 0] + 1, row=layout.cells[:, 1] + 1
@@ -143,19 +144,21 @@ def atlas_table(view: SideBySide | Surroundings, atlas: Atlas) -> pd.DataFrame:
     )
 
 
-def hubs(view: SideBySide, side: str) -> tuple[pd.DataFrame, int]:
-    """The training bags by how many others cite them, and how many each one cites: c, or r if
-    that is 0. `agreeing` counts the citers that share a label with the bag."""
-    model, labels = view.sides[side].model, view.data.labels[view.train]
-    graph, n = model.search_.training_graph(), len(view.train)
+def hubs(side_by_side: SideBySide, side: str) -> tuple[pd.DataFrame, int]:
+    """Rank the training bags by their `citers`, of which the `agreeing` share a label with them.
+
+    Also gives how many bags each one cites: c, or r if that is 0.
+    """
+    model, train = side_by_side.sides[side].model, side_by_side.train
+    graph, n = model.search_.training_graph(), len(train)
     cited, citers = graph.cited, graph.citers
     if not model.c:
         lists = graph.references.indices
         cited, citers = lists.ravel(), np.arange(n).repeat(lists.shape[1])
-    packed = np.packbits(labels, axis=1)
+    packed = np.packbits(side_by_side.data.labels[train], axis=1)
     table = pd.DataFrame(
         {
-            "bag": view.train,
+            "bag": train,
             "citers": np.bincount(cited, minlength=n),
             "agreeing": np.bincount(cited[(packed[cited] & packed[citers]).any(axis=1)], None, n),
         }
@@ -164,10 +167,10 @@ def hubs(view: SideBySide, side: str) -> tuple[pd.DataFrame, int]:
     return ordered, len(cited) // n
 
 
-def mistakes_of(view: SideBySide, side: str) -> Indices:
-    """Each bag's missed and false labels. A training bag is left out of its own neighbors."""
-    own, mistakes = view.sides[side], np.zeros(len(view.data), np.intp)
-    predicted = own.model.decide(own.model.score_graph(own.model.search_.training_graph()))
-    mistakes[view.train] = (predicted != view.data.labels[view.train]).sum(axis=1)
-    mistakes[view.test] = own.mistakes
-    return mistakes
+def mistakes_of(side_by_side: SideBySide, side: str) -> Indices:
+    """Count each bag's missed and false labels. A training bag is left out of its own neighbors."""
+    fitted, labels = side_by_side.sides[side], side_by_side.data.labels
+    model, predicted = fitted.model, labels.copy()
+    predicted[fitted.train] = model.decide(model.score_graph(model.search_.training_graph()))
+    predicted[fitted.test] = fitted.predicted
+    return (predicted != labels).sum(axis=1)

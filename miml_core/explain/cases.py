@@ -20,48 +20,49 @@ CHANGE_ORDERS = ("helped", "harmed")
 MISTAKE_ORDERS = ("wrong", "missed", "false")
 
 
-def orders_for(view: SideBySide) -> dict[str, str]:
-    if view.views == USUAL_SPECS:
+def orders_for(side_by_side: SideBySide) -> dict[str, str]:
+    """Title the orders of `find_cases` for these two sides."""
+    if side_by_side.views == USUAL_SPECS:
         return ORDERS
     return ORDERS | {"helped": "Better on the right", "harmed": "Better on the left"}
 
 
 def find_cases(
-    view: SideBySide,
+    side_by_side: SideBySide,
     order: str = "random",
     label: int | None = None,
     side: str | None = None,
     shuffle: int = 0,
 ) -> Indices:
-    """Test bags in one of `ORDERS`; equal ones come in a seeded random order.
+    """List test bags in one of `ORDERS`; equal ones come in a seeded random order.
 
     Helped and harmed go by the change in a bag's mistakes, and then in its average precision. The
     other mistakes are those made under `side`, or else the right one. `label` keeps the bags that
     have it, or for those orders, the bags that are wrong about it.
     """
     require_choice("order", order, ORDERS)
-    truth = view.data.labels[view.test]
+    truth = side_by_side.data.labels[side_by_side.test]
     if order in MISTAKE_ORDERS:
-        predicted = (view.sides[side] if side else view.ends[1]).predicted
+        predicted = (side_by_side.sides[side] if side else side_by_side.ends[1]).predicted
         wrong = {
             "wrong": truth != predicted,
             "missed": truth > predicted,
             "false": truth < predicted,
         }
-        weight = wrong[order][:, slice(None) if label is None else [label]].sum(axis=1)
+        weight = wrong[order].sum(axis=1) if label is None else wrong[order][:, label].astype(int)
     else:
         weight = np.ones(len(truth))
         if order in CHANGE_ORDERS:
-            before, after = view.ends
+            before, after = side_by_side.ends
             ranking = np.nan_to_num(after.average_precision - before.average_precision).round(12)
             # Precision changes by less than 1, so half of it only orders equal numbers of mistakes.
             gain = before.mistakes - after.mistakes + ranking / 2
             weight = gain if order == "helped" else -gain
         elif order == "different":
-            weight = 1 - view.shared_references()
+            weight = 1 - side_by_side.shared_references()
         if label is not None:
             weight = weight * truth[:, label]
-    random = np.random.default_rng([view.experiment.settings.seed, shuffle])
+    random = np.random.default_rng([side_by_side.experiment.settings.seed, shuffle])
     shuffled = random.permutation(len(truth))
     ordered = shuffled[np.argsort(-weight[shuffled], kind="stable")]
-    return view.test[ordered[weight[ordered] > 0]]
+    return side_by_side.test[ordered[weight[ordered] > 0]]

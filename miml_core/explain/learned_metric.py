@@ -1,6 +1,6 @@
 """What a fitted metric learner did. `bags` are always the ones that it was fitted to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,15 +15,20 @@ _MOST_INSTANCES = 1500
 
 
 def stretches(instances: Floats, mapped: Floats) -> Floats:
-    """The learned length of a unit step along each feature, with the others following as they do
-    in `instances`; 0 for one that never varies. A map that is not linear counts by its trend."""
+    """Give the learned length of a unit step along each feature; 0 if the feature never varies.
+
+    The other features follow as they do in `instances`. A map that is not linear counts by its
+    trend.
+    """
     centered = instances - instances.mean(axis=0)
-    lengths, learned = (np.linalg.norm(one.T @ centered, axis=0) for one in (centered, mapped))
+    lengths, learned = (
+        np.linalg.norm(points.T @ centered, axis=0) for points in (centered, mapped)
+    )
     return learned / np.where(lengths > 0, lengths, 1.0)
 
 
 def feature_stretch(weights: Floats, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
-    """Each feature that varies, most stretched first.
+    """List each feature that varies, most stretched first.
 
     Both columns are the learned length of a step of Euclidean length 1. For `alone`, only that
     feature changes. For `stretch`, the others follow as they do in the data, which matters where
@@ -44,12 +49,14 @@ def feature_stretch(weights: Floats, bags: Bags, names: Sequence[str]) -> pd.Dat
 def responsible_instances(
     learner: MIMLMetricLearner, bags: Bags, label: int, number: int = -1
 ) -> pd.DataFrame:
-    """For each bag with the label, the instance held responsible, nearest to a center first.
+    """List the instance held responsible in each bag with the label, nearest to a center first.
 
     `number` is the iteration.
     """
-    state, own = learner.history_[number], learner.pairs_[:, 1] == label
-    table = pd.DataFrame({"bag": learner.pairs_[own, 0], "instance": state.responsible[own]})
+    state, has_label = learner.history_[number], learner.pairs_[:, 1] == label
+    table = pd.DataFrame(
+        {"bag": learner.pairs_[has_label, 0], "instance": state.responsible[has_label]}
+    )
     if table.empty:
         return table.assign(distance=0.0)
     instances = np.array([bags[bag][instance] for bag, instance in table.to_numpy()])
@@ -64,7 +71,7 @@ def responsibility_accuracy(
     names: Sequence[str],
     number: int = -1,
 ) -> pd.DataFrame:
-    """By label: how often the responsible instance truly has it, and how often a random one would.
+    """Tell by label how often the responsible instance truly has it, and a random one would.
 
     The learner never saw `instance_labels`, which are None for a bag if they are unknown.
     """
@@ -74,14 +81,23 @@ def responsibility_accuracy(
         for (bag, label), instance in chosen
         if (known := instance_labels[bag]) is not None
     ]
-    means = pd.DataFrame(rows, columns=["index", "right", "chance"]).groupby("index").mean()
+    return accuracy_by_label(rows, names)
+
+
+def accuracy_by_label(
+    rows: Iterable[tuple[int, float, float]], names: Sequence[str]
+) -> pd.DataFrame:
+    """Average each bag's hit and chance of a hit into `right` and `chance`, by label."""
+    by_label = pd.DataFrame(rows, columns=["index", "right", "chance"]).groupby("index")
+    means = by_label.mean().assign(bags=by_label.size())
     return means.assign(label=[names[label] for label in means.index]).reset_index()
 
 
 @dataclass(frozen=True)
 class Frame:
-    """One iteration in 2-D. `labels` holds the label each instance is responsible for, or -1.
+    """A frame shows one iteration of the learner on a plane.
 
+    `labels` holds the label that each instance is responsible for, or -1.
     `idle` marks the centers that are no responsible instance's nearest.
     """
 
@@ -91,7 +107,7 @@ class Frame:
     idle: Bools
 
     def view(self) -> tuple[Floats, Floats]:
-        """The corners of a view that holds the bulk of the responsible instances.
+        """Give the corners of a window that holds the bulk of the responsible instances.
 
         Those can be a small part of the whole cloud, and a few far ones must not shrink the rest.
         """
@@ -111,50 +127,56 @@ class Frame:
 
 
 def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> list[Frame]:
-    """A sample of instances and all centers, along the two widest directions of each iteration.
+    """Project some instances and all centers onto the two widest directions of each iteration.
 
     Each frame is scaled to unit spread and turned to match the next, so what moves is the metric.
     """
-    instances, first_rows = np.concatenate(bags), bag_starts(bag_sizes(bags))
-    shown = np.random.default_rng(seed).permutation(len(instances))[:_MOST_INSTANCES]
-    mean = instances[shown].mean(axis=0)
-    frames: list[Frame] = []
+    instances = np.concatenate(bags)
+    sample = np.random.default_rng(seed).permutation(len(instances))[:_MOST_INSTANCES]
+    mean = instances[sample].mean(axis=0)
+    shown, frames = instances[sample] - mean, list[Frame]()
     for iteration in reversed(learner.history_):
-        mapped = (instances[shown] - mean) @ iteration.weights
+        mapped = shown @ iteration.weights
         widest = np.linalg.eigh(mapped.T @ mapped)[1][:, ::-1]
-        view = iteration.weights @ two_columns(widest)
-        view /= ((instances[shown] - mean) @ view).std() or 1.0
+        projection = iteration.weights @ two_columns(widest)
+        projection /= (shown @ projection).std() or 1.0
         if frames:
-            view = view @ turn_towards((instances[shown] - mean) @ view, frames[-1].instances)
-        labels = np.full(len(instances), -1)
-        picked = first_rows[learner.pairs_[:, 0]] + iteration.responsible
+            projection @= turn_towards(shown @ projection, frames[-1].instances)
+        labels, picked = np.full(len(instances), -1), _picked_rows(learner, iteration, bags)
         labels[picked] = learner.pairs_[:, 1]
         idle = _idle_centers(learner, iteration, instances[picked])
-        centers = (iteration.centers - mean) @ view
-        frames.append(Frame((instances[shown] - mean) @ view, labels[shown], centers, idle))
+        centers = (iteration.centers - mean) @ projection
+        frames.append(Frame(shown @ projection, labels[sample], centers, idle))
     return frames[::-1]
 
 
+def _picked_rows(learner: MIMLMetricLearner, iteration: Iteration, bags: Bags) -> Indices:
+    """Give the responsible instances' rows among all bags' instances."""
+    return bag_starts(bag_sizes(bags))[learner.pairs_[:, 0]] + iteration.responsible
+
+
 def _idle_centers(learner: MIMLMetricLearner, iteration: Iteration, picked: Floats) -> Bools:
-    owners = np.searchsorted(learner.labels_seen_, learner.pairs_[:, 1])
+    labels = np.searchsorted(learner.labels_seen_, learner.pairs_[:, 1])
     places, centers = picked @ iteration.weights, iteration.centers @ iteration.weights
     idle = np.ones(centers.shape[:2], bool)
-    idle[owners, np.linalg.norm(places[:, None] - centers[owners], axis=2).argmin(axis=1)] = False
+    idle[labels, np.linalg.norm(places[:, None] - centers[labels], axis=2).argmin(axis=1)] = False
     return idle
 
 
 def count_blank_picks(data: Dataset, picks: pd.DataFrame) -> int:
-    """How many of `responsible_instances`, by their bag in `data`, are known to have no label."""
+    """Count those `responsible_instances`, by their bag in `data`, that truly have no label."""
     pairs = zip(map(data.instance_truth, picks["bag"]), picks["instance"], strict=True)
     return sum(known is not None and not known[instance].any() for known, instance in pairs)
 
 
 def overlooked(learner: MIMLMetricLearner, bags: Bags, number: int = -1) -> tuple[float, float]:
-    """The share of instances that are responsible for no label, which the learner never looks at,
-    and their variance over that of the responsible ones. `number` is the map's iteration."""
+    """Give the share of instances that are responsible for no label, and their relative variance.
+
+    The learner never looks at those. Their variance is over that of the responsible instances,
+    under the map of iteration `number`.
+    """
     instances = np.concatenate(bags) - learner.mean_
-    picks = bag_starts(bag_sizes(bags))[learner.pairs_[:, 0]] + learner.history_[-1].responsible
-    is_seen = np.isin(np.arange(len(instances)), picks)
+    is_seen = np.isin(range(len(instances)), _picked_rows(learner, learner.history_[-1], bags))
     squares = ((instances @ learner.history_[number].weights) ** 2).sum(axis=1)
     if is_seen.all() or not squares[is_seen].any():
         return 0.0, 1.0

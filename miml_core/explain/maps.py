@@ -15,17 +15,18 @@ _MOST_FOR_A_PLANE = 1000
 
 
 def two_columns(points: Floats) -> Floats:
+    """Keep the first two columns, and add one of zeros if there are fewer."""
     return np.pad(points[:, :2], ((0, 0), (0, max(0, 2 - points.shape[1]))))
 
 
 def turn_towards(points: Floats, target: Floats) -> Floats:
-    """The rotation or reflection that brings `points` closest to `target`."""
+    """Give the rotation or reflection that brings `points` closest to `target`."""
     return orthogonal_procrustes(points, target)[0]
 
 
 @dataclass(frozen=True)
 class Plane:
-    """The two widest directions of some points, and the share of their variance that lies there."""
+    """A plane spans the two widest directions of some points, with `kept` of their variance."""
 
     center: Floats
     directions: Floats
@@ -44,7 +45,7 @@ class Plane:
 
 
 def landmark_scaling(to_landmarks: Floats, landmarks: Indices) -> Floats:
-    """Classical multidimensional scaling of the landmarks; the other points are placed by them.
+    """Place the landmarks by classical multidimensional scaling, and the other points by them.
 
     `to_landmarks` has each point's distances to them, and `landmarks` says which rows they are.
     """
@@ -58,7 +59,7 @@ def landmark_scaling(to_landmarks: Floats, landmarks: Indices) -> Floats:
 
 
 def neighbor_embedding(start: Floats, neighbors: Indices, seed: int) -> Floats:
-    """Each point is drawn to its `neighbors` and pushed from random others, in shrinking steps.
+    """Draw each point to its `neighbors` and push it from random others, in shrinking steps.
 
     These are the forces of LargeVis (Tang et al., 2016). Points are complex numbers here.
     """

@@ -1,18 +1,22 @@
 """Why two bags are as near as they are."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from miml_core.datasets.bags import as_bags
 from miml_core.neighbors.distances import Distance, as_distance, as_setting
-from miml_core.neighbors.distances.base import Match as Match
+from miml_core.neighbors.distances.base import Match
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two instances that one or both have chosen, and their `share` of the bag distance."""
+    """A pair is two instances, of which one or both chose the other.
+
+    `share` is their part of the bag distance.
+    """
 
     first: int
     second: int
@@ -23,7 +27,10 @@ class Pair:
 
 @dataclass(frozen=True)
 class Matching:
-    """`matches` is empty for a distance that cannot name them. `value` is what it answered."""
+    """A matching holds the `matches` between two bags' instances that make up their distance.
+
+    There are none for a distance that cannot name them. `value` is what a user's distance answered.
+    """
 
     kind: Distance
     matches: tuple[Match, ...]
@@ -33,28 +40,28 @@ class Matching:
     def distance(self) -> float:
         if self.value is not None:
             return self.value
-        gaps, weights = np.array(
-            [(one.distance, one.weight) for one in self.matches if one.counts]
-        ).T
-        return float(np.average(gaps, weights=weights))
+        counted = [match for match in self.matches if match.counts]
+        weights = [match.weight for match in counted]
+        return float(np.average([match.distance for match in counted], weights=weights))
 
     def pairs(self) -> list[Pair]:
-        """Those that weigh most come first. Of equal weight, the nearest does."""
-        by_pair: dict[tuple[int, int], list[Match]] = {}
+        """List the pairs, those that weigh most first. Of equal weight, the nearest goes first."""
+        by_pair = defaultdict(list)
         for match in self.matches:
-            by_pair.setdefault((match.first, match.second), []).append(match)
+            by_pair[match.first, match.second].append(match)
         counted = [match for match in self.matches if match.counts]
         total = sum(match.weight * match.distance for match in counted)
         all_weights, pairs = sum(match.weight for match in counted), []
-        for (first, second), own in by_pair.items():
-            weight, gap = sum(match.weight * match.counts for match in own), own[0].distance
+        for (first, second), matches in by_pair.items():
+            weight = sum(match.weight for match in matches if match.counts)
+            gap = matches[0].distance
             share = weight * gap / total if total else weight / all_weights
-            arrow = "↔" if len(own) == 2 else "→" if own[0].forward else "←"
+            arrow = "↔" if len(matches) == 2 else "→" if matches[0].forward else "←"
             pairs.append(Pair(first, second, gap, arrow, share))
         return sorted(pairs, key=lambda pair: (-pair.share, pair.distance))
 
     def arithmetic(self, decimals: int | None = None) -> str:
-        """The calculation, written out with as many digits as make it true as written.
+        """Write out the calculation, with as many digits as make it true as written.
 
         The result has four significant digits, or else so many `decimals`.
         """
@@ -69,22 +76,32 @@ class Matching:
         return f"{kind.title} = {result}"
 
 
-def match_instances(first: Any, second: Any, kind: Distance = "average") -> Matching:
-    """The instance pairs behind `bag_distances([first], [second], kind)`.
+def match_instances(first: ArrayLike, second: ArrayLike, kind: Distance = "average") -> Matching:
+    """Find the pairs of instances that make up the distance between two bags.
 
     Each instance of the first bag is matched to its nearest in the second (for "minmax", its
     farthest). "average", "chamfer" and "maximal" match the other way too. A distance of your own
     has the pairs that its `pair_weights` names, and a plain function has none.
 
-    Args:
-        first, second: two (instances, features) arrays.
-        kind: as for `bag_distances`.
+    Parameters
+    ----------
+    first, second : array-like of shape (n_instances, n_features)
+        The two bags.
+    kind : str or callable, default="average"
+        The bag distance, as for `bag_distances`.
 
-    Example:
-        >>> match_instances([[0], [4]], [[1]]).arithmetic()
-        '(1 + 3 + 1) / 3 = 1.667'
+    Returns
+    -------
+    Matching
+        Its `matches` are the instance pairs, its `distance` is that of `bag_distances`, and its
+        ``arithmetic()`` writes out how the one follows from the others.
+
+    Examples
+    --------
+    >>> match_instances([[0], [4]], [[1]]).arithmetic()
+    '(1 + 3 + 1) / 3 = 1.667'
     """
-    kind, (first, second) = as_setting(kind), as_bags([first, second])
+    kind, bags = as_setting(kind), as_bags([first, second])
     # Our own follow from their matches, and need not be measured again.
-    value = None if isinstance(kind, str) else kind(first, second)
-    return Matching(kind, tuple(as_distance(kind).matches(first, second)), value)
+    value = None if isinstance(kind, str) else kind(*bags)
+    return Matching(kind, tuple(as_distance(kind).matches(*bags)), value)

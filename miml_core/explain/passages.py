@@ -12,17 +12,17 @@ Span = tuple[int, int]
 def shared_words(
     data: Dataset, first: tuple[int, int], second: tuple[int, int]
 ) -> tuple[list[Span], list[Span]]:
-    """Where two passages, each a bag and an instance, use the same terms.
+    """Find where two passages, each a bag and an instance, use the same terms.
 
     If the features are terms, only those count. Otherwise all words do but the commonest.
     """
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # the first page needs none
 
     both = [_words_of(data, *passage) for passage in (first, second)]
-    own, other = ({term_of(word[0]) for word in passage} for passage in both)
-    counted = _counted_terms(tuple(data.feature_names))
-    are_terms = not counted.isdisjoint(own | other)
-    shared = own & other & counted if are_terms else own & other
+    first_terms, second_terms = ({term_of(word[0]) for word in passage} for passage in both)
+    shared, counted = first_terms & second_terms, _counted_terms(tuple(data.feature_names))
+    if counted & (first_terms | second_terms):
+        shared &= counted
     left, right = (
         [
             word.span()
@@ -42,5 +42,5 @@ def _words_of(data: Dataset, bag: int, instance: int) -> list[re.Match[str]]:
 
 @lru_cache(maxsize=8)
 def _counted_terms(names: tuple[str, ...]) -> frozenset[str]:
-    """A feature may be named by its stem or by a whole word."""
+    """Give the terms that are features. One may be named by its stem or by a whole word."""
     return frozenset(names) | frozenset(map(term_of, filter(str.isalpha, names)))

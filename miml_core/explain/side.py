@@ -1,13 +1,12 @@
-"""A classifier of neighbors, fitted to one fold under one view."""
+"""A classifier of neighbors, fitted to one fold with one way of measuring between bags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
@@ -30,7 +29,6 @@ from miml_core.models.classifiers.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import fit_transformers, steps_of, transformed
 from miml_core.models.ranking import ranking_by_bag
 from miml_core.models.user_classes import own_packages
-from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.distances.faults import naming
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch, check_neighbor_counts
 from miml_core.neighbors.sharing import BagSpace, SharedBags
@@ -38,42 +36,53 @@ from miml_core.neighbors.sharing import BagSpace, SharedBags
 _TYPICAL_BAGS = 200
 
 
-@dataclass(frozen=True)
 class Side:
-    """`space` has all bags as they leave `transformers`, which is how the classifier sees them.
+    """A side is an entry's classifier of neighbors, fitted to one fold, with its test answers.
 
-    Bags go by their index in the whole set, and instances by their number in the set's own bags.
-    The arrays have a row for each of the fold's test bags.
+    `space` has all bags as they leave `transformers`, which is how the classifier sees them. Bags
+    go by their index in the whole set, and instances by their number in the set's own bags.
+    `graph`, `scores`, `predicted`, `mistakes` and `average_precision` have a row for each test bag.
     """
 
-    experiment: Experiment
-    entry: Entry
-    train: Indices
-    transformers: list[Any]
-    space: BagSpace
-    model: NeighborClassifier
-    graph: NeighborGraph
-    scores: Floats
-    predicted: Bools
-    mistakes: Indices
-    average_precision: Floats
+    def __init__(self, experiment: Experiment, fold: int, entry: Entry) -> None:
+        self.experiment, self.entry, self.kind = experiment, entry, experiment.settings.distance
+        self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test
+        key = key_of(experiment.key, "side", fold, entry.key)
+        self.transformers, self.space, self.model, self.graph, self.scores = (
+            experiment.workspace.cached(key, partial(self._fit, fold))
+        )
+        truth = experiment.data.labels[self.test]
+        self.predicted = self.model.decide(self.scores)
+        self.mistakes = (self.predicted != truth).sum(axis=1)
+        self.average_precision = ranking_by_bag(truth, self.scores)["average_precision"]
 
-    @classmethod
-    def fit(cls, experiment: Experiment, fold: int, entry: Entry) -> "Side":
-        fit = partial(_fitted, experiment, fold, entry)
-        fitted = experiment.workspace.cached(key_of(experiment.key, "side", fold, entry.key), fit)
-        return cls(experiment, entry, experiment.splits[fold].train, *fitted)
-
-    @property
-    def kind(self) -> Distance:
-        return self.experiment.settings.distance
+    def _fit(
+        self, fold: int
+    ) -> tuple[list[BaseEstimator], BagSpace, NeighborClassifier, NeighborGraph, Floats]:
+        experiment, entry = self.experiment, self.entry
+        *transformers, model = steps_of(clone(entry.estimator))
+        check_neighbor_counts(model.r, model.c, len(self.train))
+        # Kept on its own, so that another r or c does not fit a user's transformer again.
+        key = key_of(experiment.key, "mapped", fold, transformers)
+        try:
+            transformers, space = experiment.workspace.cached(
+                key, partial(entry.run, _map_bags, experiment, self.train, transformers, key)
+            )
+        except (Exception, SystemExit) as error:
+            if packages := own_packages(entry.estimator):
+                raise MIMLError(describe_fault(error, packages)) from error
+            raise
+        with experiment.running():
+            model.fit(space.select(self.train), experiment.data.labels[self.train])
+            graph = model.search_.graph(space.select(self.test))
+            return transformers, space, model, graph, model.score_graph(graph)
 
     def prepare(self, bags: Bags) -> Bags:
-        """New or changed bags, as the classifier sees them."""
+        """Give new or changed bags as the classifier sees them."""
         return as_bags(transformed(self.transformers, self.experiment.prepared().transform(bags)))
 
     def seen(self, bag: int, off: Sequence[int] = ()) -> tuple[Floats, Indices]:
-        """What the classifier sees of a bag without the instances `off`, and their numbers."""
+        """Give what the classifier sees of a bag without the instances `off`, and their numbers."""
         prepared, whole = self.experiment.prepared(), self.experiment.data.bags[bag]
         if not off:
             return self.space.bags[bag], prepared.numbers(bag)
@@ -81,12 +90,20 @@ class Side:
         return self.prepare([whole[kept]])[0], kept[prepared.numbers_in(whole[kept])]
 
     def whole_bag(self, bag: int) -> Floats:
-        """All its instances as the classifier would see them, even those that a summary drops."""
-        own = self.experiment.prepared().whole([self.experiment.data.bags[bag]])
-        return np.asarray(transformed(self.transformers, own)[0])
+        """Give all its instances as the classifier would see them, even those a summary drops."""
+        whole = self.experiment.prepared().whole([self.experiment.data.bags[bag]])
+        return np.asarray(transformed(self.transformers, whole)[0])
+
+    def query(self, bag: int, off: Sequence[int] = ()) -> tuple[NeighborGraph, int]:
+        """Give a graph with a bag's neighbors, without the instances `off`, and its row there."""
+        if off:
+            return self.graph_of(bag, [np.delete(self.experiment.data.bags[bag], off, axis=0)]), 0
+        if bag in self.test:
+            return self.graph, int(np.searchsorted(self.test, bag))
+        return self.model.search_.training_graph(), int(np.searchsorted(self.train, bag))
 
     def graph_of(self, bag: int, versions: Bags) -> NeighborGraph:
-        """The neighbors of changed versions of a bag, which is left out of its own neighbors."""
+        """Find the neighbors of changed versions of a bag, which is not among them itself."""
         search, others, seen = self.model.search_, self.train != bag, self.prepare(versions)
         names = [self.experiment.data.bag_ids[bag]] * len(seen)
         with (
@@ -101,41 +118,40 @@ class Side:
             return search.graph(seen).renumbered(np.flatnonzero(others))
 
     def answer(self, bag: int, versions: Bags) -> tuple[Floats, Bools]:
-        """The scores and the predicted labels of changed versions of a bag."""
+        """Give the scores and the predicted labels of changed versions of a bag."""
         scores = self.model.score_graph(self.graph_of(bag, versions))
         return scores, self.model.decide(scores)
 
     @property
     def keeps_instances(self) -> bool:
-        """A user's transformer may pool or drop them, and then they cannot be traced back."""
+        """Whether instances can be traced back. A user's transformer may pool or drop them."""
         return np.array_equal(bag_sizes(self.space.bags), bag_sizes(self.experiment.space().bags))
 
     def matching(self, bags: tuple[int, int], off: Sequence[Sequence[int]] = ((), ())) -> Matching:
-        """`off` has, for each of the two bags, the instances that are switched off."""
+        """Match two bags' instances. `off` has, for each bag, those that are switched off."""
         (first, left), (second, right) = map(self.seen, bags, off)
         with naming([first, second], ids=[self.experiment.data.bag_ids[bag] for bag in bags]):
-            found = match_instances(first, second, self.kind)
+            matching = match_instances(first, second, self.kind)
         if not self.keeps_instances:
-            return replace(found, matches=(), value=found.distance)
-        matches = (
-            replace(one, first=int(left[one.first]), second=int(right[one.second]))
-            for one in found.matches
+            return replace(matching, matches=(), value=matching.distance)
+        renumbered = tuple(
+            replace(match, first=int(left[match.first]), second=int(right[match.second]))
+            for match in matching.matches
         )
-        return replace(found, matches=tuple(matches))
+        return replace(matching, matches=renumbered)
 
     def telling_pair(self, bags: tuple[int, int], pairs: Sequence[Pair]) -> Pair:
-        """The pair that most sets the second bag apart from other bags.
+        """Pick the pair that most sets the second bag apart from other bags.
 
         It is the one that the fewest training bags could match: few have an instance as near to
         the first bag's. So two blanks tell nothing, however alike, if most bags have a blank.
         """
-        data, own = self.experiment.data, self.whole_bag(bags[0])
+        data = self.experiment.data
         others = take(self.space.bags, self.train[:: 1 + len(self.train) // _TYPICAL_BAGS])
         chosen = sorted({pair.first for pair in pairs})
-        gaps = np.minimum.reduceat(
-            cdist(own[chosen], np.concatenate(others)), bag_starts(bag_sizes(others)), axis=1
-        )
-        usual = dict(zip(chosen, gaps, strict=True))
+        gaps = cdist(self.whole_bag(bags[0])[chosen], np.concatenate(others))
+        nearest = np.minimum.reduceat(gaps, bag_starts(bag_sizes(others)), axis=1)
+        usual = dict(zip(chosen, nearest, strict=True))
         first, second = (data.subset([bag]).media.stand_for_all(data.sizes[[bag]]) for bag in bags)
 
         def order(pair: Pair) -> tuple[bool, int, int, float]:
@@ -147,15 +163,16 @@ class Side:
         return min(pairs, key=order)
 
     def feature_shares(self, bags: tuple[int, int], pair: Pair) -> Floats:
-        """Each feature's share of a pair's squared distance; all 0 if the two are equal.
+        """Give each feature's share of a pair's squared distance; all 0 if the two are equal.
 
         A learned metric lets related features add up or cancel, so it has no exact shares. Each
         difference then counts by how much the metric stretches its feature.
         """
-        prepared, data = self.experiment.prepared(), self.experiment.data
-        ends = zip(bags, (pair.first, pair.second), strict=True)
-        first, second = prepared.scaler.transform([data.bags[bag][[one]] for bag, one in ends])
-        steps = (first - second)[0]
+        prepared, whole = self.experiment.prepared(), self.experiment.data.bags
+        [first], [second] = prepared.scaler.transform(
+            [whole[bags[0]][[pair.first]], whole[bags[1]][[pair.second]]]
+        )
+        steps = first - second
         if self.transformers:
             steps *= self.experiment.workspace.cached(
                 key_of(self.space.key, "stretch"),
@@ -164,40 +181,15 @@ class Side:
         return steps**2 / ((steps**2).sum() or 1.0)
 
 
-def _fitted(experiment: Experiment, fold: int, entry: Entry) -> tuple[Any, ...]:
-    """The fields of a Side from `transformers` on."""
-    split, labels = experiment.splits[fold], experiment.data.labels
-    known, truth = labels[split.train], labels[split.test]
-    *front, model = steps_of(clone(entry.estimator))
-    check_neighbor_counts(model.r, model.c, len(split.train))
-    # Kept on its own, so that another r or c does not fit a user's transformer again.
-    key = key_of(experiment.key, "mapped", fold, front)
-    try:
-        front, space = experiment.workspace.cached(
-            key, partial(entry.run, _mapped, experiment, split.train, front, key)
-        )
-    except (Exception, SystemExit) as error:
-        if packages := own_packages(entry.estimator):
-            raise MIMLError(describe_fault(error, packages)) from error
-        raise
-    with experiment.running():
-        model.fit(space.select(split.train), known)
-        graph = model.search_.graph(space.select(split.test))
-        scores = model.score_graph(graph)
-    predicted, precision = model.decide(scores), ranking_by_bag(truth, scores)["average_precision"]
-    mistakes = (predicted != truth).sum(axis=1)
-    return front, space, model, graph, scores, predicted, mistakes, precision
-
-
-def _mapped(
-    experiment: Experiment, train: Indices, front: list[Any], key: str
-) -> tuple[list[Any], BagSpace]:
+def _map_bags(
+    experiment: Experiment, train: Indices, transformers: list[BaseEstimator], key: str
+) -> tuple[list[BaseEstimator], BagSpace]:
     """Fit the transformers to the training bags, and put all bags through them."""
     with experiment.running() as space:
-        seen = fit_transformers(front, space.select(train), experiment.data.labels[train])
+        seen = fit_transformers(transformers, space.select(train), experiment.data.labels[train])
         if isinstance(seen, SharedBags):
-            return front, seen.space
-        bags = transformed(front, space.bags)
+            return transformers, seen.space
+        bags = transformed(transformers, space.bags)
     if len(bags) != len(space.bags):
         raise MIMLError(f"transform must give as many bags as it gets, and gave {len(bags):,}.")
-    return front, replace(space, bags=as_bags(bags, space.ids), key=key, is_mapped=True)
+    return transformers, replace(space, bags=as_bags(bags, space.ids), key=key, is_mapped=True)

@@ -1,7 +1,6 @@
-"""One fold's neighbors under two views, side by side."""
+"""One fold's neighbors, found in two ways and set side by side."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,12 +19,13 @@ from miml_core.neighbors.sharing import distances_between
 
 
 class SideBySide:
-    """Bags are named by their index in the whole set. The metric sees training bags only.
+    """This holds a classifier of neighbors for each of two `specs`, both fitted to one fold.
 
-    `sides` go by their views' titles, so two equal views make one side.
+    Bags go by their index in the whole set, and a metric sees training bags only. `sides` go by
+    their titles, and two equal specs make one side. If the second side cannot be fitted, as when
+    no metric can be learned, `fault` says why.
 
-    Another query, r or c reuses the fitted metric and all distances from the workspace. If the
-    second side cannot be fitted, as when no metric can be learned, `fault` says why.
+    Another query, r or c reuses the fitted metric and all distances from the workspace.
     """
 
     def __init__(
@@ -34,159 +34,138 @@ class SideBySide:
         fold: int,
         algorithm: str = "miml-knn",
         parameters: Overrides | None = None,
-        views: Sequence[DistanceSpec] = USUAL_SPECS,
+        specs: Sequence[DistanceSpec] = USUAL_SPECS,
     ) -> None:
         self.experiment, self.data, self.fold = experiment, experiment.data, fold
         self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test
-        self.views = tuple(view.within(experiment) for view in views)
+        self.views = specs = tuple(spec.within(experiment) for spec in specs)
         self.algorithm, self.parameters = algorithm, parameters
         self.sides: dict[str, Side] = {}
-        self.fault: str | None = None
-        for view in self.views[: 1 if self.views[0] == self.views[-1] else None]:
+        self.fault = ""
+        for spec in specs[:1] if specs[0] == specs[-1] else specs:
             try:
-                own, title = view.applied(experiment), view.title_in(experiment)
-                side = Side.fit(own, fold, view.entry(own, algorithm, parameters))
-                self.sides[title + " (2)" * (title in self.sides)] = side
+                changed, title = spec.applied(experiment), spec.title_in(experiment)
+                if title in self.sides:
+                    title += " (2)"
+                self.sides[title] = Side(changed, fold, spec.entry(changed, algorithm, parameters))
             except MIMLError as error:
                 if not self.sides:
                     raise
                 self.fault = str(error)
 
     def on_fold(self, fold: int) -> "SideBySide":
-        """Give the same sides on another fold."""
+        """Fit the same sides to another fold."""
         return SideBySide(self.experiment, fold, self.algorithm, self.parameters, self.views)
 
     @property
     def ends(self) -> tuple[Side, Side]:
-        """The left and the right side, which are one if there is only one."""
+        """The left and the right side, which are the same if there is only one."""
         sides = list(self.sides.values())
         return sides[0], sides[-1]
 
     def shared_references(self) -> Floats:
-        """For each test bag, the share of its references that both sides have."""
+        """Give for each test bag the share of its references that both sides have."""
         left, right = (side.graph.references.indices for side in self.ends)
         # A bag that both sides have comes twice in a row.
-        both = np.sort(np.hstack([left, right]))
-        return (both[:, 1:] == both[:, :-1]).sum(axis=1) / left.shape[1]
+        return (np.diff(np.sort(np.hstack([left, right]))) == 0).sum(axis=1) / left.shape[1]
 
     def is_test(self, bag: int) -> bool:
         return bag in self.test
 
     def row_of(self, test_bag: int) -> int:
-        """A test bag's place in the arrays of a `Side`."""
+        """Give a test bag's place in the arrays of a `Side`."""
         return int(np.searchsorted(self.test, test_bag))
 
-    def references(self, side: str, test_bag: int) -> list[tuple[int, float]]:
-        if not self.is_test(test_bag):
-            own = self.explain(side, test_bag, other_ranks=False).neighbors
-            own = own.dropna(subset="reference_rank")
-            return list(zip(own["bag"].tolist(), own["distance"].tolist(), strict=True))
-        found, row = self.sides[side].graph.references, self.row_of(test_bag)
-        bags = self.train[found.indices[row]].tolist()
-        return list(zip(bags, found.distances[row].tolist(), strict=True))
+    def references(self, side: str, bag: int) -> list[tuple[int, float]]:
+        """List a bag's references with their distances, nearest first."""
+        graph, row = self.sides[side].query(bag)
+        bags = self.train[graph.references.indices[row]].tolist()
+        return list(zip(bags, graph.references.distances[row].tolist(), strict=True))
 
     def agreement(self, side: str) -> dict[str, float]:
-        """Over all test bags: how often the nearest reference shares a label, the mean Jaccard
-        overlap of the label sets with all references, and the classifier's average precision."""
-        labels, own = self.data.labels, self.sides[side]
-        shared, either = (
-            np.column_stack(
-                [
-                    combine(labels[self.test], labels[self.train[column]]).sum(axis=1)
-                    for column in own.graph.references.indices.T
-                ]
-            )
-            for combine in (np.logical_and, np.logical_or)
-        )
+        """Measure how well a side's references agree with the test bags' labels.
+
+        `nearest_shares` is how often the nearest one shares a label, `overlap` is the mean Jaccard
+        index of the label sets over all references, and `average_precision` is the classifier's.
+        """
+        labels, fitted = self.data.labels, self.sides[side]
+        references, sizes = self.train[fitted.graph.references.indices.T], labels.sum(axis=1)
+        shared = np.array([(labels[self.test] & labels[bags]).sum(axis=1) for bags in references])
+        either = sizes[self.test] + sizes[references] - shared
         return {
-            "nearest_shares": float((shared[:, 0] > 0).mean()),
-            "overlap": float(np.where(either > 0, shared / np.maximum(either, 1), 1).mean()),
-            "average_precision": float(pd.Series(own.average_precision).mean()),
+            "nearest_shares": np.mean(shared[0] > 0),
+            "overlap": np.where(either, shared / np.maximum(either, 1), 1).mean(),
+            "average_precision": pd.Series(fitted.average_precision).mean(),
         }
 
     @property
     def has_same_bags(self) -> bool:
         """Whether an instance is the same thing on both sides."""
-        return len({side.experiment.data.digest for side in self.sides.values()}) == 1
+        return len({side.experiment.data.digest for side in self.ends}) == 1
 
     def ranks(self, side: str, bag: int, off: Sequence[int] = ()) -> Indices:
-        """Each training bag's place, from 1, by distance from `bag`, which itself comes last."""
-        own = self.sides[side]
-        query = [own.seen(bag, off)[0]] if off else own.space.select([bag])
-        with own.experiment.workspace.active():
-            row = distances_between(query, own.space.select(self.train), own.kind)
-        order = np.argsort(np.where(self.train == bag, np.inf, rounded(row[0])), kind="stable")
+        """Give each training bag's place, from 1, by distance from `bag`, which comes last."""
+        fitted = self.sides[side]
+        query = [fitted.seen(bag, off)[0]] if off else fitted.space.select([bag])
+        with fitted.experiment.workspace.active():
+            [row] = distances_between(query, fitted.space.select(self.train), fitted.kind)
+        order = np.argsort(np.where(self.train == bag, np.inf, rounded(row)), kind="stable")
         return np.argsort(order) + 1
 
     def explain(
         self, side: str, bag: int, off: Sequence[int] = (), *, other_ranks: bool = True
     ) -> Explanation:
-        """A test bag as the model scored it; a training bag left out of its own neighbors.
+        """Explain a test bag as the model scored it, or a training bag without itself.
 
         The instances `off` are taken out first. In the result, `bag` is an index into the whole
-        set, and `other_rank` is the neighbor's place under the other view.
+        set, and `other_rank` is the neighbor's place on the other side.
         """
-        own = self.sides[side]
-        if off:
-            rest = np.delete(own.experiment.data.bags[bag], off, axis=0)
-            found = explain_query(own.model, own.graph_of(bag, [rest]), 0)
-        elif self.is_test(bag):
-            found = explain_query(own.model, own.graph, self.row_of(bag))
-        else:
-            graph = own.model.search_.training_graph()
-            found = explain_query(own.model, graph, int(np.searchsorted(self.train, bag)))
-        places = found.neighbors["bag"].to_numpy()
-        for other in self.sides.keys() - {side} if other_ranks else ():
-            found.neighbors["other_rank"] = self.ranks(other, bag, off)[places]
-        found.neighbors["bag"] = self.train[places]
-        return found
+        explanation = explain_query(self.sides[side].model, *self.sides[side].query(bag, off))
+        neighbors = explanation.neighbors
+        for other in self.sides:
+            if other_ranks and other != side:
+                neighbors["other_rank"] = self.ranks(other, bag, off)[neighbors["bag"]]
+        neighbors["bag"] = self.train[neighbors["bag"]]
+        return explanation
 
     def matching(self, side: str, first: int, second: int) -> Matching:
+        """Match two bags' instances as one side does."""
         return self.sides[side].matching((first, second))
 
     @property
     def takes_sources(self) -> bool:
         """Whether a new picture, text or sound can be made into a bag of each side."""
-        generators = (side.experiment.data.generator for side in self.sides.values())
-        return all(one is not None and one not in TILE_GENERATORS for one in generators)
+        generators = {side.experiment.data.generator for side in self.ends}
+        return generators.isdisjoint([None, *TILE_GENERATORS])
 
-    def explain_source(self, source: Any) -> dict[str, Explanation]:
-        """A new picture, text or sound, made into a bag and scaled as the set's own were."""
+    def explain_source(self, source: bytes | str) -> dict[str, Explanation]:
+        """Explain a new picture, text or sound, made into a bag as the set's own were."""
         if not self.takes_sources:
             raise MIMLError("This set's bags cannot be made from a photo, a text or a sound.")
         explanations = {}
-        for name, side in self.sides.items():
+        for title, side in self.sides.items():
             data = side.experiment.data
-            bags = generated([source], str(data.generator), data)["bags"]
-            explanations[name] = found = explain_prediction(side.model, side.prepare(bags)[0])
-            found.neighbors["bag"] = self.train[found.neighbors["bag"]]
+            [bag] = side.prepare(generated([source], str(data.generator), data)["bags"])
+            explanations[title] = explanation = explain_prediction(side.model, bag)
+            explanation.neighbors["bag"] = self.train[explanation.neighbors["bag"]]
         return explanations
 
-    @property
-    def takes_photos(self) -> bool:
-        return self.takes_sources and self.data.media.name == "pictures"
-
-    def explain_photo(self, picture: bytes) -> dict[str, Explanation]:
-        if not self.takes_photos:
-            raise MIMLError("This set's bags cannot be made from a photo.")
-        return self.explain_source(picture)
-
-    def neighbor_table(self, bags: Any, off: Sequence[int] = ()) -> pd.DataFrame:
-        """Every reference and citer of `bags`, under each view, by id and label name."""
-        ids, names = self.data.bag_ids, self.data.labels_of
+    def neighbor_table(self, bags: Collection[int], off: Sequence[int] = ()) -> pd.DataFrame:
+        """List every reference and citer of `bags` on each side, by id and label names."""
+        ids, labels_of = self.data.bag_ids, self.data.labels_of
         # Without a stored matrix, each bag's ranks would take a pass over the whole set.
         other_ranks = len(bags) == 1 or self.ends[0].space.keeps_matrix
         tables = []
         for bag in bags:
             for side in self.sides:
-                found = self.explain(side, bag, off, other_ranks=other_ranks).neighbors
-                neighbors = found.pop("bag").tolist()
-                about = {
+                table = self.explain(side, bag, off, other_ranks=other_ranks).neighbors
+                neighbors = table.pop("bag")
+                names = {
                     "query": ids[bag],
-                    "query_labels": "; ".join(names(bag)),
+                    "query_labels": "; ".join(labels_of(bag)),
                     "metric": side.lower(),
-                    "neighbor": [ids[other] for other in neighbors],
-                    "neighbor_labels": ["; ".join(names(other)) for other in neighbors],
+                    "neighbor": [ids[neighbor] for neighbor in neighbors],
+                    "neighbor_labels": ["; ".join(labels_of(neighbor)) for neighbor in neighbors],
                 }
-                tables.append(pd.DataFrame(about).join(found))
+                tables.append(pd.DataFrame(names).join(table))
         return pd.concat(tables, ignore_index=True)

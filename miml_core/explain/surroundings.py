@@ -21,7 +21,7 @@ _MOST_COVERING = 200
 
 @dataclass(frozen=True)
 class Surroundings:
-    """All bags of a set, labelled or not, under a bag distance `kind` without a learned metric."""
+    """Surroundings hold all of a set's bags, labelled or not, under the bag distance `kind`."""
 
     data: Dataset
     space: BagSpace
@@ -30,39 +30,38 @@ class Surroundings:
 
     @classmethod
     def of(cls, data: Dataset, workspace: Workspace, **settings: Any) -> "Surroundings":
-        """`settings` are an experiment's. Those that are missing or None follow the preset."""
-        now = vars(data.presets) | {name: one for name, one in settings.items() if one is not None}
-        preparation = now["scaling"], now["summarize"], now["dimensions"]
+        """Prepare the bags by these `Settings`. What is missing or None follows the preset."""
+        given = {name: value for name, value in settings.items() if value is not None}
+        settings = vars(data.presets) | given
+        preparation = settings["scaling"], settings["summarize"], settings["dimensions"]
         key = key_of("all bags", data.bags, *preparation)
         prepared = workspace.cached(key, partial(Prepared.of, data.bags, *preparation))
         with workspace.active():
-            kind = as_setting(now["distance"])
+            kind = as_setting(settings["distance"])
         return cls(data, BagSpace(prepared.bags, key, ids=data.bag_ids), kind, workspace)
 
     def nearest(self, bag: int, count: int, among: Bools | None = None) -> list[tuple[int, float]]:
-        """The nearest other bags and their distances, perhaps only among some."""
-        others = np.flatnonzero(
-            (np.arange(len(self.data)) != bag) & (True if among is None else among)
-        )
+        """List a bag's nearest others with their distances, perhaps only `among` some."""
+        others = np.arange(len(self.data)) if among is None else np.flatnonzero(among)
+        others = others[others != bag]
         if not len(others):
             return []
         bags, count = self.space.bags, min(count, len(others))
         with self.space.working_in(self.workspace):
-            found = nearest_among([bags[bag]], take(bags, others), count, self.kind)
-        return list(
-            zip(others[found.indices[0]].tolist(), found.distances[0].tolist(), strict=True)
-        )
+            nearest = nearest_among([bags[bag]], take(bags, others), count, self.kind)
+        neighbors = others[nearest.indices[0]].tolist()
+        return list(zip(neighbors, nearest.distances[0].tolist(), strict=True))
 
     def table(self, count: int) -> pd.DataFrame:
-        """Each `bag` with its `count` nearest: `neighbor`, `distance` and `reference_rank`."""
+        """List each `bag` with its `count` nearest: `neighbor`, `distance` and `reference_rank`."""
         ids, count = np.array(self.data.bag_ids, object), min(count, len(self.data) - 1)
         with self.space.working_in(self.workspace):
-            found = self.space.lists(self.kind, count, len(ids))[0]
+            nearest = self.space.lists(self.kind, count, len(ids))[0]
         return pd.DataFrame(
             {
                 "bag": ids.repeat(count),
-                "neighbor": ids[found.indices[:, :count].ravel()],
-                "distance": found.distances[:, :count].ravel(),
+                "neighbor": ids[nearest.indices[:, :count].ravel()],
+                "distance": nearest.distances[:, :count].ravel(),
                 "reference_rank": np.tile(np.arange(count) + 1, len(ids)),
             }
         )
@@ -77,6 +76,6 @@ class Surroundings:
             means = np.array([bag.mean(axis=0) for bag in self.space.bags])
             seeds = kmeans_plusplus(means, min(_MOST_COVERING, len(means)), random_state=0)[1]
             rest = np.random.default_rng(0).permutation(len(means))
-            return np.asarray(pd.unique(np.concatenate([seeds, rest])))
+            return pd.unique(np.concatenate([seeds, rest]))
 
         return self.workspace.cached(key_of(self.space.key, "covering order"), compute)

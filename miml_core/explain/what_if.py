@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 from math import comb
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from miml_core._runtime.errors import MIMLError, require_count
 from miml_core._runtime.progress import steps
@@ -25,7 +26,10 @@ _GROUPS, _BAGS_AT_ONCE = 24, 500
 
 @dataclass(frozen=True)
 class Change:
-    """`removed` is None if no removal was found. If `is_exact`, none smaller flips the label."""
+    """A change lists the instances whose removal flips a label.
+
+    `removed` is None if no such removal was found. If `is_exact`, none smaller flips the label.
+    """
 
     label: int
     was_predicted: bool
@@ -34,13 +38,14 @@ class Change:
 
 
 def parse_instances(typed: str, size: int) -> list[int]:
-    """The indices that a list like "1,3" names, counting from 1, in a bag of this size."""
+    """Give the indices that a list like "1,3" names, counting from 1, in a bag of this size."""
     words = typed.replace(",", " ").replace(";", " ").split()
     if not all(word.isdecimal() and 0 < int(word) <= size for word in words):
         raise MIMLError(f"{typed!r} is no list of this bag's instances, which are 1 to {size:,}.")
-    if len(found := sorted({int(word) - 1 for word in words})) == size:
+    instances = sorted({int(word) - 1 for word in words})
+    if len(instances) == size:
         raise MIMLError("A bag needs at least one instance, so they cannot all be left out.")
-    return found
+    return instances
 
 
 class _Search:
@@ -49,21 +54,22 @@ class _Search:
         require_count("The label", label, 0)
         if label >= scores.shape[1]:
             raise MIMLError(f"There is no label {label}: they go from 0 to {scores.shape[1] - 1}.")
-        self.answer, self.bag, self.label, self.was = answer, bag, label, bool(predicted[0, label])
+        self.answer, self.bag, self.label = answer, bag, label
+        self.was_predicted = bool(predicted[0, label])
 
     def ranked(self, parts: Sequence[Indices]) -> tuple[Indices, Bools]:
-        """These parts of the bag, from the one that goes furthest to flip; and which ones do."""
-        found = [
+        """Order these parts of the bag, from the one nearest to flipping; and tell which flip."""
+        answers = [
             self.answer(
-                CheckedBags(self.bag[np.sort(one)] for one in parts[at : at + _BAGS_AT_ONCE])
+                CheckedBags(self.bag[np.sort(part)] for part in parts[at : at + _BAGS_AT_ONCE])
             )
             for at in steps(range(0, len(parts), _BAGS_AT_ONCE), "Trying parts of the bag")
         ]
         scores, predicted = (
-            np.concatenate(both)[:, self.label] for both in zip(*found, strict=True)
+            np.concatenate(batches)[:, self.label] for batches in zip(*answers, strict=True)
         )
-        flips = predicted != self.was
-        return np.lexsort((scores if self.was else -scores, ~flips)), flips
+        flips = predicted != self.was_predicted
+        return np.lexsort((scores if self.was_predicted else -scores, ~flips)), flips
 
     def best(self, parts: Sequence[Indices]) -> tuple[Indices, bool]:
         order, flips = self.ranked(parts)
@@ -76,13 +82,13 @@ class _Search:
         order = alone[::-1]
         kept, has_flipped = order, False
         while len(kept) > 1 and not has_flipped:
-            kept, has_flipped = self.best([kept[~np.isin(kept, one)] for one in _groups(kept)])
+            kept, has_flipped = self.best([kept[~np.isin(kept, group)] for group in _groups(kept)])
         if not has_flipped:
             if not flips_alone.any():
                 return None
             kept = alone[:1]
         while True:
-            more = [np.r_[kept, one] for one in _groups(order[~np.isin(order, kept)])]
+            more = [np.r_[kept, group] for group in _groups(order[~np.isin(order, kept)])]
             larger, has_flipped = self.best(more)
             if not has_flipped:
                 return kept
@@ -90,45 +96,57 @@ class _Search:
 
 
 def _groups(instances: Indices) -> list[Indices]:
-    """Single instances, or runs of them if there are many."""
+    """Split instances into single ones, or into runs if there are many."""
     return np.array_split(instances, min(len(instances), _GROUPS))
 
 
 def find_change(answer: Answer, bag: Floats, label: int) -> Change:
     """Try every removal of one instance, of two and so on; greedily once those are too many."""
     search, everything, tried = _Search(answer, bag, label), np.arange(len(bag)), 0
-    change = partial(Change, label, search.was)
+    change = partial(Change, label, search.was_predicted)
     for size in steps(range(len(bag) - 1, 0, -1), "Looking for the smallest change"):
-        if (tried := tried + size * comb(len(bag), size)) > _MOST_INSTANCES_TRIED:
-            found = search.greedily()
-            return change(None if found is None else np.delete(everything, found).tolist(), False)
+        tried += size * comb(len(bag), size)
+        if tried > _MOST_INSTANCES_TRIED:
+            rest = search.greedily()
+            return change(None if rest is None else np.delete(everything, rest).tolist(), False)
         kept, has_flipped = search.best(list(map(np.array, combinations(everything, size))))
         if has_flipped:
             return change(np.delete(everything, kept).tolist(), True)
     return change(None, True)
 
 
-def smallest_change(model: Any, bag: Any, label: int) -> list[int] | None:
-    """The fewest instances whose removal flips a model's answer on one label, or None if none do.
+def smallest_change(model: BaseEstimator, bag: ArrayLike, label: int) -> list[int] | None:
+    """Find the fewest instances whose removal flips a model's answer on one label.
 
     At least one instance stays. Of equally few, those that move the score furthest are given. The
     search is exact for up to 12 instances, and beyond that while few removals are enough. When it
     has to go greedily, a UserWarning says so: fewer may then do, and None is no proof.
 
-    Args:
-        model: any fitted classifier of bags, alone or at the end of a pipeline.
-        bag: an (instances, features) array.
-        label: the label's index.
+    Parameters
+    ----------
+    model : estimator
+        Any fitted classifier of bags, alone or at the end of a pipeline.
+    bag : array-like of shape (n_instances, n_features)
+        The bag to change.
+    label : int
+        The label's index.
 
-    Example:
-        >>> from miml_core import CitationKNN
-        >>> model = CitationKNN(r=1, c=0).fit([[[0]], [[0], [9]]], [[1, 0], [1, 1]])
-        >>> smallest_change(model, [[1], [8], [0]], 1), smallest_change(model, [[1], [8], [0]], 0)
-        ([1], None)
+    Returns
+    -------
+    list of int or None
+        The indices of the instances to remove, or None if no removal flips the answer.
+
+    Examples
+    --------
+    >>> from miml_core import CitationKNN
+    >>> model = CitationKNN(r=1, c=0).fit([[[0]], [[0], [9]]], [[1, 0], [1, 1]])
+    >>> smallest_change(model, [[1], [8], [0]], 1), smallest_change(model, [[1], [8], [0]], 0)
+    ([1], None)
     """
-    found = find_change(partial(scores_and_labels, model), as_bags([bag])[0], label)
-    if not found.is_exact:
-        doubt = "a change may exist" if found.removed is None else "a smaller change may exist"
-        message = f"A bag of {len(bag):,} instances had to be searched greedily, so {doubt}."
+    [instances] = as_bags([bag])
+    change = find_change(partial(scores_and_labels, model), instances, label)
+    if not change.is_exact:
+        doubt = "a change may exist" if change.removed is None else "a smaller change may exist"
+        message = f"A bag of {len(instances):,} instances had to be searched greedily, so {doubt}."
         warnings.warn(message, stacklevel=2)
-    return found.removed
+    return change.removed

@@ -4,7 +4,6 @@ from .check import latest_check as latest_check
 from .choice import first_guess as first_guess
 from .choice import labeller_for as labeller_for
 from .choice import with_choices_saved as with_choices_saved
-from .choice import with_generator as with_generator
 from .decisions import ON_LABELS as ON_LABELS
 from .decisions import Decision as Decision
 from .decisions import History as History
@@ -30,7 +29,6 @@ from .predictions import unlabelled_part as unlabelled_part
 from .queue import COVERING as COVERING
 from .queue import UNCERTAIN as UNCERTAIN
 from .queue import waiting_bags as waiting_bags
-from .readiness import FEWEST_LABELLED as FEWEST_LABELLED
 from .readiness import lacks_labels as lacks_labels
 from .trust import Promise as Promise
 from .trust import checkable_precision as checkable_precision

@@ -5,6 +5,7 @@ by Ville's inequality it may be looked at after every verdict.
 """
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ from random import Random
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import xlogy
 
 from miml_core.labelling.decisions import Decision, History
 
@@ -20,17 +22,25 @@ Claim = tuple[str, int]
 """A bag's id, and a label that the model gives it."""
 # The ratio is the mean of one for each of these shares of the mistakes that would be allowed.
 _ERROR_SHARES = np.array([0.0, 0.25, 0.5])
+_LEAST_PRECISION = 0.01
 
 
 @dataclass(frozen=True)
 class Check:
-    """The `claims` that are to be accepted, frozen as they were when the check began.
+    """A check holds a person's verdicts on claims drawn from those that are to be accepted.
 
-    Attributes:
-        seed: sets the order in which claims are drawn.
-        number: which try this is, from 1. Each is allowed less of the chance of a false promise.
-        verdicts: by claim, whether the person found it right.
-        id: that of the decision that began it.
+    Attributes
+    ----------
+    claims : list of (str, int)
+        Those to be accepted, frozen as they were when the check began.
+    seed : int
+        Sets the order in which claims are drawn.
+    number : int
+        Which try this is, from 1. Each is allowed less of the chance of a false promise.
+    verdicts : dict
+        By claim, whether the person found it right.
+    id : str
+        That of the decision that began it.
     """
 
     claims: Sequence[Claim]
@@ -48,19 +58,20 @@ class Check:
     @cached_property
     def _tally(self) -> tuple[int, int, Claim | None]:
         """Count the right and the wrong draws, up to the first that awaits its verdict."""
-        right, wrong, seen = 0, 0, set[Claim]()
-        for claim in self._draws():
-            if len(seen) == len(self.claims):
-                break
+        right, drawn, seen = 0, 0, set[Claim]()
+        draws = self._draws()
+        while len(seen) < len(self.claims):
+            claim = next(draws)
             if claim not in self.verdicts:
-                return right, wrong, claim
+                return right, drawn - right, claim
             seen.add(claim)
-            right, wrong = right + self.verdicts[claim], wrong + (not self.verdicts[claim])
-        return right, wrong, None
+            right += self.verdicts[claim]
+            drawn += 1
+        return right, drawn - right, None
 
     @property
     def question(self) -> Claim | None:
-        """Give the claim to be judged next; None once all have been."""
+        """The claim to be judged next; None once all have been."""
         return self._tally[2]
 
     def after(self, is_right: bool) -> "Check":
@@ -77,18 +88,17 @@ class Check:
         """Give the evidence that the claims beat this precision, as a share of what proves it."""
         right, wrong = self._tally[0] + more_right, self._tally[1]
         gains = np.log((1 - (1 - precision) * _ERROR_SHARES) / precision)
-        with np.errstate(divide="ignore"):
-            ratios = right * gains + (wrong and wrong * np.log(_ERROR_SHARES))
+        ratios = right * gains + xlogy(wrong, _ERROR_SHARES)
         # The chances of tries 1, 2, 3 and so on are 1/2, 1/6, 1/12 and so on of the whole.
         chance = (1 - CONFIDENCE) / (self.number * (self.number + 1))
         return float((np.logaddexp.reduce(ratios) - np.log(len(ratios))) / -np.log(chance))
 
     @cached_property
     def proven(self) -> float:
-        """Give the highest precision that the verdicts so far prove of all the claims."""
-        if self.evidence(least := 0.01) < 1:
+        """The highest precision that the verdicts so far prove of all the claims."""
+        if self.evidence(_LEAST_PRECISION) < 1:
             return 0.0
-        return float(brentq(lambda precision: self.evidence(precision) - 1, least, 1))
+        return float(brentq(lambda precision: self.evidence(precision) - 1, _LEAST_PRECISION, 1))
 
 
 def as_decision(claims: Sequence[Claim], names: Sequence[str], source: str, seed: int) -> Decision:
@@ -102,18 +112,18 @@ def latest_check(decisions: Sequence[Decision], names: Sequence[str], source: st
 
     A try counts against later ones once it has a verdict.
     """
-    begun = [one for one in decisions if one.get("check", {}).get("of") == source]
+    begun = [decision for decision in decisions if decision.get("check", {}).get("of") == source]
     if not begun:
         return None
-    places, last = History(names, decisions).places, begun[-1]
-    given = [one["verdict"] for one in decisions if "verdict" in one]
-    tried = {check_id for check_id, *_ in given} & {one["id"] for one in begun[:-1]}
+    *earlier, last = begun
+    places = History(names, decisions).places
     claims = [(bag_id, places[name]) for bag_id, name in last["check"]["claims"] if name in places]
-    verdicts = {
-        (bag_id, label): is_right
-        for check_id, bag_id, label, is_right in given
-        if check_id == last["id"]
-    }
     if not claims:
         return None
-    return Check(claims, last["check"]["seed"], len(tried) + 1, verdicts, last["id"])
+    verdicts: dict[str, dict[Claim, bool]] = defaultdict(dict)
+    for decision in decisions:
+        if "verdict" in decision:
+            check_id, bag_id, label, is_right = decision["verdict"]
+            verdicts[check_id][bag_id, label] = is_right
+    number = 1 + len(verdicts.keys() & {check["id"] for check in earlier})
+    return Check(claims, last["check"]["seed"], number, verdicts[last["id"]], last["id"])

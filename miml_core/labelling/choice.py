@@ -13,12 +13,12 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import steps
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets.bags import Floats, Indices
+from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import QUICK_GENERATORS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import whole_units
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.entries import Entry, make_entry
+from miml_core.evaluation.entries import Algorithm, Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.labelling.labeller import Labeller, calibrated_entry
 from miml_core.labelling.readiness import FEWEST_LABELLED
@@ -34,11 +34,11 @@ _FOLDS, _MOST_BAGS = 5, 300
 
 def labeller_for(
     experiment: Experiment,
-    algorithm: Any = None,
+    algorithm: Algorithm | None = None,
     parameters: Overrides | None = None,
     fixed: Collection[str] = (),
 ) -> Labeller:
-    """The algorithm that is named, or else the one saved with the set, or else the best quick one.
+    """Take the algorithm that is named, or the one saved with the set, or the best quick one.
 
     `fixed` names what the user has settled, of "scaling", "distance" and "generator".
     """
@@ -49,64 +49,65 @@ def labeller_for(
                 f"{experiment.data.name} was saved for the algorithm {algorithm!r}, which is none "
                 "of ours. If it is yours and you trust it, name it as the algorithm."
             )
-    if isinstance(algorithm, str) and algorithm == AUTO:
-        return _chosen(experiment, parameters or {}, fixed)
-    return Labeller.of(experiment, calibrated_entry(experiment, algorithm, parameters))
+    if algorithm == AUTO:
+        return _choose(experiment, parameters or {}, fixed)
+    entry = calibrated_entry(experiment, algorithm, parameters)
+    return Labeller(experiment, entry, [(experiment, entry)] * len(experiment.splits))
 
 
 def first_guess(experiment: Experiment) -> Labeller:
-    """The first of the models that "auto" chooses among, to answer with until it has chosen."""
+    """Take the first of the models that "auto" tries, to answer with until it has chosen."""
     name = _candidates(experiment, {}, ())[0].algorithm
     return labeller_for(experiment, name, {"calibrated": {"decide_by": "auto"}})
 
 
 def with_generator(data: Dataset, generator: str | None, workspace: Workspace) -> Dataset:
-    """The same set under its own name, with this generator's bags."""
+    """Give the same set under its own name, with this generator's bags."""
     if generator is None or generator == data.generator:
         return data
     key = key_of("rebagged", generator, data.generator_options, data.media.sources)
-    made = workspace.cached(key, partial(rebag, data, generator))
-    fields: dict[str, Any] = made.media.fields() | {"instance_labels": None}
-    presets = replace(data.presets, scaling=made.presets.scaling, parameters={})
+    rebagged = workspace.cached(key, partial(rebag, data, generator))
+    fields: dict[str, Any] = rebagged.media.fields() | {"instance_labels": None}
+    presets = replace(data.presets, scaling=rebagged.presets.scaling, parameters={})
     return replace(
         data,
-        bags=made.bags,
-        feature_names=made.feature_names,
+        bags=rebagged.bags,
+        feature_names=rebagged.feature_names,
         generator=generator,
-        generator_options=made.generator_options,
+        generator_options=rebagged.generator_options,
         presets=presets,
         **fields,
     )
 
 
 def with_choices_saved(data: Dataset, experiment: Experiment, entry: Entry) -> Dataset:
-    """`data` with this model's kind of bags, and with presets that make this model again."""
-    now = experiment.settings
-    if not isinstance(now.distance, str):
+    """Give `data` this model's kind of bags, and the presets that make this model again."""
+    settings = experiment.settings
+    if not isinstance(settings.distance, str):
         raise MIMLError(
-            f"A set holds no code, so it cannot be saved with the distance {now.distance}. "
+            f"A set holds no code, so it cannot be saved with the distance {settings.distance}. "
             "Choose one of ours, or name yours each time that you predict."
         )
     data = with_generator(data, experiment.data.generator, experiment.workspace)
-    kept = data.presets.parameters if now.scaling == data.presets.scaling else {}
+    kept = data.presets.parameters if settings.scaling == data.presets.scaling else {}
     presets = replace(
         data.presets,
-        scaling=now.scaling,
-        distance=now.distance,
-        split=now.split or data.presets.split,
+        scaling=settings.scaling,
+        distance=settings.distance,
+        split=settings.split or data.presets.split,
         parameters={**kept, **entry.values},
         algorithm=entry.name,
-        seed=now.seed,
-        summarize=now.summarize,
-        dimensions=now.dimensions,
+        seed=settings.seed,
+        summarize=settings.summarize,
+        dimensions=settings.dimensions,
         release=__version__,
     )
     return replace(data, presets=presets)
 
 
-class _Candidate(NamedTuple):
+class _ModelChoice(NamedTuple):
     generator: str | None
-    scaling: str | None
+    scaling: str
     algorithm: str
 
     def applied_to(self, experiment: Experiment) -> Experiment:
@@ -114,34 +115,36 @@ class _Candidate(NamedTuple):
         return experiment.changed(data=data, scaling=self.scaling)
 
 
-def _chosen(experiment: Experiment, parameters: Overrides, fixed: Collection[str]) -> Labeller:
+def _choose(experiment: Experiment, parameters: Overrides, fixed: Collection[str]) -> Labeller:
+    """Choose a model among all labelled bags, and for each fold one that never saw that fold."""
     data, split = experiment.data, experiment.inner_split
     groups = experiment.groups_of(np.arange(len(data))) if split == "grouped" else None
     n_folds = min(_FOLDS, int(whole_units(experiment.copies, groups).max()) + 1)
     experiment = experiment.changed(folds=max(2, n_folds), split=split, repeats=1)
     candidates = _candidates(experiment, parameters, fixed)
-    # A choice that cannot be tested is not made.
+    # A choice that cannot be tested is not rebagged.
     if n_folds < 3 or len(data) < FEWEST_LABELLED or len(candidates) == 1:
         candidates, winners = candidates[:1], [0] * (len(experiment.splits) + 1)
     else:
-        trial, parts = _trial(experiment)
-        merits = [
-            _merits(one.applied_to(trial), one.algorithm, parameters, parts)
-            for one in steps(candidates, "Choosing a model")
+        trial, fold_of_bag = _trial(experiment)
+        precisions = [
+            _inner_precisions(choice.applied_to(trial), choice.algorithm, parameters, fold_of_bag)
+            for choice in steps(candidates, "Choosing a model")
         ]
-        winners = np.argmax(merits, axis=0).tolist()
+        winners = np.argmax(precisions, axis=0).tolist()
     rule = {"decide_by": "auto", **parameters.get("calibrated", {})}
-    made = {}
+    parameters, models = {**parameters, "calibrated": rule}, {}
     for winner in set(winners):
-        own, name = candidates[winner].applied_to(experiment), candidates[winner].algorithm
-        made[winner] = own, calibrated_entry(own, name, {**parameters, "calibrated": rule})
-    *on_folds, overall = (made[winner] for winner in winners)
+        choice = candidates[winner]
+        changed = choice.applied_to(experiment)
+        models[winner] = changed, calibrated_entry(changed, choice.algorithm, parameters)
+    *on_folds, overall = (models[winner] for winner in winners)
     return Labeller(*overall, on_folds, len(candidates))
 
 
 def _candidates(
     experiment: Experiment, parameters: Overrides, fixed: Collection[str]
-) -> list[_Candidate]:
+) -> list[_ModelChoice]:
     data, scaling = experiment.data, experiment.settings.scaling
     quick = [name for name, most in _ALGORITHMS.items() if len(data) <= most]
     # A distance or a parameter that the user gave is meant to be used.
@@ -152,37 +155,40 @@ def _candidates(
         generators += [name for name in QUICK_GENERATORS if name in generators_for(data)]
     scalings = [scaling] if "scaling" in fixed or data.media.holds_words else [scaling, *_SCALINGS]
     # Which bags are best differs little between algorithms, so the first one judges the others.
-    ways = chain(
+    combinations = chain(
         product(generators[:1], scalings, algorithms), product(generators, scalings, algorithms[:1])
     )
-    return list(dict.fromkeys(starmap(_Candidate, ways)))
+    return list(dict.fromkeys(starmap(_ModelChoice, combinations)))
 
 
 def _trial(experiment: Experiment) -> tuple[Experiment, Indices]:
-    """Some of the bags, with a split that tests each fold and each two; and those bags' folds."""
-    data, parts = experiment.data, np.empty(len(experiment.data), np.intp)
-    for fold, split in enumerate(experiment.splits):
-        parts[split.test] = fold
+    """Take some bags, with splits that test each fold and each two. Also give the bags' folds."""
     random, n_folds = np.random.default_rng(experiment.settings.seed), len(experiment.splits)
-    some = [random.permutation(one.test)[: _MOST_BAGS // n_folds] for one in experiment.splits]
-    parts = parts[bags := np.sort(np.concatenate(some))]
-    tested = (np.isin(parts, two) for two in combinations_with_replacement(range(n_folds), 2))
-    splits = [(np.flatnonzero(~is_tested), np.flatnonzero(is_tested)) for is_tested in tested]
-    return experiment.changed(data=data.subset(bags), folds=splits, split=None, groups=None), parts
+    fold_of_bag = np.full(len(experiment.data), -1)
+    for fold, split in enumerate(experiment.splits):
+        fold_of_bag[random.permutation(split.test)[: _MOST_BAGS // n_folds]] = fold
+    bags = np.flatnonzero(fold_of_bag >= 0)
+    data, fold_of_bag = experiment.data.subset(bags), fold_of_bag[bags]
+    tested = (np.isin(fold_of_bag, two) for two in combinations_with_replacement(range(n_folds), 2))
+    splits = [(~is_tested, is_tested) for is_tested in tested]
+    return experiment.changed(data=data, folds=splits, split=None, groups=None), fold_of_bag
 
 
-def _merits(trial: Experiment, algorithm: str, parameters: Overrides, parts: Indices) -> Floats:
-    """Average precision by cross-validation among the bags outside each fold, and last among all.
+def _inner_precisions(
+    trial: Experiment, algorithm: str, parameters: Overrides, fold_of_bag: Indices
+) -> list[float]:
+    """Cross-validate average precision among the bags outside each fold, and last among all.
 
     A model that never saw folds j and k scores j's bags for the choice without k, and k's for that
     without j. So five folds need 15 fits in all.
     """
-    labels, n_folds = trial.data.labels, int(parts.max()) + 1
+    labels, n_folds = trial.data.labels, fold_of_bag.max() + 1
     scores = np.zeros((n_folds + 1, *labels.shape))
-    outcomes = Comparison(trial).complete([make_entry(trial, algorithm, parameters)])
-    for (j, k), one in zip(combinations_with_replacement(range(n_folds), 2), outcomes, strict=True):
-        for without in (j, k) if j < k else (n_folds,):
-            scores[without, one.bags] = one.scores
-    return np.array(
-        [average_precision(labels[parts != k], own[parts != k]) for k, own in enumerate(scores)]
-    )
+    for result in Comparison(trial).complete([make_entry(trial, algorithm, parameters)]):
+        tested = np.unique(fold_of_bag[result.bags])
+        for without in tested if len(tested) == 2 else [n_folds]:
+            scores[without, result.bags] = result.scores
+    return [
+        average_precision(labels[fold_of_bag != fold], scores[fold, fold_of_bag != fold])
+        for fold in range(n_folds + 1)
+    ]

@@ -1,6 +1,6 @@
 """What a person decides about a set's labels, as a list that can be stored and undone.
 
-A decision is a dict that JSON can hold. It has an "id", says "on" which view it was made, and has
+A decision is a dict that JSON can hold. It has an "id", says "on" which panel it was made, and has
 one of these keys:
 
 - "label": by bag id, its label names;
@@ -15,6 +15,7 @@ one of these keys:
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -45,23 +46,30 @@ def new_label_name(typed: str, names: Sequence[str], replacing: str = "") -> str
     name = " ".join(cleaned(typed).split())
     if not 0 < len(name) <= _LONGEST_NAME or ";" in name:
         raise MIMLError(f"A label's name has 1 to {_LONGEST_NAME} characters, and no semicolon.")
-    if same := finder([one for one in names if one != replacing])(name):
+    if same := finder([other for other in names if other != replacing])(name):
         raise MIMLError(f"There is a label {same!r} already.")
     check_counts(labels=len(names) + (not replacing))
     return name
 
 
 class History:
-    """What a list of decisions comes to. Labels go by their place, which a new name keeps.
+    """A history is what a list of decisions comes to. Labels go by their place, not their name.
 
-    Attributes:
-        names: the labels' names now.
-        places: the place of every name that a label has had.
-        given: by bag id, the labels of its last decision.
-        decided_at: by bag id, the number of that decision.
-        unasked: the labels that were added since the person last said whether to see the earlier
-            bags again, each with the number of that decision.
-        reviewed: the same for the labels that the earlier bags are being shown again for.
+    Attributes
+    ----------
+    names : list of str
+        The labels' names now.
+    places : dict
+        The place of every name that a label has had.
+    given : dict
+        By bag id, the labels of its last decision.
+    decided_at : dict
+        By bag id, the number of that decision.
+    unasked : dict
+        The labels that were added since the person last said whether to see the earlier bags
+        again, each with the number of that decision.
+    reviewed : dict
+        The same for the labels that the earlier bags are being shown again for.
     """
 
     def __init__(self, names: Sequence[str], decisions: Sequence[Decision]) -> None:
@@ -109,13 +117,17 @@ class History:
 
 
 def with_decisions(data: Dataset, decisions: Sequence[Decision]) -> Dataset:
-    """The set under its own name, after these decisions. Those on bags that it lacks are passed by.
+    """Apply decisions to a set, which keeps its name. Those on bags that it lacks are passed by.
 
     A label that is added is absent from the earlier bags, until they are labelled again.
     """
     history, known = History(data.named_labels, decisions), set(data.bag_ids)
     names = history.names
-    changes = {id_: [names[n] for n in own] for id_, own in history.given.items() if id_ in known}
+    changes = {
+        bag_id: [names[label] for label in labels]
+        for bag_id, labels in history.given.items()
+        if bag_id in known
+    }
     if names != data.named_labels:
         data = _with_names(data, names)
     if not changes:
@@ -124,20 +136,22 @@ def with_decisions(data: Dataset, decisions: Sequence[Decision]) -> Dataset:
 
 
 def changed_ids(before: Dataset, after: Dataset) -> list[str]:
-    """The bags whose labels are other ones in `after`, which is `before` with decisions."""
+    """List the bags whose labels are other ones in `after`, which is `before` with decisions."""
     labels = np.pad(before.labels, ((0, 0), (0, after.n_labels - before.n_labels)))
     differs = (labels != after.labels).any(axis=1) | (before.labelled != after.labelled)
-    return list(np.compress(differs, before.bag_ids).tolist())
+    return list(compress(before.bag_ids, differs))
 
 
 def _with_names(data: Dataset, names: Sequence[str]) -> Dataset:
-    """The first `names` are those of the set's labels, and the rest are new."""
+    """Rename the set's labels to the first `names`, and add the rest as new labels."""
     renamed = dict(zip(data.label_names, names, strict=False))
     added, known = ((0, 0), (0, len(names) - data.n_labels)), data.instance_labels
     return replace(
         data,
         labels=np.pad(data.labels, added),
         label_names=names,
-        instance_labels=None if known is None else [np.pad(own, added) for own in known],
-        by_model={id_: [renamed[n] for n in own] for id_, own in data.by_model.items()},
+        instance_labels=None if known is None else [np.pad(labels, added) for labels in known],
+        by_model={
+            bag_id: [renamed[name] for name in given] for bag_id, given in data.by_model.items()
+        },
     )

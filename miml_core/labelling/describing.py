@@ -9,29 +9,31 @@ from miml_core.models.registry import title_of
 
 
 def describe_model(labeller: Labeller) -> str:
-    data, now = labeller.experiment.data, labeller.experiment.settings
-    parts = [title_of(labeller.entry.name.removesuffix("+calibrated")), f"scaling {now.scaling}"]
-    parts += [f"bags by {data.generator}"] * bool(data.generator)
-    rule = labeller.entry.values.get("calibrated", {}).get("decide_by", "hamming")
-    parts += ["deciding by F1"] * (rule != "hamming")
-    choice = f" It was chosen among {labeller.n_candidates} by cross-validation."
-    learned = f"{', '.join(parts)}; learned from {len(data):,} labelled bags."
-    return learned + choice * (labeller.n_candidates > 1)
+    """Say which model it is, what it learned from, and whether it was chosen."""
+    data, entry = labeller.experiment.data, labeller.entry
+    text = title_of(entry.name.removesuffix("+calibrated"))
+    text += f", scaling {labeller.experiment.settings.scaling}"
+    if data.generator:
+        text += f", bags by {data.generator}"
+    if entry.values.get("calibrated", {}).get("decide_by", "hamming") != "hamming":
+        text += ", deciding by F1"
+    text += f"; learned from {len(data):,} labelled bags."
+    if labeller.n_candidates > 1:
+        text += f" It was chosen among {labeller.n_candidates} by cross-validation."
+    return text
 
 
 def describe_quality(labeller: Labeller) -> str:
-    if labeller.fault:
-        return labeller.fault
+    """Say how well the model does on held-out bags, or why that cannot be told."""
     who = "neither the choice nor the model" if labeller.n_candidates > 1 else "it never"
-    found = labeller.quality
-    return (
-        f"On labelled bags that {who} saw, micro F1 is {found['micro_f1']:.2f} and average "
-        f"precision {found['average_precision']:.2f}."
+    return labeller.fault or (
+        f"On labelled bags that {who} saw, micro F1 is {labeller.quality['micro_f1']:.2f} and "
+        f"average precision {labeller.quality['average_precision']:.2f}."
     )
 
 
 def describe_curve(curve: pd.DataFrame) -> str:
-    """Whether more labels are likely to help, going by the gain from half the bags to all."""
+    """Say whether more labels are likely to help, by the gain from half the bags to all."""
     if len(curve) < 3:
         return "These are too few bags to tell whether more labels would help."
     half, whole = curve.iloc[-3], curve.iloc[-1]
@@ -46,9 +48,13 @@ def describe_curve(curve: pd.DataFrame) -> str:
 
 
 def model_card(labeller: Labeller, promise: Promise | None = None) -> list[pd.DataFrame]:
-    """What made the predictions, and each label's precision and recall on held-out bags."""
-    experiment, values = labeller.experiment, labeller.entry.values
-    settings = (f"{owner}.{name}={v}" for owner, own in values.items() for name, v in own.items())
+    """Tabulate what made the predictions, and each label's held-out precision and recall."""
+    experiment = labeller.experiment
+    settings = (
+        f"{owner}.{name}={value}"
+        for owner, values in labeller.entry.values.items()
+        for name, value in values.items()
+    )
     facts = {
         "Model": describe_model(labeller),
         "Parameters": ", ".join([*settings, f"seed={experiment.settings.seed}"]),

@@ -3,26 +3,33 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, log
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
 from miml_core.datasets.bags import Bools, Floats, Indices
+from miml_core.evaluation.fold_results import pooled
 from miml_core.labelling.check import CONFIDENCE
 from miml_core.labelling.labeller import Labeller
 
 
-def clearly_under(right: Any, count: Any, precision: float) -> Any:
+def clearly_under(right: np.ndarray | int, count: np.ndarray | int, precision: float) -> Bools:
     """Tell whether so few right of `count` answers show their precision to be lower than this."""
     wrong = count - right
     return (wrong > 0) & (betaincinv(right + 1, np.maximum(wrong, 1), CONFIDENCE) < precision)
 
 
+def weak_labels(labels: ArrayLike, are_right: ArrayLike, precision: float) -> Indices:
+    """List the labels whose own answers, of these, are clearly under this precision."""
+    right, count = np.bincount(labels, are_right), np.bincount(labels)
+    return np.flatnonzero(clearly_under(right, count, precision))
+
+
 @dataclass(frozen=True)
 class HeldOutAnswers:
-    """The labels that a model predicted for bags that it never saw, the surest first.
+    """These are the labels that a model predicted for bags that it never saw, the surest first.
 
     Answers of one of the `units`, such as a group, are taken to go wrong together.
     """
@@ -33,22 +40,22 @@ class HeldOutAnswers:
     units: Indices
 
     @classmethod
-    def ranked(cls, probabilities: Floats, *others: Any) -> "HeldOutAnswers":
+    def ranked(cls, probabilities: Floats, *others: np.ndarray) -> "HeldOutAnswers":
+        """Sort the fields by falling probability."""
         order = np.argsort(-probabilities, kind="stable")
-        return cls(probabilities[order], *(one[order] for one in others))
+        return cls(probabilities[order], *(other[order] for other in others))
 
     @classmethod
     def of(cls, labeller: Labeller) -> "HeldOutAnswers":
-        units, truth, probabilities, predicted = (
-            np.concatenate([getattr(one, part) for one in labeller.held_out])
-            for part in ("units", "labels", "probabilities", "predicted")
+        units, truth, probabilities, predicted = pooled(
+            labeller.held_out, "units", "labels", "probabilities", "predicted"
         )
         rows, labels = np.nonzero(predicted)
         return cls.ranked(probabilities[predicted], truth[predicted], labels, units[rows])
 
     @cached_property
     def _worth(self) -> Floats:
-        """Give how many independent answers each start of the ranking is worth, after Kish."""
+        """How many independent answers each start of the ranking is worth, after Kish."""
         earlier_of_unit = pd.Series(self.units).groupby(self.units).cumcount().to_numpy()
         return np.arange(1, len(self.units) + 1) ** 2 / np.cumsum(2 * earlier_of_unit + 1)
 
@@ -73,5 +80,4 @@ class HeldOutAnswers:
     def weak_labels(self, threshold: float, precision: float) -> Indices:
         """List the labels whose own answers down to this threshold are clearly less precise."""
         kept = self.probabilities >= threshold
-        right, count = (np.bincount(self.labels[kept], one) for one in (self.are_right[kept], None))
-        return np.flatnonzero(clearly_under(right, count, precision))
+        return weak_labels(self.labels[kept], self.are_right[kept], precision)

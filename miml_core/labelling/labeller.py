@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,10 @@ from miml_core._runtime.parallel import in_threads
 from miml_core._runtime.progress import steps
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.entries import Entry, build_step, make_entry
+from miml_core.evaluation.entries import Algorithm, Entry, build_step, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_results import FoldResult, pooled_label_report
+from miml_core.evaluation.fold_results import FoldResult, pooled, pooled_label_report
 from miml_core.evaluation.measures import evaluate
-from miml_core.models.ranking import average_precision
 from miml_core.models.registry import owners_in
 
 _CURVE_SHARES = (0.25, 0.5, 0.75, 1.0)
@@ -27,12 +25,10 @@ _FEWEST_TRAINING_BAGS = 4
 
 @dataclass(frozen=True)
 class Labeller:
-    """A calibrated `entry`, to be fitted to the labelled bags, which are `experiment`'s.
+    """A labeller is a calibrated `entry`, to be fitted to the labelled bags of `experiment`.
 
-    Args:
-        on_folds: what stands in for it on each of the experiment's folds. If it was chosen, that
-            is the choice that was made without the fold's test bags.
-        n_candidates: how many models it was chosen among.
+    `on_folds` has what stands in for it on each of the experiment's folds. If it was chosen among
+    `n_candidates` models, that is the choice that was made without the fold's test bags.
     """
 
     experiment: Experiment
@@ -40,20 +36,15 @@ class Labeller:
     on_folds: Sequence[tuple[Experiment, Entry]]
     n_candidates: int = 1
 
-    @classmethod
-    def of(cls, experiment: Experiment, entry: Entry) -> "Labeller":
-        return cls(experiment, entry, [(experiment, entry)] * len(experiment.splits))
-
     @cached_property
     def held_out(self) -> list[FoldResult]:
         """Its answers for each fold's test bags."""
-        return [replace(one, entry=self.entry) for one in _outcomes(self.on_folds)]
+        return [replace(result, entry=self.entry) for result in _fold_results(self.on_folds)]
 
     @cached_property
     def quality(self) -> dict[str, float]:
         """Every measure, over all held-out bags together."""
-        parts = ("labels", "probabilities", "predicted")
-        return evaluate(*(np.vstack([getattr(o, part) for o in self.held_out]) for part in parts))
+        return evaluate(*pooled(self.held_out, "labels", "probabilities", "predicted"))
 
     @cached_property
     def fault(self) -> str:
@@ -66,13 +57,17 @@ class Labeller:
 
     def test(self, with_curve: bool = False) -> None:
         """Do the long work now, so that the figures are at hand when they are read."""
-        _ = self.fault or (self.quality, with_curve and self.learning_curve)
+        if not self.fault:
+            _ = self.quality
+            if with_curve:
+                _ = self.learning_curve
 
     @property
     def is_tested(self) -> bool:
         return "quality" in vars(self)
 
     def label_report(self) -> pd.DataFrame:
+        """Give each label's precision and recall on the held-out bags."""
         return pooled_label_report(self.held_out, self.experiment.data.label_names)
 
     @cached_property
@@ -87,17 +82,16 @@ class Labeller:
         for size in steps(sorted(sizes), "Learning from fewer bags"):
             fewer = [_smaller(experiment, entry, size) for experiment, entry in self.on_folds]
             try:
-                values = pd.Series(
-                    [average_precision(o.labels, o.scores) for o in _outcomes(fewer)]
-                )
+                results = _fold_results(fewer)
             except MIMLError:  # too few bags for this algorithm
                 continue
+            precisions = pd.Series([result.measures["average_precision"] for result in results])
             bags = np.mean([len(split.train) for split in fewer[0][0].splits])
-            rows.append((round(bags), values.mean(), values.sem()))
+            rows.append((round(bags), precisions.mean(), precisions.sem()))
         return pd.DataFrame(rows, columns=["bags", "average_precision", "error"])
 
 
-def _outcomes(on_folds: Sequence[tuple[Experiment, Entry]]) -> list[FoldResult]:
+def _fold_results(on_folds: Sequence[tuple[Experiment, Entry]]) -> list[FoldResult]:
     works = [
         partial(Comparison(experiment).outcome, entry, fold)
         for fold, (experiment, entry) in enumerate(on_folds)
@@ -106,7 +100,7 @@ def _outcomes(on_folds: Sequence[tuple[Experiment, Entry]]) -> list[FoldResult]:
 
 
 def _smaller(experiment: Experiment, entry: Entry, size: int) -> tuple[Experiment, Entry]:
-    """Counts of neighbors shrink with the training bags, as they would on a set of that size."""
+    """Keep `size` training bags, with the counts of neighbors that a set of that size has."""
     fewer = experiment.changed(training_size=size)
     if not entry.values:
         return fewer, entry
@@ -119,8 +113,9 @@ def _smaller(experiment: Experiment, entry: Entry, size: int) -> tuple[Experimen
 
 
 def calibrated_entry(
-    experiment: Experiment, algorithm: Any, parameters: Overrides | None = None
+    experiment: Experiment, algorithm: Algorithm, parameters: Overrides | None = None
 ) -> Entry:
+    """Make an algorithm's entry, and calibrate it unless it is already."""
     if isinstance(algorithm, str):
         name = "+".join(dict.fromkeys([*owners_in(algorithm), "calibrated"]))
         return make_entry(experiment, name, parameters)
@@ -131,8 +126,10 @@ def calibrated_entry(
 
 
 def release_note(data: Dataset) -> str:
-    """What to say when a saved model is fitted again; empty under the release that saved it."""
-    return (data.presets.release not in ("", __version__)) * (
+    """Say that a saved model's answers may have changed; "" under the release that saved it."""
+    if data.presets.release in ("", __version__):
+        return ""
+    return (
         f"This model was saved by release {data.presets.release}, and is fitted again by release "
         f"{__version__}, so its answers may differ from those that it gave then."
     )

@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, as_bags, require_same_features
 from miml_core.datasets.dataset import MODEL, Dataset
 from miml_core.datasets.search import search_bags
-from miml_core.evaluation.comparison import fitted_on
+from miml_core.evaluation.comparison import cached_model
 from miml_core.evaluation.experiment import Experiment
-from miml_core.explain.prediction import explain_prediction
 from miml_core.io.findings import Findings
 from miml_core.io.new_bags import fitted_to
 from miml_core.io.options import ReadOptions
@@ -24,7 +24,7 @@ from miml_core.labelling.choice import with_generator
 from miml_core.labelling.labeller import Labeller
 from miml_core.labelling.trust import Promise
 from miml_core.models.instance_scores import stacked_instance_scores
-from miml_core.models.pipelines import steps_of
+from miml_core.models.pipelines import steps_of, transformed
 from miml_core.neighbors.search import Nearest, nearest_among
 
 _BAGS_AT_ONCE = 1000
@@ -32,23 +32,30 @@ _NEAREST_KEPT, _LARGEST_GROUP = 10, 200
 _OWN_COLUMNS = ("bag", "labels", "certainty", "unusual", "accepted")
 
 
+def joined_names(data: Dataset, labels: Bools) -> list[str]:
+    """Spell each row of a label matrix as its names, joined by semicolons."""
+    return ["; ".join(compress(data.label_names, row)) for row in labels]
+
+
 def unlabelled_part(data: Dataset) -> Dataset:
+    """Take the bags of a set that have no labels yet."""
     if not data.n_unlabelled:
         raise MIMLError(f"Every bag of {data.name} has its labels. Give new bags to label.")
     return data.subset(np.flatnonzero(~data.labelled))
 
 
 def held_back(experiment: Experiment) -> tuple[Experiment, Dataset]:
-    """For a trial: an experiment on the first fold's training bags, and that fold's test bags."""
+    """Make an experiment of the first fold's training bags, and give that fold's test bags."""
     split, data = experiment.splits[0], experiment.data
     rest = experiment.changed(data=data.subset(split.train), folds=None, repeats=1, split=None)
     return rest, data.subset(split.test)
 
 
-def as_new_bags(new: Any, data: Dataset) -> tuple[Dataset, list[str]]:
+def as_new_bags(new: Dataset | Sequence[ArrayLike], data: Dataset) -> tuple[Dataset, list[str]]:
     """Give a Dataset or plain bags the features of `data`; also the notices that this raises."""
     if not isinstance(new, Dataset):
-        require_same_features(bags := as_bags(new), data.n_features)
+        bags = as_bags(new)
+        require_same_features(bags, data.n_features)
         nothing = np.zeros((len(bags), 1), bool)
         new = Dataset(
             bags, nothing, name="new", feature_names=data.feature_names, labelled=nothing[:, 0]
@@ -59,14 +66,15 @@ def as_new_bags(new: Any, data: Dataset) -> tuple[Dataset, list[str]]:
 
 @dataclass(frozen=True)
 class Predictions:
-    """`bags` are `new`'s, scaled as the training bags were, and `nearest` are among those.
+    """Predictions hold a fitted `model`'s answers for the bags of `new`.
 
+    `bags` are those, scaled as the training bags were, and `nearest` are among the training bags.
     `reach` is the farthest that any training bag is from its nearest of another group. A `blank`
     bag holds nothing to go by, like a text without a known word. `notices` came up in making bags.
     """
 
     labeller: Labeller
-    model: Any
+    model: BaseEstimator
     new: Dataset
     bags: Bags
     probabilities: Floats
@@ -83,7 +91,9 @@ class Predictions:
     @property
     def caution(self) -> str:
         """Why no prediction is to be trusted; empty if the model has learned something."""
-        return (not self.model.beats_prior_) * (
+        if self.model.beats_prior_:
+            return ""
+        return (
             "As far as the labelled bags show, the model is no better than the label prior, which "
             "knows only how common each label is. Its predictions say little about any one bag."
         )
@@ -105,58 +115,52 @@ class Predictions:
     def certainty(self) -> Floats:
         """The probability that the most doubtful of a bag's yes-or-no answers is right."""
         chances = np.where(self.predicted, self.probabilities, 1 - self.probabilities)
-        return chances.min(axis=1) * ~self.blank
+        return np.where(self.blank, 0, chances.min(axis=1))
 
     @property
     def order(self) -> list[int]:
-        """Least certain first."""
+        """The bags, least certain first."""
         return np.argsort(self.certainty, kind="stable").tolist()
 
     @property
     def acceptable(self) -> Bools:
-        """Give the predicted labels that a promise may cover."""
+        """The predicted labels that a promise may cover."""
         return self.predicted & ~self.unusual[:, None] & self.model.beats_prior_
 
     def counts(self, promise: Promise) -> pd.DataFrame:
-        """By `label`, how many of its predictions are `accepted`, and how many are `to review`."""
+        """Count for each `label` the predictions that are `accepted`, and those `to review`."""
         to_review = self.predicted & ~promise.accepted
         counts = {"accepted": promise.accepted.sum(axis=0), "to review": to_review.sum(axis=0)}
         return pd.DataFrame({"label": self.experiment.data.label_names, **counts})
 
     def matching(self, label: int | None = None, search: str = "") -> list[int]:
-        """In `order`, the bags with this predicted label that fit the search."""
+        """List in `order` the bags that have this predicted label and fit the search."""
         bags = np.array(self.order)
         if search.strip():
             answered = replace(self.new, labels=self.predicted, labelled=np.ones(0, bool))
             bags = bags[np.isin(bags, search_bags(answered, search))]
-        return list((bags if label is None else bags[self.predicted[bags, label]]).tolist())
+        return (bags if label is None else bags[self.predicted[bags, label]]).tolist()
 
     def table(self, promise: Promise | None = None) -> pd.DataFrame:
-        names = np.array(self.experiment.data.label_names, object)
-        titles = [f"{name} (probability)" if name in _OWN_COLUMNS else name for name in names]
-        first = {
-            "bag": self.new.bag_ids,
-            "labels": ["; ".join(names[row]) for row in self.predicted],
-        }
-        last: dict[str, Any] = {"certainty": self.certainty, "unusual": self.unusual}
+        """Make the table that `predict` returns."""
+        data = self.experiment.data
+        columns = {"bag": self.new.bag_ids, "labels": joined_names(data, self.predicted)}
+        for name, probabilities in zip(data.label_names, self.probabilities.T, strict=True):
+            columns[f"{name} (probability)" if name in _OWN_COLUMNS else name] = probabilities
+        table = pd.DataFrame(columns).assign(certainty=self.certainty, unusual=self.unusual)
         if promise:
-            last["accepted"] = ["; ".join(names[row]) for row in promise.accepted]
-        parts = (
-            pd.DataFrame(first),
-            pd.DataFrame(self.probabilities, columns=titles),
-            pd.DataFrame(last),
-        )
-        return pd.concat(parts, axis="columns").iloc[self.order].reset_index(drop=True)
+            table["accepted"] = joined_names(data, promise.accepted)
+        return table.iloc[self.order].reset_index(drop=True)
 
     def beside_labels(self, data: Dataset, promise: Promise | None) -> Dataset:
         """Give `data` with a model's labels: the accepted ones, or all if none are promised."""
         given = self.predicted if promise is None else promise.accepted
         names = np.array(data.label_names, object)
         rows = zip(self.new.bag_ids, given, strict=True)
-        return data.relabelled({id_: names[row] for id_, row in rows if row.any()}, MODEL)
+        return data.relabelled({bag_id: names[row] for bag_id, row in rows if row.any()}, MODEL)
 
     @property
-    def _classifier(self) -> Any:
+    def _classifier(self) -> BaseEstimator:
         return getattr(self.model.estimator_, "best_estimator_", self.model.estimator_)
 
     @property
@@ -164,35 +168,36 @@ class Predictions:
         return hasattr(steps_of(self._classifier)[-1], "score_graph")
 
     def neighbors(self, bag: int) -> list[tuple[int, float]]:
-        """Training bags and distances: the model's references if it has any, else the nearest."""
-        if not self.neighbors_vote:
-            found = self.nearest.indices[bag], self.nearest.distances[bag]
-        else:
-            own = explain_prediction(self._classifier, self.bags[bag]).neighbors
-            own = own.dropna(subset="reference_rank")
-            found = own["bag"], own["distance"]
-        return list(zip(found[0].tolist(), found[1].tolist(), strict=True))
+        """List training bags and distances: the model's references, or else the nearest bags."""
+        nearest, row = self.nearest, bag
+        if self.neighbors_vote:
+            *transformers, classifier = steps_of(self._classifier)
+            query = transformed(transformers, as_bags([self.bags[bag]]))
+            nearest, row = classifier.search_.graph(query).references, 0
+        return list(
+            zip(nearest.indices[row].tolist(), nearest.distances[row].tolist(), strict=True)
+        )
 
     def instance_scores(self, bag: int) -> Floats:
+        """Score each instance of a new bag for each label."""
         return stacked_instance_scores(
             self.model, self.experiment.prepared().whole([self.new.bags[bag]])
         )
 
 
-def fixed_by(new: Dataset, settings: Mapping[str, Any]) -> list[str]:
-    """What a choice must leave as it is: the settings given, and bags that have no sources."""
+def fixed_by(new: Dataset, settings: Mapping[str, object]) -> list[str]:
+    """List what a choice must leave as it is: the settings given, and bags that have no sources."""
     given = [name for name, value in settings.items() if value is not None]
-    return given + ["generator"] * (not (new.generator and new.media.sources))
+    return given if new.generator and new.media.sources else [*given, "generator"]
 
 
 def answers_of(labeller: Labeller, new: Dataset, notices: Sequence[str] = ()) -> Predictions:
-    """`new` has the features of the set that `labeller` was made for."""
+    """Fit the labeller, and answer for `new`, which has the features of its set."""
     experiment, entry = labeller.experiment, labeller.entry
     if labeller.n_candidates > 1 and new.generator and new.media.sources:
         new = with_generator(new, experiment.data.generator, experiment.workspace)
     data, kind, space = experiment.data, experiment.settings.distance, experiment.space()
-    fit = partial(entry.run, fitted_on, experiment, entry.estimator)
-    model = experiment.workspace.cached(key_of(experiment.space_key, "whole", entry.key), fit)
+    model = cached_model(experiment, entry)
     bags, scores, nearest = experiment.prepared().transform(new.bags), [], []
     for start in steps(range(0, len(bags), _BAGS_AT_ONCE), "Labelling the bags"):
         some = as_bags(bags[start : start + _BAGS_AT_ONCE])
@@ -209,7 +214,10 @@ def answers_of(labeller: Labeller, new: Dataset, notices: Sequence[str] = ()) ->
         bags,
         np.where(blank[:, None], data.labels.mean(axis=0), model.probabilities_of(every_score)),
         model.decide(every_score) & ~blank[:, None],
-        Nearest(np.vstack([n.indices for n in nearest]), np.vstack([n.distances for n in nearest])),
+        Nearest(
+            np.vstack([part.indices for part in nearest]),
+            np.vstack([part.distances for part in nearest]),
+        ),
         _reach(experiment),
         blank,
         notices,
@@ -217,7 +225,10 @@ def answers_of(labeller: Labeller, new: Dataset, notices: Sequence[str] = ()) ->
 
 
 def _reach(experiment: Experiment) -> float:
-    """A new bag comes from a new group, so a bag's own group and copies do not count as near."""
+    """Give the farthest that any training bag is from its nearest.
+
+    A new bag comes from a new group, so a bag's own group and copies do not count as near.
+    """
     n, groups = len(experiment.data), experiment.units
     count = min(int(np.bincount(groups).max()), _LARGEST_GROUP, n - 1)
     with experiment.running() as space:

@@ -1,8 +1,9 @@
 """The order in which a person is shown the bags to label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.search import search_bags
@@ -14,35 +15,43 @@ COVERING, UNCERTAIN = ":covering", ":uncertain"
 
 
 def waiting_bags(
-    around: Surroundings,
+    surroundings: Surroundings,
     decisions: Sequence[Decision] = (),
     order: str = COVERING,
-    found: Predictions | None = None,
+    predictions: Predictions | None = None,
     search: str = "",
     again: Sequence[int] = (),
 ) -> list[int]:
     """List the bags that wait for a decision. Those that were skipped come last, in their turn.
 
-    Args:
-        around: the set, after the `decisions`.
-        order: COVERING, UNCERTAIN, or a label's name for its most certain bags first. All but the
-            first need the predictions `found`, which may be from before the latest decisions.
-        search: keeps the bags that fit it. One with that id comes first, and labelled ones last.
-        again: the labelled bags that wait too. Without a search they come first.
+    Parameters
+    ----------
+    surroundings : Surroundings
+        The set, after the `decisions`.
+    decisions : list of dict
+        What the person has decided so far.
+    order : str
+        COVERING, UNCERTAIN, or a label's name for its most certain bags first.
+    predictions : Predictions, optional
+        What all orders but the first go by. They may be from before the latest decisions.
+    search : str
+        Keeps the bags that fit it. One with that id comes first, and labelled ones last.
+    again : list of int
+        The labelled bags that wait too. Without a search they come first.
     """
-    data, bags = around.data, around.covering_order
+    data, bags = surroundings.data, surroundings.covering_order
     places = {bag_id: bag for bag, bag_id in enumerate(data.bag_ids)}
 
-    def sorted_by(bags: Indices, ids: Sequence[str], values: Sequence[float]) -> Indices:
+    def sorted_by(bags: Indices, ids: Iterable[str], values: ArrayLike) -> Indices:
         keys = np.zeros(len(data))
         keys[[places[bag_id] for bag_id in ids]] = values
         return bags[np.argsort(keys[bags], kind="stable")]
 
-    if found and order == UNCERTAIN:
-        bags = sorted_by(bags, found.new.bag_ids, found.certainty.tolist())
-    elif found and order in found.new.label_names:
-        chances = found.probabilities[:, found.new.label_names.index(order)]
-        bags = sorted_by(bags, found.new.bag_ids, (-chances).tolist())
+    if predictions and order == UNCERTAIN:
+        bags = sorted_by(bags, predictions.new.bag_ids, predictions.certainty)
+    elif predictions and order in predictions.new.label_names:
+        chances = predictions.probabilities[:, predictions.new.label_names.index(order)]
+        bags = sorted_by(bags, predictions.new.bag_ids, -chances)
     bags = bags[~data.labelled[bags] | np.isin(bags, again)]
     if search.strip():
         bags = bags[np.isin(bags, search_bags(data, search))]
@@ -50,9 +59,9 @@ def waiting_bags(
     else:
         bags = bags[np.argsort(~data.labelled[bags], kind="stable")]
     put_off: dict[str, int] = {}
-    for number, one in enumerate(decisions, 1):
-        for bag_id in one.get("label", ()):
+    for number, decision in enumerate(decisions, 1):
+        for bag_id in decision.get("label", ()):
             put_off.pop(bag_id, None)
-        if one.get("skip") in places:
-            put_off[one["skip"]] = number
-    return list(sorted_by(bags, list(put_off), list(put_off.values())).tolist())
+        if decision.get("skip") in places:
+            put_off[decision["skip"]] = number
+    return sorted_by(bags, put_off, list(put_off.values())).tolist()

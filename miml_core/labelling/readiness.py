@@ -7,5 +7,5 @@ FEWEST_LABELLED = 10
 
 
 def lacks_labels(data: Dataset) -> int:
-    """How many more bags must be labelled before anything is learned from this set."""
+    """Count how many more bags must be labelled before anything is learned from this set."""
     return min(data.n_unlabelled, max(0, FEWEST_LABELLED - data.n_labelled))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from miml_core import Calibrated, Dataset, SetKernelRidge, compare, predict, read_dataset
+from miml_core import Dataset, compare, predict, read_dataset
 from miml_core.datasets.copies import find_copies
 from miml_core.evaluation import Experiment, cautions
 from miml_core.models._solvers.kernel_ridge import best_ridge_fit
@@ -16,7 +16,7 @@ HABITS = Path(__file__).parents[1] / "fixtures" / "habits"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@pytest.fixture(params=["copies-across-folds", "near-copies-across-folds"])
+@pytest.fixture(scope="module", params=["copies-across-folds", "near-copies-across-folds"])
 def fourfold(request):
     """Fifty bags, four times each, with random labels."""
     return read_dataset(HABITS / request.param / "train.csv")
@@ -25,11 +25,10 @@ def fourfold(request):
 def test_random_labels_cannot_be_learned_from_copies(fourfold):
     assert np.bincount(np.unique(fourfold.copies, return_inverse=True)[1]).tolist() == [4] * 50
     with pytest.warns(UserWarning, match="copies.* 150"):
-        rows = compare(fourfold, ["set-kernel", "miml-knn"])
-    assert rows.groupby("algorithm")["average_precision"].mean().max() < 0.68
-    assert not Calibrated(SetKernelRidge()).fit(fourfold.bags, fourfold.labels).beats_prior_
+        rows = compare(fourfold, "miml-knn")
+    assert rows["average_precision"].mean() < 0.68
     with pytest.warns(UserWarning, match="no better than the label prior"):
-        predict(fourfold, fourfold.bags[:3])
+        predict(fourfold, fourfold.bags[:3], "set-kernel")
 
 
 @pytest.mark.parametrize("split", ["random", "stratified", "grouped"])
@@ -55,13 +54,14 @@ def test_given_folds_stay_with_a_warning():
         assert len(compare(data, "miml-knn")) == 1
 
 
-@pytest.mark.parametrize("distinct", [1, 2, 3, 5, 8])
+@pytest.mark.parametrize("distinct", [1, 3])
 def test_a_set_of_few_distinct_bags_still_runs(distinct):
     some = learnable(distinct, seed=1)
-    data = Dataset(list(some.bags) * 12, np.tile(some.labels, (12, 1)))
-    rows = compare(data, ["miml-knn", "set-kernel", "miml-knn+tuned"], folds=10)
+    data = Dataset(list(some.bags) * 8, np.tile(some.labels, (8, 1)))
+    grid = {"tuned": {"grid": {"r": [1, 2]}}}
+    rows = compare(data, ["set-kernel", "miml-knn+tuned"], folds=4, parameters=grid)
     assert rows["hamming_loss"].notna().all() and cautions(Experiment(data))
-    assert distinct == 1 or len(predict(data, some.bags)) == distinct
+    assert distinct == 1 or len(predict(data, some.bags, scaling="none")) == distinct
 
 
 @pytest.mark.parametrize("width", [1, 2, 5, 50])

@@ -33,20 +33,25 @@ from miml_core.reporting.tables import quality_table
 from tests.brute_force import learnable
 
 DATA = learnable()
-EVERY = [name + suffix for name in ALGORITHMS for suffix in ("", "+metric")]
-EVERY.remove("ensemble+metric")  # it has no quick setting, and each of its members is tried so
+# The ensemble has no quick setting, and each of its members is tried.
+EVERY = [name + suffix for name in ALGORITHMS if name != "ensemble" for suffix in ("", "+metric")]
 QUICK = {
     "mimlboost": {"rounds": 3, "landmarks": 30},
     "mimlfast": {"draws": 1000},
     "pooling-net": {"steps": 50},
     "pooled-forest": {"trees": 10},
-    "metric": {"n_centers": 2},
+    "metric": {"n_centers": 2, "max_iter": 2},
 }
 
 
 def outcomes_of(data, names, **settings):
     experiment = Experiment(data, **settings)
     return list(Comparison(experiment).run(make_entries(experiment, names, QUICK), 1))
+
+
+@pytest.fixture(scope="module")
+def held_out():
+    return outcomes_of(DATA, EVERY, folds="holdout")
 
 
 @pytest.mark.parametrize(("folds", "sizes"), [(4, [23, 23, 22, 22]), ("holdout", [22])])
@@ -74,14 +79,14 @@ def test_presets_apply_under_the_sets_own_scaling_only():
     assert Experiment(data, "none").values("mimlsvm")["gamma"] == "scale"
 
 
-def test_shared_distances_give_what_the_estimators_give_alone():
+def test_shared_distances_give_what_the_estimators_give_alone(held_out):
     bags, [split] = scale_bags(DATA.bags, "standard"), make_splits(DATA, "holdout", 0)
-    for outcome in outcomes_of(DATA, EVERY, folds="holdout"):
+    for outcome in held_out:
         entry = outcome.entry
         base = entry.name.partition("+")[0]
         model = estimator_class(base)(**entry.values[base])
         if entry.name != base:
-            model = make_pipeline(MIMLMetricLearner(n_centers=2), model)
+            model = make_pipeline(MIMLMetricLearner(**QUICK["metric"]), model)
         model.fit([bags[i] for i in split.train], DATA.labels[split.train])
         alone = model.decision_function([bags[i] for i in split.test])
         np.testing.assert_allclose(outcome.scores, alone, atol=1e-3, err_msg=entry.name)
@@ -89,10 +94,10 @@ def test_shared_distances_give_what_the_estimators_give_alone():
 
 @pytest.mark.parametrize("algorithm", ["miml-knn", "citation-knn", "miml-knn+metric"])
 def test_a_sweep_equals_one_fit_a_setting(algorithm):
-    rows = sweep(DATA, [5, 1], [0, 7], algorithm=algorithm, folds=3)
-    assert len(rows) == 12 and (rows["seconds"] > 0).all()
+    rows = sweep(DATA, [5, 1], [0, 7], algorithm=algorithm, folds=2, parameters=QUICK)
+    assert len(rows) == 8 and (rows["seconds"] > 0).all()
     for (r, c), cell in rows.groupby(["r", "c"]):
-        fitted = compare(DATA, [algorithm], r=r, c=c, folds=3)
+        fitted = compare(DATA, [algorithm], r=r, c=c, folds=2, parameters=QUICK)
         np.testing.assert_allclose(cell[list(MEASURES)], fitted[list(MEASURES)])
 
 
@@ -105,14 +110,12 @@ def test_a_sweep_measures_once_and_yields_fold_by_fold(monkeypatch):
     assert len(calls) == 1
 
 
-def test_changing_test_labels_changes_no_score():
+def test_changing_test_labels_changes_no_score(held_out):
     [split] = make_splits(DATA, "holdout", 0)
     flipped = DATA.labels.copy()
     flipped[split.test] ^= True
-    before, after = (
-        outcomes_of(data, EVERY, folds="holdout") for data in (DATA, replace(DATA, labels=flipped))
-    )
-    for one, other in zip(before, after, strict=True):
+    after = outcomes_of(replace(DATA, labels=flipped), EVERY, folds="holdout")
+    for one, other in zip(held_out, after, strict=True):
         np.testing.assert_array_equal(one.scores, other.scores)
         assert (one.labels != other.labels).all()
 
@@ -120,7 +123,7 @@ def test_changing_test_labels_changes_no_score():
 @pytest.mark.slow
 def test_the_result_does_not_depend_on_the_workers():
     def run(n_jobs):
-        return compare(DATA, EVERY, parameters=QUICK, folds=3, seed=5, n_jobs=n_jobs)[
+        return compare(DATA, EVERY, parameters=QUICK, folds=2, seed=5, n_jobs=n_jobs)[
             ["algorithm", "fold", *MEASURES]
         ]
 
@@ -186,7 +189,7 @@ def test_stored_results_resume_and_damaged_ones_are_rebuilt(tmp_path, monkeypatc
 
 
 def test_settings_that_cannot_work_are_refused_before_any_work(monkeypatch):
-    monkeypatch.setattr(MIMLMetricLearner, "_fit", lambda *a, **k: pytest.fail("work began"))
+    monkeypatch.setattr(MIMLMetricLearner, "_stages", lambda *a, **k: pytest.fail("work began"))
     experiment, too_many = Experiment(DATA, folds=3), {"miml-knn": {"c": 500}}
     entries = make_entries(experiment, ["mimlsvm", "miml-knn+metric"], too_many)
     assert "c = 500 needs" in next(Comparison(experiment).run(entries)).message

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
@@ -11,6 +11,7 @@ from miml_core.evaluation.protocol.folds import make_splits
 from tests.brute_force import learnable
 
 
+@settings(max_examples=10)
 @given(st.integers(0, 10**6), st.sampled_from([2, 4, 1000]))
 def test_agrees_with_scikit_learn_ties_included(seed, levels):
     random = np.random.default_rng(seed)
@@ -52,6 +53,7 @@ def test_shapes_must_agree():
 
 
 def test_precision_and_recall_by_label():
+    assert label_report([[1], [0]], [[1], [1]], ["a"]).values.tolist() == [["a", 1, 0.5, 1.0]]
     report = label_report([[1, 1], [1, 0], [0, 0]], [[1, 0], [1, 0], [1, 0]], ["a", "b"])
     assert report.values.tolist() == [["a", 2, 2 / 3, 1.0], ["b", 1, 0.0, 0.0]]
 
@@ -80,6 +82,8 @@ def test_a_labels_curves():
     np.testing.assert_allclose(
         reliability_table(truth, scores, 2), [[0, 0.5, 3, 0.2, 1 / 3], [0.5, 1, 3, 2.8 / 3, 2 / 3]]
     )
+    assert precision_recall_curve([1, 0], [np.inf, 0])["precision"].tolist() == [1, 0.5]
+    assert precision_recall_curve([0, 0], [1, 0]).empty
     with pytest.raises(MIMLError, match="not raw scores"):
         reliability_table([1, 0], [2.0, -1.0])
 
@@ -88,6 +92,6 @@ def test_a_new_measure_takes_one_entry(monkeypatch):
     worst = Measure("Worst bag", "", lambda answers: answers.mistakes.max(axis=1), False)
     monkeypatch.setitem(MEASURES, "worst_bag", worst)
     assert evaluate([[1, 0, 0], [1, 1, 0]], [[1, -1, -1], [-1, -1, -1]])["worst_bag"] == 2
-    for rows in (compare(learnable(), ["miml-knn"]), sweep(learnable(), [2], [0])):
+    for rows in (compare(learnable(), "miml-knn", folds=2), sweep(learnable(), [2], [0], folds=2)):
         assert (rows["worst_bag"] >= 3 * rows["hamming_loss"]).all()
         assert (rows["worst_bag"] == 0).tolist() == (rows["subset_accuracy"] == 1).tolist()

@@ -60,8 +60,9 @@ def measured(monkeypatch):
 
 
 def test_an_object_gives_what_its_name_gives():
-    named = compare(DATA, ["miml-knn", "citation-knn+metric"], r=3, c=20, folds=2)
-    objects = [MIMLkNN(r=3), make_pipeline(MIMLMetricLearner(), CitationKNN(r=3, c=20))]
+    quick = {"metric": {"max_iter": 1}}
+    named = compare(DATA, ["miml-knn", "citation-knn+metric"], r=3, c=20, folds=2, parameters=quick)
+    objects = [MIMLkNN(r=3), make_pipeline(MIMLMetricLearner(max_iter=1), CitationKNN(r=3, c=20))]
     rows = compare(DATA, objects, folds=2)
     pd.testing.assert_frame_equal(rows[QUALITY], named[QUALITY])
     assert rows["algorithm"].unique().tolist() == ["MIMLkNN", "CitationKNN+MIMLMetricLearner"]
@@ -147,8 +148,10 @@ def test_folds_algorithms_and_a_grid_search_share_one_matrix(measured):
 
 
 def test_pipelines_share_their_common_steps_and_the_distances_after_them(measured, monkeypatch):
-    fits, fit = [], MIMLMetricLearner._fit
-    monkeypatch.setattr(MIMLMetricLearner, "_fit", lambda *a, **k: fits.append(1) or fit(*a, **k))
+    fits, fit = [], MIMLMetricLearner._stages
+    monkeypatch.setattr(
+        MIMLMetricLearner, "_stages", lambda *a, **k: fits.append(1) or fit(*a, **k)
+    )
     pipelines = [
         make_pipeline(BagScaler("minmax"), MIMLMetricLearner("all", ridge=0.001), last)
         for last in (MIMLkNN(), CitationKNN())

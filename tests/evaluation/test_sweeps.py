@@ -1,7 +1,6 @@
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from multiprocessing import get_context
 from operator import call
 
 import numpy as np
@@ -130,16 +129,17 @@ def test_a_sweep_resumes_from_disk_and_runs_the_rest_in_another_process(tmp_path
 
     def elsewhere(tasks):
         sent.extend(tasks)
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        with ProcessPoolExecutor(1) as pool:
             yield from pool.map(call, sent[::-1])
 
     expected = sweep(DATA, grid=grid, folds=3)[[*grid, "fold", *MEASURES]]
     next(planned().folds(1))  # every fold of the first scaling, and one of the second
     assert planned().missing_folds() == [1, 2]
-    monkeypatch.setattr(MIMLkNN, "fit_graph", lambda *_: pytest.fail("fitted in this process"))
+    fits, fit = [], MIMLkNN.fit_graph
+    monkeypatch.setattr(MIMLkNN, "fit_graph", lambda *given: fits.append(fit(*given)))
     rows = pd.concat(planned().folds(Workers(1, elsewhere)), ignore_index=True)
     pd.testing.assert_frame_equal(rows[list(expected)], expected)
-    assert len(sent) == 2 and planned().missing_folds() == []
+    assert len(sent) == 2 and not fits and planned().missing_folds() == []
 
 
 @pytest.mark.parametrize("function", [sweep, compare])

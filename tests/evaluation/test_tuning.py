@@ -47,7 +47,7 @@ def outcomes_of(data, names, **settings):
         (MIMLkNN(), {"r": [1, 4, 9], "c": [0, 6]}),
         (MIMLSVM(), {"C": [0.01, 1, 100], "gamma": [0.01, "scale"]}),
         (
-            make_pipeline(MIMLMetricLearner(), CitationKNN()),
+            make_pipeline(MIMLMetricLearner(max_iter=1), CitationKNN()),
             {"mimlmetriclearner__n_components": [1, 3], "citationknn__r": [2, 9]},
         ),
     ],

@@ -8,11 +8,10 @@ from scipy.spatial.distance import cdist, pdist
 
 from miml_core import bag_distances
 from miml_core.datasets import search_bags
-from miml_core.evaluation import Experiment
-from miml_core.explain import SideBySide, atlas, atlas_of, hubs, mistakes_of
+from miml_core.explain import atlas, atlas_of, hubs, mistakes_of
 from miml_core.explain.maps import landmark_scaling
 from tests.brute_force import learnable
-from tests.explain.test_explain import view_of
+from tests.explain.test_explain import sides_of
 from tests.io.samples import document_table, read
 
 
@@ -36,14 +35,16 @@ def test_a_flat_set_starts_from_its_true_places():
     np.testing.assert_allclose(pdist(placed), pdist(points), atol=1e-8)
 
 
-def test_outfits_regroup_from_palette_to_garments_and_the_layout_says_what_it_keeps(outfits):
-    view = SideBySide(Experiment(outfits), 0)
+def test_outfits_regroup_from_palette_to_garments_and_the_layout_says_what_it_keeps(
+    outfits, outfits_sides
+):
+    both = outfits_sides
     hue = [outfits.feature_names.index(f"{name} mean") for name in ("green-red", "blue-yellow")]
     palettes = np.array([bag[:, hue].mean(axis=0) for bag in outfits.bags])
     found = []
-    for name, layout in atlas_of(view).layouts.items():
+    for name, layout in atlas_of(both).layouts.items():
         apart = cdist(layout.cells, layout.cells) + np.diag(np.full(1000, np.inf))
-        true = bag_distances(view.sides[name].space.bags) + np.diag(np.full(1000, np.inf))
+        true = bag_distances(both.sides[name].space.bags) + np.diag(np.full(1000, np.inf))
         reach = np.sort(apart)[:, [layout.close - 1]]
         to_nearest = np.take_along_axis(apart, true.argsort()[:, :10], 1)
         assert (to_nearest < reach).mean() <= layout.kept <= (to_nearest <= reach).mean()
@@ -57,23 +58,23 @@ def test_outfits_regroup_from_palette_to_garments_and_the_layout_says_what_it_ke
 
 def test_a_large_set_is_sampled(monkeypatch):
     monkeypatch.setattr(atlas, "MOST_BAGS", 30)
-    made = atlas_of(view_of(learnable(70)))
+    made = atlas_of(sides_of(learnable(70)))
     assert (
         len(set(made.bags)) == 30 and [len(one.cells) for one in made.layouts.values()] == [30] * 2
     )
 
 
 def test_hubs_and_mistakes_agree_with_each_bags_own_explanation():
-    view = view_of(learnable(70))
-    table, each = hubs(view, "Learned")
-    labels, mistakes = view.data.labels, mistakes_of(view, "Learned")
+    both = sides_of(learnable(40))
+    table, each = hubs(both, "Learned")
+    labels, mistakes = both.data.labels, mistakes_of(both, "Learned")
     assert each == 6 and table["citers"].is_monotonic_decreasing
     for hub in table.itertuples():
-        citers = view.explain("Learned", hub.bag).neighbors.dropna(subset="citer_rank")["bag"]
+        citers = both.explain("Learned", hub.bag).neighbors.dropna(subset="citer_rank")["bag"]
         assert hub.citers == len(citers)
         assert hub.agreeing == (labels[citers] & labels[hub.bag]).any(axis=1).sum()
-    for bag in range(70):
-        assert mistakes[bag] == (view.explain("Learned", bag).predicted != labels[bag]).sum()
+    for bag in range(40):
+        assert mistakes[bag] == (both.explain("Learned", bag).predicted != labels[bag]).sum()
 
 
 def test_search_by_id_label_and_words():

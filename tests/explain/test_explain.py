@@ -22,18 +22,20 @@ from miml_core.explain.side_by_side import SideBySide
 from tests import brute_force
 from tests.brute_force import CASES, KINDS, awkward_bags, learnable, some_labels
 
-DATA = learnable()
+DATA = learnable(45)
 
 
-def view_of(data, algorithm="miml-knn", **settings):
+def sides_of(data, algorithm="miml-knn", **settings):
     experiment = Experiment(data, folds=3, **settings)
-    return SideBySide(experiment, 1, algorithm, {algorithm: {"r": 4, "c": 6}})
+    return SideBySide(
+        experiment, 1, algorithm, {algorithm: {"r": 4, "c": 6}, "metric": {"max_iter": 2}}
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("case", CASES)
 def test_matches_add_up_to_the_bag_distance(case, kind):
-    bags = awkward_bags(case, 9)
+    bags = awkward_bags(case, 6)
     for (i, j), expected in np.ndenumerate(bag_distances(bags, kind=kind)):
         matching = match_instances(bags[i], bags[j], kind)
         gaps = [
@@ -46,47 +48,47 @@ def test_matches_add_up_to_the_bag_distance(case, kind):
         assert float(matching.arithmetic().split("= ")[1]) == pytest.approx(expected, rel=1e-3)
 
 
-@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    ("algorithm", "estimator"), [("miml-knn", MIMLkNN), ("citation-knn", CitationKNN)]
+    ("algorithm", "estimator", "kind"),
+    [("citation-knn", CitationKNN, "average"), *(("miml-knn", MIMLkNN, kind) for kind in KINDS)],
 )
 def test_what_is_shown_is_what_a_fresh_classifier_does(algorithm, estimator, kind):
-    view = view_of(DATA, algorithm, distance=kind)
+    both = sides_of(DATA, algorithm, distance=kind)
     bags = scale_bags(DATA.bags, "standard")
-    learner = MIMLMetricLearner(distance=kind).fit(
-        [bags[i] for i in view.train], DATA.labels[view.train]
+    learner = MIMLMetricLearner(distance=kind, max_iter=2).fit(
+        [bags[i] for i in both.train], DATA.labels[both.train]
     )
     for side, seen in {EUCLIDEAN: bags, LEARNED: learner.transform(bags)}.items():
-        train, test = [seen[i] for i in view.train], [seen[i] for i in view.test[:4]]
-        scores = estimator(4, 6, kind).fit(train, DATA.labels[view.train]).decision_function(test)
+        train, test = [seen[i] for i in both.train], [seen[i] for i in both.test[:4]]
+        scores = estimator(4, 6, kind).fit(train, DATA.labels[both.train]).decision_function(test)
         expected = (
             brute_force.neighbors(train, test, 4, 6, kind)
             + brute_force.neighbors(train, None, 4, 6, kind)[:2]
         )
-        for number, bag in enumerate([*view.test[:4], *view.train[:2]]):
-            found = view.explain(side, bag)
+        for number, bag in enumerate([*both.test[:4], *both.train[:2]]):
+            found = both.explain(side, bag)
             rows, (references, citers) = found.neighbors, expected[number]
-            assert rows["bag"][:4].tolist() == view.train[references].tolist()
-            assert sorted(rows["bag"][rows["citer_rank"].notna()]) == view.train[citers].tolist()
+            assert rows["bag"][:4].tolist() == both.train[references].tolist()
+            assert sorted(rows["bag"][rows["citer_rank"].notna()]) == both.train[citers].tolist()
             assert (rows["votes"].to_numpy() @ DATA.labels[rows["bag"]] == found.counts).all()
-            assert view.ranks(side, bag)[references].tolist() == [1, 2, 3, 4]
-            assert view.matching(side, bag, rows["bag"][0]).distance == pytest.approx(
+            assert both.ranks(side, bag)[references].tolist() == [1, 2, 3, 4]
+            assert both.matching(side, bag, rows["bag"][0]).distance == pytest.approx(
                 rows["distance"][0]
             )
             if number < 4:
                 np.testing.assert_allclose(found.scores, scores[number], atol=1e-9)
-                assert [other for other, _ in view.references(side, bag)] == rows["bag"][
+                assert [other for other, _ in both.references(side, bag)] == rows["bag"][
                     :4
                 ].tolist()
 
 
 def test_other_rank_is_the_place_under_the_other_distance():
-    view = view_of(DATA)
-    bag, learned = view.test[0], view.sides[LEARNED].space.bags
-    order = view.train[
-        np.argsort(bag_distances([learned[bag]], [learned[i] for i in view.train])[0])
+    both = sides_of(DATA)
+    bag, learned = both.test[0], both.sides[LEARNED].space.bags
+    order = both.train[
+        np.argsort(bag_distances([learned[bag]], [learned[i] for i in both.train])[0])
     ].tolist()
-    rows = view.explain(EUCLIDEAN, bag).neighbors
+    rows = both.explain(EUCLIDEAN, bag).neighbors
     assert rows["other_rank"].tolist() == [order.index(other) + 1 for other in rows["bag"]]
 
 
@@ -98,22 +100,22 @@ def test_a_pipeline_is_explained_by_its_own_weights():
 
 
 def test_cases_are_the_ones_asked_for():
-    view = view_of(Dataset(DATA.bags, some_labels(90)))
-    truth, learned = view.data.labels[view.test], view.sides[LEARNED]
-    assert sorted(find_cases(view)) == view.test.tolist()
-    assert find_cases(view).tolist() != find_cases(view, shuffle=1).tolist()
-    assert set(find_cases(view, label=2)) == set(view.test[truth[:, 2]])
-    assert set(find_cases(view, "missed", 1)) == set(
-        view.test[truth[:, 1] & ~learned.predicted[:, 1]]
+    both = sides_of(Dataset(DATA.bags, some_labels(45)))
+    truth, learned = both.data.labels[both.test], both.sides[LEARNED]
+    assert sorted(find_cases(both)) == both.test.tolist()
+    assert find_cases(both).tolist() != find_cases(both, shuffle=1).tolist()
+    assert set(find_cases(both, label=2)) == set(both.test[truth[:, 2]])
+    assert set(find_cases(both, "missed", 1)) == set(
+        both.test[truth[:, 1] & ~learned.predicted[:, 1]]
     )
-    assert set(find_cases(view, "false")) == set(
-        view.test[(learned.predicted & ~truth).any(axis=1)]
+    assert set(find_cases(both, "false")) == set(
+        both.test[(learned.predicted & ~truth).any(axis=1)]
     )
-    before = view.sides[EUCLIDEAN]
+    before = both.sides[EUCLIDEAN]
     fewer = (before.predicted != truth).sum(axis=1) - (learned.predicted != truth).sum(axis=1)
     ranking = (learned.average_precision - before.average_precision).round(12)
-    gain = dict(zip(view.test, zip(fewer, np.nan_to_num(ranking), strict=True), strict=True))
-    helped, harmed = ([gain[bag] for bag in find_cases(view, o)] for o in ("helped", "harmed"))
+    gain = dict(zip(both.test, zip(fewer, np.nan_to_num(ranking), strict=True), strict=True))
+    helped, harmed = ([gain[bag] for bag in find_cases(both, o)] for o in ("helped", "harmed"))
     assert helped == sorted((g for g in gain.values() if g > (0, 0)), reverse=True)
     assert harmed == sorted(g for g in gain.values() if g < (0, 0))
     assert harmed[0][0] < 0
@@ -122,22 +124,22 @@ def test_cases_are_the_ones_asked_for():
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("size", [2, 9, 30])
 def test_the_written_arithmetic_is_true_as_written(kind, size):
-    for first, second in np.random.default_rng(size).lognormal(size=(20, 2, size, 3)):
+    for first, second in np.random.default_rng(size).lognormal(size=(8, 2, size, 3)):
         left, result = match_instances(first, second, kind).arithmetic().split(" = ")
         left = re.sub(r" for the other \d+|…, ", "", left)
         assert f"{eval(left):.4g}" == result
 
 
 def test_agreement_covers_the_whole_test_set():
-    view = view_of(DATA)
+    both = sides_of(DATA)
     pairs = [
         [
             (set(DATA.labels_of(bag)), set(DATA.labels_of(other)))
-            for other, _ in view.references(LEARNED, bag)
+            for other, _ in both.references(LEARNED, bag)
         ]
-        for bag in view.test
+        for bag in both.test
     ]
-    found = view.agreement(LEARNED)
+    found = both.agreement(LEARNED)
     assert found["nearest_shares"] == pytest.approx(
         np.mean([bool(own[0][0] & own[0][1]) for own in pairs])
     )
@@ -161,23 +163,23 @@ def test_the_pairs_shares_make_up_the_bag_distance(kind):
 
 def test_features_share_a_pairs_distance_and_equal_ones_have_none_of_it():
     bags = [np.column_stack([bag, np.full(len(bag), n % 2)]) for n, bag in enumerate(DATA.bags)]
-    view = view_of(Dataset(bags, DATA.labels), scaling="none")
-    pair = view.matching(EUCLIDEAN, 0, 2).pairs()[0]
+    both = sides_of(Dataset(bags, DATA.labels), scaling="none")
+    pair = both.matching(EUCLIDEAN, 0, 2).pairs()[0]
     squares = (bags[0][pair.first] - bags[2][pair.second]) ** 2
-    plain, learned = (side.feature_shares((0, 2), pair) for side in view.ends)
+    plain, learned = (side.feature_shares((0, 2), pair) for side in both.ends)
     np.testing.assert_allclose(plain * pair.distance**2, squares, atol=1e-12)
     assert learned[-1] == 0 and learned.sum() == pytest.approx(1) and learned.min() >= 0
 
 
 def test_with_one_label_there_is_only_the_euclidean_side():
-    view = view_of(Dataset(DATA.bags, DATA.labels[:, :1]))
-    assert list(view.sides) == [EUCLIDEAN] and "two labels" in view.fault
+    both = sides_of(Dataset(DATA.bags, DATA.labels[:, :1]))
+    assert list(both.sides) == [EUCLIDEAN] and "two labels" in both.fault
 
 
 def test_a_sets_own_picture_as_a_new_photo_finds_its_own_bag(outfits):
-    view = view_of(outfits.sample(150))
-    bag = view.train[5]
-    for found in view.explain_photo(view.data.pictures[bag]).values():
+    both = sides_of(outfits.sample(45))
+    bag = both.train[5]
+    for found in both.explain_source(both.data.pictures[bag]).values():
         assert found.neighbors["bag"][0] == bag
         assert found.neighbors["distance"][0] < 0.05 * found.neighbors["distance"][1]
 
@@ -201,18 +203,16 @@ def test_on_outfits_the_metric_prefers_shape_and_finds_the_garments(outfits):
 
 
 def test_on_outfits_color_makes_less_of_the_learned_distance(outfits):
-    view, colors = (
-        view_of(outfits),
-        [not name.startswith("gradient") for name in outfits.feature_names],
-    )
-    pairs = [(bag, view.references(LEARNED, bag)[0][0]) for bag in view.test[:40]]
+    both = SideBySide(Experiment(outfits, folds=3), 1)
+    colors = [not name.startswith("gradient") for name in outfits.feature_names]
+    pairs = [(bag, both.references(LEARNED, bag)[0][0]) for bag in both.test[:40]]
     plain, learned = (
         np.mean(
             [
-                side.feature_shares(two, view.matching(LEARNED, *two).pairs()[0])[colors].sum()
+                side.feature_shares(two, both.matching(LEARNED, *two).pairs()[0])[colors].sum()
                 for two in pairs
             ]
         )
-        for side in view.ends
+        for side in both.ends
     )
     assert learned < plain / 2

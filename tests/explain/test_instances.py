@@ -21,6 +21,7 @@ from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import analyze_instances
 from miml_core.models import ALGORITHMS
 from tests.brute_force import learnable
+from tests.evaluation.test_experiments import QUICK
 
 DATA = learnable(50)
 BAG = max(DATA.bags, key=len)
@@ -30,9 +31,18 @@ def fitted(model):
     return model.fit(DATA.bags, DATA.labels)
 
 
-@pytest.mark.parametrize("name", [*ALGORITHMS, "miml-knn+metric+tuned", "mimlrbf+calibrated"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(name for name in ALGORITHMS if name != "ensemble"),
+        "miml-knn+metric+tuned",
+        "mimlrbf+calibrated",
+    ],
+)
 def test_every_algorithm_scores_instances_in_any_order(name):
-    model = fitted(make_entry(Experiment(DATA), name).estimator)
+    model = fitted(
+        make_entry(Experiment(DATA), name, QUICK | {"tuned": {"grid": {"r": [2, 4]}}}).estimator
+    )
     scores = instance_scores(model, BAG)
     assert scores.shape == (len(BAG), DATA.n_labels) and np.isfinite(scores).all()
     np.testing.assert_allclose(instance_scores(model, BAG[::-1]), scores[::-1], atol=1e-5)
@@ -73,17 +83,17 @@ def test_own_scores_of_the_wrong_shape_are_refused():
 def test_a_bag_is_scored_by_the_first_model_that_never_saw_it(protocol):
     experiment = Experiment(DATA, **protocol)
     entry, bags = make_entry(experiment, "set-kernel"), experiment.prepared().bags
-    study = analyze_instances(experiment, entry)
+    analysis = analyze_instances(experiment, entry)
     for split in experiment.splits[:3]:
         model = clone(entry.estimator).fit([bags[i] for i in split.train], DATA.labels[split.train])
         for bag in split.test:
             np.testing.assert_allclose(
-                study.by_bag[bag], model.instance_scores(bags[bag]), atol=1e-4
+                analysis.by_bag[bag], model.instance_scores(bags[bag]), atol=1e-4
             )
     tested = np.unique(np.concatenate([split.test for split in experiment.splits]))
-    assert np.flatnonzero(study.tested).tolist() == tested.tolist()
-    best = sorted(((study.by_bag[bag][:, 1].max(), bag) for bag in tested), reverse=True)[:4]
-    assert [(score, bag) for bag, _, score in study.top(1, 4)] == best
+    assert np.flatnonzero(analysis.tested).tolist() == tested.tolist()
+    best = sorted(((analysis.by_bag[bag][:, 1].max(), bag) for bag in tested), reverse=True)[:4]
+    assert [(score, bag) for bag, _, score in analysis.top(1, 4)] == best
 
 
 @pytest.mark.parametrize(

@@ -49,12 +49,12 @@ def test_it_is_a_calibrated_model_on_the_training_sets_scaling(algorithm, estima
 
 
 def test_a_bag_gets_the_same_answer_in_any_company_and_its_own_labels_play_no_part():
-    expected = probabilities(predict(TRAIN, NEW))
-    alone = predict(TRAIN, [NEW.bags[3]])
+    expected = probabilities(predict(TRAIN, NEW, "miml-knn"))
+    alone = predict(TRAIN, [NEW.bags[3]], "miml-knn")
     np.testing.assert_allclose(alone[TRAIN.label_names].to_numpy()[0], expected[3])
     known = np.arange(150) < 130
     partly = replace(WHOLE, labels=WHOLE.labels & known[:, None], labelled=known)
-    np.testing.assert_allclose(probabilities(predict(partly)), expected)
+    np.testing.assert_allclose(probabilities(predict(partly, None, "miml-knn")), expected)
     with pytest.raises(MIMLError, match="Give new bags"):
         predict(TRAIN)
 
@@ -63,7 +63,7 @@ def test_unusual_means_farther_than_any_training_bag_is_from_its_nearest():
     new = [bag * stretch for bag in NEW.bags for stretch in (1, 3)]
     reach = (bag_distances(TRAIN.bags) + np.diag(np.full(130, np.inf))).min(axis=1).max()
     expected = bag_distances(new, TRAIN.bags).min(axis=1) > reach
-    table = predict(TRAIN, new, scaling="none").astype({"bag": int}).sort_values("bag")
+    table = predict(TRAIN, new, "miml-knn", scaling="none").astype({"bag": int}).sort_values("bag")
     assert table["unusual"].tolist() == expected.tolist() and 0 < expected.sum() < 40
 
 
@@ -90,7 +90,7 @@ def test_columns_are_matched_by_name(tmp_path):
 def test_new_bags_in_other_forms(case):
     new = read_dataset(CASES / case, like=CLEAN)
     np.testing.assert_allclose(np.concatenate(new.bags), np.concatenate(CLEAN.bags), rtol=1e-6)
-    assert len(predict(CLEAN, new)) == 12
+    assert len(predict(CLEAN, new, "label-prior")) == 12
 
 
 def test_new_photos_tiles_and_documents_go_through_the_sets_generator(tmp_path):
@@ -109,7 +109,7 @@ def test_new_photos_tiles_and_documents_go_through_the_sets_generator(tmp_path):
     for like in (notes, notes.sample(20)):
         for new in (read_dataset(tmp_path / "one.txt", like=like), new_file(tmp_path, frame, like)):
             np.testing.assert_allclose(new.bags[0], notes.bags[4])
-    assert predict(notes, new)["labels"][0] == "farm; sky"
+    assert predict(notes, new, "set-kernel")["labels"][0] == "farm; sky"
 
 
 def test_a_file_never_names_code_to_load(tmp_path):
@@ -121,5 +121,5 @@ def test_a_file_never_names_code_to_load(tmp_path):
 
 
 def test_a_label_called_bag_keeps_its_own_column(outfits):
-    table = predict(outfits.subset(range(200)), outfits.subset([500]))
+    table = predict(outfits.subset(range(30)), outfits.subset([500]), "label-prior")
     assert table["bag"][0] == "501" and 0 <= table["bag (probability)"][0] <= 1

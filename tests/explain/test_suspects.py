@@ -59,7 +59,8 @@ def test_near_duplicates_are_listed_only_if_their_labels_differ():
     data = learnable(40)
     twins = [data.bags[0] + 1e-4, data.bags[1]]
     both = Dataset([*data.bags, *twins], np.vstack([data.labels, ~data.labels[0], data.labels[1]]))
-    listed = suspect_labels(both).set_index("bag")["duplicates"]
+    with pytest.warns(UserWarning, match="copies"):
+        listed = suspect_labels(both).set_index("bag")["duplicates"]
     assert listed[listed != ""].to_dict() == {"1": "41", "41": "1"}
 
 

@@ -1,6 +1,7 @@
 """The choice of a model, the promised precision, and whose labels are whose."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -30,13 +31,14 @@ def as_matrix(column, data, table):
 def test_the_threshold_keeps_its_promise_in_nine_runs_of_ten(precision):
     random, kept, made = np.random.default_rng(0), 0, 0
     population = np.sort(random.normal(1.5, 2, 100_000))
+    chances = expit(population)
     for _ in range(400):
         scores = random.choice(population, 400)
         answers = scores, random.random(400) < expit(scores), np.zeros(400, int), np.arange(400)
         threshold = HeldOutAnswers.ranked(*answers).threshold(precision)
         made += threshold < np.inf
         kept += (
-            threshold == np.inf or expit(population[population >= threshold]).mean() >= precision
+            threshold == np.inf or chances[population.searchsorted(threshold) :].mean() >= precision
         )
     assert made > 200 and kept >= 360
 
@@ -86,19 +88,24 @@ def test_too_few_groups_accept_nothing_and_name_a_precision_that_works():
 def test_a_label_that_is_clearly_less_precise_is_never_accepted():
     folder = Path(__file__).parents[1] / "fixtures" / "habits" / "precision-per-label"
     data = read_dataset(folder / "train.csv")
-    table = predict(data, read_dataset(folder / "new.csv", like=data), "miml-knn", precision=0.9)
+    table = predict(
+        data, read_dataset(folder / "new.csv", like=data), "miml-knn", precision=0.9, folds=3
+    )
     assert table["labels"].str.contains("reed").sum() > 50
     accepted = [table["accepted"].str.contains(name).sum() for name in ("heron", "otter", "reed")]
     assert min(accepted[:2]) > 250 and accepted[2] == 0
 
 
+CLAIMS = [(str(number), 0) for number in range(5000)]
+
+
 def verdicts_until_proof(true_precision, asked, seed, number=1):
     """Look after every verdict, and give up only after 400."""
-    claims = [(str(n), 0) for n in range(5000)]
-    check, verdicts = Check(claims, seed, number), {}
+    check, verdicts = Check(CLAIMS, seed, number), {}
     for claim in islice(check._draws(), 400):
-        verdicts[claim] = int(claim[0]) < true_precision * len(claims)
-        if replace(check, verdicts=verdicts).evidence(asked) >= 1:
+        verdicts[claim] = int(claim[0]) < true_precision * len(CLAIMS)
+        # Only a yes can add to the evidence.
+        if verdicts[claim] and replace(check, verdicts=verdicts).evidence(asked) >= 1:
             return len(verdicts)
         if len(verdicts) - sum(verdicts.values()) > 12:
             break
@@ -118,24 +125,26 @@ def test_a_check_that_is_looked_at_after_every_verdict_and_tried_again_seldom_pr
 def test_one_label_of_a_persons_puts_the_promise_on_a_check():
     whole, asked = learnable(400), []
     data = partly_labelled(whole, 150).relabelled({"151": whole.labels_of(150)})
+    promised = partial(predict, data, None, "miml-knn", precision=0.9, folds=2)
 
     def truly(bag_id, label):
         asked.append((bag_id, label))
         return label in whole.labels_of(whole.find(bag_id))
 
     with pytest.warns(UserWarning, match="before a check"):
-        assert not predict(data, None, "set-kernel", precision=0.9)["accepted"].any()
-    table = predict(data, None, "set-kernel", precision=0.9, check=truly)
+        assert not promised()["accepted"].any()
+    table = promised(check=truly)
     accepted, true = as_matrix("accepted", whole, table)
     assert accepted.sum() > 200 and true[accepted].mean() >= 0.9
     assert 22 <= len(asked) == len(set(asked)) < 100
-    denied = predict(data, None, "set-kernel", precision=0.9, check=lambda *_: False)
+    denied = promised(check=lambda *_: False)
     assert not denied["accepted"].any()
 
 
 def test_unusual_bags_are_never_accepted():
     data = learnable(200)
-    table = predict(data, [bag * n for bag in data.bags[:30] for n in (1, 9)], precision=0.9)
+    new = [bag * stretch for bag in data.bags[:30] for stretch in (1, 9)]
+    table = predict(data, new, "miml-knn", precision=0.9, folds=3)
     assert table["unusual"].any() and not table["accepted"][table["unusual"]].any()
     assert table["accepted"].any()
 
@@ -164,12 +173,25 @@ def test_a_folds_choice_never_sees_the_folds_labels():
 
     def first_choice(labels):
         experiment = Experiment(replace(data, labels=labels), split="random")
-        chosen, entry = labeller_for(experiment).on_folds[0]
+        chosen, entry = labeller_for(experiment, fixed=["distance"]).on_folds[0]
         return chosen.splits[0].test, (chosen.settings.scaling, entry.name)
 
     test, expected = first_choice(data.labels)
     is_tested = np.isin(np.arange(60), test)[:, None]
     assert first_choice(data.labels ^ is_tested)[1] == expected
+
+
+def test_auto_chooses_a_model_and_tells_its_quality():
+    data = partly_labelled(learnable(50), 40)
+    table = predict(data, scaling="standard")
+    predicted, true = as_matrix("labels", learnable(50), table)
+    assert (predicted == true).mean() > 0.9 and "chosen among 3" in table.attrs["model"]
+
+
+def test_a_learning_curve_shrinks_the_counts_of_neighbors_with_the_bags():
+    curve = labeller_for(Experiment(learnable(40), folds=2), "miml-knn").learning_curve
+    assert curve["bags"].tolist() == [5, 10, 15, 20]
+    assert curve["average_precision"].iloc[-1] > curve["average_precision"].iloc[0]
 
 
 def test_decisions_add_rename_and_label_in_their_order():

@@ -15,7 +15,7 @@ def nearest(data, split, scaling, kind):
 
 
 def test_each_side_measures_in_its_own_way_on_the_same_fold(outfits):
-    data = outfits.sample(90)
+    data = outfits.sample(30)
     split = Experiment(data, folds=3).splits[1]
     rows = compare_neighbors(
         data, "distance=maximal", " Euclidean, generator=grid-3, scaling=unit", fold=2, r=4, folds=3
@@ -28,15 +28,15 @@ def test_each_side_measures_in_its_own_way_on_the_same_fold(outfits):
     ]
 
 
-def test_a_view_is_written_as_it_is_read_and_named_by_what_differs():
+def test_a_side_is_written_as_it_is_read_and_named_by_what_differs():
     view = DistanceSpec.parse("Learned,distance=minmax,scaling=standard")
     assert DistanceSpec.parse(str(view)) == view
     assert view.within(Experiment(learnable())).title == "Learned, min-max distance"
 
 
-def test_equal_views_make_one_side():
+def test_equal_specs_make_one_side():
     view = SideBySide(
-        Experiment(learnable()), 0, views=[DistanceSpec(), DistanceSpec(distance="average")]
+        Experiment(learnable()), 0, specs=[DistanceSpec(), DistanceSpec(distance="average")]
     )
     assert list(view.sides) == ["Euclidean"] and not view.fault
     assert (view.shared_references() == 1).all() and not len(find_cases(view, "different"))

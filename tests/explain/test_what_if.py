@@ -1,4 +1,4 @@
-"""Switching instances off, the smallest change, and any learner as a view."""
+"""Switching instances off, the smallest change, and any learner as a side."""
 
 import warnings
 from itertools import combinations
@@ -85,34 +85,35 @@ def test_twelve_instances_are_exact_and_more_say_when_they_are_not():
 @pytest.mark.parametrize("kind", ["average", "minmax"])
 def test_a_bag_without_instances_is_answered_as_a_fresh_model_would(kind):
     experiment = Experiment(DATA, folds=3, distance=kind)
-    views = DistanceSpec(), DistanceSpec(Stretch())
-    view = SideBySide(experiment, 0, parameters={"miml-knn": {"r": 4, "c": 6}}, views=views)
-    bags, side = scale_bags(DATA.bags, "standard"), view.sides["Stretch"]
+    specs = DistanceSpec(), DistanceSpec(Stretch())
+    both = SideBySide(experiment, 0, parameters={"miml-knn": {"r": 4, "c": 6}}, specs=specs)
+    bags, side = scale_bags(DATA.bags, "standard"), both.sides["Stretch"]
     model = make_pipeline(Stretch(), MIMLkNN(4, 6, kind))
-    model.fit([bags[one] for one in view.train], DATA.labels[view.train])
-    for bag in view.test[DATA.sizes[view.test] > 2][:4]:
+    model.fit([bags[one] for one in both.train], DATA.labels[both.train])
+    for bag in both.test[DATA.sizes[both.test] > 2][:4]:
         found, expected = (
-            view.explain("Stretch", bag, [1]),
+            both.explain("Stretch", bag, [1]),
             explain_prediction(model, np.delete(bags[bag], 1, axis=0)),
         )
         np.testing.assert_allclose(found.scores, expected.scores)
-        assert found.neighbors["bag"].tolist() == view.train[expected.neighbors["bag"]].tolist()
+        assert found.neighbors["bag"].tolist() == both.train[expected.neighbors["bag"]].tolist()
         matching = side.matching((bag, found.neighbors["bag"][0]), ([1], []))
         assert matching.distance == pytest.approx(found.neighbors["distance"][0])
         assert {pair.first for pair in matching.pairs()} == set(range(DATA.sizes[bag])) - {1}
-    for bag in view.train[:5]:  # left out of its own neighbors, changed or not
+    for bag in both.train[:5]:  # left out of its own neighbors, changed or not
         whole = side.answer(bag, [DATA.bags[bag]])[0][0]
-        np.testing.assert_allclose(whole, view.explain("Stretch", bag).scores)
+        np.testing.assert_allclose(whole, both.explain("Stretch", bag).scores)
 
 
-def test_a_view_is_a_name_or_a_transformer():
-    rows = compare_neighbors(DATA, "nca", BagNCA(), folds=3)
+def test_a_side_is_a_name_or_a_transformer():
+    quick = {"nca": {"max_iter": 2}}
+    rows = compare_neighbors(DATA, "nca", BagNCA(max_iter=2), fold=1, parameters=quick)
     assert rows["shared"].min() == 1
     assert compare_neighbors(DATA, "euclidean", Stretch(1.0), folds=3)["shared"].min() == 1
     assert compare_neighbors(DATA, Stretch(1.0), Stretch(9.0), folds=3)["shared"].mean() < 0.9
-    view = SideBySide(Experiment(DATA, folds=3), 0, views=(DistanceSpec(), DistanceSpec(Pool())))
-    pooled = view.sides["Pool"]
-    assert pooled.transformers[0].n_bags_ == len(view.train)
+    both = SideBySide(Experiment(DATA, folds=3), 0, specs=(DistanceSpec(), DistanceSpec(Pool())))
+    pooled = both.sides["Pool"]
+    assert pooled.transformers[0].n_bags_ == len(both.train)
     assert not pooled.matching((0, 1)).pairs() and pooled.matching((0, 1)).distance > 0
     for wrong, said in (
         (Failing(), r"KeyError: 'oops' \(.*own_code.py, line"),
@@ -123,11 +124,11 @@ def test_a_view_is_a_name_or_a_transformer():
             compare_neighbors(DATA, right=wrong, folds=3)
 
 
-def test_a_match_opens_on_a_garment_that_both_have(outfits):
-    view = SideBySide(Experiment(outfits), 0)
-    side, known, shared, heaviest = view.sides["Learned"], outfits.instance_labels, [], []
-    for bag in view.test.tolist():
-        other = view.references("Learned", bag)[0][0]
+def test_a_match_opens_on_a_garment_that_both_have(outfits, outfits_sides):
+    both = outfits_sides
+    side, known, shared, heaviest = both.sides["Learned"], outfits.instance_labels, [], []
+    for bag in both.test.tolist():
+        other = both.references("Learned", bag)[0][0]
         pairs = side.matching((bag, other)).pairs()
         for pair, tally in ((side.telling_pair((bag, other), pairs), shared), (pairs[0], heaviest)):
             tally.append((known[bag][pair.first] & known[other][pair.second]).any())

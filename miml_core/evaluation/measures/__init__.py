@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats, as_labels
@@ -20,7 +21,7 @@ _VALUES_AT_ONCE = 200_000
 
 @dataclass(frozen=True)
 class Answers:
-    """Several models' answers for the same bags, and the counts that measures share.
+    """Answers hold several models' output for the same bags, and the counts that measures share.
 
     `labels` is the truth, as (bags, labels). `scores` and `predicted` are (models, bags, labels).
     """
@@ -52,19 +53,20 @@ class Answers:
         stacked = np.tile(self.labels, (n_models, 1))
         by_bag = ranking_by_bag(stacked, self.scores.reshape(stacked.shape))
         return {
-            name: own.reshape(n_models, -1).compress(ranked, axis=1).sum(axis=1)
+            name: values.reshape(n_models, -1).compress(ranked, axis=1).sum(axis=1)
             / (ranked.sum() or np.nan)
-            for name, own in by_bag.items()
+            for name, values in by_bag.items()
         }
 
 
 def can_be_ranked(labels: Bools) -> Bools:
+    """Tell which bags have both a true and a false label."""
     return np.asarray(labels.any(axis=1) & ~labels.all(axis=1))
 
 
 @dataclass(frozen=True)
 class Measure:
-    """A way to score models. `of` gives one value for each model of the answers.
+    """A measure is a way to score models. `of` gives one value for each model of the answers.
 
     `about` says what it is, for the glossary. One that `ranks_labels` looks only at the order of
     each bag's labels, and leaves out the bags that have none or all of them.
@@ -77,7 +79,7 @@ class Measure:
     ranks_labels: bool = False
 
     def counted(self, labels: Bools) -> Bools:
-        """Which of these bags take part in it."""
+        """Tell which of these bags take part in it."""
         return can_be_ranked(labels) if self.ranks_labels else np.ones(len(labels), bool)
 
     @property
@@ -97,11 +99,15 @@ class Measure:
         return f"{self.title} ({'higher' if self.higher_is_better else 'lower'} is better)"
 
     def gain(self, value: Any, over: Any) -> Any:
-        """By how much `value` is the better one; 0 if only rounding tells them apart."""
+        """Tell by how much `value` is the better one; 0 if only rounding tells them apart."""
         return np.round(value - over if self.higher_is_better else over - value, _EXACT_DIGITS)
 
     def best_of(self, values: "pd.Series[float]") -> float:
         return float(values.max() if self.higher_is_better else values.min())
+
+
+def _ranking_measure(title: str, about: str, name: str, higher_is_better: bool) -> Measure:
+    return Measure(title, about, lambda answers: answers.ranking[name], higher_is_better, True)
 
 
 def _micro_f1(answers: Answers) -> Floats:
@@ -122,33 +128,29 @@ MEASURES = {
         lambda answers: answers.mistakes.sum(axis=1) / answers.labels.size,
         higher_is_better=False,
     ),
-    "one_error": Measure(
+    "one_error": _ranking_measure(
         "One-error",
         "How often the top-ranked label is not a true one",
-        lambda answers: answers.ranking["one_error"],
+        "one_error",
         higher_is_better=False,
-        ranks_labels=True,
     ),
-    "coverage": Measure(
+    "coverage": _ranking_measure(
         "Coverage",
         "How many steps down from the top of the ranking it takes to reach the last true label",
-        lambda answers: answers.ranking["coverage"],
+        "coverage",
         higher_is_better=False,
-        ranks_labels=True,
     ),
-    "ranking_loss": Measure(
+    "ranking_loss": _ranking_measure(
         "Ranking loss",
         "The share of pairs of a true and a false label in which the false one ranks higher",
-        lambda answers: answers.ranking["ranking_loss"],
+        "ranking_loss",
         higher_is_better=False,
-        ranks_labels=True,
     ),
-    "average_precision": Measure(
+    "average_precision": _ranking_measure(
         "Average precision",
         "For each true label, the share of true ones among the labels down to it, averaged",
-        lambda answers: answers.ranking["average_precision"],
+        "average_precision",
         higher_is_better=True,
-        ranks_labels=True,
     ),
     "subset_accuracy": Measure(
         "Subset accuracy",
@@ -186,23 +188,37 @@ MEASURES = {
 PAPER_MEASURES = tuple(MEASURES)[:5]
 
 
-def evaluate(labels: Any, scores: Any, predicted: Any = None) -> dict[str, float]:
-    """Every measure of a model's answers, by name.
+def evaluate(
+    labels: ArrayLike, scores: ArrayLike, predicted: ArrayLike | None = None
+) -> dict[str, float]:
+    """Score a model's answers by every measure.
 
     Coverage counts from 0. In the four ranking measures ties count against the model, and bags
     with no label or every label are left out; `unranked_bags` says how many. Macro F1 leaves out
     labels that are neither true nor predicted; if all are so, both F1 scores are 1. In the two AUCs
     a tie counts one half, and macro AUC leaves out labels that all or none of the bags have.
 
-    Args:
-        labels: the truth, as (bags, labels) booleans, 0/1 or ±1.
-        scores: (bags, labels) numbers, higher for likelier labels.
-        predicted: the predicted labels; by default, those that score above 0.
+    Parameters
+    ----------
+    labels : array-like of shape (n_bags, n_labels)
+        The truth, as booleans, 0/1 or ±1.
+    scores : array-like of shape (n_bags, n_labels)
+        The model's scores, higher for likelier labels.
+    predicted : array-like of shape (n_bags, n_labels), optional
+        The predicted labels. By default, those that score above 0.
 
-    Example:
-        >>> found = evaluate([[1, 0, 0], [0, 1, 0]], [[2, -1, -1], [-1, 3, -2]])
-        >>> found["hamming_loss"], found["average_precision"], found["macro_f1"]
-        (0.0, 1.0, 1.0)
+    Returns
+    -------
+    dict
+        By name: `hamming_loss`, `one_error`, `coverage`, `ranking_loss`, `average_precision`,
+        `subset_accuracy`, `micro_f1`, `macro_f1`, `macro_auc`, `micro_auc` and `unranked_bags`.
+        A measure is NaN where nothing is left for it to count.
+
+    Examples
+    --------
+    >>> measures = evaluate([[1, 0, 0], [0, 1, 0]], [[2, -1, -1], [-1, 3, -2]])
+    >>> measures["hamming_loss"], measures["average_precision"], measures["macro_f1"]
+    (0.0, 1.0, 1.0)
     """
     scores = np.asarray(scores, dtype=np.float64)
     predicted = scores > 0 if predicted is None else as_labels(predicted)
@@ -210,7 +226,7 @@ def evaluate(labels: Any, scores: Any, predicted: Any = None) -> dict[str, float
 
 
 def evaluate_each(labels: Bools, answers: Iterable[tuple[Floats, Bools]]) -> list[dict[str, float]]:
-    """`evaluate` for several models' scores and predictions. Small ones are taken together."""
+    """Evaluate several models' scores and predictions. Small ones are taken together."""
     rows, waiting = [], iter(answers)
     while batch := list(islice(waiting, max(1, _VALUES_AT_ONCE // labels.size))):
         for scores, predicted in batch:
@@ -225,36 +241,46 @@ def evaluate_each(labels: Bools, answers: Iterable[tuple[Floats, Bools]]) -> lis
         columns = {name: measure.of(together).tolist() for name, measure in MEASURES.items()}
         columns["unranked_bags"] = [int((~can_be_ranked(labels)).sum())] * len(batch)
         rows += [
-            dict(zip(columns, own, strict=True)) for own in zip(*columns.values(), strict=True)
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
     return rows
 
 
-def label_report(labels: Any, predicted: Any, names: Sequence[str]) -> pd.DataFrame:
-    """One row per label: its bags, precision and recall. One never predicted has precision 0.
+def label_report(labels: ArrayLike, predicted: ArrayLike, names: Sequence[str]) -> pd.DataFrame:
+    """Give each label's precision and recall.
 
-    Args:
-        labels, predicted: (bags, labels) booleans, 0/1 or ±1.
-        names: the labels' names.
+    Parameters
+    ----------
+    labels, predicted : array-like of shape (n_bags, n_labels)
+        The true and the predicted labels, as booleans, 0/1 or ±1.
+    names : list of str
+        The labels' names.
 
-    Example:
-        >>> label_report([[1, 0], [1, 1]], [[1, 1], [0, 1]], ["sea", "sun"])
-          label  bags  precision  recall
-        0   sea     2        1.0     0.5
-        1   sun     1        0.5     1.0
+    Returns
+    -------
+    DataFrame
+        A row for each `label`, with the `bags` that truly have it, its `precision` and its
+        `recall`. A label that is never predicted has precision 0.
+
+    Examples
+    --------
+    >>> label_report([[1, 0], [1, 1]], [[1, 1], [0, 1]], ["sea", "sun"])
+      label  bags  precision  recall
+    0   sea     2        1.0     0.5
+    1   sun     1        0.5     1.0
     """
-    truth: Bools = as_labels(labels)
-    claimed = as_labels(predicted, len(truth))
-    hits = (truth & claimed).sum(axis=0)
+    from sklearn.metrics import precision_recall_fscore_support  # the first page needs none
+
+    truth = as_labels(labels)
+    # With one more column, scikit-learn does not take a single label for two classes.
+    padded = (
+        np.pad(matrix, ((0, 0), (1, 0))) for matrix in (truth, as_labels(predicted, len(truth)))
+    )
+    precision, recall, _, bags = precision_recall_fscore_support(*padded, zero_division=0)
     return pd.DataFrame(
-        {
-            "label": list(names),
-            "bags": truth.sum(axis=0),
-            "precision": _share(hits, claimed.sum(axis=0)),
-            "recall": _share(hits, truth.sum(axis=0)),
-        }
+        {"label": names, "bags": bags[1:], "precision": precision[1:], "recall": recall[1:]}
     )
 
 
-def _share(part: Any, whole: Any) -> Floats:
+def _share(part: Floats, whole: Floats) -> Floats:
     return part / np.maximum(whole, 1)

@@ -1,61 +1,71 @@
 """One label's answers in detail, from the test bags of all folds."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn import metrics
 
 from miml_core._runtime.errors import MIMLError, require_count
 from miml_core.datasets.bags import Bools, Floats
 
 
-def precision_recall_curve(truth: Any, scores: Any) -> pd.DataFrame:
-    """A row per distinct score, from the highest: the `precision` and `recall` of predicting the
-    label for the bags that reach that `threshold`. Empty if no bag has the label.
+def precision_recall_curve(truth: ArrayLike, scores: ArrayLike) -> pd.DataFrame:
+    """Give one label's precision and recall at each threshold on its scores.
 
-    Args:
-        truth, scores: one value per bag.
+    Parameters
+    ----------
+    truth, scores : array-like of shape (n_bags,)
+        Whether each bag has the label, and its score.
+
+    Returns
+    -------
+    DataFrame
+        A row for each distinct score, from the highest: the `precision` and `recall` of predicting
+        the label for the bags that reach that `threshold`. Empty if no bag has the label.
     """
     truth, scores = _one_label(truth, scores)
-    thresholds, level = np.unique(scores, return_inverse=True)
-    hits = np.bincount(level, truth)[::-1].cumsum()
-    claims = np.bincount(level)[::-1].cumsum()
-    curve = pd.DataFrame(
-        {
-            "threshold": thresholds[::-1],
-            "precision": hits / claims,
-            "recall": hits / max(1, truth.sum()),
-        }
+    if not truth.any():
+        return pd.DataFrame(columns=["threshold", "precision", "recall"], dtype=float)
+    # By their ranks, since scikit-learn refuses an infinite score.
+    thresholds, ranks = np.unique(scores, return_inverse=True)
+    precision, recall, _ = metrics.precision_recall_curve(truth, ranks)
+    return pd.DataFrame(
+        {"threshold": thresholds[::-1], "precision": precision[-2::-1], "recall": recall[-2::-1]}
     )
-    return curve if truth.any() else curve[:0]
 
 
-def reliability_table(truth: Any, probabilities: Any, n_bins: int = 10) -> pd.DataFrame:
-    """A row per bin of probabilities, from `low` to `high`, that holds any `bags`: their mean
-    `predicted` probability, and the share `observed` to have the label. Ideally those two agree.
+def reliability_table(truth: ArrayLike, probabilities: ArrayLike, n_bins: int = 10) -> pd.DataFrame:
+    """Compare one label's predicted probabilities with how often they come true.
 
-    Args:
-        truth, probabilities: one value per bag.
+    Parameters
+    ----------
+    truth, probabilities : array-like of shape (n_bags,)
+        Whether each bag has the label, and the probability that it was given.
+    n_bins : int, default=10
+        The number of equally wide bins.
+
+    Returns
+    -------
+    DataFrame
+        A row for each bin, from `low` to `high`, that holds any `bags`: their mean `predicted`
+        probability, and the share `observed` to have the label. Ideally those two agree.
     """
     require_count("The number of bins", n_bins, 1)
     truth, probabilities = _one_label(truth, probabilities)
     if ((probabilities < 0) | (probabilities > 1)).any():
         raise MIMLError("A reliability table needs probabilities from 0 to 1, not raw scores.")
+    # scikit-learn's calibration_curve tells neither which bins it kept, nor their bags.
     edges = np.arange(n_bins + 1) / n_bins
-    bin_of_bag = edges[1:-1].searchsorted(probabilities, "right")
-    used, bags = np.unique(bin_of_bag, return_counts=True)
-    return pd.DataFrame(
-        {
-            "low": edges[used],
-            "high": edges[used + 1],
-            "bags": bags,
-            "predicted": np.bincount(bin_of_bag, probabilities)[used] / bags,
-            "observed": np.bincount(bin_of_bag, truth)[used] / bags,
-        }
+    bags, predicted, observed = (
+        np.histogram(probabilities, edges, weights=weights)[0]
+        for weights in (None, probabilities, truth.astype(float))
     )
+    table = pd.DataFrame({"low": edges[:-1], "high": edges[1:], "bags": bags})
+    table = table.assign(predicted=predicted / table["bags"], observed=observed / table["bags"])
+    return table[bags > 0].reset_index(drop=True)
 
 
-def _one_label(truth: Any, scores: Any) -> tuple[Bools, Floats]:
+def _one_label(truth: ArrayLike, scores: ArrayLike) -> tuple[Bools, Floats]:
     truth, scores = np.asarray(truth) > 0, np.asarray(scores, np.float64)
     if truth.ndim != 1 or truth.shape != scores.shape:
         raise MIMLError(

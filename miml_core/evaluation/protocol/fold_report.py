@@ -12,7 +12,7 @@ from miml_core.evaluation.protocol.folds import default_split
 
 
 def fold_table(experiment: Experiment) -> pd.DataFrame:
-    """A row per repeat and bag: `bag`, `group`, `repeat`, and the `fold` that tests the bag.
+    """Make a row per repeat and bag: `bag`, `group`, `repeat`, and the `fold` that tests the bag.
 
     Both count from 1, as in the rows of results. A bag that only trains has no fold, and one that
     a splitter tests several times has a row for each.
@@ -28,7 +28,7 @@ def fold_table(experiment: Experiment) -> pd.DataFrame:
 
 
 def group_warning(experiment: Experiment) -> str | None:
-    """A sentence for the user if some fold trains on a group that it also tests."""
+    """Say so if some fold trains on a group that it also tests."""
     data = experiment.data
     if data.groups is None or data.n_groups < 2:
         return None
@@ -46,33 +46,35 @@ def group_warning(experiment: Experiment) -> str | None:
 
 
 def copies_note(experiment: Experiment) -> str | None:
-    """A sentence for the user if some bags are copies, which warns if the folds part them."""
+    """Say so if some bags are copies, and warn if the folds part them."""
     copies, name = experiment.copies, experiment.data.name
     count = len(copies) - len(np.unique(copies))
+    if not count:
+        return None
     is_parted = np.zeros(len(copies), bool)
-    for split in experiment.splits if count else ():
+    for split in experiment.splits:
         is_parted[split.test] |= np.isin(copies[split.test], copies[split.train])
     if is_parted.any():
         return (
             f"These folds train on a copy or near copy of {is_parted.sum():,} of the test bags of "
             f"{name}, so the results may be better than on new bags."
         )
-    if count:
-        return (
-            f"Bags of {name} that are copies or near copies of another, and are kept in its fold: "
-            f"{count:,}."
-        )
-    return None
+    return (
+        f"Bags of {name} that are copies or near copies of another, and are kept in its fold: "
+        f"{count:,}."
+    )
 
 
 def unlabelled_note(experiment: Experiment) -> str | None:
-    if count := experiment.n_unlabelled:
-        return f"Unlabelled bags of {experiment.data.name}, which are left out: {count:,}."
-    return None
+    """Say so if some bags are left out for having no labels."""
+    count = experiment.n_unlabelled
+    if not count:
+        return None
+    return f"Unlabelled bags of {experiment.data.name}, which are left out: {count:,}."
 
 
 def subsample_note(whole: Dataset, part: Dataset) -> str | None:
-    """A sentence for the user if taking `part` has cost the published folds."""
+    """Say so if taking `part` has cost the published folds."""
     if whole.folds is None or part.folds is not None:
         return None
     published = "split" if whole.folds.max() == 0 else "folds"
@@ -83,14 +85,16 @@ def subsample_note(whole: Dataset, part: Dataset) -> str | None:
 
 
 def cautions(experiment: Experiment) -> list[str]:
+    """List what a user should know about an experiment's bags and folds."""
     notes = unlabelled_note(experiment), group_warning(experiment), copies_note(experiment)
     return list(filter(None, notes))
 
 
 def warn_of_cautions(experiment: Experiment) -> None:
-    """For the library, which warns of a caller's choice of folds but not of a set's own default."""
-    data = experiment.data
-    is_overruled = default_split(data) == "grouped" and not experiment.uses_published_folds
+    """Raise the `cautions` as warnings. Parted groups count only if they were a caller's choice."""
+    folds = experiment.settings.folds
+    is_published = isinstance(folds, str) and folds == "published"
+    is_overruled = default_split(experiment.data) == "grouped" and not is_published
     for sentence in cautions(experiment):
         if is_overruled or sentence != group_warning(experiment):
-            warnings.warn(sentence, UserWarning, stacklevel=3)
+            warnings.warn(sentence, stacklevel=3)

@@ -14,7 +14,7 @@ FEWEST_ALGORITHMS, FEWEST_SETS = 3, 5
 
 @dataclass(frozen=True)
 class RankTest:
-    """The result of Friedman's test, and Nemenyi's `critical_difference`.
+    """A rank test holds the result of Friedman's test, and Nemenyi's `critical_difference`.
 
     `statistic` is Friedman's chi-squared, `f` is Iman and Davenport's form of it, and `p` is f's.
 
@@ -26,7 +26,7 @@ class RankTest:
     p: float
     critical_difference: float
     alike: tuple[tuple[str, ...], ...]
-    f: float = np.nan
+    f: float
 
     @property
     def is_significant(self) -> bool:
@@ -34,7 +34,7 @@ class RankTest:
 
 
 def rank_test(ranks: pd.DataFrame) -> RankTest | None:
-    """`ranks` is algorithms by sets, with equals sharing their mean rank. None if too small."""
+    """Test a table of algorithms by sets, in which equals share their mean rank; None if small."""
     from scipy.stats import f as f_distribution
     from scipy.stats import friedmanchisquare, studentized_range
 

@@ -18,17 +18,27 @@ from miml_core.evaluation.statistics.t_tests import LEVEL, paired_t_test
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """The frames have a row per algorithm, best first; all but `summary` have a column per set.
+    """Standings rank several algorithms over several sets.
 
-    Attributes:
-        means, deviations: of the measure over the folds; NaN where some fold is missing.
-        ranks: from 1, for the algorithms and sets that are ranked. Equals share their mean rank.
-        summary: for the ranked algorithms, over the ranked sets: `mean_rank`; the measure's `mean`;
-            `wins`, `ties` and `losses` against each other algorithm on each set, where a difference
-            that the corrected t-test does not find significant is a tie; and the mean `seconds` to
-            train and test on one fold.
-        test: None if too few algorithms or sets are ranked.
-        untested_sets: those with too few folds for the t-test, on which all algorithms tie.
+    The frames have a row per algorithm, best first, and all but `summary` have a column per set.
+
+    Attributes
+    ----------
+    measure : str
+        What they are ranked by.
+    means, deviations : DataFrame
+        Of the measure over the folds; NaN where some fold is missing.
+    ranks : DataFrame
+        From 1, for the algorithms and sets that are ranked. Equals share their mean rank.
+    summary : DataFrame
+        For the ranked algorithms, over the ranked sets: `mean_rank`; the measure's `mean`; `wins`,
+        `ties` and `losses` against each other algorithm on each set, where a difference that the
+        corrected t-test does not find significant is a tie; and the mean `seconds` to train and
+        test on one fold.
+    test : RankTest or None
+        Friedman's test, unless too few algorithms or sets are ranked.
+    untested_sets : tuple of str
+        The sets with too few folds for the t-test, on which all algorithms tie.
     """
 
     measure: str
@@ -37,7 +47,7 @@ class Standings:
     ranks: pd.DataFrame
     summary: pd.DataFrame
     test: RankTest | None
-    untested_sets: tuple[str, ...] = ()
+    untested_sets: tuple[str, ...]
 
     @property
     def unranked_algorithms(self) -> list[str]:
@@ -51,10 +61,24 @@ class Standings:
 def standings(
     rows: pd.DataFrame, measure: str = "average_precision", n_folds: Mapping[str, int] | None = None
 ) -> Standings:
-    """Rank the algorithms of `rows`, which are a comparison's with a column `dataset`.
+    """Rank algorithms over several sets, and test whether their ranks differ.
 
-    An algorithm counts on a set once it has all that set's `n_folds`, by default as many as the
-    rows mention. Ranks need every algorithm on every set, so gaps leave some of either unranked.
+    Ranks need every algorithm on every set, so gaps leave some of either unranked.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        The rows of `rank`.
+    measure : str, default="average_precision"
+        What to rank by.
+    n_folds : dict, optional
+        By set, how many folds an algorithm needs to count there. By default, as many as the rows
+        mention.
+
+    Returns
+    -------
+    Standings
+        The `means`, `ranks`, `summary` and `test`.
     """
     require_choice("measure", measure, MEASURES)
     if rows.empty:
@@ -97,7 +121,7 @@ def standings(
 
 
 def _duels(rows: pd.DataFrame, names: pd.Index, measure: str) -> Floats:
-    """On one set: 1 where a row's algorithm is significantly better than a column's, or -1."""
+    """Give 1 where a row's algorithm clearly beats a column's on one set, and -1 where it loses."""
     by_fold = rows.pivot(index="fold", columns="algorithm", values=measure)[names]
     gains = MEASURES[measure].gain(by_fold.dropna(), 0).to_numpy()
     n_repeats = max(1, rows["repeat"].nunique()) if "repeat" in rows else 1
@@ -114,8 +138,10 @@ def _duels(rows: pd.DataFrame, names: pd.Index, measure: str) -> Floats:
 
 
 def _without_gaps(means: pd.DataFrame) -> pd.DataFrame:
-    """A large part that has no gaps: the algorithms with the most are dropped for as long as that
-    keeps more results than dropping sets does. Only the gaps decide, never the values."""
+    """Keep a large part that has no gaps. Only the gaps decide, never the values.
+
+    The algorithms with the most gaps are dropped while that keeps more results than dropping sets.
+    """
     fewest_gaps_first = means.isna().sum(axis="columns").sort_values(kind="stable").index
     parts = [
         means[means.index.isin(fewest_gaps_first[:count])].dropna(axis="columns")
