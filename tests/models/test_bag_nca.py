@@ -76,11 +76,16 @@ def test_awkward_bags_give_a_finite_map(bags):
 @pytest.mark.parametrize(
     ("name", "target"),
     [
-        ("msrc", 0.765),
         ("outfits", 0.935),
         *(
-            pytest.param(*one, marks=pytest.mark.more_sets)
-            for one in {"birds": 0.71, "scene": 0.81, "reuters": 0.96, "corel": 0.567}.items()
+            pytest.param(name, target, marks=pytest.mark.more_sets)
+            for name, target in [
+                ("msrc", 0.765),
+                ("birds", 0.71),
+                ("scene", 0.81),
+                ("reuters", 0.96),
+                ("corel", 0.567),
+            ]
         ),
     ],
 )

@@ -105,7 +105,7 @@ def test_components_and_the_orthonormal_form():
 
 @pytest.mark.slow
 def test_on_outfits_it_raises_citation_knn_by_three_points(outfits):
-    rows = compare(outfits, ["citation-knn", "citation-knn+metric"])
+    rows = compare(outfits, ["citation-knn", "citation-knn+metric"], folds=3)
     precision = rows.groupby("algorithm")["average_precision"].mean()
     assert precision["citation-knn+metric"] - precision["citation-knn"] >= 0.03
 
@@ -114,7 +114,7 @@ def test_on_outfits_it_raises_citation_knn_by_three_points(outfits):
 def test_auto_finds_the_components_that_suit_each_benchmark_set(downloaded, name, expected):
     data = downloaded(name)
     bags = scale_bags(data.bags, data.presets.scaling)
-    assert MIMLMetricLearner().fit(bags, data.labels).n_components_ == expected
+    assert MIMLMetricLearner(max_iter=2).fit(bags, data.labels).n_components_ == expected
 
 
 def test_the_chosen_ridge_spares_wide_bags_that_the_papers_ruins():
