@@ -7,9 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.addresses import ICONS, UNLISTED, script
-from pages.ui.server import warmup, web
-from pages.ui.server.hosting import Server
+from miml_core.views.assets import STYLES, source
+from pages.server import warmup, web
+from pages.server.hosting import Server
+from pages.ui.navigation import ICONS, UNLISTED, script
 
 UI = Path(__file__).parent / "pages" / "ui"
 
@@ -28,8 +29,8 @@ def main(server: Server) -> None:
     ]
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} · MIML Explorer")
-    for sheet in (UI / "style.css", *sorted(UI.glob("*/style.css"))):
-        st.html(sheet)
+    own_styles = UI / "style.css", *sorted(UI.glob("*/style.css"))
+    st.html(f"<style>{source(*STYLES, *own_styles)}</style>")
     warmup.first_screen()
     from pages.ui import shell
 

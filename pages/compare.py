@@ -1,34 +1,70 @@
 """The Compare page."""
 
-from miml_core.evaluation import MEASURES, Comparison, make_entries
-from miml_core.models import REFERENCE
-from miml_core.reporting import compare_command, describe_parameters
-from miml_core.work import drawing
-from pages.ui import controls, display, gate, sidebar, state, work
-from pages.ui.compare import across_sets, chooser, details, summary
-from pages.ui.comparing import comparison_requests, show_failures
+import streamlit as st
+
+from miml_core.evaluation import MEASURES, Comparison, fold_table
+from miml_core.models import title_of
+from miml_core.views.compare import CompareView
+from miml_core.views.requests import CompareRequest
+from pages.server.jobs import SLOW
+from pages.ui import (
+    across_sets,
+    address,
+    blocks,
+    chooser,
+    controls,
+    display,
+    saving,
+    selection,
+    sidebar,
+    work,
+)
+from pages.ui.comparing import cross_validate
 
 display.heading("Compare", "Algorithms on the same folds, on this set or across several.")
-if state.text("scope") == "sets":  # where each set runs under its own presets
-    sidebar.settings(measuring=False, folds=False)
-experiment = sidebar.experiment()
-names, overrides, is_across_sets = chooser.choose(experiment)
+is_across_sets = address.text("scope") == "sets"  # There, each set runs under its own presets.
+sidebar.draw_protocol(measuring=not is_across_sets, folds=not is_across_sets)
+experiment = sidebar.open_experiment()
+request = selection.request(CompareRequest, **chooser.choose(experiment))
 if is_across_sets:
-    across_sets.show(experiment.settings.seed, names, overrides)
+    across_sets.show(request)
     raise display.EndOfPage
 
-comparison = Comparison(experiment)
-entries = make_entries(experiment, [*names, REFERENCE], overrides)
-display.add_to_origin(describe_parameters(entries))
-measure = controls.chosen("measure", MEASURES, "average_precision")
-against = controls.chosen("baseline", ["", *names, REFERENCE]) or None
-shown = {"measure": None if measure == "average_precision" else measure, "against": against}
-command = compare_command(sidebar.command_words(), experiment, entries, **shown)
-jobs = gate.run("compare", comparison_requests(comparison, entries), [command])
-show_failures(jobs, "failures")
-outcomes = [outcome for entry in entries for outcome in comparison.finished(entry)]
-draw = drawing("results", "of_comparison", experiment, entries, measure, against)
-complete = summary.show(experiment, entries, outcomes, command, draw)
+view = CompareView(request, experiment)
+display.set_origin(experiment.data.name, view.origin)
+jobs = cross_validate("compare", ((Comparison(experiment), entry) for entry in view.entries))
+with st.container():
+    blocks.draw(view.quality())
+with st.container(horizontal=True, vertical_alignment="center"):
+    controls.toggle("More measures", request.key("more"))
+    tables = {
+        "Every fold as CSV": saving.rows_with_origin(view),
+        "The folds": lambda: fold_table(experiment),
+    }
+    saving.buttons("compare", view, tables, len(view.results) == len(view.entries))
+    with st.popover("Parameters in use"), st.container(width=480):
+        display.caption(view.parameters(experiment))
+
 # Redrawing the charts for each new row would take a core from work that is nearly done.
-if complete and not work.is_about_to_finish(jobs):
-    details.show(experiment, complete)
+if view.results and all(job.lane == SLOW or work.is_finished(job) for job in jobs):
+    sections, names = view.sections(), {name: title_of(name) for name in view.results}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        tab = controls.tabs("compare_view", {key: title for key, (title, _) in sections.items()})
+        if tab == "labels":
+            first, *second = view.pair
+            controls.select("First", request.key("first"), names, first, width=200)
+            if second:
+                del names[first]
+                controls.select("Second", request.key("second"), names, second[0], width=200)
+            controls.label_choice("Label", request.key("label"), experiment.data, width=180)
+        elif tab != "tuning":
+            headings = {name: measure.heading for name, measure in MEASURES.items()}
+            controls.select("Measure", request.key("measure"), headings, request.measure, width=220)
+        if tab == "folds":
+            controls.select(
+                "Against",
+                request.key("against"),
+                {"": "Each row's own baseline", **names},
+                width=240,
+            )
+    blocks.draw(sections[tab][1]())

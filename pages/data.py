@@ -1,6 +1,6 @@
 """The Data page."""
 
-from pages.ui import controls, display, sidebar
+from pages.ui import controls, display, selection
 from pages.ui.data import audit, catalog, export, overview, own_sets, upload
 
 display.heading("Data", "What is in the chosen set, the sets that you can download, and your own.")
@@ -13,7 +13,7 @@ views = {
 }
 match controls.tabs("data_view", views):
     case "overview":
-        overview.show(sidebar.dataset())
+        overview.show(selection.dataset())
     case "audit":
         audit.show()
     case "catalog":
@@ -22,4 +22,4 @@ match controls.tabs("data_view", views):
         own_sets.show()
         upload.show()
     case "export":
-        export.show(sidebar.dataset())
+        export.show(selection.dataset())

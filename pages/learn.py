@@ -4,9 +4,9 @@ from pkgutil import resolve_name
 
 import streamlit as st
 
+from pages.server import warmup
 from pages.ui import controls, display
 from pages.ui.learn import onward
-from pages.ui.server import warmup
 
 STEPS = {
     "bags": ("1 Bags", "bags:bags_and_labels"),

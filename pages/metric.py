@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from miml_core.models import LEARNERS
 from pages.ui import controls, display, parameters, sidebar
 from pages.ui.metric import centers, details, learning
 
@@ -11,8 +10,8 @@ display.heading(
     "Two ways to learn a distance: the metric paper's draws bags to their labels' centers, and NCA "
     "makes their neighbors vote right.",
 )
-experiment, algorithm = sidebar.experiment(), parameters.chosen_classifier()
-parameters.check_address(algorithm, *LEARNERS)
+sidebar.draw_protocol()
+experiment, algorithm = sidebar.open_experiment(), parameters.chosen_classifier()
 titles = {
     "path": "Learning",
     "features": "Features",
@@ -24,14 +23,14 @@ with st.container(horizontal=True, vertical_alignment="center", key="controls"):
     last = parameters.chosen(experiment, "metric")["max_iter"]
     number = controls.slider("Iteration (0 is the start)", "iteration", last, 0, last)
     fold = learning.settings(experiment)
-studies, is_paused = learning.studies(experiment, fold, algorithm)
+analyses, is_paused = learning.analyses(experiment, fold, algorithm)
 
 with st.container():
     if shown == "path":
-        details.path(studies, number / last)
+        details.path(analyses, number / last)
     elif shown == "features":
-        details.features(studies, number / last)
-    elif "metric" in studies:
-        {"centers": centers.show, "patches": centers.patches}[shown](studies["metric"], number)
+        details.features(analyses, number / last)
+    elif "metric" in analyses:
+        {"centers": centers.show, "patches": centers.patches}[shown](analyses["metric"], number)
 if not is_paused:
-    details.held_out(experiment, fold, algorithm, studies)
+    details.held_out(experiment, fold, algorithm, analyses)

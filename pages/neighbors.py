@@ -1,70 +1,68 @@
 """The Neighbors page."""
 
-from functools import partial
+from dataclasses import replace
 
 import streamlit as st
 
+from miml_core.explain import Surroundings
 from miml_core.models import LEARNERS
-from pages.ui import controls, display, parameters, sidebar, state
-from pages.ui.media import medium_of
-from pages.ui.neighbors import (
-    atlas,
-    detail,
-    gallery,
-    instances,
-    own_query,
-    search,
-    sides,
-    unlabelled,
-)
+from miml_core.views.base import settings_of
+from miml_core.views.cards import medium_of
+from miml_core.views.neighbors import needs_no_labels
+from miml_core.views.requests import NeighborsRequest
+from pages.ui import address, controls, display, parameters, selection, sidebar
+from pages.ui.neighbors import atlas, detail, gallery, instances, own_query, sides
 
 display.heading(
     "Neighbors",
     "Which bags are near, before and after learning a distance. Click one to ask why.",
 )
-if sidebar.dataset().n_unlabelled and (
-    sidebar.missing_labels(sidebar.dataset()) or controls.toggle("With the unlabelled bags", "all")
-):
-    unlabelled.show(sidebar.dataset())
+data, workspace, algorithm = (
+    selection.dataset(),
+    selection.current().workspace,
+    parameters.chosen_classifier(),
+)
+if data.n_unlabelled and not selection.missing_labels(data):
+    controls.toggle("With the unlabelled bags", NeighborsRequest.key("unlabelled"))
+request = selection.request(NeighborsRequest, atlas=address.text("view") == "map")
+is_unlabelled = needs_no_labels(request, data)
+sidebar.draw_protocol(folds=not is_unlabelled)
+if is_unlabelled:
+    around = Surroundings.of(data, workspace, **settings_of(request))
+    gallery.show_nearest(replace(request, unlabelled=True), around)
     raise display.EndOfPage
-experiment, algorithm = sidebar.experiment(), parameters.chosen_classifier()
-parameters.check_address(algorithm, *LEARNERS)
-data, asked = experiment.data, state.text("bag")
-bag, views = data.find(asked), sides.chosen(data)
 
+experiment = sidebar.open_experiment()
+request = replace(
+    request,
+    algorithm=algorithm,
+    parameters=parameters.assignments(algorithm, *LEARNERS),
+    fold=request.fold or 1,
+)
 row = st.container(horizontal=True, vertical_alignment="center", key="controls")
+titles = {"gallery": "Test bags", "map": "Atlas", "instances": "Instances"}
+brought = medium_of(data, workspace).own_query
+if (brought and data.generator) or address.text("view") == "photo":
+    titles["photo"] = f"Your {brought.noun if brought else 'photo'}"
 with row:
-    titles = {"gallery": "Test bags", "map": "Atlas", "instances": "Instances"}
-    own = medium_of(data, experiment.workspace).own_query
-    if (own and data.generator) or state.text("view") == "photo":
-        titles["photo"] = f"Your {own.noun if own else 'photo'}"
-    shown = controls.tabs("view", titles) if bag is None else "detail"
-if asked and bag is None:
-    display.notify(f"No bag has the id {asked!r}. Ids look like {data.bag_ids[0]!r}.")
-    state.correct(dict.fromkeys(("bag", "pair", "side")))
-if shown == "instances":
+    tab = "bag" if request.bag else controls.tabs("view", titles)
+if tab == "instances":
     instances.show(experiment, row)
     raise display.EndOfPage
 
 with row:
     for name in "rc":
         parameters.neighbor_slider(experiment, algorithm, name)
-    sides.editor(data, views)
+    sides.editor(request, experiment)
     with st.popover("Model", icon=":material/tune:", key="model"):
         parameters.classifier_choice()
-        fold = parameters.fold_choice(experiment)
-
-if shown == "map":
-    atlas.show_sides(experiment, views, partial(search.side_by_side, experiment, fold, algorithm))
-    raise display.EndOfPage
-view = search.side_by_side(experiment, fold, algorithm, views)
-search.describe(view)
-
-if bag is not None:
-    detail.show(view, bag)
-elif shown == "gallery":
-    with row:
-        gallery.filters(view)
-    gallery.show(view)
-else:
-    own_query.show(view)
+        parameters.fold_choice(experiment)
+match tab:
+    case "map":
+        atlas.show_sides(request, experiment)
+    case "bag":
+        detail.show(request, sides.fitted(request, experiment))
+    case "gallery":
+        gallery.show(request, sides.fitted(request, experiment), row)
+    case "photo":
+        own_query.show(sides.fitted(request, experiment))

@@ -1,40 +1,34 @@
 """The Papers page."""
 
-import streamlit as st
-
-from miml_core.papers import SECTIONS
-from pages.ui import controls, display
-from pages.ui.papers import mismatched, run, story
+from miml_core._runtime.keys import key_of
+from miml_core.papers import SECTIONS, Reproducer, Run
+from miml_core.views.papers import PapersView
+from miml_core.views.requests import PapersRequest
+from pages.server.jobs import Task
+from pages.ui import blocks, controls, display, mismatched, sets, work
 
 display.heading("Papers", "What two papers claim, and whether it holds when it is computed here.")
-titles = {name: one.title.removesuffix(" improved") for name, one in SECTIONS.items()}
+titles = {name: section.title.removesuffix(" improved") for name, section in SECTIONS.items()}
 key = controls.segments("Result", "result", titles, label_visibility="collapsed")
-section, command = SECTIONS[key], ["miml", "reproduce", "--only", key]
-display.set_origin("papers", f"Published figures: {section.paper}")
+section = SECTIONS[key]
+display.set_origin("papers", f"Published figures: {section.paper}.")
+reproducer = Reproducer(sets.load_or_offer(section.datasets))
 
-lead = st.container()
-reproducer = run.reproducer_so_far(key)
-with lead:
-    story.verdict(section, reproducer)
-display.chart(
-    story.chart(section.points(reproducer)), "beside", "The published figures against ours"
+
+def task(run: Run) -> Task[None]:
+    key = key_of("papers", run, str(reproducer.workspace.folder))
+    return work.task(key, run.title, lambda _: reproducer.compute(run), reproducer.workspace)
+
+
+# A purpose for each section, so that looking at another does not end this one's work.
+work.ask(
+    f"papers-{key}", list(map(task, filter(reproducer.is_pending, section.runs))), can_sample=False
 )
-st.caption(
-    "A line reaches one deviation over the folds to each side, where there is one. Published "
-    f"figures: {section.paper}. These runs follow its protocol, not the sidebar."
-)
+view = PapersView(PapersRequest(only=(key,)), reproducer)
+blocks.draw(view.blocks())
 if key == "figure-1":
     display.link("sweep", "Draw all of Figure 1 on Scene", {"dataset": "scene"})
 if key == "repair" and len(reproducer.datasets) == len(section.datasets):
     mismatched.show(reproducer)
-if section.context:
-    sentence, table = section.context(reproducer)
-    display.section("Where the gain comes from")
-    st.markdown(sentence)
-    display.table(table, "The same under other conditions")
-display.section("The figures")
-display.table(section.table(reproducer), section.title)
-if section.notes:
-    display.section("How ours were made")
-    st.markdown("\n".join(f"- {note}" for note in section.notes))
-st.caption(f"An interrupted run resumes. In a terminal: `{' '.join(command)}`")
+display.caption("These runs follow the paper's protocol, not the sidebar. In a terminal:")
+display.command(["miml", *view.request.words()])

@@ -3,20 +3,17 @@
 import streamlit as st
 
 from miml_core.labelling import lacks_labels
-from pages.ui import controls, display, sidebar
-from pages.ui.predict import answers, desk, model
+from pages.ui import controls, display, selection
+from pages.ui.predict import answers, desk
 
 display.heading("Predict", "Label some bags, and let a model label the rest.")
-stored, view = sidebar.dataset(decided=False), "answers"
-first = st.container(key="caution")
+stored, tab = selection.dataset(decided=False), "answers"
 row = st.container(horizontal=True, vertical_alignment="bottom", key="predict-controls")
-with row:
-    if stored.n_unlabelled:
-        views = {"label": "Label", "answers": "Answers"}
-        view = controls.tabs("predict_view", views, "label" if lacks_labels(stored) else view)
-if view == "label":
+if stored.n_unlabelled:
+    with row:
+        titles = {"label": "Label", "answers": "Answers"}
+        tab = controls.tabs("predict_view", titles, "label" if lacks_labels(stored) else tab)
+if tab == "label":
     desk.show(row)
 else:
-    with row:
-        wish = model.choose(stored)
-    answers.show(wish, row, first)
+    answers.show(row)

@@ -2,15 +2,14 @@
 
 import streamlit as st
 
-from pages.ui import controls, display
-from pages.ui.report import pins, study
+from pages.ui import controls, display, saving, study
 
 _PAGE = 6
 
 display.heading(
     "Study", "The views that you have pinned, as they were. They are kept for this browser."
 )
-kept = pins.study()
+kept = saving.study()
 if not (count := len(kept["pins"])):
     st.info("Nothing is pinned yet. Sweep, Compare, Neighbors and Predict each have a Pin button.")
     display.link("sweep", "Start with a sweep")

@@ -114,6 +114,12 @@ def _source(where: str) -> bytes:
     return b""
 
 
+def source_digest(place: str) -> str:
+    """Give the SHA-256 digest of the file or the module that holds the code at a place."""
+    where = place.rpartition(":")[0]
+    return sha256(_source(getattr(sys.modules.get(where), "__file__", None) or where)).hexdigest()
+
+
 def _import(name: str) -> ModuleType:
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))

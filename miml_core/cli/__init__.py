@@ -3,29 +3,29 @@
 import os
 import sys
 import warnings
-from argparse import Namespace
 from collections.abc import Sequence
 from functools import cache, partial
-from importlib import import_module
-from typing import Any
+from pkgutil import resolve_name
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.outputs import protecting_inputs
 from miml_core._runtime.user_code import using_own_code
-from miml_core.cli.parser import build_parser, own_code_of
+from miml_core.cli.parser import build_parser, texts_of
+from miml_core.views.options import own_code_named
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     try:
-        with using_own_code(own_code_of(arguments)), protecting_inputs(), warnings.catch_warnings():
+        with (
+            using_own_code(own_code_named(texts_of(arguments))),
+            protecting_inputs(),
+            warnings.catch_warnings(),
+        ):
             # Threads and folds can raise one warning many times, and it is said once.
             note = cache(partial(complain, "note"))
             warnings.showwarning = lambda message, *_, **__: note(str(message))
-            draw = run(arguments)
-            if arguments.html and draw:
-                words = sys.argv[1:] if argv is None else argv
-                import_module(f"{__name__}.report").save_view(draw, words, arguments)
+            resolve_name(f"{__name__}.{arguments.handler}")(arguments)
     except BrokenPipeError:
         # The reader left, as `head` does. Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -36,12 +36,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
-
-
-def run(arguments: Namespace) -> Any:
-    """Run a command. One that computes a view gives a function that draws it for a web page."""
-    module, function = arguments.handler.split(".")
-    return getattr(import_module(f"{__name__}.{module}"), function)(arguments)
 
 
 def complain(kind: str, message: object) -> None:

@@ -18,7 +18,8 @@ from miml_core.catalog.named_sets import (
     load_dataset,
     needed_downloads,
 )
-from miml_core.cli.output import check_outputs, plain_table, show
+from miml_core.cli import complain
+from miml_core.cli.output import check_outputs, show
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
 from miml_core.datasets.choices import GENERATOR_OPTIONS
@@ -27,6 +28,7 @@ from miml_core.io.options import ReadOptions
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing.exports import write_dataset
 from miml_core.media.bagging import rebag
+from miml_core.views.writers.text import plain_table
 
 _BAGGING = {"generator", *GENERATOR_OPTIONS}
 
@@ -43,7 +45,7 @@ def read_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def catalog_name(arguments: Namespace) -> str | None:
-    """A catalog name wins over a file of that name, which ./NAME reaches."""
+    """Give the catalog set that DATA names. That wins over a file, which ./NAME reaches."""
     first = arguments.data[0].lower()
     return first if len(arguments.data) == 1 and first in CATALOG else None
 
@@ -81,7 +83,7 @@ def load(arguments: Namespace) -> Dataset:
 
 
 def load_each(arguments: Namespace) -> list[Dataset]:
-    """Every DATA as a set of its own. Among files, catalog sets pass over the reading options."""
+    """Load every DATA as a set. Among files, catalog sets pass over the reading options."""
     each = [Namespace(**vars(arguments) | {"data": [word]}) for word in arguments.data]
     if not all(map(catalog_name, each)):
         for one in filter(catalog_name, each):
@@ -90,7 +92,7 @@ def load_each(arguments: Namespace) -> list[Dataset]:
 
 
 def from_catalog(name: str) -> Dataset:
-    """A command that is after results gives them even if the data folder is full or read-only."""
+    """Load a catalog set, even if the data folder is too full or read-only to keep it."""
     with saving_if_possible():
         return _fetched(name)
 
@@ -101,6 +103,11 @@ def _fetched(name: str) -> Dataset:
         about = f"{file.size / 1e6:.1f} MB. {entry.credit} {entry.terms}"
         print(f"Fetching {file.address} ({about})", file=sys.stderr)
     return load_dataset(name)
+
+
+def save_set(data: Dataset, file: str) -> None:
+    for path in write_dataset(data, typed_path(file)):
+        complain("note", f"wrote {path}")
 
 
 def fetch(arguments: Namespace) -> None:
@@ -126,8 +133,8 @@ def info(arguments: Namespace) -> None:
         f"{data.name}: {len(data):,} bags, {data.n_instances:,} instances",
         data.description,
         plain_table(summary.characteristics(data)),
-        plain_table(counts) * bool(len(counts)),
-        f"Details: {', '.join(data.details)}." * bool(len(data.details.columns)),
+        plain_table(counts) if len(counts) else "",
+        f"Details: {', '.join(data.details)}." if len(data.details.columns) else "",
         f"{data.credit} {data.terms}".strip(),
     )
     show("\n\n".join(filter(None, parts)))

@@ -9,8 +9,8 @@ from time import monotonic
 from tqdm import tqdm
 
 from miml_core._runtime.progress import Progress, Watch, silent
+from miml_core._runtime.wording import time_needed
 from miml_core.cli import complain
-from miml_core.reporting.numbers import time_needed
 
 _ROUND_SECONDS, _QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 0.2, 1.0, 10.0
 _MEASURED_AFTER_SECONDS, _WORTH_A_NOTE_SECONDS = 2.0, 20.0

@@ -6,7 +6,9 @@ import pandas as pd
 
 from miml_core._runtime.files import typed_path, visitors_dir
 from miml_core._runtime.outputs import write_outputs
-from miml_core.cli.output import plain_table, show
+from miml_core.cli.output import show
+from miml_core.views.writers.document import study_page
+from miml_core.views.writers.text import plain_table
 from miml_core.visitors.export import browser_name, exported, listing
 from miml_core.visitors.storage import Storage
 from miml_core.visitors.store import all_stores
@@ -24,7 +26,10 @@ def stored(arguments: Namespace) -> None:
         return
     for store in stores:
         folder = typed_path(arguments.export) / browser_name(store)
-        for name, content in exported(store):
+        files = dict(exported(store))
+        if store.study()["pins"]:
+            files["study.html"] = study_page(store).encode()
+        for name, content in files.items():
             folder.mkdir(parents=True, exist_ok=True)
             write_outputs({folder / name: content})
             show(f"Wrote {folder / name}")

@@ -3,17 +3,16 @@
 from argparse import Namespace
 from urllib.parse import urlencode
 
-from miml_core._runtime.dashboard import dashboard_module
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.workspace import process_workspace
 from miml_core.cli.output import check_outputs, show, use_utf8
-from miml_core.reporting.glossary import look_up
 from miml_core.teaching.exercises import EXERCISES, Exercise
+from miml_core.views.glossary import look_up
 
 
 def _address(server: str, exercise: Exercise, *, solved: bool = False) -> str:
     page, choices = exercise.view(solved=solved)
-    return f"{server.rstrip('/')}/{page * (page != 'learn')}?{urlencode(choices, safe=',')}"
+    return f"{server.rstrip('/')}/{'' if page == 'learn' else page}?{urlencode(choices, safe=',')}"
 
 
 def lab(arguments: Namespace) -> None:
@@ -35,10 +34,12 @@ def lab(arguments: Namespace) -> None:
 
 
 def _web_handout(arguments: Namespace, title: str) -> None:
-    from miml_core.cli.report import computed, write_page
+    from miml_core.cli.report import computed
+    from miml_core.cli.viewing import write_page
+    from miml_core.views.writers import document
 
     check_outputs(arguments)
-    document, parts = dashboard_module("report.document"), []
+    parts: list[document.Part | document.Exercise] = []
     commands = [line.split() for one in EXERCISES.values() for line in one.commands]
     views = iter(computed(commands, process_workspace()))
     for number, one in enumerate(EXERCISES.values(), 1):

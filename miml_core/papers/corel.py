@@ -6,6 +6,7 @@ from itertools import chain, starmap
 import numpy as np
 import pandas as pd
 
+from miml_core._runtime.wording import fixed, printed_gap
 from miml_core.datasets.choices import DISTANCES
 from miml_core.evaluation.fold_results import pooled_label_report
 from miml_core.evaluation.measures import MEASURES, Measure
@@ -13,7 +14,6 @@ from miml_core.papers import figures
 from miml_core.papers.figures import Figure
 from miml_core.papers.judgements import NOT_YET, Judgement, points
 from miml_core.papers.reproducer import Reproducer, Run
-from miml_core.reporting.numbers import fixed, printed_gap
 
 _NEIGHBORS = 10
 _SCALINGS = {"none": "As they come", "standard": "Standardized"}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from miml_core._runtime.wording import MISSING, fixed, plus_minus, printed_gap
 from miml_core.datasets.summary import characteristics
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.evaluation.statistics.significance import significance_tests
@@ -13,7 +14,6 @@ from miml_core.papers import figures
 from miml_core.papers.figures import Figure
 from miml_core.papers.judgements import NOT_YET, PENDING, Judgement, points
 from miml_core.papers.reproducer import Reproducer, Run
-from miml_core.reporting.numbers import MISSING, fixed, plus_minus, printed_gap
 
 _LEVEL = 0.05
 _RIVALS = ("mimlsvm", "mimlboost")

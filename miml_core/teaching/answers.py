@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.wording import counted, fixed, in_a_row, p_value, percent
 from miml_core._runtime.workspace import process_workspace
 from miml_core.catalog.named_sets import load_dataset
 from miml_core.datasets.choices import DISTANCES
@@ -20,9 +21,6 @@ from miml_core.evaluation.sweeps import Sweep, summarize_sweep, sweep
 from miml_core.explain.learned_metric import overlooked
 from miml_core.explain.matches import match_instances
 from miml_core.explain.metric_analysis import analyze_metric
-from miml_core.reporting.neighbors import percent
-from miml_core.reporting.numbers import counted, fixed, p_value
-from miml_core.reporting.words import in_a_row
 from miml_core.teaching.neighborhood import Neighborhood
 from miml_core.teaching.points import (
     FIRST_QUERY,

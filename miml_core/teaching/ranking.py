@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from miml_core._runtime.wording import counted
 from miml_core.evaluation.measures import PAPER_MEASURES, evaluate
-from miml_core.reporting.numbers import counted
 
 TRUE_LABELS = ("sun", "sea", "boat")
 FIRST_ORDER = ("tree", "sun", "sea", "road", "boat", "snow")

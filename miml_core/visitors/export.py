@@ -7,8 +7,8 @@ from datetime import datetime
 
 import pandas as pd
 
-from miml_core._runtime.dashboard import dashboard_module
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.wording import counted
 from miml_core.catalog.named_sets import load_dataset
 from miml_core.datasets.dataset import PERSON
 from miml_core.io.formats.all_labels import label_cell, label_table
@@ -16,10 +16,9 @@ from miml_core.io.tables.annotations import SOURCE_COLUMN
 from miml_core.io.writing.exports import export_bytes
 from miml_core.io.writing.spreadsheet import spreadsheet_csv
 from miml_core.labelling.decisions import History, with_decisions
-from miml_core.reporting.numbers import counted
-from miml_core.reporting.studies import Study, StudyView
 from miml_core.visitors.store import VisitorStore
 from miml_core.visitors.stored_sets import StoredSet
+from miml_core.visitors.studies import Study, StudyView
 
 _BROWSER_DIGITS = 8
 _LONGEST_STEM = 60
@@ -83,7 +82,6 @@ def exported(store: VisitorStore) -> Iterator[tuple[str, bytes]]:
     if study["pins"]:
         views = [StudyView(pin["note"], pin["command"]) for pin in study["pins"]]
         yield "study.toml", Study(study["title"], views).as_toml().encode()
-        yield "study.html", dashboard_module("report.document").study_page(store).encode()
     for name, file in _files_of_folds(store).items():
         yield f"{name}-{_stem(file['name'])}", b64decode(file["content"])
 

@@ -1,16 +1,17 @@
 """What is running for this visitor, on every page, with the one Stop."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
 from itertools import count
+from time import monotonic
 
 import streamlit as st
 
 from miml_core import MIMLError
-from miml_core.reporting import time_needed
-from miml_core.work import Stopped
-from pages.ui import display, state, work
-from pages.ui.server import visitor
-from pages.ui.server.jobs import Job
+from miml_core._runtime.progress import Stopped
+from miml_core._runtime.wording import time_needed
+from pages.server.jobs import Job
+from pages.ui import address, controls, session
 from pages.ui.text import plain
 
 # Each look makes the browser render the page, so work that goes on is looked at less often.
@@ -19,51 +20,56 @@ _SECONDS_BETWEEN_DRAWINGS = 1.3
 _MOST_SHOWN = 3
 
 
+def _running() -> list[Job]:
+    return session.board().running(session.browser())
+
+
 def show() -> None:
-    running = visitor.board().running(visitor.tab().browser)
+    state, running = session.current(), _running()
     # Work for another page says when it is done; this page's own work shows that by itself.
-    for job in st.session_state.get("_elsewhere", ()):
+    for job in state.elsewhere:
         if job.done and not isinstance(fault := job.future.exception(), Stopped):
             if fault:
                 cause = fault if isinstance(fault, MIMLError) else ""
-                st.toast(plain(f"{job.request.title} failed. {cause}"), duration="infinite")
+                st.toast(plain(f"{job.task.title} failed. {cause}"), duration="infinite")
             else:
-                st.toast(plain(f"{job.request.title}: done."))
-    st.session_state["_elsewhere"] = [job for job in running if job not in work.drawn()]
-    if running or work.drawn():
-        seconds = _POLL_SECONDS if any(map(work.is_young, work.drawn())) else _LATER_POLL_SECONDS
-        st.fragment(_follow, run_every=seconds)(running, count())
+                st.toast(plain(f"{job.task.title}: done."))
+    state.elsewhere = [job for job in running if job not in state.awaited]
+    seconds = _POLL_SECONDS if any(job.is_young for job in state.awaited) else _LATER_POLL_SECONDS
+    # Also without work, since the timer often fires once more and must then find its fragment.
+    st.fragment(_follow, run_every=seconds if running or state.awaited else None)(running, count())
 
 
 def _status(job: Job) -> str:
+    status = f"{job.task.title}: {job.step}"
     is_measured = job.seconds > 1 and job.estimate.seconds > 1
-    return f"{job.request.title}: {job.task}" + f", {time_needed(job.estimate)} left" * is_measured
-
-
-def _stop() -> None:
-    visitor.board().stop(visitor.tab().browser)
-    state.outrank_url()
+    return f"{status}, {time_needed(job.estimate)} left" if is_measured else status
 
 
 def redraw_if_due(jobs: Sequence[Job]) -> None:
     """Run the page again if there is something new to draw since `jobs` were running."""
-    running = visitor.board().running(visitor.tab().browser)
-    has_news = any(job.updates != seen for job, seen in work.drawn().items())
-    has_news |= set(running) != set(jobs) or any(job not in running for job in work.drawn())
-    is_due = not running or work.seconds_since_drawn() > _SECONDS_BETWEEN_DRAWINGS
-    if (has_news or not running) and is_due:
-        state.outrank_url()
-        display.keep_notices()
-        st.rerun()
+    state, running = session.current(), _running()
+    has_news = set(running) != set(jobs) or any(
+        job.updates != seen or job not in running for job, seen in state.awaited.items()
+    )
+    if has_news and (not running or monotonic() - state.began > _SECONDS_BETWEEN_DRAWINGS):
+        address.rerun()
 
 
 def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
     """Show the progress bars, on a timer."""
     # The first call is part of the page's own run, which must be allowed to finish.
     if next(calls):
-        work.wait_for_young_jobs(_LATER_POLL_SECONDS)
+        # The end of a young job is so drawn at once, and not at the browser's next look.
+        end = monotonic() + _LATER_POLL_SECONDS
+        while monotonic() < end:
+            young = [job.future for job in session.current().awaited if job.is_young]
+            if not wait(young, 0.05).not_done:
+                break
         redraw_if_due(jobs)
-    running = visitor.board().running(visitor.tab().browser)
+    running = _running()
+    if not (running or session.current().awaited):
+        return
     with st.container(key="running", horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap="xsmall"):
             shown = [job for job in running if job.has_begun][:_MOST_SHOWN] or running[:1]
@@ -71,4 +77,4 @@ def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
                 st.progress(job.share, plain(_status(job)))
             if len(running) > len(shown):
                 st.caption(f"and {len(running) - len(shown)} more")
-        st.button("Stop", "stop", icon=":material/stop:", on_click=_stop)
+        controls.button("Stop", session.board().stop, session.browser(), key="stop", icon="stop")

@@ -3,15 +3,13 @@
 import json
 from functools import partial
 
-import streamlit as st
-
 from miml_core import MIMLError
+from miml_core._runtime.keys import key_of
+from miml_core._runtime.workspace import Workspace
 from miml_core.datasets import Dataset
 from miml_core.labelling import ON_LABELS, Decision, with_decisions
 from miml_core.visitors import DecisionLog
-from miml_core.work import Workspace, key_of
-from pages.ui import display, sets, state
-from pages.ui.server import visitor
+from pages.ui import address, display, session, sets
 
 _DAMAGED = (
     "The file of your decisions on this set is damaged. All that could be read of it is in use, "
@@ -20,18 +18,18 @@ _DAMAGED = (
 
 
 def _set_id() -> str:
-    return sets.corrections_id(state.text("dataset"))
+    return sets.corrections_id(address.text("dataset"))
 
 
 def log() -> DecisionLog:
     try:
-        found = visitor.store().decisions(_set_id())
+        found = session.store().decisions(_set_id())
     except MIMLError as error:
         display.notify(str(error), "error")
         return DecisionLog([], [], is_damaged=True)
-    told: set[str] = st.session_state.setdefault("_told_of_damage", set())
-    if found.is_damaged and _set_id() not in told:
-        told.add(_set_id())
+    told, key = session.current().counts, f"damage to {_set_id()}"
+    if found.is_damaged and not told[key]:
+        told[key] += 1
         display.notify(_DAMAGED)
     return found
 
@@ -40,20 +38,18 @@ def made() -> list[Decision]:
     return list(log().standing)
 
 
-def add(decision: Decision, view: str) -> None:
-    """Store a decision. Only the `view` that it was made on can undo it."""
-    visitor.store().decide(_set_id(), {"on": view, **decision})
-    state.outrank_url()
+def add(decision: Decision, panel: str) -> None:
+    """Store a decision. Only the `panel` that it was made on can undo it."""
+    session.store().decide(_set_id(), {"on": panel, **decision})
 
 
-def last_on(view: str) -> Decision | None:
-    """Give the decision that Undo would take back in this view."""
-    return next((one for one in reversed(made()) if one.get("on") == view), None)
+def last_on(panel: str) -> Decision | None:
+    """Give the decision that Undo would take back in this panel."""
+    return next((one for one in reversed(made()) if one.get("on") == panel), None)
 
 
 def undo(decision: Decision, **about: str) -> None:
-    visitor.store().decide(_set_id(), {**about, "undo": decision["id"]})
-    state.outrank_url()
+    session.store().decide(_set_id(), {**about, "undo": decision["id"]})
 
 
 def applied_to(data: Dataset, workspace: Workspace) -> Dataset:

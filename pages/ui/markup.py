@@ -2,55 +2,47 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from html import escape
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from pages.ui import state
-
-
-@cache
-def source(names: str) -> str:
-    """The text of one or more of our scripts or style sheets, whose names spaces separate."""
-    return "\n".join((Path(__file__).parent / name).read_text("utf-8") for name in names.split())
-
-
-def picks(choices: Mapping[str, Any], *, scroll_to_top: bool = False) -> str:
-    """The attributes that make an element store `choices` when it is clicked."""
-    return f'data-pick="{escape(json.dumps(choices))}"' + (" data-top" if scroll_to_top else "")
-
-
-def switches(key: str, prefix: str, off: Sequence[int], count: int) -> str:
-    """Give the attribute of an element that holds `count` switches, each with a data-switch number.
-
-    A click stores under `key` the prefix and the numbers that are off. One always stays on.
-    """
-    about = {"key": key, "prefix": prefix, "off": list(off), "count": count}
-    return f'data-switches="{escape(json.dumps(about))}"'
+from miml_core.views.assets import source
+from pages.ui import address
 
 
 def show(html: str, key: str) -> None:
-    """Whoever builds `html` must have escaped all users' text in it."""
+    """Show HTML in which all users' text has been escaped."""
     # As bytes, since Streamlit would make JSON of all its pictures twice.
-    run_script("lights.js markup.js", html.encode(errors="replace"), key)
+    run_script("markup.js", html.encode(errors="replace"), key, assets=["lights.js"])
+
+
+def show_atlas(
+    drawing: Mapping[str, object], key: str, receive: Callable[[Any], None] = address.put
+) -> None:
+    run_script("neighbors/atlas.js", drawing, key, receive, ["atlas.js"])
 
 
 def run_script(
-    name: str, data: Mapping[str, Any] | bytes, key: str, receive: Callable[[Any], None] = state.put
+    name: str,
+    data: Mapping[str, object] | bytes,
+    key: str,
+    receive: Callable[[Any], None] = address.put,
+    assets: Sequence[str] = (),
 ) -> None:
-    """One of our scripts draws `data`. What it sends back as "pick" goes to `receive`."""
+    """Let a script of the pages, after those `assets` of the library, draw `data`.
+
+    What it sends back as "pick" goes to `receive`.
+    """
 
     def store() -> None:
         if picked := st.session_state[key].get("pick"):
-            receive(json.loads(picked))
+            address.handle(receive, json.loads(picked))
 
     component = st.components.v2.component(
         f"miml_{Path(name).stem}",
         html='<div class="miml"></div>',
-        js=source(name),
+        js=source(*assets, Path(__file__).parent / name),
         isolate_styles=False,
     )
     component(key=key, data=data, on_pick_change=store)

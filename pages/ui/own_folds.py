@@ -1,15 +1,16 @@
 """Folds that a visitor has uploaded. The address names them by a digest of their file."""
 
 from base64 import b64decode, b64encode
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from miml_core import Dataset, MIMLError
+from miml_core._runtime.keys import key_of
+from miml_core.datasets import ListedFolds
 from miml_core.io import read_folds, uploaded
-from miml_core.work import key_of
-from pages.ui import controls, display, state
-from pages.ui.server import visitor
+from pages.ui import address, controls, display, session
 
 _PREFIX = "file-"
 _KINDS = ("csv", "tsv", "txt", "xlsx", "ods", "parquet")
@@ -17,31 +18,38 @@ _MOST_BYTES = 20_000_000
 _NOT_HERE = "A file of folds opens only in the browser that brought it, until it is deleted."
 
 
+@dataclass
+class _LastRead:
+    about: object = None
+    folds: ListedFolds | None = None
+    deleted: int = 0
+
+
 def _file_in_address() -> str:
-    name = state.text("folds")
-    return name * (name.startswith(_PREFIX) and name.removeprefix(_PREFIX).isalnum())
+    name = address.text("folds")
+    return name if name.startswith(_PREFIX) and name.removeprefix(_PREFIX).isalnum() else ""
 
 
-def chosen(data: Dataset) -> Any:
-    """The folds that the address names, if it names a file and that suits these bags."""
+def chosen(data: Dataset) -> ListedFolds | None:
+    """Give the folds that the address names, if it names a file and that suits these bags."""
     if not (name := _file_in_address()):
         return None
-    about = name, data.digest, data.name
-    if st.session_state.get("_own_folds", [None])[0] != about:
+    last, about = session.panel(_LastRead), (name, data.digest, data.name)
+    if last.about != about:
         try:
-            if (kept := visitor.store().kept(name)) is None:
+            if (kept := session.store().kept(name)) is None:
                 raise MIMLError(_NOT_HERE)
-            folds = read_folds(uploaded(kept["name"], b64decode(kept["content"])), data)
+            last.folds = read_folds(uploaded(kept["name"], b64decode(kept["content"])), data)
         except MIMLError as error:
             display.notify(f"{error} These are the usual folds.")
-            state.correct({"folds": None})
+            address.correct({"folds": None})
             return None
-        st.session_state["_own_folds"] = about, folds
-    return st.session_state["_own_folds"][1]
+        last.about = about
+    return last.folds
 
 
 def file_box(data: Dataset) -> None:
-    def keep(files: Any) -> None:
+    def keep(files: Sequence[UploadedFile]) -> None:
         for file in files:
             content = file.getvalue()
             try:
@@ -49,23 +57,23 @@ def file_box(data: Dataset) -> None:
                     raise MIMLError(f"A file of folds may have {_MOST_BYTES / 1e6:.0f} MB at most.")
                 read_folds(uploaded(file.name, content), data)
                 name = _PREFIX + key_of(file.name, content)[:12]
-                visitor.store().keep(
+                session.store().keep(
                     name, {"name": file.name, "content": b64encode(content).decode()}
                 )
-                state.put({"folds": name} | dict.fromkeys(("fold", "page", "split", "repeats")))
+                address.put({"folds": name} | dict.fromkeys(("fold", "page", "split", "repeats")))
             except MIMLError as error:
                 display.announce(str(error), is_fault=True)
 
     # A box can be emptied only by giving it a new key.
-    key = "folds-file" + "+" * st.session_state.get("_folds_deleted", 0)
+    key = f"folds-file-{session.panel(_LastRead).deleted}"
     controls.file_box("A file of folds", key, _KINDS, keep)
     if _file_in_address():
-        st.button("Delete these folds", icon=":material/delete:", type="tertiary", on_click=_delete)
+        controls.button("Delete these folds", _delete, icon="delete", type="tertiary")
 
 
 def _delete() -> None:
     if name := _file_in_address():
-        visitor.store().forget(name)
-    st.session_state.pop("_own_folds", None)
-    st.session_state["_folds_deleted"] = st.session_state.get("_folds_deleted", 0) + 1
-    state.put(dict.fromkeys(("folds", "fold", "page")))
+        session.store().forget(name)
+    last = session.panel(_LastRead)
+    last.about, last.deleted = None, last.deleted + 1
+    address.put(dict.fromkeys(("folds", "fold", "page")))

@@ -3,97 +3,89 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from time import monotonic
-from typing import Any
+from typing import TypeVar
 
 import streamlit as st
 
-from miml_core.work import Workspace
-from pages.ui import state
-from pages.ui.server import visitor
-from pages.ui.server.jobs import QUICK, SLOW, Hold, Job, Request
+from miml_core._runtime.workspace import Workspace
+from pages.server.jobs import QUICK, SLOW, Hold, Job, Task
+from pages.ui import display, paused, session
+from pages.ui.text import plain
 
-INTERACTIVE_SECONDS = 20.0
-"""Work that turns out to need more than this waits for a click."""
+T = TypeVar("T")
 # A page waits this long for new work before it draws without it; less if there is a part to show.
 PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.3
 # Drawing shares the interpreter with the work, which a class's redrawn pages would starve.
 _PATIENCE_FOR_EACH_OTHER_VISITOR = 0.5
-_YOUNG_SECONDS = 3
 
 
-def request(key: str, title: str, work: Callable[[Job], Any], workspace: Workspace) -> Request:
-    return Request(key, title, work, QUICK, workspace.scope, INTERACTIVE_SECONDS)
+def task(key: str, title: str, work: Callable[[Job], T], workspace: Workspace) -> Task[T]:
+    """Describe work on a set, which waits for a click if it proves long."""
+    return Task(key, title, work, QUICK, workspace.scope, paused.INTERACTIVE_SECONDS)
 
 
-def begin_run() -> None:
-    st.session_state["_drawn"], st.session_state["_drawn_at"] = {}, monotonic()
+def hold_on(task: Task[T]) -> Hold | None:
+    return session.board().hold_on(session.browser(), task)
 
 
-def drawn() -> dict[Job, int]:
-    """The running jobs that this page is waiting for, and the updates that it has seen of each."""
-    return st.session_state["_drawn"]
+def ask(
+    purpose: str, tasks: Sequence[Task[T]], *, can_sample: bool = True, waits: bool = True
+) -> list[Job]:
+    """Run these tasks in place of those last asked for this purpose, and raise a job's fault.
 
-
-def seconds_since_drawn() -> float:
-    return monotonic() - st.session_state["_drawn_at"]
-
-
-def hold_on(request: Request) -> Hold | None:
-    return visitor.board().hold_on(visitor.tab().browser, request)
-
-
-def is_approved(request: Request) -> bool:
-    return visitor.board().has_approved(visitor.tab().browser, request)
-
-
-def approve(requests: Sequence[Request]) -> None:
-    visitor.board().approve(visitor.tab().browser, requests)
-    state.outrank_url()
-
-
-def claim(purpose: str, requests: Sequence[Request], waits: bool = True) -> list[Job]:
-    """Run these in place of what was last asked for this purpose. Read their results afterwards."""
-    tab = visitor.tab()
-    known = visitor.board().running(tab.browser)
-    jobs = visitor.board().claim(tab.browser, tab.id, purpose, requests)
+    Those that were stopped or proved long are left out, and offered here. Read the results only
+    after this call.
+    """
+    # Always there, so that what follows keeps its place on the page when the offer comes and goes.
+    place, board, tab = st.empty(), session.board(), session.current().tab
+    known = board.running(tab.browser)
+    jobs = board.claim(tab.browser, tab.id, purpose, [task for task in tasks if not hold_on(task)])
     if waits:
         _wait_briefly(jobs, [job for job in jobs if job not in known])
-    drawn().update({job: job.updates for job in jobs if not job.done})
+    session.current().awaited.update({job: job.updates for job in jobs if not job.done})
+    if held := {task: hold for task in tasks if (hold := hold_on(task))}:
+        with place.container(border=True):
+            paused.offer(purpose, held, can_sample)
+    jobs = [job for job in jobs if job.task not in held]
+    for job in filter(is_finished, jobs):
+        job.future.result()
     return jobs
 
 
-def _wait_briefly(jobs: Sequence[Job], new: Sequence[Job]) -> None:
-    """Most work is done in a moment, and is best drawn once."""
-    start = monotonic()
-    while waiting := [job for job in jobs if not job.done]:
-        has_part = any(job.done or job.updates or job.lane == SLOW for job in new)
-        patience = _PATIENCE_WITH_A_PART if has_part else PATIENCE_SECONDS
-        others = visitor.board().others_waiting(visitor.tab().browser)
-        patience *= any(job in new for job in waiting)
-        patience += _PATIENCE_FOR_EACH_OTHER_VISITOR * others * (waiting[0].lane == QUICK)
-        if monotonic() - start >= patience:
-            return
-        wait([job.future for job in waiting], 0.02 * (1 + others))
-        drawn()  # reading the session is where Streamlit ends a run that a click has outdated
-
-
-def wait_for_young_jobs(seconds: float) -> None:
-    """So that their end is drawn at once, and not at the browser's next look."""
-    end = monotonic() + seconds
-    while wait([job.future for job in drawn() if is_young(job)], 0.05).not_done:
-        if monotonic() > end:
-            return
-
-
-def is_young(job: Job) -> bool:
-    """Most jobs end while they are."""
-    return job.lane == QUICK and job.seconds < _YOUNG_SECONDS
+def result(
+    purpose: str,
+    task: Task[T],
+    draw_part: Callable[[T], None] | None = None,
+    can_sample: bool = True,
+) -> T:
+    """Ask for one task, and give what it returns. Until it has, the page ends here."""
+    for job in ask(purpose, [task], can_sample=can_sample):
+        if is_finished(job):
+            return job.future.result()
+        if draw_part and job.so_far:
+            draw_part(job.so_far)
+        else:
+            waiting = f"{task.title}. It goes on if you look at other pages."
+            st.info(plain(waiting), icon=":material/hourglass:")
+    raise display.EndOfPage
 
 
 def is_finished(job: Job) -> bool:
-    """As of when this run claimed it, so that a page agrees with itself and is then run again."""
-    return job not in drawn()
+    """Tell whether it had ended when this run asked, so that a page agrees with itself."""
+    return job not in session.current().awaited
 
 
-def is_about_to_finish(jobs: Sequence[Job]) -> bool:
-    return any(job.lane != SLOW and not is_finished(job) for job in jobs)
+def _wait_briefly(jobs: Sequence[Job], new: Sequence[Job]) -> None:
+    """Wait for work that is done in a moment, as most is, since that is best drawn once."""
+    start = monotonic()
+    while waiting := [job for job in jobs if not job.done]:
+        # Reading the session is also where Streamlit ends a run that a click has outdated.
+        others, patience = session.board().others_waiting(session.browser()), 0.0
+        if any(job in new for job in waiting):
+            has_part = any(job.done or job.updates or job.lane == SLOW for job in new)
+            patience = _PATIENCE_WITH_A_PART if has_part else PATIENCE_SECONDS
+        if waiting[0].lane == QUICK:
+            patience += _PATIENCE_FOR_EACH_OTHER_VISITOR * others
+        if monotonic() - start >= patience:
+            return
+        wait([job.future for job in waiting], 0.02 * (1 + others))

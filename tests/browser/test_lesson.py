@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import settle
 from miml_core import CitationKNN, bag_distances, evaluate, explain_prediction
+from miml_core._runtime.wording import fixed
 from miml_core.datasets import DISTANCES, landscape
-from miml_core.reporting import fixed
 from miml_core.teaching import LANDSCAPE_CORNERS, TRUE_LABELS, parse_points
 from tests.browser.reading import back, click, move_to, readout
 

@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import settle
 from miml_core import Dataset
+from miml_core._runtime.wording import percent
 from miml_core.evaluation import Experiment
 from miml_core.explain import SideBySide, shared_words
 from miml_core.io import export_bytes
-from miml_core.reporting import percent
 from tests.browser.reading import back, bring, click, move_to, upload
 
 

@@ -14,8 +14,8 @@ from miml_core import (
     predict,
     read_dataset,
 )
+from miml_core._runtime.wording import percent
 from miml_core.io import export_bytes
-from miml_core.reporting import percent
 from tests.browser.reading import (
     bring,
     choose,

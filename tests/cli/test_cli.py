@@ -8,9 +8,11 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 import pytest
+from miml_core.reporting.commands import compare_command
 
 from miml_core import MIMLSVM, Dataset, Tuned, compare, read_dataset, write_dataset
 from miml_core._runtime import workspace
+from miml_core._runtime.wording import fixed
 from miml_core.cli import main
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
@@ -18,8 +20,6 @@ from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.models import registry
 from miml_core.models.classifiers.label_prior import LabelPrior
 from miml_core.models.parameters import Positive
-from miml_core.reporting.commands import compare_command
-from miml_core.reporting.numbers import fixed
 from tests.brute_force import learnable
 
 DATA = learnable()

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from miml_core import compare_neighbors
+from miml_core._runtime.wording import fixed, percent
 from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import analyze_instances
-from miml_core.reporting import fixed, percent
 from tests.brute_force import learnable
 from tests.io.samples import document_table
 

@@ -14,7 +14,7 @@ import pytest
 
 from miml_core import Dataset, predict, read_dataset, suspect_labels, write_dataset
 from miml_core.io import spreadsheet_csv
-from miml_core.reporting import as_command_word
+from miml_core.views.writers.shells import as_command_word
 from tests.brute_force import learnable
 from tests.io.samples import document_table
 

@@ -9,9 +9,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from miml_core import compare, sweep, write_dataset
+from miml_core._runtime.wording import fixed
 from miml_core.cli import report
 from miml_core.evaluation import comparison
-from miml_core.reporting import Study, StudyView, fixed
+from miml_core.visitors.studies import Study, StudyView
 from tests.brute_force import learnable
 
 HOSTILE = '</script><img src=x onerror="alert(1)">'

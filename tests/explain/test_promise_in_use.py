@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from miml_core._runtime.workspace import Workspace
 from miml_core.evaluation import Experiment
 from miml_core.explain import Surroundings
 from miml_core.labelling import (
@@ -21,7 +22,6 @@ from miml_core.labelling import (
     with_decisions,
 )
 from miml_core.labelling.predictions import answers_of, unlabelled_part
-from miml_core.work import Workspace
 
 PRECISION, BATCHES, BATCH = 0.9, 3, 50
 WAYS = {

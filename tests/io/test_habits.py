@@ -21,7 +21,7 @@ from miml_core import (
 )
 from miml_core.cli import main
 from miml_core.datasets import search_bags
-from miml_core.reporting import Study
+from miml_core.visitors.studies import Study
 from tests.io.samples import choice, content, photo, read, refusal, upload, zipped
 
 HABITS = Path(__file__).parents[1] / "fixtures" / "habits"

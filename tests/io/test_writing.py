@@ -10,7 +10,7 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing.exports import FORMATS, export_bytes, write_dataset
 from miml_core.io.writing.spreadsheet import restored_text, spreadsheet_csv
-from miml_core.reporting.latex import latex_text
+from miml_core.views.writers.latex import latex_text
 from tests.io.samples import content, read
 
 AWKWARD = [

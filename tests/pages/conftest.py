@@ -3,14 +3,13 @@ import sys
 from pathlib import Path
 
 import pytest
-import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from miml_core.visitors import VisitorStore
-from pages.ui import display
-from pages.ui.addresses import script
-from pages.ui.server.hosting import Server, Tab
-from pages.ui.server.web import new_secret
+from pages.server.hosting import Server, Tab
+from pages.server.web import new_secret
+from pages.ui.navigation import script
+from pages.ui.session import Session
 
 
 @pytest.fixture
@@ -25,22 +24,13 @@ def visit(monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     # AppTest would read every installed package's metadata at each visit, to look for components.
     monkeypatch.setattr(importlib.metadata, "distributions", list)
-    usual, stored, draw = Server(), [], display.download
-
-    def note_download(label, make, name, mime, **look):
-        """AppTest cannot fetch a file that is made on demand."""
-        st.session_state["_downloads"][label.removeprefix(":small[").removesuffix("]")].append(
-            (make, name)
-        )
-        draw(label, make, name, mime, **look)
-
-    monkeypatch.setattr(display, "download", note_download)
+    usual, stored = Server(), []
 
     def open_page(page, own=None, /, *, server=usual, browser=None, follows_work=True, **choices):
         test = AppTest.from_file(Path(__file__).with_name("entry.py"), default_timeout=180)
         tab = Tab(browser or new_secret(), new_secret())
-        for key, value in {"_server": server, "_tab": tab, "follows_work": follows_work}.items():
-            test.session_state[key] = value
+        test.session_state["session"] = Session(server, tab)
+        test.session_state["follows_work"] = follows_work
         if own is not None:
             stored.append(VisitorStore.of(tab.browser, server.storage).add(own, ["mine.csv"]))
             choices = {"dataset": stored[-1].id} | choices

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
-from miml_core.reporting import meaning
+from miml_core.views.glossary import meaning
 
 
 def _html(proto):
@@ -36,7 +36,7 @@ def unexplained(test):
     kinds = "selectbox multiselect slider toggle number_input text_input button_group metric"
     kinds += " file_uploader"
     bare = [one.label for kind in kinds.split() for one in test.get(kind) if not one.proto.help]
-    buttons = (one.proto for kind in ("button", "download_button") for one in test.get(kind))
+    buttons = (one.proto for one in test.button)
     labels = [
         one.label.removeprefix(":small[").removesuffix("]") for one in buttons if not one.help
     ]
@@ -127,9 +127,11 @@ def follow(test, element):
 
 
 def downloaded_by(test, label, number=0):
-    """The name and the content of the file that a download button makes."""
-    make, name = test.session_state["_downloads"][label][number]
-    content = make()
+    """Click a download button, and give the name and the content of the file that comes."""
+    buttons = [one for one in test.button if one.label in (label, f":small[{label}]")]
+    downloads = buttons[number].click().run().session_state["session"].downloads
+    name, attachment, _ = downloads.pop()
+    content = attachment.make()
     return name, content.encode() if isinstance(content, str) else content
 
 

@@ -19,7 +19,7 @@ from miml_core import (
 )
 from miml_core.cli.parser import build_parser
 from miml_core.evaluation import Experiment
-from pages.ui.server.hosting import Server
+from pages.server.hosting import Server
 from tests.brute_force import learnable
 from tests.own_code import EarthMovers, Stretch, between_means
 from tests.pages.reading import (

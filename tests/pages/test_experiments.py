@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from miml_core.reporting.ranks import across_sets_table
 
 from miml_core import MIMLSVM, Tuned, compare, rank, sweep, write_dataset
+from miml_core._runtime.wording import fixed, plus_minus
 from miml_core.cli import main
 from miml_core.evaluation.statistics.ranks import standings
 from miml_core.models import registry
 from miml_core.models.registry import ALGORITHMS, LINEUPS, title_of
-from miml_core.reporting.numbers import fixed, plus_minus
-from miml_core.reporting.ranks import across_sets_table
 from pages.ui import work
 from tests.brute_force import learnable
 from tests.cli.test_own_algorithms import MINE

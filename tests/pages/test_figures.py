@@ -7,13 +7,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from pages.ui.compare import charts
 
 from miml_core import CitationKNN, MIMLkNN, compare, evaluate, label_report, scale_bags, sweep
+from miml_core._runtime.wording import fixed
 from miml_core.evaluation import MEASURES, Experiment, RankTest, Sweep, summarize_sweep
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.explain import feature_stretch, responsible_instances
-from miml_core.reporting import fixed
-from pages.ui.compare import charts
 from pages.ui.sweep import charts as sweep_charts
 from pages.ui.sweep.picking import Picking
 from tests.brute_force import learnable

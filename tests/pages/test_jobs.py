@@ -4,8 +4,8 @@ import pytest
 
 from miml_core import compare
 from miml_core._runtime.progress import Stopped, report, steps
-from pages.ui.server import jobs
-from pages.ui.server.jobs import QUICK, SLOW, JobBoard, Request
+from pages.server import jobs
+from pages.server.jobs import QUICK, SLOW, JobBoard, Task
 from tests.brute_force import learnable
 from tests.runtime.test_progress import Endless
 
@@ -25,7 +25,7 @@ def endless(key, lane=QUICK, **options):
             report("Working", 0.5)
             time.sleep(0.001)
 
-    return Request(key, key, work, lane, **options)
+    return Task(key, key, work, lane, **options)
 
 
 def has_ended(job):
@@ -80,8 +80,8 @@ def test_work_survives_a_reload_but_not_leaving(board, monkeypatch):
 
 def test_slow_jobs_queue_and_quick_ones_pass_them(board):
     [first] = board.claim("ann", "tab", "compare", [endless("a", SLOW)])
-    [second] = board.claim("bob", "tab", "compare", [Request("b", "b", lambda _: "slow", SLOW)])
-    [quick] = board.claim("bob", "tab", "sweep", [Request("c", "c", lambda _: "quick")])
+    [second] = board.claim("bob", "tab", "compare", [Task("b", "b", lambda _: "slow", SLOW)])
+    [quick] = board.claim("bob", "tab", "sweep", [Task("c", "c", lambda _: "quick")])
     assert quick.future.result(30) == "quick" and not second.done
     board.stop("ann")
     assert has_ended(first) and second.future.result(30) == "slow"
@@ -89,7 +89,7 @@ def test_slow_jobs_queue_and_quick_ones_pass_them(board):
 
 def test_a_failure_is_kept_until_the_visitor_asks_again(board):
     tries = []
-    request = Request("a", "a", lambda _: tries.append(1) or 1 / (len(tries) - 1))
+    request = Task("a", "a", lambda _: tries.append(1) or 1 / (len(tries) - 1))
     for _ in range(2):
         assert board.claim("ann", "tab", "get", [request])[0].future.exception(30)
     board.approve("ann", [request])
@@ -104,7 +104,7 @@ def test_abandoning_a_scope_ends_its_jobs_alone(board):
 
 def test_a_claims_jobs_take_turns(board):
     first, second = board.claim(
-        "ann", "tab", "compare", [endless("a"), Request("b", "b", lambda _: 1)]
+        "ann", "tab", "compare", [endless("a"), Task("b", "b", lambda _: 1)]
     )
     assert goes_on(first) and not second.done
     board.claim("ann", "tab", "compare", [second.request])
@@ -116,7 +116,7 @@ def test_work_that_proves_long_is_held_until_it_is_approved(board):
         for _ in steps(range(100_000), "Counting"):
             time.sleep(0.01)
 
-    request = Request("a", "a", work, patience=5)
+    request = Task("a", "a", work, patience=5)
     [job] = board.claim("ann", "tab", "compare", [request])
     assert has_ended(job)
     hold = board.hold_on("ann", request)
@@ -136,7 +136,7 @@ def test_code_that_never_checks_is_stopped_too(board, tmp_path):
     def work(_):
         compare(learnable(), [Endless(str(tmp_path))], n_jobs=1)
 
-    [job] = board.claim("ann", "tab", "compare", [Request("a", "a", work)])
+    [job] = board.claim("ann", "tab", "compare", [Task("a", "a", work)])
     while not (job.done or any(tmp_path.iterdir())):
         time.sleep(0.05)
     assert goes_on(job)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from miml_core.cli import main
-from miml_core.reporting.glossary import glossary
 from miml_core.teaching import EXERCISES
+from miml_core.views.glossary import glossary
 from tests.pages.reading import button, markup, traces, unexplained, url
 
 STEPS = "bags distances neighbors scores metric measures folds lab glossary"

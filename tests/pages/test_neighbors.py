@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from miml_core.reporting import instance_note, layout_note
 
 from miml_core import MIMLkNN, MIMLMetricLearner, compare, compare_neighbors, explain_prediction
+from miml_core._runtime.wording import fixed, p_value, percent
 from miml_core.catalog import addresses
 from miml_core.datasets import search_bags
 from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import SideBySide, analyze_instances, atlas_of, hubs
-from miml_core.reporting import fixed, instance_note, layout_note, percent
-from miml_core.reporting.numbers import p_value
 from tests.brute_force import learnable
 from tests.pages.fitting import CLASSIFIERS, fitted
 from tests.pages.reading import (

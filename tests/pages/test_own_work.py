@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from miml_core import Dataset, predict, suspect_labels
+from miml_core._runtime.wording import percent
 from miml_core.io import export_bytes
-from miml_core.reporting import percent
 from miml_core.visitors import Storage, VisitorStore
-from pages.ui.server.hosting import Server
-from pages.ui.server.web import new_secret
+from pages.server.hosting import Server
+from pages.server.web import new_secret
 from tests.brute_force import learnable
 from tests.pages.reading import button, control, ids_in, markup, part, said, unexplained, url
 

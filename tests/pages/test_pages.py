@@ -8,23 +8,23 @@ from functools import cache
 
 import numpy as np
 import pytest
+from miml_core.reporting.tables import quality_table
 
 from miml_core import MIMLSVM, Dataset, MIMLMetricLearner, compare
 from miml_core._runtime import workspace
-from miml_core._runtime.progress import check
+from miml_core._runtime.progress import Estimate, check
+from miml_core._runtime.wording import fixed
 from miml_core.catalog.named_sets import CATALOG
 from miml_core.evaluation.measures import PAPER_MEASURES
 from miml_core.neighbors import search as nearest
 from miml_core.neighbors import sharing as space
 from miml_core.papers import SECTIONS
-from miml_core.reporting import fixed
-from miml_core.reporting.tables import quality_table
-from miml_core.work import Estimate
+from miml_core.views.names import told_apart
+from pages.server.hosting import Server
+from pages.server.jobs import Hold
 from pages.ui import sets, work
-from pages.ui.addresses import script
-from pages.ui.server.hosting import Server
-from pages.ui.server.jobs import Hold
-from pages.ui.text import plain, told_apart
+from pages.ui.navigation import script
+from pages.ui.text import plain
 from tests.brute_force import learnable
 from tests.io.samples import document_table, read
 from tests.pages.reading import button, go, markup, pick, said, traces, unexplained, url
@@ -428,7 +428,7 @@ def test_words_that_markdown_would_read_become_code(word):
 
 def test_the_first_screen_does_not_wait_for_scikit_learn():
     script = (
-        "import sys, pages.ui.server.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
+        "import sys, pages.server.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 

@@ -12,8 +12,8 @@ import pytest
 from miml_core import Dataset, predict
 from miml_core.labelling import as_decision, with_decisions
 from miml_core.visitors import Storage, VisitorStore
+from pages.server.web import new_secret
 from pages.ui.predict import check
-from pages.ui.server.web import new_secret
 from tests.brute_force import learnable, partly_labelled
 from tests.pages.reading import (
     button,

@@ -8,14 +8,13 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
-from miml_core import compare, sweep, write_dataset
-from miml_core.cli import main
+from miml_core import compare, sweep
+from miml_core._runtime.files import data_dir
 from miml_core.evaluation import Experiment, fold_table
-from miml_core.reporting import Study
 from miml_core.visitors import Storage, VisitorStore, delete_expired
-from miml_core.work import data_dir
-from pages.ui.server.hosting import Server
-from pages.ui.server.web import new_secret
+from miml_core.visitors.studies import Study
+from pages.server.hosting import Server
+from pages.server.web import new_secret
 from tests.brute_force import learnable
 from tests.pages.reading import (
     button,
@@ -70,30 +69,6 @@ def test_a_ready_question_draws_the_librarys_curves(visit, question, curve, opti
     assert len(bands) == (question != "distance") and not unexplained(test)
     for band in bands:
         np.testing.assert_allclose(band["y"][:5], cells.mean() + cells.std())
-
-
-@pytest.mark.parametrize(
-    ("page", "choices"),
-    [
-        ("sweep", {"learned": "metric", "r_range": "2,4", "measure": "coverage"}),
-        ("sweep", {"question": "size", "grid.algorithm": "ml-knn,miml-knn", "miml-knn.r": 3}),
-        ("sweep", {"question": "distance", "grid.scaling": "unit,none", "sample": 60}),
-        ("sweep", {"algorithm": "mimlsvm", "nested": "true"}),
-        ("compare", {"algorithms": "miml-knn,ml-knn", "baseline": "ml-knn", "scaling": "unit"}),
-        ("neighbors", {"order": "wrong", "page": 1, "fold": 2, "r": 4, "right": "nca"}),
-        ("neighbors", {"bag": "3", "off": "3:1", "algorithm": "citation-knn"}),
-        ("predict", {"precision": 0.8, "page": 1}),
-        ("predict", {"labeller": "miml-knn", "r": 4}),
-    ],
-)
-def test_a_pages_file_is_what_its_command_computes(
-    visit, tmp_path, monkeypatch, capsys, page, choices
-):
-    test = visit(page, DATA, folds=3, **choices)
-    content = downloaded_by(test, "Web page")[1]
-    (tmp_path / "view.html").write_bytes(content.replace(b"mine.csv", b"mine.miml"))
-    write_dataset(DATA, tmp_path / "mine.miml")
-    assert main(["report", str(tmp_path / "view.html"), "--check"]) == 0, capsys.readouterr()
 
 
 def test_uploaded_folds_are_used_and_stay_with_their_browser(visit):

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from miml_core.reporting.latex import latex_table
+from miml_core.views.writers.latex import latex_table
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, booktabs and pdftotext")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from miml_core.reporting.numbers import digits_to_show_sign, fixed, rounded_to_add_up, weighted_sum
+from miml_core._runtime.wording import digits_to_show_sign, fixed, rounded_to_add_up, weighted_sum
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from miml_core.reporting.shells import shell_lines
+from miml_core.views.writers.shells import shell_lines
 
 
 def test_one_line_serves_every_shell_where_it_can():

@@ -1,8 +1,6 @@
 """Doubtful labels, and the user's changes to them."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,24 +9,24 @@ import streamlit as st
 
 from miml_core import MIMLError
 from miml_core.datasets import Bools, Dataset
-from miml_core.evaluation import make_entry
-from miml_core.labelling import Audit, audit, changed_ids, testing_every_bag
+from miml_core.labelling import Audit, audit, changed_ids
 from miml_core.models import AUDITOR, owners_in
+from miml_core.views.audit import planned
+from miml_core.views.cards import medium_of, thumbnails
+from miml_core.views.cards.medium import Medium, case, row
+from miml_core.views.requests import AuditRequest
 from pages.ui import (
     controls,
     decisions,
     display,
-    gate,
     markup,
     parameters,
+    selection,
+    session,
     sets,
     sidebar,
-    state,
     work,
 )
-from pages.ui.media import medium_of, thumbnails
-from pages.ui.media.medium import Medium, row
-from pages.ui.server import visitor
 from pages.ui.text import plain
 
 _PAGE, _NEIGHBORS = 5, 3
@@ -36,25 +34,25 @@ _AUDIT = "audit"
 
 
 def show() -> None:
-    data = sidebar.dataset()
+    data = selection.dataset()
     # The usual auditor leaves out one bag at a time, and needs folds only for groups.
-    sidebar.settings(folds=bool(data.groups) or state.text("auditor", AUDITOR) != AUDITOR)
-    experiment = testing_every_bag(sidebar.experiment())
-    _adopt_from_address(data)
+    request = selection.request(AuditRequest)
+    sidebar.draw_protocol(folds=bool(data.groups) or request.algorithm != AUDITOR)
+    request = replace(request, parameters=parameters.assignments(*owners_in(request.algorithm)))
+    experiment, entry = planned(request, sidebar.open_experiment())
     above, top = (
         st.container(key="caution"),
         st.container(horizontal=True, vertical_alignment="bottom"),
     )
     with top:
-        name = parameters.algorithm_choice("auditor", AUDITOR, width=200)
-    entry = make_entry(experiment, name, parameters.overrides(*owners_in(name)))
-    request = work.request(
-        sidebar.result_key(experiment, "audit", entry.key, experiment.settings.distance),
+        parameters.algorithm_choice(request.key("algorithm"), request.algorithm, width=200)
+    task = work.task(
+        selection.result_key(experiment, "audit", entry.key),
         f"Checking the labels of {data.name}",
         lambda _: audit(experiment, entry),
         experiment.workspace,
     )
-    found: Audit = gate.result("audit", request)
+    found = work.result("audit", task)
     if found.caution:
         above.warning(found.caution, icon=":material/warning:")
     with top:
@@ -65,10 +63,10 @@ def show() -> None:
         is_doubts = (
             controls.segments("List", "audit_list", lists, label_visibility="collapsed") == "doubts"
         )
-        decided = sidebar.dataset(decided=True)
+        decided = selection.dataset(decided=True)
         changes = {
             id_: decided.labels_of(decided.bag_ids.index(id_))
-            for id_ in changed_ids(sidebar.dataset(decided=False), decided)
+            for id_ in changed_ids(selection.dataset(decided=False), decided)
         }
         _change_buttons(decided, changes)
     st.caption(
@@ -86,7 +84,7 @@ def show() -> None:
         visible = controls.pager(
             key, len(found.contradicted) if is_doubts else len(found.duplicates), _PAGE
         )
-        display.csv_button("The whole list", found.table, display.file_name("doubtful labels.csv"))
+        display.csv_button("The whole list", found.table, "doubtful labels.csv")
     with place:
         if is_doubts:
             for bag in found.contradicted[visible]:
@@ -115,37 +113,19 @@ def _correct(bag_id: str, labels: Sequence[str]) -> None:
     decisions.add({"label": {bag_id: list(labels)}}, _AUDIT)
 
 
-def _adopt_from_address(data: Dataset) -> None:
-    """Released addresses hold the corrections themselves, with labels by number."""
-    if not (text := state.text("edits")):
-        return
-    with suppress(ValueError, TypeError, IndexError, RecursionError):
-        given = [(str(bag), [data.label_names[n] for n in own]) for bag, own in json.loads(text)]
-        known = [one.get("label") for one in decisions.made()]
-        for bag, own in given:
-            if bag in data.bag_ids and {bag: own} not in known:
-                _correct(bag, own)
-    state.correct({"edits": None})
-
-
 def _change_buttons(decided: Dataset, changed: Collection[str]) -> None:
     def keep() -> None:
         kept = replace(decided, name=f"{decided.name} (relabelled)")
         try:
-            sets.open_own(visitor.store().add(kept, [sets.FILE_PLACEHOLDER]))
+            sets.open_own(session.store().add(kept, [sets.FILE_PLACEHOLDER]))
         except MIMLError as error:
             display.announce(str(error), is_fault=True)
 
     st.space("stretch")
     last = decisions.last_on(_AUDIT)
-    st.button(
-        "Undo", icon=":material/undo:", disabled=not last, on_click=decisions.undo, args=(last,)
-    )
-    st.button(
-        f"Keep as a new set ({len(changed):,} changed)",
-        type="primary",
-        disabled=not changed,
-        on_click=keep,
+    controls.button("Undo", decisions.undo, last, icon="undo", disabled=not last)
+    controls.button(
+        f"Keep as a new set ({len(changed):,} changed)", keep, type="primary", disabled=not changed
     )
 
 
@@ -167,22 +147,20 @@ def _case(
         others = (
             medium.card(other, f"{gap:.3g}", has, footer=medium.gist(other)) for other, gap in near
         )
-        markup.show(
-            f'<div class="case" style="--sides:1;--shown:{_NEIGHBORS}fr">'
-            f"<div><h4>Given</h4>{medium.card(bag, footer=medium.gist(bag))}</div>"
-            f"<div><h4>Nearest</h4>{row(others, _NEIGHBORS)}</div></div>",
-            f"doubt-{key}",
-        )
+        given = f"<div><h4>Given</h4>{medium.card(bag, footer=medium.gist(bag))}</div>"
+        nearest = f"<div><h4>Nearest</h4>{row(others, _NEIGHBORS)}</div>"
+        markup.show(case(given + nearest, 1, _NEIGHBORS), f"doubt-{key}")
     with choice:
         markup.show(f"<h4>Suggested</h4>{medium.chips(suggested, has)}", f"suggested-{key}")
-        title = "Its labels" + " (changed)" * (id_ in changes)
+        title = "Its labels (changed)" if id_ in changes else "Its labels"
         titles = dict(zip(data.label_names, data.shown_labels, strict=True))
-        look = controls.explained(title, {"placeholder": "No label", "wrap": True})
-        controls.check_list(title, f"labels-{key}", titles, now, change, **look)
-        st.button(
+        controls.check_list(
+            title, f"labels-{key}", titles, now, change, placeholder="No label", wrap=True
+        )
+        controls.button(
             "Accept the suggestion",
-            f"accept-{key}",
+            change,
+            offered,
+            key=f"accept-{key}",
             disabled=set(now) == set(offered),
-            on_click=change,
-            args=(offered,),
         )

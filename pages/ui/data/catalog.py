@@ -3,7 +3,7 @@
 import streamlit as st
 
 from miml_core.catalog import CATALOG
-from pages.ui import sets, sidebar, state
+from pages.ui import address, controls, selection, sets
 
 
 def show() -> None:
@@ -18,10 +18,10 @@ def _card(name: str) -> None:
     entry = CATALOG[name]
     st.markdown(f"**{name}.** {entry.description}")
     st.caption(f"{entry.credit} {entry.terms}")
-    found = sets.availability(name) if sets.was_asked_for(name) else sets.Availability()
+    found = sets.load(name) if sets.was_asked_for(name) else sets.Availability()
     if entry.is_present and not (found.is_coming or found.fault):
-        is_open = name == sidebar.dataset_name()
+        is_open = name == selection.current().name
         label = "This one is open" if is_open else f"Open {name}"
-        st.button(label, disabled=is_open, on_click=state.switch_dataset, args=(name,))
+        controls.button(label, address.switch_dataset, name, disabled=is_open)
     else:
         sets.download_button(name, found)

@@ -4,8 +4,16 @@ import numpy as np
 from plotly.graph_objects import Figure
 
 from miml_core.datasets import Dataset, Indices, co_occurrence
-from pages.ui import palette
-from pages.ui.figures import axis, bars, figure, heat, name_axis, rows_axis, rows_height
+from miml_core.views.charts import palette
+from miml_core.views.charts.figures import (
+    axis,
+    bars,
+    figure,
+    heat,
+    name_axis,
+    rows_axis,
+    rows_height,
+)
 
 _MOST_SIZE_BARS = 40
 

@@ -1,11 +1,13 @@
 """Making other bags from a set's pictures, texts or sounds, and taking a set away."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from miml_core import MIMLError
+from miml_core._runtime.keys import key_of
 from miml_core.datasets import (
     DEFAULT_GENERATOR,
     GENERATORS,
@@ -14,11 +16,16 @@ from miml_core.datasets import (
 )
 from miml_core.io import FORMATS, OPTIONS, export_bytes, export_contents
 from miml_core.media import generators_for, rebag
-from miml_core.work import key_of
-from pages.ui import controls, display, sets, sidebar, state, work
-from pages.ui.server import visitor
-from pages.ui.server.jobs import LOADING, Request
+from miml_core.views.requests import ExperimentRequest
+from miml_core.visitors import StoredSet
+from pages.server.jobs import LOADING, Task
+from pages.ui import address, controls, display, paused, selection, session, sets, work
 from pages.ui.text import plain
+
+
+@dataclass
+class _Rebagging:
+    task: Task[StoredSet] | None = None
 
 
 def show(data: Dataset) -> None:
@@ -38,53 +45,59 @@ def _rebag(data: Dataset) -> None:
         st.markdown(f"Now: {GENERATORS[data.generator]}.")
     usual = DEFAULT_GENERATOR if DEFAULT_GENERATOR in generators else None
     generator = controls.select("Bag generator", "generator", generators, usual)
-    options = {}
+    options: dict[str, Any] = {}
     for option in ("window", "band") if data.generator_options else ():
-        options[option] = state.text(option, data.generator_options[option])
+        options[option] = address.text(option, data.generator_options[option])
         about = OPTIONS[option]
         controls.typed(about["title"], option, options[option], help=f"T{about['help'][1:]}.")
-    request, started = _request(data, generator, options), st.session_state.get("_rebagging")
+    started = session.panel(_Rebagging).task
     if started and not work.hold_on(started):
         _follow(started)
     else:
         what = MEDIUM_OF_GENERATOR[generator]
-        st.button(f"Re-bag {len(data):,} {what}", type="primary", on_click=_start, args=(request,))
+        controls.button(
+            f"Re-bag {len(data):,} {what}", _start, _task(data, generator, options), type="primary"
+        )
 
 
-def _request(data: Dataset, generator: str, options: dict[str, Any]) -> Request:
-    store, words = visitor.store(), (*sidebar.command_words(), "--generator", generator)
+def _task(data: Dataset, generator: str, options: dict[str, Any]) -> Task[StoredSet]:
+    request, store = selection.request(ExperimentRequest), session.store()
+    words = (
+        *ExperimentRequest(data=request.data, sample=request.sample).words()[1:],
+        "--generator",
+        generator,
+    )
     words += tuple(f"--{option}={value}" for option, value in options.items())
-    return Request(
-        key_of("rebag", visitor.tab().browser, sidebar.dataset_name(), data.digest, words),
+    return Task(
+        key_of("rebag", session.browser(), selection.current().name, data.digest, words),
         f"New bags for {data.name}",
         # The job itself keeps the set, so that it is there whichever page is open by then.
         lambda _: store.add(rebag(data, generator, **options), words),
         LOADING,
-        sidebar.workspace().scope,
+        selection.current().workspace.scope,
     )
 
 
-def _start(request: Request) -> None:
-    st.session_state["_rebagging"] = request
-    work.approve([request])
+def _start(task: Task[StoredSet]) -> None:
+    session.panel(_Rebagging).task = task
+    paused.approve([task])
 
 
-def _follow(request: Request) -> None:
-    [job] = work.claim("rebag", [request])
-    if not work.is_finished(job):
-        st.info(
-            "The new set will be under Your sets, even if you leave this page.",
-            icon=":material/hourglass:",
-        )
-        return
-    del st.session_state["_rebagging"]
+def _follow(task: Task[StoredSet]) -> None:
     try:
-        if job.future.result().id in visitor.store().sets():
-            sets.open_own(job.future.result())
+        jobs = work.ask("rebag", [task], can_sample=False)
+        if not any(map(work.is_finished, jobs)):
+            st.info(
+                "The new set will be under Your sets, even if you leave this page.",
+                icon=":material/hourglass:",
+            )
+            return
+        if jobs[0].future.result().id in session.store().sets():
+            sets.open_own(jobs[0].future.result())
     except MIMLError as error:
         display.announce(str(error), is_fault=True)
-    state.outrank_url()
-    st.rerun()
+    session.panel(_Rebagging).task = None
+    address.rerun()
 
 
 def _export(data: Dataset) -> None:
@@ -95,5 +108,4 @@ def _export(data: Dataset) -> None:
         display.error(refusal)
         return
     st.markdown(plain(export_contents(data, key)))
-    make, name = partial(export_bytes, data, key), display.file_name(FORMATS[key].suffix)
-    display.download("Download", make, name, "application/octet-stream")
+    display.download("Download", partial(export_bytes, data, key), FORMATS[key].suffix)

@@ -3,18 +3,19 @@
 import numpy as np
 import streamlit as st
 
-from miml_core.datasets import Dataset, Indices
-from miml_core.reporting import counted
-from pages.ui import controls, display, markup, sidebar, state
-from pages.ui.media import medium_of, thumbnails
-from pages.ui.media.medium import note_tag, row
+from miml_core._runtime.wording import counted
+from miml_core.datasets import Dataset, Indices, instance_table
+from miml_core.views.blocks import Table
+from miml_core.views.cards import medium_of, thumbnails
+from miml_core.views.cards.medium import note_tag, picks, row
+from pages.ui import address, controls, display, markup, selection
 from pages.ui.text import plain
 
 _COLUMNS, _PAGE = 8, 16
 
 
 def show(data: Dataset) -> None:
-    medium = medium_of(data, sidebar.workspace(), thumbnails.SMALL)
+    medium = medium_of(data, selection.current().workspace, thumbnails.SMALL)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = None
         if data.named_labels:
@@ -31,9 +32,9 @@ def show(data: Dataset) -> None:
     if not shown:
         st.info("No bag fits these choices.")
         return
-    opened = state.get("opened", shown[0], data.bag_ids.index)
+    opened = address.get("opened", shown[0], data.bag_ids.index)
     tiles = (
-        medium.card(bag, action=markup.picks({"opened": data.bag_ids[bag]}), selected=bag == opened)
+        medium.card(bag, action=picks({"opened": data.bag_ids[bag]}), selected=bag == opened)
         for bag in shown
     )
     markup.show(row(tiles, _COLUMNS, medium.card_width * 3 // 4 + 10), "gallery-cards")
@@ -42,15 +43,15 @@ def show(data: Dataset) -> None:
         st.text(details)
     if opened in data.bag_notes:
         st.warning(plain(data.bag_notes[opened]), icon=":material/warning:")
-    medium.show_opened(opened)
+    markup.show(medium.opened(opened), "opened-bag")
+    values, terms = instance_table(data, opened).reset_index(), ("Instance", "Feature value")
+    display.table(Table(values, "The bag's unscaled values", terms=terms), digits="%.5g")
 
 
 def _by_mark(data: Dataset, bags: Indices) -> Indices:
     tags = ", ".join(sorted(set(map(note_tag, data.bag_notes.values())))[:3])
     marked = f"the {len(data.bag_notes):,} {tags}"
-    # Released addresses spell "only" as a switch that is on.
-    options = {"hide": f"Hide {marked}", "False": f"Show {marked} too", "True": f"Only {marked}"}
-    usual = "True" if controls.flag("marked") else "hide"
-    way = controls.select("Marked bags", "marked", options, usual, ["gallery", "opened"], width=270)
+    options = {"hide": f"Hide {marked}", "show": f"Show {marked} too", "only": f"Only {marked}"}
+    way = controls.select("Marked bags", "marked", options, resets=["gallery", "opened"], width=270)
     is_marked = np.isin(bags, list(data.bag_notes))
-    return bags if way == "False" else bags[is_marked == (way == "True")]
+    return bags if way == "show" else bags[is_marked == (way == "only")]

@@ -7,19 +7,18 @@ from textwrap import shorten
 import streamlit as st
 
 from miml_core import MIMLError
+from miml_core._runtime.wording import counted
 from miml_core.labelling import History
-from miml_core.reporting import counted
 from miml_core.visitors import StoredSet
-from pages.ui import controls, display, sets, sidebar, state
+from pages.ui import address, controls, display, selection, session, sets
 from pages.ui.data import upload
-from pages.ui.server import visitor
 from pages.ui.text import plain
 
 _LONGEST_NAME = _LONGEST_SOURCE = 120
 
 
 def show() -> None:
-    own = visitor.store().sets().values()
+    own = session.store().sets().values()
     place = st.container(key="own-sets")
     if not own:
         return
@@ -27,7 +26,7 @@ def show() -> None:
     with place.container(border=True):
         display.section(
             "Your sets",
-            f"{used:,.1f} of {visitor.server().upload_quota_mb:,} MB used. "
+            f"{used:,.1f} of {session.server().upload_quota_mb:,} MB used. "
             f"Each is kept {sets.kept_until()}.",
         )
         for stored in own:
@@ -40,37 +39,29 @@ def _row(stored: StoredSet) -> None:
         with st.container(gap=None):
             size = f"{counted(stored.n_bags, 'bag')}, {stored.size / 1e6:,.1f} MB"
             st.markdown(f"**{plain(stored.name)}**: {size}")
-            origin = f" from {shorten(source, _LONGEST_SOURCE)}" * bool(source)
+            origin = f" from {shorten(source, _LONGEST_SOURCE)}" if source else ""
             st.caption(plain(f"Added {sets.local_time(stored.added)}{origin}."))
-        is_open = stored.id == sidebar.dataset_name()
+        is_open = stored.id == selection.current().name
         label = "Is open" if is_open else "Open"
-        st.button(
-            label,
-            f"open-{stored.id}",
-            disabled=is_open,
-            on_click=state.switch_dataset,
-            args=(stored.id,),
+        controls.button(
+            label, address.switch_dataset, stored.id, key=f"open-{stored.id}", disabled=is_open
         )
         with st.popover("Rename", icon=":material/edit:", key=f"rename-{stored.id}"):
-            binding = controls.showing(f"name-{stored.id}", stored.name, partial(_rename, stored))
-            st.text_input(
-                "Name", stored.name, _LONGEST_NAME, **binding, **controls.explained("Name")
+            rename = partial(_rename, stored)
+            controls.text_box(
+                "Name", f"name-{stored.id}", stored.name, rename, max_chars=_LONGEST_NAME
             )
         with st.popover("Delete", icon=":material/delete:", key=f"ask-{stored.id}"):
             st.markdown(_what_goes_with(stored))
-            st.button(
-                "Delete for good",
-                f"delete-{stored.id}",
-                type="primary",
-                on_click=_delete,
-                args=(stored,),
+            controls.button(
+                "Delete for good", _delete, stored, key=f"delete-{stored.id}", type="primary"
             )
 
 
 def _what_goes_with(stored: StoredSet) -> str:
     labels = "any labels that you gave it"
     with suppress(MIMLError):
-        if given := History([], visitor.store().decisions(stored.id).standing).given:
+        if given := History([], session.store().decisions(stored.id).standing).given:
             labels = f"**the labels that you gave to {counted(len(given), 'bag')}**"
     return f"This also deletes {labels}, and the figures that you pinned from it."
 
@@ -78,14 +69,14 @@ def _what_goes_with(stored: StoredSet) -> str:
 def _rename(stored: StoredSet, typed: str) -> None:
     if name := " ".join(typed.split()):
         stored.rename(name)
-    state.outrank_url()
 
 
 def _delete(stored: StoredSet) -> None:
-    visitor.board().abandon(stored.id)
+    session.board().abandon(stored.id)
+    session.current().downloads.clear()
     stored.delete()
     upload.forget_if_source_of(stored.id)
-    if stored.id == state.text("dataset"):
-        state.switch_dataset(sets.default_name())
-    state.put({"data_view": "upload"})
+    if stored.id == address.text("dataset"):
+        address.switch_dataset(sets.default_name())
+    address.put({"data_view": "upload"})
     display.announce(f"{stored.name} is deleted, with your labels and pinned figures.")

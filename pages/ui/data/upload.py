@@ -9,6 +9,9 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from miml_core import MIMLError
+from miml_core._runtime.keys import key_of
+from miml_core._runtime.limits import describe_limits
+from miml_core._runtime.workspace import Workspace
 from miml_core.datasets import GENERATORS, Dataset, characteristics, first_bags
 from miml_core.io import (
     OPTIONS,
@@ -19,16 +22,15 @@ from miml_core.io import (
     inspect_upload,
     template,
 )
-from miml_core.reporting import command_flags
+from miml_core.views.blocks import Table
+from miml_core.views.cards import medium_of
+from miml_core.views.cards.medium import row
+from miml_core.views.cards.thumbnails import SMALL
+from miml_core.views.writers.shells import reading_flags
 from miml_core.visitors import StoredSet
-from miml_core.work import Workspace, describe_limits, key_of
-from pages.ui import controls, display, gate, markup, sets, work
-from pages.ui.media import medium_of
-from pages.ui.media.medium import row
-from pages.ui.media.thumbnails import SMALL
-from pages.ui.server import visitor
-from pages.ui.server.jobs import LOADING, Request
-from pages.ui.server.web import new_secret
+from pages.server.jobs import LOADING, Task
+from pages.server.web import new_secret
+from pages.ui import controls, display, markup, session, sets, work
 from pages.ui.text import plain, with_controls
 
 _MOST_NAMES, _ROWS_OF_A_REFUSAL = 30, 3
@@ -60,9 +62,9 @@ class _Upload:
     workspace: Workspace = field(default_factory=Workspace)
     """One of its own, since nothing is to be kept of a set that is not taken."""
 
-    def request(self, options: ReadOptions, like: Dataset | None) -> Request:
+    def task(self, options: ReadOptions, like: Dataset | None) -> Task[Reading]:
         files = self.files
-        return Request(
+        return Task(
             key_of(self.id, options, like and like.digest),
             "Reading your files",
             lambda _: inspect_upload(files, options, like=like),
@@ -76,18 +78,18 @@ def forget_if_source_of(set_id: str) -> None:
     for key in [
         key for key, one in uploads.items() if isinstance(one, _Upload) and set_id in one.sets_made
     ]:
-        visitor.board().abandon(uploads.pop(key).id)
+        session.board().abandon(uploads.pop(key).id)
 
 
 def _uploads() -> dict[str, _Upload]:
-    return visitor.tab().uploads
+    return session.current().tab.uploads
 
 
 def _receive(key: str, files: Sequence[UploadedFile]) -> None:
     _uploads().pop(key, None)
     if files:
         _uploads()[key] = _Upload([(file.name, file.getvalue()) for file in files])
-    work.claim(key, [])
+    session.board().claim(session.browser(), session.current().tab.id, key, [])
 
 
 def show() -> None:
@@ -106,7 +108,7 @@ def files_for(
     key: str, action: str, use: Callable[[StoredSet], None], like: Dataset | None = None
 ) -> None:
     """The uploader, what was understood, and the button that stores the set for `use`."""
-    server = visitor.server()
+    server = session.server()
     is_filled = controls.file_box(
         "Your files", key, UPLOAD_SUFFIXES, partial(_receive, key), several=True
     )
@@ -125,7 +127,7 @@ def files_for(
         st.caption(plain(f"Your last upload: {', '.join(names[:_MOST_NAMES])}"))
     corrections = upload.corrections
     options = ReadOptions(**corrections)
-    reading: Reading = gate.result(key, upload.request(options, like), can_sample=False)
+    reading = work.result(key, upload.task(options, like), can_sample=False)
     upload.reading = reading
 
     display.set_origin("upload", ", ".join(names[:_MOST_NAMES]))
@@ -136,9 +138,9 @@ def files_for(
     for notice in reading.notices:
         st.warning(with_controls(notice, offered))
     if reading.dataset is not None:
-        words = (*names, *command_flags(options))
+        words = (*names, *reading_flags(vars(options)))
         _understood(reading.dataset, upload.workspace)
-        st.button(action, type="primary", on_click=_use, args=(key, words, use))
+        controls.button(action, _use, key, words, use, type="primary")
     if reading.choices:
         display.section("Roles", "Correct any that we got wrong, and the files are read again.")
         columns = st.columns(3)
@@ -146,7 +148,7 @@ def files_for(
             with columns[number % 3]:
                 _role(choice, corrections, key)
     if corrections:
-        st.button("Undo my corrections", on_click=corrections.clear)
+        controls.button("Undo my corrections", corrections.clear)
     if not reading.error:
         _first_rows(reading)
 
@@ -155,12 +157,14 @@ def _first_rows(reading: Reading) -> None:
     if reading.preview is not None:
         display.section("First rows, as we split them")
         rows = reading.preview[: _ROWS_OF_A_REFUSAL if reading.error else None]
-        display.table(rows, "The start of the uploaded file", terms=["Your column"], exports=False)
+        display.table(
+            Table(rows, "The start of the uploaded file", terms=["Your column"]), exports=False
+        )
 
 
 def _understood(data: Dataset, workspace: Workspace) -> None:
     display.section("What we understood")
-    display.table(characteristics(data), "The size of the uploaded set")
+    display.table(Table(characteristics(data), "The size of the uploaded set"))
     for title, names in (
         ("Labels", data.named_labels or ["none yet"]),
         ("Features", data.feature_names),
@@ -172,7 +176,7 @@ def _understood(data: Dataset, workspace: Workspace) -> None:
         st.text(f"{title}: {', '.join(names[:_MOST_NAMES])}{more}")
     medium = medium_of(data, workspace, SMALL)
     markup.show(row(map(medium.card, range(min(8, len(data)))), 8), "upload-cards")
-    display.table(first_bags(data), "The first bags, as understood", exports=False)
+    display.table(Table(first_bags(data), "The first bags, as understood"), exports=False)
 
 
 def _use(key: str, words: tuple[str, ...], use: Callable[[StoredSet], None]) -> None:
@@ -181,7 +185,7 @@ def _use(key: str, words: tuple[str, ...], use: Callable[[StoredSet], None]) -> 
     if not (upload and upload.reading and upload.reading.dataset):
         return
     try:
-        stored = visitor.store().add(upload.reading.dataset, words, upload.reading.notices)
+        stored = session.store().add(upload.reading.dataset, words, upload.reading.notices)
     except MIMLError as error:
         display.announce(str(error), is_fault=True)
     else:
@@ -197,7 +201,10 @@ def _role(choice: Choice, corrections: dict[str, Any], of: str) -> None:
             given = picked if choice.multiple else [picked]
             corrections[_LEFT_OUT] = [one for one in corrections[_LEFT_OUT] if one not in given]
 
-    key, candidates = f"role-{choice.option}" + f"-{of}" * (of != "upload"), choice.candidates
+    key, candidates = (
+        f"role-{choice.option}" if of == "upload" else f"role-{choice.option}-{of}",
+        choice.candidates,
+    )
     about = OPTIONS[choice.option]["help"]
     about = plain(f"{about[0].upper()}{about[1:]}.")
     unit = _UNITS.get(choice.option, "")

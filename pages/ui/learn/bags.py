@@ -6,14 +6,16 @@ import numpy as np
 import streamlit as st
 
 from miml_core import match_instances
+from miml_core._runtime.wording import counted
 from miml_core.datasets import HOMES, in_landscape, landscape, pair_with_outlier
-from miml_core.reporting import counted
 from miml_core.teaching import FIRST_QUERY, LANDSCAPE_CORNERS, PAIR_CORNERS
-from pages.ui import controls, palette, sidebar
+from miml_core.views.cards import medium_of
+from miml_core.views.charts import palette
+from miml_core.views.options import switch
+from pages.ui import address, controls, selection
 from pages.ui.learn import movable, stage, story
 from pages.ui.learn.movable import MovableBag
 from pages.ui.learn.stage import Stage
-from pages.ui.media import medium_of
 
 
 def bags_and_labels() -> None:
@@ -30,7 +32,7 @@ def bags_and_labels() -> None:
 
 
 def _landscape(picture: str) -> tuple[Stage, str]:
-    data, query, revealed = landscape(), movable.query(), controls.flag("toy_reveal")
+    data, query, revealed = landscape(), movable.query(), address.get("toy_reveal", False, switch)
     plane = Stage(LANDSCAPE_CORNERS, f"{counted(len(data), 'bag')} on a plane, one to be moved")
     if revealed:
         _draw_regions(plane)
@@ -39,7 +41,7 @@ def _landscape(picture: str) -> tuple[Stage, str]:
     own = in_landscape([query.points])
     earned = (own.instance_labels or [])[0].argmax(axis=1).tolist()
     query.draw(plane, [(palette.color(label), label) for label in earned] if revealed else None)
-    chips = medium_of(own, sidebar.workspace()).chips(own.labels[0])
+    chips = medium_of(own, selection.current().workspace).chips(own.labels[0])
     return plane, (
         f'<section class="labels"><h4>The query: {counted(len(earned), "instance")}, with the '
         f"labels</h4>{chips}</section><section>{picture}</section>"

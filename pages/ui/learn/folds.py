@@ -4,9 +4,10 @@ from statistics import fmean
 
 import streamlit as st
 
-from miml_core.reporting import counted, fixed
+from miml_core._runtime.wording import counted, fixed
 from miml_core.teaching import FRESH_BAGS, N_FOLDS, Draw, draw
-from pages.ui import controls, markup, palette, state
+from miml_core.views.charts import palette
+from pages.ui import address, controls, markup
 from pages.ui.learn import stage
 from pages.ui.learn.stage import readout
 
@@ -29,12 +30,9 @@ def show() -> None:
         n_bags = controls.slider(
             "Bags to learn from", "toy_bags", 30, 20, 200, ["toy_draws"], step=10
         )
-        st.button(
-            "Draw other bags",
-            icon=":material/casino:",
-            disabled=count == _MOST_DRAWS,
-            on_click=state.put,
-            args=({"toy_draws": count + 1},),
+        more = {"toy_draws": count + 1}
+        controls.button(
+            "Draw other bags", address.put, more, icon="casino", disabled=count == _MOST_DRAWS
         )
         stage.start_over("toy_bags", "toy_draws")
     draws = [draw(n_bags, number) for number in range(1, count + 1)]

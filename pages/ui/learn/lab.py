@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from miml_core._runtime.keys import key_of
 from miml_core.teaching import EXERCISES, Exercise
-from miml_core.work import key_of
-from pages.ui import controls, display, gate, state
-from pages.ui.server import warmup
-from pages.ui.server.jobs import Request
+from pages.server import warmup
+from pages.server.jobs import Task
+from pages.ui import address, controls, display, work
 
 _NAMES = list(EXERCISES)
 
@@ -32,7 +32,7 @@ def show() -> None:
 
 def reminder() -> None:
     place = st.container(key="exercise")
-    if (exercise := EXERCISES.get(state.text("exercise"))) is None:
+    if (exercise := EXERCISES.get(address.text("exercise"))) is None:
         return
     number = _NAMES.index(exercise.name) + 1
     with place.container(border=True, gap="xxsmall"):
@@ -42,9 +42,9 @@ def reminder() -> None:
             if number < len(_NAMES):
                 _link(EXERCISES[_NAMES[number]], "Next exercise")
             leaving = {"exercise": None, "answer": None}
-            st.button("Leave the lab", type="tertiary", on_click=state.put, args=(leaving,))
+            controls.button("Leave the lab", address.put, leaving, type="tertiary")
         if is_wanted:
             warmup.everything()
             key, title = key_of("answer", exercise.name), "Working out the answer"
-            st.markdown(gate.result("answer", Request(key, title, lambda _: exercise.answer())))
+            st.markdown(work.result("answer", Task(key, title, lambda _: exercise.answer())))
             _link(exercise, "Open the view that shows it", solved=True)

@@ -5,11 +5,12 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
+from miml_core._runtime.wording import fixed
 from miml_core.datasets import Floats
 from miml_core.evaluation import MEASURES
-from miml_core.reporting import fixed
 from miml_core.teaching import FIRST_ORDER, TRUE_LABELS, parse_order, reordered, worked_measures
-from pages.ui import controls, palette, state
+from miml_core.views.charts import palette
+from pages.ui import address, controls
 from pages.ui.learn import stage
 from pages.ui.learn.stage import Stage, readout
 
@@ -30,7 +31,7 @@ def show() -> None:
 
 
 def _order() -> tuple[str, ...]:
-    return state.get("toy_order", FIRST_ORDER, parse_order)
+    return address.get("toy_order", FIRST_ORDER, parse_order)
 
 
 def _moved(label: str, place: Floats) -> dict[str, str]:

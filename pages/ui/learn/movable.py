@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import streamlit as st
 
 from miml_core import match_instances
+from miml_core._runtime.wording import fixed
 from miml_core.datasets import DISTANCES, Floats, landscape
 from miml_core.neighbors import MatchedInstances, as_distance
-from miml_core.reporting import fixed
 from miml_core.teaching import (
     FIRST_QUERY,
     LANDSCAPE_CORNERS,
@@ -19,7 +18,8 @@ from miml_core.teaching import (
     with_outlier,
     written,
 )
-from pages.ui import controls, palette, state
+from miml_core.views.charts import palette
+from pages.ui import address, controls
 from pages.ui.learn.stage import Stage, readout
 
 
@@ -34,15 +34,15 @@ class MovableBag:
 
     @property
     def points(self) -> Floats:
-        return state.get(self.key, self.first, partial(parse_points, corners=self.corners))
+        return address.get(self.key, self.first, partial(parse_points, corners=self.corners))
 
     def outlier_button(self) -> None:
         # The points are read at the click, since a move runs only the stage again.
-        st.button(
+        controls.button(
             "Add an outlier",
-            icon=":material/add:",
+            lambda: address.put(self._stored(with_outlier(self.points, self.corners))),
+            icon="add",
             disabled=len(self.points) >= MOST_POINTS,
-            on_click=lambda: state.put(self._stored(with_outlier(self.points, self.corners))),
         )
 
     def _stored(self, points: Floats) -> dict[str, str]:

@@ -3,11 +3,12 @@
 import numpy as np
 import streamlit as st
 
+from miml_core._runtime.wording import counted, digits_to_show_sign, fixed, weighted_sum
 from miml_core.datasets import in_landscape
 from miml_core.models import parameter_of
-from miml_core.reporting import counted, digits_to_show_sign, fixed, weighted_sum
 from miml_core.teaching import LANDSCAPE_CORNERS, USUAL_COUNT, Neighborhood
-from pages.ui import controls, palette
+from miml_core.views.charts import palette
+from pages.ui import controls
 from pages.ui.learn import movable, stage
 from pages.ui.learn.stage import Stage, readout
 

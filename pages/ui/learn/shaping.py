@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from miml_core._runtime.wording import as_printed, fixed
 from miml_core.datasets import Floats
-from miml_core.reporting import as_printed, fixed
 from miml_core.teaching import LEARNING_ROUNDS, USUAL_NOISE, Contest, by_hand, contest
-from pages.ui import controls, palette, state
+from miml_core.views.charts import palette
+from pages.ui import address, controls
 from pages.ui.learn import stage
 from pages.ui.learn.stage import GLYPHS, Stage, readout
 
@@ -83,7 +84,7 @@ def _by_hand() -> tuple[Stage, str]:
 def _by_learner() -> tuple[Stage, str]:
     learned = _contest().learned
     number = controls.number("toy_round", LEARNING_ROUNDS, 0, LEARNING_ROUNDS)
-    before = max(0, number - 1) if state.text("toy_round") else 0
+    before = max(0, number - 1) if address.text("toy_round") else 0
     return _plane(learned[number], learned[before]), _scores(number)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from miml_core.datasets import Floats
-from pages.ui import markup, state
+from pages.ui import address, controls, markup, session
 
 _WIDTH = 600
 _SHAPES = (
@@ -121,25 +121,34 @@ def readout(title: str, rows: Iterable[Sequence[str]], look: str = "") -> str:
     return f'<section class="{look}"><h4>{title}</h4>{lines}</section>'
 
 
+@dataclass
+class _Drag:
+    """The last move that the server has heard of."""
+
+    heard: int = 0
+    was_let_go: bool = False
+
+
 @st.fragment
 def show(draw: Callable[[], tuple[Stage, str]], hint: str) -> None:
     """`draw` gives the stage and its readout. While a handle moves, nothing else is run again."""
-    if st.session_state.pop("_was_let_go", False):
-        st.rerun()  # the whole page, which writes the address
+    drag = session.panel(_Drag)
+    if drag.was_let_go:
+        drag.was_let_go = False
+        st.rerun()  # The whole page, which writes the address.
     stage, beside = draw()
 
     def receive(message: dict[str, Any]) -> None:
-        st.session_state["_heard"] = message["id"]
-        st.session_state["_was_let_go"] = message["final"]
+        drag.heard, drag.was_let_go = message["id"], message["final"]
         if move := stage.moves.get(message["name"]):
-            state.put(move(stage.in_plane(message["at"])))
+            address.put(move(stage.in_plane(message["at"])))
 
-    keys = " Or press Tab to reach one, and use the arrow keys." * bool(stage.moves)
+    keys = " Or press Tab to reach one, and use the arrow keys." if stage.moves else ""
     html = (
         f'<div class="playground"><div>{stage.svg()}<small>{hint}{keys}</small></div>'
         f'<div class="readout" aria-live="polite">{beside}</div></div>'
     )
-    data = {"html": html, "heard": st.session_state.get("_heard", 0)}
+    data = {"html": html, "heard": drag.heard}
     markup.run_script("learn/playground.js", data, "playground", receive)
 
 
@@ -148,10 +157,7 @@ def controls_row() -> Any:
 
 
 def start_over(*keys: str) -> None:
-    st.button(
-        "Start over",
-        icon=":material/replay:",
-        disabled=not any(map(state.text, keys)),
-        on_click=state.put,
-        args=(dict.fromkeys(keys),),
+    is_untouched = not any(map(address.text, keys))
+    controls.button(
+        "Start over", address.put, dict.fromkeys(keys), icon="replay", disabled=is_untouched
     )

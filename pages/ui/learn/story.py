@@ -6,9 +6,9 @@ import numpy as np
 
 from miml_core.catalog import DEFAULT_DATASET
 from miml_core.datasets import Dataset
-from pages.ui import sets, sidebar
-from pages.ui.media import medium_of
-from pages.ui.media.medium import row
+from miml_core.views.cards import medium_of
+from miml_core.views.cards.medium import row
+from pages.ui import selection, sets
 
 
 def _telling_example(data: Dataset) -> int:
@@ -21,8 +21,8 @@ def _telling_example(data: Dataset) -> int:
 
 
 def picture_to_labels() -> str:
-    data = sidebar.dataset_if_ready()
-    medium = None if data is None else medium_of(data, sidebar.workspace())
+    data = selection.current().data
+    medium = None if data is None else medium_of(data, selection.current().workspace)
     if medium is None or not medium.cuts_into_patches:
         medium = medium_of(sets.catalog_set(DEFAULT_DATASET), sets.workspace_of(DEFAULT_DATASET))
     data = medium.data

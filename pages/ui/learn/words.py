@@ -4,15 +4,15 @@ from html import escape
 
 import streamlit as st
 
-from miml_core.reporting import look_up
-from pages.ui import controls, markup, state
+from miml_core.views.glossary import look_up
+from pages.ui import address, controls, markup
 
 
 def show() -> None:
     controls.typed(
-        "Find a word", "word", state.text("word"), placeholder="Such as citer", width=320
+        "Find a word", "word", address.text("word"), placeholder="Such as citer", width=320
     )
-    if not (found := look_up(state.text("word"))):
+    if not (found := look_up(address.text("word"))):
         st.info("No entry has that word.")
     parts = (
         f'<h4>{heading}</h4><dl class="glossary">'

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from miml_core._runtime.wording import fixed, percent
 from miml_core.datasets import Dataset, frequent_labels
 from miml_core.explain import (
     MetricAnalysis,
@@ -12,11 +13,11 @@ from miml_core.explain import (
     responsibility_accuracy,
     responsible_instances,
 )
-from miml_core.reporting import fixed, percent
+from miml_core.views.blocks import Table
+from miml_core.views.cards import medium_of
+from miml_core.views.cards.medium import Medium, grid, id_tag
+from miml_core.views.charts import metric as charts
 from pages.ui import controls, display, markup
-from pages.ui.media import medium_of
-from pages.ui.media.medium import Medium, grid, id_tag
-from pages.ui.metric import charts
 from pages.ui.text import plain
 
 _MOST_COLORED_LABELS = 10
@@ -24,9 +25,9 @@ _MOST_LABELS = 23
 _PATCHES = 24
 
 
-def show(study: MetricAnalysis, number: int) -> None:
-    data, frame = study.experiment.data, study.frames[number]
-    colored, seen = frequent_labels(data, _MOST_COLORED_LABELS), study.learner.labels_seen_
+def show(analysis: MetricAnalysis, number: int) -> None:
+    data, frame = analysis.experiment.data, analysis.frames[number]
+    colored, seen = frequent_labels(data, _MOST_COLORED_LABELS), analysis.learner.labels_seen_
     figure = charts.projection(frame, seen, colored, data.shown_labels)
     display.chart(figure, "projection", "Instances and label centers at this iteration")
     notes = [
@@ -44,10 +45,10 @@ def show(study: MetricAnalysis, number: int) -> None:
             "pushing a label's spare centers away, and then nothing pulls them back."
         )
     st.caption(" ".join(notes))
-    share, ratio = overlooked(study.learner, study.bags, number)
+    share, ratio = overlooked(analysis.learner, analysis.bags, number)
     if share:
-        first = fixed(overlooked(study.learner, study.bags, 0)[1], 1)
-        at_first = f"; at the start it was **{first}** times" * bool(number)
+        first = fixed(overlooked(analysis.learner, analysis.bags, 0)[1], 1)
+        at_first = f"; at the start it was **{first}** times" if number else ""
         st.markdown(
             f"The learner ends up looking past {percent(share)} of the instances (in gray), "
             f"but the bag distance hears them all. Their variance is **{fixed(ratio, 1)}** times "
@@ -55,15 +56,15 @@ def show(study: MetricAnalysis, number: int) -> None:
         )
 
 
-def patches(study: MetricAnalysis, number: int) -> None:
-    experiment = study.experiment
-    data, train = experiment.data, experiment.splits[study.fold].train
+def patches(analysis: MetricAnalysis, number: int) -> None:
+    experiment = analysis.experiment
+    data, train = experiment.data, experiment.splits[analysis.fold].train
     left, right = (
         st.columns([3, 2], gap="large") if data.instance_labels else (st.container(), None)
     )
     with left:
         label = controls.label_choice("Label", "color", data, width=240) or 0
-        picks = responsible_instances(study.learner, study.bags, label, number)
+        picks = responsible_instances(analysis.learner, analysis.bags, label, number)
         picks["bag"], numbers = train[picks["bag"]], experiment.prepared().numbers
         picks["instance"] = [numbers(one.bag)[one.instance] for one in picks.itertuples()]
         _explain_blank_picks(data, label, picks)
@@ -71,7 +72,7 @@ def patches(study: MetricAnalysis, number: int) -> None:
     if right and data.instance_labels:
         truths = zip(train, map(data.instance_truth, train), strict=True)
         known = [None if own is None else own[numbers(bag)] for bag, own in truths]
-        table = responsibility_accuracy(study.learner, known, data.shown_labels, number)
+        table = responsibility_accuracy(analysis.learner, known, data.shown_labels, number)
         with right:
             shown = table[table["index"].isin(frequent_labels(data, _MOST_LABELS))]
             display.chart(
@@ -114,6 +115,5 @@ def _picks(medium: Medium, label: int, picks: pd.DataFrame) -> None:
             f"{medium.legend}"
         )
         ids = [data.bag_ids[bag] for bag in picks["bag"]]
-        display.table_exports(
-            picks.assign(bag=ids, instance=picks["instance"] + 1), "Responsible instances"
-        )
+        rows = picks.assign(bag=ids, instance=picks["instance"] + 1)
+        display.table_exports(Table(rows, "Responsible instances"))

@@ -5,67 +5,79 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 import streamlit as st
 
+from miml_core._runtime.wording import counted, fixed, nth_nearest
 from miml_core.datasets import SCALINGS
 from miml_core.evaluation import MEASURES, PAPER_MEASURES, Experiment, Failure, FoldResult
 from miml_core.explain import EUCLIDEAN, MetricAnalysis, held_out_results, learner_specs
 from miml_core.models import LEARNERS, title_of
-from miml_core.reporting import counted, fixed, nth_nearest
-from pages.ui import controls, display, gate, markup, palette, parameters, sidebar, work
-from pages.ui.media import medium_of, thumbnails
-from pages.ui.media.medium import row
-from pages.ui.metric import charts
+from miml_core.views.blocks import Table
+from miml_core.views.cards import medium_of, thumbnails
+from miml_core.views.cards.medium import row
+from miml_core.views.charts import metric as charts
+from miml_core.views.charts import palette
+from pages.ui import (
+    controls,
+    display,
+    markup,
+    parameters,
+    selection,
+    session,
+    work,
+)
 from pages.ui.metric.learning import HEADINGS, objective
 
-Studies = Mapping[str, MetricAnalysis]
+Analyses = Mapping[str, MetricAnalysis]
 _FEATURES_AT_AN_END = 7
 _SCALED = {key: title.lower() for key, title in SCALINGS.items()} | {"none": "unscaled"}
 _COLORS = {"metric": palette.LEARNED, "nca": palette.NCA}
 
 
-def _in_columns(studies: Studies, share: float) -> Iterator[tuple[str, MetricAnalysis, int]]:
+def _in_columns(analyses: Analyses, share: float) -> Iterator[tuple[str, MetricAnalysis, int]]:
     """Each learner and its stage, within a column of its own."""
-    for column, (name, study) in zip(st.columns(2, gap="large"), studies.items(), strict=False):
+    for column, (name, analysis) in zip(st.columns(2, gap="large"), analyses.items(), strict=False):
         with column:
-            yield name, study, study.stage_at(share)
+            yield name, analysis, analysis.stage_at(share)
 
 
-def path(studies: Studies, share: float) -> None:
-    if not studies:
+def path(analyses: Analyses, share: float) -> None:
+    if not analyses:
         return
-    experiment, fold = (first := next(iter(studies.values()))).experiment, first.fold
+    experiment, fold = (first := next(iter(analyses.values()))).experiment, first.fold
     data, test = experiment.data, experiment.splits[fold].test
     medium = medium_of(data, experiment.workspace, thumbnails.SMALL)
     bag, count = (
         int(test[controls.number("query", 0, 0, len(test) - 1)]),
-        4 - (medium.card_width > 150 or display.is_narrow()),
+        4 - (medium.card_width > 150 or session.current().is_narrow),
     )
-    stages = {name: study.stage_at(share) for name, study in studies.items()}
-    request = work.request(
-        sidebar.result_key(
+    stages = {name: analysis.stage_at(share) for name, analysis in analyses.items()}
+    task = work.task(
+        selection.result_key(
             experiment,
             "query",
             bag,
             count,
             stages,
-            [one.key for one in studies.values()],
-            experiment.settings,
+            [one.key for one in analyses.values()],
         ),
         "Finding the query's neighbors",
-        lambda _: [studies[name].neighbors(stage, bag, count) for name, stage in stages.items()],
+        lambda _: [analyses[name].neighbors(stage, bag, count) for name, stage in stages.items()],
         experiment.workspace,
     )
     places = {}
-    for name, study, stage in _in_columns(studies, share):
-        history = study.learner.history_
+    for name, analysis, stage in _in_columns(analyses, share):
+        history = analysis.learner.history_
         objective(name, history, history[-1].number, history[stage].number)
         places[name] = st.container()
-    for (name, stage), found in zip(stages.items(), gate.result("query", request), strict=True):
+    for (name, stage), found in zip(stages.items(), work.result("query", task), strict=True):
         cards = [medium.card(bag, "Query", selected=True)]
         for one in found.itertuples():
             rank = nth_nearest(one.first_rank)
             was = f'<small class="mark" title="At first the {rank}">was {rank.split()[0]}</small>'
-            was *= bool(stage)
-            cards.append(medium.card(one.bag, f"{one.distance:.3g}", data.labels[bag], footer=was))
+            cards.append(
+                medium.card(
+                    one.bag, f"{one.distance:.3g}", data.labels[bag], footer=was if stage else ""
+                )
+            )
         with places[name]:
             markup.show(row(cards, count + 1), f"query-{name}")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -76,19 +88,21 @@ def path(studies: Studies, share: float) -> None:
         )
 
 
-def features(studies: Studies, share: float) -> None:
+def features(analyses: Analyses, share: float) -> None:
     if not share:
         st.info("Nothing is learned yet: every feature keeps its Euclidean length of 1.")
         return
-    tables = {name: study.stretch(study.stage_at(share)) for name, study in studies.items()}
-    for name, _, _ in _in_columns(studies, share):
+    tables = {
+        name: analysis.stretch(analysis.stage_at(share)) for name, analysis in analyses.items()
+    }
+    for name, _, _ in _in_columns(analyses, share):
         table, title = tables[name], f"The stretch of the features. {HEADINGS[name]}"
         ends = table.drop(table.index[_FEATURES_AT_AN_END:-_FEATURES_AT_AN_END])
         longest = max(one["stretch"].max() for one in tables.values())
         st.markdown(f"**{HEADINGS[name]}**")
         display.chart(charts.stretches(ends, _COLORS[name], longest), f"stretch-{name}", title)
         with st.expander(f"A table of {counted(len(table), 'feature')}"):
-            display.table(table, title)
+            display.table(Table(table, title))
     st.caption(
         "The most stretched and the most squeezed features: how long a step along each becomes, "
         "with related features following as they do in the data. 1 is its Euclidean length. The "
@@ -96,10 +110,10 @@ def features(studies: Studies, share: float) -> None:
     )
 
 
-def held_out(experiment: Experiment, fold: int, algorithm: str, studies: Studies) -> None:
+def held_out(experiment: Experiment, fold: int, algorithm: str, analyses: Analyses) -> None:
     values, n_tested = parameters.chosen(experiment, algorithm), len(experiment.splits[fold].test)
     kept = ""
-    if paper := studies.get("metric"):
+    if paper := analyses.get("metric"):
         all_of_them = counted(paper.learner.n_features_in_, "dimension")
         kept = f" The paper's map keeps {paper.learner.n_components_} of {all_of_them}."
     display.section(
@@ -108,22 +122,22 @@ def held_out(experiment: Experiment, fold: int, algorithm: str, studies: Studies
         f"{values['c']}, on the fold's test bags ({n_tested:,}), which no learner saw.{kept}",
     )
     chosen = parameters.overrides(algorithm, *LEARNERS)
-    keys = [view.entry(experiment, algorithm, chosen).key for view in learner_specs()]
-    request = work.request(
-        sidebar.result_key(experiment, "held out", fold, keys),
+    keys = [spec.entry(experiment, algorithm, chosen).key for spec in learner_specs()]
+    task = work.task(
+        selection.result_key(experiment, "held out", fold, keys),
         f"Testing the metrics on {experiment.data.name}",
         lambda _: held_out_results(experiment, fold, algorithm, chosen),
         experiment.workspace,
     )
-    results = gate.result("held-out", request)
+    results = work.result("held-out", task)
     table = pd.DataFrame(
-        {"Distance": f"{side}, {'from ' * (side != EUCLIDEAN)}{_SCALED[scaling]}"}
+        {"Distance": f"{side}, {'' if side == EUCLIDEAN else 'from '}{_SCALED[scaling]}"}
         | {MEASURES[name].heading: fixed(result.measures[name]) for name in PAPER_MEASURES}
         for (side, scaling), result in results.items()
         if isinstance(result, FoldResult)
     )
     if len(table):
-        display.table(table, "Held-out quality under each distance")
+        display.table(Table(table, "Held-out quality under each distance"))
     for (side, _), result in results.items():
         if isinstance(result, Failure):
             display.error(f"{side} could not be tested. {result.message}")

@@ -5,15 +5,16 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import MIMLError
 from miml_core.evaluation import Experiment, make_entries
 from miml_core.explain import MetricAnalysis, analyze_metric
 from miml_core.models import LEARNERS, owner_title, parameter_of
-from miml_core.reporting import describe_parameters
-from pages.ui import controls, display, gate, parameters, sidebar, work
-from pages.ui.metric import charts
-from pages.ui.server.jobs import Job
+from miml_core.views.charts import metric as charts
+from miml_core.views.words import describe_parameters
+from pages.server.jobs import Job
+from pages.ui import controls, display, parameters, selection, session, work
 from pages.ui.text import plain
 
 HEADINGS = {"metric": "Learned: the paper's method", "nca": "NCA: from the neighbors' vote"}
@@ -50,13 +51,16 @@ def _components(experiment: Experiment) -> None:
     controls.select(about.title, "metric.n_components", options, now, help=about.help)
 
 
-def studies(
+def analyses(
     experiment: Experiment, fold: int, algorithm: str
 ) -> tuple[dict[str, MetricAnalysis], bool]:
     """The learners that were fitted, and whether one is paused. While any runs, the page ends."""
     chosen = parameters.overrides(algorithm, *LEARNERS)
     entries = make_entries(experiment, [f"{algorithm}+{name}" for name in HEADINGS], chosen)
-    display.add_to_origin(f"Tested on fold {fold + 1}. {describe_parameters(entries)}")
+    name, protocol = session.current().origin
+    display.set_origin(
+        name, f"{protocol} Tested on fold {fold + 1}. {describe_parameters(entries)}"
+    )
 
     def learn(name: str, job: Job) -> MetricAnalysis | str:
         def publish(stage: Any) -> None:
@@ -67,19 +71,17 @@ def studies(
         except MIMLError as error:  # the other learner may still work
             return str(error)
 
-    requests = [
-        work.request(
-            sidebar.result_key(experiment, "metric", fold, entry.estimator[0], experiment.settings),
+    tasks = [
+        work.task(
+            selection.result_key(experiment, "metric", fold, entry.estimator[0]),
             f"{owner_title(name)} on {experiment.data.name}",
             partial(learn, name),
             experiment.workspace,
         )
         for name, entry in zip(HEADINGS, entries, strict=True)
     ]
-    claimed = {job.request: job for job in gate.run("metric", requests)}
-    jobs = {
-        name: claimed[one] for name, one in zip(HEADINGS, requests, strict=True) if one in claimed
-    }
+    claimed = {job.task: job for job in work.ask("metric", tasks)}
+    jobs = {name: claimed[one] for name, one in zip(HEADINGS, tasks, strict=True) if one in claimed}
     notes = st.container(key="metric-faults")
     if not all(map(work.is_finished, jobs.values())):
         _so_far(experiment, jobs, notes)
@@ -91,7 +93,7 @@ def studies(
         for fault in (one for one in found.values() if isinstance(one, str)):
             display.error(fault)
     fitted = {name: one for name, one in found.items() if isinstance(one, MetricAnalysis)}
-    return fitted, len(jobs) < len(requests)
+    return fitted, len(jobs) < len(tasks)
 
 
 def objective(name: str, history: Sequence[Any], last: int, marked: int | None) -> None:
@@ -100,7 +102,7 @@ def objective(name: str, history: Sequence[Any], last: int, marked: int | None) 
     display.chart(figure, f"objective-{name}", f"The objective. {HEADINGS[name]}")
 
 
-def _so_far(experiment: Experiment, jobs: dict[str, Job], notes: Any) -> None:
+def _so_far(experiment: Experiment, jobs: dict[str, Job], notes: DeltaGenerator) -> None:
     """Laid out as the finished page is, so that the charts keep their places."""
     if not any(job.so_far for job in jobs.values()):
         waiting = f"Learning on {experiment.data.name}. It goes on if you look at other pages."

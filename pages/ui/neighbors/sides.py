@@ -1,4 +1,4 @@
-"""Choosing what the left and the right side measure."""
+"""Choosing what the left and the right side measure, and asking the server to fit them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,54 +7,77 @@ from typing import Any
 import streamlit as st
 
 from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, Dataset
-from miml_core.explain import USUAL_SPECS, DistanceSpec, learner_specs
+from miml_core.evaluation import Experiment, Overrides
+from miml_core.explain import USUAL_SPECS, DistanceSpec, SideBySide, learner_specs
 from miml_core.media import generators_for
-from pages.ui import controls, sidebar, state
+from miml_core.models import check_steps
+from miml_core.views.neighbors import fold_of, specs_of
+from miml_core.views.requests import NeighborsRequest
+from pages.server.jobs import Task
+from pages.ui import address, controls, selection, work
+from pages.ui.text import plain
 
 _KEYS = ("left", "right")
-_STALE = dict.fromkeys(("side", "under", "pair", "page", "layout"))
+_STALE = dict.fromkeys(("side", "under", "pair", "page"))
 
 
-def chosen(data: Dataset) -> tuple[DistanceSpec, ...]:
-    found = {key: state.get(key, None, DistanceSpec.parse) for key in _KEYS if state.text(key)}
-    possible = (None, *generators_for(data))
-    wrong = [key for key, view in found.items() if view is None or view.generator not in possible]
-    sidebar.drop_misspelled(wrong)
-    return tuple(
-        state.get(key, usual, DistanceSpec.parse)
-        for key, usual in zip(_KEYS, USUAL_SPECS, strict=True)
-    )
-
-
-def editor(data: Dataset, views: tuple[DistanceSpec, ...]) -> None:
-    """A pop-over for the row of controls."""
+def editor(request: NeighborsRequest, experiment: Experiment) -> None:
+    """Draw a pop-over for the row of controls."""
+    specs = specs_of(request, experiment)
     with st.popover("Sides", icon=":material/compare:", key="sides"):
         st.caption("The page compares two ways of measuring how far apart bags are.")
-        for column, key, view in zip(st.columns(2, width=560), _KEYS, views, strict=True):
+        for column, key, spec in zip(st.columns(2, width=560), _KEYS, specs, strict=True):
             with column:
-                _side(data, key, view)
-        st.button(
-            "Euclidean against learned",
-            disabled=views == USUAL_SPECS,
-            on_click=state.put,
-            args=(_STALE | dict.fromkeys(_KEYS),),
+                _side(experiment.data, key, spec)
+        usual = _STALE | dict.fromkeys(_KEYS)
+        controls.button(
+            "Euclidean against learned", address.put, usual, disabled=tuple(specs) == USUAL_SPECS
         )
 
 
-def _side(data: Dataset, key: str, view: DistanceSpec) -> None:
+def _side(data: Dataset, key: str, spec: DistanceSpec) -> None:
     def field(title: str, name: str, options: Mapping[Any, str], term: str = "") -> None:
         def store(picked: Any) -> None:
-            state.put(_STALE | {key: replace(view, **{name: picked})})
+            address.put(_STALE | {key: replace(spec, **{name: picked})})
 
-        value = getattr(view, name) or next(iter(options))
-        look = controls.explained(term or title)
+        value = getattr(spec, name) or next(iter(options))
         controls.drop_down(
-            f"{key.title()}: {title}", f"{key}-{name}", options, value, store, **look
+            f"{key.title()}: {title}", f"{key}-{name}", options, value, store, term=term or title
         )
 
-    field("metric", "learned", {one.learned: one.title for one in learner_specs()})
+    field("metric", "learned", {other.learned: other.title for other in learner_specs()})
     field("bag distance", "distance", {"": "As in the sidebar", **OFFERED_DISTANCES})
-    usual = "The one that suits these bags" if view.generator else "As in the sidebar"
+    usual = "The one that suits these bags" if spec.generator else "As in the sidebar"
     field("scaling", "scaling", {"": usual, **SCALINGS})
     if generators := generators_for(data):
         field("bags", "generator", {"": "The set's own", **generators}, "Bag generator")
+
+
+def fitted(request: NeighborsRequest, experiment: Experiment, count: int = 2) -> SideBySide:
+    """Ask the server for the first `count` sides, and say if one is missing."""
+    fold, specs = fold_of(request, experiment), specs_of(request, experiment)[:count]
+
+    def task(classifier: str, overrides: Overrides) -> Task[SideBySide]:
+        keys = [(str(spec), spec.entry(experiment, classifier, overrides).key) for spec in specs]
+        # So that an edit to the file of a user's distance is seen.
+        distances = [experiment.shared_distance(spec.distance) for spec in specs if spec.distance]
+        return work.task(
+            selection.result_key(experiment, "neighbors", fold, keys, distances),
+            f"Finding the neighbors in {experiment.data.name}",
+            lambda _: SideBySide(experiment, fold, classifier, overrides, specs),
+            experiment.workspace,
+        )
+
+    plain_entry = DistanceSpec().entry(experiment, request.algorithm, request.overrides)
+    check_steps(plain_entry.estimator, len(experiment.splits[fold].train))
+    # The long part is the same at any r and c, so moving those must not start it again.
+    learners = {
+        owner: values for owner, values in request.overrides.items() if owner != request.algorithm
+    }
+    work.result("distances", task("citation-knn", learners | {"citation-knn": {"r": 1, "c": 0}}))
+    sides = work.result("neighbors", task(request.algorithm, request.overrides))
+    if sides.fault:
+        st.warning(plain(f"Only one side is shown: {next(iter(sides.sides))}. {sides.fault}"))
+    elif len(sides.sides) < count:
+        st.info("Both sides measure the same, so one is shown. Change either under Sides.")
+    return sides

@@ -2,10 +2,11 @@
 
 import secrets
 import time
-from typing import Any
+from dataclasses import dataclass, field
 
 import streamlit as st
 
+from miml_core._runtime.wording import counted
 from miml_core.labelling import (
     Check,
     Predictions,
@@ -16,10 +17,9 @@ from miml_core.labelling import (
     is_hopeless,
     latest_check,
 )
-from miml_core.reporting import counted
-from pages.ui import decisions, display, markup, sidebar
-from pages.ui.media import medium_of
-from pages.ui.media.medium import id_tag
+from miml_core.views.cards import medium_of
+from miml_core.views.cards.medium import id_tag
+from pages.ui import controls, decisions, display, markup, selection, session
 from pages.ui.text import plain
 
 _CHECK = "check"
@@ -28,8 +28,15 @@ _WORTH_ANOTHER = 1.1
 SHORTEST_LOOK_SECONDS = 0.6
 
 
+@dataclass
+class _Questions:
+    """When each question was first drawn, by its check and its number."""
+
+    first_shown: dict[tuple[str, int], float] = field(default_factory=dict)
+
+
 def latest(source: str) -> Check | None:
-    return latest_check(decisions.made(), sidebar.dataset(decided=False).named_labels, source)
+    return latest_check(decisions.made(), selection.dataset(decided=False).named_labels, source)
 
 
 def show(found: Predictions, made: Promise, check: Check | None, source: str) -> None:
@@ -58,7 +65,7 @@ def show(found: Predictions, made: Promise, check: Check | None, source: str) ->
 def _question(found: Predictions, made: Promise, check: Check) -> None:
     assert check.question is not None
     bag_id, label = check.question
-    shown = st.session_state.setdefault("_check_shown", {})
+    shown = session.panel(_Questions).first_shown
     since = shown.setdefault((check.id, len(check.verdicts)), time.monotonic())
 
     def judge(is_right: bool) -> None:
@@ -72,14 +79,8 @@ def _question(found: Predictions, made: Promise, check: Check) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         for title, key, is_right in (("Yes", "Y", True), ("No", "N", False)):
             # A key for each question, so that a second click cannot answer the next one.
-            st.button(
-                title,
-                f"verdict-{key}-{check.id}-{len(check.verdicts)}",
-                on_click=judge,
-                args=(is_right,),
-                shortcut=key,
-                type="primary",
-            )
+            name = f"verdict-{key}-{check.id}-{len(check.verdicts)}"
+            controls.button(title, judge, is_right, key=name, shortcut=key, type="primary")
         _undo_button(check)
     share = min(1.0, max(0.0, check.evidence(made.precision)))
     left = check.right_answers_needed(made.precision)
@@ -89,7 +90,7 @@ def _question(found: Predictions, made: Promise, check: Check) -> None:
 
 
 def _start_button(
-    found: Predictions, made: Promise, check: Check | None, source: str, look: Any
+    found: Predictions, made: Promise, check: Check | None, source: str, look: str
 ) -> None:
     number = 1 if check is None else check.number + bool(check.verdicts)
     claims = claims_to_check(found, made.precision, number)
@@ -107,17 +108,16 @@ def _start_button(
         names, seed = found.experiment.data.label_names, secrets.randbits(32)
         decisions.add(as_decision(claims, names, source, seed), _CHECK)
 
-    st.button(
-        f"Check a {'new ' * bool(check)}sample of the {counted(len(claims), 'surest answer')}",
-        f"start-check-{check and check.id}",
-        on_click=start,
-        type=look,
-        icon=":material/fact_check:",
+    sample = "new sample" if check else "sample"
+    label = f"Check a {sample} of the {counted(len(claims), 'surest answer')}"
+    controls.button(
+        label, start, key=f"start-check-{check and check.id}", type=look, icon="fact_check"
     )
 
 
 def _undo_button(check: Check | None) -> None:
     last = decisions.last_on(_CHECK)
     if check and last and last.get("verdict", [last["id"]])[0] == check.id:
-        look: dict[str, Any] = {"icon": ":material/undo:", "shortcut": "U"}
-        st.button("Undo", f"undo-{last['id']}", on_click=decisions.undo, args=(last,), **look)
+        controls.button(
+            "Undo", decisions.undo, last, key=f"undo-{last['id']}", icon="undo", shortcut="U"
+        )

@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import MIMLError
+from miml_core._runtime.wording import counted, in_a_row
 from miml_core.datasets import Dataset
 from miml_core.explain import Surroundings
 from miml_core.io import label_table
@@ -21,17 +22,16 @@ from miml_core.labelling import (
     new_label_name,
     waiting_bags,
 )
-from miml_core.reporting import counted, in_a_row
-from pages.ui import controls, decisions, display, markup, palette, sidebar, state
-from pages.ui.media import medium_of, thumbnails
-from pages.ui.media.medium import id_tag, row
+from miml_core.views.base import settings_of
+from miml_core.views.cards import medium_of, thumbnails
+from miml_core.views.cards.medium import id_tag, row
+from miml_core.views.charts import palette
+from pages.ui import address, controls, decisions, display, markup, selection, session
 from pages.ui.predict import learning, model
-from pages.ui.server import visitor
 
 # The browser holds the next bags, so it never waits for the server.
 _CARDS_AHEAD = 6
 _LABELLED_SHOWN, _UNLABELLED_SHOWN, _LABELS_NAMED = 4, 8, 5
-_UNTITLED: dict[str, Any] = {"label_visibility": "collapsed"}
 _DESK = "desk"
 
 
@@ -53,27 +53,27 @@ class _Desk:
 
 
 def _desk() -> _Desk:
-    return st.session_state.setdefault("_desk", _Desk())
+    return session.panel(_Desk)
 
 
 def _history(made: Sequence[Decision]) -> History:
-    return History(sidebar.dataset(decided=False).named_labels, made)
+    return History(selection.dataset(decided=False).named_labels, made)
 
 
 def show(top: DeltaGenerator) -> None:
-    data, desk = sidebar.dataset(), _desk()
-    wish = model.wish_for(data)
-    around = Surroundings.of(data, sidebar.workspace(), **vars(sidebar.settings()))
+    data, desk = selection.dataset(), _desk()
+    request = model.open_request()
+    around = Surroundings.of(data, selection.current().workspace, **settings_of(request))
     place, below = st.container(), st.container()
     with below:
-        found = learning.latest(wish, data)
+        found = learning.latest(request, data)
     with top:
-        order, search = _order(data, found), state.text("seek")
-        controls.typed("Search", "seek", search, placeholder="Search", width=170, **_UNTITLED)
-        _renamer(data)
-        display.csv_button(
-            "Labels so far", lambda: label_table(data), display.file_name("labels.csv")
+        order, search = _order(data, found), address.text("seek")
+        controls.typed(
+            "Search", "seek", search, placeholder="Search", width=170, **controls.UNTITLED
         )
+        _renamer(data)
+        display.csv_button("Labels so far", lambda: label_table(data), "labels.csv")
     if desk.search[0] != search:
         desk.search = search, set()
     history = _history(made := decisions.made())
@@ -98,9 +98,9 @@ def show(top: DeltaGenerator) -> None:
         else "All bags are labelled.",
         "heard": desk.heard[-100:],
         "saved": _saved_in_words() if made else "",
-        "isAtRisk": visitor.has_unsaved_work(),
+        "isAtRisk": session.has_unsaved_work(),
         "canUndo": decisions.last_on(_DESK) is not None,
-        "start": [sidebar.dataset_name(), order, search, desk.restarts],
+        "start": [selection.current().name, order, search, desk.restarts],
     }
     with place:
         markup.run_script("predict/desk.js", told, "desk", _receive)
@@ -109,9 +109,9 @@ def show(top: DeltaGenerator) -> None:
 
 
 def _saved_in_words() -> str:
-    if visitor.server().uploads_in_memory:
+    if session.server().uploads_in_memory:
         return "Kept until the server stops."
-    return "Not saved yet." if visitor.has_unsaved_work() else "Saved."
+    return "Not saved yet." if session.has_unsaved_work() else "Saved."
 
 
 def _question(data: Dataset, history: History) -> dict[str, Any] | None:
@@ -140,7 +140,9 @@ def _order(data: Dataset, found: Predictions | None) -> str:
         titles = zip(data.named_labels, data.shown_labels, strict=False)
         options[UNCERTAIN] = "Least certain first"
         options |= {name: f"Most certain for {title}" for name, title in titles}
-    return controls.select("Order", "queue", options, width=230, disabled=not found, **_UNTITLED)
+    return controls.select(
+        "Order", "queue", options, width=230, disabled=not found, **controls.UNTITLED
+    )
 
 
 def _renamer(data: Dataset) -> None:
@@ -152,8 +154,7 @@ def _renamer(data: Dataset) -> None:
 
     with st.popover("Rename a label", icon=":material/edit:", disabled=not data.named_labels):
         old = data.label_names[controls.label_choice("Label", "renamed", data) or 0]
-        binding = controls.showing("new-name", old, rename)
-        st.text_input("Its name", old, **binding, **controls.explained("Its name"))
+        controls.text_box("Its name", "new-name", old, rename)
 
 
 def _checked_name(typed: str, names: Sequence[str], replacing: str = "") -> str | None:
@@ -171,7 +172,6 @@ def _receive(actions: list[dict[str, Any]]) -> None:
         if action["id"] not in desk.heard and action["id"] not in decisions.log().ids:
             _act(action, desk)
         desk.heard.append(action["id"])
-    state.outrank_url()
 
 
 def _act(action: dict[str, Any], desk: _Desk) -> None:

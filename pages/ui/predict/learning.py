@@ -9,10 +9,13 @@ from plotly.graph_objects import Figure
 from miml_core import MIMLError
 from miml_core.datasets import Dataset
 from miml_core.labelling import Predictions, describe_curve, unlabelled_part
-from pages.ui import display, gate, palette, sidebar, work
-from pages.ui.figures import axis, figure, points
+from miml_core.views.charts import palette
+from miml_core.views.charts.figures import axis, figure, points
+from miml_core.views.predict import model_in_words
+from miml_core.views.requests import PredictRequest
+from pages.server.jobs import Task
+from pages.ui import blocks, display, selection, session, sidebar, work
 from pages.ui.predict import model
-from pages.ui.server.jobs import Request
 from pages.ui.text import plain
 
 
@@ -20,29 +23,35 @@ from pages.ui.text import plain
 class _Fits:
     """A fit is left to finish, or someone who labels faster than it would never see one."""
 
-    under_way: Request | None = None
+    about: object = None
+    under_way: Task[Predictions] | None = None
     last: Predictions | None = None
 
 
-def latest(wish: model.Wish, data: Dataset) -> Predictions | None:
-    """The newest finished model's answers. It may know fewer labels and bags than `data`."""
-    if sidebar.missing_labels(data) or not data.n_unlabelled:
+def latest(request: PredictRequest, data: Dataset) -> Predictions | None:
+    """Give the newest finished model's answers. It may know fewer labels and bags than `data`."""
+    if selection.missing_labels(data) or not data.n_unlabelled:
         return None
-    about = sidebar.dataset_name(), len(data), wish, sidebar.settings()
-    if st.session_state.get("_fits", [None])[0] != about:
-        st.session_state["_fits"] = about, _Fits()
-    fits: _Fits = st.session_state["_fits"][1]
-    experiment = sidebar.experiment(for_labelling=True)
-    wanted = model.request(wish, experiment, unlabelled_part(data), with_curve=True)
-    for turn, request in enumerate(dict.fromkeys([fits.under_way or wanted, wanted])):
+    experiment, fits = sidebar.open_experiment(decided=True), session.panel(_Fits)
+    about = (
+        selection.current().name,
+        len(data),
+        request.algorithm,
+        request.parameters,
+        experiment.settings,
+    )
+    if fits.about != about:
+        fits.about, fits.under_way, fits.last = about, None, None
+    wanted = model.task(request, experiment, unlabelled_part(data), with_curve=True)
+    for turn, task in enumerate(dict.fromkeys([fits.under_way or wanted, wanted])):
         fits.under_way = None
         try:
-            jobs = gate.run(f"learning-{turn}", [request], can_sample=False, waits=False)
+            jobs = work.ask(f"learning-{turn}", [task], can_sample=False, waits=False)
         except MIMLError as error:  # labelling must go on, since more labels may be the cure
             st.caption(plain(f"No model yet. {error}"))
             break
         if not jobs or not work.is_finished(jobs[0]):
-            fits.under_way = request if jobs else None
+            fits.under_way = task if jobs else None
             fits.last = fits.last or next((job.so_far for job in jobs), None)
             break
         fits.last = jobs[0].future.result()
@@ -51,7 +60,7 @@ def latest(wish: model.Wish, data: Dataset) -> Predictions | None:
 
 
 def show(found: Predictions | None, data: Dataset) -> None:
-    if missing := sidebar.missing_labels(data):
+    if missing := selection.missing_labels(data):
         st.caption(missing)
     if found is None or not found.labeller.is_tested:
         return
@@ -60,7 +69,7 @@ def show(found: Predictions | None, data: Dataset) -> None:
         curve = found.labeller.learning_curve
         display.section("Should I label more?")
         st.markdown(describe_curve(curve))
-        model.describe(found.labeller)
+        blocks.draw([model_in_words(found.labeller)])
         if found.caution:
             st.warning(found.caution, icon=":material/warning:")
     with drawing:

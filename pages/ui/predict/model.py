@@ -1,128 +1,79 @@
-"""The model that labels: choosing it, fitting it, and saving the choice."""
+"""The model that labels: choosing it, and asking the server to fit it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import streamlit as st
 
+from miml_core._runtime.wording import counted
 from miml_core.datasets import Dataset
-from miml_core.evaluation import Experiment, Overrides
-from miml_core.io import export_bytes
-from miml_core.labelling import (
-    Labeller,
-    Predictions,
-    answers_of,
-    as_new_bags,
-    calibrated_entry,
-    describe_model,
-    describe_quality,
-    first_guess,
-    fixed_by,
-    labeller_for,
-    with_choices_saved,
-)
+from miml_core.evaluation import Experiment
+from miml_core.labelling import Predictions, answers_of, as_new_bags, calibrated_entry, first_guess
 from miml_core.models import AUTO, is_name, owner_title, owners_in
-from miml_core.reporting import counted, meaning, predict_command
-from pages.ui import controls, display, parameters, sidebar, state, work
-from pages.ui.server.jobs import QUICK, Job, Request
-from pages.ui.text import plain
+from miml_core.views.predict import labeller_of
+from miml_core.views.requests import PredictRequest
+from pages.server.jobs import QUICK, Job, Task
+from pages.ui import controls, display, parameters, paused, selection, sidebar
 
 # A choice among models is many fits, and there are first answers to read meanwhile.
-_PATIENCE_SECONDS = 4 * work.INTERACTIVE_SECONDS
+_PATIENCE_SECONDS = 4 * paused.INTERACTIVE_SECONDS
 
 
-@dataclass(frozen=True)
-class Wish:
-    algorithm: str
-    parameters: Overrides
+def _owners(algorithm: str | None) -> list[str]:
+    return (
+        [] if algorithm == AUTO else list(dict.fromkeys([*owners_in(str(algorithm)), "calibrated"]))
+    )
 
 
-def wish_for(data: Dataset) -> Wish:
-    """What the address asks for, or else the set."""
-    saved = (data.presets.algorithm or "").removesuffix("+calibrated")
-    if saved and saved != AUTO and not is_name(saved):
+def open_request() -> PredictRequest:
+    """Read the request, with the set's algorithm as its default, and draw its protocol."""
+    request = selection.request(PredictRequest, decided=True)
+    saved = (selection.dataset().presets.algorithm or AUTO).removesuffix("+calibrated")
+    if saved != AUTO and not is_name(saved):
         display.notify(
             f"This set was saved for the algorithm {saved!r}, which is not offered here."
         )
-    name = next(n for n in (state.text("labeller"), saved, AUTO) if n == AUTO or is_name(n))
-    owners = [] if name == AUTO else list(dict.fromkeys([*owners_in(name), "calibrated"]))
-    parameters.check_address(*owners)
-    sidebar.settings(measuring=name != AUTO, folds=False)
-    return Wish(name, parameters.overrides(*owners))
+        saved = AUTO
+    algorithm = request.algorithm or saved
+    sidebar.draw_protocol(measuring=algorithm != AUTO, folds=False)
+    return replace(
+        request, algorithm=algorithm, parameters=parameters.assignments(*_owners(algorithm))
+    )
 
 
-def choose(data: Dataset) -> Wish:
-    wish = wish_for(data)
-    parameters.algorithm_choice("labeller", wish.algorithm, {AUTO: "Choose for me"}, width=180)
-    return wish
-
-
-def parameter_editor(wish: Wish, experiment: Experiment) -> None:
-    if wish.parameters:
+def editor(request: PredictRequest, experiment: Experiment) -> None:
+    parameters.algorithm_choice(
+        request.key("algorithm"), str(request.algorithm), {AUTO: "Choose for me"}, width=180
+    )
+    if titles := {owner: owner_title(owner) for owner in _owners(request.algorithm)}:
         with st.popover("Parameters", icon=":material/tune:"):
-            titles = {owner: owner_title(owner) for owner in wish.parameters}
             parameters.editor(experiment, controls.select("Parameters of", "editing", titles))
 
 
-def request(
-    wish: Wish,
+def task(
+    request: PredictRequest,
     experiment: Experiment,
     new: Dataset,
     notices: Sequence[str] = (),
-    *,
     with_curve: bool = False,
-    keeps_bags: bool = False,
-) -> Request:
-    """For the Predictions of `new`, with all that a page shows of their model at hand."""
-    given = {key: state.text(key) or None for key in ("scaling", "distance")}
-    given["generator"] = new.generator if keeps_bags else None
+) -> Task[Predictions]:
+    """Describe the labelling of `new`, with all that a page shows of the model."""
 
     def label(job: Job) -> Predictions:
         fitted, remarks = as_new_bags(new, experiment.data)
-        if wish.algorithm == AUTO:
+        if request.algorithm == AUTO:
             job.publish(answers_of(first_guess(experiment), fitted))
-        labeller = labeller_for(
-            experiment, wish.algorithm, wish.parameters, fixed_by(fitted, given)
-        )
-        found = answers_of(labeller, fitted, [*notices, *remarks])
+        labeller = labeller_of(request, experiment, fitted)
+        predictions = answers_of(labeller, fitted, [*notices, *remarks])
         labeller.test(with_curve)
-        return found
+        return predictions
 
-    names = experiment.data.label_names
-    about = new.name, new.digest, new.bag_ids, names, experiment.settings, given, with_curve
+    given = request.scaling, request.distance, request.trial, with_curve
+    bags = new.name, new.digest, new.bag_ids, experiment.data.label_names
     # Entries' keys follow the files of a user's algorithm, which its name does not.
-    entry = wish.algorithm != AUTO and calibrated_entry(experiment, wish.algorithm, wish.parameters)
-    key = sidebar.result_key(experiment, "predict", entry and entry.key, about)
+    entry = request.algorithm != AUTO and calibrated_entry(
+        experiment, request.algorithm, request.overrides
+    )
+    key = selection.result_key(experiment, "predict", entry and entry.key, given, bags)
     title = f"Labelling {counted(len(new), 'bag')}"
-    return Request(key, title, label, QUICK, experiment.workspace.scope, _PATIENCE_SECONDS)
-
-
-def command(wish: Wish, experiment: Experiment, words: Sequence[str], **flags: object) -> list[str]:
-    """`words` name the training set and the new bags."""
-    is_open = [
-        key for key in ("scaling", "distance") if wish.algorithm == AUTO and not state.text(key)
-    ]
-    return predict_command(
-        words, experiment, wish.parameters, is_open, algorithm=wish.algorithm, **flags
-    )
-
-
-def describe(labeller: Labeller) -> None:
-    terms = "Micro F1", "Average precision"
-    with st.container(key="quality"):
-        st.markdown(
-            plain(f"{describe_model(labeller)} {describe_quality(labeller)}"),
-            help="\n\n".join(f"{term}: {meaning(term)}" for term in terms),
-        )
-
-
-def save_button(labeller: Labeller, data: Dataset) -> None:
-    display.download(
-        "Save",
-        lambda: export_bytes(with_choices_saved(data, labeller.experiment, labeller.entry), "miml"),
-        display.file_name("model.miml"),
-        "application/octet-stream",
-        icon=":material/save:",
-        # A set holds no code, so it cannot keep a distance of the user's.
-        disabled=not isinstance(labeller.experiment.settings.distance, str),
-    )
+    return Task(key, title, label, QUICK, experiment.workspace.scope, _PATIENCE_SECONDS)

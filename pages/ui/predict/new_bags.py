@@ -1,15 +1,17 @@
 """Which bags are to be labelled."""
 
+from dataclasses import replace
+
 import streamlit as st
 
+from miml_core._runtime.wording import counted
 from miml_core.datasets import MEDIUM_OF_GENERATOR, Dataset
 from miml_core.evaluation import Experiment
 from miml_core.labelling import held_back, unlabelled_part
-from miml_core.reporting import counted
+from miml_core.views.requests import PredictRequest
 from miml_core.visitors import StoredSet
-from pages.ui import controls, display, sets, sidebar, state
+from pages.ui import address, controls, display, selection, session, sets
 from pages.ui.data import upload
-from pages.ui.server import visitor
 
 UNLABELLED, TRIAL, FILES = "unlabelled", "trial", "files"
 _FORMS = {
@@ -28,24 +30,25 @@ def choose(data: Dataset) -> str:
     titles = {key: title.removesuffix(" (yours)") for key, title in sets.own_titles().items()}
     stored = {
         one.id: f"{titles.get(one.id, one.name)}: {counted(one.n_bags, 'bag')}"
-        for one in visitor.store().sets().values()
-        if one.id != sidebar.dataset_name()
+        for one in session.store().sets().values()
+        if one.id != selection.current().name
     }
     options = own | {TRIAL: "A trial on bags held back"} | stored | {FILES: "New files…"}
     source = controls.select("Bags to label", "new", options, resets=["page", "row"], width=250)
-    st.button(
+    look = "primary" if source == TRIAL else "secondary"
+    controls.button(
         "Label new files",
-        icon=":material/upload:",
-        type="primary" if source == TRIAL else "secondary",
+        address.put,
+        {"new": FILES},
+        icon="upload",
+        type=look,
         disabled=source == FILES,
-        on_click=state.put,
-        args=({"new": FILES},),
     )
     return source
 
 
 def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experiment, Dataset]:
-    """The experiment to learn in, and the bags to label. While files are awaited, the page ends."""
+    """Give the experiment to learn in, and the bags to label, or else ask for files."""
     if source == UNLABELLED:
         return experiment, unlabelled_part(data)
     if source == TRIAL:
@@ -56,7 +59,7 @@ def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experi
         )
         return rest, new
     if source != FILES:
-        return experiment, visitor.store().sets()[source].load()
+        return experiment, session.store().sets()[source].load()
     medium = MEDIUM_OF_GENERATOR.get(data.generator or "", "vectors")
     made = _FORMS.get(str(data.generator).partition("-")[0]) or _FORMS.get(medium, medium)
     st.markdown(f"Give {made}. They need no labels.")
@@ -64,17 +67,17 @@ def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experi
     raise display.EndOfPage
 
 
-def command_words(source: str) -> list[str]:
-    """The command takes one word for the training set, so one that took more must be exported."""
-    first, *rest = sidebar.command_words(decided=True)
+def request_for(request: PredictRequest, source: str) -> PredictRequest:
+    """Name the new bags. The command takes one word for the training set, or else its export."""
+    first, *rest = request.data
     if rest and not rest[0].startswith("--"):
         first, rest = sets.FILE_PLACEHOLDER, []
-    new = {UNLABELLED: (), TRIAL: ("--trial",)}.get(source)
-    return [first, *(sets.command_words(source) if new is None else new), *rest]
+    new = () if source in (UNLABELLED, TRIAL) else sets.command_words(source)
+    return replace(request, data=(first, *new, *rest), trial=source == TRIAL)
 
 
 def _label(stored: StoredSet) -> None:
-    state.put({"new": stored.id, "page": None, "row": None})
+    address.put({"new": stored.id, "page": None, "row": None})
     display.announce(
         f"{stored.name} is kept for this browser. Delete it under Data, Bring your own."
     )

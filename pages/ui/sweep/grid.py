@@ -1,7 +1,6 @@
 """Choosing what to sweep, and over which values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,7 +12,6 @@ from miml_core.evaluation import (
     NEIGHBOR_COUNTS,
     SETTINGS,
     Experiment,
-    Overrides,
     is_setting,
     make_entry,
     own_name,
@@ -37,9 +35,10 @@ from miml_core.models import (
     summary_of,
     title_of,
 )
-from miml_core.reporting import meaning
-from pages.ui import controls, display, parameters, sidebar, state
-from pages.ui.sweep.charts import suits_bands
+from miml_core.views.charts.sweep import suits_bands
+from miml_core.views.glossary import meaning
+from miml_core.views.requests import SweepRequest
+from pages.ui import address, controls, display, parameters, selection
 from pages.ui.text import plain
 
 _AXIS_KEYS = ("curves", "along", "nested", "bands")
@@ -53,26 +52,15 @@ _QUESTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Asked:
-    """`overlay` is the metric whose sweep is drawn over the plain one, if any."""
-
-    algorithm: str
-    grid: Mapping[str, Sequence[Any]]
-    parameters: Overrides
-    overlay: str
-    bands: bool
-
-    @property
-    def with_overlay(self) -> Mapping[str, Sequence[Any]]:
-        return {"metric": ["euclidean", self.overlay], **self.grid} if self.overlay else self.grid
-
-
 def algorithm_titles() -> dict[str, str]:
     return {name: title_of(name) for name in ALGORITHMS if name != REFERENCE}
 
 
-def choose(experiment: Experiment, algorithm: str) -> Asked:
+def choose(
+    experiment: Experiment,
+) -> SweepRequest:
+    """Draw the controls, and give the request that they make."""
+    algorithm = controls.chosen("algorithm", algorithm_titles())
     top = st.container(horizontal=True, vertical_alignment="center")
     with top:
         swept = _axes(experiment, algorithm)
@@ -84,10 +72,12 @@ def choose(experiment: Experiment, algorithm: str) -> Asked:
         }
     learners = [owner for name in swept if (owner := owner_of(name, algorithm)[0]) in LEARNERS]
     has_overlay = not learners and not set(swept) & set(SETTINGS)
-    widths = [2] * ("algorithm" not in swept) + [3 + (name == "algorithm") for name in swept]
-    places = iter(
-        st.container(key="swept-values").columns(widths + [2] * has_overlay, gap="medium")
-    )
+    widths = [4 if name == "algorithm" else 3 for name in swept]
+    if "algorithm" not in swept:
+        widths.insert(0, 2)
+    if has_overlay:
+        widths.append(2)
+    places = iter(st.container(key="swept-values").columns(widths, gap="medium"))
     if "algorithm" not in swept:
         with next(places):
             about = summary_of(algorithm) or meaning("Algorithm")
@@ -104,7 +94,7 @@ def choose(experiment: Experiment, algorithm: str) -> Asked:
     with next(places, top):
         overlay = _overlay_choice() if has_overlay else ""
     with more:
-        bands = controls.toggle("Show the spread over folds", "bands", suits_bands(grid))
+        controls.toggle("Show the spread over folds", SweepRequest.key("bands"), suits_bands(grid))
         editable = {owners_in(one)[0]: None for one in grid.get("algorithm", [algorithm])}
         titles = {one: owner_title(one) for one in editable if parameters_of(one)}
         if len(titles) > 1:
@@ -123,19 +113,34 @@ def choose(experiment: Experiment, algorithm: str) -> Asked:
     name = "+".join(dict.fromkeys([*owners_in(names[0]), *learners]))
     if learners:
         st.caption(plain(f"{title_of(name)}: the algorithm after the learned metric."))
-    return Asked(name, grid, parameters.overrides(*dict.fromkeys(owners)), overlay, bands)
+    return _request(name, {"metric": ["euclidean", overlay], **grid} if overlay else grid, owners)
+
+
+def _request(
+    algorithm: str, grid: dict[str, Sequence[object]], owners: Sequence[str]
+) -> SweepRequest:
+    swept = {owner_of(name, algorithm) for name in grid if name != "algorithm"}
+    fixed = tuple(
+        each for each in parameters.assignments(*dict.fromkeys(owners)) if each[:2] not in swept
+    )
+    has_r_and_c = tuple(grid)[-2:] == NEIGHBOR_COUNTS
+    counts: dict[str, Any] = {
+        name: tuple(grid.pop(name)) for name in NEIGHBOR_COUNTS if has_r_and_c
+    }
+    axes = tuple((name, tuple(map(str, values))) for name, values in grid.items())
+    return selection.request(
+        SweepRequest, algorithms=(algorithm,), grid=axes, parameters=fixed, **counts
+    )
 
 
 def _overlay_choice() -> str:
-    if controls.flag("learned"):  # a released address
-        state.correct({"learned": "metric"})
-    options = {view.learner: view.title for view in learner_specs()[1:]}
+    options = {spec.learner: spec.title for spec in learner_specs()[1:]}
     learner = controls.select("Overlay a learned metric", "learned", {"": "None"} | options)
     return "learned" if learner == "metric" else learner
 
 
 def _axes(experiment: Experiment, algorithm: str) -> list[str]:
-    """What the curves stand for, if anything, and then what the axis does."""
+    """Draw the questions, and name what the curves stand for, if anything, and then the axis."""
     estimator = make_entry(experiment, algorithm).estimator
     settings = {name: one.title for name, one in SETTINGS.items()}
     if "distance" not in estimator.get_params():
@@ -148,13 +153,14 @@ def _axes(experiment: Experiment, algorithm: str) -> list[str]:
         for name, one in parameters_of(learner).items()
     }
     own = tuple(usual_grid(estimator, experiment.fewest_training_bags))
-    is_usual = own == NEIGHBOR_COUNTS and not (state.text("along") or state.text("curves"))
+    is_usual = own == NEIGHBOR_COUNTS and not (address.text("along") or address.text("curves"))
     questions = {"parameters": ("r and c" if is_usual else "Parameters", own)} | _QUESTIONS
     options = {key: title for key, (title, _) in questions.items()}
-    if state.text("question") in _QUESTIONS and (state.text("along") or state.text("curves")):
-        state.correct({"question": None})
-    look: dict[str, Any] = {"label_visibility": "collapsed", "resets": _AXIS_KEYS}
-    question = controls.segments("Question", "question", options, **look)
+    if address.text("question") in _QUESTIONS and (address.text("along") or address.text("curves")):
+        address.correct({"question": None})
+    question = controls.segments(
+        "Question", "question", options, resets=_AXIS_KEYS, **controls.UNTITLED
+    )
     usual = [name for name in questions[question][1] if name in titles]
     with st.popover("What to sweep", icon=":material/swap_horiz:"):
         along = controls.chosen("along", titles, usual[-1] if usual else None)
@@ -167,15 +173,13 @@ def _axes(experiment: Experiment, algorithm: str) -> list[str]:
             ("curves", "A curve for each", others),
         ):
             store = partial(_store_axis, now, key)
-            controls.drop_down(
-                label, key, choices, now[key], store, width=280, **controls.explained(label)
-            )
+            controls.drop_down(label, key, choices, now[key], store, width=280)
     return [along] if curves == _NOTHING else [curves, along]
 
 
 def _store_axis(now: Mapping[str, Any], key: str, picked: str) -> None:
     is_taken = key == "along" and picked == now["curves"]
-    state.put({**now, key: picked} | ({"curves": now["along"]} if is_taken else {}))
+    address.put({**now, key: picked} | ({"curves": now["along"]} if is_taken else {}))
 
 
 def _values(
@@ -208,11 +212,11 @@ def _listed(algorithm: str, swept: Sequence[str]) -> list[str]:
     if "algorithm" not in swept:
         return [algorithm]
     usual = ",".join([algorithm, *SETTINGS["algorithm"].grid])
-    return list(filter(is_name, state.text("grid.algorithm", usual).split(",")))
+    return list(filter(is_name, address.text("grid.algorithm", usual).split(",")))
 
 
 def _sizes(experiment: Experiment, algorithms: Sequence[str]) -> Sequence[int]:
-    """The usual sizes start where each algorithm has the neighbors that it counts."""
+    """Draw the box of sizes, which start where each algorithm has the neighbors that it counts."""
     counts = [
         parameters.chosen(experiment, owner)[name]
         for owner in {owners_in(one)[0] for one in algorithms}
@@ -225,14 +229,14 @@ def _sizes(experiment: Experiment, algorithms: Sequence[str]) -> Sequence[int]:
 
 
 def _options(name: str, swept: Sequence[str]) -> Mapping[str, str] | None:
-    """The values of a setting that is chosen from a list."""
+    """Give the values of a setting that is chosen from a list."""
     needed = {one.removesuffix("_") for one in swept if one not in SETTINGS and "." not in one}
     able = [one for one in ALGORITHMS if needed <= parameters_of(one).keys()]
     if not (set(swept) & {"metric"} or any("." in one for one in swept)):
         able += parameters.with_learners(one for one in NEIGHBOR_ALGORITHMS if one in able)
     lists: dict[str, Mapping[str, str]] = {
         "algorithm": {one: title_of(one) for one in able},
-        "metric": {str(view): view.title for view in learner_specs()},
+        "metric": {str(spec): spec.title for spec in learner_specs()},
         "scaling": SCALINGS,
         "distance": {one: short_name(one) for one in OFFERED_DISTANCES},
     }
@@ -257,8 +261,8 @@ def _typed_values(key: str, about: Parameter, usual: Sequence[Any]) -> Sequence[
             )
         return [about.parse(word) for word in words]
 
-    if state.text(key) and state.get(key, None, parse) is None:
-        sidebar.drop_misspelled([key])
-    values: Sequence[Any] = state.get(key, usual, parse)
+    if address.text(key) and address.get(key, None, parse) is None:
+        address.drop_misspelled([key])
+    values: Sequence[Any] = address.get(key, usual, parse)
     parameters.text_box(f"{about.title}: values to try", key, values, parse, about.help)
     return values

@@ -1,5 +1,0 @@
-"""Results as text, CSV and LaTeX, for the command and the pages alike."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,103 @@
+"""Two bags' matched instances: the drawing, the list of pairs, and one pair close up."""
+
+from html import escape
+
+import numpy as np
+
+from miml_core._runtime.wording import percent, rounded_to_add_up
+from miml_core.explain import Matching, Pair, Side
+from miml_core.views.cards import medium_of
+from miml_core.views.cards.medium import Medium, id_tag, row
+from miml_core.views.cards.pairs import Matched
+from miml_core.views.names import tick_text
+
+_MOST_PAIRS, _CLOSEST_KEPT = 24, 6
+_MOST_FEATURES = 5
+
+
+def html(side: Side, bags: tuple[int, int], matching: Matching) -> str:
+    medium = medium_of(side.experiment.data, side.experiment.workspace)
+    if not (every_pair := matching.pairs()):
+        cards = row((medium.card(bag) for bag in bags), 4, medium.card_width)
+        why = "This distance does not name the pairs of instances behind it"
+        if not side.keeps_instances:
+            why = "This side's transformer makes other instances than the bags' own"
+        return f'<div class="stack">{cards}<small>{why}, so no matches are drawn.</small></div>'
+    pairs, telling = every_pair, side.telling_pair(bags, every_pair)
+    if len(pairs) > _MOST_PAIRS:
+        heaviest = _MOST_PAIRS - _CLOSEST_KEPT
+        rest = sorted(pairs[heaviest:], key=lambda pair: (pair != telling, pair.distance))
+        pairs = pairs[:heaviest] + rest[:_CLOSEST_KEPT][::-1]
+    match = Matched(bags, list(map(side.whole_bag, bags)), pairs, pairs.index(telling))
+    ends = {match.opening: "What makes them near"}
+    if match.opening:
+        ends[0] = "What keeps them apart"
+    reasons = "".join(
+        f"<button {match.part([number], 'reason', lights=True)} data-term>{title}</button>"
+        for number, title in ends.items()
+    )
+    buttons = "".join(
+        f"<button {match.part([number], 'pair' + ' unused' * (not pair.share), lights=True)}>"
+        f"{_name(pair)} <b>{pair.distance:.3g}</b></button>"
+        for number, pair in enumerate(pairs)
+    )
+    which = "The pairs and their distances, from the one that adds most to the bag distance"
+    if len(pairs) < len(every_pair):
+        which = (
+            f"The {_MOST_PAIRS - _CLOSEST_KEPT} that add most and {_CLOSEST_KEPT} close ones of "
+            f"{len(every_pair):,} pairs, with their distances"
+        )
+    closeups = "".join(
+        f"<div {match.part([number], 'closeup')}>{_closeup(side, medium, bags, pair)}</div>"
+        for number, pair in enumerate(pairs)
+    )
+    return (
+        f'<div class="match"><div class="stack">{medium.matched(match)}<small>{which}; an arrow '
+        f'says which instance chose the other. Point at one to see it.</small><div class="pairs">'
+        f'{buttons}</div></div><div class="stack"><div class="pairs">{reasons}</div>'
+        f"{closeups}</div></div>"
+    )
+
+
+def _name(pair: Pair) -> str:
+    return f"{pair.first + 1} {pair.arrow} {pair.second + 1}"
+
+
+def _closeup(side: Side, medium: Medium, bags: tuple[int, int], pair: Pair) -> str:
+    weight = f"{percent(pair.share)} of the bag distance" if pair.share else "does not count"
+    return (
+        f"<h4>Pair {_name(pair)}: {pair.distance:.3g} <small>{weight}</small></h4>"
+        f"{medium.enlarged(bags, pair)}{_features(side, bags, pair)}"
+    )
+
+
+def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
+    data, (first, second) = side.experiment.data, bags
+    shares = side.feature_shares(bags, pair)
+    if not shares.any():
+        return "<small>The two instances are equal.</small>"
+    top = np.argsort(-shares, kind="stable")[: min(_MOST_FEATURES, (shares > 1e-9).sum())]
+    values = data.bags[first][pair.first], data.bags[second][pair.second]
+    cells = [(data.feature_names[f], f"{values[0][f]:.3g}", f"{values[1][f]:.3g}") for f in top]
+    parts = shares[top].tolist()
+    if (rest := 1 - sum(parts)) > 1e-6:
+        cells, parts = (
+            [*cells, (f"the other {data.n_features - len(top):,}", "", "")],
+            [*parts, rest],
+        )
+    rows = "".join(
+        f'<tr><th title="{escape(name)}">{tick_text(name)}</th><td>{own}</td><td>{other}</td>'
+        f'<td class="share" style="--share:{share:.0f}%">{share:.0f}%</td></tr>'
+        for (name, own, other), share in zip(
+            cells, rounded_to_add_up(100 * np.array(parts), 100, 0), strict=True
+        )
+    )
+    about = "each feature's share of the squared distance"
+    if side.transformers:
+        about = "each feature's rough share, by how much the learned metric stretches it"
+    ids = "".join(f"<th>{id_tag(data.bag_ids[bag])}</th>" for bag in bags)
+    return (
+        f'<table class="features"><tr><th data-term="Feature">What makes the distance</th>{ids}'
+        "<th data-term>Share</th></tr>"
+        f"{rows}</table><small>The two instances' unscaled values, and {about}.</small>"
+    )

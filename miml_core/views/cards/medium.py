@@ -1,0 +1,198 @@
+"""What every medium draws: a bag's card, the bag opened up or scored, and a matched pair."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+
+from miml_core._runtime.keys import key_of
+from miml_core._runtime.workspace import Workspace
+from miml_core.datasets import Bools, Dataset, Floats, Indices
+from miml_core.explain import Pair
+from miml_core.views.cards import plots
+from miml_core.views.cards.pairs import Matched
+from miml_core.views.cards.thumbnails import Sheet
+from miml_core.views.charts import palette
+
+_MOST_CHIPS = 6
+
+
+class OwnQuery(NamedTuple):
+    """What a visitor may bring to find its neighbors: its noun, and its files' suffixes."""
+
+    noun: str
+    suffixes: tuple[str, ...]
+    can_record: bool = False
+
+
+class Medium:
+    """A bag as plain vectors. Other media override what they can show better."""
+
+    legend = (
+        "This set has no pictures. A card plots the bag's instances in blue among the set's, "
+        "along the two directions in which those vary most."
+    )
+    own_query: OwnQuery | None = None
+    cuts_into_patches = False
+    tile_ratio = 2.2
+    """Width over height of a bag in the atlas."""
+    card_width = 120
+    """The least that a card needs, in pixels."""
+    switch_width = 110
+    """The same for an instance that is shown as a switch."""
+
+    def __init__(self, data: Dataset, workspace: Workspace, pixels: int) -> None:
+        self.data, self.workspace, self._pixels = data, workspace, pixels
+        self.backdrop = data
+        """The set among whose instances a bag is plotted."""
+
+    @cached_property
+    def _plot(self) -> plots.SetPlot:
+        key = key_of("set plot", self.backdrop.digest)
+        return self.workspace.cached(key, lambda: plots.SetPlot.of(self.backdrop))
+
+    def chips(self, labels: Bools, shared_with: Bools | None = None) -> str:
+        """Against `shared_with`, a shared label gets a tick and the others a dashed outline."""
+        own = np.flatnonzero(labels).tolist()
+        if shared_with is not None:
+            own.sort(key=lambda label: not shared_with[label])
+        chips = []
+        for label in own[:_MOST_CHIPS]:
+            look = "" if shared_with is None else "shared" if shared_with[label] else "other"
+            name = escape(self.data.shown_labels[label])
+            chips.append(
+                f'<span class="chip {look}" style="--label:{palette.color(label)}" title="{name}">'
+                f"{'✓ ' if look == 'shared' else ''}{name}</span>"
+            )
+        if len(own) > _MOST_CHIPS:
+            chips.append(f"<small>+{len(own) - _MOST_CHIPS} more</small>")
+        return f'<span class="chips">{"".join(chips) or "<small>no label</small>"}</span>'
+
+    def face(self, bag: int) -> str:
+        return self._plot.bag(self.data.bags[bag])
+
+    def whole(self, bag: int) -> str:
+        """All that a person needs to label the bag."""
+        return self.face(bag) + self.gist(bag)
+
+    def gist(self, bag: int) -> str:
+        """Some of a bag's values as HTML, where its face says too little to judge it by."""
+        means = zip(self.data.feature_names[:3], self.data.bags[bag].mean(axis=0), strict=False)
+        values = ", ".join(f"{escape(name[:20])} {mean:.3g}" for name, mean in means)
+        return f"<small>{values}</small>" if self.legend else ""
+
+    def tile_text(self, bag: int) -> str:
+        """What the atlas writes on a bag, as plain text."""
+        labels = np.compress(self.data.labels[bag], self.data.shown_labels)[:_MOST_CHIPS]
+        return ", ".join(labels) or ("no label" if self.data.labelled[bag] else "unlabelled")
+
+    def preview(self, bag: int) -> str:
+        """What the atlas adds to a selected bag, whose tile is too small to hold it."""
+        return ""
+
+    def sheet(self, bags: Indices) -> Sheet | None:
+        """The atlas's pictures of these bags, if there are any."""
+        return None
+
+    def card(
+        self,
+        bag: int,
+        caption: str = "",
+        shared_with: Bools | None = None,
+        action: str = "",
+        *,
+        selected: bool = False,
+        footer: str = "",
+    ) -> str:
+        """`caption` and `footer` are HTML. An `action` from `picks` makes it a button."""
+        data = self.data
+        note, chips = data.bag_notes.get(bag), "<small>unlabelled</small>"
+        if data.labelled[bag]:
+            chips = self.chips(data.labels[bag], shared_with)
+        if (given := data.by_model.get(data.bag_ids[bag])) is not None:
+            chips = f"<small>by a model:</small>{self.chips(np.isin(data.label_names, given))}"
+        warning = ""
+        if note:
+            warning = (
+                f'<small class="note" title="{escape(note)}">⚠ {escape(note_tag(note))}</small>'
+            )
+        tag = "button" if action else "div"
+        return (
+            f'<{tag} class="card{" selected" if selected else ""}" {action}>{self.face(bag)}'
+            f'<span class="caption">{id_tag(data.bag_ids[bag])}'
+            f"<b>{caption}</b></span>{footer}{chips}"
+            f"{warning}</{tag}>"
+        )
+
+    def instance_face(self, bag: int, instance: int) -> str:
+        return self._plot.bag(self.data.bags[bag], instance)
+
+    def instance_caption(self, bag: int, instance: int) -> str:
+        if (known := self.data.instance_truth(bag)) is None:
+            return f"<b>{instance + 1}</b>"
+        names = np.compress(known[instance], self.data.shown_labels)
+        return f"<b>{instance + 1}</b> {escape(', '.join(names)) or 'no label'}"
+
+    def instance_card(self, bag: int, instance: int, caption: str, action: str = "") -> str:
+        """`caption` is HTML."""
+        tag = "button" if action else "div"
+        return (
+            f'<{tag} class="card" {action}>{self.instance_face(bag, instance)}'
+            f'<span class="caption start">{caption}</span></{tag}>'
+        )
+
+    def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
+        """The bag with each instance lit by its strength, from 0 to 1."""
+        return self._plot.scored(self.data.bags[bag], scores, strengths, color)
+
+    def opened(self, bag: int) -> str:
+        return self._plot.numbered(self.data.bags[bag])
+
+    def matched(self, match: Matched) -> str:
+        first, second = (f"#{escape(self.data.bag_ids[bag])}" for bag in match.bags)
+        return plots.matched(match, (first, second))
+
+    def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
+        """Two instances side by side, where `matched` shows them too small."""
+        return ""
+
+
+def picks(choices: Mapping[str, object], *, scroll_to_top: bool = False) -> str:
+    """Give the attributes that make an element put `choices` in the address when it is clicked."""
+    return f'data-pick="{escape(json.dumps(choices))}"' + (" data-top" if scroll_to_top else "")
+
+
+def switches(key: str, prefix: str, off: Sequence[int], count: int) -> str:
+    """Give the attribute of an element that holds `count` switches, each with a data-switch number.
+
+    A click stores under `key` the prefix and the numbers that are off. One always stays on.
+    """
+    about = {"key": key, "prefix": prefix, "off": list(off), "count": count}
+    return f'data-switches="{escape(json.dumps(about))}"'
+
+
+def case(parts: str, n_sides: int, n_shown: int, look: str = "") -> str:
+    """Lay out a row of one bag beside some neighbors on each side."""
+    return f'<div class="case {look}" style="--sides:{n_sides};--shown:{n_shown}fr">{parts}</div>'
+
+
+def note_tag(note: str) -> str:
+    return note.strip().partition(" ")[0].strip(":,.").lower()[:20]
+
+
+def id_tag(bag_id: str) -> str:
+    """Cut from the left when it does not fit: file names differ at their end."""
+    return f'<span class="id" title="{escape(bag_id)}"><bdi>#{escape(bag_id)}</bdi></span>'
+
+
+def grid(cards: Iterable[str], least_width: int = 120) -> str:
+    return f'<div class="grid" style="--least:{least_width}px">{"".join(cards)}</div>'
+
+
+def row(cards: Iterable[str], columns: int, least_width: int = 62) -> str:
+    """So many columns, or fewer where the cards would get too narrow."""
+    sizes = f"--columns:{columns};--least:{least_width}px"
+    return f'<div class="row" style="{sizes}">{"".join(cards)}</div>'

@@ -1,0 +1,81 @@
+"""Bags that have a picture."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+from miml_core._runtime.keys import key_of
+from miml_core.datasets import Floats, Indices, Regions
+from miml_core.explain import Pair
+from miml_core.media import open_picture, patch, tinted
+from miml_core.views.cards import overlays, thumbnails
+from miml_core.views.cards.medium import Medium, OwnQuery, grid, row
+from miml_core.views.cards.pairs import Matched
+
+_MOST_PATCHES = 16
+
+
+class PictureMedium(Medium):
+    legend = ""
+    own_query = OwnQuery("photo", ("jpg", "jpeg", "png", "webp"))
+    tile_ratio = 1.0
+    card_width = 84
+
+    @property
+    def pictures(self) -> Sequence[bytes]:
+        return self.data.media.sources or ()
+
+    def thumbnail(self, bag: int, pixels: int = thumbnails.LARGE) -> thumbnails.Thumbnail:
+        make = partial(thumbnails.thumbnail, self.pictures[bag], pixels)
+        return self.workspace.cached(key_of("thumbnail", self.pictures[bag], pixels), make)
+
+    @cached_property
+    def _shape(self) -> str:
+        return "square" if self.thumbnail(0, self._pixels).ratio == 1 else "wide"
+
+    def face(self, bag: int) -> str:
+        return self.thumbnail(bag, self._pixels).tag(self._shape, f"Bag {self.data.bag_ids[bag]}")
+
+    def tile_text(self, bag: int) -> str:
+        return ""
+
+    def sheet(self, bags: Indices) -> thumbnails.Sheet:
+        key = key_of("sheet", self.data.digest, self.data.name, self.data.bag_ids, bags)
+        return self.workspace.cached(
+            key, lambda: thumbnails.sheet(bags.tolist(), self.pictures.__getitem__)
+        )
+
+
+class RegionMedium(PictureMedium):
+    """Each instance has a known place in the picture."""
+
+    cuts_into_patches = True
+    switch_width = 68
+
+    def _regions(self, bag: int) -> Regions:
+        return (self.data.regions or ())[bag]
+
+    def instance_face(self, bag: int, instance: int) -> str:
+        part = patch(open_picture(self.pictures[bag]), self._regions(bag), instance)
+        alt = f"Instance {instance + 1} of bag {self.data.bag_ids[bag]}"
+        # A photo's patch is small too, but it is smooth, and looks best drawn so.
+        face = thumbnails.Thumbnail.of(part)._replace(look=self.thumbnail(bag).look)
+        return face.tag("square", alt)
+
+    def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
+        image = open_picture(self.pictures[bag], thumbnails.LARGE)
+        picture = thumbnails.Thumbnail.of(tinted(image, self._regions(bag), strengths, color))
+        return overlays.scored(picture, self._regions(bag), scores)
+
+    def opened(self, bag: int) -> str:
+        whole = overlays.outlined(self.thumbnail(bag), self._regions(bag))
+        instances = range(min(_MOST_PATCHES, self.data.sizes[bag]))
+        cards = (self.instance_card(bag, n, self.instance_caption(bag, n)) for n in instances)
+        return f'<div class="opened"><div>{whole}</div>{grid(cards, 105)}</div>'
+
+    def matched(self, match: Matched) -> str:
+        first, second = ((self.thumbnail(bag), self._regions(bag)) for bag in match.bags)
+        return overlays.matched(first, second, match)
+
+    def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
+        faces = map(self.instance_face, bags, (pair.first, pair.second))
+        return row((f'<div class="card">{face}</div>' for face in faces), 2)

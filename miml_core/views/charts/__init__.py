@@ -1,0 +1,1 @@
+"""Plotly figures, and the colors that all drawings share."""

@@ -1,0 +1,162 @@
+"""Switching a bag's instances off, and asking which ones would change a label."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+
+import numpy as np
+
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.keys import key_of
+from miml_core._runtime.wording import counted, in_a_row
+from miml_core.datasets import Bools
+from miml_core.explain import Answer, Change, find_change, parse_instances
+from miml_core.views.blocks import Cards, Text
+from miml_core.views.cards.medium import Medium, grid, switches
+from miml_core.views.requests import WhatIfRequest
+
+UNDONE = dict.fromkeys(("off", "off_page", "flip"))
+"""The changes to an address that end all what-ifs."""
+_MOST_NAMED = 20
+Predicted = Mapping[str, tuple[Bools, Bools]]
+"""By model, a bag's labels without the instances that are off, and with all of them."""
+
+
+def instances_in_words(instances: Sequence[int]) -> str:
+    """Name instances as in "instances 1 and 3", counting from 1."""
+    if len(instances) > _MOST_NAMED:
+        return counted(len(instances), "instance")
+    numbers = in_a_row([str(instance + 1) for instance in instances])
+    return f"instances {numbers}" if len(instances) > 1 else f"instance {numbers}"
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """The questions that a request asks of one bag, and the models' answers.
+
+    `models` gives those to ask by their titles, and may take long. `key` tells them from others.
+    """
+
+    request: WhatIfRequest
+    medium: Medium
+    bag: int
+    models: Callable[[], Mapping[str, Answer]]
+    key: str
+
+    @cached_property
+    def off(self) -> list[int]:
+        """List the instances that are off. A page writes "8:1,3", which holds for bag 8 alone."""
+        data = self.medium.data
+        of_bag, _, typed = (self.request.without or "").rpartition(":")
+        if of_bag not in ("", data.bag_ids[self.bag]):
+            return []
+        try:
+            return parse_instances(typed, data.sizes[self.bag])
+        except MIMLError as error:
+            raise self.request.error("without", str(error)) from None
+
+    @property
+    def label(self) -> int | None:
+        return self.request.label_in("flip", self.medium.data)
+
+    def predicted(self) -> Predicted:
+        instances = self.medium.data.bags[self.bag]
+        versions = [np.delete(instances, self.off, axis=0), instances]
+        return self.medium.workspace.cached(
+            key_of(self.key, "without", self.bag, self.off),
+            lambda: {title: tuple(model(versions)[1]) for title, model in self.models().items()},
+        )
+
+    def changes(self) -> dict[str, Change]:
+        label, instances = self.label, self.medium.data.bags[self.bag]
+        if label is None:
+            return {}
+        return self.medium.workspace.cached(
+            key_of(self.key, "changes", self.bag, label),
+            lambda: {
+                title: find_change(model, instances, label)
+                for title, model in self.models().items()
+            },
+        )
+
+    def switches(self, visible: slice = slice(None)) -> Cards:
+        size, name = int(self.medium.data.sizes[self.bag]), self.medium.data.bag_ids[self.bag]
+
+        def switch(instance: int) -> str:
+            is_on = instance not in self.off
+            action = f'data-switch="{instance + 1}" aria-pressed="{str(is_on).lower()}"'
+            if is_on and len(self.off) + 1 == size:
+                action += ' title="A bag needs one instance"'
+            caption = f"<b>{instance + 1}</b>{'' if is_on else ' off'}"
+            return self.medium.instance_card(self.bag, instance, caption, action)
+
+        def html() -> str:
+            state = switches("off", f"{name}:", [instance + 1 for instance in self.off], size)
+            cards = grid(map(switch, range(size)[visible]), self.medium.switch_width)
+            return f'<div class="switches" {state}>{cards}</div>'
+
+        return Cards("switches", html)
+
+    def findings(self) -> Iterator[Text]:
+        """Say for each model what would change the label, with a button that tries it."""
+        data = self.medium.data
+        for title, change in self.changes().items():
+            label, action = data.shown_labels[change.label], None
+            now, then = (
+                ("predicted", "lost") if change.was_predicted else ("not predicted", "gained")
+            )
+            if change.removed is not None:
+                note = f"The label {label} is {then} without {instances_in_words(change.removed)}."
+                if not change.is_exact:
+                    note += " That took a greedy search, so fewer may do."
+                numbers = ",".join(str(instance + 1) for instance in change.removed)
+                action = "Try it", {"off": f"{data.bag_ids[self.bag]}:{numbers}"}
+            elif change.is_exact:
+                note = f"The label {label} is {now}. No removal of instances changes that."
+            else:
+                note = (
+                    f"The label {label} is {now}. A greedy search found no removal that changes "
+                    "that, but one may exist."
+                )
+            yield Text(note, "finding", f"What would change it, {title}", f"{title}:", action)
+
+    def answers(self, predicted: Predicted) -> Cards:
+        """Set the true labels above each model's, and beside those what they were before."""
+        medium, truth = self.medium, self.medium.data.labels[self.bag]
+
+        def html() -> str:
+            cells = f"<h4>True labels</h4><div>{medium.chips(truth)}</div><small></small>"
+            for title, (now, before) in predicted.items():
+                verdict = (
+                    f"<small>{(now < truth).sum()} missed, {(now > truth).sum()} false</small>"
+                )
+                if self.off:
+                    was = f"<small>was</small>{medium.chips(before, truth)}"
+                    was = "<small>as before</small>" if (now == before).all() else was
+                    verdict = f'<span class="before">{verdict}{was}</span>'
+                chips = medium.chips(now, truth)
+                cells += f"<h4>Predicted, {escape(title)}</h4><div>{chips}</div>{verdict}"
+            return f'<div class="answers">{cells}</div>'
+
+        place = f"Bag {medium.data.bag_ids[self.bag]}, labels"
+        return Cards("answers", html, place=place, instead=lambda: Text(self.in_words(predicted)))
+
+    def in_words(self, predicted: Predicted) -> str:
+        data = self.medium.data
+
+        def named(labels: Bools) -> str:
+            return "; ".join(np.compress(labels, data.shown_labels)) or "no label"
+
+        lines = [f"True labels: {named(data.labels[self.bag])}."]
+        for title, (now, before) in predicted.items():
+            answer = f"it predicts {named(now)}"
+            if self.off:
+                answer = (
+                    f"without {instances_in_words(self.off)} {answer}, and with all {named(before)}"
+                )
+            lines.append(f"{title}: {answer}.")
+        return "\n".join(lines)
+
+    def notes(self) -> list[str]:
+        return [self.in_words(self.predicted()) if self.off else "", *map(str, self.findings())]

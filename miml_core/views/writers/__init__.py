@@ -1,0 +1,1 @@
+"""Writers of blocks as a web page, as text for a terminal, and as LaTeX."""

@@ -1,1 +1,0 @@
-"""The Papers page's panels and charts."""
