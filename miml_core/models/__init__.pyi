@@ -26,4 +26,3 @@ from .registry import summary_of as summary_of
 from .registry import title_of as title_of
 from .transformers.base import Stage as Stage
 from .transformers.metric_learner import Iteration as Iteration
-from .user_classes import own_packages as own_packages

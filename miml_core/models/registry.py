@@ -4,7 +4,6 @@ Classes are imported when first needed, so that `miml --help` does not wait for 
 """
 
 from collections.abc import Iterable
-from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
@@ -70,7 +69,7 @@ def own_code_in(algorithms: Iterable[str], distances: Iterable[str] = ()) -> Own
 
 
 def _split(name: str) -> list[str]:
-    """A place ends at its class, since a file's name may hold a plus sign too."""
+    """Split a name at its plus signs, except those in the file name of a user's class."""
     owners: list[str] = []
     pieces: list[str] = []
     for piece in name.split("+"):
@@ -78,21 +77,22 @@ def _split(name: str) -> list[str]:
         pieces.append(piece)
         if is_ours or (":" in piece and piece.rpartition(":")[2].isidentifier()):
             owners, pieces = [*owners, "+".join(pieces)], []
-    return owners + ["+".join(pieces)] * bool(pieces)
+    return [*owners, "+".join(pieces)] if pieces else owners
 
 
 def is_name(name: str) -> bool:
+    """Tell whether a text is a known algorithm, with any known suffixes once each."""
     base, *suffixes = _split(name)
     return base in ALGORITHMS and len(SUFFIXES.keys() & suffixes) == len(suffixes)
 
 
 def spelled(typed: str) -> str:
-    """A name as typed, in any letter case but for the place of a user's class."""
+    """Put a typed name into lower case, but for the places of a user's classes."""
     return "+".join(owner if ":" in owner else owner.lower() for owner in _split(typed.strip()))
 
 
 def owners_in(name: str) -> list[str]:
-    """The parts of a name, each of which owns parameters: the algorithm, then its suffixes."""
+    """List the parts of a name, each of which owns parameters: the algorithm, then its suffixes."""
     if not is_name(name):
         raise MIMLError(
             f"Unknown algorithm {name!r}. Choose from: {', '.join(ALGORITHMS)}, "
@@ -104,20 +104,24 @@ def owners_in(name: str) -> list[str]:
 
 
 def short_name(owner: str) -> str:
-    """An owner without its file: what titles and a pipeline's steps call it."""
+    """Drop the file from the place of a user's class, as titles and a pipeline's steps do."""
     return owner.rpartition(":")[2]
 
 
 def estimator_class(owner: str) -> Any:
+    """Import the class of an algorithm or a suffix."""
     places = {**ALGORITHMS, **SUFFIXES}
     require_choice("algorithm", owner, places)
     if places[owner].startswith("miml_core."):
         return resolve_name(places[owner])
-    return import_module("miml_core.models.user_classes").own_class(places[owner])
+    from miml_core.models.user_classes import own_class  # imports scikit-learn
+
+    return own_class(places[owner])
 
 
 def require_classifier(owner: str) -> None:
-    if hasattr(kind := estimator_class(owner), "transform") and not hasattr(kind, "predict"):
+    kind = estimator_class(owner)
+    if hasattr(kind, "transform") and not hasattr(kind, "predict"):
         raise MIMLError(f"{owner} transforms bags. Put it after an algorithm: miml-knn+{owner}.")
 
 
@@ -127,7 +131,7 @@ def owner_title(owner: str) -> str:
 
 
 def title_of(name: str) -> str:
-    """What pages and tables call an algorithm. A name that is none of ours stays as it is."""
+    """Return an algorithm's title for pages and tables. A name that is not ours stays as it is."""
     if not is_name(name):
         return name
     base, *suffixes = owners_in(name)
@@ -135,6 +139,7 @@ def title_of(name: str) -> str:
 
 
 def summary_of(owner: str) -> str:
+    """Return the first line of a class's docstring, which describes it on the pages."""
     return (estimator_class(owner).__doc__ or "").strip().partition("\n")[0]
 
 

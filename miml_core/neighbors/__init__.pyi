@@ -1,4 +1,2 @@
 from .distances import as_distance as as_distance
 from .distances.matched import MatchedInstances as MatchedInstances
-from .references import NeighborGraph as NeighborGraph
-from .references import NeighborSearch as NeighborSearch

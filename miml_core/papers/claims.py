@@ -5,7 +5,7 @@ import pandas as pd
 
 from miml_core._runtime.wording import MISSING
 from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
-from miml_core.evaluation.sweeps import summarize_sweep
+from miml_core.evaluation.sweep_summary import summarize_sweep
 from miml_core.papers import figures
 from miml_core.papers.judgements import FAILS, HOLDS, NOT_YET, Judgement, Pair, points
 from miml_core.papers.reproducer import Reproducer, Run

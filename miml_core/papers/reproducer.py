@@ -12,7 +12,7 @@ from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.fold_results import Failure, FoldResult
-from miml_core.evaluation.sweeps import Sweep
+from miml_core.evaluation.sweep_plan import Sweep
 from miml_core.models.registry import title_of
 
 

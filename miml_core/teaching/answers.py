@@ -1,7 +1,6 @@
 """The lab's worked answers. Each is given the choices of the view that shows it."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +11,13 @@ from miml_core._runtime.workspace import process_workspace
 from miml_core.catalog.named_sets import load_dataset
 from miml_core.datasets.choices import DISTANCES
 from miml_core.datasets.toy import in_landscape, pair_with_outlier
-from miml_core.evaluation.comparison import Comparison, compare
-from miml_core.evaluation.entries import make_entries
-from miml_core.evaluation.experiment import Experiment
+from miml_core.evaluation.comparison import Comparison
+from miml_core.evaluation.entries import Entry, make_entries, make_entry
+from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_results import outcome_rows
 from miml_core.evaluation.statistics.significance import significance_tests
-from miml_core.evaluation.sweeps import Sweep, summarize_sweep, sweep
+from miml_core.evaluation.sweep_plan import Sweep
+from miml_core.evaluation.sweep_summary import summarize_sweep
 from miml_core.explain.learned_metric import overlooked
 from miml_core.explain.matches import match_instances
 from miml_core.explain.metric_analysis import analyze_metric
@@ -51,7 +51,10 @@ def outlier(view: Choices) -> str:
     changes = (
         "{} from {} to **{}**".format(
             title,
-            *(fixed(match_instances(first, own, kind).distance, 2) for own in (before, after)),
+            *(
+                fixed(match_instances(first, second, kind).distance, 2)
+                for second in (before, after)
+            ),
         )
         for kind, title in DISTANCES.items()
     )
@@ -63,22 +66,21 @@ def outlier(view: Choices) -> str:
 
 
 def _roles(view: Choices) -> list[int]:
-    query, kind = (
-        parse_points(view["toy_query"], LANDSCAPE_CORNERS),
-        view.get("toy_kind", "average"),
-    )
+    """Count the query's neighbors that only refer, that refer and cite, and that only cite."""
+    query = parse_points(view["toy_query"], LANDSCAPE_CORNERS)
+    kind = view.get("toy_kind", "average")
     left_out = int(view.get("toy_bag", FIRST_QUERY)) - 1
-    found = Neighborhood.of(query, left_out, USUAL_COUNT, USUAL_COUNT, kind)
-    return [len(bags) for bags in found.roles.values()]
+    neighborhood = Neighborhood.of(query, left_out, USUAL_COUNT, USUAL_COUNT, kind)
+    return [len(bags) for bags in neighborhood.roles.values()]
 
 
 def citer(view: Choices) -> str:
     roles = _roles(view)
     return (
         f"Near the upper left corner, the query has **{counted(sum(roles), 'neighbor')}**, of "
-        f"which "
-        f"{roles[-1]} only cite. Such a bag lies at an edge or in a thin spot. Its own nearest are "
-        "far away, so the query makes its list, while the query has nearer bags to choose."
+        f"which {roles[-1]} only cite. Such a bag lies at an edge or in a thin spot. Its own "
+        "nearest are far away, so the query makes its list, while the query has nearer bags to "
+        "choose."
     )
 
 
@@ -86,45 +88,58 @@ def uncited(view: Choices) -> str:
     references, both, citers = _roles(view)
     return (
         "Add an outlier, and choose the maximal distance. The query is then far from every bag, "
-        "and "
-        f"has {both + citers} citers. It keeps **{counted(references, 'neighbor')}**, since some "
-        "bags are always its nearest. Only the citers can say that a bag is unlike all others."
+        f"and has {both + citers} citers. It keeps **{counted(references, 'neighbor')}**, since "
+        "some bags are always its nearest. Only the citers can say that a bag is unlike all others."
     )
 
 
 def metric(view: Choices) -> str:
-    found, angle, stretch = contest(USUAL_NOISE), int(view["toy_angle"]), int(view["toy_stretch"])
-    maps = by_hand(angle, stretch), found.learned[-1], np.eye(2)
-    own, learned, plain = (fixed(found.score(mapping)) for mapping in maps)
+    plane, angle, stretch = contest(USUAL_NOISE), int(view["toy_angle"]), int(view["toy_stretch"])
+    maps = by_hand(angle, stretch), plane.learned[-1], np.eye(2)
+    by_student, learned, plain = (fixed(plane.score(mapping)) for mapping in maps)
     return (
         f"Turn by {angle}° so that the stripes stand upright, and stretch to {stretch}. That "
-        f"scores "
-        f"**{own}**, against the learner's **{learned}** and **{plain}** without learning. But you "
-        "saw each instance's label, and you tuned on the test score. The learner did neither."
+        f"scores **{by_student}**, against the learner's **{learned}** and **{plain}** without "
+        "learning. But you saw each instance's label, and you tuned on the test score. The learner "
+        "did neither."
     )
 
 
 def measures(view: Choices) -> str:
-    found = worked_measures(parse_order(view["toy_order"]), int(view["toy_line"]))
+    worked = worked_measures(parse_order(view["toy_order"]), int(view["toy_line"]))
     error, coverage, precision = (
-        fixed(found[n][0], 2) for n in ("one_error", "coverage", _PRECISION)
+        fixed(worked[name][0], 2) for name in ("one_error", "coverage", _PRECISION)
     )
     return (
         f"Put two true labels on top and the third at the bottom. One-error is **{error}**, "
-        f"coverage "
-        f"**{coverage}** and average precision **{precision}**. One-error looks at the top alone, "
-        "coverage at the last true label alone, and average precision at all true labels."
+        f"coverage **{coverage}** and average precision **{precision}**. One-error looks at the "
+        "top alone, coverage at the last true label alone, and average precision at all true "
+        "labels."
     )
 
 
-def _shared() -> dict[str, Any]:
-    """The pages' own settings and workspace, so that neither computes what the other has."""
-    return {"workspace": process_workspace()}
+def _experiment(view: Choices) -> Experiment:
+    """Make a view's experiment in the pages' workspace, so that both share their results."""
+    data = load_dataset(view["dataset"], download=False)
+    return Experiment(
+        data.sample(int(view["sample"])) if "sample" in view else data,
+        folds=int(view["folds"]) if "folds" in view else None,
+        split=view.get("split"),
+        workspace=process_workspace(),
+    )
+
+
+def _precision(experiment: Experiment, entry: Entry) -> str:
+    return fixed(outcome_rows(Comparison(experiment).complete([entry]), [entry])[_PRECISION].mean())
+
+
+def _learner(view: Choices, orthonormal: bool = False) -> Overrides:
+    return {"metric": {"ridge": float(view["metric.ridge"]), "orthonormal": orthonormal}}
 
 
 def citers(view: Choices) -> str:
-    rows = sweep(load_dataset(view["dataset"]), [2, 10], [0, 10, 20], **_shared())
-    at = rows.groupby(["r", "c"])[_PRECISION].mean().map(fixed)
+    sweep = Sweep.plan(_experiment(view), "miml-knn", {"r": [2, 10], "c": [0, 10, 20]})
+    at = pd.concat(sweep.folds()).groupby(["r", "c"])[_PRECISION].mean().map(fixed)
     return (
         f"Largely. With r = 2, average precision climbs from **{at[2, 0]}** without citers to "
         f"**{at[2, 20]}** at c = 20. With r = 10, it only goes from **{at[10, 0]}** to "
@@ -133,32 +148,25 @@ def citers(view: Choices) -> str:
 
 
 def luck(view: Choices) -> str:
-    data = load_dataset(view["dataset"]).sample(int(view["sample"]))
-    plan = Sweep.plan(Experiment(data, folds=int(view["folds"]), **_shared()))
-    best = summarize_sweep(pd.concat(plan.folds()))[_PRECISION].max()
-    nested = [plan.nested(_PRECISION)]
-    fair = outcome_rows(Comparison(plan.experiment).complete(nested), nested)[_PRECISION].mean()
+    sweep = Sweep.plan(_experiment(view))
+    best = summarize_sweep(pd.concat(sweep.folds()))[_PRECISION].max()
+    nested = _precision(sweep.experiment, sweep.nested(_PRECISION))
     return (
-        f"The best of {len(plan.cells)} settings scores **{fixed(best)}**, and the nested estimate "
-        f"is **{fixed(fair)}**. Report the second. The first was chosen for doing well on the very "
-        "bags that it is scored on."
+        f"The best of {len(sweep.cells)} settings scores **{fixed(best)}**, and the nested "
+        f"estimate is **{nested}**. Report the second. The first was chosen for doing well on the "
+        "very bags that it is scored on."
     )
 
 
-def _learner(view: Choices) -> dict[str, Any]:
-    return {"ridge": float(view["metric.ridge"])}
-
-
 def hurts(view: Choices) -> str:
-    data = load_dataset(view["dataset"]).sample(int(view["sample"]))
-    experiment = Experiment(data, **_shared())
+    experiment = _experiment(view)
     plain, learned = names = view["algorithms"].split(",")
-    entries = make_entries(experiment, names, {"metric": _learner(view)})
+    entries = make_entries(experiment, names, _learner(view))
     outcomes = Comparison(experiment).complete(entries)
-    means = outcome_rows(outcomes, entries).groupby("algorithm")[_PRECISION].mean().map(fixed)
+    before, after = (_precision(experiment, entry) for entry in entries)
     test = significance_tests(outcomes, {learned: plain}, _PRECISION, len(experiment.data)).iloc[0]
     return (
-        f"On {len(data)} bags, MIML-kNN goes from **{means[plain]}** to **{means[learned]}**. The "
+        f"On {len(experiment.data)} bags, MIML-kNN goes from **{before}** to **{after}**. The "
         f"verdict is “**{test['verdict']}**”, with a corrected p of "
         f"**{p_value(test['corrected_p'])}**. So few bags let the learner fit their noise, but a "
         "mean alone does not show that one method is worse than another."
@@ -167,17 +175,15 @@ def hurts(view: Choices) -> str:
 
 def birds(view: Choices) -> str:
     try:
-        data = load_dataset(view["dataset"], download=False)
+        experiment = _experiment(view)
     except MIMLError as error:
         return f"This answer is computed on Birds. {error}"
-    study = analyze_metric(Experiment(data, **_shared()), 0, "metric", {"metric": _learner(view)})
+    study = analyze_metric(experiment, 0, "metric", _learner(view))
     (share, now), (_, first) = (overlooked(study.learner, study.bags, at) for at in (-1, 0))
 
-    def precision(algorithm: str, **metric: bool) -> str:
-        rows = compare(
-            data, [algorithm], parameters={"metric": _learner(view) | metric}, **_shared()
-        )
-        return fixed(rows[_PRECISION].mean())
+    def precision(algorithm: str, orthonormal: bool = False) -> str:
+        entry = make_entry(experiment, algorithm, _learner(view, orthonormal))
+        return _precision(experiment, entry)
 
     return (
         f"It looks at one instance for each label of a bag, and past the other {percent(share)}. "
@@ -191,10 +197,9 @@ def birds(view: Choices) -> str:
 
 
 def groups(view: Choices) -> str:
-    earth = load_dataset(view["dataset"])
     mixed, apart = (
-        fixed(compare(earth, ["miml-knn"], split=split, **_shared())[_PRECISION].mean())
-        for split in ("random", view["split"])
+        _precision(experiment, make_entry(experiment, "miml-knn"))
+        for experiment in map(_experiment, ({**view, "split": "random"}, view))
     )
     return (
         f"Average precision falls from {mixed} with random folds to **{apart}** with grouped ones. "

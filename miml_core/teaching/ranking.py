@@ -13,7 +13,8 @@ FIRST_ORDER = ("tree", "sun", "sea", "road", "boat", "snow")
 
 def parse_order(text: str) -> tuple[str, ...]:
     """Read an order of the six labels. Raise ValueError for any other text."""
-    if sorted(order := text.split(",")) != sorted(FIRST_ORDER):
+    order = text.split(",")
+    if sorted(order) != sorted(FIRST_ORDER):
         raise ValueError(text)
     return tuple(order)
 

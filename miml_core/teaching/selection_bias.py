@@ -10,7 +10,8 @@ from miml_core.datasets.toy import noisy_direction
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.fold_results import outcome_rows
-from miml_core.evaluation.sweeps import Sweep, best_cell, summarize_sweep
+from miml_core.evaluation.sweep_plan import Sweep
+from miml_core.evaluation.sweep_summary import best_cell, summarize_sweep
 from miml_core.models.classifiers.miml_knn import MIMLkNN
 
 N_FOLDS, FRESH_BAGS = 5, 1000

@@ -1,9 +1,11 @@
 """Distances between bags: ours by name, and a user's own as a function or an object."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any, NoReturn
+from typing import NoReturn
+
+from numpy.typing import ArrayLike
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.keys import key_of
@@ -20,24 +22,46 @@ Distance = str | Callable[[Floats, Floats], float]
 """A name, a function of two bags, or a BagDistance."""
 
 
-def bag_distances(a: Any, b: Any = None, kind: Distance = "average") -> Floats:
-    """The (len(a), len(b)) distances from each bag of `a` to each bag of `b` (default: `a`).
+def bag_distances(
+    a: Iterable[ArrayLike], b: Iterable[ArrayLike] | None = None, kind: Distance = "average"
+) -> Floats:
+    """Measure the distance from each bag of one list to each bag of another.
 
-    Kinds, over Euclidean instance distances:
-        average: the mean distance from an instance to the other bag's nearest, over both bags.
-        chamfer: the same for each bag on its own, and then the mean of the two.
-        maximal: the largest such distance (the classical Hausdorff distance).
-        minimal: the closest pair.
-        minmax: min over the first bag of max over the second. Not symmetric, and not zero from
-            a bag to itself.
+    Parameters
+    ----------
+    a : sequence of array-like of shape (n_instances, n_features)
+        The bags of the rows. They may differ in their number of instances.
+    b : sequence of array-like of shape (n_instances, n_features), default=None
+        The bags of the columns. None means `a`.
+    kind : str or callable, default="average"
+        A function of two bags, a `BagDistance`, or one of these, which are all built from the
+        Euclidean distances between instances:
 
-    Args:
-        a, b: sequences of (instances, features) arrays.
-        kind: one of the kinds above, a function of two bags, or a `BagDistance`.
+        - "average": the mean distance from an instance to the other bag's nearest, over both
+          bags (Eq. 3 of [1]_).
+        - "chamfer": the same for each bag on its own, and then the mean of the two.
+        - "maximal": the largest such distance, which is the classical Hausdorff distance.
+        - "minimal": the distance of the closest pair (Eq. 1 of [2]_, not squared).
+        - "minmax": the minimum over the first bag of the maximum over the second (Eq. 18 of
+          [2]_). It is not symmetric, and not zero from a bag to itself.
 
-    Example:
-        >>> bag_distances([[[0], [4]]], [[[1]]], "maximal").tolist()
-        [[3.0]]
+    Returns
+    -------
+    ndarray of shape (len(a), len(b))
+        The distances.
+
+    References
+    ----------
+    .. [1] M.-L. Zhang, "A k-nearest neighbor based multi-instance multi-label learning
+       algorithm", ICTAI, 2010.
+    .. [2] R. Jin, S. Wang and Z.-H. Zhou, "Learning a distance metric from multi-instance
+       multi-label data", CVPR, 2009.
+
+    Examples
+    --------
+    >>> from miml_core import bag_distances
+    >>> bag_distances([[[0], [4]]], [[[1]]], "maximal").tolist()
+    [[3.0]]
     """
     distance, first = as_distance(kind), as_bags(a)
     second = first if b is None else as_bags(b)
@@ -47,8 +71,8 @@ def bag_distances(a: Any, b: Any = None, kind: Distance = "average") -> Floats:
         return distance.matrix(first, second)
 
 
-def as_distance(kind: Any) -> UsableDistance:
-    """The object behind a name, or a user's distance in its guard."""
+def as_distance(kind: Distance) -> UsableDistance:
+    """Return the object behind a name, or a user's distance in its guard."""
     if isinstance(kind, UsableDistance) and type(kind).__module__.startswith(__name__):
         return kind
     if not callable(kind):
@@ -60,23 +84,23 @@ def as_distance(kind: Any) -> UsableDistance:
     return OwnDistance(kind)
 
 
-def as_setting(kind: Any) -> Distance:
-    """A distance in the form that keys are made of: ours by name, and any other in its guard."""
+def as_setting(kind: Distance) -> Distance:
+    """Put a distance in the form that keys are made of: ours by name, any other in its guard."""
     distance = as_distance(kind)
     return distance if isinstance(distance, OwnDistance) else distance.name
 
 
 @cache
 def _ours(name: str) -> UsableDistance:
-    found: UsableDistance = resolve_name(f"{__name__}.{name}:{name.capitalize()}")()
-    return found
+    distance: UsableDistance = resolve_name(f"{__name__}.{name}:{name.capitalize()}")()
+    return distance
 
 
-def _guarded(found: Any, place: str) -> OwnDistance:
-    if not callable(found):
+def _guarded(loaded: object, place: str) -> OwnDistance:
+    if not callable(loaded):
         where, _, name = place.rpartition(":")
         raise MIMLError(f"{where} has no function or BagDistance named {name}.")
-    return OwnDistance(found() if isinstance(found, type) else found, place)
+    return OwnDistance(loaded() if isinstance(loaded, type) else loaded, place)
 
 
 def _refuse(place: str, fault: str) -> NoReturn:
