@@ -104,7 +104,7 @@ def make_entry(
     for suffix in suffixes:
         step = build_step(experiment, suffix, parameters)
         if suffix in LEARNERS:
-            estimator = after_learner(step, estimator, short_name(suffix))
+            estimator = _after_learner(step, estimator, short_name(suffix))
         else:
             estimator = step.set_params(estimator=estimator)
         if suffix == "tuned":
@@ -132,7 +132,7 @@ def entry_with_learner(
         return entry
     if isinstance(learner, str):
         learner = build_step(experiment, learner, parameters)
-    pipeline = after_learner(learner, entry.estimator, "metric")
+    pipeline = _after_learner(learner, entry.estimator, "metric")
     seeded = seeded_clone(pipeline, lambda: experiment.settings.seed)
     return Entry.of(entry.name, seeded, entry.values)
 
@@ -142,7 +142,7 @@ def _require_instance(estimator: BaseEstimator) -> None:
         raise MIMLError(f"{estimator.__name__} is a class. Write {estimator.__name__}() instead.")
 
 
-def after_learner(learner: BaseEstimator, classifier: BaseEstimator, name: str) -> Pipeline:
+def _after_learner(learner: BaseEstimator, classifier: BaseEstimator, name: str) -> Pipeline:
     _require_instance(learner)
     if not all(hasattr(learner, method) for method in ("fit", "transform", "get_params")):
         raise MIMLError(

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
+
+from sklearn.base import BaseEstimator
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.keys import key_of
 from miml_core.datasets.choices import DISTANCES, GENERATORS, OFFERED_DISTANCES, SCALINGS
-from miml_core.evaluation.entries import Entry, after_learner, make_entry
+from miml_core.evaluation.entries import Algorithm, Entry, entry_with_learner
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.media.bagging import rebag
 from miml_core.models.registry import LEARNERS, short_name, spelled
-from miml_core.models.seeding import seeded_clone
 from miml_core.neighbors.distances import Distance, as_setting
 
 EUCLIDEAN, LEARNED = "Euclidean", "Learned"
@@ -32,49 +34,51 @@ _IN_A_TITLE = {
 
 @dataclass(frozen=True)
 class DistanceSpec:
-    """What is None follows the experiment, except that other bags come with their own scaling.
+    """One way to find neighbors: a metric, a distance, a scaling and a generator.
 
-    `learned` is False for no learner, True for the paper's, another's name, or a transformer.
+    A field that is None takes the experiment's value, except that another generator's bags come
+    with their own scaling. `learned` is False for no learner, True for the paper's, another's
+    name, or a transformer.
     """
 
-    learned: Any = False
+    learned: bool | Algorithm = False
     generator: str | None = None
     scaling: str | None = None
     distance: Distance | None = None
 
     @classmethod
-    def of(cls, given: Any) -> "DistanceSpec":
-        """From its text, a transformer of bags, or a distance of the user's."""
-        if isinstance(given, str | DistanceSpec):
-            return cls.parse(given) if isinstance(given, str) else given
+    def of(cls, given: "DistanceSpec | Distance | BaseEstimator") -> "DistanceSpec":
+        """Make a spec from its text, a transformer of bags, or a distance of the user's."""
+        if isinstance(given, DistanceSpec):
+            return given
+        if isinstance(given, str):
+            return cls.parse(given)
         is_distance = callable(given) and not hasattr(given, "fit")
         return cls(distance=as_setting(given)) if is_distance else cls(given)
 
     @classmethod
     def parse(cls, text: str) -> "DistanceSpec":
-        view = cls()
+        """Read a text such as "learned,distance=maximal"."""
+        fields: dict[str, Any] = {}
         for part in filter(None, map(str.strip, text.split(","))):
             name, _, value = map(spelled, part.partition("="))
             if not value and (name in _METRICS or name in LEARNERS):
-                view = replace(view, learned=_METRICS.get(name, name))
+                fields["learned"] = _METRICS.get(name, name)
             elif name in _CHOICES:
                 require_choice(name, value, _CHOICES[name])
-                view = view._with({name: value})
+                fields[name] = value
             else:
                 raise MIMLError(
-                    f"{part!r} is no part of a view. Write euclidean, learned or nca, then any of "
+                    f"{part!r} is no part of a side. Write euclidean, learned or nca, then any of "
                     "distance=, scaling= and generator=, as in learned,distance=maximal."
                 )
-        return view
-
-    def _with(self, changes: dict[str, Any]) -> "DistanceSpec":
-        return replace(self, **changes)
+        return cls(**fields)
 
     @property
     def learner(self) -> str:
         """The learner's name, as a suffix has it; empty if there is none."""
         if isinstance(self.learned, bool):
-            return "metric" * self.learned
+            return "metric" if self.learned else ""
         return self.learned if isinstance(self.learned, str) else type(self.learned).__name__
 
     def __str__(self) -> str:
@@ -96,58 +100,45 @@ class DistanceSpec:
 
     def title_in(self, experiment: Experiment) -> str:
         """Give the title of this side, which names a user's distance even if both sides have it."""
-        view, usual = self.within(experiment), experiment.settings.distance
-        if view.distance is None and usual not in DISTANCES:
-            view = replace(view, distance=usual)
-        return view.title
+        spec, usual = self.within(experiment), experiment.settings.distance
+        if spec.distance is None and usual not in DISTANCES:
+            spec = replace(spec, distance=usual)
+        return spec.title
 
     def within(self, experiment: Experiment) -> "DistanceSpec":
-        """Without what only repeats the experiment's own settings."""
+        """Leave out what only repeats the experiment's own settings."""
         usual = vars(experiment.settings) | {"generator": experiment.data.generator}
         if self.generator not in (None, usual["generator"]):
             usual["scaling"] = None
-        same = [name for name in _CHOICES if _is_same(getattr(self, name), usual[name])]
-        return self._with(dict.fromkeys(same))
+        # A spec's text has only the name of a distance that the experiment has as an object.
+        repeated: dict[str, Any] = {
+            name: None
+            for name in _CHOICES
+            if getattr(self, name) in (usual[name], getattr(usual[name], "name", None))
+        }
+        return replace(self, **repeated)
 
     def entry(self, experiment: Experiment, algorithm: str, parameters: Overrides | None) -> Entry:
-        if isinstance(self.learned, bool | str):
-            name = "+".join(filter(None, [algorithm, self.learner]))
-            return make_entry(experiment, name, parameters)
-        plain = make_entry(experiment, algorithm, parameters)
-        pipeline = after_learner(self.learned, plain.estimator, self.learner)
-        seeded = seeded_clone(pipeline, lambda: experiment.settings.seed)
-        return Entry.of(f"{algorithm}+{self.learner}", seeded, plain.values)
-
-    def _bags_key(self, experiment: Experiment) -> str:
-        data = experiment.data
-        return key_of("rebagged", data.digest, data.bag_ids, data.label_names, self.generator)
+        """Make the entry of an algorithm behind this spec's learner."""
+        learner = self.learner if isinstance(self.learned, bool) else self.learned
+        return entry_with_learner(experiment, algorithm, learner, parameters)
 
     def applied(self, experiment: Experiment) -> Experiment:
-        """The experiment as this view has it, on the same folds."""
-        changes = {name: getattr(self, name) for name in ("scaling", "distance")}
-        changes = {name: value for name, value in changes.items() if value}
-        if generator := self.generator:
-            data = experiment.workspace.cached(
-                self._bags_key(experiment), lambda: rebag(experiment.data, generator)
-            )
-            changes = {"data": data, "scaling": None} | changes
+        """Give the experiment this spec's bags, scaling and distance, on the same folds."""
+        changes = {
+            name: getattr(self, name) for name in ("scaling", "distance") if getattr(self, name)
+        }
+        if self.generator:
+            data = experiment.data
+            key = key_of("rebagged", data.digest, data.bag_ids, data.label_names, self.generator)
+            changes["data"] = experiment.workspace.cached(key, partial(rebag, data, self.generator))
+            changes["scaling"] = self.scaling
         return experiment.changed(**changes) if changes else experiment
-
-
-def _is_same(own: Any, usual: Any) -> bool:
-    """A view's text has only the name of a distance that the experiment has as an object."""
-    return bool(own == usual or own == getattr(usual, "name", usual))
 
 
 USUAL_SPECS = (DistanceSpec(), DistanceSpec(learned=True))
 
 
 def learner_specs() -> list[DistanceSpec]:
-    """The Euclidean view, and one for each learner that has a name."""
+    """List the Euclidean spec, and one for each learner that has a name."""
     return [DistanceSpec(), *(DistanceSpec(_METRICS.get(name, name)) for name in LEARNERS)]
-
-
-def both_distances(
-    experiment: Experiment, algorithm: str, parameters: Overrides | None = None
-) -> dict[str, Entry]:
-    return {view.title: view.entry(experiment, algorithm, parameters) for view in USUAL_SPECS}

@@ -75,12 +75,11 @@ def responsibility_accuracy(
 
     The learner never saw `instance_labels`, which are None for a bag if they are unknown.
     """
-    chosen = zip(learner.pairs_.tolist(), learner.history_[number].responsible, strict=True)
-    rows = [
-        (label, known[instance, label], known[:, label].mean())
-        for (bag, label), instance in chosen
-        if (known := instance_labels[bag]) is not None
-    ]
+    rows, picks = [], learner.history_[number].responsible
+    for (bag, label), instance in zip(learner.pairs_.tolist(), picks, strict=True):
+        known = instance_labels[bag]
+        if known is not None:
+            rows.append((label, known[instance, label], known[:, label].mean()))
     return accuracy_by_label(rows, names)
 
 

@@ -91,9 +91,11 @@ OTHER_MEASURES = [
 )
 def test_a_verdict_holds_its_level(design, measure):
     random = np.random.default_rng(0)
-    verdicts = [contest(random, measure, **DESIGNS[design])["verdict"] for _ in range(RUNS)]
-    assert sum(one.str.startswith("Too few").any() for one in verdicts) < RUNS / 20
-    false_alarms = sum(one.str.startswith("Significantly").any() for one in verdicts)
+    verdicts = [
+        "".join(contest(random, measure, **DESIGNS[design])["verdict"]) for _ in range(RUNS)
+    ]
+    assert sum("Too few" in verdict for verdict in verdicts) < RUNS / 20
+    false_alarms = sum("Significantly" in verdict for verdict in verdicts)
     assert false_alarms <= binom.ppf(0.99, RUNS, LEVEL)
 
 

@@ -79,7 +79,7 @@ def test_a_sweep_that_cannot_be_says_why(options, message):
 def test_on_noise_the_best_cell_flatters_and_the_nested_estimate_does_not():
     gaps = []
     for seed in range(4):
-        data = replace(DATA, labels=some_labels(60, 3, seed))
+        data = replace(learnable(90), labels=some_labels(90, 3, seed))
         plan = Sweep.plan(Experiment(data, folds=3))
         best = best_cell(summarize_sweep(pd.concat(plan.folds())), "average_precision")
         nested = outcome_rows(

@@ -130,6 +130,7 @@ def test_a_grid_that_cannot_be_used_is_refused(grid, words):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Bags of data that are copies")
 def test_labels_that_only_the_group_predicts_score_at_chance():
     random, groups = np.random.default_rng(0), np.arange(400) // 5
     bags = random.normal(size=(80, 1, 6))[groups] + 0.05 * random.normal(size=(400, 2, 6))

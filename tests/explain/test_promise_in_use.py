@@ -1,6 +1,7 @@
 """The promised precision, with people simulated as they use the desk."""
 
 from dataclasses import replace
+from functools import cache
 from random import Random
 
 import numpy as np
@@ -41,7 +42,7 @@ class Person:
     def __init__(self, truth, seed):
         self.truth, self.random, self.workspace = truth, Random(seed), Workspace()
         self.bare = replace(truth, labels=0 * truth.labels, labelled=np.zeros(len(truth), bool))
-        self.made, self.found = [], None
+        self.made, self.predictions = [], lambda: None
 
     def decide(self, decision):
         self.made.append({"id": str(len(self.made)), **decision})
@@ -49,15 +50,18 @@ class Person:
     def label_batch(self, order=COVERING, clicks_neighbors=False, leaves_ticks=0.0):
         data = with_decisions(self.bare, self.made)
         around, waiting = Surroundings.of(data, self.workspace), ~data.labelled
-        for bag in waiting_bags(around, self.made, order, self.found):
+        earlier = self.predictions() if leaves_ticks or order != COVERING else None
+        for bag in waiting_bags(around, self.made, order, earlier):
             if (~waiting).sum() >= data.n_labelled + BATCH:
                 break
             if not waiting[bag]:
                 continue
             given = self.truth.labels[bag]
-            if self.found:
-                ticks = self.found.predicted[self.found.new.find(data.bag_ids[bag])]
-                given = np.where([self.random.random() < leaves_ticks for _ in ticks], ticks, given)
+            left = [self.random.random() < leaves_ticks for _ in given] if data.n_labelled else []
+            if any(left):
+                given = np.where(
+                    left, earlier.predicted[earlier.new.find(data.bag_ids[bag])], given
+                )
             near = around.nearest(bag, 8, waiting) if clicks_neighbors else []
             bags = [bag, *(one for one, _ in near if (self.truth.labels[one] == given).all())]
             names = np.compress(given, data.label_names).tolist()
@@ -65,25 +69,27 @@ class Person:
             waiting[bags] = False
         data = with_decisions(self.bare, self.made)
         experiment = Experiment(data, folds=3, workspace=self.workspace)
-        self.found = answers_of(labeller_for(experiment, "set-kernel"), unlabelled_part(data))
+        labeller = labeller_for(experiment, "set-kernel")
+        # The model is fitted only if this person looks at its answers.
+        self.predictions = cache(lambda: answers_of(labeller, unlabelled_part(data)))
 
     def check(self):
         """Give the share of the accepted labels that is right; None if none is accepted."""
         names = self.truth.label_names
         earlier = latest_check(self.made, names, "")
         number = earlier.number + 1 if earlier else 1
-        if not (claims := claims_to_check(self.found, PRECISION, number)):
+        if not (claims := claims_to_check(self.predictions(), PRECISION, number)):
             return None
         self.decide(as_decision(claims, names, "", self.random.getrandbits(32)))
         check = latest_check(self.made, names, "")
-        while not (made := promise(self.found, PRECISION, check)).is_made:
+        while not (made := promise(self.predictions(), PRECISION, check)).is_made:
             if is_hopeless(check, PRECISION):
                 return None
             bag_id, label = check.question
             is_right = bool(self.truth.labels[self.truth.find(bag_id), label])
             self.decide({"verdict": [check.id, bag_id, label, is_right]})
             check = check.after(is_right)
-        truth = self.truth.labels[[self.truth.find(one) for one in self.found.new.bag_ids]]
+        truth = self.truth.labels[[self.truth.find(one) for one in self.predictions().new.bag_ids]]
         return truth[made.accepted].mean()
 
 

@@ -56,8 +56,10 @@ def herds(seed, n_groups):
 def test_the_promise_holds_on_new_groups():
     kept = made = 0
     for seed in range(20):
-        data = herds(seed, 400)
-        table = predict(partly_labelled(data, 720), None, "pooled-logistic", precision=0.8, folds=3)
+        data = herds(seed, 450)
+        table = predict(
+            partly_labelled(data, 1200), None, "pooled-logistic", precision=0.8, folds=3
+        )
         accepted, true = as_matrix("accepted", data, table)
         made += accepted.any()
         kept += not accepted.any() or true[accepted].mean() >= 0.8

@@ -29,11 +29,11 @@ def natural_baselines(names: Sequence[str]) -> dict[str, Any]:
     of ours meets its name without the last suffix, so that the verdict is about that suffix.
     Whatever has no such rival meets the label prior.
     """
-    own = [name for name in names if ":" in name or not is_name(name)]
+    own_methods = [name for name in names if ":" in name or not is_name(name)]
     baselines = {}
     for name in names:
-        if name in own:
-            later = own[own.index(name) :]
+        if name in own_methods:
+            later = own_methods[own_methods.index(name) :]
             rivals = [other for other in names if other not in later and not _is_prior(other)]
         else:
             rivals = [other for other in names if other == name.rpartition("+")[0]]
@@ -70,18 +70,15 @@ def significance_tests(
             if pairs:
                 test = _test(pairs, measure, n_bags, seed)
                 rows.append({"algorithm": name, "against": rival} | test)
+    plain = np.array([row.pop("p") for row in rows])
+    with_prior = [_is_prior(row["algorithm"]) or _is_prior(row["against"]) for row in rows]
+    raised = holm(np.where(with_prior, np.nan, plain))
+    for row, p in zip(rows, np.fmax(plain, raised), strict=True):
+        if p < LEVEL:
+            is_better = MEASURES[measure].gain(row["difference"], 0) > 0
+            row["verdict"] = "Significantly better" if is_better else "Significantly worse"
     table = pd.DataFrame(rows)
-    if not rows:
-        return table
-    p = table.pop("p")
-    counts = p.notna() & ~table["algorithm"].map(_is_prior) & ~table["against"].map(_is_prior)
-    if counts.sum() > 1:
-        table["holm_p"] = holm(p.where(counts).to_numpy())
-        p = table["holm_p"].fillna(p)
-    is_better = MEASURES[measure].gain(table["difference"], 0) > 0
-    verdicts = np.where(is_better, "Significantly better", "Significantly worse")
-    table.loc[p < LEVEL, "verdict"] = verdicts[p < LEVEL]
-    return table
+    return table.assign(holm_p=raised) if np.isfinite(raised).sum() > 1 else table
 
 
 def _test(

@@ -29,23 +29,23 @@ def test_each_side_measures_in_its_own_way_on_the_same_fold(outfits):
 
 
 def test_a_side_is_written_as_it_is_read_and_named_by_what_differs():
-    view = DistanceSpec.parse("Learned,distance=minmax,scaling=standard")
-    assert DistanceSpec.parse(str(view)) == view
-    assert view.within(Experiment(learnable())).title == "Learned, min-max distance"
+    spec = DistanceSpec.parse("Learned,distance=minmax,scaling=standard")
+    assert DistanceSpec.parse(str(spec)) == spec
+    assert spec.within(Experiment(learnable())).title == "Learned, min-max distance"
 
 
 def test_equal_specs_make_one_side():
-    view = SideBySide(
+    both = SideBySide(
         Experiment(learnable()), 0, specs=[DistanceSpec(), DistanceSpec(distance="average")]
     )
-    assert list(view.sides) == ["Euclidean"] and not view.fault
-    assert (view.shared_references() == 1).all() and not len(find_cases(view, "different"))
+    assert list(both.sides) == ["Euclidean"] and not both.fault
+    assert (both.shared_references() == 1).all() and not len(find_cases(both, "different"))
 
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"right": "dinov2"}, "no part of a view"),
+        ({"right": "dinov2"}, "no part of a side"),
         ({"right": "distance=far"}, "average"),
         ({"right": "generator=sbn"}, "no pictures"),
         ({"fold": 0}, "from 1 to 10"),
