@@ -10,6 +10,7 @@ from .options import ReadOptions as ReadOptions
 from .options import option_name as option_name
 from .reading import Reading as Reading
 from .reading import inspect_upload as inspect_upload
+from .report import ReadReport as ReadReport
 from .writing.exports import FORMATS as FORMATS
 from .writing.exports import export_bytes as export_bytes
 from .writing.exports import export_contents as export_contents

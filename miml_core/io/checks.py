@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import chain, compress
 
 import numpy as np
 
@@ -11,13 +12,14 @@ from miml_core._runtime.progress import checking
 from miml_core.datasets.bags import Bools
 from miml_core.datasets.choices import TEXT_GENERATORS
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
-from miml_core.io.findings import Findings
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.layout import NUMBER_LIKE
-from miml_core.io.guessing.marks import joined_names
-from miml_core.io.names import folded, listed, nearly_alike, quoted
+from miml_core.io.guessing.marks import joined_names, split_name
+from miml_core.io.join import Annotations
+from miml_core.io.names import folded, listed, quoted
 from miml_core.io.options import LABEL_SEPARATORS, option_name
-from miml_core.io.tables.roles import wants_no_groups
+from miml_core.io.report import advice, offer, offered, question, warn
+from miml_core.io.request import ReadRequest
 
 _FEWEST_BAGS, _FEWEST_IDS = 5, 8
 _JSON = re.compile(r"""^[\[{]\s*["'\[{]|["'\]}]\s*[\]}]$|["']:\s*["'\[{\d]""")
@@ -26,69 +28,103 @@ _NO_NAME = re.compile(r"(?i)\W+|and|none|unknown|tbd|not \w+ed|.*[,;|].*")
 _CLASS_NAME = re.compile(r"(?i)(bag.?)?(class|label1?|target|y)")
 
 
-def checked(data: Dataset, findings: Findings, *, is_two_class_format: bool = False) -> Dataset:
-    data = with_both_classes(_split_as_asked(data, findings), is_two_class_format, findings)
-    if findings.like is None:
-        _question_labels(data, findings)
-    _question_documents(data, findings)
-    _report_doubts(data, findings)
+def checked(data: Dataset, annotations: Annotations, request: ReadRequest) -> Dataset:
+    """Return the set as it is to be used. `annotations` tell where its labels came from."""
+    if request.like:  # new bags have the labels and the features of a set that was checked
+        _warn_of_contents(data)
+        return data
+    if request.label_separator:
+        data = _with_names_split(data, request.label_separator)
+    if len(data.named_labels) == 1:
+        data = _with_both_classes(data, annotations, request)
+    if not (request.label_separator or annotations.is_export):
+        _question_labels(data, request)
+    if data.texts and not request.generator:
+        _question_documents(data)
+    if not data.n_labelled:
+        warn(
+            "No labels were found, so every bag is unlabelled. Label some on the Predict page, or "
+            f"add a 0/1 column per label or one column of names.{_other_column()}"
+        )
+    elif data.n_unlabelled:
+        warn(
+            f"Unlabelled bags, which experiments leave out ({data.n_unlabelled:,}): "
+            f"{listed(compress(data.bag_ids, ~data.labelled), 6)}."
+        )
+    _warn_of_contents(data)
+    if len(data) >= _FEWEST_BAGS:
+        _warn_of_shapes(data)
     return data
 
 
-def _split_as_asked(data: Dataset, findings: Findings) -> Dataset:
-    """Any format's label names are cut at the separator that the user names."""
-    mark = LABEL_SEPARATORS[findings.options.label_separator or "none"]
-    if not any(mark and mark in name for name in data.label_names) or findings.like is not None:
+def _with_names_split(data: Dataset, separator: str) -> Dataset:
+    """Cut any format's label names at the separator that the user names."""
+    mark = LABEL_SEPARATORS[separator]
+    if not any(mark and mark in name for name in data.label_names):
         return data
-    findings.given("label_separator", list(LABEL_SEPARATORS))
-    lists = [
-        [one.strip() for one in name.split(mark) if one.strip()] or [name]
-        for name in data.label_names
-    ]
-    names = {folded(name): name for own in lists for name in own}
-    holds = np.array([np.isin(list(names), list(map(folded, own))) for own in lists])
-    labels = data.labels @ holds
-    return replace(data, labels=labels, label_names=list(names.values()), instance_labels=None)
+    offer("label_separator", LABEL_SEPARATORS, separator)
+    lists = [split_name(name, mark) or [name] for name in data.label_names]
+    names = {folded(name): name for name in chain(*lists)}
+    holds = [np.isin([*names], [*map(folded, parts)]) for parts in lists]
+    labels = data.labels @ np.array(holds)
+    return replace(data, labels=labels, label_names=[*names.values()], instance_labels=None)
 
 
-def _question_labels(data: Dataset, findings: Findings) -> None:
-    if findings.options.label_separator or findings.is_our_export:
-        return
+def _with_both_classes(data: Dataset, annotations: Annotations, request: ReadRequest) -> Dataset:
+    """Make two labels of a class of 0 or 1, since nothing ranks a single label."""
+    [name], [is_present] = data.label_names, data.labels.T
+    is_class = _CLASS_NAME.fullmatch(name)
+    has_roles = request.ignore_columns or request.label_columns
+    is_likely = (
+        is_class or (annotations.may_be_class and not has_roles)
+    ) and not annotations.are_declared
+    if request.settle("single_label", Guess(["split" if is_likely else "keep"])) == "keep":
+        if not (annotations.are_declared or request.single_label):
+            warn(
+                f"With {quoted(name)} as the only label, nothing can be ranked. To make a second "
+                f"label of its absence, set {option_name('single_label')} to split."
+            )
+        return data
+    names = ["positive", "negative"] if is_class else [name, f"not {name}"]
+    warn(
+        f"The two classes are read as the labels {listed(names)}; see "
+        f"{option_name('single_label')}."
+    )
+    labels = np.column_stack([is_present, ~is_present & data.labelled])
+    return replace(data, labels=labels, label_names=names, instance_labels=None)
+
+
+def _question_labels(data: Dataset, request: ReadRequest) -> None:
     names, counts = data.label_names, data.labels[data.labelled].sum(axis=1)
     # Spaces are asked about where cells are split. Anywhere else, "hot dog" is one name.
     joined = [name for name, separator in joined_names(names).items() if separator != "space"]
-    are_ids = (
-        len(counts) >= _FEWEST_IDS
-        and (counts == 1).all()
-        and len(names) >= _NEARLY_ALL * len(counts)
-    )
+    are_ids = _FEWEST_IDS <= len(counts) <= len(names) / _NEARLY_ALL and (counts == 1).all()
     for odd, looks in (
         (joined, "other labels joined"),
-        (list(filter(_JSON.search, names)), "pieces of JSON"),
-        (names if are_ids and not findings.options.label_columns else [], "ids"),
+        ([*filter(_JSON.search, names)], "pieces of JSON"),
+        (names if are_ids and not request.label_columns else [], "ids"),
     ):
         if odd:
-            findings.offer("label_separator", LABEL_SEPARATORS, None)
+            offer("label_separator", LABEL_SEPARATORS)
             raise MIMLError(
                 f"The labels {listed(odd, 6)} look like {looks}. Set "
                 f"{option_name('label_separator')} to what separates the names, or to none to keep "
-                f"them.{_other_column(findings)}"
+                f"them.{_other_column()}"
             )
 
 
-def _other_column(findings: Findings) -> str:
-    advice = f" If another column has the labels, set {option_name('label_columns')}."
-    return advice * ("label_columns" in findings.choices)
+def _other_column() -> str:
+    if not offered("label_columns"):
+        return ""
+    return f" If another column has the labels, set {option_name('label_columns')}."
 
 
-def _question_documents(data: Dataset, findings: Findings) -> None:
-    if data.texts is None or findings.options.generator or findings.like is not None:
-        return
-    tables = [id_ for id_, text in zip(data.bag_ids, data.texts, strict=True) if _is_numbers(text)]
+def _question_documents(data: Dataset) -> None:
+    tables = list(compress(data.bag_ids, map(_is_numbers, data.texts or ())))
     if 2 * len(tables) >= len(data):
-        raise findings.question(
+        raise question(
             "generator",
-            list(TEXT_GENERATORS),
+            [*TEXT_GENERATORS],
             f"The documents {listed(tables, 4)} look like tables of numbers. To be read as "
             "features, each must hold one table and nothing else. Or are they documents after all?",
         )
@@ -96,128 +132,60 @@ def _question_documents(data: Dataset, findings: Findings) -> None:
 
 def _is_numbers(text: str) -> bool:
     cells = re.findall(r"[^\s,;|]+", text[:2000])
-    return 2 * sum(map(bool, map(NUMBER_LIKE.fullmatch, cells))) > len(cells) > 3
+    return 2 * len([*filter(NUMBER_LIKE.fullmatch, cells)]) > len(cells) > 3
 
 
-def checked_groups(data: Dataset, findings: Findings) -> Dataset:
-    """No format may pass over the option in silence, or split a group over a typing slip."""
-    if wants_no_groups(findings):
-        return data if data.groups is None else replace(data, groups=None)
-    named = findings.options.group_column
-    is_ignored = folded(named or "") in map(folded, findings.options.ignore_columns or ())
-    if named is not None and data.groups is None and not is_ignored:
-        raise MIMLError(
-            f"There is no table with a column {quoted(named)} to take the groups from. Add one, "
-            f"or omit {option_name('group_column')}."
-        )
-    if alike := nearly_alike(dict.fromkeys(data.groups or ())):
-        findings.notice(
-            f"The groups {listed(alike)} are nearly alike, and are read as different groups. "
-            "Spell them the same if they are one."
-        )
-    return data
-
-
-def _report_doubts(data: Dataset, findings: Findings) -> None:
-    if not data.n_labelled and findings.like is None:
-        findings.notice(
-            "No labels were found, so every bag is unlabelled. Label some on the Predict page, or "
-            f"add a 0/1 column per label or one column of names.{_other_column(findings)}"
-        )
-    elif data.n_unlabelled and findings.like is None:
-        unknown = np.compress(~data.labelled, data.bag_ids).tolist()
-        findings.notice(
-            f"Unlabelled bags, which experiments leave out ({len(unknown):,}): "
-            f"{listed(unknown, 6)}."
-        )
-    _copies(data, findings)
+def _warn_of_contents(data: Dataset) -> None:
+    if data.folds is not None and ALWAYS_TRAINING in data.folds:
+        # Two texts or pictures may differ and still have equal features.
+        sources = data.media.sources
+        originals = np.array([*map(key_of, checking(sources))]) if sources else data.copies
+        is_test = data.folds != ALWAYS_TRAINING
+        if copies := [*compress(data.bag_ids, is_test & np.isin(originals, originals[~is_test]))]:
+            warn(
+                "Test bags that are copies of training bags, or nearly, and flatter every result "
+                f"({len(copies):,}): {listed(copies, 6)}. Remove them."
+                f"{advice('data_file', 'label_file')}"
+            )
     if data.generator == "tfidf" and (
-        blank := [id_ for id_, bag in zip(data.bag_ids, data.bags, strict=True) if not bag.any()]
+        blank := [*compress(data.bag_ids, (not bag.any() for bag in data.bags))]
     ):
-        findings.notice(
-            f"Documents with none of the counted words, which will seem near to all others: "
+        warn(
+            "Documents with none of the counted words, which will seem near to all others: "
             f"{listed(blank, 6)}. Remove them, or set {option_name('generator')} to minilm."
         )
-    if (
-        "label_separator" in findings.choices
-        and findings.choices["label_separator"].value not in ("none", "hash")
-        and (odd := list(filter(_NO_NAME.fullmatch, data.label_names)))
-    ):
-        findings.notice(
+    separator, odd = offered("label_separator"), [*filter(_NO_NAME.fullmatch, data.label_names)]
+    if odd and separator and separator.value not in ("none", "hash"):
+        warn(
             f"Read as labels: {listed(odd, 6)}. If they are none, write NA for unknown labels, "
             "nothing for no label, and one and the same separator between names."
         )
-    if len(data) < _FEWEST_BAGS or findings.like is not None:
-        return
-    if data.generator is None:
-        _shapes(data, findings)
-    if data.n_labels >= _NEARLY_ALL * len(data) and np.median(data.labels.sum(axis=0)) <= 1:
-        findings.notice(
-            f"{data.n_labels:,} labels for {len(data):,} bags, most of them on a single bag, look "
-            f"like ids or unsplit lists.{findings.advice('label_columns', 'label_separator')}"
-        )
 
 
-def _shapes(data: Dataset, findings: Findings) -> None:
-    several = (data.sizes > 1).sum()
-    if not several:
-        advice = findings.advice("bag_column", "instances_in")
-        findings.notice(f"Every bag has just one instance.{advice}")
-    elif several >= _FEWEST_BAGS and "ignore_columns" in findings.choices:
-        steady = _never_change(data)
-        if steady.any():
-            findings.notice(
-                "These features never change within a bag: "
-                f"{listed(np.compress(steady, data.feature_names).tolist(), 6)}. If they are "
-                f"no measurements, set {option_name('group_column')}, "
+def _warn_of_shapes(data: Dataset) -> None:
+    n_larger = (data.sizes > 1).sum()
+    if not (data.generator or n_larger):
+        warn(f"Every bag has just one instance.{advice('bag_column', 'instances_in')}")
+    elif not data.generator and n_larger >= _FEWEST_BAGS and offered("ignore_columns"):
+        steady = [*compress(data.feature_names, _never_change(data))]
+        if steady:
+            warn(
+                f"These features never change within a bag: {listed(steady, 6)}. If they are no "
+                f"measurements, set {option_name('group_column')}, "
                 f"{option_name('label_columns')} or {option_name('detail_columns')}."
             )
+    if data.n_labels >= _NEARLY_ALL * len(data) and np.median(data.labels.sum(axis=0)) <= 1:
+        warn(
+            f"{data.n_labels:,} labels for {len(data):,} bags, most of them on a single bag, look "
+            f"like ids or unsplit lists.{advice('label_columns', 'label_separator')}"
+        )
 
 
 def _never_change(data: Dataset) -> Bools:
     """Tell which features differ between bags, and stay the same within each."""
-    steady = np.ptp([bag[0] for bag in data.bags], axis=0) > 0
+    is_steady = np.ptp([bag[0] for bag in data.bags], axis=0) > 0
     for bag in checking(data.bags):
-        if not (steady := steady & (bag == bag[0]).all(axis=0)).any():
+        is_steady &= (bag == bag[0]).all(axis=0)
+        if not is_steady.any():
             break
-    return steady
-
-
-def _copies(data: Dataset, findings: Findings) -> None:
-    if data.folds is None or ALWAYS_TRAINING not in data.folds:
-        return
-    # Two texts or pictures may differ and still have equal features.
-    sources = data.media.sources
-    originals = np.array(list(map(key_of, checking(sources)))) if sources else data.copies
-    is_test = data.folds != ALWAYS_TRAINING
-    copied = is_test & np.isin(originals, originals[~is_test])
-    if copied.any():
-        findings.notice(
-            f"Test bags that are copies of training bags, or nearly, and flatter every result "
-            f"({copied.sum():,}): {listed(np.compress(copied, data.bag_ids).tolist(), 6)}. Remove "
-            f"them.{findings.advice('data_file', 'label_file')}"
-        )
-
-
-def with_both_classes(data: Dataset, is_two_class_format: bool, findings: Findings) -> Dataset:
-    """Nothing ranks a single label, so a class of 0 or 1 becomes two labels."""
-    if len(data.named_labels) != 1 or findings.like is not None:
-        return data
-    [name], [has] = data.label_names, data.labels.T
-    is_class = bool(_CLASS_NAME.fullmatch(name))
-    likely = (is_class or is_two_class_format) and not findings.labels_are_declared
-    option = option_name("single_label")
-    if (
-        findings.settle("single_label", ["split", "keep"], Guess(["split" if likely else "keep"]))
-        == "keep"
-    ):
-        if not (findings.labels_are_declared or findings.options.single_label):
-            findings.notice(
-                f"With {quoted(name)} as the only label, nothing can be ranked. To make a second "
-                f"label of its absence, set {option} to split."
-            )
-        return data
-    names = ["positive", "negative"] if is_class else [name, f"not {name}"]
-    findings.notice(f"The two classes are read as the labels {listed(names)}; see {option}.")
-    labels = np.column_stack([has, ~has & data.labelled])
-    return replace(data, labels=labels, label_names=names, instance_labels=None)
+    return is_steady

@@ -5,40 +5,40 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO, TextIOWrapper
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_unpacked
 from miml_core._runtime.outputs import remember_input
 from miml_core._runtime.progress import report
+from miml_core.io.iterables import T
 from miml_core.io.options import option_name
 
-T = TypeVar("T")
 F = TypeVar("F", bound="InputFile")
 Opened = tuple[IO[bytes], int]
 """A stream, and its size."""
 
 _FIRST_BLOCK, _LARGEST_BLOCK = 2**16, 2**20
-_CLUTTER = re.compile(r"\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|@eadir", re.IGNORECASE)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
+_CLUTTER = re.compile(r"(?i)\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|@eadir")
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
 
 @dataclass(frozen=True, eq=False)
 class InputFile:
-    """`path` is relative to the folder or zip that holds the file; `loose` files have neither."""
+    """A file to read. Its `path` is relative to its folder or zip; a `loose` file has neither."""
 
     path: str
     open: Callable[[], AbstractContextManager[Opened]]
     loose: bool = False
     sheet: str | None = None
     encoding: str = "utf-8"
-    _parsed: dict[Any, Any] = field(default_factory=dict, repr=False)
+    parsed: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @property
     def name(self) -> str:
@@ -52,25 +52,19 @@ class InputFile:
     def suffix(self) -> str:
         return PurePosixPath(self.path).suffix.lower()
 
+    @property
+    def folder(self) -> str:
+        return folder_of(self.path)
+
     def read(self) -> bytes:
         with self.open() as (stream, size):
             return stream.read(size)
-
-    @property
-    def folder(self) -> str:
-        return self.path.rpartition("/")[0]
-
-    def parsed_once(self, parse: Callable[["InputFile"], T]) -> T:
-        """For a format that is parsed as a whole, however little of it is asked for."""
-        if parse not in self._parsed:
-            self._parsed[parse] = parse(self)
-        return self._parsed[parse]
 
     def text(self) -> str:
         return "".join(self.text_blocks())
 
     def text_blocks(self, task: str = "") -> Iterator[str]:
-        """The text in blocks of whole lines. They start small, since often one is enough."""
+        """Yield the text in blocks of whole lines. They start small, since often one is enough."""
         with self.open() as (stream, size):
             text, length, done = TextIOWrapper(stream, self.encoding), _FIRST_BLOCK, 0
             try:
@@ -88,8 +82,11 @@ class InputFile:
                 ) from error
 
 
+Files = Sequence[InputFile]
+
+
 class ReportingBytes(BytesIO):
-    """Reports for a library that has no callback, by how much of the file it has read."""
+    """Content that reports how much of it has been read, for a library that has no callback."""
 
     def __init__(self, content: bytes, task: str) -> None:
         super().__init__(content)
@@ -102,36 +99,69 @@ class ReportingBytes(BytesIO):
         return piece
 
 
+def once_per_file(parse: Callable[[InputFile], T]) -> Callable[..., T]:
+    """Keep a parser's result with its file. Further arguments, such as a request, are ignored."""
+
+    def parse_once(file: InputFile, *_: object) -> T:
+        if parse not in file.parsed:
+            file.parsed[parse] = parse(file)
+        return file.parsed[parse]
+
+    return parse_once
+
+
+@contextmanager
+def if_damaged(message: str, errors: tuple[type[Exception], ...] = (Exception,)) -> Iterator[None]:
+    """Give this message for a library's errors. Damage surfaces in them as almost any type."""
+    try:
+        yield
+    except MIMLError:
+        raise
+    except errors as error:
+        raise MIMLError(message) from error
+
+
+@contextmanager
+def at_place(place: str) -> Iterator[None]:
+    """Start the message of an error in the block with its place, such as a line."""
+    try:
+        yield
+    except MIMLError as error:
+        raise MIMLError(f"{place}: {error}") from error
+
+
 def uploaded(name: str, content: bytes) -> InputFile:
+    """Make a file of a name and its content."""
     path = "/".join(_parts(name)) or "upload"
     return InputFile(path, lambda: nullcontext((BytesIO(content), len(content))), loose=True)
 
 
 def full_path(path: str | os.PathLike[str]) -> Path:
-    """Unlike Path's own methods, this keeps a link's name and accepts a name such as ~$a.xlsx."""
+    """Make a path absolute. Unlike Path's methods, this keeps a link and accepts ~$a.xlsx."""
     return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
 def on_disk(path: Path) -> list[InputFile]:
-    """A file, or all that a folder holds."""
-    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an impossible name)
-        if not os.path.exists(path):  # noqa: PTH110
-            raise MIMLError("There is no such file or folder. Check the path.")
+    """List a file, or all that a folder holds."""
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an impossible name)
+        raise MIMLError("There is no such file or folder. Check the path.")
+    if not path.is_dir():
         remember_input(path)
         return [InputFile(path.name, partial(_open_file, path), loose=True)]
     files = []
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [name for name in subfolders if not _CLUTTER.fullmatch(name)]
-        for found in (Path(folder, name) for name in names if not _CLUTTER.fullmatch(name)):
-            remember_input(found)
-            files.append(InputFile(found.relative_to(path).as_posix(), partial(_open_file, found)))
+        for file in (Path(folder, name) for name in names if not _CLUTTER.fullmatch(name)):
+            remember_input(file)
+            files.append(InputFile(file.relative_to(path).as_posix(), partial(_open_file, file)))
     return files
 
 
 @contextmanager
 def _open_file(path: Path) -> Iterator[Opened]:
     try:
-        check_unpacked(size := path.stat().st_size)
+        size = path.stat().st_size
+        check_unpacked(size)
         with path.open("rb") as stream:
             yield stream, size
     except OSError as error:
@@ -139,26 +169,27 @@ def _open_file(path: Path) -> Iterator[Opened]:
 
 
 def open_zip(content: bytes, kind: str = "zip") -> zipfile.ZipFile:
-    """An archive whose members are known to unpack within the limit."""
-    try:
+    """Open an archive whose members are known to unpack within the limit."""
+    with (
+        if_damaged(f"This is not a whole {kind} file. Save or copy it again."),
+        if_damaged(
+            "The file names inside are not UTF-8. Zip them with UTF-8 names, or without accents.",
+            (UnicodeDecodeError,),
+        ),
+    ):
         archive = zipfile.ZipFile(BytesIO(content), metadata_encoding="utf-8")
-    except UnicodeDecodeError as error:
-        raise MIMLError(
-            "The file names inside are not UTF-8. Zip them with UTF-8 names, or without accents."
-        ) from error
-    except _DAMAGE as error:
-        raise MIMLError(f"This is not a whole {kind} file. Save or copy it again.") from error
-    members = archive.infolist()
-    check_unpacked(sum(member.file_size for member in members))
-    if any(member.flag_bits & 1 for member in members):
-        raise MIMLError("This is protected by a password. Save it without one.")
-    # With bzip2 or LZMA, Python may unpack more than a member declares, and so pass the limit.
-    if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
-        raise MIMLError("This uses an unusual compression. Zip it with the usual one, Deflate.")
+    check_unpacked(sum(member.file_size for member in archive.infolist()))
+    for member in archive.infolist():
+        if member.flag_bits & 1:
+            raise MIMLError("This is protected by a password. Save it without one.")
+        # With bzip2 or LZMA, Python may unpack more than a member declares, and so pass the limit.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise MIMLError("This uses an unusual compression. Zip it with the usual one, Deflate.")
     return archive
 
 
 def in_zip(file: InputFile) -> list[InputFile]:
+    """List the files in a zip."""
     archive = open_zip(file.read())
     return [
         InputFile("/".join(parts), partial(_open_member, archive, member))
@@ -171,45 +202,55 @@ def in_zip(file: InputFile) -> list[InputFile]:
 
 @contextmanager
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[Opened]:
-    try:
-        with archive.open(member) as stream:
-            yield stream, member.file_size
-    except MIMLError:
-        raise
-    except _DAMAGE as error:
-        raise MIMLError("This is damaged inside its zip. Make or copy the zip again.") from error
+    with (
+        if_damaged("This is damaged inside its zip. Make or copy the zip again.", _ZIP_ERRORS),
+        archive.open(member) as stream,
+    ):
+        yield stream, member.file_size
 
 
 def in_gzip(file: InputFile) -> InputFile:
-    """Give the file within. It is measured first, since its declared size cannot be trusted."""
+    """Return the file within. It is measured first, since its declared size cannot be trusted."""
     content, size = file.read(), 0
-    try:
-        with gzip.open(BytesIO(content)) as stream:
-            while block := stream.read(16 * _LARGEST_BLOCK):
-                check_unpacked(size := size + len(block))
-    except MIMLError:
-        raise
-    except _DAMAGE as error:
-        raise MIMLError("This is not a whole gzip file. Save or copy it again.") from error
-
-    def opened() -> AbstractContextManager[Any]:
-        return nullcontext((gzip.open(BytesIO(content)), size))
-
-    return InputFile(file.path[: -len(".gz")], opened, file.loose)
+    with if_damaged("This is not a whole gzip file. Save or copy it again."):
+        stream = gzip.open(BytesIO(content))  # noqa: SIM115 (it is only in memory)
+        while block := stream.read(16 * _LARGEST_BLOCK):
+            size += len(block)
+            check_unpacked(size)
+    return InputFile(
+        file.path[: -len(".gz")],
+        lambda: nullcontext(cast(Opened, (gzip.open(BytesIO(content)), size))),
+        file.loose,
+    )
 
 
 def _parts(name: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
 
 
+def folder_of(path: str) -> str:
+    """Return all of a path but its last name."""
+    return path.rpartition("/")[0]
+
+
+def base_name(path: str) -> str:
+    """Return the last name in a path."""
+    return path.rpartition("/")[2]
+
+
 def natural_order(file: InputFile) -> tuple[list[str], str]:
-    """Sorts 2.jpg before 10.jpg."""
+    """Return a key that sorts 2.jpg before 10.jpg."""
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.path.casefold())
     return padded.split("/"), file.path
 
 
+def with_suffix(files: Iterable[F], *suffixes: str) -> list[F]:
+    """List the files that have one of these suffixes."""
+    return [file for file in files if file.suffix in suffixes]
+
+
 def by_name(files: Sequence[F]) -> dict[str, F]:
-    """Files by their base names, or by their paths where those are needed to tell them apart."""
+    """Key files by their names, or by their paths where those are needed to tell them apart."""
     for key in ("name", "path"):
         named = {getattr(file, key): file for file in files}
         if len(named) == len(files):

@@ -8,52 +8,56 @@ from contextlib import suppress
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import MODEL, PERSON, Dataset
 from miml_core.io.files import full_path, on_disk
-from miml_core.io.findings import Findings
-from miml_core.io.formats.base import TableFile
-from miml_core.io.formats.registry import recognized
+from miml_core.io.formats.registry import only_table
+from miml_core.io.guessing.marks import split_name
+from miml_core.io.iterables import first
 from miml_core.io.names import find, finder, listed, quoted
-from miml_core.io.options import ReadOptions
+from miml_core.io.report import about, recording
 from miml_core.io.tables.annotations import SOURCE_COLUMN, model_rows
 from miml_core.io.writing.spreadsheet import restored_text
 
-Changes = dict[str, list[str]]
+Changes = dict[str, dict[str, list[str]]]
+"""By who gave them and then by bag id, the label names."""
 _MOST_PARTS_OF_A_NAME = 20
 
 
-def read_label_changes(path: str | os.PathLike[str], data: Dataset) -> dict[str, Changes]:
-    """By their source, and then by each row's `bag`: the label names in `suggested` or `labels`."""
-    findings, find_label = Findings(ReadOptions()), finder(data.label_names)
-    with findings.about(full_path(path).name):
-        file = None if full_path(path).is_dir() else recognized(on_disk(full_path(path)))[0]
-        if not isinstance(file, TableFile):
-            raise MIMLError("This is a folder, or no table. Name the table of changes.")
-        table = file.table(findings)
-        names = list(table.columns)
-        ids, column = find("bag", names), find("suggested", names) or find("labels", names)
-        if ids is None or column is None:
+def read_label_changes(path: str | os.PathLike[str], data: Dataset) -> Changes:
+    """Read the label names in the column `suggested` or `labels`, for each row's `bag`."""
+    path, find_label = full_path(path), finder(data.label_names)
+    with recording(), about(path.name):
+        table = only_table(on_disk(path), "Name the table of changes.")
+        ids, column = find("bag", [*table]), find("suggested", [*table]) or find("labels", [*table])
+        if not (ids and column):
             raise MIMLError("The changes need the columns bag and suggested, as the audit writes.")
-        changes: dict[str, Changes] = {PERSON: {}, MODEL: {}}
-        from_model, stated = model_rows(table)[0], table.called(SOURCE_COLUMN)
-        for row, (id_, cell) in enumerate(
-            zip(table.columns[ids], table.columns[column], strict=True)
-        ):
-            if stated and not table.columns[stated][row] and cell in ("", "NA"):
+        changes: Changes = {PERSON: {}, MODEL: {}}
+        from_model, source = model_rows(table)[0], table.called(SOURCE_COLUMN)
+        for row, (id_, cell) in enumerate(zip(table[ids], table[column], strict=True)):
+            if source and not table[source][row] and cell in ("", "NA"):
                 continue  # nobody has labelled it
-            readings = _readings(restored_text(cell), find_label)
-            bag = data.find(restored_text(id_))
+            id_, readings = restored_text(id_), _readings(restored_text(cell), find_label)
+            bag = data.find(id_)
             if bag is not None and data.labels_of(bag) in readings:
                 readings = [data.labels_of(bag)]
-            if len(readings) != 1:
-                raise MIMLError(f"{table.place(column, row)}: {_fault(cell, readings, data)}")
-            changes[MODEL if from_model[row] else PERSON][restored_text(id_)] = readings[0]
+            if not readings:
+                unknown = first(name for name in split_name(cell, ";") if not find_label(name))
+                raise MIMLError(
+                    f"{table.place(column, row)}: {quoted(unknown)} is none of "
+                    f"{listed(data.label_names)}. Separate labels by semicolons."
+                )
+            if len(readings) > 1:
+                raise MIMLError(
+                    f"{table.place(column, row)}: {quoted(cell)} could mean {listed(readings[0])}, "
+                    f"or else {listed(readings[1])}. Rename one of these labels."
+                )
+            changes[MODEL if from_model[row] else PERSON][id_] = readings[0]
     return changes
 
 
 def _readings(cell: str, find_label: Callable[[str], str | None]) -> list[list[str]]:
-    """Up to two ways to cut a cell into label names at semicolons, which names may hold too."""
+    """List up to two ways to cut a cell into label names at semicolons, which names may hold."""
     with suppress(ValueError, TypeError):
-        if cell.startswith("[") and all(names := [find_label(one) for one in json.loads(cell)]):
-            return [list(map(str, names))]
+        if cell.startswith("[") and all(names := [*map(find_label, json.loads(cell))]):
+            return [[*map(str, names)]]
     parts = cell.split(";")
     rests: dict[int, list[list[str]]] = {len(parts): [[]]}
     for start in reversed(range(len(parts))):
@@ -63,15 +67,3 @@ def _readings(cell: str, find_label: Callable[[str], str | None]) -> list[list[s
                 ways += [[name, *rest] for rest in rests[end] if [name, *rest] not in ways]
         rests[start] = ways[:2]
     return rests[0]
-
-
-def _fault(cell: str, readings: list[list[str]], data: Dataset) -> str:
-    if readings:
-        first, second = map(listed, readings)
-        return f"{quoted(cell)} could mean {first}, or else {second}. Rename one of these labels."
-    find_label = finder(data.label_names)
-    unknown = next(
-        part for part in cell.split(";") if part.strip() and not find_label(part.strip())
-    )
-    known = listed(data.label_names)
-    return f"{quoted(unknown.strip())} is none of {known}. Separate labels by semicolons."

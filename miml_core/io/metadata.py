@@ -17,40 +17,44 @@ _LAST_WITHOUT_A_RECORD = "0.2.0"
 METADATA_FIELDS = (*_TEXTS, "presets", "details")
 
 
+def _as_dicts(nested: Mapping[str, Mapping]) -> dict[str, dict]:
+    return {name: dict(values) for name, values in nested.items()}
+
+
 def metadata_of(data: Dataset) -> dict[str, Any]:
-    parameters = {owner: dict(values) for owner, values in data.presets.parameters.items()}
-    presets = vars(data.presets) | {"parameters": parameters}
+    """Return a set's metadata as plain values."""
+    presets = vars(data.presets) | {"parameters": _as_dicts(data.presets.parameters)}
     # By id, so that they stay with their bags if someone deletes rows from the file.
-    details = {
-        name: dict(zip(data.bag_ids, own, strict=True)) for name, own in data.details.items()
-    }
+    details = data.details.set_axis(data.bag_ids).to_dict()
     return {key: getattr(data, key) for key in _TEXTS} | {"presets": presets, "details": details}
 
 
 def dataset_fields(metadata: Mapping[str, Any]) -> dict[str, Any]:
-    """The reverse of `metadata_of`: arguments for Dataset."""
+    """Turn what `metadata_of` gives back into arguments for Dataset."""
     stored = metadata["presets"]
-    parameters = {owner: dict(values) for owner, values in stored["parameters"].items()}
-    presets = Presets(stored["scaling"], stored["distance"], parameters, stored.get("split"))
-    presets = replace(
-        presets, **{name: stored.get(name, 0) for name in ("summarize", "dimensions")}
+    presets = Presets(
+        stored["scaling"],
+        stored["distance"],
+        _as_dicts(stored["parameters"]),
+        **{name: stored[name] for name in ("split", "summarize", "dimensions") if name in stored},
     )
     if stored.get("algorithm") is not None:
         release = str(stored.get("release", _LAST_WITHOUT_A_RECORD))
         presets = replace(
             presets, algorithm=str(stored["algorithm"]), seed=int(stored["seed"]), release=release
         )
-    details = {name: dict(own) for name, own in metadata.get("details", {}).items()}
+    details = _as_dicts(metadata.get("details", {}))
     return {key: str(metadata[key]) for key in _TEXTS} | {"presets": presets, "details": details}
 
 
 def metadata_line(data: Dataset) -> str:
+    """Write a set's metadata as one line of JSON."""
     # A parameter may be a NumPy number. Presets are parsed from their text, so nothing is lost.
     return json.dumps(metadata_of(data), default=str)
 
 
 def parse_metadata_line(line: str, place: str) -> dict[str, Any]:
-    """Arguments for Dataset. `place` says where the line stands in its file."""
+    """Turn such a line into arguments for Dataset. `place` says where it stands in its file."""
     try:
         return dataset_fields(json.loads(line))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

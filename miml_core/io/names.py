@@ -2,39 +2,39 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-_INVISIBLE = "\ufeff\u200b\x1a"
+from miml_core.io.iterables import grouped_by
+
+NameTest = Callable[[str], bool]
 
 
 def cleaned(text: str) -> str:
-    """Without what cannot be seen, and with one spelling of each accent."""
-    for character in _INVISIBLE:
-        text = text.replace(character, "")
+    """Remove what cannot be seen, and give each accent one spelling."""
+    for invisible in "\ufeff\u200b\x1a":
+        text = text.replace(invisible, "")
     return unicodedata.normalize("NFC", text)
 
 
 def folded(name: str) -> str:
-    """A name without the differences that people do not mean: case, spacing, Unicode form."""
+    """Remove the differences that people do not mean: case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def keyword(name: str) -> str:
-    """A name reduced to its letters and digits, to compare with the customary ones."""
+    """Reduce a name to its letters and digits, to compare it with the customary ones."""
     return re.sub(r"[\W_]+", "", folded(name))
 
 
+def name_test(pattern: str) -> NameTest:
+    """Make a function that tells whether the whole `keyword` of a name fits this pattern."""
+    return lambda name: bool(re.fullmatch(pattern, keyword(name)))
+
+
 def nearly_alike(names: Iterable[str]) -> list[str]:
-    """Those of some distinct names that may be one name typed in two ways."""
-    plain = {name: _as_meant(name) for name in names}
-    spellings: dict[str, list[str]] = {
-        key: [] for key, n in Counter(plain.values()).items() if n > 1
-    }
-    for name, key in plain.items():
-        if key in spellings:
-            spellings[key].append(name)
-    return [name for forms in spellings.values() for name in forms]
+    """List those of some distinct names that may be one name typed in two ways."""
+    spellings = grouped_by(_as_meant, names).values()
+    return [name for forms in spellings if len(forms) > 1 for name in forms]
 
 
 def _as_meant(name: str) -> str:
@@ -43,29 +43,35 @@ def _as_meant(name: str) -> str:
 
 
 def finder(candidates: Sequence[str]) -> Callable[[str], str | None]:
-    """Looks a name up as it is, or else `folded` if that leaves one candidate."""
-    exact, alike = set(candidates), defaultdict(list)
-    for candidate in candidates:
-        alike[folded(candidate)].append(candidate)
+    """Make a function that looks a name up as it is, or `folded` if that leaves one candidate."""
+    exact, alike = set(candidates), grouped_by(folded, candidates)
 
     def look_up(name: str) -> str | None:
-        found = [name] if name in exact else alike.get(folded(name), [])
-        return found[0] if len(found) == 1 else None
+        matches = [name] if name in exact else alike[folded(name)]
+        return matches[0] if len(matches) == 1 else None
 
     return look_up
 
 
 def find(name: str, candidates: Sequence[str]) -> str | None:
+    """Look one name up as `finder` does."""
     return name if name in candidates else finder(candidates)(name)
 
 
 def quoted(text: object) -> str:
+    """Quote a text for a message, without its middle if it is long."""
     shown = str(text)
     return repr(shown if len(shown) <= 60 else f"{shown[:28]}…{shown[-28:]}")
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    """The ends of a long list: a table's labels are usually its last columns."""
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Quote names for a message. A long list keeps both ends, since labels usually come last."""
+    names = list(names)
     if len(names) <= most:
         return ", ".join(map(quoted, names))
     return f"{listed(names[: most // 2])} … {listed(names[-most // 2 :])} ({len(names):,} in all)"
+
+
+def numbered(count: int, prefix: str = "") -> list[str]:
+    """Name things by their numbers from 1, such as f1, f2 and f3."""
+    return [f"{prefix}{number + 1}" for number in range(count)]

@@ -31,10 +31,17 @@ LABEL_SEPARATORS = {
 MISSING_CHOICES = ("drop", "fill")
 NO_GROUPS = "none"
 UNKNOWN_LABELS = ("na", "empty", "none")
-UNKNOWN_FLAGS = ("absent", "unlabelled")
 ENCODINGS = (
-    *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman"),
-    *("gb18030", "big5", "shift-jis", "euc-kr"),
+    "utf-8",
+    "utf-16",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "mac-roman",
+    "gb18030",
+    "big5",
+    "shift-jis",
+    "euc-kr",
 )
 ORIENTATIONS = ("rows", "columns")
 _MARK_NAMES = {mark: name for name, mark in (SEPARATORS | DECIMALS | LABEL_SEPARATORS).items()}
@@ -49,7 +56,7 @@ def _option(title: str, help: str, *, multiple: bool = False, choices: Collectio
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """None means: work it out from the files, and ask where that is not possible."""
+    """What a user says of their files. What is None is worked out from them, or asked about."""
 
     bag_column: str | None = _option("Bag id column", "the column of bag ids, or of file names")
     label_columns: tuple[str, ...] | None = _option(
@@ -126,7 +133,7 @@ class ReadOptions:
     unknown_flags: str | None = _option(
         "Blank or -1 among 0s and 1s",
         "count such an unknown label as absent, or its whole bag as unlabelled",
-        choices=UNKNOWN_FLAGS,
+        choices=("absent", "unlabelled"),
     )
     encoding: str | None = _option(
         "Text encoding", "how text files are encoded, such as cp1252 or utf-16 (default: utf-8)"
@@ -149,21 +156,21 @@ class ReadOptions:
 
     @property
     def for_generator(self) -> dict[str, str]:
-        return {name: own for name in GENERATOR_OPTIONS if (own := getattr(self, name))}
+        return {name: getattr(self, name) for name in GENERATOR_OPTIONS if getattr(self, name)}
 
     def __post_init__(self) -> None:
-        for option in fields(self):
-            value = getattr(self, option.name)
+        for option, declared in OPTIONS.items():
+            value = getattr(self, option)
             if value is None:
                 continue
-            if option.metadata["multiple"]:
+            if declared["multiple"]:
                 value = (value,) if isinstance(value, str) else tuple(map(str, value))
-            elif "choices" in option.metadata:
+            elif "choices" in declared:
                 value = _MARK_NAMES.get(str(value), value)
-                require_choice(option.name, value, option.metadata["choices"])
+                require_choice(option, value, declared["choices"])
             else:
                 value = "-".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
-            object.__setattr__(self, option.name, value)
+            object.__setattr__(self, option, value)
         try:
             b" ".decode(self.encoding or "utf-8", "ignore")
         except (LookupError, ValueError):
@@ -174,7 +181,7 @@ OPTIONS = {option.name: option.metadata for option in fields(ReadOptions)}
 
 
 def option_name(option: str) -> str:
-    """How messages name an option. A page puts its control's title in that place."""
+    """Spell an option as messages name it. A page puts its control's title in that place."""
     return f"{option} (--{option.replace('_', '-')})"
 
 

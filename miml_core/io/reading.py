@@ -3,39 +3,24 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.limits import MAX_UPLOAD_BYTES
 from miml_core._runtime.progress import Progress, silent, watching
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.assembly import read_files
-from miml_core.io.files import (
-    full_path,
-    on_disk,
-    uploaded,
-)
-from miml_core.io.findings import Findings
+from miml_core.io.files import full_path, on_disk, uploaded, with_suffix
 from miml_core.io.formats.registry import TABLE_SUFFIXES
+from miml_core.io.iterables import unique
 from miml_core.io.names import listed
-from miml_core.io.options import OPTIONS, Choice, ReadOptions, option_name
+from miml_core.io.options import OPTIONS, ReadOptions, option_name
+from miml_core.io.report import Preview, ReadReport, about, offer, offered, recording, warn
+from miml_core.io.request import ReadRequest
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """A dataset or an error, and what was understood on the way."""
-
-    dataset: Dataset | None
-    error: str | None
-    choices: tuple[Choice, ...] = ()
-    notices: tuple[str, ...] = ()
-    preview: "pd.DataFrame | None" = None
+Reading = ReadReport
 
 
 def read_dataset(
@@ -47,65 +32,103 @@ def read_dataset(
 ) -> Dataset:
     """Read a data set from a file or folder, with any files that belong to it.
 
-    Whatever is left out or joined on the way is reported as a UserWarning.
+    Parameters
+    ----------
+    path : str or path-like
+        A table, an array, a .miml, .mat or .arff file, or a folder or zip with such files, or with
+        photos, sounds, documents or one feature file per bag. Labelling tools' exports are
+        recognized.
+    *more_paths : str or path-like
+        Files that belong to it: Mulan's XML, a label table, the photos that show the bags, or the
+        other half of a train/test pair.
+    like : Dataset, optional
+        The set that is to label these bags. They get its features, by name, or go through its
+        generator, and need no labels.
+    progress : callable, optional
+        Called with what is being done and the share finished. It may raise to stop.
+    **options : str or list of str
+        Settle what the files leave open, such as `bag_column`, `label_columns`, `group_column` or
+        `decimal`. They are the command's flags for reading, and docs/formats.md lists them all.
 
-    Args:
-        path: A table, an array, a .miml, .mat or .arff file, or a folder or zip with such files,
-            or with photos, sounds, documents or one feature file per bag. Labelling tools' exports
-            are recognized.
-        *more_paths: Files that belong to it: Mulan's XML, a label table, the photos that show
-            the bags, or the other half of a train/test pair.
-        like: The set that is to label these bags. They get its features, by name, or go through
-            its generator, and need no labels.
-        progress: Called with what is being done and the share finished. It may raise to stop.
-        **options: Settle what the files leave open, such as `bag_column`, `label_columns`,
-            `group_column` or `decimal`. docs/formats.md lists them all.
-
-    Returns:
+    Returns
+    -------
+    Dataset
         The set, with its features unscaled.
 
-    Raises:
-        MIMLError: A file is faulty or allows two readings. The message says where, and the fix.
+    Raises
+    ------
+    MIMLError
+        A file is faulty or allows two readings, or an option is unknown. The message says where,
+        and the fix.
 
-    Example:
-        >>> from pathlib import Path
-        >>> from tempfile import TemporaryDirectory
-        >>> from miml_core import read_dataset
-        >>> rows = ["bag,x,y,labels", "a,1.5,2,forest", "a,3,1,forest", "b,0.5,4,forest;sea"]
-        >>> with TemporaryDirectory() as folder:
-        ...     table = Path(folder, "walks.csv")
-        ...     _ = table.write_text("\\n".join(rows))
-        ...     data = read_dataset(table)
-        >>> data
-        Dataset('walks': 2 bags, 3 instances, 2 features, 2 labels)
-        >>> data.labels_of(1)
-        ['forest', 'sea']
+    Warns
+    -----
+    UserWarning
+        For whatever is left out or joined on the way.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from miml_core import read_dataset
+    >>> rows = ["bag,x,y,labels", "a,1.5,2,forest", "a,3,1,forest", "b,0.5,4,forest;sea"]
+    >>> with TemporaryDirectory() as folder:
+    ...     table = Path(folder, "walks.csv")
+    ...     _ = table.write_text("\\n".join(rows))
+    ...     data = read_dataset(table)
+    >>> data
+    Dataset('walks': 2 bags, 3 instances, 2 features, 2 labels)
+    >>> data.labels_of(1)
+    ['forest', 'sea']
     """
-    paths = [Path(given) for given in (path, *more_paths)]
+    main, *others = map(Path, (path, *more_paths))
     label_file = Path(options.get("label_file") or "")
     # `label_file` names a file within the folder or zip, or is the path of one elsewhere.
-    is_inside = len(label_file.parts) == 1 and (paths[0] / label_file).is_file()
+    is_inside = len(label_file.parts) == 1 and (main / label_file).is_file()
     if label_file.is_file() and not is_inside:
-        others = [p for p in paths[1:] if p.suffix.lower() not in (".xml", *TABLE_SUFFIXES)]
-        paths = list(dict.fromkeys([paths[0], *others, label_file]))
-        options["label_file"] = (
-            label_file.name if paths[0].suffix.lower() in TABLE_SUFFIXES else None
-        )
-    findings = findings_for(options, like)
-    with watching(progress):
+        others = [file for file in others if file.suffix.lower() not in (".xml", *TABLE_SUFFIXES)]
+        others.append(label_file)
+        options["label_file"] = label_file.name if main.suffix.lower() in TABLE_SUFFIXES else None
+    request = request_for(options, like)
+    with watching(progress), recording() as told:
         try:
-            data = _read_paths(paths, findings)
+            data = _read_paths(unique(map(full_path, [main, *others])), request)
         except MIMLError as error:
-            raise MIMLError(findings.with_first_rows(str(error))) from error
-    for notice in dict.fromkeys(findings.notices):
-        warnings.warn(notice, UserWarning, stacklevel=2)
+            raise MIMLError(_with_first_rows(str(error), told.preview)) from error
+    for notice in told.notices:
+        warnings.warn(notice, stacklevel=2)
     return data
 
 
-def findings_for(options: dict[str, Any], like: Dataset | None) -> Findings:
+def request_for(options: Mapping[str, Any], like: Dataset | None) -> ReadRequest:
+    """Make a request of a function's keyword arguments, and name any that is no option."""
     for option in options:
         require_choice("reading option", option, OPTIONS)
-    return Findings(ReadOptions(**options), like=like)
+    return ReadRequest(**options, like=like)
+
+
+def _read_paths(paths: Sequence[Path], request: ReadRequest) -> Dataset:
+    files = []
+    for path in paths:
+        with about(path.name):
+            files += on_disk(path)
+    if not with_suffix(files, ".xml"):
+        for arff in (path for path in paths if path.suffix.lower() == ".arff"):
+            beside = filter(Path.is_file, map(arff.with_suffix, (".xml", ".XML")))
+            files += next(map(on_disk, beside), [])
+    with about(_title([path.name for path in paths])):
+        return read_files(files, paths[0].name if paths[0].is_dir() else "", request)
+
+
+def _with_first_rows(message: str, preview: Preview | None) -> str:
+    """Add to a table's refusal how its first three rows were split."""
+    if not (preview and message.startswith(f"{preview.table}:")):
+        return message
+    header, rows, _ = preview
+    if not (header[0] == "column 1" and header[-1].startswith("column ")):
+        rows = [header, *rows]
+    shown = (f"[{listed([cell[:24] for cell in cells], 8)}]" for cells in rows[:3])
+    return f"{message} Its first rows, as we split them: {' '.join(shown)}"
 
 
 def inspect_upload(
@@ -113,75 +136,42 @@ def inspect_upload(
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
     progress: Progress = silent,
     like: Dataset | None = None,
-) -> Reading:
-    """Like `read_dataset` on (name, content) pairs, but errors and notices are returned.
+) -> ReadReport:
+    """Read (name, content) pairs as `read_dataset` reads files, and return any error too.
 
     Nothing but their content is ever read. Of several files with one name, the last counts.
     """
-    findings = Findings(options, like=like)
-
-    def read() -> Dataset:
-        with findings.about(_title([uploaded(*pair).name for pair in dict(uploads).items()])):
-            latest = _latest_by_name(uploads, findings)
-            size = sum(len(content) for _, content in latest)
-            if size > MAX_UPLOAD_BYTES:
-                raise MIMLError(
-                    f"{size / 2**20:,.1f} MB is past the limit of {MAX_UPLOAD_BYTES // 2**20} MB "
-                    "an upload. Use a subset, or the command line."
-                )
-            return read_files([uploaded(*pair) for pair in latest], "", findings)
-
-    with watching(progress):
-        return _inspect(read, findings)
-
-
-def _latest_by_name(
-    uploads: Sequence[tuple[str, bytes]], findings: Findings
-) -> list[tuple[str, bytes]]:
-    """A file that is uploaded again under the same name is a correction of the earlier one."""
-    times = Counter(name for name, _ in uploads)
-    if repeated := [name for name, count in times.items() if count > 1]:
-        findings.notice(
-            f"A later file replaces the earlier one of its name: {listed(repeated, 6)}."
-        )
-    return list(dict(uploads).items())
-
-
-def _inspect(read: Callable[[], Dataset], findings: Findings) -> Reading:
     import pandas as pd
 
-    data = message = preview = None
-    try:
-        data = read()
-    except MIMLError as error:
-        message = str(error)
-    if findings.preview is not None:
-        header, rows = findings.preview
-        preview = pd.DataFrame(list(rows), columns=list(header))
-    notices = tuple(dict.fromkeys(findings.notices))
-    # Whatever a message tells the user to set must have a control.
-    for option, about in OPTIONS.items():
-        is_named = any(option_name(option) in told for told in (message or "", *notices))
-        if is_named and "choices" in about and option not in findings.choices:
-            findings.offer(option, about["choices"], getattr(findings.options, option))
-    return Reading(data, message, tuple(findings.choices.values()), notices, preview)
+    data = message = None
+    with watching(progress), recording() as told:
+        try:
+            data = _read_uploads(uploads, ReadRequest(**vars(options), like=like))
+        except MIMLError as error:
+            message = str(error)
+        # Whatever a message tells the user to set must have a control.
+        messages = " ".join([message or "", *told.notices])
+        for option, declared in OPTIONS.items():
+            if option_name(option) in messages and "choices" in declared and not offered(option):
+                offer(option, declared["choices"], getattr(options, option))
+    preview = told.preview and pd.DataFrame(told.preview.rows, columns=told.preview.header)
+    return ReadReport(data, message, tuple(told.choices.values()), tuple(told.notices), preview)
+
+
+def _read_uploads(uploads: Sequence[tuple[str, bytes]], request: ReadRequest) -> Dataset:
+    latest, times = dict(uploads), Counter(name for name, _ in uploads)
+    files = [uploaded(*pair) for pair in latest.items()]
+    with about(_title([file.name for file in files])):
+        if repeated := [name for name in times if times[name] > 1]:
+            warn(f"A later file replaces the earlier one of its name: {listed(repeated, 6)}.")
+        size = sum(map(len, latest.values()))
+        if size > MAX_UPLOAD_BYTES:
+            raise MIMLError(
+                f"{size / 2**20:,.1f} MB is past the limit of {MAX_UPLOAD_BYTES // 2**20} MB "
+                "an upload. Use a subset, or the command line."
+            )
+        return read_files(files, "", request)
 
 
 def _title(names: Sequence[str]) -> str:
     return f"{names[0]} and {len(names) - 1} more" if names[3:] else ", ".join(names) or "No file"
-
-
-def _read_paths(paths: Sequence[Path], findings: Findings) -> Dataset:
-    paths = list(dict.fromkeys(map(full_path, paths)))
-    names = [path.name for path in paths]
-    files = []
-    for path, name in zip(paths, names, strict=True):
-        with findings.about(name):
-            files += on_disk(path)
-    if not any(file.suffix == ".xml" for file in files):
-        for path in (path for path in paths if path.suffix.lower() == ".arff"):
-            beside = filter(Path.is_file, (path.with_suffix(".xml"), path.with_suffix(".XML")))
-            files += [file for xml in beside for file in on_disk(xml)][:1]
-    is_folder = bool(paths) and paths[0].is_dir()
-    with findings.about(_title(names)):
-        return read_files(files, names[0] if is_folder else "", findings)

@@ -1,52 +1,46 @@
 """Photos that show the bags of a set whose features come from other files."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from math import isqrt
 
-from miml_core.datasets.dataset import Dataset, Regions, as_folds
-from miml_core.io.albums import Album, load
-from miml_core.io.files import InputFile
-from miml_core.io.findings import Findings
+from miml_core.datasets.dataset import Dataset, as_folds
+from miml_core.io.bag_files import BagFiles
+from miml_core.io.files import Files
 from miml_core.io.formats.pictures import PHOTOS
+from miml_core.io.iterables import unique, without
 from miml_core.io.names import listed
+from miml_core.io.report import warn
+from miml_core.io.request import ReadRequest
 from miml_core.io.subfolders import from_subfolders
 from miml_core.io.tables.bag_index import BagIndex
 from miml_core.media.pictures.generator import grid_regions
 
 
-def with_photos(data: Dataset, photos: Sequence[InputFile], findings: Findings) -> Dataset:
+def with_photos(data: Dataset, files: Files, request: ReadRequest) -> Dataset:
     """Give each bag the photo of its name. Without other labels, their subfolders are those."""
-    album = Album.of(photos, PHOTOS)
-    index = BagIndex([file.path for file in photos], "photo", PHOTOS.suffixes, any_suffix=True)
-    found = {bag_id: index.named(bag_id) for bag_id in data.bag_ids}
-    names = {bag_id: own[0] for bag_id, own in found.items() if len(own) == 1}
+    photos = BagFiles(files, PHOTOS)
+    index = BagIndex([file.path for file in files], "photo", PHOTOS.suffixes, any_suffix=True)
+    names = {id_: index.named(id_)[0] for id_ in data.bag_ids if len(index.named(id_)) == 1}
     if not names:
         return data
-    pictures = load(album, list(dict.fromkeys(names.values())), PHOTOS.read, findings)
-    if bare := [bag_id for bag_id in data.bag_ids if names.get(bag_id) not in pictures]:
-        findings.notice(
+    pictures = photos.load(unique(names.values()), PHOTOS.read, request)
+    if bare := [id_ for id_ in data.bag_ids if names.get(id_) not in pictures]:
+        warn(
             "No photos are shown, since not every bag has exactly one that can be read: "
             f"{listed(bare, 6)}. Add those, or name them by their folders too."
         )
         return data
-    if spare := sorted(album.files.keys() - pictures.keys()):
-        findings.notice(f"Left out photos that have no vectors: {listed(spare, 6)}.")
-    data = replace(
-        data,
-        pictures=[pictures[names[bag_id]] for bag_id in data.bag_ids],
-        regions=data.regions or _squares(data),
-    )
-    if data.n_labelled or findings.like or not (filed := from_subfolders(album.index, findings)):
+    if spare := without(index.ids, pictures):
+        warn(f"Left out photos that have no vectors: {listed(spare, 6)}.")
+    # If all bags have the same square number of instances, those lie on the photo row by row.
+    side, regions = isqrt(data.sizes[0]), data.regions
+    if not regions and (data.sizes == side**2).all():
+        regions = [grid_regions(side)] * len(data)
+    data = replace(data, pictures=[pictures[name] for name in names.values()], regions=regions)
+    if data.n_labelled or request.like or not (filed := from_subfolders(index, request)):
         return data
-    own = filed.for_ids([names[bag_id] for bag_id in data.bag_ids])
-    folds = data.folds if own.folds is None else as_folds(own.folds)
+    filed = filed.for_ids([*names.values()])
+    folds = data.folds if filed.folds is None else as_folds(filed.folds)
     return replace(
-        data, labels=own.matrix, label_names=own.names, labelled=own.labelled, folds=folds
+        data, labels=filed.matrix, label_names=filed.names, labelled=filed.labelled, folds=folds
     )
-
-
-def _squares(data: Dataset) -> list[Regions] | None:
-    """Place the instances row by row, if all bags have the same square number of them."""
-    side = isqrt(data.sizes[0])
-    return [grid_regions(side)] * len(data) if (data.sizes == side**2).all() else None

@@ -63,6 +63,12 @@ def test_mixed_attributes_are_asked_about():
     assert content(read(files, label_columns=["forest", "sea"])) == EXPECTED
 
 
+def test_one_unknown_label_is_settled_as_in_a_table():
+    files = {"w.arff": CLEAN.replace("',0,1", "',?,1")}
+    assert content(read(files, unknown_flags="absent")) == EXPECTED
+    assert read(files, unknown_flags="unlabelled").labelled.tolist() == [True, False]
+
+
 def test_a_class_attribute_gives_one_label_a_value():
     header = HEADER.replace("@attribute forest {0,1}\n", "").replace("sea {0,1}", "c {forest,sea}")
     rows = "a,'1.5,0\\n3,4',forest\n'b 2','5,0.6',sea"
@@ -72,11 +78,12 @@ def test_a_class_attribute_gives_one_label_a_value():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (CLEAN.replace("3,4", "3,?"), "Line 11: Instance 2: Feature 'y value' is '?'"),
-        (CLEAN.replace("3,4", "NaN,4"), "Line 11: Instance 2: Feature 'x' is 'NaN'"),
+        (CLEAN.replace("3,4", "3,?"), "Bag 'a', instance 2, has no finite value of 'y value'"),
+        (CLEAN.replace("3,4", "three,4"), "Line 11: Instance 2: Feature 'x' is 'three'"),
         (CLEAN.replace("3,4", "3"), "Line 11: Instance 2: There are 1 values where 2"),
         (CLEAN.replace("'5,6e-1'", "''"), "Line 12: The bag is empty"),
-        (CLEAN.replace("',0,1", "',0,?"), "Line 12: Label 'sea' is '?'"),
+        (CLEAN.replace("',0,1", "',0,?"), "Row 12, column 'sea' is a label but holds '?'"),
+        (CLEAN.replace("',0,1", "',0,2"), "Row 12, column 'sea' is a label but holds '2'"),
         (CLEAN[:-8], "Line 12: A quote is never closed"),
         (CLEAN[:-3], "Line 12: There are 3 values where 4"),
         (HEADER + "{9 1}", "Line 11: A sparse row"),

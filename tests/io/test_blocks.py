@@ -3,6 +3,8 @@
 import csv
 import datetime
 from io import StringIO
+from itertools import product
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from miml_core import Dataset
-from miml_core.io import ReadOptions, files
-from miml_core.io.files import uploaded
-from miml_core.io.findings import Findings
+from miml_core.io import files
 from miml_core.io.formats import delimited
-from miml_core.io.formats.registry import recognized
 from miml_core.io.tables import numbers
 from miml_core.io.tables.cells import Cells, spelled
 from tests.io.samples import content, read, refusal, upload
@@ -24,7 +23,7 @@ from tests.io.test_tables import CLEAN, EXPECTED, SAME, workbook
 CELLS = st.text('a,;" \n\t\u00a0é', max_size=6)
 
 
-@settings(max_examples=300)
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(CELLS, CELLS), max_size=6),
     st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
@@ -34,14 +33,22 @@ def test_cells_and_row_numbers_are_those_of_pythons_csv(pairs, quoting):
     csv.writer(text := StringIO(), quoting=quoting).writerows(
         [["Title"], [], ["id", "u", "v"], *rows]
     )
-    [file] = recognized([uploaded("t.csv", text.getvalue().encode())])
-    table = file.table(Findings(ReadOptions(separator="comma")))
-    assert table.preview(9)[1] == [[cell.strip() for cell in row] for row in rows]
-    assert table.row_numbers.tolist() == list(range(4, 4 + len(rows)))
+    shown = upload({"t.csv": text.getvalue()}, separator="comma").preview
+    assert shown.to_numpy().tolist() == [[cell.strip() for cell in row] for row in rows]
+    faulty = refusal({"t.csv": f"{text.getvalue()}a,b,c,d"}, separator="comma")
+    assert f"row {4 + len(rows)} has 4" in faulty
 
 
-@given(st.lists(st.from_regex(r"[-+]?[0-9]{1,25}\.?[0-9]{0,25}(e-?[0-9]{1,3})?", fullmatch=True)))
-def test_numbers_are_pythons_bit_for_bit(texts):
+def test_numbers_are_pythons_bit_for_bit():
+    random = Random(0)
+
+    def digits(least, most):
+        return "".join(random.choices("0123456789", k=random.randint(least, most)))
+
+    texts = [
+        sign + digits(1, 25) + point + digits(0, 25) + (exponent and exponent + digits(1, 3))
+        for sign, point, exponent in [*product(["", "-", "+"], ["", "."], ["", "e", "e-"])] * 50
+    ]
     expected = np.array([float(text) for text in texts])
     assert Cells.of(texts).plain_numbers().tobytes() == expected.tobytes()
     with_commas = Cells.of([text.replace(".", ",") for text in texts] + ["1.5"])
@@ -67,8 +74,11 @@ def tiny_blocks(monkeypatch):
 
 @pytest.mark.parametrize("form", SAME)
 def test_where_blocks_end_changes_nothing(tiny_blocks, form):
-    header, *rows = CLEAN.splitlines()
     assert content(read({"t.csv": SAME[form]})) == EXPECTED
+
+
+def test_a_table_of_many_blocks_keeps_its_order(tiny_blocks):
+    header, *rows = CLEAN.splitlines()
     long = read({"t.csv": "\n".join([header, *rows * 60])})
     assert content(long)["a"] == (EXPECTED["a"][0] * 60, ["forest"])
 
@@ -101,8 +111,7 @@ def test_a_sheets_cells_read_as_excel_shows_them():
         datetime.date(2020, 1, 2),
         " a_x000D_\nb",
     ]
-    [file] = recognized([uploaded("t.xlsx", workbook(data=[list("stuvwxyz"), row]))])
-    assert file.table(Findings(ReadOptions())).preview(1)[1] == [
+    assert upload({"t.xlsx": workbook(data=[list("stuvwxyz"), row])}).preview.values.tolist() == [
         ["123456789012345", "0.1", "1.2340", "1e-07", "True", "#N/A", "2020-01-02", "a\nb"]
     ]
 

@@ -5,8 +5,6 @@ import io
 import json
 import pickle
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import h5py
@@ -129,8 +127,13 @@ SOURCES = {
 }
 
 
-@pytest.mark.parametrize("source", SOURCES)
-@pytest.mark.parametrize("form", LABEL_TABLES)
+@pytest.mark.parametrize(
+    ("source", "form"),
+    [
+        *((source, form) for source in ("table", "npy") for form in LABEL_TABLES),
+        *zip(list(SOURCES)[::-1], LABEL_TABLES, strict=True),
+    ],
+)
 def test_any_source_joins_any_label_table(source, form):
     files = SOURCES[source]() | {"z.csv": LABEL_TABLES[form]()}
     assert_is_clean(read({"all.zip": zipped(files)}))
@@ -150,6 +153,12 @@ def test_two_sheets_slide_names_and_options_across_two_tables():
     }
     data = read(files, label_file="l.csv", ignore_columns=["tilt", "ash"], group_column="year")
     assert (data.n_features, data.label_names, data.n_groups) == (3, ["oak", "elm"], 3)
+
+
+def test_a_label_column_of_the_wrong_table_is_asked_about():
+    reading = upload({"f.csv": text(FEATURES), "l.csv": text(LISTING)}, label_columns="tilt")
+    assert reading.error.startswith("l.csv: ") and "'tilt'" in reading.error
+    assert choice(reading, "label_columns").candidates == ("labels",)
 
 
 def test_bags_that_the_label_table_lacks():
@@ -286,12 +295,13 @@ def test_an_error_names_the_guess_behind_it():
     )
 
 
-def test_pickles_are_never_opened_and_the_line_converts_them(tmp_path):
+def test_pickles_are_never_opened_and_the_line_converts_them(tmp_path, monkeypatch):
     ROWS.to_pickle(tmp_path / "survey.pkl")
     with pytest.raises(MIMLError, match="never opened") as refused:
         read_dataset(tmp_path)
     line = re.search(r'python -c "(.*)"', str(refused.value))[1]
-    subprocess.run([sys.executable, "-c", line], cwd=tmp_path, check=True)
+    monkeypatch.chdir(tmp_path)
+    exec(line, {})
     assert_is_clean(read_dataset(tmp_path))
     assert "torch.load" in refusal({"a.pt": pickle.dumps([1])})
     objects = npy(np.array([{}], object))

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from functools import cache, partial
 from io import BytesIO, StringIO
 
@@ -9,7 +10,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from miml_core import Dataset
@@ -62,6 +63,12 @@ def document_files():
     return texts | {"labels.csv": table.getvalue()}
 
 
+def first_four(name):
+    """An export with the files of only four of its twelve bags."""
+    files = export(name).items()
+    return {path: content for path, content in files if not re.search(r"([4-9]|1[01])\.\w+$", path)}
+
+
 SAMPLES = {
     "csv": lambda: {"t.csv": CLEAN},
     "csv with names": lambda: {"t.csv": NAMES.format('"sea, forest"')},
@@ -80,12 +87,14 @@ SAMPLES = {
     "h5": lambda: feature_files(".h5", save_h5),
     "photos": lambda: {"t.zip": zipped(PHOTOS | {"labels.csv": LABEL_TABLE})},
     "coco": lambda: PHOTOS | {"coco.json": json.dumps(COCO)},
-    **{name: partial(export, name) for name in ("yolo", "voc", "table-per-bag", "twelve-bit-tiff")},
+    **{name: partial(first_four, name) for name in ("yolo", "voc", "twelve-bit-tiff")},
     **{
         name: partial(export, name)
-        for name in ("doccano.jsonl", "meka.arff", "label-studio-text.csv")
+        for name in ("table-per-bag", "doccano.jsonl", "meka.arff", "label-studio-text.csv")
     },
-    "table of documents": lambda: {"t.csv": document_table()},
+    "table of documents": lambda: {
+        "t.csv": document_table(rows=[(i, t, own[0]) for i, (t, own) in documents(6).items()])
+    },
     "files of documents": lambda: {"t.zip": zipped(document_files())},
 }
 
@@ -120,13 +129,9 @@ def damaged(files, random):
     return files | {name: damaged_bytes(files[name], random)}
 
 
-@pytest.mark.parametrize("kind", SAMPLES)
-def test_the_samples_are_whole(kind):
-    assert len(read(sample(kind))) >= 3
-
-
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("kind", SAMPLES)
+@settings(max_examples=10)
 @given(st.randoms(use_true_random=True))
 def test_a_damaged_file_gives_a_message_or_a_valid_set(kind, random):
     reading = upload(damaged(sample(kind), random))

@@ -448,6 +448,9 @@ def test_an_opendocument_sheet():
     }
     parts["content.xml"] = f'<d><table:table table:name="s">{rows}</table:table></d>'
     assert content(read({"t.ods": zipped(parts)})) == EXPECTED
+    error = '"string" office:string-value="" calcext:value-type="error"><text:p>#N/A'
+    parts["content.xml"] = parts["content.xml"].replace('"float" office:value="7"><text:p>7', error)
+    assert "Row 5, column 'f1' holds '#N/A'" in refusal({"t.ods": zipped(parts)})
 
 
 def tiff(values, **options):

@@ -144,7 +144,7 @@ def test_one_bag_with_a_feature_missing_is_not_read_sideways(mat):
     [
         (np.empty((0, 0)), LABELS, "bags{3} is an empty bag"),
         (np.ones((3, 5)), LABELS, "bags{3} has 5 features"),
-        (np.array([[1, np.nan, 1, 1]]), LABELS, "bags{3}, instance 1, feature 2 is nan"),
+        (np.array([[1, np.nan, 1, 1]]), LABELS, "Bag '3', instance 1, has no finite value of 'f2'"),
         ("text", LABELS, "bags{3} is not a matrix"),
         (BAGS[2], LABELS[:2], "targets is 2 × 2, which does not fit 3 bags"),
         (BAGS[2], 2 * LABELS, "targets(1, 1) is 2"),

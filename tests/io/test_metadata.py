@@ -14,7 +14,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.cli import main
 from miml_core.datasets.dataset import Dataset, Presets
 from miml_core.io import FORMATS, export_bytes, export_contents
-from miml_core.io.formats.arff.relational import arff_text
+from miml_core.io.formats.arff.sets import arff_text
 from miml_core.io.writing.contents import optional_parts
 from tests.brute_force import learnable
 from tests.io.samples import read, refusal

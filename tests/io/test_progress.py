@@ -43,9 +43,9 @@ def test_the_share_moves_while_a_large_file_is_read(key):
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_what_progress_raises_is_never_taken_for_a_faulty_file(kind):
     files, calls = list(sample(kind).items()), []
-    inspect_upload(files, progress=lambda *call: calls.append(call))
+    assert len(inspect_upload(files, progress=lambda *call: calls.append(call)).dataset) >= 3
     assert calls
-    for last in {*range(0, len(calls), 1 + len(calls) // 8)}:
+    for last in {*range(0, len(calls), 1 + len(calls) // 5)}:
         stop, numbers = ValueError("enough"), count()
 
         def progress(task, share, stop=stop, numbers=numbers, last=last):

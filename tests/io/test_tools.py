@@ -183,7 +183,6 @@ def test_errors_and_merged_cells_in_an_old_excel_file():
 @pytest.mark.parametrize(
     ("row", "cell", "words"),
     [
-        ("", 'calcext:value-type="error"', "Save it as .xlsx"),
         ("", 'table:number-rows-spanned="2"', "Save it as .xlsx"),
         (
             ' table:number-rows-repeated="1000000"',

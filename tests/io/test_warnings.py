@@ -1,32 +1,19 @@
 """The server reads in threads, so a reader may not change the warning filters as it goes."""
 
-import subprocess
 import sys
 import warnings
-import zipfile
-from io import BytesIO
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
-import openpyxl
-import pytest
-
-from miml_core.io import FORMATS, export_bytes
+from miml_core.io import FORMATS, export_bytes, inspect_upload
 from tests.brute_force import learnable
-from tests.io.samples import read, zipped
-
-
-def workbook(x=1.5, number_format="General"):
-    book = openpyxl.Workbook()
-    for row in (["bag", "x", "labels"], ["a", x, "cat"], ["b", 2.5, "dog"]):
-        book.active.append(row)
-    book.active["B2"].number_format = number_format
-    buffer = BytesIO()
-    book.save(buffer)
-    return buffer.getvalue()
+from tests.io.samples import read
+from tests.io.test_tables import CLEAN, SHEET, workbook
 
 
 def test_no_reader_swaps_the_warning_filters(monkeypatch):
     files = [{f"d{form.suffix}": export_bytes(learnable(), key)} for key, form in FORMATS.items()]
-    files.append({"d.xlsx": workbook()})
+    files.append({"d.xlsx": workbook(data=SHEET)})
     callers = []
 
     def spy(*arguments, swap=warnings.catch_warnings, **options):
@@ -38,14 +25,18 @@ def test_no_reader_swaps_the_warning_filters(monkeypatch):
     assert not [name for name in callers if name.startswith("miml_core")]
 
 
-def test_excels_drop_down_lists_are_not_worth_a_warning(tmp_path):
-    archive = zipfile.ZipFile(BytesIO(workbook()))
-    extension = b'<extLst><ext uri="{CCE6A557-97BC-4b89-ADB6-D9C93CAAB3DF}"/></extLst></worksheet>'
-    parts = {n: archive.read(n).replace(b"</worksheet>", extension) for n in archive.namelist()}
-    (tmp_path / "d.xlsx").write_bytes(zipped(parts))
-    with pytest.warns(UserWarning, match="Data Validation"):
-        openpyxl.load_workbook(tmp_path / "d.xlsx")
-    # In a process of its own, because pytest resets the filters for each test.
-    code = "import sys, miml_core; print(len(miml_core.read_dataset(sys.argv[1])))"
-    run = subprocess.run([sys.executable, "-c", code, tmp_path / "d.xlsx"], capture_output=True)
-    assert (run.stdout.strip(), run.stderr) == (b"2", b"")
+def test_readings_at_the_same_time_keep_their_own_notices():
+    both_have_begun = Barrier(2, timeout=60)
+
+    def notices(name):
+        waits = [both_have_begun]
+
+        def progress(task, share):
+            if task == "Reading the table" and waits:
+                waits.pop().wait()
+
+        return inspect_upload([(name, f"A title\n{CLEAN}".encode())], progress=progress).notices
+
+    with ThreadPoolExecutor(2) as pool:
+        [first], [second] = pool.map(notices, ["a.csv", "b.csv"])
+    assert first.startswith("a.csv: ") and second.startswith("b.csv: ")

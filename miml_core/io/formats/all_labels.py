@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 
 def label_table(data: Dataset) -> "pd.DataFrame":
-    """Give each `bag`, its `labels` joined by "; ", and who gave them."""
+    """Tabulate each `bag`, its `labels` joined by "; ", and who gave them."""
     import pandas as pd
 
-    labels = [data.by_model.get(id_, data.labels_of(bag)) for bag, id_ in enumerate(data.bag_ids)]
     cells = [
-        label_cell(own) if by else "NA" for own, by in zip(labels, data.label_sources, strict=True)
+        label_cell(data.by_model.get(id_, data.labels_of(bag))) if data.label_sources[bag] else "NA"
+        for bag, id_ in enumerate(data.bag_ids)
     ]
     return pd.DataFrame({"bag": data.bag_ids, "labels": cells, SOURCE_COLUMN: data.label_sources})
 
@@ -28,13 +28,13 @@ def label_table(data: Dataset) -> "pd.DataFrame":
 def label_cell(names: Sequence[str]) -> str:
     """Join names by semicolons, or as a JSON list if they would not read back that way."""
     cell = "; ".join(names)
-    is_mistakable = UNKNOWN_WORDS.fullmatch(cell) or cell.startswith(("[", "{", "("))
-    if is_mistakable or any(";" in name for name in names):
+    if UNKNOWN_WORDS.fullmatch(cell) or cell.startswith(("[", "{", "(")) or ";" in "".join(names):
         return json.dumps(list(names), ensure_ascii=False)
     return cell
 
 
-def as_exported(table: Table) -> Table | None:
-    if not (table.called(SOURCE_COLUMN) and (labels := table.called("labels"))):
+def all_labels_dialect(table: Table) -> Table | None:
+    labels = table.called("labels")
+    if not (labels and table.called(SOURCE_COLUMN)):
         return None
     return replace(table, labels=[labels], name_separator="semicolon", declares_blanks=True)

@@ -1,43 +1,62 @@
 """What the formats with an annotation file for each bag share."""
 
-from collections.abc import Collection, Iterable
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from miml_core.io.files import InputFile
+from miml_core._runtime.errors import MIMLError
+from miml_core.io.files import Files, InputFile, folder_of, once_per_file
 from miml_core.io.formats.pictures import PHOTOS
 from miml_core.io.guessing.parts import TRAIN, part_of, parts_of
+from miml_core.io.iterables import unique
+from miml_core.io.names import folded
 from miml_core.io.tables.bag_index import BagIndex
+from miml_core.io.tables.cells import Cells
+from miml_core.io.tables.frames import cell_text
+from miml_core.io.tables.table import Table
 
 
-def _parsed(file: InputFile) -> Element | None:
+@once_per_file
+def xml_in(file: InputFile) -> Element | None:
+    """Parse a file, or return None if it is no XML."""
     with suppress(ElementTree.ParseError, LookupError, ValueError):
         return ElementTree.fromstring(file.read().lstrip())
     return None
 
 
-def xml_in(file: InputFile) -> Element | None:
-    """None if it is no XML."""
-    return file.parsed_once(_parsed) if file.suffix == ".xml" else None
-
-
-def photos_among(files: Iterable[InputFile]) -> list[InputFile]:
-    return [file for file in files if file.suffix in PHOTOS.suffixes]
+def labels_by_file(
+    labels: Mapping[str, Iterable[str]],
+    order: Sequence[str] = (),
+    parts: Sequence[str] | None = None,
+) -> Table:
+    """Make the table that annotations come to. `parts` says of each file whether it is tested."""
+    if not labels:
+        raise MIMLError("This lists no file. Export it again.")
+    columns = {
+        "file": Cells.of(map(cell_text, labels)),
+        "labels": Cells.of(json.dumps(unique(names)) for names in labels.values()),
+    }
+    if parts:
+        columns["split"] = Cells.of(parts)
+    order = order or sorted({*chain(*labels.values())}, key=folded)
+    return Table.of(columns, columns.values()).with_label_lists(["labels"], name_order=order)
 
 
 def parts_by_folder(paths: Collection[str]) -> list[str] | None:
-    return parts_of([path.rpartition("/")[0] for path in paths])
+    """Tell each file's part by its folder, such as train or valid."""
+    return parts_of([*map(folder_of, paths)])
 
 
-def parts_by_lists(paths: Collection[str], lists: Iterable[InputFile]) -> list[str] | None:
-    """Give each photo's part by lists such as train.txt and val.txt, or else by its folder."""
-    index = BagIndex(list(paths), "photo", PHOTOS.suffixes)
-    listed_in: dict[str, str] = {}
+def parts_by_lists(paths: Collection[str], lists: Files) -> list[str] | None:
+    """Tell each photo's part by lists such as train.txt and val.txt, or else by its folder."""
+    index = BagIndex([*paths], "photo", PHOTOS.suffixes)
+    parts = dict.fromkeys(index.ids, TRAIN)
     # trainval.txt also lists what val.txt does.
     for file in sorted(lists, key=lambda file: file.stem.lower() != "trainval"):
         if file.suffix == ".txt" and (part := part_of(file.stem)):
             for line in filter(None, map(str.strip, file.text().splitlines())):
-                listed_in |= dict.fromkeys(index.named(line.removeprefix("./"))[:1], part)
-    parts = [listed_in.get(id_, TRAIN) for id_ in index.ids]
-    return parts if len({*parts}) > 1 else parts_by_folder(paths)
+                parts |= dict.fromkeys(index.named(line.removeprefix("./"))[:1], part)
+    return [*parts.values()] if len({*parts.values()}) > 1 else parts_by_folder(paths)

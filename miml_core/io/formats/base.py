@@ -1,134 +1,109 @@
-"""The kinds of format: by what they give, which is a set, a table, labels, or one bag."""
+"""The kinds of format, by what they give: a table, the labels of other files, or one bag."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core.datasets.bags import Floats
-from miml_core.datasets.dataset import Dataset
-from miml_core.io.files import InputFile
-from miml_core.io.findings import PREVIEW_ROWS, Findings
+from miml_core.io.files import F, Files, InputFile, with_suffix
 from miml_core.io.guessing import Guess
-from miml_core.io.guessing.columns import LABELS_NAME
-from miml_core.io.join import Annotations, Source
-from miml_core.io.names import keyword
-from miml_core.io.options import ReadOptions
+from miml_core.io.guessing.columns import is_labels_name
+from miml_core.io.join import Annotations
+from miml_core.io.report import PREVIEW_ROWS, recording, show, warn
+from miml_core.io.request import SAMPLE, ReadRequest
 from miml_core.io.tables.table import SAMPLE_ROWS, Table
-from miml_core.io.tables.vector_cells import with_vectors_spread
 
-Parts = tuple[Source, Annotations | None]
-Read = Callable[[InputFile, Findings], Any]
-Files = Mapping[str, Sequence[InputFile]]
-"""Each bag's files, by its id."""
-Dialect = Callable[[Table], Table | None]
-"""Reads a table by one tool's rules, if it has that tool's signature."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SetFile(InputFile):
-    """`read_set` also gets the other files, among which may be its list of labels."""
-
-    read_set: Callable[[InputFile, Sequence[InputFile], Findings], Parts | Dataset]
+ReadTable = Callable[[InputFile, ReadRequest], Table]
+ReadBag = Callable[[InputFile, ReadRequest], Any]
+Contents = dict[str, Any]
+"""By id, what each bag is made from: its instances, or a picture, a text or a sound."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TableFile(InputFile):
-    """`reader` reads the whole table, or with `is_sample` at least its first rows."""
+    """A file, or several, that a format has recognized as one table."""
 
-    reader: Callable[[InputFile, Findings, bool], Table]
-    dialects: Sequence[Dialect] = ()
+    reader: ReadTable
 
-    def table(self, findings: Findings, is_sample: bool = False) -> Table:
-        findings.previewed = self.name
-        table = in_its_dialect(self.reader(self, findings, is_sample), self.dialects)
-        findings.notice(*table.notices)
-        findings.preview = table.without(table.vector[4:]).preview(PREVIEW_ROWS)
+    def table(self, request: ReadRequest) -> Table:
+        table = self.reader(self, request)
+        for notice in table.notices:
+            warn(notice)
+        show(*table.without(table.vector[4:]).preview(PREVIEW_ROWS), self.name)
         return table
 
     @cached_property
-    def sample(self) -> tuple[Table | None, Sequence[Sequence[str]]]:
-        """The start of the table unless that is faulty, and some rows with any header."""
-        findings = Findings(ReadOptions())
-        with suppress(MIMLError):
-            table = self.table(findings, is_sample=True).rows(slice(SAMPLE_ROWS))
+    def sample(self) -> Table | None:
+        """The start of the table, unless that is faulty."""
+        with suppress(MIMLError), recording():
+            return self.table(SAMPLE).rows(slice(SAMPLE_ROWS))
+        return None
+
+    @cached_property
+    def first_rows(self) -> Sequence[Sequence[str]]:
+        """Any header and some rows, even of a faulty table, with the cells' other names."""
+        if table := self.sample:
             header, rows = table.without(table.vector).preview(SAMPLE_ROWS)
-            return table, [header, *rows]
-        return None, findings.preview[1] if findings.preview else []
+            return [
+                [name for cell in cells for name in table.aliases(cell)]
+                for cells in (header, *rows)
+            ]
+        with recording() as told, suppress(MIMLError):
+            self.table(SAMPLE)
+        return told.preview.rows if told.preview else []
 
     @property
     def may_be_readme(self) -> bool:
-        """A .txt that merely lies in a folder or zip is a readme more often than a table."""
-        return self.suffix == ".txt" and not (
-            self.loose or LABELS_NAME.fullmatch(keyword(self.stem))
-        )
+        """Whether it is a .txt that merely lies in a folder or zip, which is seldom a table."""
+        return self.suffix == ".txt" and not (self.loose or is_labels_name(self.stem))
 
 
-def in_its_dialect(table: Table, dialects: Sequence[Dialect]) -> Table:
-    table = with_vectors_spread(table)
-    return next(filter(None, (dialect(table) for dialect in dialects)), table)
+TableFiles = Sequence[TableFile]
 
 
-@dataclass(frozen=True)
-class SetFormat:
-    """One file has the bags, and usually their labels."""
-
-    suffixes: tuple[str, ...]
-    read: Callable[[InputFile, Sequence[InputFile], Findings], Parts | Dataset]
-
-    def claim(self, files: Sequence[InputFile], _: Sequence[Dialect]) -> dict[InputFile, InputFile]:
-        own = (file for file in files if file.suffix in self.suffixes)
-        return {file: SetFile(**vars(file), read_set=self.read) for file in own}
+def tables_among(files: Files) -> TableFiles:
+    """Pick the files that are tables."""
+    return [file for file in files if isinstance(file, TableFile)]
 
 
-@dataclass(frozen=True)
-class TableFormat:
-    """One file is a table: of instances or documents, of labels, or of both."""
+def sure_tables(files: Files) -> TableFiles:
+    """Pick the files that are tables, and cannot as well be a readme."""
+    return [file for file in tables_among(files) if not file.may_be_readme]
+
+
+@dataclass(frozen=True, eq=False)
+class Format:
+    """A way in which files are written. It is first known by their suffixes."""
 
     suffixes: tuple[str, ...]
-    read: Callable[..., Table]
-    recognizes: Callable[[InputFile], bool] = lambda _: True
 
-    def reader(self, file: InputFile, findings: Findings, is_sample: bool) -> Table:
-        return file.parsed_once(self.read)
-
-    def claim(
-        self, files: Sequence[InputFile], dialects: Sequence[Dialect]
-    ) -> dict[InputFile, InputFile]:
-        own = (file for file in files if file.suffix in self.suffixes and self.recognizes(file))
-        return {
-            file: TableFile(**vars(file), reader=self.reader, dialects=dialects) for file in own
-        }
+    def among(self, files: Iterable[F]) -> list[F]:
+        """Pick the files that have one of its suffixes."""
+        return with_suffix(files, *self.suffixes)
 
 
-class RowFormat(TableFormat):
-    """Its table has to be found among its rows, so `read` gets all that `reader` does."""
+@dataclass(frozen=True, eq=False)
+class TableFormat(Format):
+    """A format in which one file is a table: of instances or documents, of labels, or of both."""
 
-    def reader(self, file: InputFile, findings: Findings, is_sample: bool) -> Table:
-        return self.read(file, findings, is_sample)
+    read: ReadTable
+    recognizes: Callable[[InputFile], object] = lambda _: True
 
 
-@dataclass(frozen=True)
-class AnnotationFormat:
-    """Many small files have the labels of other files, and together make one table.
+@dataclass(frozen=True, eq=False)
+class AnnotationFormat(Format):
+    """A format in which many small files have the labels of other files, and make one table.
 
     `recognize` picks its own among all files. `read` gets those, and all files.
     """
 
     title: str
-    suffixes: tuple[str, ...]
-    recognize: Callable[[Sequence[InputFile]], Sequence[InputFile]]
-    read: Callable[[Sequence[InputFile], Sequence[InputFile]], Table]
-
-    def claim(self, files: Sequence[InputFile], _: Sequence[Dialect]) -> dict[InputFile, InputFile]:
-        if not (own := self.recognize(files)):
-            return {}
-        read = cache(partial(self.read, own, files))
-        table = TableFile(self.title, own[0].open, reader=lambda *_: read())
-        return dict.fromkeys(own, table)
+    recognize: Callable[[Files], Files]
+    read: Callable[[Files, Files], Table]
 
 
 class Instances(NamedTuple):
@@ -140,35 +115,43 @@ class Instances(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class BagFormat:
-    """Each file is a bag, or with `by_folder` each folder of files. Features need no `generators`.
+class BagFormat(Format):
+    """A format in which each file is a bag, or with `by_folder` each folder of files.
 
-    `read` gives a file's content, and `finish` turns all contents into what a set keeps.
-    `prepare` sees the files and their labels before any is read. It may amend the labels, and give
-    a reader in place of `read`. `cut` may make several bags of a file, and
-    `identity` is equal for the contents of two copies.
+    Attributes
+    ----------
+    read
+        Gives a file's content.
+    generators
+        What can make bags of such contents. Files of features need none.
+    prepare
+        Sees the files by id, their labels and the request, before any is read. It gives the labels,
+        the request and the reader to go on with.
+    finish
+        Turns all contents into what a set keeps.
+    cut
+        Gets the contents, their labels and the request, and may make several bags of a file.
+    identity
+        Is equal for the contents of two copies.
     """
 
     noun: str
-    suffixes: tuple[str, ...]
-    read: Read
+    read: ReadBag
     generators: Mapping[str, str] = field(default_factory=dict)
     usual_generator: str = ""
-    finish: Callable[[dict[str, Any], Findings], dict[str, Any]] = lambda contents, _: contents
+    finish: Callable[[Contents, ReadRequest], Contents] = lambda contents, _: contents
     by_folder: bool = False
-    prepare: Callable[[Files, Annotations, Findings], tuple[Annotations, Read]] | None = None
-    cut: Callable[[dict[str, Any], Annotations, Findings], tuple[dict[str, Any], Annotations]] = (
-        lambda contents, labelling, _: (contents, labelling)
-    )
+    prepare: Callable[..., tuple[Annotations, ReadRequest, ReadBag]] | None = None
+    cut: Callable[..., tuple[Contents, Annotations]] | None = None
     identity: Callable[[Any], str] = key_of
 
-    def generator(self, findings: Findings) -> str | None:
+    def generator(self, request: ReadRequest) -> str | None:
+        """Settle which generator makes the bags, if they need one."""
+        like = request.like
         if not self.generators:
             return None
-        if (like := findings.like) is None:
-            return findings.settle(
-                "generator", list(self.generators), Guess([self.usual_generator])
-            )
+        if not like:
+            return request.settle("generator", Guess([self.usual_generator]), [*self.generators])
         if like.generator not in self.generators:
             made = f"by {like.generator}" if like.generator else "elsewhere"
             raise MIMLError(

@@ -7,9 +7,10 @@ from miml_core.io.formats.base import BagFormat
 
 
 def _read(file: InputFile, _: object) -> str:
-    if not (text := file.text().strip()):
+    text = file.text().strip()
+    if not text:
         raise MIMLError("A document must not be empty.")
     return text
 
 
-DOCUMENTS = BagFormat("document", (".txt", ".md"), _read, TEXT_GENERATORS, DEFAULT_TEXT_GENERATOR)
+DOCUMENTS = BagFormat((".txt", ".md"), "document", _read, TEXT_GENERATORS, DEFAULT_TEXT_GENERATOR)

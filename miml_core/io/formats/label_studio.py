@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from itertools import chain
 from urllib.parse import unquote
 
-from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools
-from miml_core.io.files import InputFile
+from miml_core.io.files import InputFile, base_name, if_damaged, once_per_file
 from miml_core.io.formats.base import TableFormat
 from miml_core.io.formats.records import records_in
 from miml_core.io.guessing.columns import holds_names
@@ -20,7 +19,7 @@ from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.frames import table_of_records
 from miml_core.io.tables.table import Table
 
-_OWN_COLUMNS = (
+_TOOL_COLUMNS = (
     "annotation_id",
     "annotator",
     "created_at",
@@ -34,81 +33,73 @@ _ANNOTATED = "annotated"
 _RESULT = re.compile(r'"(choices|taxonomy|\w*labels)"\s*:')
 
 
-def _paths(result: Any) -> Iterator[tuple[str, ...]]:
+def _paths(result: object) -> Iterator[tuple[str, ...]]:
     """Yield each label that a result names. A taxonomy gives it after its parents."""
     if isinstance(result, list):
-        yield from (path for one in result for path in _paths(one))
+        yield from chain(*map(_paths, result))
     elif isinstance(result, dict):
-        for key, values in result.items():
-            if _RESULT.match(f'"{key}":') and isinstance(values, list):
-                for one in values:
-                    yield tuple(map(str, one)) if isinstance(one, list) and one else (str(one),)
+        for key, labels in result.items():
+            if _RESULT.match(f'"{key}":') and isinstance(labels, list):
+                for label in labels:
+                    yield tuple(map(str, label if isinstance(label, list) and label else [label]))
 
 
 def _as_lists(cells: Cells, is_open: Bools) -> Cells:
-    """One choice is written as its name, and anything else as JSON."""
+    """Turn results in JSON into lists of names. A single choice is written as its name already."""
     paths = {}
     for cell in filter(_RESULT.search, cells.distinct):
         with suppress(ValueError, RecursionError):
-            paths[cell] = list(_paths(json.loads(cell)))
-    leaves = Counter(path[-1] for path in {path for own in paths.values() for path in own})
+            paths[cell] = [*_paths(json.loads(cell))]
+    leaves = Counter(path[-1] for path in {*chain(*paths.values())})
     lists = {
-        cell: json.dumps([" > ".join(one) if leaves[one[-1]] > 1 else one[-1] for one in own])
-        for cell, own in paths.items()
+        cell: json.dumps(
+            [" > ".join(path) if leaves[path[-1]] > 1 else path[-1] for path in paths[cell]]
+        )
+        for cell in paths
     }
-    pairs = zip(cells, is_open, strict=True)
-    return Cells.of(["NA" if bare else lists.get(cell, cell) for cell, bare in pairs])
+    return Cells.of(
+        "NA" if is_open[row] else lists.get(cell, cell) for row, cell in enumerate(cells)
+    )
 
 
 def _file_names(cell: str) -> list[str]:
-    """An upload gets eight hex digits before its name, and underscores for its spaces."""
+    """List a file's likely names. An upload gets eight hex digits, and underscores for spaces."""
     path = unquote(cell.rpartition("?d=")[2].partition("?")[0])
-    own = re.sub(r"^[0-9a-f]{8}-", "", path.rpartition("/")[2])
-    return [path, own, own.replace("_", " ")]
+    name = re.sub(r"^[0-9a-f]{8}-", "", base_name(path))
+    return [cell, path, name, name.replace("_", " ")]
 
 
-def _results(table: Table, tasks: Cells | None, is_open: Bools) -> list[str]:
-    """List the columns that may be the annotators'. They are sorted in among the tasks' own."""
-    n_tasks = len(is_open if tasks is None else tasks.distinct)
-
-    def may_be_choices(name: str, cells: Cells) -> bool:
-        is_short = holds_names(cells) and words_in(table, name) < WORDS_OF_PROSE
+def _may_be_results(cells: Cells, n_tasks: int, is_open: Bools) -> bool:
+    """Tell whether a column may be the annotators'. Those are sorted in among the tasks' own."""
+    return cells.contain(_RESULT.pattern) or (
+        holds_names(cells)
+        and words_in(cells) < WORDS_OF_PROSE
         # A task that nobody annotated has only its own data.
-        is_data = not cells.is_empty[is_open].all()
-        return is_short and not is_data and 1 < len(cells.distinct) < n_tasks
-
-    return [
-        name
-        for name, cells in table.columns.items()
-        if cells.matching(_RESULT.pattern).any() or may_be_choices(name, cells)
-    ]
-
-
-def as_exported(table: Table) -> Table | None:
-    own = [name for name in map(table.called, _OWN_COLUMNS) if name]
-    if len(own) < 3 or not (annotations := table.called("annotation_id")):
-        return None
-    is_open = table.columns[annotations].is_empty
-    if cancelled := table.called("was_cancelled"):
-        is_open = is_open | table.columns[cancelled].matching("(?i)^true$")
-    table = table.without(own)
-    tasks = table.columns.get(table.called("id") or "")
-    labels = [_ANNOTATED] if _ANNOTATED in table.columns else _results(table, tasks, is_open)
-    lists = {name: _as_lists(table.columns[name], is_open) for name in labels}
-    is_repeated = tasks is not None and len(tasks.distinct) < len(tasks)
-    return replace(
-        table,
-        columns=table.columns | lists,
-        labels=labels,
-        are_labels_sure=False,
-        declares_blanks=True,
-        name_separator="none",
-        aliases=_file_names,
-        notices=(
-            *table.notices,
-            "A task that was annotated several times has the labels of all." * is_repeated,
-        ),
+        and bool(cells.is_empty[is_open].all())
+        and 1 < len(cells.distinct) < n_tasks
     )
+
+
+def label_studio_dialect(table: Table) -> Table | None:
+    tool_columns = [*filter(None, map(table.called, _TOOL_COLUMNS))]
+    annotation = table.called("annotation_id")
+    if len(tool_columns) < 3 or not annotation:
+        return None
+    is_open = table[annotation].is_empty
+    if cancelled := table.called("was_cancelled"):
+        is_open = is_open | table[cancelled].matching("(?i)^true$")
+    table, task = table.without(tool_columns), table.called("id")
+    n_tasks = len(table[task].distinct) if task else table.n_rows
+    labels = [_ANNOTATED]
+    if _ANNOTATED not in table:
+        labels = [name for name in table if _may_be_results(table[name], n_tasks, is_open)]
+    if n_tasks < table.n_rows:
+        table = table.with_notice("A task that was annotated several times has the labels of all.")
+    lists = {name: _as_lists(table[name], is_open) for name in labels}
+    table = replace(
+        table, columns=table.columns | lists, are_labels_sure=False, aliases=_file_names
+    )
+    return table.with_label_lists(labels)
 
 
 def _are_tasks(file: InputFile) -> bool:
@@ -118,26 +109,24 @@ def _are_tasks(file: InputFile) -> bool:
     )
 
 
+@once_per_file
 def _read(file: InputFile) -> Table:
-    """As the table that the same tasks would be exported as."""
+    """Make the table that the same tasks would be exported as."""
     records = []
-    try:
-        for number, task in enumerate(records_in(file), 1):
-            done = [one for one in task["annotations"] if not one.get("was_cancelled")]
+    for number, task in enumerate(records_in(file), 1):
+        with if_damaged(f"Task {number} is not as Label Studio writes it. Export it again."):
+            done = [entry for entry in task["annotations"] if not entry.get("was_cancelled")]
             for annotation in done or [{}]:
-                values: list[Any] = [
-                    {"choices": []},
-                    *(one.get("value") for one in annotation.get("result", ())),
-                ]
-                own = dict.fromkeys(_OWN_COLUMNS, 1 if done else None)
+                values = [result.get("value") for result in annotation.get("result", ())]
                 records.append(
-                    {"id": task.get("id", number), **task["data"], _ANNOTATED: values} | own
+                    {
+                        "id": task.get("id", number),
+                        **task["data"],
+                        _ANNOTATED: [{"choices": []}, *values],
+                        **dict.fromkeys(_TOOL_COLUMNS, 1 if done else None),
+                    }
                 )
-    except (LookupError, TypeError, AttributeError) as error:
-        raise MIMLError(
-            f"Task {number} is not as Label Studio writes it. Export it again."
-        ) from error
     return table_of_records(records)
 
 
-TASKS = TableFormat((".json",), _read, _are_tasks)
+LABEL_STUDIO = TableFormat((".json",), _read, _are_tasks)

@@ -1,9 +1,8 @@
 """The native .miml file: a NumPy .npz archive, free of pickles, that keeps a whole Dataset."""
 
 import json
-import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,13 +15,12 @@ from miml_core.datasets.choices import MEDIA
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.medium import medium_class
 from miml_core.datasets.packing import cut_rows
-from miml_core.io.files import InputFile, ReportingBytes, open_zip
-from miml_core.io.findings import Findings
-from miml_core.io.formats.base import SetFormat
+from miml_core.io.files import InputFile, ReportingBytes, if_damaged, open_zip
+from miml_core.io.join import with_groups_checked
 from miml_core.io.metadata import dataset_fields, metadata_of
-from miml_core.io.new_bags import fitted_to
+from miml_core.io.new_bags import made_like
 from miml_core.io.options import option_name
-from miml_core.io.tables.roles import wants_no_groups
+from miml_core.io.request import ReadRequest
 
 FORMAT = "miml-explorer"
 VERSION = 4
@@ -36,12 +34,9 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
         "format": FORMAT,
         "version": VERSION,
         **metadata_of(data),
-        **{key: getattr(data, key) for key in (*_NAME_LISTS, "generator")},
-        "bag_notes": dict(data.bag_notes),
-        **{key: dict(getattr(data, key)) for key in _TEXT_MAPS},
-        "id_column": data.id_column,
+        **{key: getattr(data, key) for key in (*_NAME_LISTS, "generator", "id_column")},
+        **{key: dict(getattr(data, key)) for key in (*_TEXT_MAPS, "bag_notes", "by_model")},
         "by_person": sorted(data.by_person),
-        "by_model": dict(data.by_model),
     }
     arrays: dict[str, Any] = {
         "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
@@ -62,7 +57,7 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     np.savez_compressed(file, **arrays)
 
 
-def _narrowest(instances: Floats) -> Any:
+def _narrowest(instances: Floats) -> np.ndarray:
     """Give the values in single precision, if that keeps every one of them."""
     with np.errstate(over="ignore", under="ignore"):
         single = instances.astype(np.float32)
@@ -70,24 +65,20 @@ def _narrowest(instances: Floats) -> Any:
 
 
 def read_native(file: Path | BinaryIO, *, check_sources: bool = True) -> Dataset:
-    """`check_sources` decodes every picture; files that we wrote ourselves can skip that."""
-    try:
+    """Read a .miml file. `check_sources` decodes every picture, which our own files can skip."""
+    with if_damaged("This is not a whole .miml file. Export or copy it again."):
         with zipfile.ZipFile(file) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()))
-        if not isinstance(file, os.PathLike | str):
+        if hasattr(file, "seek"):
             file.seek(0)
         with np.load(file, allow_pickle=False) as arrays:
             data = _dataset(arrays)
-    except MIMLError:
-        raise
-    except Exception as error:  # Damage surfaces in NumPy as almost any type.
-        raise MIMLError("This is not a whole .miml file. Export or copy it again.") from error
     for medium in data.all_media() if check_sources else ():
         medium.check_sources()
     return data
 
 
-def _dataset(arrays: Any) -> Dataset:
+def _dataset(arrays: Mapping) -> Dataset:
     manifest = json.loads(arrays["manifest"].tobytes())
     if manifest["format"] != FORMAT:
         raise ValueError("another program's archive")
@@ -97,44 +88,45 @@ def _dataset(arrays: Any) -> Dataset:
             f"{VERSION}. Upgrade MIML Explorer."
         )
     sizes = arrays["sizes"]
-    check_counts(bags=len(sizes), instances=int(sizes.sum()), labels=len(manifest["label_names"]))
-    check_counts(instances=int(sizes.sum()), features=len(manifest["feature_names"]))
-    instance_labels, media = None, dict[str, Any]()
-    for name in MEDIA:
-        media |= medium_class(name).from_arrays(arrays, sizes).fields()
+    check_counts(
+        bags=len(sizes),
+        instances=int(sizes.sum()),
+        labels=len(manifest["label_names"]),
+        features=len(manifest["feature_names"]),
+    )
     # Each version only adds parts, so an older file migrates by taking their defaults. Before
     # version 3, all labels were the file's.
-    maps = {key: {k: str(v) for k, v in manifest.get(key, {}).items()} for key in _TEXT_MAPS}
+    fields = dataset_fields(manifest)
+    for name in MEDIA:
+        fields |= medium_class(name).from_arrays(arrays, sizes).fields()
+    for key in _TEXT_MAPS:
+        fields[key] = {name: str(text) for name, text in manifest.get(key, {}).items()}
     if "instance_labels" in arrays:
-        instance_labels = cut_rows(as_labels(arrays["instance_labels"]), sizes)
+        fields["instance_labels"] = cut_rows(as_labels(arrays["instance_labels"]), sizes)
     return Dataset(
         bags=cut_rows(arrays["instances"].astype(np.float64, copy=False), sizes),
         labels=arrays["labels"],
         generator=manifest["generator"],
-        instance_labels=instance_labels,
         folds=arrays.get("folds"),
         groups=arrays.get("groups"),
-        labelled=arrays.get("labelled"),
+        labelled=arrays.get("labelled", ()),
         id_column=str(manifest.get("id_column", "")),
         by_person=list(map(str, manifest.get("by_person", ()))),
-        by_model={id_: list(map(str, own)) for id_, own in manifest.get("by_model", {}).items()},
+        by_model={id_: [*map(str, names)] for id_, names in manifest.get("by_model", {}).items()},
         bag_notes={int(index): str(note) for index, note in manifest["bag_notes"].items()},
-        **dict[str, Any](media | maps),
-        **dataset_fields(manifest),
+        **fields,
         **{key: manifest[key] for key in _NAME_LISTS},
     )
 
 
-def _read(file: InputFile, _: Sequence[InputFile], findings: Findings) -> Dataset:
-    if findings.options.group_column is not None and not wants_no_groups(findings):
+def read_miml(file: InputFile, _: object, request: ReadRequest) -> Dataset:
+    """Read a user's .miml file, which may hold anything."""
+    if request.group_column and not request.wants_no_groups:
         raise MIMLError(
-            f"A .miml file has no columns, and keeps its own groups. Omit "
+            "A .miml file has no columns, and keeps its own groups. Omit "
             f"{option_name('group_column')}."
         )
     content = file.read()
     open_zip(content, ".miml")  # Refuses passwords, and compressions that escape the size limit.
     data = read_native(ReportingBytes(content, "Reading the set"))
-    return data if findings.like is None else fitted_to(data, findings.like, findings)
-
-
-NATIVE = SetFormat((".miml",), _read)
+    return with_groups_checked(made_like(data, request.like) if request.like else data, request)

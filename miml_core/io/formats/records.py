@@ -5,55 +5,53 @@ from contextlib import suppress
 from typing import Any
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.files import InputFile
+from miml_core.io.files import InputFile, once_per_file
 from miml_core.io.formats.base import TableFormat
-from miml_core.io.guessing.columns import BAG_NAME, LABELS_NAME
+from miml_core.io.guessing.columns import is_bag_name, is_labels_name
 from miml_core.io.names import keyword
 from miml_core.io.tables.frames import table_of_records
 from miml_core.io.tables.table import Table
 
 
-def _parsed(file: InputFile) -> Any:
+def _parsed(text: str) -> Any:
     with suppress(ValueError, RecursionError):
-        return json.loads(file.text())
+        return json.loads(text)
 
 
+@once_per_file
 def json_in(file: InputFile) -> Any:
-    """None if it is no JSON."""
-    return file.parsed_once(_parsed)
+    """Parse a file, or return None if it is no JSON."""
+    with suppress(MIMLError):
+        return _parsed(file.text())
 
 
-def records_in(file: InputFile) -> list[dict[str, Any]]:
-    """Those of a JSON file that is a list of them."""
-    found = json_in(file)
-    return found if isinstance(found, list) and all(isinstance(one, dict) for one in found) else []
+def records_in(file: InputFile) -> list[dict]:
+    """List the records of a JSON file that is a list of them."""
+    records = json_in(file)
+    return records if isinstance(records, list) and {*map(type, records)} == {dict} else []
 
 
 def _is_table(file: InputFile) -> bool:
-    """Any list may lie beside the data, so a .json must have labels, a text or bag ids."""
-    if file.suffix != ".json":
-        return True
-    keys = [keyword(key) for record in records_in(file)[:1] for key in record]
-    known = (LABELS_NAME.fullmatch(key) or BAG_NAME.fullmatch(key) for key in keys)
-    return any(known) or bool({"text", "annotationid"} & {*keys})
+    """Tell a table by its labels, texts or bag ids, since any .json may lie beside the data."""
+    return file.suffix != ".json" or any(
+        is_labels_name(key) or is_bag_name(key) or keyword(key) in ("text", "annotationid")
+        for record in records_in(file)[:1]
+        for key in record
+    )
 
 
+@once_per_file
 def _read(file: InputFile) -> Table:
     if file.suffix == ".json":
         return table_of_records(records_in(file))
-    lines = (
-        line for block in file.text_blocks("Reading the records") for line in block.split("\n")
-    )
-    records: list[dict[str, Any]] = []
-    for line in filter(str.strip, lines):
-        record = None
-        with suppress(ValueError, RecursionError):
-            record = json.loads(line)
-        if not isinstance(record, dict):
-            raise MIMLError(
-                f"Record {len(records) + 1} is not a JSON object on one line. Correct it."
-            )
-        records.append(record)
+    records = []
+    for block in file.text_blocks("Reading the records"):
+        for record in map(_parsed, filter(str.strip, block.split("\n"))):
+            records.append(record)
+            if not isinstance(record, dict):
+                raise MIMLError(
+                    f"Record {len(records)} is not a JSON object on one line. Correct it."
+                )
     return table_of_records(records)
 
 

@@ -1,75 +1,114 @@
 """The formats that are read. A file goes to the first that recognizes it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 
-from miml_core.io.files import InputFile
-from miml_core.io.formats import (
-    all_labels,
-    arrays,
-    coco,
-    cvat,
-    delimited,
-    doccano,
-    documents,
-    label_files,
-    label_studio,
-    native,
-    number_tables,
-    open_images,
-    parquet,
-    pictures,
-    records,
-    roboflow,
-    sounds,
-    timed_labels,
-    voc,
-    workbook,
-    yolo,
-)
-from miml_core.io.formats.arff import relational
-from miml_core.io.formats.base import AnnotationFormat, SetFormat, TableFormat
-from miml_core.io.formats.matlab import cell_arrays
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.files import Files, InputFile, once_per_file
+from miml_core.io.formats.all_labels import all_labels_dialect
+from miml_core.io.formats.arff.sets import read_arff
+from miml_core.io.formats.arrays import ARRAYS
+from miml_core.io.formats.base import AnnotationFormat, ReadTable, TableFile, TableFormat
+from miml_core.io.formats.coco import COCO, without_other_coco_tasks
+from miml_core.io.formats.cvat import CVAT
+from miml_core.io.formats.delimited import DELIMITED
+from miml_core.io.formats.doccano import doccano_dialect, with_members_joined
+from miml_core.io.formats.documents import DOCUMENTS
+from miml_core.io.formats.label_files import LABEL_FILES
+from miml_core.io.formats.label_studio import LABEL_STUDIO, label_studio_dialect
+from miml_core.io.formats.matlab.cell_arrays import read_matlab
+from miml_core.io.formats.native import read_miml
+from miml_core.io.formats.number_tables import NUMBER_TABLES
+from miml_core.io.formats.open_images import open_images_dialect
+from miml_core.io.formats.parquet import PARQUET
+from miml_core.io.formats.pictures import PHOTOS
+from miml_core.io.formats.records import RECORDS
+from miml_core.io.formats.roboflow import roboflow_dialect
+from miml_core.io.formats.sounds import SOUNDS
+from miml_core.io.formats.timed_labels import TIMED_LABELS, timed_dialect
+from miml_core.io.formats.voc import VOC
+from miml_core.io.formats.workbook import WORKBOOK
+from miml_core.io.formats.yolo import YOLO
+from miml_core.io.iterables import first, unique, without
+from miml_core.io.join import Parts
+from miml_core.io.request import ReadRequest
+from miml_core.io.tables.table import Table
+from miml_core.io.tables.vector_cells import with_vectors_spread
 
-FILE_FORMATS: tuple[SetFormat | TableFormat | AnnotationFormat, ...] = (
-    native.NATIVE,
-    cell_arrays.MATLAB,
-    relational.ARFF,
-    timed_labels.TIMED_LABELS,
-    coco.COCO,
-    cvat.CVAT,
-    voc.VOC,
-    yolo.YOLO,
-    label_files.LABEL_FILES,
-    label_studio.TASKS,
-    records.RECORDS,
-    parquet.PARQUET,
-    workbook.WORKBOOK,
-    delimited.DELIMITED,
-)
+SET_FORMATS: dict[str, Callable[..., Parts | Dataset]] = {
+    ".miml": read_miml,
+    ".mat": read_matlab,
+    ".arff": read_arff,
+}
+"""One file has the bags. Its reader gets that file, all files and the request."""
+TABLE_FORMATS: list[TableFormat | AnnotationFormat] = [
+    TIMED_LABELS,
+    COCO,
+    CVAT,
+    VOC,
+    YOLO,
+    LABEL_FILES,
+    LABEL_STUDIO,
+    RECORDS,
+    PARQUET,
+    WORKBOOK,
+    DELIMITED,
+]
 DIALECTS = (
-    all_labels.as_exported,
-    label_studio.as_exported,
-    doccano.as_exported,
-    open_images.as_exported,
-    roboflow.as_exported,
-    timed_labels.with_times,
+    all_labels_dialect,
+    label_studio_dialect,
+    doccano_dialect,
+    open_images_dialect,
+    roboflow_dialect,
+    timed_dialect,
 )
-BAG_FORMATS = (
-    arrays.ARRAYS,
-    pictures.PHOTOS,
-    sounds.SOUNDS,
-    number_tables.NUMBER_TABLES,
-    documents.DOCUMENTS,
-)
-SUFFIXES = tuple(dict.fromkeys(s for one in (*FILE_FORMATS, *BAG_FORMATS) for s in one.suffixes))
-TABLE_SUFFIXES = tuple(
-    suffix for one in FILE_FORMATS if isinstance(one, TableFormat) for suffix in one.suffixes
-)
+"""Each reads a table by one tool's rules if it has that tool's signature, and else gives None."""
+BAG_FORMATS = (ARRAYS, PHOTOS, SOUNDS, NUMBER_TABLES, DOCUMENTS)
+SUFFIXES = [
+    *SET_FORMATS,
+    *unique(suffix for format in (*TABLE_FORMATS, *BAG_FORMATS) for suffix in format.suffixes),
+]
+TABLE_SUFFIXES = [
+    suffix
+    for format in TABLE_FORMATS
+    if isinstance(format, TableFormat)
+    for suffix in format.suffixes
+]
 
 
-def recognized(files: Sequence[InputFile]) -> list[InputFile]:
-    """The files in their order, each as its format has it. Many may have become one table."""
-    claimed: dict[InputFile, InputFile] = {}
-    for one in FILE_FORMATS:
-        claimed |= one.claim([file for file in files if file not in claimed], DIALECTS)
-    return doccano.with_members_joined(list(dict.fromkeys(claimed.get(f, f) for f in files)))
+def recognized(files: Files) -> list[InputFile]:
+    """List the files in their order, with tables as TableFiles. Many may have become one table."""
+    files = without_other_coco_tasks(files)
+    tables: dict[InputFile, InputFile] = {}
+    for format in TABLE_FORMATS:
+        rest = without(files, tables)
+        if isinstance(format, TableFormat):
+            for file in filter(format.recognizes, format.among(rest)):
+                tables[file] = TableFile(**vars(file), reader=partial(_read, format.read))
+        elif annotations := format.recognize(rest):
+            tables |= dict.fromkeys(annotations, _as_one_table(format, annotations, rest))
+    return with_members_joined(unique(tables.get(file, file) for file in files))
+
+
+def _as_one_table(format: AnnotationFormat, annotations: Files, files: Files) -> TableFile:
+    reader = once_per_file(lambda _: format.read(annotations, files))
+    return TableFile(format.title, annotations[0].open, reader=reader)
+
+
+def _read(read: ReadTable, file: InputFile, request: ReadRequest) -> Table:
+    return in_its_dialect(read(file, request))
+
+
+def in_its_dialect(table: Table) -> Table:
+    """Read a table by the rules of the tool that wrote it, if we know that tool."""
+    table = with_vectors_spread(table)
+    return first(dialect(table) for dialect in DIALECTS) or table
+
+
+def only_table(files: Files, remedy: str) -> Table:
+    """Read the one table that a path must be."""
+    match recognized(files):
+        case [TableFile(loose=True) as file]:
+            return file.table(ReadRequest())
+    raise MIMLError(f"This is no table. {remedy}")

@@ -7,11 +7,11 @@ from miml_core.io.tables.flags import is_flag_column
 from miml_core.io.tables.table import Table
 
 
-def as_exported(table: Table) -> Table | None:
-    first, *classes = table.columns
-    is_own = keyword(first) == "filename" and table.columns[first].matching(r"\.rf\.").all()
-    if not (is_own and all(is_flag_column(table.columns[name]) for name in classes)):
+def roboflow_dialect(table: Table) -> Table | None:
+    files, *classes = table
+    is_signed = keyword(files) == "filename" and table[files].matching(r"\.rf\.").all()
+    if not (is_signed and all(is_flag_column(table[name]) for name in classes)):
         return None
     # Its mark for a photo without any class.
     table = table.without([table.called("Unlabeled")])
-    return replace(table, labels=list(table.columns)[1:])
+    return replace(table, labels=[*table][1:])

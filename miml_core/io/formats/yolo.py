@@ -1,41 +1,43 @@
 """YOLO: a text file for each photo with a line for each object, and a list of the classes."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.files import InputFile
-from miml_core.io.formats.annotated import parts_by_lists, photos_among
+from miml_core.io.files import Files, InputFile, folder_of, with_suffix
+from miml_core.io.formats.annotated import labels_by_file, parts_by_lists
 from miml_core.io.formats.base import AnnotationFormat
+from miml_core.io.formats.pictures import PHOTOS
 from miml_core.io.guessing.parts import part_of
+from miml_core.io.iterables import first, without
 from miml_core.io.names import listed
 from miml_core.io.partners import twins
-from miml_core.io.tables.frames import labels_by_file
 from miml_core.io.tables.table import Table
 
 _OBJECT = re.compile(r"\s*([0-9]{1,6})(?:\.0*)?(?:\s+[-+.\deE]+){4,}\s*")
-_NAME_LISTS = ("classes.txt", "labels.txt", "obj.names", "_darknet.labels")
-_OTHER_LISTS = ("obj.data", "notes.json")
+_NAME_LIST = re.compile(r"(?i)(classes|labels)\.txt|.+\.names|_darknet\.labels")
+_OTHER_LIST = re.compile(r"(?i)obj\.data|notes\.json|.+\.ya?ml")
 
 
-def _annotations(files: Sequence[InputFile], among: Sequence[InputFile]) -> dict[InputFile, str]:
-    return twins((file for file in files if file.suffix == ".txt"), photos_among(among))
-
-
-def _recognize(files: Sequence[InputFile]) -> list[InputFile]:
-    own = _annotations(files, files)
-    if not any(map(_has_objects, own)):
+def _recognize(files: Files) -> Files:
+    texts = with_suffix(files, ".txt")
+    annotations = twins(texts, PHOTOS.among(files))
+    if not any(map(_has_objects, annotations)):
         return []
     return [
         file
         for file in files
-        if file in own
-        or file.name.lower() in (*_NAME_LISTS, *_OTHER_LISTS)
-        or file.suffix in (".yaml", ".yml", ".names")
-        or (file.suffix == ".txt" and (part_of(file.stem) or _has_objects(file)))
-        or (file.suffix == ".txt" and "labels" in file.folder.lower().split("/"))
+        if file in annotations
+        or _NAME_LIST.fullmatch(file.name)
+        or _OTHER_LIST.fullmatch(file.name)
+        or (
+            file.suffix == ".txt"
+            and (
+                part_of(file.stem)
+                or _has_objects(file)
+                or "labels" in file.folder.lower().split("/")
+            )
+        )
     ]
 
 
@@ -45,53 +47,52 @@ def _has_objects(file: InputFile) -> bool:
     return False
 
 
-def _class_names(files: Sequence[InputFile]) -> dict[int, str]:
+def _class_names(files: Files) -> dict[int, str]:
     import yaml
 
-    for file in files:
-        if file.suffix in (".yaml", ".yml"):
-            try:
-                # This loader makes only texts, so that a class called `no` stays one.
-                names = yaml.load(file.text(), yaml.BaseLoader).get("names")
-            except (yaml.YAMLError, AttributeError, RecursionError, ValueError):
-                continue
-            numbered = names.items() if isinstance(names, dict) else enumerate(names or ())
-            if isinstance(names, list | dict):
-                return {
-                    int(n): one
-                    for n, one in numbered
-                    if str(n).isdecimal() and isinstance(one, str)
-                }
-    lists = (f for f in files if f.name.lower() in _NAME_LISTS or f.suffix == ".names")
-    return next((dict(enumerate(map(str.strip, f.text().splitlines()))) for f in lists), {})
+    for file in with_suffix(files, ".yaml", ".yml"):
+        with suppress(yaml.YAMLError, AttributeError, RecursionError, ValueError):
+            # This loader makes only texts, so that a class called `no` stays one.
+            names = yaml.load(file.text(), yaml.BaseLoader).get("names")
+            return {
+                int(number): name
+                for number, name in (enumerate(names) if isinstance(names, list) else names.items())
+                if str(number).isdecimal() and isinstance(name, str)
+            }
+    listing = first(file for file in files if _NAME_LIST.fullmatch(file.name))
+    return dict(enumerate(map(str.strip, listing.text().splitlines()))) if listing else {}
 
 
-def _read(own: Sequence[InputFile], files: Sequence[InputFile]) -> Table:
-    photos, names = _annotations(own, files), _class_names(own)
+def _read(claimed: Files, files: Files) -> Table:
+    texts, photos, names = with_suffix(claimed, ".txt"), PHOTOS.among(files), _class_names(claimed)
+    photo_of = twins(texts, photos)
     # Among annotated photos, one without a file shows only background.
-    folders = {path.rpartition("/")[0] for path in photos.values()}
-    labels: dict[str, list[str]] = {f.path: [] for f in photos_among(files) if f.folder in folders}
-    for file, photo in photos.items():
+    folders = {*map(folder_of, photo_of.values())}
+    labels: dict[str, list[str]] = {file.path: [] for file in photos if file.folder in folders}
+    for file, photo in photo_of.items():
         for number, line in enumerate(file.text().splitlines(), 1):
             place = f"{file.name}: Line {number}"
-            if found := _OBJECT.fullmatch(line):
-                if names and int(found[1]) not in names:
-                    raise MIMLError(f"{place}: Class {found[1]} has no name. Add it to the list.")
-                labels[photo].append(names.get(int(found[1]), f"class {found[1]}"))
+            if match := _OBJECT.fullmatch(line):
+                if names and int(match[1]) not in names:
+                    raise MIMLError(f"{place}: Class {match[1]} has no name. Add it to the list.")
+                labels[photo].append(names.get(int(match[1]), f"class {match[1]}"))
             elif line.strip():
                 raise MIMLError(f"{place} is not a class's number and a box. Correct it.")
-    notices = (
-        [] if names else ["No data.yaml or classes.txt names the classes, so they go by number."]
-    )
-    if n_bare := len(labels) - len(photos):
-        notices.append(f"Photos without an annotation file, read as having no label: {n_bare:,}.")
-    rest = [file for file in own if file not in photos]
-    if lost := [file.path for file in rest if file.suffix == ".txt" and _has_objects(file)]:
-        notices.append(f"Left out annotations without a photo: {listed(lost, 6)}.")
+    rest = without(texts, photo_of)
     table = labels_by_file(labels, [names[n] for n in sorted(names)], parts_by_lists(labels, rest))
-    return replace(table, notices=tuple(notices))
+    if not names:
+        table = table.with_notice(
+            "No data.yaml or classes.txt names the classes, so they go by number."
+        )
+    if n_bare := len(labels) - len(photo_of):
+        table = table.with_notice(
+            f"Photos without an annotation file, read as having no label: {n_bare:,}."
+        )
+    if lost := [file.path for file in filter(_has_objects, rest)]:
+        table = table.with_notice(f"Left out annotations without a photo: {listed(lost, 6)}.")
+    return table
 
 
 YOLO = AnnotationFormat(
-    "The YOLO annotations", (".txt", ".yaml", ".yml", ".names"), _recognize, _read
+    (".txt", ".yaml", ".yml", ".names"), "The YOLO annotations", _recognize, _read
 )

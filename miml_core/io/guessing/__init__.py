@@ -1,6 +1,6 @@
 """The last resort: what a file probably means, where neither a signature nor an option says.
 
-Nothing here decides or records anything. A guess is a value, which `Findings.settle` weighs.
+Nothing here decides or records anything. A guess is a value, which `ReadRequest.settle` weighs.
 """
 
 from collections.abc import Sequence

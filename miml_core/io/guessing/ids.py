@@ -7,22 +7,24 @@ from itertools import combinations
 
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import (
-    BAG_NAME,
-    ID_NAME,
     ID_SUFFIX,
-    LABELS_NAME,
     fold_column,
     holds_names,
+    is_bag_name,
+    is_group_name,
+    is_id_name,
+    is_labels_name,
     is_numbering,
     is_numeric,
     is_steady,
-    named_like_groups,
+    looks_like_labels,
 )
+from miml_core.io.iterables import first, only, without
 from miml_core.io.names import find, keyword, listed, quoted
 from miml_core.io.options import option_name
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.flags import is_flag_column
-from miml_core.io.tables.grouping import Grouping
+from miml_core.io.tables.grouping import BagTable, grouped
 from miml_core.io.tables.table import Table
 
 BOTH = " + "
@@ -30,37 +32,24 @@ BOTH = " + "
 _MOST_ID_COLUMNS = 4
 
 
-def guess_bag_column(table: Table, free: Sequence[str]) -> Guess:
-    notice, likely = "", [name for name in free if BAG_NAME.fullmatch(keyword(name))]
+def guess_bag_column(table: Table, free: list[str]) -> Guess:
+    """Guess the column of ids: by its name, its place, or its rows agreeing in their labels."""
+    notice, likely = "", [*filter(is_bag_name, free)]
     if not likely:
-        first = [name for name in free if not is_numbering(name, table.columns[name])][:1]
-        named = [
-            name for name in free if ID_NAME.fullmatch(keyword(name)) or ID_SUFFIX.search(name)
-        ]
-        repeating = [name for name in named if _repeats(table.columns[name])]
-        # An id that never repeats may only name the rows, and the first column the bags.
-        unnamed = [name for name in first if name not in named and _could_group(table, name)]
-        if unnamed:
-            second = free[free.index(unnamed[0]) + 1 :][:1]
-            unnamed += [name for name in second if _subdivides(table, name, unnamed[0])]
-        if named and not repeating:
-            likely = named + [name for name in unnamed if not is_numeric(table.columns[name])]
-        else:
-            likely = repeating or unnamed
+        likely = _by_name_or_place(table, free)
         # An id may be the instances', such as a tree's, counted through or anew in each plot.
-        if not any(_repeats(table.columns[n]) and _keeps_labels(table, n) for n in likely):
-            folds = fold_column(table, free)
-            found = [
-                n for n in free if n != folds and _gathers(table, n) and _keeps_labels(table, n)
+        if not any(not table[name].is_unique and _keeps_labels(table, name) for name in likely):
+            better = [
+                name for name in without(free, [fold_column(table, free)]) if _gathers(table, name)
             ]
-            found = [n for n in found if not named_like_groups([n])] or found
-            if len(found) == 1 and likely and found[0] not in likely:
+            better = without(better, filter(is_group_name, better)) or better
+            if len(better) == 1 and likely and better[0] not in likely:
                 notice = (
-                    f"The bag ids are read from {quoted(found[0])}, whose rows agree in their "
+                    f"The bag ids are read from {quoted(better[0])}, whose rows agree in their "
                     f"labels, and not from {listed(likely)}. If that is wrong, set "
                     f"{option_name('bag_column')}."
                 )
-            likely = found or likely
+            likely = better or likely
     if not any(_keeps_labels(table, name) for name in likely) and (
         pair := _restarting(table, free, likely)
     ):
@@ -68,87 +57,97 @@ def guess_bag_column(table: Table, free: Sequence[str]) -> Guess:
             f"The values of {quoted(pair[1])} start again with each {quoted(pair[0])}, so both "
             f"together name a bag. If that is wrong, set {option_name('bag_column')}."
         )
-        likely = [BOTH.join(pair)]
-    elif table.labels and len(likely) == 1 and not BAG_NAME.fullmatch(keyword(likely[0])):
-        bags = Grouping.of_column(table.columns[likely[0]])
-        if not all(is_steady(table.columns[n], bags) for n in table.labels if n in table.columns):
+        return Guess([BOTH.join(pair)], notice=notice)
+    if len(likely) == 1 and not is_bag_name(likely[0]):
+        bags = _by_column(table, likely[0])
+        if not all(is_steady(bags, name) for name in only(table.labels, table)):
             return Guess([], f"Rows with the same {quoted(likely[0])} differ in their labels.")
     problem = f"Each of {listed(likely)} could be the bag id." if likely else "No bag id was found."
     return Guess(likely, problem, notice)
 
 
+def _by_name_or_place(table: Table, free: list[str]) -> list[str]:
+    named = [name for name in free if is_id_name(name) or ID_SUFFIX.search(name)]
+    if repeating := [name for name in named if not table[name].is_unique]:
+        return repeating
+    # An id that never repeats may only name the rows, and the first column the bags.
+    leading = first(name for name in free if not is_numbering(table, name))
+    if not leading or leading in named or not _could_group(table, leading):
+        return named
+    second = free[free.index(leading) + 1 :][:1]
+    placed = [leading, *(name for name in second if _subdivides(table, name, leading))]
+    return named + [name for name in placed if not (named and is_numeric(table[name]))]
+
+
+def _by_column(table: Table, name: str) -> BagTable:
+    """Gather the rows by a column's values, without spelling those out as ids."""
+    return grouped(table, (), table[name].codes)
+
+
 def _gathers(table: Table, name: str) -> bool:
-    """Whether a column repeats its values too often for `_keeps_labels` to be chance."""
-    cells = table.columns[name]
-    if is_flag_column(cells) or LABELS_NAME.fullmatch(keyword(name)):
-        return False
-    return _could_group(table, name) and 3 <= len(cells.distinct) <= 2 * len(cells) / 3
+    """Tell whether a column keeps the labels, and repeats its values too often for chance."""
+    return (
+        not looks_like_labels(table, name)
+        and _could_group(table, name)
+        and 3 <= len(table[name].distinct) <= 2 * table.n_rows / 3
+        and _keeps_labels(table, name)
+    )
 
 
 def _keeps_labels(table: Table, name: str) -> bool:
-    """Whether rows with one value in this column also agree in what may be the labels."""
-    bags = Grouping.of_column(table.columns[name])
-    others = {
-        other: own for other, own in table.columns.items() if other not in (name, *name.split(BOTH))
-    }
-    marks = [
-        own for n, own in others.items() if LABELS_NAME.fullmatch(keyword(n)) and holds_names(own)
-    ]
-    marks = [others[n] for n in table.labels if n in others] or marks
-    marks = marks or [own for own in others.values() if is_flag_column(own) or holds_names(own)]
-    return any(
-        1 < (~own.distinct.is_empty).sum() <= len(bags.ids) and is_steady(own, bags)
-        for own in marks
+    """Tell whether rows with one value in this column also agree in what may be the labels."""
+    bags, others = _by_column(table, name), table.without([name, *name.split(BOTH)])
+    marks = (
+        only(table.labels, others)
+        or [other for other in filter(is_labels_name, others) if holds_names(table[other])]
+        or [other for other, cells in others.items() if is_flag_column(cells) or holds_names(cells)]
     )
-
-
-def _repeats(cells: Cells) -> bool:
-    return len(cells.distinct) < len(cells)
+    return any(
+        1 < (~table[mark].distinct.is_empty).sum() <= len(bags.first_rows) and is_steady(bags, mark)
+        for mark in marks
+    )
 
 
 def _subdivides(table: Table, inner: str, outer: str) -> bool:
-    """Whether `inner` groups rows within `outer`'s groups, as slides do within patients."""
-    inside, outside = table.columns[inner], table.columns[outer]
-    nested = Grouping.of([], inside.codes).first_disagreement(outside.codes) is None
-    finer = len(outside.distinct) < len(inside.distinct) < len(inside)
-    return nested and finer and _could_group(table, inner)
+    """Tell whether `inner` groups rows within `outer`'s groups, as slides do within patients."""
+    is_nested = not _by_column(table, inner).disagreement(table[outer].codes)
+    is_finer = len(table[outer].distinct) < len(table[inner].distinct) < table.n_rows
+    return is_nested and is_finer and _could_group(table, inner)
 
 
 def _could_group(table: Table, name: str) -> bool:
-    cells = table.columns[name]
-    if not is_numeric(cells):
-        return True
-    is_feature_name = re.fullmatch(r"\D+\d+|[xyz]", keyword(name))
-    return not is_feature_name and cells.are_digits() and _repeats(cells)
+    cells, is_feature_name = table[name], re.fullmatch(r"\D+\d+|[xyz]", keyword(name))
+    return not is_numeric(cells) or (
+        not is_feature_name and cells.are_digits() and not cells.is_unique
+    )
 
 
 def with_both(table: Table, name: str) -> Table:
-    """The table with a column such as "site + plot", if it has the two."""
-    outer, _, inner = (find(part, list(table.columns)) for part in name.partition(BOTH))
-    if name in table.columns or not (outer and inner):
+    """Add a column such as "site + plot" to a table that has the two."""
+    outer, _, inner = (find(part, [*table]) for part in name.partition(BOTH))
+    if name in table or not (outer and inner):
         return table
-    both = Cells.of(
-        [f"{a}/{b}" for a, b in zip(table.columns[outer], table.columns[inner], strict=True)]
-    )
-    return replace(table, columns={f"{outer}{BOTH}{inner}": both} | table.columns)
+    both = Cells.of(map("{}/{}".format, table[outer], table[inner]))
+    return replace(table, columns={outer + BOTH + inner: both, **table})
 
 
 def _restarting(table: Table, free: Sequence[str], likely: Sequence[str]) -> tuple[str, str] | None:
-    """Two columns, like site and plot, whose rows agree in their labels only if both are equal."""
+    """Find two columns, like site and plot, whose rows agree in labels only if both are equal."""
     names = [
         name
         for name in free
         if _could_group(table, name)
-        and 1 < len(table.columns[name].distinct) <= len(table.row_numbers) / 2
-        and not (is_flag_column(table.columns[name]) or LABELS_NAME.fullmatch(keyword(name)))
+        and 1 < len(table[name].distinct) <= table.n_rows / 2
+        and not looks_like_labels(table, name)
     ][:_MOST_ID_COLUMNS]
-    for pair in combinations(sorted(names, key=lambda name: not named_like_groups([name])), 2):
+    for pair in combinations(sorted(names, key=is_group_name, reverse=True), 2):
         # A column of label names would fit too well, so one must be called like a group or a bag.
-        is_named = (
-            table.labels or named_like_groups(pair[:1]) or not holds_names(table.columns[pair[1]])
-        )
-        if is_named and ({*pair} & {*likely} or not likely):
-            joined = with_both(table, name := BOTH.join(pair))
-            if _gathers(joined, name) and _keeps_labels(joined, name):
-                return pair
+        is_named = table.labels or is_group_name(pair[0]) or not holds_names(table[pair[1]])
+        both = BOTH.join(pair)
+        if (
+            is_named
+            and ({*pair} & {*likely} or not likely)
+            and _gathers(with_both(table, both), both)
+        ):
+            return pair
     return None

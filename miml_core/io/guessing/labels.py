@@ -1,23 +1,24 @@
 """Which of a table's columns hold the labels, and which the groups."""
 
-import re
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import (
-    LABELS_NAME,
     holds_names,
+    is_group_name,
+    is_labels_name,
     is_numbering,
     is_numeric,
     is_steady,
     named_like_groups,
     series_of,
 )
-from miml_core.io.names import folded, keyword, listed, quoted
+from miml_core.io.iterables import first, grouped_by, only, without
+from miml_core.io.names import folded, keyword, listed, name_test, quoted
 from miml_core.io.options import option_name
-from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.flags import (
     BLANK,
     NO,
@@ -27,143 +28,134 @@ from miml_core.io.tables.flags import (
     is_flag_column,
     read_flags,
 )
-from miml_core.io.tables.grouping import Grouping
+from miml_core.io.tables.grouping import BagTable
 from miml_core.io.tables.table import LABEL_PREFIX, SAMPLE_ROWS, Table
 
-_FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*")
-_AMOUNT = re.compile(r"conf(idence)?|score|count|amount|value|present|presence|n")
+_is_amount_name = name_test(r"conf(idence)?|score|count|amount|value|present|presence|n")
 # With fewer zeros, a column of whole numbers is more likely a measurement of the bag.
 _FEWEST_ZEROS = 0.25
 
 
-def guess_label_columns(table: Table, free: Sequence[str], bags: Grouping, features: bool) -> Guess:
-    """All `likely` columns are labels, unless there is a problem: then they are those to offer.
+def guess_label_columns(table: BagTable, free: list[str], features: bool) -> Guess:
+    """Guess all the label columns. If the guess has a problem, they are those to offer.
 
     With `features`, a column of numbers may be one of those instead.
     """
-    flags = [name for name in free if is_flag_column(table.columns[name])]
-    flagged = set(flags)
-    others = [name for name in free if name not in flagged and table.columns[name].first_filled(1)]
-    named = [name for name in others if LABELS_NAME.fullmatch(keyword(name))]
-    texts = [name for name in others if holds_names(table.columns[name])]
-    steady_texts = [name for name in texts if is_steady(table.columns[name], bags)]
-    if slots := _slots(steady_texts, free, table):
+    flags = [name for name in free if is_flag_column(table[name])]
+    others = [name for name in without(free, flags) if table[name].first_filled(1)]
+    named = [*filter(is_labels_name, others)]
+    texts = [name for name in others if holds_names(table[name])]
+    steady_texts = [name for name in texts if is_steady(table, name)]
+    if slots := _slots(table, steady_texts, free):
         return Guess(slots)
-    series = _feature_series([name for name in others if name not in texts], table, bags)
-    flags = [name for name in flags if not (features and series_of(name) in series)]
-    steady = [name for name in flags if is_steady(table.columns[name], bags)]
+    in_series = _in_feature_series(table, without(others, texts), free)
+    numbered_features = in_series if features else []
+    flags = without(flags, numbered_features)
+    steady = [name for name in flags if is_steady(table, name)]
     counts = [
         name
-        for name in others
-        if name not in named
-        and not (features and series_of(name) in series)
-        and _holds_counts(table, name, bags, features)
+        for name in without(others, named + numbered_features)
+        if _holds_counts(table, name, features)
     ]
     if not steady:
         named = named or [name for name in steady_texts if _holds_subjects(table, name)]
-    if not features and (
-        pair := _long_with_amounts(table, named or texts, [*flags, *counts], bags)
-    ):
+    if not features and (pair := _long_with_amounts(table, named or texts, flags + counts)):
         return Guess(pair)
     if steady_texts:  # a number that changes within a bag, such as a tree's tag, is no label
-        named = [name for name in named if name in texts or is_steady(table.columns[name], bags)]
+        named = [name for name in named if name in texts or is_steady(table, name)]
     # One 0/1 column beside names that are called labels, such as "verified", is no rival to them.
     if len(named) == 1 and (not steady or (len(steady) == 1 and named[0] in texts)):
         return Guess(named)
     if not named and len(steady_texts) == 1 and not steady:
         return Guess(steady_texts)
     if named or (steady_texts and len(steady) < 2):
-        rivals = {*named, *steady_texts, *steady}
-        return Guess(
-            [name for name in free if name in rivals], "Several columns could be the labels."
-        )
+        rivals = only(free, named + steady_texts + steady)
+        return Guess(rivals, "Several columns could be the labels.")
     if not flags and len(texts) == 1:
         return Guess(texts)
     if not (flags or counts):
         return Guess([])
 
     # Label columns are adjacent. A column beside them may be one more label, with a mistyped cell.
-    run = [name for name in free if name in flags or name in counts]
+    run, suspects = only(free, flags + counts), others
     if features:
-        run = _run_around((steady or flags or counts)[-1], free, set(run))
-    if apart := [name for name in steady if name not in run]:
-        return Guess(flags, f"The 0/1 columns {listed(apart)} could be labels or features.")
-    for name in run:
-        if features and name not in steady and name not in counts:
-            odd = bags.first_disagreement(read_flags(bags.from_first_rows(table.columns[name])))
-            problem = bags.describe(table, name, odd or 0)
+        last = (steady or flags or counts)[-1]
+        runs = ([*names] for _, names in groupby(free, {*run}.__contains__))
+        run = next(names for names in runs if last in names)
+        start = free.index(run[0])
+        suspects = free[max(start - 1, 0) : start + len(run) + 1]
+        if apart := without(steady, run):
+            return Guess(flags, f"The 0/1 columns {listed(apart)} could be labels or features.")
+        if name := first(without(run, steady + counts)):
+            problem = table.describe(name, table.disagreement(read_flags(table.filled(name))))
             return Guess(flags, f"{problem} Make the rows agree if it is a label; if not, omit it.")
-    for name in _neighbors(run, free) if features else others:
-        row = (
-            None
-            if series_of(name) in series or name in run
-            else _faulty_flag(table.columns[name], bags)
-        )
+    for name in without(suspects, run + in_series):
+        row = _faulty_flag(table, name)
         if row is not None:
             return Guess(
-                [other for other in free if other == name or other in flags],
-                f"{table.place(name, row)} holds {quoted(table.columns[name][row])} among 0s and "
-                "1s. Correct it if the column is a label; if not, omit it.",
+                only(free, [name, *flags]),
+                f"{table.place(name, row)} holds {quoted(table[name][row])} among 0s and 1s. "
+                "Correct it if the column is a label; if not, omit it.",
             )
     return Guess(run)
 
 
-def _holds_counts(table: Table, name: str, bags: Grouping, features: bool) -> bool:
-    """Whether a column says how often each bag has something, which is often not at all."""
-    cells = table.columns[name]
-    if not is_numeric(cells) or OTHER in read_flags(cells[:SAMPLE_ROWS]):
+def _holds_counts(table: BagTable, name: str, features: bool) -> bool:
+    """Tell whether a column says how often each bag has something, which is often not at all."""
+    if not is_numeric(table[name]) or OTHER in read_flags(table[name][:SAMPLE_ROWS]):
         return False
-    flags = read_flags(bags.from_first_rows(cells))
-    has_zeros = (flags[bags.first_rows] == NO).mean() >= _FEWEST_ZEROS
-    if OTHER in flags or not has_zeros or named_like_groups([name]) or is_numbering(name, cells):
+    flags = read_flags(table.filled(name))
+    has_zeros = (flags[table.first_rows] == NO).mean() >= _FEWEST_ZEROS
+    if OTHER in flags or not has_zeros or is_group_name(name) or is_numbering(table, name):
         return False
     # Where each row is a bag, any feature is steady. Then only a rare count among flags will do.
-    is_shown = 2 * len(bags.ids) <= len(flags) or _faulty_flag(cells, bags) is not None
-    return not features or (is_shown and is_steady(cells, bags))
+    is_shown = 2 * len(table.ids) <= len(flags) or _faulty_flag(table, name) is not None
+    return not features or (is_shown and is_steady(table, name))
 
 
 def _holds_subjects(table: Table, name: str) -> bool:
-    """Whether a column has what pictures or texts are about, and not the people in a study."""
-    cells = table.columns[name].distinct
-    is_plural = keyword(name) == "subjects" or bool(cells.matching("[,;|]").any())
-    return (
-        keyword(name) in ("subject", "subjects") and is_plural and not cells.matching(r"\d").any()
-    )
+    """Tell whether a column has what pictures or texts are about, and not the people in a study."""
+    cells, word = table[name], keyword(name)
+    is_plural = word == "subjects" or (word == "subject" and cells.contain("[,;|]"))
+    return is_plural and not cells.contain(r"\d")
 
 
-def _long_with_amounts(
-    table: Table, texts: Sequence[str], amounts: Sequence[str], bags: Grouping
-) -> list[str]:
-    """The columns of names and of amounts, if there is a row for each bag and label."""
+def _long_with_amounts(table: BagTable, texts: list[str], amounts: list[str]) -> list[str]:
+    """List the columns of names and of amounts, if there is a row for each bag and label."""
     if len(amounts) > 1:
-        amounts = [name for name in amounts if _AMOUNT.fullmatch(keyword(name))]
+        amounts = [*filter(_is_amount_name, amounts)]
     if len(amounts) != 1:
         return []
-    fitting = [
-        name
-        for name in texts
-        if is_long_with_amounts(table.columns[name], table.columns[amounts[0]], bags)
-    ]
+    fitting = [name for name in texts if is_long_with_amounts(table, name, amounts[0])]
     if len(fitting) > 1:  # of those, only the names never repeat within a bag
         fitting = [
             name
             for name in fitting
-            if len({*zip(bags.bag_of_row, table.columns[name], strict=True)})
-            == len(bags.bag_of_row)
+            if len({*zip(table.bag_of_row, table[name], strict=True)}) == table.n_rows
         ]
-    return [*fitting, *amounts] if len(fitting) == 1 else []
+    return fitting + amounts if len(fitting) == 1 else []
 
 
-def guess_group_columns(table: Table, free: Sequence[str], bags: Grouping) -> Guess:
-    """Those that are named like groups, hold no measurements, and have one value per bag."""
+def is_long_with_amounts(table: BagTable, names: str, amounts: str) -> bool:
+    """Tell whether there is a row per bag and label, with a flag or count that may say "none"."""
+    cells = table[amounts]
+    return (
+        not is_flag_column(table[names])
+        and holds_names(table[names])
+        and not is_steady(table, names)
+        and (is_flag_column(cells) or (is_numeric(cells) and NO in read_flags(cells)))
+    )
+
+
+def guess_group_columns(table: BagTable, free: Sequence[str]) -> Guess:
+    """Guess those that are named like groups, hold no measurements, and have one value per bag."""
     likely, notices = [], []
     for name in named_like_groups(free):
-        cells = bags.from_first_rows(table.columns[name])
-        values = set(cells.distinct)
-        is_measured = any(map(_FRACTION.fullmatch, values)) and name != "group"
-        if is_measured or values == {""} or bags.first_disagreement(cells.codes) is not None:
+        cells = table.filled(name)
+        is_measured = name != "group" and cells.contain(r"^[-+]?\d*[.,]\d*[1-9]\d*$")
+        if is_measured or cells.is_empty.all() or table.disagreement(cells.codes):
             continue
-        if "" in values:
+        if cells.is_empty.any():
             notices.append(
                 f"{table.place(name, int(cells.is_empty.argmax()))} is empty, so this column is "
                 f"not read as the groups. Fill it in if it is the {option_name('group_column')}."
@@ -173,64 +165,44 @@ def guess_group_columns(table: Table, free: Sequence[str], bags: Grouping) -> Gu
     return Guess(likely, notice=" ".join(notices))
 
 
-def is_long_with_amounts(names: Cells, amounts: Cells, bags: Grouping) -> bool:
-    """Whether there is a row per bag and label, with a flag or a count that may say "none"."""
-    is_long = not is_flag_column(names) and holds_names(names) and not is_steady(names, bags)
-    return is_long and (
-        is_flag_column(amounts) or (is_numeric(amounts) and NO in read_flags(amounts))
+def are_slots(table: Table, columns: Sequence[str]) -> bool:
+    """Tell whether several columns hold names, and not each its own label's counts or marks."""
+    if any(folded(name).startswith(LABEL_PREFIX) for name in columns):
+        return False
+    if series_of(columns[0]) and len({*map(series_of, columns)}) == 1:
+        return True
+    values = {cell for name in columns for cell in table[name].distinct if cell}
+    return len(values) > len(columns) and all(
+        holds_names(table[name]) or is_blank(table[name]) for name in columns
     )
 
 
-def are_slots(columns: Sequence[str], cells: Sequence[Cells]) -> bool:
-    """Whether several columns hold names, and not each its own label's counts or marks."""
-    if any(folded(name).startswith(LABEL_PREFIX) for name in columns):
-        return False
-    if series_of(columns[0]) and len(set(map(series_of, columns))) == 1:
-        return True
-    values = {cell for own in cells for cell in own.distinct} - {""}
-    return len(values) > len(columns) and all(holds_names(own) or is_blank(own) for own in cells)
-
-
-def _slots(texts: Sequence[str], free: Sequence[str], table: Table) -> list[str]:
-    """Numbered columns with one name each, such as label_1 and label_2. The last may be empty."""
-    stems = {stem for name in texts if (stem := series_of(name))}
-    stems = {stem for stem in stems if LABELS_NAME.fullmatch(stem)} or stems
+def _slots(table: Table, texts: list[str], free: list[str]) -> list[str]:
+    """List numbered columns with one name each, such as label_1 and label_2. Some may be empty."""
+    stems = {*filter(None, map(series_of, texts))}
+    stems = {*filter(is_labels_name, stems)} or stems
     slots = [name for name in free if series_of(name) in stems]
-    are_names = all(name in texts or is_blank(table.columns[name]) for name in slots)
+    are_names = all(is_blank(table[name]) for name in without(slots, texts))
     return slots if len(stems) == 1 and len(slots) > 1 and are_names else []
 
 
-def _feature_series(numeric: Sequence[str], table: Table, bags: Grouping) -> set[str]:
-    """The stems of numbered features: if f1 is plainly a feature, so is a 0/1 column f2."""
-    stems: set[str] = set()
-    for name in numeric:
-        stem = series_of(name)
-        if stem is None or stem in stems or LABELS_NAME.fullmatch(stem):
-            continue
-        if _faulty_flag(table.columns[name], bags) is None:
-            stems.add(stem)
-    return stems
+def _in_feature_series(table: BagTable, numeric: list[str], free: list[str]) -> list[str]:
+    """List the numbered features: if f1 is plainly a feature, so is a 0/1 column f2."""
+    stems = {
+        stem
+        for stem, names in grouped_by(series_of, numeric).items()
+        if stem is not None
+        and not is_labels_name(stem)
+        and any(_faulty_flag(table, name) is None for name in names)
+    }
+    return [name for name in free if series_of(name) in stems]
 
 
-def _run_around(member: str, names: Sequence[str], allowed: set[str]) -> list[str]:
-    start = end = names.index(member)
-    while start > 0 and names[start - 1] in allowed:
-        start -= 1
-    while end < len(names) and names[end] in allowed:
-        end += 1
-    return list(names[start:end])
-
-
-def _neighbors(run: Sequence[str], names: Sequence[str]) -> list[str]:
-    start, end = names.index(run[0]), names.index(run[-1]) + 1
-    return [*names[max(start - 1, 0) : start], *names[end : end + 1]]
-
-
-def _faulty_flag(cells: Cells, bags: Grouping) -> int | None:
-    """The first row that is not 0 or 1, if for most bags the column looks like a label."""
-    flags = read_flags(cells)
-    odd = flags >= UNKNOWN
-    spoiled = odd | (flags == BLANK) | (flags != flags[bags.first_rows][bags.bag_of_row])
-    n_spoiled, n_bags = np.count_nonzero(np.bincount(bags.bag_of_row[spoiled])), len(bags.ids)
-    few = 2 * n_spoiled <= n_bags and 2 * odd.sum() < len(odd)
-    return int(odd.argmax()) if odd.any() and few else None
+def _faulty_flag(table: BagTable, name: str) -> int | None:
+    """Find the first row that is not 0 or 1, if for most bags the column looks like a label."""
+    flags = read_flags(table[name])
+    is_odd = flags >= UNKNOWN
+    is_spoiled = is_odd | (flags == BLANK) | (flags != table.as_first_rows(flags))
+    n_spoiled = np.count_nonzero(np.bincount(table.bag_of_row[is_spoiled]))
+    are_few = 2 * n_spoiled <= len(table.ids) and 0 < is_odd.mean() < 0.5
+    return int(is_odd.argmax()) if are_few else None

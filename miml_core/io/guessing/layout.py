@@ -3,24 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.guessing.columns import BAG_NAME, ID_NAME
-from miml_core.io.names import keyword, quoted
-from miml_core.io.tables.table import LABEL_PREFIX, Row, Table
+from miml_core.io.guessing.columns import is_bag_name, is_id_name
+from miml_core.io.iterables import first
+from miml_core.io.names import name_test, numbered, quoted
+from miml_core.io.tables.table import Row, Table
 
 _CLASS = re.compile(r"([-+]?1|0)(\.0*)?")
 _BAG = re.compile(r"\d+(\.0*)?|.*[^\W\deE].*")
 NUMBER_LIKE = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 # The places of the class and of the bag; -1 is the last column.
 _LAYOUTS = ((0, 1), (1, 0), (-1, 0))
-_TOTAL = re.compile(r"(grand|sub)?totals?|sum")
-_SUMMARY = re.compile(
-    rf"{_TOTAL.pattern}|averages?|avg|means?|median|min(imum)?|max(imum)?|sd|std(dev)?|stdev|count"
+_TOTAL = r"(grand|sub)?totals?|sum"
+_is_total = name_test(_TOTAL)
+_is_summary = name_test(
+    rf"{_TOTAL}|averages?|avg|means?|median|min(imum)?|max(imum)?|sd|std(dev)?|stdev|count"
     r"|standarddeviation|mittelwert|summe|gesamt|moyenne|somme|promedio|m[eé]dia"
 )
 _MOST_TITLE_ROWS = _MOST_FOOT_ROWS = 8
@@ -28,15 +30,24 @@ _MOST_TITLE_ROWS = _MOST_FOOT_ROWS = 8
 
 @dataclass(frozen=True)
 class Header:
-    """`number` is the last row before the data. `n_labels` is what a line above may declare."""
+    """The columns' names. `number` is the last row before the data.
+
+    `n_labels` is the count of label columns, which a line above may declare.
+    """
 
     names: list[str]
     number: int
     notice: str = ""
     n_labels: int = 0
 
+    @property
+    def n_named(self) -> int:
+        """The number of columns up to the last that has a name."""
+        return max(at for at, name in enumerate(self.names, 1) if name)
+
 
 def header_among(rows: Sequence[Row]) -> Header:
+    """Find the header among a file's first rows, or make one up for a classic layout."""
     filled = [sum(map(bool, cells)) for _, cells in rows]
     if max(filled) < 2:
         return Header(rows[0][1], rows[0][0])
@@ -48,24 +59,21 @@ def header_among(rows: Sequence[Row]) -> Header:
         return Header(assumed[0], rows[n_titles][0] - 1, assumed[1])
     start = _header_position(rows, filled, usual)
     number, names = rows[start]
-    if _has_row_names(names, [cells for _, cells in rows[start + 1 :]]):
+    if _has_row_names(Header(names, number), [cells for _, cells in rows[start + 1 :]]):
         names = ["", *names]
     above = " ".join(filter(None, rows[start - 1][1])) if start else ""
     if re.fullmatch(r"[0-9]{1,4}", above) and 0 < int(above) < len(names) - 1:
         return Header(names, number, n_labels=int(above))
-    return Header(
-        names, number, f"Skipped the text above the header, which is row {number}." * (start > 0)
-    )
+    notice = f"Skipped the text above the header, which is row {number}." if start else ""
+    return Header(names, number, notice)
 
 
-def _has_row_names(header: list[str], rows: Sequence[list[str]]) -> bool:
-    """R's `write.table` starts each row with a name of its own, and puts no header over those."""
+def _has_row_names(header: Header, rows: Sequence[list[str]]) -> bool:
+    """Tell whether each row starts with a name that has no header, as R's `write.table` has it."""
     firsts = [cells[0] for cells in rows]
-    n_named = max(at for at, name in enumerate(header, 1) if name)
-    is_longer = all(len(cells) == len(header) + 1 for cells in rows)
-    if not (is_longer and len(rows) > 1 and len(set(firsts)) == len(firsts)):
+    if {*map(len, rows)} != {len(header.names) + 1} or not 1 < len({*firsts}) == len(rows):
         return False
-    if any(cells[n_named] for cells in rows):
+    if any(cells[header.n_named] for cells in rows):
         return True
     if all(map(str.isdecimal, firsts)):
         raise MIMLError(
@@ -77,15 +85,14 @@ def _has_row_names(header: list[str], rows: Sequence[list[str]]) -> bool:
 
 
 def _header_position(sample: Sequence[Row], filled: list[int], usual: int) -> int:
-    """The first row that is about as full as the data."""
+    """Find the first row that is about as full as the data."""
     full = [
         position
         for position, (_, cells) in enumerate(sample)
         if filled[position] > 1 and filled[position] + (not cells[0]) >= usual
     ]
     for position, (_, cells) in enumerate(sample[: full[0] + 5]):
-        names = [keyword(cell) for cell in cells]
-        names_ids = any(BAG_NAME.fullmatch(name) or ID_NAME.fullmatch(name) for name in names)
+        names_ids = any(is_bag_name(cell) or is_id_name(cell) for cell in cells)
         if names_ids and filled[position] >= max(2, usual - 1):
             return position
         if position in full and _numbers_in(cells):
@@ -108,21 +115,21 @@ def _numbers_in(cells: list[str]) -> list[str]:
 
 
 def counts_up(cells: list[str]) -> bool:
-    """Whether the numbers in a row are 0, 1, 2… or 1, 2, 3…, as unnamed features are called."""
+    """Tell whether a row's numbers are 0, 1, 2… or 1, 2, 3…, as unnamed features are called."""
     numbers = _numbers_in(cells)
-    counted = [str(number) for number in range(len(numbers) + 1)]
+    counted = ["0", *numbered(len(numbers))]
     return len(numbers) > 2 and numbers in (counted[:-1], counted[1:])
 
 
 def _classic_layout(rows: Sequence[list[str]]) -> tuple[list[str], str] | None:
-    """A header and a notice, if all rows are data as the classic benchmarks have it."""
+    """Make a header and a notice, if all rows are data as the classic benchmarks have it."""
     if len(rows[0]) > 1 and not any(row[-1] for row in rows):  # a separator ends every row
-        found = _classic_layout([row[:-1] or row for row in rows])
-        return found and ([*found[0], ""], found[1])
+        shorter = _classic_layout([row[:-1] or row for row in rows])
+        return shorter and ([*shorter[0], ""], shorter[1])
     width = len(rows[0])
     if (
         width < 3
-        or any(len(row) != width for row in rows)
+        or {*map(len, rows)} != {width}
         or not all(map(NUMBER_LIKE.fullmatch, rows[0][2:]))
     ):
         return None
@@ -138,9 +145,10 @@ def _classic_layout(rows: Sequence[list[str]]) -> tuple[list[str], str] | None:
         beside = -2 if column == -1 else 2
         return are_ids and is_class(column, bag) and not (width > 3 and is_class(beside, bag))
 
-    if not (fitting := [layout for layout in _LAYOUTS if fits(*layout)]):
+    fitting = first(layout for layout in _LAYOUTS if fits(*layout))
+    if not fitting:
         return None
-    column, bag = fitting[0]
+    column, bag = fitting
     roles, numbers = {column % width: "class", bag: "bag"}, iter(range(1, width))
     notice = (
         f"There is no header, so the layout is assumed: column {column % width + 1} is the class, "
@@ -150,10 +158,10 @@ def _classic_layout(rows: Sequence[list[str]]) -> tuple[list[str], str] | None:
 
 
 def without_summary_rows(table: Table) -> Table:
-    """Rows of sums or means at the foot would be instances, and hide the 0/1 columns."""
-    n_rows = end = len(table.row_numbers)
+    """Drop rows of sums or means at the foot, which would be instances and hide the 0/1 labels."""
+    n_rows = end = table.n_rows
     # Our own exports have none, and a bag in them may be called "Total".
-    if any(name.startswith(LABEL_PREFIX) for name in table.columns):
+    if table.marks_labels:
         return table
     while end > max(2, n_rows - _MOST_FOOT_ROWS) and _summary_word(table, end - 1):
         end -= 1
@@ -162,8 +170,8 @@ def without_summary_rows(table: Table) -> Table:
     word, row = _summary_word(table, end), table.row_numbers[end]
     if _sums_up(table, end):
         notice = f"Left out the summary from row {row} on ({quoted(word)})."
-        return replace(table.rows(slice(end)), notices=(*table.notices, notice))
-    if _TOTAL.fullmatch(keyword(word)):
+        return table.rows(slice(end)).with_notice(notice)
+    if _is_total(word):
         raise MIMLError(
             f"Row {row} looks like a row of totals ({quoted(word)}). Delete it, or rename it if it "
             "is a bag."
@@ -172,22 +180,24 @@ def without_summary_rows(table: Table) -> Table:
 
 
 def _summary_word(table: Table, row: int) -> str:
-    cells = next((cells for cells in table.columns.values() if cells[row]), None)
-    if cells is None or not _SUMMARY.fullmatch(keyword(cells[row])):
+    cells = first(cells for cells in table.values() if cells[row])
+    if not (cells and _is_summary(cells[row])):
         return ""
     return cells[row] if (cells.codes == cells.codes[row]).sum() == 1 else ""
 
 
 def _sums_up(table: Table, row: int) -> bool:
-    """Whether most numbers in a row are one statistic of those above, to the digits shown."""
+    """Tell whether most numbers in a row are one statistic of those above, to the digits shown."""
     ways = np.sum, np.mean, np.median, np.min, np.max, len, partial(np.std, ddof=1)
     fits, n_numbers = np.zeros(len(ways)), 0
-    for cells in table.columns.values():
-        if NUMBER_LIKE.fullmatch(cell := cells[row]):
+    for cells in table.values():
+        cell = cells[row]
+        if NUMBER_LIKE.fullmatch(cell):
             values, n_numbers = cells[: row + 1].plain_numbers(".,"), n_numbers + 1
-            if len(above := values[:-1][np.isfinite(values[:-1])]) > 1:
+            above = values[:-1][np.isfinite(values[:-1])]
+            if len(above) > 1:
                 unit = 10.0 ** -len("".join(re.split("[.,]", cell)[1:2]))
                 fits += np.isclose([way(above) for way in ways], values[-1], atol=0.51 * unit)
     # A formula that was never calculated leaves its cell empty.
-    is_bare = sum(bool(cells[row]) for cells in table.columns.values()) == 1
-    return 2 * fits.max() > n_numbers or (is_bare and len(table.columns) > 2)
+    is_bare = sum(bool(cells[row]) for cells in table.values()) == 1
+    return 2 * fits.max() > n_numbers or (is_bare and len(table) > 2)

@@ -2,14 +2,15 @@
 
 import csv
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from io import StringIO
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from miml_core.io.guessing import Guess
+from miml_core.io.iterables import unique
 from miml_core.io.names import folded, quoted
 from miml_core.io.options import DECIMALS, LABEL_SEPARATORS, SEPARATORS, option_name
 from miml_core.io.tables.cells import Cells
@@ -20,7 +21,7 @@ _ROWS_A_STEP = 2**13
 
 
 def cell_separator(text: str, spaced: str) -> Guess:
-    """`text` is the start of a file, and `spaced` is that with single spaces between its words."""
+    """Guess from the start of a file. `spaced` is that with single spaces between its words."""
     # The names in one of our exports may be full of other separators.
     if text.startswith("bag,") and LABEL_PREFIX in text:
         return Guess(["comma"])
@@ -31,7 +32,7 @@ def cell_separator(text: str, spaced: str) -> Guess:
 
 
 def _regularity(text: str, separator: str) -> tuple[float, float, int]:
-    """The lines per row, the share of the rows that have the usual width, and that width.
+    """Return the lines per row, the share of the rows that have the usual width, and that width.
 
     Under a wrong separator a quoted cell falls apart, and each of its lines passes for a row.
     """
@@ -40,7 +41,8 @@ def _regularity(text: str, separator: str) -> tuple[float, float, int]:
     with suppress(csv.Error):
         for cells in islice(rows, SAMPLE_ROWS):
             n_rows += 1
-            widths += [len(cells)] * any(cells)
+            if any(cells):
+                widths.append(len(cells))
     if len(widths) > 2 and widths[0] + 1 == widths[1] and (widths[0] > 1 or separator == " "):
         widths[0] += 1  # R writes no header over the row names
     counts = Counter(width for width in widths if width > 1)
@@ -48,34 +50,34 @@ def _regularity(text: str, separator: str) -> tuple[float, float, int]:
     return rows.line_num / n_rows if share >= 0.5 else 1.0, share, width
 
 
-def decimal_mark(table: Table, names: Sequence[str], separator: object) -> Guess:
-    """The mark of the first number that can be read in only one way."""
+def decimal_mark(table: Table, names: Sequence[str]) -> Guess:
+    """Guess the mark of the first number that can be read in only one way."""
     doubt = ""
     for name in names:
-        for row, cell in _marked(table.columns[name]):
+        for row, cell in _marked(table[name]):
             fitting = [mark for mark in DECIMALS if SPELLINGS[mark].fullmatch(tidy(cell))]
             if len(fitting) == 1:
                 return _unless_mixed(table, names, fitting[0])
             # Semicolons come from the countries that write a thousand as 1.000.
-            if fitting and not doubt and ("," in cell or separator == "semicolon"):
+            if fitting and not doubt and ("," in cell or table.separator == "semicolon"):
                 doubt = f"{table.place(name, row)} holds {quoted(cell)}"
     problem = f"{doubt}, whose mark may set off either decimals or thousands."
     return Guess([] if doubt else ["point"], problem)
 
 
 def _marked(cells: Cells) -> Iterator[tuple[int, str]]:
-    """The rows with a point or a comma, and their cells."""
+    """Yield the rows with a point or a comma, and their cells."""
     for start in range(0, len(cells), _ROWS_A_STEP):
         some = cells[start : start + _ROWS_A_STEP]
         rows = np.flatnonzero(some.matching("[,.]"))
-        yield from zip((start + rows).tolist(), some[rows].tolist(), strict=True)
+        yield from zip(start + rows, some[rows], strict=True)
 
 
 def _unless_mixed(table: Table, names: Sequence[str], decimal: str) -> Guess:
-    """A column with nothing but 1.234 next to one with 0,5 may have come from another program."""
+    """Guess this mark, unless a whole column has the other, as if from another program."""
     other = "," if decimal == "point" else "."
     for name in names:
-        cells = table.columns[name]
+        cells = table[name]
         if other in cells[0] and cells.matching(f"^[^,.]*[{other}][^,.]*$").all():
             return Guess(
                 [],
@@ -85,30 +87,38 @@ def _unless_mixed(table: Table, names: Sequence[str], decimal: str) -> Guess:
     return Guess([decimal])
 
 
-def joins_known_names(cells: Iterable[str], separator: str) -> bool:
-    """Tells 'sea sunset', whose words also come in other company, from 'ankle boot'."""
-    split = {
-        frozenset(map(str.strip, folded(cell).split(LABEL_SEPARATORS[separator]))) for cell in cells
-    }
-    uses = Counter(word for words in split for word in words if word)
-    return any(len(words) > 1 and all(uses[word] > 1 for word in words) for words in split)
+def split_name(text: str, mark: str) -> list[str]:
+    """List the names between the marks in a text, without spaces around them. "" is no mark."""
+    return [*filter(None, map(str.strip, text.split(mark) if mark else [text]))]
+
+
+def _joining(cells: Sequence[str], *separators: str) -> list[str]:
+    """List the separators that join known names.
+
+    The words of 'sea sunset' also come in other company, and those of 'ankle boot' do not.
+    """
+    joining = []
+    for separator in separators:
+        lists = {frozenset(split_name(folded(cell), LABEL_SEPARATORS[separator])) for cell in cells}
+        uses = Counter(chain(*lists))
+        if any(len(words) > 1 and all(uses[word] > 1 for word in words) for words in lists):
+            joining.append(separator)
+    return joining
 
 
 def name_separator(cells: Sequence[str], column: str) -> Guess:
-    likely = [
-        name
-        for name in ("comma", "semicolon", "pipe")
-        if any(LABEL_SEPARATORS[name] in cell for cell in cells)
-    ]
-    if not (likely or any("\n" in cell for cell in cells)):
-        unusual = [name for name in ("space", "slash", "plus") if joins_known_names(cells, name)]
-        likely = ["hash"] if joins_known_names(cells, "hash") else unusual and [*unusual, "none"]
+    """Guess what separates the label names in a column's cells."""
+    text = "".join(cells)
+    likely = [name for name in ("comma", "semicolon", "pipe") if LABEL_SEPARATORS[name] in text]
+    if not (likely or "\n" in text):
+        unusual = _joining(cells, "space", "slash", "plus")
+        likely = _joining(cells, "hash") or (unusual and [*unusual, "none"])
     problem = f"The names in column {quoted(column)} could be separated by {' or '.join(likely)}."
     return Guess(likely or ["comma"], problem)
 
 
 def joined_names(names: Collection[str]) -> dict[str, str]:
-    """The names that consist of other names, each with the separator between those."""
+    """Find the names that consist of other names, each with the separator between those."""
     known = {*map(folded, names)}
     return {
         name: separator
@@ -119,11 +129,11 @@ def joined_names(names: Collection[str]) -> dict[str, str]:
 
 
 def folder_separator(names: Sequence[str]) -> Guess:
-    """What separates the labels in folders' names, if any has several."""
-    plain = [n for n in ("comma", "semicolon", "plus", "ampersand") if joins_known_names(names, n)]
-    likely = list(dict.fromkeys(joined_names(names).values())) or plain
+    """Guess what separates the labels in folders' names. Nothing is likely if each is one."""
+    likely = unique(joined_names(names).values())
+    likely = likely or _joining(names, "comma", "semicolon", "plus", "ampersand")
     notice = (
         "A folder's name is read as a list of labels. If it is one name, set "
         f"{option_name('label_separator')} to none."
     )
-    return Guess(likely or ["none"], "The folders' names list labels in several ways.", notice)
+    return Guess(likely, "The folders' names list labels in several ways.", notice)

@@ -1,12 +1,8 @@
 """Which files or folders are the training, validation and test parts of one set."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-
-import numpy as np
-
-from miml_core.datasets.bags import Indices
-from miml_core.datasets.dataset import ALWAYS_TRAINING
+from collections.abc import Sequence
+from itertools import chain
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 SPLIT_WORDS = {
@@ -17,38 +13,34 @@ SPLIT_WORDS = {
 
 
 def _words(path: str) -> set[str]:
-    return set(re.findall("[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path).lower()))
+    return {*re.findall("[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path).lower())}
 
 
-def _parts_among(words: Iterable[str]) -> set[str]:
+def _parts_among(words: set[str]) -> set[str]:
     starts = (re.sub("^(train|test).*", r"\1", word) for word in words)
     return {SPLIT_WORDS[word] for word in starts if word in SPLIT_WORDS}
 
 
 def part_of(stem: str) -> str | None:
-    """Give the part that a list is named for, as val2017 and autosplit_train are."""
+    """Return the part that a list is named for, as val2017 and autosplit_train are."""
     return SPLIT_WORDS.get(re.sub(r"^autosplit_|\d+$", "", stem.lower()))
 
 
 def parts_of(paths: Sequence[str]) -> list[str] | None:
-    """Each path's part, if the words in which they differ say so, and name several parts."""
-    words = list(map(_words, paths))
-    shared = set.intersection(*words)
-    found = [_parts_among(own - shared) for own in words]
-    parts = [one for own in found for one in own]
-    return parts if all(len(own) == 1 for own in found) and len(set(parts)) > 1 else None
+    """List each path's part, if the words in which they differ say so, and name several parts."""
+    shared = set.intersection(*map(_words, paths))
+    named = [_parts_among(_words(path) - shared) for path in paths]
+    parts = [*chain(*named)]
+    return parts if {*map(len, named)} == {1} and len({*parts}) > 1 else None
 
 
-def tested_among(parts: Collection[str]) -> str:
-    """The validation part is tested only where there is no test part."""
-    return TEST if TEST in parts else VALIDATION
-
-
-def folds_of(parts: Sequence[str]) -> Indices:
-    return np.where(np.array(parts) == tested_among(parts), 0, ALWAYS_TRAINING)
+def are_tested(parts: Sequence[str]) -> list[bool]:
+    """Tell which parts are tested. The validation part is, but only where there is no test part."""
+    tested = TEST if TEST in parts else VALIDATION
+    return [part == tested for part in parts]
 
 
 def held_out(paths: Sequence[str]) -> str | None:
-    """The tested one, if these are two paths that say which is which."""
-    parts = parts_of(paths) if len(paths) == 2 else None
-    return None if parts is None else paths[parts.index(tested_among(parts))]
+    """Return the tested one, if these are two paths that say which is which."""
+    parts = len(paths) == 2 and parts_of(paths)
+    return paths[are_tested(parts).index(True)] if parts else None

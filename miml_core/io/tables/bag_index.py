@@ -3,17 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
+from os.path import commonprefix
 from pathlib import PurePosixPath
 
+from miml_core.io.iterables import first
 from miml_core.io.names import folded
 from miml_core.io.writing.spreadsheet import restored_text
 
 
 class BagIndex:
-    """`paths` are those of files with `suffixes`, of folders, or the ids of bags or groups.
+    """Finds the bags that a cell names.
 
-    With `any_suffix`, a cell may name the file that a bag was made from, such as a slide.
+    `paths` are those of files with `suffixes`, of folders, or the ids of bags or groups. With
+    `any_suffix`, a cell may name the file that a bag was made from, such as a slide.
     """
 
     def __init__(
@@ -25,17 +27,15 @@ class BagIndex:
         any_suffix: bool = False,
     ) -> None:
         self.noun, self.suffixes, self._any_suffix = noun, suffixes, any_suffix
-        levels = zip(*(path.split("/")[:-1] for path in paths), strict=False)
-        shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-        self.ids = ["/".join(path.split("/")[shared:]) for path in paths]
-        if noun in ("bag", "group"):
-            self.ids = list(paths)
+        self.ids = list(paths)
+        if noun not in ("bag", "group"):  # the folders that all files share are no part of an id
+            n_shared = len(commonprefix([path.split("/")[:-1] for path in paths]))  # noqa: RUF071
+            self.ids = [path.split("/", n_shared)[-1] for path in paths]
         self.paths = dict(zip(self.ids, paths, strict=True))
-        self._by_id: dict[str, list[str]] = defaultdict(list)
-        self._by_ending: dict[str, list[str]] = defaultdict(list)
-        for path, id_ in zip(paths, self.ids, strict=True):
+        self._by_id, self._by_ending = defaultdict(list), defaultdict(list)
+        for id_, path in self.paths.items():
             suffix = PurePosixPath(path).suffix.lower() if suffixes else ""
-            for form in {folded(id_), folded(id_).removesuffix(suffix * any_suffix)}:
+            for form in {folded(id_), folded(id_).removesuffix(suffix if any_suffix else "")}:
                 self._by_id[form].append(id_)
             for ending in _endings(path):
                 for form in {ending, ending.removesuffix(suffix)}:
@@ -46,10 +46,10 @@ class BagIndex:
         return _endings(restored_text(cell))[0] in self._by_ending
 
     def named(self, cell: str) -> list[str]:
-        """A cell may omit folders and the suffix, or give a longer path from another computer."""
+        """List the bags that a cell names. It may omit folders and the suffix, or add folders."""
         whole, *shorter = _endings(restored_text(cell))
         matches = self._by_id.get(whole) or self._by_ending.get(whole)
-        matches = matches or next(filter(None, map(self._by_id.get, shorter)), [])
+        matches = matches or first(map(self._by_id.get, shorter)) or []
         stem = re.sub(r"\.[a-zA-Z]\w{1,4}$", "", cell)
         if not matches and self._any_suffix and stem != cell:
             return self.named(stem)

@@ -1,13 +1,15 @@
 """Cells that say yes or no."""
 
 import re
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miml_core.io.tables.cells import Cells
 
 YES, NO, MINUS, BLANK, UNKNOWN, COUNT, OTHER = range(7)
+"""What a cell may say. MINUS is -1, and a COUNT is a whole number above 1."""
+Flags = NDArray[np.int8]
 UNKNOWN_WORDS = re.compile(r"(?i)#?n[./]?a\.?|<na>|nan|null|\?+|unlabell?ed")
 _VECTOR = re.compile(r"(?:array|tensor)?\(?[\[({]?([^\[\](){}]*)[\])}]?(?:, ?dtype=[\w.]+)?\)?")
 _WORDS = {
@@ -25,32 +27,30 @@ def _flag(cell: str) -> int:
     return UNKNOWN if UNKNOWN_WORDS.fullmatch(cell) else _WORDS.get(cell.lower(), OTHER)
 
 
-def read_flags(cells: Cells) -> Any:
-    """A COUNT is a whole number above 1."""
+def read_flags(cells: Cells) -> Flags:
+    """Tell what each cell says."""
     # Measurements are ruled out at once, since a column may have millions of distinct ones.
-    sizes = np.abs(values := cells.distinct.plain_numbers(".,"))
-    possible = np.flatnonzero(~np.isfinite(sizes) | (sizes == 0) | (sizes == 1))
+    values = cells.distinct.plain_numbers(".,")
+    possible = np.flatnonzero(~np.isfinite(values) | (values == 0) | (abs(values) == 1))
     flags = np.where((values > 1) & (values == np.floor(values)), COUNT, OTHER).astype(np.int8)
-    flags[possible] = [_flag(cell) for cell in cells.distinct[possible]]
+    flags[possible] = [*map(_flag, cells.distinct[possible])]
     return flags[cells.codes]
 
 
 def is_flag_column(cells: Cells) -> bool:
+    """Tell whether a column holds only ways to say yes and no, and any unknowns."""
     if OTHER in map(_flag, cells[:50]):
         return False
-    distinct = {cell.lower() for cell in cells.distinct}
-    distinct = {cell for cell in distinct if _flag(cell) not in (BLANK, UNKNOWN)}
+    flags = {cell.lower(): _flag(cell) for cell in cells.distinct}
     # A column of x and y holds two names, not two ways to say yes.
-    letters = [_flag(cell) for cell in distinct if len(cell) == 1 and cell.isalpha()]
-    are_flags = all(_flag(cell) != OTHER for cell in distinct)
-    return bool(distinct) and are_flags and len(set(letters)) == len(letters)
+    letters = [flags[cell] for cell in flags if len(cell) == 1 and cell.isalpha()]
+    return not (is_blank(cells) or OTHER in flags.values() or len({*letters}) < len(letters))
 
 
-def vector_flags(cells: Cells) -> Any:
-    """(rows, places) flags if the cells are 0/1 vectors of one length or blank; else None."""
-    distinct, codes = cells.distinct, cells.codes
-    vectors: dict[str, list[int]] = {}
-    for cell in distinct:
+def vector_flags(cells: Cells) -> Flags | None:
+    """Read flags of (rows, places), if the cells are 0/1 vectors of one length, or blank."""
+    vectors = {}
+    for cell in cells.distinct:
         if _flag(cell) not in (BLANK, UNKNOWN):
             inside = _VECTOR.fullmatch(cell)
             parts = re.findall(r"[^\s,;|]+", inside[1]) if inside else []
@@ -59,11 +59,13 @@ def vector_flags(cells: Cells) -> Any:
             ]
             if len(parts) < 2 or not set(vectors[cell]) <= {YES, NO, MINUS}:
                 return None
-    if len(widths := {len(vector) for vector in vectors.values()}) != 1:
+    widths = {*map(len, vectors.values())}
+    if len(widths) != 1:
         return None
-    width = widths.pop()
-    return np.array([vectors.get(cell, [_flag(cell)] * width) for cell in distinct], np.int8)[codes]
+    rows = [vectors.get(cell) or [_flag(cell)] * max(widths) for cell in cells.distinct]
+    return np.array(rows, np.int8)[cells.codes]
 
 
 def is_blank(cells: Cells) -> bool:
+    """Tell whether every cell is empty or says unknown."""
     return all(_flag(cell) in (BLANK, UNKNOWN) for cell in cells.distinct)

@@ -1,71 +1,75 @@
-"""A table's rows grouped into bags."""
+"""A table whose rows are gathered into bags."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Indices
-from miml_core.io.names import quoted
+from miml_core.io.names import numbered, quoted
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.table import Table
 
 
-@dataclass(frozen=True)
-class Grouping:
-    """Which bag each row of a table belongs to. Bags are in the order of their first rows."""
+@dataclass(frozen=True, kw_only=True)
+class BagTable(Table):
+    """A table that knows each row's bag. The bags are in the order of their first rows."""
 
-    ids: list[str]
+    ids: Sequence[str]
     bag_of_row: Indices
     first_rows: Indices
 
-    @classmethod
-    def by(cls, names: Iterable[str], codes: Any) -> "Grouping":
-        """Each row has the id `names[code]`. Codes count up from 0 as they first appear."""
-        ids, bag_of_code = factorized(names)
-        check_counts(bags=len(ids))
-        return cls.of(ids, bag_of_code[codes])
+    def as_first_rows(self, values: np.ndarray) -> np.ndarray:
+        """Give each row the value of its bag's first row."""
+        return values[self.first_rows][self.bag_of_row]
 
-    @classmethod
-    def of(cls, ids: list[str], bag_of_row: Indices) -> "Grouping":
-        is_new = np.diff(np.maximum.accumulate(bag_of_row), prepend=-1) > 0
-        return cls(ids, bag_of_row, np.flatnonzero(is_new))
+    def disagreement(self, values: np.ndarray) -> int:
+        """Find the first row whose value is not that of its bag's first row; 0 if there is none."""
+        return int((values != self.as_first_rows(values)).argmax())
 
-    def first_disagreement(self, values: Any) -> int | None:
-        """The first row whose value is not that of its bag's first row."""
-        differs = values != values[self.first_rows][self.bag_of_row]
-        return int(differs.argmax()) if differs.any() else None
-
-    def describe(self, table: Table, column: str, row: int) -> str:
-        bag = self.bag_of_row[row]
-        first, cells = self.first_rows[bag], table.columns[column]
+    def describe(self, column: str, row: int) -> str:
+        """Say how a row differs from its bag's first row."""
+        bag, cells = self.bag_of_row[row], self[column]
+        top = self.first_rows[bag]
         return (
             f"Column {quoted(column)} disagrees within bag {quoted(self.ids[bag])}: row "
-            f"{table.row_numbers[first]} has {quoted(cells[first])} and row "
-            f"{table.row_numbers[row]} has {quoted(cells[row])}."
+            f"{self.row_numbers[top]} has {quoted(cells[top])} and row "
+            f"{self.row_numbers[row]} has {quoted(cells[row])}."
         )
 
-    def per_bag(self, table: Table, column: str, values: Any) -> Any:
-        if (row := self.first_disagreement(values)) is not None:
-            problem = self.describe(table, column, row)
-            raise MIMLError(f"{problem} Give every row of a bag the same value.")
+    def per_bag(self, column: str, values: np.ndarray) -> np.ndarray:
+        """Reduce a column's values to one for each bag, whose rows must agree."""
+        if row := self.disagreement(values):
+            raise MIMLError(f"{self.describe(column, row)} Give every row of a bag the same value.")
         return values[self.first_rows]
 
-    def from_first_rows(self, cells: Cells) -> Cells:
-        """An empty cell takes the value of its bag's first row."""
-        if not (is_empty := cells.is_empty).any():
+    def filled(self, column: str) -> Cells:
+        """Return a column in which an empty cell has the value of its bag's first row."""
+        cells = self[column]
+        if not cells.is_empty.any():
             return cells
-        return cells[np.where(is_empty, self.first_rows[self.bag_of_row], np.arange(len(cells)))]
-
-    @classmethod
-    def of_column(cls, cells: Cells) -> "Grouping":
-        return cls.of(cells.distinct.tolist(), cells.codes)
+        rows = np.arange(self.n_rows)
+        return cells[np.where(cells.is_empty, self.as_first_rows(rows), rows)]
 
 
-def factorized(values: Iterable[Any]) -> tuple[list[Any], Indices]:
-    distinct: dict[Any, int] = {}
-    codes = [distinct.setdefault(value, len(distinct)) for value in values]
-    return list(distinct), np.array(codes, np.intp)
+def grouped(table: Table, ids: Sequence[str], bag_of_row: Indices) -> BagTable:
+    """Gather rows by their bags' numbers, which count up from 0 as they first appear."""
+    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(bag_of_row), prepend=-1))
+    fields = vars(table).copy()
+    fields.update(ids=ids, bag_of_row=bag_of_row, first_rows=first_rows)
+    return BagTable(**fields)
+
+
+def grouped_by_name(table: Table, names: Iterable[str], codes: Indices) -> BagTable:
+    """Gather rows that each have the id `names[code]`. Several codes may have one name."""
+    bags: dict[str, int] = {}
+    bag_of_code = np.array([bags.setdefault(name, len(bags)) for name in names])
+    check_counts(bags=len(bags))
+    return grouped(table, [*bags], bag_of_code[codes])
+
+
+def row_by_row(table: Table) -> BagTable:
+    """Make each row a bag, with its number for an id."""
+    return grouped_by_name(table, numbered(table.n_rows), np.arange(table.n_rows))

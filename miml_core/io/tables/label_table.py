@@ -1,6 +1,5 @@
 """Tables that label bags which lie elsewhere: in another table, or in files or folders."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,22 +9,24 @@ from itertools import chain
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.progress import checking
+from miml_core._runtime.progress import check
 from miml_core.datasets.events import Event
 from miml_core.io.files import by_name
-from miml_core.io.findings import PREVIEW_ROWS, Findings
-from miml_core.io.formats.base import TableFile
+from miml_core.io.formats.base import TableFiles
 from miml_core.io.guessing import Guess
-from miml_core.io.guessing.columns import BAG_NAME, is_numbering
+from miml_core.io.guessing.columns import is_bag_name, is_numbering
 from miml_core.io.guessing.files import linking_column
-from miml_core.io.guessing.parts import parts_of, tested_among
-from miml_core.io.join import Annotations
-from miml_core.io.names import keyword, listed, quoted
-from miml_core.io.options import option_name
+from miml_core.io.guessing.parts import are_tested, parts_of
+from miml_core.io.iterables import first, first_where, only, unique, without
+from miml_core.io.join import Annotations, concatenated
+from miml_core.io.names import listed, quoted
+from miml_core.io.options import OPTIONS, option_name
 from miml_core.io.partners import lies_beside
-from miml_core.io.tables.annotations import group_rows, read_labelling, with_details
+from miml_core.io.report import PREVIEW_ROWS, about, offer, question, show, warn, withholding
+from miml_core.io.request import ReadRequest
+from miml_core.io.tables.annotations import group_rows, read_annotations, with_details
 from miml_core.io.tables.bag_index import BagIndex
-from miml_core.io.tables.grouping import Grouping
+from miml_core.io.tables.grouping import BagTable, grouped_by_name, row_by_row
 from miml_core.io.tables.roles import ColumnRoles
 from miml_core.io.tables.table import Table
 from miml_core.io.tables.table_labels import read_labels
@@ -33,130 +34,128 @@ from miml_core.io.train_test import split_notice
 
 Labeller = Callable[[BagIndex], Annotations | None]
 """Reads the label tables for the bags in an index."""
+Evidence = dict[str, tuple[bool, int]]
+"""For the columns that name bags: whether they hold file names, and how many bags they name.
+
+They are compared in that order, because bare numbers may just count the rows.
+"""
 
 
-def from_tables(
-    files: Sequence[TableFile], index: BagIndex, findings: Findings
-) -> Annotations | None:
-    """None if no table names a bag. Several must agree, be parts of a set, or lead to another."""
-    named, before = by_name(files), findings.choices.copy()
-    if chosen := findings.given("label_file", list(named)):
-        named = {chosen: named[chosen]}
+def from_tables(files: TableFiles, index: BagIndex, request: ReadRequest) -> Annotations | None:
+    """Read the labels, if any table names a bag. Several must agree, be parts, or be linked."""
+    named = by_name(files)
+    if chosen := request.given("label_file", [*named]):
+        names = [chosen]
     else:
         # A table given by itself is meant to replace any in the folder or zip.
-        named = {name: file for name, file in named.items() if file.loose} or named
-        if len(files) > 1:
-            findings.offer("label_file", by_name(files), None)
+        names = [name for name in named if named[name].loose] or [*named]
+        if len(named) > 1:
+            offer("label_file", named)
 
     @contextmanager
-    def about(name: str) -> Iterator[None]:
-        with findings.about(named[name].name):
+    def reading(name: str) -> Iterator[None]:
+        with about(named[name].name):
             try:
                 yield
             except MIMLError as error:
-                if len(named) == 1:
+                if len(names) == 1:
                     raise
-                choice = f"Or set {option_name('label_file')} to one of {listed(list(named))}."
-                raise MIMLError(f"{error} {choice}") from error
+                raise MIMLError(
+                    f"{error} Or set {option_name('label_file')} to one of {listed(names)}."
+                ) from error
 
-    tables, found, shown = {}, {}, None
-    for name, file in named.items():
-        with about(name):
-            tables[name] = file.table(findings)
-    naming = {name: _evidence(table, index) for name, table in tables.items()}
-    unused = [name for name in named if not naming[name]]
-    for name in filter(naming.get, named):
-        links = (
-            (other, linking_column(tables[name], naming[name], tables[other])) for other in unused
-        )
-        other, link = next((pair for pair in links if pair[1]), (name, None))
-        with about(name):
-            table = replace(tables[name], group=link or tables[name].group)
-            labelling = from_table(table, index, findings, named[name].path, labels=not link)
-        if link and labelling:
-            unused.remove(other)
-            findings.other_columns = [*findings.other_columns, *table.columns]
-            with about(other):
-                labelling = through_groups(
-                    labelling, partial(from_table, tables[other], findings=findings)
-                )
-        if labelling:
-            found[name] = labelling
-            shown = shown or (tables[name].preview(PREVIEW_ROWS), findings.choices.copy())
-    if shown is None:
+    tables, found = {}, {}
+    for name in names:
+        with reading(name):
+            tables[name] = named[name].table(request)
+    naming = {name: evidence for name in names if (evidence := _evidence(tables[name], index))}
+    unused = without(names, naming)
+    # An option applies to all tables, whose columns may differ. So several offer no roles.
+    with withholding([*OPTIONS] if len(naming) > 1 else []):
+        for name in naming:
+            table = tables[name]
+            links = {other: linking_column(table, naming[name], tables[other]) for other in unused}
+            other = first_where(links.get, links)
+            with reading(name):
+                table = replace(table, group=links[other]) if other else table
+                labels = from_table(table, index, request, named[name].path, labels=not other)
+            if other and labels:
+                unused.remove(other)
+                request = replace(request, other_columns=[*request.other_columns, *table])
+                with reading(other):
+                    labels = through_groups(
+                        labels, partial(from_table, tables[other], request=request)
+                    )
+            if labels:
+                found[name] = labels
+    if not found:
         return None
-    findings.preview, findings.choices = shown
+    [main, *_], all_labels = found, [*found.values()]
+    show(*tables[main].preview(PREVIEW_ROWS))
     if unused:
-        findings.notice(f"Left out tables that name no {index.noun}: {listed(unused, 6)}.")
-    (first_name, first), *others = found.items()
-    if others:
-        # Offer no column roles: an option applies to all tables, and their columns may differ.
-        findings.choices = before
+        warn(f"Left out tables that name no {index.noun}: {listed(unused, 6)}.")
     parts = parts_of([named[name].path for name in found])
-    findings.offer("label_file", by_name(files), None if parts else first_name)
+    offer("label_file", named, None if parts else main)
     if parts:
-        only_one = f"To read only one, set {option_name('label_file')}."
-        findings.notice(f"{split_notice(list(found), parts)} {only_one}")
-        return Annotations.joined(
-            list(found.values()), [one == tested_among(parts) for one in parts]
-        )
-    listings = Counter(id_ for part in found.values() for id_ in part.ids)
-    if others and max(listings.values()) == 1 and len({named[n].folder for n in found}) > 1:
-        # A table in each folder, which lists that folder's files.
-        return replace(Annotations.joined(list(found.values()), [False] * len(found)), folds=None)
-    if any(other.by_id() != first.by_id() for _, other in others):
-        raise findings.question("label_file", list(found), "The label tables disagree.")
-    return first
+        warn(f"{split_notice([*found], parts)} To read only one, set {option_name('label_file')}.")
+        return concatenated(all_labels, are_tested(parts))
+    ids = [*chain(*(labels.ids for labels in all_labels))]
+    if len({*ids}) == len(ids) and len({named[name].folder for name in found}) > 1:
+        # A table in each folder lists that folder's files.
+        return replace(concatenated(all_labels, [False] * len(found)), folds=None)
+    if any(labels.by_id() != found[main].by_id() for labels in all_labels[1:]):
+        raise question("label_file", [*found], "The label tables disagree.")
+    return found[main]
 
 
 def through_groups(bags: Annotations, labeller: Labeller) -> Annotations | None:
-    """Each bag gets the labels of its group, as a slide gets its patient's."""
-    groups = bags.groups or ()
-    if (
-        not groups
-        or (labelling := labeller(BagIndex(list(dict.fromkeys(groups)), "group"))) is None
-    ):
+    """Give each bag the labels of its group, as a slide gets its patient's."""
+    labels = bags.groups and labeller(BagIndex(unique(bags.groups), "group"))
+    if not (bags.groups and labels):
         return None
-    own = labelling.for_ids(groups)
+    labels = labels.for_ids(bags.groups)
     return replace(
-        own,
+        labels,
         ids=bags.ids,
-        groups=groups,
-        folds=own.folds if bags.folds is None else bags.folds,
-        details={**bags.details, **own.details},
+        groups=bags.groups,
+        folds=labels.folds if bags.folds is None else bags.folds,
+        details={**bags.details, **labels.details},
     )
 
 
 def from_table(
-    table: Table, index: BagIndex, findings: Findings, path: str = "", *, labels: bool = True
+    table: Table, index: BagIndex, request: ReadRequest, path: str = "", labels: bool = True
 ) -> Annotations | None:
-    """None if the table names no bag. Of namesakes, it means the one beside its `path`."""
-    if not (evidence := _evidence(table, index)):
+    """Read one table, if it names a bag. Of namesakes, it means the one beside its `path`."""
+    evidence = _evidence(table, index)
+    if not evidence:
         return None
-    roles = ColumnRoles(list(table.columns), findings)
-    column = _key_column(evidence, roles, index, findings)
-    cells = group_rows(table, column, findings)
-    bags = Grouping.by(_ids(table, column, cells, index, path), cells.bag_of_row)
-    if not {*table.times} <= {*roles.usable}:
-        table = replace(table, times=())
-    free = [name for name in roles.usable if name not in (column, *table.times)]
-    labelling, unused = read_labelling(
-        table, roles, free, bags, findings, features=False, long=True, labels=labels
+    roles = ColumnRoles(table, request)
+    column = _key_column(evidence, roles, index)
+    bags = group_rows(table, column)
+    bags = grouped_by_name(table, _ids(bags, column, index, path), bags.bag_of_row)
+    times = () if without(table.times, roles.usable) else table.times
+    free = without(roles.usable, [column, *times])
+    annotations, unused = read_annotations(
+        bags, roles, free, features=False, long=True, labels=labels
     )
-    if table.times and labels and labelling.labelled.any():
-        labelling = replace(labelling, events=_events(table, bags, findings))
-    unused = [n for n in unused if not (table.labels and is_numbering(n, table.columns[n]))]
-    unused = [name for name in unused if name not in table.spare]
-    labelling, known = with_details(labelling, table, roles, unused, bags, findings), set(index.ids)
-    if missing := [id_ for id_ in bags.ids if id_ not in known]:
-        findings.notice(f"Left out labels without a {index.noun}: {listed(missing, 6)}.")
-    return labelling.for_ids([id_ for id_ in bags.ids if id_ in known])
+    if times and annotations.labelled.any():
+        annotations = replace(annotations, events=_events(bags, annotations.columns, request))
+    unused = [
+        name
+        for name in without(unused, table.spare)
+        if not (table.labels and is_numbering(table, name))
+    ]
+    annotations = with_details(annotations, bags, roles, unused)
+    if missing := without(bags.ids, index.ids):
+        warn(f"Left out labels without a {index.noun}: {listed(missing, 6)}.")
+    return annotations.for_ids(without(bags.ids, missing))
 
 
-def _ids(table: Table, column: str, cells: Grouping, index: BagIndex, path: str) -> list[str]:
-    """Give the bag that each of the column's values names, or the value itself if it names none."""
-    found = {}
-    for cell, row in zip(checking(cells.ids), cells.first_rows.tolist(), strict=True):
+def _ids(table: BagTable, column: str, index: BagIndex, path: str) -> list[str]:
+    """List the bag that each of the table's ids names, or the id itself if it names none."""
+    ids = {}
+    for cell, row in zip(table.ids, table.first_rows, strict=True):
         matches = _named(cell, table, index)
         beside = [id_ for id_ in matches if lies_beside(index.paths[id_], path)]
         if len(matches) > 1 and len(beside) != 1:
@@ -164,63 +163,59 @@ def _ids(table: Table, column: str, cells: Grouping, index: BagIndex, path: str)
                 f"{table.place(column, row)}: {quoted(cell)} could be any of {listed(matches)}. "
                 "Add its folder and suffix."
             )
-        found[cell] = [*beside, *matches, cell][0]
+        ids[cell] = [*beside, *matches, cell][0]
     # A path from elsewhere, which fits only by its end, yields to one that fits as a whole.
-    fitted = {found[cell] for cell in found if index.fits(cell)}
-    return [id_ if index.fits(cell) or id_ not in fitted else cell for cell, id_ in found.items()]
+    fitted = {ids[cell] for cell in filter(index.fits, ids)}
+    return [id_ if index.fits(cell) or id_ not in fitted else cell for cell, id_ in ids.items()]
 
 
-def _events(table: Table, bags: Grouping, findings: Findings) -> dict[str, list[Event]]:
-    """Give each bag's rows as labels with a time. A bag with an untimed label is left out."""
-    starts, ends = (table.columns[name].plain_numbers(".,") for name in table.times)
-    is_untimed = table.columns[table.times[0]].is_empty & table.columns[table.times[1]].is_empty
-    if (is_wrong := ~((starts >= 0) & (starts <= ends) & np.isfinite(ends) | is_untimed)).any():
+def _events(
+    table: BagTable, columns: Sequence[str], request: ReadRequest
+) -> dict[str, list[Event]]:
+    """List each bag's rows as labels with a time. A bag with an untimed label is left out."""
+    start, end = table.times
+    starts, ends = table[start].plain_numbers(".,"), table[end].plain_numbers(".,")
+    is_untimed = table[start].is_empty & table[end].is_empty
+    is_valid = (starts >= 0) & (starts <= ends) & np.isfinite(ends) | is_untimed
+    if not is_valid.all():
         raise MIMLError(
-            f"{table.place(table.times[0], int(is_wrong.argmax()))} and the end beside it must be "
-            "seconds, and the end must not come first. If they are no times, leave them out with "
+            f"{table.place(start, int(is_valid.argmin()))} and the end beside it must be seconds, "
+            "and the end must not come first. If they are no times, leave them out with "
             f"{option_name('ignore_columns')}."
         )
-    each_row = Grouping.by(map(str, range(len(starts))), np.arange(len(starts)))
-    columns = list(findings.choices["label_columns"].value or ())
-    rows = read_labels(table, columns, each_row, findings, long=True)
-    events: dict[str, list[Event]] = {id_: [] for id_ in bags.ids}
+    rows = read_labels(row_by_row(table), columns, request, long=True)
+    events: list[list[Event]] = [[] for _ in table.ids]
     for row, label in np.argwhere(rows.matrix).tolist():
-        events[bags.ids[bags.bag_of_row[row]]].append(
-            Event(starts[row], ends[row], rows.names[label])
-        )
-    untimed = set(bags.bag_of_row[is_untimed & rows.matrix.any(axis=1)].tolist())
-    return {id_: own for bag, (id_, own) in enumerate(events.items()) if bag not in untimed}
+        events[table.bag_of_row[row]].append(Event(starts[row], ends[row], rows.names[label]))
+    untimed = {*table.bag_of_row[is_untimed & rows.matrix.any(axis=1)]}
+    return {id_: events[bag] for bag, id_ in enumerate(table.ids) if bag not in untimed}
 
 
 def _named(cell: str, table: Table, index: BagIndex) -> list[str]:
-    return next(filter(None, map(index.named, chain([cell], table.aliases(cell)))), [])
+    check()
+    return first(map(index.named, table.aliases(cell))) or []
 
 
-def _evidence(table: Table, index: BagIndex) -> dict[str, tuple[bool, int]]:
-    """For the columns that name bags: whether they hold file names, and how many bags they name.
-
-    Compared in that order, because bare numbers may just count the rows.
-    """
-    found = {}
-    for name, cells in table.without(
-        [*table.labels, *table.times, *table.vector, *table.spare]
-    ).columns.items():
-        if naming := [cell for cell in cells.distinct if cell and _named(cell, table, index)]:
-            found[name] = any(cell.lower().endswith(index.suffixes) for cell in naming), len(naming)
-    return found
+def _evidence(table: Table, index: BagIndex) -> Evidence:
+    evidence = {}
+    for name in without(table, [*table.labels, *table.times, *table.vector, *table.spare]):
+        if cells := [
+            cell.lower() for cell in table[name].distinct if cell and _named(cell, table, index)
+        ]:
+            evidence[name] = any(cell.endswith(index.suffixes) for cell in cells), len(cells)
+    return evidence
 
 
-def _key_column(
-    evidence: dict[str, tuple[bool, int]], roles: ColumnRoles, index: BagIndex, findings: Findings
-) -> str:
-    scores, noun = {name: evidence[name] for name in roles.usable if name in evidence}, index.noun
-    if not scores:
+def _key_column(evidence: Evidence, roles: ColumnRoles, index: BagIndex) -> str:
+    usable, noun = only(roles.usable, evidence), index.noun
+    if not usable:
         raise MIMLError(
             f"The column that names the {noun}s is left out by {option_name('ignore_columns')}. "
             "Keep it."
         )
-    likely = [name for name, score in scores.items() if score == max(scores.values())]
-    likely = [name for name in likely if BAG_NAME.fullmatch(keyword(name))] or likely
+    best = max(evidence[name] for name in usable)
+    likely = [name for name in usable if evidence[name] == best]
+    likely = [*filter(is_bag_name, likely)] or likely
     column = roles.settle_bag_column(
         Guess(likely, f"Each of {listed(likely)} could name the {noun}s.")
     )
@@ -228,19 +223,18 @@ def _key_column(
         raise MIMLError(
             f"The first row names a {noun}. Add a header above it, such as file,labels."
         )
-    if column not in scores:
-        raise findings.question("bag_column", likely, f"Column {quoted(column)} names no {noun}.")
+    if column not in usable:
+        raise question("bag_column", likely, f"Column {quoted(column)} names no {noun}.")
     return column
 
 
-def kept_ids(index: BagIndex, labelling: Annotations, findings: Findings) -> list[str]:
-    """The bags to read, given that `labelling` may not list them all."""
-    is_listed = set(labelling.ids)
-    unlisted = [id_ for id_ in index.ids if id_ not in is_listed]
-    if not unlisted or findings.settle("unlisted", ["keep", "drop"], Guess(["keep"])) == "keep":
+def kept_ids(index: BagIndex, annotations: Annotations, request: ReadRequest) -> list[str]:
+    """List the bags to read, given that the annotations may not have them all."""
+    unlisted = without(index.ids, annotations.ids)
+    if not unlisted or request.settle("unlisted", Guess(["keep"])) == "keep":
         return index.ids
-    findings.notice(
+    warn(
         f"Left out {index.noun}s without labels: {listed(unlisted, 6)}. To keep them as unlabelled "
         f"bags, set {option_name('unlisted')} to keep."
     )
-    return [id_ for id_ in index.ids if id_ in is_listed]
+    return without(index.ids, unlisted)

@@ -25,15 +25,17 @@ _PLAIN = {
 
 
 def numbers_in(cells: Cells, decimal: str) -> Floats:
+    """Parse a column with this decimal mark. What is no number is not finite."""
     values = cells.plain_numbers(DECIMALS[decimal])
-    if len(odd := np.flatnonzero(~np.isfinite(values))):
+    odd = np.flatnonzero(~np.isfinite(values))
+    if len(odd):
         values, others = values.copy(), cells[odd]
-        found = [_number(cell, decimal) for cell in others.distinct.tolist()]
-        values[odd] = np.array(found)[others.codes]
+        values[odd] = np.array([_number(cell, decimal) for cell in others.distinct])[others.codes]
     return values
 
 
 def tidy(cell: str) -> str:
+    """Give a number a plain minus, without the apostrophe that guards against formulas."""
     return restored_text(cell).replace("−", "-").replace("–", "-")
 
 

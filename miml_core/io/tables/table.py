@@ -1,13 +1,14 @@
 """A table of text cells, with whatever its format says about the columns."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Self
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Indices
+from miml_core.io.iterables import first, without
 from miml_core.io.names import keyword, quoted
 from miml_core.io.tables.cells import Cells
 from miml_core.io.writing.spreadsheet import restored_text
@@ -21,69 +22,114 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Table:
-    """What a format declares needs no guess, and yields only to the user's options.
+class Table(Mapping[str, Cells]):
+    """Columns by their names. What a format declares needs no guess, and yields only to options.
 
-    Args:
-        labels: the columns that hold the labels.
-        are_labels_sure: false if the format leaves open which of those columns they are.
-        name_separator: what separates the names in their cells, other than a list's own syntax.
-        name_order: the order of those names, if it is not that of the alphabet.
-        declares_blanks: whether an empty cell of labels surely means that there is none.
-        spare: columns that are of use only if they are named as the labels.
-        group: the column of groups.
-        aliases: gives other names that the file in a cell may have.
-        notices: what is to be said about how it was read.
-        times: the columns with the seconds at which a row's labels start and end.
-        vector: the columns that an embedding in one cell has been spread over.
+    Attributes
+    ----------
+    row_numbers
+        Each row's number, as a spreadsheet shows it.
+    labels
+        The columns that hold the labels.
+    are_labels_sure
+        False if the format leaves open which of those columns they are.
+    name_separator
+        What separates the names in their cells, other than a list's own syntax.
+    name_order
+        The order of those names, if it is not that of the alphabet.
+    declares_blanks
+        Whether an empty cell of labels surely means that there is none.
+    spare
+        Columns that are of use only if they are named as the labels.
+    group
+        The column of groups.
+    times
+        The columns with the seconds at which a row's labels start and end.
+    vector
+        The columns that an embedding in one cell has been spread over.
+    aliases
+        Gives the names that the file in a cell may have, starting with the cell itself.
+    separator
+        What separated the cells, if the table was text.
+    notices
+        What is to be said about how it was read.
     """
 
     columns: dict[str, Cells]
     row_numbers: Indices
     labels: Sequence[str] = ()
-    name_separator: str | None = None
-    name_order: Sequence[str] = ()
-    group: str | None = None
-    aliases: Callable[[str], Sequence[str]] = lambda _: ()
-    notices: tuple[str, ...] = ()
-    times: tuple[str, ...] = ()
-    vector: Sequence[str] = ()
     are_labels_sure: bool = True
+    name_separator: str = ""
+    name_order: Sequence[str] = ()
     declares_blanks: bool = False
     spare: Sequence[str] = ()
+    group: str | None = None
+    times: Sequence[str] = ()
+    vector: Sequence[str] = ()
+    aliases: Callable[[str], list[str]] = lambda cell: [cell]
+    separator: str = ""
+    notices: Sequence[str] = ()
 
     @classmethod
-    def of(cls, header: Sequence[str], columns: Sequence[Cells], numbers: Any = None) -> "Table":
-        """An empty column without a name is dropped."""
-        named: dict[str, Cells] = {}
+    def of(cls, header: Iterable[str], columns: Collection[Cells]) -> Self:
+        """Make a table whose rows count from 1. An empty column without a name is dropped."""
+        named = {}
         for position, (given, cells) in enumerate(zip(header, columns, strict=True), 1):
             name = restored_text(given) or f"column {position}"
             if name in named:
                 raise MIMLError(f"Two columns are called {quoted(name)}. Rename one.")
             if given or cells.first_filled(1):
                 named[name] = cells
-        return cls(named, np.arange(len(columns[0])) + 1 if numbers is None else numbers)
+        return cls(named, np.arange(len(cells)) + 1)
+
+    def __getitem__(self, name: str) -> Cells:
+        return self.columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
 
     @property
-    def is_our_export(self) -> bool:
-        """Tell whether its header is as we write it, so that no column's role is in doubt."""
-        has_labels = any(name.startswith(LABEL_PREFIX) for name in self.columns)
-        return has_labels and next(iter(self.columns)) == "bag"
+    def n_rows(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def marks_labels(self) -> bool:
+        """Whether any column is called label:NAME."""
+        return any(name.startswith(LABEL_PREFIX) for name in self)
+
+    @property
+    def is_export(self) -> bool:
+        """Whether its header is as we write it, so that no column's role is in doubt."""
+        return first(self) == "bag" and self.marks_labels
 
     def place(self, column: str, row: int) -> str:
         return f"Row {self.row_numbers[row]}, column {quoted(column)}"
 
-    def called(self, name: str) -> str | None:
-        """The column of this name, however it is spelled."""
-        return next((own for own in self.columns if keyword(own) == keyword(name)), None)
+    def called(self, *names: str) -> str | None:
+        """Find the column of the first of these names that has one, however it is spelled."""
+        return first(
+            column for name in map(keyword, names) for column in self if keyword(column) == name
+        )
 
-    def without(self, names: Collection[str | None]) -> "Table":
-        return replace(self, columns={n: own for n, own in self.columns.items() if n not in names})
+    def without(self, names: Iterable[str | None]) -> Self:
+        return replace(self, columns={name: self[name] for name in without(self, names)})
 
-    def rows(self, kept: Any) -> "Table":
-        columns = {name: cells[kept] for name, cells in self.columns.items()}
+    def rows(self, kept: slice | Indices) -> Self:
+        columns = {name: self[name][kept] for name in self}
         return replace(self, columns=columns, row_numbers=self.row_numbers[kept])
 
-    def preview(self, count: int) -> tuple[list[str], list[list[str]]]:
-        tops = (cells[:count].tolist() for cells in self.columns.values())
-        return list(self.columns), list(map(list, zip(*tops, strict=True)))
+    def with_notice(self, notice: str) -> Self:
+        return replace(self, notices=[*self.notices, notice])
+
+    def with_label_lists(self, columns: Sequence[str], name_order: Sequence[str] = ()) -> Self:
+        """Declare that each cell of these columns holds one label, a JSON list, or no label."""
+        return replace(
+            self, labels=columns, name_separator="none", name_order=name_order, declares_blanks=True
+        )
+
+    def preview(self, count: int) -> tuple[list[str], list[tuple[str, ...]]]:
+        """Return the header and the first rows."""
+        return [*self], [*zip(*(cells[:count] for cells in self.values()), strict=True)]

@@ -1,16 +1,17 @@
-"""A vector that is written as text in one cell, with or without brackets."""
+"""A whole vector in one cell. As text, it may have brackets or not."""
 
 import re
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
-from miml_core._runtime.progress import checking
-from miml_core.datasets.bags import Floats
-from miml_core.io.guessing.columns import LABELS_NAME
-from miml_core.io.names import keyword
+from miml_core._runtime.progress import check
+from miml_core.io.guessing.columns import is_labels_name
+from miml_core.io.names import name_test, numbered, quoted
 from miml_core.io.tables.cells import Cells, NumberCells
 from miml_core.io.tables.table import NARROWEST_VECTOR, Table
 
@@ -19,51 +20,64 @@ _VECTOR = re.compile(
     rf"(?i)(?:array|tensor)?([\[({{]*)\s*({_NUMBER}(?:[\s,;|]++{_NUMBER}){{2,}})[\s,]*[\])}}]*"
     r"(?:, ?dtype=[\w.]+\))?"
 )
-_SHAPES = re.compile(r"b?box(es)?|boundingbox|rect|polygon|points|segmentation")
+_is_shape_name = name_test(r"b?box(es)?|boundingbox|rect|polygon|points|segmentation")
 _CELLS_TRIED = 5
 
 
+def vector_columns(
+    name: str, vectors: Iterable[Collection], n_rows: int, width: int
+) -> dict[str, Cells]:
+    """Give each place of a column's vectors a numbered column. What a vector lacks is missing."""
+    check_counts(instances=n_rows, features=width)
+    values = np.full((n_rows, width), np.nan)
+    for row, vector in enumerate(vectors):
+        check()
+        try:
+            values[row, : len(vector)] = vector
+        except (TypeError, ValueError) as error:
+            raise MIMLError(
+                f"Row {row + 1}, column {quoted(name)} is not a vector of numbers, as the others "
+                "are. Correct it, or delete the row."
+            ) from error
+    return dict(zip(numbered(width, name), map(NumberCells, values.T), strict=True))
+
+
 def with_vectors_spread(table: Table) -> Table:
-    """Give each place of such a vector a column of its own."""
+    """Replace each column of vectors that are written as text by columns of numbers."""
     columns: dict[str, Cells] = {}
-    vector = list(table.vector)
-    for name, cells in table.columns.items():
+    embedding = [*table.vector]
+    for name, cells in table.items():
         if width := _width(name, cells):
-            values = _values(table, name, width)
-            own = {f"{name}{at}": NumberCells(one) for at, one in enumerate(values.T, 1)}
-            columns |= own
-            vector += own if width >= NARROWEST_VECTOR else ()
+            columns |= vector_columns(name, _vectors(table, name, width), table.n_rows, width)
+            if width >= NARROWEST_VECTOR:
+                embedding += numbered(width, name)
         else:
             columns[name] = cells
-    return replace(table, columns=columns, vector=vector)
+    return replace(table, columns=columns, vector=embedding)
 
 
 def _parts(cell: str) -> list[str]:
-    found = _VECTOR.fullmatch(cell)
-    return re.split(r"[\s,;|]+", found[2]) if found else []
+    match = _VECTOR.fullmatch(cell)
+    return re.split(r"[\s,;|]+", match[2]) if match else []
 
 
 def _width(name: str, cells: Cells) -> int:
-    """Give the length of the column's vectors; 0 if it holds anything else, such as labels."""
+    """Return the length of the column's vectors; 0 if it holds anything else, such as labels."""
     if isinstance(cells, NumberCells):
         return 0
-    sample = cells.first_filled(_CELLS_TRIED)
-    vectors = list(map(_parts, sample))
-    if not (vectors and all(vectors)) or LABELS_NAME.fullmatch(keyword(name)):
+    vectors = [*map(_parts, cells.first_filled(_CELLS_TRIED))]
+    if not (vectors and all(vectors)) or is_labels_name(name) or _is_shape_name(name):
         return 0
-    parts = [part for own in vectors for part in own]
+    parts, width = [*chain(*vectors)], len(vectors[0])
     # The commas of 1,234,567.5 separate nothing.
     are_fractions = 2 * sum("." in part for part in parts) > len(parts)
-    is_one_width = len(set(map(len, vectors))) == 1 and len(vectors[0]) >= NARROWEST_VECTOR
+    is_one_width = {*map(len, vectors)} == {width} and width >= NARROWEST_VECTOR
     are_flags = all(re.fullmatch(r"-?[01](\.0*)?", part) for part in parts)
-    is_vector = (are_fractions or is_one_width) and not are_flags
-    return len(vectors[0]) if is_vector and not _SHAPES.fullmatch(keyword(name)) else 0
+    return width if (are_fractions or is_one_width) and not are_flags else 0
 
 
-def _values(table: Table, name: str, width: int) -> Floats:
-    check_counts(instances=len(table.row_numbers), features=width)
-    values = np.full((len(table.row_numbers), width), np.nan)
-    for row, cell in enumerate(checking(table.columns[name].tolist())):
+def _vectors(table: Table, name: str, width: int) -> Iterator[list[str]]:
+    for row, cell in enumerate(table[name]):
         parts = _parts(cell)
         if "..." in parts:
             raise MIMLError(
@@ -75,5 +89,4 @@ def _values(table: Table, name: str, width: int) -> Floats:
                 f"{table.place(name, row)} has {len(parts):,} numbers, and the first row "
                 f"{width:,}. Correct it, or delete the row."
             )
-        values[row] = parts or np.nan
-    return values
+        yield parts

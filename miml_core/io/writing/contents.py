@@ -7,7 +7,7 @@ from miml_core.datasets.dataset import Dataset, usual_presets
 
 
 def optional_parts(data: Dataset) -> dict[str, str]:
-    """What this set has besides bags, labels and their names: Dataset's field, and its title."""
+    """List what a set has besides bags, labels and their names, as titles by Dataset's fields."""
     parts = {
         "folds": ("folds", data.folds is not None),
         "groups": ("groups", data.groups is not None),
@@ -31,7 +31,7 @@ def optional_parts(data: Dataset) -> dict[str, str]:
 
 
 def preset_flags(data: Dataset) -> list[str]:
-    """The command's flags that give a set without presets those of this one."""
+    """List the command's flags that give a set without presets those of this one."""
     presets, usual = data.presets, usual_presets(data.bags)
     flags = [
         f"--{name} {getattr(presets, name)}"
@@ -46,12 +46,13 @@ def preset_flags(data: Dataset) -> list[str]:
 
 
 def lost_presets_advice(data: Dataset, room_for: Collection[str]) -> str:
-    """How to get the same results from a file without the presets. Empty if none is lost."""
+    """Say how to get the same results from a file without the presets, if any is lost."""
     flags = [] if "presets" in room_for else preset_flags(data)
     return f"For the same results from this file, use {' '.join(flags)}" if flags else ""
 
 
 def describe_contents(data: Dataset, room_for: Collection[str]) -> str:
+    """Say what a format with room for these fields holds of a set, and what it leaves out."""
     parts = optional_parts(data)
     held = [title for field, title in parts.items() if field in room_for]
     lost = [title for field, title in parts.items() if field not in room_for]

@@ -14,7 +14,7 @@ from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.outputs import write_outputs
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.formats.arff.mulan import mulan_xml
-from miml_core.io.formats.arff.relational import arff_text
+from miml_core.io.formats.arff.sets import arff_text
 from miml_core.io.formats.matlab.cell_arrays import write_matlab
 from miml_core.io.formats.native import write_native
 from miml_core.io.metadata import METADATA_FIELDS
@@ -25,13 +25,15 @@ from miml_core.io.writing.unwritable import (
     arff_flaw,
     csv_flaw,
     first_flaw,
-    matlab_flaw,
     native_flaw,
+    unicode_flaw,
 )
 
 
 @dataclass(frozen=True)
 class ExportFormat:
+    """A format that sets are written in."""
+
     title: str
     suffix: str
     """That of the download."""
@@ -41,11 +43,12 @@ class ExportFormat:
     flaw: Flaw
 
     def refusal(self, data: Dataset) -> str | None:
-        """Why the set would not read back as it is, if it would not."""
-        if (found := first_flaw(data, self.flaw)) is None:
+        """Say why the set would not read back as it is, if it would not."""
+        flaw = first_flaw(data, self.flaw)
+        if not flaw:
             return None
         other = "" if first_flaw(data, native_flaw) else ", or export the set as .miml"
-        return f"{self.title} cannot keep {found}. Rename it{other}."
+        return f"{self.title} cannot keep {flaw}. Rename it{other}."
 
 
 def _write_arff_zip(data: Dataset, file: BinaryIO) -> None:
@@ -80,7 +83,7 @@ FORMATS = {
         ".mat",
         ("folds", "groups", "labelled", "instance_labels", *METADATA_FIELDS),
         write_matlab,
-        matlab_flaw,
+        unicode_flaw,
     ),
     "csv": ExportFormat(
         "CSV", ".csv", ("folds", "groups", "labelled", "details"), _write_csv, csv_flaw
@@ -89,12 +92,13 @@ FORMATS = {
 
 
 def export_contents(data: Dataset, key: str) -> str:
-    """What a format holds of this set and what it leaves out, or why it refuses the set."""
+    """Say what a format holds of this set and what it leaves out, or why it refuses the set."""
     require_choice("format", key, FORMATS)
     return FORMATS[key].refusal(data) or describe_contents(data, FORMATS[key].room_for)
 
 
 def export_bytes(data: Dataset, key: str) -> bytes:
+    """Write a set in the format with this key in `FORMATS`."""
     require_choice("format", key, FORMATS)
     if refusal := FORMATS[key].refusal(data):
         raise MIMLError(refusal)
@@ -106,29 +110,42 @@ def export_bytes(data: Dataset, key: str) -> bytes:
 def write_dataset(data: Dataset, path: str | os.PathLike[str]) -> list[Path]:
     """Write a data set in the format that the path's suffix names.
 
-    Only .miml holds pictures, texts and sounds. CSV has no room for presets: if there are any, a
-    UserWarning names the settings that give the same results.
+    Only .miml holds pictures, texts and sounds.
 
-    Args:
-        data: The set to write.
-        path: Ends in .miml, .arff, .zip (the ARFF file and its XML), .mat or .csv. A file that
-            is already there is replaced and keeps its permissions, unless it is read-only.
+    Parameters
+    ----------
+    data : Dataset
+        The set to write.
+    path : str or path-like
+        Ends in .miml, .arff, .zip (the ARFF file and its XML), .mat or .csv. A file that is already
+        there is replaced and keeps its permissions, unless it is read-only.
 
-    Returns:
+    Returns
+    -------
+    list of pathlib.Path
         The files written: an .arff comes with an .xml that lists the labels.
 
-    Raises:
-        MIMLError: The suffix names no format, the place cannot be written, or an id or a name
-            would not read back as it is.
+    Raises
+    ------
+    MIMLError
+        The suffix names no format, the place cannot be written, or an id or a name would not read
+        back as it is.
 
-    Example:
-        >>> from tempfile import TemporaryDirectory
-        >>> from miml_core import Dataset, write_dataset
-        >>> data = Dataset([[[1.5, 2.0]], [[0.5, 4.0]]], [[1, 0], [1, 1]], ["forest", "sea"])
-        >>> with TemporaryDirectory() as folder:
-        ...     written = write_dataset(data, f"{folder}/walks.arff")
-        >>> [file.name for file in written]
-        ['walks.arff', 'walks.xml']
+    Warns
+    -----
+    UserWarning
+        If the format has no room for the set's presets, as CSV has not. It names the settings that
+        give the same results.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from miml_core import Dataset, write_dataset
+    >>> data = Dataset([[[1.5, 2.0]], [[0.5, 4.0]]], [[1, 0], [1, 1]], ["forest", "sea"])
+    >>> with TemporaryDirectory() as folder:
+    ...     written = write_dataset(data, f"{folder}/walks.arff")
+    >>> [file.name for file in written]
+    ['walks.arff', 'walks.xml']
     """
     path = Path(path)
     keys = {form.suffix: key for key, form in FORMATS.items()} | {".arff": "arff"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,17 +15,17 @@ _SIGNED_FIGURE = re.compile(r"[+-][0-9]+\.[0-9]+")
 
 
 def spreadsheet_csv(frame: "pd.DataFrame", line_end: str = "\r\n", separator: str = ",") -> str:
-    """CSV without the index. An apostrophe leads any text that a spreadsheet would run."""
+    """Write CSV without the index. An apostrophe leads any text that a spreadsheet would run."""
     safe = frame.set_axis(range(frame.shape[1]), axis="columns")
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             safe[position] = safe[position].astype(object).map(_defused)
-    header = [_defused(name) for name in frame.columns]
-    return str(safe.to_csv(sep=separator, index=False, header=header, lineterminator=line_end))
+    header = [*map(_defused, frame.columns)]
+    return safe.to_csv(sep=separator, index=False, header=header, lineterminator=line_end)
 
 
 def spreadsheet_xlsx(frame: "pd.DataFrame", about: Sequence["pd.DataFrame"] = ()) -> bytes:
-    """An Excel workbook in which all text is stored as text, and never as a formula.
+    """Write an Excel workbook in which all text is stored as text, and never as a formula.
 
     The tables `about` it stand one under the other on a second sheet.
     """
@@ -34,29 +34,31 @@ def spreadsheet_xlsx(frame: "pd.DataFrame", about: Sequence["pd.DataFrame"] = ()
 
     book, file = Workbook(write_only=True), BytesIO()
 
-    def cell(sheet: Any, value: Any) -> Any:
+    def cell(value: object) -> object:
         if not isinstance(value, str):
             return value
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
         text.data_type = "s"
         return text
 
-    for title, tables in {"Sheet": [frame], **({ABOUT_SHEET: about} if about else {})}.items():
-        sheet = book.create_sheet(title)
-        sheet.freeze_panes, sheet.column_dimensions["A"].width = "A2", 24
+    for title, tables in (("Sheet", [frame]), (ABOUT_SHEET, about)):
         for number, table in enumerate(tables):
-            rows = table.astype(object).itertuples(index=False)
-            for row in (*[()] * bool(number), table.columns, *rows):
-                sheet.append([cell(sheet, value) for value in row])
+            if number == 0:
+                sheet = book.create_sheet(title)
+                sheet.freeze_panes, sheet.column_dimensions["A"].width = "A2", 24
+            else:
+                sheet.append(())
+            for row in (table.columns, *table.astype(object).itertuples(index=False)):
+                sheet.append([*map(cell, row)])
     book.save(file)
     return file.getvalue()
 
 
-def _defused(cell: Any) -> Any:
+def _defused(cell: object) -> object:
     is_live = isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_FIGURE.fullmatch(cell)
     return f"'{cell}" if is_live else cell
 
 
 def restored_text(cell: str) -> str:
-    """A cell as it was before `spreadsheet_csv`."""
+    """Return a cell as it was before `spreadsheet_csv`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -3,44 +3,41 @@
 import numpy as np
 
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.guessing.columns import BAG_NAME, COUNTER_NAME, named_like_groups
+from miml_core.io.guessing.columns import is_bag_name, is_counter_name, is_group_name
 from miml_core.io.names import folded, keyword
 from miml_core.io.tables.table import DETAIL_PREFIX, FEATURE_PREFIX, LABEL_PREFIX
 from miml_core.io.writing.spreadsheet import spreadsheet_csv
 
 
 def instance_table_csv(data: Dataset) -> str:
-    """Prefixes in the header mark the roles, so the file reads back without options."""
+    """Write a set as CSV. Prefixes in the header mark the roles, so it reads back as it is."""
     import pandas as pd
 
+    flags = np.where(data.labelled[:, None], np.where(data.labels, "1", "0"), "NA")
+    per_bag = pd.DataFrame(flags, columns=data.label_names).add_prefix(LABEL_PREFIX)
+    for name, values in (("fold", data.folds), ("group", data.groups)):
+        if values is not None:
+            per_bag[name] = values
+    per_bag = per_bag.join(data.details.add_prefix(DETAIL_PREFIX))
     bag_of_row = np.repeat(np.arange(len(data)), data.sizes)
-    header = [f"{LABEL_PREFIX}{name}" for name in data.label_names]
-    flags = pd.DataFrame(data.labels[bag_of_row].astype(np.int8), columns=header)
     parts = [
         pd.DataFrame({"bag": np.array(data.bag_ids, object)[bag_of_row]}),
         pd.DataFrame(
-            np.concatenate(data.bags), columns=list(map(feature_heading, data.feature_names))
+            np.concatenate(data.bags), columns=[*map(feature_heading, data.feature_names)]
         ),
-        flags
-        if data.labelled.all()
-        else flags.astype(object).where(pd.Series(data.labelled[bag_of_row]), "NA", axis=0),
+        per_bag.iloc[bag_of_row].reset_index(drop=True),
     ]
-    if data.folds is not None:
-        parts.append(pd.DataFrame({"fold": data.folds[bag_of_row]}))
-    if data.groups is not None:
-        parts.append(pd.DataFrame({"group": np.array(data.groups, object)[bag_of_row]}))
-    parts.append(data.details.iloc[bag_of_row].reset_index(drop=True).add_prefix(DETAIL_PREFIX))
     return spreadsheet_csv(pd.concat(parts, axis="columns"))
 
 
 def feature_heading(feature: str) -> str:
-    """A feature's header: with a prefix if the reader would take its name for another role."""
+    """Return a feature's name, with a prefix if the reader would take it for another role."""
     mistakable = (
         feature != feature.strip()
-        or keyword(feature) in ("", "fold")
-        or BAG_NAME.fullmatch(keyword(feature))
-        or named_like_groups([feature])
+        or keyword(feature) == "fold"
+        or is_bag_name(feature)
+        or is_group_name(feature)
         or folded(feature).startswith((LABEL_PREFIX, FEATURE_PREFIX, DETAIL_PREFIX))
-        or COUNTER_NAME.fullmatch(keyword(feature))
+        or is_counter_name(feature)
     )
     return f"{FEATURE_PREFIX}{feature}" if mistakable else feature

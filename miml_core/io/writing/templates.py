@@ -17,7 +17,7 @@ _SURVEY = [
 
 
 def template(like: Dataset | None = None) -> pd.DataFrame | None:
-    """For a new set, or for new bags like a set's. None if those are pictures or sounds."""
+    """Make a table for a new set, or for new bags like a set's. Pictures and sounds have none."""
     if like is None:
         return pd.DataFrame(_SURVEY, columns=["bag", "height", "girth", "labels"])
     if like.generator in TEXT_GENERATORS:

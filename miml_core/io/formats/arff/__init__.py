@@ -1,1 +1,1 @@
-"""Relational ARFF."""
+"""ARFF, relational or flat, and the XML in which Mulan lists its labels."""

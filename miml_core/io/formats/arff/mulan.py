@@ -6,53 +6,49 @@ from xml.etree import ElementTree
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.files import InputFile, by_name
-from miml_core.io.findings import Findings
+from miml_core.io.files import Files, InputFile, by_name, with_suffix
 from miml_core.io.guessing import Guess
-from miml_core.io.names import find, folded, listed
-
-_MULAN = "http://mulan.sourceforge.net/labels"
+from miml_core.io.iterables import only
+from miml_core.io.names import finder, folded, listed
+from miml_core.io.report import about
+from miml_core.io.request import ReadRequest
 
 
 def listed_labels(
-    arff: InputFile, files: Sequence[InputFile], attributes: Sequence[str], findings: Findings
+    arff: InputFile, files: Files, attributes: Sequence[str], request: ReadRequest
 ) -> list[str]:
-    """By the XML file that has the ARFF file's name, or else by the only one."""
-    if not (xmls := [file for file in files if file.suffix == ".xml"]):
+    """List the attributes that the XML of the ARFF file's name calls labels, or the only XML."""
+    xmls = with_suffix(files, ".xml")
+    if not xmls:
         return []
     named = by_name([xml for xml in xmls if xml.loose] or xmls)
-    same_stem = [name for name, xml in named.items() if folded(xml.stem) == folded(arff.stem)]
-    guess = Guess(same_stem or list(named), "Several XML files could list the labels.")
-    xml = named[findings.settle("label_file", list(named), guess)]
-    with findings.about(xml.name):
-        return _listed_labels(xml, attributes)
-
-
-def _listed_labels(xml: InputFile, attributes: Sequence[str]) -> list[str]:
-    """The attributes that the XML names, in the ARFF file's order."""
-    try:
-        root = ElementTree.fromstring(xml.read().lstrip())
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        if isinstance(error, MIMLError):
-            raise
-        raise MIMLError(f"This is not well-formed XML ({error}). Correct it or omit it.") from error
-    names = [label.get("name", "") for label in root.iterfind(".//{*}label")]
-    if not names:
-        raise MIMLError('This lists no <label name="…"/>. Use Mulan\'s label file, or omit it.')
-    check_counts(labels=len(names))
-    matches = {name: find(name, attributes) for name in names}
-    if unknown := [name for name, match in matches.items() if match is None]:
-        raise MIMLError(
-            f"The ARFF file has no attribute for the labels {listed(unknown)}. Use the XML that "
-            "belongs to it, or omit the XML."
-        )
-    found = set(matches.values())
-    return [name for name in attributes if name in found]
+    same_stem = [name for name in named if folded(named[name].stem) == folded(arff.stem)]
+    guess = Guess(same_stem or [*named], "Several XML files could list the labels.")
+    xml = named[request.settle("label_file", guess, [*named])]
+    with about(xml.name):
+        content, find = xml.read().lstrip(), finder(attributes)
+        try:
+            root = ElementTree.fromstring(content)
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            raise MIMLError(
+                f"This is not well-formed XML ({error}). Correct it or omit it."
+            ) from error
+        names = [label.get("name", "") for label in root.iterfind(".//{*}label")]
+        if not names:
+            raise MIMLError('This lists no <label name="…"/>. Use Mulan\'s label file, or omit it.')
+        check_counts(labels=len(names))
+        if unknown := [name for name in names if find(name) is None]:
+            raise MIMLError(
+                f"The ARFF file has no attribute for the labels {listed(unknown)}. Use the XML "
+                "that belongs to it, or omit the XML."
+            )
+    return only(attributes, map(find, names))
 
 
 def mulan_xml(data: Dataset) -> bytes:
-    root = ElementTree.Element("labels", xmlns=_MULAN)
+    """Write the XML that lists a set's labels."""
+    root = ElementTree.Element("labels", xmlns="http://mulan.sourceforge.net/labels")
     for name in data.label_names:
         ElementTree.SubElement(root, "label", name=name)
     ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from miml_core._runtime.errors import MIMLError
+from miml_core.io.files import at_place
 from miml_core.io.names import quoted
 
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'"""
@@ -17,7 +18,7 @@ _ESCAPING = str.maketrans(
 MISSING = "?"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Attribute:
     name: str
     kind: str
@@ -43,7 +44,7 @@ def _unquote(token: str) -> str:
 
 
 def tokenize(line: str) -> tuple[list[str], str]:
-    """A line's tokens, still quoted, and its comment."""
+    """Split a line into its tokens, still quoted, and its comment."""
     tokens = _TOKEN.findall(line)
     comment = tokens.pop() if tokens and tokens[-1].startswith("%") else ""
     if "'" in tokens or '"' in tokens:
@@ -54,7 +55,7 @@ def tokenize(line: str) -> tuple[list[str], str]:
 
 
 def read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[Attribute], dict[int, str]]:
-    """The attributes, and the comments and @relation by line number. Consumes lines to @data."""
+    """Read up to @data. Return the attributes, and the comments and @relation by line number."""
     outer: list[Attribute] = []
     comments = {}
     current = outer
@@ -62,20 +63,16 @@ def read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[Attribute], dict
         word = "".join(line.lower().split(maxsplit=1)[:1])
         if word.startswith(("%", "@relation")):
             comments[number] = line.strip()
-        if not word or word.startswith(("%", "@relation")):
-            continue
-        if word == "@data":
+        elif word == "@data":
             return outer, comments
-        if word == "@end":
+        elif word == "@end":
             current = outer
-            continue
-        try:
-            attribute = _attribute(tokenize(line)[0])
-        except MIMLError as error:
-            raise MIMLError(f"Line {number}: {error}") from error
-        current.append(attribute)
-        if attribute.kind == "relational":
-            current = attribute.inner
+        elif word:
+            with at_place(f"Line {number}"):
+                attribute = _attribute(tokenize(line)[0])
+            current.append(attribute)
+            if attribute.kind == "relational":
+                current = attribute.inner
     raise MIMLError("There is no @data line, so this is not a whole ARFF file. Copy it again.")
 
 
@@ -93,9 +90,9 @@ def _attribute(tokens: list[str]) -> Attribute:
 
 
 def row_values(tokens: list[str], attributes: list[Attribute]) -> list[str]:
-    """One value an attribute, from a dense or a sparse row."""
-    has_weight = len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}"
-    tokens = tokens[:-3] if has_weight else tokens
+    """List one value an attribute, from a dense or a sparse row."""
+    if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:  # the row's weight
+        tokens = tokens[:-3]
     words = [token for token in tokens if token != ","]
     if words[:1] != ["{"]:
         if len(words) != len(attributes):
@@ -103,7 +100,7 @@ def row_values(tokens: list[str], attributes: list[Attribute]) -> list[str]:
                 f"There are {len(words)} values where {len(attributes)} attributes are declared. "
                 "Give each attribute one value."
             )
-        return [_unquote(word) for word in words]
+        return [*map(_unquote, words)]
     values = [attribute.omitted for attribute in attributes]
     indices, given = words[1:-1:2], words[2:-1:2]
     known = all(re.fullmatch(r"[0-9]{1,9}", at) and int(at) < len(values) for at in indices)

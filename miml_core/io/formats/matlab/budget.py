@@ -1,15 +1,18 @@
-"""What the two MATLAB loaders share: the limits, and the form of a cell array."""
+"""What the two MATLAB loaders share: the limits, and the form of their values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import MAX_BAGS, check_counts, check_unpacked
 from miml_core._runtime.progress import report
+
+Value = Any
+"""A numeric array, a cell array (of dtype object), text (a list of lines), a struct, or None."""
+Variables = dict[str, Value]
 
 _MAX_DEPTH = 16
 _MAX_ARRAYS = 10 * MAX_BAGS
@@ -47,6 +50,6 @@ class Budget:
             )
 
 
-def cell_array(cells: Sequence[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    """An object array. np.array would merge cells of one shape."""
+def cell_array(cells: Sequence[Value], shape: tuple[int, ...]) -> np.ndarray:
+    """Make an array of objects. np.array would merge cells of one shape."""
     return np.fromiter(cells, object, len(cells)).reshape(shape)

@@ -2,32 +2,29 @@
 
 import math
 from io import BytesIO
-from typing import Any
 
 import h5py
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.formats.matlab.budget import Budget, cell_array
+from miml_core.io.formats.matlab.budget import Budget, Value, Variables, cell_array
+
+_ELSEWHERE = "This points to data in other files. Save the values themselves in it."
 
 
-def load_hdf5(content: bytes, budget: Budget) -> dict[str, Any]:
+def load_hdf5(content: bytes, budget: Budget) -> Variables:
     with h5py.File(BytesIO(content), "r") as file:
         return _fields(file, budget, 0)
 
 
-def _elsewhere() -> MIMLError:
-    return MIMLError("This points to data in other files. Save the values themselves in it.")
-
-
-def _fields(group: Any, budget: Budget, depth: int) -> dict[str, Any]:
+def _fields(group: h5py.Group, budget: Budget, depth: int) -> Variables:
     names = [name for name in group if not name.startswith("#")]
     if not all(isinstance(group.get(name, getlink=True), h5py.HardLink) for name in names):
-        raise _elsewhere()
+        raise MIMLError(_ELSEWHERE)
     return {name: _value(group[name], budget, depth + 1) for name in names}
 
 
-def _value(node: Any, budget: Budget, depth: int) -> Any:
+def _value(node: h5py.HLObject, budget: Budget, depth: int) -> Value:
     budget.visit(depth)
     if isinstance(node, h5py.Group):
         fields = _fields(node, budget, depth)
@@ -35,7 +32,7 @@ def _value(node: Any, budget: Budget, depth: int) -> Any:
             return _dense(fields, int(node.attrs["MATLAB_sparse"]), budget)
         return fields
     if node.external or node.is_virtual:
-        raise _elsewhere()
+        raise MIMLError(_ELSEWHERE)
     is_cell = h5py.check_ref_dtype(node.dtype) is h5py.Reference
     if "MATLAB_object_decode" in node.attrs or not (is_cell or node.dtype.kind in "biuf"):
         return None
@@ -55,12 +52,12 @@ def _value(node: Any, budget: Budget, depth: int) -> Any:
     return array
 
 
-def _dense(fields: dict[str, Any], n_rows: int, budget: Budget) -> Any:
-    starts = fields["jc"].ravel().astype(np.int64)
+def _dense(fields: Variables, n_rows: int, budget: Budget) -> Value:
+    starts = fields["jc"].ravel().astype(int)
     budget.numbers(abs(n_rows) * (len(starts) - 1))
     matrix = np.zeros((n_rows, len(starts) - 1))
     if "data" in fields:
-        rows = fields["ir"].ravel().astype(np.int64)
+        rows = fields["ir"].ravel().astype(int)
         columns = np.searchsorted(starts, np.arange(len(rows)), side="right") - 1
         matrix[rows, columns] = fields["data"].ravel()
     return matrix

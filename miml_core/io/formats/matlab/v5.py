@@ -9,14 +9,13 @@ import struct
 import zlib
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import report
 from miml_core.io.files import ReportingBytes
-from miml_core.io.formats.matlab.budget import Budget, cell_array
+from miml_core.io.formats.matlab.budget import Budget, Value, Variables, cell_array
 from miml_core.io.names import quoted
 
 _MATRIX, _COMPRESSED = 14, 15
@@ -29,7 +28,7 @@ _HEADER_BYTES = 128
 _BYTES_A_STEP = 2**18
 
 
-def load_v5(content: bytes, budget: Budget) -> dict[str, Any]:
+def load_v5(content: bytes, budget: Budget) -> Variables:
     from scipy.io import loadmat
 
     order = "<" if content[126:128] == b"IM" else ">"
@@ -38,21 +37,19 @@ def load_v5(content: bytes, budget: Budget) -> dict[str, Any]:
         if kind == _COMPRESSED:
             kind, body = _inflated(body, order, budget)
         _check_matrix(kind, body, order, budget, 0)
-        if (name := _variable_name(body, order)) in names:
+        name = _variable_name(body, order)
+        if name in names:
             raise MIMLError(f"Two variables are called {quoted(name)}. Save only one of them.")
         if name:
             names.add(name)
     # Asked for by name, because SciPy calls every object "None" and then warns of duplicates.
     stream = ReportingBytes(content, "Loading the MATLAB variables")
     loaded = loadmat(stream, variable_names=list(names), spmatrix=False)
-    variables = {name: value for name, value in loaded.items() if name in names}
-    if any(isinstance(value, str) for value in variables.values()):
-        raise ValueError("SciPy put an error message in a variable's place")
-    return {name: _plain(value, budget) for name, value in variables.items()}
+    return {name: _plain(value, budget) for name, value in loaded.items() if name in names}
 
 
 def _variable_name(matrix: memoryview, order: str) -> str:
-    """Empty for what holds no data that we read: objects such as `string`, and MATLAB's own."""
+    """Return the name, or nothing for what we never read: objects, and MATLAB's own variables."""
     (_, flags), _, (_, name) = islice(_elements(matrix, order), 3)
     is_object = struct.unpack_from(f"{order}I", flags)[0] & 0xFF == _OPAQUE
     return "" if is_object or name[:2] == b"__" else bytes(name).decode("latin1")
@@ -123,8 +120,8 @@ def _check_matrix(kind: int, body: memoryview, order: str, budget: Budget, depth
         raise ValueError("more than declared")
 
 
-def _plain(value: Any, budget: Budget) -> Any:
-    """Structs become dicts, text becomes lists of lines, and sparse matrices dense ones."""
+def _plain(value: Value, budget: Budget) -> Value:
+    """Turn structs into dicts, text into lists of lines, and sparse matrices into dense ones."""
     if hasattr(value, "toarray"):
         budget.numbers(math.prod(value.shape))
         value.check_format(full_check=True)
@@ -132,6 +129,8 @@ def _plain(value: Any, budget: Budget) -> Any:
         if (np.diff(value.indptr.astype(np.int64)) < 0).any():
             raise ValueError("column starts out of order")
         return value.toarray()
+    if isinstance(value, str):
+        raise ValueError("SciPy put an error message in a variable's place")
     if type(value) is not np.ndarray:
         return None
     if value.dtype.names:

@@ -1,0 +1,141 @@
+"""What a reading tells its user besides the set: notices, choices to correct, and the first rows.
+
+Readers take a frozen request and return values. On the way they `warn`, as pandas' readers do, and
+whoever called them collects that by `recording`. Python's own warnings cannot serve here, since
+their filters belong to the process, and the server reads in threads. Nothing that is recorded
+changes what is read; at most it changes the advice in a message.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.dataset import Dataset
+from miml_core.io.names import listed
+from miml_core.io.options import OPTIONS, Choice, option_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PREVIEW_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class ReadReport:
+    """The result of a reading: a set or an error, and what was understood on the way."""
+
+    dataset: Dataset | None
+    error: str | None
+    choices: tuple[Choice, ...] = ()
+    notices: tuple[str, ...] = ()
+    preview: "pd.DataFrame | None" = None
+
+
+class FileError(MIMLError):
+    """An error whose message already names its file."""
+
+
+class Preview(NamedTuple):
+    """Some rows to show. `table` names their file, if they are the start of a table."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    table: str = ""
+
+
+@dataclass
+class Recording:
+    """What has been told so far. `file` is the one that is being read."""
+
+    notices: list[str] = field(default_factory=list)
+    choices: dict[str, Choice] = field(default_factory=dict)
+    preview: Preview | None = None
+    file: str = ""
+
+
+_current: ContextVar[Recording] = ContextVar("recording")
+
+
+@contextmanager
+def recording() -> Iterator[Recording]:
+    """Collect what the readers in the block tell. An outer recording gets none of it."""
+    token = _current.set(Recording())
+    try:
+        yield _current.get()
+    finally:
+        _current.reset(token)
+
+
+@contextmanager
+def about(file: str) -> Iterator[None]:
+    """Name this file in the errors and notices of the block."""
+    told = _current.get()
+    outer, told.file = told.file, file
+    try:
+        yield
+    except FileError:
+        raise
+    except MIMLError as error:
+        raise FileError(_with_file(str(error))) from error
+    finally:
+        told.file = outer
+
+
+def _with_file(message: str) -> str:
+    return " ".join(f"{_current.get().file}: {message}".split())
+
+
+def warn(message: str) -> None:
+    """Record a notice, unless it is empty or has been given before."""
+    notices = _current.get().notices
+    if message and _with_file(message) not in notices:
+        notices.append(_with_file(message))
+
+
+def show(header: Sequence[str], rows: Sequence[Sequence[str]], table: str = "") -> None:
+    """Record the rows to show, in place of any before."""
+    _current.get().preview = Preview(header, rows, table)
+
+
+def offer(option: str, candidates: Iterable[str], value: Iterable[str] | None = None) -> None:
+    """Record an option that the user may correct, with the name or names that were understood."""
+    _current.get().choices[option] = Choice(
+        option,
+        OPTIONS[option]["title"],
+        tuple(dict.fromkeys(candidates)),
+        value if isinstance(value, str | None) else tuple(dict.fromkeys(value)),
+        OPTIONS[option]["multiple"],
+    )
+
+
+def offered(option: str) -> Choice | None:
+    """Return what has been offered for an option. It is None if no file at hand has use for it."""
+    return _current.get().choices.get(option)
+
+
+@contextmanager
+def withholding(options: Sequence[str]) -> Iterator[None]:
+    """Take back the block's preview and its offers of these options, unless it fails."""
+    told = _current.get()
+    before, preview = told.choices.copy(), told.preview
+    yield
+    told.preview = preview
+    told.choices = before | {
+        option: choice for option, choice in told.choices.items() if option not in options
+    }
+
+
+def question(option: str, candidates: Sequence[str], problem: str) -> MIMLError:
+    """Offer an option without a value, and return the error that asks for one."""
+    offer(option, candidates)
+    answers = f"; choose from {listed(candidates)}" if candidates else " differently"
+    return MIMLError(f"{problem} Set {option_name(option)}{answers}.")
+
+
+def advice(*options: str) -> str:
+    """Word a sentence on those of these options that apply to the files at hand."""
+    names = " or ".join(map(option_name, filter(offered, options)))
+    return f" If that is wrong, set {names}." if names else ""
