@@ -151,7 +151,7 @@ class BagView(NeighborsView[SideBySide]):
                 "It is left out of its own neighbors, but the metric and the weights were fitted "
                 "with its labels, so this prediction is no test."
             )
-        yield Text(self.near.data.bag_notes.get(self.bag, ""), "warning")
+        yield Text(self.near.data.bag_notes.get(self.bag, ""), "caution")
 
     def chosen_match(self) -> Iterator[Block]:
         neighbors = self.neighbors_by_id()

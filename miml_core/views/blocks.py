@@ -28,7 +28,7 @@ class Text:
     """
 
     text: str
-    tone: Literal["caption", "finding", "success", "info", "warning"] = "caption"
+    tone: Literal["caption", "caution", "finding", "success", "info", "warning"] = "caption"
     place: str = ""
     lead: str = ""
     action: tuple[str, Choices] | None = None
@@ -58,7 +58,7 @@ class Table:
     is_checked : bool
         False for times, which no second run repeats.
     is_folded : bool
-        Whether a web page shows it only on a click.
+        Whether it is for reference: a web page shows it on a click, and a page leaves it out.
     is_cut : bool
         Whether a terminal gets only its first rows.
     has_total : bool

@@ -325,7 +325,6 @@ class CompareView(View[CompareRequest]):
                 (both if len(reports) > 1 else first).round(3),
                 "Precision and recall of every label",
                 f"The charts have the {_MOST_LABELS} most frequent labels.",
-                is_folded=True,
                 is_cut=True,
             )
         yield from self._one_label(self.request.label_in("label", data) or 0)

@@ -51,7 +51,8 @@ class PapersView(View[PapersRequest]):
     def blocks(self) -> Iterator[Block]:
         for section in sections_of(self.request):
             judgement = section.judgement(self.reproducer)
-            yield Heading(section.title, f"The paper's claim: {section.claim}")
+            yield Heading(section.title)
+            yield Text(section.claim, "finding", lead="The paper's claim:")
             yield Text(
                 judgement.reason,
                 "success" if judgement.verdict == HOLDS else "info",

@@ -130,7 +130,7 @@ class PredictView(View[PredictRequest]):
             )
             yield Text(sentences(made.sentence, way), "info", "The promise")
         for note in (release_note(predictions.experiment.data), *predictions.notes):
-            yield Text(note or "", "warning")
+            yield Text(note or "", "caution")
 
     def quality(self) -> Iterator[Block]:
         predictions, labeller = self.predictions, self.predictions.labeller

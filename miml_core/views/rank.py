@@ -132,7 +132,7 @@ def _ranks(ranked: Standings) -> Iterator[Block]:
     make = partial(charts.quality_against_time, summary["seconds"], summary["mean"], ranked.measure)
     yield Chart("time", "Quality against time", make)
     times = pd.DataFrame({"Algorithm": titles, "Seconds per fold": summary["seconds"].map(fixed)})
-    yield Table(times, "Seconds per fold", is_checked=False, is_folded=True)
+    yield Table(times, "Seconds per fold", is_checked=False)
 
 
 def _verdict(ranked: Standings) -> Iterator[str]:

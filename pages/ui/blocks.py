@@ -53,6 +53,8 @@ def _draw(block: Block) -> None:
                         type="tertiary",
                         icon="play_arrow",
                     )
+            elif tone == "caution":
+                st.caption(f":orange[:material/warning:] {words}")
             elif tone == "finding":
                 st.markdown(words, help=meaning(place))
             else:
@@ -65,7 +67,7 @@ def _draw(block: Block) -> None:
                 st.markdown(f"**{plain(scope)}**  \n{plain(sides)}", width="content")
                 for title, value in values.items():
                     st.metric(title, value, help=meaning(title), width="content")
-        case Table():
+        case Table(is_folded=False):
             display.table(block)
         case Map(drawing, caption):
             markup.show_atlas(drawing, "atlas")

@@ -36,6 +36,8 @@ def run(server: Server, page: Callable[[], object], is_home: bool = False) -> No
     sidebar.draw()
     _draw_page(page)
     _measure_ahead(state)
+    if state.wanted and not state.awaited:
+        st.toast("This is saved once all its results are there, and some are paused or missing.")
     if fault := state.selection.workspace.disk_fault:
         display.notify(fault)
     if session.has_unsaved_work():
