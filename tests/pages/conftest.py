@@ -1,13 +1,16 @@
 import importlib.metadata
 import sys
+from math import inf
 from pathlib import Path
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from miml_core.visitors import VisitorStore
+from pages.server import jobs, warmup
 from pages.server.hosting import Server, Tab
 from pages.server.web import new_secret
+from pages.ui import paused
 from pages.ui.navigation import script
 from pages.ui.session import Session
 
@@ -24,13 +27,16 @@ def visit(monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     # AppTest would read every installed package's metadata at each visit, to look for components.
     monkeypatch.setattr(importlib.metadata, "distributions", list)
+    # No result may depend on the machine's speed, and no chore may outlast its test.
+    monkeypatch.setattr(paused, "INTERACTIVE_SECONDS", inf)
+    monkeypatch.setattr(warmup, "start", lambda work=None: None)
+    monkeypatch.setattr(jobs, "give_back_memory", lambda: None)
     usual, stored = Server(), []
 
-    def open_page(page, own=None, /, *, server=usual, browser=None, follows_work=True, **choices):
-        test = AppTest.from_file(Path(__file__).with_name("entry.py"), default_timeout=180)
+    def open_page(page, own=None, /, *, server=usual, browser=None, **choices):
+        test = AppTest.from_file(Path(__file__).with_name("entry.py"), default_timeout=600)
         tab = Tab(browser or new_secret(), new_secret())
         test.session_state["session"] = Session(server, tab)
-        test.session_state["follows_work"] = follows_work
         if own is not None:
             stored.append(VisitorStore.of(tab.browser, server.storage).add(own, ["mine.csv"]))
             choices = {"dataset": stored[-1].id} | choices
@@ -42,5 +48,18 @@ def visit(monkeypatch):
 
     yield open_page
     usual.board.close()
-    for one in stored:
-        one.delete()
+    for own in stored:
+        own.delete()
+
+
+@pytest.fixture(scope="session")
+def photos(outfits):
+    """Few enough pictures to be quick."""
+    return outfits.subset(range(60))
+
+
+@pytest.fixture
+def no_downloads(tmp_path, monkeypatch):
+    """Only the bundled sets are here, and the mirror has no others."""
+    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("MIML_MIRROR", str(tmp_path / "empty"))

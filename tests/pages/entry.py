@@ -1,14 +1,11 @@
 """The app for AppTest, which has no timer. This script stands in for that while work is due."""
 
-import time
-
-import streamlit as st
+from concurrent.futures import wait
 
 from app import main
-from pages.ui import activity, session
+from pages.ui import address, session
 
 main(session.server())
-running = session.board().running(session.browser())
-while session.current().awaited and st.session_state["follows_work"]:
-    activity.redraw_if_due(running)
-    time.sleep(0.02)
+if awaited := session.current().awaited:
+    wait([job.future for job in awaited])
+    address.rerun()

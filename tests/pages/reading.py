@@ -3,13 +3,16 @@
 import base64
 import json
 import re
+import shlex
 from html import unescape
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
 from miml_core.views.glossary import meaning
+from pages.ui.navigation import script
 
 
 def _html(proto):
@@ -17,11 +20,7 @@ def _html(proto):
 
 
 def markup(test):
-    return "".join(_html(one.proto) for one in test.get("bidi_component"))
-
-
-def traces(test, number=0):
-    return json.loads(test.get("plotly_chart")[number].proto.spec)["data"]
+    return "".join(_html(element.proto) for element in test.get("bidi_component"))
 
 
 def url(test):
@@ -35,12 +34,19 @@ def unexplained(test):
     """The controls, figures and columns that have no help."""
     kinds = "selectbox multiselect slider toggle number_input text_input button_group metric"
     kinds += " file_uploader"
-    bare = [one.label for kind in kinds.split() for one in test.get(kind) if not one.proto.help]
-    buttons = (one.proto for one in test.button)
-    labels = [
-        one.label.removeprefix(":small[").removesuffix("]") for one in buttons if not one.help
+    bare = [
+        element.label
+        for kind in kinds.split()
+        for element in test.get(kind)
+        if not element.proto.help
     ]
-    labels += [one.proto.popover.label for one in test.get("popover")]
+    buttons = (element.proto for element in test.button)
+    labels = [
+        element.label.removeprefix(":small[").removesuffix("]")
+        for element in buttons
+        if not element.help
+    ]
+    labels += [element.proto.popover.label for element in test.get("popover")]
     bare += [label for label in labels if not meaning(label)]
     for frame in test.dataframe:
         columns = json.loads(frame.proto.columns)
@@ -49,17 +55,31 @@ def unexplained(test):
 
 
 def button(test, label):
-    return next(one for one in test.button if one.label.startswith(label))
+    return next(element for element in test.button if element.label.startswith(label))
+
+
+def table(test, title):
+    [frame] = (frame.value for frame in test.dataframe if frame.proto.alt == title)
+    return frame
+
+
+def command(test):
+    """The words of the page's command, after "miml"."""
+    return shlex.split(test.code[0].value)[1:]
+
+
+def headings(test):
+    return [heading.value for heading in test.subheader]
 
 
 def said(test):
-    return " ".join(one.value for one in (*test.markdown, *test.caption))
+    return " ".join(element.value for element in (*test.markdown, *test.caption))
 
 
 def control(test, label):
     """By its label, since a widget's key changes whenever it is replaced."""
     kinds = test.selectbox, test.segmented_control, test.slider, test.multiselect, test.text_input
-    return next(one for kind in kinds for one in kind if one.label == label)
+    return next(element for kind in kinds for element in kind if element.label == label)
 
 
 def drawn(test, chart):
@@ -71,23 +91,31 @@ def drawn(test, chart):
         shape = [int(n) for n in part.get("shape", "-1").split(",")]
         return np.frombuffer(base64.b64decode(part["bdata"]), part["dtype"]).reshape(shape).tolist()
 
-    [found] = (one.proto for one in test.get("plotly_chart") if f"plot-{chart}-" in one.proto.id)
-    return json.loads(found.spec, object_hook=unpacked)["data"]
+    [proto] = (
+        element.proto
+        for element in test.get("plotly_chart")
+        if f"plot-{chart}-" in element.proto.id
+    )
+    return json.loads(proto.spec, object_hook=unpacked)["data"]
 
 
 def part(test, key):
     """The HTML of one of our own elements."""
-    [found] = (one.proto for one in test.get("bidi_component") if one.proto.id.endswith(f"-{key}"))
-    return _html(found)
+    [proto] = (
+        element.proto
+        for element in test.get("bidi_component")
+        if element.proto.id.endswith(f"-{key}")
+    )
+    return _html(proto)
 
 
 def ids_in(html):
-    return [unescape(one) for one in re.findall('class="id"[^>]*><bdi>#(.*?)<', html)]
+    return [unescape(element) for element in re.findall('class="id"[^>]*><bdi>#(.*?)<', html)]
 
 
 def picks_in(html):
     """What a click on each of its cards would store."""
-    return [json.loads(unescape(one)) for one in re.findall('data-pick="(.*?)"', html)]
+    return [json.loads(unescape(element)) for element in re.findall('data-pick="(.*?)"', html)]
 
 
 def means(column):
@@ -104,7 +132,7 @@ def found(test, selector):
 
 
 def texts(test, selector):
-    return [one.get_text() for one in found(test, selector)]
+    return [element.get_text() for element in found(test, selector)]
 
 
 def pick(test, label, title):
@@ -119,7 +147,16 @@ def go(test, **changes):
     """Change the address, as Back does, and as a click in our own HTML does. None drops a key."""
     merged = url(test) | changes
     test.query_params = {key: str(value) for key, value in merged.items() if value is not None}
-    return test.run()
+    assert not test.run().exception
+    return test
+
+
+def open_address(test, address, **choices):
+    """Follow a link such as "sweep?r=2" in the same tab, keeping only the set."""
+    page, _, query = address.partition("?")
+    kept = {"dataset": url(test)["dataset"]}
+    test.switch_page(str(script(page)))
+    return go(test, **dict.fromkeys(url(test)) | kept | choices | dict(parse_qsl(query)))
 
 
 def follow(test, element):
@@ -128,7 +165,7 @@ def follow(test, element):
 
 def downloaded_by(test, label, number=0):
     """Click a download button, and give the name and the content of the file that comes."""
-    buttons = [one for one in test.button if one.label in (label, f":small[{label}]")]
+    buttons = [element for element in test.button if element.label in (label, f":small[{label}]")]
     downloads = buttons[number].click().run().session_state["session"].downloads
     name, attachment, _ = downloads.pop()
     content = attachment.make()
@@ -136,7 +173,7 @@ def downloaded_by(test, label, number=0):
 
 
 def noted(test):
-    """All that the page says, its notices included."""
-    return " ".join([said(test), *(one.value for one in (*test.info, *test.warning))]).replace(
-        "\\", ""
-    )
+    """All that the page says, its notices included, without the marks that keep it plain."""
+    notices = (*test.info, *test.warning, *test.success)
+    words = " ".join([said(test), *(notice.value for notice in notices)])
+    return re.sub(r"` (\S+) `", r"\1", words).replace("**", "")

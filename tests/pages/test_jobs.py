@@ -11,7 +11,8 @@ from tests.runtime.test_progress import Endless
 
 
 @pytest.fixture
-def board():
+def board(monkeypatch):
+    monkeypatch.setattr(jobs, "_ROUND_SECONDS", 0.05)
     board = JobBoard()
     for visitor in ("ann", "bob"):
         board.open_tab(visitor, "tab")
@@ -23,7 +24,7 @@ def endless(key, lane=QUICK, **options):
     def work(_):
         while True:
             report("Working", 0.5)
-            time.sleep(0.001)
+            time.sleep(0.01)
 
     return Task(key, key, work, lane, **options)
 
@@ -37,12 +38,12 @@ def goes_on(job):
     return not (job.done or job.watch.is_stopped)
 
 
-def test_equal_requests_share_a_job_which_ends_with_the_last_who_wants_it(board):
+def test_equal_tasks_share_a_job_which_ends_with_the_last_who_wants_it(board):
     [job], [same] = (board.claim(name, "tab", "sweep", [endless("a")]) for name in ("ann", "bob"))
     assert job is same
     board.stop("ann")
     assert goes_on(job) and board.running("ann") == [] and board.running("bob") == [job]
-    assert board.hold_on("ann", job.request).was_stopped and not board.hold_on("bob", job.request)
+    assert board.hold_on("ann", job.task).was_stopped and not board.hold_on("bob", job.task)
     board.stop("bob")
     assert has_ended(job)
 
@@ -53,7 +54,7 @@ def test_a_visitor_knows_how_many_others_wait_for_quick_work(board):
     assert (board.others_waiting("ann"), board.others_waiting("bob")) == (0, 1)
 
 
-def test_a_new_request_ends_the_old_one_of_the_same_purpose_only(board):
+def test_a_new_task_ends_the_old_one_of_the_same_purpose_only(board):
     [old] = board.claim("ann", "tab", "sweep", [endless("a")])
     [other] = board.claim("ann", "tab", "compare", [endless("b")])
     [new] = board.claim("ann", "tab", "sweep", [endless("c")])
@@ -89,11 +90,11 @@ def test_slow_jobs_queue_and_quick_ones_pass_them(board):
 
 def test_a_failure_is_kept_until_the_visitor_asks_again(board):
     tries = []
-    request = Task("a", "a", lambda _: tries.append(1) or 1 / (len(tries) - 1))
+    task = Task("a", "a", lambda _: tries.append(1) or 1 / (len(tries) - 1))
     for _ in range(2):
-        assert board.claim("ann", "tab", "get", [request])[0].future.exception(30)
-    board.approve("ann", [request])
-    assert board.claim("ann", "tab", "get", [request])[0].future.result(30) == 1
+        assert board.claim("ann", "tab", "get", [task])[0].future.exception(30)
+    board.approve("ann", [task])
+    assert board.claim("ann", "tab", "get", [task])[0].future.result(30) == 1
 
 
 def test_abandoning_a_scope_ends_its_jobs_alone(board):
@@ -107,7 +108,7 @@ def test_a_claims_jobs_take_turns(board):
         "ann", "tab", "compare", [endless("a"), Task("b", "b", lambda _: 1)]
     )
     assert goes_on(first) and not second.done
-    board.claim("ann", "tab", "compare", [second.request])
+    board.claim("ann", "tab", "compare", [second.task])
     assert second.future.result(30) == 1
 
 
@@ -116,18 +117,15 @@ def test_work_that_proves_long_is_held_until_it_is_approved(board):
         for _ in steps(range(100_000), "Counting"):
             time.sleep(0.01)
 
-    request = Task("a", "a", work, patience=5)
-    [job] = board.claim("ann", "tab", "compare", [request])
+    task = Task("a", "a", work, patience=5)
+    [job] = board.claim("ann", "tab", "compare", [task])
     assert has_ended(job)
-    hold = board.hold_on("ann", request)
+    hold = board.hold_on("ann", task)
     assert not hold.was_stopped and hold.estimate.seconds > 900
-    board.approve("ann", [request])
-    [again] = board.claim("ann", "tab", "compare", [request])
+    board.approve("ann", [task])
+    [again] = board.claim("ann", "tab", "compare", [task])
     assert (
-        again.lane == SLOW
-        and goes_on(again)
-        and goes_on(again)
-        and not board.hold_on("ann", request)
+        again.lane == SLOW and goes_on(again) and goes_on(again) and not board.hold_on("ann", task)
     )
 
 

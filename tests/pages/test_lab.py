@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 
 from miml_core.cli import main
 from miml_core.teaching import EXERCISES
 from miml_core.views.glossary import glossary
-from tests.pages.reading import button, markup, traces, unexplained, url
+from tests.pages.reading import button, control, drawn, go, markup, unexplained, url
 
 STEPS = "bags distances neighbors scores metric measures folds lab glossary"
 KEYS = "bag query u v kind outlier r c noise angle stretch round turn order line bags draws"
@@ -16,8 +17,14 @@ KEYS = "bag query u v kind outlier r c noise angle stretch round turn order line
 
 def words(test):
     """All that a page shows, but for the exercise's own question and answer."""
-    said = [re.sub("<[^>]*>", " ", markup(test)), *(one.value.to_csv() for one in test.dataframe)]
-    return " ".join(said + [one.value for one in test.markdown if "Exercise" not in one.value])
+    shown = [
+        re.sub("<[^>]*>", " ", markup(test)),
+        *(each.value.to_csv() for each in test.dataframe),
+    ]
+    shown += [text for text in test.markdown.values if "Exercise" not in text]
+    if "heat-map" in str([chart.proto.id for chart in test.get("plotly_chart")]):
+        shown.append(str(drawn(test, "heat-map")[1]["customdata"]))
+    return " ".join(shown)
 
 
 @pytest.mark.parametrize("step", STEPS.split())
@@ -26,7 +33,7 @@ def test_a_step_explains_its_controls_and_survives_a_mangled_address(visit, step
     test = visit("learn", step=step)
     assert not unexplained(test) and not test.error
     for junk in ("-9x", "nan", "1e999"):
-        mangled = visit("learn", step=step, **{f"toy_{key}": junk for key in KEYS.split()})
+        mangled = go(test, **{f"toy_{key}": junk for key in KEYS.split()})
         assert not mangled.error and not re.search(r"\b(nan|inf)\b", markup(mangled))
 
 
@@ -52,14 +59,12 @@ def test_an_answers_figures_are_on_the_page_that_it_points_to(visit, name, named
     named_set(choices["dataset"])
     start = visit(page, **choices)
     assert exercise.question in start.markdown[0].value and not start.error and not start.warning
-    before = words(start) + str(traces(start, 1)[0] if page == "sweep" else "")
-    assert exercise.answer() in [
-        one.value for one in start.toggle("answer").set_value(True).run().markdown
-    ]
+    before = words(start)
+    assert exercise.answer() in start.toggle("answer").set_value(True).run().markdown.values
 
     page, choices = exercise.view(solved=True)
     solved = visit(page, **choices)
-    shown = words(solved) + str(traces(solved, 1)[1]["customdata"] if page == "sweep" else "")
+    shown = words(solved)
     figures = re.findall(r"\*\*(.*?)\*\*", exercise.answer())
     assert figures and [figure for figure in figures if figure not in shown] == []
     assert shown != before and not solved.error and not solved.warning
@@ -102,6 +107,13 @@ def test_the_manuals_lab_is_what_the_command_prints(capsys, downloaded):
     assert main(["lab", "--server", "http://room:80/"]) == 0
     handout = capsys.readouterr().out
     assert handout.count("](http://room:80/") == len(EXERCISES) and "Answer." not in handout
+
+
+def test_the_lessons_links_lead_to_choices_that_the_pages_know(visit):
+    links = [link.proto for link in visit("learn").get("page_link")]
+    [overlay] = (link.query_string for link in links if link.page == "sweep")
+    choices = dict(parse_qsl(overlay)) | {"sample": 20, "folds": 2, "r_range": "2,2"}
+    assert control(visit("sweep", **choices), "Overlay a learned metric").value == "metric"
 
 
 def test_the_glossary_has_one_sentence_for_each_term(visit, capsys):

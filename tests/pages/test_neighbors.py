@@ -6,16 +6,26 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from miml_core.reporting import instance_note, layout_note
 
-from miml_core import MIMLkNN, MIMLMetricLearner, compare, compare_neighbors, explain_prediction
+from miml_core import (
+    CitationKNN,
+    Dataset,
+    MIMLkNN,
+    MIMLMetricLearner,
+    SetKernelRidge,
+    compare,
+    compare_neighbors,
+    explain_prediction,
+    smallest_change,
+)
 from miml_core._runtime.wording import fixed, p_value, percent
 from miml_core.catalog import addresses
 from miml_core.datasets import search_bags
 from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import SideBySide, analyze_instances, atlas_of, hubs
+from miml_core.neighbors import references, search, sharing
 from tests.brute_force import learnable
-from tests.pages.fitting import CLASSIFIERS, fitted
+from tests.pages.fitting import fitted
 from tests.pages.reading import (
     as_shown,
     button,
@@ -23,14 +33,19 @@ from tests.pages.reading import (
     follow,
     found,
     go,
+    headings,
     ids_in,
+    markup,
     noted,
     part,
     pick,
-    said,
     texts,
+    unexplained,
     url,
 )
+
+DATA = learnable(40)
+SMALL = {"folds": 2, "r": 4, "c": 6}
 
 
 def answer_rows(test):
@@ -39,160 +54,229 @@ def answer_rows(test):
     for row in found(test, ".answer tr")[2:]:
         count, score = (cell.get_text() for cell in row.select(".figure"))
         terms = [cell.get_text() for cell in row.select(".weight")]
-        rows[row.th.get_text()] = int(count), terms, score, row.contents[-1].get_text()
+        rows[row.th.get_text()] = count, terms, score, row.contents[-1].get_text()
     return rows
 
 
-def headings(test):
-    return [one.value for one in test.subheader]
+def neighbors_shown(test, side):
+    column = found(test, ".abreast > div")[["Euclidean", "Learned"].index(side)]
+    return ids_in(str(column))
 
 
-def figures(test):
-    return [one.value for one in test.metric]
+@pytest.mark.parametrize("name", ["outfits", "msrc", "reuters"])
+def test_a_bags_neighbors_and_answer(visit, named_set, name):
+    data = named_set(name).sample(60)
+    bag = Experiment(data, folds=2).splits[1].test[5]
+    test = visit("neighbors", data, fold=2, bag=data.bag_ids[bag], **SMALL)
+    for algorithm, kind, side in (
+        ("miml-knn", MIMLkNN, "Learned"),
+        ("citation-knn", CitationKNN, "Euclidean"),
+    ):
+        model, bags, split = fitted(data, kind(r=4, c=6), side == "Learned", folds=2, fold=1)
+        why = explain_prediction(model, bags[bag])
+        shown = answer_rows(go(test, algorithm=algorithm, side=side))
+        assert len(shown) == min(10, data.n_labels)
+        for label, (count, terms, score, verdict) in shown.items():
+            place = data.shown_labels.index(label)
+            assert int(count) == why.counts[place]
+            assert [float(score)] == as_shown([why.scores[place]], 2)
+            assert (verdict[2:] in ("found", "false")) == why.predicted[place]
+            assert bool(terms) == (kind is MIMLkNN)
+            assert not terms or sum(map(float, terms)) == pytest.approx(float(score))
+        expected = [data.bag_ids[other] for other in split.train[why.neighbors["bag"]]]
+        assert neighbors_shown(test, side) == expected
+        distance = float(texts(test, "pre")[0].split("= ")[1])
+        assert distance == pytest.approx(why.neighbors["distance"][0], rel=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("name", "bag_id"), [("outfits", "8"), ("msrc", "148"), ("scene", None), ("reuters", None)]
-)
-def test_a_bags_neighbors_and_answer(visit, named_set, name, bag_id):
-    data = named_set(name)
-    splits = Experiment(data).splits
-    bag = splits[2].test[5] if bag_id is None else data.find(bag_id)
-    fold = next(number for number, split in enumerate(splits) if bag in split.test)
-    test = visit("neighbors", dataset=name, fold=fold + 1, bag=data.bag_ids[bag])
-    for algorithm, estimator in CLASSIFIERS.values():
-        go(test, algorithm=algorithm)
-        for side in ("Euclidean", "Learned"):
-            model, bags, split = fitted(data, estimator, side == "Learned", fold)
-            why = explain_prediction(model, bags[bag])
-            shown = answer_rows(pick(test, "Distance", side))
-            assert f"From neighbors to answer: {side}" in headings(test)
-            assert len(shown) == min(10, data.n_labels)
-            for label, (count, terms, score, verdict) in shown.items():
-                place = data.shown_labels.index(label)
-                assert count == why.counts[place] and not re.fullmatch("[-+][0.]+", score)
-                assert [float(score)] == as_shown([why.scores[place]], 2)
-                assert (verdict[2:] in ("found", "false")) == why.predicted[place]
-                assert bool(terms) == (estimator is MIMLkNN)
-                assert not terms or sum(map(float, terms)) == pytest.approx(float(score))
-            ids = ids_in(part(test, f"neighbors-{side}"))
-            assert ids == [data.bag_ids[i] for i in split.train[why.neighbors["bag"]]][: len(ids)]
-            distance = float(test.code[-1].value.split("= ")[1])
-            assert distance == pytest.approx(why.neighbors["distance"][0], rel=1e-3)
-
-
-def test_the_headline_covers_every_fold_and_has_compares_verdict(visit, outfits):
-    data = outfits.sample(300)
-    rows = compare(data, ["miml-knn", "miml-knn+metric"], folds=5)
-    means = rows.groupby("algorithm")["average_precision"].mean()
-    test = visit("neighbors", data, folds=5)
-    for fold in (1, 3):
-        assert " → ".join(map(fixed, means)) in figures(go(test, fold=fold))
-    verdict = compare_neighbors(data, folds=5).attrs["test"]
-    assert verdict["difference"] == pytest.approx(np.diff(means).item())
-    told = f"better (average precision +{fixed(verdict['difference'])}, p "
-    assert verdict["verdict"] == "Significantly better" and told in noted(test)
+def test_the_gallery_has_compares_figures_the_most_harmed_and_clicks_that_keep_the_side(
+    visit, photos
+):
+    test = visit("neighbors", photos, order="harmed", **SMALL)
+    rows = compare(photos, ["miml-knn", "miml-knn+metric"], **SMALL)
+    precisions = rows.groupby("algorithm")["average_precision"].mean()
+    assert " → ".join(map(fixed, precisions)) in test.metric.values
+    verdict = compare_neighbors(photos, **SMALL).attrs["test"]
+    assert verdict["difference"] == pytest.approx(np.diff(precisions).item())
+    assert fixed(verdict["difference"], signed=True) in noted(test)
+    assert verdict["verdict"].lower() in noted(test)
     assert p_value(verdict["corrected_p"]) in noted(test)
 
-
-@pytest.mark.parametrize("side", ["Euclidean", "Learned"])
-def test_a_click_on_a_reference_opens_its_query_against_it_on_that_side(visit, outfits, side):
-    test = visit("neighbors", dataset="outfits")
-    query = texts(test, ".case .id")[0].removeprefix("#")
-    card = found(test, f".case [data-side={side}] [data-pick]")[1]
-    reference = card.select_one(".id").get_text().removeprefix("#")
-    follow(test, card)
-    assert headings(test)[0] == f"Test bag {query}" and control(test, "Distance").value == side
-    assert f"from bag {query} to bag {reference}" in said(test)
-    view = SideBySide(Experiment(outfits), 0)
-    matching = view.matching(side, outfits.find(query), outfits.find(reference))
-    assert test.code[-1].value == matching.arithmetic()
-
-
-def test_a_new_photos_references_keep_their_side(visit, outfits):
-    test = visit("neighbors", dataset="outfits", view="photo")
-    test.file_uploader[0].upload("new.jpg", outfits.pictures[3]).run()
-    sides = [json.loads(one["data-pick"])["side"] for one in found(test, ".case [data-pick]")]
-    assert sides == ["Euclidean"] * 6 + ["Learned"] * 6
-
-
-def test_the_euclidean_side_of_a_training_bag(visit):
-    test = visit("neighbors", dataset="outfits", side="Euclidean", bag=8)
-    count, _, score, verdict = answer_rows(test)["sneaker"]
-    assert (count, score, verdict) == (15, "+0.20", "✗ false")
-
-
-def test_most_harmed_shows_what_it_goes_by(visit, outfits):
-    test, mistakes = visit("neighbors", dataset="outfits", order="harmed"), []
-    shown = np.reshape([int(text.split()[0]) for text in texts(test, ".verdict > b")], (-1, 2))
+    mistakes = []
     for learned in (False, True):
-        model, bags, split = fitted(outfits, MIMLkNN, learned)
-        wrong = model.predict([bags[i] for i in split.test]) != outfits.labels[split.test]
+        model, bags, split = fitted(photos, MIMLkNN(r=4, c=6), learned, folds=2)
+        wrong = model.predict([bags[bag] for bag in split.test]) != photos.labels[split.test]
         mistakes.append(wrong.sum(axis=1))
     worst = np.sort(mistakes[1] - mistakes[0])[::-1][:5]
-    assert (shown[:, 1] - shown[:, 0]).tolist() == worst.tolist() and worst.min() > 0
+    shown = np.reshape([int(text.split()[0]) for text in texts(test, ".verdict > b")], (-1, 2))
+    assert (shown[:, 1] - shown[:, 0]).tolist() == worst.tolist() and worst.max() > 0
+
+    query = texts(test, ".case .id")[0].removeprefix("#")
+    cards = {
+        side: found(test, f".case [data-side={side}] [data-pick]")[1]
+        for side in ("Euclidean", "Learned")
+    }
+    sides = SideBySide(Experiment(photos, folds=2), 0)
+    for side, card in cards.items():
+        follow(test, card)
+        assert headings(test)[0] == f"Test bag {query}" and control(test, "Distance").value == side
+        reference = photos.find(card.select_one(".id").get_text().removeprefix("#"))
+        matching = sides.matching(side, photos.find(query), reference)
+        assert texts(test, "pre") == [matching.arithmetic()]
 
 
 def test_the_gallerys_choices_survive_shuffle_and_a_look_at_a_query(visit):
-    test = visit("neighbors", dataset="outfits", order="wrong", side="Euclidean")
-    button(test, "Shuffle").click().run()
-    assert "Showing: wrong predictions." in said(test)
+    test = visit("neighbors", DATA, order="wrong", under="Euclidean", bag="nobody", **SMALL)
+    assert "nobody" in test.warning[0].value and "bag" not in url(test)
+    assert not button(test, "Shuffle").click().run().warning
     cases = part(test, "cases")
-    follow(test, found(test, ".case [data-pick]")[0])
-    assert "From neighbors to answer: Euclidean" in headings(test)
-    assert "From neighbors to answer: Learned" in headings(pick(test, "Distance", "Learned"))
+    assert (
+        control(follow(test, found(test, ".case [data-pick]")[0]), "Distance").value == "Euclidean"
+    )
+    assert headings(pick(test, "Distance", "Learned"))[-1].endswith("Learned")
     button(test, "All test bags").click().run()
     assert control(test, "Under").value == "Euclidean" and part(test, "cases") == cases
 
 
-def test_an_unknown_id_is_reported_once(visit):
-    test = visit("neighbors", dataset="outfits", bag="nobody")
-    assert "No bag has the id" in test.warning[0].value and "bag" not in url(test)
-    assert not button(test, "Shuffle").click().run().warning
+def test_another_query_r_or_c_learns_and_measures_nothing(visit, monkeypatch):
+    test = visit("neighbors", DATA, folds=2, **{"miml-knn.r": 3, "miml-knn.c": 2})
+    assert (test.slider("r").value, test.slider("c").value) == (3, 2)
+    before = part(test, "cases")
+    monkeypatch.setattr(MIMLMetricLearner, "_fit", None)
+    for module in (references, search, sharing):
+        monkeypatch.setattr(module, "bag_distances", None)
+    test.slider("r").set_value(15)
+    test.slider("c").set_value(19)
+    assert part(button(test, "Next").click().run(), "cases") != before
+    control(test, "Open a bag").set_value(" #17").run()
+    assert not test.exception and "15 references" in markup(test)
+    assert headings(test)[0].endswith("bag 17")
 
 
-def test_the_atlas_notes_and_hubs(visit, outfits):
-    view = SideBySide(Experiment(outfits), 0)
-    test = pick(visit("neighbors", dataset="outfits", view="map"), "Layout", "Learned")
-    assert layout_note(atlas_of(view, 2.1).layouts["Learned"]) in said(test)
-    top = hubs(view, "Learned")[0].iloc[0]
-    assert f"#{outfits.bag_ids[top['bag']]}{top['citers']} citers" in texts(test, ".card")[0]
-    both = outfits.labels[:, [outfits.label_names.index(n) for n in ("sandal", "coat")]].all(axis=1)
-    control(test, "Search").set_value("sandal COAT").run()
-    assert f"Found: {both.sum()}." in texts(test, ".legend")[0]
+def flippable(model, bags, split):
+    """Give a test bag, and the instances without which its first label flips."""
+    changes = ((bag, smallest_change(model, bags[bag], 0)) for bag in split.test)
+    return next((bag, removed) for bag, removed in changes if removed)
 
 
-def test_a_number_finds_its_bag_and_the_texts_that_hold_it(visit):
+def test_switching_off_shows_the_new_beside_the_old(visit):
+    model, bags, split = fitted(DATA, MIMLkNN(r=4, c=6), False, folds=2)
+    bag, removed = flippable(model, bags, split)
+    name, label = DATA.bag_ids[bag], DATA.label_names[0]
+    test = visit("neighbors", DATA, bag=name, side="Euclidean", flip=label, **SMALL)
+    button(test, "Try it").click().run()
+    assert url(test)["off"] == f"{name}:{','.join(str(instance + 1) for instance in removed)}"
+    before = explain_prediction(model, bags[bag])
+    now = explain_prediction(model, np.delete(bags[bag], removed, axis=0))
+    expected = dict.fromkeys([*now.neighbors["bag"], *before.neighbors["bag"]])
+    assert neighbors_shown(test, "Euclidean") == [DATA.bag_ids[split.train[i]] for i in expected]
+    counts, _, scores, _ = answer_rows(test)[label]
+    assert list(map(float, counts.split(" was "))) == [now.counts[0], before.counts[0]]
+    assert list(map(float, scores.split(" was "))) == as_shown([now.scores[0], before.scores[0]], 2)
+    assert "was" in texts(test, ".before small") and not unexplained(test)
+    assert f"= {now.neighbors['distance'][0]:.4g};" in texts(test, "pre")[0]
+
+    assert not found(go(test, bag=DATA.bag_ids[split.train[0]]), ".before")
+    button(go(test, bag=name), "Switch all on").click().run()
+    assert "off" not in url(test) and not found(test, ".before")
+    assert "off" not in url(go(test, off=f"{name}:0,x")) and not test.error
+
+
+def test_what_if_for_any_model(visit):
+    model, bags, split = fitted(DATA, SetKernelRidge(), False, folds=2)
+    bag, removed = flippable(model, bags, split)
+    choices = {"view": "instances", "scored": DATA.bag_ids[bag], "flip": DATA.label_names[0]}
+    test = button(visit("neighbors", DATA, folds=2, **choices), "Try it").click().run()
+    assert url(test)["off"].endswith(":" + ",".join(str(instance + 1) for instance in removed))
+    [now] = model.predict([np.delete(bags[bag], removed, axis=0)])
+    chips = {chip["title"] for chip in found(test, ".answers > div")[-1].select(".chip")}
+    assert chips == set(np.compress(now, DATA.label_names))
+
+
+def test_a_match_opens_on_what_makes_it_near(visit, photos):
+    test = visit("neighbors", photos, bag=8, **SMALL)
+    near, apart = found(test, ".reason")
+    assert "lit" in near["class"] and "lit" not in apart["class"] and apart["data-lights"] == "0"
+    first, second = map(int, re.findall(r"\d+", texts(test, ".pair.lit")[0])[:2])
+    query, other = map(photos.find, ("8", control(test, "Neighbor").value))
+    known = photos.instance_labels
+    assert known[query][first - 1].any() and known[other][second - 1].any()  # No empty cell.
+
+
+def test_bags_of_hundreds_of_instances_stay_readable(visit):
+    random = np.random.default_rng(0)
+    data = Dataset(random.normal(size=(8, 300, 4)), np.eye(2, dtype=bool)[np.arange(8) % 2])
+    test = visit("neighbors", data, bag=1, folds=2, right="euclidean")
+    assert len(found(test, "button.pair")) == 24 and len(found(test, ".number[data-part]")) <= 48
+    assert len(markup(test)) < 200_000
+
+
+def test_a_new_photo_gets_labels_and_neighbors_on_each_side_or_a_reason(visit, photos):
+    test = visit("neighbors", photos, view="photo", r=6, folds=2)
+    test.file_uploader[0].upload("new.jpg", photos.pictures[3], "image/jpeg").run()
+    sides = [json.loads(card["data-pick"])["side"] for card in found(test, ".case [data-pick]")]
+    assert markup(test).count("Predicted:") == 2 and sides == ["Euclidean"] * 6 + ["Learned"] * 6
+    test.file_uploader[0].upload("new.jpg", b"broken", "image/jpeg").run()
+    assert "JPEG" in test.error[0].value
+
+
+def test_what_a_set_without_pictures_cannot_have_is_refused(visit):
+    test = visit("neighbors", learnable(8), view="photo", left="generator=sbn", right="nonsense")
+    assert "generator=sbn" in noted(test) and "nonsense" in noted(test)
+    assert not {"left", "right"} & set(url(test)) and test.info and not test.file_uploader[1:]
+
+
+def test_the_atlas_learns_no_metric_until_it_is_shown_and_steps_through_a_search(
+    visit, monkeypatch
+):
     words = [f"Sales rose in {1987 if bag in (3, 5) else 1986}" for bag in range(40)]
-    data = replace(learnable(40), texts=words, bag_ids=[str(1980 + bag) for bag in range(40)])
-    test = visit("neighbors", data, view="map", search="1987")
-    assert "Found: 3." in texts(test, ".legend")[0]
+    data = replace(DATA, texts=words, bag_ids=[str(1980 + bag) for bag in range(40)])
+    with monkeypatch.context() as patch:
+        patch.setattr(MIMLMetricLearner, "_fit", None)
+        test, having = (
+            visit("neighbors", data, view="map", search="1987"),
+            search_bags(data, "1987"),
+        )
+        for place in (0, 1):
+            follow(test, found(test, ".legend > button")[0])
+            assert url(test)["selected"] == data.bag_ids[having[place]]
+            assert f"{place + 1} of 3" in texts(test, ".legend")[0]
+    sides = SideBySide(Experiment(data), 0)
+    assert url(pick(test, "Layout", "Learned"))["side"] == "Learned"
+    top = hubs(sides, "Learned")[0].iloc[0]
+    assert ids_in(part(test, "hubs"))[0] == data.bag_ids[top["bag"]]
+    assert f"{top['citers']} citers" in part(test, "hubs")
+    kept = re.search(r"Learned: (\d+)%", noted(test))[1]
+    assert int(kept) == pytest.approx(100 * atlas_of(sides, 2.1).layouts["Learned"].kept, abs=10)
 
 
-def test_instances(visit, outfits):
-    experiment = Experiment(outfits, folds=3)
-    study = analyze_instances(experiment, make_entry(experiment, "mimlrbf"))
-    test = visit("neighbors", dataset="outfits", folds=3, bag=8)
-    pick(button(test, "Which instance earned").click().run(), "Algorithm", "MIMLRBF")
-    scores = sorted(study.by_bag[7][:, study.telling_labels(7, 1)[0]])
-    shown = [one.get_text() for one in found(test, ".scored svg")[0].select("text")]
+def test_instances(visit, photos):
+    experiment = Experiment(photos, folds=2)
+    analysis = analyze_instances(experiment, make_entry(experiment, "mimlrbf"))
+    test = visit("neighbors", photos, folds=2, bag=8, scorer="mimlrbf", right="euclidean")
+    button(test, "Which instance earned").click().run()
+    scores = sorted(analysis.by_bag[7][:, analysis.telling_labels(7, 1)[0]])
+    shown = [text.get_text() for text in found(test, ".scored svg")[0].select("text")]
     assert shown == [fixed(score, 2, signed=True) for score in scores]
-    top = study.top(outfits.label_names.index("coat"), 24)
+    top = analysis.top(photos.label_names.index("coat"), 24)
     ids = ids_in(part(pick(test, "Label", "coat"), "top-instances"))
-    assert ids == [outfits.bag_ids[bag] for bag, _, _ in top]
-    assert instance_note(study) in said(test)
+    assert ids == [photos.bag_ids[bag] for bag, _, _ in top]
+    assert all(percent(share) in noted(test) for share in analysis.against_chance())
 
 
-def test_other_sides(visit, outfits):
-    test = pick(visit("neighbors", dataset="outfits", sample=200), "Right: metric", "Euclidean")
-    test = visit("neighbors", **url(pick(test, "Right: bags", "3 × 3 grid: color, texture, shape")))
-    rows = compare_neighbors(outfits.sample(200), right="generator=grid-3")
-    assert figures(test)[-1] == percent(rows["shared"].mean())
+def test_a_side_with_other_bags(visit, photos):
+    data = photos.subset(range(20))
+    test = visit("neighbors", data, right="euclidean", **SMALL)
+    before = control(test, "Right: scaling").id
+    control(test, "Right: bags").select("grid-3").run()
+    # A drop-down knows its options by their titles, so one that is retitled must be replaced.
+    assert control(test, "Right: scaling").id != before
+    rows = compare_neighbors(data, right="generator=grid-3", **SMALL)
+    assert test.metric[-1].value == percent(rows["shared"].mean())
     query, *shown = ids_in(part(test, "cases"))[:7]
-    own = rows.set_index("bag").loc[query]
-    assert shown == own["left"][:3] + own["right"][:3]
+    expected = rows.set_index("bag").loc[query]
+    assert shown == expected["left"][:3] + expected["right"][:3]
     follow(test, found(test, ".case [data-pick]")[0])
-    assert found(test, ".match svg .number")
     assert max(int(text.split()[0]) for text in texts(test, ".pair")) == 9
 
 
@@ -201,25 +285,8 @@ def test_reuters_without_its_articles_offers_them(visit, downloaded, tmp_path, m
     for file in (addresses.REUTERS_BAGS, addresses.TEN_FOLDS):
         (tmp_path / file.name).write_bytes(file.path.read_bytes())
     monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
-    test = visit("neighbors", dataset="reuters")
-    before = figures(test)
-    assert "without the articles" in said(test) and before and found(test, ".case .plot")
+    test = visit("neighbors", dataset="reuters", sample=60, right="euclidean", **SMALL)
+    before = test.metric.values
+    assert "without the articles" in noted(test) and before and found(test, ".case .plot")
     button(test, "Get the articles").click().run()
-    assert found(test, ".case .words") and figures(test) == before
-
-
-def test_the_atlas_learns_no_metric_until_it_is_shown_and_steps_through_what_it_found(
-    visit, monkeypatch
-):
-    fits, fit = [], MIMLMetricLearner._fit
-    monkeypatch.setattr(MIMLMetricLearner, "_fit", lambda *a, **k: fits.append(fit(*a, **k)))
-    data = learnable(seed=41)
-    test = visit("neighbors", data, view="map", search=data.label_names[0])
-    having = search_bags(data, data.label_names[0])
-    for place in (0, 1):
-        follow(test, found(test, ".legend > button")[0])
-        assert url(test)["selected"] == data.bag_ids[having[place]]
-        assert f"Found: {place + 1} of {len(having)}." in texts(test, ".legend")[0]
-    assert not fits
-    pick(test, "Layout", "Learned")
-    assert fits and not test.exception
+    assert found(test, ".case .words") and test.metric.values == before

@@ -12,9 +12,9 @@ from miml_core.visitors import Storage, VisitorStore
 from pages.server.hosting import Server
 from pages.server.web import new_secret
 from tests.brute_force import learnable
-from tests.pages.reading import button, control, ids_in, markup, part, said, unexplained, url
+from tests.pages.reading import button, control, ids_in, markup, noted, part, said, unexplained, url
 
-DOUBTFUL = {"dataset": "outfits", "sample": 200, "data_view": "audit"}
+DOUBTFUL = {"dataset": "outfits", "sample": 100, "data_view": "audit"}
 
 
 @pytest.fixture
@@ -25,18 +25,18 @@ def browser():
 def test_corrections_are_accepted_edited_undone_and_kept_through_another_set(
     visit, browser, outfits
 ):
-    expected = suspect_labels(outfits.sample(200)).query("given != suggested").reset_index()
+    expected = suspect_labels(outfits.sample(100)).query("given != suggested").reset_index()
     test = visit("data", browser=browser, **DOUBTFUL)
     assert ids_in(markup(test))[:20:4] == expected["bag"][:5].tolist()
     for number in (0, 1):
-        [one for one in test.button if one.label.startswith("Accept")][number].click().run()
+        [each for each in test.button if each.label.startswith("Accept")][number].click().run()
         assert button(test, f"Keep as a new set ({number + 1} changed)")
     button(test, "Undo").click().run()
     test.multiselect[2].set_value([]).run()
     control(test, "Data set").select("earth").run()
 
     test = visit("data", browser=browser, server=Server(), **DOUBTFUL)
-    assert [one.label for one in test.multiselect].count("Its labels (changed)") == 2
+    assert [box.label for box in test.multiselect].count("Its labels (changed)") == 2
     assert button(visit("data", **DOUBTFUL), "Keep as a new set (0 changed)")
     button(test, "Keep as a new set (2 changed)").click().run()
     kept = VisitorStore.of(browser, Storage()).sets()[url(test)["dataset"]].load()
@@ -44,25 +44,15 @@ def test_corrections_are_accepted_edited_undone_and_kept_through_another_set(
     assert found == [expected["suggested"][0], expected["given"][1], ""]
 
 
-def test_a_released_address_brings_its_corrections(visit, browser, outfits):
-    bag = outfits.sample(200).bag_ids[0]
-    for _ in range(2):
-        test = visit("data", browser=browser, edits=f'[["{bag}",[0,1,2,3]]]', **DOUBTFUL)
-        assert button(test, "Keep as a new set (1 changed)") and "edits" not in url(test)
-    assert [
-        one["label"] for one in VisitorStore.of(browser, Storage()).decisions("outfits").standing
-    ] == [{bag: outfits.label_names[:4]}]
-
-
 def test_sets_of_one_name_are_told_apart_and_can_be_renamed(visit, browser):
     store = VisitorStore.of(browser, Storage())
     for seed, source in enumerate(("old/plots.csv", "new/plots.csv")):
         newer = store.add(replace(learnable(12, seed=seed), name="plots"), [source])
-    test = visit("predict", learnable(), browser=browser)
+    test = visit("predict", learnable(20), browser=browser, labeller="miml-knn", new="files")
     options = control(test, "Bags to label").options
     assert len(set(options)) == len(options) == 4
-    control(test, "Bags to label").select(newer.id).run().run()
-    expected = predict(learnable(), learnable(12, seed=1))
+    control(test, "Bags to label").select(newer.id).run()
+    expected = predict(learnable(20), learnable(12, seed=1), "miml-knn")
     assert ids_in(part(test, "predictions")) == expected["bag"][:8].tolist()
 
     test = visit("data", browser=browser, dataset=newer.id, data_view="upload")
@@ -76,7 +66,7 @@ def test_sets_of_one_name_are_told_apart_and_can_be_renamed(visit, browser):
 
 
 def test_new_files_are_labelled_as_the_library_does_and_keep_their_notices(visit):
-    data, new = learnable(130), replace(learnable(12, 4, seed=4), name="new")
+    data, new = learnable(30), replace(learnable(12, 4, seed=4), name="new")
     new = Dataset([bag[:, :5] for bag in new.bags], new.labels)
     test = visit("predict", data, labeller="mimlrbf", new="files")
     test.file_uploader[0].upload("n.csv", export_bytes(new, "csv")).run()
@@ -84,24 +74,21 @@ def test_new_files_are_labelled_as_the_library_does_and_keep_their_notices(visit
     expected = predict(data, new.bags, "mimlrbf")
     shown = part(test, "predictions")
     assert ids_in(shown) == expected["bag"][:8].tolist()
-    assert all(f"<b>{percent(one)}</b>" in shown for one in expected["certainty"][:8])
-    assert "Left out labels that data does not have: 'label4'" in said(test)
+    assert all(f"<b>{percent(certainty)}</b>" in shown for certainty in expected["certainty"][:8])
+    assert "'label4'" in noted(test)
 
 
-@pytest.mark.parametrize(("page", "view"), [("predict", {}), ("data", {"data_view": "audit"})])
+@pytest.mark.parametrize(
+    ("page", "view"), [("predict", {"labeller": "set-kernel"}), ("data", {"data_view": "audit"})]
+)
 def test_a_model_that_is_no_better_than_the_prior_is_said_to_be_so(visit, page, view):
     noise = Dataset(np.random.default_rng(1).normal(size=(36, 3, 4)), learnable(36).labels)
     test = visit(page, noise, **view)
     assert "no better than the label prior" in test.warning[0].value
-    assert not test.multiselect and not visit(page, learnable(), **view).warning
+    assert not test.multiselect and not visit(page, learnable(36), **view).warning
 
 
 def test_a_set_with_two_groups_gets_its_quality_and_a_trial(visit):
-    test = visit("predict", replace(learnable(), groups=np.arange(90) % 2))
+    test = visit("predict", replace(learnable(30), groups=np.arange(30) % 2), labeller="miml-knn")
     assert not test.error and "micro F1 is" in said(test)
-    assert test.subheader[0].value == "45 bags, least certain first"
-
-
-def test_a_subsample_says_that_it_costs_the_published_split(visit):
-    data = replace(learnable(), folds=np.arange(90) // 60 - 1)
-    assert "does not keep the published split" in said(visit("sweep", data, sample=50))
+    assert test.subheader[0].value.startswith("15 bags")

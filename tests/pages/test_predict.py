@@ -19,6 +19,7 @@ from tests.pages.reading import (
     button,
     control,
     downloaded_by,
+    drawn,
     go,
     ids_in,
     noted,
@@ -29,25 +30,25 @@ from tests.pages.reading import (
     url,
 )
 
-WHOLE = learnable(150)
-BARE = Dataset(WHOLE.bags, np.zeros((150, 1)), ["unknown"], labelled=np.zeros(150, bool))
+WHOLE = learnable(60)
+BARE = Dataset(WHOLE.bags, np.zeros((60, 1)), ["unknown"], labelled=np.zeros(60, bool))
 
 
 def decide(browser, name, decisions):
-    for one in decisions:
-        VisitorStore.of(browser, Storage()).decide(name, {"on": "desk", **one})
+    for decision in decisions:
+        VisitorStore.of(browser, Storage()).decide(name, {"on": "desk", **decision})
 
 
 def desk(test):
-    [found] = (one.proto for one in test.get("bidi_component") if one.proto.id.endswith("-desk"))
-    return json.loads(found.json)
+    [proto] = (each.proto for each in test.get("bidi_component") if each.proto.id.endswith("-desk"))
+    return json.loads(proto.json)
 
 
 @pytest.mark.parametrize("page", ["sweep", "compare", "metric"])
 def test_pages_that_need_labels_say_how_many_and_lead_to_predict(visit, page):
     test = visit(page, partly_labelled(WHOLE, 4))
-    assert "146 of the 150 bags have no labels yet. Learning starts once 6 more" in noted(test)
-    assert "Label them on Predict" in test.get("page_link")[0].proto.label and not test.error
+    assert "56 of the 60 bags" in noted(test) and "6 more" in noted(test)
+    assert test.get("page_link")[0].proto.page == "predict" and not test.error
 
 
 @pytest.mark.parametrize(
@@ -61,32 +62,34 @@ def test_views_that_need_no_labels_work_at_once(visit, page, choices):
 
 def test_stored_decisions_count_on_every_page_and_keep_their_source(visit):
     browser = new_secret()
-    name = url(visit("predict", BARE, browser=browser))["dataset"]
+    name = url(visit("study", BARE, browser=browser))["dataset"]
     made = [{"add": label} for label in WHOLE.label_names]
     made += [{"label": {WHOLE.bag_ids[bag]: WHOLE.labels_of(bag)}} for bag in range(30)]
     decide(browser, name, made)
-    test = visit("predict", browser=browser, dataset=name)
-    expected = predict(with_decisions(BARE, made)).set_index("bag")
-    assert desk(test)["count"] == "30 of 150 labelled" and not unexplained(test)
+    test = visit(
+        "predict", browser=browser, dataset=name, labeller="miml-knn", predict_view="label"
+    )
+    expected = predict(with_decisions(BARE, made), None, "miml-knn").set_index("bag")
+    assert desk(test)["count"] == "30 of 60 labelled" and not unexplained(test)
     for card in desk(test)["cards"]:
         chances = expected.loc[card["id"], WHOLE.label_names].tolist()
         assert card["chances"] == pytest.approx(chances, abs=0.0051)
-    assert "the held-out average precision changes by" in noted(test)
+    assert drawn(test, "learning")[0]["x"]
     test = pick(test, "Order", "Least certain first")
     assert [card["id"] for card in desk(test)["cards"]] == expected.index[:6].tolist()
     sources = pd.read_csv(BytesIO(downloaded_by(test, "Labels so far")[1])).iloc[:, 2]
-    assert sources.fillna("").tolist() == ["person"] * 30 + [""] * 120
+    assert sources.fillna("").tolist() == ["person"] * 30 + [""] * 30
     control(test, "Its name").set_value("Oak").run()
     assert desk(test)["labels"][0]["name"] == "Oak"
-    assert visit("sweep", browser=browser, dataset=name).get("plotly_chart")
+    assert visit("compare", browser=browser, dataset=name, algorithms="ml-knn", folds=2).dataframe
 
 
 def test_the_promise_the_filters_and_the_workbook_are_the_librarys(visit):
-    data = partly_labelled(WHOLE, 100)
+    data = partly_labelled(learnable(130), 100)
     expected = predict(data, None, "set-kernel", precision=0.9)
     test = visit("predict", data, labeller="set-kernel", precision=0.9, having="label2")
     accepted = expected["accepted"].str.count("label").sum()
-    assert accepted and f"**{accepted} labels accepted" in test.success[0].value
+    assert accepted and f"{accepted} labels accepted" in noted(test)
     assert test.dataframe[0].value["Accepted"].sum() == accepted and not unexplained(test)
     having = expected["bag"][expected["labels"].str.contains("label2")]
     assert ids_in(part(test, "predictions")) == having[:8].tolist()
@@ -96,7 +99,7 @@ def test_the_promise_the_filters_and_the_workbook_are_the_librarys(visit):
     answers, about = sheets.values()
     assert answers["bag"].astype(str).tolist() == expected["bag"].tolist()
     assert data.only_labelled().digest in about.to_csv()
-    assert not {"Folds", "Split"} & {one.label for one in test.selectbox}
+    assert not {"Folds", "Split"} & {box.label for box in test.selectbox}
 
 
 def test_a_model_of_another_release_says_so(visit):
@@ -108,7 +111,7 @@ def test_after_a_persons_label_a_check_makes_the_promise_and_all_labels_has_both
     visit, monkeypatch
 ):
     whole, browser = learnable(400), new_secret()
-    name = url(visit("predict", partly_labelled(whole, 150), browser=browser))["dataset"]
+    name = url(visit("study", partly_labelled(whole, 150), browser=browser))["dataset"]
     decide(browser, name, [{"label": {"151": whole.labels_of(150)}}])
     choices = {"labeller": "set-kernel", "precision": 0.8, "predict_view": "answers"}
     test = visit("predict", browser=browser, dataset=name, **choices)
@@ -117,7 +120,9 @@ def test_after_a_persons_label_a_check_makes_the_promise_and_all_labels_has_both
     button(button(test, "Check a sample").click().run(), "Yes").click().run()
     assert not unexplained(test) and "answers checked" not in noted(test)
     monkeypatch.setattr(check, "SHORTEST_LOOK_SECONDS", 0)
-    while not test.success:
+    for _ in range(60):
+        if test.success:
+            break
         label = re.search("“(.*)”", test.subheader[-1].value)[1]
         [bag] = ids_in(part(test, "checked"))
         button(test, "Yes" if label in whole.labels_of(whole.find(bag)) else "No").click().run()
@@ -136,8 +141,8 @@ def test_after_a_persons_label_a_check_makes_the_promise_and_all_labels_has_both
 
 def test_doubtful_labels_cannot_undo_the_desks_work_and_deleting_says_what_goes(visit):
     browser = new_secret()
-    name = url(visit("data", partly_labelled(WHOLE, 100), browser=browser))["dataset"]
-    decide(browser, name, [{"label": {"120": ["label1"]}}])
+    name = url(visit("study", partly_labelled(WHOLE, 30), browser=browser))["dataset"]
+    decide(browser, name, [{"label": {"50": ["label1"]}}])
     test = visit("data", browser=browser, dataset=name, data_view="audit")
     assert button(test, "Undo").disabled
-    assert "This also deletes" in said(go(test, data_view="upload"))
+    assert "labels that you gave to 1 bag" in said(go(test, data_view="upload"))

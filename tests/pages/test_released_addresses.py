@@ -1,76 +1,74 @@
-"""Addresses copied from a release open the view that they opened there."""
+"""The addresses in the docs of the last release, and its pins, open what they opened there."""
 
+import shutil
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
 
-from tests.pages.reading import markup, url
+from tests.pages.reading import command, markup, noted, open_address, url
 
-PROTOCOL = "dataset=earth&scaling=minmax&distance=maximal&folds=2&seed=3&sample=120"
+# The lab's addresses are tried in test_lab.py. These are the others, and one of each of its kinds.
 ADDRESSES = {
-    "learn?step=distances&toy_kind=minimal&toy_outlier=4.0": ["distance=minimal", "5.97"],
-    "learn?step=neighbors&toy_bag=3&toy_r=2&toy_c=7": ["References r=2", "Citers c=7"],
+    "learn?step=neighbors&toy_bag=13&toy_query=1.3,5_2,5.3_1.5,4.5": ["View=neighbors"],
     "learn?step=bags&toy_reveal=true": ["never sees=True"],
-    "learn?step=metric&toy_noise=5.0": ["Noise=5.0"],
-    "data?label=forest&gallery=1": ["Label=forest"],
-    "data?data_view=export&format=arff&generator=slic": ["Format=arff", "generator=slic"],
-    "data?data_view=catalog": ["View=catalog"],
-    "sweep?algorithm=citation-knn&r_range=3,9&c_range=1,5&r_step=3&c_step=4&learned=true&bands=true"
-    "&measure=coverage&heat=1&r=6&c=5": [
-        "--grid metric=euclidean,learned --grid r=3,6,9 --grid c=1,5",
-        "r = 6, c = 5",
-        "Distance=1",
-        "Measure=coverage",
-        "spread over folds=True",
+    "sweep?r_range=2,10&r_step=8&c_range=0,20&c_step=10": ["--r 2,10 --c 0,10,20"],
+    "sweep?r_range=2,2&nested=true": ["Nested estimate"],
+    "compare?algorithms=miml-knn,miml-knn%2Bmetric&split=grouped&dataset=earth": [
+        "MIML-kNN + metric",
+        "Split=grouped",
     ],
-    "sweep?miml-knn.count_twice=true": ["miml-knn.count_twice=True"],
-    "compare?algorithms=mimlsvm,citation-knn+metric&mimlsvm.C=5&citation-knn.r=3&metric.n_centers=2"
-    "&editing=metric&more=true&baseline=mimlsvm&measure=micro_f1": [
-        "mimlsvm.C=5.0",
-        "citation-knn.r=3",
-        "metric.n_centers=2",
-        "of=metric",
-        "Macro F1",
-        "Against=mimlsvm",
-        "Measure=micro_f1",
-    ],
-    "compare?compare_view=labels&baseline=citation-knn&rival=miml-knn%2Bmetric": [
-        "First=citation-knn",
-        "Second=miml-knn+metric",
-    ],
-    "neighbors?algorithm=citation-knn&r=3&c=4&fold=2&order=missed&side=Euclidean"
-    "&label=forest&shuffle=2&page=0": [
-        "References r=3",
-        "Citers c=4",
-        "Test on=2",
-        "Show=missed",
-        "Under=Euclidean",
-        "Label=forest",
-    ],
-    "neighbors?view=map&color=ice": ["Color by=ice"],
-    "metric?metric.n_components=3&metric.max_iter=4&metric.orthonormal=true&iteration=2"
-    "&shows=patches&color=ice": [
-        "keeps 3 of",
-        "Iterations=4",
-        "Orthonormalize=True",
-        "start)=2",
-        "Label=ice",
-    ],
-    "papers?result=keywords": ["Of 20 keywords"],
+    "neighbors?order=harmed": ["Show=harmed"],
+    "neighbors?bag={bag}&side=Euclidean": ["Distance=Euclidean"],
+    "neighbors?view=photo": ["View=photo"],
+    "metric?iteration=0": ["start)=0"],
+    "metric?shows=centers": ["View=centers"],
+    "papers?result=repair": ["Result=repair"],
 }
 
 
-@pytest.mark.parametrize("address", ADDRESSES, ids=lambda address: address[:30])
-def test_a_released_address(visit, address, tmp_path, monkeypatch):
+def test_the_addresses_that_the_docs_showed(visit, no_downloads, outfits):
+    test, bag = visit("study"), outfits.sample(60).bag_ids[0]
+    for address, expected in ADDRESSES.items():
+        open_address(test, address.format(bag=bag), dataset="outfits", sample=60, folds=2)
+        assert not test.warning and not test.error, address
+        assert url(test).items() >= dict(parse_qsl(address.format(bag=bag).split("?")[1])).items()
+        controls = (*test.selectbox, *test.slider, *test.toggle, *test.segmented_control)
+        shown = [f"{control.label}={control.value}" for control in controls]
+        shown += [noted(test), *test.code.values, *(each.value.to_csv() for each in test.dataframe)]
+        assert not [part for part in expected if part not in "\n".join(shown)], address
+
+
+def test_a_stored_pin_is_shown_and_reopens(visit, tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).parents[1] / "released/7ec52f9/uploads", tmp_path / "uploads")
     monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
-    page, query = address.split("?")
-    test = visit(page, **dict(parse_qsl(f"{PROTOCOL}&{query}")))
-    assert not test.warning and not test.error
-    assert url(test).items() >= dict(parse_qsl(PROTOCOL)).items()
-    controls = (*test.selectbox, *test.slider, *test.toggle, *test.segmented_control)
-    controls += tuple(test.number_input)
-    said = [f"{one.label}={one.value}" for one in controls] + [markup(test)]
-    said += [one.value for one in (*test.markdown, *test.caption, *test.code)]
-    said += [" ".join(one.value.columns) for one in test.dataframe]
-    assert not [part for part in ADDRESSES[address] if part not in "\n".join(said)]
-    assert "120 bags" in test.sidebar.caption[0].value
+    test = visit("study", browser="0" * 64)
+    assert "A pinned finding." in markup(test) and test.text_area.values == ["My note"]
+    [link] = (link.proto for link in test.get("page_link") if "Reopen" in link.proto.label)
+    assert (link.page, link.query_string) == ("sweep", "dataset=outfits")
+
+
+@pytest.mark.parametrize(
+    ("address", "words"),
+    [
+        (
+            "sweep?algorithm=citation-knn&r_range=3,9&c_range=1,5&r_step=3&c_step=4&learned=metric"
+            "&bands=True&measure=coverage&heat=1&r=6&c=5",
+            "--r 3,6,9 --c 1,5 --grid metric=euclidean,learned --measure coverage --bands",
+        ),
+        (
+            "compare?algorithms=mimlsvm,citation-knn&mimlsvm.C=5&editing=mimlsvm&more=True"
+            "&compare_view=labels&baseline=mimlsvm&rival=citation-knn",
+            "--set mimlsvm.C=5.0 --algorithms mimlsvm,citation-knn --against mimlsvm --more "
+            "--second citation-knn",
+        ),
+        (
+            "neighbors?algorithm=citation-knn&fold=2&order=missed&under=Euclidean&shuffle=2&page=0",
+            "--algorithm citation-knn --fold 2 --order missed --under Euclidean --shuffle 2",
+        ),
+    ],
+    ids=["sweep", "compare", "neighbors"],
+)
+def test_the_choices_that_pins_stored_still_say_the_same(visit, photos, address, words):
+    test = open_address(visit("study", photos), address, folds=2)
+    assert not test.warning and not test.error and words in " ".join(command(test))

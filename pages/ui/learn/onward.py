@@ -8,7 +8,7 @@ from pages.ui import display
 _QUESTIONS: tuple[tuple[str, str, dict[str, str]], ...] = (
     ("Which pictures did learning help the most?", "neighbors", {"order": "helped"}),
     ("And which did it harm?", "neighbors", {"order": "harmed"}),
-    ("Does a learned metric help at every r and c?", "sweep", {"learned": "true"}),
+    ("Does a learned metric help at every r and c?", "sweep", {"learned": "metric"}),
     ("Which algorithm is best, and by how much?", "compare", {}),
 )
 

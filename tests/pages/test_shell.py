@@ -1,0 +1,195 @@
+"""What surrounds every page: the address, the choice of a set, downloads, and paused work."""
+
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from miml_core import MIMLSVM, Dataset, compare
+from miml_core._runtime.progress import Estimate, check
+from miml_core._runtime.workspace import Workspace
+from miml_core.catalog import CATALOG
+from miml_core.evaluation import Experiment
+from miml_core.neighbors import search, sharing
+from miml_core.views.names import told_apart
+from pages.server import warmup
+from pages.server.hosting import Server
+from pages.server.jobs import Hold
+from pages.ui import address, paused, sets, work
+from pages.ui.navigation import script
+from pages.ui.text import plain
+from tests.brute_force import learnable
+from tests.pages.reading import (
+    as_shown,
+    button,
+    command,
+    control,
+    go,
+    means,
+    noted,
+    open_address,
+    pick,
+    table,
+    unexplained,
+    url,
+)
+
+DATA = learnable(30)
+
+
+@pytest.mark.parametrize("page", ["sweep", "compare", "neighbors", "metric"])
+def test_a_mangled_address_falls_back_to_the_defaults(visit, page):
+    keys = "scaling distance folds seed r c r_range fold page order label sample measure"
+    test = visit(page, learnable(8), **dict.fromkeys(keys.split(), "-9x"))
+    assert not test.error and control(test, "Scaling").value == "standard"
+    assert "scaling '-9x'" in noted(test) and "scaling" not in url(test)
+
+
+def test_an_address_loads_no_code_and_names_no_file(visit, own_file):
+    own_file.write_text("open('ran', 'w')")
+    own_file.with_name("folds.csv").write_text("bag,fold\n1,1\n2,2\n")
+    test = visit("study", learnable(8))
+    for link in (
+        "neighbors?distance=mine.py:a&left=mine.py:B&right=distance%3Dmine.py:a",
+        "neighbors?view=instances&scorer=mine.py:B",
+        "compare?algorithms=mine.py:B,miml-knn%2Bmine.py:B,ml-knn&baseline=mine.py:B",
+        "sweep?algorithm=mine.py:B&r_range=2,2",
+        "sweep?question=noise&grid.algorithm=mine.py:B,ml-knn",
+        "predict?labeller=mine.py:B&new=files",
+        "data?data_view=audit&auditor=mine.py:B",
+    ):
+        assert open_address(test, link, folds=2).warning and not test.error, link
+    assert not own_file.with_name("ran").exists()
+    open_address(test, "compare?algorithms=ml-knn&folds=folds.csv")
+    assert test.warning and "folds" not in url(test) and "--folds" not in command(test)
+    assert url(go(test, dataset="folds.csv"))["dataset"] == "outfits"
+
+
+def test_an_unknown_set_says_so_and_a_link_is_followed_after_it(visit):
+    test = visit("study", dataset="own-1")
+    assert "own-1" in test.warning[0].value and url(test)["dataset"] == "outfits"
+    assert control(go(test, dataset="earth"), "Data set").value == "earth"
+
+
+def test_choices_hold_across_pages_and_a_new_set_starts_from_its_presets(visit):
+    test = visit("compare", DATA, algorithms="ml-knn", folds=2)
+    control(test, "Bag distance").select("maximal").run()
+    before = url(test)
+    test.query_params.clear()
+    test.switch_page(str(script("study"))).run()
+    assert url(test) == before and before["distance"] == "maximal"
+    assert url(pick(test, "Data set", "earth")) == {"dataset": "earth", "algorithms": "ml-knn"}
+
+
+def test_the_file_that_the_server_was_started_with_opens_first(visit):
+    server = Server(start=replace(DATA, name="lab data"))
+    assert "30 bags" in visit("study", server=server).sidebar.caption[0].value
+
+
+def test_a_missing_set_is_offered_with_its_terms_and_fetched_only_on_a_click(
+    visit, no_downloads, tmp_path
+):
+    test = visit("sweep", dataset="scene")
+    assert CATALOG["scene"].terms in [*test.caption.values][0] and not (tmp_path / "data").exists()
+    assert "by hand" in button(test, "Download scene").click().run().error[0].value
+
+
+def test_a_failed_download_keeps_the_open_set_and_waits_for_a_click(
+    visit, no_downloads, monkeypatch
+):
+    test = visit("study", dataset="earth", scaling="minmax")
+    before = url(test)
+    control(test, "Data set").select("msrc").run()
+    assert "by hand" in button(test, "Download msrc").click().run().error[0].value
+
+    fetches = []
+    monkeypatch.setattr(sets, "load_with_notice", lambda *given, **_: fetches.append(given))
+    assert "by hand" in go(test, measure="coverage").error[0].value and not fetches
+    assert before.items() <= url(button(test, "Not now").click().run()).items() and not test.error
+
+
+def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
+    may_finish = threading.Event()
+
+    def held_back(*arguments, fit=MIMLSVM._fit):
+        while not may_finish.wait(0.01):
+            check()
+        fit(*arguments)
+
+    test = visit("compare", DATA, algorithms="ml-knn", folds=2)
+    monkeypatch.setattr(paused, "INTERACTIVE_SECONDS", 0.3)
+    monkeypatch.setattr(MIMLSVM, "_fit", held_back)
+    assert "paused: MIMLSVM" in noted(go(test, algorithms="mimlsvm,ml-knn"))
+    assert table(test, "Quality")["Algorithm"].tolist() == ["ML-kNN", "Label prior"]
+    may_finish.set()
+    button(test, "Run").click().run()
+    assert table(test, "Quality")["Algorithm"].tolist() == ["MIMLSVM", "ML-kNN", "Label prior"]
+
+
+def test_long_work_is_offered_a_subsample_a_summary_and_then_fewer_dimensions(visit, monkeypatch):
+    def hold_on(task):
+        return None if address.text("dimensions") else Hold(Estimate(20.0), was_stopped=False)
+
+    monkeypatch.setattr(paused, "INTERACTIVE_SECONDS", 20.0)
+    monkeypatch.setattr(work, "hold_on", hold_on)
+    random = np.random.default_rng(0)
+    data = Dataset(random.normal(size=(200, 9, 100)), random.random((200, 3)) < 0.4)
+    test = visit("compare", data, algorithms="ml-knn", folds=2)
+    for offer in ("Use a seeded subsample of 100", "Summarize each bag by 3", "Reduce to 32"):
+        assert not test.dataframe and not unexplained(test) and command(test)[0] == "compare"
+        button(test, offer).click().run()
+    rows = compare(data.sample(100), ["ml-knn"], folds=2, summarize=3, dimensions=32)
+    shown = means(table(test, "Quality")["Average precision ↑"])
+    assert shown[:1] == as_shown([rows["average_precision"].mean()])
+    assert "--sample 100" in " ".join(command(test))
+
+
+def test_stopped_jobs_leave_the_others_in_view_and_many_are_counted(visit, monkeypatch):
+    def stop(word):
+        hold = Hold(Estimate(0.0), was_stopped=True)
+        monkeypatch.setattr(work, "hold_on", lambda task: hold if word in task.title else None)
+
+    stop("NCA")
+    test = visit("metric", DATA)
+    assert "Stopped: NCA" in noted(test) and len(test.get("plotly_chart")) == 1
+    assert not test.dataframe
+    stop("")
+    assert "and 2 more" in noted(open_address(test, "compare"))
+
+
+def test_the_neighbors_that_are_found_ahead_are_those_that_pages_need(monkeypatch):
+    workspace = Workspace()
+    warmup.measure_ahead(DATA, workspace, {"distance": "maximal"})
+    for module in (search, sharing):
+        monkeypatch.setattr(module, "bag_distances", None)
+    experiment = Experiment(DATA, distance="maximal", workspace=workspace)
+    with experiment.running() as space:
+        assert space.lists("maximal", 1, experiment.fewest_training_bags) is not None
+
+
+def test_the_first_screen_does_not_wait_for_scikit_learn():
+    code = "import sys, pages.server.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_long_names_keep_the_part_that_tells_them_apart():
+    names = [f"northern forest survey of {year} with corrections" for year in (2019, 2024)]
+    names += ["a set with a very long name, first", "a set with a very long name, second", "earth"]
+    short = told_apart(names, 21)
+    parts = "2019", "2024", "first", "second", "earth"
+    assert all(part in name and len(name) <= 21 for part, name in zip(parts, short, strict=True))
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["![x](y)", "<b>", "$x$", "**x**", ":smile:", "www.a.example", "a@b.example", "->", "_x_"],
+)
+def test_words_that_markdown_would_read_become_code(word):
+    assert plain(f"The label {word} is fine.") == f"The label ` {word} ` is fine."
+
+
+def test_a_plus_sign_is_plain_unless_it_would_start_a_list():
+    assert (plain("kNN + metric"), plain("+ more")) == ("kNN + metric", "` + ` more")
