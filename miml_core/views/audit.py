@@ -60,6 +60,7 @@ class AuditView(View[AuditRequest]):
                 f"Bags whose labels the others contradict ({len(rows):,}), likeliest first"
             )
             yield Table(rows.rename(columns=str.capitalize), "Doubtful labels", is_cut=True)
+            yield Text("There are none." if rows.empty else "")
         pairs = [
             [cell for bag in bags for cell in (data.bag_ids[bag], "; ".join(data.labels_of(bag)))]
             for *bags, _ in self.audit.duplicates

@@ -202,9 +202,11 @@ class CompareView(View[CompareRequest]):
         if absent := [title_of(name) for name, folds in self._so_far.items() if not folds]:
             notes.append(f"Without a result: {in_a_row(absent)}.")
         table = quality_table(rows, self._measures, n_folds)
-        is_whole = "Folds" not in table
+        can_test = (
+            "Folds" not in table and len(table) > 1 and method_of(self.request) in self.results
+        )
         yield Table(
-            table, "Quality", sentences(*notes), for_paper=self._for_paper if is_whole else None
+            table, "Quality", sentences(*notes), for_paper=self._for_paper if can_test else None
         )
         by_measures: dict[str, list[str]] = defaultdict(list)
         if self.results:

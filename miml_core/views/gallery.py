@@ -85,6 +85,11 @@ class GalleryView(NeighborsView[SideBySide]):
 
     agreement: Agreement | None = None
 
+    def __post_init__(self) -> None:
+        for name in ("without", "flip"):
+            if getattr(self.request, name):
+                raise self.request.error(name, "This is about one bag. Name it with --bag.")
+
     @cached_property
     def _medium(self) -> Medium:
         return medium_of(self.near.data, self.near.experiment.workspace)
@@ -102,9 +107,6 @@ class GalleryView(NeighborsView[SideBySide]):
     def cases(self) -> Indices:
         """List all test bags that fit the request, in its order."""
         request = self.request
-        for name in ("without", "flip"):
-            if getattr(request, name):
-                raise request.error(name, "This is about one bag. Name it with --bag.")
         label = request.label_in("label", self.near.data)
         return find_cases(self.near, self.order, label, self.judged_side, request.shuffle)
 

@@ -45,6 +45,7 @@ class RankView(View[RankRequest]):
     def tournament(self) -> Tournament:
         request = self.request
         experiments = {title: source.experiment(request) for title, source in self.sources.items()}
+        method_of(request)  # A wrong name is refused before the long work.
         overrides = overrides_with_grid(request)
         return Tournament.plan(experiments, request.algorithms, overrides, r=request.r, c=request.c)
 
@@ -128,9 +129,9 @@ def _ranks(ranked: Standings) -> Iterator[Block]:
     make = partial(charts.mean_ranks, summary["mean_rank"], ranked.test)
     yield Chart("ranks", "The mean ranks", make, bars)
     yield Text(sentences(*_verdict(ranked)), "finding", "The test of the ranks")
-    yield Heading("Quality against time", "Both are means over the sets.")
+    yield Heading("Quality against time")
     make = partial(charts.quality_against_time, summary["seconds"], summary["mean"], ranked.measure)
-    yield Chart("time", "Quality against time", make)
+    yield Chart("time", "Quality against time", make, "Both are means over the sets.")
     times = pd.DataFrame({"Algorithm": titles, "Seconds per fold": summary["seconds"].map(fixed)})
     yield Table(times, "Seconds per fold", is_checked=False)
 

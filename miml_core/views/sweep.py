@@ -227,7 +227,8 @@ class SweepView(View[SweepRequest]):
                 yield Text(
                     f"{sentences(f'Best{so_far}', title and f'for {title}')}: "
                     f"{fixed(best[measure])} at {describe_setting(best, axes.values)}. That "
-                    "setting was picked on the test folds, so its figure flatters.",
+                    "setting was picked on the test folds, so its "
+                    f"{MEASURES[measure].title.lower()} flatters.",
                     "finding",
                     sentences("The best setting", title),
                 )

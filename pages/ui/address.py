@@ -9,6 +9,7 @@ from typing import NoReturn, TypeVar
 
 import streamlit as st
 
+from miml_core import MIMLError
 from pages.ui.session import current
 
 T = TypeVar("T")
@@ -34,7 +35,11 @@ def handle(action: Callable[..., object], *arguments: object) -> None:
     if session.outdated_url is None:  # The visitor has turned to something else.
         session.wanted = ""
     session.outdated_url = st.query_params.to_dict()
-    action(*arguments)
+    try:
+        action(*arguments)
+    except MIMLError as error:  # As `display.announce` does, which imports this module.
+        session.new_notices.append(("error", str(error)))
+        session.arrivals += 1
 
 
 def rerun() -> NoReturn:

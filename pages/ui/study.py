@@ -1,7 +1,6 @@
 """The Study page's panels: each pinned view as it was saved, with its note and its buttons."""
 
 from base64 import b64decode
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -9,7 +8,6 @@ from itertools import groupby
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from miml_core import MIMLError
 from miml_core.views.cards.attachments import Attachment
 from miml_core.views.writers import document
 from miml_core.views.writers.html import SavedView
@@ -28,16 +26,11 @@ class _Attachments:
     by_pin: dict[str, list[Attachment]] = field(default_factory=dict)
 
 
-def _change(edit: Callable[[PinnedStudy], object]) -> None:
-    try:
-        session.store().change_study(edit)
-    except MIMLError as error:
-        display.announce(str(error), is_fault=True)
-
-
 def top_row(kept: PinnedStudy) -> None:
     def retitle(title: str) -> None:
-        _change(lambda study: study.update({"title": title.strip() or UNTITLED}))
+        session.store().change_study(
+            lambda study: study.update({"title": title.strip() or UNTITLED})
+        )
 
     controls.text_box("Title", "study-title", kept["title"], retitle, max_chars=_LONGEST_TITLE)
     study = Study(kept["title"], [StudyView(pin["note"], pin["command"]) for pin in kept["pins"]])
@@ -58,7 +51,7 @@ def _edit(file: str, step: int | None, note: str | None = None) -> None:
             if step is not None:
                 pins.insert(max(0, place + step), pin)
 
-    _change(edit)
+    session.store().change_study(edit)
     if step is None:
         session.store().forget(file)
 

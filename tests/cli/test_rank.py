@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from miml_core.reporting import across_sets_table, standings_notes, standings_table
 from scipy.stats import friedmanchisquare, rankdata
 
 from miml_core import compare, rank, write_dataset
 from miml_core._runtime import workspace
 from miml_core.cli import main
 from miml_core.evaluation import MEASURES, comparison, standings
+from miml_core.reporting import across_sets_table, standings_notes, standings_table
 from tests.brute_force import learnable
 
 SETS = [replace(learnable(n), name=f"set{n}") for n in (40, 80)]

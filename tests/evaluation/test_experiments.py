@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
-from miml_core.reporting.tables import quality_table
 from sklearn.pipeline import make_pipeline
 
 from miml_core import (
@@ -29,6 +28,7 @@ from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.explain import held_out_results
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
+from miml_core.views.tables import quality_table
 from miml_core.views.writers.latex import latex_table
 from tests.brute_force import learnable
 

@@ -53,7 +53,7 @@ def _paragraphs(block: Block, markdown: bool) -> Iterator[str]:
         case Figures(about, values):
             lines = [about.replace("\n", ": "), *map(": ".join, values.items())]
             yield "\n".join(map(line, lines))
-        case Table(frame):
+        case Table(frame) if len(frame):
             shown = frame[:_FIRST_ROWS] if block.is_cut else frame
             yield markdown_table(shown) if markdown else plain_table(shown)
             if len(shown) < len(frame):
