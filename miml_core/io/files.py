@@ -168,7 +168,7 @@ def _open_file(path: Path) -> Iterator[Opened]:
         raise MIMLError(f"This cannot be read ({error.strerror}). Check the file.") from error
 
 
-def open_zip(content: bytes, kind: str = "zip") -> zipfile.ZipFile:
+def open_zip(source: Path | IO[bytes], kind: str = "zip") -> zipfile.ZipFile:
     """Open an archive whose members are known to unpack within the limit."""
     with (
         if_damaged(f"This is not a whole {kind} file. Save or copy it again."),
@@ -177,7 +177,7 @@ def open_zip(content: bytes, kind: str = "zip") -> zipfile.ZipFile:
             (UnicodeDecodeError,),
         ),
     ):
-        archive = zipfile.ZipFile(BytesIO(content), metadata_encoding="utf-8")
+        archive = zipfile.ZipFile(source, metadata_encoding="utf-8")
     check_unpacked(sum(member.file_size for member in archive.infolist()))
     for member in archive.infolist():
         if member.flag_bits & 1:
@@ -190,7 +190,7 @@ def open_zip(content: bytes, kind: str = "zip") -> zipfile.ZipFile:
 
 def in_zip(file: InputFile) -> list[InputFile]:
     """List the files in a zip."""
-    archive = open_zip(file.read())
+    archive = open_zip(BytesIO(file.read()))
     return [
         InputFile("/".join(parts), partial(_open_member, archive, member))
         for member in archive.infolist()

@@ -13,11 +13,6 @@ def first(values: Iterable[T | None]) -> T | None:
     return next(filter(None, values), None)
 
 
-def first_where(test: Callable[[T], object], values: Iterable[T]) -> T | None:
-    """Return the first value that passes a test, if one does."""
-    return next(filter(test, values), None)
-
-
 def only(values: Iterable[T], wanted: Iterable) -> list[T]:
     """List the values that are among the wanted ones, in their order."""
     return [*filter({*wanted}.__contains__, values)]

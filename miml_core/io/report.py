@@ -29,9 +29,9 @@ class ReadReport:
 
     dataset: Dataset | None
     error: str | None
-    choices: tuple[Choice, ...] = ()
-    notices: tuple[str, ...] = ()
-    preview: "pd.DataFrame | None" = None
+    choices: tuple[Choice, ...]
+    notices: tuple[str, ...]
+    preview: "pd.DataFrame | None"
 
 
 class FileError(MIMLError):

@@ -18,12 +18,11 @@ from miml_core.media.pictures.generator import grid_regions
 
 def with_photos(data: Dataset, files: Files, request: ReadRequest) -> Dataset:
     """Give each bag the photo of its name. Without other labels, their subfolders are those."""
-    photos = BagFiles(files, PHOTOS)
     index = BagIndex([file.path for file in files], "photo", PHOTOS.suffixes, any_suffix=True)
     names = {id_: index.named(id_)[0] for id_ in data.bag_ids if len(index.named(id_)) == 1}
     if not names:
         return data
-    pictures = photos.load(unique(names.values()), PHOTOS.read, request)
+    pictures = BagFiles(files, PHOTOS).load(unique(names.values()), PHOTOS.read, request)
     if bare := [id_ for id_ in data.bag_ids if names.get(id_) not in pictures]:
         warn(
             "No photos are shown, since not every bag has exactly one that can be read: "

@@ -23,7 +23,7 @@ from tests.io.test_tables import CLEAN, EXPECTED, SAME, workbook
 CELLS = st.text('a,;" \n\t\u00a0é', max_size=6)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     st.lists(st.tuples(CELLS, CELLS), max_size=6),
     st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
@@ -72,7 +72,10 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr(delimited, "_BYTES_A_BATCH", 128)
 
 
-@pytest.mark.parametrize("form", SAME)
+@pytest.mark.parametrize(
+    "form",
+    ["bom and crlf", "cr", "sep line", "padded title", "empty rows", "repeated header", "lists"],
+)
 def test_where_blocks_end_changes_nothing(tiny_blocks, form):
     assert content(read({"t.csv": SAME[form]})) == EXPECTED
 

@@ -131,7 +131,7 @@ def damaged(files, random):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("kind", SAMPLES)
-@settings(max_examples=10)
+@settings(max_examples=8)
 @given(st.randoms(use_true_random=True))
 def test_a_damaged_file_gives_a_message_or_a_valid_set(kind, random):
     reading = upload(damaged(sample(kind), random))

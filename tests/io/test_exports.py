@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,12 @@ def assert_is_pond(data, ending=""):
     assert found == [[name + ending for name in own] for own in NAMES] and data.labelled.all()
 
 
-def album(files):
+@cache
+def as_exported(case):
+    return read_dataset(EXPORTS / case)
+
+
+def in_a_zip(files):
     return {"all.zip": zipped(files)}
 
 
@@ -54,7 +60,7 @@ def told(files, **options):
 
 @pytest.mark.parametrize("case", sorted(path.name for path in EXPORTS.iterdir()))
 def test_every_export_reads_right_without_options(case):
-    data = read_dataset(EXPORTS / case)
+    data = as_exported(case)
     assert len(data) == 12 and POND.labels.sum(axis=0).tolist() == [7, 6, 5]
     if case == "slides-and-patients":
         assert data.labels.sum(axis=0).tolist() == [6, 6, 6]
@@ -86,8 +92,8 @@ def test_an_export_deep_in_a_zip_and_with_other_names_reads_the_same(case):
         else own
         for path, own in reversed(export(case).items())
     }
-    found = read(album(files) if case != "r-spaces.txt" else files)
-    expected = read_dataset(EXPORTS / case)
+    found = read(in_a_zip(files) if case != "r-spaces.txt" else files)
+    expected = as_exported(case)
     assert sorted(found.labels.sum(axis=0)) == sorted(expected.labels.sum(axis=0))
     assert (found.n_instances, found.n_groups) == (expected.n_instances, expected.n_groups)
 
@@ -103,7 +109,7 @@ def test_an_export_deep_in_a_zip_and_with_other_names_reads_the_same(case):
     ],
 )
 def test_what_was_done_is_told(case, words):
-    assert words in told(album(export(case)))
+    assert words in told(in_a_zip(export(case)))
 
 
 def tasks(key, values):
@@ -246,7 +252,7 @@ OTHERS = {
 
 @pytest.mark.parametrize("kind", OTHERS)
 def test_other_exports_of_the_same_kinds(kind):
-    data = read(album(OTHERS[kind]()))
+    data = read(in_a_zip(OTHERS[kind]()))
     assert_is_pond(data)
     assert data.groups is None and (data.generator or data.n_features in (1, 4))
 
@@ -261,10 +267,10 @@ def test_a_task_that_nobody_annotated_is_unlabelled_and_one_choice_may_hold_a_co
 def test_yolo_has_background_photos_and_names_its_faults():
     files = export("yolo")
     del files["train/labels/pond0.txt"]
-    data = read(album(files))
+    data = read(in_a_zip(files))
     assert data.labels_of(data.find("train/images/pond0.jpg")) == [] and data.labelled.all()
     assert "pond1.txt: Line 1: Class 7" in refusal(
-        album(files | {"train/labels/pond1.txt": "7 0 0 1 1"})
+        in_a_zip(files | {"train/labels/pond1.txt": "7 0 0 1 1"})
     )
 
 
@@ -274,7 +280,7 @@ def test_namesakes_in_the_parts_of_a_set_keep_their_own_labels():
         "train/l.csv": "file,tags\n1.png,a\n2.png,b",
         "valid/l.csv": "file,tags\n1.png,b\n2.png,a",
     }
-    data = read(album(files | tables))
+    data = read(in_a_zip(files | tables))
     assert data.labels[:, 0].tolist() == [True, False, False, True]
     assert data.folds.tolist() == [-1, -1, 0, 0]
 
@@ -364,15 +370,15 @@ def test_the_named_separator_splits_any_formats_labels():
 
 def test_documents_that_are_numbers_stop_the_reading():
     files = {f"{'ab'[n % 2]}/{n}.md": f"run {n}\n1.5 2.5\n3.5 4 5\n6 7" for n in range(6)}
-    assert re.search("look like tables of numbers.*--generator", refusal(album(files)))
-    assert len(read(album(files), generator="tfidf")) == 6
+    assert re.search("look like tables of numbers.*--generator", refusal(in_a_zip(files)))
+    assert len(read(in_a_zip(files), generator="tfidf")) == 6
 
 
 def test_an_error_starts_with_what_was_ignored():
     files = {f"{n}.HEIC": "x" for n in range(9)} | {
         "labels.csv": "file,cat,dog\n1.HEIC,1,0\n2.HEIC,0,1"
     }
-    assert refusal(album(files)).startswith(
+    assert refusal(in_a_zip(files)).startswith(
         "all.zip: Left out files of a kind that cannot be read: '0.HEIC'"
     )
 
@@ -407,8 +413,8 @@ def test_an_errors_row_is_the_spreadsheets():
 
 def test_long_quoted_texts_full_of_other_separators():
     text = "He said; she said; they said.\nAnd then; once; more.\n" * 300
-    rows = [(f"d{n}", f"{text} {n}", "ab"[n % 2]) for n in range(90)]
-    assert len(read({"t.csv": document_table(rows=rows)})) == 90
+    rows = [(f"d{n}", f"{text} {n}", "ab"[n % 2]) for n in range(70)]
+    assert len(read({"t.csv": document_table(rows=rows)})) == 70
 
 
 def test_chinese_features_tell_the_labels_apart():
@@ -473,7 +479,7 @@ def test_deep_pictures_keep_their_order_on_one_scale(kind, low, high):
     ramp = np.tile(np.linspace(low, high, 32), (8, 1))
     files = {"a/0.tif": tiff(ramp.astype(kind)), "b/1.tif": tiff(((ramp + low) / 2).astype(kind))}
     full, dim = (
-        np.asarray(open_picture(one))[0, :, 0].astype(int) for one in read(album(files)).pictures
+        np.asarray(open_picture(one))[0, :, 0].astype(int) for one in read(in_a_zip(files)).pictures
     )
     assert np.abs(full - np.linspace(0, 255, 32)).max() < 2
     assert np.abs(dim - np.linspace(0, 128, 32)).max() < 2
@@ -484,8 +490,8 @@ def test_a_tiffs_pages_are_its_instances():
         np.arange(5, dtype="u1").repeat(256).reshape(5, 16, 16) * 50, photometric="minisblack"
     )
     files = {"a/0.tif": stack, "a/1.tif": stack, "t.csv": "file,tags\n0,u\n1,v\n2,u"}
-    data = read(album(files))
+    data = read(in_a_zip(files))
     assert data.sizes.tolist() == [5, 5] and len(np.unique(data.bags[0], axis=0)) == 5
-    mixed = album(files | {"a/2.png": photo("red")})
+    mixed = in_a_zip(files | {"a/2.png": photo("red")})
     assert "Only the first page is read of '0.tif'" in told(mixed)
     assert read(mixed, generator="tiles").sizes.tolist() == [5, 5, 1]

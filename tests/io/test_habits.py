@@ -29,6 +29,11 @@ RED, GREEN = photo("red"), photo("green")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
+@pytest.fixture(scope="module")
+def clean():
+    return read_dataset(HABITS / "gzipped-table")
+
+
 def counts(data):
     return dict(zip(data.label_names, data.labels.sum(axis=0).tolist(), strict=True))
 
@@ -59,11 +64,10 @@ def labels(data):
         ("hub-class-numbers", None),
     ],
 )
-def test_each_reads_right_without_options(case, shape):
+def test_each_reads_right_without_options(case, shape, clean):
     data = read_dataset(HABITS / case)
     assert len(data) == 12 and counts(data) == {"heron": 7, "otter": 6, "reed": 5}
     assert shape in (None, (data.n_instances, data.n_features))
-    clean = read_dataset(HABITS / "gzipped-table")
     numbers = [re.search(r"pond(\d+)", id_) for id_ in data.bag_ids]
     for bag, number in enumerate(numbers):
         assert not number or data.labels_of(bag) == clean.labels_of(int(number[1]))

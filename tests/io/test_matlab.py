@@ -31,7 +31,9 @@ def v73(amend=lambda file: None, **variables):
                 put(node, field, inner)
         elif sparse.issparse(value):
             node, kind = group.create_group(name), "double"
-            node.update(data=value.data, ir=value.indices, jc=value.indptr)
+            node["jc"] = value.indptr.astype("u8")
+            if value.nnz:
+                node.update(data=value.data, ir=value.indices.astype("u8"))
             node.attrs["MATLAB_sparse"] = value.shape[0]
         elif isinstance(value, str):
             codes = np.frombuffer(value.encode("utf-16-le"), "<u2")[:, None]
@@ -80,6 +82,11 @@ def assert_expected(data):
 )
 def test_usual_layouts_give_the_same_data(mat, variables):
     assert_expected(read(mat(**variables)))
+
+
+def test_a_sparse_matrix_may_be_all_zeros(mat):
+    data = read(mat(bags=cells(*BAGS[:2], sparse.csc_array((3, 4))), targets=LABELS))
+    assert data.bags[2].tolist() == [[0] * 4] * 3
 
 
 def test_a_struct_array_holds_one_bag_an_element():

@@ -18,7 +18,7 @@ NAMES = "image,labels\n10.webp,\n1.png,cat\n2.JPG,dog;cat\n"
 EXPECTED = {"1.png": ["cat"], "2.JPG": ["cat", "dog"], "10.webp": []}
 
 
-def album(files):
+def in_a_zip(files):
     return {"trip.zip": zipped(files)}
 
 
@@ -37,7 +37,7 @@ def labels(data):
     ],
 )
 def test_a_table_labels_the_photos(table):
-    data = read(album(PHOTOS | CLUTTER | {"trip/labels.csv": table}), generator="sbn")
+    data = read(in_a_zip(PHOTOS | CLUTTER | {"trip/labels.csv": table}), generator="sbn")
     assert list(labels(data).items()) == list(EXPECTED.items())
     assert data.pictures == (RED, GREEN, BLUE)
     assert (data.name, data.generator, data.n_features) == ("trip", "sbn", 15)
@@ -64,8 +64,8 @@ def test_loose_photos_and_gaps_on_both_sides():
 
 
 def test_two_tables_must_agree():
-    assert labels(read(album(PHOTOS | {"a.csv": FLAGS, "b.csv": NAMES}))) == EXPECTED
-    files = album(PHOTOS | {"a.csv": FLAGS, "b.csv": NAMES.replace("dog", "cow")})
+    assert labels(read(in_a_zip(PHOTOS | {"a.csv": FLAGS, "b.csv": NAMES}))) == EXPECTED
+    files = in_a_zip(PHOTOS | {"a.csv": FLAGS, "b.csv": NAMES.replace("dog", "cow")})
     assert "--label-file" in refusal(files)
     assert choice(upload(files), "label_file").candidates == ("a.csv", "b.csv")
     assert labels(read(files, label_file="a.csv")) == EXPECTED
@@ -73,20 +73,22 @@ def test_two_tables_must_agree():
 
 def test_train_and_test_tables_give_a_split():
     tables = {"train.csv": FLAGS.replace("1.png,1,0\n", ""), "test.csv": "file,tags\n1.png,cat"}
-    reading = upload(album(PHOTOS | tables))
+    reading = upload(in_a_zip(PHOTOS | tables))
     assert (labels(reading.dataset), reading.dataset.folds.tolist()) == (EXPECTED, [0, -1, -1])
     assert "'train.csv' gives the training bags and 'test.csv' the test" in reading.notices[0]
 
 
 def test_subfolders_are_labels_and_copies_are_one_photo():
     files = {"p/chat/a.png": RED, "p/chat/b.jpg": GREEN, "p/île/b.jpg": GREEN, "p/cover.png": RED}
-    reading = upload(album(files | {"p/île/a.png": BLUE, "p/readme.txt": "Hello"}))
+    reading = upload(in_a_zip(files | {"p/île/a.png": BLUE, "p/readme.txt": "Hello"}))
     expected = {"chat/a.png": ["chat"], "chat/b.jpg": ["chat", "île"], "île/a.png": ["île"]}
     assert labels(reading.dataset.only_labelled()) == expected and len(reading.dataset) == 4
 
 
 def test_train_and_test_folders_give_a_split():
-    data = read(album({"train/cat/a.png": RED, "train/dog/b.jpg": GREEN, "test/cat/c.webp": BLUE}))
+    data = read(
+        in_a_zip({"train/cat/a.png": RED, "train/dog/b.jpg": GREEN, "test/cat/c.webp": BLUE})
+    )
     assert (data.label_names, data.folds.tolist()) == (["cat", "dog"], [0, -1, -1])
 
 
@@ -102,19 +104,19 @@ def test_train_and_test_folders_give_a_split():
     ],
 )
 def test_faults_are_named(files, words):
-    assert words in refusal(album(files))
+    assert words in refusal(in_a_zip(files))
 
 
 def test_a_row_never_labels_a_namesake_in_another_folder():
     table = "file,labels\ncats/1.png,cat\ndogs/2.png,dog\ncats/3.png,cat"
     files = {"dogs/1.png": RED, "dogs/2.png": RED, "cats/3.png": RED, "t.csv": table}
-    assert read(album(files)).only_labelled().bag_ids == ["cats/3.png", "dogs/2.png"]
+    assert read(in_a_zip(files)).only_labelled().bag_ids == ["cats/3.png", "dogs/2.png"]
 
 
 def test_an_upload_cannot_name_a_file_on_the_server(tmp_path):
     (tmp_path / "outside.png").write_bytes(RED)
     (tmp_path / "outside.csv").write_text(NAMES)
-    files = album(PHOTOS | {"t.csv": f"{FLAGS}{tmp_path}/outside.png,1,1"})
+    files = in_a_zip(PHOTOS | {"t.csv": f"{FLAGS}{tmp_path}/outside.png,1,1"})
     assert labels(read(files)) == EXPECTED
     assert "There is no" in refusal(files, label_file=str(tmp_path / "outside.csv"))
 
@@ -140,11 +142,13 @@ def test_a_malformed_exif_tag_costs_neither_the_photo_nor_its_rotation():
 
 @pytest.mark.parametrize("bad", [b"", b"<html>", RED[:50], GREEN[:-40]], ids=len)
 def test_an_unreadable_photo_is_left_out_by_name(bad):
-    by_table = upload(album(PHOTOS | {"trip/img/1.png": bad, "t.csv": FLAGS}), generator="sbn")
+    by_table = upload(in_a_zip(PHOTOS | {"trip/img/1.png": bad, "t.csv": FLAGS}), generator="sbn")
     assert labels(by_table.dataset) == {"2.JPG": ["cat", "dog"], "10.webp": []}
     assert by_table.dataset.pictures == (GREEN, BLUE)
     assert "Left out photos that cannot be read: '1.png'" in by_table.notices[0]
-    by_folder = upload(album({"a/1.png": bad, "a/2.png": RED, "b/3.webp": BLUE}), generator="sbn")
+    by_folder = upload(
+        in_a_zip({"a/1.png": bad, "a/2.png": RED, "b/3.webp": BLUE}), generator="sbn"
+    )
     assert labels(by_folder.dataset) == {"a/2.png": ["a"], "b/3.webp": ["b"]}
     assert "cannot be read: 'a/1.png'" in by_folder.notices[0]
 
@@ -159,13 +163,13 @@ def test_a_photo_damaged_inside_its_zip_is_left_out():
 def test_a_txt_is_the_label_table_only_if_it_lists_the_photos():
     photos = {"x/1.png": RED, "y/2.JPG": GREEN, "y/10.webp": BLUE}
     texts = {"readme.txt": "Our trip.\nThe best is, I think, 1.png\nEnjoy!", "old.txt": b"\xff"}
-    assert read(album(photos | texts), generator="sbn").label_names == ["x", "y"]
-    data = read(album(photos | texts | {"Tags.TXT": NAMES}), generator="sbn")
+    assert read(in_a_zip(photos | texts), generator="sbn").label_names == ["x", "y"]
+    data = read(in_a_zip(photos | texts | {"Tags.TXT": NAMES}), generator="sbn")
     assert data.label_names == ["cat", "dog"]
-    files = album(photos | {"a.csv": FLAGS, "b.txt": NAMES.replace("dog", "cow")})
+    files = in_a_zip(photos | {"a.csv": FLAGS, "b.txt": NAMES.replace("dog", "cow")})
     assert read(files, label_file="b.txt", generator="sbn").label_names == ["cat", "cow"]
 
 
 def test_photos_without_labels_open_unlabelled():
-    assert "No labels were found" in unlabelled_notice(album(PHOTOS))
-    assert "'t.txt'" in unlabelled_notice(album(PHOTOS | {"t.txt": "file,cat"}))
+    assert "No labels were found" in unlabelled_notice(in_a_zip(PHOTOS))
+    assert "'t.txt'" in unlabelled_notice(in_a_zip(PHOTOS | {"t.txt": "file,cat"}))

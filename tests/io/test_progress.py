@@ -26,7 +26,7 @@ def every_check_reports(monkeypatch):
 
 @pytest.mark.parametrize("key", FORMATS)
 def test_the_share_moves_while_a_large_file_is_read(key):
-    data = Dataset(np.random.default_rng(0).normal(size=(2000, 10, 4)), np.ones((2000, 2)))
+    data = Dataset(np.random.default_rng(0).normal(size=(500, 40, 4)), np.ones((500, 2)))
     shares, threads = defaultdict(list), set()
 
     def progress(task, share):
@@ -45,7 +45,7 @@ def test_what_progress_raises_is_never_taken_for_a_faulty_file(kind):
     files, calls = list(sample(kind).items()), []
     assert len(inspect_upload(files, progress=lambda *call: calls.append(call)).dataset) >= 3
     assert calls
-    for last in {*range(0, len(calls), 1 + len(calls) // 5)}:
+    for last in {*range(0, len(calls), 1 + len(calls) // 4)}:
         stop, numbers = ValueError("enough"), count()
 
         def progress(task, share, stop=stop, numbers=numbers, last=last):

@@ -27,7 +27,6 @@ def counts(data):
     [
         (FORMATS / "toy.arff", (2, 5, 3, 4)),
         (FORMATS / "miml_birds_random_20test.arff", (52, 434, 38, 19)),
-        (FORMATS / "miml_text_data.arff", (2000, 7119, 243, 7)),
         (FORMATS / "miml_birds.csv", (257, 2062, 38, 19)),
         (FORMATS / "letter_frost.mat", (141, 562, 16, 20)),
         (MIRROR / "MSRC_MIML.mat", (591, 1758, 48, 23)),

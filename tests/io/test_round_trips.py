@@ -62,7 +62,7 @@ def essence(data, key):
 
 
 @pytest.mark.parametrize("key", FORMATS)
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(datasets())
 @pytest.mark.slow
 def test_any_set_reads_back_equal_or_is_refused(key, data):

@@ -67,8 +67,11 @@ SAME = {
 
 
 @pytest.mark.parametrize("form", SAME)
-def test_usual_forms_give_the_same_data(form):
-    assert content(read({"t.csv": SAME[form]})) == EXPECTED
+def test_usual_forms_give_the_same_data_and_so_does_confirming_what_was_understood(form):
+    files = {"t.csv": SAME[form]}
+    reading = upload(files)
+    understood = {role.option: role.value for role in reading.choices}
+    assert content(reading.dataset) == content(read(files, **understood)) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -186,13 +189,6 @@ def test_options_correct_the_roles():
     data = read(files, label_columns=["sea"], ignore_columns=["f2,forest"])
     assert (data.feature_names, data.label_names) == (["f1"], ["sea"])
     assert "There is no 'lake'" in refusal(files, label_columns=["lake"])
-
-
-@pytest.mark.parametrize("form", SAME)
-def test_confirming_what_was_understood_changes_nothing(form):
-    files = {"t.csv": SAME[form]}
-    understood = {role.option: role.value for role in upload(files).choices}
-    assert content(read(files, **understood)) == EXPECTED
 
 
 def test_what_is_left_out_is_reported():

@@ -45,11 +45,6 @@ def labels_by_file(
     return Table.of(columns, columns.values()).with_label_lists(["labels"], name_order=order)
 
 
-def parts_by_folder(paths: Collection[str]) -> list[str] | None:
-    """Tell each file's part by its folder, such as train or valid."""
-    return parts_of([*map(folder_of, paths)])
-
-
 def parts_by_lists(paths: Collection[str], lists: Files) -> list[str] | None:
     """Tell each photo's part by lists such as train.txt and val.txt, or else by its folder."""
     index = BagIndex([*paths], "photo", PHOTOS.suffixes)
@@ -59,4 +54,4 @@ def parts_by_lists(paths: Collection[str], lists: Files) -> list[str] | None:
         if file.suffix == ".txt" and (part := part_of(file.stem)):
             for line in filter(None, map(str.strip, file.text().splitlines())):
                 parts |= dict.fromkeys(index.named(line.removeprefix("./"))[:1], part)
-    return [*parts.values()] if len({*parts.values()}) > 1 else parts_by_folder(paths)
+    return [*parts.values()] if len({*parts.values()}) > 1 else parts_of([*map(folder_of, paths)])

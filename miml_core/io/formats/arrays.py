@@ -13,7 +13,7 @@ from miml_core._runtime.limits import check_unpacked
 from miml_core.io.files import Files, InputFile, base_name, in_zip, open_zip, with_suffix
 from miml_core.io.formats.base import BagFormat, Instances
 from miml_core.io.guessing import Guess
-from miml_core.io.iterables import first, first_where, without
+from miml_core.io.iterables import first, without
 from miml_core.io.names import keyword, name_test, numbered, quoted
 from miml_core.io.report import about
 from miml_core.io.request import ReadRequest
@@ -67,18 +67,18 @@ def _values(array: np.ndarray) -> np.ndarray:
 @contextmanager
 def _arrays(file: InputFile) -> Iterator[Arrays]:
     """Open a file's arrays. Any fault within the block is put down to the file."""
-    content = file.read()
+    content = BytesIO(file.read())
     try:
         if file.suffix == ".npy":
-            yield {"features": np.lib.format.read_array(BytesIO(content), allow_pickle=False)}
+            yield {"features": np.lib.format.read_array(content, allow_pickle=False)}
         elif file.suffix == ".npz":
             open_zip(content, ".npz")
-            yield dict(np.load(BytesIO(content), allow_pickle=False))
+            yield dict(np.lib.npyio.NpzFile(content, allow_pickle=False))
         else:
             import h5py
 
             nodes: dict[str, h5py.HLObject] = {}
-            with h5py.File(BytesIO(content), "r") as stored:
+            with h5py.File(content, "r") as stored:
                 # Links are not followed, and neither are data sets that lie in other files.
                 stored.visititems(nodes.__setitem__)
                 yield {
@@ -154,7 +154,7 @@ def read_stack(files: Files, request: ReadRequest) -> Stack:
 def _table_of(arrays: Arrays, n_rows: int) -> Table | None:
     """Make a table of the ids, and of the labels: a matrix, or one class for each row."""
     ids, labels, names = (
-        first_where(test, arrays) for test in (_is_ids, _is_labels, _is_label_names)
+        first([*filter(test, arrays)]) for test in (_is_ids, _is_labels, _is_label_names)
     )
     for name in filter(None, (ids, labels)):
         count = len(np.atleast_1d(arrays[name]))

@@ -51,9 +51,10 @@ def _start(file: TableFile) -> tuple[str, ...]:
 def with_members_joined(files: list[InputFile]) -> list[InputFile]:
     """Make one table of the files that hold the same examples, each with one member's labels."""
     tables = tables_among(files)
-    if not 1 < len(tables) <= _MOST_MEMBERS or not all(map(_start, tables)):
+    if not 1 < len(tables) <= _MOST_MEMBERS:
         return files
-    if len({*map(_start, tables)}) > 1:
+    starts = {*map(_start, tables)}
+    if len(starts) > 1 or not all(starts):
         return files
 
     def read(_: InputFile, request: ReadRequest) -> Table:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.files import Files, InputFile, at_place, base_name
-from miml_core.io.formats.annotated import labels_by_file, parts_by_folder
+from miml_core.io.formats.annotated import labels_by_file, parts_by_lists
 from miml_core.io.formats.arrays import ARRAYS
 from miml_core.io.formats.base import AnnotationFormat
 from miml_core.io.formats.documents import DOCUMENTS
@@ -65,7 +65,7 @@ def _names_recur(files: Files) -> bool:
 def _read(lists: Files, files: Files) -> Table:
     bags = _labelled(lists, files)
     labels = {bags.get(file, f"{file.path} (no such file)"): _names(file) for file in lists}
-    return labels_by_file(labels, parts=parts_by_folder(labels))
+    return labels_by_file(labels, parts=parts_by_lists(labels, []))
 
 
 LABEL_FILES = AnnotationFormat(

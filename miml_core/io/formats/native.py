@@ -1,7 +1,6 @@
 """The native .miml file: a NumPy .npz archive, free of pickles, that keeps a whole Dataset."""
 
 import json
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.limits import check_counts, check_unpacked
+from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Floats, as_labels
 from miml_core.datasets.choices import MEDIA
 from miml_core.datasets.dataset import Dataset
@@ -59,20 +58,19 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
 
 def _narrowest(instances: Floats) -> np.ndarray:
     """Give the values in single precision, if that keeps every one of them."""
-    with np.errstate(over="ignore", under="ignore"):
+    with np.errstate(all="ignore"):
         single = instances.astype(np.float32)
     return single if np.array_equal(single, instances) else instances
 
 
 def read_native(file: Path | BinaryIO, *, check_sources: bool = True) -> Dataset:
     """Read a .miml file. `check_sources` decodes every picture, which our own files can skip."""
-    with if_damaged("This is not a whole .miml file. Export or copy it again."):
-        with zipfile.ZipFile(file) as archive:
-            check_unpacked(sum(member.file_size for member in archive.infolist()))
-        if hasattr(file, "seek"):
-            file.seek(0)
-        with np.load(file, allow_pickle=False) as arrays:
-            data = _dataset(arrays)
+    with (
+        open_zip(file, ".miml"),
+        if_damaged("This is not a whole .miml file. Export or copy it again."),
+        np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays,  # type: ignore[arg-type]
+    ):
+        data = _dataset(arrays)
     for medium in data.all_media() if check_sources else ():
         medium.check_sources()
     return data
@@ -126,7 +124,5 @@ def read_miml(file: InputFile, _: object, request: ReadRequest) -> Dataset:
             "A .miml file has no columns, and keeps its own groups. Omit "
             f"{option_name('group_column')}."
         )
-    content = file.read()
-    open_zip(content, ".miml")  # Refuses passwords, and compressions that escape the size limit.
-    data = read_native(ReportingBytes(content, "Reading the set"))
+    data = read_native(ReportingBytes(file.read(), "Reading the set"))
     return with_groups_checked(made_like(data, request.like) if request.like else data, request)

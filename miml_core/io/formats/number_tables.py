@@ -23,7 +23,7 @@ from miml_core.io.tables.table import Row
 def _header(rows: Sequence[Row]) -> Header:
     number, cells = rows[0]
     if all(map(NUMBER_LIKE.fullmatch, filter(None, cells))) and not counts_up(cells):
-        return Header([cell and f"f{at}" for at, cell in enumerate(cells, 1)], number - 1)
+        return Header([f"f{at}" if cell else "" for at, cell in enumerate(cells, 1)], number - 1)
     return header_among(rows)
 
 

@@ -17,10 +17,6 @@ from miml_core.media.pictures.stacks import Page, on_one_scale, pages_of
 _SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff")
 
 
-def _all_pages(file: InputFile, _: object) -> list[Page]:
-    return list(pages_of(file.read()))
-
-
 def _first_page(file: InputFile, _: object = None) -> tuple[Page, bool]:
     """Return the first page, and whether the file has more."""
     pages = pages_of(file.read())
@@ -50,5 +46,7 @@ def _tiles(contents: Contents, _: object) -> Contents:
 
 
 PHOTOS = BagFormat(_SUFFIXES, "photo", _first_page, PICTURE_GENERATORS, DEFAULT_GENERATOR, _photos)
-STACKS = BagFormat(_SUFFIXES, "photo", _all_pages, TILE_GENERATORS, "tiles", _tiles)
+STACKS = BagFormat(
+    _SUFFIXES, "photo", lambda file, _: [*pages_of(file.read())], TILE_GENERATORS, "tiles", _tiles
+)
 TILES = replace(STACKS, noun="tile folder", by_folder=True)

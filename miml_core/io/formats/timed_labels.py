@@ -13,7 +13,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.io.files import Files, InputFile, at_place, if_damaged
 from miml_core.io.formats.base import AnnotationFormat
 from miml_core.io.formats.sounds import SOUNDS
-from miml_core.io.iterables import first, first_where, unique, without
+from miml_core.io.iterables import first, unique, without
 from miml_core.io.names import keyword, name_test, quoted
 from miml_core.io.partners import partners, twins
 from miml_core.io.tables.cells import Cells
@@ -55,7 +55,7 @@ def _rows(text: str) -> Rows:
             if has_a_time or sum(map(bool, row)) > 2:  # so it is no title
                 is_header = _is_start(row[0]) and _is_end(row[1]) and not any(map(keyword, row[3:]))
                 if (has_a_time or is_header) and any(map(_has_times, rows[top + 1 : top + 2])):
-                    return rows[top + is_header :]
+                    return rows[top + 1 :] if is_header else rows[top:]
                 break
     return []
 
@@ -168,7 +168,7 @@ def _read(tables: Files, files: Files) -> Table:
 
 def timed_dialect(table: Table) -> Table | None:
     """Recognize any table of sound files with a start and an end in each row."""
-    start, end = first_where(_is_start, table), first_where(_is_end, table)
+    start, end = first([*filter(_is_start, table)]), first([*filter(_is_end, table)])
     firsts = (cell for cells in table.values() for cell in cells.first_filled(1))
     if start and end and any(cell.lower().endswith(SOUNDS.suffixes) for cell in firsts):
         return replace(table, times=(start, end))

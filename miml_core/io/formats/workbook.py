@@ -45,7 +45,7 @@ class _Workbook:
     def __init__(self, file: InputFile) -> None:
         content, self.is_ods = file.read(), False
         if content.startswith(b"PK"):
-            archive = open_zip(content, "Excel or ODS")
+            archive = open_zip(BytesIO(content), "Excel or ODS")
             check_sheets(archive)
             self.is_ods = "content.xml" in archive.namelist()
         self._book = python_calamine.CalamineWorkbook.from_filelike(BytesIO(content))

@@ -57,8 +57,7 @@ class BagTable(Table):
 def grouped(table: Table, ids: Sequence[str], bag_of_row: Indices) -> BagTable:
     """Gather rows by their bags' numbers, which count up from 0 as they first appear."""
     first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(bag_of_row), prepend=-1))
-    fields = vars(table).copy()
-    fields.update(ids=ids, bag_of_row=bag_of_row, first_rows=first_rows)
+    fields: dict = dict(vars(table), ids=ids, bag_of_row=bag_of_row, first_rows=first_rows)
     return BagTable(**fields)
 
 

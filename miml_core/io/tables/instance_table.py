@@ -59,8 +59,12 @@ def read_instance_table(
     aside = guessed if request.detail_columns is None else []
     # Such a number may still be the bag's group, and a time or a place its class or fold.
     no_features = [*id_parts, *skipped, *aside]
-    with_a_role = [*filter(is_group_name, no_features), *filter(is_labels_name, aside)]
-    with_a_role += [*table.labels, fold_column(table, aside) or ""]
+    with_a_role = [
+        *filter(is_group_name, no_features),
+        *filter(is_labels_name, aside),
+        *table.labels,
+        fold_column(table, aside),
+    ]
     roleless = without([*no_features, *table.vector], with_a_role)
     annotations, unused = read_annotations(
         bags, roles, without(free, roleless), features=True, long=False, labels=labels

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import is_bag_name, is_numbering
 from miml_core.io.guessing.files import linking_column
 from miml_core.io.guessing.parts import are_tested, parts_of
-from miml_core.io.iterables import first, first_where, only, unique, without
+from miml_core.io.iterables import first, only, unique, without
 from miml_core.io.join import Annotations, concatenated
 from miml_core.io.names import listed, quoted
 from miml_core.io.options import OPTIONS, option_name
@@ -64,7 +63,7 @@ def from_tables(files: TableFiles, index: BagIndex, request: ReadRequest) -> Ann
                     f"{error} Or set {option_name('label_file')} to one of {listed(names)}."
                 ) from error
 
-    tables, found = {}, {}
+    tables, labels_in = {}, {}
     for name in names:
         with reading(name):
             tables[name] = named[name].table(request)
@@ -75,7 +74,7 @@ def from_tables(files: TableFiles, index: BagIndex, request: ReadRequest) -> Ann
         for name in naming:
             table = tables[name]
             links = {other: linking_column(table, naming[name], tables[other]) for other in unused}
-            other = first_where(links.get, links)
+            other = first([*filter(links.get, links)])
             with reading(name):
                 table = replace(table, group=links[other]) if other else table
                 labels = from_table(table, index, request, named[name].path, labels=not other)
@@ -87,25 +86,29 @@ def from_tables(files: TableFiles, index: BagIndex, request: ReadRequest) -> Ann
                         labels, partial(from_table, tables[other], request=request)
                     )
             if labels:
-                found[name] = labels
-    if not found:
+                labels_in[name] = labels
+    if not labels_in:
         return None
-    [main, *_], all_labels = found, [*found.values()]
+    main, *others = labels_in
+    all_labels = [*labels_in.values()]
     show(*tables[main].preview(PREVIEW_ROWS))
     if unused:
         warn(f"Left out tables that name no {index.noun}: {listed(unused, 6)}.")
-    parts = parts_of([named[name].path for name in found])
+    parts = parts_of([named[name].path for name in labels_in])
     offer("label_file", named, None if parts else main)
     if parts:
-        warn(f"{split_notice([*found], parts)} To read only one, set {option_name('label_file')}.")
+        warn(
+            f"{split_notice([*labels_in], parts)} To read only one, set "
+            f"{option_name('label_file')}."
+        )
         return concatenated(all_labels, are_tested(parts))
-    ids = [*chain(*(labels.ids for labels in all_labels))]
-    if len({*ids}) == len(ids) and len({named[name].folder for name in found}) > 1:
+    ids = [id_ for labels in all_labels for id_ in labels.ids]
+    if len({*ids}) == len(ids) and len({named[name].folder for name in labels_in}) > 1:
         # A table in each folder lists that folder's files.
-        return replace(concatenated(all_labels, [False] * len(found)), folds=None)
-    if any(labels.by_id() != found[main].by_id() for labels in all_labels[1:]):
-        raise question("label_file", [*found], "The label tables disagree.")
-    return found[main]
+        return replace(concatenated(all_labels, [False] * len(labels_in)), folds=None)
+    if any(labels_in[name].by_id() != labels_in[main].by_id() for name in others):
+        raise question("label_file", [*labels_in], "The label tables disagree.")
+    return labels_in[main]
 
 
 def through_groups(bags: Annotations, labeller: Labeller) -> Annotations | None:

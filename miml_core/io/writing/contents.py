@@ -5,29 +5,37 @@ from collections.abc import Collection, Sequence
 from miml_core.datasets.choices import MEDIA_FIELDS
 from miml_core.datasets.dataset import Dataset, usual_presets
 
+_ARRAYS = ("folds", "groups", *MEDIA_FIELDS, "instance_labels")
+_TITLES = {
+    **{field: field for field in _ARRAYS},
+    "labelled": "marks on unlabelled bags",
+    "by_person": "marks on a person's labels",
+    "by_model": "labels from a model",
+    "label_titles": "labels' full names",
+    "generator": "choice of bag generator",
+    "instance_labels": "instance labels",
+    "bag_notes": "notes on single bags",
+    "bag_credits": "credits for single bags",
+    "details": "details",
+    "name": "name",
+    "description": "description",
+    "credit": "credit",
+    "terms": "terms of use",
+    "presets": "presets",
+}
+
 
 def optional_parts(data: Dataset) -> dict[str, str]:
     """List what a set has besides bags, labels and their names, as titles by Dataset's fields."""
-    parts = {
-        "folds": ("folds", data.folds is not None),
-        "groups": ("groups", data.groups is not None),
-        **{name: (name, getattr(data, name) is not None) for name in MEDIA_FIELDS},
-        "labelled": ("marks on unlabelled bags", data.n_unlabelled),
-        "by_person": ("marks on a person's labels", data.by_person),
-        "by_model": ("labels from a model", data.by_model),
-        "label_titles": ("labels' full names", data.label_titles),
-        "generator": ("choice of bag generator", data.generator),
-        "instance_labels": ("instance labels", data.instance_labels is not None),
-        "bag_notes": ("notes on single bags", data.bag_notes),
-        "bag_credits": ("credits for single bags", data.bag_credits),
-        "details": ("details", len(data.details.columns)),
-        "name": ("name", data.name),
-        "description": ("description", data.description),
-        "credit": ("credit", data.credit),
-        "terms": ("terms of use", data.terms),
-        "presets": ("presets", preset_flags(data)),
+    amounts = {
+        **{field: getattr(data, field) is not None for field in _ARRAYS},
+        "labelled": data.n_unlabelled,
+        "details": [*data.details],
+        "presets": preset_flags(data),
     }
-    return {field: title for field, (title, is_present) in parts.items() if is_present}
+    return {
+        field: title for field, title in _TITLES.items() if amounts.get(field, getattr(data, field))
+    }
 
 
 def preset_flags(data: Dataset) -> list[str]:

@@ -19,7 +19,7 @@ from miml_core.io.formats.matlab.cell_arrays import write_matlab
 from miml_core.io.formats.native import write_native
 from miml_core.io.metadata import METADATA_FIELDS
 from miml_core.io.writing.contents import describe_contents, lost_presets_advice
-from miml_core.io.writing.table import instance_table_csv
+from miml_core.io.writing.table import write_csv
 from miml_core.io.writing.unwritable import (
     Flaw,
     arff_flaw,
@@ -58,11 +58,6 @@ def _write_arff_zip(data: Dataset, file: BinaryIO) -> None:
         archive.writestr(f"{stem}.xml", mulan_xml(data))
 
 
-def _write_csv(data: Dataset, file: BinaryIO) -> None:
-    # Excel shows accents rightly only after a byte-order mark.
-    file.write(instance_table_csv(data).encode("utf-8-sig"))
-
-
 FORMATS = {
     "miml": ExportFormat(
         "MIML Explorer",
@@ -86,7 +81,7 @@ FORMATS = {
         unicode_flaw,
     ),
     "csv": ExportFormat(
-        "CSV", ".csv", ("folds", "groups", "labelled", "details"), _write_csv, csv_flaw
+        "CSV", ".csv", ("folds", "groups", "labelled", "details"), write_csv, csv_flaw
     ),
 }
 

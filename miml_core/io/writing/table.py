@@ -1,5 +1,7 @@
 """A set as a table with one row per instance."""
 
+from typing import BinaryIO
+
 import numpy as np
 
 from miml_core.datasets.dataset import Dataset
@@ -9,7 +11,7 @@ from miml_core.io.tables.table import DETAIL_PREFIX, FEATURE_PREFIX, LABEL_PREFI
 from miml_core.io.writing.spreadsheet import spreadsheet_csv
 
 
-def instance_table_csv(data: Dataset) -> str:
+def write_csv(data: Dataset, file: BinaryIO) -> None:
     """Write a set as CSV. Prefixes in the header mark the roles, so it reads back as it is."""
     import pandas as pd
 
@@ -27,7 +29,8 @@ def instance_table_csv(data: Dataset) -> str:
         ),
         per_bag.iloc[bag_of_row].reset_index(drop=True),
     ]
-    return spreadsheet_csv(pd.concat(parts, axis="columns"))
+    # Excel shows accents rightly only after a byte-order mark.
+    file.write(spreadsheet_csv(pd.concat(parts, axis="columns")).encode("utf-8-sig"))
 
 
 def feature_heading(feature: str) -> str:

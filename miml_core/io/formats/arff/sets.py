@@ -1,6 +1,7 @@
 """A set as an ARFF file: relational with a row for each bag, or flat and so a table."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -116,11 +117,9 @@ def _relation(attributes: Sequence[Attribute]) -> Attribute | None:
             "A multi-instance ARFF file has exactly one relational attribute, which lists the "
             "features. Declare the bags that way, or save a table with one row an instance as CSV."
         )
-    seen = set()
-    for attribute in attributes:
-        if attribute.name in seen:
-            raise MIMLError(f"Two attributes are called {quoted(attribute.name)}. Rename one.")
-        seen.add(attribute.name)
+    for name, times in Counter(attribute.name for attribute in attributes).items():
+        if times > 1:
+            raise MIMLError(f"Two attributes are called {quoted(name)}. Rename one.")
     return first(relations)
 
 

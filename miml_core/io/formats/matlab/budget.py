@@ -1,5 +1,6 @@
 """What the two MATLAB loaders share: the limits, and the form of their values."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -53,3 +54,13 @@ class Budget:
 def cell_array(cells: Sequence[Value], shape: tuple[int, ...]) -> np.ndarray:
     """Make an array of objects. np.array would merge cells of one shape."""
     return np.fromiter(cells, object, len(cells)).reshape(shape)
+
+
+def dense(matrix: Value, budget: Budget) -> np.ndarray:
+    """Make a sparse matrix dense, once its indices are known to lie within it."""
+    budget.numbers(math.prod(matrix.shape))
+    matrix.check_format(full_check=True)
+    # SciPy's check does not look at the column starts if the last one is 0.
+    if (np.diff(matrix.indptr.astype(np.int64)) < 0).any():
+        raise ValueError("column starts out of order")
+    return matrix.toarray()

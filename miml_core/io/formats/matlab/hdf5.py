@@ -5,9 +5,10 @@ from io import BytesIO
 
 import h5py
 import numpy as np
+from scipy.sparse import csc_array
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.formats.matlab.budget import Budget, Value, Variables, cell_array
+from miml_core.io.formats.matlab.budget import Budget, Value, Variables, cell_array, dense
 
 _ELSEWHERE = "This points to data in other files. Save the values themselves in it."
 
@@ -29,7 +30,7 @@ def _value(node: h5py.HLObject, budget: Budget, depth: int) -> Value:
     if isinstance(node, h5py.Group):
         fields = _fields(node, budget, depth)
         if "MATLAB_sparse" in node.attrs:
-            return _dense(fields, int(node.attrs["MATLAB_sparse"]), budget)
+            return dense(_sparse(fields, int(node.attrs["MATLAB_sparse"])), budget)
         return fields
     if node.external or node.is_virtual:
         raise MIMLError(_ELSEWHERE)
@@ -52,12 +53,6 @@ def _value(node: h5py.HLObject, budget: Budget, depth: int) -> Value:
     return array
 
 
-def _dense(fields: Variables, n_rows: int, budget: Budget) -> Value:
-    starts = fields["jc"].ravel().astype(int)
-    budget.numbers(abs(n_rows) * (len(starts) - 1))
-    matrix = np.zeros((n_rows, len(starts) - 1))
-    if "data" in fields:
-        rows = fields["ir"].ravel().astype(int)
-        columns = np.searchsorted(starts, np.arange(len(rows)), side="right") - 1
-        matrix[rows, columns] = fields["data"].ravel()
-    return matrix
+def _sparse(fields: Variables, n_rows: int) -> csc_array:
+    values, rows, starts = (np.ravel(fields.get(name, [])) for name in ("data", "ir", "jc"))
+    return csc_array((values, rows, starts), (n_rows, len(starts) - 1), float)

@@ -15,7 +15,7 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import report
 from miml_core.io.files import ReportingBytes
-from miml_core.io.formats.matlab.budget import Budget, Value, Variables, cell_array
+from miml_core.io.formats.matlab.budget import Budget, Value, Variables, cell_array, dense
 from miml_core.io.names import quoted
 
 _MATRIX, _COMPRESSED = 14, 15
@@ -123,12 +123,7 @@ def _check_matrix(kind: int, body: memoryview, order: str, budget: Budget, depth
 def _plain(value: Value, budget: Budget) -> Value:
     """Turn structs into dicts, text into lists of lines, and sparse matrices into dense ones."""
     if hasattr(value, "toarray"):
-        budget.numbers(math.prod(value.shape))
-        value.check_format(full_check=True)
-        # SciPy's check does not look at the column starts if the last one is 0.
-        if (np.diff(value.indptr.astype(np.int64)) < 0).any():
-            raise ValueError("column starts out of order")
-        return value.toarray()
+        return dense(value, budget)
     if isinstance(value, str):
         raise ValueError("SciPy put an error message in a variable's place")
     if type(value) is not np.ndarray:
