@@ -20,7 +20,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from benchmarks.harness import Server, serving_from_cold
 from benchmarks.report import Figure
 from miml_core import load_dataset, sweep
-from miml_core.evaluation.sweeps import best_cell, summarize_sweep
+from miml_core.evaluation import best_cell, summarize_sweep
 
 VISITORS, MOVES, PAUSE_SECONDS = 20, 24, 5
 _POLL_SECONDS = 0.7

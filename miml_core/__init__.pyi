@@ -4,11 +4,8 @@ from .datasets.dataset import Dataset as Dataset
 from .datasets.scaling import scale_bags as scale_bags
 from .evaluation.across_sets import rank as rank
 from .evaluation.comparison import compare as compare
-from .evaluation.measures import evaluate as evaluate
-from .evaluation.measures import label_report as label_report
 from .evaluation.sweeps import iter_sweep as iter_sweep
 from .evaluation.sweeps import sweep as sweep
-from .evaluation.tuning import Tuned as Tuned
 from .explain.matches import match_instances as match_instances
 from .explain.prediction import explain_prediction as explain_prediction
 from .io.reading import read_dataset as read_dataset
@@ -28,6 +25,8 @@ from .models.classifiers.pooled_forest import PooledForest as PooledForest
 from .models.classifiers.pooled_logistic import PooledLogistic as PooledLogistic
 from .models.classifiers.pooling_net import PoolingNet as PoolingNet
 from .models.classifiers.set_kernel_ridge import SetKernelRidge as SetKernelRidge
+from .models.measures import evaluate as evaluate
+from .models.measures import label_report as label_report
 from .models.parameters import OneOf as OneOf
 from .models.parameters import Positive as Positive
 from .models.parameters import Switch as Switch
@@ -38,6 +37,7 @@ from .models.wrappers.calibrated import Calibrated as Calibrated
 from .models.wrappers.ensemble import Ensemble as Ensemble
 from .models.wrappers.instance_classifier import InstanceClassifier as InstanceClassifier
 from .models.wrappers.pooled_classifier import PooledClassifier as PooledClassifier
+from .models.wrappers.tuned import Tuned as Tuned
 from .neighbors.distances import bag_distances as bag_distances
 from .neighbors.sharing import distances_between as distances_between
 

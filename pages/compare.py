@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from miml_core.evaluation import MEASURES, Comparison, fold_table
-from miml_core.models import title_of
+from miml_core.evaluation import Comparison, fold_table
+from miml_core.models import MEASURES, title_of
 from miml_core.views.compare import CompareView
 from miml_core.views.requests import CompareRequest
 from pages.server.jobs import SLOW

@@ -14,6 +14,11 @@ from .choices import SPLITS as SPLITS
 from .choices import TEXT_GENERATORS as TEXT_GENERATORS
 from .dataset import Dataset as Dataset
 from .dataset import Regions as Regions
+from .medium import covers_whole_text as covers_whole_text
+from .medium import headline as headline
+from .picture_files import FORMATS as FORMATS
+from .picture_files import encode_picture as encode_picture
+from .picture_files import open_picture as open_picture
 from .scaling import Scaler as Scaler
 from .search import search_bags as search_bags
 from .splitting import ListedFolds as ListedFolds

@@ -7,7 +7,6 @@ A `Medium` is a view of one pair of these fields, for code that treats all media
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import ClassVar, Self
 
 import numpy as np
@@ -48,9 +47,6 @@ class Medium:
         """Return this in the form that a set keeps, or raise MIMLError if it does not fit."""
         return self
 
-    def check_sources(self) -> None:
-        resolve_name("miml_core.media.checking:check_sources")(self)
-
     def to_arrays(self) -> dict[str, ndarray]:
         """Return what a .miml file keeps of this medium, by name."""
         arrays = {} if self.places is None else self._pack_places(self.places)
@@ -85,7 +81,7 @@ class Medium:
         """Put an instance in one line of words, if the medium allows it."""
         return None
 
-    def stand_for_all(self, sizes: Indices) -> Bools:
+    def covers_whole_source(self, sizes: Indices) -> Bools:
         """Mark the instances, bag after bag, that describe their whole source and not a part."""
         return np.zeros(sizes.sum(), bool)
 
@@ -174,13 +170,13 @@ class Texts(Medium):
         text, passages = self.sources[bag], self.places[bag]
         start, end = passages[instance]
         line = " ".join(text[start:end].split())
-        is_whole = stands_for_all(text, passages)[instance]
+        is_whole = covers_whole_text(text, passages)[instance]
         return headline(f"(the whole text) {line}" if is_whole else line)
 
-    def stand_for_all(self, sizes: Indices) -> Bools:
+    def covers_whole_source(self, sizes: Indices) -> Bools:
         if self.sources is None or self.places is None:
-            return super().stand_for_all(sizes)
-        return np.concatenate(list(map(stands_for_all, self.sources, self.places)))
+            return super().covers_whole_source(sizes)
+        return np.concatenate(list(map(covers_whole_text, self.sources, self.places)))
 
 
 def _as_passages(given: object, bag_id: str, size: int, text: str) -> Indices:
@@ -197,7 +193,7 @@ def headline(text: str) -> str:
     return line if len(line) <= _LONGEST_HEADLINE else f"{line[: _LONGEST_HEADLINE - 1]}…"
 
 
-def stands_for_all(text: str, passages: Indices) -> Bools:
+def covers_whole_text(text: str, passages: Indices) -> Bools:
     """Mark the passages that are the whole text, beside others that are parts of it."""
     is_whole = (passages == [0, len(text)]).all(axis=1)
     return is_whole & ~is_whole.all()

@@ -32,10 +32,6 @@ class Prepared:
         self.projection = Projection.fit(self.unprojected, dimensions)
         self.bags = self.projection.transform(self.unprojected)
 
-    @classmethod
-    def of(cls, bags: Bags, scaling: str, max_instances: int, dimensions: int) -> "Prepared":
-        return cls(bags, scaling, max_instances, dimensions)
-
     def transform(self, bags: Bags) -> Bags:
         """Prepare new bags as the set's own were."""
         return self.projection.transform(self._summarize(bags)[0])

@@ -44,7 +44,7 @@ def split_indices(
     units = np.arange(len(labels)) if units is None else units
     _, firsts, unit_of_bag = np.unique(units, return_index=True, return_inverse=True)
     if n_folds > len(firsts):
-        raise MIMLError(f"{len(firsts)} {dealt_units(split)} are too few for {n_folds} folds.")
+        raise MIMLError(f"{len(firsts)} {unit_name(split)} are too few for {n_folds} folds.")
     random = np.random.default_rng(seed)
     if split == "grouped":
         tested_in = _by_size(np.bincount(unit_of_bag), n_folds, random)
@@ -66,7 +66,7 @@ def holdout_indices(labels: Bools, units: Indices, split: str, seed: Seed) -> Sp
     return min(folds, key=lambda fold: abs(len(fold[1]) - wanted))
 
 
-def whole_units(copies: Indices, groups: ArrayLike | None = None) -> Indices:
+def indivisible_units(copies: Indices, groups: ArrayLike | None = None) -> Indices:
     """Number the bags from 0, so that copies share a number, and so do the bags of a group.
 
     Copies are passed over where holding them together would leave too little to learn from: if one
@@ -94,7 +94,7 @@ def most_folds(n_bags: int, groups: Collection | None, split: str) -> int:
     return len(set(groups))
 
 
-def dealt_units(split: str) -> str:
+def unit_name(split: str) -> str:
     """Name what this kind of split deals into folds."""
     return "groups" if split == "grouped" else "bags"
 

@@ -2,6 +2,8 @@ from .across_sets import Tournament as Tournament
 from .across_sets import rank_rows as rank_rows
 from .across_sets import titled_sets as titled_sets
 from .comparison import Comparison as Comparison
+from .curves import precision_recall_curve as precision_recall_curve
+from .curves import reliability_table as reliability_table
 from .entries import Entry as Entry
 from .entries import make_entries as make_entries
 from .entries import make_entry as make_entry
@@ -22,10 +24,6 @@ from .fold_results import without_failed as without_failed
 from .grids import own_name as own_name
 from .grids import owner_of as owner_of
 from .grids import usual_grid as usual_grid
-from .measures import MEASURES as MEASURES
-from .measures import PAPER_MEASURES as PAPER_MEASURES
-from .measures.curves import precision_recall_curve as precision_recall_curve
-from .measures.curves import reliability_table as reliability_table
 from .protocol.fold_report import cautions as cautions
 from .protocol.fold_report import copies_note as copies_note
 from .protocol.fold_report import fold_table as fold_table

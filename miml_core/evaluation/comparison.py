@@ -20,10 +20,10 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Algorithms, Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_results import Failure, FoldResult, in_order, outcome_rows
-from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.evaluation.protocol.folds import Folds
 from miml_core.evaluation.runner import FoldTask, as_workers, run_tasks
+from miml_core.models.measures import MEASURES, evaluate
 from miml_core.models.pipelines import (
     check_steps,
     fit_with_groups,

@@ -23,9 +23,9 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.preparing import Prepared
 from miml_core.datasets.splitting import (
     group_numbers,
+    indivisible_units,
     splits_by_groups,
     stratifies_by_class,
-    whole_units,
 )
 from miml_core.evaluation.protocol.folds import (
     Folds,
@@ -186,7 +186,7 @@ class Experiment:
     @cached_property
     def units(self) -> Indices:
         """A number per bag, shared by bags that are no separate evidence: a group's, or copies."""
-        return whole_units(self.copies, self._units_groups)
+        return indivisible_units(self.copies, self._units_groups)
 
     @property
     def fewest_training_bags(self) -> int:
@@ -234,7 +234,7 @@ class Experiment:
 
     def prepared(self) -> Prepared:
         """Scale and summarize all bags, once for the workspace."""
-        compute = partial(Prepared.of, self.data.bags, *self._preparation)
+        compute = partial(Prepared, self.data.bags, *self._preparation)
         with only_once():
             return self.workspace.cached(self.space_key, compute)
 

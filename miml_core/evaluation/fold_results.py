@@ -10,7 +10,7 @@ import pandas as pd
 from miml_core._runtime.user_code import describe_fault
 from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.evaluation.entries import Entry
-from miml_core.evaluation.measures import label_report
+from miml_core.models.measures import label_report
 from miml_core.models.user_classes import own_packages
 
 

@@ -10,8 +10,8 @@ from miml_core._runtime.results import Arrays
 from miml_core._runtime.timing import Stopwatch
 from miml_core.datasets.bags import Bools, Floats
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.measures import evaluate_each
 from miml_core.models.grids import Cell, answers_over
+from miml_core.models.measures import evaluate_each
 from miml_core.models.pipelines import own_copy
 
 

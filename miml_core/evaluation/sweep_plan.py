@@ -27,12 +27,12 @@ from miml_core.evaluation.entries import (
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_results import Failure, fold_columns
 from miml_core.evaluation.grids import Grid, distinct_values, owner_of, usual_grid
-from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.runner import FoldTask, run_tasks
 from miml_core.evaluation.sweep_fold import sweep_fold
 from miml_core.evaluation.sweep_summary import SweepResult, summarize_sweep
 from miml_core.evaluation.swept_settings import HANDICAPS, is_setting, under_settings
 from miml_core.models.grids import Cell, at_cell, cells_of, shares_one_search
+from miml_core.models.measures import MEASURES
 from miml_core.models.pipelines import check_steps, parts_of
 from miml_core.models.registry import REFERENCE, title_of
 from miml_core.models.user_classes import own_packages

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from miml_core.evaluation.measures import MEASURES
+from miml_core.models.measures import MEASURES
 
 
 @dataclass(frozen=True)

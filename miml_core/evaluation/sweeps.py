@@ -13,14 +13,9 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Algorithm, make_entry, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.grids import COUNT_GRID, Grid, usual_grid
-from miml_core.evaluation.grids import owner_of as owner_of
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.evaluation.protocol.folds import Folds
 from miml_core.evaluation.sweep_plan import Sweep
-from miml_core.evaluation.sweep_plan import unswept as unswept
-from miml_core.evaluation.sweep_summary import best_cell as best_cell
-from miml_core.evaluation.sweep_summary import summarize_sweep as summarize_sweep
-from miml_core.evaluation.sweep_summary import swept_in as swept_in
 from miml_core.evaluation.swept_settings import is_setting
 from miml_core.neighbors.distances import Distance
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from miml_core._runtime.parallel import over_folds
 from miml_core.evaluation.fold_results import FoldResult, pooled
-from miml_core.evaluation.measures import evaluate
 from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.explain.side_by_side import SideBySide
+from miml_core.models.measures import evaluate
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ class FoldAgreement:
 class Agreement:
     """An agreement sums up the finished `folds` of the experiment that `view` is a fold of."""
 
-    view: SideBySide
+    side_by_side: SideBySide
     folds: Sequence[FoldAgreement]
 
     @property
     def is_complete(self) -> bool:
-        return len(self.folds) == len(self.view.experiment.splits)
+        return len(self.folds) == len(self.side_by_side.experiment.splits)
 
     @property
     def _results(self) -> list[FoldResult]:
@@ -94,8 +94,8 @@ class Agreement:
 
     def test(self) -> pd.DataFrame:
         """Test the right side against the left: one row of `significance_tests`, or none."""
-        left, *right = self.view.sides
-        experiment = self.view.experiment
+        left, *right = self.side_by_side.sides
+        experiment = self.side_by_side.experiment
         return significance_tests(
             self._results,
             dict.fromkeys(right, left),

@@ -22,7 +22,7 @@ MISTAKE_ORDERS = ("wrong", "missed", "false")
 
 def orders_for(side_by_side: SideBySide) -> dict[str, str]:
     """Title the orders of `find_cases` for these two sides."""
-    if side_by_side.views == USUAL_SPECS:
+    if side_by_side.specs == USUAL_SPECS:
         return ORDERS
     return ORDERS | {"helped": "Better on the right", "harmed": "Better on the left"}
 

@@ -64,7 +64,7 @@ class InstanceAnalysis:
 
     @cached_property
     def _are_whole(self) -> Bools:
-        return self.data.media.stand_for_all(self.data.sizes)
+        return self.data.media.covers_whole_source(self.data.sizes)
 
     @cached_property
     def accuracy(self) -> pd.DataFrame | None:

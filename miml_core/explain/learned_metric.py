@@ -105,7 +105,7 @@ class Frame:
     centers: Floats
     idle: Bools
 
-    def view(self) -> tuple[Floats, Floats]:
+    def bounds(self) -> tuple[Floats, Floats]:
         """Give the corners of a window that holds the bulk of the responsible instances.
 
         Those can be a small part of the whole cloud, and a few far ones must not shrink the rest.
@@ -120,7 +120,7 @@ class Frame:
         return low - margin, high + margin
 
     def share_out_of_view(self) -> float:
-        (low, high), responsible = self.view(), self.instances[self.labels >= 0]
+        (low, high), responsible = self.bounds(), self.instances[self.labels >= 0]
         outside = ((responsible < low) | (responsible > high)).any(axis=1)
         return float(outside.sum() / max(1, len(responsible)))
 

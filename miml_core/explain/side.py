@@ -152,7 +152,9 @@ class Side:
         gaps = cdist(self.whole_bag(bags[0])[chosen], np.concatenate(others))
         nearest = np.minimum.reduceat(gaps, bag_starts(bag_sizes(others)), axis=1)
         usual = dict(zip(chosen, nearest, strict=True))
-        first, second = (data.subset([bag]).media.stand_for_all(data.sizes[[bag]]) for bag in bags)
+        first, second = (
+            data.subset([bag]).media.covers_whole_source(data.sizes[[bag]]) for bag in bags
+        )
 
         def order(pair: Pair) -> tuple[bool, int, int, float]:
             wholes = int(first[pair.first]) + int(second[pair.second])

@@ -38,7 +38,7 @@ class SideBySide:
     ) -> None:
         self.experiment, self.data, self.fold = experiment, experiment.data, fold
         self.train, self.test = experiment.splits[fold].train, experiment.splits[fold].test
-        self.views = specs = tuple(spec.within(experiment) for spec in specs)
+        self.specs = specs = tuple(spec.within(experiment) for spec in specs)
         self.algorithm, self.parameters = algorithm, parameters
         self.sides: dict[str, Side] = {}
         self.fault = ""
@@ -55,7 +55,7 @@ class SideBySide:
 
     def on_fold(self, fold: int) -> "SideBySide":
         """Fit the same sides to another fold."""
-        return SideBySide(self.experiment, fold, self.algorithm, self.parameters, self.views)
+        return SideBySide(self.experiment, fold, self.algorithm, self.parameters, self.specs)
 
     @property
     def ends(self) -> tuple[Side, Side]:

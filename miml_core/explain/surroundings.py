@@ -35,7 +35,7 @@ class Surroundings:
         settings = vars(data.presets) | given
         preparation = settings["scaling"], settings["summarize"], settings["dimensions"]
         key = key_of("all bags", data.bags, *preparation)
-        prepared = workspace.cached(key, partial(Prepared.of, data.bags, *preparation))
+        prepared = workspace.cached(key, partial(Prepared, data.bags, *preparation))
         with workspace.active():
             kind = as_setting(settings["distance"])
         return cls(data, BagSpace(prepared.bags, key, ids=data.bag_ids), kind, workspace)

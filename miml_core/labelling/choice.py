@@ -16,7 +16,7 @@ from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import QUICK_GENERATORS
 from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.splitting import whole_units
+from miml_core.datasets.splitting import indivisible_units
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Algorithm, Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
@@ -119,7 +119,7 @@ def _choose(experiment: Experiment, parameters: Overrides, fixed: Collection[str
     """Choose a model among all labelled bags, and for each fold one that never saw that fold."""
     data, split = experiment.data, experiment.inner_split
     groups = experiment.groups_of(np.arange(len(data))) if split == "grouped" else None
-    n_folds = min(_FOLDS, int(whole_units(experiment.copies, groups).max()) + 1)
+    n_folds = min(_FOLDS, int(indivisible_units(experiment.copies, groups).max()) + 1)
     experiment = experiment.changed(folds=max(2, n_folds), split=split, repeats=1)
     candidates = _candidates(experiment, parameters, fixed)
     # A choice that cannot be tested is not rebagged.

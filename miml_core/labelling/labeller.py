@@ -16,7 +16,7 @@ from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Algorithm, Entry, build_step, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_results import FoldResult, pooled, pooled_label_report
-from miml_core.evaluation.measures import evaluate
+from miml_core.models.measures import evaluate
 from miml_core.models.registry import owners_in
 
 _CURVE_SHARES = (0.25, 0.5, 0.75, 1.0)

@@ -1,9 +1,5 @@
 from .bagging import generators_for as generators_for
 from .bagging import rebag as rebag
-from .pictures.decoding import FORMATS as FORMATS
-from .pictures.decoding import encode_picture as encode_picture
-from .pictures.decoding import open_picture as open_picture
-from .pictures.decoding import stored_picture as stored_picture
 from .pictures.regions import anchors as anchors
 from .pictures.regions import borders as borders
 from .pictures.regions import patch as patch
@@ -12,5 +8,3 @@ from .sounds.audio_options import AudioOptions as AudioOptions
 from .sounds.decoding import open_sound as open_sound
 from .sounds.decoding import playable as playable
 from .sounds.features import spectrogram as spectrogram
-from .texts.documents import headline as headline
-from .texts.documents import stands_for_all as stands_for_all

@@ -37,7 +37,7 @@ def generated(
 
             fields |= text_bags(sources, generator, like)
         case "sounds":
-            from miml_core.media.sounds.medium import sound_bags
+            from miml_core.media.sounds.bagging import sound_bags
 
             fields |= sound_bags(sources, generator, options)
     if unused := options.keys() - fields["generator_options"]:

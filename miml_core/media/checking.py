@@ -9,7 +9,7 @@ from miml_core.datasets.picture_files import open_picture
 from miml_core.media.sounds.audio_options import LONGEST_BAG_SECONDS
 
 
-def check_sources(medium: Medium) -> None:
+def check_medium(medium: Medium) -> None:
     """Raise MIMLError if a picture or a sound is damaged, or past a limit."""
     sources = medium.sources or ()
     if isinstance(medium, Pictures):

@@ -1,4 +1,6 @@
 from .instance_scores import describe_rule as describe_rule
+from .measures import MEASURES as MEASURES
+from .measures import PAPER_MEASURES as PAPER_MEASURES
 from .parameters import OneOf as OneOf
 from .parameters import Parameter as Parameter
 from .parameters import Switch as Switch

@@ -32,7 +32,7 @@ _LEARNERS = {
     "nca": "miml_core.models.transformers.bag_nca:BagNCA",
 }
 WRAPPERS = {
-    "tuned": "miml_core.evaluation.tuning:Tuned",
+    "tuned": "miml_core.models.wrappers.tuned:Tuned",
     "calibrated": "miml_core.models.wrappers.calibrated:Calibrated",
 }
 ALGORITHMS = Registry(_ALGORITHMS, lambda code: code.algorithms)

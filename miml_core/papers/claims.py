@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.wording import MISSING
-from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.evaluation.sweep_summary import summarize_sweep
+from miml_core.models.measures import MEASURES, PAPER_MEASURES
 from miml_core.papers import figures
 from miml_core.papers.judgements import FAILS, HOLDS, NOT_YET, Judgement, Pair, points
 from miml_core.papers.reproducer import Reproducer, Run

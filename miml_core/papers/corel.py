@@ -9,7 +9,7 @@ import pandas as pd
 from miml_core._runtime.wording import fixed, printed_gap
 from miml_core.datasets.choices import DISTANCES
 from miml_core.evaluation.fold_results import pooled_label_report
-from miml_core.evaluation.measures import MEASURES, Measure
+from miml_core.models.measures import MEASURES, Measure
 from miml_core.papers import figures
 from miml_core.papers.figures import Figure
 from miml_core.papers.judgements import NOT_YET, Judgement, points

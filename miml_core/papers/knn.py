@@ -7,8 +7,8 @@ import pandas as pd
 
 from miml_core._runtime.wording import MISSING, fixed, plus_minus, printed_gap
 from miml_core.datasets.summary import characteristics
-from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.evaluation.statistics.significance import significance_tests
+from miml_core.models.measures import MEASURES, PAPER_MEASURES
 from miml_core.models.registry import title_of
 from miml_core.papers import figures
 from miml_core.papers.figures import Figure

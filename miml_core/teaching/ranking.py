@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from miml_core._runtime.wording import counted
-from miml_core.evaluation.measures import PAPER_MEASURES, evaluate
+from miml_core.models.measures import PAPER_MEASURES, evaluate
 
 TRUE_LABELS = ("sun", "sea", "boat")
 FIRST_ORDER = ("tree", "sun", "sea", "road", "boat", "snow")

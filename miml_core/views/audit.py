@@ -37,10 +37,6 @@ class AuditView(View[AuditRequest]):
     def title(self) -> str:
         return f"Doubtful labels in {self.experiment.data.name}"
 
-    @property
-    def experiments(self) -> list[Experiment]:
-        return [self.experiment]
-
     def parameters(self, experiment: Experiment) -> str:
         return f"Method: {self.audit.method}. {describe_parameters([self.entry])}"
 

@@ -210,7 +210,7 @@ class BagView(NeighborsView[SideBySide]):
         refers, cites = now["reference_rank"].notna(), now["citer_rank"].notna()
         former_ranks = near.ranks(side, self.bag) if off else None
         elsewhere = "before learning" if side != EUCLIDEAN else "after learning"
-        if near.views != USUAL_SPECS:
+        if near.specs != USUAL_SPECS:
             elsewhere = "on the other side"
 
         def card(neighbor: Neighbor) -> str:

@@ -47,11 +47,16 @@ class View(ABC, Generic[R]):
     """
 
     request: R
+    experiment: Experiment
 
     @classmethod
-    @abstractmethod
     def of(cls, request: R, sources: Sequence[Source]) -> "View[R]":
-        """Make the view of a request. Work that no cluster can share may be done here."""
+        """Make the view of a request. Work that no cluster can share may be done here.
+
+        By default a view is made from its request and its one `experiment`.
+        """
+        assert isinstance(request, ExperimentRequest)
+        return cls(request, sources[0].experiment(request))  # type: ignore[call-arg]
 
     def run(self, workers: int | Workers) -> str:
         """Compute the folds that are missing, and tell in one line what failed, if anything."""
@@ -74,8 +79,8 @@ class View(ABC, Generic[R]):
         return []
 
     @property
-    @abstractmethod
-    def experiments(self) -> Sequence[Experiment]: ...
+    def experiments(self) -> Sequence[Experiment]:
+        return [self.experiment]
 
     @property
     def sets(self) -> Sequence[Dataset]:

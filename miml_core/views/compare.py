@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
@@ -20,8 +20,6 @@ from miml_core._runtime.wording import (
 )
 from miml_core.datasets import frequent_labels
 from miml_core.evaluation import (
-    MEASURES,
-    PAPER_MEASURES,
     Comparison,
     Entry,
     Experiment,
@@ -41,6 +39,8 @@ from miml_core.evaluation import (
 )
 from miml_core.models import (
     LEARNERS,
+    MEASURES,
+    PAPER_MEASURES,
     REFERENCE,
     WRAPPERS,
     owners_in,
@@ -48,7 +48,7 @@ from miml_core.models import (
     short_name,
     title_of,
 )
-from miml_core.views.base import Source, View
+from miml_core.views.base import View
 from miml_core.views.blocks import Block, Chart, Heading, Table, Text, sentences
 from miml_core.views.charts import compare as charts
 from miml_core.views.requests import AlgorithmsRequest, CompareRequest
@@ -119,10 +119,6 @@ class CompareView(View[CompareRequest]):
     request: CompareRequest
     experiment: Experiment
 
-    @classmethod
-    def of(cls, request: CompareRequest, sources: Sequence[Source]) -> Self:
-        return cls(request, sources[0].experiment(request))
-
     @cached_property
     def entries(self) -> list[Entry]:
         request = self.request
@@ -139,10 +135,6 @@ class CompareView(View[CompareRequest]):
     @property
     def title(self) -> str:
         return f"Compare: algorithms on {self.experiment.data.name}"
-
-    @property
-    def experiments(self) -> list[Experiment]:
-        return [self.experiment]
 
     def parameters(self, experiment: Experiment) -> str:
         return describe_entries(self.entries)

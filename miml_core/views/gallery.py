@@ -11,7 +11,6 @@ import pandas as pd
 from miml_core._runtime.progress import steps
 from miml_core._runtime.wording import counted, fixed, p_value, percent
 from miml_core.datasets import Indices
-from miml_core.evaluation import MEASURES
 from miml_core.explain import (
     CHANGE_ORDERS,
     EUCLIDEAN,
@@ -23,6 +22,7 @@ from miml_core.explain import (
     orders_for,
     whole_agreement,
 )
+from miml_core.models import MEASURES
 from miml_core.views.bag import BagView
 from miml_core.views.blocks import Block, Cards, Figures, Table, Text, page_of, sentences
 from miml_core.views.cards import medium_of
@@ -49,7 +49,7 @@ def head_of(sides: Iterable[str]) -> str:
 
 def headline(agreement: Agreement) -> Iterator[Block]:
     """Yield both sides' figures over all test bags so far, and the paired test of them."""
-    sides, total = agreement.view.sides, len(agreement.view.experiment.splits)
+    sides, total = agreement.side_by_side.sides, len(agreement.side_by_side.experiment.splits)
     folds = f"all {total} folds" if total > 1 else "one split"
     if not agreement.is_complete:
         folds = f"{len(agreement.folds)} of {total} folds so far"
@@ -71,7 +71,7 @@ def _verdict(agreement: Agreement) -> str:
         return "Which side is better is told once every fold is tested."
     if (tests := agreement.test()).empty:
         return "These labels leave nothing to test the sides by."
-    test, (left, right) = tests.iloc[0], agreement.view.sides
+    test, (left, right) = tests.iloc[0], agreement.side_by_side.sides
     p = test.get("corrected_p", test.get("jackknife_p", np.nan))
     change = f"{MEASURES[agreement.measure].title.lower()} {fixed(test['difference'], signed=True)}"
     if not pd.isna(p):

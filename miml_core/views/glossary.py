@@ -4,7 +4,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from miml_core.evaluation.measures import MEASURES
+from miml_core.models.measures import MEASURES
 
 _ANY_ENDING = "…"
 

@@ -45,10 +45,6 @@ class InstancesView(View[InstancesRequest]):
     def title(self) -> str:
         return f"Instances of {self.experiment.data.name}, scored by {title_of(self.entry.name)}"
 
-    @property
-    def experiments(self) -> list[Experiment]:
-        return [self.experiment]
-
     def parameters(self, experiment: Experiment) -> str:
         return describe_parameters([self.entry])
 

@@ -47,7 +47,7 @@ def labeller(text: str) -> str:
 
 
 def measure(text: str) -> str:
-    from miml_core.evaluation.measures import MEASURES
+    from miml_core.models.measures import MEASURES
 
     return word_of("measure", MEASURES)(text)
 

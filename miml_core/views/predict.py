@@ -12,7 +12,7 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.wording import counted, percent
 from miml_core.datasets import Bools, Dataset
-from miml_core.evaluation import PAPER_MEASURES, Experiment, outcome_rows
+from miml_core.evaluation import Experiment, outcome_rows
 from miml_core.labelling import (
     Labeller,
     Predictions,
@@ -28,7 +28,7 @@ from miml_core.labelling import (
     release_note,
     unlabelled_part,
 )
-from miml_core.models import describe_rule
+from miml_core.models import PAPER_MEASURES, describe_rule
 from miml_core.views.base import Source, View
 from miml_core.views.blocks import Block, Cards, Heading, Table, Text, page_of, sentences
 from miml_core.views.cards import medium_of, thumbnails

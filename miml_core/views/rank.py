@@ -11,7 +11,6 @@ import pandas as pd
 from miml_core._runtime.parallel import Workers
 from miml_core._runtime.wording import BEST_MARK, fixed, in_a_row, p_value
 from miml_core.evaluation import (
-    MEASURES,
     Comparison,
     Experiment,
     Standings,
@@ -22,7 +21,7 @@ from miml_core.evaluation import (
 from miml_core.evaluation.across_sets import titled_sets
 from miml_core.evaluation.statistics.friedman import FEWEST_ALGORITHMS, FEWEST_SETS
 from miml_core.evaluation.statistics.t_tests import LEVEL
-from miml_core.models import title_of
+from miml_core.models import MEASURES, title_of
 from miml_core.views.base import Source, View
 from miml_core.views.blocks import Block, Chart, Heading, Table, Text, sentences
 from miml_core.views.charts import compare as charts

@@ -1,10 +1,10 @@
 """A sweep: the kNN paper's Figure 1 for any grid, its heat map, and the nested estimate."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 from plotly.graph_objects import Figure
@@ -15,8 +15,6 @@ from miml_core._runtime.parallel import Workers
 from miml_core._runtime.wording import fixed, in_a_row, plus_minus
 from miml_core.datasets import C_GRID, R_GRID
 from miml_core.evaluation import (
-    MEASURES,
-    PAPER_MEASURES,
     SETTINGS,
     Comparison,
     Entry,
@@ -30,8 +28,17 @@ from miml_core.evaluation import (
     plan_sweep,
     unswept,
 )
-from miml_core.models import LEARNERS, REFERENCE, owners_in, parameter_of, short_name, title_of
-from miml_core.views.base import Source, View
+from miml_core.models import (
+    LEARNERS,
+    MEASURES,
+    PAPER_MEASURES,
+    REFERENCE,
+    owners_in,
+    parameter_of,
+    short_name,
+    title_of,
+)
+from miml_core.views.base import View
 from miml_core.views.blocks import Block, Chart, Table, Text, sentences
 from miml_core.views.charts import sweep as charts
 from miml_core.views.charts.figures import is_narrow
@@ -72,10 +79,6 @@ def _parsed_grid(request: SweepRequest) -> dict[str, list[Any]]:
 class SweepView(View[SweepRequest]):
     request: SweepRequest
     experiment: Experiment
-
-    @classmethod
-    def of(cls, request: SweepRequest, sources: Sequence[Source]) -> Self:
-        return cls(request, sources[0].experiment(request))
 
     @cached_property
     def sweep(self) -> Sweep:
@@ -126,10 +129,6 @@ class SweepView(View[SweepRequest]):
     @property
     def title(self) -> str:
         return f"Sweep: {self.subject}"
-
-    @property
-    def experiments(self) -> list[Experiment]:
-        return [self.experiment]
 
     def settings(self, experiment: Experiment) -> str:
         protocol = describe_protocol(experiment, self.sweep.settings)

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from miml_core._runtime.wording import BEST_MARK, plus_minus
-from miml_core.evaluation import MEASURES
-from miml_core.models import title_of
+from miml_core.models import MEASURES, title_of
 
 _OUTCOMES = {"Significantly worse": "•", "Significantly better": "◦"}
 

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from miml_core.catalog import CATALOG
-from miml_core.evaluation import MEASURES, Comparison, cautions
+from miml_core.evaluation import Comparison, cautions
+from miml_core.models import MEASURES
 from miml_core.views.base import Source
 from miml_core.views.rank import RankView
 from miml_core.views.requests import CompareRequest, RankRequest

@@ -16,9 +16,9 @@ from miml_core._runtime.wording import fixed
 from miml_core.cli import main
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.measures import MEASURES, PAPER_MEASURES
 from miml_core.models import registry
 from miml_core.models.classifiers.label_prior import LabelPrior
+from miml_core.models.measures import MEASURES, PAPER_MEASURES
 from miml_core.models.parameters import Positive
 from tests.brute_force import learnable
 

@@ -9,7 +9,8 @@ from scipy.stats import friedmanchisquare, rankdata
 from miml_core import compare, rank, write_dataset
 from miml_core._runtime import workspace
 from miml_core.cli import main
-from miml_core.evaluation import MEASURES, comparison, standings
+from miml_core.evaluation import comparison, standings
+from miml_core.models import MEASURES
 from miml_core.reporting import across_sets_table, standings_notes, standings_table
 from tests.brute_force import learnable
 

@@ -6,7 +6,8 @@ import pytest
 
 from miml_core import load_dataset
 from miml_core.catalog import addresses, published
-from miml_core.media.texts.documents import headline, stem, words
+from miml_core.datasets.medium import headline
+from miml_core.media.texts.documents import stem, words
 
 
 def test_the_articles_fit_the_bags_and_change_no_result(downloaded):

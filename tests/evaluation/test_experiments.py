@@ -22,10 +22,10 @@ from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import make_entries
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.fold_results import Failure
-from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.protocol.folds import make_splits
 from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.explain import held_out_results
+from miml_core.models.measures import MEASURES
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
 from miml_core.views.tables import quality_table

@@ -13,7 +13,6 @@ from scipy.stats import binom, f, friedmanchisquare, t, ttest_1samp
 from miml_core import Dataset, MIMLError, evaluate
 from miml_core.datasets.splitting import split_indices
 from miml_core.evaluation import Comparison, Entry, Experiment, FoldResult, make_entries
-from miml_core.evaluation.measures import MEASURES, Answers
 from miml_core.evaluation.statistics.friedman import FEWEST_SETS, rank_test
 from miml_core.evaluation.statistics.significance import (
     FEWEST_BAGS,
@@ -23,6 +22,7 @@ from miml_core.evaluation.statistics.significance import (
     significance_tests,
 )
 from miml_core.evaluation.statistics.t_tests import LEVEL, holm, paired_t_test
+from miml_core.models.measures import MEASURES, Answers
 
 RUNS = 400
 LABEL_SETS = np.array(list(product([False, True], repeat=3)))[1:-1]

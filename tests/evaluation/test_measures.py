@@ -6,8 +6,8 @@ from sklearn import metrics as reference
 
 from miml_core import MIMLError, compare, evaluate, label_report, sweep
 from miml_core.evaluation import precision_recall_curve, reliability_table
-from miml_core.evaluation.measures import MEASURES, Measure
 from miml_core.evaluation.protocol.folds import make_splits
+from miml_core.models.measures import MEASURES, Measure
 from tests.brute_force import learnable
 
 

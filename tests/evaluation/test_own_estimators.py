@@ -36,7 +36,7 @@ from miml_core import (
 )
 from miml_core.evaluation import Sweep
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.measures import MEASURES
+from miml_core.models.measures import MEASURES
 from miml_core.models.registry import DEFAULT_COMPARISON
 from miml_core.neighbors import references, search, sharing
 from miml_core.reporting import sweeps_with_origin

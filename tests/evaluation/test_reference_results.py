@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 
 from miml_core import MIMLSVM, compare, rebag
 from miml_core.cli import main
-from miml_core.evaluation.measures import PAPER_MEASURES
+from miml_core.models.measures import PAPER_MEASURES
 from miml_core.models.registry import ALGORITHMS, parameters_of
 from miml_core.papers.reproducer import Reproducer
 from miml_core.papers.sections import SECTIONS

@@ -11,7 +11,6 @@ from miml_core import MIMLError, MIMLkNN, Tuned, compare, sweep
 from miml_core._runtime.parallel import Workers
 from miml_core._runtime.workspace import Workspace
 from miml_core.evaluation import (
-    MEASURES,
     Comparison,
     Experiment,
     Sweep,
@@ -20,6 +19,7 @@ from miml_core.evaluation import (
     owner_of,
     summarize_sweep,
 )
+from miml_core.models import MEASURES
 from tests.brute_force import learnable, some_labels
 
 DATA = learnable(60)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from miml_core.datasets.picture_files import encode_picture
 from miml_core.io.options import ReadOptions
 from miml_core.io.reading import inspect_upload
-from miml_core.media.pictures.decoding import encode_picture
 
 
 def upload(files, **options):

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from miml_core import MIMLError, compare, rebag
-from miml_core.media.texts.documents import cut_passages, headline
+from miml_core.datasets.medium import headline
+from miml_core.media.texts.documents import cut_passages
 from tests.io.samples import (
     choice,
     document_table,

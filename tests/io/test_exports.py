@@ -11,8 +11,8 @@ import pytest
 import tifffile
 
 from miml_core import Dataset, read_dataset
+from miml_core.datasets import open_picture
 from miml_core.io import export_bytes
-from miml_core.media import open_picture
 from tests.io.samples import (
     EXPORTS,
     choice,

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from miml_core.datasets.picture_files import open_picture
 from miml_core.io.reading import inspect_upload, read_dataset
-from miml_core.media.pictures.decoding import open_picture
 from tests.io.samples import choice, photo, read, refusal, unlabelled_notice, upload, zipped
 
 ODD_EXIF = Path(__file__).parents[1] / "fixtures" / "cases" / "photos-odd-exif"

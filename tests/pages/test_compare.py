@@ -9,15 +9,8 @@ import pandas as pd
 import pytest
 
 from miml_core import CitationKNN, Dataset, compare, label_report, rank, scale_bags
-from miml_core.evaluation import (
-    MEASURES,
-    PAPER_MEASURES,
-    Experiment,
-    RankTest,
-    fold_table,
-    standings,
-)
-from miml_core.models import LINEUPS, title_of
+from miml_core.evaluation import Experiment, RankTest, fold_table, standings
+from miml_core.models import LINEUPS, MEASURES, PAPER_MEASURES, title_of
 from miml_core.views.charts import compare as charts
 from miml_core.visitors import Storage, VisitorStore
 from pages.server.web import new_secret

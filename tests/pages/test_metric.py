@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from miml_core import BagNCA, MIMLkNN, bag_distances, evaluate
-from miml_core.evaluation import PAPER_MEASURES
 from miml_core.explain import feature_stretch, responsible_instances
+from miml_core.models import PAPER_MEASURES
 from tests.pages.fitting import fitted
 from tests.pages.reading import as_shown, drawn, found, go, ids_in, means, noted, part
 

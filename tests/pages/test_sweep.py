@@ -11,8 +11,8 @@ import pytest
 from miml_core import MIMLSVM, Tuned, compare, sweep, write_dataset
 from miml_core._runtime.wording import fixed, plus_minus
 from miml_core.cli import main
-from miml_core.evaluation import PAPER_MEASURES, Experiment, Sweep, summarize_sweep
-from miml_core.models import ALGORITHMS, REFERENCE
+from miml_core.evaluation import Experiment, Sweep, summarize_sweep
+from miml_core.models import ALGORITHMS, PAPER_MEASURES, REFERENCE
 from miml_core.views.charts import sweep as charts
 from pages.ui import address, display
 from tests.brute_force import learnable

@@ -14,13 +14,13 @@ from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import (
     ListedFolds,
-    dealt_units,
     holdout_indices,
+    indivisible_units,
     most_folds,
     split_indices,
     splits_by_groups,
     stratifies_by_class,
-    whole_units,
+    unit_name,
 )
 
 
@@ -68,7 +68,7 @@ def default_folds(data: Dataset, split: str | None = None, repeats: int = 1) -> 
     if data.folds is not None and split is None and repeats == 1:
         return "published"
     is_grouped = (split or default_split(data)) == "grouped"
-    n_units = int(whole_units(data.copies, data.groups if is_grouped else None).max()) + 1
+    n_units = int(indivisible_units(data.copies, data.groups if is_grouped else None).max()) + 1
     return max(2, min(_USUAL_FOLDS, len(data) // _FEWEST_TEST_BAGS, n_units))
 
 
@@ -136,13 +136,13 @@ def _dealt(
             f"{data.name} has no groups to split by. Read it with group_column (--group-column), "
             "or choose another split."
         )
-    most, units = most_folds(len(data), data.groups, split), dealt_units(split)
+    most, units = most_folds(len(data), data.groups, split), unit_name(split)
     if most < (2 if is_holdout else folds):
         what = "a holdout" if is_holdout else f"{folds} folds"
         raise MIMLError(
             f"{data.name} has {most} {units}, too few for {what}. Use fewer folds or more {units}."
         )
-    whole = whole_units(copies, data.groups if split == "grouped" else None)
+    whole = indivisible_units(copies, data.groups if split == "grouped" else None)
     splits = []
     for repeat in range(repeats):
         # The first repeat has the folds of a run without repeats, and no two seeds share any.

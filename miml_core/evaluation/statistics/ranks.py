@@ -10,10 +10,10 @@ import pandas as pd
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.splitting import HOLDOUT_SHARE
-from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.statistics.friedman import RankTest, rank_test
 from miml_core.evaluation.statistics.significance import FEWEST_FOLDS
 from miml_core.evaluation.statistics.t_tests import LEVEL, paired_t_test
+from miml_core.models.measures import MEASURES
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ import pandas as pd
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.splitting import group_numbers
 from miml_core.evaluation.fold_results import FoldResult, pooled
-from miml_core.evaluation.measures import MEASURES
 from miml_core.evaluation.statistics.t_tests import LEVEL, holm, jackknife, paired_t_test
+from miml_core.models.measures import MEASURES
 from miml_core.models.registry import REFERENCE, is_name
 
 # The least on which the tests hold their level, as tests/evaluation/test_levels.py simulates.

@@ -7,7 +7,7 @@ from scipy.special import stdtr, stdtrit
 
 from miml_core.datasets.bags import Floats, Indices
 from miml_core.evaluation.fold_results import FoldResult
-from miml_core.evaluation.measures import Answers, Measure
+from miml_core.models.measures import Answers, Measure
 
 LEVEL = 0.05
 # Differences this small come from the order of a sum, and not from the algorithms.

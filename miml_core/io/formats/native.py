@@ -20,6 +20,7 @@ from miml_core.io.metadata import dataset_fields, metadata_of
 from miml_core.io.new_bags import made_like
 from miml_core.io.options import option_name
 from miml_core.io.request import ReadRequest
+from miml_core.media.checking import check_medium
 
 FORMAT = "miml-explorer"
 VERSION = 4
@@ -72,7 +73,7 @@ def read_native(file: Path | BinaryIO, *, check_sources: bool = True) -> Dataset
     ):
         data = _dataset(arrays)
     for medium in data.all_media() if check_sources else ():
-        medium.check_sources()
+        check_medium(medium)
     return data
 
 

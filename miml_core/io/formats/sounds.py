@@ -22,6 +22,7 @@ from miml_core.io.options import option_name
 from miml_core.io.report import offer, warn
 from miml_core.io.request import ReadRequest
 from miml_core.media.sounds.audio_options import LONGEST_BAG_SECONDS, AudioOptions
+from miml_core.media.sounds.bagging import SoundBag
 from miml_core.media.sounds.decoding import (
     check_hours,
     check_whole,
@@ -31,7 +32,6 @@ from miml_core.media.sounds.decoding import (
     pieces_of,
 )
 from miml_core.media.sounds.features import sound_bag
-from miml_core.media.sounds.medium import Heard
 
 _OFFERED = {
     "window": ("0.05", "0.25", "0.5", "1", "2"),
@@ -46,7 +46,7 @@ _MOSTLY = 0.9
 class _Recording(NamedTuple):
     """A sound file. `pieces` has each one's start, end and sound, which a silent piece lacks."""
 
-    pieces: list[tuple[float, float, Heard | None]]
+    pieces: list[tuple[float, float, SoundBag | None]]
     digest: str
 
 
@@ -132,7 +132,7 @@ def _read(file: InputFile, request: ReadRequest, whole: Collection[InputFile] = 
             heard = None
             if not piece.is_silent:
                 encoded = file.read() if is_kept else encode_sound(piece)
-                heard = Heard(encoded, *sound_bag(piece, generator, options))
+                heard = SoundBag(encoded, *sound_bag(piece, generator, options))
             pieces.append((start, start + piece.seconds, heard))
     if not any(heard for _, _, heard in pieces):
         raise MIMLError("A sound is silent.")

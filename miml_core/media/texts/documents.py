@@ -7,8 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from miml_core.datasets.bags import Indices
-from miml_core.datasets.medium import headline as headline
-from miml_core.datasets.medium import stands_for_all as stands_for_all
 
 # Chinese, Japanese and Thai put no spaces between words. A Han character stands for a word here,
 # as do a run of one kind of kana, and a Thai or Lao letter with the next.

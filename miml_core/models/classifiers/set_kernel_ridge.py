@@ -11,7 +11,7 @@ from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes
 from miml_core.datasets.copies import find_copies
-from miml_core.datasets.splitting import whole_units
+from miml_core.datasets.splitting import indivisible_units
 from miml_core.models._solvers.kernel_ridge import best_ridge_fit
 from miml_core.models.parameters import Positive
 from miml_core.models.varying_labels import VaryingLabelsClassifier, evenly_spaced
@@ -105,7 +105,7 @@ class SetKernelRidge(VaryingLabelsClassifier):
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         check_memory(40 * len(bags) ** 2, f"The set kernel on {len(bags):,} bags")
         ridges = _AUTO_RIDGES if self.ridge == "auto" else (float(self.ridge),)
-        units = whole_units(find_copies(bags))
+        units = indivisible_units(find_copies(bags))
         self._gammas, best = self._candidate_gammas(bags), 0
         if self.gamma == "auto":
             chosen = evenly_spaced(len(bags), _MOST_BAGS_TO_PICK_GAMMA)

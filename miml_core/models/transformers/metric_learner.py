@@ -24,7 +24,7 @@ from miml_core.datasets.bags import (
     take,
 )
 from miml_core.datasets.copies import find_copies
-from miml_core.datasets.splitting import whole_units
+from miml_core.datasets.splitting import indivisible_units
 from miml_core.models._solvers.label_centers import CenterProblem
 from miml_core.models.classifiers.citation_knn import CitationKNN
 from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Switch, Whole
@@ -218,7 +218,7 @@ class MIMLMetricLearner(LinearLearner):
         """Pick the number of components and the ridge under which citation-kNN does best."""
         if len(settings) == 1 or len(bags) < _FEWEST_AUTO_BAGS:
             return settings[0]
-        units = whole_units(find_copies(bags))
+        units = indivisible_units(find_copies(bags))
         turns = check_random_state(self.random_state).permutation(units.max() + 1).argsort()[units]
         order = np.argsort(turns, kind="stable")[:_MOST_AUTO_BAGS]
         test, train = np.split(order, [turns[order].searchsorted(turns[order[len(order) // 3]])])

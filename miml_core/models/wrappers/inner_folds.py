@@ -11,7 +11,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bags, Bools, Indices
 from miml_core.datasets.choices import SPLITS
 from miml_core.datasets.copies import find_copies
-from miml_core.datasets.splitting import most_folds, split_indices, whole_units
+from miml_core.datasets.splitting import indivisible_units, most_folds, split_indices
 from miml_core.models.base import MIMLClassifier
 from miml_core.models.parameters import OneOf, Whole
 from miml_core.models.seeding import Seed, seeds_from
@@ -57,7 +57,7 @@ class InnerFoldClassifier(MIMLClassifier):
             raise MIMLError("Inner folds need two training bags.")
         # The bags of a single group can only be dealt one by one.
         split = self.split if most_folds(len(labels), self._groups, self.split) > 1 else "random"
-        units = whole_units(find_copies(bags), self._groups if split == "grouped" else None)
+        units = indivisible_units(find_copies(bags), self._groups if split == "grouped" else None)
         n_folds = min(self.folds, int(units.max()) + 1)
         return split_indices(labels, units, split, n_folds, seeds_from(self.random_state)())
 

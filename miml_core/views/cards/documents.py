@@ -8,9 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from miml_core._runtime.wording import fixed
-from miml_core.datasets import Floats
+from miml_core.datasets import Floats, covers_whole_text, headline
 from miml_core.explain import Span, shared_words
-from miml_core.media import headline, stands_for_all
 from miml_core.views.cards.medium import Medium, OwnQuery, grid, id_tag
 from miml_core.views.cards.pairs import Matched
 
@@ -54,7 +53,7 @@ class PassageMedium(TextMedium):
         return start, end
 
     def _is_sum(self, bag: int, instance: int) -> bool:
-        return bool(stands_for_all(self.texts[bag], (self.data.passages or ())[bag])[instance])
+        return bool(covers_whole_text(self.texts[bag], (self.data.passages or ())[bag])[instance])
 
     def instance_face(self, bag: int, instance: int) -> str:
         words = " ".join(self.texts[bag][slice(*self._span(bag, instance))].split())

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from miml_core._runtime.keys import key_of
-from miml_core.datasets import Floats, Indices, Regions
+from miml_core.datasets import Floats, Indices, Regions, open_picture
 from miml_core.explain import Pair
-from miml_core.media import open_picture, patch, tinted
+from miml_core.media import patch, tinted
 from miml_core.views.cards import overlays, thumbnails
 from miml_core.views.cards.medium import Medium, OwnQuery, grid, row
 from miml_core.views.cards.pairs import Matched

@@ -12,9 +12,9 @@ from PIL import Image
 from miml_core import media
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import fixed
-from miml_core.datasets import Floats, Indices
+from miml_core.datasets import Floats, Indices, encode_picture, open_picture
 from miml_core.explain import Pair
-from miml_core.media import AudioOptions, encode_picture
+from miml_core.media import AudioOptions
 from miml_core.views.cards import thumbnails
 from miml_core.views.cards.attachments import Attachment
 from miml_core.views.cards.medium import Medium, OwnQuery, grid, id_tag, row
@@ -98,7 +98,7 @@ class SoundMedium(Medium):
             return thumbnails.sheet(bags.tolist(), square)
 
         def square(bag: int) -> bytes:
-            picture = media.open_picture(self._drawn(bag).picture)
+            picture = open_picture(self._drawn(bag).picture)
             return encode_picture(picture.resize((2 * _BANDS, 2 * _BANDS)), quality=90)
 
         return self.workspace.cached(key_of("sheet", self.data.digest, self.data.name, bags), make)
@@ -117,7 +117,7 @@ class WindowMedium(SoundMedium):
 
     def instance_face(self, bag: int, instance: int) -> str:
         drawn, span = self._drawn(bag), self._spans(bag)[instance]
-        image = media.open_picture(drawn.picture)
+        image = open_picture(drawn.picture)
         left, right = (min(1, second / drawn.seconds) * image.width for second in span)
         part = image.resize((_BANDS, _BANDS), box=(left, 0, right, image.height))
         return self._face(bag, encode_picture(part, quality=80), span)

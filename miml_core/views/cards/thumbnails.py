@@ -12,7 +12,7 @@ from typing import NamedTuple
 from PIL import Image, ImageOps
 
 from miml_core._runtime.keys import key_of
-from miml_core.media import FORMATS, encode_picture, open_picture
+from miml_core.datasets import FORMATS, encode_picture, open_picture
 from miml_core.views.cards.attachments import Attachment
 
 LARGE, SMALL = 384, 192

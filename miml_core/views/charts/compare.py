@@ -9,8 +9,8 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from miml_core._runtime.wording import fixed
-from miml_core.evaluation import MEASURES, RankTest
-from miml_core.models import REFERENCE, title_of
+from miml_core.evaluation import RankTest
+from miml_core.models import MEASURES, REFERENCE, title_of
 from miml_core.views.charts import palette
 from miml_core.views.charts.figures import (
     Spec,

@@ -88,7 +88,7 @@ def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]
             points(frame.centers[place][~frame.idle[place]], marker=look | ring, **named)
         )
     axes = plane("First direction", "Second direction", showticklabels=False)
-    for name, *ends in zip(("xaxis", "yaxis"), *frame.view(), strict=True):
+    for name, *ends in zip(("xaxis", "yaxis"), *frame.bounds(), strict=True):
         axes[name]["range"] = ends
     return figure(traces + centers, 440, **axes, legend={"x": 1.0, "y": 1.0})
 

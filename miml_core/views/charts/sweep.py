@@ -12,16 +12,9 @@ from plotly.graph_objects import Figure
 
 from miml_core._runtime.wording import as_printed, fixed
 from miml_core.datasets import SCALINGS
-from miml_core.evaluation import (
-    MEASURES,
-    PAPER_MEASURES,
-    Sweep,
-    best_cell,
-    learner_of,
-    swept_parameter,
-)
+from miml_core.evaluation import Sweep, best_cell, learner_of, swept_parameter
 from miml_core.explain import EUCLIDEAN, DistanceSpec
-from miml_core.models import title_of
+from miml_core.models import MEASURES, PAPER_MEASURES, title_of
 from miml_core.views.charts import palette
 from miml_core.views.charts.figures import Spec, axis, figure, heat, is_narrow, name_axis, panels
 from miml_core.views.names import chart_text

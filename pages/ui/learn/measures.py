@@ -7,7 +7,7 @@ import streamlit as st
 
 from miml_core._runtime.wording import fixed
 from miml_core.datasets import Floats
-from miml_core.evaluation import MEASURES
+from miml_core.models import MEASURES
 from miml_core.teaching import FIRST_ORDER, TRUE_LABELS, parse_order, reordered, worked_measures
 from miml_core.views.charts import palette
 from pages.ui import address, controls

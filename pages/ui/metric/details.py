@@ -7,9 +7,9 @@ import streamlit as st
 
 from miml_core._runtime.wording import counted, fixed, nth_nearest
 from miml_core.datasets import SCALINGS
-from miml_core.evaluation import MEASURES, PAPER_MEASURES, Experiment, Failure, FoldResult
+from miml_core.evaluation import Experiment, Failure, FoldResult
 from miml_core.explain import EUCLIDEAN, MetricAnalysis, held_out_results, learner_specs
-from miml_core.models import LEARNERS, title_of
+from miml_core.models import LEARNERS, MEASURES, PAPER_MEASURES, title_of
 from miml_core.views.blocks import Table
 from miml_core.views.cards import medium_of, thumbnails
 from miml_core.views.cards.medium import row

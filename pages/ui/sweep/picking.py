@@ -5,9 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core.evaluation import MEASURES, Sweep, SweepResult, learner_of, owner_of
+from miml_core.evaluation import Sweep, SweepResult, learner_of, owner_of
 from miml_core.models import (
     DEFAULT_COMPARISON,
+    MEASURES,
     NEIGHBOR_ALGORITHMS,
     REFERENCE,
     owners_in,

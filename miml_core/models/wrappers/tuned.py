@@ -12,8 +12,8 @@ from sklearn.utils.metaestimators import available_if
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.evaluation.measures import MEASURES, evaluate
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid
+from miml_core.models.measures import MEASURES, evaluate
 from miml_core.models.parameters import OneOf
 from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels, steps_of
 from miml_core.models.seeding import Seed

@@ -15,7 +15,7 @@ from miml_core.media.sounds.features import feature_names, sound_bag
 _HIGHEST_HERTZ_IN_VORBIS = 19_500
 
 
-class Heard(NamedTuple):
+class SoundBag(NamedTuple):
     """A sound as a set keeps it, with the bag that was made before it was compressed."""
 
     encoded: bytes
@@ -23,12 +23,12 @@ class Heard(NamedTuple):
     windows: Floats
 
 
-def sound_bags(sources: Sequence[bytes | Heard], generator: str, typed_options: Mapping) -> dict:
+def sound_bags(sources: Sequence[bytes | SoundBag], generator: str, typed_options: Mapping) -> dict:
     """Make a Dataset's fields from a sound per bag. One that comes with its bag keeps that."""
     options = AudioOptions.of(typed_options)
 
-    def with_bag(source: bytes | Heard) -> Heard:
-        if isinstance(source, Heard):
+    def with_bag(source: bytes | SoundBag) -> SoundBag:
+        if isinstance(source, SoundBag):
             return source
         sound = open_sound(source)
         highest = min(options.band[1], sound.rate / 2)
@@ -37,7 +37,7 @@ def sound_bags(sources: Sequence[bytes | Heard], generator: str, typed_options: 
                 f"The set keeps its sounds only up to {_HIGHEST_HERTZ_IN_VORBIS:,} Hz. End the "
                 "band there, or read the recordings again with this band."
             )
-        return Heard(source, *sound_bag(sound, generator, options))
+        return SoundBag(source, *sound_bag(sound, generator, options))
 
     works = [partial(with_bag, source) for source in sources]
     results = in_threads(works, f"Listening to {len(works):,} sounds")

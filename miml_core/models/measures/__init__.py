@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bools, Floats, as_labels
-from miml_core.evaluation.measures.auc import macro_auc, micro_auc
+from miml_core.models.measures.auc import macro_auc, micro_auc
 from miml_core.models.ranking import ranking_by_bag
 
 _EXACT_DIGITS = 12
