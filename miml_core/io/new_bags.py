@@ -7,10 +7,9 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.findings import Findings
 from miml_core.io.iterables import without
 from miml_core.io.names import finder, listed, numbered
-from miml_core.io.report import recording, warn
+from miml_core.io.report import warn
 from miml_core.media.bagging import generated, generators_for, sources_for
 
 
@@ -78,10 +77,3 @@ def made_like(data: Dataset, like: Dataset) -> Dataset:
         order = feature_order(data.feature_names, data.n_features, like)
         made = {"bags": [bag[:, order] for bag in data.bags], "feature_names": like.feature_names}
     return in_labels_of(replace(data, instance_labels=None, **made), like)
-
-
-def fitted_to(data: Dataset, like: Dataset, findings: Findings) -> Dataset:
-    """Do as `made_like`, and hand the notices back."""
-    with recording() as told:
-        findings.notices = told.notices
-        return made_like(data, like)

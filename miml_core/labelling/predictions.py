@@ -17,9 +17,8 @@ from miml_core.datasets.dataset import MODEL, Dataset
 from miml_core.datasets.search import search_bags
 from miml_core.evaluation.comparison import cached_model
 from miml_core.evaluation.experiment import Experiment
-from miml_core.io.findings import Findings
-from miml_core.io.new_bags import fitted_to
-from miml_core.io.options import ReadOptions
+from miml_core.io.new_bags import made_like
+from miml_core.io.report import recording
 from miml_core.labelling.choice import with_generator
 from miml_core.labelling.labeller import Labeller
 from miml_core.labelling.trust import Promise
@@ -60,8 +59,8 @@ def as_new_bags(new: Dataset | Sequence[ArrayLike], data: Dataset) -> tuple[Data
         new = Dataset(
             bags, nothing, name="new", feature_names=data.feature_names, labelled=nothing[:, 0]
         )
-    findings = Findings(ReadOptions())
-    return fitted_to(new, data, findings), findings.notices
+    with recording() as told:
+        return made_like(new, data), told.notices
 
 
 @dataclass(frozen=True)
