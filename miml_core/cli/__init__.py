@@ -10,13 +10,14 @@ from pkgutil import resolve_name
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.outputs import protecting_inputs
 from miml_core._runtime.user_code import using_own_code
-from miml_core.cli.parser import build_parser, texts_of
+from miml_core.cli.parser import UsageError, build_parser, texts_of
 from miml_core.views.options import own_code_named
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    """Run the command in `argv`, by default the process's own, and give its exit status."""
     try:
+        arguments = build_parser().parse_args(argv)
         with (
             using_own_code(own_code_named(texts_of(arguments))),
             protecting_inputs(),
@@ -32,11 +33,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (MIMLError, OSError) as error:
         complain("error", error)
-        return 1
+        return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         return 130
     return 0
 
 
 def complain(kind: str, message: object) -> None:
+    """Print a note or an error as one line on standard error."""
     print(f"miml: {kind}: {' '.join(str(message).split())}", file=sys.stderr)

@@ -7,28 +7,34 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pickle import loads
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 import cloudpickle
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.parallel import Workers
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+T = TypeVar("T")
 _CONNECT_SECONDS = 10
 # Long enough for a nanny to restart its worker.
 _SECONDS_WITHOUT_WORKERS = 10
 
 
 class ClusterLost(MIMLError):
-    """What has been finished by then is still good."""
+    """The cluster has failed. The folds that were finished by then are still good."""
 
 
-def _run_pickled(task: bytes) -> Any:
+def _run_pickled(task: bytes) -> object:
     return loads(task)()
 
 
 class Cluster:
-    def __init__(self, client: Any, address: str) -> None:
+    """A connected Dask cluster, whose `workers` run folds."""
+
+    def __init__(self, client: "Client", address: str) -> None:
         self._client, self._address, self._last_seen = client, address, monotonic()
         if not (threads := self._threads()):
             raise MIMLError(
@@ -44,13 +50,13 @@ class Cluster:
         raise ClusterLost(f"The Dask scheduler at {self._address} has stopped answering.")
 
     def check(self, *_: object) -> None:
-        """To be called now and then, since Dask itself would wait for a worker without end."""
+        """Raise ClusterLost if the cluster is gone, since Dask would wait for it without end."""
         if self._threads():
             self._last_seen = monotonic()
         elif monotonic() - self._last_seen > _SECONDS_WITHOUT_WORKERS:
             raise ClusterLost(f"The Dask cluster at {self._address} has lost all its workers.")
 
-    def _run(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+    def _run(self, tasks: Iterable[Callable[[], T]]) -> Iterator[T]:
         from distributed import as_completed
 
         # As bytes, so that the scheduler does not open them and load the user's code.
@@ -71,6 +77,7 @@ class Cluster:
 
 @contextmanager
 def cluster_at(address: str | None) -> Iterator[Cluster | None]:
+    """Connect to the Dask scheduler at an address, if one is given."""
     if not address:
         yield None
         return

@@ -4,7 +4,9 @@ import csv
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -19,7 +21,7 @@ from miml_core.catalog.named_sets import (
     needed_downloads,
 )
 from miml_core.cli import complain
-from miml_core.cli.output import check_outputs, show
+from miml_core.cli.output import show
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
 from miml_core.datasets.choices import GENERATOR_OPTIONS
@@ -30,65 +32,66 @@ from miml_core.io.writing.exports import write_dataset
 from miml_core.media.bagging import rebag
 from miml_core.views.writers.text import plain_table
 
-_BAGGING = {"generator", *GENERATOR_OPTIONS}
+BAGGING_OPTIONS = {"generator", *GENERATOR_OPTIONS}
+"""The reading options that apply to a catalog set too."""
+Options = Mapping[str, Any]
 
 
-def read_options(arguments: Namespace) -> dict[str, Any]:
+def read_options(arguments: Namespace) -> Options:
+    """Give the reading options that were typed, as `read_dataset` takes them."""
     options = {}
     for option in fields(ReadOptions):
-        value = getattr(arguments, option.name)
-        if value is not None and option.metadata["multiple"]:
+        value = getattr(arguments, option.name, None)
+        if value is None:
+            continue
+        if option.metadata["multiple"]:
             value = tuple(name for row in csv.reader(value, skipinitialspace=True) for name in row)
-        if value is not None:
-            options[option.name] = value
+        options[option.name] = value
     return options
 
 
-def catalog_name(arguments: Namespace) -> str | None:
+def catalog_name(words: Sequence[str]) -> str | None:
     """Give the catalog set that DATA names. That wins over a file, which ./NAME reaches."""
-    first = arguments.data[0].lower()
-    return first if len(arguments.data) == 1 and first in CATALOG else None
+    first = words[0].lower()
+    return first if len(words) == 1 and first in CATALOG else None
 
 
-def load(arguments: Namespace) -> Dataset:
-    options = read_options(arguments)
+def load(words: Sequence[str], options: Options) -> Dataset:
+    """Load the one set that DATA names, with the bags that the options ask for."""
+    name, paths = catalog_name(words), list(map(typed_path, words))
     with progress_bar():
-        if name := catalog_name(arguments):
-            if unused := options.keys() - _BAGGING:
-                flag = min(unused).replace("_", "-")
-                raise MIMLError(f"--{flag} applies to files, and {name} is a catalog set.")
-            data = from_catalog(name)
-        else:
-            paths = [typed_path(given) for given in arguments.data]
-            if missing := [path for path in paths if not path.exists()]:
-                if str(missing[0]).lower() in CATALOG:
-                    raise MIMLError(
-                        f"{missing[0]} is a catalog set, and nothing can be joined to it. Name it "
-                        "alone, or use `miml rank` for several sets."
-                    )
-                raise MIMLError(
-                    f"{missing[0]} is no file, folder or catalog set ({', '.join(CATALOG)})."
-                )
+        if not name:
+            _require_files(paths)
             data = read_dataset(*paths, **options)
+        elif unused := options.keys() - BAGGING_OPTIONS:
+            raise MIMLError(f"{_first_flag(unused)} applies to files, and {name} is a catalog set.")
+        else:
+            data = from_catalog(name)
         generator = options.get("generator", data.generator)
-        own = {key: options[key] for key in GENERATOR_OPTIONS if key in options}
+        settings = {key: options[key] for key in GENERATOR_OPTIONS if key in options}
         # Files have just been made into bags in this way, unless they held a whole set.
         is_whole = name or any(path.suffix.lower() == ".miml" for path in paths)
-        if generator != data.generator or (name and options) or (is_whole and own):
+        if generator != data.generator or (name and options) or (is_whole and settings):
             if generator is None:
-                raise MIMLError(f"--{min(own).replace('_', '-')} applies only to sounds.")
-            data = rebag(data, generator, **own)
-    check_outputs(arguments)
+                raise MIMLError(f"{_first_flag(settings)} applies only to sounds.")
+            data = rebag(data, generator, **settings)
     return data
 
 
-def load_each(arguments: Namespace) -> list[Dataset]:
-    """Load every DATA as a set. Among files, catalog sets pass over the reading options."""
-    each = [Namespace(**vars(arguments) | {"data": [word]}) for word in arguments.data]
-    if not all(map(catalog_name, each)):
-        for one in filter(catalog_name, each):
-            vars(one).update(dict.fromkeys(read_options(one).keys() - _BAGGING))
-    return [load(one) for one in each]
+def _first_flag(options: Iterable[str]) -> str:
+    return f"--{min(options).replace('_', '-')}"
+
+
+def _require_files(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if path.exists():
+            continue
+        if str(path).lower() in CATALOG:
+            raise MIMLError(
+                f"{path} is a catalog set, and nothing can be joined to it. Name it alone, or use "
+                "`miml rank` for several sets."
+            )
+        raise MIMLError(f"{path} is no file, folder or catalog set ({', '.join(CATALOG)}).")
 
 
 def from_catalog(name: str) -> Dataset:
@@ -98,6 +101,7 @@ def from_catalog(name: str) -> Dataset:
 
 
 def _fetched(name: str) -> Dataset:
+    """Load a catalog set, and first say what is downloaded for it, and on what terms."""
     entry = catalog_entry(name)
     for file in needed_downloads(name):
         about = f"{file.size / 1e6:.1f} MB. {entry.credit} {entry.terms}"
@@ -120,7 +124,7 @@ def fetch(arguments: Namespace) -> None:
 
 
 def info(arguments: Namespace) -> None:
-    data = load(arguments)
+    data = load(arguments.data, read_options(arguments))
     facts = summary.info(data)
     if arguments.json:
         show(json.dumps(facts, indent=2))
@@ -141,5 +145,6 @@ def info(arguments: Namespace) -> None:
 
 
 def convert(arguments: Namespace) -> None:
-    for path in write_dataset(load(arguments), typed_path(arguments.output)):
+    data = load(arguments.data, read_options(arguments))
+    for path in write_dataset(data, typed_path(arguments.output)):
         show(f"Wrote {path}")

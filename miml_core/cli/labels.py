@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.wording import counted
-from miml_core.cli.data import load, save_set
+from miml_core.cli.data import load, read_options, save_set
 from miml_core.cli.output import show
 from miml_core.cli.viewing import show_view
 from miml_core.datasets.dataset import MODEL, PERSON
@@ -18,7 +18,7 @@ def audit(arguments: Namespace) -> None:
     if not arguments.apply:
         show_view(arguments)
         return
-    data = load(arguments)
+    data = load(arguments.data, read_options(arguments))
     changes = read_label_changes(arguments.apply, data)
     changed = data.relabelled(changes[PERSON]).relabelled(changes[MODEL], MODEL)
     save_set(changed, arguments.save)

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from io import TextIOWrapper
 from pathlib import Path
@@ -14,7 +13,6 @@ from miml_core._runtime.files import typed_path
 from miml_core._runtime.outputs import refuse_if_in_use, write_outputs
 from miml_core.io.writing.spreadsheet import spreadsheet_csv, spreadsheet_xlsx
 
-_OUTPUT_FLAGS = ("output", "save", "save_folds", "save_atlas")
 _OTHER_FORMATS = re.compile(
     r"\.(x?html?|jsonl?|xml|xls|ods|pdf|docx?|md|tex|parquet|miml|arff|mat|np[yz]|h5|pkl|zip|gz|"
     r"png|jpe?g|svg)"
@@ -33,37 +31,36 @@ def use_utf8() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
 
 
-def check_outputs(arguments: Namespace) -> None:
-    """Refuse, before any long work, the files that could not be written after it."""
-    if page := getattr(arguments, "html", None):
-        refuse_if_in_use(typed_path(page))
-        if (
-            Path(page).suffix.lower() not in (".html", ".htm")
-            or not typed_path(page).parent.is_dir()
-        ):
-            raise MIMLError(
-                f"{page}: A web page's name must end in .html, in a folder that exists."
-            )
-    for flag in _OUTPUT_FLAGS:
-        if file := getattr(arguments, flag, None):
-            path, suffix = typed_path(file), Path(file).suffix.lower()
-            refuse_if_in_use(path)
-            is_table = flag != "save" and arguments.command != "convert"
-            if is_table and _OTHER_FORMATS.fullmatch(suffix):
-                raise MIMLError(
-                    f"{path.name}: A table cannot be written as {suffix}. End the name in .csv, "
-                    ".tsv or .xlsx."
-                )
+def check_page_name(file: str) -> None:
+    """Refuse, before any long work, a web page that could not be written after it."""
+    path = typed_path(file)
+    refuse_if_in_use(path)
+    if not (is_web_page(path) and path.parent.is_dir()):
+        raise MIMLError(f"{file}: A web page's name must end in .html, in a folder that exists.")
+
+
+def is_web_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def check_table_name(file: str) -> None:
+    """Refuse, before any long work, a table that could not be written after it."""
+    path = typed_path(file)
+    refuse_if_in_use(path)
+    if _OTHER_FORMATS.fullmatch(path.suffix.lower()):
+        raise MIMLError(
+            f"{path.name}: A table cannot be written as {path.suffix}. End the name in .csv, .tsv "
+            "or .xlsx."
+        )
 
 
 def save_table(table: pd.DataFrame, file: str, about: Sequence[pd.DataFrame] = ()) -> None:
     """Write Excel for .xlsx, with the tables `about` it; TSV for .tsv; and otherwise CSV."""
-    path, suffix = typed_path(file), Path(file).suffix.lower()
-    if suffix == ".xlsx":
+    path = typed_path(file)
+    if path.suffix.lower() == ".xlsx":
         content = spreadsheet_xlsx(table, about)
     else:
+        separator = "\t" if path.suffix.lower() == ".tsv" else ","
         # Excel shows a CSV's accents rightly only after a byte-order mark.
-        content = spreadsheet_csv(table, separator="\t" if suffix == ".tsv" else ",").encode(
-            "utf-8-sig"
-        )
+        content = spreadsheet_csv(table, separator=separator).encode("utf-8-sig")
     write_outputs({path: content})

@@ -3,8 +3,9 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import fields
+from functools import cache
 from math import inf
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
@@ -21,27 +22,21 @@ _FIELD = "field "
 _ON_WORKERS = ("sweep", "compare", "rank")
 
 
+class UsageError(MIMLError):
+    """The words of a command do not fit its syntax."""
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"miml: error: {message} (see {self.prog} --help)\n")
+        raise UsageError(f"{message} (see {self.prog} --help)")
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         from miml_core.neighbors.distances.compiled import describe_kernel
 
         print(f"miml {__version__}\nDistance kernel: {describe_kernel()}")
         parser.exit()
-
-
-class _ParserForFiles(argparse.ArgumentParser):
-    """For commands that a file holds, which can neither end the program nor ask for help."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options, add_help=False)
-
-    def error(self, message: str) -> NoReturn:
-        raise MIMLError(f"{message}.")
 
 
 def _number_from(least: int, most: float = inf) -> Callable[[str], int]:
@@ -66,21 +61,17 @@ def texts_of(arguments: argparse.Namespace) -> Texts:
 def _add_data(
     command: argparse.ArgumentParser, nargs: str | int = "+", about_data: str = _DATA
 ) -> None:
-    command.add_argument(
-        "data",
-        nargs=nargs,
-        metavar="DATA",
-        help=about_data,
-    )
+    """Add DATA, and the flags that say how to read it."""
+    command.add_argument("data", nargs=nargs, metavar="DATA", help=about_data)
     group = command.add_argument_group("reading files")
     for option in fields(ReadOptions):
-        about = option.metadata
+        about, choices = option.metadata["help"], option.metadata.get("choices")
+        is_list = option.metadata["multiple"]
         group.add_argument(
             f"--{option.name.replace('_', '-')}",
-            action="append" if about["multiple"] else "store",
-            metavar="{" + ",".join(about["choices"]) + "}" if "choices" in about else "NAME",
-            help=about["help"]
-            + (" (comma-separated, as in a CSV row)" if about["multiple"] else ""),
+            action="append" if is_list else "store",
+            metavar=f"{{{','.join(choices)}}}" if choices else "NAME",
+            help=f"{about} (comma-separated, as in a CSV row)" if is_list else about,
         )
 
 
@@ -88,12 +79,9 @@ def _add_request(command: argparse.ArgumentParser, request: type[Request]) -> No
     """Add the flags that say what a view is to show, and where its data is."""
     protocol = command.add_argument_group("protocol (default: the set's preset)")
     for name, option in request.options().items():
-        group = protocol if name in ExperimentRequest.options() else command
-        flags, default = (
-            [f"--{flag}" for flag in (option.flag, option.alias) if flag],
-            getattr(request, name),
-        )
-        about, field = option.help, _FIELD + name
+        group = protocol if hasattr(ExperimentRequest, name) else command
+        flags = [f"--{flag}" for flag in (option.flag, option.alias) if flag]
+        about, field, default = option.help, _FIELD + name, getattr(request, name)
         if option.parse is switch:
             group.add_argument(*flags, dest=field, action="append_const", const="true", help=about)
             if default is None:
@@ -128,7 +116,7 @@ def _add_outputs(command: argparse.ArgumentParser, name: str) -> None:
     formats.add_argument("--markdown", action="store_true", help="print Markdown")
     formats.add_argument("--latex", action="store_true", help="print the main table as LaTeX")
     group.add_argument("--html", metavar="FILE", help=_HTML)
-    group.add_argument("--output", metavar="FILE", help="write all rows, as .csv or .xlsx")
+    group.add_argument("--output", metavar="FILE", help="write all rows, as .csv, .tsv or .xlsx")
     if name != "reproduce":
         group.add_argument("--save-folds", metavar="FILE", help="write each bag's fold, as CSV")
     if name in _ON_WORKERS:
@@ -149,6 +137,7 @@ def _add_outputs(command: argparse.ArgumentParser, name: str) -> None:
 
 
 def _add_own_code(command: argparse.ArgumentParser, use: str) -> None:
+    """Add the flags that name a user's code to a command that shows no view itself."""
     for name, metavar, about in (
         ("algorithms", "FILE.py:CLASS", "for a metric learner, miml-knn+mine.py:Learner"),
         ("distance", "FILE.py:NAME", "may be repeated"),
@@ -159,10 +148,15 @@ def _add_own_code(command: argparse.ArgumentParser, use: str) -> None:
         )
 
 
+@cache
 def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
-    """Build the parser. The one for studies and reports knows only how to ask for views."""
-    kind = _ParserForFiles if for_files else _Parser
-    parser = kind(prog="miml", description="Explore multi-instance multi-label learning.")
+    """Build the parser.
+
+    The one for the commands in studies and reports knows only how to ask for views. It has no flag
+    that writes a file, reaches a cluster or ends the program.
+    """
+    summary = "Explore multi-instance multi-label learning."
+    parser = _Parser(prog="miml", description=summary, add_help=not for_files)
     parser.set_defaults(
         data=(), new=(), jobs=-1, scheduler=None, save=None, save_folds=None, save_atlas=None
     )
@@ -170,7 +164,9 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
 
     def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
         # No abbreviations: a flag added later could make one ambiguous and break a script.
-        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        added = commands.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False, add_help=not for_files
+        )
         added.set_defaults(handler=f"{module}:{name}")
         return added
 

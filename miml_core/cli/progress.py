@@ -18,7 +18,7 @@ _MEASURED_AFTER_SECONDS, _WORTH_A_NOTE_SECONDS = 2.0, 20.0
 
 @contextmanager
 def progress_bar(advice: str = "", check: Progress = silent) -> Iterator[None]:
-    """Follows the work in the block: a bar on a terminal, and in a log a line now and then.
+    """Follow the work in the block: a bar on a terminal, and in a log a line now and then.
 
     `advice` is given once if the work turns out long. `check` is called now and then, and may
     raise to end it.
@@ -42,7 +42,7 @@ def _show(watch: Watch, is_over: Callable[[float], bool], advice: str) -> None:
         while not is_over(_ROUND_SECONDS):
             (task, share), left = watch.look(), watch.estimate()
             is_measured = monotonic() - start > _MEASURED_AFTER_SECONDS and left.seconds > 1
-            words = task + f", {time_needed(left)} left" * is_measured
+            words = f"{task}, {time_needed(left)} left" if is_measured else task
             if advice and is_measured and left.seconds > _WORTH_A_NOTE_SECONDS:
                 bar.clear()
                 complain("note", f"this takes {time_needed(left)}; {advice}")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.files import typed_path
 from miml_core._runtime.outputs import remember_input
@@ -14,21 +15,22 @@ from miml_core._runtime.wording import counted
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.catalog import CATALOG
 from miml_core.cli import complain
-from miml_core.cli.output import check_outputs, show
+from miml_core.cli.output import check_page_name, is_web_page, show
 from miml_core.cli.parser import build_parser, texts_of
 from miml_core.cli.viewing import long_work, request_of, sources_of, view_of, write_page
 from miml_core.views.options import Request, own_code_named
 from miml_core.views.requests import ExperimentRequest
 from miml_core.views.writers.checking import differences, shown_views
 from miml_core.views.writers.document import Part
-from miml_core.views.writers.html import SavedView, saved_view
-from miml_core.visitors.studies import MOST_STUDY_BYTES, MOST_VIEWS, Study
+from miml_core.views.writers.html import saved_view
+from miml_core.visitors.studies import MOST_STUDY_BYTES, MOST_VIEWS, Study, StudyView
 
 _MOST_REPORT_BYTES, _MOST_LISTED = 1_000_000_000, 40
 
 
 @contextmanager
 def _about(what: str) -> Iterator[None]:
+    """Start the message of any error in the `with` block by saying what it is about."""
     try:
         yield
     except MIMLError as error:
@@ -37,7 +39,9 @@ def _about(what: str) -> Iterator[None]:
 
 def parsed_view(words: Sequence[str], folder: Path) -> tuple[Request, Namespace]:
     """Read a command from a file: its request, and the arguments that say how to load its sets."""
-    arguments = build_parser(for_files=True).parse_args(words)
+    arguments, refused = build_parser(for_files=True).parse_known_args(words)
+    if refused:
+        raise MIMLError(f"A command here only computes a view, and cannot have {refused[0]}.")
     for place in own_code_named(texts_of(arguments)).places:
         if place not in own_code().places:
             raise MIMLError(
@@ -52,30 +56,26 @@ def parsed_view(words: Sequence[str], folder: Path) -> tuple[Request, Namespace]
     request = request_of(arguments)
     if isinstance(request, ExperimentRequest) and isinstance(request.folds, str):
         request = replace(request, folds=beside(request.folds))
-    arguments.data, arguments.new = (
-        list(map(beside, arguments.data)),
-        list(map(beside, arguments.new)),
-    )
+    arguments.data = list(map(beside, arguments.data))
+    arguments.new = list(map(beside, arguments.new))
     return request, arguments
 
 
-def computed(
-    commands: Sequence[Sequence[str]], workspace: Workspace, folder: Path = Path()
-) -> list[SavedView]:
-    """Compute each command's view, once all have been read. Files in `folder` come first."""
-    parsed, views = [], []
-    for number, words in enumerate(commands, 1):
+def computed(views: Sequence[StudyView], workspace: Workspace, folder: Path = Path()) -> list[Part]:
+    """Compute each view, once all their commands have been read. Files in `folder` come first."""
+    parsed, parts = [], []
+    for number, asked in enumerate(views, 1):
         with _about(f"View {number}"):
-            parsed.append(parsed_view(words, folder))
-    for number, (request, arguments) in enumerate(parsed, 1):
-        complain("note", f"view {number} of {len(parsed)}: {' '.join(request.words()[:2])}")
+            parsed.append((asked, *parsed_view(asked.command, folder)))
+    for number, (asked, request, arguments) in enumerate(parsed, 1):
+        complain("note", f"view {number} of {len(views)}: {' '.join(asked.command[:2])}")
         with _about(f"View {number}"):
             view = view_of(request, sources_of(request, arguments, workspace))
             with long_work():
                 if failure := view.run(arguments.jobs):
                     raise MIMLError(failure)
-                views.append(saved_view(view))
-    return views
+                parts.append(Part(asked.note, asked.command, saved_view(view)))
+    return parts
 
 
 def _text_of(path: Path, most_bytes: int) -> str:
@@ -94,46 +94,42 @@ def _text_of(path: Path, most_bytes: int) -> str:
 
 def report(arguments: Namespace) -> None:
     path = typed_path(arguments.file)
-    if arguments.check != (path.suffix.lower() in (".html", ".htm")) or (
-        arguments.check and arguments.output
-    ):
+    if arguments.check != is_web_page(path) or (arguments.check and arguments.output):
         raise MIMLError("Give a study, as in study.toml, or else only report.html and --check.")
     if arguments.check:
         _check(path)
         return
     with _about(path.name):
         study = Study.parse(_text_of(path, MOST_STUDY_BYTES), path.stem)
-    output = arguments.output or str(path.with_suffix(".html"))
-    check_outputs(Namespace(html=output))
-    workspace = process_workspace()
-    views = computed([one.command for one in study.views], workspace, path.parent)
-    parts = [
-        Part(one.note, one.command, view) for one, view in zip(study.views, views, strict=True)
-    ]
-    write_page(output, study.title, parts)
+    output, workspace = arguments.output or str(path.with_suffix(".html")), process_workspace()
+    check_page_name(output)
+    write_page(output, study.title, computed(study.views, workspace, path.parent))
     if workspace.disk_fault:
         complain("note", workspace.disk_fault)
 
 
 def _check(path: Path) -> None:
+    """Compute a report's views again, and list the figures that differ."""
     with _about(path.name):
-        saved = shown_views(_text_of(path, _MOST_REPORT_BYTES))
+        page = _text_of(path, _MOST_REPORT_BYTES)
+        saved = shown_views(page)
         if len(saved) > MOST_VIEWS:
             raise MIMLError(f"It has more than the {MOST_VIEWS} views that a report may have.")
     # In a new workspace, so that no stored result stands in for the computation.
-    views = computed([one.command for one in saved], Workspace(), path.parent)
-    parts = [Part("", one.command, view) for one, view in zip(saved, views, strict=True)]
+    parts = computed([StudyView("", view.command) for view in saved], Workspace(), path.parent)
     new = shown_views("".join(part.html() for part in parts))
     lines = [
         f"View {number}, {line}"
         for number, pair in enumerate(zip(saved, new, strict=True), 1)
         for line in differences(*pair)
     ]
-    count = counted(sum(len(one.figures) for one in saved), "figure")
+    count = counted(sum(len(view.figures) for view in saved), "figure")
     if not lines:
-        show(f"All {count} came out the same. Times are not checked.")
+        show(f"No difference in {count}. Times are not checked.")
         return
     show("\n".join(lines[:_MOST_LISTED]))
     if len(lines) > _MOST_LISTED:
         show(f"and {len(lines) - _MOST_LISTED:,} more")
+    if f"miml {__version__}," not in page:
+        complain("note", "another release made this report, and may have laid it out otherwise.")
     raise MIMLError(f"Of the report's {count}, these differ: {len(lines):,}.")

@@ -23,7 +23,7 @@ def app(arguments: Namespace) -> None:
         for fault in {getattr(estimator_class(owner), "fault", None) for owner in owners} - {None}:
             complain("note", f"{name} cannot be loaded yet. {fault}")
     for name in distances:
-        neighbors.as_distance(name)  # a fault shows in the terminal
+        neighbors.as_distance(name)  # A fault then shows in the terminal.
     start = _start_set(arguments) if arguments.data else None
     port = {"server.port": arguments.port} if arguments.port else {}
     sys.path.insert(0, str(project_root()))
@@ -43,5 +43,6 @@ def _start_set(arguments: Namespace) -> str | Dataset:
     """Read the set now, so that a fault shows in the terminal and not in a browser."""
     from miml_core.cli.data import catalog_name, load, read_options
 
-    data, name = load(arguments), catalog_name(arguments)
-    return name if name and not read_options(arguments) else data
+    name, options = catalog_name(arguments.data), read_options(arguments)
+    data = load(arguments.data, options)
+    return name if name and not options else data

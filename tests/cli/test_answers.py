@@ -20,26 +20,17 @@ def rows(out):
 
 def test_saved_choices_need_no_flags(miml, file, tmp_path):
     [new], saved = write_dataset(learnable(9, seed=5), tmp_path / "new.csv"), tmp_path / "m.miml"
-    flags = [
-        "--algorithm",
-        "mimlsvm+metric",
-        "--scaling",
-        "minmax",
-        "--seed",
-        "3",
-        "--set",
-        "mimlsvm.C=7",
-    ]
+    flags = "--algorithm=ml-knn", "--scaling=minmax", "--seed=3", "--set=ml-knn.k=7"
     status, out, _ = miml("predict", file, new, *flags, "--save", saved, "--csv")
     assert status == 0 and miml("predict", saved, new, "--csv")[1] == out
-    assert out != miml("predict", file, new, "--csv")[1]
+    assert out != miml("predict", file, new, flags[0], "--csv")[1]
     expected = predict(
         learnable(),
         learnable(9, seed=5),
-        "mimlsvm+metric",
+        "ml-knn",
         scaling="minmax",
         seed=3,
-        parameters={"mimlsvm": {"C": 7}},
+        parameters={"ml-knn": {"k": 7}},
     )
     pd.testing.assert_frame_equal(rows(out), expected, check_dtype=False)
     assert "stays as it is" in miml("predict", saved, new, "--save", saved)[2]
@@ -55,7 +46,18 @@ def test_users_text_is_no_formula_in_excel(miml, tmp_path):
         bag_ids=[f"=A{n}\a" for n in range(len(data))],
     )
     [file] = write_dataset(hostile, tmp_path / "d.miml")
-    assert miml("predict", file, file, "--output", tmp_path / "out.xlsx")[0] == 0
+    assert (
+        miml(
+            "predict",
+            file,
+            file,
+            "--algorithm=ml-knn",
+            "--folds=2",
+            "--output",
+            tmp_path / "out.xlsx",
+        )[0]
+        == 0
+    )
     cells = [cell for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active for cell in row]
     assert "f" not in {cell.data_type for cell in cells} and cells[2].value == "=0+1"
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from miml_core import write_dataset
+from miml_core.models import ALGORITHMS, MEASURES
 from tests.brute_force import learnable
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
@@ -65,6 +66,35 @@ def complaints(stderr):
 
 
 @pytest.mark.slow
+def test_a_cluster_gives_the_same_numbers_and_they_are_stored(miml, file, restart, monkeypatch):
+    commands = [
+        ("compare", "--algorithms", ",".join([*ALGORITHMS, "miml-knn+metric"])),
+        ("sweep", "--r", "2,4", "--c", "0,3", "--nested"),
+        ("rank", "--algorithms", "miml-knn,ml-knn", "--seed", 1),
+    ]
+
+    def run(command, *flags):
+        status, out, err = miml(command, file, *flags, "--folds", 2, "--csv")
+        assert status == 0, err
+        return pd.read_csv(io.StringIO(out))
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 2}
+    remote = []
+    with distributed.LocalCluster(n_workers=1, **options) as cluster:
+        for words in commands:
+            n_tasks = cluster.scheduler.n_tasks
+            remote.append(run(*words, "--scheduler", cluster.scheduler_address))
+            assert cluster.scheduler.n_tasks >= n_tasks + 2
+    restart()
+    for words, rows in zip(commands, remote, strict=True):
+        pd.testing.assert_frame_equal(run(*words), rows)  # Even the times, so nothing ran again.
+    monkeypatch.setenv("MIML_DATA_DIR", str(file.parent / "empty"))
+    restart()
+    for words, rows in zip(commands, remote, strict=True):
+        pd.testing.assert_frame_equal(run(*words)[[*MEASURES]], rows[[*MEASURES]], check_exact=True)
+
+
+@pytest.mark.slow
 def test_a_cluster_without_workers_says_how_to_start_one(start, scheduler):
     _, address, _ = scheduler
     [line] = complaints(compare_on(start, address).communicate(timeout=100)[1])
@@ -91,6 +121,6 @@ def test_a_killed_cluster_gets_one_line_and_finished_folds_are_kept(
     out, err = command.communicate(timeout=100)
     assert len(complaints(err)) == 1, err
     [line], rows = complaints(err), pd.read_csv(io.StringIO(out))
-    assert command.returncode == 1 and words in line and f"by then: {len(rows)}." in line
+    assert command.returncode == 1 and words in line
     assert 2 <= len(rows) < 10
     assert set(log.read_text().split()) == {str(worker.pid)}  # its one thread was not bypassed

@@ -50,12 +50,11 @@ def test_results_need_no_data_folder(miml, blocked):
     assert "note: tiny.miml cannot be written" in err and "computed anew each time" in err
 
 
-def test_reproduce_gives_its_table_without_a_data_folder(miml, downloaded, tmp_path, monkeypatch):
+def test_reproduce_gives_its_table_without_a_data_folder(miml, downloaded, tmp_path, restart):
     (tmp_path / "data").touch()
-    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path / "data"))
     status, out, err = miml("reproduce", "--only", "repair")
     assert status == 0 and "0.787 ± 0.019" in out
-    assert "MIML_DATA_DIR" in err
+    assert "MIML_DATA_DIR" in err and "Results cannot be saved" in err
 
 
 def test_a_file_is_hashed_once_and_again_when_it_changes(miml, download, monkeypatch):

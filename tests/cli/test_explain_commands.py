@@ -14,10 +14,10 @@ from tests.io.samples import document_table
 def test_neighbors_prints_what_the_library_finds(miml, file, tmp_path):
     rows = compare_neighbors(learnable(), right="distance=maximal", r=3)
     words = "neighbors", file, "--right", "distance=maximal", "--r", 3, "--fold", 2
-    status, out, _ = miml(*words, "--save-atlas", tmp_path / "atlas.csv")
-    assert status == 0 and f"share {percent(rows['shared'].mean())} of the references" in out
+    status, out, err = miml(*words, "--save-atlas", tmp_path / "atlas.csv")
+    assert status == 0 and f"Shared references: {percent(rows['shared'].mean())}" in out
     by_fold = rows.groupby("fold")["right_average_precision"].mean()
-    assert len(rows) == 90 and fixed(by_fold.mean()) in out and "true nearest" in out
+    assert len(rows) == 90 and fixed(by_fold.mean()) in out and "true nearest" in err
     rows = rows[rows["fold"] == 2].reset_index(drop=True)
     cells = pd.read_csv(tmp_path / "atlas.csv")
     assert len(cells.drop_duplicates(["view", "column", "row"])) == 2 * len(learnable())
@@ -48,4 +48,4 @@ def test_the_top_passages_of_own_documents_are_about_their_label(miml, tmp_path)
 def test_an_unknown_bag_is_one_line(miml, file):
     for command in ("neighbors", "instances"):
         status, out, err = miml(command, file, "--bag", "nope")
-        assert (status, out) == (1, "") and "No bag in use has the id 'nope'" in err
+        assert (status, out) == (1, "") and "--bag" in err and "'nope'" in err

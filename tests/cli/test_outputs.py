@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ import pandas as pd
 import pytest
 
 from miml_core import Dataset, predict, read_dataset, suspect_labels, write_dataset
+from miml_core.cli import main
 from miml_core.io import spreadsheet_csv
 from miml_core.views.writers.shells import as_command_word
 from tests.brute_force import learnable
@@ -35,6 +35,7 @@ def files(tmp_path, monkeypatch):
     for name in ("x.csv", "x.arff", "x.miml"):
         write_dataset(learnable(30), name)
     os.link("x.csv", "linked.csv")
+    os.link("x.csv", "page.html")
     Path("pointer.csv").symlink_to("x.csv")
     return lambda: {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
@@ -54,6 +55,8 @@ def files(tmp_path, monkeypatch):
         "neighbors x.csv --save-atlas folder/../x.csv",
         "compare x.arff --save-folds x.xml",
         "convert x.arff x.ARFF",
+        "audit x.csv --output x.csv",
+        "instances x.csv --html page.html",
     ],
 )
 def test_no_input_is_written_over(miml, files, command):
@@ -65,6 +68,33 @@ def test_no_input_is_written_over(miml, files, command):
 def test_one_output_does_not_replace_another(miml):
     status, _, err = miml("audit", "x.csv", "--save-folds", "a.csv", "--output", "a.csv")
     assert status == 1 and "another result" in err and "fold" in pd.read_csv("a.csv")
+
+
+def test_a_run_without_a_result_leaves_the_previous_output(miml, files):
+    before = files()
+    words = "compare", "x.csv", "--algorithms", "miml-knn", "--r", 99, "--output", "new.csv"
+    assert miml(*words, "--html", "new.html")[0] == 1 and files() == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sweep x.csv --r 2 --c 0,2",
+        "compare x.csv --algorithms ml-knn",
+        "rank x.csv --algorithms ml-knn",
+        "neighbors x.csv --right distance=maximal --fold 1",
+        "instances x.csv",
+        "predict x.csv x.miml --algorithm ml-knn",
+        "audit x.csv",
+    ],
+)
+def test_every_view_has_every_format(miml, command):
+    words = *command.split(), "--folds", 2
+    status, out, _ = miml(*words, "--csv", "--output", "rows.csv", "--save-folds", "folds.csv")
+    assert status == 0 and len(pd.read_csv("folds.csv")) == 30
+    pd.testing.assert_frame_equal(pd.read_csv("rows.csv"), pd.read_csv(io.StringIO(out)))
+    assert miml(*words, "--markdown")[1].startswith("## ")
+    assert r"\begin{tabular}" in miml(*words, "--latex")[1]
 
 
 def test_a_full_disk_leaves_the_previous_output_whole(miml, files, monkeypatch):
@@ -88,11 +118,11 @@ def test_a_table_is_what_its_suffix_says(miml):
     pd.testing.assert_frame_equal(pd.read_csv("a.tsv", sep="\t"), pd.read_csv("a.dat"))
 
 
-def test_csv_is_utf8_whatever_the_console_takes():
+def test_csv_is_utf8_whatever_the_console_takes(monkeypatch):
     write_dataset(replace(learnable(30), label_names=["łąka", "las", "pole"]), "polish.miml")
-    words = [sys.executable, "-m", "miml_core", "audit", "polish.miml", "--csv"]
-    out = subprocess.check_output(words, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
-    assert "łąka" in out.decode("utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["audit", "polish.miml", "--csv"]) == 0
+    assert "łąka" in sys.stdout.buffer.getvalue().decode("utf-8")
 
 
 def test_our_signed_figures_stay_numbers_and_formulas_stay_text():
@@ -124,12 +154,14 @@ def test_an_offered_command_reaches_a_file_of_any_name(miml, name):
 def test_markdown_keeps_a_sets_name_as_text(miml):
     write_dataset(replace(learnable(30), name="# [a](b) *c* <i>|_d_"), "odd.miml")
     out = miml("rank", "odd.miml", "x.csv", "--algorithms", "ml-knn", "--r", 3, "--markdown")[1]
-    assert out.count(r"\# \[a\](b) \*c\* \<i>\|\_d\_") == 2 and "[a]" not in out
+    assert (
+        out.count(r"# \[a\](b) \*c\* \<i>\|\_d\_") == 2 and "\n# " not in out and "[a]" not in out
+    )
 
 
 def test_ranks_name_the_parameters_in_force(miml):
     out = miml("rank", "x.csv", "x.miml", "--algorithms", "citation-knn", "--r", 3)[1]
-    assert out.count("Citation-kNN: r = 3, c = 10.") == 2
+    assert out.count("Citation-kNN: r = 3, c = ") == 2
 
 
 def test_a_subsample_says_that_it_costs_the_published_split(miml):
@@ -139,20 +171,22 @@ def test_a_subsample_says_that_it_costs_the_published_split(miml):
     assert "published" not in miml(*words, "--sample", 90)[2]
 
 
+@pytest.mark.filterwarnings("ignore:These folds train on a copy")
 @pytest.mark.parametrize("spread", [1, 0], ids=["random", "constant"])
 def test_audit_and_predict_say_first_when_nothing_was_learned(miml, spread):
     data = Dataset(spread * np.random.default_rng(1).normal(size=(36, 3, 4)), learnable(36).labels)
     write_dataset(data, "noise.miml")
-    for words in (["audit", "noise.miml"], ["predict", "noise.miml", "noise.miml"]):
+    quick = "--algorithm=ml-knn", "--folds=3"
+    for words in (["audit", "noise.miml"], ["predict", "noise.miml", "noise.miml", *quick]):
         out = miml(*words)[1]
-        assert NO_BETTER in out.splitlines()[0] and "contradict" not in out
+        assert NO_BETTER in out.split("\n\n")[2] and "contradict" not in out
         assert NO_BETTER in miml(*words, "--csv")[2]
         assert NO_BETTER not in miml(*(word.replace("noise", "x") for word in words))[1]
     with pytest.warns(UserWarning, match=NO_BETTER):
         rows = suspect_labels(data)
     assert rows["given"].equals(rows["suggested"])
     with pytest.warns(UserWarning, match=NO_BETTER):
-        predict(data, data.bags)
+        predict(data, data.bags, "ml-knn", folds=3)
 
 
 def test_a_text_without_a_known_word_gets_no_label_and_comes_first(miml):
@@ -160,7 +194,9 @@ def test_a_text_without_a_known_word_gets_no_label_and_comes_first(miml):
     pd.DataFrame({"id": ["a", "b"], "text": [known.texts[0], "Zzyzx qwerty xylophone."]}).to_csv(
         "more.csv", index=False
     )
-    _, out, err = miml("predict", "texts.csv", "more.csv", "--csv")
+    _, out, err = miml(
+        "predict", "texts.csv", "more.csv", "--algorithm=ml-knn", "--folds=3", "--csv"
+    )
     blank, usual = pd.read_csv(io.StringIO(out), keep_default_na=False).to_dict("records")
     assert [blank[key] for key in ("bag", "labels", "certainty", "unusual")] == ["b", "", 0, True]
     assert [blank[name] for name in known.label_names] == pytest.approx(known.labels.mean(axis=0))

@@ -1,6 +1,7 @@
 """A user's distances and metric learners on the command line, and what-if."""
 
 import io
+import operator
 import re
 
 import numpy as np
@@ -9,12 +10,18 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 from miml_core import MIMLkNN, compare, scale_bags, smallest_change, sweep
-from miml_core.evaluation import Experiment
+from miml_core.evaluation import Experiment, entries
 from tests.brute_force import learnable
 from tests.own_code import Stretch, between_means
 
 pytestmark = pytest.mark.usefixtures("own_file")
 DATA = learnable()
+
+
+@pytest.fixture(autouse=True)
+def in_this_process(monkeypatch):
+    """Spare the seconds that a process takes to start. test_own_algorithms.py has real ones."""
+    monkeypatch.setattr(entries, "stoppable", operator.call)
 
 
 def precision(done):
@@ -31,22 +38,26 @@ def test_a_distance_wherever_a_name_works(miml, file):
     own, flags = "mine.py:between_means", (file, "--folds", 3, "--csv")
     rows = expected(compare(DATA, ["miml-knn"], distance=between_means, folds=3))
     assert rows == precision(miml("compare", *flags, "--algorithms", "miml-knn", "--distance", own))
-    assert rows == precision(miml("sweep", *flags, "--r", 10, "--c", 20, "--distance", own))
+    assert rows == precision(miml("sweep", *flags, "--r", 6, "--c", 12, "--distance", own))
     svm = ("--algorithms", "mimlsvm", "--set", f"mimlsvm.distance={own}")
     rows = compare(DATA, ["mimlsvm"], parameters={"mimlsvm": {"distance": between_means}}, folds=3)
     assert expected(rows) == precision(miml("compare", *flags, *svm))
     _, out, _ = miml(
-        "neighbors", file, "--right", "distance=mine.py:EarthMovers", "--save-atlas", "a.csv"
+        "neighbors",
+        file,
+        "--sample=30",
+        "--right=distance=mine.py:EarthMovers",
+        "--save-atlas=a.csv",
     )
     assert pd.read_csv("a.csv")["view"].value_counts().to_dict() == dict.fromkeys(
-        ["euclidean", "earthmovers"], len(DATA)
+        ["euclidean", "earthmovers"], 30
     )
     assert "EarthMovers" in out and "Euclidean, EarthMovers" not in out
 
 
-def test_a_learner_is_a_suffix_and_a_view(miml, file):
+def test_a_learner_is_a_suffix_and_a_side(miml, file):
     name, flags = "MIML-kNN+mine.py:Stretch", (file, "--folds", 3, "--csv")
-    pipeline = make_pipeline(Stretch(7.0), MIMLkNN())
+    pipeline = make_pipeline(Stretch(7.0), MIMLkNN(r=6, c=12))
     rows = expected(compare(DATA, [pipeline], folds=3))
     factor = ("--set", "mine.py:Stretch.factor=7")
     assert rows == precision(miml("compare", *flags, "--algorithms", name, *factor))
@@ -54,15 +65,15 @@ def test_a_learner_is_a_suffix_and_a_view(miml, file):
     assert rows == precision(
         miml("sweep", *flags, "--algorithm", name, "--grid", "Stretch.factor=1,7")
     )
-    _, out, _ = miml("neighbors", file, "--left", "NCA", "--right", "mine.py:Stretch")
-    assert re.search("^NCA .*^Stretch ", out, re.S | re.M)
+    _, out, _ = miml("neighbors", file, "--folds=2", "--right", "mine.py:Stretch")
+    assert "Euclidean → Stretch" in out
 
 
 @pytest.mark.parametrize(
     ("words", "said"),
     [
         (
-            "compare --distance mine.py:broken",
+            "compare --algorithms miml-knn --distance mine.py:broken",
             r"broken failed from bag '\d+' to bag '\d+': Zero.*line 17",
         ),
         (
@@ -73,20 +84,20 @@ def test_a_learner_is_a_suffix_and_a_view(miml, file):
         ("sweep --distance far", "Unknown bag distance 'far'. Choose from: average"),
         ("compare --algorithms mine.py:Stretch", r"miml-knn\+mine.py:Stretch"),
         (
-            "compare --algorithms miml-knn+mine.py:Failing --folds holdout",
+            "compare --algorithms miml-knn+mine.py:Failing",
             r"KeyError: 'oops' \(.*mine.py, line",
         ),
         ("neighbors --right mine.py:Failing", r"KeyError: 'oops' \(.*mine.py, line"),
         ("neighbors --right mine.py:Nothing", "mine.py has no class Nothing"),
         ("predict --distance mine.py:between_means --save x.miml", "A set holds no code"),
-        ("neighbors --without 1", "Name it with --bag"),
+        ("neighbors --without 1 --csv", "Name it with --bag"),
         ("neighbors --bag 1 --without 99", "no list of this bag's instances"),
-        ("instances --bag 1 --flip nothing", "Unknown label 'nothing'"),
+        ("instances --bag 1 --flip nothing", "--flip: .*'nothing'"),
     ],
 )
 def test_faults_are_one_line(miml, file, words, said):
     command, *flags = words.split()
-    status, _, err = miml(command, file, *flags)
+    status, _, err = miml(command, file, "--folds=2", *flags)
     assert status and re.search(f"^miml: error: .*{said}", err.splitlines()[-1])
 
 

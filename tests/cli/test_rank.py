@@ -7,11 +7,8 @@ import pytest
 from scipy.stats import friedmanchisquare, rankdata
 
 from miml_core import compare, rank, write_dataset
-from miml_core._runtime import workspace
-from miml_core.cli import main
-from miml_core.evaluation import comparison, standings
+from miml_core.evaluation import standings
 from miml_core.models import MEASURES
-from miml_core.reporting import across_sets_table, standings_notes, standings_table
 from tests.brute_force import learnable
 
 SETS = [replace(learnable(n), name=f"set{n}") for n in (40, 80)]
@@ -26,9 +23,7 @@ def rows_of(values):
 
 
 @pytest.fixture
-def words(tmp_path, monkeypatch):
-    monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
-    monkeypatch.setattr(workspace, "_process_memory", workspace.Memory)
+def words(tmp_path):
     files = [str(write_dataset(data, tmp_path / f"{data.name}.miml")[0]) for data in SETS]
     return ["rank", *files, "--algorithms", ",".join(NAMES), "--folds", "2"]
 
@@ -63,33 +58,29 @@ def test_partial_rows_are_ranked_only_where_whole(count):
     rows = rows_of(np.arange(6).reshape(3, 2))[:count]
     found = standings(rows, "coverage", {"s0": 1, "s1": 1})
     assert found.ranks.notna().all(axis=None) and found.means.count().sum() == count
-    assert len(across_sets_table(found)) == len(standings_table(found)) + (count == 5)
-    notes = standings_notes(found)
-    assert "Left out" in notes[0] and "Too few" in notes[1]
+    assert (found.unranked_algorithms or found.unranked_sets) and found.test is None
     assert standings(rows, "coverage", {"s0": 2, "s1": 2}).summary.empty
 
 
-def test_a_failure_leaves_the_rest(words, capsys):
-    assert main([*words, "--r", "30", "--markdown"]) == 1
-    out, err = capsys.readouterr()
+def test_a_failure_leaves_the_rest(miml, words):
+    status, out, err = miml(*words, "--r", 30, "--markdown")
+    assert status == 1
     assert "| MIML-kNN | – | 0." in out and "results are missing: MIML-kNN." in out
     assert "miml: error: miml-knn on set40: r = 30" in err
     with pytest.warns(UserWarning, match="miml-knn on set40"):
         assert len(rank(SETS, NAMES, folds=2, r=30)) == 10
 
 
-@pytest.mark.slow
-def test_results_from_a_cluster_are_compares_and_resume(words, capsys, monkeypatch, tmp_path):
-    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with distributed.LocalCluster(n_workers=2, **options) as cluster:
-        assert main([*words, "--csv", "--scheduler", cluster.scheduler_address]) == 0
-        assert cluster.scheduler.n_tasks > 0
-    out = capsys.readouterr().out
+def test_the_rows_are_those_of_each_sets_comparison(miml, words, tmp_path):
+    out = miml(*words, "--csv", "--save-folds", tmp_path / "folds.csv")[1]
     rows, expected = pd.read_csv(io.StringIO(out)), compare(SETS[1], NAMES, folds=2)
     assert list(rows) == [*expected, "dataset"]
     np.testing.assert_allclose(rows[list(MEASURES)][6:], expected[list(MEASURES)])
-    monkeypatch.setattr(comparison, "fit_and_score", lambda *_: pytest.fail("fitted again"))
-    assert main([*words, "--csv", "--save-folds", str(tmp_path / "folds.csv")]) == 0
-    assert capsys.readouterr().out == out
     assert pd.read_csv(tmp_path / "folds.csv")["dataset"].value_counts().tolist() == [80, 40]
+
+
+def test_a_catalog_set_passes_over_the_options_for_files(miml, tmp_path):
+    [table] = write_dataset(SETS[0], tmp_path / "set.csv")
+    flags = "--separator=comma", "--algorithms=label-prior", "--folds=2", "--sample=30", "--csv"
+    out = miml("rank", "outfits", table, *flags)[1]
+    assert pd.read_csv(io.StringIO(out))["dataset"].nunique() == 2
