@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from miml_core._runtime.wording import fixed, percent
-from miml_core.datasets import Dataset, Floats
+from miml_core.datasets import Dataset, Floats, Scaler
 from miml_core.explain import Plane
 from miml_core.views.cards.pairs import Matched, svg, tag
 from miml_core.views.charts import palette
@@ -38,7 +38,7 @@ class SetPlot:
     def of(cls, data: Dataset) -> "SetPlot":
         bags = data.bags[:: 1 + len(data) // _TYPICAL_BAGS]
         some = np.concatenate([bag[:: 1 + len(bag) // 20] for bag in bags])
-        spread = np.where(np.ptp(some, axis=0) > 0, some.std(axis=0), 1.0)
+        spread = np.asarray(Scaler.fit([some], "standard").spread)
         plane = Plane.through(some / spread)
         corners = np.quantile(plane.place(some / spread), [0.005, 0.995], axis=0)
         return cls(spread, plane, corners, some[:: 1 + len(some) // _BACKGROUND_DOTS])
