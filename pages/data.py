@@ -1,7 +1,7 @@
 """The Data page."""
 
-from pages.ui import controls, display, selection
-from pages.ui.data import audit, catalog, export, overview, own_sets, upload
+from pages.ui import controls, display, selection, sets
+from pages.ui.data import audit, export, overview, own_sets, upload
 
 display.heading("Data", "What is in the chosen set, the sets that you can download, and your own.")
 views = {
@@ -17,7 +17,7 @@ match controls.tabs("data_view", views):
     case "audit":
         audit.show()
     case "catalog":
-        catalog.show()
+        sets.show_catalog()
     case "upload":
         own_sets.show()
         upload.show()

@@ -26,11 +26,13 @@ with st.container(horizontal=True, vertical_alignment="center", key="controls"):
 analyses, is_paused = learning.analyses(experiment, fold, algorithm)
 
 with st.container():
-    if shown == "path":
-        details.path(analyses, number / last)
+    if shown == "path" and analyses:
+        details.path(experiment, fold, analyses, number / last)
     elif shown == "features":
         details.features(analyses, number / last)
+    elif shown == "centers" and "metric" in analyses:
+        centers.show(analyses["metric"], number)
     elif "metric" in analyses:
-        {"centers": centers.show, "patches": centers.patches}[shown](analyses["metric"], number)
+        centers.patches(analyses["metric"], number)
 if not is_paused:
     details.held_out(experiment, fold, algorithm, analyses)

@@ -1,1 +1,1 @@
-"""What only a server needs: its settings, jobs, visitors and their stored sets."""
+"""What only a server needs: its settings, its jobs, telling browsers apart, and warming up."""

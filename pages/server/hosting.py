@@ -1,6 +1,7 @@
 """One running server: what `miml app` was told, and what its visitors share."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from time import monotonic
 from typing import Any
 
@@ -21,8 +22,9 @@ class Tab:
 
 @dataclass(frozen=True, eq=False)
 class Server:
-    """`start` is the set to open first: a catalog name, or a Dataset that every visitor gets.
+    """A server has the settings of `miml app`, and the jobs and the storage of all its visitors.
 
+    `start` is the set to open first: a catalog name, or a Dataset that every visitor gets.
     `algorithms` join those that Compare opens on, and `distance` stands in for each set's own.
     `closed` has, by Streamlit's session, each tab that has lost its connection, and when.
     """
@@ -34,12 +36,11 @@ class Server:
     upload_days: int | None = None
     uploads_in_memory: bool = False
     board: JobBoard = field(default_factory=JobBoard)
-    storage: Storage = field(init=False)
     closed: dict[str, tuple[Tab, float]] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        storage = Storage(self.upload_quota_mb, self.upload_days, self.uploads_in_memory)
-        object.__setattr__(self, "storage", storage)
+    @cached_property
+    def storage(self) -> Storage:
+        return Storage(self.upload_quota_mb, self.upload_days, self.uploads_in_memory)
 
     def open_tab(self, session: str, tab: Tab) -> None:
         self.board.open_tab(tab.browser, tab.id)

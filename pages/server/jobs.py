@@ -4,6 +4,9 @@ Visitors who ask for the same thing share one job. It goes on through their clic
 is stopped when none of them wants it any more. A job that proves long is paused until approved.
 """
 
+import ctypes
+import gc
+import platform
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,7 +19,6 @@ from weakref import WeakValueDictionary
 from miml_core._runtime.processes import Processes
 from miml_core._runtime.progress import Estimate, Stopped, Watch
 from miml_core._runtime.workspace import PUBLIC
-from pages.server.memory import give_back_memory
 
 T = TypeVar("T", covariant=True)
 QUICK, SLOW, LOADING = "quick", "slow", "loading"
@@ -27,6 +29,13 @@ _ROUND_SECONDS, _YOUNG_SECONDS = 0.2, 3
 # Of a job's patience: how long it runs before its rate is believed, and how long at the most.
 _FIRST_LOOK, _LAST_LOOK = 0.1, 1.5
 _WORTH_CLEANING_SECONDS, _DRAWING_SECONDS = 1.0, 1.0
+
+
+def give_back_memory() -> None:
+    """Hand freed memory back to the system. glibc would keep it for the thread that freed it."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,7 @@ class Job:
     def has_begun(self) -> bool:
         return bool(self.watch.running)
 
-    def publish(self, so_far: Any = None) -> None:
+    def publish(self, so_far: object = None) -> None:
         """Say that there is something new to draw."""
         self.so_far = so_far
         self.updates += 1
@@ -112,6 +121,7 @@ class Job:
 
     @property
     def estimate_alone(self) -> Estimate:
+        """Give the time that the rest would take if no other job ran."""
         own_share = self.seconds / (self._wall_seconds or 1.0)
         return Estimate(self.estimate.seconds * own_share, self.estimate.is_firm)
 
@@ -281,10 +291,13 @@ class JobBoard:
             return [job for job in self._visitor(browser).jobs if not job.done]
 
     def others_waiting(self, browser: str) -> int:
-        """How many other visitors have quick work that is not done."""
+        """Count the other visitors who have quick work that is not done."""
         with self._lock:
             others = [visitor for name, visitor in self._visitors.items() if name != browser]
-            return sum(any(job.lane == QUICK and not job.done for job in o.jobs) for o in others)
+            return sum(
+                any(job.lane == QUICK and not job.done for job in visitor.jobs)
+                for visitor in others
+            )
 
     def hold_on(self, browser: str, task: Task[object]) -> Hold | None:
         with self._lock:

@@ -5,7 +5,7 @@ can see it half made.
 """
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -37,15 +37,15 @@ def everything() -> None:
     from miml_core.models import ALGORITHMS
 
     ours = (place for place in ALGORITHMS.values() if place.startswith("miml_core."))
-    _load(tuple(place.partition(":")[0] for place in ours))
+    _load(place.partition(":")[0] for place in ours)
 
 
 def start(work: Callable[[], None] = first_screen) -> None:
-    """In the background, while the browser loads the page or the visitor reads it."""
+    """Do this in the background, while the browser loads the page or the visitor reads it."""
     threading.Thread(target=work, daemon=True).start()
 
 
-def _load(modules: tuple[str, ...]) -> None:
+def _load(modules: Iterable[str]) -> None:
     for module in modules:
         if module not in _loaded:  # so the first screen never waits behind a later stage
             with _lock:
@@ -63,7 +63,7 @@ def open_set(choices: Mapping[str, str]) -> None:
     name = choices.get("dataset", "")
     if name in _QUICK_TO_LOAD and CATALOG[name].is_present:
         with suppress(MIMLError):
-            measure_ahead(sets.catalog_set(name), sets.workspace_of(name), choices)
+            measure_ahead(sets.catalog_set(name)[0], sets.workspace_of(name), choices)
 
 
 def measure_ahead(data: "Dataset", workspace: "Workspace", choices: Mapping[str, str]) -> None:
@@ -82,7 +82,7 @@ def measure_ahead(data: "Dataset", workspace: "Workspace", choices: Mapping[str,
             with experiment.running() as space:
                 if space.keeps_matrix:
                     space.lists(distance, 1, experiment.fewest_training_bags)
-        except MIMLError:  # the page that needs them will say what is wrong
+        except MIMLError:  # The page that needs them will say what is wrong.
             pass
         finally:
             _is_working_ahead.release()

@@ -4,7 +4,7 @@ import asyncio
 import re
 import secrets
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from streamlit.runtime import get_instance
 
 from pages.server import warmup
 from pages.server.hosting import Server
-from pages.server.memory import give_back_memory
+from pages.server.jobs import give_back_memory
 from pages.ui.navigation import ICONS
 
 COOKIE = "miml_browser"
@@ -42,25 +42,25 @@ def is_secret(text: object) -> bool:
 
 @cache
 def late_scripts() -> list[str]:
-    """The addresses of large scripts that Streamlit would fetch only when they are needed."""
+    """List the addresses of large scripts that Streamlit would fetch only when they are needed."""
     static = Path(streamlit.__file__).with_name("static")
     names = "PlotlyChart", "DataFrame", "StreamlitSyntaxHighlighter"
-    found = (file for name in names for file in static.glob(f"static/js/{name}.*.js"))
-    return [file.relative_to(static).as_posix() for file in found]
+    files = (file for name in names for file in static.glob(f"static/js/{name}.*.js"))
+    return [file.relative_to(static).as_posix() for file in files]
 
 
 def _with_cookie(app: ASGIApp) -> ASGIApp:
-    """Each HTML page sets or renews the secret that a browser's sets and jobs belong to."""
+    """Let each HTML page set or renew the secret that a browser's sets and jobs belong to."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or "text/html" not in HTTPConnection(scope).headers.get(
-            "accept", ""
-        ):
+        request = HTTPConnection(scope) if scope["type"] == "http" else None
+        if request is None or "text/html" not in request.headers.get("accept", ""):
             return await app(scope, receive, send)
         # The home page needs neither scikit-learn nor charts, which would only hold it up.
-        if is_deep_link := scope["path"].rpartition("/")[2] in ICONS:
-            warmup.start(partial(warmup.open_set, dict(HTTPConnection(scope).query_params)))
-        known = HTTPConnection(scope).cookies.get(COOKIE)
+        is_deep_link = scope["path"].rpartition("/")[2] in ICONS
+        if is_deep_link:
+            warmup.start(partial(warmup.open_set, dict(request.query_params)))
+        known = request.cookies.get(COOKIE)
         cookie = (
             f"{COOKIE}={known if is_secret(known) else new_secret()}; Max-Age={_COOKIE_SECONDS}; "
             "Path=/; HttpOnly; SameSite=Lax"
@@ -112,21 +112,14 @@ def _tidy_storage(server: Server) -> None:
     delete_expired(server.storage)
 
 
-async def _write_what_waits(server: Server) -> None:
-    """So that what a full disk refused is saved when room returns, even if its owner has left."""
+async def _repeat(chore: Callable[[], object], seconds: float) -> None:
     while True:
-        await asyncio.sleep(_SECONDS_BETWEEN_RETRIES)
-        await asyncio.to_thread(server.storage.flush)
-
-
-async def _clean_up_now_and_then(server: Server) -> None:
-    while True:
-        await asyncio.to_thread(_tidy_storage, server)
-        await asyncio.sleep(_SECONDS_BETWEEN_CLEANUPS)
+        await asyncio.to_thread(chore)
+        await asyncio.sleep(seconds)
 
 
 async def _end_abandoned_sessions(server: Server) -> None:
-    """Streamlit itself only forgets them, and keeps their uploads for as long as it runs."""
+    """End the sessions that nobody came back to. Streamlit would keep their uploads for good."""
     while True:
         await asyncio.sleep(_SECONDS_TO_RECONNECT / 12)
         since, runtime = monotonic() - _SECONDS_TO_RECONNECT, get_instance()
@@ -146,8 +139,10 @@ async def lifespan(server: Server, _: object) -> AsyncIterator[None]:
     # Streamlit holds an upload in memory anyway; on the way there it must not touch the disk.
     MultiPartParser.spool_max_size = sys.maxsize
     chores = [
-        asyncio.create_task(one(server))
-        for one in (_clean_up_now_and_then, _write_what_waits, _end_abandoned_sessions)
+        asyncio.create_task(_repeat(partial(_tidy_storage, server), _SECONDS_BETWEEN_CLEANUPS)),
+        # What a full disk refused is so saved when room returns, even if its owner has left.
+        asyncio.create_task(_repeat(server.storage.flush, _SECONDS_BETWEEN_RETRIES)),
+        asyncio.create_task(_end_abandoned_sessions(server)),
     ]
     yield
     for chore in chores:

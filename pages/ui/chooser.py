@@ -28,6 +28,7 @@ from miml_core.models import (
     summary_of,
     title_of,
 )
+from miml_core.views.parsing import list_of
 from pages.ui import address, controls, display, parameters, session
 from pages.ui.text import plain
 
@@ -43,15 +44,9 @@ def choose(experiment: Experiment) -> dict[str, Any]:
 
     row = st.container(horizontal=True, vertical_alignment="bottom", key="chooser")
     with row:
-        offered = [
-            *ALGORITHMS,
-            *parameters.with_learners(one for one in ALGORITHMS if one != REFERENCE),
-            *bases,
-        ]
-        titles, store = (
-            {name: title_of(name) for name in offered},
-            partial(_store, suffixes=suffixes),
-        )
+        learning = parameters.with_learners(name for name in ALGORITHMS if name != REFERENCE)
+        titles = {name: title_of(name) for name in (*ALGORITHMS, *learning, *bases)}
+        store = partial(_store, suffixes=suffixes)
         controls.check_list("Algorithms", "algorithms", titles, bases, store, wrap=True)
     with row.popover("Guide", icon=":material/menu_book:"):
         _guide()
@@ -59,21 +54,13 @@ def choose(experiment: Experiment) -> dict[str, Any]:
         st.info("Pick at least one algorithm, or a preset under Guide.")
         raise display.EndOfPage
     with row.popover("Parameters", icon=":material/tune:"):
-        owner = controls.select(
-            "Parameters of", "editing", {one: owner_title(one) for one in owners}
-        )
+        titles = {owner: owner_title(owner) for owner in owners}
+        owner = controls.select("Parameters of", "editing", titles)
         st.caption(plain(summary_of(owner)), width=300)
         parameters.editor(experiment, owner)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         for suffix in WRAPPERS:
-            flipped = [one for one in WRAPPERS if (one in suffixes) != (one == suffix)]
-            flip = partial(_flip, bases, flipped)
-            having = {_unwrapped(name) for name in names if suffix in owners_in(name)}
-            label = f"+ {suffix} (some)" if 0 < len(having) < len(bases) else f"+ {suffix}"
-            binding = controls.showing(
-                label, f"with-{suffix}", suffix in suffixes, flip, term=f"+ {suffix}"
-            )
-            st.toggle(value=suffix in suffixes, **binding)
+            _switch(suffix, names, bases, suffixes)
         if set(owners) <= {*NEIGHBOR_ALGORITHMS, *SUFFIXES}:
             more = [*bases, *_STRONG_AND_QUICK]
             controls.button(
@@ -84,15 +71,29 @@ def choose(experiment: Experiment) -> dict[str, Any]:
     return {"algorithms": tuple(names), "parameters": parameters.assignments(*owners)}
 
 
+def _switch(
+    suffix: str, names: Sequence[str], bases: Sequence[str], suffixes: Sequence[str]
+) -> None:
+    """Draw the switch that gives every algorithm this suffix, or takes it from them."""
+    having = {_unwrapped(name) for name in names if suffix in owners_in(name)}
+    label = f"+ {suffix} (some)" if 0 < len(having) < len(bases) else f"+ {suffix}"
+    flipped = [other for other in WRAPPERS if other in set(suffixes) ^ {suffix}]
+    binding = controls.showing(
+        label, f"with-{suffix}", bool(having), lambda _: _store(bases, flipped), term=f"+ {suffix}"
+    )
+    st.toggle(value=bool(having), **binding)
+
+
 def _unwrapped(name: str) -> str:
     return "+".join(owner for owner in owners_in(name) if owner not in WRAPPERS)
 
 
 def _names() -> list[str]:
+    """Read the algorithms from the address, and say if some are unknown."""
     usual = ",".join([*session.server().algorithms, *DEFAULT_COMPARISON])
-    typed = [one.strip() for one in address.text("algorithms", usual).split(",") if one.strip()]
+    typed = list_of(str)(address.text("algorithms", usual))
     # In an address typed by hand, a plus sign arrives as a space.
-    names = [one if is_name(one) else spelled(one.replace(" ", "+")) for one in typed]
+    names = [name if is_name(name) else spelled(name.replace(" ", "+")) for name in typed]
     with st.container(key="unknown-algorithms"):
         if unknown := [name for name in names if not is_name(name)]:
             st.warning(plain(f"Not among the choices: {', '.join(unknown)}."))
@@ -103,10 +104,6 @@ def _store(bases: Sequence[str], suffixes: Sequence[str]) -> None:
     steps = range(len(suffixes) + 1)
     names = ("+".join([base, *suffixes[:count]]) for base in bases for count in steps)
     address.put({"algorithms": ",".join(names)})
-
-
-def _flip(bases: Sequence[str], suffixes: Sequence[str], _: bool) -> None:
-    _store(bases, suffixes)
 
 
 def _guide() -> None:

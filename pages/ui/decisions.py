@@ -22,19 +22,21 @@ def _set_id() -> str:
 
 
 def log() -> DecisionLog:
+    """Read the decisions on the open set, and say once if their file is damaged."""
     try:
-        found = session.store().decisions(_set_id())
+        stored = session.store().decisions(_set_id())
     except MIMLError as error:
         display.notify(str(error), "error")
         return DecisionLog([], [], is_damaged=True)
-    told, key = session.current().counts, f"damage to {_set_id()}"
-    if found.is_damaged and not told[key]:
-        told[key] += 1
+    times_told, key = session.current().counts, f"damage to {_set_id()}"
+    if stored.is_damaged and not times_told[key]:
+        times_told[key] += 1
         display.notify(_DAMAGED)
-    return found
+    return stored
 
 
 def made() -> list[Decision]:
+    """List the decisions that have not been undone, oldest first."""
     return list(log().standing)
 
 
@@ -45,7 +47,7 @@ def add(decision: Decision, panel: str) -> None:
 
 def last_on(panel: str) -> Decision | None:
     """Give the decision that Undo would take back in this panel."""
-    return next((one for one in reversed(made()) if one.get("on") == panel), None)
+    return next((decision for decision in reversed(made()) if decision.get("on") == panel), None)
 
 
 def undo(decision: Decision, **about: str) -> None:
@@ -53,7 +55,9 @@ def undo(decision: Decision, **about: str) -> None:
 
 
 def applied_to(data: Dataset, workspace: Workspace) -> Dataset:
-    if not (changes := [one for one in made() if not ON_LABELS.isdisjoint(one)]):
+    """Give the set with the visitor's labels in it."""
+    changes = [decision for decision in made() if not ON_LABELS.isdisjoint(decision)]
+    if not changes:
         return data
     key = key_of("decided", _set_id(), data.name, data.digest, data.media.name, json.dumps(changes))
     return workspace.cached(key, partial(with_decisions, data, changes))

@@ -20,9 +20,10 @@ _NOT_HERE = "A file of folds opens only in the browser that brought it, until it
 
 @dataclass
 class _LastRead:
+    """The folds that were last read, and for which file and set, since reading may take seconds."""
+
     about: object = None
     folds: ListedFolds | None = None
-    deleted: int = 0
 
 
 def _file_in_address() -> str:
@@ -32,12 +33,14 @@ def _file_in_address() -> str:
 
 def chosen(data: Dataset) -> ListedFolds | None:
     """Give the folds that the address names, if it names a file and that suits these bags."""
-    if not (name := _file_in_address()):
+    name = _file_in_address()
+    if not name:
         return None
     last, about = session.panel(_LastRead), (name, data.digest, data.name)
     if last.about != about:
         try:
-            if (kept := session.store().kept(name)) is None:
+            kept = session.store().kept(name)
+            if kept is None:
                 raise MIMLError(_NOT_HERE)
             last.folds = read_folds(uploaded(kept["name"], b64decode(kept["content"])), data)
         except MIMLError as error:
@@ -52,28 +55,22 @@ def file_box(data: Dataset) -> None:
     def keep(files: Sequence[UploadedFile]) -> None:
         for file in files:
             content = file.getvalue()
-            try:
-                if len(content) > _MOST_BYTES:
-                    raise MIMLError(f"A file of folds may have {_MOST_BYTES / 1e6:.0f} MB at most.")
-                read_folds(uploaded(file.name, content), data)
-                name = _PREFIX + key_of(file.name, content)[:12]
-                session.store().keep(
-                    name, {"name": file.name, "content": b64encode(content).decode()}
-                )
-                address.put({"folds": name} | dict.fromkeys(("fold", "page", "split", "repeats")))
-            except MIMLError as error:
-                display.announce(str(error), is_fault=True)
+            if len(content) > _MOST_BYTES:
+                raise MIMLError(f"A file of folds may have {_MOST_BYTES / 1e6:.0f} MB at most.")
+            read_folds(uploaded(file.name, content), data)
+            name = _PREFIX + key_of(file.name, content)[:12]
+            session.store().keep(name, {"name": file.name, "content": b64encode(content).decode()})
+            address.put({"folds": name, "fold": None, "page": None})
 
     # A box can be emptied only by giving it a new key.
-    key = f"folds-file-{session.panel(_LastRead).deleted}"
+    key = f"folds-file-{session.current().counts[_PREFIX]}"
     controls.file_box("A file of folds", key, _KINDS, keep)
-    if _file_in_address():
-        controls.button("Delete these folds", _delete, icon="delete", type="tertiary")
-
-
-def _delete() -> None:
     if name := _file_in_address():
-        session.store().forget(name)
-    last = session.panel(_LastRead)
-    last.about, last.deleted = None, last.deleted + 1
+        controls.button("Delete these folds", _delete, name, icon="delete", type="tertiary")
+
+
+def _delete(name: str) -> None:
+    session.store().forget(name)
+    session.panel(_LastRead).about = None
+    session.current().counts[_PREFIX] += 1
     address.put(dict.fromkeys(("folds", "fold", "page")))

@@ -12,7 +12,6 @@ from miml_core.models import (
     LEARNERS,
     NEIGHBOR_ALGORITHMS,
     OneOf,
-    Parameter,
     Switch,
     Whole,
     is_name,
@@ -20,16 +19,17 @@ from miml_core.models import (
     parameters_of,
     title_of,
 )
+from miml_core.views.options import comma_separated
 from miml_core.views.parsing import Assignment
 from miml_core.views.requests import ExperimentRequest
-from pages.ui import address, controls, display
+from pages.ui import address, controls
 from pages.ui.text import plain
 
 MOST_R, MOST_C = 30, 40
 
 
-def own_keys(name: str) -> list[str]:
-    """Name each algorithm's own "r" or "c", which a new shared value resets."""
+def _algorithms_keys(name: str) -> list[str]:
+    """Name the keys of each algorithm's own "r" or "c", which a new shared value resets."""
     return [f"{algorithm}.{name}" for algorithm in NEIGHBOR_ALGORITHMS]
 
 
@@ -60,67 +60,60 @@ def overrides(*owners: str) -> Overrides:
 
 
 def chosen(experiment: Experiment, owner: str) -> dict[str, Any]:
+    """Give all parameters of an algorithm or a suffix: the address's, or else the set's."""
     return experiment.values(owner, overrides(owner))
 
 
 def editor(
     experiment: Experiment, owner: str, skipped: Collection[str] = (), resets: Sequence[str] = ()
 ) -> None:
+    """Draw a control for each parameter of an algorithm or a suffix."""
     values = chosen(experiment, owner)
     for name, parameter in parameters_of(owner).items():
-        if name not in skipped:
-            control(f"{owner}.{name}", parameter, values[name], resets)
+        if name in skipped:
+            continue
+        key, value, title, about = f"{owner}.{name}", values[name], parameter.title, parameter.help
+        if isinstance(parameter, Switch):
+            st.toggle(**controls.bound(title, key, value, resets, help=about))
+        elif isinstance(parameter, OneOf):
+            words = parameter.words
+            options = words if isinstance(words, Mapping) else {word: word for word in words}
+            controls.select(title, key, options, value, help=about)
+        elif isinstance(parameter, Whole) and not parameter.words:
+            low, high = min(value, parameter.low), max(value, parameter.high)
+            controls.whole_number(title, key, value, low, high, resets, help=about)
+        else:
+            text_box(title, key, str(value), parameter.parse, about)
 
 
-def control(key: str, parameter: Parameter, value: Any, resets: Sequence[str] = ()) -> None:
-    title, about = parameter.title, parameter.help
-    if isinstance(parameter, Switch):
-        st.toggle(**controls.bound(title, key, value, resets, help=about))
-    elif isinstance(parameter, OneOf):
-        words = parameter.words
-        options = dict(words) if isinstance(words, Mapping) else {word: word for word in words}
-        controls.select(title, key, options, value, help=about)
-    elif isinstance(parameter, Whole) and not parameter.words:
-        low, high = min(value, parameter.low), max(value, parameter.high)
-        controls.whole_number(title, key, value, low, high, resets, help=about)
-    else:
-        text_box(title, key, [value], lambda typed: [parameter.parse(typed)], about)
-
-
-def text_box(
-    title: str, key: str, values: Sequence[Any], parse: Callable[[str], Sequence[Any]], about: str
-) -> None:
-    """Draw a box of values. What `parse` refuses is not stored, and no text means the default."""
+def text_box(title: str, key: str, shown: str, parse: Callable[[str], object], about: str) -> None:
+    """Draw a box whose text is stored unless `parse` refuses it. No text means the default."""
 
     def store(typed: str) -> None:
-        try:
-            address.put({key: ",".join(map(str, parse(typed))) if typed.strip() else None})
-        except MIMLError as error:
-            display.announce(f"{error} It is unchanged.", is_fault=True)
+        address.put({key: comma_separated(parse(typed)) if typed.strip() else None})
 
-    controls.text_box(title, key, ", ".join(map(str, values)), store, help=plain(about))
+    controls.text_box(title, key, shown, store, help=plain(about))
 
 
 def with_learners(algorithms: Iterable[str]) -> list[str]:
     return [f"{algorithm}+{learner}" for algorithm in algorithms for learner in LEARNERS]
 
 
-def algorithm_choice(key: str, default: str, first: Mapping[str, str] = {}, **look: Any) -> str:
+def algorithm_choice(key: str, default: str, first: Mapping[str, str] = {}, *, width: int) -> str:
     """Draw a choice of any algorithm, after the options `first`. The address may add any suffix."""
     names = [*ALGORITHMS, *with_learners(NEIGHBOR_ALGORITHMS)]
     names += filter(is_name, [default, address.text(key)])
     options = {**first, **{name: title_of(name) for name in names}}
-    return controls.select("Algorithm", key, options, default, **look)
+    return controls.select("Algorithm", key, options, default, width=width)
 
 
 def chosen_classifier() -> str:
     return controls.chosen("algorithm", NEIGHBOR_ALGORITHMS)
 
 
-def classifier_choice() -> str:
-    return controls.segments(
-        "Classifier", "algorithm", {n: title_of(n) for n in NEIGHBOR_ALGORITHMS}
-    )
+def classifier_choice() -> None:
+    titles = {name: title_of(name) for name in NEIGHBOR_ALGORITHMS}
+    controls.segments("Classifier", "algorithm", titles)
 
 
 def neighbor_slider(experiment: Experiment, algorithm: str, name: str) -> None:
@@ -130,17 +123,18 @@ def neighbor_slider(experiment: Experiment, algorithm: str, name: str) -> None:
     high = max(value, min(MOST_R if name == "r" else MOST_C, experiment.fewest_training_bags - 1))
     if about.low < high:
         binding = controls.bound(
-            about.title, name, value, [*own_keys(name), "page"], help=about.help
+            about.title, name, value, [*_algorithms_keys(name), "page"], help=about.help
         )
         st.slider(min_value=about.low, max_value=high, **binding)
 
 
 def fold_choice(experiment: Experiment) -> int:
+    """Draw the choice of the fold to test on, and give its number from 0."""
     folds = {fold + 1: f"Fold {fold + 1}" for fold in range(len(experiment.splits))}
     return controls.select("Test on", "fold", folds, resets=["page"], disabled=len(folds) == 1) - 1
 
 
-def storing(owner: str, name: str, value: Any) -> dict[str, Any]:
+def storing(owner: str, name: str, value: object) -> dict[str, object]:
     """Give the changes to the address that set a parameter for all pages."""
     key = _keys(owner, name)[0]
-    return dict.fromkeys(own_keys(name) if key == name else ()) | {key: value}
+    return dict.fromkeys(_algorithms_keys(name) if key == name else ()) | {key: value}

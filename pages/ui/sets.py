@@ -20,7 +20,7 @@ from miml_core.views.names import numbered_apart
 from miml_core.views.writers.shells import as_command_word
 from miml_core.visitors import StoredSet
 from pages.server.jobs import LOADING, Job, Task
-from pages.ui import address, controls, display, paused, session, work
+from pages.ui import address, controls, display, on_click, paused, session, work
 from pages.ui.text import plain
 
 _SERVED = "served"
@@ -30,13 +30,15 @@ _supplements_fetched: Counter[str] = Counter()
 
 @dataclass(frozen=True)
 class Availability:
-    """A set, or why it is not here. With none of these, it waits for a click."""
+    """A set, or why it is not here. With neither, it waits for a click to be downloaded.
+
+    `lack` says why a set is here without its supplement.
+    """
 
     data: Dataset | None = None
+    lack: str = ""
     fault: str = ""
     is_coming: bool = False
-    lack: str = ""
-    """Why the set is here without its supplement."""
 
 
 def default_name() -> str:
@@ -45,6 +47,7 @@ def default_name() -> str:
 
 
 def titles() -> dict[str, str]:
+    """Title all sets that the visitor can pick, by their names in an address."""
     start = session.server().start
     served = {_SERVED: start.name} if isinstance(start, Dataset) else {}
     catalog = {
@@ -55,12 +58,13 @@ def titles() -> dict[str, str]:
 
 def own_titles() -> dict[str, str]:
     """Title the visitor's sets. Those that share a name go by the time when they were added."""
-    own = session.store().sets().values()
-    uses = Counter(one.name for one in own)
-    return {
-        one.id: f"{one.name} ({local_time(one.added) if uses[one.name] > 1 else 'yours'})"
-        for one in own
-    }
+    stored_sets = session.store().sets().values()
+    uses = Counter(stored.name for stored in stored_sets)
+    own_titles = {}
+    for stored in stored_sets:
+        remark = local_time(stored.added) if uses[stored.name] > 1 else "yours"
+        own_titles[stored.id] = f"{stored.name} ({remark})"
+    return own_titles
 
 
 def local_time(timestamp: float) -> str:
@@ -84,6 +88,7 @@ def workspace_of(name: str) -> Workspace:
 
 
 def command_words(name: str) -> tuple[str, ...]:
+    """Give the words that name a set on a command line."""
     if stored := session.store().sets().get(name):
         return tuple(map(as_command_word, stored.words)) or (FILE_PLACEHOLDER,)
     return (name if name in CATALOG else FILE_PLACEHOLDER,)
@@ -99,13 +104,15 @@ def pick(name: str) -> None:
 
 def open_if_fetched() -> None:
     """Switch to the set that was picked for download, once it has arrived."""
-    if address.text("get") in CATALOG and load(address.text("get")).data is not None:
-        address.switch_dataset(address.text("get"))
+    name = address.text("get")
+    if name in CATALOG and load(name).data is not None:
+        address.switch_dataset(name)
 
 
 def offer_picked() -> None:
     """Offer to download the set that was picked."""
-    if (name := address.text("get")) in CATALOG and name != address.text("dataset"):
+    name = address.text("get")
+    if name in CATALOG and name != address.text("dataset"):
         offer(name, load(name), can_cancel=True)
 
 
@@ -128,11 +135,8 @@ def open_own(stored: StoredSet) -> None:
     )
 
 
-def catalog_set(name: str) -> Dataset:
-    return _loaded(name)[0]
-
-
-def _loaded(name: str, download: bool = False) -> tuple[Dataset, str]:
+def catalog_set(name: str, download: bool = False) -> tuple[Dataset, str]:
+    """Load a set of the catalog, once for all visitors, and say if it lacks its supplement."""
     return process_workspace().cached(_key(name), partial(load_with_notice, name, download))
 
 
@@ -141,11 +145,7 @@ def _key(name: str) -> str:
 
 
 def _task(name: str, download: bool = False) -> Task[tuple[Dataset, str]]:
-    return Task(_key(name), f"Getting {name}", lambda _: _loaded(name, download), LOADING)
-
-
-def was_asked_for(name: str) -> bool:
-    return paused.is_approved(_task(name))
+    return Task(_key(name), f"Getting {name}", lambda _: catalog_set(name, download), LOADING)
 
 
 def load(name: str) -> Availability:
@@ -155,12 +155,13 @@ def load(name: str) -> Availability:
             stored = session.store().sets().get(name)
             return Availability(stored.load() if stored else cast(Dataset, session.server().start))
         if process_workspace().is_cached(_key(name)):
-            return _here(*_loaded(name))
-        task = _task(name, was_asked_for(name))
-        if work.hold_on(task) or not (CATALOG[name].is_present or was_asked_for(name)):
+            return Availability(*catalog_set(name))
+        was_asked_for = paused.is_approved(_task(name))
+        task = _task(name, was_asked_for)
+        if work.hold_on(task) or not (CATALOG[name].is_present or was_asked_for):
             return Availability()
         for job in filter(work.is_finished, work.ask(f"get {name}", [task])):
-            return _here(*job.future.result())
+            return Availability(*job.future.result())
         return Availability(is_coming=True)
     except MIMLError as error:
         return Availability(fault=str(error))
@@ -179,10 +180,6 @@ def load_or_offer(names: Iterable[str]) -> dict[str, Dataset]:
     return loaded
 
 
-def _here(data: Dataset, lack: str) -> Availability:
-    return Availability(data, lack=lack)
-
-
 def offer_supplement(name: str, lack: str) -> None:
     """Say that a set lacks its supplement, with a button to get that."""
     extra = CATALOG[name].supplement
@@ -192,33 +189,66 @@ def offer_supplement(name: str, lack: str) -> None:
         extra.file.ensure()
         _supplements_fetched[name] += 1
 
-    tries, key = session.current().counts, f"supplement of {name}"
-    task = Task(key_of(_key(name), key, tries[key]), f"Getting {extra.title}", fetch, LOADING)
-    if paused.is_approved(task):
-        try:
-            if not any(map(work.is_finished, work.ask(key, [task]))):
-                st.caption(f"Getting {extra.title}.")
-                return
-        except (MIMLError, OSError) as fault:
-            display.notify(str(fault), "error")
-        tries[key] += 1
-        address.rerun()
     display.caution(lack.partition(" To get")[0])
-    label = f"Get {extra.title} ({extra.file.size / 1e6:.1f} MB)"
-    controls.button(label, paused.approve, [task], help=plain(extra.file.address))
+    title = f"Getting {extra.title}"
+    on_click.button(
+        f"Get {extra.title} ({extra.file.size / 1e6:.1f} MB)",
+        f"supplement of {name}",
+        Task(key_of(_key(name), title), title, fetch, LOADING),
+        lambda _: None,
+        f"{title}.",
+        help=plain(extra.file.address),
+    )
 
 
-def download_button(name: str, found: Availability, place: str = "catalog") -> None:
+def offer(name: str, availability: Availability, *, can_cancel: bool = False) -> None:
+    """Show the source, size and terms of a set that is not here, and the button to get it."""
+    if name not in CATALOG:
+        display.error(availability.fault)
+        return
+    entry = CATALOG[name]
+    with st.container(border=True):
+        _describe(name)
+        if not entry.is_present:
+            display.caption("From " + " and ".join(file.address for file in entry.files))
+        _download_button(name, availability, "picked" if can_cancel else "needed")
+        if can_cancel:
+            controls.button("Not now", address.put, {"get": None}, type="tertiary")
+
+
+def show_catalog() -> None:
+    """Describe every named set, with a button to open or download it."""
+    for number, (name, entry) in enumerate(CATALOG.items()):
+        if number % 2 == 0:
+            columns = st.columns(2, border=True)
+        with columns[number % 2]:
+            _describe(name)
+            availability = load(name) if paused.is_approved(_task(name)) else Availability()
+            if entry.is_present and not (availability.is_coming or availability.fault):
+                is_open = name == address.text("dataset")
+                label = "This one is open" if is_open else f"Open {name}"
+                controls.button(label, address.switch_dataset, name, disabled=is_open)
+            else:
+                _download_button(name, availability, "catalog")
+
+
+def _describe(name: str) -> None:
+    entry = CATALOG[name]
+    st.markdown(f"**{name}.** {entry.description}")
+    st.caption(f"{entry.credit} {entry.terms}")
+
+
+def _download_button(name: str, availability: Availability, place: str) -> None:
     """Draw a set's button. `place` tells apart those that one page has for one set."""
     entry = CATALOG[name]
-    if found.fault:
-        st.error(plain(found.fault), icon=":material/cloud_off:")
-    if found.is_coming:
+    if availability.fault:
+        st.error(plain(availability.fault), icon=":material/cloud_off:")
+    if availability.is_coming:
         st.info(
             f"Getting {name}. It goes on if you look at other pages.", icon=":material/hourglass:"
         )
         return
-    is_stopped = entry.is_present and not found.fault
+    is_stopped = entry.is_present and not availability.fault
     controls.button(
         f"Continue with {name}" if is_stopped else f"Download {name} ({entry.megabytes:.1f} MB)",
         paused.approve,
@@ -228,19 +258,3 @@ def download_button(name: str, found: Availability, place: str = "catalog") -> N
         icon="download",
         type="secondary" if place == "catalog" else "primary",
     )
-
-
-def offer(name: str, found: Availability, *, can_cancel: bool = False) -> None:
-    """Show the source, size and terms of a set that is not here, and the button to get it."""
-    if name not in CATALOG:
-        display.error(found.fault)
-        return
-    entry = CATALOG[name]
-    with st.container(border=True):
-        st.markdown(f"**{name}.** {entry.description}")
-        st.caption(f"{entry.credit} {entry.terms}")
-        if not entry.is_present:
-            st.caption(plain("From " + " and ".join(file.address for file in entry.files)))
-        download_button(name, found, "picked" if can_cancel else "needed")
-        if can_cancel:
-            controls.button("Not now", address.put, {"get": None}, type="tertiary")

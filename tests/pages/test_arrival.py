@@ -1,4 +1,4 @@
-"""Every view opens on a result, on sets of each kind and on those that nothing can be learned from."""
+"""Every view opens on a result, on sets of each kind, and gives a message on hopeless ones."""
 
 import re
 

@@ -93,7 +93,9 @@ def test_a_missing_set_is_offered_with_its_terms_and_fetched_only_on_a_click(
     visit, no_downloads, tmp_path
 ):
     test = visit("sweep", dataset="scene")
-    assert CATALOG["scene"].terms in [*test.caption.values][0] and not (tmp_path / "data").exists()
+    assert (
+        CATALOG["scene"].terms in " ".join(test.caption.values) and not (tmp_path / "data").exists()
+    )
     assert "by hand" in button(test, "Download scene").click().run().error[0].value
 
 

@@ -1,21 +1,34 @@
 """A set's description, gallery, Table II and label statistics."""
 
+import numpy as np
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from miml_core._runtime.wording import counted
-from miml_core.datasets import Dataset, Indices, characteristics, frequent_labels
+from miml_core.datasets import Dataset, Indices, characteristics, co_occurrence, frequent_labels
 from miml_core.views.blocks import Table
-from pages.ui import address, display, session
-from pages.ui.data import charts, gallery
+from miml_core.views.charts import palette
+from miml_core.views.charts.figures import (
+    axis,
+    bars,
+    figure,
+    heat,
+    is_narrow,
+    name_axis,
+    rows_axis,
+    rows_height,
+)
+from pages.ui import address, display
+from pages.ui.data import gallery
 from pages.ui.text import plain
 
-_MOST_LABELS, _MOST_IN_ONE_ROW, _MOST_ON_A_PHONE = 23, 10, 12
+_MOST_LABELS, _MOST_IN_ONE_ROW, _MOST_ON_A_PHONE, _MOST_WITH_COUNTS = 23, 10, 12, 8
+_MOST_SIZE_BARS, _ROW_HEIGHT = 40, 21
 
 
 def show(data: Dataset) -> None:
     st.markdown(f"**{plain(data.name)}.** {plain(data.description or 'Your own data.')}")
-    if data.credit or data.terms:
-        st.caption(plain(f"{data.credit} {data.terms}"))
+    display.caption(f"{data.credit} {data.terms}".strip())
     if data.n_unlabelled:
         text = f"Label its {counted(data.n_unlabelled, 'unlabelled bag')}"
         display.link("predict", text, address.with_changes({"predict_view": "label"}))
@@ -28,7 +41,7 @@ def show(data: Dataset) -> None:
 
 def _charts(data: Dataset) -> None:
     labels = frequent_labels(data, _MOST_LABELS)
-    paired = labels[:_MOST_ON_A_PHONE] if session.current().is_narrow else labels
+    paired = labels[:_MOST_ON_A_PHONE] if is_narrow() else labels
     are_few = len(labels) <= _MOST_IN_ONE_ROW
     places = st.columns([3, 4, 2.4]) if are_few else [*st.columns([2, 3]), st.container()]
 
@@ -36,11 +49,53 @@ def _charts(data: Dataset) -> None:
         return f", top {len(shown)} of {data.n_labels:,}" if len(shown) < data.n_labels else ""
 
     figures = {
-        f"Label frequencies{cut(labels)}": charts.label_frequencies(data, labels),
-        f"Labels that occur together{cut(paired)}": charts.label_pairs(data, paired),
-        "Bag sizes": charts.bag_sizes(data, len(labels) if are_few else 0),
+        f"Label frequencies{cut(labels)}": _label_frequencies(data, labels),
+        f"Labels that occur together{cut(paired)}": _label_pairs(data, paired),
+        "Bag sizes": _bag_sizes(data),
     }
-    for place, (title, figure) in zip(places, figures.items(), strict=True):
+    for place, (title, chart) in zip(places, figures.items(), strict=True):
         with place:
             display.section(title)
-            display.chart(figure, title, title)
+            display.chart(chart, title, title)
+
+
+def _label_frequencies(data: Dataset, labels: Indices) -> Figure:
+    return figure(
+        [bars(data.labels[:, labels].sum(axis=0), color=list(map(palette.color, labels)))],
+        rows_height(len(labels), _ROW_HEIGHT),
+        xaxis=axis("Bags"),
+        yaxis=rows_axis([data.shown_labels[label] for label in labels]),
+    )
+
+
+def _label_pairs(data: Dataset, labels: Indices) -> Figure:
+    together = co_occurrence(data, labels)
+    np.fill_diagonal(together, np.nan)
+    names = [data.shown_labels[label] for label in labels]
+    cells = heat(together, "d", zmin=0, zmax=max(1, np.nan_to_num(together).max()))
+    if len(labels) > _MOST_WITH_COUNTS:
+        cells["texttemplate"] = ""
+    across = name_axis(
+        names,
+        tickangle=-45 if len(labels) <= _MOST_IN_ONE_ROW else -90,
+        tickfont={"size": 12 if len(labels) <= 14 else 10},
+    )
+    height = rows_height(len(labels), _ROW_HEIGHT)
+    return figure([cells], height, xaxis=across, yaxis=rows_axis(names))
+
+
+def _bag_sizes(data: Dataset) -> Figure:
+    low, high = data.sizes.min(), data.sizes.max()
+    width = (high - low) // _MOST_SIZE_BARS + 1
+    histogram = {
+        "type": "histogram",
+        "x": data.sizes,
+        "xbins": {"start": low - 0.5, "size": width},
+        "marker": {"color": palette.color(0)},
+    }
+    across = axis(
+        "Instances in a bag",
+        range=[max(0, low - 2 * width), high + 2 * width],
+        dtick=1 if high - low < 12 else None,
+    )
+    return figure([histogram], rows_height(0), xaxis=across, yaxis=axis("Bags"), bargap=0.15)

@@ -10,7 +10,7 @@ from miml_core import MIMLError
 from miml_core._runtime.wording import counted
 from miml_core.labelling import History
 from miml_core.visitors import StoredSet
-from pages.ui import address, controls, display, selection, session, sets
+from pages.ui import address, controls, display, session, sets
 from pages.ui.data import upload
 from pages.ui.text import plain
 
@@ -18,18 +18,18 @@ _LONGEST_NAME = _LONGEST_SOURCE = 120
 
 
 def show() -> None:
-    own = session.store().sets().values()
+    stored_sets = session.store().sets().values()
     place = st.container(key="own-sets")
-    if not own:
+    if not stored_sets:
         return
-    used = sum(stored.size for stored in own) / 1e6
+    used = sum(stored.size for stored in stored_sets) / 1e6
     with place.container(border=True):
         display.section(
             "Your sets",
             f"{used:,.1f} of {session.server().upload_quota_mb:,} MB used. "
             f"Each is kept {sets.kept_until()}.",
         )
-        for stored in own:
+        for stored in stored_sets:
             _row(stored)
 
 
@@ -41,7 +41,7 @@ def _row(stored: StoredSet) -> None:
             st.markdown(f"**{plain(stored.name)}**: {size}")
             origin = f" from {shorten(source, _LONGEST_SOURCE)}" if source else ""
             st.caption(plain(f"Added {sets.local_time(stored.added)}{origin}."))
-        is_open = stored.id == selection.current().name
+        is_open = stored.id == address.text("dataset")
         label = "Is open" if is_open else "Open"
         controls.button(
             label, address.switch_dataset, stored.id, key=f"open-{stored.id}", disabled=is_open

@@ -8,7 +8,6 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from miml_core import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import describe_limits
 from miml_core._runtime.workspace import Workspace
@@ -52,7 +51,10 @@ _TITLES = {
 
 @dataclass
 class _Upload:
-    """Kept with the tab, so that its roles can still be corrected after a look at other pages."""
+    """Files that are not yet a set. The tab keeps them, so that their roles can be corrected later.
+
+    The workspace is their own, since nothing is to be kept of a set that is not taken.
+    """
 
     files: list[tuple[str, bytes]]
     reading: Reading | None = None
@@ -60,25 +62,19 @@ class _Upload:
     corrections: dict[str, Any] = field(default_factory=dict)
     sets_made: list[str] = field(default_factory=list)
     workspace: Workspace = field(default_factory=Workspace)
-    """One of its own, since nothing is to be kept of a set that is not taken."""
-
-    def task(self, options: ReadOptions, like: Dataset | None) -> Task[Reading]:
-        files = self.files
-        return Task(
-            key_of(self.id, options, like and like.digest),
-            "Reading your files",
-            lambda _: inspect_upload(files, options, like=like),
-            LOADING,
-            self.id,
-        )
 
 
 def forget_if_source_of(set_id: str) -> None:
-    uploads = _uploads()
-    for key in [
-        key for key, one in uploads.items() if isinstance(one, _Upload) and set_id in one.sets_made
-    ]:
-        session.board().abandon(uploads.pop(key).id)
+    """Drop the uploaded files that a set was made from."""
+    for key, upload in list(_uploads().items()):
+        if isinstance(upload, _Upload) and set_id in upload.sets_made:
+            session.board().abandon(_uploads().pop(key).id)
+
+
+def option_help(option: str) -> str:
+    """Give the help of a reading option as a sentence."""
+    words = OPTIONS[option]["help"]
+    return plain(f"{words[0].upper()}{words[1:]}.")
 
 
 def _uploads() -> dict[str, _Upload]:
@@ -107,30 +103,36 @@ def show() -> None:
 def files_for(
     key: str, action: str, use: Callable[[StoredSet], None], like: Dataset | None = None
 ) -> None:
-    """The uploader, what was understood, and the button that stores the set for `use`."""
-    server = session.server()
+    """Draw the uploader, what was understood, and the button that stores the set for `use`."""
     is_filled = controls.file_box(
         "Your files", key, UPLOAD_SUFFIXES, partial(_receive, key), several=True
     )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(
-            f"Only this browser sees them. It may keep {server.upload_quota_mb:,} MB of sets, "
-            f"each {sets.kept_until()}. "
+            f"Only this browser sees them. It may keep {session.server().upload_quota_mb:,} MB "
+            f"of sets, each {sets.kept_until()}. "
             f"Limits: {describe_limits()}."
         )
-        if (form := template(like)) is not None:
+        form = template(like)
+        if form is not None:
             display.csv_button("A template", lambda: form, "template.csv")
-    if (upload := _uploads().get(key)) is None:
+    upload = _uploads().get(key)
+    if upload is None:
         return
-    names = list(dict(upload.files))
+    files, corrections = upload.files, upload.corrections
+    names = list(dict(files))
     if not is_filled:
-        st.caption(plain(f"Your last upload: {', '.join(names[:_MOST_NAMES])}"))
-    corrections = upload.corrections
+        display.caption(f"Your last upload: {_first_of(names)}")
     options = ReadOptions(**corrections)
-    reading = work.result(key, upload.task(options, like), can_sample=False)
-    upload.reading = reading
-
-    display.set_origin("upload", ", ".join(names[:_MOST_NAMES]))
+    task = Task(
+        key_of(upload.id, options, like and like.digest),
+        "Reading your files",
+        lambda _: inspect_upload(files, options, like=like),
+        LOADING,
+        upload.id,
+    )
+    reading = upload.reading = work.result(key, task, can_sample=False)
+    display.set_origin("upload", _first_of(names))
     offered = [choice.option for choice in reading.choices]
     if reading.error:
         st.error(with_controls(reading.error, offered), icon=":material/error:")
@@ -153,6 +155,11 @@ def files_for(
         _first_rows(reading)
 
 
+def _first_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
+
+
 def _first_rows(reading: Reading) -> None:
     if reading.preview is not None:
         display.section("First rows, as we split them")
@@ -170,10 +177,8 @@ def _understood(data: Dataset, workspace: Workspace) -> None:
         ("Features", data.feature_names),
         ("Details", list(data.details)),
     ):
-        if not names:
-            continue
-        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        st.text(f"{title}: {', '.join(names[:_MOST_NAMES])}{more}")
+        if names:
+            st.text(f"{title}: {_first_of(names)}")
     medium = medium_of(data, workspace, SMALL)
     markup.show(row(map(medium.card, range(min(8, len(data)))), 8), "upload-cards")
     display.table(Table(first_bags(data), "The first bags, as understood"), exports=False)
@@ -182,37 +187,28 @@ def _understood(data: Dataset, workspace: Workspace) -> None:
 def _use(key: str, words: tuple[str, ...], use: Callable[[StoredSet], None]) -> None:
     # Looked up here, since a button's arguments would outlast the tab and hold on to the files.
     upload = _uploads().get(key)
-    if not (upload and upload.reading and upload.reading.dataset):
-        return
-    try:
+    if upload and upload.reading and upload.reading.dataset:
         stored = session.store().add(upload.reading.dataset, words, upload.reading.notices)
-    except MIMLError as error:
-        display.announce(str(error), is_fault=True)
-    else:
         upload.sets_made.append(stored.id)
         use(stored)
 
 
-def _role(choice: Choice, corrections: dict[str, Any], of: str) -> None:
-    def correct(picked: Any) -> None:
+def _role(choice: Choice, corrections: dict[str, Any], upload_key: str) -> None:
+    def correct(picked: str | list[str]) -> None:
         corrections[choice.option] = picked
         # Being left out beats every other role, so a column that is given one is taken back in.
         if choice.option != _LEFT_OUT and _LEFT_OUT in corrections:
             given = picked if choice.multiple else [picked]
-            corrections[_LEFT_OUT] = [one for one in corrections[_LEFT_OUT] if one not in given]
+            corrections[_LEFT_OUT] = [name for name in corrections[_LEFT_OUT] if name not in given]
 
-    key, candidates = (
-        f"role-{choice.option}" if of == "upload" else f"role-{choice.option}-{of}",
-        choice.candidates,
-    )
-    about = OPTIONS[choice.option]["help"]
-    about = plain(f"{about[0].upper()}{about[1:]}.")
-    unit = _UNITS.get(choice.option, "")
-    titles = {one: _TITLES.get(choice.option, {}).get(one, one) + unit for one in candidates}
+    key, about = f"role-{choice.option}-{upload_key}", option_help(choice.option)
+    unit, longer = _UNITS.get(choice.option, ""), _TITLES.get(choice.option, {})
+    titles = {name: longer.get(name, name) + unit for name in choice.candidates}
     if choice.multiple:
-        several = [one for one in choice.value or () if one in candidates]
-        controls.check_list(choice.title, key, titles, several, correct, help=about)
+        values = [name for name in choice.value or () if name in titles]
+        controls.check_list(choice.title, key, titles, values, correct, help=about)
     else:
-        value = choice.value if choice.value in candidates else None
-        look = {"help": about, "accept_new_options": bool(unit)}
-        controls.drop_down(choice.title, key, titles, value, correct, **look)
+        value = choice.value if choice.value in titles else None
+        controls.drop_down(
+            choice.title, key, titles, value, correct, help=about, accept_new_options=bool(unit)
+        )

@@ -36,7 +36,8 @@ def show(analysis: MetricAnalysis, number: int) -> None:
     ]
     if len(colored) < data.n_labels:
         notes.append(f"The {len(colored)} most frequent labels are colored.")
-    if (outside := frame.share_out_of_view()) >= 0.02:
+    outside = frame.share_out_of_view()
+    if outside >= 0.02:
         notes.append(f"{outside:.0%} of them lie far off; double-click to see all.")
     if idle := frame.idle.sum():
         notes.append(
@@ -66,12 +67,12 @@ def patches(analysis: MetricAnalysis, number: int) -> None:
         label = controls.label_choice("Label", "color", data, width=240) or 0
         picks = responsible_instances(analysis.learner, analysis.bags, label, number)
         picks["bag"], numbers = train[picks["bag"]], experiment.prepared().numbers
-        picks["instance"] = [numbers(one.bag)[one.instance] for one in picks.itertuples()]
+        picks["instance"] = [numbers(pick.bag)[pick.instance] for pick in picks.itertuples()]
         _explain_blank_picks(data, label, picks)
         _picks(medium_of(data, experiment.workspace), label, picks)
-    if right and data.instance_labels:
+    if right:
         truths = zip(train, map(data.instance_truth, train), strict=True)
-        known = [None if own is None else own[numbers(bag)] for bag, own in truths]
+        known = [None if truth is None else truth[numbers(bag)] for bag, truth in truths]
         table = responsibility_accuracy(analysis.learner, known, data.shown_labels, number)
         with right:
             shown = table[table["index"].isin(frequent_labels(data, _MOST_LABELS))]
@@ -100,20 +101,19 @@ def _picks(medium: Medium, label: int, picks: pd.DataFrame) -> None:
     data = medium.data
     if picks.empty:
         st.info("No training bag of this fold has this label.")
-    else:
-        spread = picks.iloc[np.unique(np.linspace(0, len(picks) - 1, _PATCHES).astype(int))]
-        tiles = []
-        for one in spread.itertuples():
-            truth = data.instance_truth(one.bag)
-            mark = "" if truth is None else "✓ " if truth[one.instance, label] else "✗ "
-            caption = mark + id_tag(data.bag_ids[one.bag])
-            tiles.append(medium.instance_card(one.bag, one.instance, caption))
-        markup.show(grid(tiles, medium.card_width), "responsible")
-        st.caption(
-            f"The instance nearest to the label's center in {len(spread)} of its {len(picks):,} "
-            "training bags, evenly spaced from the surest pick to the least sure. "
-            f"{medium.legend}"
-        )
-        ids = [data.bag_ids[bag] for bag in picks["bag"]]
-        rows = picks.assign(bag=ids, instance=picks["instance"] + 1)
-        display.table_exports(Table(rows, "Responsible instances"))
+        return
+    spread = picks.iloc[np.unique(np.linspace(0, len(picks) - 1, _PATCHES).astype(int))]
+    cards = []
+    for pick in spread.itertuples():
+        truth, caption = data.instance_truth(pick.bag), id_tag(data.bag_ids[pick.bag])
+        if truth is not None:
+            caption = ("✓ " if truth[pick.instance, label] else "✗ ") + caption
+        cards.append(medium.instance_card(pick.bag, pick.instance, caption))
+    markup.show(grid(cards, medium.card_width), "responsible")
+    st.caption(
+        f"The instance nearest to the label's center in {len(spread)} of its {len(picks):,} "
+        f"training bags, evenly spaced from the surest pick to the least sure. {medium.legend}"
+    )
+    ids = [data.bag_ids[bag] for bag in picks["bag"]]
+    rows = picks.assign(bag=ids, instance=picks["instance"] + 1)
+    display.table_exports(Table(rows, "Responsible instances"))

@@ -32,54 +32,41 @@ _SCALED = {key: title.lower() for key, title in SCALINGS.items()} | {"none": "un
 _COLORS = {"metric": palette.LEARNED, "nca": palette.NCA}
 
 
-def _in_columns(analyses: Analyses, share: float) -> Iterator[tuple[str, MetricAnalysis, int]]:
-    """Each learner and its stage, within a column of its own."""
-    for column, (name, analysis) in zip(st.columns(2, gap="large"), analyses.items(), strict=False):
+def _in_columns(analyses: Analyses) -> Iterator[tuple[str, MetricAnalysis]]:
+    """Yield each learner within a column of its own."""
+    for column, learner in zip(st.columns(2, gap="large"), analyses.items(), strict=False):
         with column:
-            yield name, analysis, analysis.stage_at(share)
+            yield learner
 
 
-def path(analyses: Analyses, share: float) -> None:
-    if not analyses:
-        return
-    experiment, fold = (first := next(iter(analyses.values()))).experiment, first.fold
+def path(experiment: Experiment, fold: int, analyses: Analyses, share: float) -> None:
+    """Draw each learner's objective, and a query's neighbors after this share of the learning."""
     data, test = experiment.data, experiment.splits[fold].test
     medium = medium_of(data, experiment.workspace, thumbnails.SMALL)
-    bag, count = (
-        int(test[controls.number("query", 0, 0, len(test) - 1)]),
-        4 - (medium.card_width > 150 or session.current().is_narrow),
-    )
-    stages = {name: analysis.stage_at(share) for name, analysis in analyses.items()}
+    bag = int(test[controls.number("query", 0, 0, len(test) - 1)])
+    count = 3 if medium.card_width > 150 or session.current().is_narrow else 4
+    for name, analysis in _in_columns(analyses):
+        history = analysis.learner.history_
+        objective(name, history, history[-1].number, history[analysis.stage_at(share)].number)
+    keys = [(analysis.key, analysis.stage_at(share)) for analysis in analyses.values()]
     task = work.task(
-        selection.result_key(
-            experiment,
-            "query",
-            bag,
-            count,
-            stages,
-            [one.key for one in analyses.values()],
-        ),
+        selection.result_key(experiment, "query", bag, count, keys),
         "Finding the query's neighbors",
-        lambda _: [analyses[name].neighbors(stage, bag, count) for name, stage in stages.items()],
+        lambda _: {
+            name: analysis.neighbors(analysis.stage_at(share), bag, count)
+            for name, analysis in analyses.items()
+        },
         experiment.workspace,
     )
-    places = {}
-    for name, analysis, stage in _in_columns(analyses, share):
-        history = analysis.learner.history_
-        objective(name, history, history[-1].number, history[stage].number)
-        places[name] = st.container()
-    for (name, stage), found in zip(stages.items(), work.result("query", task), strict=True):
+    neighbors = work.result("query", task)
+    for name, analysis in _in_columns(analyses):
         cards = [medium.card(bag, "Query", selected=True)]
-        for one in found.itertuples():
-            rank = nth_nearest(one.first_rank)
+        for other, distance, first_rank in neighbors[name].itertuples(index=False):
+            rank = nth_nearest(first_rank)
             was = f'<small class="mark" title="At first the {rank}">was {rank.split()[0]}</small>'
-            cards.append(
-                medium.card(
-                    one.bag, f"{one.distance:.3g}", data.labels[bag], footer=was if stage else ""
-                )
-            )
-        with places[name]:
-            markup.show(row(cards, count + 1), f"query-{name}")
+            footer = was if analysis.stage_at(share) else ""
+            cards.append(medium.card(other, f"{distance:.3g}", data.labels[bag], footer=footer))
+        markup.show(row(cards, count + 1), f"query-{name}")
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.pager("query", len(test), 1)
         st.caption(
@@ -95,10 +82,10 @@ def features(analyses: Analyses, share: float) -> None:
     tables = {
         name: analysis.stretch(analysis.stage_at(share)) for name, analysis in analyses.items()
     }
-    for name, _, _ in _in_columns(analyses, share):
+    for name, _ in _in_columns(analyses):
         table, title = tables[name], f"The stretch of the features. {HEADINGS[name]}"
         ends = table.drop(table.index[_FEATURES_AT_AN_END:-_FEATURES_AT_AN_END])
-        longest = max(one["stretch"].max() for one in tables.values())
+        longest = max(other["stretch"].max() for other in tables.values())
         st.markdown(f"**{HEADINGS[name]}**")
         display.chart(charts.stretches(ends, _COLORS[name], longest), f"stretch-{name}", title)
         with st.expander(f"A table of {counted(len(table), 'feature')}"):

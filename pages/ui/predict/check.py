@@ -36,33 +36,37 @@ class _Questions:
 
 
 def latest(source: str) -> Check | None:
+    """Give the last check of the answers for these new bags."""
     return latest_check(decisions.made(), selection.dataset(decided=False).named_labels, source)
 
 
-def show(found: Predictions, made: Promise, check: Check | None, source: str) -> None:
-    """While a question is open the page ends with it, so that the model's figures sway nobody."""
+def show(predictions: Predictions, promise: Promise, check: Check | None, source: str) -> None:
+    """Draw the check. The page ends with an open question, so that no figures sway the answer."""
     asked = check.question if check else None
-    bag = found.new.find(asked[0]) if asked else None
-    if made.is_made or not check or bag is None or is_hopeless(check, made.precision):
+    bag = predictions.new.find(asked[0]) if asked else None
+    if promise.is_made or not check or bag is None or is_hopeless(check, promise.precision):
         with st.container(horizontal=True, vertical_alignment="center"):
-            _start_button(found, made, check, source, "secondary" if made.is_made else "primary")
+            _start_button(
+                predictions, promise, check, source, "secondary" if promise.is_made else "primary"
+            )
             _undo_button(check)
         return
     with st.container(border=True):
         picture, question = st.columns([2, 3], gap="large")
         with picture:
-            face = medium_of(found.new, found.experiment.workspace).whole(bag)
+            face = medium_of(predictions.new, predictions.experiment.workspace).whole(bag)
             markup.show(
-                f'<div class="card checked">{face}{id_tag(found.new.bag_ids[bag])}</div>', "checked"
+                f'<div class="card checked">{face}{id_tag(predictions.new.bag_ids[bag])}</div>',
+                "checked",
             )
         with question:
-            _question(found, made, check)
+            _question(predictions, promise, check)
             if check.verdicts:
-                _start_button(found, made, check, source, "tertiary")
+                _start_button(predictions, promise, check, source, "tertiary")
     raise display.EndOfPage
 
 
-def _question(found: Predictions, made: Promise, check: Check) -> None:
+def _question(predictions: Predictions, promise: Promise, check: Check) -> None:
     assert check.question is not None
     bag_id, label = check.question
     shown = session.panel(_Questions).first_shown
@@ -73,7 +77,7 @@ def _question(found: Predictions, made: Promise, check: Check) -> None:
             decisions.add({"verdict": [check.id, bag_id, label, is_right]}, _CHECK)
 
     display.section(
-        f"Is “{plain(found.experiment.data.shown_labels[label])}” a label of this bag?",
+        f"Is “{plain(predictions.experiment.data.shown_labels[label])}” a label of this bag?",
         "It is drawn at random from the answers that are to be accepted.",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -82,22 +86,22 @@ def _question(found: Predictions, made: Promise, check: Check) -> None:
             name = f"verdict-{key}-{check.id}-{len(check.verdicts)}"
             controls.button(title, judge, is_right, key=name, shortcut=key, type="primary")
         _undo_button(check)
-    share = min(1.0, max(0.0, check.evidence(made.precision)))
-    left = check.right_answers_needed(made.precision)
+    share = min(1.0, max(0.0, check.evidence(promise.precision)))
+    left = check.right_answers_needed(promise.precision)
     st.progress(
         share, f"{counted(left, 'more answer')} to go if the model is right on all of them."
     )
 
 
 def _start_button(
-    found: Predictions, made: Promise, check: Check | None, source: str, look: str
+    predictions: Predictions, promise: Promise, check: Check | None, source: str, look: str
 ) -> None:
     number = 1 if check is None else check.number + bool(check.verdicts)
-    claims = claims_to_check(found, made.precision, number)
-    if made.is_made and len(claims) <= _WORTH_ANOTHER * made.accepted.sum():
+    claims = claims_to_check(predictions, promise.precision, number)
+    if promise.is_made and len(claims) <= _WORTH_ANOTHER * promise.accepted.sum():
         return
     if not claims:
-        best = checkable_precision(found, number)
+        best = checkable_precision(predictions, number)
         advice = f"Ask for {best:.0%} or less, or label" if best else "Label"
         st.markdown(
             f"No answer of this model is sure enough to be worth a check. {advice} more bags."
@@ -105,7 +109,7 @@ def _start_button(
         return
 
     def start() -> None:
-        names, seed = found.experiment.data.label_names, secrets.randbits(32)
+        names, seed = predictions.experiment.data.label_names, secrets.randbits(32)
         decisions.add(as_decision(claims, names, source, seed), _CHECK)
 
     sample = "new sample" if check else "sample"

@@ -39,21 +39,25 @@ _DESK = "desk"
 class _Desk:
     """What this tab's desk remembers between runs.
 
-    Attributes:
-        heard: the ids of the browser's actions, which it repeats until it sees them here.
-        restarts: goes up when the browser is to drop the bag that it shows.
-        undone: the bag that the last undo brought back, with the labels that it had been given.
-        search: the search, and the bags decided since it was typed, which it does not find again.
+    Attributes
+    ----------
+    heard : list of str
+        The ids of the browser's actions, which it repeats until it sees them here.
+    restarts : int
+        Goes up when the browser is to drop the bag that it shows.
+    undone : dict
+        The bag that the last undo brought back, with the labels that it had been given.
+    search : str
+        The words in the search box.
+    decided : set of str
+        The bags decided since those were typed, which the search does not find again.
     """
 
     heard: list[str] = field(default_factory=list)
     restarts: int = 0
     undone: dict[str, list[str] | None] = field(default_factory=dict)
-    search: tuple[str, set[str]] = ("", set())
-
-
-def _desk() -> _Desk:
-    return session.panel(_Desk)
+    search: str = ""
+    decided: set[str] = field(default_factory=set)
 
 
 def _history(made: Sequence[Decision]) -> History:
@@ -61,36 +65,37 @@ def _history(made: Sequence[Decision]) -> History:
 
 
 def show(top: DeltaGenerator) -> None:
-    data, desk = selection.dataset(), _desk()
+    data, desk = selection.dataset(), session.panel(_Desk)
     request = model.open_request()
     around = Surroundings.of(data, selection.current().workspace, **settings_of(request))
     place, below = st.container(), st.container()
     with below:
-        found = learning.latest(request, data)
+        predictions = learning.latest(request, data)
     with top:
-        order, search = _order(data, found), address.text("seek")
+        order, search = _order(data, predictions), address.text("seek")
         controls.typed(
             "Search", "seek", search, placeholder="Search", width=170, **controls.UNTITLED
         )
         _renamer(data)
         display.csv_button("Labels so far", lambda: label_table(data), "labels.csv")
-    if desk.search[0] != search:
-        desk.search = search, set()
-    history = _history(made := decisions.made())
+    if desk.search != search:
+        desk.search, desk.decided = search, set()
+    made = decisions.made()
+    history = _history(made)
     again = history.labelled_before(data, history.reviewed)
     if search.strip():
         labelled = np.flatnonzero(data.labelled).tolist()
-        again = [bag for bag in labelled if data.bag_ids[bag] not in desk.search[1]]
+        again = [bag for bag in labelled if data.bag_ids[bag] not in desk.decided]
     again += [bag for bag in map(data.find, desk.undone) if bag is not None]
-    waiting = waiting_bags(around, made, order, found, search, again)
+    waiting = waiting_bags(around, made, order, predictions, search, again)
     waiting.sort(key=lambda bag: data.bag_ids[bag] not in desk.undone)
-    told = {
-        "cards": [_card(around, found, history, bag) for bag in waiting[:_CARDS_AHEAD]],
+    drawing = {
+        "cards": [_card(around, predictions, history, bag) for bag in waiting[:_CARDS_AHEAD]],
         "labels": [
             {"name": name, "title": data.shown_labels[label], "color": palette.color(label)}
             for label, name in enumerate(data.named_labels)
         ],
-        "renames": sum("rename" in one for one in made),
+        "renames": sum("rename" in decision for decision in made),
         "question": _question(data, history),
         "count": f"{data.n_labelled:,} of {len(data):,} labelled",
         "end": "No further bag fits the search. Clear it to go on."
@@ -103,9 +108,9 @@ def show(top: DeltaGenerator) -> None:
         "start": [selection.current().name, order, search, desk.restarts],
     }
     with place:
-        markup.run_script("predict/desk.js", told, "desk", _receive)
+        markup.run_script("predict/desk.js", drawing, "desk", _receive)
     with below:
-        learning.show(found, data)
+        learning.show(predictions, data)
 
 
 def _saved_in_words() -> str:
@@ -114,12 +119,15 @@ def _saved_in_words() -> str:
     return "Not saved yet." if session.has_unsaved_work() else "Saved."
 
 
-def _question(data: Dataset, history: History) -> dict[str, Any] | None:
+def _question(data: Dataset, history: History) -> dict[str, object] | None:
     """Ask about the bags from before a label was added, or say that they are being shown again."""
 
     def named(added: Mapping[int, int]) -> str:
-        later = (one for one in added if history.labelled_before(data, {one: added[one]}))
-        names = [f"“{data.shown_labels[label]}”" for label in later]
+        names = [
+            f"“{data.shown_labels[label]}”"
+            for label, when in added.items()
+            if history.labelled_before(data, {label: when})
+        ]
         return in_a_row(names) if len(names) <= _LABELS_NAMED else f"{len(names)} labels"
 
     if earlier := history.labelled_before(data, history.unasked):
@@ -134,14 +142,14 @@ def _question(data: Dataset, history: History) -> dict[str, Any] | None:
     return None
 
 
-def _order(data: Dataset, found: Predictions | None) -> str:
+def _order(data: Dataset, predictions: Predictions | None) -> str:
     options = {COVERING: "Cover the set first"}
-    if found:
+    if predictions:
         titles = zip(data.named_labels, data.shown_labels, strict=False)
         options[UNCERTAIN] = "Least certain first"
         options |= {name: f"Most certain for {title}" for name, title in titles}
     return controls.select(
-        "Order", "queue", options, width=230, disabled=not found, **controls.UNTITLED
+        "Order", "queue", options, width=230, disabled=not predictions, **controls.UNTITLED
     )
 
 
@@ -149,28 +157,22 @@ def _renamer(data: Dataset) -> None:
     def rename(typed: str) -> None:
         history = _history(decisions.made())
         now = history.names[history.places[old]] if old in history.places else old
-        if name := _checked_name(typed, history.names, now):
-            decisions.add({"rename": [now, name]}, "renamer")
+        decisions.add({"rename": [now, new_label_name(typed, history.names, now)]}, "renamer")
 
     with st.popover("Rename a label", icon=":material/edit:", disabled=not data.named_labels):
         old = data.label_names[controls.label_choice("Label", "renamed", data) or 0]
         controls.text_box("Its name", "new-name", old, rename)
 
 
-def _checked_name(typed: str, names: Sequence[str], replacing: str = "") -> str | None:
-    try:
-        return new_label_name(typed, names, replacing)
-    except MIMLError as error:
-        display.announce(str(error), is_fault=True)
-        return None
-
-
 def _receive(actions: list[dict[str, Any]]) -> None:
-    desk = _desk()
+    desk = session.panel(_Desk)
     for action in actions:
         # After a lost connection this is a new session, and only the stored ids tell what it had.
         if action["id"] not in desk.heard and action["id"] not in decisions.log().ids:
-            _act(action, desk)
+            try:
+                _act(action, desk)
+            except MIMLError as error:  # The actions after it must still be heard.
+                display.announce(str(error), is_fault=True)
         desk.heard.append(action["id"])
 
 
@@ -178,51 +180,54 @@ def _act(action: dict[str, Any], desk: _Desk) -> None:
     about, desk.undone = {"id": str(action["id"])}, {}
     match action:
         case {"add": str(typed)}:
-            if name := _checked_name(typed, _history(decisions.made()).names):
-                decisions.add(about | {"add": name}, _DESK)
+            name = new_label_name(typed, _history(decisions.made()).names)
+            decisions.add(about | {"add": name}, _DESK)
         case {"skip": str(bag_id)}:
             decisions.add(about | {"skip": bag_id}, _DESK)
         case {"again": "show" | "not" | "stop" as answer}:
-            desk.restarts += answer != "not"
+            if answer != "not":
+                desk.restarts += 1
             decisions.add(about | {"again": answer}, "question")
         case {"label": list(names), "bags": list(bags), "renames": int(seen)}:
             # Another tab may have renamed labels since this one was drawn.
-            for old, new in [one["rename"] for one in decisions.made() if "rename" in one][seen:]:
+            renames = [decision["rename"] for decision in decisions.made() if "rename" in decision]
+            for old, new in renames[seen:]:
                 names = [new if name == old else name for name in names]
-            desk.search[1].update(bags)
+            desk.decided.update(bags)
             given = {str(bag_id): list(map(str, names)) for bag_id in bags}
             decisions.add({**about, "label": given}, _DESK)
         case {"undo": True} if last := decisions.last_on(_DESK):
             taken = {last["skip"]: None} if "skip" in last else last.get("label", {})
             desk.restarts, desk.undone = desk.restarts + 1, dict(list(taken.items())[:1])
-            desk.search[1].difference_update(taken)
+            desk.decided.difference_update(taken)
             decisions.undo(last, **about)
 
 
 def _card(
-    around: Surroundings, found: Predictions | None, history: History, bag: int
-) -> dict[str, Any]:
-    data, id_ = around.data, around.data.bag_ids[bag]
+    around: Surroundings, predictions: Predictions | None, history: History, bag: int
+) -> dict[str, object]:
+    """Describe a bag for desk.js: its look, its neighbors, and the labels that start out ticked."""
+    data, bag_id = around.data, around.data.bag_ids[bag]
     large = medium_of(data, around.workspace)
     small = medium_of(data, around.workspace, thumbnails.SMALL)
     known = around.nearest(bag, _LABELLED_SHOWN, data.labelled)
     near = [] if data.labelled[bag] else around.nearest(bag, _UNLABELLED_SHOWN, ~data.labelled)
-    card: dict[str, Any] = {
-        "id": id_,
-        "face": f'<div class="card">{large.whole(bag)}{id_tag(id_)}</div>',
-        "known": bool(known) and row((small.card(one) for one, _ in known), _LABELLED_SHOWN),
-        "near": [{"id": data.bag_ids[one], "face": small.face(one)} for one, _ in near],
+    ask, ticks, chances = "Its labels", data.labels_of(bag), None
+    if data.labelled[bag]:
+        ask = "The labels that it has now"
+    elif predictions and (place := predictions.new.find(bag_id)) is not None:
+        ask, chances = "The model suggests", predictions.probabilities[place].round(2).tolist()
+        ticks = np.compress(predictions.predicted[place], data.label_names).tolist()
+    earlier = session.panel(_Desk).undone.get(bag_id)
+    if earlier is not None:
+        ask, ticks = "The labels that you had given it", earlier
+    return {
+        "id": bag_id,
+        "face": f'<div class="card">{large.whole(bag)}{id_tag(bag_id)}</div>',
+        "known": bool(known) and row((small.card(other) for other, _ in known), _LABELLED_SHOWN),
+        "near": [{"id": data.bag_ids[other], "face": small.face(other)} for other, _ in near],
         "width": small.card_width,
-        "ask": "The labels that it has now" if data.labelled[bag] else "Its labels",
-        "ticks": data.labels_of(bag),
+        "ask": ask,
+        "chances": chances,
+        "ticks": [history.places[name] for name in ticks if name in history.places],
     }
-    if found and not data.labelled[bag] and (place := found.new.find(id_)) is not None:
-        card["ask"], card["chances"] = (
-            "The model suggests",
-            found.probabilities[place].round(2).tolist(),
-        )
-        card["ticks"] = np.compress(found.predicted[place], data.label_names).tolist()
-    if (earlier := _desk().undone.get(id_)) is not None:
-        card["ask"], card["ticks"] = "The labels that you had given it", earlier
-    card["ticks"] = [history.places[name] for name in card["ticks"] if name in history.places]
-    return card

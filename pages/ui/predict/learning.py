@@ -16,12 +16,11 @@ from miml_core.views.requests import PredictRequest
 from pages.server.jobs import Task
 from pages.ui import blocks, display, selection, session, sidebar, work
 from pages.ui.predict import model
-from pages.ui.text import plain
 
 
 @dataclass
 class _Fits:
-    """A fit is left to finish, or someone who labels faster than it would never see one."""
+    """The fit under way and the last one. Each is left to finish, or a fast labeller gets none."""
 
     about: object = None
     under_way: Task[Predictions] | None = None
@@ -47,8 +46,8 @@ def latest(request: PredictRequest, data: Dataset) -> Predictions | None:
         fits.under_way = None
         try:
             jobs = work.ask(f"learning-{turn}", [task], can_sample=False, waits=False)
-        except MIMLError as error:  # labelling must go on, since more labels may be the cure
-            st.caption(plain(f"No model yet. {error}"))
+        except MIMLError as error:  # Labelling must go on, since more labels may be the cure.
+            display.caption(f"No model yet. {error}")
             break
         if not jobs or not work.is_finished(jobs[0]):
             fits.under_way = task if jobs else None
@@ -59,19 +58,18 @@ def latest(request: PredictRequest, data: Dataset) -> Predictions | None:
     return fits.last if is_usable else None
 
 
-def show(found: Predictions | None, data: Dataset) -> None:
-    if missing := selection.missing_labels(data):
-        st.caption(missing)
-    if found is None or not found.labeller.is_tested:
+def show(predictions: Predictions | None, data: Dataset) -> None:
+    display.caption(selection.missing_labels(data))
+    if predictions is None or not predictions.labeller.is_tested:
         return
     words, drawing = st.columns(2, gap="large")
     with words:
-        curve = found.labeller.learning_curve
+        curve = predictions.labeller.learning_curve
         display.section("Should I label more?")
         st.markdown(describe_curve(curve))
-        blocks.draw([model_in_words(found.labeller)])
-        if found.caution:
-            st.warning(found.caution, icon=":material/warning:")
+        blocks.draw([model_in_words(predictions.labeller)])
+        if predictions.caution:
+            st.warning(predictions.caution, icon=":material/warning:")
     with drawing:
         display.chart(_curve(curve), "learning", "Held-out quality by the number of labelled bags")
 

@@ -22,18 +22,17 @@ _FORMS = {
 
 
 def choose(data: Dataset) -> str:
-    own = (
-        {UNLABELLED: f"This set's {counted(data.n_unlabelled, 'unlabelled bag')}"}
-        if data.n_unlabelled
-        else {}
-    )
-    titles = {key: title.removesuffix(" (yours)") for key, title in sets.own_titles().items()}
-    stored = {
-        one.id: f"{titles.get(one.id, one.name)}: {counted(one.n_bags, 'bag')}"
-        for one in session.store().sets().values()
-        if one.id != selection.current().name
-    }
-    options = own | {TRIAL: "A trial on bags held back"} | stored | {FILES: "New files…"}
+    """Draw the choice of the bags to label, and give its key or the id of a visitor's set."""
+    options = {}
+    if data.n_unlabelled:
+        options[UNLABELLED] = f"This set's {counted(data.n_unlabelled, 'unlabelled bag')}"
+    options[TRIAL] = "A trial on bags held back"
+    titles = sets.own_titles()
+    for key, stored in session.store().sets().items():
+        if key != selection.current().name:
+            title = titles.get(key, stored.name).removesuffix(" (yours)")
+            options[key] = f"{title}: {counted(stored.n_bags, 'bag')}"
+    options[FILES] = "New files…"
     source = controls.select("Bags to label", "new", options, resets=["page", "row"], width=250)
     look = "primary" if source == TRIAL else "secondary"
     controls.button(

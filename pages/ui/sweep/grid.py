@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import MIMLError
 from miml_core.datasets import C_GRID, OFFERED_DISTANCES, R_GRID, SCALINGS
@@ -27,7 +27,6 @@ from miml_core.models import (
     REFERENCE,
     Parameter,
     Whole,
-    is_name,
     owner_title,
     owners_in,
     parameters_of,
@@ -39,7 +38,6 @@ from miml_core.views.charts.sweep import suits_bands
 from miml_core.views.glossary import meaning
 from miml_core.views.requests import SweepRequest
 from pages.ui import address, controls, display, parameters, selection
-from pages.ui.text import plain
 
 _AXIS_KEYS = ("curves", "along", "nested", "bands")
 _NOTHING = "none"
@@ -52,217 +50,208 @@ _QUESTIONS = {
 }
 
 
-def algorithm_titles() -> dict[str, str]:
-    return {name: title_of(name) for name in ALGORITHMS if name != REFERENCE}
-
-
-def choose(
-    experiment: Experiment,
-) -> SweepRequest:
+def choose(experiment: Experiment) -> SweepRequest:
     """Draw the controls, and give the request that they make."""
-    algorithm = controls.chosen("algorithm", algorithm_titles())
-    top = st.container(horizontal=True, vertical_alignment="center")
-    with top:
+    offered = {name: title_of(name) for name in ALGORITHMS if name != REFERENCE}
+    algorithm = controls.chosen("algorithm", offered)
+    with st.container(horizontal=True, vertical_alignment="center"):
         swept = _axes(experiment, algorithm)
-    stepped = [name for name in swept if algorithm in NEIGHBOR_ALGORITHMS and name in _SLIDERS]
-    more = top.popover("More", icon=":material/tune:")
-    with more:
-        steps = {
-            name: controls.slider(f"Step of {name}", f"{name}_step", 2, 1, 10) for name in stepped
-        }
-    learners = [owner for name in swept if (owner := owner_of(name, algorithm)[0]) in LEARNERS]
-    has_overlay = not learners and not set(swept) & set(SETTINGS)
-    widths = [4 if name == "algorithm" else 3 for name in swept]
-    if "algorithm" not in swept:
-        widths.insert(0, 2)
+        more = st.popover("More", icon=":material/tune:")
+    others = [name for name in swept if name != "algorithm"]
+    learners = [owner for name in others if (owner := owner_of(name, algorithm)[0]) in LEARNERS]
+    has_overlay = not learners and SETTINGS.keys().isdisjoint(swept)
+    widths = [4 if "algorithm" in swept else 2, *(3 for _ in others)]
     if has_overlay:
         widths.append(2)
-    places = iter(st.container(key="swept-values").columns(widths, gap="medium"))
-    if "algorithm" not in swept:
-        with next(places):
+    first, *columns = st.container(key="swept-values").columns(widths, gap="medium")
+
+    with first:
+        if "algorithm" in swept:
+            default = [algorithm, *SETTINGS["algorithm"].grid]
+            bases = _several("algorithm", _algorithms_with(others), default)
+        else:
             about = summary_of(algorithm) or meaning("Algorithm")
-            controls.select(
-                "Algorithm", "algorithm", algorithm_titles(), resets=_AXIS_KEYS, help=about
-            )
-    grid: dict[str, Sequence[Any]] = {}
-    for name in swept:
-        with next(places):
-            if name == "training_size":
-                grid[name] = _sizes(experiment, _listed(algorithm, swept))
+            bases = [
+                controls.select("Algorithm", "algorithm", offered, None, _AXIS_KEYS, help=about)
+            ]
+    names = ["+".join(dict.fromkeys([*owners_in(base), *learners])) for base in bases]
+    values: dict[str, Sequence[object]] = {"algorithm": names}
+    for name, column in zip(others, columns, strict=False):
+        with column:
+            if algorithm in NEIGHBOR_ALGORITHMS and name in _SLIDERS:
+                values[name] = _span(experiment, swept_parameter(name, algorithm), more)
             else:
-                grid[name] = _values(experiment, algorithm, name, steps.get(name), swept)
-    with next(places, top):
-        overlay = _overlay_choice() if has_overlay else ""
+                values[name] = _values(experiment, algorithm, name, names)
+    grid = {name: values[name] for name in swept}
+    if has_overlay:
+        with columns[-1]:
+            grid = _overlay() | grid
+    if learners:
+        display.caption(f"{title_of(names[0])}: the algorithm after the learned metric.")
+
     with more:
         controls.toggle("Show the spread over folds", SweepRequest.key("bands"), suits_bands(grid))
-        editable = {owners_in(one)[0]: None for one in grid.get("algorithm", [algorithm])}
-        titles = {one: owner_title(one) for one in editable if parameters_of(one)}
-        if len(titles) > 1:
-            controls.select("Parameters of", "editing", titles)
-        if titles:
-            skipped = [name.removesuffix("_") for name in swept if name != "algorithm"]
-            parameters.editor(experiment, controls.chosen("editing", titles), skipped)
+        _fixed_parameters(experiment, names, others)
         display.link("metric", "The metrics' settings")
-    names = grid.get("algorithm", [algorithm])
-    if learners and "algorithm" in grid:
-        names = grid["algorithm"] = [
-            "+".join(dict.fromkeys([*owners_in(one), *learners])) for one in names
-        ]
-    owners = [owner for one in names for owner in owners_in(one)]
-    owners += LEARNERS if overlay or learners or "metric" in swept else ()
-    name = "+".join(dict.fromkeys([*owners_in(names[0]), *learners]))
-    if learners:
-        st.caption(plain(f"{title_of(name)}: the algorithm after the learned metric."))
-    return _request(name, {"metric": ["euclidean", overlay], **grid} if overlay else grid, owners)
+    owners = [owner for name in names for owner in owners_in(name)]
+    if learners or "metric" in grid:
+        owners += LEARNERS
+    return _request(names[0], grid, owners)
 
 
 def _request(
     algorithm: str, grid: dict[str, Sequence[object]], owners: Sequence[str]
 ) -> SweepRequest:
     swept = {owner_of(name, algorithm) for name in grid if name != "algorithm"}
-    fixed = tuple(
-        each for each in parameters.assignments(*dict.fromkeys(owners)) if each[:2] not in swept
-    )
-    has_r_and_c = tuple(grid)[-2:] == NEIGHBOR_COUNTS
-    counts: dict[str, Any] = {
-        name: tuple(grid.pop(name)) for name in NEIGHBOR_COUNTS if has_r_and_c
-    }
+    assignments = parameters.assignments(*owners)
+    fixed = tuple(assignment for assignment in assignments if assignment[:2] not in swept)
+    r = c = None
+    if tuple(grid)[-2:] == NEIGHBOR_COUNTS:
+        r, c = tuple(grid.pop("r")), tuple(grid.pop("c"))
     axes = tuple((name, tuple(map(str, values))) for name, values in grid.items())
     return selection.request(
-        SweepRequest, algorithms=(algorithm,), grid=axes, parameters=fixed, **counts
+        SweepRequest, algorithms=(algorithm,), grid=axes, parameters=fixed, r=r, c=c
     )
 
 
-def _overlay_choice() -> str:
+def _overlay() -> dict[str, Sequence[object]]:
+    """Draw the choice of a learned metric to draw as well, and give the axis that this adds."""
     options = {spec.learner: spec.title for spec in learner_specs()[1:]}
     learner = controls.select("Overlay a learned metric", "learned", {"": "None"} | options)
-    return "learned" if learner == "metric" else learner
+    if not learner:
+        return {}
+    return {"metric": ["euclidean", "learned" if learner == "metric" else learner]}
+
+
+def _fixed_parameters(experiment: Experiment, names: Sequence[str], swept: Sequence[str]) -> None:
+    """Draw the controls of the algorithms' parameters that are not swept."""
+    bases = (owners_in(name)[0] for name in names)
+    titles = {base: owner_title(base) for base in bases if parameters_of(base)}
+    if len(titles) > 1:
+        controls.select("Parameters of", "editing", titles)
+    if titles:
+        skipped = [name.removesuffix("_") for name in swept]
+        parameters.editor(experiment, controls.chosen("editing", titles), skipped)
 
 
 def _axes(experiment: Experiment, algorithm: str) -> list[str]:
     """Draw the questions, and name what the curves stand for, if anything, and then the axis."""
     estimator = make_entry(experiment, algorithm).estimator
-    settings = {name: one.title for name, one in SETTINGS.items()}
-    if "distance" not in estimator.get_params():
-        del settings["distance"]
-    titles = {own_name(name): one.title for name, one in parameters_of(algorithm).items()}
-    titles |= {name: title for name, title in settings.items() if name not in titles}
-    titles |= {
-        f"{short_name(learner)}.{name}": f"{owner_title(learner)}: {one.title}"
-        for learner in LEARNERS
-        for name, one in parameters_of(learner).items()
-    }
-    own = tuple(usual_grid(estimator, experiment.fewest_training_bags))
-    is_usual = own == NEIGHBOR_COUNTS and not (address.text("along") or address.text("curves"))
-    questions = {"parameters": ("r and c" if is_usual else "Parameters", own)} | _QUESTIONS
-    options = {key: title for key, (title, _) in questions.items()}
-    if address.text("question") in _QUESTIONS and (address.text("along") or address.text("curves")):
+    titles = {own_name(name): about.title for name, about in parameters_of(algorithm).items()}
+    for name, setting in SETTINGS.items():
+        if name != "distance" or name in estimator.get_params():
+            titles.setdefault(name, setting.title)
+    for learner in LEARNERS:
+        for name, about in parameters_of(learner).items():
+            titles[f"{short_name(learner)}.{name}"] = f"{owner_title(learner)}: {about.title}"
+    declared = tuple(usual_grid(estimator, experiment.fewest_training_bags))
+    is_custom = address.text("along") or address.text("curves")
+    if is_custom:
         address.correct({"question": None})
+    first = "r and c" if declared == NEIGHBOR_COUNTS and not is_custom else "Parameters"
+    questions = {"parameters": (first, declared)} | _QUESTIONS
+    options = {key: title for key, (title, _) in questions.items()}
     question = controls.segments(
         "Question", "question", options, resets=_AXIS_KEYS, **controls.UNTITLED
     )
     usual = [name for name in questions[question][1] if name in titles]
+    along = controls.chosen("along", titles, usual[-1] if usual else None)
+    others = {_NOTHING: "Nothing else"} | titles
+    del others[along]
+    curves = controls.chosen("curves", others, next(filter(others.get, usual), _NOTHING))
+
+    # Either pick stores both, since the question that gave the other is then left.
+    def store(new_along: str, new_curves: str) -> None:
+        if new_curves == new_along:
+            new_curves = along
+        address.put({"along": new_along, "curves": new_curves, "nested": None})
+
     with st.popover("What to sweep", icon=":material/swap_horiz:"):
-        along = controls.chosen("along", titles, usual[-1] if usual else None)
-        others = {_NOTHING: "Nothing else"} | {n: titles[n] for n in titles if n != along}
-        curves = controls.chosen("curves", others, next((n for n in usual if n != along), _NOTHING))
-        # Either pick stores both, since the question that gave the other is then left.
-        now = {"along": along, "curves": curves, "question": None, "nested": None}
-        for key, label, choices in (
-            ("along", "Along the axis", titles),
-            ("curves", "A curve for each", others),
-        ):
-            store = partial(_store_axis, now, key)
-            controls.drop_down(label, key, choices, now[key], store, width=280)
+        controls.drop_down(
+            "Along the axis", "along", titles, along, partial(store, new_curves=curves), width=280
+        )
+        controls.drop_down(
+            "A curve for each", "curves", others, curves, partial(store, along), width=280
+        )
     return [along] if curves == _NOTHING else [curves, along]
 
 
-def _store_axis(now: Mapping[str, Any], key: str, picked: str) -> None:
-    is_taken = key == "along" and picked == now["curves"]
-    address.put({**now, key: picked} | ({"curves": now["along"]} if is_taken else {}))
-
-
 def _values(
-    experiment: Experiment, algorithm: str, name: str, step: int | None, swept: Sequence[str]
-) -> Sequence[Any]:
-    about, n_bags = swept_parameter(name, algorithm), experiment.fewest_training_bags
-    if step:
-        return _span(experiment, about, step)
-    if name != "algorithm" and not is_setting(name, algorithm):
+    experiment: Experiment, algorithm: str, name: str, drawn: Sequence[str]
+) -> Sequence[object]:
+    """Draw the control of the values that one axis takes. `drawn` are the algorithms in view."""
+    about, key, present = swept_parameter(name, algorithm), name, None
+    lists: dict[str, Mapping[str, str]] = {
+        "metric": {str(spec): spec.title for spec in learner_specs()},
+        "scaling": SCALINGS,
+        "distance": {distance: short_name(distance) for distance in OFFERED_DISTANCES},
+    }
+    if not is_setting(name, algorithm):
         owner, parameter = owner_of(name, algorithm)
-        present = parameters.chosen(experiment, owner)[parameter]
-        return _typed_values(
-            f"grid.{owner}.{parameter}", about, about.values_to_try(present, n_bags)
-        )
-    usual = about.values_to_try(None, n_bags)
-    if (options := _options(name, swept)) is None:
-        return _typed_values(f"grid.{name}", about, usual)
-    if name == "algorithm":
-        usual = tuple(dict.fromkeys([algorithm, *usual]))
-    default = [one for one in usual if one in options]
-    title = "Algorithms" if name == "algorithm" else f"{about.title}s"
-    if not (picked := controls.several(title, f"grid.{name}", options, default, wrap=True)):
+        key, present = f"{owner}.{parameter}", parameters.chosen(experiment, owner)[parameter]
+    elif name in lists:
+        return _several(name, lists[name], about.grid)
+    elif name == "training_size":
+        present = _fewest_bags(experiment, drawn)
+    usual = about.values_to_try(present, experiment.fewest_training_bags)
+    return _typed_values(f"grid.{key}", about, usual)
+
+
+def _fewest_bags(experiment: Experiment, algorithms: Sequence[str]) -> int:
+    """Give the size from which each algorithm has the neighbors that it counts."""
+    counts = [
+        parameters.chosen(experiment, base)[name]
+        for base in {owners_in(algorithm)[0] for algorithm in algorithms}
+        for name, about in parameters_of(base).items()
+        if isinstance(about, Whole) and about.counts_bags
+    ]
+    return max(counts, default=1) + 1
+
+
+def _algorithms_with(swept: Sequence[str]) -> dict[str, str]:
+    """Title the algorithms that have all the parameters that are swept."""
+    of_learners = [name for name in swept if name == "metric" or "." in name]
+    needed = {name.removesuffix("_") for name in swept} - {*SETTINGS, *of_learners}
+    able = [name for name in ALGORITHMS if needed <= parameters_of(name).keys()]
+    if not of_learners:
+        able += parameters.with_learners([name for name in NEIGHBOR_ALGORITHMS if name in able])
+    return {name: title_of(name) for name in able}
+
+
+def _several(setting: str, options: Mapping[str, str], usual: Sequence[object]) -> list[str]:
+    default = [value for value in map(str, usual) if value in options]
+    title = f"{SETTINGS[setting].title}s"
+    picked = controls.several(title, f"grid.{setting}", options, default, wrap=True)
+    if not picked:
         st.info("Pick at least one.")
         raise display.EndOfPage
     return picked
 
 
-def _listed(algorithm: str, swept: Sequence[str]) -> list[str]:
-    """Give the algorithms that the address has on the curves, before their control is drawn."""
-    if "algorithm" not in swept:
-        return [algorithm]
-    usual = ",".join([algorithm, *SETTINGS["algorithm"].grid])
-    return list(filter(is_name, address.text("grid.algorithm", usual).split(",")))
-
-
-def _sizes(experiment: Experiment, algorithms: Sequence[str]) -> Sequence[int]:
-    """Draw the box of sizes, which start where each algorithm has the neighbors that it counts."""
-    counts = [
-        parameters.chosen(experiment, owner)[name]
-        for owner in {owners_in(one)[0] for one in algorithms}
-        for name, one in parameters_of(owner).items()
-        if isinstance(one, Whole) and one.counts_bags
-    ]
-    about, fewest = SETTINGS["training_size"], max(counts, default=1) + 1
-    usual = about.values_to_try(fewest, experiment.fewest_training_bags)
-    return _typed_values("grid.training_size", about, usual)
-
-
-def _options(name: str, swept: Sequence[str]) -> Mapping[str, str] | None:
-    """Give the values of a setting that is chosen from a list."""
-    needed = {one.removesuffix("_") for one in swept if one not in SETTINGS and "." not in one}
-    able = [one for one in ALGORITHMS if needed <= parameters_of(one).keys()]
-    if not (set(swept) & {"metric"} or any("." in one for one in swept)):
-        able += parameters.with_learners(one for one in NEIGHBOR_ALGORITHMS if one in able)
-    lists: dict[str, Mapping[str, str]] = {
-        "algorithm": {one: title_of(one) for one in able},
-        "metric": {str(spec): spec.title for spec in learner_specs()},
-        "scaling": SCALINGS,
-        "distance": {one: short_name(one) for one in OFFERED_DISTANCES},
-    }
-    return lists.get(name)
-
-
-def _span(experiment: Experiment, about: Parameter, step: int) -> range:
+def _span(experiment: Experiment, about: Parameter, more: DeltaGenerator) -> range:
+    """Draw the slider of the values of r or c, and under `more` that of their step."""
     usual, low, high = _SLIDERS[about.name]
     high = min(high, experiment.fewest_training_bags - 1)
     first, last = controls.span(
         about.title, f"{about.name}_range", (usual[0], usual[-1]), low, high, help=about.help
     )
+    with more:
+        step = controls.slider(f"Step of {about.name}", f"{about.name}_step", 2, 1, 10)
     return range(first, last + 1, step)
 
 
-def _typed_values(key: str, about: Parameter, usual: Sequence[Any]) -> Sequence[Any]:
-    def parse(typed: str) -> list[Any]:
+def _typed_values(key: str, about: Parameter, usual: Sequence[object]) -> Sequence[object]:
+    def parse(typed: str) -> tuple[object, ...]:
         words = typed.replace(",", " ").replace(";", " ").split()
         if not 0 < len(words) <= _MOST_VALUES:
             raise MIMLError(
                 f"Give 1 to {_MOST_VALUES} values of {about.name}, separated by commas."
             )
-        return [about.parse(word) for word in words]
+        return tuple(map(about.parse, words))
 
-    if address.text(key) and address.get(key, None, parse) is None:
+    values = address.get(key, None, parse)
+    if address.text(key) and not values:
         address.drop_misspelled([key])
-    values: Sequence[Any] = address.get(key, usual, parse)
-    parameters.text_box(f"{about.title}: values to try", key, values, parse, about.help)
-    return values
+    shown = ", ".join(map(str, values or usual))
+    parameters.text_box(f"{about.title}: values to try", key, shown, parse, about.help)
+    return values or usual

@@ -35,7 +35,7 @@ def show(view: SweepView, result: SweepResult) -> None:
         if in_use[name] and in_use[name].items() <= cell.items()
     ]
 
-    def choose(clicked: list[Any]) -> None:
+    def choose(clicked: list[int]) -> None:
         cell = cells[clicked[0]]
         for name, owner in _owners(sweep, algorithms[clicked[0]]).items():
             address.put(parameters.storing(*owner, cell[name]) if owner else {name: cell[name]})
