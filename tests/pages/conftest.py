@@ -1,10 +1,12 @@
 import importlib.metadata
 import sys
+import time
 from math import inf
 from pathlib import Path
 
 import pytest
 from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.local_script_runner import LocalScriptRunner
 
 from miml_core.visitors import VisitorStore
 from pages.server import jobs, warmup
@@ -13,6 +15,12 @@ from pages.server.web import new_secret
 from pages.ui import paused
 from pages.ui.navigation import script
 from pages.ui.session import Session
+from tests.pages.reading import without_exception
+
+
+def _has_stopped_after_a_pause(runner, has_stopped=LocalScriptRunner.script_stopped):
+    time.sleep(0.02)
+    return has_stopped(runner)
 
 
 @pytest.fixture
@@ -27,6 +35,8 @@ def visit(monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     # AppTest would read every installed package's metadata at each visit, to look for components.
     monkeypatch.setattr(importlib.metadata, "distributions", list)
+    # It would also go through all of a run's events every millisecond, to see whether that is over.
+    monkeypatch.setattr(LocalScriptRunner, "script_stopped", _has_stopped_after_a_pause)
     # No result may depend on the machine's speed, and no chore may outlast its test.
     monkeypatch.setattr(paused, "INTERACTIVE_SECONDS", inf)
     monkeypatch.setattr(warmup, "start", lambda work=None: None)
@@ -43,8 +53,7 @@ def visit(monkeypatch):
         for key, value in choices.items():
             test.query_params[key] = str(value)
         test.switch_page(str(script(page))).run()
-        assert not test.exception
-        return test
+        return without_exception(test)
 
     yield open_page
     usual.board.close()

@@ -147,7 +147,12 @@ def go(test, **changes):
     """Change the address, as Back does, and as a click in our own HTML does. None drops a key."""
     merged = url(test) | changes
     test.query_params = {key: str(value) for key, value in merged.items() if value is not None}
-    assert not test.run().exception
+    return without_exception(test.run())
+
+
+def without_exception(test):
+    for error in test.exception:
+        pytest.fail("\n".join([str(url(test)), *error.stack_trace, error.message]))
     return test
 
 

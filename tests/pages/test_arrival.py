@@ -8,9 +8,9 @@ import pytest
 from miml_core import Dataset
 from tests.brute_force import learnable
 from tests.io.samples import document_table, read
-from tests.pages.reading import command, control, markup, open_address, said, unexplained
+from tests.pages.reading import command, control, found, markup, open_address, said, unexplained
 
-CHART, CARDS, TABLE = "plotly_chart", "bidi_component", "dataframe"
+CHART, CARDS, TABLE = "plotly_chart", "cards", "dataframe"
 # By address: the element that holds the result, and the sets whose kind the view depends on.
 VIEWS = {
     "data": (CHART, "pictures documents many_labels tiny"),
@@ -19,7 +19,7 @@ VIEWS = {
     "data?data_view=catalog": ("button", "tiny"),
     "data?data_view=upload": ("file_uploader", "tiny"),
     "data?data_view=export": ("selectbox", "documents tiny"),
-    "predict": (TABLE, "tiny"),
+    "predict": (CARDS, "tiny"),
     "predict?labeller=miml-knn": (TABLE, "pictures documents many_labels"),
     "predict?labeller=set-kernel&new=files": ("file_uploader", "documents"),
     "sweep?learned=metric&bands=true&r_range=2,2": (CHART, "tiny"),
@@ -72,9 +72,11 @@ def test_every_view_shows_a_result_on_arrival(visit, sets, kind):
     test = visit("study", sets[kind])
     for address, (result, kinds) in VIEWS.items():
         if kind in kinds:
-            open_address(test, address.format(bag=sets[kind].bag_ids[0]), folds=2)
+            open_address(
+                test, address.format(bag=sets[kind].bag_ids[0]), folds=3 if kind == "tiny" else 2
+            )
             assert_is_well(test, address)
-            assert test.get(result), address
+            assert found(test, ".card") if result == CARDS else test.get(result), address
 
 
 ODD = {
@@ -92,7 +94,8 @@ def test_sets_too_odd_to_learn_from_give_messages_and_no_traceback(visit, name):
     test = visit("learn", ODD[name])
     for page in ("data", "sweep", "compare", "neighbors", "metric", "predict"):
         open_address(test, page, folds=2)
-        assert test.get(CHART) or markup(test) or test.dataframe or test.error or test.info, page
+        is_desk = any(each.proto.id.endswith("-desk") for each in test.get("bidi_component"))
+        assert test.get(CHART) or markup(test) or is_desk or test.error or test.info, page
         assert all(re.search("bags|labels", error.value) for error in test.error), page
 
 

@@ -9,11 +9,14 @@ import pandas as pd
 import pytest
 
 from miml_core import CitationKNN, Dataset, compare, label_report, rank, scale_bags
+from miml_core._runtime.progress import Estimate
 from miml_core.evaluation import Experiment, RankTest, fold_table, standings
 from miml_core.models import LINEUPS, MEASURES, PAPER_MEASURES, title_of
 from miml_core.views.charts import compare as charts
 from miml_core.visitors import Storage, VisitorStore
+from pages.server.jobs import Hold
 from pages.server.web import new_secret
+from pages.ui import work
 from tests.brute_force import learnable
 from tests.pages.reading import (
     as_shown,
@@ -123,8 +126,9 @@ def test_a_set_with_groups_is_split_by_them_and_random_folds_carry_a_warning(vis
 
 
 def test_an_algorithm_that_does_no_better_than_the_prior_is_named(visit):
-    noise = Dataset(np.random.default_rng(1).normal(size=(40, 3, 4)), DATA.labels)
-    assert "MIML-kNN" in visit("compare", noise, algorithms="miml-knn", folds=2).info[0].value
+    alike = Dataset([np.ones((2, 3))] * 40, DATA.labels)
+    message = visit("compare", alike, algorithms="miml-knn", folds=2).info[0].value
+    assert "MIML-kNN on" in message
 
 
 def test_a_subsample_is_named_in_exports_and_said_to_cost_the_published_split(visit):
@@ -176,7 +180,7 @@ def test_across_sets_has_the_librarys_ranks_and_names_the_parameters(visit):
 def test_each_name_hangs_from_its_mean_rank(monkeypatch, narrow, on_the_right):
     monkeypatch.setattr(charts, "is_narrow", lambda: narrow)
     ranks = pd.Series({"ml-knn": 1.2, "miml-knn": 1.8, "label-prior": 3.0})
-    figure = charts.mean_ranks(ranks, RankTest(8.4, 0.001, 1.48, ()))
+    figure = charts.mean_ranks(ranks, RankTest(8.4, 0.001, 1.48, (), 9.0))
     axes = figure.layout.yaxis, figure.layout.yaxis2
     left, right = (dict(zip(axis.tickvals, axis.ticktext, strict=True)) for axis in axes)
     hung = {(left if line.x[-1] < 1 else right)[line.y[-1]]: line.x[0] for line in figure.data[:3]}
@@ -184,13 +188,18 @@ def test_each_name_hangs_from_its_mean_rank(monkeypatch, narrow, on_the_right):
     assert len(right) == on_the_right and "Critical difference: 1.48" in left.values()
 
 
-def test_a_preset_holds_for_its_own_scaling_and_papers_shows_the_same_figure(visit, downloaded):
+def test_a_preset_holds_for_its_own_scaling_and_papers_shows_the_same_figure(
+    visit, downloaded, monkeypatch
+):
     downloaded("scene")
     test = visit("compare", dataset="scene", algorithms="mimlsvm")
     assert control(test, "Kernel gamma").value == "0.2"
     coverage = means(table(test, "Quality")["Coverage ↓"])[0]
     go(test, scaling="standard", sample=100, folds=2)
     assert control(test, "Kernel gamma").value == "scale" and "gamma" not in str(url(test))
+    # The table's other algorithms would take a minute.
+    stopped = Hold(Estimate(0.0), was_stopped=True)
+    monkeypatch.setattr(work, "hold_on", lambda task: None if "MIMLSVM" in task.title else stopped)
     papers = open_address(test, "papers?result=scene").dataframe[0].value
     row = papers.query("Algorithm == 'MIMLSVM' and Measure == 'Coverage ↓'")
     assert means(row["Ours"]) == [coverage]

@@ -70,20 +70,25 @@ def test_an_answers_figures_are_on_the_page_that_it_points_to(visit, name, named
     assert shown != before and not solved.error and not solved.warning
 
 
-def test_the_answers_bear_out_what_they_claim(visit):
-    def figures(name):
-        return list(map(float, re.findall(r"\d\.\d+", EXERCISES[name].answer())))
+def figures_of(name):
+    return list(map(float, re.findall(r"\d\.\d+", EXERCISES[name].answer())))
 
-    def citers_only(**view):
-        return int(re.search(r"Citer only</span><b>(\d+)", markup(visit("learn", **view)))[1])
+
+def test_the_answers_about_citers_are_borne_out_by_the_lesson(visit):
+    def citers_only(**choices):
+        return int(re.search(r"Citer only</span><b>(\d+)", markup(visit("learn", **choices)))[1])
 
     assert citers_only(**EXERCISES["citer"].view()[1]) == 0
     assert citers_only(**EXERCISES["citer"].view(solved=True)[1]) > 0
     assert "has 0 citers" in EXERCISES["uncited"].answer()
+
+
+@pytest.mark.slow  # Like the tests above, which have worked out these answers already.
+def test_the_answers_bear_out_what_they_claim():
     for name in ("metric", "luck", "groups"):
-        assert figures(name) == sorted(set(figures(name)), reverse=True)
-    assert figures("hurts")[0] > figures("hurts")[1]
-    few_before, few_after, many_before, many_after = figures("citers")
+        assert figures_of(name) == sorted(set(figures_of(name)), reverse=True)
+    assert figures_of("hurts")[0] > figures_of("hurts")[1]
+    few_before, few_after, many_before, many_after = figures_of("citers")
     assert few_after - few_before > 2 * (many_after - many_before) > 0
 
 

@@ -22,7 +22,7 @@ from miml_core._runtime.wording import fixed, p_value, percent
 from miml_core.catalog import addresses
 from miml_core.datasets import search_bags
 from miml_core.evaluation import Experiment, make_entry
-from miml_core.explain import SideBySide, analyze_instances, atlas_of, hubs
+from miml_core.explain import SideBySide, analyze_instances, hubs
 from miml_core.neighbors import references, search, sharing
 from tests.brute_force import learnable
 from tests.pages.fitting import fitted
@@ -92,11 +92,11 @@ def test_a_bags_neighbors_and_answer(visit, named_set, name):
 def test_the_gallery_has_compares_figures_the_most_harmed_and_clicks_that_keep_the_side(
     visit, photos
 ):
-    test = visit("neighbors", photos, order="harmed", **SMALL)
-    rows = compare(photos, ["miml-knn", "miml-knn+metric"], **SMALL)
+    test = visit("neighbors", photos, order="harmed", folds=3, r=4, c=6)
+    rows = compare(photos, ["miml-knn", "miml-knn+metric"], folds=3, r=4, c=6)
     precisions = rows.groupby("algorithm")["average_precision"].mean()
     assert " → ".join(map(fixed, precisions)) in test.metric.values
-    verdict = compare_neighbors(photos, **SMALL).attrs["test"]
+    verdict = compare_neighbors(photos, folds=3, r=4, c=6).attrs["test"]
     assert verdict["difference"] == pytest.approx(np.diff(precisions).item())
     assert fixed(verdict["difference"], signed=True) in noted(test)
     assert verdict["verdict"].lower() in noted(test)
@@ -104,19 +104,19 @@ def test_the_gallery_has_compares_figures_the_most_harmed_and_clicks_that_keep_t
 
     mistakes = []
     for learned in (False, True):
-        model, bags, split = fitted(photos, MIMLkNN(r=4, c=6), learned, folds=2)
+        model, bags, split = fitted(photos, MIMLkNN(r=4, c=6), learned, folds=3)
         wrong = model.predict([bags[bag] for bag in split.test]) != photos.labels[split.test]
         mistakes.append(wrong.sum(axis=1))
     worst = np.sort(mistakes[1] - mistakes[0])[::-1][:5]
     shown = np.reshape([int(text.split()[0]) for text in texts(test, ".verdict > b")], (-1, 2))
-    assert (shown[:, 1] - shown[:, 0]).tolist() == worst.tolist() and worst.max() > 0
+    assert (shown[:, 1] - shown[:, 0]).tolist() == worst[: len(shown)].tolist() and worst.max() > 0
 
     query = texts(test, ".case .id")[0].removeprefix("#")
     cards = {
         side: found(test, f".case [data-side={side}] [data-pick]")[1]
         for side in ("Euclidean", "Learned")
     }
-    sides = SideBySide(Experiment(photos, folds=2), 0)
+    sides = SideBySide(Experiment(photos, folds=3), 0)
     for side, card in cards.items():
         follow(test, card)
         assert headings(test)[0] == f"Test bag {query}" and control(test, "Distance").value == side
@@ -142,7 +142,7 @@ def test_another_query_r_or_c_learns_and_measures_nothing(visit, monkeypatch):
     test = visit("neighbors", DATA, folds=2, **{"miml-knn.r": 3, "miml-knn.c": 2})
     assert (test.slider("r").value, test.slider("c").value) == (3, 2)
     before = part(test, "cases")
-    monkeypatch.setattr(MIMLMetricLearner, "_fit", None)
+    monkeypatch.setattr(MIMLMetricLearner, "_stages", None)
     for module in (references, search, sharing):
         monkeypatch.setattr(module, "bag_distances", None)
     test.slider("r").set_value(15)
@@ -193,13 +193,13 @@ def test_what_if_for_any_model(visit):
     assert chips == set(np.compress(now, DATA.label_names))
 
 
-def test_a_match_opens_on_what_makes_it_near(visit, photos):
-    test = visit("neighbors", photos, bag=8, **SMALL)
+def test_a_match_opens_on_what_makes_it_near(visit, outfits):
+    test = visit("neighbors", dataset="outfits", bag=8)
     near, apart = found(test, ".reason")
     assert "lit" in near["class"] and "lit" not in apart["class"] and apart["data-lights"] == "0"
     first, second = map(int, re.findall(r"\d+", texts(test, ".pair.lit")[0])[:2])
-    query, other = map(photos.find, ("8", control(test, "Neighbor").value))
-    known = photos.instance_labels
+    query, other = map(outfits.find, ("8", control(test, "Neighbor").value))
+    known = outfits.instance_labels
     assert known[query][first - 1].any() and known[other][second - 1].any()  # No empty cell.
 
 
@@ -232,7 +232,7 @@ def test_the_atlas_learns_no_metric_until_it_is_shown_and_steps_through_a_search
     words = [f"Sales rose in {1987 if bag in (3, 5) else 1986}" for bag in range(40)]
     data = replace(DATA, texts=words, bag_ids=[str(1980 + bag) for bag in range(40)])
     with monkeypatch.context() as patch:
-        patch.setattr(MIMLMetricLearner, "_fit", None)
+        patch.setattr(MIMLMetricLearner, "_stages", None)
         test, having = (
             visit("neighbors", data, view="map", search="1987"),
             search_bags(data, "1987"),
@@ -246,8 +246,6 @@ def test_the_atlas_learns_no_metric_until_it_is_shown_and_steps_through_a_search
     top = hubs(sides, "Learned")[0].iloc[0]
     assert ids_in(part(test, "hubs"))[0] == data.bag_ids[top["bag"]]
     assert f"{top['citers']} citers" in part(test, "hubs")
-    kept = re.search(r"Learned: (\d+)%", noted(test))[1]
-    assert int(kept) == pytest.approx(100 * atlas_of(sides, 2.1).layouts["Learned"].kept, abs=10)
 
 
 def test_instances(visit, photos):

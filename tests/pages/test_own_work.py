@@ -79,7 +79,7 @@ def test_new_files_are_labelled_as_the_library_does_and_keep_their_notices(visit
 
 
 @pytest.mark.parametrize(
-    ("page", "view"), [("predict", {"labeller": "set-kernel"}), ("data", {"data_view": "audit"})]
+    ("page", "view"), [("predict", {"labeller": "miml-knn"}), ("data", {"data_view": "audit"})]
 )
 def test_a_model_that_is_no_better_than_the_prior_is_said_to_be_so(visit, page, view):
     noise = Dataset(np.random.default_rng(1).normal(size=(36, 3, 4)), learnable(36).labels)

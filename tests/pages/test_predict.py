@@ -86,8 +86,8 @@ def test_stored_decisions_count_on_every_page_and_keep_their_source(visit):
 
 def test_the_promise_the_filters_and_the_workbook_are_the_librarys(visit):
     data = partly_labelled(learnable(130), 100)
-    expected = predict(data, None, "set-kernel", precision=0.9)
-    test = visit("predict", data, labeller="set-kernel", precision=0.9, having="label2")
+    expected = predict(data, None, "miml-knn", precision=0.8)
+    test = visit("predict", data, labeller="miml-knn", precision=0.8, having="label2")
     accepted = expected["accepted"].str.count("label").sum()
     assert accepted and f"{accepted} labels accepted" in noted(test)
     assert test.dataframe[0].value["Accepted"].sum() == accepted and not unexplained(test)
@@ -95,7 +95,7 @@ def test_the_promise_the_filters_and_the_workbook_are_the_librarys(visit):
     assert ids_in(part(test, "predictions")) == having[:8].tolist()
     control(test, "Search").set_value(having.iloc[-1]).run()
     assert ids_in(part(test, "predictions")) == [having.iloc[-1]]
-    sheets = pd.read_excel(BytesIO(downloaded_by(test, "Excel")[1]), None)
+    sheets = pd.read_excel(BytesIO(downloaded_by(test, "Excel")[1]), None, engine="openpyxl")
     answers, about = sheets.values()
     assert answers["bag"].astype(str).tolist() == expected["bag"].tolist()
     assert data.only_labelled().digest in about.to_csv()
@@ -110,10 +110,10 @@ def test_a_model_of_another_release_says_so(visit):
 def test_after_a_persons_label_a_check_makes_the_promise_and_all_labels_has_both(
     visit, monkeypatch
 ):
-    whole, browser = learnable(400), new_secret()
+    whole, browser = learnable(250), new_secret()
     name = url(visit("study", partly_labelled(whole, 150), browser=browser))["dataset"]
     decide(browser, name, [{"label": {"151": whole.labels_of(150)}}])
-    choices = {"labeller": "set-kernel", "precision": 0.8, "predict_view": "answers"}
+    choices = {"labeller": "miml-knn", "precision": 0.7, "predict_view": "answers"}
     test = visit("predict", browser=browser, dataset=name, **choices)
     assert "before a check" in noted(test) and not test.success
     monkeypatch.setattr(check, "SHORTEST_LOOK_SECONDS", np.inf)

@@ -16,17 +16,17 @@ from pages.server.web import new_secret
 from tests.brute_force import learnable, partly_labelled
 from tests.pages.reading import button, control, downloaded_by, go, markup, url
 
-DATA = learnable(60)
+DATA = learnable(36)
 # By address: words that tell the view from the one that the page opens on.
 VIEWS = {
     "sweep?learned=nca&nca.max_iter=3&r_range=2,4&c_range=0,2&nested=true": "estimate for NCA",
-    "sweep?question=size&grid.algorithm=ml-knn&grid.training_size=20,40": "part of the next larger",
+    "sweep?question=size&grid.algorithm=ml-knn&grid.training_size=12,24": "part of the next larger",
     "sweep?question=distance&grid.scaling=unit,none&grid.distance=minimal,maximal": "scaling = ",
     "compare?algorithms=miml-knn,ml-knn&baseline=ml-knn&measure=micro_f1": "Difference in Micro F1",
     "compare?algorithms=miml-knn,ml-knn,citation-knn&compare_view=labels&first=citation-knn"
     "&rival=ml-knn&label=label2": "One label: label2",
     "compare?algorithms=miml-knn,ml-knn&scope=sets&sets={own}": "Mean rank",
-    "neighbors?order=helped&right=euclidean,distance=maximal&fold=2": "better on the right",
+    "neighbors?order=helped&left=distance=maximal&right=euclidean&fold=2": "better on the right",
     "neighbors?bag=3&off=3:1&flip=label1&algorithm=citation-knn": "with every instance it was",
     "neighbors?bag=3&side=Euclidean&pair={last}": "to bag {last}.",
     "neighbors?view=map&color=:errors&selected=3": "no mistake",
@@ -58,7 +58,7 @@ def test_every_command_of_a_view_is_tried_here():
 
 @pytest.mark.parametrize("address", VIEWS)
 def test_page_pin_file_and_command_agree(visit, tmp_path, capsys, address):
-    data, browser = partly_labelled(DATA, 40) if "all=" in address else DATA, new_secret()
+    data, browser = partly_labelled(DATA, 24) if "all=" in address else DATA, new_secret()
     page, query = address.split("?")
     choices = dict(parse_qsl(query)) | ({} if "scope" in query else {"folds": "3"})
     late = {key: value for key, value in choices.items() if "{" in value}

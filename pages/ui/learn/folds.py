@@ -53,7 +53,7 @@ def _so_far(draws: list[Draw]) -> str:
             "<section><p>One draw is luck too. Draw a few more, and watch the means.</p></section>"
         )
     rows = (
-        (title, fixed(fmean(getattr(one, name) for one in draws)))
+        (title, fixed(fmean(getattr(draw, name) for draw in draws)))
         for name, (title, _) in _FIGURES.items()
     )
     return readout(f"The mean of {counted(len(draws), 'draw')}", rows, "means") + (
@@ -79,16 +79,16 @@ def _cells(found: Draw) -> str:
 
 def _cell(value: float, shade: float, is_best: bool) -> str:
     color = palette.translucent(palette.color(0), round(0.55 * shade, 2))
-    text = fixed(value) + " ★" * is_best
-    return f'<td class="{"best" * is_best}" style="background:{color}">{text}</td>'
+    kind, text = ("best", f"{fixed(value)} ★") if is_best else ("", fixed(value))
+    return f'<td class="{kind}" style="background:{color}">{text}</td>'
 
 
 def _folds() -> str:
     """Each round's training folds, with its test fold among them."""
     rounds = (
-        "".join(f'<i class="{"test" * (fold == tested)}"></i>' for fold in range(N_FOLDS))
+        "".join(f'<i class="{"test" if fold == tested else ""}"></i>' for fold in range(N_FOLDS))
         for tested in range(N_FOLDS)
     )
-    strips = "".join(f"<span>{one}</span>" for one in rounds)
+    strips = "".join(f"<span>{strip}</span>" for strip in rounds)
     lead = f"<small>{N_FOLDS} rounds, each with its test fold:</small>"
     return f'<div class="rounds">{lead}{strips}</div>'

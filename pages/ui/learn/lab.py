@@ -24,10 +24,10 @@ def show() -> None:
     )
     exercises = list(enumerate(EXERCISES.values(), 1))
     for start in range(0, len(exercises), 2):
-        for column, (number, one) in zip(st.columns(2), exercises[start:], strict=False):
+        for column, (number, exercise) in zip(st.columns(2), exercises[start:], strict=False):
             with column.container(gap=None):
-                _link(one, f"**{number}. {one.title}**")
-                st.caption(f"{one.question} ({one.minutes} minutes)")
+                _link(exercise, f"**{number}. {exercise.title}**")
+                st.caption(f"{exercise.question} ({exercise.minutes} minutes)")
 
 
 def reminder() -> None:

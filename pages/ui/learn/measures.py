@@ -45,7 +45,7 @@ def _ranking() -> tuple[Stage, str]:
     for place, label in enumerate(order):
         at, is_true = (_LABELS_AT, -place), label in TRUE_LABELS
         color = palette.LEARNED if is_true else palette.EUCLIDEAN
-        face = plane.pill(at, "✓ " * is_true + label, color, (190, 34))
+        face = plane.pill(at, f"✓ {label}" if is_true else label, color, (190, 34))
         plane.add(plane.text((1.2, -place), f"{place + 1}.", "name"))
         plane.handle(label, at, face, partial(_moved, label), free="y", step=1)
     plane.handle(

@@ -109,7 +109,7 @@ def draw_matches(stage: Stage, first: Floats, second: Floats, *, lengths: bool =
         ends = np.array([first[pair.first], second[pair.second]])
         stage.add(stage.line(ends, "tie" if pair.share else "tie unused"))
         if lengths:
-            twice = " × 2" * (pair.arrow == "↔" and distance().pool is np.add)
+            twice = " × 2" if pair.arrow == "↔" and distance().pool is np.add else ""
             x, y = (ends[1] - ends[0]) / (pair.distance or 1)
             aside = np.array([y * 38, -x * 15]) / stage.scale
             aside *= np.sign(aside @ (ends.mean(axis=0) - second.mean(axis=0))) or 1
@@ -121,7 +121,11 @@ def draw_matches(stage: Stage, first: Floats, second: Floats, *, lengths: bool =
 
 def every_distance(title: str, first: Floats, second: Floats) -> str:
     rows = (
-        (name, "▸ " * (one == kind()) + fixed(match_instances(first, second, one).distance, 2))
-        for one, name in DISTANCES.items()
+        (
+            name,
+            ("▸ " if other == kind() else "")
+            + fixed(match_instances(first, second, other).distance, 2),
+        )
+        for other, name in DISTANCES.items()
     )
     return readout(title, rows, "distances")

@@ -48,7 +48,7 @@ class Stage:
     def line(self, places: Any, look: str, color: str = "", *, closed: bool = False) -> str:
         corners = self.drawn(places)
         self._inked.append(np.linspace(corners, np.roll(corners, 1, 0), 24).reshape(-1, 2))
-        path = "L".join(f"{x:.1f} {y:.1f}" for x, y in corners) + "z" * closed
+        path = "L".join(f"{x:.1f} {y:.1f}" for x, y in corners) + ("z" if closed else "")
         return f'<path class="{look}" style="--color:{color}" d="M{path}"/>'
 
     def mark(self, place: Any, size: float, color: str, shape: int = 0, start: Any = None) -> str:
@@ -58,7 +58,7 @@ class Stage:
             for at in (place, place if start is None else start)
         )
         return (
-            f'<path class="mark{" glides" * (start is not None)}" d="{_SHAPES[shape]}" '
+            f'<path class="mark{"" if start is None else " glides"}" d="{_SHAPES[shape]}" '
             f'style="--color:{color};--size:{size};translate:{here};--start:{there}"/>'
         )
 

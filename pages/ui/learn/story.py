@@ -15,7 +15,7 @@ def _telling_example(data: Dataset) -> int:
     """A bag with several labels, something in every patch, and no warning."""
     merit = data.labels.sum(axis=1).clip(max=3)
     if data.instance_labels is not None:
-        merit += [own.any(axis=1).all() for own in data.instance_labels]
+        merit += [truth.any(axis=1).all() for truth in data.instance_labels]
     merit[list(data.bag_notes)] = 0
     return int(np.argmax(merit))
 
@@ -24,7 +24,8 @@ def picture_to_labels() -> str:
     data = selection.current().data
     medium = None if data is None else medium_of(data, selection.current().workspace)
     if medium is None or not medium.cuts_into_patches:
-        medium = medium_of(sets.catalog_set(DEFAULT_DATASET), sets.workspace_of(DEFAULT_DATASET))
+        data, _ = sets.catalog_set(DEFAULT_DATASET)
+        medium = medium_of(data, sets.workspace_of(DEFAULT_DATASET))
     data = medium.data
     bag = _telling_example(data)
     parts = [medium.instance_card(bag, number, "") for number in range(min(16, data.sizes[bag]))]

@@ -12,7 +12,7 @@ from miml_core.explain import MetricAnalysis, analyze_metric
 from miml_core.models import LEARNERS, Stage, owner_title
 from miml_core.views.charts import metric as charts
 from miml_core.views.words import describe_parameters
-from pages.server.jobs import Job
+from pages.server.jobs import Job, Task
 from pages.ui import display, parameters, selection, session, work
 from pages.ui.text import plain
 
@@ -57,7 +57,7 @@ def analyses(
         except MIMLError as error:  # The other learner may still work.
             return str(error)
 
-    names = {
+    names: dict[Task[object], str] = {
         work.task(
             selection.result_key(experiment, "metric", fold, entry.estimator[0]),
             f"{owner_title(name)} on {experiment.data.name}",

@@ -181,19 +181,19 @@ def _values(
 ) -> Sequence[object]:
     """Draw the control of the values that one axis takes. `drawn` are the algorithms in view."""
     about, key, present = swept_parameter(name, algorithm), name, None
+    if not is_setting(name, algorithm):
+        owner, parameter = owner_of(name, algorithm)
+        key, present = f"{owner}.{parameter}", parameters.chosen(experiment, owner)[parameter]
+    elif name == "training_size":
+        present = _fewest_bags(experiment, drawn)
+    usual = about.values_to_try(present, experiment.fewest_training_bags)
     lists: dict[str, Mapping[str, str]] = {
         "metric": {str(spec): spec.title for spec in learner_specs()},
         "scaling": SCALINGS,
         "distance": {distance: short_name(distance) for distance in OFFERED_DISTANCES},
     }
-    if not is_setting(name, algorithm):
-        owner, parameter = owner_of(name, algorithm)
-        key, present = f"{owner}.{parameter}", parameters.chosen(experiment, owner)[parameter]
-    elif name in lists:
-        return _several(name, lists[name], about.grid)
-    elif name == "training_size":
-        present = _fewest_bags(experiment, drawn)
-    usual = about.values_to_try(present, experiment.fewest_training_bags)
+    if key in lists:
+        return _several(key, lists[key], usual)
     return _typed_values(f"grid.{key}", about, usual)
 
 
