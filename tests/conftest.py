@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from miml_core import load_dataset
+from tests.tiny_model import write_tiny_dinov2
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None)
 settings.load_profile("quick")
@@ -21,7 +22,9 @@ def pytest_collection_modifyitems(items):
     """Whatever needs Chromium or a download is left to `make test-slow`."""
     for item in items:
         named = item.callspec.params["name"] if "named_set" in item.fixturenames else BUNDLED[0]
-        if {"open_page", "downloaded"} & set(item.fixturenames) or named not in BUNDLED:
+        if {"open_page", "downloaded", "real_models"} & set(
+            item.fixturenames
+        ) or named not in BUNDLED:
             item.add_marker(pytest.mark.slow)
 
 
@@ -31,7 +34,14 @@ def own_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MIML_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         patch.setenv("MIML_MIRROR", MIRROR or str(tmp_path_factory.mktemp("empty-mirror")))
+        patch.setenv("MIML_DINOV2", write_tiny_dinov2(tmp_path_factory.mktemp("model")))
         yield
+
+
+@pytest.fixture
+def real_models(monkeypatch):
+    """Use the hub's DINOv2 in place of the tiny one. This may download it."""
+    monkeypatch.delenv("MIML_DINOV2")
 
 
 @pytest.fixture(scope="session")

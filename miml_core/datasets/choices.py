@@ -25,20 +25,21 @@ SPLITS = {
     "grouped": "Grouped",
 }
 PICTURE_GENERATORS = {
+    "dinov2-regions": "DINOv2 regions: the things in a photo",
     "grid-2": "2 × 2 grid: color, texture, shape",
     "grid-3": "3 × 3 grid: color, texture, shape",
     "grid-4": "4 × 4 grid: color, texture, shape",
     "sbn": "SBN: blobs with their neighbors",
     "slic": "SLIC regions",
-    "dinov2": "DINOv2 patches (optional extra)",
+    "dinov2": "DINOv2 on a 3 × 3 grid",
 }
 TEXT_GENERATORS = {
     "tfidf": "TF-IDF: each passage's words",
-    "minilm": "MiniLM: each passage's meaning (optional extra)",
+    "minilm": "MiniLM: each passage's meaning",
 }
 TILE_GENERATORS = {
     "tiles": "Each picture is an instance: color, texture, shape",
-    "tiles-dinov2": "Each picture is an instance: DINOv2 (optional extra)",
+    "tiles-dinov2": "Each picture is an instance: DINOv2",
 }
 
 SOUND_GENERATORS = {

@@ -1,9 +1,12 @@
 from .bagging import generators_for as generators_for
 from .bagging import rebag as rebag
+from .pictures.dinov2 import patch_terms as patch_terms
 from .pictures.regions import anchors as anchors
 from .pictures.regions import borders as borders
 from .pictures.regions import patch as patch
 from .pictures.regions import tinted as tinted
+from .pretrained import DINOV2 as DINOV2
+from .pretrained import download_notice as download_notice
 from .sounds.audio_options import AudioOptions as AudioOptions
 from .sounds.decoding import open_sound as open_sound
 from .sounds.decoding import playable as playable

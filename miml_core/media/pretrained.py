@@ -1,33 +1,122 @@
-"""Loading the models behind the optional generators."""
+"""Where the pretrained models' files come from: Hugging Face's cache, its hub, or a folder."""
 
 import os
-from functools import lru_cache
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import report
 
 
-def pretrained(extra: str, hub_name: str, part: str = "AutoModel") -> Any:
-    """Load a model or its tokenizer from Hugging Face, or from the folder in MIML_<EXTRA>."""
-    variable = f"MIML_{extra.upper()}"
-    source = os.environ.get(variable) or hub_name
-    try:
-        return _load(source, part)
-    except ImportError as error:
-        raise MIMLError(
-            f'{extra} is an optional extra. In the project folder, run: pip install ".[{extra}]"'
-        ) from error
-    except (OSError, ValueError) as error:
-        raise MIMLError(
-            f"The model {source} could not be loaded. Check the connection, or set {variable} "
-            "to a folder that holds its files, with model.safetensors."
-        ) from error
+@dataclass(frozen=True)
+class Pretrained:
+    """A model on the hub, at one revision.
+
+    `name` is what `miml fetch` calls it, and `fallback` is a generator that does without it.
+    """
+
+    name: str
+    title: str
+    repository: str
+    revision: str
+    megabytes: int
+    fallback: str
+    files: tuple[str, ...] = ("config.json", "model.safetensors")
+
+    @property
+    def variable(self) -> str:
+        """The environment variable that names a folder to use in place of the hub."""
+        return f"MIML_{self.name.upper()}"
+
+    def local_folder(self) -> Path | None:
+        """Return the folder with the model's files if there is one, without using the network."""
+        from huggingface_hub import try_to_load_from_cache
+
+        if chosen := os.environ.get(self.variable):
+            return Path(chosen).expanduser()
+        for file in self.files:
+            path = try_to_load_from_cache(self.repository, file, revision=self.revision)
+            if not isinstance(path, str):
+                return None
+        return Path(str(path)).parent
+
+    def folder(self) -> Path:
+        """Return the folder with the model's files, and download them first if need be."""
+        return self.local_folder() or self._download()
+
+    def _download(self) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        task, size = f"Downloading {self.title} ({self.megabytes} MB)", self.megabytes * 1e6
+
+        class Reporter(tqdm):
+            """Takes the place of the hub's progress bar, so that the download can be stopped."""
+
+            def __init__(self, initial: int = 0, **_: object) -> None:
+                super().__init__(disable=True, initial=initial)
+
+            def update(self, n: float | None = 1) -> None:
+                self.n += n or 0
+                report(task, min(self.n / size, 0.99))
+
+        report(task, 0.0)
+        try:
+            for file in self.files:
+                path = hf_hub_download(
+                    self.repository, file, revision=self.revision, tqdm_class=Reporter
+                )
+        except Exception as error:  # The hub's two transports share no type of error.
+            raise self.failure(f"could not be downloaded: {_reason(error)}") from error
+        return Path(path).parent
+
+    def failure(self, what_happened: str) -> MIMLError:
+        """Make the error for a model that cannot be had, with the ways out."""
+        return MIMLError(
+            f"The model {self.title} {what_happened}. Try again, or set {self.variable} to a "
+            f"folder with the {', '.join(self.files)} of {self.repository}. To do without it, set "
+            f"generator (--generator) to {self.fallback}."
+        )
 
 
-@lru_cache(maxsize=3)
-def _load(source: str, part: str) -> Any:
-    import torch  # noqa: F401  (transformers imports without it, then fails later)
-    import transformers
+def _reason(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename} cannot be written ({error.strerror})"
+    for cause in (error, error.__cause__):
+        if (response := getattr(cause, "response", None)) is not None:
+            return f"Hugging Face answered {response.status_code}"
+    return "Hugging Face cannot be reached, or the transfer broke off"
 
-    weights = {} if part == "AutoTokenizer" else {"use_safetensors": True}
-    return getattr(transformers, part).from_pretrained(source, **weights)
+
+DINOV2 = Pretrained(
+    "dinov2",
+    "DINOv2",
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    megabytes=88,
+    fallback="grid-3 (color features), or for tiles to tiles",
+)
+MINILM = Pretrained(
+    "minilm",
+    "MiniLM",
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    megabytes=91,
+    fallback="tfidf",
+    files=("config.json", "tokenizer.json", "model.safetensors"),
+)
+MODELS = {model.name: model for model in (DINOV2, MINILM)}
+
+
+def model_of(generator: str | None) -> Pretrained | None:
+    """Return the model that a generator needs, which is a word of its name."""
+    return next(filter(None, map(MODELS.get, str(generator).split("-"))), None)
+
+
+def download_notice(generator: str | None) -> str:
+    """Announce the download that a generator would start. It is empty if there is none."""
+    model = model_of(generator)
+    if model is None or model.local_folder():
+        return ""
+    return f"This first downloads the model {model.title} ({model.megabytes} MB), once."

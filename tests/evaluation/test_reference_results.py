@@ -162,8 +162,7 @@ def test_our_sbn_bags_do_as_well_as_the_distributed_ones(downloaded):
     # The aim is a loss of at most 0.02. On 100 photos it is missed, as docs/results.md says.
     [(100, 0.9, 0.99, 0.04), pytest.param(300, 0.95, 0.98, 0.02, marks=MORE_SETS)],
 )
-def test_dinov2_bags(downloaded, size, least, most, loss):
-    pytest.importorskip("transformers", reason="needs the dinov2 extra")
+def test_dinov2_bags(downloaded, real_models, size, least, most, loss):
     data = rebag(downloaded("scene-repaired").sample(size), "dinov2")
     plain, learned = precision(data, ["miml-knn", "miml-knn+metric"])
     assert least <= plain <= most and learned >= plain - loss

@@ -150,7 +150,6 @@ def test_passages_cover_every_word_once(text):
 
 @pytest.mark.slow
 def test_minilm_knows_words_that_mean_the_same():
-    pytest.importorskip("transformers", reason="needs the minilm extra")
     texts = ["A ship sails the ocean.", "Boats cross a sea.", "Taxes rose last year."]
     table = document_table(rows=[(n, text, "ab"[n % 2]) for n, text in enumerate(texts)])
     ship, boats, taxes = np.concatenate(read({"t.csv": table}, generator="minilm").bags)

@@ -1,6 +1,6 @@
 """What every bag generator for pictures provides."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +13,14 @@ from miml_core.datasets.medium import Regions
 class PictureGenerator(NamedTuple):
     """Cuts pictures into instances.
 
-    `describe` takes some pictures, and gives each one's bag and regions. `scaling` is the one that
-    suits the features.
+    `describe` gives a picture's bag and regions. `scaling` is the one that suits the features.
+    A slow generator has a `key`, which tells its model from others, so that its bags can be kept.
     """
 
-    describe: Callable[[Sequence[Image]], Iterable[tuple[Floats, Regions]]]
+    describe: Callable[[Image], tuple[Floats, Regions]]
     feature_names: Sequence[str]
     scaling: str = "standard"
-    uses_all_cores: bool = False
+    key: str | None = None
 
 
 def grid_regions(rows: int, columns: int | None = None) -> Regions:

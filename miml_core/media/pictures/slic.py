@@ -1,7 +1,5 @@
 """Up to ten SLIC regions a picture, each with its size, position, shape, color and texture."""
 
-from functools import partial
-
 import numpy as np
 from PIL import Image
 from scipy import ndimage
@@ -9,7 +7,6 @@ from skimage.segmentation import slic
 
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.medium import Regions
-from miml_core.datasets.picture_files import encode_picture
 from miml_core.media.pictures.color import (
     COLOR_NAMES,
     LIGHTNESS,
@@ -17,6 +14,7 @@ from miml_core.media.pictures.color import (
     color_statistics,
 )
 from miml_core.media.pictures.generator import PictureGenerator
+from miml_core.media.pictures.segments import keeping, regions_of
 
 _MOST_REGIONS = 10
 _LONGEST_SIDE = 96
@@ -36,7 +34,7 @@ _FEATURE_NAMES = [
 
 def slic_generator() -> PictureGenerator:
     """Make the generator of regions of similar color."""
-    return PictureGenerator(partial(map, _describe), _FEATURE_NAMES)
+    return PictureGenerator(_describe, _FEATURE_NAMES)
 
 
 def _textures(lightness: Floats) -> Floats:
@@ -56,10 +54,7 @@ def _segments(lab: Floats) -> np.ndarray:
     segments = slic(lab, _MOST_REGIONS, 0.15, sigma=1, convert2lab=False, start_label=0)
     largest = np.argsort(-np.bincount(segments.ravel()), kind="stable")[:_MOST_REGIONS]
     # Pixels of any region past the tenth join the nearest region that stays.
-    nearest = ndimage.distance_transform_edt(
-        ~np.isin(segments, largest), return_distances=False, return_indices=True
-    )
-    return np.unique(segments[tuple(nearest)], return_inverse=True)[1].reshape(segments.shape)
+    return keeping(segments, np.isin(segments, largest))
 
 
 def _describe(image: Image.Image) -> tuple[Floats, Regions]:
@@ -69,7 +64,7 @@ def _describe(image: Image.Image) -> tuple[Floats, Regions]:
     channels = color_channels(image.resize((width, height)))
     segments = _segments(channels[..., LIGHTNESS:])
     textures = _textures(channels[..., LIGHTNESS])
-    instances, boxes = [], []
+    instances = []
     for index in range(segments.max() + 1):
         inside = segments == index
         rows, columns = np.nonzero(inside)
@@ -78,6 +73,4 @@ def _describe(image: Image.Image) -> tuple[Floats, Regions]:
         instances.append(
             np.concatenate([place, color_statistics(channels[inside]), textures[inside].mean(0)])
         )
-        boxes.append([x.min(), y.min(), x.max() + 1 / width, y.max() + 1 / height])
-    stored = encode_picture(Image.fromarray(segments.astype(np.uint8)), "PNG")
-    return np.array(instances), Regions(np.array(boxes), stored)
+    return np.array(instances), regions_of(segments)

@@ -11,16 +11,15 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
+from miml_core._runtime.parallel import in_threads
 from miml_core._runtime.progress import report
+from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Floats, Indices, unstack
 from miml_core.datasets.dataset import Dataset, Presets
-from miml_core.media.pretrained import pretrained
+from miml_core.media.encoder import TextEncoder
 from miml_core.media.texts.documents import MOST_WORDS, count_words, cut_passages, term_of, words
 
 _MOST_TERMS = 1000
-_SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_MOST_TOKENS = 256
-_BATCH = 32
 
 
 def text_bags(texts: Sequence[str], generator: str, like: Dataset | None) -> dict:
@@ -93,29 +92,9 @@ def _tf_idf_like(like: Dataset, passages: Sequence[str]) -> Floats:
 
 def _embeddings(passages: Sequence[str]) -> tuple[Floats, list[str]]:
     """Describe each passage by the mean of the sentence model's token vectors."""
-    task = f"Reading {len(passages):,} passages with MiniLM"
-    report(task, 0.0)
-    model = pretrained("minilm", _SENTENCE_MODEL)
-    tokenizer = pretrained("minilm", _SENTENCE_MODEL, "AutoTokenizer")
-    import torch
-
-    n_features = model.config.hidden_size
-    check_counts(instances=len(passages), features=n_features)
-    instances = np.empty((len(passages), n_features))
-    # Passages of like length share a batch, which then needs little padding.
-    order = np.argsort(list(map(len, passages)), kind="stable")
-    for start in range(0, len(order), _BATCH):
-        rows = order[start : start + _BATCH]
-        tokens = tokenizer(
-            [passages[row] for row in rows],
-            padding=True,
-            truncation=True,
-            max_length=_MOST_TOKENS,
-            return_tensors="pt",
-        )
-        with torch.inference_mode():
-            is_token = tokens["attention_mask"][..., None]
-            vectors = (model(**tokens).last_hidden_state * is_token).sum(1) / is_token.sum(1)
-        instances[rows] = vectors.numpy()
-        report(task, (start + len(rows)) / len(order))
-    return instances, [f"MiniLM {number + 1}" for number in range(n_features)]
+    encoder = TextEncoder.load()
+    check_counts(instances=len(passages), features=encoder.n_features)
+    works = [partial(encoder, passage) for passage in passages]
+    with single_blas_thread():
+        instances = in_threads(works, f"Reading {len(passages):,} passages with MiniLM")
+    return np.array(instances), encoder.feature_names
