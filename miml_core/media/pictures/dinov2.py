@@ -110,13 +110,13 @@ def _segments(memberships: Floats, image: Image.Image) -> Indices:
     linear function of color, and a pixel takes the mean of the fits that cover it.
     """
 
-    def window_mean(values: Floats) -> Floats:
+    def window_mean(values: np.ndarray) -> Floats:
         return ndimage.uniform_filter(values, _WINDOW, axes=(0, 1))
 
     rows, columns = memberships.shape[:2]
     height, width = rows * _FITTING_PIXELS, columns * _FITTING_PIXELS
-    colors = np.asarray(image.resize((width, height)), float) / 255
-    guide: Floats = np.dstack([colors, np.ones((height, width))])[..., None]
+    colors = np.asarray(image.resize((width, height))) / 255
+    guide = np.dstack([colors, np.ones((height, width))])[..., None]
     gram = window_mean(guide * guide.mT) + np.diag([_RIDGE, _RIDGE, _RIDGE, 0])
     targets = window_mean(guide * bicubic(memberships, height, width)[:, :, None])
     fitted = (window_mean(np.linalg.solve(gram, targets)) * guide).sum(axis=2)
