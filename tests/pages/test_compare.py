@@ -36,6 +36,7 @@ from tests.pages.reading import (
 )
 
 DATA = learnable(40)
+STOPPED = Hold(Estimate(0.0), was_stopped=True)
 
 
 def listed(test):
@@ -95,13 +96,14 @@ def test_a_senseless_parameter_is_refused_and_a_failing_algorithm_leaves_the_res
     assert "gamma" in test.error[0].value and "mimlsvm.gamma" not in url(test)
 
 
-def test_algorithms_are_added_by_the_list_the_hint_and_the_presets(visit):
-    test = visit("compare", learnable(16), algorithms="miml-knn", folds=2)
+def test_algorithms_are_added_by_the_list_the_hint_and_the_presets(visit, monkeypatch):
+    monkeypatch.setattr(work, "hold_on", lambda _: STOPPED)
+    test = visit("compare", DATA, algorithms="miml-knn")
     control(test, "Algorithms").select("miml-knn+nca").run()
-    assert url(test)["algorithms"] == "miml-knn,miml-knn+nca"
-    assert listed(button(test, "Add two").click().run())[2:4] == ["Set kernel", "Pooled forest"]
+    button(test, "Add two").click().run()
+    assert url(test)["algorithms"] == "miml-knn,miml-knn+nca,set-kernel,pooled-forest"
     button(test, "The fastest").click().run()
-    assert listed(test)[:-1] == list(map(title_of, LINEUPS["The fastest"]))
+    assert url(test)["algorithms"] == ",".join(LINEUPS["The fastest"])
 
 
 @pytest.mark.slow
@@ -198,8 +200,7 @@ def test_a_preset_holds_for_its_own_scaling_and_papers_shows_the_same_figure(
     go(test, scaling="standard", sample=100, folds=2)
     assert control(test, "Kernel gamma").value == "scale" and "gamma" not in str(url(test))
     # The table's other algorithms would take a minute.
-    stopped = Hold(Estimate(0.0), was_stopped=True)
-    monkeypatch.setattr(work, "hold_on", lambda task: None if "MIMLSVM" in task.title else stopped)
+    monkeypatch.setattr(work, "hold_on", lambda task: None if "MIMLSVM" in task.title else STOPPED)
     papers = open_address(test, "papers?result=scene").dataframe[0].value
     row = papers.query("Algorithm == 'MIMLSVM' and Measure == 'Coverage ↓'")
     assert means(row["Ours"]) == [coverage]

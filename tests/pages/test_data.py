@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from miml_core import Dataset
 from miml_core.catalog import CATALOG
 from tests.brute_force import learnable, partly_labelled
 from tests.pages.reading import (
@@ -75,6 +76,15 @@ def test_an_export_says_that_it_is_a_subsample_and_rebagging_opens_a_new_set(vis
     assert "subsample of 12" in noted(test) and "subsample" in downloaded_by(test, "Download")[0]
     button(test, "Re-bag").click().run()
     assert "12 bags, 15 features" in test.sidebar.caption[-1].value and test.success
+
+
+def test_a_near_duplicate_can_be_given_its_twins_labels(visit):
+    data = learnable(20)
+    twins = Dataset([*data.bags, data.bags[0]], [*data.labels, ~data.labels[0]])
+    test = visit("data", twins, data_view="audit", audit_list="duplicates")
+    assert ids_in(markup(test)) == ["21", "1"]
+    button(test, "Accept").click().run()
+    assert control(test, "Its labels (changed)").value == data.labels_of(0)
 
 
 def test_the_audit_offers_folds_only_where_it_uses_them(visit):

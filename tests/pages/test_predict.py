@@ -79,6 +79,7 @@ def test_stored_decisions_count_on_every_page_and_keep_their_source(visit):
     assert [card["id"] for card in desk(test)["cards"]] == expected.index[:6].tolist()
     sources = pd.read_csv(BytesIO(downloaded_by(test, "Labels so far")[1])).iloc[:, 2]
     assert sources.fillna("").tolist() == ["person"] * 30 + [""] * 30
+    assert control(test, "Its name").set_value(WHOLE.label_names[1]).run().error
     control(test, "Its name").set_value("Oak").run()
     assert desk(test)["labels"][0]["name"] == "Oak"
     assert visit("compare", browser=browser, dataset=name, algorithms="ml-knn", folds=2).dataframe

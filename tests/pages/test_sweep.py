@@ -9,12 +9,14 @@ import pandas as pd
 import pytest
 
 from miml_core import MIMLSVM, Tuned, compare, sweep, write_dataset
+from miml_core._runtime.progress import Estimate
 from miml_core._runtime.wording import fixed, plus_minus
 from miml_core.cli import main
 from miml_core.evaluation import Experiment, Sweep, summarize_sweep
 from miml_core.models import ALGORITHMS, PAPER_MEASURES, REFERENCE
 from miml_core.views.charts import sweep as charts
-from pages.ui import address, display
+from pages.server.jobs import Hold
+from pages.ui import address, display, work
 from tests.brute_force import learnable
 from tests.pages.reading import (
     as_shown,
@@ -99,6 +101,15 @@ def test_a_ready_question_draws_the_librarys_curves(visit, question, curve, opti
     assert len(values) > 2 and len(bands) == (question != "distance") and not unexplained(test)
     for band in bands:
         np.testing.assert_allclose(band["y"][: len(values)], cells.mean() + cells.std())
+
+
+def test_picking_the_curves_name_for_the_axis_swaps_the_two(visit, monkeypatch):
+    monkeypatch.setattr(work, "hold_on", lambda _: Hold(Estimate(0.0), was_stopped=True))
+    test = visit("sweep", DATA, question="noise")
+    control(test, "Along the axis").select("algorithm").run()
+    assert (url(test)["curves"], url(test)["along"]) == ("label_noise", "algorithm")
+    swept = [word.partition("=")[0] for word in command(test) if "=" in word]
+    assert swept == ["label_noise", "algorithm"] and "question" not in url(test)
 
 
 def test_more_data_is_tried_with_the_r_and_c_in_use_and_says_them(visit):
