@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from pkgutil import resolve_name
 
 from miml_core._runtime.errors import MIMLError
@@ -24,21 +24,26 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.catch_warnings(),
         ):
             # Threads and folds can raise one warning many times, and it is said once.
-            note = cache(partial(complain, "note"))
-            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            note_once = cache(note)
+            warnings.showwarning = lambda message, *_, **__: note_once(str(message))
             resolve_name(f"{__name__}.{arguments.handler}")(arguments)
     except BrokenPipeError:
         # The reader left, as `head` does. Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (MIMLError, OSError) as error:
-        complain("error", error)
+        _say("error", str(error))
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         return 130
     return 0
 
 
-def complain(kind: str, message: object) -> None:
-    """Print a note or an error as one line on standard error."""
-    print(f"miml: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
+def note(*messages: str | None) -> None:
+    """Print each message that is not empty as one line on standard error."""
+    for message in filter(None, messages):
+        _say("note", message)
+
+
+def _say(kind: str, message: str) -> None:
+    print(f"miml: {kind}: {' '.join(message.split())}", file=sys.stderr)

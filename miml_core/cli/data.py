@@ -20,7 +20,7 @@ from miml_core.catalog.named_sets import (
     load_dataset,
     needed_downloads,
 )
-from miml_core.cli import complain
+from miml_core.cli import note
 from miml_core.cli.output import show
 from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
@@ -111,7 +111,7 @@ def _fetched(name: str) -> Dataset:
 
 def save_set(data: Dataset, file: str) -> None:
     for path in write_dataset(data, typed_path(file)):
-        complain("note", f"wrote {path}")
+        note(f"wrote {path}")
 
 
 def fetch(arguments: Namespace) -> None:

@@ -162,17 +162,17 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
-    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, handler: str, summary: str) -> argparse.ArgumentParser:
         # No abbreviations: a flag added later could make one ambiguous and break a script.
         added = commands.add_parser(
             name, help=summary, description=summary, allow_abbrev=False, add_help=not for_files
         )
-        added.set_defaults(handler=f"{module}:{name}")
+        added.set_defaults(handler=handler)
         return added
 
     for name, request in REQUESTS.items():
-        view = command(name, "viewing", str(request.__doc__).lower().rstrip("."))
-        view.set_defaults(handler="labels:audit" if name == "audit" else "viewing:show_view")
+        handler = "labels:audit" if name == "audit" else "viewing:show_view"
+        view = command(name, handler, str(request.__doc__).lower().rstrip("."))
         _add_request(view, request)
         if not for_files:
             _add_outputs(view, name)
@@ -182,7 +182,7 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     parser.add_argument(
         "--version", action=_Version, nargs=0, help="show the release, and what measures distances"
     )
-    app = command("app", "serving", "serve the dashboard")
+    app = command("app", "serving:app", "serve the dashboard")
     _add_data(app, "*")
     app.add_argument(
         "--port", type=_number_from(1, 2**16 - 1), help="default: 8501, or the next free one"
@@ -209,21 +209,23 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
         help="write neither uploads nor their results to disk; they end with the server",
     )
 
-    stored = command("stored", "stored", "list the sets, labels and pins that visitors keep here")
+    stored = command(
+        "stored", "stored:stored", "list the sets, labels and pins that visitors keep here"
+    )
     stored.add_argument("--export", metavar="FOLDER", help="write them out as ordinary files")
 
-    fetch = command("fetch", "data", "download catalog sets")
+    fetch = command("fetch", "data:fetch", "download catalog sets")
     fetch.add_argument("names", nargs="+", type=str.lower, metavar="NAME")
 
-    info = command("info", "data", "describe a data set")
+    info = command("info", "data:info", "describe a data set")
     _add_data(info)
     info.add_argument("--json", action="store_true")
 
-    convert = command("convert", "data", "write a data set in another format")
+    convert = command("convert", "data:convert", "write a data set in another format")
     _add_data(convert)
     convert.add_argument("output", metavar="OUTPUT", help="ends in .miml, .arff, .mat or .csv")
 
-    lab = command("lab", "teaching", "print the lab's exercises as a handout")
+    lab = command("lab", "teaching:lab", "print the lab's exercises as a handout")
     lab.add_argument("--answers", action="store_true", help="with the worked answers")
     lab.add_argument(
         "--server",
@@ -233,7 +235,9 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     )
     lab.add_argument("--html", metavar="FILE", help=_HTML)
 
-    report = command("report", "report", "make a study into one web page, or check such a page")
+    report = command(
+        "report", "report:report", "make a study into one web page, or check such a page"
+    )
     report.add_argument("file", metavar="FILE", help="a study, or with --check a report")
     report.add_argument("--output", metavar="FILE.html", help="default: the study's own name")
     report.add_argument(
@@ -241,6 +245,6 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     )
     _add_own_code(report, "which the file's commands may then use")
 
-    glossary = command("glossary", "teaching", "explain the words that the pages use")
+    glossary = command("glossary", "teaching:glossary", "explain the words that the pages use")
     glossary.add_argument("words", nargs="*", metavar="WORD", help="default: the main ideas")
     return parser

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from miml_core._runtime.progress import Progress, Watch, silent
 from miml_core._runtime.wording import time_needed
-from miml_core.cli import complain
+from miml_core.cli import note
 
 _ROUND_SECONDS, _QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 0.2, 1.0, 10.0
 _MEASURED_AFTER_SECONDS, _WORTH_A_NOTE_SECONDS = 2.0, 20.0
@@ -45,7 +45,7 @@ def _show(watch: Watch, is_over: Callable[[float], bool], advice: str) -> None:
             words = f"{task}, {time_needed(left)} left" if is_measured else task
             if advice and is_measured and left.seconds > _WORTH_A_NOTE_SECONDS:
                 bar.clear()
-                complain("note", f"this takes {time_needed(left)}; {advice}")
+                note(f"this takes {time_needed(left)}; {advice}")
                 advice = ""
             if not bar.disable:
                 bar.n = share

@@ -14,7 +14,7 @@ from miml_core._runtime.user_code import own_code
 from miml_core._runtime.wording import counted
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.catalog import CATALOG
-from miml_core.cli import complain
+from miml_core.cli import note
 from miml_core.cli.output import check_page_name, is_web_page, show
 from miml_core.cli.parser import build_parser, texts_of
 from miml_core.cli.viewing import long_work, request_of, sources_of, view_of, write_page
@@ -68,7 +68,7 @@ def computed(views: Sequence[StudyView], workspace: Workspace, folder: Path = Pa
         with _about(f"View {number}"):
             parsed.append((asked, *parsed_view(asked.command, folder)))
     for number, (asked, request, arguments) in enumerate(parsed, 1):
-        complain("note", f"view {number} of {len(views)}: {' '.join(asked.command[:2])}")
+        note(f"view {number} of {len(views)}: {' '.join(asked.command[:2])}")
         with _about(f"View {number}"):
             view = view_of(request, sources_of(request, arguments, workspace))
             with long_work():
@@ -104,8 +104,7 @@ def report(arguments: Namespace) -> None:
     output, workspace = arguments.output or str(path.with_suffix(".html")), process_workspace()
     check_page_name(output)
     write_page(output, study.title, computed(study.views, workspace, path.parent))
-    if workspace.disk_fault:
-        complain("note", workspace.disk_fault)
+    note(workspace.disk_fault)
 
 
 def _check(path: Path) -> None:
@@ -131,5 +130,5 @@ def _check(path: Path) -> None:
     if len(lines) > _MOST_LISTED:
         show(f"and {len(lines) - _MOST_LISTED:,} more")
     if f"miml {__version__}," not in page:
-        complain("note", "another release made this report, and may have laid it out otherwise.")
+        note("another release made this report, and may have laid it out otherwise.")
     raise MIMLError(f"Of the report's {count}, these differ: {len(lines):,}.")

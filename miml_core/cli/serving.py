@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from miml_core import neighbors
 from miml_core._runtime.files import project_root
-from miml_core.cli import complain
+from miml_core.cli import note
 from miml_core.cli.parser import texts_of
 from miml_core.datasets import Dataset
 from miml_core.models.registry import estimator_class, owners_in, require_classifier, spelled
@@ -21,7 +21,7 @@ def app(arguments: Namespace) -> None:
         base, *_ = owners = owners_in(name)
         require_classifier(base)
         for fault in {getattr(estimator_class(owner), "fault", None) for owner in owners} - {None}:
-            complain("note", f"{name} cannot be loaded yet. {fault}")
+            note(f"{name} cannot be loaded yet. {fault}")
     for name in distances:
         neighbors.as_distance(name)  # A fault then shows in the terminal.
     start = _start_set(arguments) if arguments.data else None

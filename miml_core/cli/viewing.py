@@ -10,7 +10,7 @@ from miml_core._runtime.files import typed_path
 from miml_core._runtime.outputs import refuse_if_in_use, remember_input, write_outputs
 from miml_core._runtime.progress import Progress, silent
 from miml_core._runtime.workspace import Workspace, process_workspace
-from miml_core.cli import complain
+from miml_core.cli import note
 from miml_core.cli.cluster import ClusterLost, cluster_at
 from miml_core.cli.data import (
     BAGGING_OPTIONS,
@@ -104,8 +104,8 @@ def sources_of(request: Request, arguments: Namespace, workspace: Workspace) -> 
     for words in named:
         whole = load(words, for_catalog if catalog_name(words) else options)
         data = whole.sample(request.sample, request.seed_for(whole)) if request.sample else whole
-        if request.folds is None and (note := subsample_note(whole, data)):
-            complain("note", note)
+        if request.folds is None:
+            note(subsample_note(whole, data))
         sets.append(data)
     if arguments.new:
         with long_work():
@@ -123,18 +123,13 @@ def view_of(request: Request, sources: Sequence[Source]) -> View[Request]:
     for experiment in experiments:
         left_out = None if isinstance(view, PredictView) else unlabelled_note(experiment)
         parted = group_warning(experiment)
-        _note(left_out, parted and f"{parted} Use --split grouped.", copies_note(experiment))
+        note(left_out, parted and f"{parted} Use --split grouped.", copies_note(experiment))
     return view
-
-
-def _note(*notes: str | None) -> None:
-    for note in filter(None, notes):
-        complain("note", note)
 
 
 def write_page(file: str, title: str, parts: Sequence[Part | Exercise]) -> None:
     write_outputs({typed_path(file): web_page(title, parts).encode()})
-    complain("note", f"wrote {file}")
+    note(f"wrote {file}")
 
 
 def show_view(arguments: Namespace) -> None:
@@ -153,14 +148,14 @@ def show_view(arguments: Namespace) -> None:
             show(describe_model(labeller))
             return
     view = view_of(request, sources)
-    with (
-        cluster_at(arguments.scheduler) as cluster,
-        long_work(cluster.check if cluster else silent),
-    ):
-        try:
+    try:  # Around the progress bar, since its check is what notices a cluster without workers.
+        with (
+            cluster_at(arguments.scheduler) as cluster,
+            long_work(cluster.check if cluster else silent),
+        ):
             failure = view.run(cluster.workers if cluster else arguments.jobs)
-        except ClusterLost as error:
-            failure = f"{error} The same command goes on from the folds that were finished."
+    except ClusterLost as error:
+        failure = f"{error} The same command goes on from the folds that were finished."
     with long_work():
         printed = _printed(view, arguments)
         notes = view.notes() if arguments.csv else []
@@ -169,7 +164,7 @@ def show_view(arguments: Namespace) -> None:
             write_page(arguments.html, "", [Part("", request.words(), saved_view(view))])
     if arguments.csv and getattr(request, "sample", None):
         notes += [f"these rows are of {experiment.data.name}." for experiment in view.experiments]
-    _note(*notes, workspace.disk_fault)
+    note(*notes, workspace.disk_fault)
     if arguments.csv or arguments.markdown or arguments.latex:
         use_utf8()
     if printed:
@@ -205,14 +200,14 @@ def _save_tables(view: View[Request], arguments: Namespace) -> None:
     if arguments.save_atlas and isinstance(view, NeighborsView):
         atlas = AtlasView(view.request, view.near)
         save_table(atlas.rows(), arguments.save_atlas)
-        _note(*atlas.notes())
+        note(*atlas.notes())
     # A run without any result must not replace an older file.
     if arguments.output and len((rows := view.rows()).columns):
         about = []
         if isinstance(view, PredictView):
             about = model_card(view.predictions.labeller, view.promise)
         save_table(rows, arguments.output, about)
-        _note(f"wrote {arguments.output}")
+        note(f"wrote {arguments.output}")
 
 
 def _save_choices(request: PredictRequest, sources: Sequence[Source], file: str) -> Labeller:

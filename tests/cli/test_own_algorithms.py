@@ -47,15 +47,15 @@ def losses(csv):
 @pytest.mark.slow
 def test_it_runs_with_suffixes_and_parameters(miml, file):
     names = "mine.py:Mine,mine.py:Mine+Metric+calibrated,label-prior"
-    words = "compare", file, "--algorithms", names, "--folds", 2
+    words = "compare", file, "--algorithms", names, "--folds=2", "--jobs=1"
     found = losses(miml(*words, "--csv")[1])
     assert list(found.index) == names.replace("Metric", "metric").split(",")
     assert found["mine.py:Mine"] == found["label-prior"]
     out = miml(*words, "--set", "mine.py:Mine.lift=9")[1]
     assert re.search(rf"\nMine +{1 - learnable().labels.mean():.3f}", out) and "lift = 9.0" in out
-    swept = miml("sweep", file, "--algorithm", "mine.py:Mine", "--grid", "lift=0,9", "--folds", 2)[
-        1
-    ]
+    swept = miml(
+        "sweep", file, "--algorithm", "mine.py:Mine", "--grid", "lift=0,9", "--folds=2", "--jobs=1"
+    )[1]
     assert f"9.0   {1 - learnable().labels.mean():.3f}" in swept
 
 
@@ -63,7 +63,9 @@ def test_it_runs_with_suffixes_and_parameters(miml, file):
 def test_a_package_in_the_working_folder_is_found(miml, file, tmp_path):
     (tmp_path / "lab_methods").mkdir()
     (tmp_path / "lab_methods" / "simple.py").write_text(MINE)
-    out = miml("compare", file, "--algorithms", "lab_methods.simple:Mine", "--folds", 2, "--csv")[1]
+    out = miml(
+        "compare", file, "--algorithms", "lab_methods.simple:Mine", "--folds=2", "--jobs=1", "--csv"
+    )[1]
     assert losses(out).item() == pytest.approx(
         compare(learnable(), [LabelPrior()], folds=2)["hamming_loss"].mean()
     )
@@ -98,11 +100,14 @@ def test_its_failure_is_one_line_with_its_place_and_the_others_finish(
 ):
     mine.write_text(MINE.replace(old, new))
     status, out, err = miml(
-        "compare", file, "--algorithms", "mine.py:Mine,miml-knn", "--folds", 2, "--csv"
+        "compare", file, "--algorithms", "mine.py:Mine,miml-knn", "--folds=2", "--jobs=1", "--csv"
     )
     [line] = [line for line in err.splitlines() if not line.endswith("...")]
     assert status == 1 and message in line and list(losses(out).index) == ["miml-knn"]
-    assert message in miml("sweep", file, "--algorithm", "mine.py:Mine", "--grid", "lift=0,1")[2]
+    assert (
+        message
+        in miml("sweep", file, "--algorithm", "mine.py:Mine", "--grid", "lift=0,1", "--jobs=1")[2]
+    )
 
 
 @pytest.mark.slow
@@ -110,7 +115,7 @@ def test_an_edit_to_anything_that_it_imports_shows_in_the_next_run(file, mine, t
     (tmp_path / "first.py").write_text("from second import LIFT")
     (tmp_path / "second.py").write_text("LIFT = -9")
     mine.write_text(MINE.replace("- 0.5", "+ __import__('first').LIFT"))
-    words = [sys.executable, "-m", "miml_core", "rank", file, "--folds", "2", "--csv"]
+    words = [sys.executable, "-m", "miml_core", "rank", file, "--folds=2", "--jobs=1", "--csv"]
 
     def loss():
         out = subprocess.check_output([*words, "--algorithms", "mine.py:Mine"], text=True)
@@ -123,7 +128,7 @@ def test_an_edit_to_anything_that_it_imports_shows_in_the_next_run(file, mine, t
 
 @pytest.mark.slow
 def test_it_reaches_workers_that_do_not_have_the_file(miml, file):
-    words = "compare", file, "--algorithms", "mine.py:Mine+metric", "--folds", 2, "--csv"
+    words = "compare", file, "--algorithms", "mine.py:Mine+metric", "--folds=2", "--csv"
     expected = losses(miml(*words)[1])
     with joblib.parallel_config(backend="loky"):
         pd.testing.assert_series_equal(losses(miml(*words)[1]), expected)
