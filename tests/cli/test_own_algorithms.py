@@ -102,7 +102,8 @@ def test_its_failure_is_one_line_with_its_place_and_the_others_finish(
     status, out, err = miml(
         "compare", file, "--algorithms", "mine.py:Mine,miml-knn", "--folds=2", "--jobs=1", "--csv"
     )
-    [line] = [line for line in err.splitlines() if not line.endswith("...")]
+    # On a busy machine there are also lines of progress, and advice on long work.
+    [line] = [line for line in err.splitlines() if not re.search(r"\.\.\.$|this takes", line)]
     assert status == 1 and message in line and list(losses(out).index) == ["miml-knn"]
     assert (
         message
