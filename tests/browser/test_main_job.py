@@ -74,14 +74,14 @@ def test_from_scenes_sweep_to_a_neighbors_explanation(open_page, real_server, do
     expect(page.get_by_text(f"from bag {query} to bag {reference}.")).to_be_visible()
     expect(page.get_by_text("From neighbors to answer: Euclidean")).to_be_attached()
 
-    neighbor = page.locator(".st-key-neighbors-Learned button").nth(1)
+    neighbor = page.locator(".st-key-neighbors .abreast > :last-child button").nth(1)
     followed = neighbor.locator(".id").inner_text().removeprefix("#")
     neighbor.click()
     expect(page.locator("h3").first).to_have_text(f"Training bag {followed}")
     expect(page).to_have_url(re.compile(f"bag={followed}"))
     settle(page)
     copy = open_page(page.url)
-    for key in ("query", "neighbors-Euclidean", "neighbors-Learned", "matches", "answer"):
+    for key in ("query", "neighbors", "matches", "answer"):
         part = f".st-key-{key}"
         expect(copy.locator(part)).to_have_text(page.locator(part).text_content())
     page.go_back()
@@ -113,5 +113,5 @@ def downloads_are_on_white_in_the_dark_theme(page, server):
     assert re.search(rb'<rect x="0" y="0"[^>]*fill: rgb\(255, 255, 255\); fill-opacity: 1', svg)
     assert set(re.findall(rb"<text[^>]*fill: (rgb\([^)]*\))", svg)) == {b"rgb(27, 37, 48)"}
     latex = download(page, "LaTeX", -1)[1].decode()
-    assert re.search("Significance tests of Average precision. earth: scaling none", latex)
+    assert re.search("Significance. earth: scaling none", latex)
     assert table(page, 1).filter(like="Difference").iloc[0, 0] in latex

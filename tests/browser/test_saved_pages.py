@@ -1,5 +1,7 @@
 """Saved web pages, opened from disk without a network."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -32,15 +34,21 @@ def test_a_pinned_study_has_live_charts_and_neighbors_that_open(
     move_to(page, "neighbors?dataset=outfits&sample=200")
     queries = page.locator(".case > .card .id").all_inner_texts()
     click(page, "Pin")
+    move_to(page, "neighbors?dataset=outfits&sample=200&view=map")
+    click(page, "Pin")
     click(page, "Pinned: open your study")
     page.reload()
     expect(page.locator(".case > .card .id")).to_have_text(queries)
+    # The click that follows the typing at once must not be lost, nor leave the note out.
+    page.get_by_role("textbox", name="Note").first.press_sequentially("Typed just now")
     (file := tmp_path / "report.html").write_bytes(download(page, "Report")[1])
     assert file.stat().st_size < 10e6
     click(page, "Reopen")
     assert "/sweep" in page.url and "folds=3" in page.url
 
     saved = from_disk(file)
+    expect(saved.locator(".remark").first).to_have_text("Typed just now")
+    expect(saved.locator(".atlas .tile").first).to_have_css("background-image", re.compile("blob:"))
     lines = saved.locator(".chart").first.locator(".scatterlayer .js-line")
     expect(lines).to_have_count(30)
     saved.locator(".legendtoggle").first.click()
