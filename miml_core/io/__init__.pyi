@@ -8,7 +8,6 @@ from .options import OPTIONS as OPTIONS
 from .options import Choice as Choice
 from .options import ReadOptions as ReadOptions
 from .options import option_name as option_name
-from .reading import Reading as Reading
 from .reading import inspect_upload as inspect_upload
 from .report import ReadReport as ReadReport
 from .writing.exports import FORMATS as FORMATS

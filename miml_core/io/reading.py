@@ -20,8 +20,6 @@ from miml_core.io.options import OPTIONS, ReadOptions, option_name
 from miml_core.io.report import Preview, ReadReport, about, offer, offered, recording, warn
 from miml_core.io.request import ReadRequest
 
-Reading = ReadReport
-
 
 def read_dataset(
     path: str | os.PathLike[str],

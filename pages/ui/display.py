@@ -155,19 +155,16 @@ def table(shown: Table, exports: bool = True, digits: str | None = None) -> None
 def table_exports(shown: Table) -> None:
     origin, stem = session.current().origin[1], shown.title[:50].lower()
     with st.container(horizontal=True, horizontal_alignment="right", key=f"exports-{shown.title}"):
-        is_ready = not session.current().awaited
         download(
             ":small[CSV]",
             lambda: spreadsheet_csv(shown.frame),
             f"{stem}.csv",
-            is_ready,
             type="tertiary",
         )
         download(
             ":small[LaTeX]",
             lambda: latex_table(shown, origin),
             f"{stem}.tex",
-            is_ready,
             type="tertiary",
         )
 

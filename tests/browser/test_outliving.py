@@ -92,8 +92,10 @@ def test_a_stopped_run_keeps_its_folds_through_other_work_and_a_restart(open_pag
         done = folds_done(page)
         assert 0 < done < 10
         assert f"MIMLBoost & {done} of 10" in download(page, "LaTeX")[1].decode()
-        rows = pd.read_csv(io.BytesIO(download(page, "CSV")[1])).query("algorithm == 'mimlboost'")
-        assert rows["folds_finished"].tolist() == [f"{done} of 10"] * done
+        rows = pd.read_csv(io.BytesIO(download(page, "Every fold as CSV")[1])).query(
+            "algorithm == 'mimlboost'"
+        )
+        assert len(rows) == done
         go_to(page, "Sweep")
         go_to(page, "Compare")
         assert folds_done(page) >= done and page.get_by_role("button", name="Continue").count()

@@ -26,7 +26,7 @@ VIEWS = [
     *(f"?step={step}" for step in STEPS),
     "?step=distances&toy_kind=maximal&exercise=outlier&answer=true",
     *(f"data?data_view={view}" for view in ("overview", "audit", "catalog", "upload", "export")),
-    "sweep?learned=true",
+    "sweep?learned=metric",
     "sweep?r_range=1,30&r_step=1&c_range=0,40",
     *(f"compare?compare_view={view}" for view in ("folds", "time", "labels")),
     "compare?scope=sets&sets=outfits,earth&algorithms=miml-knn,ml-knn,citation-knn",

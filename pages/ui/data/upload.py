@@ -16,8 +16,8 @@ from miml_core.io import (
     OPTIONS,
     UPLOAD_SUFFIXES,
     Choice,
-    Reading,
     ReadOptions,
+    ReadReport,
     inspect_upload,
     template,
 )
@@ -57,7 +57,7 @@ class _Upload:
     """
 
     files: list[tuple[str, bytes]]
-    reading: Reading | None = None
+    reading: ReadReport | None = None
     id: str = field(default_factory=new_secret)
     corrections: dict[str, Any] = field(default_factory=dict)
     sets_made: list[str] = field(default_factory=list)
@@ -160,7 +160,7 @@ def _first_of(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_NAMES]) + more
 
 
-def _first_rows(reading: Reading) -> None:
+def _first_rows(reading: ReadReport) -> None:
     if reading.preview is not None:
         display.section("First rows, as we split them")
         rows = reading.preview[: _ROWS_OF_A_REFUSAL if reading.error else None]
