@@ -10,6 +10,7 @@ import pandas as pd
 from miml_core._runtime.errors import require_choice
 from miml_core._runtime.parallel import Workers
 from miml_core._runtime.progress import steps
+from miml_core.datasets import Dataset
 from miml_core.papers import HOLDS, SECTIONS, Reproducer, Section
 from miml_core.views.base import Source, View
 from miml_core.views.blocks import Block, Chart, Heading, Table, Text, sentences
@@ -44,6 +45,10 @@ class PapersView(View[PapersRequest]):
         for run in steps(runs, "Running the papers' experiments"):
             self.reproducer.compute(run)
         return ""
+
+    @property
+    def sets(self) -> list[Dataset]:
+        return list(self.reproducer.datasets.values())
 
     def rows(self) -> pd.DataFrame:
         return pd.concat(section.points(self.reproducer) for section in sections_of(self.request))

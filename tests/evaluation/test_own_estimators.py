@@ -6,7 +6,6 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from miml_core.reporting import sweeps_with_origin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
@@ -40,6 +39,7 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.models.measures import MEASURES
 from miml_core.models.registry import DEFAULT_COMPARISON
 from miml_core.neighbors import references, search, sharing
+from miml_core.reporting import sweeps_with_origin
 from tests.brute_force import learnable
 
 DATA = learnable(120)
