@@ -5,6 +5,7 @@ import sys
 
 from benchmarks.browser import browser
 from benchmarks.classroom import classroom
+from benchmarks.encoders import encoders
 from benchmarks.library import algorithms, distances
 from benchmarks.reading import reading
 from benchmarks.scale import audit, largest, scale, summaries
@@ -13,6 +14,7 @@ from benchmarks.stopping import stopping
 _ALL = (
     distances,
     algorithms,
+    encoders,
     scale,
     audit,
     largest,

@@ -70,3 +70,20 @@ def own_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     return Path(shutil.copy(Path(__file__).with_name("own_code.py"), tmp_path / "mine.py"))
+
+
+@pytest.fixture
+def no_model(monkeypatch, tmp_path):
+    """Be a machine that has no model, and cannot reach the hub."""
+    monkeypatch.delenv("MIML_DINOV2")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+
+@pytest.fixture
+def photo_folder(tmp_path, outfits):
+    """Four photos, in a subfolder for each of two labels."""
+    for bag in range(4):
+        (folder := tmp_path / "photos" / "ab"[bag % 2]).mkdir(parents=True, exist_ok=True)
+        (folder / f"{bag}.jpg").write_bytes(outfits.pictures[bag])
+    return tmp_path / "photos"

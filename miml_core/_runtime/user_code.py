@@ -30,10 +30,11 @@ class OwnCode:
     algorithms: tuple[str, ...] = ()
     learners: tuple[str, ...] = ()
     distances: tuple[str, ...] = ()
+    generators: tuple[str, ...] = ()
 
     @property
     def places(self) -> tuple[str, ...]:
-        return *self.algorithms, *self.learners, *self.distances
+        return *self.algorithms, *self.learners, *self.distances, *self.generators
 
 
 # Not a context variable, since the threads of a command or a server must all see it.

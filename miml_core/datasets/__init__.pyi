@@ -3,6 +3,7 @@ from .bags import Bools as Bools
 from .bags import Floats as Floats
 from .bags import Indices as Indices
 from .choices import C_GRID as C_GRID
+from .choices import COLOR_GENERATOR as COLOR_GENERATOR
 from .choices import DEFAULT_GENERATOR as DEFAULT_GENERATOR
 from .choices import DISTANCES as DISTANCES
 from .choices import GENERATORS as GENERATORS

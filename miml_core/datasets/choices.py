@@ -1,5 +1,7 @@
 """The names of the shared choices. Free of heavy imports, so the command's help is instant."""
 
+from collections.abc import Callable
+
 from miml_core._runtime.user_code import Registry
 
 SCALINGS = {
@@ -62,10 +64,13 @@ FIELDS_OF_MEDIUM = {
 """The fields in which a Dataset holds each medium's sources, and its instances' places in them."""
 MEDIA_FIELDS = sum(FIELDS_OF_MEDIUM.values(), ())
 GENERATORS = PICTURE_GENERATORS | TILE_GENERATORS | TEXT_GENERATORS | SOUND_GENERATORS
+OFFERED_GENERATORS = Registry(GENERATORS, lambda code: code.generators)
+BagGenerator = str | Callable
+"""One of the offered names, or a user's function from a picture to its vectors."""
 MEDIUM_OF_GENERATOR = {name: medium for medium, names in MEDIA.items() for name in names}
 QUICK_GENERATORS = ("grid-2", "grid-3", "grid-4")
 """Those that the choice of a model tries, beside a set's own."""
-DEFAULT_GENERATOR, DEFAULT_TEXT_GENERATOR = "grid-3", "tfidf"
+DEFAULT_GENERATOR, COLOR_GENERATOR, DEFAULT_TEXT_GENERATOR = "dinov2-regions", "grid-3", "tfidf"
 
 # The grid of the kNN paper's Figure 1.
 R_GRID = (2, 4, 6, 8, 10)

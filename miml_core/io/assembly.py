@@ -97,7 +97,7 @@ def _read(files: Files, folder_name: str, request: ReadRequest) -> Dataset:
         data, annotations = _read_set_or_tables(files, sets, request)
         used = with_suffix(files, *SET_FORMATS, ".xml")
     photos = PHOTOS.among(files)
-    if photos and not (sets or data.generator) and (bag_files or data.id_column):
+    if photos and not (sets or data.generator or data.pictures) and (bag_files or data.id_column):
         data = with_photos(data, photos, request)
         if data.pictures:
             used = [*used, *photos]

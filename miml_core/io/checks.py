@@ -164,7 +164,7 @@ def _warn_of_contents(data: Dataset) -> None:
 
 def _warn_of_shapes(data: Dataset) -> None:
     n_larger = (data.sizes > 1).sum()
-    if not (data.generator or n_larger):
+    if not (data.generator or data.pictures or n_larger):
         warn(f"Every bag has just one instance.{advice('bag_column', 'instances_in')}")
     elif not data.generator and n_larger >= _FEWEST_BAGS and offered("ignore_columns"):
         steady = [*compress(data.feature_names, _never_change(data))]

@@ -12,6 +12,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import check, report, steps
 from miml_core.datasets.bags import Bools, Indices, bag_sizes, in_stacks, unstack
+from miml_core.datasets.choices import BagGenerator
 from miml_core.datasets.dataset import ALWAYS_TRAINING, STAND_IN_LABEL, Dataset, as_folds
 from miml_core.datasets.events import Event, labels_during
 from miml_core.io.iterables import unique, without
@@ -44,7 +45,7 @@ class Source:
     ids: Sequence[str]
     contents: Sequence[Any]
     feature_names: Sequence[str] = ()
-    generator: str | None = None
+    generator: BagGenerator | None = None
     extras: Mapping[str, Any] = field(default_factory=dict)
     grids: Sequence[tuple[int, int] | None] = ()
 

@@ -1,6 +1,6 @@
 """What a user may say about their files. Free of heavy imports: the command's help lists it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -10,6 +10,7 @@ from miml_core.datasets.choices import (
     DEFAULT_TEXT_GENERATOR,
     GENERATOR_OPTIONS,
     GENERATORS,
+    OFFERED_GENERATORS,
 )
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
@@ -45,6 +46,12 @@ ENCODINGS = (
 )
 ORIENTATIONS = ("rows", "columns")
 _MARK_NAMES = {mark: name for name, mark in (SEPARATORS | DECIMALS | LABEL_SEPARATORS).items()}
+
+
+def is_own_generator(generator: object) -> bool:
+    """Tell whether this is a user's function, or the place of one that the command line names."""
+    name = str(generator)
+    return callable(generator) or (name in OFFERED_GENERATORS and name not in GENERATORS)
 
 
 def _option(title: str, help: str, *, multiple: bool = False, choices: Collection[str] = ()) -> Any:
@@ -96,10 +103,10 @@ class ReadOptions:
     label_file: str | None = _option(
         "File with the labels", "the label table, or an ARFF file's XML"
     )
-    generator: str | None = _option(
+    generator: str | Callable | None = _option(  # noqa: RUF009 (it gives a field)
         "Bag generator",
         f"how photos, documents or sounds become bags (default: {DEFAULT_GENERATOR}, "
-        f"{DEFAULT_TEXT_GENERATOR}, cepstra)",
+        f"{DEFAULT_TEXT_GENERATOR}, cepstra), or your own model for photos, as FILE.py:FUNCTION",
         choices=GENERATORS,
     )
     group_column: str | None = _option(
@@ -161,7 +168,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for option, declared in OPTIONS.items():
             value = getattr(self, option)
-            if value is None:
+            if value is None or (option == "generator" and is_own_generator(value)):
                 continue
             if declared["multiple"]:
                 value = (value,) if isinstance(value, str) else tuple(map(str, value))

@@ -10,6 +10,7 @@ from typing import Any
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.limits import MAX_UPLOAD_BYTES
 from miml_core._runtime.progress import Progress, silent, watching
+from miml_core._runtime.workspace import process_workspace
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.assembly import read_files
 from miml_core.io.files import full_path, on_disk, uploaded, with_suffix
@@ -47,6 +48,8 @@ def read_dataset(
     **options : str or list of str
         Settle what the files leave open, such as `bag_column`, `label_columns`, `group_column` or
         `decimal`. They are the command's flags for reading, and docs/formats.md lists them all.
+        Photos become "dinov2-regions" bags, whose model (88 MB) is downloaded at its first use.
+        `generator="grid-3"` needs no model, and `generator` may be a function, as in `rebag`.
 
     Returns
     -------
@@ -88,7 +91,8 @@ def read_dataset(
         others.append(label_file)
         options["label_file"] = label_file.name if main.suffix.lower() in TABLE_SUFFIXES else None
     request = request_for(options, like)
-    with watching(progress), recording() as told:
+    # In this workspace, what a model has encoded is kept on disk for the next reading.
+    with watching(progress), recording() as told, process_workspace().active():
         try:
             data = _read_paths(unique(map(full_path, [main, *others])), request)
         except MIMLError as error:
@@ -138,13 +142,14 @@ def inspect_upload(
     """Read (name, content) pairs as `read_dataset` reads files, and return any error too.
 
     Nothing but their content is ever read. Of several files with one name, the last counts.
+    Photos get color features unless a generator is named, so that no download starts unasked.
     """
     import pandas as pd
 
     data = message = None
     with watching(progress), recording() as told:
         try:
-            data = _read_uploads(uploads, ReadRequest(**vars(options), like=like))
+            data = _read_uploads(uploads, ReadRequest(**vars(options), like=like, is_preview=True))
         except MIMLError as error:
             message = str(error)
         # Whatever a message tells the user to set must have a control.

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from miml_core._runtime.errors import MIMLError
+from miml_core.datasets.choices import BagGenerator
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.guessing import Guess
 from miml_core.io.iterables import only, unique
@@ -25,15 +26,18 @@ class ReadRequest(ReadOptions):
         The columns of tables that are read together, which an option may name while any is read.
     is_sample
         Whether a table's first rows are enough.
+    is_preview
+        Whether photos get color features unless a generator is named, which needs no model.
     """
 
     like: Dataset | None = None
     other_columns: Sequence[str] = ()
     is_sample: bool = False
+    is_preview: bool = False
 
     @property
-    def wanted_generator(self) -> str | None:
-        return self.like.generator if self.like else self.generator
+    def wanted_generator(self) -> BagGenerator | None:
+        return (self.like and self.like.generator) or self.generator
 
     @property
     def wants_no_groups(self) -> bool:

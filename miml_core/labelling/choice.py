@@ -23,6 +23,7 @@ from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.labelling.labeller import Labeller, calibrated_entry
 from miml_core.labelling.readiness import FEWEST_LABELLED
 from miml_core.media.bagging import generators_for, rebag
+from miml_core.media.pretrained import model_of
 from miml_core.models.ranking import average_precision
 from miml_core.models.registry import AUTO, is_name
 
@@ -66,7 +67,8 @@ def with_generator(data: Dataset, generator: str | None, workspace: Workspace) -
     if generator is None or generator == data.generator:
         return data
     key = key_of("rebagged", generator, data.generator_options, data.media.sources)
-    rebagged = workspace.cached(key, partial(rebag, data, generator))
+    with workspace.active():
+        rebagged = workspace.cached(key, partial(rebag, data, generator))
     fields: dict[str, Any] = rebagged.media.fields() | {"instance_labels": None}
     presets = replace(data.presets, scaling=rebagged.presets.scaling, parameters={})
     return replace(
@@ -151,7 +153,8 @@ def _candidates(
     meant = [name for name in _ALGORITHMS if parameters.get(name)]
     algorithms = meant or (["miml-knn"] if "distance" in fixed else quick)
     generators = [data.generator]
-    if data.generator and "generator" not in fixed:
+    # On a few bags a grid of colors can beat a pretrained model, but only by luck.
+    if data.generator and "generator" not in fixed and not model_of(data.generator):
         generators += [name for name in QUICK_GENERATORS if name in generators_for(data)]
     scalings = [scaling] if "scaling" in fixed or data.media.holds_words else [scaling, *_SCALINGS]
     # Which bags are best differs little between algorithms, so the first one judges the others.

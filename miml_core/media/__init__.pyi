@@ -6,6 +6,7 @@ from .pictures.regions import borders as borders
 from .pictures.regions import patch as patch
 from .pictures.regions import tinted as tinted
 from .pretrained import DINOV2 as DINOV2
+from .pretrained import ModelError as ModelError
 from .pretrained import download_notice as download_notice
 from .sounds.audio_options import AudioOptions as AudioOptions
 from .sounds.decoding import open_sound as open_sound

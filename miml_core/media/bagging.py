@@ -10,13 +10,18 @@ from miml_core.datasets.choices import (
     FIELDS_OF_MEDIUM,
     GENERATORS,
     MEDIUM_OF_GENERATOR,
+    OFFERED_GENERATORS,
     TILE_GENERATORS,
+    BagGenerator,
 )
 from miml_core.datasets.dataset import Dataset
 
 
 def generated(
-    sources: Sequence, generator: str, like: Dataset | None = None, options: Mapping | None = None
+    sources: Sequence,
+    generator: BagGenerator,
+    like: Dataset | None = None,
+    options: Mapping | None = None,
 ) -> dict:
     """Make bags from pictures, texts or sounds, and return them as fields of a Dataset.
 
@@ -25,9 +30,10 @@ def generated(
     options = (options or {}) if like is None else like.generator_options
     # The places of any other medium would be those of the instances before.
     fields: dict = {places: None for _, places in FIELDS_OF_MEDIUM.values()}
-    fields |= {"generator": generator, "generator_options": {}}
+    # A set never names a user's code, so that opening it can load none.
+    fields |= {"generator": generator if generator in GENERATORS else None, "generator_options": {}}
     # Each medium's libraries are slow to import, and most runs need none of them.
-    match MEDIUM_OF_GENERATOR[generator]:
+    match _medium_of(generator):
         case "pictures":
             from miml_core.media.pictures.bagging import picture_bags
 
@@ -35,11 +41,11 @@ def generated(
         case "texts":
             from miml_core.media.texts.bagging import text_bags
 
-            fields |= text_bags(sources, generator, like)
+            fields |= text_bags(sources, str(generator), like)
         case "sounds":
             from miml_core.media.sounds.bagging import sound_bags
 
-            fields |= sound_bags(sources, generator, options)
+            fields |= sound_bags(sources, str(generator), options)
     if unused := options.keys() - fields["generator_options"]:
         raise MIMLError(f"The generator {generator} has no option {min(unused)}. Omit it.")
     if like is not None and len(fields["feature_names"]) != like.n_features:
@@ -47,6 +53,10 @@ def generated(
             f"The bags of {like.name} were made with another model than the one at hand."
         )
     return fields
+
+
+def _medium_of(generator: BagGenerator) -> str:
+    return MEDIUM_OF_GENERATOR.get(str(generator), "pictures")
 
 
 def generators_for(data: Dataset) -> Mapping[str, str]:
@@ -60,14 +70,14 @@ def generators_for(data: Dataset) -> Mapping[str, str]:
     }
 
 
-def sources_for(data: Dataset, generator: str) -> Sequence | None:
+def sources_for(data: Dataset, generator: BagGenerator) -> Sequence | None:
     """Return the pictures, texts or sounds that this generator would make the set's bags from."""
-    return getattr(data, MEDIUM_OF_GENERATOR[generator])
+    return getattr(data, _medium_of(generator))
 
 
 def rebag(
     data: Dataset,
-    generator: str,
+    generator: BagGenerator,
     progress: Progress = silent,
     *,
     window: float | str | None = None,
@@ -80,9 +90,10 @@ def rebag(
     ----------
     data : Dataset
         A set with pictures, texts or sounds.
-    generator : str
-        "grid-2", "grid-3", "grid-4", "sbn", "slic" or "dinov2" for pictures; "tfidf" or "minilm"
-        for texts; "cepstra" or "mel" for sounds.
+    generator : str or callable
+        "dinov2-regions", "dinov2", "grid-2", "grid-3", "grid-4", "sbn" or "slic" for pictures;
+        "tfidf" or "minilm" for texts; "cepstra" or "mel" for sounds. A function gets each picture
+        as a Pillow image, and returns (rows, columns, features) or (instances, features).
     progress : callable, optional
         Called with what is being done and the share finished. It may raise to stop.
     window : float or str, optional
@@ -104,8 +115,9 @@ def rebag(
     >>> rebag(load_dataset("outfits").subset([0, 1]), "grid-3").sizes.tolist()
     [9, 9]
     """
-    require_choice("bag generator", generator, GENERATORS)
-    medium, sources = MEDIUM_OF_GENERATOR[generator], sources_for(data, generator)
+    if not callable(generator):
+        require_choice("bag generator", generator, OFFERED_GENERATORS)
+    medium, sources = _medium_of(generator), sources_for(data, generator)
     if data.generator in TILE_GENERATORS or generator in TILE_GENERATORS:
         raise MIMLError("Bags of tiles are made from folders of pictures, as those are read.")
     if sources is None:
@@ -122,11 +134,15 @@ def rebag(
     with watching(progress):
         fields = generated(sources, generator, options=options)
     fields["presets"] = replace(fields["presets"], split=data.presets.split)
-    if key_of(fields[FIELDS_OF_MEDIUM[medium][1]]) != key_of(data.media.places):
+    if (
+        key_of(fields[FIELDS_OF_MEDIUM[medium][1]]) != key_of(data.media.places)
+        or not fields["generator"]
+    ):
         fields["instance_labels"] = None
+    name = str(getattr(generator, "__name__", generator))
     return replace(
         data,
-        name=f"{data.name} ({generator})",
-        description=f"The {medium} of {data.name}, with bags made by {GENERATORS[generator]}.",
+        name=f"{data.name} ({name})",
+        description=f"The {medium} of {data.name}, with bags made by {GENERATORS.get(name, name)}.",
         **fields,
     )

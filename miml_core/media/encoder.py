@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import check
-from miml_core.media.pretrained import DINOV2, MINILM, Pretrained
+from miml_core.media.pretrained import DINOV2, MINILM, ModelError, Pretrained
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
@@ -51,7 +51,7 @@ class Encoder:
         try:
             return cls._from(folder)
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
-            raise cls.model.failure(f"cannot be read from {folder} ({error})") from error
+            raise ModelError(cls.model, f"cannot be read from {folder} ({error})") from error
 
     @classmethod
     @lru_cache(maxsize=2)

@@ -1,6 +1,7 @@
 """Where the pretrained models' files come from: Hugging Face's cache, its hub, or a folder."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +9,14 @@ from tqdm import tqdm
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import report
+from miml_core._runtime.wording import in_a_row
 
 
 @dataclass(frozen=True)
 class Pretrained:
     """A model on the hub, at one revision.
 
-    `name` is what `miml fetch` calls it, and `fallback` is a generator that does without it.
+    `name` is what `miml fetch` calls it, and `fallback` tells of a generator that does without it.
     """
 
     name: str
@@ -61,6 +63,7 @@ class Pretrained:
                 self.n += n or 0
                 report(task, min(self.n / size, 0.99))
 
+        warnings.warn(f"{task} from {self.repository} on Hugging Face, once.", stacklevel=2)
         report(task, 0.0)
         try:
             for file in self.files:
@@ -68,16 +71,19 @@ class Pretrained:
                     self.repository, file, revision=self.revision, tqdm_class=Reporter
                 )
         except Exception as error:  # The hub's two transports share no type of error.
-            raise self.failure(f"could not be downloaded: {_reason(error)}") from error
+            raise ModelError(self, f"could not be downloaded: {_reason(error)}") from error
         return Path(path).parent
 
-    def failure(self, what_happened: str) -> MIMLError:
-        """Make the error for a model that cannot be had, with the ways out."""
-        return MIMLError(
-            f"The model {self.title} {what_happened}. Try again, or set {self.variable} to a "
-            f"folder with the {', '.join(self.files)} of {self.repository}. To do without it, set "
-            f"generator (--generator) to {self.fallback}."
+
+class ModelError(MIMLError):
+    """A model cannot be had. `reason` is the message without the flag that does without it."""
+
+    def __init__(self, model: Pretrained, what_happened: str) -> None:
+        self.reason = (
+            f"The model {model.title} {what_happened}. Try again, or set {model.variable} to a "
+            f"folder with the {in_a_row(model.files)} of {model.repository}."
         )
+        super().__init__(f"{self.reason} Or do without it: --generator {model.fallback}.")
 
 
 def _reason(error: BaseException) -> str:
@@ -95,7 +101,7 @@ DINOV2 = Pretrained(
     "facebook/dinov2-small",
     "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     megabytes=88,
-    fallback="grid-3 (color features), or for tiles to tiles",
+    fallback="grid-3 describes photos by color",
 )
 MINILM = Pretrained(
     "minilm",
@@ -103,7 +109,7 @@ MINILM = Pretrained(
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     megabytes=91,
-    fallback="tfidf",
+    fallback="tfidf describes texts by their words",
     files=("config.json", "tokenizer.json", "model.safetensors"),
 )
 MODELS = {model.name: model for model in (DINOV2, MINILM)}

@@ -180,7 +180,10 @@ def own_code_named(texts: Texts) -> OwnCode:
             for kind, _, value in (part.rpartition("=") for part in text.split(",")):
                 named[spelled(kind) or "metric"].append(value)
         else:
-            named[name.removesuffix("s")] += [text] if name == "distance" else text.split(",")
+            is_single = name in ("distance", "generator")
+            named[name.removesuffix("s")] += [text] if is_single else text.split(",")
     learners = [f"miml-knn+{learner.strip()}" for learner in named["metric"]]
     algorithms = filter(None, map(spelled, [*named["algorithm"], *learners]))
-    return own_code_in(algorithms, map(spelled, named["distance"]))
+    generators = tuple(name for name in map(spelled, named["generator"]) if ":" in name)
+    code = own_code_in(algorithms, map(spelled, named["distance"]))
+    return replace(code, generators=generators)

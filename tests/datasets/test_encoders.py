@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
-from miml_core import MIMLError, rebag
+from miml_core import MIMLError, read_dataset, rebag
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.picture_files import encode_picture, open_picture
-from miml_core.media import DINOV2, patch_terms
+from miml_core.evaluation import Experiment
+from miml_core.labelling import labeller_for
+from miml_core.media import DINOV2, download_notice, patch_terms
 from miml_core.media.bagging import generated
 from miml_core.media.encoder import PictureEncoder, TextEncoder
 from miml_core.media.pretrained import MINILM
@@ -99,3 +101,50 @@ def test_a_damaged_model_is_named_with_the_way_out(outfits, monkeypatch, tmp_pat
     (tmp_path / damaged).write_text("{}")
     with pytest.raises(MIMLError, match=r"cannot be read from.*MIML_DINOV2.*grid-3"):
         rebag(outfits, "dinov2")
+
+
+def test_a_download_is_announced_and_its_failure_swaps_nothing(no_model, photo_folder):
+    assert "88 MB" in download_notice("tiles-dinov2") and not download_notice("grid-3")
+    with pytest.warns(match="88 MB"), pytest.raises(MIMLError, match=r"be reached.*grid-3"):
+        read_dataset(photo_folder)
+    assert read_dataset(photo_folder, generator="grid-3").n_features == 36
+
+
+def test_a_second_reading_encodes_nothing(photo_folder, monkeypatch):
+    first = read_dataset(photo_folder)
+    monkeypatch.delattr(PictureEncoder, "__call__")
+    assert read_dataset(photo_folder).digest == first.digest
+
+
+def test_the_choice_of_a_model_keeps_pretrained_bags(outfits):
+    data = rebag(outfits.sample(30), "dinov2")
+    labeller = labeller_for(Experiment(data), "auto", fixed=["distance", "scaling"])
+    assert (labeller.n_candidates, labeller.experiment.data.generator) == (1, "dinov2")
+
+
+def test_a_function_makes_bags_with_their_photos_and_places(photo_folder):
+    def embed(picture):
+        return np.asarray(picture.resize((3, 2))) / 255
+
+    data = read_dataset(photo_folder, generator=embed)
+    expected = embed(open_picture(data.pictures[1]))
+    np.testing.assert_array_equal(data.bags[1], expected.reshape(6, 3))
+    np.testing.assert_allclose(data.regions[1].boxes[3], [0, 0.5, 1 / 3, 1])
+    assert data.generator is None
+    new = read_dataset(photo_folder, like=data, generator=embed)
+    np.testing.assert_array_equal(new.bags, data.bags)
+    rows = rebag(data, lambda picture: embed(picture)[0])
+    assert (rows.sizes[0], rows.regions, rows.pictures) == (3, None, data.pictures)
+
+
+@pytest.mark.parametrize(
+    ("generator", "reason"),
+    [
+        (lambda _: 1 / 0, "ZeroDivisionError.*test_encoders.py"),
+        (lambda _: np.zeros((1, 2, 2, 3)), "shape"),
+        ("mine.py:embed", "Unknown"),
+    ],
+)
+def test_a_faulty_generator_is_refused(photo_folder, generator, reason):
+    with pytest.raises(MIMLError, match=reason):
+        read_dataset(photo_folder, generator=generator)

@@ -50,7 +50,7 @@ def test_a_folder_with_a_table_elsewhere(tmp_path):
     (tmp_path / "trip/old.csv").write_text(FLAGS.replace("cat", "cow"))
     (tmp_path / "new.csv").write_text(NAMES)
     data = read_dataset(tmp_path / "trip", label_file=tmp_path / "new.csv")
-    assert (labels(data), data.generator, data.sizes.tolist()) == (EXPECTED, "grid-3", [9] * 3)
+    assert (labels(data), data.generator) == (EXPECTED, "dinov2-regions")
 
 
 def test_loose_photos_and_gaps_on_both_sides():

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core.datasets.bags import Floats
+from miml_core.datasets.choices import COLOR_GENERATOR, DEFAULT_GENERATOR, BagGenerator
 from miml_core.io.files import F, Files, InputFile, with_suffix
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import is_labels_name
 from miml_core.io.join import Annotations
+from miml_core.io.options import is_own_generator
 from miml_core.io.report import PREVIEW_ROWS, recording, show, warn
 from miml_core.io.request import SAMPLE, ReadRequest
 from miml_core.io.tables.table import SAMPLE_ROWS, Table
@@ -145,13 +147,20 @@ class BagFormat(Format):
     cut: Callable[..., tuple[Contents, Annotations]] | None = None
     identity: Callable[[Any], str] = key_of
 
-    def generator(self, request: ReadRequest) -> str | None:
+    def generator(self, request: ReadRequest) -> BagGenerator | None:
         """Settle which generator makes the bags, if they need one."""
         like = request.like
         if not self.generators:
             return None
+        usual = self.usual_generator
+        if is_own_generator(request.wanted_generator):
+            if usual != DEFAULT_GENERATOR:
+                raise MIMLError(f"A generator of your own takes photos, and not {self.noun}s.")
+            return request.generator
         if not like:
-            return request.settle("generator", Guess([self.usual_generator]), [*self.generators])
+            if request.is_preview and usual == DEFAULT_GENERATOR:
+                usual = COLOR_GENERATOR
+            return request.settle("generator", Guess([usual]), [*self.generators])
         if like.generator not in self.generators:
             made = f"by {like.generator}" if like.generator else "elsewhere"
             raise MIMLError(

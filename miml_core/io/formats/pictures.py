@@ -36,7 +36,7 @@ def _photos(contents: Contents, request: ReadRequest) -> Contents:
             f"Only the first page is read of {listed(stacks, 6)}. To make each page an instance, "
             f"set {option_name('generator')} to tiles."
         )
-        offer("generator", [*PICTURE_GENERATORS, *TILE_GENERATORS], PHOTOS.generator(request))
+        offer("generator", [*PICTURE_GENERATORS, *TILE_GENERATORS], str(PHOTOS.generator(request)))
     return dict(zip(contents, on_one_scale([page for page, _ in contents.values()]), strict=True))
 
 

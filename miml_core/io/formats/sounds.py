@@ -112,7 +112,7 @@ def _staying_whole(
 
 def _read(file: InputFile, request: ReadRequest, whole: Collection[InputFile] = ()) -> _Recording:
     options, digest, pieces = _audio_options(request), hashlib.sha256(), []
-    generator = request.wanted_generator or SOUNDS.usual_generator
+    generator = str(request.wanted_generator or SOUNDS.usual_generator)
     with file.open() as (stream, size), decoding(stream) as sound:
         check_whole(sound)
         seconds = sound.frames / sound.samplerate

@@ -15,13 +15,14 @@ from miml_core._runtime.results import Arrays
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.workspace import Workspace, active_workspace, process_workspace
 from miml_core.datasets.bags import Floats
-from miml_core.datasets.choices import TILE_GENERATORS
+from miml_core.datasets.choices import TILE_GENERATORS, BagGenerator
 from miml_core.datasets.dataset import Presets
 from miml_core.datasets.medium import Regions
 from miml_core.datasets.picture_files import encode_picture, open_picture
 from miml_core.media.pictures.dinov2 import dinov2_generator, regions_generator
 from miml_core.media.pictures.generator import PictureGenerator, grid_regions
 from miml_core.media.pictures.grid import grid_generator
+from miml_core.media.pictures.own_model import own_bags
 from miml_core.media.pictures.sbn import sbn_generator
 from miml_core.media.pictures.slic import slic_generator
 
@@ -40,8 +41,10 @@ _SHEET_SIDE = 768
 _LARGEST_TILE = 192
 
 
-def picture_bags(sources: Sequence, name: str) -> dict:
+def picture_bags(sources: Sequence, name: BagGenerator) -> dict:
     """Make a Dataset's fields from a picture per bag, or from a list of tiles per bag."""
+    if callable(name) or name not in _GENERATORS:
+        return own_bags(sources, name)
     generator = _GENERATORS[name]()
     workspace = active_workspace() or process_workspace(on_disk=False)
     describe = partial(_described, name, generator, workspace)
