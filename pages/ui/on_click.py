@@ -20,6 +20,12 @@ class _Started:
     tasks: dict[str, Task[object]] = field(default_factory=dict)
 
 
+def cancel(purpose: str) -> None:
+    """End the task that a click has started for this purpose, if there is one."""
+    if session.panel(_Started).tasks.pop(purpose, None):
+        session.board().claim(session.browser(), session.current().tab.id, purpose, [])
+
+
 def button(
     label: str, purpose: str, task: Task[T], then: Callable[[T], None], waiting: str, **look: Any
 ) -> None:

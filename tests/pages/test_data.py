@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from miml_core import Dataset
 from miml_core.catalog import CATALOG
 from tests.brute_force import learnable, partly_labelled
+from tests.io.samples import zipped
 from tests.pages.reading import (
     button,
     control,
@@ -20,6 +22,7 @@ from tests.pages.reading import (
     part,
     pick,
 )
+from tests.tiny_model import WIDTH
 
 
 def test_the_overview_has_the_sets_figures_and_finds_a_label_under_either_name(visit, outfits):
@@ -91,3 +94,29 @@ def test_the_audit_offers_folds_only_where_it_uses_them(visit):
     test = visit("data", learnable(20), data_view="audit")
     assert "Folds" not in [box.label for box in test.selectbox]
     assert "Folds" in [box.label for box in pick(test, "Algorithm", "ML-kNN").selectbox]
+
+
+def upload_photos(visit, photos):
+    files = {f"{'ab'[bag % 2]}/{bag}.jpg": photos.pictures[bag] for bag in range(4)}
+    test = visit("data", data_view="upload")
+    return test.file_uploader[0].upload("mine.zip", zipped(files)).run()
+
+
+def test_photos_are_compared_by_content_unless_color_is_chosen(visit, photos):
+    test = upload_photos(visit, photos)
+    button(test, "Use this data set").click().run()
+    assert f"4 bags, {WIDTH} features" in test.sidebar.caption[0].value
+    go(test, data_view="upload")
+    control(test, "Compare photos").set_value("grid-3").run()
+    button(test, "Use this data set").click().run()
+    assert "4 bags, 36 features" in test.sidebar.caption[-1].value
+
+
+@pytest.mark.filterwarnings("ignore:Downloading")
+def test_a_download_is_announced_and_color_is_offered_if_it_fails(visit, photos, no_model):
+    test = upload_photos(visit, photos)
+    assert any("88 MB" in caption for caption in test.caption.values) and not test.error
+    button(test, "Use this data set").click().run()
+    assert "cannot be reached" in test.error[0].value
+    button(test, "Use color instead").click().run()
+    assert "4 bags, 36 features" in test.sidebar.caption[-1].value

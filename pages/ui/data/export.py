@@ -7,7 +7,7 @@ import streamlit as st
 from miml_core._runtime.keys import key_of
 from miml_core.datasets import DEFAULT_GENERATOR, GENERATORS, MEDIUM_OF_GENERATOR, Dataset
 from miml_core.io import FORMATS, OPTIONS, export_bytes, export_contents
-from miml_core.media import generators_for, rebag
+from miml_core.media import download_notice, generators_for, rebag
 from miml_core.views.requests import ExperimentRequest
 from miml_core.visitors import StoredSet
 from pages.server.jobs import LOADING, Task
@@ -34,6 +34,9 @@ def _rebag(data: Dataset) -> None:
         st.markdown(f"Now: {GENERATORS[data.generator]}.")
     usual = DEFAULT_GENERATOR if DEFAULT_GENERATOR in generators else None
     generator = controls.select("Bag generator", "generator", generators, usual)
+    if notice := download_notice(generator):
+        display.caption(notice)
+    workspace = selection.current().workspace
     request, store = selection.request(ExperimentRequest), session.store()
     words = ExperimentRequest(data=request.data, sample=request.sample).words()[1:]
     words += ["--generator", generator]
@@ -45,14 +48,15 @@ def _rebag(data: Dataset) -> None:
 
     def make(_: object) -> StoredSet:
         # The job itself keeps the set, so that it is there whichever page is open by then.
-        made = rebag(data, generator, window=typed.get("window"), band=typed.get("band"))
+        with workspace.active():
+            made = rebag(data, generator, window=typed.get("window"), band=typed.get("band"))
         return store.add(made, words)
 
     key = key_of("rebag", session.browser(), selection.current().name, data.digest, words)
     on_click.button(
         f"Re-bag {len(data):,} {MEDIUM_OF_GENERATOR[generator]}",
         "rebag",
-        Task(key, f"New bags for {data.name}", make, LOADING, selection.current().workspace.scope),
+        Task(key, f"New bags for {data.name}", make, LOADING, workspace.scope),
         _open_unless_deleted,
         "The new set will be under Your sets, even if you leave this page.",
         type="primary",

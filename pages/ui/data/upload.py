@@ -1,7 +1,7 @@
 """Uploading one's own data: what was understood, and the means to correct it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,14 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import describe_limits
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets import GENERATORS, Dataset, characteristics, first_bags
+from miml_core.datasets import (
+    COLOR_GENERATOR,
+    DEFAULT_GENERATOR,
+    GENERATORS,
+    Dataset,
+    characteristics,
+    first_bags,
+)
 from miml_core.io import (
     OPTIONS,
     UPLOAD_SUFFIXES,
@@ -21,6 +28,7 @@ from miml_core.io import (
     inspect_upload,
     template,
 )
+from miml_core.media import ModelError, download_notice, rebag
 from miml_core.views.blocks import Table
 from miml_core.views.cards import medium_of
 from miml_core.views.cards.medium import row
@@ -29,14 +37,22 @@ from miml_core.views.writers.shells import reading_flags
 from miml_core.visitors import StoredSet
 from pages.server.jobs import LOADING, Task
 from pages.server.web import new_secret
-from pages.ui import controls, display, markup, session, sets, work
+from pages.ui import controls, display, markup, on_click, session, sets, work
 from pages.ui.text import plain, with_controls
 
 _MOST_NAMES, _ROWS_OF_A_REFUSAL = 30, 3
 _LEFT_OUT = "ignore_columns"
 _UNITS = {"window": " s", "band": " Hz", "bag_seconds": " s"}
+_WAYS = {DEFAULT_GENERATOR: "By content", COLOR_GENERATOR: "By color"}
+_OF_THE_BAGS = [
+    "Instances",
+    "Features",
+    "Smallest bag",
+    "Largest bag",
+    "Mean bag",
+    "First instance",
+]
 _TITLES = {
-    "generator": GENERATORS,
     "missing": {"drop": "Drop them", "fill": "Fill in the median"},
     "unknown_labels": {
         "na": "na: empty means no label",
@@ -62,6 +78,8 @@ class _Upload:
     corrections: dict[str, Any] = field(default_factory=dict)
     sets_made: list[str] = field(default_factory=list)
     workspace: Workspace = field(default_factory=Workspace)
+    photo_generator: str = DEFAULT_GENERATOR
+    model_fault: str = ""
 
 
 def forget_if_source_of(set_id: str) -> None:
@@ -82,9 +100,14 @@ def _uploads() -> dict[str, _Upload]:
 
 
 def _receive(key: str, files: Sequence[UploadedFile]) -> None:
-    _uploads().pop(key, None)
+    earlier = _uploads().pop(key, None)
+    on_click.cancel(f"{key}-photos")
     if files:
-        _uploads()[key] = _Upload([(file.name, file.getvalue()) for file in files])
+        # Photos that are encoded already stay so when a file is added.
+        _uploads()[key] = _Upload(
+            [(file.name, file.getvalue()) for file in files],
+            workspace=earlier.workspace if earlier else Workspace(),
+        )
     session.board().claim(session.browser(), session.current().tab.id, key, [])
 
 
@@ -116,22 +139,27 @@ def files_for(
         form = template(like)
         if form is not None:
             display.csv_button("A template", lambda: form, "template.csv")
+    if like and (notice := download_notice(like.generator)):
+        display.caption(notice)
     upload = _uploads().get(key)
     if upload is None:
         return
-    files, corrections = upload.files, upload.corrections
+    files, corrections, workspace = upload.files, upload.corrections, upload.workspace
     names = list(dict(files))
     if not is_filled:
         display.caption(f"Your last upload: {_first_of(names)}")
     options = ReadOptions(**corrections)
-    task = Task(
-        key_of(upload.id, options, like and like.digest),
-        "Reading your files",
-        lambda _: inspect_upload(files, options, like=like),
-        LOADING,
-        upload.id,
-    )
-    reading = upload.reading = work.result(key, task, can_sample=False)
+
+    def read(_: object) -> ReadReport:
+        with workspace.active():
+            return inspect_upload(files, options, like=like)
+
+    task_key = key_of(upload.id, options, like and like.digest)
+    task = Task(task_key, "Reading your files", read, LOADING, upload.id)
+    reading = work.result(key, task, can_sample=False)
+    if reading is not upload.reading:
+        upload.reading = reading
+        on_click.cancel(f"{key}-photos")
     display.set_origin("upload", _first_of(names))
     offered = [choice.option for choice in reading.choices]
     if reading.error:
@@ -139,14 +167,26 @@ def files_for(
         _first_rows(reading)
     for notice in reading.notices:
         st.warning(with_controls(notice, offered))
-    if reading.dataset is not None:
+    data, choices = reading.dataset, reading.choices
+    if data is not None:
         words = (*names, *reading_flags(vars(options)))
-        _understood(reading.dataset, upload.workspace)
-        controls.button(action, _use, key, words, use, type="primary")
-    if reading.choices:
+        are_photos = "generator" in offered and data.generator == COLOR_GENERATOR
+        are_photos &= options.generator is None
+        _understood(data, workspace, are_photos)
+        if are_photos:
+            _use_photos(key, data, action, words, use)
+            # The list of generators is still needed where the photos may be tiles.
+            choices = tuple(
+                replace(choice, value=None) if choice.option == "generator" else choice
+                for choice in choices
+                if choice.option != "generator" or "tiles" in choice.candidates
+            )
+        else:
+            controls.button(action, _use, key, words, use, type="primary")
+    if choices:
         display.section("Roles", "Correct any that we got wrong, and the files are read again.")
         columns = st.columns(3)
-        for number, choice in enumerate(reading.choices):
+        for number, choice in enumerate(choices):
             with columns[number % 3]:
                 _role(choice, corrections, key)
     if corrections:
@@ -169,19 +209,79 @@ def _first_rows(reading: ReadReport) -> None:
         )
 
 
-def _understood(data: Dataset, workspace: Workspace) -> None:
+def _understood(data: Dataset, workspace: Workspace, are_photos: bool) -> None:
+    """Show the set. Photos' instances and features are yet to be chosen, and are left out."""
     display.section("What we understood")
-    display.table(Table(characteristics(data), "The size of the uploaded set"))
+    sizes, bags = (
+        table.drop(columns=_OF_THE_BAGS if are_photos else [], errors="ignore")
+        for table in (characteristics(data), first_bags(data))
+    )
+    display.table(Table(sizes, "The size of the uploaded set"))
     for title, names in (
         ("Labels", data.named_labels or ["none yet"]),
-        ("Features", data.feature_names),
+        ("Features", [] if are_photos else data.feature_names),
         ("Details", list(data.details)),
     ):
         if names:
             st.text(f"{title}: {_first_of(names)}")
     medium = medium_of(data, workspace, SMALL)
     markup.show(row(map(medium.card, range(min(8, len(data)))), 8), "upload-cards")
-    display.table(Table(first_bags(data), "The first bags, as understood"), exports=False)
+    display.table(Table(bags, "The first bags, as understood"), exports=False)
+
+
+def _use_photos(
+    key: str, data: Dataset, action: str, words: tuple[str, ...], use: Callable[[StoredSet], None]
+) -> None:
+    """Draw the choice of how to see photos, which were read by color, and then the button."""
+    upload, store, purpose = _uploads()[key], session.store(), f"{key}-photos"
+    by_color = (key, (*words, f"--generator={COLOR_GENERATOR}"), use)
+    # The job must not hold on to the upload, with all its files.
+    workspace, sets_made = upload.workspace, upload.sets_made
+    notices = upload.reading.notices if upload.reading else ()
+
+    def pick(generator: str) -> None:
+        _uploads()[key].photo_generator = generator
+        on_click.cancel(purpose)
+
+    def make(_: object) -> StoredSet | str:
+        try:
+            with workspace.active():
+                made = rebag(data, DEFAULT_GENERATOR)
+        except ModelError as error:
+            return error.reason
+        stored = store.add(
+            replace(made, name=data.name, description=data.description), words, notices
+        )
+        sets_made.append(stored.id)
+        return stored
+
+    def finish(result: StoredSet | str) -> None:
+        if isinstance(result, str):
+            upload.model_fault = result
+        else:
+            upload.model_fault = ""
+            use(result)
+
+    chosen = upload.photo_generator
+    st.segmented_control(
+        options=list(_WAYS),
+        default=chosen,
+        format_func=_WAYS.__getitem__,
+        required=True,
+        **controls.showing("Compare photos", purpose, chosen, pick),
+    )
+    if chosen == COLOR_GENERATOR:
+        display.caption("Photos are alike if their colors and edges are. This is ready now.")
+        controls.button(action, _use, *by_color, type="primary")
+        return
+    about = "A pretrained model finds the things in each photo, at about ten photos a second."
+    display.caption(f"{about} {download_notice(chosen)}")
+    if upload.model_fault:
+        st.error(plain(upload.model_fault), icon=":material/error:")
+        controls.button("Use color instead", _use, *by_color)
+    task = Task(new_secret(), "Looking at your photos", make, LOADING, upload.id)
+    waiting = "The set will be under Your sets, even if you leave this page."
+    on_click.button(action, purpose, task, finish, waiting, type="primary")
 
 
 def _use(key: str, words: tuple[str, ...], use: Callable[[StoredSet], None]) -> None:
@@ -203,6 +303,10 @@ def _role(choice: Choice, corrections: dict[str, Any], upload_key: str) -> None:
 
     key, about = f"role-{choice.option}-{upload_key}", option_help(choice.option)
     unit, longer = _UNITS.get(choice.option, ""), _TITLES.get(choice.option, {})
+    if choice.option == "generator":
+        longer = {
+            name: f"{title} {download_notice(name)}".strip() for name, title in GENERATORS.items()
+        }
     titles = {name: longer.get(name, name) + unit for name in choice.candidates}
     if choice.multiple:
         values = [name for name in choice.value or () if name in titles]
