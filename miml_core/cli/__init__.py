@@ -10,8 +10,7 @@ from pkgutil import resolve_name
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.outputs import protecting_inputs
 from miml_core._runtime.user_code import using_own_code
-from miml_core.cli.parser import UsageError, build_parser, texts_of
-from miml_core.views.options import own_code_named
+from miml_core.cli.parser import UsageError, build_parser, own_code_of
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = build_parser().parse_args(argv)
         with (
-            using_own_code(own_code_named(texts_of(arguments))),
+            using_own_code(own_code_of(arguments)),
             protecting_inputs(),
             warnings.catch_warnings(),
         ):

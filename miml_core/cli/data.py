@@ -11,8 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.files import typed_path
+from miml_core._runtime.workspace import process_workspace
 from miml_core.catalog.download import saving_if_possible
 from miml_core.catalog.named_sets import (
     CATALOG,
@@ -26,10 +27,11 @@ from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
 from miml_core.datasets.choices import GENERATOR_OPTIONS
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.options import ReadOptions
+from miml_core.io.options import ReadOptions, is_own_generator
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing.exports import write_dataset
 from miml_core.media.bagging import rebag
+from miml_core.media.pretrained import MODELS
 from miml_core.views.writers.text import plain_table
 
 BAGGING_OPTIONS = {"generator", *GENERATOR_OPTIONS}
@@ -59,7 +61,7 @@ def catalog_name(words: Sequence[str]) -> str | None:
 def load(words: Sequence[str], options: Options) -> Dataset:
     """Load the one set that DATA names, with the bags that the options ask for."""
     name, paths = catalog_name(words), list(map(typed_path, words))
-    with progress_bar():
+    with progress_bar(), process_workspace().active():
         if not name:
             _require_files(paths)
             data = read_dataset(*paths, **options)
@@ -71,6 +73,8 @@ def load(words: Sequence[str], options: Options) -> Dataset:
         settings = {key: options[key] for key in GENERATOR_OPTIONS if key in options}
         # Files have just been made into bags in this way, unless they held a whole set.
         is_whole = name or any(path.suffix.lower() == ".miml" for path in paths)
+        if is_own_generator(generator) and data.pictures and not is_whole:
+            return data
         if generator != data.generator or (name and options) or (is_whole and settings):
             if generator is None:
                 raise MIMLError(f"{_first_flag(settings)} applies only to sounds.")
@@ -116,11 +120,16 @@ def save_set(data: Dataset, file: str) -> None:
 
 def fetch(arguments: Namespace) -> None:
     for name in arguments.names:
-        catalog_entry(name)
+        require_choice("data set", name, [*CATALOG, *MODELS])
     for name in arguments.names:
         with progress_bar():
-            data = _fetched(name)
-        show(f"{name} is ready: {len(data):,} bags. {data.terms}")
+            if name in MODELS:
+                folder = MODELS[name].folder()
+                about = f"its files are in {folder}"
+            else:
+                data = _fetched(name)
+                about = f"{len(data):,} bags. {data.terms}"
+        show(f"{name} is ready: {about}")
 
 
 def info(arguments: Namespace) -> None:

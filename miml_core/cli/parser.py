@@ -10,8 +10,9 @@ from typing import NoReturn
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import UPLOAD_QUOTA_MB
+from miml_core._runtime.user_code import OwnCode
 from miml_core.io.options import ReadOptions
-from miml_core.views.options import Request, Texts, comma_separated, switch
+from miml_core.views.options import Request, Texts, comma_separated, own_code_named, switch
 from miml_core.views.parsing import whole_from
 from miml_core.views.requests import REQUESTS, ExperimentRequest
 
@@ -56,6 +57,11 @@ def texts_of(arguments: argparse.Namespace) -> Texts:
         for name, texts in vars(arguments).items()
         if name.startswith(_FIELD) and texts
     }
+
+
+def own_code_of(arguments: argparse.Namespace) -> OwnCode:
+    """Find the user's code that a command's flags name, without loading any."""
+    return own_code_named({**texts_of(arguments), "generator": [arguments.generator or ""]})
 
 
 def _add_data(
@@ -160,6 +166,7 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     parser.set_defaults(
         data=(), new=(), jobs=-1, scheduler=None, save=None, save_folds=None, save_atlas=None
     )
+    parser.set_defaults(generator=None)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, summary: str) -> argparse.ArgumentParser:
@@ -214,7 +221,7 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     )
     stored.add_argument("--export", metavar="FOLDER", help="write them out as ordinary files")
 
-    fetch = command("fetch", "data:fetch", "download catalog sets")
+    fetch = command("fetch", "data:fetch", "download catalog sets, or the model dinov2 or minilm")
     fetch.add_argument("names", nargs="+", type=str.lower, metavar="NAME")
 
     info = command("info", "data:info", "describe a data set")
@@ -244,6 +251,7 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
         "--check", action="store_true", help="compute the figures again, and list those that differ"
     )
     _add_own_code(report, "which the file's commands may then use")
+    report.add_argument("--generator", metavar="FILE.py:NAME", help="your own, likewise")
 
     glossary = command("glossary", "teaching:glossary", "explain the words that the pages use")
     glossary.add_argument("words", nargs="*", metavar="WORD", help="default: the main ideas")

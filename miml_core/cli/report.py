@@ -16,9 +16,9 @@ from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.catalog import CATALOG
 from miml_core.cli import note
 from miml_core.cli.output import check_page_name, is_web_page, show
-from miml_core.cli.parser import build_parser, texts_of
+from miml_core.cli.parser import build_parser, own_code_of
 from miml_core.cli.viewing import long_work, request_of, sources_of, view_of, write_page
-from miml_core.views.options import Request, own_code_named
+from miml_core.views.options import Request
 from miml_core.views.requests import ExperimentRequest
 from miml_core.views.writers.checking import differences, shown_views
 from miml_core.views.writers.document import Part
@@ -42,11 +42,11 @@ def parsed_view(words: Sequence[str], folder: Path) -> tuple[Request, Namespace]
     arguments, refused = build_parser(for_files=True).parse_known_args(words)
     if refused:
         raise MIMLError(f"A command here only computes a view, and cannot have {refused[0]}.")
-    for place in own_code_named(texts_of(arguments)).places:
+    for place in own_code_of(arguments).places:
         if place not in own_code().places:
             raise MIMLError(
                 f"A study or a report never loads code by itself. If you trust {place}, name it "
-                "on the command line, with --algorithms or --distance."
+                "on the command line, with --algorithms, --distance or --generator."
             )
 
     def beside(word: str) -> str:

@@ -108,10 +108,10 @@ def sources_of(request: Request, arguments: Namespace, workspace: Workspace) -> 
             note(subsample_note(whole, data))
         sets.append(data)
     if arguments.new:
+        # A set remembers our generators, but never a user's.
+        options = _only(options, {*_FOR_NEW_BAGS_TOO, "generator"})
         with long_work():
-            sets.append(
-                read_dataset(*arguments.new, like=data, **_only(options, _FOR_NEW_BAGS_TOO))
-            )
+            sets.append(read_dataset(*arguments.new, like=data, **options))
     return [Source(data, workspace) for data in sets]
 
 

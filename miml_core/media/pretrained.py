@@ -49,7 +49,7 @@ class Pretrained:
         return self.local_folder() or self._download()
 
     def _download(self) -> Path:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
         task, size = f"Downloading {self.title} ({self.megabytes} MB)", self.megabytes * 1e6
 
@@ -65,13 +65,19 @@ class Pretrained:
 
         warnings.warn(f"{task} from {self.repository} on Hugging Face, once.", stacklevel=2)
         report(task, 0.0)
+        # Xet transfers in threads of its own, which could neither report nor be stopped.
+        avoids_xet, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
         try:
+            # Without a network this fails at once, where a download would retry for half a minute.
+            get_hf_file_metadata(hf_hub_url(self.repository, self.files[0], revision=self.revision))
             for file in self.files:
                 path = hf_hub_download(
                     self.repository, file, revision=self.revision, tqdm_class=Reporter
                 )
-        except Exception as error:  # The hub's two transports share no type of error.
+        except Exception as error:  # Its type depends on the hub's release and its HTTP library.
             raise ModelError(self, f"could not be downloaded: {_reason(error)}") from error
+        finally:
+            constants.HF_HUB_DISABLE_XET = avoids_xet
         return Path(path).parent
 
 

@@ -157,6 +157,7 @@ def test_a_study_is_one_page_and_goes_on_where_it_stopped(miml, tmp_path, monkey
         ("compare set.miml --set mimlsvm.distance=out.py:far", "never loads code"),
         ("sweep set.miml --grid metric=out.py:Mine", "never loads code"),
         ("sweep set.miml --grid distance=out.py:far", "never loads code"),
+        ("compare set.miml --generator out.py:embed", "never loads code"),
         ("neighbors set.miml --left out.py:Mine", "never loads code"),
     ],
 )

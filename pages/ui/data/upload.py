@@ -44,14 +44,7 @@ _MOST_NAMES, _ROWS_OF_A_REFUSAL = 30, 3
 _LEFT_OUT = "ignore_columns"
 _UNITS = {"window": " s", "band": " Hz", "bag_seconds": " s"}
 _WAYS = {DEFAULT_GENERATOR: "By content", COLOR_GENERATOR: "By color"}
-_OF_THE_BAGS = [
-    "Instances",
-    "Features",
-    "Smallest bag",
-    "Largest bag",
-    "Mean bag",
-    "First instance",
-]
+_OF_THE_BAGS = ["Instances", "Features", "Smallest bag", "Largest bag", "Mean bag"]
 _TITLES = {
     "missing": {"drop": "Drop them", "fill": "Fill in the median"},
     "unknown_labels": {
@@ -212,10 +205,7 @@ def _first_rows(reading: ReadReport) -> None:
 def _understood(data: Dataset, workspace: Workspace, are_photos: bool) -> None:
     """Show the set. Photos' instances and features are yet to be chosen, and are left out."""
     display.section("What we understood")
-    sizes, bags = (
-        table.drop(columns=_OF_THE_BAGS if are_photos else [], errors="ignore")
-        for table in (characteristics(data), first_bags(data))
-    )
+    sizes = characteristics(data).drop(columns=_OF_THE_BAGS if are_photos else [])
     display.table(Table(sizes, "The size of the uploaded set"))
     for title, names in (
         ("Labels", data.named_labels or ["none yet"]),
@@ -226,7 +216,8 @@ def _understood(data: Dataset, workspace: Workspace, are_photos: bool) -> None:
             st.text(f"{title}: {_first_of(names)}")
     medium = medium_of(data, workspace, SMALL)
     markup.show(row(map(medium.card, range(min(8, len(data)))), 8), "upload-cards")
-    display.table(Table(bags, "The first bags, as understood"), exports=False)
+    if not are_photos:
+        display.table(Table(first_bags(data), "The first bags, as understood"), exports=False)
 
 
 def _use_photos(
@@ -259,7 +250,6 @@ def _use_photos(
         if isinstance(result, str):
             upload.model_fault = result
         else:
-            upload.model_fault = ""
             use(result)
 
     chosen = upload.photo_generator
@@ -276,6 +266,8 @@ def _use_photos(
         return
     about = "A pretrained model finds the things in each photo, at about ten photos a second."
     display.caption(f"{about} {download_notice(chosen)}")
+    if on_click.is_started(purpose):
+        upload.model_fault = ""
     if upload.model_fault:
         st.error(plain(upload.model_fault), icon=":material/error:")
         controls.button("Use color instead", _use, *by_color)
