@@ -1,10 +1,11 @@
 """The forward passes of DINOv2 and MiniLM, in NumPy.
 
-Each takes one picture or one text at a time. So nothing is padded, and a result does not depend on
-what else is encoded. The weights have the names that transformers gives them.
+Nothing is padded: pictures that are encoded together get the same grid of patches, and a text is
+encoded alone. The weights have the names that transformers gives them.
 """
 
 import json
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -26,7 +27,7 @@ Floats = NDArray  # of 32 bits within a model
 
 
 class Encoder:
-    """The parts of a transformer that both models have. `tokens` has a row for each token."""
+    """The parts of a transformer that both models have. `tokens` is (inputs, tokens, features)."""
 
     model: Pretrained
 
@@ -37,7 +38,8 @@ class Encoder:
         self.epsilon = config["layer_norm_eps"]
         self.layers = [f"encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
         self.weights = {
-            name: weights.astype(np.float32, copy=False)
+            # Column by column is how BLAS reads a layer's matrix fastest.
+            name: weights.astype(np.float32, "F" if "layer." in name else "C", copy=False)
             for name, weights in load_file(folder / "model.safetensors").items()
         }
         self.feature_names = [f"{self.model.title} {at + 1}" for at in range(self.n_features)]
@@ -60,35 +62,44 @@ class Encoder:
 
     def linear(self, tokens: Floats, name: str) -> Floats:
         weight = self.weights[f"{name}.weight"]
-        result = tokens @ weight.reshape(len(weight), -1).T
+        result = tokens.reshape(-1, tokens.shape[2]) @ weight.reshape(len(weight), -1).T
         result += self.weights[f"{name}.bias"]
-        return result
+        return result.reshape(*tokens.shape[:2], -1)
 
     def normalize(self, tokens: Floats, name: str) -> Floats:
-        result = tokens - tokens.mean(axis=1, keepdims=True)
-        result /= np.sqrt(np.vecdot(result, result) / self.n_features + self.epsilon)[:, None]
+        result = tokens - tokens.mean(axis=2, keepdims=True)
+        result /= np.sqrt(np.vecdot(result, result) / self.n_features + self.epsilon)[..., None]
         result *= self.weights[f"{name}.weight"]
         result += self.weights[f"{name}.bias"]
         return result
 
     def attend(self, tokens: Floats, name: str) -> Floats:
         check()
+        shape = *tokens.shape[:2], self.n_heads, -1
         queries, keys, values = (
-            self.linear(tokens, f"{name}.{part}").reshape(len(tokens), self.n_heads, -1)
+            self.linear(tokens, f"{name}.{part}").reshape(shape).swapaxes(1, 2)
             for part in ("query", "key", "value")
         )
-        queries /= queries.shape[2] ** 0.5
-        attention = queries.transpose(1, 0, 2) @ keys.transpose(1, 2, 0)
+        queries /= queries.shape[3] ** 0.5
+        attention = keys @ queries.mT
         attention -= attention.max(axis=2, keepdims=True)
         np.exp(attention, out=attention)
-        heads = attention @ values.transpose(1, 0, 2) / attention.sum(axis=2, keepdims=True)
-        return heads.transpose(1, 0, 2).reshape(tokens.shape)
+        attention /= attention.sum(axis=2, keepdims=True)
+        return (attention.mT @ values).swapaxes(1, 2).reshape(tokens.shape)
 
     def feed_forward(self, tokens: Floats, first: str, second: str) -> Floats:
         hidden = self.linear(tokens, first)
-        # GELU in its tanh form, which is within 0.0005 of the exact one and far quicker.
-        gate = np.tanh(hidden * (0.7978846 + 0.0356774 * hidden * hidden))
-        return self.linear(0.5 * (1 + gate) * hidden, second)
+        # GELU in its tanh form, which is within 0.0005 of the exact one and far quicker. It is
+        # written as x / (1 + exp(-ax - bx³)), in place.
+        divisor = np.square(hidden)
+        divisor *= -0.0713548
+        divisor -= 1.5957691
+        divisor *= hidden
+        with np.errstate(over="ignore"):
+            np.exp(divisor, out=divisor)
+        divisor += 1
+        hidden /= divisor
+        return self.linear(hidden, second)
 
 
 class PictureEncoder(Encoder):
@@ -104,18 +115,18 @@ class PictureEncoder(Encoder):
         self.positions = positions[1:].reshape(side, side, -1)
         self.class_token = self.weights["embeddings.cls_token"][0] + positions[0]
 
-    def __call__(self, image: Image, rows: int, columns: int) -> Floats:
-        """Resize a picture to so many patches, and return (rows, columns, features)."""
-        side = self.patch_side
-        pixels = np.asarray(image.resize((columns * side, rows * side)), np.float32)
+    def __call__(self, images: Sequence[Image], rows: int, columns: int) -> Floats:
+        """Resize pictures to so many patches, and return (pictures, rows, columns, features)."""
+        side, count = self.patch_side, len(images)
+        pixels = np.array([image.resize((columns * side, rows * side)) for image in images], "f")
         pixels -= 255 * _IMAGENET_MEAN
         pixels /= 255 * _IMAGENET_DEVIATION
-        patches = pixels.reshape(rows, side, columns, side, 3).transpose(0, 2, 4, 1, 3)
+        patches = pixels.reshape(count, rows, side, columns, side, 3).transpose(0, 1, 3, 5, 2, 4)
         tokens = self.linear(
-            patches.reshape(rows * columns, -1), "embeddings.patch_embeddings.projection"
+            patches.reshape(count, rows * columns, -1), "embeddings.patch_embeddings.projection"
         )
-        tokens += bicubic(self.positions, rows, columns).reshape(tokens.shape)
-        tokens = np.vstack([self.class_token, tokens])
+        tokens += bicubic(self.positions, rows, columns).reshape(tokens.shape[1:])
+        tokens = np.insert(tokens, 0, self.class_token, axis=1)
         for layer in self.layers:
             change = self.normalize(tokens, f"{layer}.norm1")
             change = self.attend(change, f"{layer}.attention.attention")
@@ -124,7 +135,7 @@ class PictureEncoder(Encoder):
             change = self.normalize(tokens, f"{layer}.norm2")
             change = self.feed_forward(change, f"{layer}.mlp.fc1", f"{layer}.mlp.fc2")
             tokens += change * self.weights[f"{layer}.layer_scale2.lambda1"]
-        return self.normalize(tokens[1:], "layernorm").reshape(rows, columns, -1).astype(float)
+        return self.normalize(tokens[:, 1:], "layernorm").reshape(count, rows, columns, -1)
 
 
 class TextEncoder(Encoder):
@@ -148,7 +159,7 @@ class TextEncoder(Encoder):
             + self.weights["embeddings.position_embeddings.weight"][: len(ids)]
             + self.weights["embeddings.token_type_embeddings.weight"][0]
         )
-        tokens = self.normalize(tokens, "embeddings.LayerNorm")
+        tokens = self.normalize(tokens[None], "embeddings.LayerNorm")
         for layer in self.layers:
             change = self.attend(tokens, f"{layer}.attention.self")
             change = self.linear(change, f"{layer}.attention.output.dense")
@@ -157,7 +168,7 @@ class TextEncoder(Encoder):
                 tokens, f"{layer}.intermediate.dense", f"{layer}.output.dense"
             )
             tokens = self.normalize(tokens + change, f"{layer}.output.LayerNorm")
-        return tokens.mean(axis=0, dtype=float)
+        return tokens[0].mean(axis=0, dtype=float)
 
 
 def bicubic(grid: Floats, rows: int, columns: int) -> Floats:

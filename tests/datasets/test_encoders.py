@@ -30,7 +30,9 @@ def test_both_encoders_agree_with_transformers(real_models, outfits):
         pixels = (np.asarray(image) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
         output = model(torch.tensor(pixels).float().permute(2, 0, 1)[None])
         theirs = output.last_hidden_state[0, 1:].detach().numpy()
-        ours = PictureEncoder.load()(image, rows, columns).reshape(theirs.shape)
+        ours = PictureEncoder.load()([image.rotate(9), image], rows, columns)[1].reshape(
+            theirs.shape
+        )
         assert cosines(ours, theirs).min() > 0.9999
         assert np.linalg.norm(ours - theirs) < 0.005 * np.linalg.norm(theirs)
 

@@ -1,8 +1,8 @@
 """Making bags from pictures: from one for each bag, or from one for each instance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from math import ceil, sqrt
 
 import numpy as np
@@ -11,16 +11,14 @@ from PIL import Image
 from miml_core._runtime.keys import code_key, key_of
 from miml_core._runtime.parallel import in_threads
 from miml_core._runtime.progress import check
-from miml_core._runtime.results import Arrays
 from miml_core._runtime.threads import single_blas_thread
 from miml_core._runtime.workspace import Workspace, active_workspace, process_workspace
-from miml_core.datasets.bags import Floats
 from miml_core.datasets.choices import TILE_GENERATORS, BagGenerator
 from miml_core.datasets.dataset import Presets
 from miml_core.datasets.medium import Regions
 from miml_core.datasets.picture_files import encode_picture, open_picture
 from miml_core.media.pictures.dinov2 import dinov2_generator, regions_generator
-from miml_core.media.pictures.generator import PictureGenerator, grid_regions
+from miml_core.media.pictures.generator import Described, PictureGenerator, grid_regions
 from miml_core.media.pictures.grid import grid_generator
 from miml_core.media.pictures.own_model import own_bags
 from miml_core.media.pictures.sbn import sbn_generator
@@ -37,6 +35,7 @@ _GENERATORS: dict[str, Callable[[], PictureGenerator]] = {
     "tiles": partial(grid_generator, 1),
     "tiles-dinov2": dinov2_generator,
 }
+_BATCH = 4
 _SHEET_SIDE = 768
 _LARGEST_TILE = 192
 
@@ -47,53 +46,54 @@ def picture_bags(sources: Sequence, name: BagGenerator) -> dict:
         return own_bags(sources, name)
     generator = _GENERATORS[name]()
     workspace = active_workspace() or process_workspace(on_disk=False)
-    describe = partial(_described, name, generator, workspace)
+    are_tiles = name in TILE_GENERATORS
+    pictures = [*chain(*sources)] if are_tiles else sources
+
+    def describe(start: int) -> list[Described]:
+        described = _described(name, generator, workspace, pictures[start : start + _BATCH])
+        # A tile is one instance: the mean of its parts.
+        return [(bag.mean(axis=0) if are_tiles else bag, places) for bag, places in described]
+
+    works = [partial(describe, start) for start in range(0, len(pictures), _BATCH)]
     with single_blas_thread():
-        if name in TILE_GENERATORS:
-            pictures, bags, regions = _tile_bags(sources, describe)
-        else:
-            works = [partial(describe, picture) for picture in sources]
-            described = in_threads(works, f"Making bags from {len(sources):,} pictures")
-            pictures, (bags, regions) = sources, zip(*described, strict=True)
+        batches = in_threads(works, f"Making bags from {len(pictures):,} pictures")
+    bags, regions = zip(*chain(*batches), strict=True)
+    if are_tiles:
+        instances = iter(bags)
+        bags = tuple(np.array([*islice(instances, len(tiles))]) for tiles in sources)
+        sheets = in_threads([partial(_sheet, tiles) for tiles in sources], "Laying out the tiles")
+        pictures, regions = zip(*sheets, strict=True)
     return {
-        "bags": tuple(bags),
+        "bags": bags,
         "feature_names": generator.feature_names,
         "pictures": tuple(pictures),
-        "regions": tuple(regions),
+        "regions": regions,
         "presets": Presets(generator.scaling),
     }
 
 
 def _described(
-    name: str, generator: PictureGenerator, workspace: Workspace, picture: bytes
-) -> tuple[Floats, Regions]:
-    """Describe a picture. A slow generator's bag is kept, so that stopped work can resume."""
+    name: str, generator: PictureGenerator, workspace: Workspace, pictures: Sequence[bytes]
+) -> Iterable[Described]:
+    """Describe some pictures. A slow generator's bags are kept, so that stopped work can resume."""
     if generator.key is None:
-        return generator.describe(open_picture(picture))
-
-    def compute() -> Arrays:
-        bag, regions = generator.describe(open_picture(picture))
-        segments = np.frombuffer(regions.segments or b"", np.uint8)
-        return {"bag": bag, "boxes": regions.boxes, "segments": segments}
-
+        return generator.describe([*map(open_picture, pictures)])
     code = code_key(("media",), ("pillow",))
-    kept = workspace.result(key_of(name, generator.key, code, picture), compute)
-    return kept["bag"], Regions(kept["boxes"], kept["segments"].tobytes() or None)
-
-
-def _tile_bags(
-    sources: Sequence[Sequence[bytes]], describe: Callable[[bytes], tuple[Floats, Regions]]
-) -> tuple[Sequence[bytes], Sequence[Floats], Sequence[Regions]]:
-    """Make bags with the mean of each tile's parts as an instance, and a sheet of tiles each."""
-
-    def instance(tile: bytes) -> Floats:
-        return describe(tile)[0].mean(axis=0)
-
-    works = [partial(instance, tile) for tiles in sources for tile in tiles]
-    instances = iter(in_threads(works, f"Making {len(sources):,} bags from their tiles"))
-    drawn = in_threads([partial(_sheet, tiles) for tiles in sources], "Laying out the tiles")
-    sheets, regions = zip(*drawn, strict=True)
-    return sheets, [np.array([*islice(instances, len(tiles))]) for tiles in sources], regions
+    keys = [key_of(name, generator.key, code, picture) for picture in pictures]
+    kept = {key: workspace.result(key, dict) for key in keys if workspace.has_result(key)}
+    missing = {
+        key: picture for key, picture in zip(keys, pictures, strict=True) if not kept.get(key)
+    }
+    if missing:
+        described = generator.describe([*map(open_picture, missing.values())])
+        for key, (bag, regions) in zip(missing, described, strict=True):
+            segments = np.frombuffer(regions.segments or b"", np.uint8)
+            kept[key] = {"bag": bag, "boxes": regions.boxes, "segments": segments}
+            workspace.result(key, kept[key].copy)
+    return [
+        (arrays["bag"], Regions(arrays["boxes"], arrays["segments"].tobytes() or None))
+        for arrays in map(kept.__getitem__, keys)
+    ]
 
 
 def _sheet(tiles: Sequence[bytes]) -> tuple[bytes, Regions]:

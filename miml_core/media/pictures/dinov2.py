@@ -1,5 +1,7 @@
 """Instances that are means of DINOv2's patch vectors: over regions, or over a grid's cells."""
 
+from collections.abc import Sequence
+from functools import partial
 from math import sqrt
 
 import numpy as np
@@ -11,10 +13,9 @@ from skimage.measure import label
 
 from miml_core._runtime.threads import single_blas_thread
 from miml_core.datasets.bags import Floats, Indices
-from miml_core.datasets.medium import Regions
 from miml_core.datasets.picture_files import open_picture
 from miml_core.media.encoder import PictureEncoder, bicubic
-from miml_core.media.pictures.generator import PictureGenerator, grid_regions
+from miml_core.media.pictures.generator import Described, PictureGenerator, grid_regions
 from miml_core.media.pictures.segments import keeping, regions_of
 
 # docs/results.md has the measurements behind these two.
@@ -32,9 +33,9 @@ def dinov2_generator() -> PictureGenerator:
     """Make the generator of a 3 x 3 grid, whose cells each hold 3 x 3 patches."""
     encoder, regions = PictureEncoder.load(), grid_regions(3)
 
-    def describe(image: Image.Image) -> tuple[Floats, Regions]:
-        cells = encoder(image, 9, 9).reshape(3, 3, 3, 3, -1).mean(axis=(1, 3))
-        return _unit(cells).reshape(9, -1), regions
+    def describe(images: Sequence[Image.Image]) -> list[Described]:
+        cells = encoder(images, 9, 9).reshape(len(images), 3, 3, 3, 3, -1).mean((2, 4), float)
+        return [(bag.reshape(9, -1), regions) for bag in _unit(cells)]
 
     return PictureGenerator(describe, encoder.feature_names, "unit", encoder.key)
 
@@ -43,12 +44,12 @@ def regions_generator() -> PictureGenerator:
     """Make the generator of a handful of regions of alike patches."""
     encoder = PictureEncoder.load()
 
-    def describe(image: Image.Image) -> tuple[Floats, Regions]:
+    def describe(image: Image.Image) -> Described:
         terms, numbers, segments = _segmented(encoder, image)
         bag = [terms[numbers == region].sum(axis=0) for region in range(numbers.max() + 1)]
         return np.array(bag), regions_of(segments)
 
-    return PictureGenerator(describe, encoder.feature_names, "unit", encoder.key)
+    return PictureGenerator(partial(map, describe), encoder.feature_names, "unit", encoder.key)
 
 
 def patch_terms(picture: bytes) -> tuple[Floats, Indices]:
@@ -70,7 +71,7 @@ def _segmented(encoder: PictureEncoder, image: Image.Image) -> tuple[Floats, Ind
     rows = round(sqrt(_PATCHES * image.height / image.width))
     rows = min(max(rows, _FEWEST_PATCHES_ACROSS), _PATCHES // _FEWEST_PATCHES_ACROSS)
     image = _without_dark_frame(image)
-    terms = encoder(image, rows, round(_PATCHES / rows))
+    terms = encoder([image], rows, round(_PATCHES / rows))[0].astype(float)
     segments = _segments(_memberships(terms), image)
     # A patch belongs to the region at its center, and a region needs a patch.
     centers = (slice(_MAP_PIXELS // 2, None, _MAP_PIXELS),) * 2

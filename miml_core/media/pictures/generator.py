@@ -1,6 +1,6 @@
 """What every bag generator for pictures provides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +9,18 @@ from PIL.Image import Image
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.medium import Regions
 
+Described = tuple[Floats, Regions]
+"""A picture's bag, and its instances' places."""
+
 
 class PictureGenerator(NamedTuple):
     """Cuts pictures into instances.
 
-    `describe` gives a picture's bag and regions. `scaling` is the one that suits the features.
+    `describe` takes a few pictures at once. `scaling` is the one that suits the features.
     A slow generator has a `key`, which tells its model from others, so that its bags can be kept.
     """
 
-    describe: Callable[[Image], tuple[Floats, Regions]]
+    describe: Callable[[Sequence[Image]], Iterable[Described]]
     feature_names: Sequence[str]
     scaling: str = "standard"
     key: str | None = None

@@ -1,5 +1,7 @@
 """A grid of cells, each described by its color, texture and shape."""
 
+from functools import partial
+
 import numpy as np
 from PIL.Image import Image
 from skimage.feature import hog
@@ -33,7 +35,7 @@ def grid_generator(side: int) -> PictureGenerator:
         cells = channels.reshape(side, _CELL, side, _CELL, -1).swapaxes(1, 2)
         return np.array([_cell_features(cell) for row in cells for cell in row]), regions
 
-    return PictureGenerator(describe, COLOR_NAMES + _EDGE_NAMES)
+    return PictureGenerator(partial(map, describe), COLOR_NAMES + _EDGE_NAMES)
 
 
 def _cell_features(cell: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Single blob with neighbors (Maron and Ratan, 1998), as used for the Scene set."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -26,7 +27,7 @@ REGIONS = Regions(np.array([(x, y, x + 1, y + 1) for y, x in _CORNERS]) / (_SAMP
 
 def sbn_generator() -> PictureGenerator:
     """Make the generator of nine blobs around a picture's center."""
-    return PictureGenerator(_describe, FEATURE_NAMES, "minmax")
+    return PictureGenerator(partial(map, _describe), FEATURE_NAMES, "minmax")
 
 
 def _describe(image: Image) -> tuple[Floats, Regions]:

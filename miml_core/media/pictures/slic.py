@@ -1,5 +1,7 @@
 """Up to ten SLIC regions a picture, each with its size, position, shape, color and texture."""
 
+from functools import partial
+
 import numpy as np
 from PIL import Image
 from scipy import ndimage
@@ -34,7 +36,7 @@ _FEATURE_NAMES = [
 
 def slic_generator() -> PictureGenerator:
     """Make the generator of regions of similar color."""
-    return PictureGenerator(_describe, _FEATURE_NAMES)
+    return PictureGenerator(partial(map, _describe), _FEATURE_NAMES)
 
 
 def _textures(lightness: Floats) -> Floats:
