@@ -14,7 +14,7 @@ from miml_core.models.pipelines import (
     transformed,
 )
 
-_SCORES_INSTANCES = "This algorithm scores instances itself, on its way to the bag's score."
+SCORES_INSTANCES = "This algorithm scores instances itself, on its way to the bag's score."
 _SCORES_ONLY_BAGS = (
     "This algorithm scores only bags, so each instance is scored as a bag of its own."
 )
@@ -90,5 +90,5 @@ def describe_rule(estimator: BaseEstimator) -> str:
     return getattr(
         classifier,
         "instance_rule",
-        _SCORES_INSTANCES if hasattr(classifier, "instance_scores") else _SCORES_ONLY_BAGS,
+        SCORES_INSTANCES if hasattr(classifier, "instance_scores") else _SCORES_ONLY_BAGS,
     )

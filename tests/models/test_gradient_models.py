@@ -5,12 +5,12 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
-from miml_core import MIMLError, MIMLfast, PoolingNet
+from miml_core import MIMLError, MIMLfast, PoolingNet, instance_scores
 from miml_core.datasets.bags import bag_sizes
 from miml_core.models._solvers.adamw import AdamW
-from miml_core.models._solvers.batches import Batch, batches
+from miml_core.models._solvers.batches import Batch, as_inputs, batches
 from miml_core.models.classifiers.mimlfast import Pairs, Weights, draw_pairs
 from miml_core.models.classifiers.pooling_net import _dropout, gradients
 from tests.brute_force import learnable
@@ -48,6 +48,42 @@ def test_the_networks_gradients_are_those_of_the_cross_entropy():
 
     for array, found in zip(weights, gradients(weights, BATCH, KNOWN[:6], dropout), strict=True):
         np.testing.assert_allclose(found, numerical_gradient(loss, array), atol=1e-7)
+
+
+def attended(weights, hidden):
+    """Give a bag's logits and its attention, as Ilse et al. do: by pooling the hidden layer."""
+    _, to_logits, biases, to_keys, to_attention = weights
+    attention = softmax(np.tanh(hidden @ to_keys) @ to_attention, axis=0)
+    return np.diag(attention.T @ hidden @ to_logits) + biases, attention
+
+
+def test_attentions_gradients_are_those_of_the_cross_entropy():
+    random = np.random.default_rng(0)
+    weights = [random.normal(0, 0.4, shape) for shape in ((5, 7), (7, 3), 3, (7, 4), (4, 3))]
+    dropout = _dropout((len(BATCH.instances), 7), 0.7, random)
+
+    def loss():
+        hidden = np.maximum(BATCH.instances @ weights[0], 0) * dropout
+        bags = np.split(hidden, BATCH.sizes.cumsum()[:-1])
+        pooled = np.array([attended(weights, bag)[0] for bag in bags])
+        return np.logaddexp(0, np.where(KNOWN[:6], -pooled, pooled)).sum() / 6
+
+    for array, found in zip(weights, gradients(weights, BATCH, KNOWN[:6], dropout), strict=True):
+        np.testing.assert_allclose(found, numerical_gradient(loss, array), atol=1e-7)
+
+
+def test_attentions_weights_are_the_instance_scores_and_find_the_labels_own():
+    never = np.zeros((len(TRAIN), 1), bool)
+    model = PoolingNet(steps=200, pooling="attention").fit(TRAIN, np.hstack([KNOWN, never]))
+    hits = []
+    for bag, truth, scores in zip(TEST, TRUTH, model.decision_function(TEST), strict=True):
+        hidden = np.maximum(as_inputs(bag, model.scaler_) @ model.weights_[0], 0)
+        logits, attention = attended(model.weights_, hidden)
+        even = np.full(len(bag), 1 / len(bag))
+        np.testing.assert_allclose(scores[:3], logits)
+        np.testing.assert_allclose(instance_scores(model, bag), np.column_stack([attention, even]))
+        hits += (attention.argmax(axis=0) == bag[:, :3].argmax(axis=0))[truth].tolist()
+    assert np.mean(hits) > 0.9
 
 
 @pytest.mark.parametrize("share", [0.3, 1.0])

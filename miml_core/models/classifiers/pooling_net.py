@@ -5,7 +5,8 @@ from math import ceil
 from typing import Annotated
 
 import numpy as np
-from scipy.special import expit
+from numpy.typing import ArrayLike
+from scipy.special import expit, softmax
 
 from miml_core._runtime import progress
 from miml_core._runtime.limits import check_memory
@@ -15,11 +16,18 @@ from miml_core.models._solvers.adamw import AdamW
 from miml_core.models._solvers.batches import Batch, as_inputs, batches, generator, input_scaler
 from miml_core.models._solvers.pooling import bag_maxima
 from miml_core.models.instance_scorer import InstanceScorer
-from miml_core.models.parameters import Positive, Whole
+from miml_core.models.instance_scores import SCORES_INSTANCES
+from miml_core.models.parameters import OneOf, Positive, Whole
 from miml_core.models.seeding import Seed
 
 _BATCH_BAGS = 32
 _FEWEST_PASSES = 30
+_ATTENTION_UNITS = 64
+_POOLING = OneOf(
+    "Pooling",
+    "A soft maximum of the instances' scores, or their mean under learned weights.",
+    ("log-mean-exp", "attention"),
+)
 _UNITS = Whole("Hidden units", "More can learn finer patterns, and take longer.", 1, 4096)
 _STEPS = Whole("Steps", "The fewest learning steps; a large set gets more.", 1, 1_000_000)
 _RATE = Positive("Learning rate", "How far the first steps move the weights.", 1e-5, 1.0, most=1)
@@ -43,6 +51,9 @@ class PoolingNet(InstanceScorer):
     instance goes through one layer of ReLU units to a logit for each label. A bag's score is the
     log of the mean of their exponentials. AdamW minimizes the cross-entropy.
 
+    With attention [2]_, a second head of 64 tanh units weighs a bag's instances, for each label
+    apart. The bag's score is then the weighted mean of their logits.
+
     Parameters
     ----------
     units : int, default=256
@@ -57,11 +68,14 @@ class PoolingNet(InstanceScorer):
         One minus the dropout rate.
     random_state : int, RandomState instance or None, default=0
         Seeds the first weights, the batches and the dropout.
+    pooling : {"log-mean-exp", "attention"}, default="log-mean-exp"
+        How the instances' logits become the bag's.
 
     Attributes
     ----------
     weights_ : list of ndarray
         The weights into the hidden layer, those into the logits, and the logits' biases.
+        With attention, the two layers of its head follow.
     varies_ : ndarray of shape (n_labels,)
         Which labels some training bags have and some lack. The others get a constant score.
     n_features_in_ : int
@@ -75,6 +89,8 @@ class PoolingNet(InstanceScorer):
     ----------
     .. [1] X. Wang, Y. Yan, P. Tang, X. Bai and W. Liu, "Revisiting multiple instance neural
        networks", Pattern Recognition, 2018.
+    .. [2] M. Ilse, J. Tomczak and M. Welling, "Attention-based deep multiple instance learning",
+       ICML, 2018.
 
     Examples
     --------
@@ -96,6 +112,7 @@ class PoolingNet(InstanceScorer):
         weight_decay: Annotated[float, _DECAY] = 0.1,
         keep_share: Annotated[float, _KEEP] = 0.5,
         random_state: Seed = 0,
+        pooling: Annotated[str, _POOLING] = "log-mean-exp",
     ) -> None:
         self.units = units
         self.steps = steps
@@ -103,6 +120,7 @@ class PoolingNet(InstanceScorer):
         self.weight_decay = weight_decay
         self.keep_share = keep_share
         self.random_state = random_state
+        self.pooling = pooling
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         sizes, random = bag_sizes(bags), generator(self.random_state)
@@ -112,6 +130,9 @@ class PoolingNet(InstanceScorer):
         # Single precision halves the time, and its error is far below the noise of the steps.
         inputs: np.ndarray = as_inputs(np.concatenate(bags), self.scaler_).astype(np.float32)
         self.weights_ = _first_weights(inputs.shape[1], self.units, labels, random)
+        if self.pooling == "attention":
+            for shape in ((self.units, _ATTENTION_UNITS), (_ATTENTION_UNITS, labels.shape[1])):
+                self.weights_.append(random.normal(0, shape[0] ** -0.5, shape).astype(np.float32))
         optimizer = AdamW(self.weights_, self.weight_decay)
         steps = max(self.steps, ceil(_FEWEST_PASSES * len(bags) / _BATCH_BAGS))
         stream = batches(inputs, sizes, min(_BATCH_BAGS, len(bags)), random)
@@ -122,11 +143,49 @@ class PoolingNet(InstanceScorer):
                 optimizer.step(slopes, self.learning_rate * (1 - step / steps))
 
     def _instance_outputs(self, instances: Floats) -> Floats:
-        to_hidden, to_logits, biases = self.weights_
-        return np.maximum(as_inputs(instances, self.scaler_) @ to_hidden, 0) @ to_logits + biases
+        """Compute the logits, and beside them those of the attention, if there is any."""
+        to_hidden, to_logits, biases, *attention = self.weights_
+        hidden = np.maximum(as_inputs(instances, self.scaler_) @ to_hidden, 0)
+        logits = hidden @ to_logits + biases
+        if not attention:
+            return logits
+        return np.hstack([logits, np.tanh(hidden @ attention[0]) @ attention[1]])
 
     def _pool(self, outputs: Floats, sizes: Indices) -> Floats:
-        return _log_mean_exp(outputs, sizes)[0]
+        if self.pooling != "attention":
+            return _log_mean_exp(outputs, sizes)[0]
+        logits, attention_logits = np.hsplit(outputs, 2)
+        return _attended(logits, attention_logits, sizes)[0]
+
+    @property
+    def instance_rule(self) -> str:
+        """Where its instance scores come from, as the pages say it."""
+        if self.pooling == "attention":
+            return "An instance's score is its attention: its share of the weight in its bag."
+        return SCORES_INSTANCES
+
+    def instance_scores(self, bag: ArrayLike) -> Floats:
+        """Give each instance's logits, or with attention its weights.
+
+        Parameters
+        ----------
+        bag : array-like of shape (n_instances, n_features)
+            One bag.
+
+        Returns
+        -------
+        ndarray of shape (n_instances, n_labels)
+            Attention's weights add up to 1 for each label, even one that the bag lacks. They are
+            equal for a label that did not vary in training.
+        """
+        if self.pooling != "attention":
+            return super().instance_scores(bag)
+        [instances] = self._known_bags([bag])
+        weights = np.full((len(instances), self.n_labels_), 1 / len(instances))
+        if self.varies_.any():
+            attention_logits = np.hsplit(self._instance_outputs(instances), 2)[1]
+            weights[:, self.varies_] = softmax(attention_logits, axis=0)
+        return weights
 
 
 def gradients(
@@ -136,16 +195,34 @@ def gradients(
 
     `dropout` has a factor for each instance and hidden unit.
     """
-    to_hidden, to_logits, biases = weights
+    to_hidden, to_logits, biases, *attention = weights
     hidden = batch.instances @ to_hidden
     gates = dropout * (hidden > 0)
     hidden *= gates
-    bag_logits, shares = _log_mean_exp(hidden @ to_logits + biases, batch.sizes)
+    logits = hidden @ to_logits + biases
+    if attention:
+        keys = np.tanh(hidden @ attention[0])
+        bag_logits, shares = _attended(logits, keys @ attention[1], batch.sizes)
+    else:
+        bag_logits, shares = _log_mean_exp(logits, batch.sizes)
     at_bags = (expit(bag_logits) - labels) / len(labels)
     at_logits = shares * at_bags.repeat(batch.sizes, axis=0)
     at_hidden = at_logits @ to_logits.T
+    slopes = [hidden.T @ at_logits, at_bags.sum(axis=0)]
+    if attention:
+        # More attention to an instance draws the bag's logit toward its own.
+        at_attention = at_logits * (logits - bag_logits.repeat(batch.sizes, axis=0))
+        at_keys = at_attention @ attention[1].T * (1 - keys**2)
+        at_hidden += at_keys @ attention[0].T
+        slopes += [hidden.T @ at_keys, keys.T @ at_attention]
     at_hidden *= gates
-    return [batch.instances.T @ at_hidden, hidden.T @ at_logits, at_bags.sum(axis=0)]
+    return [batch.instances.T @ at_hidden, *slopes]
+
+
+def _attended(logits: Floats, attention_logits: Floats, sizes: Indices) -> tuple[Floats, Floats]:
+    """Average each bag's logits under the softmax of its attention, and give those weights too."""
+    shares = _log_mean_exp(attention_logits, sizes)[1]
+    return np.add.reduceat(shares * logits, bag_starts(sizes)), shares
 
 
 def _log_mean_exp(logits: Floats, sizes: Indices) -> tuple[Floats, Floats]:
