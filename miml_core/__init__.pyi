@@ -6,6 +6,7 @@ from .evaluation.across_sets import rank as rank
 from .evaluation.comparison import compare as compare
 from .evaluation.sweeps import iter_sweep as iter_sweep
 from .evaluation.sweeps import sweep as sweep
+from .explain.instance_search import nearest_instances as nearest_instances
 from .explain.matches import match_instances as match_instances
 from .explain.prediction import explain_prediction as explain_prediction
 from .io.reading import read_dataset as read_dataset

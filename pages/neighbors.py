@@ -8,6 +8,7 @@ from miml_core.explain import Surroundings
 from miml_core.models import LEARNERS
 from miml_core.views.base import settings_of
 from miml_core.views.cards import medium_of
+from miml_core.views.charts.figures import is_narrow
 from miml_core.views.neighbors import needs_no_labels
 from miml_core.views.requests import NeighborsRequest
 from pages.ui import address, controls, display, parameters, selection, sidebar
@@ -46,23 +47,29 @@ if (brought and data.generator) or address.text("view") == "photo":
     titles["photo"] = f"Your {brought.noun if brought else 'photo'}"
 with row:
     tab = "bag" if request.bag else controls.tabs("view", titles)
+    if request.bag:
+        title = st.container(horizontal=True, vertical_alignment="center", width="content")
 if tab == "instances":
     instances.show(experiment, row)
     raise display.EndOfPage
 
 with row:
+    sliders = None if is_narrow() else st.container(horizontal=True)
+    sides.editor(request, experiment)
+    model = st.popover("Model", icon=":material/tune:", key="model")
+with sliders or model:  # A phone has no room for them above the neighbors.
     for name in "rc":
         parameters.neighbor_slider(experiment, algorithm, name)
-    sides.editor(request, experiment)
-    with st.popover("Model", icon=":material/tune:", key="model"):
-        parameters.classifier_choice()
-        parameters.fold_choice(experiment)
+with model:
+    parameters.classifier_choice()
+    parameters.fold_choice(experiment)
 match tab:
     case "map":
         atlas.show_sides(request, experiment)
     case "bag":
-        detail.show(request, sides.fitted(request, experiment))
+        detail.show(request, sides.fitted(request, experiment), title)
     case "gallery":
+        sides.offer_pretrained(request, data)
         gallery.show(request, sides.fitted(request, experiment), row)
     case "photo":
         own_query.show(sides.fitted(request, experiment))

@@ -21,6 +21,7 @@ from .distance_spec import learner_specs as learner_specs
 from .instance_analysis import InstanceAnalysis as InstanceAnalysis
 from .instance_analysis import analyze_instances as analyze_instances
 from .instance_analysis import answer_for as answer_for
+from .instance_space import InstanceSpace as InstanceSpace
 from .learned_metric import Frame as Frame
 from .learned_metric import count_blank_picks as count_blank_picks
 from .learned_metric import feature_stretch as feature_stretch

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -21,10 +21,14 @@ from miml_core.datasets.bags import (
     bag_starts,
     take,
 )
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.picture_files import open_picture
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
+from miml_core.explain.instance_space import InstanceSpace
 from miml_core.explain.learned_metric import stretches
 from miml_core.explain.matches import Matching, Pair, match_instances
+from miml_core.media.pictures.regions import are_blank
 from miml_core.models.classifiers.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import fit_transformers, steps_of, transformed
 from miml_core.models.ranking import ranking_by_bag
@@ -89,11 +93,6 @@ class Side:
         kept = np.delete(np.arange(len(whole)), off)
         return self.prepare([whole[kept]])[0], kept[prepared.numbers_in(whole[kept])]
 
-    def whole_bag(self, bag: int) -> Floats:
-        """Give all its instances as the classifier would see them, even those a summary drops."""
-        whole = self.experiment.prepared().whole([self.experiment.data.bags[bag]])
-        return np.asarray(transformed(self.transformers, whole)[0])
-
     def query(self, bag: int, off: Sequence[int] = ()) -> tuple[NeighborGraph, int]:
         """Give a graph with a bag's neighbors, without the instances `off`, and its row there."""
         if off:
@@ -122,17 +121,26 @@ class Side:
         scores = self.model.score_graph(self.graph_of(bag, versions))
         return scores, self.model.decide(scores)
 
-    @property
-    def keeps_instances(self) -> bool:
-        """Whether instances can be traced back. A user's transformer may pool or drop them."""
-        return np.array_equal(bag_sizes(self.space.bags), bag_sizes(self.experiment.space().bags))
+    @cached_property
+    def instances(self) -> InstanceSpace | None:
+        """Its metric between instances; None if a user's transformer pools or drops them."""
+        experiment = self.experiment
+        if not np.array_equal(bag_sizes(self.space.bags), bag_sizes(experiment.space().bags)):
+            return None
+        return InstanceSpace(
+            experiment.data,
+            experiment.prepared(),
+            experiment.workspace,
+            self.space.key,
+            self.transformers,
+        )
 
     def matching(self, bags: tuple[int, int], off: Sequence[Sequence[int]] = ((), ())) -> Matching:
         """Match two bags' instances. `off` has, for each bag, those that are switched off."""
         (first, left), (second, right) = map(self.seen, bags, off)
         with naming([first, second], ids=[self.experiment.data.bag_ids[bag] for bag in bags]):
             matching = match_instances(first, second, self.kind)
-        if not self.keeps_instances:
+        if self.instances is None:
             return replace(matching, matches=(), value=matching.distance)
         renumbered = tuple(
             replace(match, first=int(left[match.first]), second=int(right[match.second]))
@@ -144,23 +152,21 @@ class Side:
         """Pick the pair that most sets the second bag apart from other bags.
 
         It is the one that the fewest training bags could match: few have an instance as near to
-        the first bag's. So two blanks tell nothing, however alike, if most bags have a blank.
+        the first bag's. Blank patches and whole texts show nothing, so they come last.
         """
-        data = self.experiment.data
+        assert self.instances is not None  # Or there would be no pairs.
         others = take(self.space.bags, self.train[:: 1 + len(self.train) // _TYPICAL_BAGS])
         chosen = sorted({pair.first for pair in pairs})
-        gaps = cdist(self.whole_bag(bags[0])[chosen], np.concatenate(others))
+        gaps = cdist(self.instances.mapped(bags)[0][chosen], np.concatenate(others))
         nearest = np.minimum.reduceat(gaps, bag_starts(bag_sizes(others)), axis=1)
         usual = dict(zip(chosen, nearest, strict=True))
-        first, second = (
-            data.subset([bag]).media.covers_whole_source(data.sizes[[bag]]) for bag in bags
-        )
+        first, second = (_shows_nothing(self.experiment.data, bag) for bag in bags)
 
         def order(pair: Pair) -> tuple[bool, int, int, float]:
-            wholes = int(first[pair.first]) + int(second[pair.second])
+            empty = int(first[pair.first]) + int(second[pair.second])
             # Rounding must not decide whether an equal gap, such as this bag's own, counts.
             rivals = int((usual[pair.first] <= pair.distance * (1 + 1e-9)).sum())
-            return not pair.share, wholes, rivals, pair.distance - usual[pair.first].mean()
+            return not pair.share, empty, rivals, pair.distance - usual[pair.first].mean()
 
         return min(pairs, key=order)
 
@@ -181,6 +187,12 @@ class Side:
                 lambda: stretches(*map(np.concatenate, (prepared.unprojected, self.space.bags))),
             )
         return steps**2 / ((steps**2).sum() or 1.0)
+
+
+def _shows_nothing(data: Dataset, bag: int) -> Bools:
+    if data.pictures is not None and data.regions is not None:
+        return are_blank(open_picture(data.pictures[bag]), data.regions[bag])
+    return data.subset([bag]).media.covers_whole_source(data.sizes[[bag]])
 
 
 def _map_bags(

@@ -12,6 +12,7 @@ from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Bools, Indices, take
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.preparing import Prepared
+from miml_core.explain.instance_space import InstanceSpace
 from miml_core.neighbors.distances import Distance, as_setting
 from miml_core.neighbors.search import nearest_among
 from miml_core.neighbors.sharing import BagSpace
@@ -27,6 +28,7 @@ class Surroundings:
     space: BagSpace
     kind: Distance
     workspace: Workspace
+    instances: InstanceSpace
 
     @classmethod
     def of(cls, data: Dataset, workspace: Workspace, **settings: Any) -> "Surroundings":
@@ -38,7 +40,8 @@ class Surroundings:
         prepared = workspace.cached(key, partial(Prepared, data.bags, *preparation))
         with workspace.active():
             kind = as_setting(settings["distance"])
-        return cls(data, BagSpace(prepared.bags, key, ids=data.bag_ids), kind, workspace)
+        space = BagSpace(prepared.bags, key, ids=data.bag_ids)
+        return cls(data, space, kind, workspace, InstanceSpace(data, prepared, workspace, key))
 
     def nearest(self, bag: int, count: int, among: Bools | None = None) -> list[tuple[int, float]]:
         """List a bag's nearest others with their distances, perhaps only `among` some."""

@@ -2,7 +2,7 @@ from .bagging import generators_for as generators_for
 from .bagging import rebag as rebag
 from .pictures.dinov2 import patch_terms as patch_terms
 from .pictures.regions import anchors as anchors
-from .pictures.regions import borders as borders
+from .pictures.regions import outlines as outlines
 from .pictures.regions import patch as patch
 from .pictures.regions import tinted as tinted
 from .pretrained import DINOV2 as DINOV2

@@ -13,10 +13,10 @@ from miml_core._runtime.wording import counted, nth_nearest
 from miml_core.explain import EUCLIDEAN, USUAL_SPECS, Explanation, SideBySide
 from miml_core.neighbors import as_distance
 from miml_core.views.blocks import Block, Cards, Heading, Table, Text
-from miml_core.views.cards import match, medium_of, thumbnails
+from miml_core.views.cards import match, medium_of
 from miml_core.views.cards.answer_table import MOST_LABELS, answer_table
-from miml_core.views.cards.medium import Medium, row
 from miml_core.views.neighbors import NeighborsView, opens
+from miml_core.views.parts import Stage, chosen_part
 from miml_core.views.what_if import WhatIf
 
 _MOST_CARDS = 60
@@ -61,10 +61,6 @@ class BagView(NeighborsView[SideBySide]):
         return self.request.bags_in("bag", self.near.data)[0]
 
     @cached_property
-    def medium(self) -> Medium:
-        return medium_of(self.near.data, self.near.experiment.workspace, thumbnails.SMALL)
-
-    @cached_property
     def what_if(self) -> WhatIf:
         near, experiment = self.near, self.near.ends[0].experiment
         for name in ("without", "flip"):
@@ -101,61 +97,65 @@ class BagView(NeighborsView[SideBySide]):
         neighbors = _neighbors_in(self._now[self.side].neighbors)
         return {self.near.data.bag_ids[neighbor.bag]: neighbor for neighbor in neighbors}
 
+    def _stages(self, visible: slice | None = None) -> list[tuple[Stage, list[str]]]:
+        """Give one stage with both sides, or one for each if they cut the bag differently."""
+        near, stages = self.near, []
+        for titles in [list(near.sides)] if near.has_same_bags else [[side] for side in near.sides]:
+            experiment, chosen = near.sides[titles[0]].experiment, None
+            spaces = {title: space for title in titles if (space := near.sides[title].instances)}
+            if self.side in titles:
+                chosen = chosen_part(self.request, experiment.data.sizes[self.bag])
+                if chosen is not None and not spaces:
+                    raise self.request.error("part", "This side does not keep the instances.")
+            medium = medium_of(experiment.data, experiment.workspace)
+            side = None if near.has_same_bags else titles[0]
+            stage = Stage(medium, self.bag, spaces, chosen, self.what_if.off, visible, side)
+            stages.append((stage, titles))
+        return stages
+
+    def neighbor_rows(self) -> pd.DataFrame:
+        table = self.near.neighbor_table([self.bag], self.what_if.off)
+        return table.assign(fold=self.near.fold + 1)
+
     def rows(self) -> pd.DataFrame:
-        return self.near.neighbor_table([self.bag], self.what_if.off).assign(
-            fold=self.near.fold + 1
-        )
+        """Give the bag's neighbors, or the nearest instances if a part is chosen."""
+        if self.request.part:
+            return next(stage.found() for stage, sides in self._stages() if self.side in sides)
+        return self.neighbor_rows()
 
     def notes(self) -> list[str]:
         return self.what_if.notes()
 
     def blocks(self) -> Iterator[Block]:
         yield self.heading()
-        yield self.face()
-        yield from self.answers()
-        if self.near.has_same_bags:
-            yield self.what_if.switches()
-            yield from self.what_if.findings()
+        yield from self.neighbors(slice(None))
+        yield from self.what_if.findings()
         yield Heading("Why this neighbor?")
-        yield from self.chosen_match()
-        yield from self.neighbors()
-        yield from self.votes(self.side)
-        yield Cards("", str, more=self.everything, invitation="All matches and votes")
+        yield self.chosen_match()
+        yield self.votes(self.side)
+        yield Cards("", str, more=self._matches_and_votes, invitation="All matches and votes")
 
-    def everything(self, most_matches: int | None = None) -> Iterator[Block]:
-        """Yield what a web page holds of the bag, since it cannot ask for one match at a time."""
-        yield from self.answers()
+    def in_full(self, most_matches: int) -> Iterator[Block]:
+        """Yield what a saved gallery holds of the bag."""
+        yield from self.neighbors()
         yield Heading("Why this neighbor?")
+        yield from self._matches_and_votes(most_matches)
+
+    def _matches_and_votes(self, most_matches: int | None = None) -> Iterator[Block]:
+        """Yield them all, since a web page cannot ask for one at a time."""
         for side, explanation in self._now.items():
             references = explanation.neighbors.dropna(subset="reference_rank")[:most_matches]
             for number, neighbor in enumerate(_neighbors_in(references)):
                 yield self._match(side, neighbor, is_open=not number and side == self.side)
-        yield from self.neighbors()
-        for side in self._now:
-            yield from self.votes(side)
+        yield from map(self.votes, self._now)
 
     def heading(self) -> Heading:
         kind = "Test bag" if self.near.is_test(self.bag) else "Training bag"
         return Heading(f"{kind} {self.near.data.bag_ids[self.bag]}")
 
-    def face(self) -> Cards:
-        return Cards("query", lambda: f'<div class="card query">{self.medium.face(self.bag)}</div>')
-
-    def answers(self) -> Iterator[Block]:
-        whole = self._whole
-        yield self.what_if.answers(
-            {side: (now.predicted, whole[side].predicted) for side, now in self._now.items()}
-        )
-        if not self.near.is_test(self.bag):
-            yield Text(
-                "It is left out of its own neighbors, but the metric and the weights were fitted "
-                "with its labels, so this prediction is no test."
-            )
-        yield Text(self.near.data.bag_notes.get(self.bag, ""), "caution")
-
-    def chosen_match(self) -> Iterator[Block]:
+    def chosen_match(self) -> Cards:
         neighbors = self.neighbors_by_id()
-        yield self._match(self.side, neighbors[self.request.choice("pair", neighbors)])
+        return self._match(self.side, neighbors[self.request.choice("pair", neighbors)])
 
     def _match(self, title: str, neighbor: Neighbor, is_open: bool | None = None) -> Cards:
         """Draw a neighbor's matches and their sum. With `is_open`, that is under its name."""
@@ -175,9 +175,9 @@ class BagView(NeighborsView[SideBySide]):
 
         def html() -> str:
             place = escape(f"Query {ids[self.bag]}, {name}")
-            drawn = match.html(side, pair, matching)
-            drawn += f'<p class="finding">{escape(rule)}</p>'
-            drawn += f'<pre data-place="{place}">{escape(total)}</pre>'
+            sums = f'<p class="finding">{escape(rule)}</p>'
+            sums += f'<pre data-place="{place}">{escape(total)}</pre>'
+            drawn = match.html(side, pair, matching, off, sums, with_map=is_open is not False)
             if is_open is None:
                 return drawn
             return (
@@ -187,25 +187,41 @@ class BagView(NeighborsView[SideBySide]):
 
         return Cards("matches", html, instead=lambda: Text(f"{rule}\n{total}"))
 
-    def neighbors(self) -> Iterator[Block]:
-        def html() -> str:
-            sides = "".join(f"<div>{self._neighbor_cards(side)}</div>" for side in self._now)
-            return f'<div class="abreast">{sides}</div>'
+    def neighbors(self, visible: slice | None = None) -> Iterator[Block]:
+        """Yield the bag beside each side's answer and neighbors, with these instances listed."""
+        near, what_if = self.near, self.what_if
+
+        def sides(stage: Stage, titles: list[str]) -> str:
+            return "".join(self._neighbor_cards(stage, side) for side in titles)
 
         def listed() -> Table:
-            rows = self.rows()
+            rows = self.neighbor_rows()
             rows["distance"] = rows["distance"].map("{:.4g}".format)
             return Table(rows.filter(_COLUMNS).rename(columns=_COLUMNS), "Neighbors")
 
-        yield Heading("References and citers")
+        predicted = {
+            side: (now.predicted, self._whole[side].predicted) for side, now in self._now.items()
+        }
+        yield Cards("neighbors", str, instead=lambda: Text(what_if.in_words(predicted)))
+        for stage, titles in self._stages(visible):
+            yield stage.cards(
+                partial(sides, stage, titles), what_if if near.has_same_bags else None
+            )
         caption = (
-            "The number is the distance. Point at a neighbor for its ranks, or click to open it."
+            "The number under a neighbor is the bag distance, and ↔ marks a reference that also "
+            f"cites this bag. Point at a neighbor for its ranks, or click to open it. "
+            f"{what_if.medium.legend}"
         )
-        place = f"Query {self.near.data.bag_ids[self.bag]}, neighbors"
-        yield Cards("neighbors", html, caption, place, listed)
+        yield Cards("neighbors", str, caption, instead=None if self.request.part else listed)
+        if not near.is_test(self.bag):
+            yield Text(
+                "It is left out of its own neighbors, but the metric and the weights were fitted "
+                "with its labels, so this prediction is no test."
+            )
+        yield Text(near.data.bag_notes.get(self.bag, ""), "caution")
 
-    def _neighbor_cards(self, side: str) -> str:
-        near, medium, off = self.near, self.medium, self.what_if.off
+    def _neighbor_cards(self, stage: Stage, side: str) -> str:
+        near, off = self.near, self.what_if.off
         now, before = self._now[side].neighbors, self._whole[side].neighbors
         refers, cites = now["reference_rank"].notna(), now["citer_rank"].notna()
         former_ranks = near.ranks(side, self.bag) if off else None
@@ -214,7 +230,7 @@ class BagView(NeighborsView[SideBySide]):
             elsewhere = "on the other side"
 
         def card(neighbor: Neighbor) -> str:
-            hint, mark = neighbor.roles, ""
+            hint, distance, footer = neighbor.roles, f"{neighbor.distance:.3g}", ""
             if neighbor.bag not in now["bag"].array:
                 hint = f"was: {hint}"
             else:
@@ -224,39 +240,38 @@ class BagView(NeighborsView[SideBySide]):
                 elif len(near.sides) > 1:
                     hint += f"; {nth_nearest(neighbor.other_rank)} {elsewhere}"
                 if neighbor.bag not in before["bag"].array:
-                    mark = "new"
-                elif pd.notna(neighbor.reference_rank) and pd.notna(neighbor.citer_rank):
-                    mark = "cites too"
-            return medium.card(
-                neighbor.bag,
-                f"{neighbor.distance:.3g}",
-                near.data.labels[self.bag],
-                f'{opens(near.data, neighbor.bag, side)} title="{hint}"',
-                footer=mark and f'<small class="mark">{mark}</small>',
-            )
+                    footer = '<small class="mark">new</small>'
+            if pd.notna(neighbor.reference_rank) and pd.notna(neighbor.citer_rank):
+                distance = f"↔ {distance}"
+            action = f'{opens(near.data, neighbor.bag, side)} title="{hint}"'
+            is_paired = side == self.side and near.data.bag_ids[neighbor.bag] == self.request.pair
+            return stage.neighbor(side, neighbor.bag, distance, action, footer, selected=is_paired)
 
         def cards(rows: pd.DataFrame) -> str:
-            html = row(
-                map(card, _neighbors_in(rows[:_MOST_CARDS])),
-                4 if medium.card_width < 150 else 3,
-                90,
-            )
+            html = stage.row(map(card, _neighbors_in(rows[:_MOST_CARDS])))
             if len(rows) > _MOST_CARDS:
                 html += f"<small>and {len(rows) - _MOST_CARDS} more in the table</small>"
             return html
 
-        references = (
-            f"{counted(refers.sum(), 'reference')}, {(refers & cites).sum()} of them citing"
+        verdict = self.what_if.verdict(self._now[side].predicted, self._whole[side].predicted)
+        shown = stage.columns * (1 if len(near.sides) > 1 else 2)
+        html = (
+            f'<div class="title"><h4>{escape(side)}</h4><small>{counted(refers.sum(), "reference")}'
+            f", {(refers & cites).sum()} of them citing. It predicts</small>{verdict}</div>"
+            f"{cards(now[refers][:shown])}"
         )
-        html = f"<h4>{escape(side)}: {references}</h4>{cards(now[refers])}"
-        gone = before[~before["bag"].isin(now["bag"])]
-        for title, rows in (("Other citers", now[~refers]), ("No longer neighbors", gone)):
+        folded = {
+            "Farther references": now[refers][shown:],
+            "Other citers": now[~refers],
+            "No longer neighbors": before[~before["bag"].isin(now["bag"])],
+        }
+        for title, rows in folded.items():
             if len(rows):
                 html += f"<details><summary>{title}: {len(rows)}</summary>{cards(rows)}</details>"
-        return html
+        return f'<div class="side">{html}</div>'
 
-    def votes(self, side: str) -> Iterator[Block]:
-        """Yield the table of how the neighbors become an answer."""
+    def votes(self, side: str) -> Cards:
+        """Draw the table of how the neighbors become an answer, folded away."""
         data, explanation = self.near.data, self._now[side]
         rule = "Each label's count, times a weight learned in training, adds to every score."
         if explanation.weights is None:
@@ -267,13 +282,16 @@ class BagView(NeighborsView[SideBySide]):
         rule += " Above 0, the label is predicted."
         if data.n_labels > MOST_LABELS:
             rule += f" Shown: {MOST_LABELS} of {data.n_labels:,} labels."
-        title, before = (
-            f"From neighbors to answer: {side}",
-            self._whole[side] if self.what_if.off else None,
-        )
-        make = partial(answer_table, explanation, data.labels[self.bag], data.shown_labels, before)
-        yield Heading(title, rule)
-        yield Cards("answer", make, place=f"Query {data.bag_ids[self.bag]}, {title}")
+        title = f"From neighbors to answer: {side}"
+        before = self._whole[side] if self.what_if.off else None
+
+        def html() -> str:
+            table = answer_table(explanation, data.labels[self.bag], data.shown_labels, before)
+            return (
+                f"<details><summary>{escape(title)}</summary><small>{rule}</small>{table}</details>"
+            )
+
+        return Cards("answer", html, place=f"Query {data.bag_ids[self.bag]}, {title}")
 
     def scores(self) -> pd.DataFrame:
         """Give each label's count, score and verdict on the side in view."""

@@ -86,7 +86,7 @@ class GalleryView(NeighborsView[SideBySide]):
     agreement: Agreement | None = None
 
     def __post_init__(self) -> None:
-        for name in ("without", "flip"):
+        for name in ("without", "flip", "part"):
             if getattr(self.request, name):
                 raise self.request.error(name, "This is about one bag. Name it with --bag.")
 
@@ -153,7 +153,7 @@ class GalleryView(NeighborsView[SideBySide]):
                 "cases",
                 partial(self._case, bag),
                 place=f"Query {data.bag_ids[bag]}",
-                more=partial(opened.everything, SHOWN),
+                more=partial(opened.in_full, SHOWN),
                 invitation="Matches and votes",
             )
         yield Cards("cases", str, caption, instead=partial(self._listed, bags))

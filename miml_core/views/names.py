@@ -19,6 +19,11 @@ def tick_text(text: str) -> str:
     return chart_text(text if len(text) <= _LONGEST_TICK else f"{text[: _LONGEST_TICK - 1]}…")
 
 
+def are_named(features: Sequence[str]) -> bool:
+    """Tell whether features have names that say something, unlike "DINOv2 1", "DINOv2 2"."""
+    return len(features) == 1 or len({name.rstrip("0123456789") for name in features}) > 1
+
+
 def numbered_apart(titles: Mapping[T, str]) -> dict[T, str]:
     """Number the titles that are equal, which a widget would take for one option."""
     uses, seen, apart = Counter(titles.values()), Counter[str](), {}

@@ -1,22 +1,35 @@
 """The nearest of all a set's bags, which takes no labels."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import pandas as pd
 
-from miml_core.explain import Surroundings
+from miml_core.explain import EUCLIDEAN, Surroundings
 from miml_core.views.blocks import Block, Cards, Table, page_of
 from miml_core.views.cards import medium_of, thumbnails
 from miml_core.views.cards.medium import case, row
 from miml_core.views.neighbors import NeighborsView, opens
+from miml_core.views.parts import Stage, chosen_part
 
 PAGE = 5
-_SHOWN, _SHOWN_OF_ONE, _LISTED = 6, 18, 5
+_SHOWN, _SHOWN_OF_ONE, _LISTED = 6, 15, 5
+_NEAREST = "Nearest under the Euclidean distance"
 
 
 class NearestView(NeighborsView[Surroundings]):
+    @cached_property
+    def _stage(self) -> Stage:
+        near = self.near
+        if not self.request.bag:
+            raise self.request.error("part", "This is about one bag. Name it with --bag.")
+        [bag] = self.request.bags_in("bag", near.data)
+        chosen = chosen_part(self.request, near.data.sizes[bag])
+        return Stage(medium_of(near.data, near.workspace), bag, {EUCLIDEAN: near.instances}, chosen)
+
     def rows(self) -> pd.DataFrame:
+        if self.request.part:
+            return self._stage.found()
         table, data = self.near.table(self.request.r or _LISTED), self.near.data
         named = [data.bag_ids[bag] for bag in self.request.bags_in("bag", data)]
         return table[table["bag"].isin(named)] if named else table
@@ -29,21 +42,33 @@ class NearestView(NeighborsView[Surroundings]):
         table = nearest.rename_axis("Bag").reset_index(name="Nearest")
         return Table(table, "The nearest bags", self.notes()[0], is_cut=True)
 
+    def _neighbors_of_one(self) -> str:
+        stage, data = self._stage, self.near.data
+        cards = (
+            stage.neighbor(EUCLIDEAN, other, f"{gap:.3g}", opens(data, other))
+            for other, gap in self.near.nearest(stage.bag, _SHOWN_OF_ONE)
+        )
+        return f"<h4>{_NEAREST}</h4>{stage.row(cards)}"
+
     def blocks(self) -> Iterator[Block]:
         request, data = self.request, self.near.data
         medium = medium_of(data, self.near.workspace, thumbnails.SMALL)
-        named = request.bags_in("bag", data) or request.bags_in("show", data)
+        named = request.bags_in("show", data)
 
         def html(bag: int) -> str:
-            nearest = self.near.nearest(bag, _SHOWN_OF_ONE if request.bag else _SHOWN)
+            nearest = self.near.nearest(bag, _SHOWN)
             cards = (
                 medium.card(other, f"{gap:.3g}", action=opens(data, other))
                 for other, gap in nearest
             )
             return case(medium.card(bag, action=opens(data, bag)) + row(cards, _SHOWN), 1, _SHOWN)
 
-        head = case("<h4>Bag</h4><h4>Nearest under the Euclidean distance</h4>", 1, _SHOWN, "head")
+        head = case(f"<h4>Bag</h4><h4>{_NEAREST}</h4>", 1, _SHOWN, "head")
         caption = f"The number under a neighbor is the bag distance. {medium.legend}"
+        if request.bag or request.part:
+            yield self._stage.cards(self._neighbors_of_one)
+            yield Cards("neighbors", str, caption, instead=None if request.part else self._listed)
+            return
         yield Cards("cases", lambda: head)
         for bag in named or range(len(data))[page_of(request.page, len(data), PAGE)]:
             yield Cards("cases", partial(html, bag), place=f"Bag {data.bag_ids[bag]}")

@@ -228,6 +228,16 @@ class NeighborsRequest(WhatIfRequest):
     pair: Annotated[
         str | None, replace(_BAG, help="with --bag, the neighbor to match it with", goes_stale=True)
     ] = None
+    part: Annotated[
+        int | None,
+        Option(
+            whole_from(1),
+            "with --bag, find the instances of the whole set that are nearest to this one",
+            "N",
+            key="instance",
+            goes_stale=True,
+        ),
+    ] = None
     unlabelled: Annotated[
         bool, Option(switch, "the nearest of all bags, labelled or not", key="all")
     ] = False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 
 import numpy as np
@@ -13,11 +13,12 @@ from miml_core._runtime.wording import counted, in_a_row
 from miml_core.datasets import Bools
 from miml_core.explain import Answer, Change, find_change, parse_instances
 from miml_core.views.blocks import Cards, Text
-from miml_core.views.cards.medium import Medium, grid, switches
+from miml_core.views.cards.lights import Lights
+from miml_core.views.cards.medium import Medium, switches
 from miml_core.views.requests import WhatIfRequest
 
-UNDONE = dict.fromkeys(("off", "off_page", "flip"))
-"""The changes to an address that end all what-ifs."""
+UNDONE = dict.fromkeys(("off", "off_page", "flip", "instance"))
+"""The changes to an address that end all questions about one bag's instances."""
 _MOST_NAMED = 20
 Predicted = Mapping[str, tuple[Bools, Bools]]
 """By model, a bag's labels without the instances that are off, and with all of them."""
@@ -80,23 +81,26 @@ class WhatIf:
             },
         )
 
+    def switch(self, instance: int) -> str:
+        """Draw the switch of one instance, for an element with the attribute `state`."""
+        is_on, size = instance not in self.off, self.medium.data.sizes[self.bag]
+        hint = "Switch it off or on, to see what it does to the answer"
+        if is_on and len(self.off) + 1 == size:
+            hint = "A bag needs one instance"
+        return (
+            f'<button class="switch" data-switch="{instance + 1}" title="{hint}" '
+            f'aria-label="Instance {instance + 1}" aria-pressed="{str(is_on).lower()}"></button>'
+        )
+
+    @property
+    def state(self) -> str:
+        data, numbers = self.medium.data, [instance + 1 for instance in self.off]
+        return switches("off", f"{data.bag_ids[self.bag]}:", numbers, int(data.sizes[self.bag]))
+
     def switches(self, visible: slice = slice(None)) -> Cards:
-        size, name = int(self.medium.data.sizes[self.bag]), self.medium.data.bag_ids[self.bag]
-
-        def switch(instance: int) -> str:
-            is_on = instance not in self.off
-            action = f'data-switch="{instance + 1}" aria-pressed="{str(is_on).lower()}"'
-            if is_on and len(self.off) + 1 == size:
-                action += ' title="A bag needs one instance"'
-            caption = f"<b>{instance + 1}</b>{'' if is_on else ' off'}"
-            return self.medium.instance_card(self.bag, instance, caption, action)
-
-        def html() -> str:
-            state = switches("off", f"{name}:", [instance + 1 for instance in self.off], size)
-            cards = grid(map(switch, range(size)[visible]), self.medium.switch_width)
-            return f'<div class="switches" {state}>{cards}</div>'
-
-        return Cards("switches", html)
+        instances = range(self.medium.data.sizes[self.bag])[visible]
+        parts = partial(self.medium.parts, self.bag, instances, Lights({}, 0), self.switch)
+        return Cards("switches", lambda: f"<div {self.state}>{parts()}</div>")
 
     def findings(self) -> Iterator[Text]:
         """Say for each model what would change the label, with a button that tries it."""
@@ -121,22 +125,25 @@ class WhatIf:
                 )
             yield Text(note, "finding", f"What would change it, {title}", f"{title}:", action)
 
+    def verdict(self, now: Bools, before: Bools) -> str:
+        """Draw a model's labels and its mistakes, and beside those what the labels were before."""
+        medium, truth = self.medium, self.medium.data.labels[self.bag]
+        html = medium.chips(now, truth)
+        html += f"<small>{(now < truth).sum()} missed, {(now > truth).sum()} false</small>"
+        if self.off:
+            was = f"<small>was</small>{medium.chips(before, truth)}"
+            was = "<small>as before</small>" if (now == before).all() else was
+            html += f'<span class="before">{was}</span>'
+        return f'<div class="verdict">{html}</div>'
+
     def answers(self, predicted: Predicted) -> Cards:
-        """Set the true labels above each model's, and beside those what they were before."""
+        """Set the true labels above each model's."""
         medium, truth = self.medium, self.medium.data.labels[self.bag]
 
         def html() -> str:
-            cells = f"<h4>True labels</h4><div>{medium.chips(truth)}</div><small></small>"
-            for title, (now, before) in predicted.items():
-                verdict = (
-                    f"<small>{(now < truth).sum()} missed, {(now > truth).sum()} false</small>"
-                )
-                if self.off:
-                    was = f"<small>was</small>{medium.chips(before, truth)}"
-                    was = "<small>as before</small>" if (now == before).all() else was
-                    verdict = f'<span class="before">{verdict}{was}</span>'
-                chips = medium.chips(now, truth)
-                cells += f"<h4>Predicted, {escape(title)}</h4><div>{chips}</div>{verdict}"
+            cells = f"<h4>True labels</h4><div>{medium.chips(truth)}</div>"
+            for title, labels in predicted.items():
+                cells += f"<h4>Predicted, {escape(title)}</h4>{self.verdict(*labels)}"
             return f'<div class="answers">{cells}</div>'
 
         place = f"Bag {medium.data.bag_ids[self.bag]}, labels"

@@ -26,11 +26,24 @@ function flip(root, number) {
   return JSON.stringify({ [now.key]: off.length ? now.prefix + off : null })
 }
 
+// What was unfolded stays so, and the keyboard and a scrolled list keep their places.
+function redraw(root, html) {
+  const all = selector => [...root.querySelectorAll(selector)]
+  const name = details => details.firstChild.textContent.split(":")[0]
+  const unfolded = all("details[open]").map(name)
+  const focused = all(".parts button").indexOf(document.activeElement)
+  const scrolled = all(".parts").map(list => list.scrollTop)
+  root.innerHTML = root.shown = html
+  for (const details of all("details")) details.open ||= unfolded.includes(name(details))
+  all(".parts button")[focused]?.focus({ preventScroll: true })
+  all(".parts").forEach((list, place) => (list.scrollTop = scrolled[place] ?? 0))
+}
+
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".miml")
   const html = new TextDecoder().decode(data)
   if (root.shown !== html) {
-    root.innerHTML = root.shown = html
+    redraw(root, html)
     scrollToLit(root)
     showSwitches(root)
   }
@@ -38,6 +51,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   root.addEventListener("focusin", light)
   root.onclick = event => {
     const target = event.target.closest("[data-pick], [data-switch]")
+    if (target?.dataset.lights && target.closest(".stage").onlyPointed) return
     const choices = target && (target.dataset.pick ?? flip(root, Number(target.dataset.switch)))
     if (!choices) return
     setTriggerValue("pick", choices)

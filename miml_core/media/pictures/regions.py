@@ -5,13 +5,15 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from miml_core.datasets.bags import Floats
+from miml_core.datasets.bags import Bools, Floats
 from miml_core.datasets.medium import Regions
 from miml_core.datasets.picture_files import FORMATS
 
 _DIMMED_OPACITY = 0.25
 _TINT_OPACITY = 0.3
 _UNLIT_BRIGHTNESS = 0.45
+_OUTLINE_CELLS = 96
+_BLANK_DEVIATION = 4  # gray levels, which is about what JPEG adds to a plain color
 
 
 def _segment_map(segments: bytes) -> np.ndarray:
@@ -34,19 +36,25 @@ def anchors(regions: Regions) -> Floats:
     return points
 
 
-def borders(regions: Regions, index: int | None = None) -> Floats:
-    """Outline one region, or all. Each row holds the x and y of both ends of a line."""
+def outlines(regions: Regions, index: int) -> list[Floats]:
+    """Trace a region and its holes as closed polygons, each a row of x and y for a corner."""
     if regions.segments is None:
-        sides = [[0, 1, 2, 1], [2, 1, 2, 3], [2, 3, 0, 3], [0, 3, 0, 1]]
-        return regions.boxes[slice(None) if index is None else [index]][:, sides].reshape(-1, 4)
-    segments = _segment_map(regions.segments)
-    height, width = segments.shape
-    padded = np.pad(segments, 1, "edge") if index is None else np.pad(segments == index, 1)
-    y, x = np.nonzero(padded[1:-1, 1:] != padded[1:-1, :-1])
-    vertical = np.column_stack([x, y, x, y + 1])
-    y, x = np.nonzero(padded[1:, 1:-1] != padded[:-1, 1:-1])
-    horizontal = np.column_stack([x, y, x + 1, y])
-    return np.vstack([vertical, horizontal]) / [width, height, width, height]
+        return [regions.boxes[index][[[0, 1], [2, 1], [2, 3], [0, 3]]]]
+    from skimage.measure import find_contours  # slow to import, and boxes do not need it
+
+    inside = Image.fromarray((_segment_map(regions.segments) == index).astype(np.float32))
+    shares = np.asarray(inside.resize((_OUTLINE_CELLS,) * 2, Image.Resampling.BILINEAR))
+    contours = find_contours(np.pad(shares, 1), 0.5)
+    return [(contour[::2, ::-1] - 0.5) / _OUTLINE_CELLS for contour in contours]
+
+
+def are_blank(image: Image.Image, regions: Regions) -> Bools:
+    """Mark the regions whose box is of one plain color."""
+    gray, boxes = image.convert("L"), _pixel_boxes(image, regions)
+    crops = (
+        gray.crop((x, y, max(right, x + 1), max(bottom, y + 1))) for x, y, right, bottom in boxes
+    )
+    return np.array([np.std(crop) < _BLANK_DEVIATION for crop in map(np.asarray, crops)])
 
 
 def tinted(image: Image.Image, regions: Regions, strengths: Floats, color: str) -> Image.Image:

@@ -1,4 +1,4 @@
-// Pointing at [data-lights] lights the elements of its match that have that pair in their [data-part].
+// Pointing at [data-lights] lights the elements of its match or stage with that in their [data-part].
 
 function scrollToLit(root) {
   for (const article of root.querySelectorAll(".article")) {
@@ -9,10 +9,12 @@ function scrollToLit(root) {
 
 function light(event) {
   const source = event.target.closest("[data-lights]")
-  const match = event.target.closest(".match")
-  match?.classList.toggle("pointed", Boolean(source))
+  const scope = event.target.closest(".match, .stage")
+  scope?.classList.toggle("pointed", Boolean(source))
   if (!source) return
-  for (const part of match.querySelectorAll("[data-part]"))
+  // A finger cannot hover, so its first tap on a part only points.
+  if (event.pointerType) scope.onlyPointed = event.pointerType === "touch" && !source.matches(".lit")
+  for (const part of scope.querySelectorAll("[data-part]"))
     part.classList.toggle("lit", part.dataset.part.split(" ").includes(source.dataset.lights))
-  scrollToLit(match)
+  if (!source.closest(".article")) scrollToLit(scope)
 }

@@ -10,6 +10,7 @@ import numpy as np
 from miml_core._runtime.wording import fixed
 from miml_core.datasets import Floats, covers_whole_text, headline
 from miml_core.explain import Span, shared_words
+from miml_core.views.cards.lights import Lights
 from miml_core.views.cards.medium import Medium, OwnQuery, grid, id_tag
 from miml_core.views.cards.pairs import Matched
 
@@ -55,11 +56,26 @@ class PassageMedium(TextMedium):
     def _is_sum(self, bag: int, instance: int) -> bool:
         return bool(covers_whole_text(self.texts[bag], (self.data.passages or ())[bag])[instance])
 
-    def instance_face(self, bag: int, instance: int) -> str:
+    def lit(self, bag: int, lights: Lights) -> str:
+        if lights.handle:
+            spans = {instance: [self._span(bag, instance)] for instance in lights.lit_by}
+            return _article(self.texts[bag], spans, lambda inside: lights.spot(inside, "passage"))
+        passages = "".join(
+            f"<span {lights.spot([n], 'spot passage')}>{self._snippet(bag, n)}</span>"
+            for n in lights.lit_by
+        )
+        title = escape(self.tile_text(bag))
+        return f'<span class="words long"><span><b>{title}</b><br>{passages}</span></span>'
+
+    def _snippet(self, bag: int, instance: int) -> str:
         words = " ".join(self.texts[bag][slice(*self._span(bag, instance))].split())
-        lead = "<b>The whole text.</b> " * int(self._is_sum(bag, instance))
-        shown = escape(words[:_LONGEST_SNIPPET]) + "…" * (len(words) > _LONGEST_SNIPPET)
-        return f'<span class="words long" title="{shown}"><span>{lead}{shown}</span></span>'
+        if len(words) > _LONGEST_SNIPPET:
+            words = f"{words[:_LONGEST_SNIPPET]}…"
+        return escape(f"(The whole text.) {words}" if self._is_sum(bag, instance) else words)
+
+    def instance_face(self, bag: int, instance: int) -> str:
+        shown = self._snippet(bag, instance)
+        return f'<span class="words long" title="{shown}"><span>{shown}</span></span>'
 
     def opened(self, bag: int) -> str:
         instances = range(min(_MOST_PASSAGES, self.data.sizes[bag]))

@@ -1,34 +1,49 @@
 """Two bags' matched instances: the drawing, the list of pairs, and one pair close up."""
 
+from collections.abc import Sequence
 from html import escape
 
 import numpy as np
 
+from miml_core import media
+from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import percent, rounded_to_add_up
-from miml_core.explain import Matching, Pair, Side
+from miml_core.datasets import Floats
+from miml_core.explain import InstanceSpace, Matching, Pair, Side
 from miml_core.views.cards import medium_of
 from miml_core.views.cards.medium import Medium, id_tag, row
 from miml_core.views.cards.pairs import Matched
-from miml_core.views.names import tick_text
+from miml_core.views.names import are_named, tick_text
 
 _MOST_PAIRS, _CLOSEST_KEPT = 24, 6
 _MOST_FEATURES = 5
 
 
-def html(side: Side, bags: tuple[int, int], matching: Matching) -> str:
+def html(
+    side: Side,
+    bags: tuple[int, int],
+    matching: Matching,
+    off: Sequence[Sequence[int]],
+    arithmetic: str,
+    with_map: bool,
+) -> str:
+    """Draw a match, with the HTML of its `arithmetic` folded away. A map takes an encoder's time."""
     medium = medium_of(side.experiment.data, side.experiment.workspace)
-    if not (every_pair := matching.pairs()):
+    every_pair = matching.pairs()
+    if not every_pair or side.instances is None:
         cards = row((medium.card(bag) for bag in bags), 4, medium.card_width)
         why = "This distance does not name the pairs of instances behind it"
-        if not side.keeps_instances:
+        if side.instances is None:
             why = "This side's transformer makes other instances than the bags' own"
-        return f'<div class="stack">{cards}<small>{why}, so no matches are drawn.</small></div>'
+        return f'<div class="stack">{cards}<small>{why}, so no matches are drawn.</small>{arithmetic}</div>'
     pairs, telling = every_pair, side.telling_pair(bags, every_pair)
     if len(pairs) > _MOST_PAIRS:
         heaviest = _MOST_PAIRS - _CLOSEST_KEPT
         rest = sorted(pairs[heaviest:], key=lambda pair: (pair != telling, pair.distance))
         pairs = pairs[:heaviest] + rest[:_CLOSEST_KEPT][::-1]
-    match = Matched(bags, list(map(side.whole_bag, bags)), pairs, pairs.index(telling))
+    maps = _maps(side.instances, bags) if with_map else None
+    match = Matched(bags, side.instances.mapped(bags), pairs, pairs.index(telling), off, maps)
     ends = {match.opening: "What makes them near"}
     if match.opening:
         ends[0] = "What keeps them apart"
@@ -51,12 +66,32 @@ def html(side: Side, bags: tuple[int, int], matching: Matching) -> str:
         f"<div {match.part([number], 'closeup')}>{_closeup(side, medium, bags, pair)}</div>"
         for number, pair in enumerate(pairs)
     )
+    legend = "Point at a part to see its match."
+    if maps is not None:
+        legend = (
+            "Point at a part: the photo on the right glows where it is near that part. Over a "
+            "region, these patches add up to the match."
+        )
     return (
-        f'<div class="match"><div class="stack">{medium.matched(match)}<small>{which}; an arrow '
-        f'says which instance chose the other. Point at one to see it.</small><div class="pairs">'
-        f'{buttons}</div></div><div class="stack"><div class="pairs">{reasons}</div>'
-        f"{closeups}</div></div>"
+        f'<div class="match"><div class="stack">{medium.matched(match)}<small>{legend}</small>'
+        "<details><summary data-term>The arithmetic</summary>"
+        f'<div class="stack"><small>{which}; an arrow says which instance chose the other.</small>'
+        f'<div class="pairs">{buttons}</div>{arithmetic}</div></details></div>'
+        f'<div class="stack"><div class="pairs">{reasons}</div>{closeups}</div></div>'
     )
+
+
+def _maps(space: InstanceSpace, bags: tuple[int, int]) -> Floats | None:
+    """Spread the match over the second photo's patches, if our encoder made it and is at hand."""
+    data = space.data
+    if data.generator != "dinov2-regions" or not data.pictures or not media.DINOV2.is_at_hand():
+        return None
+    picture = data.pictures[bags[1]]
+    try:
+        terms = space.workspace.cached(key_of("terms", picture), lambda: media.patch_terms(picture))
+    except MIMLError:  # The model's files are damaged, and the pair does without them.
+        return None
+    return space.match_maps(*bags, *terms)
 
 
 def _name(pair: Pair) -> str:
@@ -73,6 +108,8 @@ def _closeup(side: Side, medium: Medium, bags: tuple[int, int], pair: Pair) -> s
 
 def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
     data, (first, second) = side.experiment.data, bags
+    if not are_named(data.feature_names):
+        return ""
     shares = side.feature_shares(bags, pair)
     if not shares.any():
         return "<small>The two instances are equal.</small>"
@@ -97,7 +134,8 @@ def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
         about = "each feature's rough share, by how much the learned metric stretches it"
     ids = "".join(f"<th>{id_tag(data.bag_ids[bag])}</th>" for bag in bags)
     return (
+        "<details><summary data-term>By feature</summary>"
         f'<table class="features"><tr><th data-term="Feature">What makes the distance</th>{ids}'
         "<th data-term>Share</th></tr>"
-        f"{rows}</table><small>The two instances' unscaled values, and {about}.</small>"
+        f"{rows}</table><small>The two instances' unscaled values, and {about}.</small></details>"
     )

@@ -1,7 +1,7 @@
 """What every medium draws: a bag's card, the bag opened up or scored, and a matched pair."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from html import escape
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from miml_core._runtime.workspace import Workspace
 from miml_core.datasets import Bools, Dataset, Floats, Indices
 from miml_core.explain import Pair
 from miml_core.views.cards import plots
+from miml_core.views.cards.lights import Lights
 from miml_core.views.cards.pairs import Matched
 from miml_core.views.cards.thumbnails import Sheet
 from miml_core.views.charts import palette
@@ -41,7 +42,7 @@ class Medium:
     """Width over height of a bag in the atlas."""
     card_width = 120
     """The least that a card needs, in pixels."""
-    switch_width = 110
+    switch_width = 80
     """The same for an instance that is shown as a switch."""
 
     def __init__(self, data: Dataset, workspace: Workspace, pixels: int) -> None:
@@ -73,6 +74,16 @@ class Medium:
 
     def face(self, bag: int) -> str:
         return self._plot.bag(self.data.bags[bag])
+
+    def lit(self, bag: int, lights: Lights) -> str:
+        """Draw the bag's face, in which instances light up."""
+        if self.data.media.sources is None:
+            return self._plot.lit(self.data.bags[bag], lights)
+        # Where they lie in the picture, text or sound is not known, so they are named.
+        names = (
+            f"<small {lights.spot([n], 'spot')}>instance {n + 1}</small>" for n in lights.lit_by
+        )
+        return self.face(bag) + "".join(names)
 
     def whole(self, bag: int) -> str:
         """All that a person needs to label the bag."""
@@ -106,8 +117,9 @@ class Medium:
         *,
         selected: bool = False,
         footer: str = "",
+        face: str = "",
     ) -> str:
-        """`caption` and `footer` are HTML. An `action` from `picks` makes it a button."""
+        """`caption`, `footer` and `face` are HTML. An `action` from `picks` makes it a button."""
         data = self.data
         note, chips = data.bag_notes.get(bag), "<small>unlabelled</small>"
         if data.labelled[bag]:
@@ -121,7 +133,7 @@ class Medium:
             )
         tag = "button" if action else "div"
         return (
-            f'<{tag} class="card{" selected" if selected else ""}" {action}>{self.face(bag)}'
+            f'<{tag} class="card{" selected" if selected else ""}" {action}>{face or self.face(bag)}'
             f'<span class="caption">{id_tag(data.bag_ids[bag])}'
             f"<b>{caption}</b></span>{footer}{chips}"
             f"{warning}</{tag}>"
@@ -143,6 +155,24 @@ class Medium:
             f'<{tag} class="card" {action}>{self.instance_face(bag, instance)}'
             f'<span class="caption start">{caption}</span></{tag}>'
         )
+
+    def parts(
+        self,
+        bag: int,
+        instances: Iterable[int],
+        lights: Lights,
+        switch: Callable[[int], str] | None,
+    ) -> str:
+        """Draw instances one by one, each perhaps with the HTML of its switch."""
+        cards = []
+        for instance in instances:
+            tag = "button" if lights.handle else "div"
+            cards.append(
+                f'<div class="part"><{tag} {lights.spot([instance], "card")}>'
+                f"{self.instance_face(bag, instance)}<b>{instance + 1}</b></{tag}>"
+                f"{switch(instance) if switch else ''}</div>"
+            )
+        return f'<div class="parts">{grid(cards, self.switch_width)}</div>'
 
     def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
         """The bag with each instance lit by its strength, from 0 to 1."""

@@ -14,13 +14,16 @@ HEAVIEST = 3
 class Matched:
     """Two bags, their instances where they were matched, and the pairs that are drawn.
 
-    Pairs go by their place in `pairs`. `opening` is the one that is lit at first.
+    Pairs go by their place in `pairs`. `opening` is the one that is lit at first. `off` has each
+    bag's instances that are switched off, and `maps` is from `InstanceSpace.match_maps`.
     """
 
     bags: tuple[int, int]
     instances: Bags
     pairs: Sequence[Pair]
     opening: int = 0
+    off: Sequence[Sequence[int]] = ((), ())
+    maps: Floats | None = None
 
     def ends(self, end: int) -> list[int]:
         """Each pair's instance in the first bag (0) or in the second (1)."""

@@ -8,6 +8,7 @@ from miml_core.datasets import Floats, Indices, Regions, open_picture
 from miml_core.explain import Pair
 from miml_core.media import patch, tinted
 from miml_core.views.cards import overlays, thumbnails
+from miml_core.views.cards.lights import Lights
 from miml_core.views.cards.medium import Medium, OwnQuery, grid, row
 from miml_core.views.cards.pairs import Matched
 
@@ -49,10 +50,14 @@ class RegionMedium(PictureMedium):
     """Each instance has a known place in the picture."""
 
     cuts_into_patches = True
-    switch_width = 68
+    switch_width = 54
 
     def _regions(self, bag: int) -> Regions:
         return (self.data.regions or ())[bag]
+
+    def lit(self, bag: int, lights: Lights) -> str:
+        picture = self.thumbnail(bag, self._pixels)
+        return overlays.lit(picture, self._regions(bag), lights, f"photo {self._shape}")
 
     def instance_face(self, bag: int, instance: int) -> str:
         part = patch(open_picture(self.pictures[bag]), self._regions(bag), instance)

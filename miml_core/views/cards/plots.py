@@ -7,6 +7,7 @@ import numpy as np
 from miml_core._runtime.wording import fixed, percent
 from miml_core.datasets import Dataset, Floats, Scaler
 from miml_core.explain import Plane
+from miml_core.views.cards.lights import Lights
 from miml_core.views.cards.pairs import Matched, svg, tag
 from miml_core.views.charts import palette
 
@@ -55,6 +56,12 @@ class SetPlot:
         places = self._places(instances)
         body = _dots(places, "many" if len(places) > _MOST_TAGS else "few", palette.color(0))
         return self._framed(body + ("" if marked is None else tag(places[marked], str(marked + 1))))
+
+    def lit(self, instances: Floats, lights: Lights) -> str:
+        size, look = (1.5 * _CARD, "number handle") if lights.handle else (_CARD, "number spot")
+        places = self._places(instances, size)
+        tags = (tag(places[n], str(n + 1), lights.spot([n], look)) for n in lights.lit_by)
+        return self._framed(_dots(places, "many", palette.color(0)) + "".join(tags), size)
 
     def numbered(self, instances: Floats) -> str:
         places = self._places(instances, _STAGE)

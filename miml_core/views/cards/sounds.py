@@ -17,6 +17,7 @@ from miml_core.explain import Pair
 from miml_core.media import AudioOptions
 from miml_core.views.cards import thumbnails
 from miml_core.views.cards.attachments import Attachment
+from miml_core.views.cards.lights import Lights
 from miml_core.views.cards.medium import Medium, OwnQuery, grid, id_tag, row
 from miml_core.views.cards.pairs import Matched
 from miml_core.views.charts import palette
@@ -74,12 +75,15 @@ class SoundMedium(Medium):
             f'title="{escape(title)}"'
         )
 
-    def _face(self, bag: int, picture: bytes, span: Sequence[float] = ()) -> str:
+    def _face(self, bag: int, picture: bytes, span: Sequence[float] = (), over: str = "") -> str:
         credit = self.data.bag_credits.get(self.data.bag_ids[bag])
         plays = self._plays([self._part(bag, span)], "Play." + f" By {credit}." * bool(credit))
         image = thumbnails.Thumbnail(thumbnails.data_address(picture, "JPEG"), 1.0, "")
         alt = f"Spectrogram of {self.data.bag_ids[bag]}"
-        return f'<span class="sound"><span class="play" {plays}></span>{image.tag("", alt)}</span>'
+        return (
+            f'<span class="sound"><span class="play" {plays}></span>'
+            f'<span class="spectrogram">{image.tag("", alt)}{over}</span></span>'
+        )
 
     def face(self, bag: int) -> str:
         return self._face(bag, self._drawn(bag).picture)
@@ -110,10 +114,18 @@ class SoundMedium(Medium):
 class WindowMedium(SoundMedium):
     """Each instance has a known start and end in the sound."""
 
-    switch_width = 68
+    switch_width = 54
 
     def _spans(self, bag: int) -> list[list[float]]:
         return (self.data.windows or ())[bag].tolist()
+
+    def lit(self, bag: int, lights: Lights) -> str:
+        drawn, spans, windows = self._drawn(bag), self._spans(bag), ""
+        for instance in lights.lit_by:
+            start, end = (second / drawn.seconds for second in spans[instance])
+            attributes = lights.spot([instance], "handle" if lights.handle else "spot")
+            windows += f'<i {attributes} style="left:{start:.2%};width:{end - start:.2%}"></i>'
+        return self._face(bag, drawn.picture, over=windows)
 
     def instance_face(self, bag: int, instance: int) -> str:
         drawn, span = self._drawn(bag), self._spans(bag)[instance]

@@ -17,6 +17,7 @@ from miml_core.explain import (
 )
 from miml_core.views import gallery, nearest
 from miml_core.views.requests import NeighborsRequest
+from miml_core.views.what_if import UNDONE
 from pages.server.jobs import Job
 from pages.ui import address, blocks, controls, display, saving, selection, work
 from pages.ui.neighbors import atlas
@@ -30,7 +31,9 @@ def show(request: NeighborsRequest, sides: SideBySide, row: DeltaGenerator) -> N
         if view.order in MISTAKE_ORDERS:
             titles = {side: side for side in sides.sides}
             controls.select("Under", request.key("under"), titles, view.judged_side, ["page"])
-        controls.typed("Open a bag", request.key("bag"), "", ["pair"], placeholder="Bag id")
+        controls.typed(
+            "Open a bag", request.key("bag"), "", ["pair", *UNDONE], placeholder="Bag id"
+        )
     agreement = _agreement(sides)
     view = replace(view, agreement=agreement)
     display.set_origin(sides.data.name, view.origin)
@@ -78,7 +81,7 @@ def show_nearest(request: NeighborsRequest, around: Surroundings) -> None:
     """Show the neighbors among all bags, which takes no labels."""
     with st.container(horizontal=True, vertical_alignment="center"):
         if request.bag:
-            controls.button("Back", address.put, {"bag": None}, icon="arrow_back")
+            controls.button("Back", address.put, {"bag": None} | UNDONE, icon="arrow_back")
         else:
             controls.tabs("view", {"gallery": "Bags", "map": "Atlas"})
         if missing := selection.missing_labels(around.data):

@@ -6,19 +6,21 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, Dataset
+from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, Dataset, open_picture
 from miml_core.evaluation import Experiment, Overrides
 from miml_core.explain import USUAL_SPECS, DistanceSpec, SideBySide, learner_specs
-from miml_core.media import generators_for
+from miml_core.media import generators_for, model_of
 from miml_core.models import check_steps
+from miml_core.views.cards.thumbnails import is_tiny
 from miml_core.views.neighbors import fold_of, specs_of
 from miml_core.views.requests import NeighborsRequest
 from pages.server.jobs import Task
-from pages.ui import address, controls, selection, work
+from pages.ui import address, controls, display, selection, work
 from pages.ui.text import plain
 
+_PRETRAINED = "dinov2-regions"
 _KEYS = ("left", "right")
-_STALE = dict.fromkeys(("side", "under", "pair", "page"))
+_STALE = dict.fromkeys(("side", "under", "pair", "page", "instance"))
 
 
 def editor(request: NeighborsRequest, experiment: Experiment) -> None:
@@ -51,6 +53,32 @@ def _side(data: Dataset, key: str, spec: DistanceSpec) -> None:
     field("scaling", "scaling", {"": usual, **SCALINGS})
     if generators := generators_for(data):
         field("bags", "generator", {"": "The set's own", **generators}, "Bag generator")
+        if key == _KEYS[-1]:
+            for notice in dict.fromkeys(map(_download_notice, generators)):
+                display.caption(notice)
+
+
+def _download_notice(generator: str) -> str:
+    model = model_of(generator)
+    if model is None or model.is_at_hand():
+        return ""
+    return f"The first use of {model.title} downloads {model.megabytes} MB from Hugging Face."
+
+
+def offer_pretrained(request: NeighborsRequest, data: Dataset) -> None:
+    """Offer to set the hand-made features of a set's photos beside a pretrained model's."""
+    right = DistanceSpec(generator=_PRETRAINED)
+    if _PRETRAINED not in generators_for(data) or not data.pictures or model_of(data.generator):
+        return
+    # A model of photos has little to find in tiny pictures, such as those of Outfits.
+    if request.right == str(right) or is_tiny(open_picture(data.pictures[0])):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        choices = _STALE | {"left": None, "right": right}
+        controls.button("Hand-made against pretrained", address.put, choices, icon="compare")
+        display.caption(
+            f"DINOv2 looks at each of the {len(data):,} photos once. {_download_notice(_PRETRAINED)}"
+        )
 
 
 def fitted(request: NeighborsRequest, experiment: Experiment, count: int = 2) -> SideBySide:

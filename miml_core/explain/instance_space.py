@@ -1,0 +1,98 @@
+"""A set's instances under one metric: which part of one bag matches which part of another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator
+
+from miml_core._runtime.keys import key_of
+from miml_core._runtime.workspace import Workspace
+from miml_core.datasets.bags import Bags, Floats, Indices, bag_starts, take
+from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.preparing import Prepared
+from miml_core.models.pipelines import transformed
+from miml_core.neighbors.search import rounded
+
+_TYPICAL_BAGS, _BAGS_AT_ONCE = 200, 1000
+
+
+@dataclass(frozen=True)
+class InstanceSpace:
+    """Instances as they are after the scaling and the `transformers`, at Euclidean distances.
+
+    All instances count, also those that a bag's summary drops. `key` tells it from other spaces.
+    """
+
+    data: Dataset
+    prepared: Prepared
+    workspace: Workspace
+    key: str
+    transformers: Sequence[BaseEstimator] = ()
+
+    def mapped(self, bags: Sequence[int]) -> Bags:
+        """Give the instances of these bags."""
+        return transformed(self.transformers, self.prepared.whole(take(self.data.bags, bags)))
+
+    def partners(self, bag: int, other: int) -> Indices:
+        """Give for each instance of a bag the nearest one in another."""
+        return cdist(*self.mapped([bag, other])).argmin(axis=1)
+
+    def most_unusual(self, bag: int) -> int:
+        """Pick the instance that other bags match worst, which tends to be the bag's subject."""
+        [query] = self.mapped([bag])
+        others = self.mapped(range(0, len(self.data), 1 + len(self.data) // _TYPICAL_BAGS))
+        return int(sum(cdist(query, other).min(axis=1) for other in others).argmax())
+
+    def nearest(self, bag: int, instance: int, count: int) -> pd.DataFrame:
+        """List the nearest instances of other bags: the index of `bag` and `instance`, `distance`.
+
+        Of equally near ones, the earlier in the set comes first.
+        """
+        key = key_of(self.key, "nearest instances", bag, instance, count)
+        return self.workspace.cached(key, partial(self._nearest, bag, instance, count))
+
+    def _nearest(self, bag: int, instance: int, count: int) -> pd.DataFrame:
+        query, bags = self.mapped([bag])[0][[instance]], range(len(self.data))
+        batches = (self.mapped(bags[start:][:_BAGS_AT_ONCE]) for start in bags[::_BAGS_AT_ONCE])
+        gaps = np.concatenate([cdist(query, np.concatenate(batch))[0] for batch in batches])
+        owners, order = np.repeat(bags, self.data.sizes), np.argsort(rounded(gaps), kind="stable")
+        rows = order[owners[order] != bag][:count]
+        instances = rows - bag_starts(self.data.sizes)[owners[rows]]
+        return pd.DataFrame({"bag": owners[rows], "instance": instances, "distance": gaps[rows]})
+
+    def match_maps(self, bag: int, other: int, terms: Floats, regions: Indices) -> Floats | None:
+        """Spread the squared distances from a bag's instances over another picture's patches.
+
+        The other bag's instance k must be ``terms[regions == k].sum(axis=0)``. If an affine map
+        takes two instances to a and b, then b is the mean of its mapped patches p, and so
+        |a - b|² is the mean of |a|² + |b|² - 2 a·p.
+
+        Returns
+        -------
+        ndarray of shape (n_instances, rows, columns) or None
+            For each instance of `bag`, a value for each patch. Their mean over a region is the
+            squared distance to it. None if that fails, as under a metric that is not linear.
+        """
+        scaler, owners, counts = self.prepared.scaler, regions.ravel(), np.bincount(regions.ravel())
+        if len(counts) != self.data.sizes[other]:
+            return None
+        patches = terms.reshape(len(owners), -1) * counts[owners, None]
+        patches, wholes = replace(scaler, unit_length=False).transform(
+            [patches, self.data.bags[other]]
+        )
+        if scaler.unit_length:  # A patch shrinks as its region does, which keeps the map affine.
+            patches = patches / np.linalg.norm(wholes, axis=1)[owners, None]
+        [patches] = transformed(self.transformers, self.prepared.projection.transform([patches]))
+        first, second = self.mapped([bag, other])
+        maps = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1)[owners]
+        maps -= 2 * first @ patches.T
+        squares = cdist(first, second, "sqeuclidean")
+        means = maps @ np.eye(len(counts))[owners] / counts
+        # The encoder computes in single precision.
+        if not np.allclose(means, squares, rtol=0, atol=1e-4 * squares.max()):
+            return None
+        return maps.reshape(len(first), *regions.shape)
