@@ -131,7 +131,10 @@ class DistanceSpec:
         if self.generator:
             data = experiment.data
             key = key_of("rebagged", data.digest, data.bag_ids, data.label_names, self.generator)
-            changes["data"] = experiment.workspace.cached(key, partial(rebag, data, self.generator))
+            with experiment.workspace.active():  # It keeps a pretrained model's bags one by one.
+                changes["data"] = experiment.workspace.cached(
+                    key, partial(rebag, data, self.generator)
+                )
             changes["scaling"] = self.scaling
         return experiment.changed(**changes) if changes else experiment
 

@@ -45,7 +45,7 @@ class InstanceSpace:
         """Pick the instance that other bags match worst, which tends to be the bag's subject."""
         [query] = self.mapped([bag])
         others = self.mapped(range(0, len(self.data), 1 + len(self.data) // _TYPICAL_BAGS))
-        return int(sum(cdist(query, other).min(axis=1) for other in others).argmax())
+        return int(np.sum([cdist(query, other).min(axis=1) for other in others], axis=0).argmax())
 
     def nearest(self, bag: int, instance: int, count: int) -> pd.DataFrame:
         """List the nearest instances of other bags: the index of `bag` and `instance`, `distance`.
@@ -75,10 +75,11 @@ class InstanceSpace:
         -------
         ndarray of shape (n_instances, rows, columns) or None
             For each instance of `bag`, a value for each patch. Their mean over a region is the
-            squared distance to it. None if that fails, as under a metric that is not linear.
+            squared distance to it. None if that fails, as under a metric that is not linear,
+            or with the terms of another encoder.
         """
         scaler, owners, counts = self.prepared.scaler, regions.ravel(), np.bincount(regions.ravel())
-        if len(counts) != self.data.sizes[other]:
+        if (len(counts), terms.shape[-1]) != self.data.bags[other].shape:
             return None
         patches = terms.reshape(len(owners), -1) * counts[owners, None]
         patches, wholes = replace(scaler, unit_length=False).transform(

@@ -16,7 +16,7 @@ from miml_core.views.blocks import Block, Cards, Heading, Table, Text
 from miml_core.views.cards import match, medium_of
 from miml_core.views.cards.answer_table import MOST_LABELS, answer_table
 from miml_core.views.neighbors import NeighborsView, opens
-from miml_core.views.parts import Stage, chosen_part
+from miml_core.views.parts import COLUMNS, Stage, chosen_part
 from miml_core.views.what_if import WhatIf
 
 _MOST_CARDS = 60
@@ -208,8 +208,8 @@ class BagView(NeighborsView[SideBySide]):
                 partial(sides, stage, titles), what_if if near.has_same_bags else None
             )
         caption = (
-            "The number under a neighbor is the bag distance, and ↔ marks a reference that also "
-            f"cites this bag. Point at a neighbor for its ranks, or click to open it. "
+            "The number under a neighbor is the bag distance, and an arrow marks a reference that "
+            "also cites this bag. Point at a neighbor for its ranks, or click to open it. "
             f"{what_if.medium.legend}"
         )
         yield Cards("neighbors", str, caption, instead=None if self.request.part else listed)
@@ -254,7 +254,7 @@ class BagView(NeighborsView[SideBySide]):
             return html
 
         verdict = self.what_if.verdict(self._now[side].predicted, self._whole[side].predicted)
-        shown = stage.columns * (1 if len(near.sides) > 1 else 2)
+        shown = COLUMNS * (1 if len(near.sides) > 1 else 2)
         html = (
             f'<div class="title"><h4>{escape(side)}</h4><small>{counted(refers.sum(), "reference")}'
             f", {(refers & cites).sum()} of them citing. It predicts</small>{verdict}</div>"

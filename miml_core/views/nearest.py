@@ -13,7 +13,7 @@ from miml_core.views.neighbors import NeighborsView, opens
 from miml_core.views.parts import Stage, chosen_part
 
 PAGE = 5
-_SHOWN, _SHOWN_OF_ONE, _LISTED = 6, 15, 5
+_SHOWN, _SHOWN_OF_ONE, _LISTED = 6, 12, 5
 _NEAREST = "Nearest under the Euclidean distance"
 
 

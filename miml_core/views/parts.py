@@ -16,6 +16,7 @@ from miml_core.views.cards.medium import Medium, picks, row
 from miml_core.views.requests import NeighborsRequest
 from miml_core.views.what_if import UNDONE, WhatIf
 
+COLUMNS = 4
 _FOUND, _MOST_POINTED = 12, 36
 _HINT = (
     "<small><b>Point at a part</b> to light its match in each neighbor. "
@@ -59,10 +60,6 @@ class Stage:
     off: Sequence[int] = ()
     visible: slice | None = None
     side: str | None = None
-
-    @property
-    def columns(self) -> int:
-        return 5 if self.medium.card_width < 150 else 4
 
     @cached_property
     def _small(self) -> Medium:
@@ -112,7 +109,7 @@ class Stage:
         )
 
     def row(self, cards: Iterable[str]) -> str:
-        return row(cards, self.columns, self.medium.card_width * 3 // 4)
+        return row(cards, COLUMNS, self.medium.card_width * 3 // 4)
 
     def cards(self, neighbors: Callable[[], str], what_if: WhatIf | None = None) -> Cards:
         """Set the bag beside the HTML of its `neighbors`. With `what_if`, it has switches."""
@@ -168,7 +165,7 @@ class Stage:
                 action = picks(UNDONE | opened, scroll_to_top=True)
                 face = medium.instance_face(bag, instance)
                 cards.append(medium.card(bag, f"{distance:.3g}", action=action, face=face))
-            columns = 6 if self.columns > 4 else 4
+            columns = 6 if medium.card_width < 150 else COLUMNS
             html += f"<h4>{escape(side)}</h4>{row(cards, columns, medium.card_width * 3 // 4)}"
         if self.chosen is None or not html:
             return ""

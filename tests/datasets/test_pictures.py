@@ -7,7 +7,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from miml_core import MIMLError, rebag
 from miml_core.datasets.picture_files import encode_picture, open_picture, stored_picture
 from miml_core.media.bagging import generated
-from miml_core.media.pictures.regions import anchors, borders, patch
+from miml_core.media.pictures.regions import anchors, outlines, patch
 from tests.brute_force import learnable
 
 
@@ -56,7 +56,9 @@ def test_generators_give_finite_bags_with_a_place_an_instance(name, size):
     [bag], [regions] = fields["bags"], fields["regions"]
     assert np.isfinite(bag).all() and bag.shape[1] == len(fields["feature_names"])
     assert anchors(regions).shape == (len(bag), 2)
-    assert ((borders(regions) >= 0) & (borders(regions) <= 1)).all()
+    corners = np.vstack(outlines(regions, 0))
+    assert (corners >= regions.boxes[0, :2] - 0.02).all()
+    assert (corners <= regions.boxes[0, 2:] + 0.02).all()
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def html(
     arithmetic: str,
     with_map: bool,
 ) -> str:
-    """Draw a match, with the HTML of its `arithmetic` folded away. A map takes an encoder's time."""
+    """Draw a match, with the HTML of its `arithmetic` folded away. A map needs the encoder."""
     medium = medium_of(side.experiment.data, side.experiment.workspace)
     every_pair = matching.pairs()
     if not every_pair or side.instances is None:
@@ -36,7 +36,8 @@ def html(
         why = "This distance does not name the pairs of instances behind it"
         if side.instances is None:
             why = "This side's transformer makes other instances than the bags' own"
-        return f'<div class="stack">{cards}<small>{why}, so no matches are drawn.</small>{arithmetic}</div>'
+        note = f"<small>{why}, so no matches are drawn.</small>"
+        return f'<div class="stack">{cards}{note}{arithmetic}</div>'
     pairs, telling = every_pair, side.telling_pair(bags, every_pair)
     if len(pairs) > _MOST_PAIRS:
         heaviest = _MOST_PAIRS - _CLOSEST_KEPT
@@ -69,8 +70,8 @@ def html(
     legend = "Point at a part to see its match."
     if maps is not None:
         legend = (
-            "Point at a part: the photo on the right glows where it is near that part. Over a "
-            "region, these patches add up to the match."
+            "Point at a part: the photo on the right glows where it is near that part. Over "
+            "each region, this map adds up to the match: the squared distance between the two."
         )
     return (
         f'<div class="match"><div class="stack">{medium.matched(match)}<small>{legend}</small>'
@@ -84,7 +85,11 @@ def html(
 def _maps(space: InstanceSpace, bags: tuple[int, int]) -> Floats | None:
     """Spread the match over the second photo's patches, if our encoder made it and is at hand."""
     data = space.data
-    if data.generator != "dinov2-regions" or not data.pictures or not media.DINOV2.is_at_hand():
+    if (
+        data.generator != "dinov2-regions"
+        or not data.pictures
+        or media.download_notice(data.generator)
+    ):
         return None
     picture = data.pictures[bags[1]]
     try:

@@ -80,9 +80,7 @@ class Medium:
         if self.data.media.sources is None:
             return self._plot.lit(self.data.bags[bag], lights)
         # Where they lie in the picture, text or sound is not known, so they are named.
-        names = (
-            f"<small {lights.spot([n], 'spot')}>instance {n + 1}</small>" for n in lights.lit_by
-        )
+        names = (f"<small {lights.spot([n], 'spot')}>no. {n + 1}</small>" for n in lights.lit_by)
         return self.face(bag) + "".join(names)
 
     def whole(self, bag: int) -> str:
@@ -131,9 +129,9 @@ class Medium:
             warning = (
                 f'<small class="note" title="{escape(note)}">⚠ {escape(note_tag(note))}</small>'
             )
-        tag = "button" if action else "div"
+        tag, look = "button" if action else "div", "card selected" if selected else "card"
         return (
-            f'<{tag} class="card{" selected" if selected else ""}" {action}>{face or self.face(bag)}'
+            f'<{tag} class="{look}" {action}>{face or self.face(bag)}'
             f'<span class="caption">{id_tag(data.bag_ids[bag])}'
             f"<b>{caption}</b></span>{footer}{chips}"
             f"{warning}</{tag}>"

@@ -14,6 +14,7 @@ from miml_core.views.cards.pairs import Matched, svg, tag
 from miml_core.views.cards.thumbnails import Thumbnail, data_address
 
 _SIDE, _GAP = 320, 24
+_FRAME = "M-9 -9H999V999H-9Z"  # around any picture
 _MOST_TAGS, _MOST_SCORES = 36, 10
 # A map's red, green, blue and opacity, from the farthest patches to the nearest.
 _GLOW = np.array([(10, 10, 35, 185), (70, 20, 90, 130), (255, 130, 30, 90), (255, 235, 110, 110)])
@@ -61,14 +62,25 @@ class _Placed:
 def lit(picture: Thumbnail, regions: Regions, lights: Lights, look: str) -> str:
     """Draw a picture with a veil for each instance, which dims all else while that is lit."""
     placed, veils, handles = _Placed(picture, regions), "", ""
-    veil_lights, frame = replace(lights, handle=None), f"M-9 -9h{2 * _SIDE}v{2 * _SIDE}H-9Z"
+    veil_lights = replace(lights, handle=None)
     for instance in placed.largest_first(lights.lit_by):
         path = placed.path(instance)
-        veils += f'<path {veil_lights.spot([instance], "spot veil")} d="{frame}{path}"/>'
+        veils += f'<path {veil_lights.spot([instance], "spot veil")} d="{_FRAME}{path}"/>'
         if lights.handle:
             handles += f'<path {lights.spot([instance], "handle")} d="{path}"/>'
     # The inner svg cuts the veils off at the picture's edge.
     return placed.framed(f"<svg {placed.place}>{veils}{handles}</svg>", "The bag's picture", look)
+
+
+def cut_out(picture: Thumbnail, part: Thumbnail, regions: Regions, index: int) -> str:
+    """Draw `part`, the box of a picture's region, with all around the region faded out."""
+    placed = _Placed(picture, regions)
+    start, end = regions.boxes[index].reshape(2, 2) * placed.size
+    width, height = end - start
+    path = replace(placed, corner=tuple(-start)).path(index)
+    body = f'<image href="{part.address}" width="{width:.1f}" height="{height:.1f}"/>'
+    body += f'<path class="faded" d="{_FRAME}{path}"/>'
+    return svg(max(width, 1), max(height, 1), body, f"Instance {index + 1}", "photo square")
 
 
 def outlined(picture: Thumbnail, regions: Regions) -> str:

@@ -64,7 +64,9 @@ class RegionMedium(PictureMedium):
         alt = f"Instance {instance + 1} of bag {self.data.bag_ids[bag]}"
         # A photo's patch is small too, but it is smooth, and looks best drawn so.
         face = thumbnails.Thumbnail.of(part)._replace(look=self.thumbnail(bag).look)
-        return face.tag("square", alt)
+        if self._regions(bag).segments is None:
+            return face.tag("square", alt)
+        return overlays.cut_out(self.thumbnail(bag), face, self._regions(bag), instance)
 
     def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
         image = open_picture(self.pictures[bag], thumbnails.LARGE)

@@ -36,7 +36,9 @@ def show(sides: SideBySide) -> None:
     file, workspace = kept
     keys = [(side.space.key, side.entry.key) for side in sides.sides.values()]
     key = selection.result_key(sides.experiment, keys, sides.fold, key_of(file))
-    task = work.task(key, f"Reading your {kind.noun}", lambda _: _read(sides, file), workspace)
+    task = work.task(
+        key, f"Reading your {kind.noun}", lambda _: _read(sides, file, workspace), workspace
+    )
     new, explanations = work.result("own query", task, can_sample=False)
     own = medium_of(new, workspace)
     rows = [
@@ -70,13 +72,14 @@ def _inputs(kind: OwnQuery) -> None:
 
 
 def _read(
-    sides: SideBySide, file: tuple[str, bytes]
+    sides: SideBySide, file: tuple[str, bytes], workspace: Workspace
 ) -> tuple[Dataset, list[dict[str, Explanation]]]:
-    reading = inspect_upload([file], like=sides.data)
-    if reading.dataset is None:
-        raise MIMLError(str(reading.error))
-    sources = (reading.dataset.media.sources or ())[:_MOST_BAGS]
-    return reading.dataset, list(map(sides.explain_source, sources))
+    with workspace.active():  # What a model makes of the file is kept there, and goes with it.
+        reading = inspect_upload([file], like=sides.data)
+        if reading.dataset is None:
+            raise MIMLError(str(reading.error))
+        sources = (reading.dataset.media.sources or ())[:_MOST_BAGS]
+        return reading.dataset, list(map(sides.explain_source, sources))
 
 
 def _neighbors(sides: SideBySide, medium: Medium, explanations: dict[str, Explanation]) -> str:

@@ -9,7 +9,7 @@ import streamlit as st
 from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, Dataset, open_picture
 from miml_core.evaluation import Experiment, Overrides
 from miml_core.explain import USUAL_SPECS, DistanceSpec, SideBySide, learner_specs
-from miml_core.media import generators_for, model_of
+from miml_core.media import download_notice, generators_for
 from miml_core.models import check_steps
 from miml_core.views.cards.thumbnails import is_tiny
 from miml_core.views.neighbors import fold_of, specs_of
@@ -31,6 +31,8 @@ def editor(request: NeighborsRequest, experiment: Experiment) -> None:
         for column, key, spec in zip(st.columns(2, width=560), _KEYS, specs, strict=True):
             with column:
                 _side(experiment.data, key, spec)
+        for notice in dict.fromkeys(map(download_notice, generators_for(experiment.data))):
+            display.caption(notice and f"Bags by a pretrained model: {notice}")
         usual = _STALE | dict.fromkeys(_KEYS)
         controls.button(
             "Euclidean against learned", address.put, usual, disabled=tuple(specs) == USUAL_SPECS
@@ -53,22 +55,16 @@ def _side(data: Dataset, key: str, spec: DistanceSpec) -> None:
     field("scaling", "scaling", {"": usual, **SCALINGS})
     if generators := generators_for(data):
         field("bags", "generator", {"": "The set's own", **generators}, "Bag generator")
-        if key == _KEYS[-1]:
-            for notice in dict.fromkeys(map(_download_notice, generators)):
-                display.caption(notice)
-
-
-def _download_notice(generator: str) -> str:
-    model = model_of(generator)
-    if model is None or model.is_at_hand():
-        return ""
-    return f"The first use of {model.title} downloads {model.megabytes} MB from Hugging Face."
 
 
 def offer_pretrained(request: NeighborsRequest, data: Dataset) -> None:
     """Offer to set the hand-made features of a set's photos beside a pretrained model's."""
     right = DistanceSpec(generator=_PRETRAINED)
-    if _PRETRAINED not in generators_for(data) or not data.pictures or model_of(data.generator):
+    if (
+        _PRETRAINED not in generators_for(data)
+        or not data.pictures
+        or "dinov2" in str(data.generator)
+    ):
         return
     # A model of photos has little to find in tiny pictures, such as those of Outfits.
     if request.right == str(right) or is_tiny(open_picture(data.pictures[0])):
@@ -76,9 +72,8 @@ def offer_pretrained(request: NeighborsRequest, data: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         choices = _STALE | {"left": None, "right": right}
         controls.button("Hand-made against pretrained", address.put, choices, icon="compare")
-        display.caption(
-            f"DINOv2 looks at each of the {len(data):,} photos once. {_download_notice(_PRETRAINED)}"
-        )
+        notice = download_notice(_PRETRAINED)
+        display.caption(f"DINOv2 looks once at each of the {len(data):,} photos. {notice}")
 
 
 def fitted(request: NeighborsRequest, experiment: Experiment, count: int = 2) -> SideBySide:
