@@ -69,7 +69,7 @@ match tab:
     case "bag":
         detail.show(request, sides.fitted(request, experiment), title)
     case "gallery":
-        sides.offer_pretrained(request, data)
+        sides.offer_pretrained(request, experiment)
         gallery.show(request, sides.fitted(request, experiment), row)
     case "photo":
         own_query.show(sides.fitted(request, experiment))

@@ -121,7 +121,7 @@ class Stage:
             query = medium.card(self.bag, face=medium.lit(self.bag, lights))
             parts = medium.parts(self.bag, self._listed, lights, switch)
             return (
-                f'<div class="stage"><div class="query stack" {state}>{query}'
+                f'<div class="{"stage half" if self.side else "stage"}"><div class="query stack" {state}>{query}'
                 f"{_HINT if self.spaces else ''}{parts}</div>"
                 f'<div class="around">{self._elsewhere()}{neighbors()}</div></div>'
             )

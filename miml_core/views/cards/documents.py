@@ -57,15 +57,16 @@ class PassageMedium(TextMedium):
         return bool(covers_whole_text(self.texts[bag], (self.data.passages or ())[bag])[instance])
 
     def lit(self, bag: int, lights: Lights) -> str:
+        title = f"<b>{escape(self.tile_text(bag))}</b>"
         if lights.handle:
             spans = {instance: [self._span(bag, instance)] for instance in lights.lit_by}
-            return _article(self.texts[bag], spans, lambda inside: lights.spot(inside, "passage"))
+            text = _article(self.texts[bag], spans, lambda inside: lights.spot(inside, "passage"))
+            return f"<div><small>{title}</small>{text}</div>"
         passages = "".join(
             f"<span {lights.spot([n], 'spot passage')}>{self._snippet(bag, n)}</span>"
             for n in lights.lit_by
         )
-        title = escape(self.tile_text(bag))
-        return f'<span class="words long"><span><b>{title}</b><br>{passages}</span></span>'
+        return f'<span class="words long"><span>{title}<br>{passages}</span></span>'
 
     def _snippet(self, bag: int, instance: int) -> str:
         words = " ".join(self.texts[bag][slice(*self._span(bag, instance))].split())

@@ -15,7 +15,7 @@ from miml_core.views.cards.thumbnails import is_tiny
 from miml_core.views.neighbors import fold_of, specs_of
 from miml_core.views.requests import NeighborsRequest
 from pages.server.jobs import Task
-from pages.ui import address, controls, display, selection, work
+from pages.ui import address, controls, display, paused, selection, work
 from pages.ui.text import plain
 
 _PRETRAINED = "dinov2-regions"
@@ -31,8 +31,6 @@ def editor(request: NeighborsRequest, experiment: Experiment) -> None:
         for column, key, spec in zip(st.columns(2, width=560), _KEYS, specs, strict=True):
             with column:
                 _side(experiment.data, key, spec)
-        for notice in dict.fromkeys(map(download_notice, generators_for(experiment.data))):
-            display.caption(notice and f"Bags by a pretrained model: {notice}")
         usual = _STALE | dict.fromkeys(_KEYS)
         controls.button(
             "Euclidean against learned", address.put, usual, disabled=tuple(specs) == USUAL_SPECS
@@ -57,48 +55,71 @@ def _side(data: Dataset, key: str, spec: DistanceSpec) -> None:
         field("bags", "generator", {"": "The set's own", **generators}, "Bag generator")
 
 
-def offer_pretrained(request: NeighborsRequest, data: Dataset) -> None:
+def offer_pretrained(request: NeighborsRequest, experiment: Experiment) -> None:
     """Offer to set the hand-made features of a set's photos beside a pretrained model's."""
-    right = DistanceSpec(generator=_PRETRAINED)
-    if (
-        _PRETRAINED not in generators_for(data)
-        or not data.pictures
-        or "dinov2" in str(data.generator)
-    ):
+    data, right = experiment.data, str(DistanceSpec(generator=_PRETRAINED))
+    if _PRETRAINED not in generators_for(data) or "dinov2" in str(data.generator):
         return
     # A model of photos has little to find in tiny pictures, such as those of Outfits.
-    if request.right == str(right) or is_tiny(open_picture(data.pictures[0])):
+    if request.right == right or not data.pictures or is_tiny(open_picture(data.pictures[0])):
         return
+
+    def start() -> None:
+        address.put(_STALE | {"left": None, "right": right})
+        paused.approve([_distances(replace(request, left="euclidean", right=right), experiment)])
+
     with st.container(horizontal=True, vertical_alignment="center"):
-        choices = _STALE | {"left": None, "right": right}
-        controls.button("Hand-made against pretrained", address.put, choices, icon="compare")
-        notice = download_notice(_PRETRAINED)
-        display.caption(f"DINOv2 looks once at each of the {len(data):,} photos. {notice}")
+        controls.button("Hand-made against pretrained", start, icon="compare")
+        display.caption(
+            f"DINOv2 looks once at each of the {len(data):,} photos, which takes a minute or two "
+            f"for a thousand. {download_notice(_PRETRAINED)}"
+        )
+
+
+def _task(
+    request: NeighborsRequest,
+    experiment: Experiment,
+    count: int,
+    classifier: str,
+    overrides: Overrides,
+) -> Task[SideBySide]:
+    fold, specs = fold_of(request, experiment), specs_of(request, experiment)[:count]
+    keys = [(str(spec), spec.entry(experiment, classifier, overrides).key) for spec in specs]
+    # So that an edit to the file of a user's distance is seen.
+    distances = [experiment.shared_distance(spec.distance) for spec in specs if spec.distance]
+    return work.task(
+        selection.result_key(experiment, "neighbors", fold, keys, distances),
+        f"Finding the neighbors in {experiment.data.name}",
+        lambda _: SideBySide(experiment, fold, classifier, overrides, specs),
+        experiment.workspace,
+    )
+
+
+def _distances(
+    request: NeighborsRequest, experiment: Experiment, count: int = 2
+) -> Task[SideBySide]:
+    """Describe the long part, which is the same at any r and c, so that those do not restart it."""
+    learners = {
+        owner: values for owner, values in request.overrides.items() if owner != request.algorithm
+    }
+    counts = {"citation-knn": {"r": 1, "c": 0}}
+    return _task(request, experiment, count, "citation-knn", learners | counts)
 
 
 def fitted(request: NeighborsRequest, experiment: Experiment, count: int = 2) -> SideBySide:
     """Ask the server for the first `count` sides, and say if one is missing."""
-    fold, specs = fold_of(request, experiment), specs_of(request, experiment)[:count]
-
-    def task(classifier: str, overrides: Overrides) -> Task[SideBySide]:
-        keys = [(str(spec), spec.entry(experiment, classifier, overrides).key) for spec in specs]
-        # So that an edit to the file of a user's distance is seen.
-        distances = [experiment.shared_distance(spec.distance) for spec in specs if spec.distance]
-        return work.task(
-            selection.result_key(experiment, "neighbors", fold, keys, distances),
-            f"Finding the neighbors in {experiment.data.name}",
-            lambda _: SideBySide(experiment, fold, classifier, overrides, specs),
-            experiment.workspace,
-        )
-
     plain_entry = DistanceSpec().entry(experiment, request.algorithm, request.overrides)
-    check_steps(plain_entry.estimator, len(experiment.splits[fold].train))
-    # The long part is the same at any r and c, so moving those must not start it again.
-    learners = {
-        owner: values for owner, values in request.overrides.items() if owner != request.algorithm
-    }
-    work.result("distances", task("citation-knn", learners | {"citation-knn": {"r": 1, "c": 0}}))
-    sides = work.result("neighbors", task(request.algorithm, request.overrides))
+    check_steps(plain_entry.estimator, len(experiment.splits[fold_of(request, experiment)].train))
+    distances = _distances(request, experiment, count)
+    for spec in specs_of(request, experiment)[:count]:
+        notice = download_notice(spec.within(experiment).generator)
+        if notice and not paused.is_approved(distances):
+            st.info(plain(f"The side “{spec.title}” needs a pretrained model. {notice}"))
+            controls.button("Download it", paused.approve, [distances], type="primary")
+            raise display.EndOfPage
+    work.result("distances", distances)
+    task = _task(request, experiment, count, request.algorithm, request.overrides)
+    sides = work.result("neighbors", task)
     if sides.fault:
         st.warning(plain(f"Only one side is shown: {next(iter(sides.sides))}. {sides.fault}"))
     elif len(sides.sides) < count:
