@@ -91,11 +91,11 @@ def _visit(page: Page, url: str) -> Iterator[tuple[str, float]]:
     yield next(names), _until_changed(page, figures, nudge("References r", "ArrowLeft"))
     yield next(names), _until_changed(page, figures, nudge("Citers c", "PageDown"))
     yield next(names), _until_changed(page, figures, nudge("Citers c", "PageUp"))
-    cards = ".st-key-neighbors-Learned"
+    cards = ".stage"
     yield next(names), _until_changed(page, cards, page.locator(".case button").first.click)
-    yield next(names), _until_changed(page, cards, page.locator(f"{cards} button").first.click)
+    yield next(names), _until_changed(page, cards, page.locator(".side button").first.click)
     yield next(names), _until_changed(page, cards, nudge("Citers c", "Home"))
-    yield next(names), _until_changed(page, cards, page.locator(".switches button").first.click)
+    yield next(names), _until_changed(page, cards, page.locator(".switch").first.click)
     page.goto(f"{url}/neighbors?dataset=scene&view=map")
     settle(page)
     for tile in (20, 90):

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from miml_core.views.names import are_named
 from pages.ui import controls, display, parameters, sidebar
 from pages.ui.metric import centers, details, learning
 
@@ -18,6 +19,8 @@ titles = {
     "centers": "Label centers",
     "patches": "Responsible instances",
 }
+if not are_named(experiment.data.feature_names):
+    del titles["features"]
 with st.container(horizontal=True, vertical_alignment="center", key="controls"):
     shown = controls.tabs("shows", titles)
     last = parameters.chosen(experiment, "metric")["max_iter"]

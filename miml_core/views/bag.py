@@ -242,7 +242,7 @@ class BagView(NeighborsView[SideBySide]):
                 if neighbor.bag not in before["bag"].array:
                     footer = '<small class="mark">new</small>'
             if pd.notna(neighbor.reference_rank) and pd.notna(neighbor.citer_rank):
-                distance = f"↔ {distance}"
+                distance = f"<small>↔ </small>{distance}"
             action = f'{opens(near.data, neighbor.bag, side)} title="{hint}"'
             is_paired = side == self.side and near.data.bag_ids[neighbor.bag] == self.request.pair
             return stage.neighbor(side, neighbor.bag, distance, action, footer, selected=is_paired)

@@ -120,8 +120,9 @@ class Stage:
             lights = Lights({n: [n] for n in self._parts}, self._opening, self._handle, self.off)
             query = medium.card(self.bag, face=medium.lit(self.bag, lights))
             parts = medium.parts(self.bag, self._listed, lights, switch)
+            look = "stage half" if self.side else "stage"
             return (
-                f'<div class="{"stage half" if self.side else "stage"}"><div class="query stack" {state}>{query}'
+                f'<div class="{look}"><div class="query stack" {state}>{query}'
                 f"{_HINT if self.spaces else ''}{parts}</div>"
                 f'<div class="around">{self._elsewhere()}{neighbors()}</div></div>'
             )

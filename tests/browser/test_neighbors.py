@@ -13,7 +13,7 @@ from miml_core._runtime.wording import percent
 from miml_core.evaluation import Experiment
 from miml_core.explain import SideBySide, shared_words
 from miml_core.io import export_bytes
-from tests.browser.reading import back, bring, click, move_to, upload
+from tests.browser.reading import back, bring, click, download, move_to, upload
 
 
 def tiles(page, selector=".tile"):
@@ -89,7 +89,8 @@ def a_match_draws_few_lines_and_follows_the_pointer(page, downloaded):
         f"{pair.first + 1} {pair.arrow} {pair.second + 1} {pair.distance:.3g}" for pair in pairs
     ]
     assert page.locator(".pair").all_text_contents() == names
-    assert lines_drawn(page) == 3
+    page.get_by_text("The arithmetic").click()
+    assert lines_drawn(page) in (3, 4)
     page.locator(".pair").nth(5).hover()
     assert lines_drawn(page) == 1 and page.locator(".region.lit").count() == 2
     closeup, shares = (
@@ -98,6 +99,7 @@ def a_match_draws_few_lines_and_follows_the_pointer(page, downloaded):
     )
     assert f"{percent(pairs[5].share)} of the bag distance" in closeup.inner_text()
     assert closeup.locator("img").count() == 2
+    closeup.get_by_text("By feature").click()
     assert closeup.locator("th[title]").first.inner_text() == data.feature_names[shares.argmax()]
     shown = [int(text[:-1]) for text in closeup.locator(".share").all_inner_texts()]
     assert sum(shown) == 100 and shown[0] == pytest.approx(100 * shares.max(), abs=1)
@@ -108,12 +110,13 @@ def two_articles_with_their_passages_and_shared_terms(page, downloaded):
     other = view.explain("Learned", 1).neighbors["bag"][0]
     pair = view.matching("Learned", 1, other).pairs()[2]
     move_to(page, "neighbors?dataset=reuters&bag=2")
-    expect(page.locator(".st-key-query")).to_contain_text(data.texts[1].partition("\n")[0])
+    expect(page.locator(".query")).to_contain_text(data.texts[1].partition("\n")[0])
+    page.get_by_text("The arithmetic").click()
     page.mouse.move(0, 0)  # or it would light whichever pair is scrolled under it
     page.locator(".pair").nth(2).focus()
     ends = (1, pair.first), (other, pair.second)
     for article, (bag, instance), terms in zip(
-        page.locator(".article").all(), ends, shared_words(data, *ends), strict=True
+        page.locator(".match .article").all(), ends, shared_words(data, *ends), strict=True
     ):
         text, (start, end) = data.texts[bag], data.passages[bag][instance]
         assert article.text_content() == text
@@ -129,6 +132,7 @@ def large_bags_number_only_the_pairs_in_view(page):
     numbers = page.locator(".match .number:visible")
     shown = [*names[:3], page.locator(".pair.lit").text_content().split()[:3:2]]
     assert set(numbers.all_text_contents()) == {end for name in shown for end in name}
+    page.get_by_text("The arithmetic").click()
     page.locator(".pair").nth(9).hover()
     assert numbers.all_text_contents() == names[9]
 
@@ -152,10 +156,58 @@ def test_from_a_photo_and_the_atlas_to_matched_instances(
     large_bags_number_only_the_pairs_in_view(page)
 
 
+def test_a_part_is_pointed_at_by_mouse_key_and_finger_and_in_a_saved_file(
+    open_page, server, browser, outfits, tmp_path
+):
+    sides, bag = SideBySide(Experiment(outfits), 0), outfits.find("8")
+
+    def assert_lit(page, part):
+        expected = [
+            " ".join(map(str, np.flatnonzero(partners == partners[part])))
+            for title, side in sides.sides.items()
+            for other, _ in sides.references(title, bag)[:4]
+            for partners in [side.instances.partners(bag, other)]
+        ]
+        veils = page.locator(".side .veil:visible")
+        assert veils.evaluate_all("all => all.map(one => one.dataset.part)") == expected
+        assert page.locator(".part .lit").all_inner_texts() == [str(part + 1)]
+
+    page = open_page(address := f"{server.url}/neighbors?dataset=outfits&bag=8")
+    expect(page.locator(".side > .row > .card").last).to_be_in_viewport(ratio=0.9)
+    page.locator(".handle[data-lights='1']").hover()
+    assert_lit(page, 1)
+    page.mouse.move(0, 0)
+    page.locator(".switch").nth(2).focus()
+    page.keyboard.press("Tab")
+    assert_lit(page, 3)
+    page.keyboard.press("Enter")
+    expect(page.locator(".elsewhere .card")).to_have_count(24)
+    expect(page.locator(".part .card").nth(3)).to_be_focused()
+
+    (file := tmp_path / "bag.html").write_bytes(download(page, "Web page")[1])
+    with browser.new_context(offline=True) as context:
+        saved = context.new_page()
+        saved.goto(file.as_uri())
+        saved.locator(".handle[data-lights='0']").hover()
+        assert_lit(saved, 0)
+
+    with browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True) as context:
+        phone = context.new_page()
+        phone.goto(address)
+        settle(phone)
+        phone.locator(".handle[data-lights='0']").tap()
+        settle(phone)
+        assert_lit(phone, 0)
+        assert "instance" not in phone.url
+        expect(phone.locator(".side .card").first).to_be_in_viewport()
+        phone.locator(".handle[data-lights='0']").tap()
+        expect(phone).to_have_url(re.compile("instance=1"))
+
+
 def test_quick_clicks_switch_off_every_patch_but_the_last(open_page, server):
     page = open_page(f"{server.url}/neighbors?dataset=outfits&bag=8&right=euclidean")
-    switches = page.locator(".switches button")
+    switches = page.locator(".switch")
     switches.evaluate_all("all => all.forEach(one => one.click())")
     expect(page).to_have_url(re.compile("off=8(:|%3A)1(,|%2C)2(,|%2C)3($|&)"))
     settle(page)
-    expect(page.locator(".switches button[aria-pressed=true]")).to_have_count(1)
+    expect(page.locator(".switch[aria-pressed=true]")).to_have_count(1)

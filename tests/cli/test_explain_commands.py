@@ -2,12 +2,13 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from miml_core import compare_neighbors
+from miml_core import compare_neighbors, nearest_instances, write_dataset
 from miml_core._runtime.wording import fixed, percent
 from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import analyze_instances
-from tests.brute_force import learnable
+from tests.brute_force import learnable, partly_labelled
 from tests.io.samples import document_table
 
 
@@ -26,6 +27,19 @@ def test_neighbors_prints_what_the_library_finds(miml, file, tmp_path):
     references = table.dropna(subset="reference_rank")["neighbor"].tolist()
     assert references == rows["left"][0] + rows["right"][0]
     assert "Test bag" in miml(*words, "--bag", rows["bag"][0])[1]
+
+
+@pytest.mark.parametrize("labelled", [90, 0])
+def test_a_part_is_found_in_the_whole_set(miml, tmp_path, labelled):
+    data = partly_labelled(learnable(), labelled)
+    [file] = write_dataset(data, tmp_path / "set.miml")
+    words = "neighbors", file, "--right", "euclidean", "--part", 2
+    table = pd.read_csv(io.StringIO(miml(*words, "--bag", 7, "--csv")[1]), dtype={"bag": str})
+    expected = nearest_instances(data, 7, 1)
+    assert table["bag"].tolist() == expected["bag"].tolist()
+    assert table["instance"].tolist() == (expected["instance"] + 1).tolist()
+    assert f"{expected['distance'][11]:.4g}" in miml(*words, "--bag", 7)[1]
+    assert "--bag" in miml(*words)[2] and "are 1 to" in miml(*words, "--bag", 7, "--part", 9)[2]
 
 
 def test_instances_prints_what_the_library_finds(miml, file):

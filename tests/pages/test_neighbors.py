@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from miml_core import (
     CitationKNN,
@@ -16,11 +17,13 @@ from miml_core import (
     compare,
     compare_neighbors,
     explain_prediction,
+    nearest_instances,
+    rebag,
     smallest_change,
 )
 from miml_core._runtime.wording import fixed, p_value, percent
 from miml_core.catalog import addresses
-from miml_core.datasets import search_bags
+from miml_core.datasets import encode_picture, open_picture, search_bags
 from miml_core.evaluation import Experiment, make_entry
 from miml_core.explain import SideBySide, analyze_instances, hubs
 from miml_core.neighbors import references, search, sharing
@@ -59,7 +62,7 @@ def answer_rows(test):
 
 
 def neighbors_shown(test, side):
-    column = found(test, ".abreast > div")[["Euclidean", "Learned"].index(side)]
+    column = found(test, ".side")[["Euclidean", "Learned"].index(side)]
     return ids_in(str(column))
 
 
@@ -133,7 +136,7 @@ def test_the_gallerys_choices_survive_shuffle_and_a_look_at_a_query(visit):
     assert (
         control(follow(test, found(test, ".case [data-pick]")[0]), "Distance").value == "Euclidean"
     )
-    assert headings(pick(test, "Distance", "Learned"))[-1].endswith("Learned")
+    assert texts(pick(test, "Distance", "Learned"), "summary")[-1].endswith("Learned")
     button(test, "All test bags").click().run()
     assert control(test, "Under").value == "Euclidean" and part(test, "cases") == cases
 
@@ -189,7 +192,7 @@ def test_what_if_for_any_model(visit):
     test = button(visit("neighbors", DATA, folds=2, **choices), "Try it").click().run()
     assert url(test)["off"].endswith(":" + ",".join(str(instance + 1) for instance in removed))
     [now] = model.predict([np.delete(bags[bag], removed, axis=0)])
-    chips = {chip["title"] for chip in found(test, ".answers > div")[-1].select(".chip")}
+    chips = {chip["title"] for chip in found(test, ".answers .verdict > .chips .chip")}
     assert chips == set(np.compress(now, DATA.label_names))
 
 
@@ -203,11 +206,55 @@ def test_a_match_opens_on_what_makes_it_near(visit, outfits):
     assert known[query][first - 1].any() and known[other][second - 1].any()  # No empty cell.
 
 
+def test_each_part_lights_its_partner_in_every_neighbor_and_is_found_elsewhere(visit):
+    bag = Experiment(DATA, folds=2).splits[0].test[3]
+    test = visit("neighbors", DATA, bag=DATA.bag_ids[bag], **SMALL)
+    for side, is_learned in zip(found(test, ".side"), (False, True), strict=True):
+        model, bags, _ = fitted(DATA, MIMLkNN(r=4, c=6), is_learned, folds=2)
+        bags = model[0].transform(bags) if is_learned else bags
+        for card in side.select(".card"):
+            other = DATA.find(card.select_one(".id").get_text())
+            spots = card.select(".spot")
+            lit = {int(n): int(spot.text) - 1 for spot in spots for n in spot["data-part"].split()}
+            assert lit == dict(enumerate(cdist(bags[bag], bags[other]).argmin(axis=1)))
+    assert not found(test, ".features, .elsewhere")  # These features have no names.
+
+    follow(test, found(test, ".part .card")[1])
+    for row, side in zip(found(test, ".elsewhere .row"), ("euclidean", "learned"), strict=True):
+        expected = nearest_instances(DATA, DATA.bag_ids[bag], 1, side=side, folds=2)
+        assert ids_in(str(row)) == expected["bag"].tolist()
+    assert "off" not in url(test) and not unexplained(test)
+    follow(test, row.select_one(".card"))
+    assert headings(test)[0].endswith(f"bag {expected['bag'][0]}")
+    assert texts(test, ".part .lit > b") == [str(expected["instance"][0] + 1)]
+    assert "instance" not in url(go(test, instance=99)) and not test.error
+
+
+def test_one_click_sets_pretrained_regions_beside_a_sets_own_and_a_pair_has_maps(
+    visit, photos, monkeypatch
+):
+    sizes = (open_picture(picture).resize((96, 96)) for picture in photos.pictures[:16])
+    data = replace(photos.subset(range(16)), pictures=list(map(encode_picture, sizes)))
+    test = button(visit("neighbors", data, **SMALL), "Hand-made against").click().run()
+    rows = compare_neighbors(data, right="generator=dinov2-regions", **SMALL)
+    assert test.metric[-1].value == percent(rows["shared"].mean())
+    follow(test, found(test, ".case [data-pick]")[-1])
+    regions = rebag(data, "dinov2-regions").sizes[data.find(url(test)["bag"])]
+    assert [len(stage.select(".part")) for stage in found(test, ".stage")] == [4, regions]
+    assert len(found(test, ".map")) == regions and len(found(test, ".map.lit")) == 1
+
+    monkeypatch.setattr("miml_core.media.pretrained.Pretrained.local_folder", lambda _: None)
+    assert found(test.run(), ".match") and not found(test, ".map")
+    assert "88 MB" in noted(visit("neighbors", data, **SMALL))
+    test = visit("neighbors", data, left="generator=dinov2", **SMALL)
+    assert "88 MB" in test.info[0].value and button(test, "Download it") and not test.metric
+
+
 def test_bags_of_hundreds_of_instances_stay_readable(visit):
     random = np.random.default_rng(0)
     data = Dataset(random.normal(size=(8, 300, 4)), np.eye(2, dtype=bool)[np.arange(8) % 2])
     test = visit("neighbors", data, bag=1, folds=2, right="euclidean")
-    assert len(found(test, "button.pair")) == 24 and len(found(test, ".number[data-part]")) <= 48
+    assert len(found(test, "button.pair")) == 24 and len(found(test, ".match .number")) <= 48
     assert len(markup(test)) < 200_000
 
 

@@ -85,8 +85,8 @@ def test_own_learners(visit, let_in):
     assert control(test, "Right: metric").options[2:] == ["NCA", "Stretch", "Pool"]
     model = make_pipeline(Stretch(), MIMLkNN(r=3, c=4)).fit(TRAIN, DATA.labels[SPLIT.train])
     expected = SPLIT.train[explain_prediction(model, BAGS[QUERY]).neighbors["bag"]]
-    assert ids_in(part(test, "neighbors")) == [DATA.bag_ids[bag] for bag in expected]
-    assert found(test, ".features") and not found(pick(test, "Right: metric", "Pool"), ".pair")
+    assert ids_in(part(test, "neighbors"))[1:] == [DATA.bag_ids[bag] for bag in expected]
+    assert found(test, ".pair") and not found(pick(test, "Right: metric", "Pool"), ".pair")
 
 
 @pytest.mark.slow

@@ -29,6 +29,7 @@ VIEWS = {
     "neighbors?order=helped&left=distance=maximal&right=euclidean&fold=2": "better on the right",
     "neighbors?bag=3&off=3:1&flip=label1&algorithm=citation-knn": "with every instance it was",
     "neighbors?bag=3&side=Euclidean&pair={last}": "to bag {last}.",
+    "neighbors?bag=3&instance=2&right=euclidean": "nearest to no. 2",
     "neighbors?view=map&color=:errors&selected=3": "no mistake",
     "neighbors?view=instances&for=label2&scored=5&off=5:1": "For label2",
     "neighbors?all=true&page=1": "#6",

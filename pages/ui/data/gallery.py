@@ -8,6 +8,7 @@ from miml_core.datasets import Dataset, Indices, instance_table
 from miml_core.views.blocks import Table
 from miml_core.views.cards import medium_of, thumbnails
 from miml_core.views.cards.medium import note_tag, picks, row
+from miml_core.views.names import are_named
 from pages.ui import address, controls, display, markup, selection
 from pages.ui.text import plain
 
@@ -44,6 +45,8 @@ def show(data: Dataset) -> None:
     if opened in data.bag_notes:
         st.warning(plain(data.bag_notes[opened]), icon=":material/warning:")
     markup.show(medium.opened(opened), "opened-bag")
+    if data.media.sources and not are_named(data.feature_names):
+        return  # A model's numbers say nothing beside what they were made from.
     values, terms = instance_table(data, opened).reset_index(), ("Instance", "Feature value")
     display.table(Table(values, "The bag's unscaled values", terms=terms), digits="%.5g")
 
