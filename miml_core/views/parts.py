@@ -155,7 +155,10 @@ class Stage:
         table["labels"] = ["; ".join(data.labels_of(bag)) for bag in bags]
         table["content"] = list(map(data.media.quote, bags, table["instance"] - 1))
         table = table.dropna(axis=1).rename(columns={"metric": "side"}).rename(columns=str.title)
-        return Table(table, "The nearest instances", "These are the nearest instances of all.")
+        part = f"instance {(self.chosen or 0) + 1} of bag {data.bag_ids[self.bag]}"
+        return Table(
+            table, "The nearest instances", f"Of the whole set, these are nearest to {part}."
+        )
 
     def _elsewhere(self) -> str:
         medium, html = self.medium, ""

@@ -58,8 +58,10 @@ def test_a_pinned_study_has_live_charts_and_neighbors_that_open(
     card.click()
     match = saved.locator("[data-neighbor][open]").first
     assert f"#{match.get_attribute('data-neighbor')}" == card.locator(".id").inner_text()
+    match.get_by_text("The arithmetic").click()
     match.locator(".pair").last.hover()
     expect(match.locator(".pair").last).to_have_class("pair lit")
+    saved.locator(".opens[open]").get_by_text("From neighbors to answer").first.click()
     expect(saved.locator(".opens[open] .answer").first).to_be_visible()
     assert saved.evaluate("[...document.images].every(one => one.naturalWidth)")
     saved.emulate_media(media="print")

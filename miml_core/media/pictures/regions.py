@@ -1,6 +1,7 @@
 """Instances' places in a picture, as shares of its width and height."""
 
 from io import BytesIO
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL import Image
@@ -12,8 +13,10 @@ from miml_core.datasets.picture_files import FORMATS
 _DIMMED_OPACITY = 0.25
 _TINT_OPACITY = 0.3
 _UNLIT_BRIGHTNESS = 0.45
-_OUTLINE_CELLS = 96
+_OUTLINE_CELLS = 56
 _BLANK_DEVIATION = 4  # gray levels, which is about what JPEG adds to a plain color
+# A page draws hundreds of outlines at each click. They are kept for as long as their set is.
+_traced: WeakKeyDictionary[Regions, dict[int, list[Floats]]] = WeakKeyDictionary()
 
 
 def _segment_map(segments: bytes) -> np.ndarray:
@@ -40,12 +43,15 @@ def outlines(regions: Regions, index: int) -> list[Floats]:
     """Trace a region and its holes as closed polygons, each a row of x and y for a corner."""
     if regions.segments is None:
         return [regions.boxes[index][[[0, 1], [2, 1], [2, 3], [0, 3]]]]
-    from skimage.measure import find_contours  # slow to import, and boxes do not need it
+    traced = _traced.setdefault(regions, {})
+    if index not in traced:
+        from skimage.measure import find_contours  # slow to import, and boxes do not need it
 
-    inside = Image.fromarray((_segment_map(regions.segments) == index).astype(np.float32))
-    shares = np.asarray(inside.resize((_OUTLINE_CELLS,) * 2, Image.Resampling.BILINEAR))
-    contours = find_contours(np.pad(shares, 1), 0.5)
-    return [(contour[::2, ::-1] - 0.5) / _OUTLINE_CELLS for contour in contours]
+        inside = Image.fromarray((_segment_map(regions.segments) == index).astype(np.float32))
+        shares = np.asarray(inside.resize((_OUTLINE_CELLS,) * 2, Image.Resampling.BILINEAR))
+        contours = find_contours(np.pad(shares, 1), 0.5)
+        traced[index] = [(contour[:, ::-1] - 0.5) / _OUTLINE_CELLS for contour in contours]
+    return traced[index]
 
 
 def are_blank(image: Image.Image, regions: Regions) -> Bools:
