@@ -22,7 +22,7 @@ def pytest_collection_modifyitems(items):
     """Whatever needs Chromium or a download is left to `make test-slow`."""
     for item in items:
         named = item.callspec.params["name"] if "named_set" in item.fixturenames else BUNDLED[0]
-        if {"open_page", "downloaded", "real_models"} & set(
+        if {"browser", "downloaded", "real_models"} & set(
             item.fixturenames
         ) or named not in BUNDLED:
             item.add_marker(pytest.mark.slow)

@@ -18,7 +18,7 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Algorithms, Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_results import failure_line, outcome_rows, without_failed
+from miml_core.evaluation.fold_results import failure_line, result_rows, without_failed
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.evaluation.protocol.folds import Folds
 from miml_core.models.registry import DEFAULT_COMPARISON
@@ -67,7 +67,7 @@ class Tournament:
         by_set = {}
         for title, experiment in self.experiments.items():
             entries, comparison = self.entries[title], Comparison(experiment)
-            by_set[title] = outcome_rows(chain(*map(comparison.finished, entries)), entries)
+            by_set[title] = result_rows(chain(*map(comparison.finished, entries)), entries)
         return rank_rows(by_set)
 
     def run(self, n_jobs: int | Workers = -1) -> tuple[pd.DataFrame, str]:
@@ -79,7 +79,7 @@ class Tournament:
         for title, experiment in steps(self.experiments.items(), "Going through the sets"):
             entries = self.entries[title]
             results, failed = without_failed(Comparison(experiment).run(entries, n_jobs), entries)
-            by_set[title] = outcome_rows(results, entries)
+            by_set[title] = result_rows(results, entries)
             failures |= {f"{name} on {title}": message for name, message in failed.items()}
         return rank_rows(by_set), failure_line(failures)
 

@@ -19,7 +19,7 @@ from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Algorithms, Entry, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_results import Failure, FoldResult, in_order, outcome_rows
+from miml_core.evaluation.fold_results import Failure, FoldResult, in_order, result_rows
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.evaluation.protocol.folds import Folds
 from miml_core.evaluation.runner import FoldTask, as_workers, run_tasks
@@ -244,4 +244,4 @@ def compare(
     entries = make_entries(experiment, algorithms, parameters, r, c)
     refuse_unused(entries, r=r, c=c, parameters=parameters, distance=distance)
     with watching(progress):
-        return outcome_rows(Comparison(experiment).complete(entries, n_jobs), entries)
+        return result_rows(Comparison(experiment).complete(entries, n_jobs), entries)

@@ -97,7 +97,7 @@ def in_order(results: Iterable[FoldResult], entries: Sequence[Entry]) -> list[Fo
     return sorted(results, key=lambda result: (entries.index(result.entry), result.fold))
 
 
-def outcome_rows(results: Iterable[FoldResult], entries: Sequence[Entry]) -> pd.DataFrame:
+def result_rows(results: Iterable[FoldResult], entries: Sequence[Entry]) -> pd.DataFrame:
     """Make a table with a row for each algorithm and fold, in the order of `entries`."""
     results = in_order(results, entries)
     rows = pd.DataFrame(result.row() for result in results)

@@ -21,10 +21,10 @@ from .labeller import Labeller as Labeller
 from .labeller import calibrated_entry as calibrated_entry
 from .labeller import release_note as release_note
 from .predictions import Predictions as Predictions
-from .predictions import answers_of as answers_of
 from .predictions import as_new_bags as as_new_bags
 from .predictions import fixed_by as fixed_by
 from .predictions import held_back as held_back
+from .predictions import predict_new_bags as predict_new_bags
 from .predictions import unlabelled_part as unlabelled_part
 from .queue import COVERING as COVERING
 from .queue import UNCERTAIN as UNCERTAIN

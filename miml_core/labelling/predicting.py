@@ -18,9 +18,9 @@ from miml_core.labelling.describing import describe_model, describe_quality
 from miml_core.labelling.labeller import release_note
 from miml_core.labelling.predictions import (
     Predictions,
-    answers_of,
     as_new_bags,
     fixed_by,
+    predict_new_bags,
     unlabelled_part,
 )
 from miml_core.labelling.trust import (
@@ -108,7 +108,7 @@ def predict(
         )
         fixed = fixed_by(new, {"scaling": scaling, "distance": distance})
         labeller = labeller_for(experiment, algorithm, parameters, fixed)
-        predictions = answers_of(labeller, new)
+        predictions = predict_new_bags(labeller, new)
         promised = None if precision is None else _promise(predictions, precision, check)
         description, cautions = describe_model(labeller), [predictions.caution, release_note(data)]
         if promised or labeller.n_candidates > 1:

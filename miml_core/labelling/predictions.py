@@ -190,7 +190,7 @@ def fixed_by(new: Dataset, settings: Mapping[str, object]) -> list[str]:
     return given if new.generator and new.media.sources else [*given, "generator"]
 
 
-def answers_of(labeller: Labeller, new: Dataset, notices: Sequence[str] = ()) -> Predictions:
+def predict_new_bags(labeller: Labeller, new: Dataset, notices: Sequence[str] = ()) -> Predictions:
     """Fit the labeller, and answer for `new`, which has the features of its set."""
     experiment, entry = labeller.experiment, labeller.entry
     if labeller.n_candidates > 1 and new.generator and new.media.sources:

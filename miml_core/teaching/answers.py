@@ -14,7 +14,7 @@ from miml_core.datasets.toy import in_landscape, pair_with_outlier
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_results import outcome_rows
+from miml_core.evaluation.fold_results import result_rows
 from miml_core.evaluation.statistics.significance import significance_tests
 from miml_core.evaluation.sweep_plan import Sweep
 from miml_core.evaluation.sweep_summary import summarize_sweep
@@ -130,7 +130,7 @@ def _experiment(view: Choices) -> Experiment:
 
 
 def _precision(experiment: Experiment, entry: Entry) -> str:
-    return fixed(outcome_rows(Comparison(experiment).complete([entry]), [entry])[_PRECISION].mean())
+    return fixed(result_rows(Comparison(experiment).complete([entry]), [entry])[_PRECISION].mean())
 
 
 def _learner(view: Choices, orthonormal: bool = False) -> Overrides:

@@ -9,7 +9,7 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.toy import noisy_direction
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.fold_results import outcome_rows
+from miml_core.evaluation.fold_results import result_rows
 from miml_core.evaluation.sweep_plan import Sweep
 from miml_core.evaluation.sweep_summary import best_cell, summarize_sweep
 from miml_core.models.classifiers.miml_knn import MIMLkNN
@@ -49,7 +49,7 @@ def draw(n_bags: int, number: int) -> Draw:
         summary.pivot(index="r", columns="c", values=_MEASURE),
         setting,
         best[_MEASURE],
-        outcome_rows(Comparison(experiment).complete(nested, 1), nested)[_MEASURE].mean(),
+        result_rows(Comparison(experiment).complete(nested, 1), nested)[_MEASURE].mean(),
         MIMLkNN(*setting).fit(data.bags, data.labels).score(fresh.bags, fresh.labels),
     )
 

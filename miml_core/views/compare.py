@@ -28,11 +28,11 @@ from miml_core.evaluation import (
     make_entries,
     natural_baselines,
     no_better_than_prior,
-    outcome_rows,
     pooled_column,
     pooled_label_report,
     precision_recall_curve,
     reliability_table,
+    result_rows,
     significance_tests,
     tuning_grid,
     without_failed,
@@ -150,7 +150,7 @@ class CompareView(View[CompareRequest]):
         return {name: folds for name, folds in self._so_far.items() if len(folds) == n_folds}
 
     def _rows_of(self, results: dict[str, list[FoldResult]]) -> pd.DataFrame:
-        return outcome_rows([fold for folds in results.values() for fold in folds], self.entries)
+        return result_rows([fold for folds in results.values() for fold in folds], self.entries)
 
     def rows(self) -> pd.DataFrame:
         return self._rows_of({name: self._so_far[name] for name in self.request.algorithms})

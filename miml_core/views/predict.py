@@ -12,18 +12,18 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.wording import counted, percent
 from miml_core.datasets import Bools, Dataset
-from miml_core.evaluation import Experiment, outcome_rows
+from miml_core.evaluation import Experiment, result_rows
 from miml_core.labelling import (
     Labeller,
     Predictions,
     Promise,
-    answers_of,
     describe_model,
     describe_quality,
     fixed_by,
     held_back,
     labeller_for,
     needs_check,
+    predict_new_bags,
     promise,
     release_note,
     unlabelled_part,
@@ -73,7 +73,7 @@ class PredictView(View[PredictRequest]):
         else:
             new = sources[1].data if sources[1:] else unlabelled_part(sources[0].data)
         request.bags_in("show", new)  # A wrong id is refused before the long work.
-        predictions = answers_of(labeller_of(request, experiment, new), new)
+        predictions = predict_new_bags(labeller_of(request, experiment, new), new)
         return cls(
             request,
             predictions,
@@ -142,7 +142,7 @@ class PredictView(View[PredictRequest]):
         about = "These are of all answers, accepted or not, on held-out labelled bags."
         yield Heading("By label", about)
         yield Table(by_label.rename(columns=str.capitalize), "By label", is_cut=True)
-        rows = outcome_rows(labeller.held_out, [labeller.entry])
+        rows = result_rows(labeller.held_out, [labeller.entry])
         yield Table(
             quality_table(rows, PAPER_MEASURES), "Quality on the held-out bags", is_folded=True
         )

@@ -28,6 +28,7 @@ from miml_core.explain import held_out_results
 from miml_core.models.measures import MEASURES
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
+from miml_core.views.blocks import Table
 from miml_core.views.tables import quality_table
 from miml_core.views.writers.latex import latex_table
 from tests.brute_force import learnable
@@ -228,7 +229,7 @@ def test_tables_mark_the_best_and_keep_text_as_text():
     )
     table = quality_table(rows, ["coverage"])
     assert table.values.tolist() == [["MIMLSVM", "2.000 ± 1.414 ★"], ["MIML-kNN", "4.000 ± 0.000"]]
-    latex = latex_table(table, r"50% \input{x}")
+    latex = latex_table(Table(table, "Quality"), r"50% \input{x}")
     assert r"MIMLSVM & \textbf{2.000 $\pm$ 1.414} \\" in latex
     assert r"50\%" in latex and r"\input" not in latex
     assert quality_table(rows[1:], ["coverage"], 2).values[0].tolist() == [

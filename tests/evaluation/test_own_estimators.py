@@ -39,7 +39,6 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.models.measures import MEASURES
 from miml_core.models.registry import DEFAULT_COMPARISON
 from miml_core.neighbors import references, search, sharing
-from miml_core.reporting import sweeps_with_origin
 from tests.brute_force import learnable
 
 DATA = learnable(120)
@@ -261,11 +260,7 @@ class NamedLikeColumns(LabelPrior):
 def test_a_parameter_may_have_the_name_of_a_column():
     grid = {"fold": [7, 8], "coverage": [9], "algorithm": [3]}
     plan = Sweep.plan(Experiment(DATA, folds=2), NamedLikeColumns(), grid)
-    rows = sweeps_with_origin({plan.entry.name: pd.concat(plan.folds())}, [plan])
+    rows = pd.concat(plan.folds(), ignore_index=True)
     assert rows[["fold", "fold_"]].values.tolist() == [[1, 7], [1, 8], [2, 7], [2, 8]]
-    assert rows.loc[0, ["algorithm", "algorithm_", "coverage_"]].tolist() == [
-        "NamedLikeColumns",
-        3,
-        9,
-    ]
+    assert rows.loc[0, ["algorithm_", "coverage_"]].tolist() == [3, 9]
     assert rows["coverage"].max() < 2

@@ -15,8 +15,8 @@ from miml_core.evaluation import (
     Experiment,
     Sweep,
     best_cell,
-    outcome_rows,
     owner_of,
+    result_rows,
     summarize_sweep,
 )
 from miml_core.models import MEASURES
@@ -82,9 +82,7 @@ def test_on_noise_the_best_cell_flatters_and_the_nested_estimate_does_not():
         data = replace(learnable(90), labels=some_labels(90, 3, seed))
         plan = Sweep.plan(Experiment(data, folds=3))
         best = best_cell(summarize_sweep(pd.concat(plan.folds())), "average_precision")
-        nested = outcome_rows(
-            Comparison(plan.experiment).complete([plan.nested()]), [plan.nested()]
-        )
+        nested = result_rows(Comparison(plan.experiment).complete([plan.nested()]), [plan.nested()])
         same = compare(data, [Tuned(MIMLkNN(), plan.grid)], folds=3)
         assert nested["average_precision"].tolist() == same["average_precision"].tolist()
         gaps.append(best["average_precision"] - nested["average_precision"].mean())

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from miml_core import BagNCA, CitationKNN, MIMLError, MIMLkNN, compare, sweep
-from miml_core.evaluation import Comparison, Experiment, Sweep, make_entries, outcome_rows
+from miml_core.evaluation import Comparison, Experiment, Sweep, make_entries, result_rows
 from tests.brute_force import learnable
 
 DATA, AP = learnable(), "average_precision"
@@ -27,7 +27,7 @@ def test_every_cell_is_the_comparison_at_that_setting():
         r = cell.pop("r")
         experiment = Experiment(DATA, folds=2, **cell)
         entries = make_entries(experiment, "miml-knn", r=r)
-        expected = outcome_rows(Comparison(experiment).complete(entries, 1), entries)
+        expected = result_rows(Comparison(experiment).complete(entries, 1), entries)
         assert swept[AP].tolist() == pytest.approx(expected[AP])
 
 

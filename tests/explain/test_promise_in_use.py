@@ -22,7 +22,7 @@ from miml_core.labelling import (
     waiting_bags,
     with_decisions,
 )
-from miml_core.labelling.predictions import answers_of, unlabelled_part
+from miml_core.labelling.predictions import predict_new_bags, unlabelled_part
 
 PRECISION, BATCHES, BATCH = 0.9, 3, 50
 WAYS = {
@@ -71,7 +71,7 @@ class Person:
         experiment = Experiment(data, folds=3, workspace=self.workspace)
         labeller = labeller_for(experiment, "set-kernel")
         # The model is fitted only if this person looks at its answers.
-        self.predictions = cache(lambda: answers_of(labeller, unlabelled_part(data)))
+        self.predictions = cache(lambda: predict_new_bags(labeller, unlabelled_part(data)))
 
     def check(self):
         """Give the share of the accepted labels that is right; None if none is accepted."""

@@ -92,8 +92,9 @@ def test_an_export_deep_in_a_zip_and_with_other_names_reads_the_same(case):
         else own
         for path, own in reversed(export(case).items())
     }
-    found = read(in_a_zip(files) if case != "r-spaces.txt" else files)
     expected = as_exported(case)
+    options = {"generator": expected.generator} if expected.pictures else {}
+    found = read(in_a_zip(files) if case != "r-spaces.txt" else files, **options)
     assert sorted(found.labels.sum(axis=0)) == sorted(expected.labels.sum(axis=0))
     assert (found.n_instances, found.n_groups) == (expected.n_instances, expected.n_groups)
 

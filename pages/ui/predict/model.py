@@ -8,7 +8,13 @@ import streamlit as st
 from miml_core._runtime.wording import counted
 from miml_core.datasets import Dataset
 from miml_core.evaluation import Experiment
-from miml_core.labelling import Predictions, answers_of, as_new_bags, calibrated_entry, first_guess
+from miml_core.labelling import (
+    Predictions,
+    as_new_bags,
+    calibrated_entry,
+    first_guess,
+    predict_new_bags,
+)
 from miml_core.models import AUTO, is_name, owner_title, owners_in
 from miml_core.views.predict import labeller_of
 from miml_core.views.requests import PredictRequest
@@ -62,9 +68,9 @@ def task(
     def label(job: Job) -> Predictions:
         fitted, remarks = as_new_bags(new, experiment.data)
         if request.algorithm == AUTO:
-            job.publish(answers_of(first_guess(experiment), fitted))
+            job.publish(predict_new_bags(first_guess(experiment), fitted))
         labeller = labeller_of(request, experiment, fitted)
-        predictions = answers_of(labeller, fitted, [*notices, *remarks])
+        predictions = predict_new_bags(labeller, fitted, [*notices, *remarks])
         labeller.test(with_curve)
         return predictions
 
