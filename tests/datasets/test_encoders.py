@@ -1,10 +1,11 @@
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
-from miml_core import MIMLError, read_dataset, rebag
+from miml_core import MIMLError, compare, read_dataset, rebag
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.picture_files import encode_picture, open_picture
 from miml_core.evaluation import Experiment
@@ -150,3 +151,19 @@ def test_a_function_makes_bags_with_their_photos_and_places(photo_folder):
 def test_a_faulty_generator_is_refused(photo_folder, generator, reason):
     with pytest.raises(MIMLError, match=reason):
         read_dataset(photo_folder, generator=generator)
+
+
+@pytest.mark.filterwarnings("ignore:Bags of .* copies")
+@pytest.mark.parametrize(
+    ("name", "size", "least"),
+    [
+        ("scene-repaired", 80, 0.9),
+        pytest.param("scene-repaired", 1000, 0.95, marks=pytest.mark.more_sets),
+        pytest.param("corel", 1000, 0.77, marks=pytest.mark.more_sets),
+    ],
+)
+def test_regions_reach_their_average_precision(downloaded, real_models, name, size, least):
+    whole = downloaded(name)
+    bags = np.sort(np.random.default_rng(0).permutation(len(whole))[:size])
+    data = rebag(replace(whole.subset(bags), folds=None), "dinov2-regions")
+    assert compare(data, ["miml-knn"], folds=5)["average_precision"].mean() >= least
