@@ -47,6 +47,8 @@ def show(data: Dataset) -> None:
     markup.show(medium.opened(opened), "opened-bag")
     if data.media.sources and not are_named(data.feature_names):
         return  # A model's numbers say nothing beside what they were made from.
+    if data.media.sources and not are_named(data.feature_names):
+        return  # Beside a photo or a text, a model's numbers tell nothing.
     values, terms = instance_table(data, opened).reset_index(), ("Instance", "Feature value")
     display.table(Table(values, "The bag's unscaled values", terms=terms), digits="%.5g")
 
