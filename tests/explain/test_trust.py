@@ -164,7 +164,7 @@ def test_sixty_labelled_photos_label_the_other_540(outfits, tmp_path):
         (tmp_path / f"{id_}.jpg").write_bytes(picture)
     rows = (f"{outfits.bag_ids[bag]}.jpg,{';'.join(outfits.labels_of(bag))}" for bag in range(60))
     (tmp_path / "labels.csv").write_text("\n".join(["file,labels", *rows]))
-    table = predict(read_dataset(tmp_path))
+    table = predict(read_dataset(tmp_path, generator="grid-3"))
     found, true = as_matrix("labels", outfits, table.assign(bag=table["bag"].str[:-4]))
     assert 2 * (found & true).sum() / (found.sum() + true.sum()) >= 0.6
     assert len(table) == 540 and (~found.any(axis=1)).mean() < 0.1
