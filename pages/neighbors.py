@@ -69,7 +69,10 @@ match tab:
     case "bag":
         detail.show(request, sides.fitted(request, experiment), title)
     case "gallery":
-        sides.offer_pretrained(request, experiment)
+        if not is_narrow():
+            sides.offer_pretrained(request, experiment)
         gallery.show(request, sides.fitted(request, experiment), row)
+        if is_narrow():
+            sides.offer_pretrained(request, experiment)
     case "photo":
         own_query.show(sides.fitted(request, experiment))

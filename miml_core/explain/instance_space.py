@@ -11,9 +11,11 @@ from sklearn.base import BaseEstimator
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets.bags import Bags, Floats, Indices, bag_starts, take
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_starts, take
 from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.picture_files import open_picture
 from miml_core.datasets.preparing import Prepared
+from miml_core.media.pictures.regions import are_blank
 from miml_core.models.pipelines import transformed
 from miml_core.neighbors.search import rounded
 
@@ -41,11 +43,22 @@ class InstanceSpace:
         """Give for each instance of a bag the nearest one in another."""
         return cdist(*self.mapped([bag, other])).argmin(axis=1)
 
-    def most_unusual(self, bag: int) -> int:
-        """Pick the instance that other bags match worst, which tends to be the bag's subject."""
-        [query] = self.mapped([bag])
-        others = self.mapped(range(0, len(self.data), 1 + len(self.data) // _TYPICAL_BAGS))
-        return int(np.sum([cdist(query, other).min(axis=1) for other in others], axis=0).argmax())
+    def shows_nothing(self, bag: int) -> Bools:
+        """Mark the instances that are no part to look at: blank patches, and whole texts."""
+        data = self.data
+        if data.pictures is not None and data.regions is not None:
+            return are_blank(open_picture(data.pictures[bag]), data.regions[bag])
+        return data.subset([bag]).media.covers_whole_source(data.sizes[[bag]])
+
+    def most_telling(self, bag: int) -> int:
+        """Pick the instance that a few other bags match far better than most do."""
+        sample = np.delete(np.arange(len(self.data)), bag)[:: 1 + len(self.data) // _TYPICAL_BAGS]
+        query, *others = self.mapped([bag, *sample])
+        if not others:
+            return 0
+        gaps = [cdist(query, other).min(axis=1) for other in others]
+        few, most = np.quantile(gaps, [0.03, 0.5], axis=0)
+        return int(np.lexsort((few - most, self.shows_nothing(bag)))[0])
 
     def nearest(self, bag: int, instance: int, count: int) -> pd.DataFrame:
         """List the nearest instances of other bags: the index of `bag` and `instance`, `distance`.

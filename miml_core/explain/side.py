@@ -21,14 +21,11 @@ from miml_core.datasets.bags import (
     bag_starts,
     take,
 )
-from miml_core.datasets.dataset import Dataset
-from miml_core.datasets.picture_files import open_picture
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.explain.instance_space import InstanceSpace
 from miml_core.explain.learned_metric import stretches
 from miml_core.explain.matches import Matching, Pair, match_instances
-from miml_core.media.pictures.regions import are_blank
 from miml_core.models.classifiers.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import fit_transformers, steps_of, transformed
 from miml_core.models.ranking import ranking_by_bag
@@ -160,7 +157,7 @@ class Side:
         gaps = cdist(self.instances.mapped(bags)[0][chosen], np.concatenate(others))
         nearest = np.minimum.reduceat(gaps, bag_starts(bag_sizes(others)), axis=1)
         usual = dict(zip(chosen, nearest, strict=True))
-        first, second = (_shows_nothing(self.experiment.data, bag) for bag in bags)
+        first, second = map(self.instances.shows_nothing, bags)
 
         def order(pair: Pair) -> tuple[bool, int, int, float]:
             empty = int(first[pair.first]) + int(second[pair.second])
@@ -187,12 +184,6 @@ class Side:
                 lambda: stretches(*map(np.concatenate, (prepared.unprojected, self.space.bags))),
             )
         return steps**2 / ((steps**2).sum() or 1.0)
-
-
-def _shows_nothing(data: Dataset, bag: int) -> Bools:
-    if data.pictures is not None and data.regions is not None:
-        return are_blank(open_picture(data.pictures[bag]), data.regions[bag])
-    return data.subset([bag]).media.covers_whole_source(data.sizes[[bag]])
 
 
 def _map_bags(

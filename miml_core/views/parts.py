@@ -68,7 +68,7 @@ class Stage:
     @cached_property
     def _opening(self) -> int:
         if self.chosen is None and self.spaces:
-            return [*self.spaces.values()][-1].most_unusual(self.bag)
+            return [*self.spaces.values()][-1].most_telling(self.bag)
         return self.chosen or 0
 
     @property

@@ -64,6 +64,12 @@ def test_what_cannot_be_searched_is_refused(arguments, said):
         nearest_instances(DATA, **{"bag": "1", "instance": 0} | arguments)
 
 
+def test_a_bag_opens_on_a_garment_and_not_on_an_empty_cell(outfits, outfits_sides):
+    for side in outfits_sides.ends:
+        for bag in range(15):
+            assert outfits.instance_labels[bag][side.instances.most_telling(bag)].any()
+
+
 @pytest.fixture(scope="module")
 def regions(outfits):
     return rebag(outfits.subset(range(14)), "dinov2-regions")

@@ -71,7 +71,7 @@ def offer_pretrained(request: NeighborsRequest, experiment: Experiment) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.button("Hand-made against pretrained", start, icon="compare")
         display.caption(
-            f"DINOv2 looks once at each of the {len(data):,} photos, which takes a minute or two "
+            f"DINOv2 looks once at each of the {len(data):,} photos, which takes a few minutes "
             f"for a thousand. {download_notice(_PRETRAINED)}"
         )
 
