@@ -54,15 +54,14 @@ if tab == "instances":
     raise display.EndOfPage
 
 with row:
-    sliders = None if is_narrow() else st.container(horizontal=True)
+    if not is_narrow():
+        sides.sliders(experiment, algorithm)
     sides.editor(request, experiment)
-    model = st.popover("Model", icon=":material/tune:", key="model")
-with sliders or model:  # A phone has no room for them above the neighbors.
-    for name in "rc":
-        parameters.neighbor_slider(experiment, algorithm, name)
-with model:
-    parameters.classifier_choice()
-    parameters.fold_choice(experiment)
+    with st.popover("Model", icon=":material/tune:", key="model"):
+        if is_narrow():  # A phone has no room for them above the neighbors.
+            sides.sliders(experiment, algorithm)
+        parameters.classifier_choice()
+        parameters.fold_choice(experiment)
 match tab:
     case "map":
         atlas.show_sides(request, experiment)

@@ -89,7 +89,7 @@ def long_names():
     data = learnable(40)
     return replace(
         data,
-        feature_names=[f"{'x' * 400}{number}" for number in range(data.n_features)],
+        feature_names=[f"{'x' * 400}{number}x" for number in range(data.n_features)],
         label_names=[f"a label with a rather long name that ends in {n}" for n in range(3)],
     )
 

@@ -170,7 +170,7 @@ class Medium:
                 f"{self.instance_face(bag, instance)}<b>{instance + 1}</b></{tag}>"
                 f"{switch(instance) if switch else ''}</div>"
             )
-        return f'<div class="parts">{grid(cards, self.switch_width)}</div>'
+        return f'<div class="parts scrolls">{grid(cards, self.switch_width)}</div>'
 
     def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
         """The bag with each instance lit by its strength, from 0 to 1."""

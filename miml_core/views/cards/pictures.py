@@ -50,7 +50,7 @@ class RegionMedium(PictureMedium):
     """Each instance has a known place in the picture."""
 
     cuts_into_patches = True
-    switch_width = 54
+    switch_width = 56
 
     def _regions(self, bag: int) -> Regions:
         return (self.data.regions or ())[bag]

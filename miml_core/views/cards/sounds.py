@@ -114,7 +114,7 @@ class SoundMedium(Medium):
 class WindowMedium(SoundMedium):
     """Each instance has a known start and end in the sound."""
 
-    switch_width = 54
+    switch_width = 56
 
     def _spans(self, bag: int) -> list[list[float]]:
         return (self.data.windows or ())[bag].tolist()

@@ -15,12 +15,17 @@ from miml_core.views.cards.thumbnails import is_tiny
 from miml_core.views.neighbors import fold_of, specs_of
 from miml_core.views.requests import NeighborsRequest
 from pages.server.jobs import Task
-from pages.ui import address, controls, display, paused, selection, work
+from pages.ui import address, controls, display, parameters, paused, selection, work
 from pages.ui.text import plain
 
 _PRETRAINED = "dinov2-regions"
 _KEYS = ("left", "right")
 _STALE = dict.fromkeys(("side", "under", "pair", "page", "instance"))
+
+
+def sliders(experiment: Experiment, algorithm: str) -> None:
+    for name in "rc":
+        parameters.neighbor_slider(experiment, algorithm, name)
 
 
 def editor(request: NeighborsRequest, experiment: Experiment) -> None:
