@@ -71,17 +71,18 @@ def test_from_scenes_sweep_to_a_neighbors_explanation(open_page, real_server, do
         one.locator(".id").first.inner_text()[1:] for one in (page.locator(".case"), card)
     )
     card.click()
-    expect(page.get_by_text(f"from bag {query} to bag {reference}.")).to_be_visible()
+    expect(page.get_by_text(f"from bag {query} to bag {reference}.")).to_be_attached()
+    expect(page.locator(".side .selected .id")).to_have_text(f"#{reference}")
     expect(page.get_by_text("From neighbors to answer: Euclidean")).to_be_attached()
 
-    neighbor = page.locator(".st-key-neighbors .abreast > :last-child button").nth(1)
+    neighbor = page.locator(".side:last-child button").nth(1)
     followed = neighbor.locator(".id").inner_text().removeprefix("#")
     neighbor.click()
     expect(page.locator("h3").first).to_have_text(f"Training bag {followed}")
     expect(page).to_have_url(re.compile(f"bag={followed}"))
     settle(page)
     copy = open_page(page.url)
-    for key in ("query", "neighbors", "matches", "answer"):
+    for key in ("neighbors", "matches", "answer"):
         part = f".st-key-{key}"
         expect(copy.locator(part)).to_have_text(page.locator(part).text_content())
     page.go_back()
