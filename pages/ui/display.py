@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
@@ -83,8 +84,9 @@ def heading(title: str, sentence: str) -> None:
 
 
 def section(title: str, caption: str = "") -> None:
-    with st.container(gap="xxsmall", width="stretch" if caption else "content"):
-        st.subheader(title, anchor=False)
+    # Without a caption it may stand in a row of controls, where a container would sit too low.
+    with st.container(gap="xxsmall") if caption else nullcontext():
+        st.subheader(title, anchor=False, width="content")
         if caption:
             st.caption(caption)
 
