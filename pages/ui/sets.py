@@ -15,7 +15,7 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import counted
 from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.catalog import CATALOG, DEFAULT_DATASET, load_with_notice
-from miml_core.datasets import Dataset
+from miml_core.datasets import COLOR_GENERATOR, Dataset
 from miml_core.views.names import numbered_apart
 from miml_core.views.writers.shells import as_command_word
 from miml_core.visitors import StoredSet
@@ -90,7 +90,11 @@ def workspace_of(name: str) -> Workspace:
 def command_words(name: str) -> tuple[str, ...]:
     """Give the words that name a set on a command line."""
     if stored := session.store().sets().get(name):
-        return tuple(map(as_command_word, stored.words)) or (FILE_PLACEHOLDER,)
+        words = tuple(map(as_command_word, stored.words)) or (FILE_PLACEHOLDER,)
+        # Photos that release 0.3 stored have no such flag, since color was its default.
+        if stored.load().generator == COLOR_GENERATOR and "--generator" not in " ".join(words):
+            return *words, f"--generator={COLOR_GENERATOR}"
+        return words
     return (name if name in CATALOG else FILE_PLACEHOLDER,)
 
 
