@@ -94,7 +94,7 @@ def test_explanations_point_at_the_sets_own_instances(dimensions):
         other, distance = view.references(name, bag)[0]
         matching, first, second = (
             view.matching(name, bag, other),
-            *map(side.whole_bag, (bag, other)),
+            *side.instances.mapped([bag, other]),
         )
         assert matching.distance == pytest.approx(distance) and len(first) == len(data.bags[bag])
         assert max(one.first for one in matching.matches) > 3
