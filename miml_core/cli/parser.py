@@ -17,6 +17,7 @@ from miml_core.views.parsing import whole_from
 from miml_core.views.requests import REQUESTS, ExperimentRequest
 
 _DATA = "a catalog name (fetched if missing), a folder, or a file and its companions"
+_READING = "miml info --help lists the flags that say how to read DATA. They work here too."
 _HTML = "write a web page that needs no server"
 _FIELD = "field "
 """Starts the name of an argument that holds what was typed for a field of a request."""
@@ -67,17 +68,21 @@ def own_code_of(arguments: argparse.Namespace) -> OwnCode:
 def _add_data(
     command: argparse.ArgumentParser, nargs: str | int = "+", about_data: str = _DATA
 ) -> None:
-    """Add DATA, and the flags that say how to read it."""
+    """Add DATA, and the flags that say how to read it. Only the help of `info` lists those."""
+    command.usage = "%(prog)s DATA [flags]"
     command.add_argument("data", nargs=nargs, metavar="DATA", help=about_data)
-    group = command.add_argument_group("reading files")
+    is_listed = command.prog == "miml info"
+    group = command.add_argument_group("reading files", None if is_listed else _READING)
     for option in fields(ReadOptions):
         about, choices = option.metadata["help"], option.metadata.get("choices")
         is_list = option.metadata["multiple"]
+        if is_list:
+            about += " (comma-separated, as in a CSV row)"
         group.add_argument(
             f"--{option.name.replace('_', '-')}",
             action="append" if is_list else "store",
             metavar=f"{{{','.join(choices)}}}" if choices else "NAME",
-            help=f"{about} (comma-separated, as in a CSV row)" if is_list else about,
+            help=about if is_listed else argparse.SUPPRESS,
         )
 
 
@@ -103,6 +108,7 @@ def _add_request(command: argparse.ArgumentParser, request: type[Request]) -> No
         group.add_argument(*flags, dest=field, action="append", metavar=metavar, help=about)
     if request.command == "predict":
         _add_data(command, 1, "the training set: a catalog name, a folder or a file")
+        command.usage = "%(prog)s DATA [NEW ...] [flags]"
         command.add_argument("new", nargs="*", metavar="NEW", help="default: its unlabelled bags")
     elif request.command == "rank":
         _add_data(command, "+", "one set each: a catalog name, a folder or a file")
@@ -191,6 +197,7 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     )
     app = command("app", "serving:app", "serve the dashboard")
     _add_data(app, "*")
+    app.usage = "%(prog)s [DATA] [flags]"
     app.add_argument(
         "--port", type=_number_from(1, 2**16 - 1), help="default: 8501, or the next free one"
     )
@@ -230,6 +237,7 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
 
     convert = command("convert", "data:convert", "write a data set in another format")
     _add_data(convert)
+    convert.usage = "%(prog)s DATA OUTPUT [flags]"
     convert.add_argument("output", metavar="OUTPUT", help="ends in .miml, .arff, .mat or .csv")
 
     lab = command("lab", "teaching:lab", "print the lab's exercises as a handout")
