@@ -12,7 +12,10 @@ _ANY_ENDING = "…"
 @cache
 def glossary() -> dict[str, dict[str, str]]:
     """The sentences by term, under the headings Ideas, Measures, Controls, Buttons and Columns."""
-    parts = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    parts: dict[str, dict[str, str]] = {}
+    for file in sorted(Path(__file__).with_name("terms").glob("*.toml")):
+        for heading, terms in tomllib.loads(file.read_text("utf-8")).items():
+            parts.setdefault(heading, {}).update(terms)
     measures = {measure.title: measure.meaning for measure in MEASURES.values()}
     return parts | {"Measures": measures | parts["Measures"]}
 
