@@ -168,7 +168,7 @@ class TextEncoder(Encoder):
                 tokens, f"{layer}.intermediate.dense", f"{layer}.output.dense"
             )
             tokens = self.normalize(tokens + change, f"{layer}.output.LayerNorm")
-        return tokens[0].mean(axis=0, dtype=float)
+        return tokens[0].mean(axis=0)
 
 
 def bicubic(grid: Floats, rows: int, columns: int) -> Floats:

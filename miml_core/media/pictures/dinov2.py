@@ -18,7 +18,7 @@ from miml_core.media.encoder import PictureEncoder, bicubic
 from miml_core.media.pictures.generator import Described, PictureGenerator, grid_regions
 from miml_core.media.pictures.segments import keeping, regions_of
 
-# docs/results.md has the measurements behind these two.
+# docs/datasets.md says how these two were chosen.
 _PATCHES, _MOST_REGIONS = 150, 5
 _FEWEST_PATCHES_ACROSS = 3
 _SMALLEST_PIECE = 3  # patches
@@ -34,7 +34,7 @@ def dinov2_generator() -> PictureGenerator:
     encoder, regions = PictureEncoder.load(), grid_regions(3)
 
     def describe(images: Sequence[Image.Image]) -> list[Described]:
-        cells = encoder(images, 9, 9).reshape(len(images), 3, 3, 3, 3, -1).mean((2, 4), float)
+        cells = encoder(images, 9, 9).reshape(len(images), 3, 3, 3, 3, -1).mean((2, 4))
         return [(bag.reshape(9, -1), regions) for bag in _unit(cells)]
 
     return PictureGenerator(describe, encoder.feature_names, "unit", encoder.key)
@@ -47,7 +47,7 @@ def regions_generator() -> PictureGenerator:
     def describe(image: Image.Image) -> Described:
         terms, numbers, segments = _segmented(encoder, image)
         bag = [terms[numbers == region].sum(axis=0) for region in range(numbers.max() + 1)]
-        return np.array(bag), regions_of(segments)
+        return np.array(bag, np.float32), regions_of(segments)
 
     return PictureGenerator(partial(map, describe), encoder.feature_names, "unit", encoder.key)
 

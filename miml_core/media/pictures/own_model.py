@@ -24,7 +24,8 @@ def own_bags(pictures: Sequence[bytes], generator: BagGenerator) -> dict:
     for picture in steps(pictures, f"Making bags from {len(pictures):,} pictures"):
         try:
             # A copy, since a model may write each result into the same array.
-            vectors = np.asarray(embed(open_picture(picture))).astype(float)
+            vectors = np.asarray(embed(open_picture(picture)))
+            vectors = vectors.astype(np.float32 if vectors.dtype in ("f2", "f4") else float)
         except Exception as error:
             fault = describe_fault(error, {embed.__module__.partition(".")[0]})
             raise MIMLError(f"Your generator failed on picture {len(bags) + 1}. {fault}") from error
