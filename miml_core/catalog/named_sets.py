@@ -65,9 +65,8 @@ _SCENE_DOWNLOADS = (addresses.SCENE_BAGS, addresses.TEN_FOLDS, addresses.SCENE_P
 
 CATALOG = {
     "outfits": CatalogEntry(
-        "Composed pictures of three or four garments; an instance is one of the four cells. Color "
-        "says nothing about the labels, by design: Euclidean neighbors tend to share the palette, "
-        "and learned ones the garments.",
+        "Composed pictures of three or four garments. An instance is one of a picture's four "
+        "cells, and its labels are the kinds of garment in it.",
         "Composed from Fashion-MNIST (Zalando SE).",
         "MIT license.",
         # "bag" is the label's released name, and on the pages it would read as "an example".
