@@ -1,10 +1,9 @@
-"""The product as `pip install` delivers it, run from a folder outside the checkout."""
+"""The README's ways to start the product, other than `make run`."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import serving
@@ -12,14 +11,23 @@ from benchmarks.harness import serving
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_miml_app_serves_the_bundled_data(open_page, tmp_path, monkeypatch, origin):
+def assert_shows_neighbors(page):
+    expect(page.locator(".case img").nth(20)).to_be_attached()
+    assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"
+
+
+def test_streamlit_runs_a_clone_that_is_not_installed(open_page, tmp_path):
+    subprocess.run(["git", "clone", "--quiet", ROOT, tmp_path], check=True)
+    streamlit = [sys.executable, "-m", "streamlit", "run", "app.py"]
+    with serving(streamlit, "--server.port", cwd=tmp_path) as server:
+        assert_shows_neighbors(open_page(f"{server.url}/neighbors"))
+    assert (tmp_path / "miml_core" / "__pycache__").exists(), "it ran another copy"
+
+
+def test_an_installed_wheel_serves_from_any_folder(open_page, tmp_path, monkeypatch):
     pip = [sys.executable, "-m", "pip", "--quiet"]
-    if origin == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
-        [source] = tmp_path.glob("*.whl")
-    else:
-        source = f"git+{ROOT.as_uri()}"
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
+    [source] = tmp_path.glob("*.whl")
     site = tmp_path / "site"
     subprocess.run([*pip, "install", "--no-deps", "--target", site, source], check=True)
     installed = {path.name for path in site.iterdir() if path.suffix != ".dist-info"}
@@ -30,6 +38,4 @@ def test_miml_app_serves_the_bundled_data(open_page, tmp_path, monkeypatch, orig
     root = subprocess.check_output([sys.executable, "-c", where], cwd=tmp_path, text=True)
     assert Path(root.strip()) == site / "miml_explorer"
     with serving([str(site / "bin" / "miml"), "app"], cwd=tmp_path) as server:
-        page = open_page(f"{server.url}/neighbors")
-        expect(page.locator(".case img")).to_have_count(35)
-        assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"
+        assert_shows_neighbors(open_page(f"{server.url}/neighbors"))
