@@ -9,10 +9,25 @@ import numpy as np
 from miml_core import Dataset
 
 KINDS = ("average", "maximal", "minimal", "minmax", "chamfer")
+ALL_KINDS = (*KINDS, "maxsim", "mean", "cosine")
 CASES = ("ragged", "single", "duplicates", "offset", "lattice")
 
 
+def cosine(x, y):
+    lengths = math.hypot(*x), math.hypot(*y)
+    if 0 in lengths:
+        return float(lengths[0] == lengths[1])
+    return math.fsum(a * b for a, b in zip(x, y, strict=True)) / math.prod(lengths)
+
+
 def distance(u, v, kind):
+    if kind == "maxsim":
+        return math.fsum(1 - max(cosine(x, y) for y in v) for x in u) / len(u)
+    if kind in ("mean", "cosine"):
+        x, y = (
+            [math.fsum(column) / len(bag) for column in zip(*bag, strict=True)] for bag in (u, v)
+        )
+        return math.dist(x, y) if kind == "mean" else 1 - cosine(x, y)
     gaps = [[math.dist(x, y) for y in v] for x in u]
     forward = [min(row) for row in gaps]
     backward = [min(column) for column in zip(*gaps, strict=True)]

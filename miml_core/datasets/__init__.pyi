@@ -9,6 +9,7 @@ from .choices import DISTANCES as DISTANCES
 from .choices import GENERATORS as GENERATORS
 from .choices import MEDIUM_OF_GENERATOR as MEDIUM_OF_GENERATOR
 from .choices import OFFERED_DISTANCES as OFFERED_DISTANCES
+from .choices import POOLED_DISTANCES as POOLED_DISTANCES
 from .choices import R_GRID as R_GRID
 from .choices import SCALINGS as SCALINGS
 from .choices import SPLITS as SPLITS

@@ -18,7 +18,12 @@ DISTANCES = {
     "minimal": "Minimal (closest pair)",
     "minmax": "Min-max (one-way)",
     "chamfer": "Chamfer",
+    "maxsim": "MaxSim (late interaction)",
+    "mean": "Mean (one pooled vector)",
+    "cosine": "Cosine (one pooled vector)",
 }
+POOLED_DISTANCES = ("mean", "cosine")
+"""Those that see only a bag's mean instance. To show that the bag helps, beat the better one."""
 OFFERED_DISTANCES = Registry(DISTANCES, lambda code: code.distances)
 """Ours, and those of the user's that the command line names."""
 SPLITS = {

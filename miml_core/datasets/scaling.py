@@ -75,10 +75,17 @@ class Scaler:
         instances[:, np.flatnonzero(self.noise)] = 0
         if self.unit_length:
             for part in np.array_split(instances, ceil(instances.size / _VALUES_AT_ONCE)):
-                part /= power_of_two(abs(part).max(axis=1, keepdims=True))
-                lengths = np.linalg.norm(part, axis=1, keepdims=True)
-                part /= np.where(lengths > 0, lengths, 1)
+                normalize(part)
         return CheckedBags(unstack(instances, bag_sizes(bags)))
+
+
+def normalize(instances: Floats) -> Bools:
+    """Bring instances to length 1 in place, and mark in a column those that are all zeros."""
+    instances /= power_of_two(abs(instances).max(axis=1, keepdims=True))
+    lengths = np.linalg.norm(instances, axis=1, keepdims=True)
+    is_zero = lengths == 0
+    instances /= lengths + is_zero
+    return is_zero
 
 
 def power_of_two(sizes: Floats) -> Floats:

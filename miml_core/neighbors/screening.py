@@ -30,7 +30,9 @@ def quickest_nearest_others(bags: Bags, k: int, distance: Distance) -> Nearest:
     is_worth_it = (
         len(bags) > max(SCREENED_FROM_BAGS, n_candidates) and bags[0].shape[1] <= _MOST_FEATURES
     )
-    if not (k and is_worth_it and isinstance(kind, MatchedInstances)):
+    if not (k and is_worth_it and isinstance(kind, MatchedInstances)) or (
+        kind.by_angle or kind.name == "mean"
+    ):
         return nearest_others(bags, k, kind)
     instances, sizes = np.concatenate(bags), bag_sizes(bags)
     candidates, floors = _candidates(instances, sizes, n_candidates, kind)

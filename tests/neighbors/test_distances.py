@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from miml_core import MIMLError, bag_distances, scale_bags
 from miml_core.neighbors.distances import kernel
 from tests import brute_force
-from tests.brute_force import CASES, KINDS, awkward_bags
+from tests.brute_force import ALL_KINDS, CASES, KINDS, awkward_bags
 
 
 @pytest.fixture(params=["compiled", "compiled in threads", "numpy", "numpy in threads"])
@@ -29,15 +29,15 @@ def tiling(request, monkeypatch):
             monkeypatch.setattr(kernel, name, value)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ALL_KINDS)
 @pytest.mark.parametrize("case", CASES)
 def test_equals_the_definition(case, kind, tiling):
     bags = awkward_bags(case)
     expected = brute_force.distances(bags, bags, kind)
-    np.testing.assert_allclose(bag_distances(bags, kind=kind), expected, rtol=1e-10)
-    np.testing.assert_allclose(
-        bag_distances(bags[:9], bags[5:], kind), expected[:9, 5:], rtol=1e-10
-    )
+    # A mean of values near 1e8 is rounded to 1e-8, and so is a cosine near 1 to 1e-16.
+    close = {"rtol": 1e-10, "atol": 0 if kind in KINDS else 1e-15 * np.max(np.vstack(bags))}
+    np.testing.assert_allclose(bag_distances(bags, kind=kind), expected, **close)
+    np.testing.assert_allclose(bag_distances(bags[:9], bags[5:], kind), expected[:9, 5:], **close)
 
 
 @given(st.integers(0, 10**6), st.sampled_from(KINDS), st.integers(-6, 6), st.integers(0, 9))

@@ -72,11 +72,14 @@ def test_a_function_gives_what_its_name_gives(model, kind):
     np.testing.assert_allclose(scores(partial(brute_force.distance, kind=kind)), scores(kind))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "maxsim"])
 def test_ours_are_objects_that_name_their_pairs(kind):
     first, second = awkward_bags("ragged", 9)[2:4]
     ours, expected = as_distance(kind), brute_force.distance(first, second, kind)
-    assert isinstance(ours, BagDistance) and (ours.name, ours.symmetric) == (kind, kind != "minmax")
+    assert isinstance(ours, BagDistance) and (ours.name, ours.symmetric) == (
+        kind,
+        kind not in ("minmax", "maxsim"),
+    )
     assert sum(
         m.weight * m.distance for m in ours.matches(first, second) if m.counts
     ) == pytest.approx(expected)

@@ -84,6 +84,14 @@ def test_both_classifiers_equal_their_definitions(case, kind, r, c):
     assert (voter.predict(test) == (expected > 0)).all()
 
 
+@pytest.mark.parametrize("kind", ["maxsim", "mean", "cosine"])
+def test_pooled_and_angular_distances_find_the_defined_voters(kind):
+    bags, labels = awkward_bags("duplicates"), some_labels(30)
+    scores = MIMLkNN(3, 5, kind).fit(bags[:30], labels).decision_function(bags[30:])
+    expected = brute_force.miml_knn(bags[:30], labels, bags[30:], 3, 5, kind)
+    np.testing.assert_allclose(scores, expected, atol=1e-9)
+
+
 def test_equal_votes_rank_by_training_frequency_and_half_is_not_a_majority():
     bags = [[[0.0]], [[1.0]], [[50.0]]]
     model = CitationKNN(r=2, c=0).fit(bags, [[1, 0], [0, 1], [0, 1]])
@@ -106,7 +114,7 @@ def test_test_bags_never_affect_each_other():
         (CitationKNN(1, 5), "c = 5 needs at least 6"),
         (MIMLkNN(0, 1), "r must be a whole number of at least 1, not 0"),
         (MIMLkNN(1, 1.5), "c must be a whole number"),
-        (MIMLkNN(1, 1, "cosine"), "Unknown bag distance 'cosine'"),
+        (MIMLkNN(1, 1, "far"), "Unknown bag distance 'far'"),
     ],
 )
 def test_impossible_settings_say_why(model, message):

@@ -34,8 +34,8 @@ def bag_distances(
     b : sequence of array-like of shape (n_instances, n_features), default=None
         The bags of the columns. None means `a`.
     kind : str or callable, default="average"
-        A function of two bags, a `BagDistance`, or one of these, which are all built from the
-        Euclidean distances between instances:
+        A function of two bags, a `BagDistance`, or one of these names. The first five are built
+        from the Euclidean distances between instances.
 
         - "average": the mean distance from an instance to the other bag's nearest, over both
           bags (Eq. 3 of [1]_).
@@ -44,6 +44,13 @@ def bag_distances(
         - "minimal": the distance of the closest pair (Eq. 1 of [2]_, not squared).
         - "minmax": the minimum over the first bag of the maximum over the second (Eq. 18 of
           [2]_). It is not symmetric, and not zero from a bag to itself.
+        - "maxsim": the mean, over the first bag's instances, of 1 - the best cosine in the
+          second. It ranks as the late-interaction score of ColBERT [3]_ and ColPali does, with the
+          first bag as the query. It is not symmetric.
+        - "mean": the Euclidean distance between the two bags' mean instances.
+        - "cosine": 1 - the cosine between those means.
+
+        The cosine of a vector of zeros is 1 with another such vector, and 0 with any other.
 
     Returns
     -------
@@ -56,6 +63,8 @@ def bag_distances(
        algorithm", ICTAI, 2010.
     .. [2] R. Jin, S. Wang and Z.-H. Zhou, "Learning a distance metric from multi-instance
        multi-label data", CVPR, 2009.
+    .. [3] O. Khattab and M. Zaharia, "ColBERT: efficient and effective passage search via
+       contextualized late interaction over BERT", SIGIR, 2020.
 
     Examples
     --------

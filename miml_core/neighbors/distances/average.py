@@ -1,12 +1,9 @@
 """The average Hausdorff distance: Eq. 3 of the kNN paper."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from miml_core.datasets.bags import Floats
-from miml_core.neighbors.distances.base import Format, Match
-from miml_core.neighbors.distances.matched import MatchedInstances, Sizes, written_mean
+from miml_core.neighbors.distances.matched import MatchedInstances, Sizes
 
 
 class Average(MatchedInstances):
@@ -20,6 +17,3 @@ class Average(MatchedInstances):
 
     def join(self, forward: Floats, backward: Floats, n_first: Sizes, n_second: Sizes) -> Floats:
         return (forward + backward) / (n_first + n_second)
-
-    def written(self, matches: Sequence[Match], format_number: Format) -> tuple[str, float]:
-        return written_mean(matches, format_number)

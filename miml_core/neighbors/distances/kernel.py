@@ -66,7 +66,8 @@ def measure(first: Bags, second: Bags, kind: "MatchedInstances", precision: type
     center = np.mean(first_instances, axis=0) if is_exact else np.zeros_like(first_instances[0])
     matrix: Floats = np.empty((len(rows.sizes), len(columns.sizes)), precision)
     suits_compiled = (
-        len(center) <= _MOST_COMPILED_FEATURES
+        not kind.by_angle
+        and len(center) <= _MOST_COMPILED_FEATURES
         and len(columns.sizes) >= _LANES
         and max(rows.sizes[-1], columns.sizes[-1]) <= compiled.LARGEST_BAG
     )
@@ -270,11 +271,14 @@ def _tile_distances(left: _Tile, right: _Tile, kind: "MatchedInstances") -> Floa
         np.maximum(matches, 0, out=matches)
     if kind.pool is not np.add:
         # The root of an extreme is the extreme of the roots, and far fewer roots.
-        return np.sqrt(kind.pool.reduce(matches))
-    np.sqrt(matches, out=matches)
+        matches = kind.pool.reduce(matches)
+    if not kind.by_angle:
+        np.sqrt(matches, out=matches)
+    if kind.pool is not np.add:
+        return matches
     if left.is_real is not None:
         forward *= left.is_real[:, :, None]
-    if right.is_real is not None:
+    if kind.both_ways and right.is_real is not None:
         backward *= right.is_real[:, None]
     sums = np.add.reduce(forward), np.add.reduce(backward)
     return kind.join(*sums, left.float_sizes[:, None], right.float_sizes)

@@ -6,12 +6,14 @@ from typing import ClassVar
 import numpy as np
 import scipy  # loads its parts on first use
 
-from miml_core.datasets.bags import Bags, Floats, Indices, as_bags
+from miml_core.datasets.bags import Bags, Floats, Indices, as_bags, bag_sizes, in_stacks, unstack
 from miml_core.datasets.choices import DISTANCES
+from miml_core.datasets.scaling import normalize
 from miml_core.neighbors.distances import kernel
 from miml_core.neighbors.distances.base import Format, Match, UsableDistance
 
 MOST_TERMS_WRITTEN = 20
+_INSTANCES_AT_ONCE = 500
 Sizes = Floats | Indices | int
 
 
@@ -28,6 +30,8 @@ class MatchedInstances(UsableDistance):
         np.minimum if an instance chooses its nearest, and np.maximum for its farthest.
     pool : ufunc
         np.add to sum the matches of each way; np.minimum or np.maximum to keep one match.
+    by_angle : bool
+        Whether two instances are 1 - their cosine apart, and not their Euclidean distance.
     formula : str
         The definition in LaTeX, for the bags U and V.
     """
@@ -36,6 +40,7 @@ class MatchedInstances(UsableDistance):
     both_ways: ClassVar[bool] = True
     partner: ClassVar[np.ufunc] = np.minimum
     pool: ClassVar[np.ufunc]
+    by_angle: ClassVar[bool] = False
     formula: ClassVar[str]
 
     def __init__(self) -> None:
@@ -46,7 +51,28 @@ class MatchedInstances(UsableDistance):
         return self.pool(forward, backward) if self.both_ways else forward
 
     def matrix(self, first: Bags, second: Bags) -> Floats:
-        return kernel.measure(as_bags(first), as_bags(second), self, np.float64)
+        rows = self.points(as_bags(first))
+        columns = rows if second is first else self.points(as_bags(second))
+        return kernel.measure(rows, columns, self, np.float64)
+
+    def points(self, bags: Bags) -> Bags:
+        """Return the bags as the points between which Euclidean distances are taken.
+
+        By angle, they lie on a sphere on which the squared distance is 1 - the cosine. An instance
+        of zeros has no direction, so it gets an axis of its own: its cosine with any other is 0.
+        """
+        if not self.by_angle:
+            return bags
+        points = []
+        for run, instances in in_stacks(bags):
+            is_zero = normalize(instances)
+            points += unstack(np.hstack([instances, is_zero]) * 0.5**0.5, bag_sizes(bags[run]))
+        return points
+
+    def gaps(self, first: Floats, second: Floats) -> Floats:
+        """Measure from each instance of one bag to each of another."""
+        metric = "sqeuclidean" if self.by_angle else "euclidean"
+        return scipy.spatial.distance.cdist(*self.points([first, second]), metric)
 
     def lower_bounds(self, first: Bags, second: Bags) -> Floats:
         """Compute slightly less than the distances, in half the time, by single precision.
@@ -71,13 +97,15 @@ class MatchedInstances(UsableDistance):
 
     def _partners(self, bag: Floats, other: Floats) -> Iterator[tuple[int, int, float]]:
         """Yield each instance's index, its partner's in the other bag, and their distance."""
-        for index, instance in enumerate(bag):
-            [gaps] = scipy.spatial.distance.cdist([instance], other)
-            partner = _first_extreme(self.partner, gaps)
-            yield index, partner, float(gaps[partner])
+        for start in range(0, len(bag), _INSTANCES_AT_ONCE):
+            rows = self.gaps(bag[start : start + _INSTANCES_AT_ONCE], other)
+            for index, gaps in enumerate(rows, start):
+                partner = _first_extreme(self.partner, gaps)
+                yield index, partner, float(gaps[partner])
 
     def written(self, matches: Sequence[Match], format_number: Format) -> tuple[str, float]:
-        """Write a minimum or a maximum. A distance that sums its matches overrides this."""
+        if self.pool is np.add:
+            return written_mean(matches, format_number)
         gaps = [match.distance for match in matches]
         terms = [format_number(gap) for gap in gaps[:MOST_TERMS_WRITTEN]]
         if rest := gaps[MOST_TERMS_WRITTEN:]:
