@@ -16,6 +16,9 @@ from .choices import SPLITS as SPLITS
 from .choices import TEXT_GENERATORS as TEXT_GENERATORS
 from .dataset import Dataset as Dataset
 from .dataset import Regions as Regions
+from .details import bags_by_detail as bags_by_detail
+from .details import detail_classes as detail_classes
+from .details import detail_groups as detail_groups
 from .medium import covers_whole_text as covers_whole_text
 from .medium import headline as headline
 from .picture_files import FORMATS as FORMATS

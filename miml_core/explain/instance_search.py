@@ -40,7 +40,8 @@ def nearest_instances(
     side : str or transformer, default="euclidean"
         The metric, as for `compare_neighbors`: "learned", say, or "euclidean,scaling=none". One
         that is learned sees the training bags of the first fold that tests `bag`, or else of the
-        first fold. Under "generator=", instances are those of that generator's bags.
+        first fold. Under "generator=", instances are those of that generator's bags. Under
+        "distance=maxsim" or "distance=cosine", they are 1 - their cosine apart.
     parameters : dict, optional
         For the metric learner, as for `compare`.
     folds, seed : optional
@@ -76,7 +77,9 @@ def nearest_instances(
     else:
         if spec.generator not in (None, data.generator):
             data = rebag(data, str(spec.generator))
-        space = Surroundings.of(data, Workspace(), scaling=spec.scaling).instances
+        space = Surroundings.of(
+            data, Workspace(), scaling=spec.scaling, distance=spec.distance
+        ).instances
     if space is None:
         raise MIMLError("This transformer makes other instances than the bags' own.")
     if instance >= (size := space.data.sizes[index]):

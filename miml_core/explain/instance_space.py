@@ -11,12 +11,15 @@ from sklearn.base import BaseEstimator
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_starts, take
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts, take
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.picture_files import open_picture
 from miml_core.datasets.preparing import Prepared
+from miml_core.explain.matches import Pair
 from miml_core.media.pictures.regions import are_blank
 from miml_core.models.pipelines import transformed
+from miml_core.neighbors.distances import Distance, as_distance
+from miml_core.neighbors.distances.maxsim import Maxsim
 from miml_core.neighbors.search import rounded
 
 _TYPICAL_BAGS, _BAGS_AT_ONCE = 200, 1000
@@ -24,7 +27,7 @@ _TYPICAL_BAGS, _BAGS_AT_ONCE = 200, 1000
 
 @dataclass(frozen=True)
 class InstanceSpace:
-    """Instances as they are after the scaling and the `transformers`, at Euclidean distances.
+    """Instances as they are after the scaling and the `transformers`, for the bag distance `kind`.
 
     All instances count, also those that a bag's summary drops. `key` tells it from other spaces.
     """
@@ -33,15 +36,24 @@ class InstanceSpace:
     prepared: Prepared
     workspace: Workspace
     key: str
+    kind: Distance
     transformers: Sequence[BaseEstimator] = ()
 
     def mapped(self, bags: Sequence[int]) -> Bags:
         """Give the instances of these bags."""
         return transformed(self.transformers, self.prepared.whole(take(self.data.bags, bags)))
 
+    @property
+    def by_angle(self) -> bool:
+        return getattr(as_distance(self.kind), "by_angle", False)
+
+    def gaps(self, first: Floats, second: Floats) -> Floats:
+        """Measure between mapped instances: by 1 - their cosine if `kind` does, else straight."""
+        return Maxsim().gaps(first, second) if self.by_angle else cdist(first, second)
+
     def partners(self, bag: int, other: int) -> Indices:
         """Give for each instance of a bag the nearest one in another."""
-        return cdist(*self.mapped([bag, other])).argmin(axis=1)
+        return self.gaps(*self.mapped([bag, other])).argmin(axis=1)
 
     def shows_nothing(self, bag: int) -> Bools:
         """Mark the instances that are no part to look at: blank patches, and whole texts."""
@@ -50,28 +62,46 @@ class InstanceSpace:
             return are_blank(open_picture(data.pictures[bag]), data.regions[bag])
         return data.subset([bag]).media.covers_whole_source(data.sizes[[bag]])
 
+    def _usual_gaps(self, bag: int) -> Floats:
+        """Measure from each instance of a bag (rows) to its nearest in some typical bags."""
+        others = np.delete(np.arange(len(self.data)), bag)[:: 1 + len(self.data) // _TYPICAL_BAGS]
+        query, *rest = self.mapped([bag, *(others.tolist() or [bag])])
+        gaps = self.gaps(query, np.concatenate(rest))
+        return np.minimum.reduceat(gaps, bag_starts(bag_sizes(rest)), axis=1)
+
     def most_telling(self, bag: int) -> int:
         """Pick the instance that a few other bags match far better than most do."""
-        sample = np.delete(np.arange(len(self.data)), bag)[:: 1 + len(self.data) // _TYPICAL_BAGS]
-        query, *others = self.mapped([bag, *sample])
-        if not others:
-            return 0
-        gaps = [cdist(query, other).min(axis=1) for other in others]
-        few, most = np.quantile(gaps, [0.03, 0.5], axis=0)
+        few, most = np.quantile(self._usual_gaps(bag), [0.03, 0.5], axis=1)
         return int(np.lexsort((few - most, self.shows_nothing(bag)))[0])
+
+    def telling_pair(self, bags: tuple[int, int], pairs: Sequence[Pair]) -> Pair:
+        """Pick the pair that most sets the second bag apart from other bags.
+
+        It is the one that the fewest bags could match: few have an instance as near to the first
+        bag's. Blank patches and whole texts show nothing, so they come last.
+        """
+        usual, (first, second) = self._usual_gaps(bags[0]), map(self.shows_nothing, bags)
+
+        def order(pair: Pair) -> tuple[float, ...]:
+            empty = int(first[pair.first]) + int(second[pair.second])
+            # Rounding must not decide whether an equal gap, such as this bag's own, counts.
+            rivals = (usual[pair.first] <= pair.distance * (1 + 1e-9)).sum()
+            return not pair.share, empty, rivals, pair.distance - usual[pair.first].mean()
+
+        return min(pairs, key=order)
 
     def nearest(self, bag: int, instance: int, count: int) -> pd.DataFrame:
         """List the nearest instances of other bags: the index of `bag` and `instance`, `distance`.
 
         Of equally near ones, the earlier in the set comes first.
         """
-        key = key_of(self.key, "nearest instances", bag, instance, count)
+        key = key_of(self.key, "nearest instances", self.by_angle, bag, instance, count)
         return self.workspace.cached(key, partial(self._nearest, bag, instance, count))
 
     def _nearest(self, bag: int, instance: int, count: int) -> pd.DataFrame:
         query, bags = self.mapped([bag])[0][[instance]], range(len(self.data))
         batches = (self.mapped(bags[start:][:_BAGS_AT_ONCE]) for start in bags[::_BAGS_AT_ONCE])
-        gaps = np.concatenate([cdist(query, np.concatenate(batch))[0] for batch in batches])
+        gaps = np.concatenate([self.gaps(query, np.concatenate(batch))[0] for batch in batches])
         owners, order = np.repeat(bags, self.data.sizes), np.argsort(rounded(gaps), kind="stable")
         rows = order[owners[order] != bag][:count]
         instances = rows - bag_starts(self.data.sizes)[owners[rows]]
@@ -82,7 +112,8 @@ class InstanceSpace:
 
         The other bag's instance k must be ``terms[regions == k].sum(axis=0)``. If an affine map
         takes two instances to a and b, then b is the mean of its mapped patches p, and so
-        |a - b|² is the mean of |a|² + |b|² - 2 a·p.
+        |a - b|² is the mean of |a|² + |b|² - 2 a·p. By angle, a and b are first brought to
+        length 1, and p with b, which makes that twice 1 - their cosine.
 
         Returns
         -------
@@ -102,6 +133,10 @@ class InstanceSpace:
             patches = patches / np.linalg.norm(wholes, axis=1)[owners, None]
         [patches] = transformed(self.transformers, self.prepared.projection.transform([patches]))
         first, second = self.mapped([bag, other])
+        if self.by_angle:
+            lengths = np.linalg.norm(second, axis=1, keepdims=True)
+            first = first / np.linalg.norm(first, axis=1, keepdims=True)
+            second, patches = second / lengths, patches / lengths[owners]
         maps = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1)[owners]
         maps -= 2 * first @ patches.T
         squares = cdist(first, second, "sqeuclidean")

@@ -29,7 +29,8 @@ class Pair:
 class Matching:
     """A matching holds the `matches` between two bags' instances that make up their distance.
 
-    There are none for a distance that cannot name them. `value` is what a user's distance answered.
+    There are none for a distance that cannot name them. Then, and for a user's distance, `value`
+    is what was measured.
     """
 
     kind: Distance
@@ -80,8 +81,9 @@ def match_instances(first: ArrayLike, second: ArrayLike, kind: Distance = "avera
     """Find the pairs of instances that make up the distance between two bags.
 
     Each instance of the first bag is matched to its nearest in the second (for "minmax", its
-    farthest). "average", "chamfer" and "maximal" match the other way too. A distance of your own
-    has the pairs that its `pair_weights` names, and a plain function has none.
+    farthest). "average", "chamfer" and "maximal" match the other way too. "maxsim" matches one
+    way, by the cosine. "mean" and "cosine" match nothing. A distance of your own has the pairs that
+    its `pair_weights` names, and a plain function has none.
 
     Parameters
     ----------
@@ -102,6 +104,7 @@ def match_instances(first: ArrayLike, second: ArrayLike, kind: Distance = "avera
     '(1 + 3 + 1) / 3 = 1.667'
     """
     kind, bags = as_setting(kind), as_bags([first, second])
+    distance = as_distance(kind)
+    matches = tuple(distance.matches(*bags))
     # Our own follow from their matches, and need not be measured again.
-    value = None if isinstance(kind, str) else kind(*bags)
-    return Matching(kind, tuple(as_distance(kind).matches(*bags)), value)
+    return Matching(kind, matches, None if isinstance(kind, str) and matches else distance(*bags))

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, clone
+from sklearn.preprocessing import normalize
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
@@ -18,8 +18,6 @@ from miml_core.datasets.bags import (
     Indices,
     as_bags,
     bag_sizes,
-    bag_starts,
-    take,
 )
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
@@ -33,8 +31,6 @@ from miml_core.models.user_classes import own_packages
 from miml_core.neighbors.distances.faults import naming
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch, check_neighbor_counts
 from miml_core.neighbors.sharing import BagSpace, SharedBags
-
-_TYPICAL_BAGS = 200
 
 
 class Side:
@@ -129,6 +125,7 @@ class Side:
             experiment.prepared(),
             experiment.workspace,
             self.space.key,
+            self.kind,
             self.transformers,
         )
 
@@ -145,28 +142,6 @@ class Side:
         )
         return replace(matching, matches=renumbered)
 
-    def telling_pair(self, bags: tuple[int, int], pairs: Sequence[Pair]) -> Pair:
-        """Pick the pair that most sets the second bag apart from other bags.
-
-        It is the one that the fewest training bags could match: few have an instance as near to
-        the first bag's. Blank patches and whole texts show nothing, so they come last.
-        """
-        assert self.instances is not None  # Or there would be no pairs.
-        others = take(self.space.bags, self.train[:: 1 + len(self.train) // _TYPICAL_BAGS])
-        chosen = sorted({pair.first for pair in pairs})
-        gaps = cdist(self.instances.mapped(bags)[0][chosen], np.concatenate(others))
-        nearest = np.minimum.reduceat(gaps, bag_starts(bag_sizes(others)), axis=1)
-        usual = dict(zip(chosen, nearest, strict=True))
-        first, second = map(self.instances.shows_nothing, bags)
-
-        def order(pair: Pair) -> tuple[bool, int, int, float]:
-            empty = int(first[pair.first]) + int(second[pair.second])
-            # Rounding must not decide whether an equal gap, such as this bag's own, counts.
-            rivals = int((usual[pair.first] <= pair.distance * (1 + 1e-9)).sum())
-            return not pair.share, empty, rivals, pair.distance - usual[pair.first].mean()
-
-        return min(pairs, key=order)
-
     def feature_shares(self, bags: tuple[int, int], pair: Pair) -> Floats:
         """Give each feature's share of a pair's squared distance; all 0 if the two are equal.
 
@@ -177,6 +152,8 @@ class Side:
         [first], [second] = prepared.scaler.transform(
             [whole[bags[0]][[pair.first]], whole[bags[1]][[pair.second]]]
         )
+        if self.instances and self.instances.by_angle:
+            first, second = normalize([first, second])
         steps = first - second
         if self.transformers:
             steps *= self.experiment.workspace.cached(

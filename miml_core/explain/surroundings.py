@@ -41,7 +41,9 @@ class Surroundings:
         with workspace.active():
             kind = as_setting(settings["distance"])
         space = BagSpace(prepared.bags, key, ids=data.bag_ids)
-        return cls(data, space, kind, workspace, InstanceSpace(data, prepared, workspace, key))
+        return cls(
+            data, space, kind, workspace, InstanceSpace(data, prepared, workspace, key, kind)
+        )
 
     def nearest(self, bag: int, count: int, among: Bools | None = None) -> list[tuple[int, float]]:
         """List a bag's nearest others with their distances, perhaps only `among` some."""

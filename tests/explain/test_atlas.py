@@ -83,4 +83,9 @@ def test_search_by_id_label_and_words():
     assert search_bags(data, " #d1").tolist() == [1]
     assert search_bags(data, "HEAVENS").tolist() == np.flatnonzero(sky).tolist()
     assert search_bags(data, "sky anchors").tolist() == np.flatnonzero(sky & sea).tolist()
+    assert search_bags(data, '"Sky", & ánchors!').tolist() == np.flatnonzero(sky & sea).tolist()
+    places = ["Crèche d\u2019Or", "2024-06-05", "2024-05-06", *[""] * (len(data) - 3)]
+    data = replace(data, details={"place": places})
+    for typed, bag in {"creche": 0, "d'or": 0, "2024/05": 2}.items():
+        assert search_bags(data, typed).tolist() == [bag]
     assert not len(search_bags(data, ".*")) and not len(search_bags(data, "heat"))

@@ -130,7 +130,10 @@ def test_a_match_opens_on_a_garment_that_both_have(outfits, outfits_sides):
     for bag in both.test.tolist():
         other = both.references("Learned", bag)[0][0]
         pairs = side.matching((bag, other)).pairs()
-        for pair, tally in ((side.telling_pair((bag, other), pairs), shared), (pairs[0], heaviest)):
+        for pair, tally in (
+            (side.instances.telling_pair((bag, other), pairs), shared),
+            (pairs[0], heaviest),
+        ):
             tally.append((known[bag][pair.first] & known[other][pair.second]).any())
     assert np.mean(shared) > 0.8 and np.mean(heaviest) < 0.65
 
@@ -140,5 +143,5 @@ def test_no_match_opens_on_two_empty_cells(outfits, outfits_sides, title):
     side, known = outfits_sides.sides[title], outfits.instance_labels
     for bag in outfits_sides.test.tolist():
         other = outfits_sides.references(title, bag)[0][0]
-        pair = side.telling_pair((bag, other), side.matching((bag, other)).pairs())
+        pair = side.instances.telling_pair((bag, other), side.matching((bag, other)).pairs())
         assert known[bag][pair.first].any() or known[other][pair.second].any()

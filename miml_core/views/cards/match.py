@@ -33,12 +33,12 @@ def html(
     every_pair = matching.pairs()
     if not every_pair or side.instances is None:
         cards = row((medium.card(bag) for bag in bags), 4, medium.card_width)
-        why = "This distance does not name the pairs of instances behind it"
+        why = "This distance compares the bags as wholes, and pairs none of their instances"
         if side.instances is None:
             why = "This side's transformer makes other instances than the bags' own"
         note = f"<small>{why}, so no matches are drawn.</small>"
         return f'<div class="stack">{cards}{note}{arithmetic}</div>'
-    pairs, telling = every_pair, side.telling_pair(bags, every_pair)
+    pairs, telling = every_pair, side.instances.telling_pair(bags, every_pair)
     if len(pairs) > _MOST_PAIRS:
         heaviest = _MOST_PAIRS - _CLOSEST_KEPT
         rest = sorted(pairs[heaviest:], key=lambda pair: (pair != telling, pair.distance))
