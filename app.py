@@ -31,10 +31,10 @@ def main(server: Server) -> None:
     st.set_page_config(page_title=f"{page.title} · MIML Explorer")
     own_styles = UI / "style.css", *sorted(UI.glob("*/style.css"))
     st.html(f"<style>{source(*STYLES, *own_styles)}</style>")
-    warmup.first_screen()
+    warmup.everything()
     from pages.ui import shell
 
-    shell.run(server, page.run, is_home=page is pages[0])
+    shell.run(server, page.run)
 
 
 def _app_arguments(server: Server) -> dict[str, Any]:
@@ -42,8 +42,12 @@ def _app_arguments(server: Server) -> dict[str, Any]:
     def run() -> None:
         main(server)
 
-    lifespan = partial(web.lifespan, server)
-    return {"script_path": run, "middleware": web.MIDDLEWARE, "lifespan": lifespan}
+    return {
+        "script_path": run,
+        "routes": web.ROUTES,
+        "middleware": web.MIDDLEWARE,
+        "lifespan": partial(web.lifespan, server),
+    }
 
 
 def serve(config: dict[str, Any], **settings: Any) -> None:

@@ -1,162 +1,84 @@
-"""What a visitor waits for, in Chromium on the same two cores as the server."""
+"""What a visitor waits for, in Chromium on the same cores as the server."""
 
-import subprocess
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from playwright.sync_api import Page
+import numpy as np
+from playwright.sync_api import Browser
 
 from benchmarks.harness import MIML, chromium, new_visitor, serving_from_cold, settle
-from benchmarks.report import Figure, median_seconds
-from miml_core import load_dataset
+from benchmarks.report import Figure
+from miml_core import Dataset, load_dataset, write_dataset
 
-_SERVERS = 3
-_CURVES = ".st-key-chart-curves .legendtext"
-_FIRST_ROWS, _ALL_ROWS = (f"scene: {rows} rows after opening Compare" for rows in ("first", "all"))
-_COLD_SWEEP = "scene: first curves by deep link, server just started and browser cache empty"
-_COLD_ATLAS = "scene: the atlas with its pictures, on a server that has stored nothing"
-_TARGETS = {
-    "Server start to the lesson's drawing": 3.0,
-    "scene: first curves after opening Sweep": 1.2,
-    "scene: a new r on Neighbors": 0.5,
-    "scene: a new c on Neighbors": 0.5,
-    "scene: back to a setting already seen": 0.5,
-    "scene: a first query on Neighbors": 0.5,
-    "scene: a new query, by following a neighbor": 0.5,
-    "scene: a new c with a query open": 0.5,
-    "scene: an instance switched off": 0.5,
-    "scene: a selection in the atlas": 0.5,
-    "scene: another selection": 0.5,
-    _COLD_ATLAS: 3.0,
-    _COLD_SWEEP: 4.0,
-    _FIRST_ROWS: 1.0,
-    _ALL_ROWS: 4.0,
-}
+FLOOR = (
+    *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("floor_app.py"))),
+    *("--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false"),
+)
+_STARTS, _KEYS, _LABELLED = 3, 9, 40
+_MILLISECONDS_BETWEEN_KEYS = 700
 
-# Timed inside the page, from the input event to the frame that shows the change.
-_WATCH = """selector => {
-  const shown = () => [...document.querySelectorAll(selector)].filter(e => e.checkVisibility())
-  const read = () => shown().map(e => e.textContent).join()
-  const before = read()
-  window.watched = new Promise(done => {
-    let start
-    for (const type of ["click", "keydown"])
-      addEventListener(type, () => (start ??= performance.now()), { capture: true, once: true })
-    const look = () => start && read() && read() !== before
-      ? requestAnimationFrame(() => done((performance.now() - start) / 1000))
-      : requestAnimationFrame(look)
-    look()
-  })
-}"""
-_TABLE = 'document.querySelector("[data-testid=stDataFrame] table")?.textContent'
-_HAS_ROW = f"name => {_TABLE}?.includes(name)"
-_HAS_ALL_ROWS = f"() => {_TABLE}?.includes('Citation-kNN + metric') && !{_TABLE}.includes(' of ')"
-_PICTURES_DRAWN = """async () => {
-  const sheet = new Image()
-  sheet.src = getComputedStyle(document.querySelector(".tile")).backgroundImage.slice(5, -2)
-  await sheet.decode()
-  await new Promise(requestAnimationFrame)
+# Timed inside the page, from the key to the frame that says that its decision is saved.
+_UNTIL_SAVED = """() => {
+  const count = document.querySelector(".desk .count")
+  window.saved = new Promise(done => addEventListener("keydown", () => {
+    const start = performance.now()
+    const look = () => count.textContent.endsWith("Saved.")
+      ? done((performance.now() - start) / 1000) : requestAnimationFrame(look)
+    requestAnimationFrame(look)
+  }, { once: true }))
 }"""
 
 
-def _until_changed(page: Page, selector: str, action: Callable[[], None]) -> float:
-    page.wait_for_timeout(500)
-    page.evaluate(_WATCH, selector)
-    action()
-    taken = float(page.evaluate("window.watched"))
-    settle(page)
-    return taken
-
-
-def _visit(page: Page, url: str) -> Iterator[tuple[str, float]]:
-    names = iter(list(_TARGETS)[1:])
-    page.goto(f"{url}/?dataset=scene")
-    settle(page)
-
-    def nudge(slider: str, key: str) -> Callable[[], None]:
-        return partial(page.get_by_role("slider", name=slider).press, key)
-
-    menu = page.get_by_test_id("stTopNavLink")
-    yield (
-        next(names),
-        _until_changed(page, _CURVES, menu.get_by_text("Sweep").click),
-    )
-    menu.get_by_text("Neighbors").click()
-    page.wait_for_selector(".case img")
-    settle(page)
-    figures = "[data-testid=stMetricValue]"
-    yield next(names), _until_changed(page, figures, nudge("References r", "ArrowLeft"))
-    yield next(names), _until_changed(page, figures, nudge("Citers c", "PageDown"))
-    yield next(names), _until_changed(page, figures, nudge("Citers c", "PageUp"))
-    cards = ".stage"
-    yield next(names), _until_changed(page, cards, page.locator(".case button").first.click)
-    yield next(names), _until_changed(page, cards, page.locator(".side button").first.click)
-    yield next(names), _until_changed(page, cards, nudge("Citers c", "Home"))
-    yield next(names), _until_changed(page, cards, page.locator(".switch").first.click)
-    page.goto(f"{url}/neighbors?dataset=scene&view=map")
-    settle(page)
-    for tile in (20, 90):
-        yield next(names), _until_changed(page, ".selection", page.locator(".tile").nth(tile).click)
-
-
-def _cold_atlas(page: Page, url: str) -> float:
-    page.goto(f"{url}/?dataset=scene&view=map")
-    settle(page)
-    start = perf_counter()
-    page.get_by_test_id("stTopNavLink").get_by_text("Neighbors").click()
-    page.wait_for_selector(".tile")
-    page.evaluate(_PICTURES_DRAWN)
-    taken = perf_counter() - start
+def until_first_curves(chrome: Browser, command: Sequence[str], port_flag: str, path: str) -> float:
+    """Time a new server and a browser with an empty cache, until a chart has its curves."""
+    page, start = new_visitor(chrome), perf_counter()
+    with serving_from_cold(command, port_flag) as server:
+        page.goto(server.url + path, wait_until="commit")
+        page.wait_for_selector(".js-plotly-plot .scatterlayer .point")
+        taken = perf_counter() - start
     page.context.close()
     return taken
 
 
-def _cold_compare(page: Page, url: str) -> Iterator[tuple[str, float]]:
-    page.goto(f"{url}/?dataset=scene&step=neighbors")
-    settle(page)
-    start = perf_counter()
-    page.get_by_test_id("stTopNavLink").get_by_text("Compare").click()
-    page.wait_for_function(_HAS_ROW, arg="MIML-kNN")
-    yield _FIRST_ROWS, perf_counter() - start
-    page.wait_for_function(_HAS_ALL_ROWS)
-    yield _ALL_ROWS, perf_counter() - start
-    page.context.close()
+def mostly_unlabelled(size: int) -> Dataset:
+    random = np.random.default_rng(0)
+    bags, labelled = random.normal(size=(size, 9, 15)), np.arange(size) < _LABELLED
+    labels = (bags.mean(axis=1)[:, :3] > 0) & labelled[:, None]
+    return Dataset(list(bags), labels, labelled=labelled)
 
 
-def _cold_sweep(page: Page, url: str) -> float:
-    start = perf_counter()
-    page.goto(f"{url}/sweep?dataset=scene", wait_until="commit")
-    page.wait_for_selector(_CURVES)
-    taken = perf_counter() - start
-    page.context.close()
-    return taken
+def until_saved(chrome: Browser, size: int) -> float:
+    """Time a key on the desk until it says "Saved", while the model learns in the background."""
+    with TemporaryDirectory() as folder:
+        [file] = write_dataset(mostly_unlabelled(size), Path(folder, "bags.miml"))
+        with serving_from_cold((*MIML, "app", str(file))) as server:
+            page, times = new_visitor(chrome), []
+            page.goto(f"{server.url}/predict?predict_view=label&labeller=miml-knn")
+            settle(page)
+            for _ in range(_KEYS):
+                page.evaluate(_UNTIL_SAVED)
+                page.keyboard.press("Enter")
+                times.append(page.evaluate("window.saved"))
+                page.wait_for_timeout(_MILLISECONDS_BETWEEN_KEYS)
+            page.context.close()
+    return float(median(times))
 
 
 def browser() -> Iterator[Figure]:
-    run_help = partial(subprocess.run, [*MIML, "--help"], check=True, capture_output=True)
-    yield Figure("`miml --help`", median_seconds(run_help), "s", at_most=0.3)
     load_dataset("scene")
-    times = defaultdict(list)
     with chromium() as chrome:
-        for _ in range(_SERVERS):
-            page, start = new_visitor(chrome), perf_counter()
-            with serving_from_cold() as server:
-                page.goto(server.url, wait_until="commit")
-                page.wait_for_selector(".plane .handle")
-                times[next(iter(_TARGETS))].append(perf_counter() - start)
-                settle(page)
-                for what, taken in _visit(page, server.url):
-                    times[what].append(taken)
-                page.context.close()
-            with serving_from_cold() as server:
-                times[_COLD_SWEEP].append(_cold_sweep(new_visitor(chrome), server.url))
-            with serving_from_cold() as server:
-                times[_COLD_ATLAS].append(_cold_atlas(new_visitor(chrome), server.url))
-            with serving_from_cold() as server:
-                for what, taken in _cold_compare(new_visitor(chrome), server.url):
-                    times[what].append(taken)
-    for what, samples in times.items():
-        yield Figure(what, median(samples), "s", at_most=_TARGETS.get(what))
+        ratios = [
+            until_first_curves(chrome, (*MIML, "app"), "--port", "/sweep?dataset=scene")
+            / until_first_curves(chrome, FLOOR, "--server.port", "/")
+            for _ in range(_STARTS)
+        ]
+        what = "Server start to Sweep's first curves on Scene, over an app that only draws them"
+        yield Figure(what, median(ratios), "×", at_most=1.4)
+        ratio = until_saved(chrome, 12_000) / until_saved(chrome, 200)
+        yield Figure(
+            "A key on the desk until “Saved”, 12,000 bags over 200", ratio, "×", at_most=1.5
+        )

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from miml_core._runtime.files import data_dir
@@ -35,6 +36,10 @@ class Server:
     url: str
     process: "subprocess.Popen[bytes]"
 
+    def processor_seconds(self) -> float:
+        times = psutil.Process(self.process.pid).cpu_times()
+        return float(times.user + times.system)
+
 
 @contextmanager
 def serving(
@@ -55,12 +60,14 @@ def serving(
 
 
 @contextmanager
-def serving_from_cold(command: Sequence[str] = (*MIML, "app")) -> Iterator[Server]:
+def serving_from_cold(
+    command: Sequence[str] = (*MIML, "app"), port_flag: str = "--port"
+) -> Iterator[Server]:
     """With the downloaded sets, but none of the results that earlier servers have stored."""
     with TemporaryDirectory() as folder:
         for file in filter(Path.is_file, data_dir().iterdir()):
             Path(folder, file.name).symlink_to(file)
-        with patch.dict(os.environ, MIML_DATA_DIR=folder), serving(command) as server:
+        with patch.dict(os.environ, MIML_DATA_DIR=folder), serving(command, port_flag) as server:
             yield server
 
 

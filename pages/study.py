@@ -17,7 +17,7 @@ if not (count := len(kept["pins"])):
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     study.top_row(kept)
-    abreast = 1 + (count > 1 and controls.toggle("Two abreast", "abreast"))
+    abreast = 1 + (count > 1 and controls.toggle("Side by side", "abreast"))
 shown = st.container(key="pins")
 with controls.row_under("pins"):
     places = range(count)[

@@ -1,6 +1,5 @@
 """A memory-bounded cache that computes equal requests once, however many threads ask."""
 
-import logging
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -18,7 +17,6 @@ ScopedKey = tuple[str, str]
 """Whose value it is, and the digest of what it was computed from."""
 
 _BYTES_PER_OBJECT = 100
-_log = logging.getLogger(__name__)
 
 
 class Cache:
@@ -59,7 +57,6 @@ class Cache:
             size = min(bytes_held(value), self._entries.maxsize)
             with self._lock:
                 self._entries[key] = value, size
-            _log.debug("computed %r", key)
             return value
         finally:
             with self._lock:
@@ -80,9 +77,6 @@ def bytes_held(value: object) -> int:
     waiting, total = [value], 0
     while waiting:
         item = waiting.pop()
-        if type(item) in (float, int):
-            total += _BYTES_PER_OBJECT
-            continue
         if id(item) in seen or isinstance(item, Cache | ModuleType) or callable(item):
             continue
         seen[id(item)] = item
@@ -91,6 +85,8 @@ def bytes_held(value: object) -> int:
             total += item.nbytes
             if item.dtype.hasobject:
                 waiting += item.flat
+        elif isinstance(item, float | int):
+            continue
         elif isinstance(item, bytes | str):
             total += len(item)
         elif hasattr(item, "memory_usage"):

@@ -1,8 +1,10 @@
 """Stated limits, checked before anything of that size is allocated."""
 
 import os
+from math import prod
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.progress import current_watch, enclosing_steps
 
 MAX_UPLOAD_BYTES = 200 * 2**20
 MAX_UNPACKED_BYTES = 2 * 2**30
@@ -37,14 +39,22 @@ def check_unpacked(size: int) -> None:
         )
 
 
+def memory_budget() -> float:
+    """Give the bytes that the arrays of all work together may take."""
+    return float(os.environ.get("MIML_MEMORY_GB", DEFAULT_MEMORY_GB)) * 2**30
+
+
 def check_memory(size: float, what: str) -> None:
-    """Refuse work whose arrays would not fit the budget, before it starts."""
-    budget = float(os.environ.get("MIML_MEMORY_GB", DEFAULT_MEMORY_GB))
-    if size > budget * 2**30:
+    """Refuse work whose arrays would not fit the budget, and on a server have them reserved."""
+    budget = memory_budget()
+    if size > budget:
         raise MIMLError(
-            f"{what} needs about {size / 2**30:,.1f} GB of memory, and the budget is {budget:g} GB."
-            " Use a subsample of the bags, or raise MIML_MEMORY_GB."
+            f"{what} needs about {size / 2**30:,.1f} GB of memory, and the budget is "
+            f"{budget / 2**30:g} GB. Use a subsample of the bags, or raise MIML_MEMORY_GB."
         )
+    if (watch := current_watch()) and watch.reserve:
+        side_by_side = prod(step.loop.width for step in enclosing_steps())
+        watch.reserve(min(budget, size * side_by_side))
 
 
 def describe_limits() -> str:

@@ -1,11 +1,11 @@
 """Running a loop's steps side by side, while the calling thread stays free to report and stop."""
 
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, takewhile
+from itertools import takewhile
 from operator import call
 from queue import Empty, SimpleQueue
 from time import monotonic, sleep
@@ -38,19 +38,17 @@ class Workers:
         width = effective_n_jobs(n_jobs)
         if width == 1:
             return cls(1)
-        parallel = partial(Parallel, n_jobs, prefer="threads", batch_size=1, pre_dispatch="n_jobs")
         try:
-            unordered = parallel(return_as="generator_unordered")
+            parallel = Parallel(
+                n_jobs,
+                return_as="generator_unordered",
+                prefer="threads",
+                batch_size=1,
+                pre_dispatch="n_jobs",
+            )
         except ValueError:  # The multiprocessing backend gives only whole lists.
-            return cls(width, partial(_in_rounds, parallel(), width))
-        return cls(width, lambda works: unordered(map(delayed(call), works)))
-
-
-def _in_rounds(parallel: Parallel, width: int, works: Iterable[Work]) -> Iterator:
-    waiting = iter(works)
-    with parallel:
-        while batch := list(islice(waiting, width)):
-            yield from parallel(map(delayed(call), batch))
+            return cls(width)
+        return cls(width, lambda works: parallel(map(delayed(call), works)))
 
 
 def in_threads(
@@ -72,7 +70,7 @@ def over_folds(
 ) -> Generator[T, None, None]:
     """Run an experiment's folds and yield their results as they come. Closing stops the rest."""
     workers = workers or Workers()
-    loop = Loop(task, len(works), current_step(), min(workers.width, len(works)), firm_after)
+    loop = Loop(task, len(works), current_step(), min(workers.width, len(works)), is_all=True)
     return _as_completed(loop, works, runner=workers.runner if works else None)
 
 

@@ -95,6 +95,8 @@ def places_of(error: BaseException) -> list[tuple[str, str, int]]:
 def _wait_for(future: Future[T]) -> T:
     while not wait([future], _POLL_SECONDS).done:
         check()
+        if watch := current_watch():
+            watch.processor_seconds += _POLL_SECONDS  # the worker's, as far as we can tell
     return future.result()
 
 

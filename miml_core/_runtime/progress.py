@@ -9,7 +9,8 @@ import threading
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
-from time import monotonic
+from itertools import takewhile
+from time import monotonic, thread_time
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -32,27 +33,22 @@ class Stopped(BaseException):
     """Ends work that is no longer wanted. No `except Exception` can mistake it for a fault."""
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """Holds the seconds left. Unless it `is_firm`, unseen parts of the work may add to them."""
-
-    seconds: float
-    is_firm: bool = False
+Estimate = float
 
 
 @dataclass(eq=False)
 class Loop:
     """A loop in progress, within the `parent` step of an outer one.
 
-    `total` and `done` count steps by their sizes, and `width` steps run at once. If the loop is all
-    of the work, `firm_after` says how many steps show the rate of the rest.
+    `total` and `done` count steps by their sizes, and `width` steps run at once. If the loop
+    `is_all` of the work, its first step shows the rate of the rest.
     """
 
     task: str
     total: float
     parent: "Step | None"
     width: int = 1
-    firm_after: float = float("inf")
+    is_all: bool = False
     done: float = 0.0
     seconds: float = 0.0
     is_stopped: bool = False
@@ -135,29 +131,40 @@ class Watch(Loop):
     """Follows one run of work, which is whatever happens inside `step()`.
 
     Set `is_stopped` to end the work. `progress` is called only in the thread that made the watch,
-    and whatever it raises stops the work and comes out of `step()`.
+    and whatever it raises stops the work and comes out of `step()`. `processor_seconds` is what
+    all the work's threads have used, and `reserve` is told the bytes that it is about to take.
     """
 
     def __init__(self, progress: Progress = silent) -> None:
         super().__init__("Starting", 1, None)
         self.resources = ExitStack()
         self.processes: Processes | None = None
+        self.processor_seconds = 0.0
+        self.reserve: Callable[[float], None] | None = None
         self._progress = progress
         self._owner = threading.get_ident()
-        self._start = self._looked = self._called = self._task_start = monotonic()
-        self._share = self._reported = 0.0
+        self._looked = self._called = self._task_start = monotonic()
+        self._began = self._share = self._reported = 0.0
         self._raised: Exception | None = None
 
     @contextmanager
     def step(self, size: float = 1.0) -> Iterator[None]:
-        self._start = self._looked = monotonic()  # time in a queue is no progress
+        self._began = self._looked = monotonic()  # time in a queue is no progress
         try:
             with super().step(size), self.resources:
                 yield
         except Stopped as stopped:
             raise self._raised or stopped from None
 
+    @property
+    def wall_seconds(self) -> float:
+        """The time since the work began."""
+        return monotonic() - self._began if self._began else 0.0
+
     def check(self) -> None:
+        # Only a thread itself can read its processor time on every system.
+        before, _thread.seconds = _thread.seconds, thread_time()
+        self.processor_seconds += _thread.seconds - before
         super().check()
         if self._has_listener and monotonic() - self._called > _SECONDS_BETWEEN_CALLS:
             self._call(*self.look())
@@ -182,13 +189,14 @@ class Watch(Loop):
             self._raised, self.is_stopped = error, True
             raise Stopped from None
 
-    def estimate(self) -> Estimate:
-        """Estimate the time left, from the running loops or else from the reported share."""
-        if outermost := next(self.inner_loops(), None):
-            return Estimate(sum(self.seconds_left()), outermost.done >= outermost.firm_after)
-        if not self._reported:
-            return Estimate(0.0)
-        return Estimate((monotonic() - self._task_start) * (1 / self._reported - 1))
+    def estimate(self) -> float:
+        """Estimate the seconds left, from the running loops or else from the reported share.
+
+        Parts of the work that are still unseen may add to them.
+        """
+        if self._reported and not any(self.inner_loops()):
+            return (monotonic() - self._task_start) * (1 / self._reported - 1)
+        return sum(self.seconds_left())
 
     def look(self) -> tuple[str, float]:
         """Tell the task at hand and the share finished."""
@@ -197,10 +205,9 @@ class Watch(Loop):
             return self.task, self._reported
         # The share only rises. So it creeps until there is a rate, and with unseen parts ahead it
         # leaves room for as much again.
-        estimate, passed = self.estimate(), now - self._looked
-        left = estimate.seconds
-        if not estimate.is_firm:
-            left += now - self._start + (1 if estimate.seconds else _UNMEASURED_SECONDS)
+        left, passed = self.estimate(), now - self._looked
+        if not (loops and loops[0].is_all and loops[0].done):
+            left += self.wall_seconds + (1 if left else _UNMEASURED_SECONDS)
         self._share += (1 - self._share) * passed / (passed + left + 1e-9)
         self._looked = now
         self.task = loops[-1].task if loops else self.task
@@ -209,6 +216,7 @@ class Watch(Loop):
 
 class _Thread(threading.local):
     step: Step | None = None
+    seconds = 0.0
 
 
 _thread = _Thread()
@@ -223,12 +231,17 @@ def current_step() -> Step | None:
     return step
 
 
+def enclosing_steps() -> Iterator[Step]:
+    """Yield the steps that this thread's work is a part of, from the inside out."""
+    step = current_step()
+    while step:
+        yield step
+        step = step.loop.parent
+
+
 def current_watch() -> Watch | None:
     """Return the watch around this thread's work, if there is one."""
-    step = current_step()
-    while step and step.loop.parent:
-        step = step.loop.parent
-    return step.loop if step and isinstance(step.loop, Watch) else None
+    return next((step.loop for step in enclosing_steps() if isinstance(step.loop, Watch)), None)
 
 
 def check() -> None:
@@ -267,11 +280,9 @@ def checking(items: Sequence[T]) -> Iterator[T]:
 @contextmanager
 def only_once() -> Iterator[None]:
     """Mark work that one step does for all, so that the estimate does not expect it in each."""
-    paused, step, start = [], current_step(), monotonic()
-    while step and not step.paused_at:
-        paused.append(step)
+    paused, start = list(takewhile(lambda step: not step.paused_at, enclosing_steps())), monotonic()
+    for step in paused:
         step.paused_at = start
-        step = step.loop.parent
     try:
         yield
     finally:

@@ -160,8 +160,5 @@ def describe_fault(error: BaseException, packages: Collection[str]) -> str:
     text = str(error) if isinstance(error, MIMLError) else f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         text, places = f"SyntaxError: {error.msg}", [(error.filename, error.lineno)]
-    at = "".join(
-        f" ({file.removeprefix(f'{Path.cwd()}{os.sep}')}, line {line})"
-        for file, line in places[-1:]
-    )
+    at = "".join(f" ({Path(file).name}, line {line})" for file, line in places[-1:])
     return " ".join(text.split()) + at

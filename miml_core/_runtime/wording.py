@@ -7,8 +7,6 @@ from math import ceil, isfinite
 import numpy as np
 from numpy.typing import NDArray
 
-from miml_core._runtime.progress import Estimate
-
 Floats = NDArray[np.float64]
 MISSING, BEST_MARK = "–", "★"
 # A mean's last bits depend on the order of its sum, and must not decide how it rounds.
@@ -64,10 +62,6 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:,.0f} {unit}"
     return f"{max(1, round(seconds, -1 if seconds > 30 else 0)):.0f} s"
-
-
-def time_needed(estimate: Estimate) -> str:
-    return f"{'about' if estimate.is_firm else 'at least'} {duration(estimate.seconds)}"
 
 
 def as_printed(value: float) -> float:

@@ -46,7 +46,7 @@ class Memory:
         self.working = Cache(WORKING_BUDGET_BYTES)
         self.results = Cache(RESULTS_BUDGET_BYTES)
         self.erased_scopes: set[str] = set()
-        self.disk_faults: dict[Path | None, str] = {}
+        self.disk_fault = ""
         self.bytes_until_trim = 0
 
 
@@ -101,9 +101,9 @@ class Workspace:
         return arrays is not None and bool(self.result(key, lambda: arrays))
 
     @property
-    def disk_fault(self) -> str | None:
+    def disk_fault(self) -> str:
         """The reason why results are in memory only, if the last one could not be written."""
-        return self.memory.disk_faults.get(self.folder)
+        return self.memory.disk_fault if self.folder else ""
 
     def erase(self) -> None:
         """Forget the scope for good, including whatever is still being computed for it."""
@@ -131,13 +131,13 @@ class Workspace:
         memory = self.memory
         try:
             write_result(self.folder / self._file_name(key), arrays)
-            memory.disk_faults.pop(self.folder, None)
+            memory.disk_fault = ""
             memory.bytes_until_trim -= sum(array.nbytes for array in arrays.values())
             if memory.bytes_until_trim < 0:
                 memory.bytes_until_trim = DISK_BUDGET_BYTES // 20
                 trim_results(self.folder)
         except OSError as error:
-            memory.disk_faults[self.folder] = (
+            memory.disk_fault = (
                 f"Results cannot be saved in {self.folder} ({error.strerror}), so they last only "
                 "while this program runs. Set MIML_DATA_DIR to a folder that can be written."
             )

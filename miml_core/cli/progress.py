@@ -9,7 +9,7 @@ from time import monotonic
 from tqdm import tqdm
 
 from miml_core._runtime.progress import Progress, Watch, silent
-from miml_core._runtime.wording import time_needed
+from miml_core._runtime.wording import duration
 from miml_core.cli import note
 
 _ROUND_SECONDS, _QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 0.2, 1.0, 10.0
@@ -41,11 +41,11 @@ def _show(watch: Watch, is_over: Callable[[float], bool], advice: str) -> None:
     with tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:
         while not is_over(_ROUND_SECONDS):
             (task, share), left = watch.look(), watch.estimate()
-            is_measured = monotonic() - start > _MEASURED_AFTER_SECONDS and left.seconds > 1
-            words = f"{task}, {time_needed(left)} left" if is_measured else task
-            if advice and is_measured and left.seconds > _WORTH_A_NOTE_SECONDS:
+            is_measured = monotonic() - start > _MEASURED_AFTER_SECONDS and left > 1
+            words = f"{task}, roughly {duration(left)} left" if is_measured else task
+            if advice and is_measured and left > _WORTH_A_NOTE_SECONDS:
                 bar.clear()
-                note(f"this takes {time_needed(left)}; {advice}")
+                note(f"this takes roughly {duration(left)}; {advice}")
                 advice = ""
             if not bar.disable:
                 bar.n = share

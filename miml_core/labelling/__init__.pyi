@@ -10,7 +10,6 @@ from .decisions import History as History
 from .decisions import changed_ids as changed_ids
 from .decisions import new_label_name as new_label_name
 from .decisions import with_decisions as with_decisions
-from .describing import describe_curve as describe_curve
 from .describing import describe_model as describe_model
 from .describing import describe_quality as describe_quality
 from .describing import model_card as model_card
@@ -28,10 +27,10 @@ from .predictions import predict_new_bags as predict_new_bags
 from .predictions import unlabelled_part as unlabelled_part
 from .queue import COVERING as COVERING
 from .queue import UNCERTAIN as UNCERTAIN
+from .queue import nearest_first as nearest_first
 from .queue import waiting_bags as waiting_bags
 from .readiness import lacks_labels as lacks_labels
 from .trust import Promise as Promise
-from .trust import checkable_precision as checkable_precision
 from .trust import claims_to_check as claims_to_check
 from .trust import is_hopeless as is_hopeless
 from .trust import needs_check as needs_check

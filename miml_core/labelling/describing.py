@@ -12,14 +12,14 @@ def describe_model(labeller: Labeller) -> str:
     """Say which model it is, what it learned from, and whether it was chosen."""
     data, entry = labeller.experiment.data, labeller.entry
     text = title_of(entry.name.removesuffix("+calibrated"))
-    text += f", scaling {labeller.experiment.settings.scaling}"
+    text += f" learned from {len(data):,} labelled bags"
     if data.generator:
-        text += f", bags by {data.generator}"
+        text += f", made by {data.generator}"
+    text += f", under the scaling “{labeller.experiment.settings.scaling}”."
     if entry.values.get("calibrated", {}).get("decide_by", "hamming") != "hamming":
-        text += ", deciding by F1"
-    text += f"; learned from {len(data):,} labelled bags."
+        text += " It decides by F1."
     if labeller.n_candidates > 1:
-        text += f" It was chosen among {labeller.n_candidates} by cross-validation."
+        text += f" It was chosen among {labeller.n_candidates} models by cross-validation."
     return text
 
 
@@ -30,21 +30,6 @@ def describe_quality(labeller: Labeller) -> str:
         f"On labelled bags that {who} saw, micro F1 is {labeller.quality['micro_f1']:.2f} and "
         f"average precision {labeller.quality['average_precision']:.2f}."
     )
-
-
-def describe_curve(curve: pd.DataFrame) -> str:
-    """Say whether more labels are likely to help, by the gain from half the bags to all."""
-    if len(curve) < 3:
-        return "These are too few bags to tell whether more labels would help."
-    half, whole = curve.iloc[-3], curve.iloc[-1]
-    gain = whole["average_precision"] - half["average_precision"]
-    step = (
-        f"From {half['bags']:.0f} training bags to {whole['bags']:.0f}, the held-out average "
-        f"precision changes by {gain:+.2f}"
-    )
-    if gain > max(whole["error"], 0.01):
-        return f"{step}, so more labels are likely to help."
-    return f"{step}, which is no clear gain."
 
 
 def model_card(labeller: Labeller, promise: Promise | None = None) -> list[pd.DataFrame]:

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-import numpy as np
 import pandas as pd
 
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.parallel import in_threads
-from miml_core._runtime.progress import steps
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Algorithm, Entry, build_step, make_entry
@@ -18,9 +16,6 @@ from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_results import FoldResult, pooled, pooled_label_report
 from miml_core.models.measures import evaluate
 from miml_core.models.registry import owners_in
-
-_CURVE_SHARES = (0.25, 0.5, 0.75, 1.0)
-_FEWEST_TRAINING_BAGS = 4
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,12 @@ class Labeller:
     @cached_property
     def held_out(self) -> list[FoldResult]:
         """Its answers for each fold's test bags."""
-        return [replace(result, entry=self.entry) for result in _fold_results(self.on_folds)]
+        works = [
+            partial(Comparison(experiment).outcome, entry, fold)
+            for fold, (experiment, entry) in enumerate(self.on_folds)
+        ]
+        results = in_threads(works, "Cross-validating")
+        return [replace(result, entry=self.entry) for result in results]
 
     @cached_property
     def quality(self) -> dict[str, float]:
@@ -55,13 +55,6 @@ class Labeller:
             return f"Its quality cannot be measured on so few labelled bags. {error}"
         return ""
 
-    def test(self, with_curve: bool = False) -> None:
-        """Do the long work now, so that the figures are at hand when they are read."""
-        if not self.fault:
-            _ = self.quality
-            if with_curve:
-                _ = self.learning_curve
-
     @property
     def is_tested(self) -> bool:
         return "quality" in vars(self)
@@ -69,47 +62,6 @@ class Labeller:
     def label_report(self) -> pd.DataFrame:
         """Give each label's precision and recall on the held-out bags."""
         return pooled_label_report(self.held_out, self.experiment.data.label_names)
-
-    @cached_property
-    def learning_curve(self) -> pd.DataFrame:
-        """Held-out `average_precision` by the number of training `bags`, with its standard `error`.
-
-        The calibration is left out, since it never changes the order of a bag's labels.
-        """
-        most = max(len(split.train) for split in self.experiment.splits)
-        sizes = {max(_FEWEST_TRAINING_BAGS, round(share * most)) for share in _CURVE_SHARES}
-        rows = []
-        for size in steps(sorted(sizes), "Learning from fewer bags"):
-            fewer = [_smaller(experiment, entry, size) for experiment, entry in self.on_folds]
-            try:
-                results = _fold_results(fewer)
-            except MIMLError:  # too few bags for this algorithm
-                continue
-            precisions = pd.Series([result.measures["average_precision"] for result in results])
-            bags = np.mean([len(split.train) for split in fewer[0][0].splits])
-            rows.append((round(bags), precisions.mean(), precisions.sem()))
-        return pd.DataFrame(rows, columns=["bags", "average_precision", "error"])
-
-
-def _fold_results(on_folds: Sequence[tuple[Experiment, Entry]]) -> list[FoldResult]:
-    works = [
-        partial(Comparison(experiment).outcome, entry, fold)
-        for fold, (experiment, entry) in enumerate(on_folds)
-    ]
-    return in_threads(works, "Cross-validating")
-
-
-def _smaller(experiment: Experiment, entry: Entry, size: int) -> tuple[Experiment, Entry]:
-    """Keep `size` training bags, with the counts of neighbors that a set of that size has."""
-    fewer = experiment.changed(training_size=size)
-    if not entry.values:
-        return fewer, entry
-    parameters = {}
-    for owner, values in entry.values.items():
-        usual = experiment.values(owner)
-        given = {name: value for name, value in values.items() if value != usual[name]}
-        parameters[owner] = experiment.values(owner, {owner: given}, fewer.fewest_training_bags)
-    return fewer, make_entry(fewer, entry.name.removesuffix("+calibrated"), parameters)
 
 
 def calibrated_entry(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from miml_core._runtime.keys import key_of
 from miml_core.datasets.bags import Indices
 from miml_core.datasets.search import search_bags
 from miml_core.explain.surroundings import Surroundings
@@ -12,6 +13,17 @@ from miml_core.labelling.decisions import Decision
 from miml_core.labelling.predictions import Predictions
 
 COVERING, UNCERTAIN = ":covering", ":uncertain"
+
+
+def nearest_first(surroundings: Surroundings, bag: int) -> Indices:
+    """Order all other bags by their distance from one. No label changes that, so it is kept."""
+
+    def rank() -> Indices:
+        nearest = surroundings.nearest(bag, len(surroundings.data))
+        return np.array([other for other, _ in nearest], np.intp)
+
+    key = key_of(surroundings.space.key, surroundings.kind, "nearest first", bag)
+    return surroundings.workspace.cached(key, rank)
 
 
 def waiting_bags(

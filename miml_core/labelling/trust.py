@@ -116,13 +116,6 @@ def claims_to_check(predictions: "Predictions", precision: float, number: int = 
     return [(predictions.new.bag_ids[bag], label) for bag, label in np.argwhere(chosen).tolist()]
 
 
-def checkable_precision(predictions: "Predictions", number: int = 1) -> float | None:
-    """Give the highest precision for which the model has claims to offer; None if under 50%."""
-    return next(
-        (asked for asked in _PRECISIONS if claims_to_check(predictions, asked, number)), None
-    )
-
-
 def proven_precision(predictions: "Predictions", check: Check) -> float:
     """Give the precision that the check proves of the claims that would be accepted now.
 

@@ -115,22 +115,28 @@ class PredictView(View[PredictRequest]):
         yield from self.quality()
 
     def findings(self) -> Iterator[Text]:
-        predictions, labeller, made = self.predictions, self.predictions.labeller, self.promise
+        predictions = self.predictions
         yield Text(predictions.caution, "warning")
-        yield model_in_words(labeller)
-        if made and made.is_made and not predictions.caution:
+        yield model_in_words(predictions.labeller)
+        yield from self.promise_in_words()
+        for note in (release_note(predictions.experiment.data), *predictions.notes):
+            yield Text(note, "caution")
+
+    def promise_in_words(self) -> Iterator[Text]:
+        predictions, made = self.predictions, self.promise
+        if not made or predictions.caution:
+            return
+        if made.is_made:
             accepted, left = predictions.counts(made)[["accepted", "to review"]].sum()
             counts = f"{counted(accepted, 'label')} accepted, {left:,} to review."
             yield Text(made.sentence, "success", "The promise", counts)
-        elif made and not predictions.caution:
-            way = (
-                "The check is made on the dashboard's Predict page."
-                if needs_check(predictions)
-                else ""
+        else:
+            way = "The check is made on the dashboard's Predict page."
+            yield Text(
+                sentences(made.sentence, way if needs_check(predictions) else ""),
+                "info",
+                "The promise",
             )
-            yield Text(sentences(made.sentence, way), "info", "The promise")
-        for note in (release_note(predictions.experiment.data), *predictions.notes):
-            yield Text(note or "", "caution")
 
     def quality(self) -> Iterator[Block]:
         predictions, labeller = self.predictions, self.predictions.labeller
@@ -139,7 +145,9 @@ class PredictView(View[PredictRequest]):
         by_label = labeller.label_report()[["label", "precision", "recall"]].round(2)
         if self.promise:
             by_label = predictions.counts(self.promise).merge(by_label)
-        about = "These are of all answers, accepted or not, on held-out labelled bags."
+        about = (
+            "Precision and recall are measured on labelled bags that the model did not learn from."
+        )
         yield Heading("By label", about)
         yield Table(by_label.rename(columns=str.capitalize), "By label", is_cut=True)
         rows = result_rows(labeller.held_out, [labeller.entry])

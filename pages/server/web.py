@@ -6,24 +6,20 @@ import secrets
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from time import monotonic
 
-import streamlit
-from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
-from starlette.requests import HTTPConnection
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.routing import Route
 from streamlit.runtime import get_instance
 
 from pages.server import warmup
 from pages.server.hosting import Server
 from pages.server.jobs import give_back_memory
-from pages.ui.navigation import ICONS
 
 COOKIE = "miml_browser"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow
@@ -40,72 +36,32 @@ def is_secret(text: object) -> bool:
     return isinstance(text, str) and re.fullmatch("[0-9a-f]{64}", text) is not None
 
 
-@cache
-def late_scripts() -> list[str]:
-    """List the addresses of large scripts that Streamlit would fetch only when they are needed."""
-    static = Path(streamlit.__file__).with_name("static")
-    names = "PlotlyChart", "DataFrame", "StreamlitSyntaxHighlighter"
-    files = (file for name in names for file in static.glob(f"static/js/{name}.*.js"))
-    return [file.relative_to(static).as_posix() for file in files]
-
-
-def _with_cookie(app: ASGIApp) -> ASGIApp:
+async def _with_cookie(request: Request, respond: RequestResponseEndpoint) -> Response:
     """Let each HTML page set or renew the secret that a browser's sets and jobs belong to."""
-
-    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        request = HTTPConnection(scope) if scope["type"] == "http" else None
-        if request is None or "text/html" not in request.headers.get("accept", ""):
-            return await app(scope, receive, send)
-        # The home page needs neither scikit-learn nor charts, which would only hold it up.
-        is_deep_link = scope["path"].rpartition("/")[2] in ICONS
-        if is_deep_link:
-            warmup.start(partial(warmup.open_set, dict(request.query_params)))
-        known = request.cookies.get(COOKIE)
-        cookie = (
-            f"{COOKIE}={known if is_secret(known) else new_secret()}; Max-Age={_COOKIE_SECONDS}; "
-            "Path=/; HttpOnly; SameSite=Lax"
-        )
-
-        async def send_with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.append("set-cookie", cookie)
-                headers["cache-control"] = "private, no-cache"
-                # So the browser fetches and compiles the chart library beside Streamlit itself.
-                for script in late_scripts()[:1] if is_deep_link else ():
-                    headers.append("link", f"<{script}>; rel=modulepreload")
-            await send(message)
-
-        await app(scope, receive, send_with_cookie)
-
-    return serve
+    response, known = await respond(request), request.cookies.get(COOKIE, "")
+    if "text/html" in request.headers.get("accept", ""):
+        secret = known if is_secret(known) else new_secret()
+        response.set_cookie(COOKIE, secret, _COOKIE_SECONDS, httponly=True, samesite="lax")
+        response.headers["cache-control"] = "private, no-cache"
+    return response
 
 
-def _with_attachments(app: ASGIApp) -> ASGIApp:
-    """Serve sounds, the atlas's pictures and downloads, each made when it is fetched."""
+def _attachment(request: Request) -> Response:
+    """Serve a sound, the atlas's pictures or a download, each made when it is fetched."""
+    warmup.everything()
+    from miml_core.views.cards.attachments import find
 
-    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or "/attachment/" not in scope["path"]:
-            return await app(scope, receive, send)
-        await run_in_threadpool(warmup.first_screen)
-        from miml_core.views.cards.attachments import find
-
-        response = Response(status_code=404)
-        if attachment := find(scope["path"].rpartition("/")[2]):
-            content = await run_in_threadpool(attachment.make)
-            response = Response(
-                content, 200, {"cache-control": "private, no-store"}, attachment.mime
-            )
-        await response(scope, receive, send)
-
-    return serve
+    if file := find(request.path_params["key"]):
+        return Response(file.make(), 200, {"cache-control": "private, no-store"}, file.mime)
+    return Response(status_code=404)
 
 
-MIDDLEWARE = [Middleware(_with_attachments), Middleware(_with_cookie)]
+MIDDLEWARE = [Middleware(BaseHTTPMiddleware, _with_cookie)]
+ROUTES = [Route("/{base:path}attachment/{key}", _attachment)]
 
 
 def _tidy_storage(server: Server) -> None:
-    warmup.first_screen()
+    warmup.everything()
     from miml_core.visitors import delete_expired
 
     server.storage.move_from_cache()

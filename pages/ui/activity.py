@@ -1,7 +1,6 @@
 """What is running for this visitor, on every page, with the one Stop."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import wait
 from itertools import count
 from time import monotonic
 
@@ -9,7 +8,7 @@ import streamlit as st
 
 from miml_core import MIMLError
 from miml_core._runtime.progress import Stopped
-from miml_core._runtime.wording import time_needed
+from miml_core._runtime.wording import duration
 from pages.server.jobs import Job
 from pages.ui import address, controls, session
 from pages.ui.text import plain
@@ -41,12 +40,13 @@ def show() -> None:
 
 
 def _status(job: Job) -> str:
-    status = f"{job.task.title}: {job.step}"
-    is_measured = job.seconds > 1 and job.estimate.seconds > 1
-    return f"{status}, {time_needed(job.estimate)} left" if is_measured else status
+    if not job.has_begun:
+        return f"{job.task.title}: waiting for {'memory' if job.lacks_room else 'other work'}"
+    status, left = f"{job.task.title}: {job.watch.task}", job.watch.estimate()
+    return f"{status}, roughly {duration(left)} left" if min(job.seconds, left) > 1 else status
 
 
-def redraw_if_due(jobs: Sequence[Job]) -> None:
+def _redraw_if_due(jobs: Sequence[Job]) -> None:
     """Run the page again if there is something new to draw since `jobs` were running."""
     state, running = session.current(), _running()
     has_news = set(running) != set(jobs) or any(
@@ -60,13 +60,7 @@ def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
     """Show the progress bars, on a timer."""
     # The first call is part of the page's own run, which must be allowed to finish.
     if next(calls):
-        # The end of a young job is so drawn at once, and not at the browser's next look.
-        end = monotonic() + _LATER_POLL_SECONDS
-        while monotonic() < end:
-            young = [job.future for job in session.current().awaited if job.is_young]
-            if not wait(young, 0.05).not_done:
-                break
-        redraw_if_due(jobs)
+        _redraw_if_due(jobs)
     running = _running()
     if not (running or session.current().awaited):
         return
@@ -74,7 +68,7 @@ def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
         with st.container(gap="xsmall"):
             shown = [job for job in running if job.has_begun][:_MOST_SHOWN] or running[:1]
             for job in shown:
-                st.progress(job.share, plain(_status(job)))
+                st.progress(job.watch.look()[1] if job.has_begun else 0, plain(_status(job)))
             if len(running) > len(shown):
                 st.caption(f"and {len(running) - len(shown)} more")
         controls.button("Stop", session.board().stop, session.browser(), key="stop", icon="stop")

@@ -1,11 +1,8 @@
 """What the visitor has decided about the open set's labels. Each change is stored at once."""
 
-import json
-from functools import partial
+from dataclasses import dataclass, field
 
 from miml_core import MIMLError
-from miml_core._runtime.keys import key_of
-from miml_core._runtime.workspace import Workspace
 from miml_core.datasets import Dataset
 from miml_core.labelling import ON_LABELS, Decision, with_decisions
 from miml_core.visitors import DecisionLog
@@ -54,10 +51,19 @@ def undo(decision: Decision, **about: str) -> None:
     session.store().decide(_set_id(), {**about, "undo": decision["id"]})
 
 
-def applied_to(data: Dataset, workspace: Workspace) -> Dataset:
+@dataclass
+class _Applied:
+    """The set with the latest changes, whose many versions would fill the shared cache."""
+
+    source: object = None
+    data: Dataset = field(init=False)
+
+
+def applied_to(data: Dataset) -> Dataset:
     """Give the set with the visitor's labels in it."""
     changes = [decision for decision in made() if not ON_LABELS.isdisjoint(decision)]
-    if not changes:
-        return data
-    key = key_of("decided", _set_id(), data.name, data.digest, data.media.name, json.dumps(changes))
-    return workspace.cached(key, partial(with_decisions, data, changes))
+    applied = session.panel(_Applied)
+    if applied.source != (data, changes):
+        applied.data = with_decisions(data, changes) if changes else data
+        applied.source = data, changes
+    return applied.data

@@ -44,6 +44,10 @@ def error(fault: object) -> None:
     st.error(with_controls(str(fault)), icon=":material/error:")
 
 
+def waiting(what: str) -> None:
+    st.info(plain(f"{what}. It goes on if you look at other pages."), icon=":material/hourglass:")
+
+
 def caption(text: str) -> None:
     if text:
         st.caption(plain(text))

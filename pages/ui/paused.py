@@ -6,8 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from miml_core._runtime.progress import Estimate
-from miml_core._runtime.wording import in_a_row, time_needed
+from miml_core._runtime.wording import duration, in_a_row
 from miml_core.datasets import Dataset
 from pages.server.jobs import Hold, Task
 from pages.ui import address, controls, session
@@ -15,7 +14,7 @@ from pages.ui.text import plain
 
 INTERACTIVE_SECONDS = 20.0
 """Work that turns out to need more than this waits for a click."""
-_FEWEST_SAMPLED, _USUAL_SUMMARY, _USUAL_DIMENSIONS = 100, 16, 32
+_FEWEST_SAMPLED, _USUAL_SUMMARY = 100, 16
 _MOST_NAMED = 4
 
 
@@ -28,18 +27,15 @@ def is_approved(task: Task[Any]) -> bool:
 
 
 def offer(purpose: str, held: Mapping[Task[Any], Hold], can_sample: bool) -> None:
-    estimates = [hold.estimate for hold in held.values()]
-    left = Estimate(
-        sum(each.seconds for each in estimates), all(each.is_firm for each in estimates)
-    )
+    left = sum(hold.seconds_left for hold in held.values())
     titles = [task.title for task in held]
     if len(titles) > _MOST_NAMED:
         titles[_MOST_NAMED - 1 :] = [f"{len(titles) - _MOST_NAMED + 1} more"]
     stopped = all(hold.was_stopped for hold in held.values())
     lead = "Stopped" if stopped else "This takes long, so it is paused"
     text = f"{lead}: {plain(in_a_row(titles))}."
-    if left.seconds >= 1:
-        text += f" At the rate so far, the rest takes **{time_needed(left)}**."
+    if left >= 1:
+        text += f" At the rate so far, the rest takes **{duration(left)}** or more."
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(text, width="content")
         controls.button(
@@ -49,11 +45,9 @@ def offer(purpose: str, held: Mapping[Task[Any], Hold], can_sample: bool) -> Non
             key=f"run-{purpose}",
             type="primary",
         )
-        if can_sample and (left.seconds > INTERACTIVE_SECONDS or not stopped):
-            data = session.current().selection.data
-            for label, choices in (
-                _shortcuts(data, max(left.seconds, INTERACTIVE_SECONDS)) if data else ()
-            ):
+        data = session.current().selection.data
+        if data and can_sample and (left > INTERACTIVE_SECONDS or not stopped):
+            for label, choices in _shortcuts(data, max(left, INTERACTIVE_SECONDS)):
                 controls.button(label, address.put, choices, key=f"{min(choices)}-{purpose}")
 
 
@@ -61,10 +55,7 @@ def _shortcuts(data: Dataset, seconds: float) -> Iterator[tuple[str, dict[str, i
     # Most of the work grows with the square of the bags; the margin covers the rest.
     size = int(round(len(data) * (0.2 * INTERACTIVE_SECONDS / seconds) ** 0.5, -2))
     if _FEWEST_SAMPLED <= size < len(data):
-        yield f"Use a seeded subsample of {size:,} bags", {"sample": size}
+        yield f"Use only {size:,} random bags", {"sample": size}
     kept = min(_USUAL_SUMMARY, int(data.sizes.mean() // 3))
-    dimensions = address.get("dimensions", data.presets.dimensions, int) or data.n_features
     if 2 <= kept < (address.get("summarize", data.presets.summarize, int) or inf):
         yield f"Summarize each bag by {kept} instances", {"summarize": kept}
-    elif dimensions > 3 * _USUAL_DIMENSIONS:
-        yield f"Reduce to {_USUAL_DIMENSIONS} dimensions", {"dimensions": _USUAL_DIMENSIONS}

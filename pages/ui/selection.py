@@ -47,7 +47,7 @@ def dataset(decided: bool | None = None) -> Dataset:
     if data is None:
         raise MissingSet
     if data.n_unlabelled if decided is None else decided:
-        return decisions.applied_to(data, current().workspace)
+        return decisions.applied_to(data)
     return data
 
 

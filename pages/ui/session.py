@@ -64,7 +64,6 @@ class Session:
     awaited: dict[Job, int] = field(default_factory=dict)
     elsewhere: list[Job] = field(default_factory=list)
     began: float = 0.0
-    measured_ahead: object = None
     panels: dict[type, Any] = field(default_factory=dict)
 
 

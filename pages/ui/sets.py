@@ -98,28 +98,6 @@ def command_words(name: str) -> tuple[str, ...]:
     return (name if name in CATALOG else FILE_PLACEHOLDER,)
 
 
-def pick(name: str) -> None:
-    """Open a set. The one in use stays open, with its settings, until a download is here."""
-    if name in CATALOG and not CATALOG[name].is_present:
-        address.put({"get": name})
-    else:
-        address.switch_dataset(name)
-
-
-def open_if_fetched() -> None:
-    """Switch to the set that was picked for download, once it has arrived."""
-    name = address.text("get")
-    if name in CATALOG and load(name).data is not None:
-        address.switch_dataset(name)
-
-
-def offer_picked() -> None:
-    """Offer to download the set that was picked."""
-    name = address.text("get")
-    if name in CATALOG and name != address.text("dataset"):
-        offer(name, load(name), can_cancel=True)
-
-
 def kept_until() -> str:
     """Say how long this server keeps a visitor's set."""
     server, ends = session.server(), ["you delete it"]
@@ -205,19 +183,13 @@ def offer_supplement(name: str, lack: str) -> None:
     )
 
 
-def offer(name: str, availability: Availability, *, can_cancel: bool = False) -> None:
+def offer(name: str, availability: Availability) -> None:
     """Show the source, size and terms of a set that is not here, and the button to get it."""
-    if name not in CATALOG:
+    if name in CATALOG:
+        with st.container(border=True):
+            _card(name, availability)
+    else:
         display.error(availability.fault)
-        return
-    entry = CATALOG[name]
-    with st.container(border=True):
-        _describe(name)
-        if not entry.is_present:
-            display.caption("From " + " and ".join(file.address for file in entry.files))
-        _download_button(name, availability, "picked" if can_cancel else "needed")
-        if can_cancel:
-            controls.button("Not now", address.put, {"get": None}, type="tertiary")
 
 
 def show_catalog() -> None:
@@ -226,39 +198,30 @@ def show_catalog() -> None:
         if number % 2 == 0:
             columns = st.columns(2, border=True)
         with columns[number % 2]:
-            _describe(name)
             availability = load(name) if paused.is_approved(_task(name)) else Availability()
-            if entry.is_present and not (availability.is_coming or availability.fault):
-                is_open = name == address.text("dataset")
-                label = "This one is open" if is_open else f"Open {name}"
-                controls.button(label, address.switch_dataset, name, disabled=is_open)
-            else:
-                _download_button(name, availability, "catalog")
+            _card(name, availability, can_open=entry.is_present)
 
 
-def _describe(name: str) -> None:
+def _card(name: str, availability: Availability, can_open: bool = False) -> None:
     entry = CATALOG[name]
     st.markdown(f"**{name}.** {entry.description}")
     st.caption(f"{entry.credit} {entry.terms}")
-
-
-def _download_button(name: str, availability: Availability, place: str) -> None:
-    """Draw a set's button. `place` tells apart those that one page has for one set."""
-    entry = CATALOG[name]
     if availability.fault:
-        st.error(plain(availability.fault), icon=":material/cloud_off:")
+        display.error(availability.fault)
     if availability.is_coming:
-        st.info(
-            f"Getting {name}. It goes on if you look at other pages.", icon=":material/hourglass:"
+        display.waiting(f"Getting {name}")
+    elif can_open and not availability.fault:
+        is_open = name == address.text("dataset")
+        label = "This one is open" if is_open else f"Open {name}"
+        controls.button(label, address.switch_dataset, name, disabled=is_open)
+    else:
+        is_stopped = entry.is_present and not availability.fault
+        controls.button(
+            f"Continue with {name}"
+            if is_stopped
+            else f"Download {name} ({entry.megabytes:.1f} MB)",
+            paused.approve,
+            [_task(name)],
+            help="\n\n".join(plain(file.address) for file in entry.files) or None,
+            icon="download",
         )
-        return
-    is_stopped = entry.is_present and not availability.fault
-    controls.button(
-        f"Continue with {name}" if is_stopped else f"Download {name} ({entry.megabytes:.1f} MB)",
-        paused.approve,
-        [_task(name)],
-        key=f"download-{name}-{place}",
-        help="\n\n".join(plain(file.address) for file in entry.files) or None,
-        icon="download",
-        type="secondary" if place == "catalog" else "primary",
-    )

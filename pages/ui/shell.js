@@ -75,29 +75,6 @@ function explainOnHover(terms) {
   for (const type of ["pointerover", "focusin"]) document.addEventListener(type, explain)
 }
 
-const load = script => import(new URL(script, location.href).href)
-
-// A large script holds up the page while it starts. So only those of a first view come at once.
-const FIRST_VIEWS = { sweep: ["Plotly"], metric: ["Plotly"], compare: ["DataFrame"] }
-
-function loadForFirstView(scripts) {
-  const names = FIRST_VIEWS[location.pathname.split("/").pop()] ?? []
-  scripts.filter(script => names.some(name => script.includes(name))).forEach(load)
-}
-
-// Those of charts and tables are fetched and compiled meanwhile, which holds up nothing.
-async function loadWhenCalm(scripts) {
-  for (const href of scripts.slice(0, 2))
-    document.head.append(Object.assign(document.createElement("link"), { rel: "modulepreload", href }))
-  const pause = milliseconds => new Promise(done => setTimeout(done, milliseconds))
-  const isBusy = () => !document.querySelector("[data-test-script-state=notRunning]")
-    || document.querySelector("[data-testid=stSkeleton], .st-key-running")
-  for (const [delay, some] of [[200, scripts.slice(0, 2)], [1500, scripts.slice(2)]]) {
-    do await pause(delay); while (isBusy())
-    await Promise.all(some.map(load))
-  }
-}
-
 // Previous and Next lie under their rows, in a container that is named for those.
 function showNewRowsFromTheirStart() {
   document.addEventListener("click", event => {
@@ -110,15 +87,13 @@ function showNewRowsFromTheirStart() {
 
 const NARROW = matchMedia("(max-width: 700px)")
 
-export default function ({ data: { arrivals, narrow, terms, scripts }, setTriggerValue }) {
+export default function ({ data: { arrivals, narrow, terms }, setTriggerValue }) {
   // The server lays out a chart's panels, so it has to know about phones.
   NARROW.onchange = () =>
     NARROW.matches !== narrow && setTriggerValue("pick", JSON.stringify(NARROW.matches))
   NARROW.onchange()
-  loadForFirstView(scripts)
   if (window.mimlArrivals === undefined) {
     explainOnHover(terms)
-    loadWhenCalm(scripts)
     showNewRowsFromTheirStart()
     keepChartsInView()
     completeAddressesInPlace()

@@ -19,7 +19,6 @@ _SAMPLE_SIZES = (500, 1000, 2000, 5000)
 
 
 def draw() -> None:
-    sets.open_if_fetched()
     titles = sets.titles()
     asked = address.text("dataset", sets.default_name())
     name = asked.lower() if asked.lower() in titles else sets.default_name()
@@ -37,7 +36,7 @@ def draw() -> None:
         titles = sets.titles()  # Again, since a download may just have changed one.
         short = dict(zip(titles, told_apart(list(titles.values()), _LONGEST_TITLE), strict=True))
         with chooser:
-            controls.drop_down("Data set", "dataset", short, name, sets.pick)
+            controls.drop_down("Data set", "dataset", short, name, address.switch_dataset)
             if short[name] != titles[name]:
                 st.caption(plain(titles[name]))
         if availability.lack:

@@ -37,7 +37,7 @@ def top_row(kept: PinnedStudy) -> None:
     display.download(
         "Report", partial(document.study_page, session.store()), "report.html", type="primary"
     )
-    display.download("TOML", study.as_toml, "study.toml")
+    display.download("Commands as TOML", study.as_toml, "study.toml")
 
 
 def _edit(file: str, step: int | None, note: str | None = None) -> None:
@@ -62,8 +62,8 @@ def show(pin: Pin, place: int, count: int, is_half_wide: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         display.link(pin["page"], "Reopen", pin["choices"])
         for label, icon, step in (
-            ("Earlier", "arrow_upward", -1),
-            ("Later", "arrow_downward", 1),
+            ("Move up", "arrow_upward", -1),
+            ("Move down", "arrow_downward", 1),
             ("Unpin", "close", None),
         ):
             is_possible = 0 <= place + (step or 0) < count

@@ -6,17 +6,17 @@ from time import monotonic
 from typing import TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from miml_core._runtime.wording import counted
 from miml_core._runtime.workspace import Workspace
 from pages.server.jobs import QUICK, SLOW, Hold, Job, Task
 from pages.ui import display, paused, session
-from pages.ui.text import plain
 
 T = TypeVar("T")
 # A page waits this long for new work before it draws without it; less if there is a part to show.
 PATIENCE_SECONDS, _PATIENCE_WITH_A_PART = 1.5, 0.3
-# Drawing shares the interpreter with the work, which a class's redrawn pages would starve.
-_PATIENCE_FOR_EACH_OTHER_VISITOR = 0.5
+_POLL_SECONDS, _POLL_SECONDS_IN_LINE = 0.02, 0.5
 
 
 def task(key: str, title: str, work: Callable[[Job], T], workspace: Workspace) -> Task[T]:
@@ -41,7 +41,7 @@ def ask(
     known = board.running(tab.browser)
     jobs = board.claim(tab.browser, tab.id, purpose, [task for task in tasks if not hold_on(task)])
     if waits:
-        _wait_briefly(jobs, [job for job in jobs if job not in known])
+        _wait_briefly(jobs, [job for job in jobs if job not in known], place)
     session.current().awaited.update({job: job.updates for job in jobs if not job.done})
     if held := {task: hold for task in tasks if (hold := hold_on(task))}:
         with place.container(border=True):
@@ -65,8 +65,7 @@ def result(
         if draw_part and job.so_far:
             draw_part(job.so_far)
         else:
-            waiting = f"{task.title}. It goes on if you look at other pages."
-            st.info(plain(waiting), icon=":material/hourglass:")
+            display.waiting(task.title)
     raise display.EndOfPage
 
 
@@ -75,17 +74,24 @@ def is_finished(job: Job) -> bool:
     return job not in session.current().awaited
 
 
-def _wait_briefly(jobs: Sequence[Job], new: Sequence[Job]) -> None:
-    """Wait for work that is done in a moment, as most is, since that is best drawn once."""
-    start = monotonic()
+def _wait_briefly(jobs: Sequence[Job], new: Sequence[Job], place: DeltaGenerator) -> None:
+    """Wait for work that is done in a moment, as most is, since that is best drawn once.
+
+    The time in line does not count, or a room's redrawn pages would starve the work.
+    """
+    start, told = monotonic(), 0
     while waiting := [job for job in jobs if not job.done]:
         # Reading the session is also where Streamlit ends a run that a click has outdated.
-        others, patience = session.board().others_waiting(session.browser()), 0.0
-        if any(job in new for job in waiting):
-            has_part = any(job.done or job.updates or job.lane == SLOW for job in new)
-            patience = _PATIENCE_WITH_A_PART if has_part else PATIENCE_SECONDS
-        if waiting[0].lane == QUICK:
-            patience += _PATIENCE_FOR_EACH_OTHER_VISITOR * others
-        if monotonic() - start >= patience:
-            return
-        wait([job.future for job in waiting], 0.02 * (1 + others))
+        board, first = session.board(), waiting[0]
+        ahead = board.ahead_of(first) if first.is_young and not first.has_begun else 0
+        has_part = any(job.done or job.updates or job.lane == SLOW for job in new)
+        patience = _PATIENCE_WITH_A_PART if has_part and not told else PATIENCE_SECONDS
+        if ahead:
+            start = monotonic()
+            if ahead != told:
+                place.caption(f"The server is busy: {counted(ahead, 'request')} before yours.")
+            told = ahead
+        elif monotonic() - start >= patience or not (told or set(new) & set(waiting)):
+            break
+        wait([job.future for job in waiting], _POLL_SECONDS_IN_LINE if told else _POLL_SECONDS)
+    place.empty()

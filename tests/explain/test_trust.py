@@ -190,12 +190,6 @@ def test_auto_chooses_a_model_and_tells_its_quality():
     assert (predicted == true).mean() > 0.9 and "chosen among 3" in table.attrs["model"]
 
 
-def test_a_learning_curve_shrinks_the_counts_of_neighbors_with_the_bags():
-    curve = labeller_for(Experiment(learnable(40), folds=2), "miml-knn").learning_curve
-    assert curve["bags"].tolist() == [5, 10, 15, 20]
-    assert curve["average_precision"].iloc[-1] > curve["average_precision"].iloc[0]
-
-
 def test_decisions_add_rename_and_label_in_their_order():
     data = partly_labelled(learnable(5), 2)
     made = [{"add": "elm"}, {"label": {"3": ["elm"], "gone": []}}, {"rename": ["elm", "ash"]}]

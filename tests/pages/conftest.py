@@ -5,11 +5,12 @@ from math import inf
 from pathlib import Path
 
 import pytest
+import streamlit
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.local_script_runner import LocalScriptRunner
 
 from miml_core.visitors import VisitorStore
-from pages.server import jobs, warmup
+from pages.server import jobs
 from pages.server.hosting import Server, Tab
 from pages.server.web import new_secret
 from pages.ui import paused
@@ -39,8 +40,8 @@ def visit(monkeypatch):
     monkeypatch.setattr(LocalScriptRunner, "script_stopped", _has_stopped_after_a_pause)
     # No result may depend on the machine's speed, and no chore may outlast its test.
     monkeypatch.setattr(paused, "INTERACTIVE_SECONDS", inf)
-    monkeypatch.setattr(warmup, "start", lambda work=None: None)
     monkeypatch.setattr(jobs, "give_back_memory", lambda: None)
+    streamlit.set_option("client.showErrorDetails", "full")
     usual, stored = Server(), []
 
     def open_page(page, own=None, /, *, server=usual, browser=None, **choices):

@@ -12,7 +12,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from miml_core.views.glossary import meaning
+from pages.server.jobs import Hold
 from pages.ui.navigation import script
+
+STOPPED = Hold(0.0, was_stopped=True)
 
 
 def _html(proto):

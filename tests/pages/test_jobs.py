@@ -1,8 +1,10 @@
+import threading
 import time
 
 import pytest
 
 from miml_core import compare
+from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import Stopped, report, steps
 from pages.server import jobs
 from pages.server.jobs import QUICK, SLOW, JobBoard, Task
@@ -48,10 +50,55 @@ def test_equal_tasks_share_a_job_which_ends_with_the_last_who_wants_it(board):
     assert has_ended(job)
 
 
-def test_a_visitor_knows_how_many_others_wait_for_quick_work(board):
-    board.claim("ann", "tab", "sweep", [endless("a")])
-    board.claim("bob", "tab", "sweep", [endless("b", SLOW)])
-    assert (board.others_waiting("ann"), board.others_waiting("bob")) == (0, 1)
+def gated(key, gate, events, bytes_needed=0):
+    def work(_):
+        check_memory(bytes_needed, key)
+        events.append(key)
+        gate.wait(30)
+        events.append(f"{key} ends")
+
+    return Task(key, key, work)
+
+
+def test_visitors_quick_jobs_run_in_the_order_of_their_arrival(board):
+    gate, events, names = threading.Event(), [], ["ann", "bob", "cy", "di"]
+    claimed = [board.claim(name, "tab", "sweep", [gated(name, gate, events)])[0] for name in names]
+    assert list(map(board.ahead_of, claimed)) == [0, 1, 2, 3]
+    gate.set()
+    claimed[-1].future.result(30)
+    assert events == [event for name in names for event in (name, f"{name} ends")]
+
+
+def test_a_job_that_is_no_longer_young_holds_up_no_other(board, monkeypatch):
+    monkeypatch.setattr(jobs, "_YOUNG_WALL_SECONDS", 0.1)
+    [long] = board.claim("ann", "tab", "sweep", [endless("a")])
+    [quick] = board.claim("bob", "tab", "sweep", [Task("b", "b", lambda _: "quick")])
+    assert quick.future.result(30) == "quick" and not long.done
+
+
+def test_a_job_waits_for_room_in_the_memory_budget_while_small_ones_pass(board, monkeypatch):
+    monkeypatch.setenv("MIML_MEMORY_GB", "1")
+    gate, events, large = threading.Event(), [], 0.6 * 2**30
+    [first] = board.claim("ann", "tab", "first", [gated("first", gate, events, large)])
+    while not events:
+        time.sleep(0.01)
+    [second] = board.claim("ann", "tab", "second", [gated("second", gate, events, large)])
+    [small] = board.claim("bob", "tab", "sweep", [Task("c", "c", lambda _: check_memory(9, "c"))])
+    monkeypatch.setattr(jobs, "_YOUNG_WALL_SECONDS", 0)
+    small.future.result(30)
+    assert goes_on(second) and second.lacks_room and not first.done
+    gate.set()
+    second.future.result(30)
+    assert events == ["first", "first ends", "second", "second ends"]
+
+
+def test_work_that_gets_no_processor_time_is_not_taken_for_long(board):
+    def starved(_):
+        for _ in steps(range(100), "Counting"):
+            time.sleep(0.005)
+
+    [job] = board.claim("ann", "tab", "sweep", [Task("a", "a", starved, patience=0.2)])
+    assert job.future.exception(30) is None
 
 
 def test_a_new_task_ends_the_old_one_of_the_same_purpose_only(board):
@@ -115,13 +162,13 @@ def test_a_claims_jobs_take_turns(board):
 def test_work_that_proves_long_is_held_until_it_is_approved(board):
     def work(_):
         for _ in steps(range(100_000), "Counting"):
-            time.sleep(0.01)
+            sum(range(100_000))
 
-    task = Task("a", "a", work, patience=5)
+    task = Task("a", "a", work, patience=0.5)
     [job] = board.claim("ann", "tab", "compare", [task])
     assert has_ended(job)
     hold = board.hold_on("ann", task)
-    assert not hold.was_stopped and hold.estimate.seconds > 900
+    assert not hold.was_stopped and hold.seconds_left > 5
     board.approve("ann", [task])
     [again] = board.claim("ann", "tab", "compare", [task])
     assert (

@@ -19,7 +19,6 @@ from tests.pages.reading import (
     button,
     control,
     downloaded_by,
-    drawn,
     go,
     ids_in,
     noted,
@@ -74,7 +73,7 @@ def test_stored_decisions_count_on_every_page_and_keep_their_source(visit):
     for card in desk(test)["cards"]:
         chances = expected.loc[card["id"], WHOLE.label_names].tolist()
         assert card["chances"] == pytest.approx(chances, abs=0.0051)
-    assert drawn(test, "learning")[0]["x"]
+    assert "learned from 30 labelled bags" in said(test)
     test = pick(test, "Order", "Least certain first")
     assert [card["id"] for card in desk(test)["cards"]] == expected.index[:6].tolist()
     sources = pd.read_csv(BytesIO(downloaded_by(test, "Labels so far")[1])).iloc[:, 2]

@@ -1,21 +1,19 @@
 """What surrounds every page: the address, the choice of a set, downloads, and paused work."""
 
-import subprocess
 import sys
 import threading
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from miml_core import MIMLSVM, Dataset, compare
-from miml_core._runtime.progress import Estimate, check
-from miml_core._runtime.workspace import Workspace
+from miml_core._runtime.files import project_root
+from miml_core._runtime.progress import check
 from miml_core.catalog import CATALOG
-from miml_core.evaluation import Experiment
-from miml_core.neighbors import search, sharing
 from miml_core.views.names import told_apart
-from pages.server import warmup
 from pages.server.hosting import Server
 from pages.server.jobs import Hold
 from pages.ui import address, paused, sets, work
@@ -96,28 +94,40 @@ def test_a_missing_set_is_offered_with_its_terms_and_fetched_only_on_a_click(
     assert (
         CATALOG["scene"].terms in " ".join(test.caption.values) and not (tmp_path / "data").exists()
     )
-    assert "by hand" in button(test, "Download scene").click().run().error[0].value
 
 
-def test_a_failed_download_keeps_the_open_set_and_waits_for_a_click(
-    visit, no_downloads, monkeypatch
+def test_a_failed_download_waits_for_a_click_and_names_no_path(
+    visit, no_downloads, tmp_path, monkeypatch
 ):
-    test = visit("study", dataset="earth", scaling="minmax")
-    before = url(test)
-    control(test, "Data set").select("msrc").run()
-    assert "by hand" in button(test, "Download msrc").click().run().error[0].value
+    test = pick(visit("data"), "Data set", "msrc (download)")
+    assert str(tmp_path) not in button(test, "Download msrc").help + noted(test)
+    [error] = button(test, "Download msrc").click().run().error.values
+    assert "$MIML_MIRROR/MSRC" in error and str(tmp_path) not in error
 
     fetches = []
     monkeypatch.setattr(sets, "load_with_notice", lambda *given, **_: fetches.append(given))
-    assert "by hand" in go(test, measure="coverage").error[0].value and not fetches
-    assert before.items() <= url(button(test, "Not now").click().run()).items() and not test.error
+    assert go(test, measure="coverage").error.values == [error] and not fetches
+
+
+def test_no_fault_shows_a_path_of_the_servers(visit, no_downloads, tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "results").write_text("in the way")
+    test = visit("compare", DATA, algorithms="ml-knn", folds=2)
+    assert "cannot be saved in $MIML_DATA_DIR/results" in noted(test)
+    monkeypatch.setenv("MIML_MIRROR", "https://teacher:secret@school.example/sets/")
+    places = Path.home(), sys.prefix, project_root(), "https://teacher:secret@school.example/sets"
+    for place in places:
+        assert str(place) not in plain(f"No such file: '{place}/file'.")
+    assert plain("and/or 1/2") == "and/or 1/2"
+    config = tomllib.loads((project_root() / ".streamlit" / "config.toml").read_text())
+    assert config["client"]["showErrorDetails"] == "none"
 
 
 def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
     may_finish = threading.Event()
 
     def held_back(*arguments, fit=MIMLSVM._fit):
-        while not may_finish.wait(0.01):
+        while not may_finish.is_set():
             check()
         fit(*arguments)
 
@@ -131,19 +141,19 @@ def test_slow_choices_wait_for_a_click_while_quick_ones_run(visit, monkeypatch):
     assert table(test, "Quality")["Algorithm"].tolist() == ["MIMLSVM", "ML-kNN", "Label prior"]
 
 
-def test_long_work_is_offered_a_subsample_a_summary_and_then_fewer_dimensions(visit, monkeypatch):
+def test_long_work_is_offered_a_subsample_and_a_summary(visit, monkeypatch):
     def hold_on(task):
-        return None if address.text("dimensions") else Hold(Estimate(20.0), was_stopped=False)
+        return None if address.text("summarize") else Hold(20.0, was_stopped=False)
 
     monkeypatch.setattr(paused, "INTERACTIVE_SECONDS", 20.0)
     monkeypatch.setattr(work, "hold_on", hold_on)
     random = np.random.default_rng(0)
-    data = Dataset(random.normal(size=(200, 9, 100)), random.random((200, 3)) < 0.4)
+    data = Dataset(random.normal(size=(200, 9, 5)), random.random((200, 3)) < 0.4)
     test = visit("compare", data, algorithms="ml-knn", folds=2)
-    for offer in ("Use a seeded subsample of 100", "Summarize each bag by 3", "Reduce to 32"):
+    for offer in ("Use only 100", "Summarize each bag by 3"):
         assert not test.dataframe and not unexplained(test) and command(test)[0] == "compare"
         button(test, offer).click().run()
-    rows = compare(data.sample(100), ["ml-knn"], folds=2, summarize=3, dimensions=32)
+    rows = compare(data.sample(100), ["ml-knn"], folds=2, summarize=3)
     shown = means(table(test, "Quality")["Average precision ↑"])
     assert shown[:1] == as_shown([rows["average_precision"].mean()])
     assert "--sample 100" in " ".join(command(test))
@@ -151,7 +161,7 @@ def test_long_work_is_offered_a_subsample_a_summary_and_then_fewer_dimensions(vi
 
 def test_stopped_jobs_leave_the_others_in_view_and_many_are_counted(visit, monkeypatch):
     def stop(word):
-        hold = Hold(Estimate(0.0), was_stopped=True)
+        hold = Hold(0.0, was_stopped=True)
         monkeypatch.setattr(work, "hold_on", lambda task: hold if word in task.title else None)
 
     stop("NCA")
@@ -160,21 +170,6 @@ def test_stopped_jobs_leave_the_others_in_view_and_many_are_counted(visit, monke
     assert not test.dataframe
     stop("")
     assert "and 2 more" in noted(open_address(test, "compare"))
-
-
-def test_the_neighbors_that_are_found_ahead_are_those_that_pages_need(monkeypatch):
-    workspace = Workspace()
-    warmup.measure_ahead(DATA, workspace, {"distance": "maximal"})
-    for module in (search, sharing):
-        monkeypatch.setattr(module, "bag_distances", None)
-    experiment = Experiment(DATA, distance="maximal", workspace=workspace)
-    with experiment.running() as space:
-        assert space.lists("maximal", 1, experiment.fewest_training_bags) is not None
-
-
-def test_the_first_screen_does_not_wait_for_scikit_learn():
-    code = "import sys, pages.server.warmup as w; w.first_screen(); print('sklearn' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 def test_long_names_keep_the_part_that_tells_them_apart():

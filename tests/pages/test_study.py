@@ -47,8 +47,8 @@ def test_pins_are_ordered_annotated_downloaded_and_outlast_the_server(visit, mon
     test = visit("study", server=Server(), browser=browser, abreast="true")
     assert shown in texts(test, "td") and not unexplained(test)
     test.text_area[1].set_value("<b>Mine</b>").run()
-    button(test, "Later").click().run()
-    views = Study.parse(downloaded_by(test, "TOML")[1].decode()).views
+    button(test, "Move down").click().run()
+    views = Study.parse(downloaded_by(test, "Commands as TOML")[1].decode()).views
     assert [(view.note, view.command[0]) for view in views] == [
         ("<b>Mine</b>", "sweep"),
         ("", "compare"),

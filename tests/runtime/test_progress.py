@@ -43,7 +43,7 @@ def test_the_time_left_follows_from_the_rate_of_nested_loops(clock):
         for _ in steps(range(4), "Folds"):
             for _ in steps(range(5), "Rounds"):
                 clock.now += 2
-                estimates.append((root.look(), root.estimate().seconds))
+                estimates.append((root.look(), root.estimate()))
     assert [left for _, left in estimates] == pytest.approx(list(range(38, -1, -2)))
     assert {task for (task, _), _ in estimates} == {"Rounds"}
     assert all(0 < a < b < 1 for a, b in pairwise(share for (_, share), _ in estimates))
@@ -56,9 +56,9 @@ def test_work_done_once_is_not_expected_in_every_fold(clock):
             with only_once():
                 for _ in steps(range(10 if fold == 0 else 0), "Distances"):
                     clock.now += 10
-                    estimates.append(root.estimate().seconds)
+                    estimates.append(root.estimate())
             clock.now += 1
-            estimates.append(root.estimate().seconds)
+            estimates.append(root.estimate())
     assert estimates == pytest.approx([*range(90, -1, -10), *range(9, -1, -1)])
 
 

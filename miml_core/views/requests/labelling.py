@@ -27,24 +27,28 @@ class PredictRequest(ExperimentRequest):
         str | None,
         Option(
             parsing.labeller,
-            "default: the one saved with the set, or auto, which chooses among quick ones",
+            "the model; by default the one saved with the set, or else auto, which tries several",
             key="labeller",
         ),
     ] = None
     precision: Annotated[
         float | None,
         Option(
-            parsing.precision, "such as 0.95: accept only labels of which that share is right", "P"
+            parsing.precision,
+            "accept only so many labels that this share of them, such as 0.95, is right",
+            "P",
         ),
     ] = None
-    trial: Annotated[bool, Option(switch, "hold back the first fold, and label that", key=None)] = (
-        False
-    )
+    trial: Annotated[
+        bool, Option(switch, "try it out: hide the labels of one fold, and predict them", key=None)
+    ] = False
     part: Annotated[
-        str | None, Option(str, "which bags to list: review, accepted, unusual", goes_stale=True)
+        str | None, Option(str, "list only some bags: review, accepted or unusual", goes_stale=True)
     ] = None
     label: Annotated[str | None, replace(LABEL_OPTION, key="having")] = None
-    search: Annotated[str | None, Option(str, "list only these bags", "WORDS", key="find")] = None
+    search: Annotated[
+        str | None, Option(str, "list only the bags that have these words", "WORDS", key="find")
+    ] = None
     page: Page = 0
     show: Shown = ()
     bag: Annotated[str | None, replace(BAG_OPTION, key="row", goes_stale=True)] = None

@@ -28,7 +28,9 @@ def show(row: DeltaGenerator) -> None:
     with row:
         model.editor(request, whole)
         shares = sorted({*_USUAL_PRECISIONS, request.precision or _USUAL_PRECISIONS[0]})
-        options = {"": "No promise"} | {str(share): f"{100 * share:g}%" for share in shares}
+        options = {"": "Not required"} | {
+            str(share): f"At least {100 * share:g}%" for share in shares
+        }
         chosen = str(request.precision or "")
         controls.select(
             "Precision wanted", request.key("precision"), options, chosen, ["page"], width=150
@@ -38,14 +40,23 @@ def show(row: DeltaGenerator) -> None:
     experiment, new = new_bags.to_label(source, data, whole)
     stored = session.store().sets().get(source)
 
+    begun = check.latest(source)
+
     def first_answers(predictions: Predictions) -> None:
+        # What a check has accepted stands, whichever model answers.
+        made = None
+        if request.precision and needs_check(predictions):
+            made = promise(predictions, request.precision, begun)
+        view = PredictView(replace(request, part=None), predictions, made)
         with st.container():
-            display.caption(f"Until a model is chosen: {describe_model(predictions.labeller)}")
-        _list_and_bag(PredictView(replace(request, part=None), predictions))
+            about = describe_model(predictions.labeller)
+            display.caption(f"These are first answers, while the best model is chosen. {about}")
+            blocks.draw(view.promise_in_words())
+        _list_and_bag(view)
 
     task = model.task(request, experiment, new, stored.notices if stored else ())
     predictions = work.result("predictions", task, first_answers, can_sample=False)
-    made, begun = None, check.latest(source)
+    made = None
     if request.precision and not predictions.labeller.fault:
         made = promise(predictions, request.precision, begun)
     view = PredictView(request, predictions, made)
@@ -104,7 +115,7 @@ def _downloads(view: PredictView, data: Dataset, source: str) -> None:
         "answers.xlsx",
     )
     display.download(
-        "Save",
+        "Save the model",
         lambda: export_bytes(with_choices_saved(data, labeller.experiment, labeller.entry), "miml"),
         "model.miml",
         icon="save",

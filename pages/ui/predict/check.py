@@ -12,7 +12,6 @@ from miml_core.labelling import (
     Predictions,
     Promise,
     as_decision,
-    checkable_precision,
     claims_to_check,
     is_hopeless,
     latest_check,
@@ -101,16 +100,16 @@ def _start_button(
     if promise.is_made and len(claims) <= _WORTH_ANOTHER * promise.accepted.sum():
         return
     if not claims:
-        best = checkable_precision(predictions, number)
-        advice = f"Ask for {best:.0%} or less, or label" if best else "Label"
         st.markdown(
-            f"No answer of this model is sure enough to be worth a check. {advice} more bags."
+            "No answer of this model is sure enough to be worth a check. Ask for a lower "
+            "precision, or label more bags."
         )
         return
 
     def start() -> None:
         names, seed = predictions.experiment.data.label_names, secrets.randbits(32)
         decisions.add(as_decision(claims, names, source, seed), _CHECK)
+        session.current().arrivals += 1
 
     sample = "new sample" if check else "sample"
     label = f"Check a {sample} of the {counted(len(claims), 'surest answer')}"

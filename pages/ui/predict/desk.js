@@ -5,7 +5,6 @@
 const KEYS = "1234567890"
 const ALL_SHOWN_UP_TO = 16
 const FRAME = `<div class="desk" tabindex="-1">
-  <div class="question" role="status"></div>
   <div class="bag"></div>
   <div class="stack">
     <h4 class="ask"></h4><div class="ticks"></div>
@@ -18,6 +17,7 @@ const FRAME = `<div class="desk" tabindex="-1">
     <small class="count" aria-live="polite"></small>
   </div>
   <div class="known"></div>
+  <div class="question" role="status"></div>
   <div class="others"><h4>Its nearest unlabelled bags
     <small>Click those that should get the same labels.</small> <button class="all">All</button></h4>
     <div class="grid"></div></div></div>`

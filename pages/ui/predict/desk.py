@@ -1,7 +1,7 @@
 """A person labels one bag after another, while a model learns in the background."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import MIMLError
+from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import counted, in_a_row
 from miml_core.datasets import Dataset
 from miml_core.explain import Surroundings
@@ -19,6 +20,7 @@ from miml_core.labelling import (
     Decision,
     History,
     Predictions,
+    nearest_first,
     new_label_name,
     waiting_bags,
 )
@@ -67,7 +69,13 @@ def _history(made: Sequence[Decision]) -> History:
 def show(top: DeltaGenerator) -> None:
     data, desk = selection.dataset(), session.panel(_Desk)
     request = model.open_request()
-    around = Surroundings.of(data, selection.current().workspace, **settings_of(request))
+    stored, workspace = selection.dataset(decided=False), selection.current().workspace
+    settings = settings_of(request)
+    around = workspace.cached(
+        key_of("surroundings", stored.digest, settings),
+        lambda: Surroundings.of(stored, workspace, **settings),
+    )
+    around = replace(around, data=data)
     place, below = st.container(), st.container()
     with below:
         predictions = learning.latest(request, data)
@@ -143,7 +151,7 @@ def _question(data: Dataset, history: History) -> dict[str, object] | None:
 
 
 def _order(data: Dataset, predictions: Predictions | None) -> str:
-    options = {COVERING: "Cover the set first"}
+    options = {COVERING: "Varied bags first"}
     if predictions:
         titles = zip(data.named_labels, data.shown_labels, strict=False)
         options[UNCERTAIN] = "Least certain first"
@@ -210,8 +218,10 @@ def _card(
     data, bag_id = around.data, around.data.bag_ids[bag]
     large = medium_of(data, around.workspace)
     small = medium_of(data, around.workspace, thumbnails.SMALL)
-    known = around.nearest(bag, _LABELLED_SHOWN, data.labelled)
-    near = [] if data.labelled[bag] else around.nearest(bag, _UNLABELLED_SHOWN, ~data.labelled)
+    large.backdrop = small.backdrop = selection.dataset(decided=False)
+    others = nearest_first(around, bag)
+    known = others[data.labelled[others]][:_LABELLED_SHOWN].tolist()
+    near = [] if data.labelled[bag] else others[~data.labelled[others]][:_UNLABELLED_SHOWN].tolist()
     ask, ticks, chances = "Its labels", data.labels_of(bag), None
     if data.labelled[bag]:
         ask = "The labels that it has now"
@@ -224,8 +234,8 @@ def _card(
     return {
         "id": bag_id,
         "face": f'<div class="card">{large.whole(bag)}{id_tag(bag_id)}</div>',
-        "known": bool(known) and row((small.card(other) for other, _ in known), _LABELLED_SHOWN),
-        "near": [{"id": data.bag_ids[other], "face": small.face(other)} for other, _ in near],
+        "known": bool(known) and row(map(small.card, known), _LABELLED_SHOWN),
+        "near": [{"id": data.bag_ids[other], "face": small.face(other)} for other in near],
         "width": small.card_width,
         "ask": ask,
         "chances": chances,

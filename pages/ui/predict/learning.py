@@ -1,16 +1,11 @@
-"""The model that follows a person's labelling, and whether more labels would help it."""
+"""The model that follows a person's labelling."""
 
 from dataclasses import dataclass
 
-import pandas as pd
-import streamlit as st
-from plotly.graph_objects import Figure
-
 from miml_core import MIMLError
 from miml_core.datasets import Dataset
-from miml_core.labelling import Predictions, describe_curve, unlabelled_part
-from miml_core.views.charts import palette
-from miml_core.views.charts.figures import axis, figure, points
+from miml_core.labelling import Predictions
+from miml_core.views.blocks import Text
 from miml_core.views.predict import model_in_words
 from miml_core.views.requests import PredictRequest
 from pages.server.jobs import Task
@@ -41,7 +36,7 @@ def latest(request: PredictRequest, data: Dataset) -> Predictions | None:
     )
     if fits.about != about:
         fits.about, fits.under_way, fits.last = about, None, None
-    wanted = model.task(request, experiment, unlabelled_part(data), with_curve=True)
+    wanted = model.task(request, experiment)
     for turn, task in enumerate(dict.fromkeys([fits.under_way or wanted, wanted])):
         fits.under_way = None
         try:
@@ -62,26 +57,6 @@ def show(predictions: Predictions | None, data: Dataset) -> None:
     display.caption(selection.missing_labels(data))
     if predictions is None or not predictions.labeller.is_tested:
         return
-    words, drawing = st.columns(2, gap="large")
-    with words:
-        curve = predictions.labeller.learning_curve
-        display.section("Should I label more?")
-        st.markdown(describe_curve(curve))
-        blocks.draw([model_in_words(predictions.labeller)])
-        if predictions.caution:
-            st.warning(predictions.caution, icon=":material/warning:")
-    with drawing:
-        display.chart(_curve(curve), "learning", "Held-out quality by the number of labelled bags")
-
-
-def _curve(curve: pd.DataFrame) -> Figure:
-    trace = points(
-        curve[["bags", "average_precision"]],
-        mode="lines+markers",
-        marker={"color": palette.color(0)},
-        error_y={"array": curve["error"], "thickness": 1},
-        hovertemplate="%{x} bags: %{y:.2f}<extra></extra>",
-    )
-    return figure(
-        [trace], 220, xaxis=axis("Labelled bags learned from"), yaxis=axis("Average precision")
-    )
+    blocks.draw([model_in_words(predictions.labeller), Text(predictions.caution, "warning")])
+    choices = {"dataset": selection.current().name, "question": "size"}
+    display.link("sweep", "Would more labels help? Sweep the number of labelled bags", choices)

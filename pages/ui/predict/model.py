@@ -12,8 +12,10 @@ from miml_core.labelling import (
     Predictions,
     as_new_bags,
     calibrated_entry,
+    describe_quality,
     first_guess,
     predict_new_bags,
+    unlabelled_part,
 )
 from miml_core.models import AUTO, is_name, owner_title, owners_in
 from miml_core.views.predict import labeller_of
@@ -59,27 +61,31 @@ def editor(request: PredictRequest, experiment: Experiment) -> None:
 def task(
     request: PredictRequest,
     experiment: Experiment,
-    new: Dataset,
+    new: Dataset | None = None,
     notices: Sequence[str] = (),
-    with_curve: bool = False,
 ) -> Task[Predictions]:
-    """Describe the labelling of `new`, with all that a page shows of the model."""
+    """Describe the labelling of `new`, by default of the open set's unlabelled bags."""
+    data = selection.dataset()
 
     def label(job: Job) -> Predictions:
-        fitted, remarks = as_new_bags(new, experiment.data)
+        fitted, remarks = as_new_bags(new or unlabelled_part(data), experiment.data)
         if request.algorithm == AUTO:
             job.publish(predict_new_bags(first_guess(experiment), fitted))
         labeller = labeller_of(request, experiment, fitted)
-        predictions = predict_new_bags(labeller, fitted, [*notices, *remarks])
-        labeller.test(with_curve)
-        return predictions
+        describe_quality(labeller)  # The long work behind it is not to be left to the page.
+        return predict_new_bags(labeller, fitted, [*notices, *remarks])
 
-    given = request.scaling, request.distance, request.trial, with_curve
-    bags = new.name, new.digest, new.bag_ids, experiment.data.label_names
+    given = request.scaling, request.distance, request.trial, experiment.data.label_names
+    # A digest of the unlabelled bags would read them all again, after every key on the desk.
+    bags = (
+        (new.name, new.digest, new.bag_ids)
+        if new
+        else (selection.dataset(False).digest, data.labelled)
+    )
     # Entries' keys follow the files of a user's algorithm, which its name does not.
     entry = request.algorithm != AUTO and calibrated_entry(
         experiment, request.algorithm, request.overrides
     )
     key = selection.result_key(experiment, "predict", entry and entry.key, given, bags)
-    title = f"Labelling {counted(len(new), 'bag')}"
+    title = f"Labelling {counted(len(new) if new else data.n_unlabelled, 'bag')}"
     return Task(key, title, label, QUICK, experiment.workspace.scope, _PATIENCE_SECONDS)

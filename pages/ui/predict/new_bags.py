@@ -7,7 +7,7 @@ import streamlit as st
 from miml_core._runtime.wording import counted
 from miml_core.datasets import MEDIUM_OF_GENERATOR, Dataset
 from miml_core.evaluation import Experiment
-from miml_core.labelling import held_back, unlabelled_part
+from miml_core.labelling import held_back
 from miml_core.views.requests import PredictRequest
 from miml_core.visitors import StoredSet
 from pages.ui import address, controls, display, selection, session, sets
@@ -26,7 +26,7 @@ def choose(data: Dataset) -> str:
     options = {}
     if data.n_unlabelled:
         options[UNLABELLED] = f"This set's {counted(data.n_unlabelled, 'unlabelled bag')}"
-    options[TRIAL] = "A trial on bags held back"
+    options[TRIAL] = "A trial on labelled bags"
     titles = sets.own_titles()
     for key, stored in session.store().sets().items():
         if key != selection.current().name:
@@ -46,15 +46,17 @@ def choose(data: Dataset) -> str:
     return source
 
 
-def to_label(source: str, data: Dataset, experiment: Experiment) -> tuple[Experiment, Dataset]:
-    """Give the experiment to learn in, and the bags to label, or else ask for files."""
+def to_label(
+    source: str, data: Dataset, experiment: Experiment
+) -> tuple[Experiment, Dataset | None]:
+    """Give the experiment to learn in, and any bags from outside it, or else ask for files."""
     if source == UNLABELLED:
-        return experiment, unlabelled_part(data)
+        return experiment, None
     if source == TRIAL:
         rest, new = held_back(experiment)
         st.caption(
-            f"To show how it works, one fold of {counted(len(new), 'bag')} is held back and "
-            "labelled by the others. A tick marks a label that the bag truly has."
+            f"This is a trial: the labels of {counted(len(new), 'bag')} are hidden from the model, "
+            "which learns from the others. A tick marks a label that the bag truly has."
         )
         return rest, new
     if source != FILES:
