@@ -44,6 +44,7 @@ async def _visit(server: Server, seed: int, delay: float) -> _Answer:
             kind = reply.WhichOneof("type")
             if kind == "navigation":  # A run of the whole page begins.
                 text, timer = "", None
+                rerun.page_script_hash = reply.navigation.page_script_hash
             elif kind == "auto_rerun":
                 timer = reply.auto_rerun
             elif kind == "delta":

@@ -57,7 +57,7 @@ class Labeller:
 
     @property
     def is_tested(self) -> bool:
-        return "quality" in vars(self)
+        return "fault" in vars(self)
 
     def label_report(self) -> pd.DataFrame:
         """Give each label's precision and recall on the held-out bags."""

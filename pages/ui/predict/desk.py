@@ -76,9 +76,7 @@ def show(top: DeltaGenerator) -> None:
         lambda: Surroundings.of(stored, workspace, **settings),
     )
     around = replace(around, data=data)
-    place, below = st.container(), st.container()
-    with below:
-        predictions = learning.latest(request, data)
+    predictions = learning.latest(request, data)
     with top:
         order, search = _order(data, predictions), address.text("seek")
         controls.typed(
@@ -94,11 +92,11 @@ def show(top: DeltaGenerator) -> None:
     if search.strip():
         labelled = np.flatnonzero(data.labelled).tolist()
         again = [bag for bag in labelled if data.bag_ids[bag] not in desk.decided]
-    again += [bag for bag in map(data.find, desk.undone) if bag is not None]
+    undone = [bag for bag in map(data.find, desk.undone) if bag is not None]
     waiting = waiting_bags(around, made, order, predictions, search, again)
-    waiting.sort(key=lambda bag: data.bag_ids[bag] not in desk.undone)
+    waiting = list(dict.fromkeys([*undone, *waiting[:_CARDS_AHEAD]]))
     drawing = {
-        "cards": [_card(around, predictions, history, bag) for bag in waiting[:_CARDS_AHEAD]],
+        "cards": [_card(around, predictions, history, bag) for bag in waiting],
         "labels": [
             {"name": name, "title": data.shown_labels[label], "color": palette.color(label)}
             for label, name in enumerate(data.named_labels)
@@ -115,10 +113,8 @@ def show(top: DeltaGenerator) -> None:
         "canUndo": decisions.last_on(_DESK) is not None,
         "start": [selection.current().name, order, search, desk.restarts],
     }
-    with place:
-        markup.run_script("predict/desk.js", drawing, "desk", _receive)
-    with below:
-        learning.show(predictions, data)
+    markup.run_script("predict/desk.js", drawing, "desk", _receive)
+    learning.refit(request, data)
 
 
 def _saved_in_words() -> str:
