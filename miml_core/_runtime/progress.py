@@ -143,7 +143,7 @@ class Watch(Loop):
         self.reserve: Callable[[float], None] | None = None
         self._progress = progress
         self._owner = threading.get_ident()
-        self._looked = self._called = self._task_start = monotonic()
+        self._looked = self._called = monotonic()
         self._began = self._share = self._reported = 0.0
         self._raised: Exception | None = None
 
@@ -171,8 +171,6 @@ class Watch(Loop):
 
     def report(self, task: str, share: float) -> None:
         """Take note of work that knows its own share, and pass that on to the callback."""
-        if task != self.task:
-            self._task_start = monotonic()
         self.task, self._reported = task, min(1.0, share)
         if self._has_listener and not self.is_stopped:
             self._call(task, self._reported)
@@ -190,12 +188,7 @@ class Watch(Loop):
             raise Stopped from None
 
     def estimate(self) -> float:
-        """Estimate the seconds left, from the running loops or else from the reported share.
-
-        Parts of the work that are still unseen may add to them.
-        """
-        if self._reported and not any(self.inner_loops()):
-            return (monotonic() - self._task_start) * (1 / self._reported - 1)
+        """Estimate the seconds left. Parts of the work that are still unseen may add to them."""
         return sum(self.seconds_left())
 
     def look(self) -> tuple[str, float]:

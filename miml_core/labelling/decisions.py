@@ -7,8 +7,6 @@ one of these keys:
 - "skip": the id of a bag that is put off;
 - "add": a new label's name;
 - "rename": a label's old name and its new one;
-- "again": whether to "show" the bags that were labelled before a label was added, "not" to, or to
-  "stop" showing them;
 - "check" and "verdict": the start of a check of the model's answers, and a yes or no in it;
 - "undo": the id of a decision that is taken back.
 """
@@ -31,7 +29,6 @@ KINDS = {
     "skip": str,
     "add": str,
     "rename": list,
-    "again": str,
     "check": dict,
     "verdict": list,
     "undo": str,
@@ -65,11 +62,8 @@ class History:
         By bag id, the labels of its last decision.
     decided_at : dict
         By bag id, the number of that decision.
-    unasked : dict
-        The labels that were added since the person last said whether to see the earlier bags
-        again, each with the number of that decision.
-    reviewed : dict
-        The same for the labels that the earlier bags are being shown again for.
+    added_at : int
+        The number of the decision that added the newest label, or -1.
     """
 
     def __init__(self, names: Sequence[str], decisions: Sequence[Decision]) -> None:
@@ -77,8 +71,7 @@ class History:
         self.places = {name: place for place, name in enumerate(names)}
         self.given: dict[str, list[int]] = {}
         self.decided_at: dict[str, int] = {}
-        self.unasked: dict[int, int] = {}
-        self.reviewed: dict[int, int] = {}
+        self.added_at = -1
         for number, decision in enumerate(decisions):
             self._follow(decision, number)
 
@@ -97,23 +90,15 @@ class History:
                             self._add(name, number)
                     self.given[bag_id] = [self.places[name] for name in names]
                     self.decided_at[bag_id] = number
-            case {"again": "stop"}:
-                self.reviewed = {}
-            case {"again": answer}:
-                if answer == "show":
-                    self.reviewed |= self.unasked
-                self.unasked = {}
 
     def _add(self, name: str, number: int) -> None:
-        self.places[name] = len(self.names)
-        self.unasked[len(self.names)] = number
+        self.places[name], self.added_at = len(self.names), number
         self.names.append(name)
 
-    def labelled_before(self, data: Dataset, added: Mapping[int, int]) -> list[int]:
-        """List the bags of `data` that got their labels before one of these was added."""
-        last = max(added.values(), default=-1)
+    def labelled_before(self, data: Dataset, number: int) -> list[int]:
+        """List the bags of `data` that got their labels before the decision with this number."""
         bags = np.flatnonzero(data.labelled).tolist()
-        return [bag for bag in bags if self.decided_at.get(data.bag_ids[bag], -1) < last]
+        return [bag for bag in bags if self.decided_at.get(data.bag_ids[bag], -1) < number]
 
 
 def with_decisions(data: Dataset, decisions: Sequence[Decision]) -> Dataset:

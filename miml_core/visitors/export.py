@@ -42,10 +42,8 @@ def listing(store: VisitorStore) -> Iterator[dict[str, str]]:
         }
 
     for set_id, stored in _sets_in_use(store).items():
-        decisions = store.decisions(set_id).standing
-        holds = f"{counted(len(History([], decisions).given), 'bag')} labelled here"
-        if verdicts := sum("verdict" in decision for decision in decisions):
-            holds += f", {counted(verdicts, 'answer')} checked"
+        given = History([], store.decisions(set_id).standing).given
+        holds = f"{counted(len(given), 'bag')} labelled here"
         if stored:
             holds = f"{counted(stored.n_bags, 'bag')}, {holds}"
         yield row(stored.name if stored else set_id, holds, f"{set_id}.*")

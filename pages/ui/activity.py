@@ -7,7 +7,6 @@ from time import monotonic
 import streamlit as st
 
 from miml_core import MIMLError
-from miml_core._runtime.progress import Stopped
 from miml_core._runtime.wording import duration
 from pages.server.jobs import Job
 from pages.ui import address, controls, session
@@ -25,14 +24,11 @@ def _running() -> list[Job]:
 
 def show() -> None:
     state, running = session.current(), _running()
-    # Work for another page says when it is done; this page's own work shows that by itself.
+    # This page's own work shows its faults by itself.
     for job in state.elsewhere:
-        if job.done and not isinstance(fault := job.future.exception(), Stopped):
-            if fault:
-                cause = fault if isinstance(fault, MIMLError) else ""
-                st.toast(plain(f"{job.task.title} failed. {cause}"), duration="infinite")
-            else:
-                st.toast(plain(f"{job.task.title}: done."))
+        if job.done and isinstance(fault := job.future.exception(), Exception):
+            cause = fault if isinstance(fault, MIMLError) else ""
+            st.toast(plain(f"{job.task.title} failed. {cause}"), duration="infinite")
     state.elsewhere = [job for job in running if job not in state.awaited]
     seconds = _POLL_SECONDS if any(job.is_young for job in state.awaited) else _LATER_POLL_SECONDS
     # Also without work, since the timer often fires once more and must then find its fragment.
@@ -66,9 +62,6 @@ def _follow(jobs: list[Job], calls: Iterator[int]) -> None:
         return
     with st.container(key="running", horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap="xsmall"):
-            shown = [job for job in running if job.has_begun][:_MOST_SHOWN] or running[:1]
-            for job in shown:
+            for job in [job for job in running if job.has_begun][:_MOST_SHOWN] or running[:1]:
                 st.progress(job.watch.look()[1] if job.has_begun else 0, plain(_status(job)))
-            if len(running) > len(shown):
-                st.caption(f"and {len(running) - len(shown)} more")
         controls.button("Stop", session.board().stop, session.browser(), key="stop", icon="stop")

@@ -43,7 +43,7 @@ class Session:
     awaited : dict
         The running jobs that this page waits for, with the updates that it has drawn of each.
     elsewhere : list
-        The running jobs of other pages, whose end is announced.
+        The running jobs of other pages, whose failure is announced.
     """
 
     server: Server

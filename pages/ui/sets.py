@@ -53,18 +53,13 @@ def titles() -> dict[str, str]:
     catalog = {
         name: name if entry.is_present else f"{name} (download)" for name, entry in CATALOG.items()
     }
-    return numbered_apart(served | catalog | own_titles())
+    own = {key: f"{title} (yours)" for key, title in own_titles().items()}
+    return numbered_apart(served | catalog | own)
 
 
 def own_titles() -> dict[str, str]:
-    """Title the visitor's sets. Those that share a name go by the time when they were added."""
-    stored_sets = session.store().sets().values()
-    uses = Counter(stored.name for stored in stored_sets)
-    own_titles = {}
-    for stored in stored_sets:
-        remark = local_time(stored.added) if uses[stored.name] > 1 else "yours"
-        own_titles[stored.id] = f"{stored.name} ({remark})"
-    return own_titles
+    """Title the visitor's sets. Those that share a name are numbered in the order of their age."""
+    return numbered_apart({key: stored.name for key, stored in session.store().sets().items()})
 
 
 def local_time(timestamp: float) -> str:

@@ -105,9 +105,10 @@ def test_no_decision_goes_astray(open_page, server):
     press(page, "Enter")
     settle(page)
     page.get_by_label("Add a label").press_sequentially("ulmus\n")
-    expect(page.locator(".desk .question")).to_contain_text("You added “ulmus” after")
+    expect(page.get_by_text("You added “ulmus” after labelling 2 bags")).to_be_visible()
     page.get_by_role("button", name="Show those again").click()
-    expect(page.locator(".desk .question")).to_contain_text("2 bags to go")
+    expect(page.locator(".desk .ask")).to_have_text("The labels that it has now")
+    settle(page)
     again = on_show(page)
     press(page, "3", "Enter")
     assert labelled(page, 2) == {first: "beech", second: "beech", again: "beech; ulmus"}

@@ -206,17 +206,16 @@ def test_a_label_is_kept_under_a_former_name_or_after_its_adding_is_undone():
     assert [after.labels_of(bag) for bag in (2, 3)] == [["oak"], ["elm"]]
 
 
-def test_bags_from_before_a_label_are_asked_about_once_and_wait_until_labelled_again():
+def test_bags_from_before_a_label_wait_until_labelled_again():
     data = partly_labelled(learnable(6), 1)
     made = [{"label": {"2": ["label1"]}}, {"add": "elm"}, {"label": {"3": ["elm"]}}]
 
     def waiting(*more):
         history, after = History(data.label_names, [*made, *more]), with_decisions(data, made)
-        return [history.labelled_before(after, one) for one in (history.unasked, history.reviewed)]
+        return history.labelled_before(after, history.added_at)
 
-    assert waiting() == [[0, 1], []] and waiting({"again": "not"}) == [[], []]
-    assert waiting({"again": "show"}, {"label": {"1": ["elm"]}}) == [[], [1]]
-    assert waiting({"again": "show"}, {"again": "stop"}) == [[], []]
+    assert waiting() == [0, 1] and waiting({"label": {"1": ["elm"]}}) == [1]
+    assert History(data.label_names, made[:1]).labelled_before(data, -1) == []
 
 
 @pytest.mark.parametrize(

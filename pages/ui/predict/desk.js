@@ -17,9 +17,8 @@ const FRAME = `<div class="desk" tabindex="-1">
     <small class="count" aria-live="polite"></small>
   </div>
   <div class="known"></div>
-  <div class="question" role="status"></div>
   <div class="others"><h4>Its nearest unlabelled bags
-    <small>Click those that should get the same labels.</small> <button class="all">All</button></h4>
+    <small>Click those that should get the same labels.</small></h4>
     <div class="grid"></div></div></div>`
 
 function element(tag, properties, ...children) {
@@ -29,13 +28,14 @@ function element(tag, properties, ...children) {
 }
 
 class Desk {
+  pending = []
+  gestures = []
+
   constructor(root) {
     root.innerHTML = FRAME
     this.frame = root.firstChild
     this.box = this.frame.querySelector("input")
-    Object.assign(this, { pending: [], gestures: [] })
-    const clicks = { accept: this.accept, skip: this.skip, undo: this.undo, all: this.tickAll }
-    for (const [name, act] of Object.entries(clicks)) this.part(name).onclick = () => this.do(act.bind(this))
+    for (const name of ["accept", "skip", "undo"]) this.part(name).onclick = () => this.do(() => this[name]())
     this.box.addEventListener("keydown", event => this.type(event))
     // A clicked button must not keep the focus, or Enter would press it again.
     this.frame.onmousedown = event => {
@@ -48,8 +48,8 @@ class Desk {
     document.addEventListener("keydown", onKey)
   }
 
-  get storageKey() {
-    return `desk ${this.data.start[0]}`
+  keep() {
+    sessionStorage[`desk ${this.data.start[0]}`] = JSON.stringify(this.pending)
   }
 
   part(name) {
@@ -61,10 +61,10 @@ class Desk {
     Object.assign(this, { data, send })
     // What the server has not heard outlasts a reload, and waits while another set is open.
     const isResumed = data.start[0] !== before?.start[0]
-    if (isResumed) this.pending = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "[]")
+    if (isResumed) this.pending = JSON.parse(sessionStorage[`desk ${data.start[0]}`] ?? "[]")
     const wasHeard = data.heard.includes(this.pending[0]?.id)
     this.pending = this.pending.filter(action => !data.heard.includes(action.id))
-    sessionStorage.setItem(this.storageKey, JSON.stringify(this.pending))
+    this.keep()
     if (wasHeard || isResumed || !this.pending.length) this.repeat()
     if (String(data.start) !== String(before?.start)) {
       this.card = null
@@ -91,16 +91,18 @@ class Desk {
   }
 
   next() {
-    const done = new Set(this.pending.flatMap(action => action.bags ?? action.skip ?? []))
-    this.open(this.data.cards.find(card => !done.has(card.id)))
+    this.open(this.undecided(this.data.cards)[0])
+  }
+
+  undecided(cards = []) {
+    return cards.filter(({ id }) => !this.pending.some(action => action.skip === id || action.bags?.includes(id)))
   }
 
   open(card) {
     Object.assign(this, { card, ticks: new Set(card?.ticks), also: new Set(), isTouched: false })
     this.part("bag").innerHTML = card?.face ?? ""
     this.part("known").innerHTML = card?.known ? `<h4>Its nearest labelled bags</h4>${card.known}` : ""
-    const done = new Set(this.pending.flatMap(action => action.bags ?? []))
-    const near = card?.near.filter(({ id }) => !done.has(id)) ?? []
+    const near = this.undecided(card?.near)
     this.part("others").hidden = !near.length
     this.part("others .grid").style.setProperty("--least", `${card?.width}px`)
     this.part("others .grid").replaceChildren(...near.map(({ id, face }) => element("button", {
@@ -110,7 +112,7 @@ class Desk {
   }
 
   draw() {
-    const { card, data: { labels, count, end, canUndo, saved, question } } = this
+    const { card, data: { labels, count, end, canUndo, saved } } = this
     const chance = label => card?.chances?.[label]
     const shown = [...labels.keys()].filter(label => labels.length <= ALL_SHOWN_UP_TO
       || label < KEYS.length || this.ticks.has(label) || chance(label) >= 0.2)
@@ -126,12 +128,6 @@ class Desk {
     }))
     this.frame.querySelector("datalist").replaceChildren(...labels.map(({ title }) => new Option(title)))
     this.box.placeholder = `${shown.length < labels.length ? "Find or add" : "Add"} a label: type it and press Enter`
-    if (this.asked !== JSON.stringify(question)) {
-      this.asked = JSON.stringify(question)
-      const answers = Object.entries(question?.answers ?? {}).map(([again, title]) =>
-        element("button", { onclick: () => this.do(() => this.act({ again }, again !== "not")) }, title))
-      this.part("question").replaceChildren(...question ? [element("span", {}, question.text), ...answers] : [])
-    }
     for (const tile of this.part("others .grid").children) tile.ariaPressed = this.also.has(tile.bag)
     this.part("accept span").textContent = (this.ticks.size ? "Accept" : "No label")
       + (this.also.size ? ` for ${this.also.size + 1} bags` : "")
@@ -158,14 +154,9 @@ class Desk {
     return label >= 0
   }
 
-  tickAll() {
-    const all = [...this.part("others .grid").children].map(tile => tile.bag)
-    this.also = new Set(this.also.size < all.length ? all : [])
-  }
-
   act(action, isAwaited = false) {
     this.pending.push({ id: Math.random().toString(36).slice(2), ...action })
-    sessionStorage.setItem(this.storageKey, JSON.stringify(this.pending))
+    this.keep()
     if (isAwaited) this.awaited = this.pending.at(-1)
     // One message at a time, since each would make the server start its page again.
     if (this.pending.length === 1) this.repeat()

@@ -1,6 +1,6 @@
 """A person labels one bag after another, while a model learns in the background."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.wording import counted, in_a_row
+from miml_core._runtime.wording import counted
 from miml_core.datasets import Dataset
 from miml_core.explain import Surroundings
 from miml_core.io import label_table
@@ -33,8 +33,8 @@ from pages.ui.predict import learning, model
 
 # The browser holds the next bags, so it never waits for the server.
 _CARDS_AHEAD = 6
-_LABELLED_SHOWN, _UNLABELLED_SHOWN, _LABELS_NAMED = 4, 8, 5
-_DESK = "desk"
+_LABELLED_SHOWN, _UNLABELLED_SHOWN = 4, 8
+_DESK, _AGAIN = "desk", ":again"
 
 
 @dataclass
@@ -51,15 +51,15 @@ class _Desk:
         The bag that the last undo brought back, with the labels that it had been given.
     search : str
         The words in the search box.
-    decided : set of str
-        The bags decided since those were typed, which the search does not find again.
+    searched_at : int
+        The number of decisions when those were typed. Bags decided since are not found again.
     """
 
     heard: list[str] = field(default_factory=list)
     restarts: int = 0
     undone: dict[str, list[str] | None] = field(default_factory=dict)
     search: str = ""
-    decided: set[str] = field(default_factory=set)
+    searched_at: int = 0
 
 
 def _history(made: Sequence[Decision]) -> History:
@@ -77,21 +77,21 @@ def show(top: DeltaGenerator) -> None:
     )
     around = replace(around, data=data)
     predictions = learning.latest(request, data)
+    made = decisions.made()
+    history = _history(made)
+    earlier = history.labelled_before(data, history.added_at)
     with top:
-        order, search = _order(data, predictions), address.text("seek")
+        order, search = _order(data, predictions, bool(earlier)), address.text("seek")
         controls.typed(
             "Search", "seek", search, placeholder="Search", width=170, **controls.UNTITLED
         )
         _renamer(data)
         display.csv_button("Labels so far", lambda: label_table(data), "labels.csv")
-    if desk.search != search:
-        desk.search, desk.decided = search, set()
-    made = decisions.made()
-    history = _history(made)
-    again = history.labelled_before(data, history.reviewed)
+    if desk.search != search or desk.searched_at > len(made):
+        desk.search, desk.searched_at = search, len(made)
+    again = earlier if order == _AGAIN else []
     if search.strip():
-        labelled = np.flatnonzero(data.labelled).tolist()
-        again = [bag for bag in labelled if data.bag_ids[bag] not in desk.decided]
+        again = history.labelled_before(data, desk.searched_at)
     undone = [bag for bag in map(data.find, desk.undone) if bag is not None]
     waiting = waiting_bags(around, made, order, predictions, search, again)
     waiting = list(dict.fromkeys([*undone, *waiting[:_CARDS_AHEAD]]))
@@ -102,7 +102,6 @@ def show(top: DeltaGenerator) -> None:
             for label, name in enumerate(data.named_labels)
         ],
         "renames": sum("rename" in decision for decision in made),
-        "question": _question(data, history),
         "count": f"{data.n_labelled:,} of {len(data):,} labelled",
         "end": "No further bag fits the search. Clear it to go on."
         if search.strip()
@@ -114,6 +113,15 @@ def show(top: DeltaGenerator) -> None:
         "start": [selection.current().name, order, search, desk.restarts],
     }
     markup.run_script("predict/desk.js", drawing, "desk", _receive)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if earlier:
+            display.caption(
+                f"You added “{history.names[-1]}” after labelling {counted(len(earlier), 'bag')}. "
+                "An earlier bag counts as lacking a label that came later."
+            )
+            controls.button(
+                "Show those again", address.put, {"queue": _AGAIN}, disabled=order == _AGAIN
+            )
     learning.refit(request, data)
 
 
@@ -123,38 +131,17 @@ def _saved_in_words() -> str:
     return "Not saved yet." if session.has_unsaved_work() else "Saved."
 
 
-def _question(data: Dataset, history: History) -> dict[str, object] | None:
-    """Ask about the bags from before a label was added, or say that they are being shown again."""
-
-    def named(added: Mapping[int, int]) -> str:
-        names = [
-            f"“{data.shown_labels[label]}”"
-            for label, when in added.items()
-            if history.labelled_before(data, {label: when})
-        ]
-        return in_a_row(names) if len(names) <= _LABELS_NAMED else f"{len(names)} labels"
-
-    if earlier := history.labelled_before(data, history.unasked):
-        text = f"You added {named(history.unasked)} after labelling {counted(len(earlier), 'bag')}."
-        return {
-            "text": text,
-            "answers": {"show": "Show those again", "not": "They stay as they are"},
-        }
-    if left := history.labelled_before(data, history.reviewed):
-        text = f"Looking again for {named(history.reviewed)}: {counted(len(left), 'bag')} to go."
-        return {"text": text, "answers": {"stop": "Leave the rest as they are"}}
-    return None
-
-
-def _order(data: Dataset, predictions: Predictions | None) -> str:
+def _order(data: Dataset, predictions: Predictions | None, has_earlier_bags: bool) -> str:
     options = {COVERING: "Varied bags first"}
+    if has_earlier_bags:
+        options[_AGAIN] = "Bags from before the newest label"
+    elif address.text("queue") == _AGAIN:  # or the next new label would take away the bag on show
+        address.correct({"queue": None})
     if predictions:
         titles = zip(data.named_labels, data.shown_labels, strict=False)
         options[UNCERTAIN] = "Least certain first"
         options |= {name: f"Most certain for {title}" for name, title in titles}
-    return controls.select(
-        "Order", "queue", options, width=230, disabled=not predictions, **controls.UNTITLED
-    )
+    return controls.select("Order", "queue", options, width=260, **controls.UNTITLED)
 
 
 def _renamer(data: Dataset) -> None:
@@ -188,22 +175,16 @@ def _act(action: dict[str, Any], desk: _Desk) -> None:
             decisions.add(about | {"add": name}, _DESK)
         case {"skip": str(bag_id)}:
             decisions.add(about | {"skip": bag_id}, _DESK)
-        case {"again": "show" | "not" | "stop" as answer}:
-            if answer != "not":
-                desk.restarts += 1
-            decisions.add(about | {"again": answer}, "question")
         case {"label": list(names), "bags": list(bags), "renames": int(seen)}:
             # Another tab may have renamed labels since this one was drawn.
             renames = [decision["rename"] for decision in decisions.made() if "rename" in decision]
             for old, new in renames[seen:]:
                 names = [new if name == old else name for name in names]
-            desk.decided.update(bags)
             given = {str(bag_id): list(map(str, names)) for bag_id in bags}
             decisions.add({**about, "label": given}, _DESK)
         case {"undo": True} if last := decisions.last_on(_DESK):
             taken = {last["skip"]: None} if "skip" in last else last.get("label", {})
             desk.restarts, desk.undone = desk.restarts + 1, dict(list(taken.items())[:1])
-            desk.decided.difference_update(taken)
             decisions.undo(last, **about)
 
 

@@ -59,7 +59,7 @@ def refit(request: PredictRequest, data: Dataset) -> None:
         try:
             for job in work.ask("learning", [task], can_sample=False, waits=False):
                 fits.under_way = job
-                if work.is_finished(job):
+                if work.is_finished(job) and job.future.result() is not fits.last:
                     address.rerun()
         except MIMLError as error:  # Labelling must go on, since more labels may be the cure.
             display.caption(f"No model yet. {error}")

@@ -27,11 +27,8 @@ def choose(data: Dataset) -> str:
     if data.n_unlabelled:
         options[UNLABELLED] = f"This set's {counted(data.n_unlabelled, 'unlabelled bag')}"
     options[TRIAL] = "A trial on labelled bags"
-    titles = sets.own_titles()
-    for key, stored in session.store().sets().items():
-        if key != selection.current().name:
-            title = titles.get(key, stored.name).removesuffix(" (yours)")
-            options[key] = f"{title}: {counted(stored.n_bags, 'bag')}"
+    options |= sets.own_titles()
+    options.pop(selection.current().name, None)
     options[FILES] = "New files…"
     source = controls.select("Bags to label", "new", options, resets=["page", "row"], width=250)
     look = "primary" if source == TRIAL else "secondary"
