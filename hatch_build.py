@@ -1,12 +1,12 @@
 """Compiles the distance kernel at install. Without a compiler, NumPy does its work."""
 
 import runpy
-import sysconfig
 from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import platform_tags
 
 
 class KernelHook(BuildHookInterface):
@@ -18,5 +18,6 @@ class KernelHook(BuildHookInterface):
             self.app.display_warning(f"The kernel is not compiled, so NumPy is used: {error}")
             return
         build_data["artifacts"].append(library.relative_to(self.root).as_posix())
-        machine = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        # The library is for this machine alone, so it is tagged as pip names this machine.
+        machine = next(tag for tag in platform_tags() if not tag.startswith(("many", "musl")))
         build_data.update(pure_python=False, tag=f"py3-none-{machine}")

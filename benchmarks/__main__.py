@@ -6,19 +6,19 @@ import sys
 from benchmarks.browser import browser
 from benchmarks.classroom import classroom
 from benchmarks.encoders import encoders
-from benchmarks.library import algorithms, distances
+from benchmarks.library import compilers, maxsim, papers, wide_bags
 from benchmarks.reading import reading
-from benchmarks.scale import audit, largest, scale, summaries
+from benchmarks.scale import learning, memory
 from benchmarks.stopping import stopping
 
 _ALL = (
-    distances,
-    algorithms,
+    wide_bags,
+    maxsim,
+    memory,
+    learning,
+    compilers,
+    papers,
     encoders,
-    scale,
-    audit,
-    largest,
-    summaries,
     reading,
     browser,
     stopping,

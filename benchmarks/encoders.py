@@ -1,4 +1,4 @@
-"""The pretrained models, beside the same models in PyTorch if that is installed."""
+"""The pretrained models beside the same models in PyTorch, if that is installed."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -57,14 +57,11 @@ def _torch_on_texts(data: Dataset) -> float:
 
 
 def encoders() -> Iterator[Figure]:
+    if not find_spec("transformers"):
+        return
     photos = load_dataset("scene-repaired").sample(_BAGS)
     texts = rebag(load_dataset("reuters").sample(_BAGS), "tfidf")
-    each = _ours(photos, "dinov2-regions") / _BAGS
-    yield Figure("`dinov2-regions`: a photo", each, "s", at_most=0.11)
-    if find_spec("transformers"):
-        for name, data, peer in (
-            ("dinov2", photos, _torch_on_photos),
-            ("minilm", texts, _torch_on_texts),
-        ):
-            ratio = _ours(data, name) / peer(data)
-            yield Figure(f"`{name}`: time over PyTorch's, in batches", ratio, "×", at_most=1.2)
+    peers = ("dinov2", photos, _torch_on_photos), ("minilm", texts, _torch_on_texts)
+    for name, data, peer in peers:
+        ratio = _ours(data, name) / peer(data)
+        yield Figure(f"`{name}`: time over PyTorch's, in batches", ratio, "×", at_most=1.2)

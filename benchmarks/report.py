@@ -23,6 +23,11 @@ def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return median(seconds(work) for _ in range(repeats))
 
 
+def time_over(work: Callable[[], object], floor: Callable[[], object], repeats: int = 3) -> float:
+    """Divide two times. They take turns, so that a slow spell of the machine falls on both."""
+    return median(seconds(work) / seconds(floor) for _ in range(repeats))
+
+
 def peak_gigabytes() -> float:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / (2**30 if sys.platform == "darwin" else 2**20)

@@ -1,6 +1,6 @@
 """Bags and label matrices: their types, and the checks made on the way in."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,9 +11,10 @@ Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 Bags = Sequence[Floats]
+"""Bags that came in single precision stay in it, although their type does not say so."""
 
 # Squared distances, summed over features and instances, must not overflow.
-LARGEST_VALUE = 1e100
+LARGEST_VALUE = np.float64(1e100)
 TOO_LARGE = (
     f"which is too large: past ±{LARGEST_VALUE:g}, distances overflow. Correct it if it is a slip "
     "or stands for a missing value. Otherwise rescale that feature, say by taking its logarithm."
@@ -21,7 +22,7 @@ TOO_LARGE = (
 
 
 class CheckedBags(tuple[Floats, ...]):
-    """Bags known to be finite, non-empty float64 arrays of one width."""
+    """Bags known to be finite, non-empty float64 or float32 arrays of one width."""
 
     __slots__ = ()
 
@@ -37,7 +38,8 @@ def as_bags(bags: Iterable[ArrayLike], ids: Sequence[str] | None = None) -> Chec
     arrays: list[Floats] = []
     for index, bag in enumerate(bags):
         try:
-            array = np.asarray(bag, float)
+            array = np.asarray(bag)
+            array = array.astype("f4" if array.dtype.char in "ef" else float, copy=False)
         except (TypeError, ValueError) as error:
             raise error_in(index, " is not a rectangular table of numbers.") from error
         if array.size == 0:
@@ -125,6 +127,15 @@ def in_stacks(bags: Bags, values_per_stack: int = 100_000) -> Iterator[tuple[sli
         if n_values >= values_per_stack or end == len(bags):
             yield slice(start, end), np.concatenate(bags[start:end])
             start, n_values = end, 0
+
+
+def map_instances(function: Callable[[Floats], Floats], bags: Bags) -> CheckedBags:
+    """Apply a function to stacked instances in double precision, and keep the bags' own."""
+    mapped = []
+    for run, instances in in_stacks(bags):
+        values = function(instances.astype(float)).astype(instances.dtype, copy=False)
+        mapped += unstack(values, bag_sizes(bags[run]))
+    return CheckedBags(mapped)
 
 
 def take(bags: Bags, indices: ArrayLike) -> CheckedBags:

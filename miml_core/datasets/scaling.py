@@ -1,7 +1,6 @@
 """Feature scaling. It sees no labels and is applied once to a whole set."""
 
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 
@@ -12,9 +11,8 @@ from miml_core.datasets.bags import (
     CheckedBags,
     Floats,
     as_bags,
-    bag_sizes,
     in_stacks,
-    unstack,
+    map_instances,
 )
 from miml_core.datasets.choices import SCALINGS
 
@@ -42,12 +40,8 @@ class Scaler:
         require_choice("scaling", scaling, SCALINGS)
         if scaling == "unit":
             return cls(unit_length=True)
-        from sklearn.preprocessing import MinMaxScaler, StandardScaler
-
-        ranges = MinMaxScaler()
-        for _, instances in in_stacks(bags, _VALUES_AT_ONCE):
-            ranges.partial_fit(instances)
-        low, extent = ranges.data_min_, ranges.data_range_
+        ends = np.vstack([(stack.min(axis=0), stack.max(axis=0)) for _, stack in in_stacks(bags)])
+        low, extent = ends.min(axis=0).astype(float), np.ptp(ends.astype(float), axis=0)
         if scaling == "none":
             if 0 < extent.max() < _LEAST_EXTENT:
                 raise MIMLError(
@@ -60,6 +54,8 @@ class Scaler:
         varies = ~noise & (extent > 0)
         if scaling == "minmax":
             return cls(low, np.where(varies, extent, 1), noise=noise)
+        from sklearn.preprocessing import StandardScaler
+
         moments, unit = StandardScaler(), power_of_two(extent)
         for _, instances in in_stacks(bags, _VALUES_AT_ONCE):
             moments.partial_fit(instances / unit)
@@ -69,23 +65,20 @@ class Scaler:
 
     def transform(self, bags: Bags) -> CheckedBags:
         """Return scaled copies of the bags."""
-        instances = np.concatenate(bags, dtype=float)
+        return map_instances(self._scaled, bags)
+
+    def _scaled(self, instances: Floats) -> Floats:
         instances -= self.offset
         instances /= self.spread
         instances[:, np.flatnonzero(self.noise)] = 0
-        if self.unit_length:
-            for part in np.array_split(instances, ceil(instances.size / _VALUES_AT_ONCE)):
-                normalize(part)
-        return CheckedBags(unstack(instances, bag_sizes(bags)))
+        return unit_length(instances) if self.unit_length else instances
 
 
-def normalize(instances: Floats) -> Bools:
-    """Bring instances to length 1 in place, and mark in a column those that are all zeros."""
-    instances /= power_of_two(abs(instances).max(axis=1, keepdims=True))
+def unit_length(instances: Floats) -> Floats:
+    """Bring instances to length 1, except those that are all zeros."""
+    instances = instances / power_of_two(abs(instances).max(axis=1, keepdims=True))
     lengths = np.linalg.norm(instances, axis=1, keepdims=True)
-    is_zero = lengths == 0
-    instances /= lengths + is_zero
-    return is_zero
+    return instances / np.where(lengths > 0, lengths, 1)
 
 
 def power_of_two(sizes: Floats) -> Floats:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from miml_core._runtime.progress import steps
-from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_sizes, unstack
+from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_sizes, map_instances
 
 if TYPE_CHECKING:
     from sklearn.decomposition import PCA
 
 _ROUNDS = 5
+_LARGE_BAG, _TRIAL_INSTANCES = 32, 16
 _ROUNDING = 1e-12  # of the largest squared norm
 
 
@@ -23,7 +24,7 @@ def representatives(bag: Floats, most: int) -> Indices:
     """
     if not 0 < most < len(bag):
         return np.arange(len(bag))
-    points = bag - bag.mean(axis=0)
+    points = bag - bag.mean(axis=0, dtype=float)
     points /= np.abs(points).max() or 1.0
     norms = np.einsum("ij,ij->i", points, points)
 
@@ -60,7 +61,7 @@ class Projection:
             return cls()
         from sklearn.decomposition import PCA
 
-        instances = np.concatenate(bags)
+        instances = np.concatenate(bags, dtype=float)
         if not np.ptp(instances, axis=0).any():
             return cls()
         return cls(PCA(min(dimensions, len(instances)), random_state=0).fit(instances))
@@ -69,11 +70,19 @@ class Projection:
         """Return the projected bags."""
         if self.pca is None:
             return bags
-        return CheckedBags(unstack(self.pca.transform(np.concatenate(bags)), bag_sizes(bags)))
+        return map_instances(self.pca.transform, bags)
 
     def of_features(self, weights: Floats) -> Floats:
         """Turn a linear map of the projected instances into the same map of the features."""
         return weights if self.pca is None else self.pca.components_.T @ weights
+
+
+def trial_summary(bags: Bags) -> int:
+    """Say how many instances a bag keeps while settings are only tried out; 0 means all.
+
+    The work grows with the square of the bags' sizes, and a trial repeats it many times.
+    """
+    return _TRIAL_INSTANCES if bag_sizes(bags).mean() > _LARGE_BAG else 0
 
 
 def summarized(
@@ -87,5 +96,7 @@ def summarized(
     for bag in steps(bags, "Summarizing the bags"):
         [scaled] = scale([bag])
         places.append(representatives(scaled, most))
-        kept.append(scaled[places[-1]])
+        # One instance cannot stand for a bag, and would make the bag look far better than a
+        # pooled vector. So a summary of one is the mean, and its place the most typical instance.
+        kept.append(scaled.mean(axis=0, keepdims=True) if most == 1 else scaled[places[-1]])
     return CheckedBags(kept), places

@@ -17,6 +17,7 @@ from miml_core.datasets.bags import Indices
 from miml_core.datasets.choices import QUICK_GENERATORS
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import indivisible_units
+from miml_core.datasets.summarizing import trial_summary
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Algorithm, Entry, make_entry
 from miml_core.evaluation.experiment import Experiment, Overrides
@@ -174,7 +175,9 @@ def _trial(experiment: Experiment) -> tuple[Experiment, Indices]:
     data, fold_of_bag = experiment.data.subset(bags), fold_of_bag[bags]
     tested = (np.isin(fold_of_bag, two) for two in combinations_with_replacement(range(n_folds), 2))
     splits = [(~is_tested, is_tested) for is_tested in tested]
-    return experiment.changed(data=data, folds=splits, split=None, groups=None), fold_of_bag
+    most = experiment.settings.summarize or trial_summary(data.bags)
+    trial = experiment.changed(data=data, folds=splits, split=None, groups=None, summarize=most)
+    return trial, fold_of_bag
 
 
 def _inner_precisions(

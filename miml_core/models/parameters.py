@@ -11,10 +11,12 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache
 from math import inf, isfinite
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core.datasets.choices import OFFERED_DISTANCES
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -378,6 +380,12 @@ class Positive(Number):
         if not (self._is_word(value) or (is_finite and 0 < value <= self.most)):
             bound = f" and at most {self.most:g}" if isfinite(self.most) else ""
             raise self._refusal(f"a number above 0{bound}", value)
+
+
+@dataclass_transform(eq_default=False)
+def estimator_fields(estimator: type[T]) -> type[T]:
+    """Give an estimator the `__init__` that scikit-learn asks for, which only stores its fields."""
+    return dataclass(estimator, eq=False, repr=False)
 
 
 @cache

@@ -21,12 +21,12 @@ from miml_core._runtime.timing import fetch
 from miml_core.datasets.bags import Bags, Floats, Indices, take
 from miml_core.neighbors.distances import Distance, as_distance, bag_distances
 from miml_core.neighbors.distances.faults import naming
-from miml_core.neighbors.screening import quickest_nearest_others
 from miml_core.neighbors.search import (
     Nearest,
     Shortlist,
     blocks,
     nearest_among,
+    nearest_others,
     rounded,
 )
 from miml_core.neighbors.sharing import SharedBags, distances_key, is_shared
@@ -138,7 +138,7 @@ class NeighborSearch:
             )
         else:
             with naming(bags, "training bag"):
-                self._among_training = quickest_nearest_others(bags, depth, kind)
+                self._among_training = nearest_others(bags, depth, kind)
 
     def training_graph(self) -> NeighborGraph:
         """Find the neighbors of the training bags, each of which is left out of its own."""

@@ -5,11 +5,9 @@ bits. So distances that agree to about nine digits are equal, whatever rounding 
 came from caused, and equal distances go to the lower index.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +24,6 @@ _INDEX_MASK = 2**22 - 1
 _NOBODY = np.iinfo(np.int64).max
 
 Keys = NDArray[np.int64]
-BlockDistances = Callable[[Bags, Bags], Floats]
 
 
 @dataclass(frozen=True)
@@ -52,10 +49,10 @@ class Shortlist:
 
     def __init__(self, n_queries: int, k: int, excluded: Indices | None = None) -> None:
         self._keys: Keys = np.full((n_queries, k), _NOBODY)
-        self._excluded, self._lock = excluded, Lock()
+        self._excluded = np.full(n_queries, -1) if excluded is None else excluded
 
     def offer(self, distances: Floats, first_row: int = 0, first_column: int = 0) -> None:
-        """Take in a block of the (queries, candidates) distances, from any thread."""
+        """Take in a block of the (queries, candidates) distances."""
         k = self._keys.shape[1]
         is_first = (self._keys[first_row, -1:] == _NOBODY).any()
         step = _FIRST_ROWS_AT_ONCE if is_first else _ROWS_AT_ONCE
@@ -67,16 +64,10 @@ class Shortlist:
                 block = np.take_along_axis(block, columns, 1)
             keys = rounded(block).view(np.int64)
             keys |= columns + first_column
-            is_excluded = (
-                False
-                if self._excluded is None
-                else columns == self._excluded[rows, None] - first_column
-            )
-            keys[np.broadcast_to(is_excluded | (columns < 0), keys.shape)] = _NOBODY
-            with self._lock:
-                merged = np.hstack([self._keys[rows], keys])
-                merged.partition(k - 1, axis=1)
-                self._keys[rows] = merged[:, :k]
+            keys[(columns == self._excluded[rows, None] - first_column) | (columns < 0)] = _NOBODY
+            merged = np.hstack([self._keys[rows], keys])
+            merged.partition(k - 1, axis=1)
+            self._keys[rows] = merged[:, :k]
 
     def _candidate_columns(self, distances: Floats, rows: slice) -> Indices:
         """List all columns or, once the lists are full, those that could enter each row's list.
@@ -86,7 +77,7 @@ class Shortlist:
         worst = self._keys[rows, -1]
         if (worst == _NOBODY).any():
             return np.arange(distances.shape[1])
-        reach = (worst.view(np.float64) * (1 + 1e-6)).astype(distances.dtype)
+        reach = worst.view(np.float64) * (1 + 1e-6)
         row, column = np.divmod(np.flatnonzero(distances <= reach[:, None]), distances.shape[1])
         counts = np.bincount(row, minlength=len(distances))
         columns = np.full((len(distances), max(1, counts.max())), -1)
@@ -104,18 +95,13 @@ def blocks(bags: Bags) -> list[tuple[int, CheckedBags]]:
     return [(start, CheckedBags(bags[start : start + BLOCK_BAGS])) for start in starts]
 
 
-def nearest_others(
-    bags: Bags, k: int, kind: Distance, measure: BlockDistances | None = None, width: int = 1
-) -> Nearest:
-    """Find each bag's k nearest among the others.
-
-    `measure` replaces the exact distances between two blocks, and `width` blocks run at once.
-    """
+def nearest_others(bags: Bags, k: int, kind: Distance) -> Nearest:
+    """Find each bag's k nearest among the others."""
     shortlist = Shortlist(len(bags), k, np.arange(len(bags)))
     is_symmetric = as_distance(kind).symmetric
 
     def offer(row: int, first: Bags, column: int, second: Bags) -> None:
-        distances = measure(first, second) if measure else bag_distances(first, second, kind)
+        distances = bag_distances(first, second, kind)
         shortlist.offer(distances, row, column)
         if is_symmetric and row != column:
             shortlist.offer(distances.T, column, row)
@@ -125,7 +111,7 @@ def nearest_others(
         if row <= column or not is_symmetric:
             tasks.append(partial(offer, row, first, column, second))
             sizes.append(len(first) * len(second) / (2 if is_symmetric and row == column else 1))
-    in_threads(tasks, "Measuring distances", sizes, width)
+    in_threads(tasks, "Measuring distances", sizes, width=1)
     return shortlist.result()
 
 

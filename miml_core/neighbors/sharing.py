@@ -24,8 +24,7 @@ from miml_core._runtime.workspace import Workspace, active_workspace
 from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, take
 from miml_core.neighbors.distances import Distance, as_distance, as_setting, bag_distances
 from miml_core.neighbors.distances.faults import naming
-from miml_core.neighbors.screening import quickest_nearest_others
-from miml_core.neighbors.search import Nearest, Shortlist
+from miml_core.neighbors.search import Nearest, Shortlist, nearest_others
 
 T = TypeVar("T")
 MOST_BAGS_IN_A_MATRIX = 5000
@@ -91,7 +90,7 @@ class BagSpace:
         A list is nearly always long enough to hold k bags of any `n_training` training bags.
         """
         depth = self._depth(max(k, _USUAL_MOST_NEIGHBORS), n_training / len(self.bags))
-        search = partial(timed, lambda: quickest_nearest_others(self.bags, depth, kind))
+        search = partial(timed, lambda: nearest_others(self.bags, depth, kind))
 
         def compute() -> tuple[Nearest, float]:
             if self.keeps_matrix:

@@ -3,11 +3,12 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
-from miml_core import MIMLError, SetKernelRidge, evaluate
+from miml_core import Calibrated, MIMLError, SetKernelRidge, evaluate
 from miml_core._runtime.timing import Stopwatch
 from miml_core._runtime.workspace import Workspace
 from miml_core.models.classifiers import set_kernel_ridge
 from miml_core.neighbors import set_kernels as module
+from miml_core.neighbors import tiles
 from miml_core.neighbors.set_kernels import set_kernels
 from miml_core.neighbors.sharing import BagSpace
 from tests.brute_force import CASES, awkward_bags, learnable
@@ -38,15 +39,32 @@ def shared_scores(bags, workspace=None, train=range(60)):
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("block", [5, 320])
+@pytest.mark.parametrize("block", [5, 10**6])
 def test_the_kernel_is_the_normalized_mean_over_instance_pairs(case, block, monkeypatch):
-    monkeypatch.setattr(module, "_BLOCK_INSTANCES", block)
+    monkeypatch.setattr(tiles, "_BLOCK_VALUES", block)
     a, b = awkward_bags(case, 15), awkward_bags(case, 9, seed=1)
     for other in (a, b):
         expected = [kernel(a, other, gamma) for gamma in (0.1, 0.2, 0.4)]
         np.testing.assert_allclose(
             set_kernels(a, other, np.array([0.1, 0.2, 0.4])), expected, atol=1e-12
         )
+
+
+def test_wide_bags_in_single_precision_give_the_kernel_to_five_digits():
+    bags = list(np.random.default_rng(0).normal(3, 1, (12, 4, 70)).astype(np.float32))
+    gammas = 2.0 ** np.arange(-9, -3)
+    expected = [kernel(bags, bags, gamma) for gamma in gammas]
+    np.testing.assert_allclose(set_kernels(bags, bags, gammas), expected, atol=1e-5)
+
+
+def test_calibration_takes_the_left_out_scores_unless_folds_are_grouped(monkeypatch):
+    fits, fit = [], SetKernelRidge._fit
+    monkeypatch.setattr(SetKernelRidge, "_fit", lambda *given: fits.append(fit(*given)))
+    model = Calibrated(SetKernelRidge()).fit(TRAIN, KNOWN)
+    assert len(fits) == 1 and model.beats_prior_
+    assert model.predict_proba(TEST).mean() == pytest.approx(TRUTH.mean(), abs=0.05)
+    Calibrated(SetKernelRidge(), folds=2, split="grouped").fit(TRAIN, KNOWN, np.arange(60) // 5)
+    assert len(fits) == 4
 
 
 def test_scores_are_kernel_ridge_regression_on_centered_targets():

@@ -9,6 +9,7 @@ from miml_core import (
     Dataset,
     MIMLError,
     MIMLkNN,
+    bag_distances,
     compare,
     instance_scores,
     predict,
@@ -20,7 +21,7 @@ from miml_core import (
 from miml_core.cli import main
 from miml_core.evaluation import Experiment
 from miml_core.explain import SideBySide
-from tests.brute_force import learnable
+from tests.brute_force import awkward_bags, learnable
 
 
 def padded(count=60):
@@ -40,7 +41,8 @@ def test_a_summary_is_a_few_of_the_bags_own_instances(seed, size, most, has_twin
     kept = summarizer.kept(bag)
     assert 1 <= len(kept) <= most and (np.diff(kept) > 0).all()
     assert len(kept) == min(size, most) or has_twins
-    np.testing.assert_array_equal(summarizer.transform([bag])[0], bag[kept])
+    expected = bag.mean(axis=0, keepdims=True) if most == 1 else bag[kept]
+    np.testing.assert_array_equal(summarizer.transform([bag])[0], expected)
 
 
 @given(st.integers(0, 10**6), st.integers(2, 12), st.integers(1, 6))
@@ -105,3 +107,9 @@ def test_explanations_point_at_the_sets_own_instances(dimensions):
         assert side.feature_shares((bag, other), matching.pairs()[0]).sum() == pytest.approx(1)
     model = make_pipeline(BagSummarizer(4), MIMLkNN()).fit(data.bags, data.labels)
     assert instance_scores(model, data.bags[0]).shape == (len(data.bags[0]), 3)
+
+
+def test_a_summary_of_one_is_the_pooled_vector():
+    bags = awkward_bags("ragged")
+    pooled = BagSummarizer(1).fit_transform(bags)
+    np.testing.assert_allclose(bag_distances(pooled), bag_distances(bags, kind="mean"))

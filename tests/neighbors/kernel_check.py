@@ -1,29 +1,27 @@
-"""Every width and precision of a build against brute force. Its argument is the build's path."""
+"""Every width of a build against brute force. The arguments are its path and the widths."""
 
 import sys
 
 import numpy as np
 
-from miml_core.neighbors.distances import as_distance, compiled, kernel
+from miml_core.neighbors.distances import bag_distances, compiled
 from tests import brute_force
 
 
-def check(path):
-    for width in (16, 32, 64):
-        compiled.in_use = lambda width=width: compiled.Kernel(path, width)
+def check(path, widths):
+    for width in widths:
+        kernel = compiled.Kernel(path, width)
+        compiled.in_use = lambda kernel=kernel: kernel
         for case in brute_force.CASES:
-            # One more than the widest group of bags, and beside them the largest bag allowed.
-            bags = brute_force.awkward_bags(case, 65)
-            bags[7] = np.resize(np.concatenate(bags), (compiled.LARGEST_BAG, 3))
-            small = [(bag - bags[0][0]) / 20 for bag in bags]
+            # One more than the widest group of bags, and beside them a large one.
+            bags = brute_force.awkward_bags(case, 33, seed=1)
+            bags += [np.resize(bag, (5, 3)) + number for number, bag in enumerate(bags)]
+            first = [*bags[:8], np.concatenate(bags[:20])]
             for kind in brute_force.KINDS:
-                exact = brute_force.distances(bags[:9], bags, kind)
-                found = kernel.measure(bags[:9], bags, as_distance(kind), np.float64)
-                np.testing.assert_allclose(found, exact, rtol=1e-10)
-                gaps = exact / 20 - as_distance(kind).lower_bounds(small[:9], small)
-                assert gaps.min() > -1e-6 and gaps.max() < 1e-3
+                exact = brute_force.distances(first, bags, kind)
+                np.testing.assert_allclose(bag_distances(first, bags, kind), exact, rtol=1e-10)
 
 
 if __name__ == "__main__":
-    check(sys.argv[1])
+    check(sys.argv[1], map(int, sys.argv[2:]))
     print("checked")

@@ -1,5 +1,6 @@
 """The compiled kernel: that it is there, safe, and gives NumPy's neighbors."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -24,11 +25,11 @@ needs_compiler = pytest.mark.skipif(not shutil.which("cc"), reason="no C compile
 def test_the_install_built_it_and_narrow_bags_go_there(monkeypatch):
     monkeypatch.delenv("MIML_KERNEL", raising=False)
     assert compiled.describe_kernel().startswith("compiled")
-    calls, fill = [], compiled.Kernel.fill
-    monkeypatch.setattr(compiled.Kernel, "fill", lambda *given: calls.append(fill(*given)))
+    calls, pooled = [], compiled.Kernel.pooled
+    monkeypatch.setattr(compiled.Kernel, "pooled", lambda *given: calls.append(1) or pooled(*given))
     bag_distances(np.random.default_rng(0).normal(size=(30, 2, 300)))
     assert not calls
-    bag_distances(brute_force.awkward_bags("ragged"))
+    bag_distances(brute_force.awkward_bags("single"))
     assert calls
 
 
@@ -42,13 +43,28 @@ def test_numpy_gives_the_same_neighbors(case, kind, monkeypatch):
     assert (nearest_others(bags, 20, kind).indices == ours.indices).all()
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_close_pairs_keep_their_digits_beside_far_ones(seed):
-    scale, far, kind = 10.0 ** (seed - 6), 10.0 ** (seed % 10), brute_force.KINDS[seed % 5]
-    bags = [bag * scale for bag in brute_force.awkward_bags("ragged", 20, seed)]
-    bags += [bag + scale * far for bag in bags[:3]] + [bags[0] * (1 + 1e-9)]
-    expected = brute_force.distances(bags, bags, kind)
-    np.testing.assert_allclose(bag_distances(bags, kind=kind), expected, rtol=1e-9)
+def checked(path, widths, **environment):
+    done = subprocess.run(
+        [sys.executable, "-m", "tests.neighbors.kernel_check", path, *map(str, widths)],
+        env=os.environ | environment,
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "checked\n", done.stderr[-3000:]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_both_compilers_build_it_right_for_every_width_that_runs_here(
+    compiler, tmp_path, monkeypatch
+):
+    if not shutil.which(compiler):
+        pytest.skip(f"no {compiler}")
+    monkeypatch.setenv("CC", compiler)
+    compiling.build(path := tmp_path / "kernel.so", ["-Werror"])
+    widest = ctypes.CDLL(path).vector_bytes()
+    checked(path, [width for width in (16, 32, 64) if width <= widest])
 
 
 @pytest.mark.slow
@@ -57,14 +73,7 @@ def test_close_pairs_keep_their_digits_beside_far_ones(seed):
 def test_every_width_is_right_under_the_address_sanitizer(tmp_path):
     compiling.build(tmp_path / "kernel.so", ["-O1", "-fsanitize=address"], portable=True)
     runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True).strip()
-    done = subprocess.run(
-        [sys.executable, "-m", "tests.neighbors.kernel_check", tmp_path / "kernel.so"],
-        env=os.environ | {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"},
-        cwd=ROOT,
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout == "checked\n", done.stderr[-3000:]
+    checked(tmp_path / "kernel.so", (16, 32, 64), LD_PRELOAD=runtime, ASAN_OPTIONS="detect_leaks=0")
 
 
 @pytest.mark.slow

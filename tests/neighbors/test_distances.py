@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from miml_core import MIMLError, bag_distances, scale_bags
-from miml_core.neighbors.distances import kernel
+from miml_core import Dataset, MIMLError, MIMLMetricLearner, bag_distances, scale_bags
+from miml_core.neighbors import tiles
 from tests import brute_force
-from tests.brute_force import ALL_KINDS, CASES, KINDS, awkward_bags
+from tests.brute_force import ALL_KINDS, CASES, KINDS, awkward_bags, some_labels
 
 
 @pytest.fixture(params=["compiled", "compiled in threads", "numpy", "numpy in threads"])
@@ -17,16 +17,13 @@ def tiling(request, monkeypatch):
     monkeypatch.setenv("MIML_KERNEL", request.param.split()[0])
     if "threads" in request.param:
         for name, value in {
-            "_COMPILED_ROW_INSTANCES": 9,
-            "_COMPILED_COLUMN_VALUES": 150,
             "_ROW_INSTANCES": 9,
-            "_COLUMN_INSTANCES": 16,
+            "_COLUMN_BYTES": 160,
             "_BLOCK_VALUES": 40,
-            "_PANEL_VALUES": 100,
-            "_SLOT_BY_SLOT_FROM_BAGS": 3,
+            "_PANEL_VALUES": 150,
             "_THREADED_FROM_PAIRS": 0,
         }.items():
-            monkeypatch.setattr(kernel, name, value)
+            monkeypatch.setattr(tiles, name, value)
 
 
 @pytest.mark.parametrize("kind", ALL_KINDS)
@@ -43,9 +40,48 @@ def test_equals_the_definition(case, kind, tiling):
 @given(st.integers(0, 10**6), st.sampled_from(KINDS), st.integers(-6, 6), st.integers(0, 9))
 def test_close_pairs_keep_their_digits_beside_far_ones(seed, kind, scale, far):
     bags = [bag * 10.0**scale for bag in awkward_bags("ragged", 8, seed)]
+    bags = [bag[:2] for bag in bags] if seed % 2 else bags  # many of a size suit the C kernel
     bags += [bag + 10.0 ** (scale + far) for bag in bags[:3]] + [bags[0] * (1 + 1e-9)]
     expected = brute_force.distances(bags, bags, kind)
     np.testing.assert_allclose(bag_distances(bags, kind=kind), expected, rtol=1e-9)
+
+
+def wide_bags(count=24):
+    """Single precision, off the origin, with a copy and a near copy of the first bag."""
+    random = np.random.default_rng(0)
+    bags = [5 + random.normal(size=(size, 70)) for size in random.integers(1, 5, count)]
+    return [bag.astype(np.float32) for bag in (*bags, bags[0], bags[0] + 1e-3)]
+
+
+@pytest.mark.parametrize("kind", ALL_KINDS)
+def test_single_precision_keeps_five_digits_and_those_of_close_pairs(kind, tiling):
+    bags = wide_bags()
+    found, expected = bag_distances(bags, kind=kind), brute_force.distances(bags, bags, kind)
+    # Angles are taken between instances that were rounded again at length 1.
+    np.testing.assert_allclose(found, expected, 1e-5, 1e-11 if kind in ALL_KINDS[5:] else 0)
+    assert found.dtype == np.float64 and (found[0] == found[-2]).all()
+
+
+def test_single_precision_stays_from_the_set_to_the_product(monkeypatch):
+    bags, seen, squares = wide_bags(), set(), tiles.Tile.squares
+    monkeypatch.setattr(
+        tiles.Tile,
+        "squares",
+        lambda left, right: seen.add(left.factor.dtype.name) or squares(left, right),
+    )
+    data = Dataset(bags, some_labels(len(bags)))
+    assert data.bags[0] is bags[0]
+    scaled = scale_bags(data.bags, "cosine")
+    bag_distances(MIMLMetricLearner("all", ridge=1).fit_transform(scaled, data.labels))
+    bag_distances(scaled, kind="maxsim")
+    assert seen == {"float32"}
+
+
+@pytest.mark.parametrize("size", [1e-30, 1e30])
+def test_single_precision_is_left_where_its_squares_would_not_fit(size):
+    bags = [bag * np.float32(size) for bag in wide_bags(5)]
+    expected = brute_force.distances(bags, bags, "average")
+    np.testing.assert_allclose(bag_distances(bags), expected, rtol=1e-9)
 
 
 def test_symmetry_and_duplicates_are_exact(tiling):
@@ -78,6 +114,7 @@ def test_huge_bags_are_never_held_whole():
         ([np.zeros((0, 2))], "Bag 0 is empty"),
         ([[[1, 2]], [[1, 2, 3]]], "Bag 1 has 3 features, but the first bag has 2"),
         ([[[1, np.nan]]], "instance 1, feature 2 is missing"),
+        (np.float32([[[np.inf]]]), "feature 1 is infinite"),
         ([[1, 2]], r"shape \(2,\)"),
         ([[["a"]]], "not a rectangular table of numbers"),
     ],

@@ -12,7 +12,7 @@ from miml_core.datasets.bags import Bools, Floats, Indices
 from miml_core.models.base import signed
 from miml_core.models.ranking import label_ranking_precision
 
-_COLUMNS_AT_ONCE = 500
+_COLUMNS_AT_ONCE = 64, 500
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def best_ridge_fit(
     """
     units = np.arange(len(kernel)) if units is None else units
     copied = np.flatnonzero(np.bincount(units)[units] > 1)
-    targets = signed(labels)
+    is_copy, targets = np.arange(len(kernel))[:, None] == copied, signed(labels)
     offsets = targets.mean(axis=0)
     centered = targets - offsets
     right_sides = np.column_stack([centered, np.ones(len(kernel))])
@@ -53,7 +53,7 @@ def best_ridge_fit(
         # Leaving a bag out also moves the mean that the targets are centered on.
         recentering = solved[:, -1:] * centered / (len(kernel) - 1)
         errors = (weights + recentering) / _diagonal_of_inverse(lower)[:, None]
-        columns = solve_triangular(lower, np.arange(len(kernel))[:, None] == copied, lower=True)
+        columns = solve_triangular(lower, is_copy, lower=True, check_finite=False)
         for unit in np.unique(units[copied]):
             members, block = units == unit, columns[:, units[copied] == unit]
             shift = centered[members].sum(axis=0) / max(1, (~members).sum())
@@ -80,13 +80,14 @@ def _cholesky(ridged: Floats, ridge: float) -> Floats:
 def _diagonal_of_inverse(lower: Floats) -> Floats:
     """Compute the diagonal of a matrix's inverse from its Cholesky factor.
 
-    This takes some columns at a time, since SciPy holds the interpreter's lock while it solves.
+    Taking some columns at a time skips the zeros above them. It also lets other threads run, since
+    SciPy holds the interpreter's lock while it solves.
     """
-    parts = []
-    for start in range(0, len(lower), _COLUMNS_AT_ONCE):
+    parts, step = [], np.clip(len(lower) // 8, *_COLUMNS_AT_ONCE)
+    for start in range(0, len(lower), step):
         check()
         rest = lower[start:, start:]
-        identity = np.eye(len(rest), min(len(rest), _COLUMNS_AT_ONCE), order="F")
+        identity = np.eye(len(rest), min(len(rest), step), order="F")
         columns = solve_triangular(rest, identity, lower=True, overwrite_b=True, check_finite=False)
         parts.append(np.einsum("ij,ij->j", columns, columns))
     return np.concatenate(parts)

@@ -37,12 +37,17 @@ class Assignment:
 
 
 class CenterProblem:
-    """Training bags in the form that the steps need. Every label must have a bag."""
+    """Training bags in the form that the steps need. Every label must have a bag.
+
+    The steps measure under the map `weights`, which starts as the identity.
+    """
 
     def __init__(self, bags: Bags, labels: Bools) -> None:
-        instances, sizes = np.concatenate(bags), bag_sizes(bags)
+        instances, sizes = np.concatenate(bags, dtype=float), bag_sizes(bags)
         self.mean = instances.mean(axis=0)
-        self.instances = instances - self.mean
+        instances -= self.mean
+        self.instances = self._projected = instances
+        self.weights = np.eye(len(self.mean))
         self.pair_labels, self.pair_bags = np.nonzero(labels.T)
         # One entry for each instance of each positive pair.
         self._pair_sizes = sizes[self.pair_bags]
@@ -50,12 +55,20 @@ class CenterProblem:
         self._rows = np.arange(self._pair_sizes.sum()) + shift.repeat(self._pair_sizes)
         self.label_rows = np.split(self._rows, (sizes @ labels).cumsum()[:-1])
 
-    def assign(self, weights: Floats, centers: Floats) -> Assignment:
-        """Hold one instance and one center responsible for each positive pair, under this map."""
-        projected, projected_centers = self.instances @ weights, centers @ weights
+    def use_map(self, weights: Floats, keep_spread: bool) -> None:
+        """Take another map, perhaps times the factor that keeps the instances' total variance."""
+        self._projected = self.instances @ weights
+        spread = np.linalg.norm(self._projected)
+        factor = np.linalg.norm(self.instances) / spread if keep_spread and spread else 1.0
+        self._projected *= factor
+        self.weights = weights * factor
+
+    def assign(self, centers: Floats) -> Assignment:
+        """Hold one instance and one center responsible for each positive pair."""
+        projected_centers = centers @ self.weights
         gaps = np.concatenate(
             [
-                cdist(projected.take(rows, axis=0), label_centers, "sqeuclidean")
+                cdist(self._projected.take(rows, axis=0), label_centers, "sqeuclidean")
                 for rows, label_centers in zip(self.label_rows, projected_centers, strict=True)
             ]
         )
@@ -73,7 +86,7 @@ class CenterProblem:
         return gaps.T @ gaps, flat.T @ assignment.laplacian @ flat
 
     def move_centers(
-        self, weights: Floats, centers: Floats, assignment: Assignment, unmoved: Assignment
+        self, centers: Floats, assignment: Assignment, unmoved: Assignment
     ) -> tuple[Floats, Assignment]:
         """Find centers that do no worse than `unmoved` under this map, and their assignment."""
         flat = centers.reshape(-1, centers.shape[2])
@@ -83,21 +96,21 @@ class CenterProblem:
         ).tocsr()
         counts, sums = members.sum(axis=1), members @ self.instances
         if centers.shape[1] == 1:
-            target = _coordinate_descent(flat, counts, sums, weights)
+            target = _coordinate_descent(flat, counts, sums, self.weights)
         else:
             # Nothing holds a center that won no instance, so it gets an anchor where it is now.
             idle = counts == 0
             counts = counts + idle
             means = (sums + flat * idle[:, None]) / counts[:, None]
-            gaps = (self.instances[assignment.instances] - means[assignment.centers]) @ weights
+            gaps = (self.instances[assignment.instances] - means[assignment.centers]) @ self.weights
             scatter = float((gaps**2).sum())
-            target = _bisect_ratio(means, counts, scatter, assignment.laplacian, weights)
+            target = _bisect_ratio(means, counts, scatter, assignment.laplacian, self.weights)
 
         # Moving can change which centers are closest, which the steps above hold fixed.
         step = target.reshape(centers.shape) - centers
         for halvings in range(_BACKTRACKS):
             moved = centers + step / 2**halvings
-            reassigned = self.assign(weights, moved)
+            reassigned = self.assign(moved)
             if reassigned.objective <= unmoved.objective:
                 return moved, reassigned
         return centers, unmoved

@@ -10,7 +10,7 @@ _ROUNDING = 1e-11
 
 def bag_means(rows: Floats, sizes: Indices) -> Floats:
     """Average `rows`, which has one row for each instance, over each bag."""
-    return np.add.reduceat(rows, bag_starts(sizes)) / sizes[:, None]
+    return np.add.reduceat(rows, bag_starts(sizes), dtype=float) / sizes[:, None]
 
 
 def bag_maxima(rows: Floats, sizes: Indices) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from miml_core.datasets.bags import Floats
 from miml_core.models.classifiers.neighbor_classifier import CITERS, REFERENCES, NeighborClassifier
-from miml_core.models.parameters import CHOSEN_DISTANCE
+from miml_core.models.parameters import CHOSEN_DISTANCE, estimator_fields
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.references import NeighborGraph
 
@@ -14,6 +14,7 @@ from miml_core.neighbors.references import NeighborGraph
 _TIE_BREAK = 1e-9
 
 
+@estimator_fields
 class CitationKNN(NeighborClassifier):
     """References and citers each vote for their labels; a bag that is both votes twice.
 
@@ -65,15 +66,9 @@ class CitationKNN(NeighborClassifier):
     fits_from_graph = True
     count_twice = True
 
-    def __init__(
-        self,
-        r: Annotated[int, REFERENCES] = 10,
-        c: Annotated[int, CITERS] = 10,
-        distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
-    ) -> None:
-        self.r = r
-        self.c = c
-        self.distance = distance
+    r: Annotated[int, REFERENCES] = 10
+    c: Annotated[int, CITERS] = 10
+    distance: Annotated[Distance, CHOSEN_DISTANCE] = "average"
 
     def score_graph(self, graph: NeighborGraph) -> Floats:
         """Score each label by its share of the votes, minus one half.

@@ -14,7 +14,7 @@ from miml_core.models.classifiers.neighbor_classifier import (
     NeighborClassifier,
     TrainingLabels,
 )
-from miml_core.models.parameters import CHOSEN_DISTANCE, Switch
+from miml_core.models.parameters import CHOSEN_DISTANCE, Switch, estimator_fields
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.references import NeighborGraph
 
@@ -23,6 +23,7 @@ _COUNT_TWICE = Switch(
 )
 
 
+@estimator_fields
 class MIMLkNN(NeighborClassifier):
     """Counts labels over a bag's references and citers, then weighs the counts linearly.
 
@@ -80,17 +81,10 @@ class MIMLkNN(NeighborClassifier):
     fits_from_graph = True
     _fits_on_neighbors = True
 
-    def __init__(
-        self,
-        r: Annotated[int, REFERENCES] = 10,
-        c: Annotated[int, CITERS] = 20,
-        distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
-        count_twice: Annotated[bool, _COUNT_TWICE] = False,
-    ) -> None:
-        self.r = r
-        self.c = c
-        self.distance = distance
-        self.count_twice = count_twice
+    r: Annotated[int, REFERENCES] = 10
+    c: Annotated[int, CITERS] = 20
+    distance: Annotated[Distance, CHOSEN_DISTANCE] = "average"
+    count_twice: Annotated[bool, _COUNT_TWICE] = False
 
     def fit_graph(self, training: NeighborGraph, labels: TrainingLabels) -> None:
         """Fit the weights from neighbors that were already found, as a sweep does.

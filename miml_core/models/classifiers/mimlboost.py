@@ -16,7 +16,7 @@ from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes, bag_starts
 from miml_core.models._solvers.instance_learners import Predictor, fit_classifiers, fit_ridge
 from miml_core.models._solvers.weighted_ridge import WeightedRidge
 from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma, signed
-from miml_core.models.parameters import GAMMA, Positive, Whole
+from miml_core.models.parameters import GAMMA, Positive, Whole, estimator_fields
 from miml_core.models.seeding import Seed
 
 _LARGEST_STEP = 10.0
@@ -27,6 +27,7 @@ _LANDMARKS = Whole(
 _RIDGE = Positive("Ridge", "Higher makes each round's classifier smoother.", 0.01, 1e6)
 
 
+@estimator_fields
 class MIMLBoost(MIMLClassifier):
     """Boosts an instance classifier: here a least-squares SVM, not the original's full SVM.
 
@@ -78,24 +79,15 @@ class MIMLBoost(MIMLClassifier):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self,
-        rounds: Annotated[int, _ROUNDS] = 25,
-        landmarks: Annotated[int, _LANDMARKS] = 400,
-        gamma: Annotated[float | str, GAMMA] = "scale",
-        ridge: Annotated[float, _RIDGE] = 1.0,
-        estimator: BaseEstimator | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.rounds = rounds
-        self.landmarks = landmarks
-        self.gamma = gamma
-        self.ridge = ridge
-        self.estimator = estimator
-        self.random_state = random_state
+    rounds: Annotated[int, _ROUNDS] = 25
+    landmarks: Annotated[int, _LANDMARKS] = 400
+    gamma: Annotated[float | str, GAMMA] = "scale"
+    ridge: Annotated[float, _RIDGE] = 1.0
+    estimator: BaseEstimator | None = None
+    random_state: Seed = 0
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
-        instances, sizes = np.concatenate(bags), bag_sizes(bags)
+        instances, sizes = np.concatenate(bags, dtype=float), bag_sizes(bags)
         random = check_random_state(self.random_state)
         self.varies_, self.constants_ = constant_scores(labels)
         targets = labels[:, self.varies_].repeat(sizes, axis=0)
@@ -142,7 +134,7 @@ class MIMLBoost(MIMLClassifier):
         return np.column_stack([mapped, np.ones(len(mapped), np.float32)])
 
     def _scores(self, bags: Bags) -> Floats:
-        features = self._features(np.concatenate(bags))
+        features = self._features(np.concatenate(bags, dtype=float))
         votes = np.zeros((len(features), self.varies_.sum()))
         for step, predictor in self.rounds_:
             votes += np.where(predictor(features), step, -step)

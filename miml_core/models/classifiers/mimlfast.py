@@ -21,7 +21,7 @@ from miml_core.models._solvers.batches import (
 )
 from miml_core.models._solvers.pooling import bag_maxima, first_maxima
 from miml_core.models.instance_scorer import InstanceScorer
-from miml_core.models.parameters import Positive, Whole
+from miml_core.models.parameters import Positive, Whole, estimator_fields
 from miml_core.models.seeding import Seed
 
 _DRAWS_AT_ONCE = 32
@@ -40,6 +40,7 @@ _NORM = Positive(
 )
 
 
+@estimator_fields
 class MIMLfast(InstanceScorer):
     """Learns to rank a bag's true labels above the others, each by the instance that suits it best.
 
@@ -91,21 +92,12 @@ class MIMLfast(InstanceScorer):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self,
-        dimensions: Annotated[int, _DIMENSIONS] = 100,
-        subconcepts: Annotated[int, _SUBCONCEPTS] = 10,
-        draws: Annotated[int, _DRAWS] = 40_000,
-        step_size: Annotated[float, _STEP] = 0.003,
-        max_norm: Annotated[float, _NORM] = 2.0,
-        random_state: Seed = 0,
-    ) -> None:
-        self.dimensions = dimensions
-        self.subconcepts = subconcepts
-        self.draws = draws
-        self.step_size = step_size
-        self.max_norm = max_norm
-        self.random_state = random_state
+    dimensions: Annotated[int, _DIMENSIONS] = 100
+    subconcepts: Annotated[int, _SUBCONCEPTS] = 10
+    draws: Annotated[int, _DRAWS] = 40_000
+    step_size: Annotated[float, _STEP] = 0.003
+    max_norm: Annotated[float, _NORM] = 2.0
+    random_state: Seed = 0
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         sizes, random = bag_sizes(bags), generator(self.random_state)

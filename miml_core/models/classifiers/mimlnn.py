@@ -8,7 +8,7 @@ from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import MEDOID_SHARE, medoids_and_distances
 from miml_core.models.base import signed
-from miml_core.models.parameters import OWN_DISTANCE, Positive
+from miml_core.models.parameters import OWN_DISTANCE, Positive, estimator_fields
 from miml_core.models.seeding import Seed
 from miml_core.models.varying_labels import VaryingLabelsClassifier
 from miml_core.neighbors.distances import Distance
@@ -17,6 +17,7 @@ from miml_core.neighbors.sharing import distances_between
 _RIDGE = Positive("Ridge", "Higher gives a smoother fit.", 1e-6, 1e6, grid=(0.1, 1.0, 10.0, 100.0))
 
 
+@estimator_fields
 class MIMLNN(VaryingLabelsClassifier):
     """A bag becomes its distances to a few typical bags, and a linear model weighs those.
 
@@ -64,17 +65,10 @@ class MIMLNN(VaryingLabelsClassifier):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self,
-        medoid_share: Annotated[float, MEDOID_SHARE] = 0.2,
-        ridge: Annotated[float, _RIDGE] = 1.0,
-        distance: Annotated[Distance, OWN_DISTANCE] = "maximal",
-        random_state: Seed = 0,
-    ) -> None:
-        self.medoid_share = medoid_share
-        self.ridge = ridge
-        self.distance = distance
-        self.random_state = random_state
+    medoid_share: Annotated[float, MEDOID_SHARE] = 0.2
+    ridge: Annotated[float, _RIDGE] = 1.0
+    distance: Annotated[Distance, OWN_DISTANCE] = "maximal"
+    random_state: Seed = 0
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         check_memory(24 * len(bags) ** 2, f"MIMLNN on {len(bags):,} bags")

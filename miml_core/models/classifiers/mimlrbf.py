@@ -10,7 +10,7 @@ from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import k_medoids
 from miml_core.models.base import MIMLClassifier, constant_scores, signed
-from miml_core.models.parameters import OWN_DISTANCE, Positive
+from miml_core.models.parameters import OWN_DISTANCE, Positive, estimator_fields
 from miml_core.models.seeding import Seed
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between, subset
@@ -32,6 +32,7 @@ _WIDTH = Positive(
 )
 
 
+@estimator_fields
 class MIMLRBF(MIMLClassifier):
     """An RBF network whose units sit on medoids of each label's bags.
 
@@ -79,17 +80,10 @@ class MIMLRBF(MIMLClassifier):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self,
-        medoid_share: Annotated[float, _MEDOIDS] = 0.1,
-        width: Annotated[float, _WIDTH] = 0.6,
-        distance: Annotated[Distance, OWN_DISTANCE] = "average",
-        random_state: Seed = 0,
-    ) -> None:
-        self.medoid_share = medoid_share
-        self.width = width
-        self.distance = distance
-        self.random_state = random_state
+    medoid_share: Annotated[float, _MEDOIDS] = 0.1
+    width: Annotated[float, _WIDTH] = 0.6
+    distance: Annotated[Distance, OWN_DISTANCE] = "average"
+    random_state: Seed = 0
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         check_memory(24 * len(bags) ** 2, f"MIMLRBF on {len(bags):,} bags")

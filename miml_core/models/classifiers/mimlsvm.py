@@ -12,7 +12,7 @@ from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import MEDOID_SHARE, medoids_and_distances
 from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma, with_top_label
-from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY
+from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY, estimator_fields
 from miml_core.models.seeding import Seed
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between
@@ -22,6 +22,7 @@ _GAMMA = replace(GAMMA, grid=("scale", 0.001, 0.01, 0.1))
 _PENALTY = replace(PENALTY, grid=(1.0, 10.0, 100.0))
 
 
+@estimator_fields
 class MIMLSVM(MIMLClassifier):
     """A bag becomes its distances to medoid bags, which one SVM per label classifies.
 
@@ -73,19 +74,11 @@ class MIMLSVM(MIMLClassifier):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self,
-        medoid_share: Annotated[float, MEDOID_SHARE] = 0.2,
-        gamma: Annotated[float | str, _GAMMA] = "scale",
-        C: Annotated[float, _PENALTY] = 1.0,
-        distance: Annotated[Distance, OWN_DISTANCE] = "maximal",
-        random_state: Seed = 0,
-    ) -> None:
-        self.medoid_share = medoid_share
-        self.gamma = gamma
-        self.C = C
-        self.distance = distance
-        self.random_state = random_state
+    medoid_share: Annotated[float, MEDOID_SHARE] = 0.2
+    gamma: Annotated[float | str, _GAMMA] = "scale"
+    C: Annotated[float, _PENALTY] = 1.0
+    distance: Annotated[Distance, OWN_DISTANCE] = "maximal"
+    random_state: Seed = 0
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         check_memory(24 * len(bags) ** 2, f"MIMLSVM on {len(bags):,} bags")

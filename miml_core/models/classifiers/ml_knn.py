@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices
-from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Whole
+from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Whole, estimator_fields
 from miml_core.models.varying_labels import VaryingLabelsClassifier
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.references import NeighborGraph, NeighborSearch, require_training_bags
@@ -23,6 +23,7 @@ _SMOOTHING = Positive(
 )
 
 
+@estimator_fields
 class MLkNN(VaryingLabelsClassifier):
     """Judges how likely a label is from how many of a bag's nearest neighbors carry it.
 
@@ -70,15 +71,9 @@ class MLkNN(VaryingLabelsClassifier):
 
     title = "ML-kNN"
 
-    def __init__(
-        self,
-        k: Annotated[int, _NEIGHBORS] = 10,
-        smoothing: Annotated[float, _SMOOTHING] = 1.0,
-        distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
-    ) -> None:
-        self.k = k
-        self.smoothing = smoothing
-        self.distance = distance
+    k: Annotated[int, _NEIGHBORS] = 10
+    smoothing: Annotated[float, _SMOOTHING] = 1.0
+    distance: Annotated[Distance, CHOSEN_DISTANCE] = "average"
 
     def check_parameters(self, n_bags: int | None) -> None:
         """Refuse parameter values, such as a k, that cannot work on so many training bags.

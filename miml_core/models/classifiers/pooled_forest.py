@@ -10,7 +10,7 @@ from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.datasets.scaling import Scaler, power_of_two
 from miml_core.models._solvers.pooling import middle_and_spread, pool_bags
-from miml_core.models.parameters import Positive, Whole
+from miml_core.models.parameters import Positive, Whole, estimator_fields
 from miml_core.models.seeding import Seed, seeds_from
 from miml_core.models.varying_labels import VaryingLabelsClassifier
 
@@ -28,6 +28,7 @@ _LEAF = Whole("Bags per leaf", "Higher gives a smoother fit.", 1, 1000, grid=(1,
 _LARGEST_SINGLE, _DWARFS, _USABLE_SPREADS = 1e30, 1000, (1e-4, 1e12)
 
 
+@estimator_fields
 class PooledForest(VaryingLabelsClassifier):
     """Many randomized decision trees vote, from each bag's mean, minimum and maximum.
 
@@ -75,17 +76,10 @@ class PooledForest(VaryingLabelsClassifier):
 
     title = "Pooled forest"
 
-    def __init__(
-        self,
-        trees: Annotated[int, _TREES] = 200,
-        feature_share: Annotated[float | str, _FEATURES] = "sqrt",
-        leaf_size: Annotated[int, _LEAF] = 1,
-        random_state: Seed = 0,
-    ) -> None:
-        self.trees = trees
-        self.feature_share = feature_share
-        self.leaf_size = leaf_size
-        self.random_state = random_state
+    trees: Annotated[int, _TREES] = 200
+    feature_share: Annotated[float | str, _FEATURES] = "sqrt"
+    leaf_size: Annotated[int, _LEAF] = 1
+    random_state: Seed = 0
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         nodes = 2 * self.trees * len(bags) / self.leaf_size

@@ -11,12 +11,13 @@ from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.pooling import pool_bags
 from miml_core.models.base import MIMLClassifier, constant_scores
-from miml_core.models.parameters import PENALTY
+from miml_core.models.parameters import PENALTY, estimator_fields
 
 _PENALTY = replace(PENALTY, grid=(0.01, 0.1, 1.0, 10.0, 100.0))
 _LEAST_TOTAL_SPREAD, _MOST_SPREAD = 0.25, 1000.0
 
 
+@estimator_fields
 class PooledLogistic(MIMLClassifier):
     """A baseline: logistic regression on each bag's mean, minimum and maximum.
 
@@ -56,8 +57,7 @@ class PooledLogistic(MIMLClassifier):
 
     title = "Pooled logistic"
 
-    def __init__(self, C: Annotated[float, _PENALTY] = 1.0) -> None:
-        self.C = C
+    C: Annotated[float, _PENALTY] = 1.0
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         pooled = pool_bags(bags)

@@ -17,7 +17,7 @@ from miml_core.models._solvers.batches import Batch, as_inputs, batches, generat
 from miml_core.models._solvers.pooling import bag_maxima
 from miml_core.models.instance_scorer import InstanceScorer
 from miml_core.models.instance_scores import SCORES_INSTANCES
-from miml_core.models.parameters import OneOf, Positive, Whole
+from miml_core.models.parameters import OneOf, Positive, Whole, estimator_fields
 from miml_core.models.seeding import Seed
 
 _BATCH_BAGS = 32
@@ -44,6 +44,7 @@ _KEEP = Positive(
 )
 
 
+@estimator_fields
 class PoolingNet(InstanceScorer):
     """A small neural network scores each instance, and a bag's best instances decide its labels.
 
@@ -104,23 +105,13 @@ class PoolingNet(InstanceScorer):
 
     title = "Pooling network"
 
-    def __init__(
-        self,
-        units: Annotated[int, _UNITS] = 256,
-        steps: Annotated[int, _STEPS] = 1500,
-        learning_rate: Annotated[float, _RATE] = 0.01,
-        weight_decay: Annotated[float, _DECAY] = 0.1,
-        keep_share: Annotated[float, _KEEP] = 0.5,
-        random_state: Seed = 0,
-        pooling: Annotated[str, _POOLING] = "log-mean-exp",
-    ) -> None:
-        self.units = units
-        self.steps = steps
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.keep_share = keep_share
-        self.random_state = random_state
-        self.pooling = pooling
+    units: Annotated[int, _UNITS] = 256
+    steps: Annotated[int, _STEPS] = 1500
+    learning_rate: Annotated[float, _RATE] = 0.01
+    weight_decay: Annotated[float, _DECAY] = 0.1
+    keep_share: Annotated[float, _KEEP] = 0.5
+    random_state: Seed = 0
+    pooling: Annotated[str, _POOLING] = "log-mean-exp"
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         sizes, random = bag_sizes(bags), generator(self.random_state)

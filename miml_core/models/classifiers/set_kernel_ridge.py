@@ -13,7 +13,7 @@ from miml_core.datasets.bags import Bags, Bools, Floats, bag_sizes
 from miml_core.datasets.copies import find_copies
 from miml_core.datasets.splitting import indivisible_units
 from miml_core.models._solvers.kernel_ridge import best_ridge_fit
-from miml_core.models.parameters import Positive
+from miml_core.models.parameters import Positive, estimator_fields
 from miml_core.models.varying_labels import VaryingLabelsClassifier, evenly_spaced
 from miml_core.neighbors.set_kernels import kernel_norms, kernels_between, set_kernels
 from miml_core.neighbors.sharing import subset
@@ -41,6 +41,7 @@ _RIDGE = Positive(
 _INSTANCES_AT_ONCE = 2000
 
 
+@estimator_fields
 class SetKernelRidge(VaryingLabelsClassifier):
     """Compares two bags by how alike all their instances are, and learns from similar bags.
 
@@ -90,13 +91,8 @@ class SetKernelRidge(VaryingLabelsClassifier):
 
     title = "Set kernel"
 
-    def __init__(
-        self,
-        gamma: Annotated[float | str, _GAMMA] = "auto",
-        ridge: Annotated[float | str, _RIDGE] = "auto",
-    ) -> None:
-        self.gamma = gamma
-        self.ridge = ridge
+    gamma: Annotated[float | str, _GAMMA] = "auto"
+    ridge: Annotated[float | str, _RIDGE] = "auto"
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         self.bags_ = bags
@@ -123,7 +119,8 @@ class SetKernelRidge(VaryingLabelsClassifier):
     def _candidate_gammas(self, bags: Bags) -> Floats:
         if self.gamma != "auto":
             return np.array([self.gamma], float)
-        variance = max(np.concatenate(bags).var(axis=0).sum(), 1e-300)
+        variance = float(np.concatenate(bags).var(axis=0, dtype=float).sum())
+        variance = variance if variance > 1e-300 else 1.0
         # Rounded to a power of two, so that folds whose variances differ a little share kernels.
         return 2.0 ** (round(np.log2(0.25 / variance)) + np.arange(_AUTO_GAMMAS))
 

@@ -14,7 +14,7 @@ from miml_core.datasets.scaling import Scaler
 from miml_core.models._solvers.adamw import AdamW
 from miml_core.models._solvers.batches import generator
 from miml_core.models._solvers.soft_vote import MOST_INSTANCES, SoftVote
-from miml_core.models.parameters import Positive, Whole
+from miml_core.models.parameters import Positive, Whole, estimator_fields
 from miml_core.models.seeding import Seed
 from miml_core.models.transformers.base import LinearLearner, Stage
 
@@ -34,6 +34,7 @@ _ALPHA = Positive(
 )
 
 
+@estimator_fields
 class BagNCA(LinearLearner):
     """A linear map under which a bag's nearest bags vote for its labels.
 
@@ -79,15 +80,9 @@ class BagNCA(LinearLearner):
 
     title = "NCA metric"
 
-    def __init__(
-        self,
-        max_iter: Annotated[int, _STEPS] = 150,
-        alpha: Annotated[float, _ALPHA] = 0.005,
-        random_state: Seed = 0,
-    ) -> None:
-        self.max_iter = max_iter
-        self.alpha = alpha
-        self.random_state = random_state
+    max_iter: Annotated[int, _STEPS] = 150
+    alpha: Annotated[float, _ALPHA] = 0.005
+    random_state: Seed = 0
 
     def _stages(self, bags: Bags, labels: Bools) -> Iterator[Stage]:
         if len(bags) < 2:

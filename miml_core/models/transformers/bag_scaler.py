@@ -5,12 +5,13 @@ from typing import Annotated
 from miml_core.datasets.bags import Bags
 from miml_core.datasets.choices import SCALINGS
 from miml_core.datasets.scaling import Scaler
-from miml_core.models.parameters import OneOf
+from miml_core.models.parameters import OneOf, estimator_fields
 from miml_core.models.transformers.base import UnsupervisedTransformer
 
 _SCALING = OneOf("Scaling", "How features are brought to a common scale.", SCALINGS)
 
 
+@estimator_fields
 class BagScaler(UnsupervisedTransformer):
     """Scales features as the training bags were scaled, so that new bags can go through it too.
 
@@ -36,8 +37,7 @@ class BagScaler(UnsupervisedTransformer):
 
     title = "Scaling"
 
-    def __init__(self, scaling: Annotated[str, _SCALING] = "standard") -> None:
-        self.scaling = scaling
+    scaling: Annotated[str, _SCALING] = "standard"
 
     def _fit(self, bags: Bags) -> None:
         self.scaler_ = Scaler.fit(bags, self.scaling)

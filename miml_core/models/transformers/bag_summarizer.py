@@ -6,18 +6,20 @@ from numpy.typing import ArrayLike
 
 from miml_core.datasets.bags import Bags, Indices, as_bags
 from miml_core.datasets.summarizing import Projection, representatives, summarized
-from miml_core.models.parameters import Whole
+from miml_core.models.parameters import Whole, estimator_fields
 from miml_core.models.transformers.base import UnsupervisedTransformer
 
 _INSTANCES = Whole("Instances per bag", "The most that are kept of each bag.", 1, 10_000)
 _DIMENSIONS = Whole("Dimensions", "How many principal directions are kept.", 1, 10_000, ("all",))
 
 
+@estimator_fields
 class BagSummarizer(UnsupervisedTransformer):
     """Keeps a few typical instances of each bag, so that large bags are quick to compare.
 
     A bag's instances are clustered by k-means, and of each cluster the one nearest to its center
-    stays. Nothing in it is random, and it sees no labels. Scale the features first.
+    stays. A summary of one instance is the mean of the bag instead, which is what pooling gives.
+    Nothing in it is random, and it sees no labels. Scale the features first.
 
     Parameters
     ----------
@@ -47,13 +49,8 @@ class BagSummarizer(UnsupervisedTransformer):
 
     title = "Summary"
 
-    def __init__(
-        self,
-        n_instances: Annotated[int, _INSTANCES] = 16,
-        n_dimensions: Annotated[int | str, _DIMENSIONS] = "all",
-    ) -> None:
-        self.n_instances = n_instances
-        self.n_dimensions = n_dimensions
+    n_instances: Annotated[int, _INSTANCES] = 16
+    n_dimensions: Annotated[int | str, _DIMENSIONS] = "all"
 
     def kept(self, bag: ArrayLike) -> Indices:
         """Find which of a bag's instances its summary consists of.

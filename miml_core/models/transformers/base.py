@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin, clone
 from sklearn.utils import Tags
@@ -15,12 +14,10 @@ from miml_core._runtime.timing import Stopwatch, fetch
 from miml_core.datasets.bags import (
     Bags,
     Bools,
-    CheckedBags,
     Floats,
     as_bags,
     as_labels,
-    bag_sizes,
-    unstack,
+    map_instances,
 )
 from miml_core.models.base import BagEstimator
 from miml_core.neighbors.sharing import is_shared, kept
@@ -188,5 +185,4 @@ class LinearLearner(BagTransformer):
 
     def _transform(self, bags: Bags) -> Bags:
         """Map the bags to coordinates in which the Euclidean distance is the learned one."""
-        mapped = (np.concatenate(bags) - self.mean_) @ self.components_.T
-        return CheckedBags(unstack(mapped, bag_sizes(bags)))
+        return map_instances(lambda instances: (instances - self.mean_) @ self.components_.T, bags)

@@ -25,9 +25,10 @@ from miml_core.datasets.bags import (
 )
 from miml_core.datasets.copies import find_copies
 from miml_core.datasets.splitting import indivisible_units
+from miml_core.datasets.summarizing import summarized, trial_summary
 from miml_core.models._solvers.label_centers import CenterProblem
 from miml_core.models.classifiers.citation_knn import CitationKNN
-from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Switch, Whole
+from miml_core.models.parameters import CHOSEN_DISTANCE, Positive, Switch, Whole, estimator_fields
 from miml_core.models.seeding import Seed
 from miml_core.models.transformers.base import LinearLearner, Stage
 from miml_core.neighbors.distances import Distance
@@ -75,6 +76,7 @@ class Iteration(Stage):
     objective_before_centers: float
 
 
+@estimator_fields
 class MIMLMetricLearner(LinearLearner):
     """A linear map that draws bags to their labels' centers and pushes the centers apart.
 
@@ -104,7 +106,7 @@ class MIMLMetricLearner(LinearLearner):
     ridge : float or "auto", default="auto"
         How much of its mean is added to the diagonal of the scatter around the centers. A small
         one overfits wide features, such as embeddings. "auto" picks among 0.001, 1 and 30, on
-        the same split as the components.
+        the same split as the components. Large bags are summarized for that trial.
 
     Attributes
     ----------
@@ -142,23 +144,13 @@ class MIMLMetricLearner(LinearLearner):
 
     title = "Learned metric"
 
-    def __init__(
-        self,
-        n_components: Annotated[int | str, _COMPONENTS] = "auto",
-        n_centers: Annotated[int, _CENTERS] = 1,
-        max_iter: Annotated[int, _ITERATIONS] = 10,
-        orthonormal: Annotated[bool, _ORTHONORMAL] = False,
-        distance: Annotated[Distance, CHOSEN_DISTANCE] = "average",
-        random_state: Seed = 0,
-        ridge: Annotated[float | str, _RIDGE] = "auto",
-    ) -> None:
-        self.n_components = n_components
-        self.n_centers = n_centers
-        self.max_iter = max_iter
-        self.orthonormal = orthonormal
-        self.distance = distance
-        self.random_state = random_state
-        self.ridge = ridge
+    n_components: Annotated[int | str, _COMPONENTS] = "auto"
+    n_centers: Annotated[int, _CENTERS] = 1
+    max_iter: Annotated[int, _ITERATIONS] = 10
+    orthonormal: Annotated[bool, _ORTHONORMAL] = False
+    distance: Annotated[Distance, CHOSEN_DISTANCE] = "average"
+    random_state: Seed = 0
+    ridge: Annotated[float | str, _RIDGE] = "auto"
 
     def _stages(self, bags: Bags, labels: Bools) -> Iterator[Iteration]:
         seen = np.flatnonzero(labels.any(axis=0))
@@ -175,19 +167,19 @@ class MIMLMetricLearner(LinearLearner):
 
         problem = CenterProblem(bags, labels[:, seen])
         first_rows = bag_starts(bag_sizes(bags))[problem.pair_bags]
-        weights, centers = np.eye(n_features), self._first_centers(problem)
-        assignment = unmoved = problem.assign(weights, centers)
+        centers = self._first_centers(problem)
+        assignment = unmoved = problem.assign(centers)
         # Labels that always come together have one center, and leave the distance Euclidean.
         are_apart = (labels[:, seen] != labels[:, seen[:1]]).any()
         for number in steps(range(self.max_iter + 1), "Learning the metric"):
             if number and are_apart:
-                scatters = problem.scatters(centers, assignment)
-                weights = self._best_map(*scatters, n_components, problem.instances)
-                unmoved = problem.assign(weights, centers)
-                centers, assignment = problem.move_centers(weights, centers, assignment, unmoved)
+                weights = self._best_map(*problem.scatters(centers, assignment), n_components)
+                problem.use_map(weights, keep_spread=not self.orthonormal)
+                unmoved = problem.assign(centers)
+                centers, assignment = problem.move_centers(centers, assignment, unmoved)
             yield Iteration(
                 number,
-                weights,
+                problem.weights,
                 assignment.objective,
                 centers + problem.mean,
                 assignment.instances - first_rows,
@@ -196,7 +188,7 @@ class MIMLMetricLearner(LinearLearner):
 
         self.labels_seen_ = seen
         self.pairs_ = np.column_stack([problem.pair_bags, seen[problem.pair_labels]])
-        self.n_components_ = weights.shape[1]
+        self.n_components_ = problem.weights.shape[1]
         self.mean_ = problem.mean
 
     def _component_counts(self, n_labels: int, n_features: int) -> list[int]:
@@ -224,14 +216,17 @@ class MIMLMetricLearner(LinearLearner):
         test, train = np.split(order, [turns[order].searchsorted(turns[order[len(order) // 3]])])
         if labels[train].any(axis=0).sum() < 2:
             return settings[0]
+        train_bags, test_bags = (
+            summarized(take(bags, part), trial_summary(bags))[0] for part in (train, test)
+        )
 
         def quality(setting: tuple[int, float]) -> float:
             learner = clone(self).set_params(n_components=setting[0], ridge=setting[1])
             if self.ridge == "auto":  # short fits, since there are three times as many
                 learner.set_params(max_iter=min(self.max_iter, _TRIAL_ITERATIONS))
-            mapped = learner.fit_transform(take(bags, train), labels[train])
+            mapped = learner.fit_transform(train_bags, labels[train])
             voter = CitationKNN(distance=self.distance).fit(mapped, labels[train])
-            return voter.score(learner.transform(take(bags, test)), labels[test])
+            return voter.score(learner.transform(test_bags), labels[test])
 
         return max(steps(settings, "Trying each setting"), key=quality)
 
@@ -240,16 +235,13 @@ class MIMLMetricLearner(LinearLearner):
         groups = (problem.instances[rows] for rows in problem.label_rows)
         return np.array([_k_means(group, self.n_centers, random) for group in groups])
 
-    def _best_map(self, within: Floats, between: Floats, count: int, instances: Floats) -> Floats:
+    def _best_map(self, within: Floats, between: Floats, count: int) -> Floats:
         """Solve for the map of Theorem 1, from the two scatter matrices."""
         n_features = len(within)
         # U is singular on real data, and zero when every instance sits on its center.
         ridge = self.ridge_ * np.trace(within) / n_features or 1.0
         weights = eigh(between, within + ridge * np.eye(n_features))[1][:, ::-1][:, :count]
-        if self.orthonormal:
-            return np.linalg.qr(weights)[0]
-        spread = np.linalg.norm(instances @ weights)
-        return weights * (np.linalg.norm(instances) / spread if spread > 0 else 1.0)
+        return np.linalg.qr(weights)[0] if self.orthonormal else weights
 
 
 def _k_means(points: Floats, k: int, random: np.random.RandomState) -> Floats:

@@ -1,6 +1,6 @@
 """Turning any classifier's scores into probabilities."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import numpy as np
@@ -12,8 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices
+from miml_core.datasets.splitting import Split
 from miml_core.models.base import constant_scores, with_top_label
-from miml_core.models.parameters import OneOf
+from miml_core.models.parameters import OneOf, estimator_fields
 from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels
 from miml_core.models.ranking import beats_label_prior
 from miml_core.models.seeding import Seed
@@ -31,12 +32,16 @@ _LEAST_SLOPE = 1e-6
 _SLIGHT_COST = 0.01
 
 
+@estimator_fields
 class Calibrated(InnerFoldClassifier):
     """Turns scores into probabilities, and decides by those, as learned from inner folds.
 
     One logistic regression serves all labels. It sees a label's score and the bag's mean and
     highest score, all from a model that did not train on that bag, so a bag's labels keep their
     order. `decision_function` gives the log odds, moved so that 0 is the threshold.
+
+    An estimator with `leave_one_out_scores`, such as the set kernel, is fitted only once, and
+    those scores stand in for the inner folds unless these are grouped.
 
     Parameters
     ----------
@@ -81,19 +86,11 @@ class Calibrated(InnerFoldClassifier):
 
     title = "Calibration"
 
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        decide_by: Annotated[str, _DECIDE_BY] = "hamming",
-        folds: Annotated[int, INNER_FOLDS] = 5,
-        split: Annotated[str, SPLIT] = "random",
-        random_state: Seed = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.decide_by = decide_by
-        self.folds = folds
-        self.split = split
-        self.random_state = random_state
+    estimator: BaseEstimator | None = None
+    decide_by: Annotated[str, _DECIDE_BY] = "hamming"
+    folds: Annotated[int, INNER_FOLDS] = 5
+    split: Annotated[str, SPLIT] = "random"
+    random_state: Seed = 0
 
     def _fit(self, bags: Bags, labels: Bools) -> None:
         folds = self._inner_folds(bags, labels)
@@ -120,7 +117,7 @@ class Calibrated(InnerFoldClassifier):
         self.gives_likeliest_ = self.decide_by == "auto" and cost < _SLIGHT_COST
 
     def _out_of_fold(
-        self, bags: Bags, labels: Bools, folds: list[tuple[Indices, Indices]]
+        self, bags: Bags, labels: Bools, folds: list[Split]
     ) -> tuple[Floats, Bools, Floats]:
         """Score each bag by a model that did not train on it.
 
@@ -129,14 +126,26 @@ class Calibrated(InnerFoldClassifier):
         """
         evidence, held_out = np.zeros((*labels.shape, 3)), np.empty(labels.shape)
         learned = np.zeros(labels.shape, bool)
+        for train, test, scores in self._unseen_scores(bags, labels, folds):
+            learned[test] = varies = constant_scores(labels[train])[0]
+            held_out[test] = scores
+            evidence[np.ix_(test, varies)] = _evidence(scores[:, varies])
+        return evidence, learned, held_out
+
+    def _unseen_scores(
+        self, bags: Bags, labels: Bools, folds: list[Split]
+    ) -> Iterator[tuple[Indices, Indices, Floats]]:
+        """Yield the training bags, the test bags and the test bags' scores of each fold."""
+        # Leaving one out needs no further fit. But a bag's group could vouch for it.
+        if hasattr(self.estimator_, "leave_one_out_scores") and self.split != "grouped":
+            every = np.arange(len(bags))
+            yield every, every, self.estimator_.leave_one_out_scores()
+            return
         for train, test in steps(folds, "Calibrating"):
             model = fit_with_groups(
                 clone(self.estimator), subset(bags, train), labels[train], self._groups_of(train)
             )
-            learned[test] = varies = constant_scores(labels[train])[0]
-            held_out[test] = scores = scores_and_labels(model, subset(bags, test))[0]
-            evidence[np.ix_(test, varies)] = _evidence(scores[:, varies])
-        return evidence, learned, held_out
+            yield train, test, scores_and_labels(model, subset(bags, test))[0]
 
     def _scores(self, bags: Bags) -> Floats:
         """Return the log odds, moved so that 0 is the threshold."""

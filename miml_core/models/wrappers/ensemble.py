@@ -14,12 +14,14 @@ from miml_core.models.classifiers.pooled_forest import PooledForest
 from miml_core.models.classifiers.pooling_net import PoolingNet
 from miml_core.models.classifiers.set_kernel_ridge import SetKernelRidge
 from miml_core.models.instance_scores import stacked_instance_scores
+from miml_core.models.parameters import estimator_fields
 from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels
 from miml_core.models.seeding import Seed, seeded_clone, seeds_from
 from miml_core.models.varying_labels import VaryingLabelsClassifier, training_sample
 from miml_core.models.wrappers.per_label import require_classifier
 
 
+@estimator_fields
 class Ensemble(VaryingLabelsClassifier):
     """Averages the set kernel, the pooling network and the pooled forest, whose mistakes differ.
 
@@ -66,11 +68,8 @@ class Ensemble(VaryingLabelsClassifier):
 
     instance_rule = "An instance's score is the mean of the members' scores for it."
 
-    def __init__(
-        self, estimators: Sequence[BaseEstimator] | None = None, random_state: Seed = 0
-    ) -> None:
-        self.estimators = estimators
-        self.random_state = random_state
+    estimators: Sequence[BaseEstimator] | None = None
+    random_state: Seed = 0
 
     def _members(self) -> list[BaseEstimator]:
         """List the unfitted members."""

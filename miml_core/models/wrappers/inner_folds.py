@@ -11,7 +11,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.bags import Bags, Bools, Indices
 from miml_core.datasets.choices import SPLITS
 from miml_core.datasets.copies import find_copies
-from miml_core.datasets.splitting import indivisible_units, most_folds, split_indices
+from miml_core.datasets.splitting import Split, indivisible_units, most_folds, split_indices
 from miml_core.models.base import MIMLClassifier
 from miml_core.models.parameters import OneOf, Whole
 from miml_core.models.seeding import Seed, seeds_from
@@ -49,7 +49,7 @@ class InnerFoldClassifier(MIMLClassifier):
         self._groups = None if groups is None else np.asarray(groups)
         return super().fit(X, y)
 
-    def _inner_folds(self, bags: Bags, labels: Bools) -> list[tuple[Indices, Indices]]:
+    def _inner_folds(self, bags: Bags, labels: Bools) -> list[Split]:
         """Split the training bags into (training, test) indices, with copies kept together."""
         if self.split == "grouped" and (self._groups is None or len(self._groups) != len(labels)):
             raise MIMLError('split="grouped" needs groups= at fit, with one for each bag.')

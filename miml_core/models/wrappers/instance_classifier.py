@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes
 from miml_core.models._solvers.pooling import bag_maxima, bag_means
 from miml_core.models.instance_scorer import InstanceScorer
-from miml_core.models.parameters import OneOf
+from miml_core.models.parameters import OneOf, estimator_fields
 from miml_core.models.seeding import Seed
 from miml_core.models.wrappers.per_label import fit_per_label, scores_per_label
 
@@ -21,6 +21,7 @@ _POOLING = OneOf(
 )
 
 
+@estimator_fields
 class InstanceClassifier(InstanceScorer):
     """Any ordinary classifier, trained on single instances that inherit their bag's labels.
 
@@ -67,15 +68,9 @@ class InstanceClassifier(InstanceScorer):
 
     title = "Instance classifier"
 
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        pooling: Annotated[str, _POOLING] = "mean",
-        random_state: Seed = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.pooling = pooling
-        self.random_state = random_state
+    estimator: BaseEstimator | None = None
+    pooling: Annotated[str, _POOLING] = "mean"
+    random_state: Seed = 0
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         inherited = labels.repeat(bag_sizes(bags), axis=0)

@@ -4,11 +4,13 @@ from sklearn.base import BaseEstimator
 
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.pooling import pool_bags
+from miml_core.models.parameters import estimator_fields
 from miml_core.models.seeding import Seed
 from miml_core.models.varying_labels import VaryingLabelsClassifier
 from miml_core.models.wrappers.per_label import fit_per_label, scores_per_label
 
 
+@estimator_fields
 class PooledClassifier(VaryingLabelsClassifier):
     """Any ordinary classifier, trained on each bag's mean, minimum and maximum.
 
@@ -54,9 +56,8 @@ class PooledClassifier(VaryingLabelsClassifier):
 
     title = "Pooled classifier"
 
-    def __init__(self, estimator: BaseEstimator | None = None, random_state: Seed = 0) -> None:
-        self.estimator = estimator
-        self.random_state = random_state
+    estimator: BaseEstimator | None = None
+    random_state: Seed = 0
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         self.classifiers_ = fit_per_label(

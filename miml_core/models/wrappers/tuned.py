@@ -14,7 +14,7 @@ from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models.grids import Cell, answers_over, at_cell, cells_of, declared_grid
 from miml_core.models.measures import MEASURES, evaluate
-from miml_core.models.parameters import OneOf
+from miml_core.models.parameters import OneOf, estimator_fields
 from miml_core.models.pipelines import check_steps, fit_with_groups, scores_and_labels, steps_of
 from miml_core.models.seeding import Seed
 from miml_core.models.wrappers.inner_folds import INNER_FOLDS, SPLIT, InnerFoldClassifier
@@ -28,6 +28,7 @@ _MEASURE = OneOf(
 _STAND_INS = ("macro_auc", "hamming_loss")
 
 
+@estimator_fields
 class Tuned(InnerFoldClassifier):
     """Picks the best setting by cross-validating on the training bags, and then fits with it.
 
@@ -74,21 +75,12 @@ class Tuned(InnerFoldClassifier):
 
     title = "Tuning"
 
-    def __init__(
-        self,
-        estimator: BaseEstimator = None,
-        grid: Mapping[str, Sequence[Any]] | None = None,
-        measure: Annotated[str, _MEASURE] = "average_precision",
-        folds: Annotated[int, INNER_FOLDS] = 3,
-        split: Annotated[str, SPLIT] = "random",
-        random_state: Seed = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.grid = grid
-        self.measure = measure
-        self.folds = folds
-        self.split = split
-        self.random_state = random_state
+    estimator: BaseEstimator = None
+    grid: Mapping[str, Sequence[Any]] | None = None
+    measure: Annotated[str, _MEASURE] = "average_precision"
+    folds: Annotated[int, INNER_FOLDS] = 3
+    split: Annotated[str, SPLIT] = "random"
+    random_state: Seed = 0
 
     def _cells(self) -> list[Cell]:
         if self.grid is not None:

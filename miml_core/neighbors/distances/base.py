@@ -113,11 +113,13 @@ class BagDistance:
 class UsableDistance(BagDistance):
     """A distance as the library uses it: one of ours, or a user's inside a guard.
 
-    `title` names it on the pages, and `rule` describes it there.
+    `title` names it on the pages, and `rule` describes it there. With `by_angle`, two instances
+    are 1 - their cosine apart, and otherwise their Euclidean distance.
     """
 
     title: str
     rule: str
+    by_angle = False
 
     def matches(self, first: Floats, second: Floats) -> list[Match]:
         """List the pairs of instances behind one distance, if it can name them."""

@@ -6,12 +6,10 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 from hashlib import sha256
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 SOURCE = Path(__file__).with_name("matching.c")
-PRECISIONS = {"float64": "double", "float32": "float"}
 _FLAGS = ("-O3", "-fPIC", "-fno-math-errno", "-fno-strict-aliasing", "-ffp-contract=fast")
 _BY_VECTOR_BYTES = {16: [], 32: ["-mavx2", "-mfma"], 64: ["-mavx512f"]}
 
@@ -34,16 +32,12 @@ def build(target: Path, flags: Sequence[str] = (), portable: bool = False) -> No
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     widths = list(_BY_VECTOR_BYTES) if is_x86 or portable else [16]
     with TemporaryDirectory() as folder:
-        parts: list[Path] = []
-        for width, (precision, real) in product(widths, PRECISIONS.items()):
-            name = f"measure_{precision}_{width}"
-            options = [f"-DREAL={real}", f"-DMEASURE={name}", f"-DVECTOR_BYTES={width}"]
+        parts = [Path(folder, f"{width}.o") for width in widths]
+        for width, part in zip(widths, parts, strict=True):
+            options = [f"-DMEASURE=measure_{width}", f"-DVECTOR_BYTES={width}"]
             if not portable:
                 options += _BY_VECTOR_BYTES[width]
-            if not parts:  # one part holds the function that chooses among the widths
-                options.append("-DCHOOSES")
-            parts.append(Path(folder, f"{name}.o"))
-            subprocess.run([*compiler, *options, "-c", SOURCE, "-o", parts[-1]], check=True)
+            subprocess.run([*compiler, *options, "-c", SOURCE, "-o", part], check=True)
         subprocess.run([*compiler, "-shared", *parts, "-lm", "-o", target], check=True)
 
 

@@ -6,11 +6,12 @@ from typing import ClassVar
 import numpy as np
 import scipy  # loads its parts on first use
 
-from miml_core.datasets.bags import Bags, Floats, Indices, as_bags, bag_sizes, in_stacks, unstack
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, as_bags, map_instances
 from miml_core.datasets.choices import DISTANCES
-from miml_core.datasets.scaling import normalize
-from miml_core.neighbors.distances import kernel
+from miml_core.datasets.scaling import unit_length
+from miml_core.neighbors.distances import compiled
 from miml_core.neighbors.distances.base import Format, Match, UsableDistance
+from miml_core.neighbors.tiles import MOST_NARROW_FEATURES, Tile, over_tiles
 
 MOST_TERMS_WRITTEN = 20
 _INSTANCES_AT_ONCE = 500
@@ -20,7 +21,7 @@ Sizes = Floats | Indices | int
 class MatchedInstances(UsableDistance):
     """A distance that matches each instance to a partner in the other bag, and pools the matches.
 
-    A subclass declares how it matches and pools, and the kernel does the measuring.
+    A subclass declares how it matches and pools, and this class does the measuring.
 
     Attributes
     ----------
@@ -30,8 +31,6 @@ class MatchedInstances(UsableDistance):
         np.minimum if an instance chooses its nearest, and np.maximum for its farthest.
     pool : ufunc
         np.add to sum the matches of each way; np.minimum or np.maximum to keep one match.
-    by_angle : bool
-        Whether two instances are 1 - their cosine apart, and not their Euclidean distance.
     formula : str
         The definition in LaTeX, for the bags U and V.
     """
@@ -40,7 +39,6 @@ class MatchedInstances(UsableDistance):
     both_ways: ClassVar[bool] = True
     partner: ClassVar[np.ufunc] = np.minimum
     pool: ClassVar[np.ufunc]
-    by_angle: ClassVar[bool] = False
     formula: ClassVar[str]
 
     def __init__(self) -> None:
@@ -53,34 +51,39 @@ class MatchedInstances(UsableDistance):
     def matrix(self, first: Bags, second: Bags) -> Floats:
         rows = self.points(as_bags(first))
         columns = rows if second is first else self.points(as_bags(second))
-        return kernel.measure(rows, columns, self, np.float64)
+        return over_tiles(rows, columns, self._between, self.symmetric, "Measuring distances")[0]
+
+    def _between(self, left: Tile, right: Tile) -> Floats:
+        """Compute the distances from each bag of one tile to each bag of another."""
+        kernel = compiled.in_use()
+        is_wide = left.instances.shape[1] > MOST_NARROW_FEATURES
+        if kernel and not (is_wide or right.is_by_bag or self.by_angle):
+            forward, backward = kernel.pooled(left, right, self)
+        else:
+            partners, nearest = [], None
+            for squares, least in left.squares(right):
+                partners.append(self.partner.reduce(squares, axis=2))
+                nearest = least if nearest is None else np.minimum(nearest, least)
+            forward = backward = self._pooled(np.concatenate(partners), left.is_real[:, :, None])
+            if self.both_ways and nearest is not None:
+                backward = self._pooled(nearest.swapaxes(0, 1), right.is_real[:, None])
+        return self.join(forward, backward, left.sizes[:, None], right.sizes)
+
+    def _pooled(self, squares: Floats, is_real: Bools) -> Floats:
+        """Pool the matches over the slots, which are the first axis."""
+        gaps = squares if self.by_angle else np.sqrt(squares, out=squares)
+        if self.pool is np.add and not is_real.all():  # padding moves no extreme
+            gaps *= is_real
+        return self.pool.reduce(gaps)
 
     def points(self, bags: Bags) -> Bags:
-        """Return the bags as the points between which Euclidean distances are taken.
-
-        By angle, they lie on a sphere on which the squared distance is 1 - the cosine. An instance
-        of zeros has no direction, so it gets an axis of its own: its cosine with any other is 0.
-        """
-        if not self.by_angle:
-            return bags
-        points = []
-        for run, instances in in_stacks(bags):
-            is_zero = normalize(instances)
-            points += unstack(np.hstack([instances, is_zero]) * 0.5**0.5, bag_sizes(bags[run]))
-        return points
+        """Return the bags as the points between which Euclidean distances are taken."""
+        return map_instances(_on_a_sphere, bags) if self.by_angle else bags
 
     def gaps(self, first: Floats, second: Floats) -> Floats:
         """Measure from each instance of one bag to each of another."""
         metric = "sqeuclidean" if self.by_angle else "euclidean"
         return scipy.spatial.distance.cdist(*self.points([first, second]), metric)
-
-    def lower_bounds(self, first: Bags, second: Bags) -> Floats:
-        """Compute slightly less than the distances, in half the time, by single precision.
-
-        The instances must be centered, and no longer than 1. No square between two of them is too
-        large, but a mean of n roots can be too large by n roundings.
-        """
-        return kernel.measure(first, second, self, np.float32)
 
     def matches(self, first: Floats, second: Floats) -> list[Match]:
         pairs = [(i, j, gap, True) for i, j, gap in self._partners(first, second)]
@@ -112,6 +115,14 @@ class MatchedInstances(UsableDistance):
             terms += ["…", format_number(self.pool.reduce(rest))]
         extreme = self.pool.__name__.removesuffix("imum")
         return f"{extreme}({', '.join(terms)})", float(format_number(self.pool.reduce(gaps)))
+
+
+def _on_a_sphere(instances: Floats) -> Floats:
+    """Move instances to where their squared distance is 1 - their cosine.
+
+    An instance of zeros has no direction, so it gets an axis of its own.
+    """
+    return np.column_stack([unit_length(instances), ~instances.any(axis=1)]) * 0.5**0.5
 
 
 def _first_extreme(extreme: np.ufunc, values: Floats) -> int:

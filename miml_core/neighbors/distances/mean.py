@@ -16,7 +16,7 @@ class Mean(Minimal):
     formula = r"\|\bar u - \bar v\|"
 
     def points(self, bags: Bags) -> Bags:
-        return super().points([np.mean(bag, axis=0, keepdims=True) for bag in bags])
+        return super().points([np.mean(bag, axis=0, dtype=float, keepdims=True) for bag in bags])
 
     def matches(self, first: Floats, second: Floats) -> list[Match]:
         return []

@@ -17,8 +17,8 @@ from miml_core._runtime.user_code import describe_fault
 from miml_core.datasets.bags import Bags, Floats
 from miml_core.neighbors.distances.base import BagDistance, Format, Match, UsableDistance
 from miml_core.neighbors.distances.faults import PairFault
-from miml_core.neighbors.distances.kernel import mirror_upper_triangle
 from miml_core.neighbors.distances.matched import MOST_TERMS_WRITTEN
+from miml_core.neighbors.tiles import mirror_upper_triangle
 
 # A formula such as 1 - cosine lands just under 0 for equal bags.
 _ROUNDING = 1e-12
@@ -28,7 +28,7 @@ _PARTS = 20
 class OwnDistance(UsableDistance, Guarded):
     """A guard around a user's function of two bags, or around their BagDistance.
 
-    The user's code is given copies of the bags, which it may change.
+    The user's code is given float64 copies of the bags, which it may change.
     """
 
     def __init__(self, given: Callable[[Floats, Floats], float], name: str = "") -> None:
@@ -54,7 +54,7 @@ class OwnDistance(UsableDistance, Guarded):
         """Call the user's code, which may return anything, on copies of two bags."""
         check()
         try:
-            return method(first.copy(), second.copy())
+            return method(first.astype(float), second.astype(float))
         except (Exception, SystemExit) as error:
             reason = describe_fault(error, {self._package})
             raise PairFault(self.name, (first, second), reason) from error
@@ -91,7 +91,7 @@ class OwnDistance(UsableDistance, Guarded):
     def _block(self, first: Bags, second: Bags) -> Floats:
         if self._matrix:
             with suppress(Exception):  # it comes again below, where its two bags are known
-                copies = ([bag.copy() for bag in bags] for bags in (first, second))
+                copies = ([bag.astype(float) for bag in bags] for bags in (first, second))
                 return _nonnegative_matrix(self._matrix(*copies), len(first), len(second))
         return super().matrix(first, second)
 
