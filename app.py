@@ -34,7 +34,7 @@ def main(server: Server) -> None:
     warmup.everything()
     from pages.ui import shell
 
-    shell.run(server, page.run)
+    shell.run(server, page.run, shows_set=page.title != "Papers")
 
 
 def _app_arguments(server: Server) -> dict[str, Any]:

@@ -43,6 +43,7 @@ from .neighbors.distances import bag_distances as bag_distances
 from .neighbors.sharing import distances_between as distances_between
 
 __version__: str
+from .evaluation.sweeps import compare_settings as compare_settings
 from .explain.neighbor_comparison import compare_neighbors as compare_neighbors
 from .explain.what_if import smallest_change as smallest_change
 from .labelling.doubtful_labels import suspect_labels as suspect_labels

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from miml_core.evaluation import Comparison, fold_table
-from miml_core.models import MEASURES, title_of
+from miml_core.models import title_of
 from miml_core.views.compare import CompareView
 from miml_core.views.requests import CompareRequest
 from pages.server.jobs import SLOW
@@ -19,9 +19,9 @@ from pages.ui import (
     sidebar,
     work,
 )
-from pages.ui.comparing import cross_validate
+from pages.ui.comparing import cross_validate, measure_choice
 
-display.heading("Compare", "Algorithms on the same folds, on this set or across several.")
+display.heading("Compare", "Which algorithm is better? All are tested on the same folds.")
 is_across_sets = address.text("scope") == "sets"  # There, each set runs under its own presets.
 sidebar.draw_protocol(measuring=not is_across_sets, folds=not is_across_sets)
 experiment = sidebar.open_experiment()
@@ -52,19 +52,17 @@ if view.results and all(job.lane == SLOW or work.is_finished(job) for job in job
         tab = controls.tabs("compare_view", {key: title for key, (title, _) in sections.items()})
         if tab == "labels":
             first, *second = view.pair
-            controls.select("First", request.key("first"), names, first, width=200)
+            controls.select("Algorithm to draw", request.key("first"), names, first, width=200)
             if second:
                 del names[first]
-                controls.select("Second", request.key("second"), names, second[0], width=200)
-            controls.label_choice("Label", request.key("label"), experiment.data, width=180)
+                controls.select("Beside it", request.key("second"), names, second[0], width=200)
         elif tab != "tuning":
-            headings = {name: measure.heading for name, measure in MEASURES.items()}
-            controls.select("Measure", request.key("measure"), headings, request.measure, width=220)
+            measure_choice(request.measure)
         if tab == "folds":
             controls.select(
-                "Against",
+                "Test against",
                 request.key("against"),
-                {"": "Each row's own baseline", **names},
+                {"": "A simpler version of each", **names},
                 width=240,
             )
     blocks.draw(sections[tab][1]())

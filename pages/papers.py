@@ -1,17 +1,28 @@
 """The Papers page."""
 
+import streamlit as st
+
 from miml_core._runtime.keys import key_of
+from miml_core._runtime.wording import in_a_row
 from miml_core.papers import SECTIONS, Reproducer, Run
 from miml_core.views.papers import PapersView
 from miml_core.views.requests import PapersRequest
 from pages.server.jobs import Task
 from pages.ui import blocks, controls, display, mismatched, sets, work
 
-display.heading("Papers", "What two papers claim, and whether it holds when it is computed here.")
-titles = {name: section.title.removesuffix(" improved") for name, section in SECTIONS.items()}
+display.heading(
+    "Papers",
+    "Do Zhang's MIML-kNN (2010) and Jin, Wang and Zhou's learned distance (2009) do here what "
+    "their papers claim?",
+)
+titles = {name: section.title for name, section in SECTIONS.items()}
 key = controls.segments("Result", "result", titles, label_visibility="collapsed")
 section = SECTIONS[key]
 display.set_origin("papers", f"Published figures: {section.paper}.")
+st.sidebar.caption(
+    f"This result is computed on {in_a_row(section.datasets)}, with the paper's settings. The set "
+    "that you chose stays open on the other pages."
+)
 reproducer = Reproducer(sets.load_or_offer(section.datasets))
 
 
@@ -27,8 +38,8 @@ work.ask(
 view = PapersView(PapersRequest(only=(key,)), reproducer)
 blocks.draw(view.blocks())
 if key == "figure-1":
-    display.link("sweep", "Draw all of Figure 1 on Scene", {"dataset": "scene"})
+    display.link("sweep", "Change r and c on Sweep", {"dataset": "scene"})
 if key == "repair" and len(reproducer.datasets) == len(section.datasets):
     mismatched.show(reproducer)
-display.caption("These runs follow the paper's protocol, not the sidebar. In a terminal:")
+display.caption("The same in a terminal:")
 display.command(["miml", *view.request.words()])

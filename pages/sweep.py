@@ -4,12 +4,10 @@ import streamlit as st
 
 from miml_core.views.sweep import SweepView
 from pages.server.jobs import Job
-from pages.ui import blocks, display, saving, sidebar, work
+from pages.ui import display, saving, sidebar, work
 from pages.ui.sweep import grid, picking
 
-display.heading(
-    "Sweep", "How quality changes with one or two things. Lower is better in every panel."
-)
+display.heading("Sweep", "Try many settings on the same folds, and see which of them matter.")
 sidebar.draw_protocol()
 experiment = sidebar.open_experiment()
 view = SweepView(grid.choose(experiment), experiment)
@@ -22,16 +20,15 @@ def run(job: Job) -> None:
 
 
 task = work.task(sweep.key, f"The sweep of {view.subject}", run, experiment.workspace)
-jobs = work.ask("sweep", [task] if sweep.missing_folds() else [])
-curves, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
-if view.result:
-    with curves:
-        blocks.draw(view.curves(view.result))
+work.ask("sweep", [task] if sweep.missing_folds() else [])
+answer, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
+if len(view.summary):
+    with answer:
+        picking.draw_answer(view)
         if held_fixed := view.parameters(experiment):
-            display.caption(f"Held fixed, and set under More: {held_fixed}")
-    # Most sweeps end in a moment, and sooner if the browser draws their heat map only once.
-    if sweep.has_a_best and not any(job.is_young and not work.is_finished(job) for job in jobs):
-        picking.show(view, view.result)
+            display.caption(f"These stay fixed, and can be changed under More. {held_fixed}")
+    if sweep.has_a_best:
+        picking.show(view)
 with below:
     saving.buttons(
         "sweep", view, {"Every fold as CSV": saving.rows_with_origin(view)}, view.is_complete

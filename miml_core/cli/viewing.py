@@ -195,7 +195,7 @@ def _save_tables(view: View[Request], arguments: Namespace) -> None:
     if arguments.save_folds and view.experiments:
         tables = list(map(fold_table, view.experiments))
         if isinstance(view, RankView):
-            tables = [rank_rows(dict(zip(view.sources, tables, strict=True)))]
+            tables = [rank_rows(dict(zip(view.contests, tables, strict=True)))]
         save_table(tables[0], arguments.save_folds)
     if arguments.save_atlas and isinstance(view, NeighborsView):
         atlas = AtlasView(view.request, view.near)

@@ -3,8 +3,6 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -16,7 +14,7 @@ from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.catalog.named_sets import load_dataset
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.entries import Algorithms, Entry, make_entries, refuse_unused
+from miml_core.evaluation.entries import Algorithms, make_entries, refuse_unused
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.evaluation.fold_results import failure_line, result_rows, without_failed
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
@@ -31,57 +29,6 @@ def rank_rows(by_set: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Stack several comparisons' rows, with their set's title in a last column `dataset`."""
     parts = [rows.assign(dataset=title) for title, rows in by_set.items() if len(rows)]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
-
-
-@dataclass(frozen=True)
-class Tournament:
-    """A tournament compares algorithms on several sets. Both mappings go by the set's title."""
-
-    experiments: Mapping[str, Experiment]
-    entries: Mapping[str, Sequence[Entry]]
-
-    @classmethod
-    def plan(
-        cls,
-        experiments: Mapping[str, Experiment],
-        algorithms: Algorithms,
-        parameters: Overrides | None = None,
-        r: int | None = None,
-        c: int | None = None,
-    ) -> "Tournament":
-        """Make the algorithms' entries for each experiment, with its set's presets."""
-        if isinstance(algorithms, Iterator):  # it would be spent on the first set
-            algorithms = list(algorithms)
-        entries = {
-            title: make_entries(experiment, algorithms, parameters, r, c)
-            for title, experiment in experiments.items()
-        }
-        return cls(experiments, entries)
-
-    @property
-    def n_folds(self) -> dict[str, int]:
-        return {title: len(experiment.splits) for title, experiment in self.experiments.items()}
-
-    def finished_rows(self) -> pd.DataFrame:
-        """Give the rows of the folds that are stored so far."""
-        by_set = {}
-        for title, experiment in self.experiments.items():
-            entries, comparison = self.entries[title], Comparison(experiment)
-            by_set[title] = result_rows(chain(*map(comparison.finished, entries)), entries)
-        return rank_rows(by_set)
-
-    def run(self, n_jobs: int | Workers = -1) -> tuple[pd.DataFrame, str]:
-        """Run the folds that are not stored, and give all rows and one line on what failed.
-
-        A failure costs one algorithm its rows on one set.
-        """
-        by_set, failures = {}, dict[str, str]()
-        for title, experiment in steps(self.experiments.items(), "Going through the sets"):
-            entries = self.entries[title]
-            results, failed = without_failed(Comparison(experiment).run(entries, n_jobs), entries)
-            by_set[title] = result_rows(results, entries)
-            failures |= {f"{name} on {title}": message for name, message in failed.items()}
-        return rank_rows(by_set), failure_line(failures)
 
 
 def titled_sets(sets: Sequence[Dataset], fallbacks: Sequence[str]) -> dict[str, Dataset]:
@@ -160,16 +107,22 @@ def rank(
     """
     workspace = process_workspace() if resume else Workspace()
     protocol = scaling, distance, folds, seed, split, repeats, summarize, dimensions, groups
-    experiments = {
-        title: Experiment(data, *protocol, workspace)
-        for title, data in _load(datasets, progress).items()
-    }
-    tournament = Tournament.plan(experiments, algorithms, parameters, r, c)
-    for title, experiment in experiments.items():
-        refuse_unused(tournament.entries[title], r=r, c=c, parameters=parameters, distance=distance)
+    if isinstance(algorithms, Iterator):  # it would be spent on the first set
+        algorithms = list(algorithms)
+    runs = []
+    for title, data in _load(datasets, progress).items():
+        experiment = Experiment(data, *protocol, workspace)
+        entries = make_entries(experiment, algorithms, parameters, r, c)
+        refuse_unused(entries, r=r, c=c, parameters=parameters, distance=distance)
         warn_of_cautions(experiment)
+        runs.append((title, Comparison(experiment), entries))
+    by_set, messages = {}, dict[str, str]()
     with watching(progress):
-        rows, failures = tournament.run(n_jobs)
+        for title, comparison, entries in steps(runs, "Going through the sets"):
+            results, failed = without_failed(comparison.run(entries, n_jobs), entries)
+            by_set[title] = result_rows(results, entries)
+            messages |= {f"{name} on {title}": message for name, message in failed.items()}
+    rows, failures = rank_rows(by_set), failure_line(messages)
     if rows.empty:
         raise MIMLError(failures)
     for problem in filter(None, (failures, workspace.disk_fault)):

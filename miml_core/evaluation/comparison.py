@@ -1,6 +1,6 @@
 """Several algorithms on the same folds."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -41,24 +41,27 @@ class Comparison:
 
     experiment: Experiment
 
-    def _tasks(self, entry: Entry) -> list[FoldTask]:
-        key = key_of(self.experiment.key, "comparison", entry.key)
+    def tasks(
+        self, entry: Entry, function: Callable[..., Arrays] | None = None, about: object = None
+    ) -> list[FoldTask]:
+        """Make a task for each fold. `about` tells another `function`'s results from ours."""
+        key = key_of(self.experiment.key, "comparison", entry.key, about)
         return [
-            FoldTask(self.experiment, entry, fold, key_of(key, fold), fit_and_score)
+            FoldTask(self.experiment, entry, fold, key_of(key, fold), function or fit_and_score)
             for fold in range(len(self.experiment.splits))
         ]
 
     def missing_folds(self, entry: Entry) -> list[int]:
         """List the folds that have no stored result."""
-        return [task.fold for task in self._tasks(entry) if not task.is_done]
+        return [task.fold for task in self.tasks(entry) if not task.is_done]
 
     def finished(self, entry: Entry) -> list[FoldResult]:
         """List the stored results, and compute none."""
-        return [_fold_result(task, task.result()) for task in self._tasks(entry) if task.is_done]
+        return [_fold_result(task, task.result()) for task in self.tasks(entry) if task.is_done]
 
     def outcome(self, entry: Entry, fold: int) -> FoldResult:
         """Give one fold's result, and compute it in this thread if it is not stored."""
-        task = self._tasks(entry)[fold]
+        task = self.tasks(entry)[fold]
         return _fold_result(task, task.result())
 
     def run(
@@ -72,14 +75,13 @@ class Comparison:
         for entry in entries:
             try:
                 check_steps(entry.estimator, self.experiment.fewest_training_bags)
-                tasks += self._tasks(entry)
+                tasks += self.tasks(entry)
             except (Exception, SystemExit) as error:
                 yield Failure.of(entry, 0, error)
         # A few folds at a time: entries may start with the same steps, and can share what follows
         # from those only while the cache holds it. It also shows early how long all will take.
         tasks.sort(key=lambda task: task.fold // workers.width)
-        firm_after = (len(entries) - 1) * workers.width + 1
-        with closing(run_tasks(tasks, "Cross-validating", workers, firm_after)) as results:
+        with closing(run_tasks(tasks, "Cross-validating", workers)) as results:
             for task, result in results:
                 yield result if isinstance(result, Failure) else _fold_result(task, result)
 
@@ -97,7 +99,7 @@ class Comparison:
 def _fold_result(task: FoldTask, arrays: Arrays) -> FoldResult:
     experiment = task.experiment
     split = experiment.splits[task.fold]
-    train_seconds, test_seconds = arrays["seconds"].tolist()
+    train_seconds, test_seconds = arrays["phases"].tolist()
     return FoldResult(
         task.entry,
         task.fold,
@@ -151,8 +153,14 @@ def fit_and_score(experiment: Experiment, estimator: BaseEstimator, fold: int) -
         model = fitted_on(experiment, estimator, split.train, split.training_labels(labels))
         train_seconds = stopwatch.lap()
         scores, predicted = scores_and_labels(model, space.select(split.test))
-        seconds = [train_seconds, stopwatch.lap()]
-    result = {"scores": scores, "predicted": predicted, "seconds": seconds, "chosen": []}
+        result = {
+            "scores": scores,
+            "predicted": predicted,
+            "phases": [train_seconds, stopwatch.lap()],
+            "seconds": stopwatch.own(),
+            "shared_seconds": stopwatch.shared,
+            "chosen": [],
+        }
     # Going outwards, so that of two searches the outer one is reported.
     for layer in reversed(layers_of(model)):
         if hasattr(layer, "best_params_"):
@@ -209,8 +217,9 @@ def compare(
     seed : int, optional
         Deals the folds, and fills in each `random_state` that is None. By default the set's
         preset, which is usually 0.
-    split : {"random", "stratified", "grouped"}, optional
-        How bags are dealt into folds. By default "grouped" on a set with groups, else "random".
+    split : str, optional
+        How bags are dealt into folds: "random", "stratified", "grouped", or as in "by:site" grouped
+        by one of the set's details. By default "grouped" on a set with groups, else "random".
     repeats : int, default=1
         How many times the folds are dealt.
     summarize, dimensions : int, optional

@@ -16,9 +16,9 @@ from miml_core import io
 from miml_core._runtime.errors import MIMLError, require_choice, require_count
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import only_once
-from miml_core._runtime.workspace import Workspace
+from miml_core._runtime.workspace import Workspace, process_workspace
 from miml_core.datasets.bags import Indices
-from miml_core.datasets.choices import SCALINGS
+from miml_core.datasets.choices import SCALINGS, BagGenerator
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.preparing import Prepared
 from miml_core.datasets.splitting import (
@@ -32,9 +32,11 @@ from miml_core.evaluation.protocol.folds import (
     are_dealt,
     default_folds,
     default_split,
+    grouped_by_detail,
     make_splits,
 )
 from miml_core.evaluation.protocol.handicaps import handicapped
+from miml_core.media.bagging import rebag
 from miml_core.models.parameters import Whole
 from miml_core.models.registry import parameters_of
 from miml_core.neighbors.distances import Distance, as_setting
@@ -48,6 +50,8 @@ Overrides = Mapping[str, Mapping[str, Any]]
 
 LARGEST_SEED = 2**32 - 1
 NEIGHBOR_COUNTS = ("r", "c")
+OWN_BAGS = "own"
+"""In place of a generator, this stands for the bags that a set has."""
 # From this many training bags down, default counts of neighbors shrink in proportion.
 _BAGS_FOR_THE_USUAL_COUNTS = 100
 # The largest of them, c, is this share of those bags.
@@ -77,7 +81,7 @@ class Experiment:
     The arguments are those of `compare`, and what is None follows the set's preset. `data` is the
     labelled part of the set that was given. Experiments in one `workspace` share their work.
     `training_size` and `label_noise` handicap the training bags. `copies` are as in
-    `Dataset.copies`.
+    `Dataset.copies`. `asked_split` keeps a split like "by:site", which the settings call grouped.
     """
 
     def __init__(
@@ -104,7 +108,8 @@ class Experiment:
             raise MIMLError("Folds given as indices need a set without unlabelled bags.")
         if groups is not None and np.shape(groups) == (len(data),):
             groups = np.asarray(groups)[data.labelled]
-        data = data.only_labelled()
+        self.asked_split = split
+        data, split = grouped_by_detail(data.only_labelled(), split)
         if groups is not None and split == "grouped":
             data, groups = replace(data, groups=np.asarray(groups).tolist()), None
         if folds is None:
@@ -162,7 +167,27 @@ class Experiment:
             arguments["copies"] = self.copies
         changed = Experiment(**arguments | vars(self.settings) | changes)
         changed.n_unlabelled = self.n_unlabelled
+        changed.asked_split = changes.get("split", self.asked_split)
         return changed
+
+    def rebagged(self, generator: BagGenerator) -> "Experiment":
+        """Make the same experiment on other bags of the same pictures, texts or sounds.
+
+        They get the scaling that suits them, unless this experiment departs from its own preset.
+        """
+        data, scaling = self.data, self.settings.scaling
+        if generator in (OWN_BAGS, data.generator):
+            return self
+        # A pretrained model's bags are kept one by one, and for longer than a call's workspace.
+        with replace(self.workspace, memory=process_workspace().memory).active():
+            if callable(generator):
+                other = rebag(data, generator)
+            else:
+                key = key_of("rebagged", data.digest, data.bag_ids, data.label_names, generator)
+                other = self.workspace.cached(key, partial(rebag, data, generator))
+        return self.changed(
+            data=other, scaling=None if scaling == data.presets.scaling else scaling
+        )
 
     def shared_distance(self, distance: Distance) -> Distance:
         """Give a distance in the form in which all that runs here measures a pair only once."""

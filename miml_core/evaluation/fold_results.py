@@ -110,14 +110,6 @@ def pooled(results: Collection[FoldResult], *fields: str) -> list[np.ndarray]:
     return [np.concatenate([getattr(result, name) for result in results]) for name in fields]
 
 
-def pooled_column(
-    results: Sequence[FoldResult], label: int, part: str = "scores"
-) -> tuple[Bools, Floats]:
-    """Give one label's truth, and its scores or its "probabilities", for all these test bags."""
-    truth, values = pooled(results, "labels", part)
-    return truth[:, label], values[:, label]
-
-
 def pooled_label_report(results: Sequence[FoldResult], names: Sequence[str]) -> pd.DataFrame:
     """Make a `label_report` over the test bags of all these folds. `bags` counts a bag once."""
     truth, predicted, bags = pooled(results, "labels", "predicted", "bags")

@@ -43,12 +43,11 @@ def as_workers(n_jobs: int | Workers) -> Workers:
 
 
 def run_tasks(
-    tasks: Sequence[FoldTask], title: str, n_jobs: int | Workers = -1, firm_after: int = 1
+    tasks: Sequence[FoldTask], title: str, n_jobs: int | Workers = -1
 ) -> Generator[tuple[FoldTask, Arrays | Failure], None, None]:
     """Yield each task with its result: first those that are stored, then the rest as they come.
 
-    A task that fails does not stop the others. Closing the generator does. `firm_after` is the
-    number of tasks after which the time left can be told.
+    A task that fails does not stop the others. Closing the generator does.
     """
     missing = []
     for number, task in enumerate(tasks):
@@ -56,7 +55,7 @@ def run_tasks(
             yield task, task.result()
         else:
             missing.append(partial(_attempt, number, task))
-    with closing(over_folds(missing, title, as_workers(n_jobs), firm_after)) as results:
+    with closing(over_folds(missing, title, as_workers(n_jobs))) as results:
         for number, result in results:
             task = tasks[number]
             if not isinstance(result, Failure):

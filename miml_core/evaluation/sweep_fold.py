@@ -1,11 +1,10 @@
-"""One fold of a sweep: an estimator's measures and times at each cell of the grid."""
+"""One fold of a sweep of r and c, whose cells share one search for neighbors."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from miml_core._runtime.keys import key_of
 from miml_core._runtime.results import Arrays
 from miml_core._runtime.timing import Stopwatch
 from miml_core.datasets.bags import Bools, Floats
@@ -16,29 +15,12 @@ from miml_core.models.pipelines import own_copy
 
 
 def sweep_fold(
-    family: str, cells: Sequence[Cell], experiment: Experiment, estimator: BaseEstimator, fold: int
+    cells: Sequence[Cell], experiment: Experiment, estimator: BaseEstimator, fold: int
 ) -> Arrays:
-    """Give the columns, with a value for each cell. A cell that the `family` has had is reused."""
-    workspace, family = experiment.workspace, key_of(experiment.key, "cell", family, fold)
-    keys = [key_of(family, cell) for cell in cells]
-    rows = list(map(workspace.peek, keys))
+    """Give the measures and the times, each with a value for each cell."""
+    split, labels, space = experiment.splits[fold], experiment.data.labels, experiment.space()
     # Each fold has its own order, so that cold starts and slow spells hit no cell in all folds.
     order = np.random.default_rng(fold).permutation(len(cells))
-    missing = [number for number in order if rows[number] is None]
-    if missing:
-        measured = _measure(experiment, estimator, fold, [cells[number] for number in missing])
-        for place, row in measured.items():
-            rows[missing[place]] = workspace.cached(keys[missing[place]], row.copy)
-    columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    columns["shared_seconds"][:] = columns["shared_seconds"].max()
-    return columns
-
-
-def _measure(
-    experiment: Experiment, estimator: BaseEstimator, fold: int, cells: Sequence[Cell]
-) -> dict[int, dict[str, float]]:
-    """Give each cell's row, by its place in `cells`."""
-    split, labels, space = experiment.splits[fold], experiment.data.labels, experiment.space()
     seconds: dict[int, float] = {}
     shared_seconds: list[float] = []
 
@@ -46,7 +28,7 @@ def _measure(
         resumed = stopwatch.own()
         for place, answer in answers_over(
             own_copy(estimator),
-            cells,
+            [cells[number] for number in order],
             space.select(split.train),
             split.training_labels(labels),
             space.select(split.test),
@@ -55,14 +37,15 @@ def _measure(
             start = stopwatch.own()
             shared_seconds.append(start - resumed)
             scores_and_labels = answer()
-            seconds[place] = stopwatch.own() - start
+            seconds[order[place]] = stopwatch.own() - start
             yield scores_and_labels
             resumed = stopwatch.own()
 
     with experiment.running(), Stopwatch() as stopwatch:
         measures = evaluate_each(labels[split.test], timed_answers())
     shared = sum(shared_seconds) + stopwatch.shared
-    return {
-        place: row | {"seconds": seconds[place], "shared_seconds": shared}
-        for place, row in zip(seconds, measures, strict=True)
-    }
+    rows = [
+        row | {"seconds": seconds[number], "shared_seconds": shared}
+        for number, row in sorted(zip(seconds, measures, strict=True))
+    ]
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}

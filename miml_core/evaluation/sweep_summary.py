@@ -1,6 +1,5 @@
 """What a sweep's rows come to."""
 
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
@@ -9,27 +8,14 @@ import pandas as pd
 from miml_core.models.measures import MEASURES
 
 
-@dataclass(frozen=True)
-class SweepResult:
-    """A sweep's result holds its rows so far and their summary. `key` changes with them."""
-
-    key: str
-    rows: pd.DataFrame
-    summary: pd.DataFrame
-
-
-def swept_in(rows: pd.DataFrame) -> list[str]:
-    """List the columns of a sweep's rows or summary that hold the grid's values."""
-    return list(takewhile(lambda column: column not in ("fold", *MEASURES), rows.columns))
-
-
 def summarize_sweep(rows: pd.DataFrame, n_folds: int = 0) -> pd.DataFrame:
     """Give each cell's mean and `_deviation` of every measure over the folds, and its times.
 
     `seconds` and `shared_seconds` are the lower quartile, since other work on the machine can only
     add to a time. A cell is `finished` once it has `n_folds` rows.
     """
-    cells = rows.groupby(swept_in(rows), sort=False, dropna=False)
+    swept = list(takewhile(lambda column: column != "fold", rows.columns))
+    cells = rows.groupby(swept, sort=False, dropna=False)
     values = cells[[*MEASURES, "seconds"]]
     summary = values.mean().join(values.std().fillna(0.0).add_suffix("_deviation"))
     times = cells[["seconds", "shared_seconds"]].quantile(0.25)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.errors import MIMLError, require_choice
 from miml_core._runtime.parallel import Workers
-from miml_core._runtime.progress import Progress, silent, watched
+from miml_core._runtime.progress import Progress, silent, watched, watching
 from miml_core.datasets.choices import C_GRID, R_GRID
 from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Algorithm, make_entry, refuse_unused
@@ -16,7 +16,9 @@ from miml_core.evaluation.grids import COUNT_GRID, Grid, usual_grid
 from miml_core.evaluation.protocol.fold_report import warn_of_cautions
 from miml_core.evaluation.protocol.folds import Folds
 from miml_core.evaluation.sweep_plan import Sweep
-from miml_core.evaluation.swept_settings import is_setting
+from miml_core.evaluation.swept_settings import is_setting, usual_values
+from miml_core.evaluation.verdicts import Verdicts, judge
+from miml_core.models.measures import MEASURES
 from miml_core.neighbors.distances import Distance
 
 
@@ -106,7 +108,9 @@ def iter_sweep(
     experiment = Experiment(
         data, scaling, distance, folds, seed, split, repeats, summarize, dimensions, groups
     )
-    plan = plan_sweep(experiment, algorithm, r, c, grid, parameters)
+    # Other generators' bags are made now, which may take long.
+    with watching(progress if "generator" in (grid or ()) else silent):
+        plan = plan_sweep(experiment, algorithm, r, c, grid, parameters)
     refuse_unused([plan.entry], parameters=parameters, distance=distance)
     warn_of_cautions(experiment)
     return watched(plan.folds(n_jobs), progress)
@@ -148,7 +152,8 @@ def sweep(
     grid : dict, optional
         Maps any parameter, such as "C" or "metric.n_centers", to the values to try. Without it, an
         algorithm that lacks r and c gets the grid that it declares. It may also hold "distance",
-        "scaling", "metric" ("euclidean", "learned", "nca" or transformers), "training_size"
+        "scaling", "generator" (as for `rebag`, or "own" for the bags that the set has), "metric"
+        ("euclidean", "learned", "nca" or transformers), "training_size"
         (nested subsets of each training fold, taken group by group) and "label_noise" (the share
         of training bags that get another bag's labels).
     parameters : dict, optional
@@ -184,3 +189,71 @@ def sweep(
     """
     # The two functions take the same arguments.
     return pd.concat(iter_sweep(**locals()), ignore_index=True)
+
+
+def compare_settings(
+    data: Dataset,
+    grid: Grid | None = None,
+    *,
+    algorithm: Algorithm = "miml-knn",
+    measure: str = "average_precision",
+    parameters: Overrides | None = None,
+    scaling: str | None = None,
+    folds: Folds | None = None,
+    seed: int | None = None,
+    split: str | None = None,
+    repeats: int = 1,
+    n_jobs: int | Workers = -1,
+    progress: Progress = silent,
+) -> Verdicts:
+    """Tell whether the bag helps and which distance is best, or compare any other settings.
+
+    The classifier and the folds stay the same. Each setting is tested against a baseline: the best
+    pooled vector if the grid has any, and otherwise its first setting. The tests allow for folds
+    that share training bags, for the number of settings, and for the best being picked afterwards.
+
+    Parameters
+    ----------
+    data : Dataset
+        The set.
+    grid : dict, optional
+        Settings without an order, as for `sweep`, such as ``{"generator": ["own", "grid-3"]}``. By
+        default the pooled vectors "mean" and "cosine", and the bag distances.
+    algorithm : str or estimator, default="miml-knn"
+        The classifier.
+    measure : str, default="average_precision"
+        What to judge by.
+    parameters : dict, optional
+        The parameters of a named algorithm, as for `compare`.
+    scaling, folds, seed, split, repeats : optional
+        The protocol, as for `compare`.
+    n_jobs : int, default=-1
+        How many folds run at once.
+    progress : callable, optional
+        Called with what is being done and the share finished. It may raise to stop the work.
+
+    Returns
+    -------
+    Verdicts
+        It prints as its `answer`, the `reason`, and the `table`. That has a row for each `setting`,
+        with the measure's mean, the `difference` from the baseline, the 95% interval from `low` to
+        `high`, and the `verdict`.
+
+    Examples
+    --------
+    >>> from miml_core import load_dataset
+    >>> grid = {"distance": ["mean", "maxsim"]}
+    >>> compare_settings(load_dataset("outfits").sample(200), grid, folds=5).answer
+    'The bag helps.'
+    """
+    require_choice("measure", measure, MEASURES)
+    experiment = Experiment(data, scaling, None, folds, seed, split, repeats)
+    grid = grid or {"distance": usual_values(experiment, "distance", "")}
+    with watching(progress):
+        plan = Sweep.plan(experiment, algorithm, grid, parameters)
+        if plan.has_curves or len(plan.parts) < 2:
+            raise MIMLError("Give two or more settings without an order. For numbers, use sweep.")
+        refuse_unused([plan.entry], parameters=parameters)
+        warn_of_cautions(experiment)
+        list(plan.folds(n_jobs))
+    return judge(plan, plan.so_far()[1], measure)

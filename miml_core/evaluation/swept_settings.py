@@ -1,6 +1,6 @@
-"""What a sweep can vary besides parameters: the algorithm, its metric, and the experiment."""
+"""What a sweep can vary besides parameters: the algorithm, its metric, and the bags."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,27 +8,36 @@ from typing import Any
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.datasets.choices import SCALINGS
+from miml_core.datasets.choices import DISTANCES, OFFERED_DISTANCES, POOLED_DISTANCES, SCALINGS
+from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.entries import Algorithm, Entry, entry_with_learner
-from miml_core.evaluation.experiment import Experiment, Overrides
+from miml_core.evaluation.experiment import OWN_BAGS, Experiment, Overrides
 from miml_core.evaluation.grids import has_parameter, owner_of
+from miml_core.media.bagging import generators_for
 from miml_core.models.grids import Cell
-from miml_core.models.parameters import OWN_DISTANCE, OneOf, Parameter, Whole
+from miml_core.models.parameters import Parameter, Whole
 from miml_core.models.registry import (
-    ALGORITHMS,
     LEARNERS,
     REFERENCE,
     WRAPPERS,
     owners_in,
     parameter_of,
     parameters_of,
+    short_name,
     spelled,
+    title_of,
 )
 
 HANDICAPS = ("training_size", "label_noise")
 """Settings that make the task harder, so that none of their values is the one to pick."""
 _LEARNERS_BY_WORD = {"euclidean": "", "none": "", "learned": "metric"}
 _SMALLEST_USUAL_SIZE = 25
+_TITLES = {
+    "metric": {"euclidean": "Euclidean", "none": "Euclidean", "learned": "Learned", "nca": "NCA"},
+    "distance": DISTANCES,
+    "scaling": SCALINGS,
+    "generator": {OWN_BAGS: "The set's own bags"},
+}
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,7 @@ class _TrainingSize(Whole):
 class _Parsed(Parameter):
     """This setting is parsed by `read`, and its values are checked where they are used."""
 
-    read: Callable[[str], Any]
+    read: Callable[[str], Any] = spelled
 
     def check(self, value: object) -> None:
         pass
@@ -64,34 +73,17 @@ def _share(typed: str) -> float:
     raise MIMLError(f"label_noise must be a share from 0 to 1, not {typed!r}.")
 
 
-def _metric(typed: str) -> str:
-    learner_of(spelled(typed))
-    return spelled(typed)
-
-
-def learner_of(metric: str) -> str:
-    """Give the suffix that a metric's word stands for, which is "" for the Euclidean one."""
-    learner = _LEARNERS_BY_WORD.get(metric, metric)
-    if learner not in ("", *LEARNERS):
-        raise MIMLError(f"Unknown metric {metric!r}. Choose from: euclidean, learned, nca.")
-    return learner
-
-
 _ALL = {
     "algorithm": _Parsed(
         "Algorithm",
-        f"Any of {', '.join(ALGORITHMS)}.",
+        "The method that learns labels from bags.",
         lambda typed: "+".join(owners_in(spelled(typed))),
         grid=("miml-knn", "pooled-logistic", REFERENCE),
     ),
-    "metric": _Parsed(
-        "Metric",
-        "euclidean, or one that is learned from each training fold: learned or nca.",
-        _metric,
-        grid=("euclidean", "learned", "nca"),
-    ),
-    "scaling": OneOf("Scaling", f"Any of {', '.join(SCALINGS)}.", SCALINGS),
-    "distance": OWN_DISTANCE,
+    "metric": _Parsed("Metric", "Euclidean, or one that is learned from each training fold."),
+    "scaling": _Parsed("Scaling", "How features are brought to comparable sizes."),
+    "distance": _Parsed("Bag distance", "How the distance between two bags is measured."),
+    "generator": _Parsed("Bag generator", "How pictures, texts or sounds become bags."),
     "training_size": _TrainingSize(
         "Training bags",
         "How many of each fold's training bags are kept. A smaller set is part of a larger one.",
@@ -125,13 +117,63 @@ def swept_parameter(swept: str, algorithm: str) -> Parameter:
     return parameter_of(*owner_of(swept, algorithm))
 
 
+def choices_of(name: str, data: Dataset) -> list[str]:
+    """List the words that a setting can take on this set. The usual baseline comes first."""
+    choices: Mapping[str, list[str]] = {
+        "metric": ["euclidean", *("learned" if each == "metric" else each for each in LEARNERS)],
+        "scaling": [data.presets.scaling, *SCALINGS],
+        "distance": [*POOLED_DISTANCES, *OFFERED_DISTANCES],
+        "generator": [OWN_BAGS, *(each for each in generators_for(data) if each != data.generator)],
+    }
+    return list(dict.fromkeys(choices.get(name, ())))
+
+
+def usual_values(
+    experiment: Experiment, name: str, algorithm: str, present: object = None
+) -> list[Any]:
+    """List the values that a sweep tries unless it is told others, around the `present` one."""
+    # Min-max is there because a paper prints it, and is not even zero from a bag to itself.
+    choices = [
+        choice
+        for choice in choices_of(name, experiment.data)
+        if (name, choice) != ("distance", "minmax")
+    ]
+    if choices:
+        return choices[:3] if name == "generator" else choices
+    about = swept_parameter(name, algorithm)
+    return list(about.values_to_try(present or about.default, experiment.fewest_training_bags))
+
+
+def value_title(name: str, value: object) -> str:
+    """Give the title of one of a setting's values."""
+    if name == "algorithm":
+        return title_of(str(value))
+    return _TITLES.get(name, {}).get(str(value)) or short_name(str(value))
+
+
+def in_words(name: str, value: object) -> str:
+    """Put a setting's value into words, with the setting's name unless it speaks for itself."""
+    title = value_title(name, value)
+    return f"{name} = {title}" if name in ("scaling", *HANDICAPS) else title
+
+
 def under_settings(
-    experiment: Experiment, algorithm: Algorithm, parameters: Overrides, cell: Cell
+    experiment: Experiment,
+    algorithm: Algorithm,
+    parameters: Overrides,
+    cell: Cell,
+    distance: object = None,
 ) -> tuple[Experiment, Entry]:
-    """Make the experiment and the entry for one combination of settings."""
+    """Make the experiment and the entry for one combination of settings.
+
+    `distance` is the one that is swept, whether as a setting or as the algorithm's own parameter.
+    """
     changes = dict(cell)
     algorithm, metric = changes.pop("algorithm", algorithm), changes.pop("metric", "euclidean")
-    changed = experiment.changed(**changes)
+    # A vector pooled from a summary would be a worse one, and flatter the bag.
+    if distance in POOLED_DISTANCES:
+        changes["summarize"] = 0
+    changed = experiment.changed(**changes) if changes else experiment
     size, most = changed.training_size, max(len(split.train) for split in experiment.splits)
     if size and size > most:
         raise MIMLError(f"training_size is {size:,}, but a fold has only {most:,} training bags.")
@@ -139,8 +181,10 @@ def under_settings(
         base, *suffixes = owners_in(algorithm)
         if "metric" in cell and set(suffixes) - set(WRAPPERS):
             raise MIMLError(f"{algorithm} has its metric. Sweep the metric of {base}.")
-        if "distance" in cell and "distance" in parameters_of(base):
-            values = {**parameters.get(base, {}), "distance": cell["distance"]}
-            parameters = {**parameters, base: values}
-    learner = learner_of(metric) if isinstance(metric, str) else metric
-    return changed, entry_with_learner(changed, algorithm, learner, parameters)
+        if distance and "distance" in parameters_of(base):
+            parameters = {**parameters, base: {**parameters.get(base, {}), "distance": distance}}
+    if isinstance(metric, str):
+        metric = _LEARNERS_BY_WORD.get(metric, metric)
+        if metric not in ("", *LEARNERS):
+            raise MIMLError(f"Unknown metric {metric!r}. Choose from: euclidean, learned, nca.")
+    return changed, entry_with_learner(changed, algorithm, metric, parameters)

@@ -1,8 +1,6 @@
-from .judgements import FAILS as FAILS
-from .judgements import HOLDS as HOLDS
-from .judgements import OURS as OURS
-from .judgements import PARTLY as PARTLY
-from .judgements import PUBLISHED as PUBLISHED
+from .findings import HOLDS as HOLDS
+from .findings import PENDING as PENDING
+from .findings import Pair as Pair
 from .reproducer import Reproducer as Reproducer
 from .reproducer import Run as Run
 from .sections import SECTIONS as SECTIONS

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.wording import MISSING
-from miml_core.evaluation.sweep_summary import summarize_sweep
+from miml_core.evaluation.sweep_plan import Sweep
 from miml_core.models.measures import MEASURES, PAPER_MEASURES
-from miml_core.papers import figures
-from miml_core.papers.judgements import FAILS, HOLDS, NOT_YET, Judgement, Pair, points
+from miml_core.papers.findings import FAILS, HOLDS, Finding
 from miml_core.papers.reproducer import Reproducer, Run
 
 _CLAIMS = (
@@ -21,15 +20,16 @@ _MOSTLY = 0.75
 _SAME_TIME = 1.25
 
 
-def figure_1_claims(reproducer: Reproducer) -> pd.DataFrame:
+def figure_1(reproducer: Reproducer) -> Finding:
     """Tabulate each of the paper's statements with our count and our verdict."""
-    checks = (
-        _checks(reproducer) if reproducer.is_done(FIGURE_1) else [(MISSING, MISSING)] * len(_CLAIMS)
-    )
-    return pd.DataFrame(
-        {"Published claim": claim, "Ours": count, "Verdict": verdict}
-        for claim, (count, verdict) in zip(_CLAIMS, checks, strict=True)
-    )
+    checks = [(MISSING, MISSING)] * len(_CLAIMS)
+    if reproducer.is_done(FIGURE_1):
+        checks = _checks(reproducer.sweep(FIGURE_1))
+    table = pd.DataFrame(checks, columns=["Ours", "Verdict"])
+    table.insert(0, "Published claim", _CLAIMS)
+    holds = table["Verdict"] == HOLDS
+    reason = f"{holds.sum()} of the {len(holds)} statements in the table hold throughout."
+    return Finding(holds, reason, table)
 
 
 def _counted(holds: np.ndarray, what: str) -> tuple[str, str]:
@@ -37,10 +37,8 @@ def _counted(holds: np.ndarray, what: str) -> tuple[str, str]:
     return f"{holds.sum()} of {holds.size} {what}", verdict
 
 
-def _checks(reproducer: Reproducer) -> list[tuple[str, str]]:
-    sweep = reproducer.sweep(FIGURE_1)
-    rows = pd.concat(sweep.folds())
-    summary = summarize_sweep(rows)
+def _checks(sweep: Sweep) -> list[tuple[str, str]]:
+    rows, summary = sweep.so_far()
 
     def grid(column: str) -> np.ndarray:
         return summary[column].to_numpy().reshape(*map(len, sweep.grid.values()))
@@ -68,31 +66,3 @@ def _checks(reproducer: Reproducer) -> list[tuple[str, str]]:
             HOLDS if ratio <= _SAME_TIME else FAILS,
         ),
     ]
-
-
-def figure_1_finding(reproducer: Reproducer) -> Judgement:
-    if not reproducer.is_done(FIGURE_1):
-        return NOT_YET
-    holds = figure_1_claims(reproducer)["Verdict"] == HOLDS
-    return Judgement.of(
-        holds, f"{holds.sum()} of the {len(holds)} statements in the table hold throughout."
-    )
-
-
-def figure_1_points(reproducer: Reproducer) -> pd.DataFrame:
-    """Chart our sweep, and the one setting whose figures the paper prints."""
-    pairs: list[Pair] = []
-    if reproducer.is_done(FIGURE_1):
-        summary = summarize_sweep(pd.concat(reproducer.sweep(FIGURE_1).folds()))
-        pairs = [
-            (
-                f"Average precision at r = {cell.r}",
-                f"c = {cell.c}",
-                np.nan,
-                (cell.average_precision, cell.average_precision_deviation),
-            )
-            for cell in summary.itertuples()
-            if cell.r in (2, 6, 10) and cell.c in (0, 2, 4, 10, 20)
-        ]
-    printed = figures.QUALITY["scene"]["miml-knn"][PAPER_MEASURES.index("average_precision")]
-    return points([*pairs, ("Average precision at r = 10", "c = 20", printed, np.nan)])

@@ -1,6 +1,5 @@
 """The metric paper's results on Corel beside ours."""
 
-from collections.abc import Iterator
 from itertools import chain, starmap
 
 import numpy as np
@@ -9,10 +8,9 @@ import pandas as pd
 from miml_core._runtime.wording import fixed, printed_gap
 from miml_core.datasets.choices import DISTANCES
 from miml_core.evaluation.fold_results import pooled_label_report
-from miml_core.models.measures import MEASURES, Measure
+from miml_core.models.measures import MEASURES
 from miml_core.papers import figures
-from miml_core.papers.figures import Figure
-from miml_core.papers.judgements import NOT_YET, Judgement, points
+from miml_core.papers.findings import Finding
 from miml_core.papers.reproducer import Reproducer, Run
 
 _NEIGHBORS = 10
@@ -52,52 +50,33 @@ TABLE_1_RUNS = tuple(
 )
 
 
-def _table_1(reproducer: Reproducer) -> Iterator[tuple[Measure, int, Figure, list[float]]]:
-    """Yield each measure and R = C, with the two published figures and those of our three runs."""
-    for measure, settings in figures.TABLE_1.items():
-        for neighbors, published in settings.items():
-            ours = [reproducer.result(run, measure)[0] for run in _table_1_runs(neighbors)]
-            yield MEASURES[measure], neighbors, published, ours
-
-
-def table_1(reproducer: Reproducer) -> pd.DataFrame:
+def table_1(reproducer: Reproducer) -> Finding:
     """Put the published measures without and with learning beside ours."""
-    rows = []
-    for measure, neighbors, published, (*ours, standardized) in _table_1(reproducer):
-        row = {"Measure": measure.heading, "R = C": str(neighbors)}
-        for learning, printed, value in zip(("without", "with"), published, ours, strict=True):
-            gap = "" if np.isnan(value) else f" ({_gain(printed, value)})"
-            row[f"Published, {learning}"] = fixed(printed)
-            row[f"Ours, {learning}"] = fixed(value) + gap
-        rows.append(row | {"Ours, standardized": fixed(standardized)})
-    return pd.DataFrame(rows)
-
-
-def table_1_points(reproducer: Reproducer) -> pd.DataFrame:
-    return points(
-        (
-            f"Gain in {measure.title.lower()}",
-            f"R = C = {neighbors}",
-            measure.gain(published[1], published[0]),
-            measure.gain(ours[1], ours[0]),
-        )
-        for measure, neighbors, published, ours in _table_1(reproducer)
-    )
-
-
-def table_1_finding(reproducer: Reproducer) -> Judgement:
-    gains = [measure.gain(ours[1], ours[0]) for measure, _, _, ours in _table_1(reproducer)]
-    if np.isnan(gains).any():
-        return NOT_YET
-    better = np.greater(gains, 0)
-    return Judgement.of(better, f"Learning is better in {better.sum()} of the {len(gains)} cases.")
+    rows, pairs, better = [], [], []
+    for name, settings in figures.TABLE_1.items():
+        measure = MEASURES[name]
+        for neighbors, published in settings.items():
+            *ours, standardized = (
+                reproducer.result(run, name)[0] for run in _table_1_runs(neighbors)
+            )
+            row = {"Measure": measure.heading, "R = C": str(neighbors)}
+            for learning, printed, value in zip(("without", "with"), published, ours, strict=True):
+                gap = "" if np.isnan(value) else f" ({_gain(printed, value)})"
+                row[f"Published, {learning}"] = fixed(printed)
+                row[f"Ours, {learning}"] = fixed(value) + gap
+            rows.append(row | {"Ours, standardized": fixed(standardized)})
+            theirs, own = ((measure.gain(b, a), np.nan) for a, b in (published, ours))
+            pairs.append((f"Gain in {measure.title.lower()}", f"R = C = {neighbors}", theirs, own))
+            better.append(own[0] > 0)
+    reason = f"Learning is better in {sum(better)} of the {len(better)} cases."
+    return Finding(better, reason, pd.DataFrame(rows), pairs, context=_other_conditions(reproducer))
 
 
 def _gain(before: float, after: float) -> str:
     return fixed(printed_gap(after, before), signed=True)
 
 
-def where_the_gain_comes_from(reproducer: Reproducer) -> tuple[str, pd.DataFrame]:
+def _other_conditions(reproducer: Reproducer) -> tuple[str, pd.DataFrame]:
     """Describe and tabulate what learning gains under other conditions than the paper's."""
     precision = {
         condition: [
@@ -135,24 +114,19 @@ def where_the_gain_comes_from(reproducer: Reproducer) -> tuple[str, pd.DataFrame
     )
 
 
-def _keyword_changes(reproducer: Reproducer, measure: str) -> tuple[float, float, float]:
-    """Count the keywords that learning makes better, leaves the same and makes worse."""
-    if not all(map(reproducer.is_done, KEYWORD_RUNS)):
-        return np.nan, np.nan, np.nan
-    before, after = (
-        pooled_label_report(reproducer.outcomes(run), reproducer.datasets["corel"].label_names)[
-            measure
-        ]
-        for run in KEYWORD_RUNS
-    )
-    return (after > before).sum(), (after == before).sum(), (after < before).sum()
-
-
-def keywords(reproducer: Reproducer) -> pd.DataFrame:
+def keywords(reproducer: Reproducer) -> Finding:
     """Put the published numbers of improved keywords beside ours."""
-    rows = []
+    rows, improved = [], []
     for measure, published in figures.KEYWORDS_IMPROVED.items():
-        better, same, worse = _keyword_changes(reproducer, measure)
+        better = same = worse = np.nan
+        if all(map(reproducer.is_done, KEYWORD_RUNS)):
+            names = reproducer.datasets["corel"].label_names
+            before, after = (
+                pooled_label_report(reproducer.outcomes(run), names)[measure]
+                for run in KEYWORD_RUNS
+            )
+            better, same, worse = sum(after > before), sum(after == before), sum(after < before)
+        improved.append(better > same + worse)
         rows.append(
             {
                 "Of 20 keywords": measure.capitalize(),
@@ -163,29 +137,6 @@ def keywords(reproducer: Reproducer) -> pd.DataFrame:
                 "Ours, worse": fixed(worse, 0),
             }
         )
-    return pd.DataFrame(rows)
-
-
-def keywords_finding(reproducer: Reproducer) -> Judgement:
-    precision, recall = (
-        _keyword_changes(reproducer, name)[0] for name in figures.KEYWORDS_IMPROVED
-    )
-    if np.isnan(precision):
-        return NOT_YET
-    half = reproducer.datasets["corel"].n_labels / 2
-    return Judgement.of(
-        [precision > half, recall > half],
-        f"Here precision improves for {precision} of them, and recall for {recall}.",
-    )
-
-
-def keywords_points(reproducer: Reproducer) -> pd.DataFrame:
-    return points(
-        (
-            "Keywords improved, of 20",
-            name.capitalize(),
-            published,
-            _keyword_changes(reproducer, name)[0],
-        )
-        for name, published in figures.KEYWORDS_IMPROVED.items()
-    )
+    table = pd.DataFrame(rows)
+    reason = "Here precision improves for {} of them, and recall for {}."
+    return Finding(improved, reason.format(*table["Ours, improved"]), table)

@@ -1,9 +1,12 @@
 """Published figures, as printed. Nothing in this file was computed by us."""
 
-KNN_PAPER = "M.-L. Zhang, A k-nearest neighbor based multi-instance multi-label learning algorithm"
+KNN_PAPER = (
+    "M.-L. Zhang, “A k-nearest neighbor based multi-instance multi-label learning algorithm”, "
+    "ICTAI 2010"
+)
 METRIC_PAPER = (
-    "R. Jin, S. Wang and Z.-H. Zhou, Learning a distance metric from multi-instance "
-    "multi-label data"
+    "R. Jin, S. Wang and Z.-H. Zhou, “Learning a distance metric from multi-instance "
+    "multi-label data”, CVPR 2009"
 )
 
 Figure = tuple[float, float]

@@ -11,8 +11,9 @@ from miml_core.datasets.dataset import Dataset
 from miml_core.evaluation.comparison import Comparison
 from miml_core.evaluation.entries import Entry, make_entries
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.fold_results import Failure, FoldResult
+from miml_core.evaluation.fold_results import FoldResult
 from miml_core.evaluation.sweep_plan import Sweep
+from miml_core.models.measures import MEASURES
 from miml_core.models.registry import title_of
 
 
@@ -80,9 +81,10 @@ class Reproducer:
         if not self.is_pending(run):
             return
         comparison, entry = self.plan(run)
-        for result in self.sweep(run).folds() if run.sweeps else comparison.run([entry]):
-            if isinstance(result, Failure):
-                raise result.error
+        if run.sweeps:
+            list(self.sweep(run).folds())
+        else:
+            comparison.complete([entry])
 
     def outcomes(self, run: Run) -> list[FoldResult]:
         """Return all of a run's folds, or none until all are there."""
@@ -91,7 +93,12 @@ class Reproducer:
         comparison, entry = self.plan(run)
         return comparison.finished(entry)
 
+    def rows(self, run: Run) -> pd.DataFrame:
+        """Give each fold's measures and times, or no rows until all are there."""
+        rows = [outcome.row() for outcome in self.outcomes(run)]
+        return pd.DataFrame(rows, columns=[*MEASURES, "train_seconds", "test_seconds"], dtype=float)
+
     def result(self, run: Run, column: str) -> tuple[float, float]:
         """Return a column's mean and deviation over the folds, or NaN until those are done."""
-        values = pd.Series([outcome.row()[column] for outcome in self.outcomes(run)], dtype=float)
-        return float(values.mean()), float(values.std())
+        values = self.rows(run)[column]
+        return values.mean(), values.std()

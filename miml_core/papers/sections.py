@@ -4,10 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import pandas as pd
-
 from miml_core.papers import claims, corel, figures, knn
-from miml_core.papers.judgements import Judgement
+from miml_core.papers.findings import Finding
 from miml_core.papers.reproducer import Reproducer, Run
 
 
@@ -15,21 +13,22 @@ from miml_core.papers.reproducer import Reproducer, Run
 class Section:
     """One published result: its claim, the runs that test it, and how to show both sides.
 
-    `claim` is the paper's, in our words, and `judgement` judges it. `table`, and the `points` of
-    the chart, show whatever of `runs` the reproducer has finished. `notes` are our departures, and
-    `context` gives a sentence and a table without which the first table would mislead.
+    `claim` is the paper's, in our words. `finding` sets the published figures beside whatever of
+    `runs` the reproducer has finished. `notes` are our departures from the paper.
     """
 
     title: str
     paper: str
     claim: str
-    judgement: Callable[[Reproducer], Judgement]
-    points: Callable[[Reproducer], pd.DataFrame]
+    finding: Callable[[Reproducer], Finding]
     datasets: tuple[str, ...]
     runs: tuple[Run, ...]
-    table: Callable[[Reproducer], pd.DataFrame]
     notes: tuple[str, ...] = ()
-    context: Callable[[Reproducer], tuple[str, pd.DataFrame]] | None = None
+
+    def is_done(self, reproducer: Reproducer) -> bool:
+        """Tell whether all is there that decides the claim."""
+        has_sets = set(self.datasets) <= set(reproducer.datasets)
+        return has_sets and all(map(reproducer.is_done, self.runs))
 
 
 _BOOST_NOTE = (
@@ -46,11 +45,9 @@ SECTIONS = {
         figures.KNN_PAPER,
         "On Scene, MIML-kNN is significantly better than MIMLBoost and MIMLSVM on all five "
         "measures.",
-        partial(knn.superiority, "scene"),
-        partial(knn.quality_points, "scene"),
+        partial(knn.quality, "scene"),
         ("scene",),
         knn.paper_runs("scene"),
-        partial(knn.quality, "scene"),
         (
             _FOLDS_NOTE,
             "It names no scaling; ours is min-max.",
@@ -64,11 +61,9 @@ SECTIONS = {
         figures.KNN_PAPER,
         "On Reuters, MIML-kNN is significantly better than MIMLBoost and MIMLSVM on every measure, "
         "except that MIMLSVM's coverage is as good.",
-        partial(knn.superiority, "reuters"),
-        partial(knn.quality_points, "reuters"),
+        partial(knn.quality, "reuters"),
         ("reuters",),
         knn.paper_runs("reuters"),
-        partial(knn.quality, "reuters"),
         (
             _FOLDS_NOTE,
             "It names no scaling; ours gives each instance unit length.",
@@ -81,11 +76,9 @@ SECTIONS = {
         "Scene, repaired",
         figures.KNN_PAPER,
         "MIML-kNN reaches the figures of Table III on Scene.",
-        knn.repair_finding,
-        knn.repair_points,
+        knn.repair,
         ("scene", "scene-repaired"),
         (Run("scene", "miml-knn"), Run("scene-repaired", "miml-knn")),
-        knn.repair,
         (
             "Our own finding: in the distributed Scene file the bags follow the picture names "
             "sorted as text while the labels follow their numbers, so 217 bags carry labels that "
@@ -93,36 +86,30 @@ SECTIONS = {
         ),
     ),
     "figure-1": Section(
-        "Figure 1: claims",
+        "Figure 1: r and c",
         figures.KNN_PAPER,
         "The first citers help most, more than six references add nothing, and neither costs much "
         "time.",
-        claims.figure_1_finding,
-        claims.figure_1_points,
+        claims.figure_1,
         ("scene",),
         (claims.FIGURE_1,),
-        claims.figure_1_claims,
         ("Checked on our sweep of Scene. The wording, and each claim's count, are ours.",),
     ),
     "data": Section(
         "Table II: the sets",
         figures.KNN_PAPER,
         "Scene and Reuters each have 2,000 bags, with the sizes and numbers of labels in Table II.",
-        knn.sizes_finding,
-        knn.sizes_points,
+        knn.sizes,
         ("scene", "reuters"),
         (),
-        knn.table_ii,
     ),
     "time": Section(
         "Table V: time",
         figures.KNN_PAPER,
         "MIML-kNN is a little slower than MIMLSVM, and far faster than MIMLBoost.",
-        knn.time_finding,
-        knn.time_points,
+        knn.times,
         ("scene", "reuters"),
         knn.paper_runs("scene", "reuters"),
-        knn.table_v,
         (
             "Time per fold, distances included. The paper's hardware and software were different, "
             "so its deviations say nothing about ours: only the order of the algorithms compares.",
@@ -133,11 +120,9 @@ SECTIONS = {
         "Table 1: Corel",
         figures.METRIC_PAPER,
         "A learned metric improves Citation-kNN on Corel, on three measures at four settings.",
-        corel.table_1_finding,
-        corel.table_1_points,
+        corel.table_1,
         ("corel",),
         corel.TABLE_1_RUNS,
-        corel.table_1,
         (
             "Citation-kNN without and with metric learning, and on standardized features without "
             "learning. Brackets hold our difference from the paper, which publishes no deviation.",
@@ -146,17 +131,14 @@ SECTIONS = {
             "We use the closest-pair distance (its Eq. 1), because Eq. 18 as printed does not "
             "give its results.",
         ),
-        corel.where_the_gain_comes_from,
     ),
     "keywords": Section(
-        "Corel: keywords improved",
+        "Corel, by keyword",
         figures.METRIC_PAPER,
         "Learning helps most keywords: precision for 16 of the 20, and recall for 14.",
-        corel.keywords_finding,
-        corel.keywords_points,
+        corel.keywords,
         ("corel",),
         corel.KEYWORD_RUNS,
-        corel.keywords,
         ("At R = C = 10, with our regions. A keyword that is never predicted has precision 0.",),
     ),
 }

@@ -1,10 +1,9 @@
-"""A comparison: the papers' table of quality, the tests, the times, and each label."""
+"""A comparison: the papers' table of quality, the tests, the times, and the labels."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import ClassVar
 
 import pandas as pd
 
@@ -28,10 +27,7 @@ from miml_core.evaluation import (
     make_entries,
     natural_baselines,
     no_better_than_prior,
-    pooled_column,
     pooled_label_report,
-    precision_recall_curve,
-    reliability_table,
     result_rows,
     significance_tests,
     tuning_grid,
@@ -56,56 +52,12 @@ from miml_core.views.tables import paper_table, quality_table
 from miml_core.views.words import describe_parameters, describe_setting, unranked_note
 
 _MOST_LABELS = 25
-_signed = partial(fixed, signed=True)
-_TEST_COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "algorithm": ("Algorithm", title_of),
-    "against": ("Against", title_of),
-    "verdict": ("Verdict", str),
-    "difference": ("Difference", _signed),
-    "paired_p": ("p, paired t-test", p_value),
-    "corrected_p": ("p, corrected", p_value),
-    "low": ("95% from", _signed),
-    "high": ("95% to", _signed),
-    "jackknife_p": ("p, jackknife", p_value),
-    "holm_p": ("p, for the table", p_value),
-}
 _TEST_NOTES = {
-    "jackknife_p": "With a single split, each test bag or group is left out in turn.",
-    "paired_p": "The paired t-test is the paper's. Folds share training bags, which makes it too "
-    "eager, so the verdict goes by Nadeau and Bengio's correction.",
-    "holm_p": "Holm's method allows for the number of tests, not counting the label prior's.",
+    "corrected_p": "The test is the paired t-test, with Nadeau and Bengio's correction for folds "
+    "that share training bags.",
+    "jackknife_p": "With a single split, the test leaves out each test bag or group in turn.",
+    "holm_p": "Holm's method raises p for the number of tests, not counting the label prior's.",
 }
-
-
-def overrides_with_grid(request: AlgorithmsRequest) -> dict[str, dict[str, object]]:
-    """Give the request's parameters, with the values that its tuned algorithms are to try."""
-    overrides, grid = request.overrides, {}
-    tuned = [owners_in(name) for name in request.algorithms if "tuned" in owners_in(name)]
-    declared = {
-        f"{short_name(owner)}.{name}" if owner in LEARNERS else name: parameter
-        for owners in tuned
-        for owner in owners
-        if owner not in WRAPPERS
-        for name, parameter in parameters_of(owner).items()
-    }
-    for name, values in request.grid:
-        if name not in declared:
-            offered = f"Choose from: {', '.join(declared)}." if tuned else "Add +tuned to one."
-            raise request.error("grid", f"No tuned algorithm has {name!r}. {offered}")
-        grid[name] = list(map(declared[name].parse, values))
-    if grid:
-        overrides.setdefault("tuned", {})["grid"] = grid
-    return overrides
-
-
-def describe_entries(entries: Sequence[Entry]) -> str:
-    """Name the parameters, and the grid from which each fold of a tuned algorithm picks its own."""
-    told = [describe_parameters(entries)]
-    for entry in entries:
-        if grid := tuning_grid(entry):
-            axes = (f"{name} = {', '.join(map(str, values))}" for name, values in grid.items())
-            told.append(f"In each fold, {title_of(entry.name)} picks from {'; '.join(axes)}.")
-    return sentences(*told)
 
 
 def method_of(request: AlgorithmsRequest) -> str:
@@ -115,29 +67,56 @@ def method_of(request: AlgorithmsRequest) -> str:
 
 
 @dataclass(frozen=True)
-class CompareView(View[CompareRequest]):
-    request: CompareRequest
+class Contest:
+    """The algorithms of a request on one set, with the results that they have so far.
+
+    `also` are run beside those that the request names.
+    """
+
+    request: AlgorithmsRequest
     experiment: Experiment
+    also: ClassVar[tuple[str, ...]] = ()
 
     @cached_property
     def entries(self) -> list[Entry]:
         request = self.request
         if not request.algorithms:
             raise request.error("algorithms", "Name at least one algorithm.")
-        method_of(request)
-        names, overrides = [*request.algorithms, REFERENCE], overrides_with_grid(request)
+        method_of(request)  # A wrong name is refused before the long work.
+        overrides, names = request.overrides, [*request.algorithms, *self.also]
+        if request.grid:
+            overrides.setdefault("tuned", {})["grid"] = self._grid()
         return make_entries(self.experiment, names, overrides, r=request.r, c=request.c)
 
-    def run(self, workers: int | Workers) -> str:
-        results = Comparison(self.experiment).run(self.entries, workers)
-        return failure_line(without_failed(results, self.entries)[1])
+    def _grid(self) -> dict[str, list[object]]:
+        """Parse the values that the tuned algorithms are to try."""
+        declared = {
+            f"{short_name(owner)}.{name}" if owner in LEARNERS else name: parameter
+            for owners in map(owners_in, self.request.algorithms)
+            if "tuned" in owners
+            for owner in owners
+            if owner not in WRAPPERS
+            for name, parameter in parameters_of(owner).items()
+        }
+        for name, _ in self.request.grid:
+            if name not in declared:
+                offer = f"Choose from: {', '.join(declared)}." if declared else "Add +tuned to one."
+                raise self.request.error("grid", f"No tuned algorithm has {name!r}. {offer}")
+        return {name: list(map(declared[name].parse, texts)) for name, texts in self.request.grid}
 
-    @property
-    def title(self) -> str:
-        return f"Compare: algorithms on {self.experiment.data.name}"
+    def failures(self, workers: int | Workers) -> dict[str, str]:
+        """Compute the folds that are missing, and give the message of each entry that fails."""
+        results = Comparison(self.experiment).run(self.entries, workers)
+        return without_failed(results, self.entries)[1]
 
     def parameters(self, experiment: Experiment) -> str:
-        return describe_entries(self.entries)
+        """Name the parameters, and the grid from which each fold of a tuned algorithm picks."""
+        told = [describe_parameters(self.entries)]
+        for entry in self.entries:
+            if grid := tuning_grid(entry):
+                axes = (f"{name} = {', '.join(map(str, grid[name]))}" for name in grid)
+                told.append(f"In each fold, {title_of(entry.name)} picks from {'; '.join(axes)}.")
+        return sentences(*told)
 
     @cached_property
     def _so_far(self) -> dict[str, list[FoldResult]]:
@@ -154,6 +133,31 @@ class CompareView(View[CompareRequest]):
 
     def rows(self) -> pd.DataFrame:
         return self._rows_of({name: self._so_far[name] for name in self.request.algorithms})
+
+    def against(self, method: str) -> dict[str, str]:
+        return {name: method for name in self.results if name != method}
+
+    def tests(self, pairs: Mapping[str, str | list[str]], measure: str) -> pd.DataFrame:
+        experiment, seed = self.experiment, self.experiment.settings.seed
+        results = [fold for folds in self.results.values() for fold in folds]
+        compared = [(result.entry.name, result.entry.key) for result in results]
+        return experiment.workspace.cached(
+            key_of(experiment.key, "significance", compared, pairs, measure, seed),
+            lambda: significance_tests(results, pairs, measure, len(experiment.data), seed),
+        )
+
+
+@dataclass(frozen=True)
+class CompareView(Contest, View[CompareRequest]):
+    request: CompareRequest
+    also = (REFERENCE,)
+
+    def run(self, workers: int | Workers) -> str:
+        return failure_line(self.failures(workers))
+
+    @property
+    def title(self) -> str:
+        return f"Compare: algorithms on {self.experiment.data.name}"
 
     def blocks(self) -> Iterator[Block]:
         if any(self._so_far[name] for name in self.request.algorithms):
@@ -184,9 +188,11 @@ class CompareView(View[CompareRequest]):
         if rows.empty:
             return
         notes = [
-            "Mean ± deviation over the folds." if n_folds > 1 else "One split.",
-            f"{BEST_MARK} marks the best; ↑ higher is better, ↓ lower.",
-            "The label prior ignores the bags, and is always shown as the mark to beat.",
+            "Each figure is the mean ± its deviation over the folds."
+            if n_folds > 1
+            else "There is one split.",
+            f"{BEST_MARK} marks the best. ↑ means that higher is better, and ↓ lower.",
+            "The label prior guesses from how common each label is, and is the mark to beat.",
             unranked_note(rows),
         ]
         if any("mimlboost" in entry.values for entry in self.entries):
@@ -200,32 +206,18 @@ class CompareView(View[CompareRequest]):
         yield Table(
             table, "Quality", sentences(*notes), for_paper=self._for_paper if can_test else None
         )
-        by_measures: dict[str, list[str]] = defaultdict(list)
         if self.results:
             failed = no_better_than_prior(self._rows_of(self.results), self._measures)
-            for name, measures in failed.items():
-                titles = in_a_row([MEASURES[measure].title for measure in measures])
-                by_measures[titles].append(title_of(name))
-        cases = "; ".join(f"{in_a_row(names)} on {on}" for on, names in by_measures.items())
-        yield Text(
-            cases and f"No better than the label prior, which ignores the bags: {cases}.", "info"
-        )
-
-    def _against(self, method: str) -> dict[str, list[str]]:
-        return {name: [method] for name in self.results if name != method}
-
-    def _tests(self, pairs: dict[str, list[str]], measure: str) -> pd.DataFrame:
-        experiment, seed = self.experiment, self.experiment.settings.seed
-        results = [fold for folds in self.results.values() for fold in folds]
-        compared = [(result.entry.name, result.entry.key) for result in results]
-        return experiment.workspace.cached(
-            key_of(experiment.key, "significance", compared, pairs, measure, seed),
-            lambda: significance_tests(results, pairs, measure, len(experiment.data), seed),
-        )
+            cases = "; ".join(
+                f"{title_of(name)} on {in_a_row([MEASURES[each].title for each in measures])}"
+                for name, measures in failed.items()
+            )
+            if cases:
+                yield Text(f"No better than the label prior: {cases}.", "info")
 
     def _for_paper(self) -> Table:
         method = method_of(self.request)
-        tests = (self._tests(self._against(method), measure) for measure in self._measures)
+        tests = (self.tests(self.against(method), measure) for measure in self._measures)
         verdicts = [{test.algorithm: test.verdict for test in each.itertuples()} for each in tests]
         table = quality_table(self._rows_of(self.results), self._measures)
         frame, legend = paper_table(table, "Measure", verdicts, method)
@@ -239,23 +231,27 @@ class CompareView(View[CompareRequest]):
         yield Chart("folds", "Each fold's result", make, about if rows["fold"].max() > 1 else "")
         pairs = natural_baselines(list(self.results))
         if self.request.against:
-            pairs = self._against(method_of(self.request))
-        tests = self._tests(pairs, measure)
+            pairs = self.against(method_of(self.request))
+        tests = self.tests(pairs, measure)
         if tests.empty:
             return
         table = pd.DataFrame(
             {
-                title: tests[name].map(form)
-                for name, (title, form) in _TEST_COLUMNS.items()
-                if name in tests
+                "Algorithm": tests["algorithm"].map(title_of),
+                "Against": tests["against"].map(title_of),
+                "Verdict": tests["verdict"],
+                f"Difference in {MEASURES[measure].heading}": [
+                    fixed(difference, signed=True) for difference in tests["difference"]
+                ],
+                "p-value": tests["p"].map(p_value),
             }
-        ).rename(columns={"Difference": f"Difference in {MEASURES[measure].heading}"})
+        )
         notes = [note for column, note in _TEST_NOTES.items() if column in tests]
         if MEASURES[measure].ranks_labels and any("calibrated" in name for name in self.results):
             notes.append(
                 "Calibration keeps a bag's labels in order, so look for its effect in Hamming loss."
             )
-        caption = sentences("Verdicts are at the 0.05 level.", *notes)
+        caption = sentences("A difference is significant if p is below 0.05.", *notes)
         yield Table(table, "Significance", caption, keys=2)
 
     def _times(self) -> Iterator[Block]:
@@ -309,7 +305,10 @@ class CompareView(View[CompareRequest]):
             ("recall", ""),
         ):
             higher = (second[measure] > first[measure]).sum()
-            count = f"The second is higher on {higher:,} of {counted(data.n_labels, 'label')}."
+            count = (
+                f"{title_of(self.pair[-1])} is the higher one on {higher:,} of "
+                f"{counted(data.n_labels, 'label')}."
+            )
             caption = sentences(count if len(reports) > 1 else "", note)
             make = partial(charts.by_label, drawn, measure)
             yield Chart(measure, f"{measure.capitalize()} of each label", make, caption)
@@ -320,34 +319,4 @@ class CompareView(View[CompareRequest]):
                 "Precision and recall of every label",
                 f"The charts have the {_MOST_LABELS} most frequent labels.",
                 is_cut=True,
-            )
-        yield from self._one_label(self.request.label_in("label", data) or 0)
-
-    def _one_label(self, label: int) -> Iterator[Block]:
-        yield Heading(f"One label: {self.experiment.data.shown_labels[label]}")
-        curves = {
-            name: precision_recall_curve(*pooled_column(self.results[name], label))
-            for name in self.pair
-        }
-        yield Chart(
-            "precision-recall",
-            "Precision against recall",
-            partial(charts.precision_recall, curves),
-            "Each point is one threshold on the score, over the test bags of all folds. "
-            "With + calibrated, a second chart shows whether the probabilities come true.",
-        )
-        calibrated = [
-            name for name, folds in self.results.items() if folds[0].probabilities is not None
-        ]
-        tables = {
-            name: reliability_table(*pooled_column(self.results[name], label, "probabilities"))
-            for name in [name for name in self.pair if name in calibrated] or calibrated
-        }
-        if tables:
-            yield Chart(
-                "reliability",
-                "Probabilities against outcomes",
-                partial(charts.reliability, tables),
-                "For calibrated rows only. On the diagonal, probabilities are true to their word. "
-                "Larger points hold more bags.",
             )

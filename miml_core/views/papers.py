@@ -11,10 +11,11 @@ from miml_core._runtime.errors import require_choice
 from miml_core._runtime.parallel import Workers
 from miml_core._runtime.progress import steps
 from miml_core.datasets import Dataset
-from miml_core.papers import HOLDS, SECTIONS, Reproducer, Section
+from miml_core.papers import HOLDS, PENDING, SECTIONS, Reproducer, Section
 from miml_core.views.base import Source, View
 from miml_core.views.blocks import Block, Chart, Heading, Table, Text, sentences
 from miml_core.views.charts import papers as charts
+from miml_core.views.charts.sweep import curves
 from miml_core.views.requests import PapersRequest
 
 
@@ -51,27 +52,35 @@ class PapersView(View[PapersRequest]):
         return list(self.reproducer.datasets.values())
 
     def rows(self) -> pd.DataFrame:
-        return pd.concat(section.points(self.reproducer) for section in sections_of(self.request))
+        return pd.concat(
+            section.finding(self.reproducer).table.assign(Result=section.title)
+            for section in sections_of(self.request)
+        )
 
     def blocks(self) -> Iterator[Block]:
         for section in sections_of(self.request):
-            judgement = section.judgement(self.reproducer)
-            yield Heading(section.title)
+            finding = section.finding(self.reproducer)
+            verdict, reason = finding.verdict, finding.reason
+            if not section.is_done(self.reproducer):
+                verdict = PENDING
+                reason = sentences(finding.so_far, "Some of the runs that decide it are to come.")
+            yield Heading(section.title, f"From {section.paper}.")
             yield Text(section.claim, "finding", lead="The paper's claim:")
-            yield Text(
-                judgement.reason,
-                "success" if judgement.verdict == HOLDS else "info",
-                lead=f"{judgement.verdict}.",
-            )
-            yield Chart(
-                "beside",
-                "The published figures against ours",
-                partial(charts.beside, section.points(self.reproducer)),
-                "A line reaches one deviation over the folds to each side, where there is one.",
-            )
-            notes = sentences(f"Published figures: {section.paper}.", *section.notes)
-            yield Table(section.table(self.reproducer), section.title, notes, is_checked=False)
-            if section.context:
-                sentence, table = section.context(self.reproducer)
+            yield Text(reason, "success" if verdict == HOLDS else "info", lead=f"{verdict}.")
+            if finding.pairs:
+                yield Chart(
+                    "beside",
+                    "The published figures against ours",
+                    partial(charts.beside, finding.pairs),
+                    "A line reaches one deviation over the folds to each side, where there is one.",
+                )
+            for run in section.runs:
+                if run.sweeps and verdict != PENDING:
+                    sweep = self.reproducer.sweep(run)
+                    make = partial(curves, sweep, sweep.so_far()[1])
+                    yield Chart("curves", "Figure 1, computed here", make, "Lower is better.")
+            yield Table(finding.table, section.title, sentences(*section.notes), is_checked=False)
+            if finding.context:
+                sentence, table = finding.context
                 yield Text(sentence, "finding")
                 yield Table(table, "The same under other conditions")

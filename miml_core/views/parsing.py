@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from miml_core._runtime.errors import MIMLError, require_choice
+from miml_core.datasets.choices import SPLITS
 from miml_core.models.registry import AUTO, owners_in, parameter_of, spelled
 
 T = TypeVar("T")
@@ -58,6 +59,11 @@ def side(text: str) -> str:
     return str(DistanceSpec.parse(text))
 
 
+def split(text: str) -> str:
+    """Read a kind of split, or "by:" and the name of a detail."""
+    return text if text.startswith("by:") else word_of("split", SPLITS)(text)
+
+
 def folds(text: str) -> int | str:
     """Read a number, a word such as "holdout", or the name of a file."""
     if text.isdecimal():
@@ -85,9 +91,10 @@ def assignment(text: str) -> Assignment:
 
 
 def axis(text: str) -> Axis:
-    name, _, listed = text.rpartition("=")
+    """Read a name with its values. A name alone has none, which stands for its usual ones."""
+    name, equals, listed = text.rpartition("=") if "=" in text else (text, "", "")
     values = list_of(str)(listed)
-    if not (name.strip() and values):
+    if not name.strip() or (equals and not values):
         raise MIMLError(f"{text!r} is not like C=1,10 or metric.n_centers=1,2.")
     return name.strip(), values
 
@@ -97,4 +104,4 @@ def spelled_assignment(value: Assignment) -> str:
 
 
 def spelled_axis(value: Axis) -> str:
-    return f"{value[0]}={','.join(value[1])}"
+    return f"{value[0]}={','.join(value[1])}".removesuffix("=")

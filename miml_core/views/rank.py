@@ -2,22 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from math import isfinite
 from typing import Self
 
 import pandas as pd
 
 from miml_core._runtime.parallel import Workers
+from miml_core._runtime.progress import steps
 from miml_core._runtime.wording import BEST_MARK, fixed, in_a_row, p_value
-from miml_core.evaluation import (
-    Comparison,
-    Experiment,
-    Standings,
-    Tournament,
-    significance_tests,
-    standings,
-)
+from miml_core.evaluation import Experiment, Standings, failure_line, rank_rows, standings
 from miml_core.evaluation.across_sets import titled_sets
 from miml_core.evaluation.statistics.friedman import FEWEST_ALGORITHMS, FEWEST_SETS
 from miml_core.evaluation.statistics.t_tests import LEVEL
@@ -25,7 +19,7 @@ from miml_core.models import MEASURES, title_of
 from miml_core.views.base import Source, View
 from miml_core.views.blocks import Block, Chart, Heading, Table, Text, sentences
 from miml_core.views.charts import compare as charts
-from miml_core.views.compare import describe_entries, method_of, overrides_with_grid
+from miml_core.views.compare import Contest, method_of
 from miml_core.views.requests import RankRequest
 from miml_core.views.tables import marked_means, paper_table
 
@@ -33,23 +27,22 @@ from miml_core.views.tables import marked_means, paper_table
 @dataclass(frozen=True)
 class RankView(View[RankRequest]):
     request: RankRequest
-    sources: Mapping[str, Source]
+    contests: Mapping[str, Contest]
 
     @classmethod
     def of(cls, request: RankRequest, sources: Sequence[Source]) -> Self:
         titles = titled_sets([source.data for source in sources], request.data[: len(sources)])
-        return cls(request, dict(zip(titles, sources, strict=True)))
-
-    @cached_property
-    def tournament(self) -> Tournament:
-        request = self.request
-        experiments = {title: source.experiment(request) for title, source in self.sources.items()}
-        method_of(request)  # A wrong name is refused before the long work.
-        overrides = overrides_with_grid(request)
-        return Tournament.plan(experiments, request.algorithms, overrides, r=request.r, c=request.c)
+        contests = (Contest(request, source.experiment(request)) for source in sources)
+        return cls(request, dict(zip(titles, contests, strict=True)))
 
     def run(self, workers: int | Workers) -> str:
-        return self.tournament.run(workers)[1]
+        return failure_line(
+            {
+                f"{name} on {title}": message
+                for title, contest in steps(self.contests.items(), "Going through the sets")
+                for name, message in contest.failures(workers).items()
+            }
+        )
 
     @property
     def title(self) -> str:
@@ -57,20 +50,20 @@ class RankView(View[RankRequest]):
 
     @property
     def experiments(self) -> list[Experiment]:
-        return list(self.tournament.experiments.values())
+        return [contest.experiment for contest in self.contests.values()]
 
     def parameters(self, experiment: Experiment) -> str:
-        entries = list(self.tournament.entries.values())[self.experiments.index(experiment)]
-        return describe_entries(entries)
+        return Contest(self.request, experiment).parameters(experiment)
 
     def rows(self) -> pd.DataFrame:
-        return self.tournament.finished_rows()
+        return rank_rows({title: contest.rows() for title, contest in self.contests.items()})
 
     def blocks(self) -> Iterator[Block]:
         rows, measure = self.rows(), self.request.measure
         if rows.empty:
             return
-        ranked = standings(rows, measure, self.tournament.n_folds)
+        n_folds = {title: len(each.experiment.splits) for title, each in self.contests.items()}
+        ranked = standings(rows, measure, n_folds)
         columns = {
             title: marked_means(means, ranked.deviations[title], measure)
             for title, means in ranked.means.items()
@@ -81,7 +74,7 @@ class RankView(View[RankRequest]):
             table,
             "Algorithms by sets",
             f"{MEASURES[measure].axis_title}: mean ± deviation over the folds; {BEST_MARK} marks a "
-            "set's best. Each set runs under its own presets and folds.",
+            "set's best. Each set runs with its own usual settings and folds.",
             terms=("Algorithm", "Result on a set"),
             for_paper=partial(self._for_paper, table),
         )
@@ -90,14 +83,9 @@ class RankView(View[RankRequest]):
 
     def _for_paper(self, table: pd.DataFrame) -> Table:
         method, measure, verdicts = method_of(self.request), self.request.measure, []
-        for title in table.columns[1:]:
-            experiment, entries = self.tournament.experiments[title], self.tournament.entries[title]
-            results = [fold for entry in entries for fold in Comparison(experiment).finished(entry)]
-            test = partial(
-                significance_tests, results, measure=measure, n_bags=len(experiment.data)
-            )
+        for contest in self.contests.values():
             # Each pair by itself, as in the table of ranks.
-            tests = (test({entry.name: [method]}) for entry in entries if entry.name != method)
+            tests = (contest.tests({name: method}, measure) for name in contest.against(method))
             verdicts.append(
                 {row.algorithm: row.verdict for each in tests for row in each.itertuples()}
             )
@@ -131,8 +119,6 @@ def _ranks(ranked: Standings) -> Iterator[Block]:
     yield Heading("Quality against time")
     make = partial(charts.quality_against_time, summary["seconds"], summary["mean"], ranked.measure)
     yield Chart("time", "Quality against time", make, "Both are means over the sets.")
-    times = pd.DataFrame({"Algorithm": titles, "Seconds per fold": summary["seconds"].map(fixed)})
-    yield Table(times, "Seconds per fold", is_checked=False)
 
 
 def _verdict(ranked: Standings) -> Iterator[str]:

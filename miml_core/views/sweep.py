@@ -1,48 +1,38 @@
-"""A sweep: the kNN paper's Figure 1 for any grid, its heat map, and the nested estimate."""
+"""A sweep: its answer, then curves and a heat map or else dots, and the nested estimate."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
-from plotly.graph_objects import Figure
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.parallel import Workers
-from miml_core._runtime.wording import fixed, in_a_row, plus_minus
+from miml_core._runtime.wording import counted, fixed, in_a_row, plus_minus
 from miml_core.datasets import C_GRID, R_GRID
 from miml_core.evaluation import (
-    SETTINGS,
     Comparison,
     Entry,
     Experiment,
     Sweep,
-    SweepResult,
+    Verdicts,
     best_cell,
     is_setting,
+    judge,
     own_name,
     owner_of,
     plan_sweep,
-    unswept,
+    swept_parameter,
+    usual_values,
 )
-from miml_core.models import (
-    LEARNERS,
-    MEASURES,
-    PAPER_MEASURES,
-    REFERENCE,
-    owners_in,
-    parameter_of,
-    short_name,
-    title_of,
-)
+from miml_core.models import LEARNERS, MEASURES, PAPER_MEASURES, REFERENCE, owners_in, title_of
+from miml_core.models.grids import cells_of
 from miml_core.views.base import View
 from miml_core.views.blocks import Block, Chart, Table, Text, sentences
 from miml_core.views.charts import sweep as charts
-from miml_core.views.charts.figures import is_narrow
-from miml_core.views.charts.sweep import Axes
 from miml_core.views.requests import SweepRequest
 from miml_core.views.words import (
     describe_parameters,
@@ -51,28 +41,20 @@ from miml_core.views.words import (
     unranked_note,
 )
 
-_HANDICAP_NOTES = {
-    "training_size": "Each smaller training set is a part of the next larger one.",
-    "label_noise": "A mislabelled training bag has the labels of another, which may equal its own.",
+_NOTES = {
+    "training_size": "Each smaller training set is a part of the next larger one, and the test "
+    "bags never change.",
+    "label_noise": "A mislabelled training bag has the labels of another, which may equal its own. "
+    "The test bags keep theirs.",
+    "distance": "A pooled vector is the mean of a bag's instances. MaxSim is the late-interaction "
+    "score of ColBERT and ColPali.",
 }
+_MOST_CURVES_TOLD = 3
 
 
-def _parsed_grid(request: SweepRequest) -> dict[str, list[Any]]:
-    grid, algorithm = {}, request.algorithms[0]
-    is_of_several = len(request.algorithms) > 1 or (
-        "algorithm" in dict(request.grid) and is_setting("algorithm", algorithm)
-    )
-    for swept, values in request.grid:
-        setting = swept.lower().replace("-", "_")
-        if is_setting(setting, REFERENCE if is_of_several else algorithm):
-            grid[setting] = list(map(SETTINGS[setting].parse, values))
-            continue
-        owner, name = owner_of(swept, algorithm)
-        if owner not in owners_in(algorithm):
-            raise MIMLError(f"{swept} is no parameter of {algorithm}. Is +{owner} missing?")
-        column = f"{short_name(owner)}.{name}" if owner in LEARNERS else own_name(name)
-        grid[column] = list(map(parameter_of(owner, name).parse, values))
-    return grid
+def suits_bands(axes: list[str]) -> bool:
+    """Whether the spread over folds is shown unasked, as it is around algorithms' curves."""
+    return axes[:-1] == ["algorithm"]
 
 
 @dataclass(frozen=True)
@@ -80,37 +62,55 @@ class SweepView(View[SweepRequest]):
     request: SweepRequest
     experiment: Experiment
 
+    def _parsed_grid(self) -> dict[str, list[Any]]:
+        grid, (algorithm, *others) = {}, self.request.algorithms
+        if "algorithm" in dict(self.request.grid) and is_setting("algorithm", algorithm):
+            others.append(algorithm)
+        for name, texts in self.request.grid:
+            whose = REFERENCE if others else algorithm
+            if is_setting(setting := name.lower().replace("-", "_"), whose):
+                name = setting
+            else:
+                whose, (owner, parameter) = algorithm, owner_of(name, algorithm)
+                if owner not in owners_in(algorithm):
+                    raise MIMLError(f"{name} is no parameter of {algorithm}. Is +{owner} missing?")
+                name = name if owner in LEARNERS else own_name(parameter)
+            values = list(map(swept_parameter(name, whose).parse, texts))
+            grid[name] = values or usual_values(self.experiment, name, whose)
+        return grid
+
     @cached_property
     def sweep(self) -> Sweep:
         request, algorithms = self.request, self.request.algorithms
-        if not algorithms:
-            raise MIMLError("Name at least one algorithm.")
-        grid = _parsed_grid(request)
+        grid = self._parsed_grid() if algorithms else {}
         if grid and len(algorithms) == 1 and not (request.r or request.c):
             return Sweep.plan(self.experiment, algorithms[0], grid, request.overrides)
         r, c = request.r or R_GRID, request.c or C_GRID
         return plan_sweep(self.experiment, algorithms, r, c, grid, request.overrides)
 
-    @cached_property
-    def nested(self) -> dict[str, tuple[Comparison, Entry]]:
-        """Give the runs of the nested estimate, by the settings that it cannot pick among."""
-        sweep, axes = self.sweep, Axes.all_of(self.sweep)
-        parts = {"": sweep}
-        if self.request.nested and not self.can_nest:
-            raise self.request.error(
-                "nested", "It picks among parameters and distances, and this grid has neither."
-            )
-        if not sweep.can_nest:
-            parts = dict(zip(axes.titles_of_cells(sweep.settings), sweep.parts, strict=True))
-        return {
-            title: (Comparison(part.experiment), part.nested(self.request.measure))
-            for title, part in parts.items()
-            if self.request.nested
-        }
+    @property
+    def _not_nested(self) -> list[str]:
+        """The settings that the nested estimate cannot pick among."""
+        return [] if self.sweep.settings == ["distance"] else self.sweep.settings
 
     @property
     def can_nest(self) -> bool:
-        return self.sweep.can_nest or bool(self.sweep.parts[0].grid)
+        return len(self._not_nested) < len(self.sweep.grid)
+
+    @cached_property
+    def nested(self) -> dict[str, tuple[Comparison, Entry]]:
+        """Give the runs of the nested estimate, by the settings that it cannot pick among."""
+        sweep, request = self.sweep, self.request
+        if not request.nested:
+            return {}
+        if not self.can_nest:
+            raise request.error(
+                "nested", "It picks among parameters and distances, and this grid has neither."
+            )
+        return {
+            sweep.title_at(cell, cell): (sweep.at(cell)[0], sweep.nested(request.measure, cell))
+            for cell in cells_of({name: sweep.grid[name] for name in self._not_nested})
+        }
 
     def run(self, workers: int | Workers) -> str:
         nested = self.nested.values()  # First, so that a refusal does not wait for the sweep.
@@ -121,10 +121,8 @@ class SweepView(View[SweepRequest]):
 
     @property
     def subject(self) -> str:
-        sweep = self.sweep
-        is_of_several = "algorithm" in sweep.settings
-        names = sweep.shown_grid["algorithm"] if is_of_several else [sweep.entry.name]
-        return f"{in_a_row(list(map(title_of, names)))} on {self.experiment.data.name}"
+        names = dict.fromkeys(title_of(entry.name) for _, entry in self.sweep.parts)
+        return f"{in_a_row(list(names))} on {self.experiment.data.name}"
 
     @property
     def title(self) -> str:
@@ -136,101 +134,149 @@ class SweepView(View[SweepRequest]):
 
     def parameters(self, experiment: Experiment) -> str:
         """Describe the parameters that are not swept, whose presets may follow a swept setting."""
-        seen: dict[str, dict[str, dict[object, None]]] = defaultdict(lambda: defaultdict(dict))
-        for part in self.sweep.parts or [self.sweep]:
-            for owner, values in unswept(part).values.items():
+        seen: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+        for _, entry in self.sweep.parts:
+            swept = {owner_of(name, entry.name) for name in self.sweep.grid}
+            for owner, values in entry.values.items():
                 for name, value in values.items():
-                    seen[owner][name][value] = None
+                    if (owner, name) not in swept and value is not False:
+                        seen[owner][name][str(value)] = None
         told = {
-            owner: {
-                name: " or ".join(map(str, values)) if len(values) > 1 else next(iter(values))
-                for name, values in by_name.items()
-            }
+            owner: {name: " or ".join(values) for name, values in by_name.items()}
             for owner, by_name in seen.items()
         }
         return describe_parameters([replace(self.sweep.entry, values=told)])
 
     @cached_property
-    def result(self) -> SweepResult | None:
+    def _so_far(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         return self.sweep.so_far()
+
+    def rows(self) -> pd.DataFrame:
+        """Give the rows by setting, and within a setting by fold."""
+        return self._so_far[0]
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        return self._so_far[1]
+
+    @property
+    def _is_finished(self) -> bool:
+        return len(self.rows()) == len(self.sweep.cells) * len(self.experiment.splits)
 
     @property
     def is_complete(self) -> bool:
         is_nested = not any(run.missing_folds(entry) for run, entry in self.nested.values())
-        n_rows = len(self.sweep.cells) * len(self.experiment.splits)
-        return is_nested and len(self.rows()) == n_rows
-
-    def rows(self) -> pd.DataFrame:
-        """Give the rows by setting, and within a setting by fold."""
-        return self.result.rows.sort_index(kind="stable") if self.result else pd.DataFrame()
+        return is_nested and self._is_finished
 
     def blocks(self) -> Iterator[Block]:
-        if self.result:
+        if len(self.summary):
+            yield from self.answer()
+            if self.sweep.has_curves and self.sweep.has_a_best:
+                yield self.heat_map()
             measures = dict.fromkeys([*PAPER_MEASURES, self.request.measure])
-            summary = self.result.summary
-            means = {MEASURES[name].heading: summary[name].map(fixed) for name in measures}
-            table = summary[list(self.sweep.grid)].astype(str).assign(**means)
-            yield from self.curves(self.result)
+            means = {MEASURES[name].heading: self.summary[name].map(fixed) for name in measures}
+            table = self.summary[list(self.sweep.grid)].astype(str).assign(**means)
             yield Table(table, "Sweep", keys=len(self.sweep.grid), is_folded=True)
-            if self.sweep.has_a_best:
-                yield from self.heat_maps(self.result)
             yield from self.nested_estimates()
 
     def notes(self) -> list[str]:
         return list(map(str, self.nested_estimates()))
 
-    def _shared(self, result: SweepResult, draw: Callable[[], Figure], *about: object) -> Figure:
-        """Draw a figure once for all visitors, since Plotly takes long to check it."""
-        key = key_of(result.key, self.sweep.entry.name, repr(about), is_narrow())
-        return self.experiment.workspace.cached(key, draw)
+    def answer(self) -> Iterator[Block]:
+        """Yield the sentence that the view opens on, and the chart that shows it."""
+        yield from self._curves() if self.sweep.has_curves else self._dots()
+        notes = (note for name, note in _NOTES.items() if name in self.sweep.axes)
+        yield Text(sentences(*notes, unranked_note(self.rows())))
 
-    @property
-    def has_bands(self) -> bool:
-        asked = self.request.bands
-        return charts.suits_bands(self.sweep.grid) if asked is None else asked
-
-    def curves(self, result: SweepResult) -> Iterator[Block]:
-        total, done = len(self.experiment.splits), result.rows.index.value_counts()
-        least, most = done.min() if len(done) == len(self.sweep.cells) else 0, done.max()
-        folds = f"The mean of {total} folds." if total > 1 else "One split."
-        if least < total:
-            count = str(most) if least == most else f"{least} to {most}"
-            folds = f"So far, the mean of {count} of {total} folds. Unfinished points are faded."
-        caption = sentences(
-            folds,
-            "A band is one deviation over the folds." if self.has_bands and total > 1 else "",
-            "A time is the folds' lower quartile, with the distances, as if run alone.",
-        )
-        draw = partial(charts.curves, result.summary, Axes.of(self.sweep), self.has_bands)
-        make = partial(self._shared, result, draw, self.has_bands)
-        yield Chart("curves", "Quality over the grid", make, caption)
-        if notes := [note for name, note in _HANDICAP_NOTES.items() if name in self.sweep.settings]:
-            yield Text(sentences(*notes, "The test bags never change."))
-        yield Text(unranked_note(result.rows))
-
-    def heat_maps(self, result: SweepResult, chosen: Collection[int] = ()) -> Iterator[Block]:
-        """Yield a heat map of the last two axes for each value of the others, and its best cell.
-
-        The rows `chosen` of the summary are outlined.
-        """
-        measure = self.request.measure
-        for title, summary, axes in Axes.of(self.sweep).planes(result.summary):
-            draw = partial(charts.heat_map, summary, axes, measure, chosen)
-            make = partial(self._shared, result, draw, title, measure, chosen)
-            caption = ", ".join(filter(None, [MEASURES[measure].axis_title, title]))
-            yield Chart(
-                sentences("heat-map", title), "The measure at each setting", make, f"{caption}."
-            )
-            if best := best_cell(summary, measure):
-                so_far = "" if result.summary["finished"].all() else " so far"
-                yield Text(
-                    f"{sentences(f'Best{so_far}', title and f'for {title}')}: "
-                    f"{fixed(best[measure])} at {describe_setting(best, axes.values)}. That "
-                    "setting was picked on the test folds, so its "
-                    f"{MEASURES[measure].title.lower()} flatters.",
-                    "finding",
-                    sentences("The best setting", title),
+    def _finding(self) -> Text:
+        """Name the best and the worst cell, or tell how curves run whose cells are no choice."""
+        sweep, summary, measure = self.sweep, self.summary, self.request.measure
+        scale, best = MEASURES[measure], best_cell(summary, measure)
+        if best is None:
+            return Text("")
+        if sweep.has_a_best:
+            worst = summary.to_dict("index")[scale.gain(summary[measure], 0).idxmin()]
+            text = f"is best at {sweep.title_at(best)}, with {fixed(best[measure])}"
+            if len(summary) > 1:
+                text += (
+                    f", and worst at {sweep.title_at(worst)}, with {fixed(worst[measure])}. The "
+                    "best was picked on the test folds, so its figure flatters"
                 )
+        else:
+            along = sweep.axes[-1]
+            spans = [
+                sentences(
+                    f"from {fixed(rows[measure].iloc[0])} to {fixed(rows[measure].iloc[-1])}",
+                    title and f"for {title}",
+                )
+                for _, title, rows in charts.curves_in(sweep, summary)
+            ]
+            text = (
+                f"goes {in_a_row(spans[:_MOST_CURVES_TOLD])}, as the "
+                f"{along.replace('_', ' ')} grows from {summary[along].min()} to "
+                f"{summary[along].max()}"
+            )
+        lead = "" if self._is_finished else "So far:"
+        return Text(f"{scale.title} {text}.", "finding", "What the sweep shows", lead)
+
+    def _curves(self) -> Iterator[Block]:
+        total, bands = len(self.experiment.splits), self.request.bands
+        if bands is None:
+            bands = suits_bands(self.sweep.axes)
+        caption = sentences(
+            "Lower is better in every panel.",
+            f"A point is the mean of {total} folds." if total > 1 else "There is one split.",
+            "" if self._is_finished else "Faded curves still lack some of them.",
+            "A band reaches one deviation over the folds to each side." if bands else "",
+            "A time is that of the quicker folds, with the distances, as if run alone.",
+        )
+        yield self._finding()
+        make = partial(charts.curves, self.sweep, self.summary, bands)
+        yield Chart("curves", "Quality over the grid", make, caption)
+
+    def _dots(self) -> Iterator[Block]:
+        sweep, summary, measure = self.sweep, self.summary, self.request.measure
+        about = f"{self.subject}, {counted(len(self.experiment.splits), 'fold')}"
+        if not (self._is_finished and len(summary) > 1 and summary[measure].notna().all()):
+            titles = list(map(sweep.title_at, summary.to_dict("records")))
+            table = summary.assign(setting=titles, verdict="Not tested", low=0, high=0)
+            yield self._finding()
+            yield Chart("dots", "Each setting's mean", partial(charts.dots, table, measure, about))
+            return
+        verdicts: Verdicts = self.experiment.workspace.cached(
+            key_of(sweep.key, measure, self.experiment.settings.seed),
+            partial(judge, sweep, summary, measure),
+        )
+        table = verdicts.table
+        yield Text(verdicts.reason, "finding", "The verdict on the settings", verdicts.answer)
+        yield Chart(
+            "dots",
+            "Each setting against the baseline",
+            partial(charts.dots, table, measure, about),
+            "A bar that crosses the dashed line means no clear difference. The bars allow for "
+            "folds that share training bags, and hold for all pairs of settings at once, so also "
+            "for the one that came out best.",
+        )
+        signed = table[["difference", "low", "high"]].map(partial(fixed, signed=True))
+        shown = {
+            "Setting": table["setting"],
+            MEASURES[measure].heading: table[measure].map(fixed),
+            "Difference from the baseline": signed["difference"],
+            "95% from": signed["low"],
+            "95% to": signed["high"],
+            "Verdict": table["verdict"],
+        }
+        yield Table(pd.DataFrame(shown), "Each setting against the baseline")
+
+    def heat_map(self, chosen: Collection[int] = ()) -> Chart:
+        """Make the heat map of the measure, in which the cells `chosen` are outlined too."""
+        measure = self.request.measure
+        return Chart(
+            "heat-map",
+            "The measure at each setting",
+            partial(charts.heat_map, self.sweep, self.summary, measure, chosen),
+            f"{MEASURES[measure].axis_title}. The best cell has an orange outline.",
+        )
 
     def nested_estimates(self) -> Iterator[Text]:
         for title, (comparison, entry) in self.nested.items():
@@ -239,13 +285,11 @@ class SweepView(View[SweepRequest]):
             results = comparison.finished(entry)
             values = pd.Series([result.measures[self.request.measure] for result in results])
             picks = Counter(describe_setting(result.chosen) for result in results)
-            (commonest, count), *others = picks.most_common()
-            picked = f"The folds picked {len(picks)} different settings"
-            if not others or others[0][1] < count:
-                picked = f"Picked most: {commonest}, in {count} of {len(results)}"
+            [(commonest, count)] = picks.most_common(1)
             yield Text(
                 f"{plus_minus(values.mean(), values.std())}, with the setting picked inside each "
-                f"training fold. {picked}.",
+                f"training fold. No setting was picked more often than {commonest}, in {count} of "
+                f"{len(results)} folds.",
                 "finding",
                 sentences("The nested estimate", title),
                 lead=f"{sentences('Nested estimate', title and f'for {title}')}:",

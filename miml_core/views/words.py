@@ -1,6 +1,6 @@
 """Sentences that several views use to say what a result is of."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from miml_core._runtime.wording import counted
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.splitting import HOLDOUT_SHARE, ListedFolds
 from miml_core.evaluation.experiment import Experiment
-from miml_core.evaluation.protocol.folds import default_split
+from miml_core.evaluation.protocol.folds import BY_DETAIL, default_split
 from miml_core.models.registry import owner_title, parameter_of
 
 if TYPE_CHECKING:  # The sidebar needs this module before scikit-learn has loaded.
@@ -24,19 +24,23 @@ def describe_folds(data: Dataset, folds: object, split: str | None = None, repea
         count = data.folds.max() + 1
         return "the published split" if count == 1 else f"{count} published folds"
     kind, again = split or default_split(data), f" repeated {repeats} times" if repeats > 1 else ""
+    if kind.startswith(BY_DETAIL):
+        kind, again = "grouped", f" by {kind.removeprefix(BY_DETAIL)}{again}"
     if folds == "holdout":
-        return f"a {'' if kind == 'random' else f'{kind} '}{HOLDOUT_SHARE:.0%} holdout{again}"
+        return f"a {kind} {HOLDOUT_SHARE:.0%} holdout{again}".replace("a random", "a")
     return f"{folds} {kind} folds{again}"
 
 
 def describe_protocol(experiment: Experiment, swept: Collection[str] = ()) -> str:
-    settings = experiment.settings
+    settings, split = experiment.settings, experiment.asked_split or experiment.settings.split
     parts = {
         "scaling": f"scaling {settings.scaling}",
         "distance": f"{settings.distance} distance",
-        "folds": describe_folds(experiment.data, settings.folds, settings.split, settings.repeats),
+        "folds": describe_folds(experiment.data, settings.folds, split, settings.repeats),
         "seed": f"seed {settings.seed}",
     }
+    if "generator" in swept and settings.scaling == experiment.data.presets.scaling:
+        parts["scaling"] = "each generator's own scaling"
     if settings.summarize:
         parts["summarize"] = f"at most {counted(settings.summarize, 'instance')} per bag"
     if settings.dimensions:
@@ -65,8 +69,8 @@ def describe_parameters(entries: Sequence["Entry"]) -> str:
     return " ".join(sentences.values())
 
 
-def describe_setting(setting: Mapping[str, object], names: Iterable[str] | None = None) -> str:
-    return ", ".join(f"{name} = {setting[name]}" for name in names or setting)
+def describe_setting(setting: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in setting.items())
 
 
 def unranked_note(rows: pd.DataFrame) -> str:

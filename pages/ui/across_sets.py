@@ -4,12 +4,11 @@ import streamlit as st
 
 from miml_core.catalog import CATALOG
 from miml_core.evaluation import Comparison, cautions
-from miml_core.models import MEASURES
 from miml_core.views.base import Source
 from miml_core.views.rank import RankView
 from miml_core.views.requests import CompareRequest, RankRequest
 from pages.ui import blocks, controls, display, saving, sets
-from pages.ui.comparing import cross_validate
+from pages.ui.comparing import cross_validate, measure_choice
 
 # One takes minutes to make, and the other would count Scene twice.
 _NOT_BY_DEFAULT = ("corel", "scene-repaired")
@@ -20,12 +19,9 @@ def show(asked: CompareRequest) -> None:
     usual = [
         name for name, entry in CATALOG.items() if entry.is_present and name not in _NOT_BY_DEFAULT
     ]
-    left, right = st.columns([3, 1], vertical_alignment="bottom")
-    with left:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = controls.several("Sets", "sets", titles, usual, wrap=True)
-    with right:
-        headings = {name: measure.heading for name, measure in MEASURES.items()}
-        controls.select("Measure", asked.key("measure"), headings, asked.measure)
+        measure_choice(asked.measure)
     if not chosen:
         st.info("Pick at least one set.")
         return
@@ -44,9 +40,9 @@ def show(asked: CompareRequest) -> None:
         [Source(data, sets.workspace_of(name)) for name, data in ready.items()],
     )
     runs = [
-        (Comparison(view.tournament.experiments[title]), entry)
-        for title, entries in view.tournament.entries.items()
-        for entry in entries
+        (Comparison(contest.experiment), entry)
+        for contest in view.contests.values()
+        for entry in contest.entries
     ]
     cross_validate("rank", runs, can_sample=False)
     is_ready = len(ready) == len(chosen) and not any(

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from miml_core._runtime.keys import key_of
 from miml_core.evaluation import Comparison, Entry, Failure
-from miml_core.models import REFERENCE, title_of
+from miml_core.models import MEASURES, REFERENCE, title_of
 from pages.server.jobs import Job
-from pages.ui import display, work
+from pages.ui import controls, display, work
 
 
 def cross_validate(
@@ -38,6 +39,11 @@ def cross_validate(
             if job.so_far:
                 display.error(job.so_far)
     return jobs
+
+
+def measure_choice(measure: str, **look: Any) -> None:
+    headings = {name: about.heading for name, about in MEASURES.items()}
+    controls.select("Measure", "measure", headings, measure, width=220, **look)
 
 
 def _run(comparison: Comparison, entry: Entry, job: Job) -> None:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, SPLITS, Dataset
-from miml_core.evaluation import LARGEST_SEED, default_folds, default_split
+from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, SPLITS, Dataset, detail_classes
+from miml_core.evaluation import BY_DETAIL, LARGEST_SEED, default_folds, default_split
 from miml_core.models import short_name
 from miml_core.views import parsing
 from miml_core.views.requests import ExperimentRequest
@@ -31,10 +31,15 @@ def folds(data: Dataset) -> object:
     return count
 
 
+def _splits(data: Dataset) -> dict[str, str]:
+    splits = {name: title for name, title in SPLITS.items() if data.groups or name != "grouped"}
+    return splits | {BY_DETAIL + name: f"Grouped by {name}" for name in detail_classes(data)}
+
+
 def check(request: ExperimentRequest, data: Dataset) -> None:
     """Refuse what the controls could not show."""
-    if request.split == "grouped" and not data.groups:
-        raise request.error("split", "This set has no groups.")
+    if request.split and request.split not in _splits(data):
+        raise request.error("split", "This set has no such groups.")
     for name, most in (("repeats", _MOST_REPEATS), ("seed", LARGEST_SEED)):
         if (getattr(request, name) or 0) > most:
             raise request.error(name, f"It may be {most:,} at most.")
@@ -103,8 +108,7 @@ def _draw_folds(request: ExperimentRequest, data: Dataset, way: object) -> None:
     titles = {key: _capitalized(_in_words(data, each, request.split)) for key, each in ways.items()}
     controls.select("Folds", "folds", titles, chosen, _STALE)
     if isinstance(way, int) or way == "holdout":
-        splits = {name: title for name, title in SPLITS.items() if data.groups or name != "grouped"}
-        controls.select("Split", "split", splits, default_split(data), _STALE)
+        controls.select("Split", "split", _splits(data), default_split(data), _STALE)
         controls.whole_number("Repeats", "repeats", request.repeats, 1, _MOST_REPEATS, _STALE)
     controls.whole_number("Seed", "seed", request.seed_for(data), 0, LARGEST_SEED)
 

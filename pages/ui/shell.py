@@ -12,7 +12,7 @@ from pages.server.hosting import Server
 from pages.ui import activity, address, display, markup, saving, selection, session, sets, sidebar
 
 
-def run(server: Server, page: Callable[[], object]) -> None:
+def run(server: Server, page: Callable[[], object], shows_set: bool = True) -> None:
     session.begin_run(server)
     address.begin_run()
     state = session.current()
@@ -23,7 +23,7 @@ def run(server: Server, page: Callable[[], object]) -> None:
         markup.run_script("shell.js", told, "shell-script", display.set_narrow, ["player.js"])
         running = st.container(key="activity")
     notices = st.container(key="notices")
-    sidebar.draw()
+    sidebar.draw(shows_set)
     _draw_page(page)
     if state.wanted and not state.awaited:
         st.toast("This is saved once all its results are there, and some are paused or missing.")

@@ -18,7 +18,8 @@ _LONGEST_TITLE = 21
 _SAMPLE_SIZES = (500, 1000, 2000, 5000)
 
 
-def draw() -> None:
+def draw(shows_set: bool = True) -> None:
+    """Draw the choice of a set, and open it. A page that brings its own sets shows none."""
     titles = sets.titles()
     asked = address.text("dataset", sets.default_name())
     name = asked.lower() if asked.lower() in titles else sets.default_name()
@@ -28,8 +29,13 @@ def draw() -> None:
         address.switch_dataset(name)
     address.publish(name)
 
+    st.sidebar.header("MIML Explorer", anchor=False)
+    if not shows_set:
+        session.current().selection = Selection(
+            name, sets.Availability(), sets.workspace_of(name), None
+        )
+        return
     with st.sidebar:
-        st.header("MIML Explorer", anchor=False)
         chooser = st.container()
         with st.container():
             availability, workspace = sets.load(name), sets.workspace_of(name)
@@ -56,7 +62,7 @@ def _subsample(whole: Dataset, workspace: Workspace, key: str) -> Dataset:
     size = controls.number("sample", len(whole), 2, len(whole))
     sizes = sorted(n for n in {*_SAMPLE_SIZES, size} if n < len(whole))
     if size < len(whole) or len(whole) > _SAMPLE_SIZES[-1]:
-        options = {len(whole): "All"} | {n: f"A subsample of {n:,}" for n in sizes}
+        options = {len(whole): "All"} | {n: f"{n:,}, drawn at random" for n in sizes}
         controls.select("Bags in use", "sample", options, size)
     if size >= len(whole):
         return whole

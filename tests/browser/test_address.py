@@ -106,7 +106,7 @@ def test_back_and_closed_pop_overs_bring_no_old_value_back(open_page, real_serve
 
     move_to(page, "sweep?dataset=earth&folds=3")
     click(page, "More")
-    page.get_by_role("slider", name="Step of r").press("ArrowRight")
+    page.get_by_role("slider", name="Step between values of r").press("ArrowRight")
     expect(page).to_have_url(re.compile("r_step=3"))
     page.keyboard.press("Escape")
     back(page)

@@ -53,7 +53,7 @@ def test_sweep_prints_a_row_a_fold_or_a_table(miml, file):
     rows = pd.read_csv(io.StringIO(miml(*words, "--csv")[1]))
     assert list(rows.columns[:8]) == ["r", "c", "fold", *PAPER_MEASURES] and len(rows) == 12
     assert (
-        f"{rows.groupby(['r', 'c'])['average_precision'].mean().max():.3f} at r" in miml(*words)[1]
+        f"with {rows.groupby(['r', 'c'])['average_precision'].mean().max():.3f}" in miml(*words)[1]
     )
 
 
@@ -149,7 +149,7 @@ def test_reading_options_and_notices(miml, tmp_path):
         ("sweep outfits --r two", "--r: 'two' is not a whole number"),
         ("sweep outfits --r 950", "r = 950 needs at least 951 training bags"),
         ("sweep outfits --algorithm mimlsvm --r 2", "Unknown parameter 'r'"),
-        ("sweep outfits --grid r", "not like C=1,10"),
+        ("sweep outfits --grid r=", "not like C=1,10"),
         ("sweep outfits --grid metric.n_centers=1,2", "Is +metric missing?"),
         ("compare outfits --algorithms nowhere.py:Mine", "There is no file nowhere.py"),
         ("compare outfits --algorithms svm", "Unknown algorithm 'svm'"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from scipy.stats import ttest_rel
+from scipy.stats import t
 
 from miml_core import MLkNN, Tuned, compare, rank, write_dataset
 from miml_core._runtime.wording import fixed, p_value
@@ -48,8 +48,10 @@ def test_against_prints_the_measure_and_its_test(miml, file):
     rows = compare(DATA, ["miml-knn", "ml-knn"])
     ours, theirs = (rows["macro_f1"][rows["algorithm"] == name] for name in ("miml-knn", "ml-knn"))
     assert fixed(ours.mean()) in out and "Difference in Macro F1" in out
-    difference, p = fixed(ours.mean() - theirs.mean(), signed=True), ttest_rel(ours, theirs).pvalue
-    assert re.search(rf"^MIML-kNN +ML-kNN .* {re.escape(difference)} +{p_value(p)} ", out, re.M)
+    gaps = ours.to_numpy() - theirs.to_numpy()
+    difference = fixed(gaps.mean(), signed=True)
+    p = 2 * t.sf(abs(gaps.mean()) / gaps.std(ddof=1) / (1 / 10 + 1 / 9) ** 0.5, 9)
+    assert re.search(rf"^MIML-kNN +ML-kNN .* {re.escape(difference)} +{p_value(p)}$", out, re.M)
 
 
 def test_compares_latex_has_the_librarys_verdicts(miml, file):

@@ -80,7 +80,7 @@ DESIGNS = {
 
 OTHER_MEASURES = [
     (design, measure)
-    for design in list(DESIGNS)[:4]
+    for design in ("one split", "one split of unequal groups", "folds")
     for measure in ("one_error", "macro_f1", "macro_auc")
 ]
 
@@ -111,7 +111,7 @@ def test_a_verdict_holds_its_level(design, measure):
 def test_below_that_size_there_is_no_verdict(design, lacking):
     [row] = contest(np.random.default_rng(0), "coverage", **design).to_dict("records")
     assert row["verdict"] == f"Too few to tell: it takes {lacking}"
-    assert list(row) == ["algorithm", "against", "verdict", "difference"]
+    assert list(row) == ["algorithm", "against", "verdict", "difference", "p"]
 
 
 def test_eight_bags_of_noise_give_no_verdict():

@@ -141,12 +141,12 @@ def test_corel_has_the_papers_split_and_gains_from_learning(downloaded):
     reproducer, section = Reproducer({"corel": corel}), SECTIONS["corel"]
     for run in section.runs:
         reproducer.compute(run)
-    rows = section.table(reproducer).tail(4)
+    rows = section.finding(reproducer).table.tail(4)
     without, learned = (
         rows[f"Ours, {run}"].str.split().str[0].astype(float) for run in ("without", "with")
     )
     assert (learned - without).between(0.04, 0.08).all()
-    sentence, conditions = section.context(reproducer)
+    sentence, conditions = section.finding(reproducer).context
     assert "learning loses, 0.625 to 0.591" in sentence and "it loses, 0.617 to 0.540" in sentence
     assert conditions.iloc[-1].tolist()[3:] == ["0.617", "0.540", "-0.077"]
 
@@ -170,14 +170,14 @@ def test_dinov2_bags(downloaded, real_models, size, least, most, loss):
 
 def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):
     for section in SECTIONS.values():
-        table = section.table(Reproducer({}))
+        table = section.finding(Reproducer({})).table
         assert (table.filter(like="Ours") == "–").all(axis=None)
         assert (table.filter(like="Published") != "–").all(axis=None)
 
     reproducer = Reproducer({name: downloaded(name) for name in ("scene", "reuters")})
-    assert set(SECTIONS["data"].table(reproducer)["Equal"]) == {"yes"}
+    assert set(SECTIONS["data"].finding(reproducer).table["Equal"]) == {"yes"}
     reproducer.compute(*SECTIONS["figure-1"].runs)
-    claims = SECTIONS["figure-1"].table(reproducer)
+    claims = SECTIONS["figure-1"].finding(reproducer).table
     assert claims["Ours"][:3].str.extract(r"(\d+ of \d+)")[0].tolist() == [
         "25 of 25",
         "55 of 55",
@@ -185,7 +185,7 @@ def test_papers_tables_show_the_published_side_alone_and_then_ours(downloaded):
     ]
     assert claims["Verdict"][:3].tolist() == ["Holds"] * 3
     reproducer.compute(SECTIONS["scene"].runs[0])
-    table = SECTIONS["scene"].table(Reproducer(reproducer.datasets))
+    table = SECTIONS["scene"].finding(Reproducer(reproducer.datasets)).table
     assert table["Within published ±"][4] == "at the edge"
     assert table.iloc[0].tolist() == [
         "MIML-kNN",

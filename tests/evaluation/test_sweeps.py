@@ -15,6 +15,7 @@ from miml_core.evaluation import (
     Experiment,
     Sweep,
     best_cell,
+    make_entries,
     owner_of,
     result_rows,
     summarize_sweep,
@@ -89,32 +90,25 @@ def test_on_noise_the_best_cell_flatters_and_the_nested_estimate_does_not():
     assert min(gaps) > 0.01
 
 
-def test_a_changed_grid_runs_only_its_new_settings(monkeypatch):
-    grids = {"r": [2, 4], "c": [0, 3]}, {"r": [4], "c": [3]}, {"r": [4, 6], "c": [3]}
-    alone = [sweep(DATA, grid=grid, folds=2) for grid in grids]
-    fits, fit = [], MIMLkNN.fit_graph
-    monkeypatch.setattr(MIMLkNN, "fit_graph", lambda *given: fits.append(fit(*given)))
+def test_a_wider_grid_and_a_comparison_run_only_the_settings_that_are_new():
     experiment = Experiment(DATA, folds=2)
-    for grid, expected, new in zip(grids, alone, (4, 0, 1), strict=True):
-        fits.clear()
-        rows = pd.concat(Sweep.plan(experiment, grid=grid).folds(), ignore_index=True)
-        pd.testing.assert_frame_equal(rows[["r", "c", *MEASURES]], expected[["r", "c", *MEASURES]])
-        assert len(fits) == 2 * new
-    fits.clear()
-    list(Sweep.plan(experiment, "miml-knn", grids[1], {"miml-knn": {"count_twice": True}}).folds())
-    assert len(fits) == 2
+    list(Sweep.plan(experiment, "ml-knn", {"k": [2, 4]}).folds())
+    wider = Sweep.plan(experiment, "ml-knn", {"k": [4, 6]})
+    assert [run.missing_folds(entry) for run, entry in wider.parts] == [[], [0, 1]]
+    [entry] = make_entries(experiment, "ml-knn", {"ml-knn": {"k": 2}})
+    assert not Comparison(experiment).missing_folds(entry)
 
 
 def test_the_summary_so_far_follows_the_folds_and_is_shared():
     experiment, grid = Experiment(DATA, folds=2), {"r": [2, 4]}
     plan = Sweep.plan(experiment, grid=grid)
-    assert plan.so_far() is None
+    assert plan.so_far()[1].empty
     first = next(plan.folds(1))
-    pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(first, 2))
-    assert not plan.so_far().summary["finished"].any()
+    pd.testing.assert_frame_equal(plan.so_far()[1], summarize_sweep(first, 2))
+    assert not plan.so_far()[1]["finished"].any()
     rows = pd.concat(plan.folds())
-    pd.testing.assert_frame_equal(plan.so_far().summary, summarize_sweep(rows))
-    assert plan.so_far().summary["finished"].all()
+    pd.testing.assert_frame_equal(plan.so_far()[1], summarize_sweep(rows))
+    assert plan.so_far()[1]["finished"].all()
     assert Sweep.plan(experiment, grid=grid).so_far() is plan.so_far()
 
 

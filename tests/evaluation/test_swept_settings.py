@@ -33,7 +33,7 @@ def test_every_cell_is_the_comparison_at_that_setting():
 
 def test_a_learning_curve_keeps_the_counts_of_neighbors_wherever_they_fit():
     plan = Sweep.plan(Experiment(DATA, folds=3), grid={"training_size": [10, 13, 30, 60]})
-    counts = [(part.entry.estimator.r, part.entry.estimator.c) for part in plan.parts]
+    counts = [(entry.estimator.r, entry.estimator.c) for _, entry in plan.parts]
     assert counts == [(1, 2), (6, 12), (6, 12), (6, 12)]
 
 
@@ -64,7 +64,7 @@ def test_training_sets_are_nested_and_cut_one_group_at_most_and_test_bags_never_
     grid = {"training_size": [10, 31, 60], "label_noise": [0, 0.5]}
     plan = Sweep.plan(whole := Experiment(data, folds=3), grid=grid)
     for fold, split in enumerate(whole.splits):
-        splits = [part.experiment.splits[fold] for part in plan.parts]
+        splits = [part.experiment.splits[fold] for part, _ in plan.parts]
         assert all((one.test == split.test).all() for one in splits)
         small, middle, large = (set(one.train) for one in splits[::2])
         assert small < middle < large == set(split.train) and (len(small), len(middle)) == (10, 31)

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
+from plotly.graph_objects import Figure
 
 from miml_core.views.glossary import meaning
 from pages.server.jobs import Hold
@@ -99,7 +100,9 @@ def drawn(test, chart):
         for element in test.get("plotly_chart")
         if f"plot-{chart}-" in element.proto.id
     )
-    return json.loads(proto.spec, object_hook=unpacked)["data"]
+    spec = json.loads(proto.spec, object_hook=unpacked)
+    Figure(spec["data"], spec["layout"] | {"template": {}})  # The pages leave this check to us.
+    return spec["data"]
 
 
 def part(test, key):

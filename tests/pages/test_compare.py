@@ -7,18 +7,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from plotly.graph_objects import Figure
 
 from miml_core import CitationKNN, Dataset, compare, label_report, rank, scale_bags
-from miml_core._runtime.progress import Estimate
 from miml_core.evaluation import Experiment, RankTest, fold_table, standings
 from miml_core.models import LINEUPS, MEASURES, PAPER_MEASURES, title_of
 from miml_core.views.charts import compare as charts
 from miml_core.visitors import Storage, VisitorStore
-from pages.server.jobs import Hold
 from pages.server.web import new_secret
 from pages.ui import work
 from tests.brute_force import learnable
 from tests.pages.reading import (
+    STOPPED,
     as_shown,
     button,
     command,
@@ -36,7 +36,6 @@ from tests.pages.reading import (
 )
 
 DATA = learnable(40)
-STOPPED = Hold(Estimate(0.0), was_stopped=True)
 
 
 def listed(test):
@@ -66,7 +65,7 @@ def test_quality_tests_and_labels_are_the_librarys_for_the_chosen_parameters(vis
     assert means(tests[difference]) == as_shown(coverage[:3] - coverage[[3, 3, 1]])
     dots = [trace["x"] for trace in drawn(test, "folds")[-3:]]
     np.testing.assert_allclose(np.ravel(dots), rows["coverage"][:9])
-    tests = table(pick(test, "Against", "Citation-kNN"), "Significance")
+    tests = table(pick(test, "Test against", "Citation-kNN"), "Significance")
     assert means(tests[difference]) == as_shown(coverage[[0, 2, 3]] - coverage[1])
 
     bags, predicted = scale_bags(DATA.bags, DATA.presets.scaling), np.zeros_like(DATA.labels)
@@ -77,7 +76,7 @@ def test_quality_tests_and_labels_are_the_librarys_for_the_chosen_parameters(vis
     assert (first["name"], second["name"]) == ("Citation-kNN", "MIMLSVM")
     recall = label_report(DATA.labels, predicted, DATA.label_names)["recall"]
     np.testing.assert_allclose(sorted(first["x"]), sorted(recall))
-    pick(test, "First", "MIMLSVM")
+    pick(test, "Algorithm to draw", "MIMLSVM")
     assert [trace["name"] for trace in drawn(test, "recall")] == ["MIMLSVM", "Citation-kNN"]
 
 
@@ -183,6 +182,7 @@ def test_each_name_hangs_from_its_mean_rank(monkeypatch, narrow, on_the_right):
     monkeypatch.setattr(charts, "is_narrow", lambda: narrow)
     ranks = pd.Series({"ml-knn": 1.2, "miml-knn": 1.8, "label-prior": 3.0})
     figure = charts.mean_ranks(ranks, RankTest(8.4, 0.001, 1.48, (), 9.0))
+    figure = Figure(figure.to_dict())
     axes = figure.layout.yaxis, figure.layout.yaxis2
     left, right = (dict(zip(axis.tickvals, axis.ticktext, strict=True)) for axis in axes)
     hung = {(left if line.x[-1] < 1 else right)[line.y[-1]]: line.x[0] for line in figure.data[:3]}

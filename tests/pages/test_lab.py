@@ -23,7 +23,7 @@ def words(test):
     ]
     shown += [text for text in test.markdown.values if "Exercise" not in text]
     if "heat-map" in str([chart.proto.id for chart in test.get("plotly_chart")]):
-        shown.append(str(drawn(test, "heat-map")[1]["customdata"]))
+        shown.append(str(drawn(test, "heat-map")[0]["customdata"]))
     return " ".join(shown)
 
 

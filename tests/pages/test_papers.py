@@ -10,7 +10,6 @@ from tests.pages.reading import (
     go,
     ids_in,
     noted,
-    open_address,
     part,
     unexplained,
 )
@@ -24,9 +23,7 @@ def test_every_result_opens_with_its_claim_even_without_its_sets(visit, no_downl
     for name, section in SECTIONS.items():
         assert section.claim in noted(go(test, result=name)) and not unexplained(test)
         assert "Not known yet" in noted(test)
-        assert [each["name"] for each in drawn(test, "beside") if each["showlegend"]] == [
-            "Published"
-        ]
+    assert not test.sidebar.selectbox
 
 
 def test_one_click_downloads_scene_whose_figures_come_even_if_they_cannot_be_saved(
@@ -38,7 +35,7 @@ def test_one_click_downloads_scene_whose_figures_come_even_if_they_cannot_be_sav
     test = button(visit("papers", result="figure-1"), "Download scene").click().run()
     assert "cannot be saved" in test.warning[0].value
     assert test.dataframe[0].value["Verdict"][0] == "Holds"
-    assert "Best: 0.78" in noted(open_address(test, "sweep?dataset=scene"))
+    assert len(drawn(test, "curves")) == 6 * 5
 
 
 def test_the_repair_of_scene_has_its_figures_and_all_its_bags(visit, downloaded):

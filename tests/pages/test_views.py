@@ -21,10 +21,10 @@ DATA = learnable(36)
 VIEWS = {
     "sweep?learned=nca&nca.max_iter=3&r_range=2,4&c_range=0,2&nested=true": "estimate for NCA",
     "sweep?question=size&grid.algorithm=ml-knn&grid.training_size=12,24": "part of the next larger",
-    "sweep?question=distance&grid.scaling=unit,none&grid.distance=minimal,maximal": "scaling = ",
+    "sweep?question=distance&grid.distance=mean,minimal,maximal": "The bag",
     "compare?algorithms=miml-knn,ml-knn&baseline=ml-knn&measure=micro_f1": "Difference in Micro F1",
     "compare?algorithms=miml-knn,ml-knn,citation-knn&compare_view=labels&first=citation-knn"
-    "&rival=ml-knn&label=label2": "One label: label2",
+    "&rival=ml-knn": "ML-kNN is the higher one",
     "compare?algorithms=miml-knn,ml-knn&scope=sets&sets={own}": "Mean rank",
     "neighbors?order=helped&left=distance=maximal&right=euclidean&fold=2": "better on the right",
     "neighbors?bag=3&off=3:1&flip=label1&algorithm=citation-knn": "with every instance it was",

@@ -12,6 +12,7 @@ from miml_core._runtime.errors import MIMLError, require_count
 from miml_core._runtime.limits import MAX_REPEATS
 from miml_core.datasets.bags import Bools, Indices
 from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.details import detail_groups
 from miml_core.datasets.splitting import (
     ListedFolds,
     holdout_indices,
@@ -33,6 +34,7 @@ class Splitter(Protocol):
 Folds = int | str | PathLike[str] | ListedFolds | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
 """A number, "published", "holdout", a file of folds, a splitter, or pairs of indices."""
 _USUAL_FOLDS, _FEWEST_TEST_BAGS = 10, 4
+BY_DETAIL = "by:"
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,19 @@ def default_split(data: Dataset) -> str:
     return "grouped" if 1 < data.n_groups < len(data) else "random"
 
 
+def grouped_by_detail(data: Dataset, split: str | None) -> tuple[Dataset, str | None]:
+    """Turn a split like "by:site" into a grouped one, of the set with that detail as its groups."""
+    if split and split.startswith(BY_DETAIL):
+        return replace(data, groups=detail_groups(data, split.removeprefix(BY_DETAIL))), "grouped"
+    return data, split
+
+
 def default_folds(data: Dataset, split: str | None = None, repeats: int = 1) -> int | str:
     """Give the published folds, or else as many of the usual ten as leave each a few test bags.
 
     Published folds are fixed, so whoever asks for a split or repeats gets folds of ours.
     """
+    data, split = grouped_by_detail(data, split)
     if data.folds is not None and split is None and repeats == 1:
         return "published"
     is_grouped = (split or default_split(data)) == "grouped"

@@ -10,12 +10,20 @@ import pandas as pd
 from miml_core._runtime.errors import require_choice
 from miml_core.datasets.splitting import group_numbers
 from miml_core.evaluation.fold_results import FoldResult, pooled
-from miml_core.evaluation.statistics.t_tests import LEVEL, holm, jackknife, paired_t_test
+from miml_core.evaluation.statistics.t_tests import (
+    LEVEL,
+    fold_error,
+    holm,
+    jackknife,
+    paired_t_test,
+    t_test,
+)
 from miml_core.models.measures import MEASURES
 from miml_core.models.registry import REFERENCE, is_name
 
 # The least on which the tests hold their level, as tests/evaluation/test_levels.py simulates.
 FEWEST_BAGS, FEWEST_GROUPS, FEWEST_FOLDS = 20, 6, 3
+BETTER, WORSE, UNCLEAR = "Significantly better", "Significantly worse", "No clear difference"
 
 
 def _is_prior(name: str) -> bool:
@@ -51,68 +59,85 @@ def significance_tests(
 ) -> pd.DataFrame:
     """Test each algorithm against its baseline, or each of several, on the folds that both have.
 
-    Several folds give `corrected_p`, and unless they are repeated also the paper's `paired_p`,
-    which is too eager to go by. A single one gives `jackknife_p`, with the interval `low` to
-    `high`. Where several tests are between real algorithms, `holm_p` allows for their number, and
-    their `verdict` goes by it. A test that involves the label prior only asks whether anything was
-    learned, so it is not counted, and its `holm_p` is NaN.
+    The columns are those of `paired_test`. Where several tests are between real algorithms,
+    `holm_p` allows for their number, and `p` and the `verdict` go by it. A test that involves the
+    label prior only asks whether anything was learned, so it is not counted, and its `holm_p` is
+    NaN.
     """
     require_choice("measure", measure, MEASURES)
-    by_name: dict[str, dict[int, FoldResult]] = defaultdict(dict)
+    by_name = defaultdict(list)
     for result in results:
-        if not np.isnan(result.measures[measure]):
-            by_name[result.entry.name][result.fold] = result
+        by_name[result.entry.name].append(result)
     rows = []
     for name, rivals in baselines.items():
         for rival in [rivals] if isinstance(rivals, str) else rivals:
-            first, second = by_name[name], by_name[rival]
-            pairs = [(first[fold], second[fold]) for fold in sorted(first.keys() & second.keys())]
-            if pairs:
-                test = _test(pairs, measure, n_bags, seed)
+            if test := paired_test(by_name[name], by_name[rival], measure, n_bags, seed):
                 rows.append({"algorithm": name, "against": rival} | test)
-    plain = np.array([row.pop("p") for row in rows])
-    with_prior = [_is_prior(row["algorithm"]) or _is_prior(row["against"]) for row in rows]
-    raised = holm(np.where(with_prior, np.nan, plain))
-    for row, p in zip(rows, np.fmax(plain, raised), strict=True):
-        if p < LEVEL:
-            is_better = MEASURES[measure].gain(row["difference"], 0) > 0
-            row["verdict"] = "Significantly better" if is_better else "Significantly worse"
-    table = pd.DataFrame(rows)
-    return table.assign(holm_p=raised) if np.isfinite(raised).sum() > 1 else table
+    counted = [
+        np.nan if _is_prior(row["algorithm"]) or _is_prior(row["against"]) else row["p"]
+        for row in rows
+    ]
+    raised, table = holm(np.array(counted)), pd.DataFrame(rows)
+    if np.isfinite(raised).sum() < 2:
+        return table
+    table.loc[raised >= LEVEL, "verdict"] = UNCLEAR
+    return table.assign(holm_p=raised, p=np.fmax(table["p"], raised))
 
 
-def _test(
-    pairs: Sequence[tuple[FoldResult, FoldResult]], measure: str, n_bags: int, seed: int
+def paired_test(
+    first: Sequence[FoldResult],
+    second: Sequence[FoldResult],
+    measure: str,
+    n_bags: int,
+    seed: int,
+    level: float = LEVEL,
 ) -> dict[str, Any]:
-    """Give one test's columns, and its `p`. The `verdict` is the one for a `p` above the level."""
-    difference = np.mean([a.measures[measure] - b.measures[measure] for a, b in pairs])
-    row = {"verdict": "No clear difference", "difference": difference, "p": np.nan}
+    """Test one entry's results against another's. Without a fold that both have, give nothing.
+
+    Gives the `verdict` at this level, the `difference` with its interval from `low` to `high`, and
+    `p`. With several folds that is `corrected_p`, and with a single one `jackknife_p`. Folds that
+    are not repeated also give the paper's `paired_p`, which is too eager to go by.
+    """
+    scale, by_fold = MEASURES[measure], {result.fold: result for result in second}
     # With few groups, a repeat may deal the very same fold again, which is no new evidence.
-    pairs = list({pair[0].bags.tobytes(): pair for pair in reversed(pairs)}.values())
-    bags, units, labels = pooled([pair[0] for pair in pairs], "bags", "units", "labels")
-    counted = MEASURES[measure].counted(labels)
+    distinct: dict[bytes, tuple[FoldResult, FoldResult, float]] = {}
+    all_gaps = []
+    for result in first:
+        other = by_fold.get(result.fold)
+        if other and not np.isnan(gap := result.measures[measure] - other.measures[measure]):
+            distinct.setdefault(result.bags.tobytes(), (result, other, gap))
+            all_gaps.append(gap)
+    if not distinct:
+        return {}
+    ours, theirs, gaps = map(np.array, zip(*distinct.values(), strict=True))
+    row = {"verdict": UNCLEAR, "difference": np.mean(all_gaps), "p": np.nan}
+    bags, units, labels = pooled(ours, "bags", "units", "labels")
+    counted = scale.counted(labels)
     n_groups = len(set(units[counted]))
     for count, fewest, what in (
         (len(set(bags[counted])), FEWEST_BAGS, "test bags"),
         (n_groups, FEWEST_GROUPS, "test groups"),
-        (len(pairs) if len(pairs) > 1 else np.inf, FEWEST_FOLDS, "folds"),
+        (len(gaps) if len(gaps) > 1 else np.inf, FEWEST_FOLDS, "folds"),
     ):
         if count < fewest:
             return row | {"verdict": f"Too few to tell: it takes {fewest} {what}"}
-    fold_size = len(bags) / len(pairs)
+    fold_size = len(bags) / len(gaps)
     test_to_train = fold_size / (n_bags - fold_size)
-    if len(pairs) == 1:
-        low, high, p = jackknife(
-            pairs[0], MEASURES[measure], group_numbers(units), test_to_train, seed
-        )
-        if np.isnan(p):
-            row["verdict"] = "Too few to tell: the measure rests on one bag or group"
-        return row | {"low": low, "high": high, "jackknife_p": p, "p": p}
-    gaps = np.array([a.measures[measure] - b.measures[measure] for a, b in pairs])
-    if pairs[0][0].repeat is None:  # the plain test would take repeats for new evidence
-        row["paired_p"] = paired_t_test(gaps)
-    p = paired_t_test(gaps, test_to_train, n_groups)
-    return row | {"corrected_p": p, "p": p}
+    if len(gaps) == 1:
+        error, n = jackknife([*ours, *theirs], scale, group_numbers(units), test_to_train, seed)
+        if np.isnan(error):
+            return row | {"verdict": "Too few to tell: the measure rests on one bag or group"}
+    else:
+        # More folds than groups add no information.
+        error, n = fold_error(gaps, test_to_train), min(len(gaps), n_groups)
+        if ours[0].repeat is None:  # the plain test would take repeats for new evidence
+            row["paired_p"] = paired_t_test(gaps)
+    gap = gaps.mean()
+    p, margin = t_test(gap, error, n, level)
+    if p < level:
+        row["verdict"] = BETTER if scale.gain(gap, 0) > 0 else WORSE
+    column = "jackknife_p" if len(gaps) == 1 else "corrected_p"
+    return row | {column: p, "p": p, "low": gap - margin, "high": gap + margin}
 
 
 def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[str, list[str]]:

@@ -15,55 +15,52 @@ _ROUNDING = 1e-12
 _MOST_BLOCKS = 100
 
 
-def paired_t_test(gaps: Floats, test_to_train: float = 0.0, most_units: float = np.inf) -> float:
-    """Give the two-sided p-value of the folds' differences.
+def fold_error(gaps: Floats, test_to_train: float = 0.0) -> float:
+    """Give the standard error of the mean of the folds' differences.
 
-    `test_to_train` is test bags over training bags. It makes this Nadeau and Bengio's corrected
-    test, which allows for folds that share training bags. `most_units` is how many groups or bags
-    there are, since more folds than that add no information.
+    `test_to_train` is test bags over training bags. It brings in Nadeau and Bengio's correction,
+    which allows for folds that share training bags.
     """
-    n = len(gaps)
-    error = np.sqrt((1 / n + test_to_train) * gaps.var(ddof=1))
-    return _p_value(gaps.mean(), error, min(n, most_units))
+    return float(np.sqrt((1 / len(gaps) + test_to_train) * gaps.var(ddof=1)))
 
 
-def _p_value(gap: float, error: float, n: float) -> float:
+def paired_t_test(gaps: Floats, test_to_train: float = 0.0) -> float:
+    """Give the two-sided p-value of the folds' differences, corrected as in `fold_error`."""
+    return t_test(gaps.mean(), fold_error(gaps, test_to_train), len(gaps))[0]
+
+
+def t_test(gap: float, error: float, n: float, level: float = LEVEL) -> tuple[float, float]:
+    """Give the two-sided p-value of a difference that rests on n units, and its margin."""
     if abs(gap) < _ROUNDING:
-        return 1.0
+        gap = 0
     if error < _ROUNDING:  # all n differences are equal, so only their signs are evidence
-        return float(2.0 ** (1 - n))
-    return float(2 * stdtr(n - 1, -abs(gap) / error))
+        return 2.0 ** (1 - n) if gap else 1.0, np.nan
+    return 2 * stdtr(n - 1, -abs(gap) / error), stdtrit(n - 1, 1 - level / 2) * error
 
 
 def jackknife(
     pair: Sequence[FoldResult], measure: Measure, units: Indices, test_to_train: float, seed: int
-) -> tuple[float, float, float]:
-    """Test the first result against the second, by leaving out each unit of their bags in turn.
+) -> tuple[float, float]:
+    """Give the standard error of two results' difference, and how many units it rests on.
 
-    Gives the ends of the difference's 95% interval, and its two-sided p-value. `units` numbers
-    each test bag's group, or the bag itself, from 0. Past a hundred units, they are dealt into
-    that many blocks. The variance grows by the share `test_to_train`, since other training bags
-    would have given other models.
+    Each unit of their bags is left out in turn. `units` numbers each test bag's group, or the bag
+    itself, from 0. Past a hundred units, they are dealt into that many blocks. The variance grows
+    by the share `test_to_train`, since other training bags would have given other models. The
+    error is NaN if the measure rests on a single unit.
     """
     blocks = np.random.default_rng(seed).permutation(units.max() + 1)[units] % _MOST_BLOCKS
     scores = np.array([result.scores for result in pair])
     predicted = np.array([result.predicted for result in pair])
-
-    def gap_on(bags: Indices) -> float:
+    n, gaps = blocks.max() + 1, []
+    for block in range(n):
+        bags = blocks != block
         first, second = measure.of(
             Answers(pair[0].labels[bags], scores[:, bags], predicted[:, bags])
         )
-        return float(first - second)
-
-    gap, n = gap_on(np.arange(len(units))), blocks.max() + 1
-    others = np.array([gap_on(np.flatnonzero(blocks != block)) for block in range(n)])
-    if np.isnan(others).any():  # the measure rests on a single unit
-        return np.nan, np.nan, np.nan
-    error = np.sqrt((n - 1) * others.var() * (1 + test_to_train))
+        gaps.append(first - second)
     # A few large groups among small ones count for fewer than their number (Kish).
     worth = len(blocks) ** 2 / (np.bincount(blocks) ** 2).sum()
-    margin = stdtrit(worth - 1, 1 - LEVEL / 2) * error if error >= _ROUNDING else np.nan
-    return gap - margin, gap + margin, _p_value(gap, error, worth)
+    return np.sqrt((n - 1) * np.var(gaps) * (1 + test_to_train)), worth
 
 
 def holm(p_values: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """Algorithms side by side."""
 
-from collections.abc import Mapping
 from math import ceil
 from typing import Any
 
@@ -149,39 +148,3 @@ def by_label(reports: dict[str, pd.DataFrame], measure: str) -> Figure:
         xaxis=axis(f"{measure.capitalize()} (higher is better)", range=[0, 1]),
         yaxis=rows_axis(labels),
     )
-
-
-def precision_recall(curves: Mapping[str, pd.DataFrame]) -> Figure:
-    traces = [
-        points(
-            curve[["recall", "precision"]].to_numpy(),
-            mode="lines" if len(curve) > 1 else "markers",
-            name=chart_text(title_of(name)),
-            line={"color": palette.algorithm_marker(name)["color"], "dash": dash},
-        )
-        for (name, curve), dash in zip(curves.items(), ("solid", "dot"), strict=False)
-    ]
-    whole = [0, 1.02]
-    x, y = (
-        axis("Recall (higher is better)", range=whole),
-        axis("Precision (higher is better)", range=whole),
-    )
-    return figure(traces, 340, xaxis=x, yaxis=y, showlegend=True)
-
-
-def reliability(tables: Mapping[str, pd.DataFrame]) -> Figure:
-    traces = [segments([0, 0], [1, 1], line={"color": palette.FAINT})]
-    for name, table in tables.items():
-        size = 8 + 16 * np.sqrt(table["bags"] / table["bags"].max())
-        traces.append(
-            points(
-                table[["predicted", "observed"]].to_numpy(),
-                name=chart_text(title_of(name)),
-                marker={**palette.algorithm_marker(name), "size": size.tolist()},
-                customdata=table["bags"].tolist(),
-                hovertemplate="Said %{x:.2f}, true for %{y:.2f}; bags: %{customdata}"
-                "<extra></extra>",
-            )
-        )
-    x, y = axis("Probability given"), axis("Share that has the label")
-    return figure(traces, 340, xaxis=x, yaxis=y, showlegend=True)

@@ -1,4 +1,4 @@
-"""What all figures share. Traces and layouts are plain dictionaries, which Plotly takes fastest."""
+"""What all figures share. Traces and layouts are plain dictionaries, as plotly.js takes them."""
 
 from collections.abc import Sequence
 from contextvars import ContextVar
@@ -18,6 +18,21 @@ NARROW = ContextVar("narrow", default=False)
 is_narrow = NARROW.get
 
 
+class _Unchecked(Figure):
+    """A figure that is only handed on, by `to_dict` or `to_json`.
+
+    Plotly would take longer to check its traces than we take to compute them. The tests check them.
+    """
+
+    def __init__(self, traces: Sequence[Spec], layout: Spec) -> None:
+        super().__init__()
+        self._given = list(traces), layout
+
+    def to_dict(self) -> Spec:
+        traces, layout = self._given
+        return {"data": traces, "layout": super().to_dict()["layout"] | layout}
+
+
 def figure(traces: Sequence[Spec], height: int, **layout: Any) -> Figure:
     # Plotly widens a margin that proves too narrow, but then draws the whole chart again.
     has_x, has_y = (layout.get(f"{one}axis", {}).get("title", {}).get("text") for one in "xy")
@@ -27,7 +42,7 @@ def figure(traces: Sequence[Spec], height: int, **layout: Any) -> Figure:
         "legend": {"orientation": "h", "x": 0, "y": 1.0, "yanchor": "bottom"},
         "hovermode": "closest",
     }
-    return Figure({"data": list(traces), "layout": defaults | layout})
+    return _Unchecked(traces, defaults | layout)
 
 
 def axis(title: str = "", standoff: int = 16, **options: Any) -> Spec:
@@ -121,6 +136,11 @@ def plane(x_title: str = "", y_title: str = "", **options: Any) -> Spec:
     }
 
 
+def on_panel(number: int) -> dict[str, str]:
+    """Name the axes of a trace in one of the `panels`, counted from 1."""
+    return {f"{name}axis": f"{name}{number if number > 1 else ''}" for name in "xy"}
+
+
 def panels(
     axes: Sequence[tuple[Spec, Spec]], each_height: int, gap: int, between: float = 0.11
 ) -> tuple[int, Spec]:
@@ -140,6 +160,7 @@ def panels(
             [left, min(1, left + pitch - between)],
             [max(0, top - each_height / height), top],
         )
-        layout[f"xaxis{number}"] = x | {"domain": across, "anchor": f"y{number}"}
-        layout[f"yaxis{number}"] = y | {"domain": up, "anchor": f"x{number}"}
+        x_name, y_name = on_panel(number).values()
+        layout[f"xaxis{x_name[1:]}"] = x | {"domain": across, "anchor": y_name}
+        layout[f"yaxis{y_name[1:]}"] = y | {"domain": up, "anchor": x_name}
     return height + _AROUND_PANELS, layout

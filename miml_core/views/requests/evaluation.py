@@ -12,7 +12,6 @@ from miml_core.views.options import Option, Request, switch
 from miml_core.views.parsing import Axis, list_of, whole_from
 from miml_core.views.requests.experiment import (
     ALGORITHM_OPTION,
-    LABEL_OPTION,
     Citers,
     ExperimentRequest,
     Measure,
@@ -21,14 +20,15 @@ from miml_core.views.requests.experiment import (
 
 _ALGORITHMS = Option(
     list_of(parsing.algorithm),
-    f"from {', '.join(ALGORITHMS)}, or your own as mine.py:Class; each with any of +metric, +nca, "
-    "+mine.py:Learner, +tuned, +calibrated",
+    f"the algorithms to run, out of {', '.join(ALGORITHMS)}, or your own as mine.py:Class. Add "
+    "+metric, +nca or +mine.py:Learner to a name to learn a distance first, +tuned to pick its "
+    "parameters, and +calibrated to get probabilities",
     "A,B",
     key=None,
 )
 _GRID = Option(
     parsing.axis,
-    "the values that +tuned tries of a parameter, as in C=1,10",
+    "the values of a parameter among which a +tuned algorithm picks, as in C=1,10",
     "NAME=A,B",
     key=None,
     is_repeated=True,
@@ -38,29 +38,48 @@ _GRID = Option(
 
 @dataclass(frozen=True, kw_only=True)
 class SweepRequest(ExperimentRequest):
-    """Cross-validate a grid of parameters."""
+    """Try many settings of an algorithm, and see which of them matter."""
 
     command, view = "sweep", "miml_core.views.sweep:SweepView"
     algorithms: Annotated[tuple[str, ...], replace(_ALGORITHMS, alias="algorithm")] = ("miml-knn",)
     r: Annotated[
-        tuple[int, ...] | None, Option(list_of(whole_from(1)), "default: 2,4,6,8,10", key=None)
+        tuple[int, ...] | None,
+        Option(
+            list_of(whole_from(1)),
+            "the numbers of references to try (default: 2,4,6,8,10)",
+            "A,B",
+            key=None,
+        ),
     ] = None
     c: Annotated[
-        tuple[int, ...] | None, Option(list_of(whole_from(0)), "default: 0,2,...,20", key=None)
+        tuple[int, ...] | None,
+        Option(
+            list_of(whole_from(0)),
+            "the reaches of citers to try (default: 0,2,...,20)",
+            "A,B",
+            key=None,
+        ),
     ] = None
     grid: Annotated[
         tuple[Axis, ...],
         replace(
             _GRID,
-            help="what to sweep in place of r and c: a parameter, as in C=1,10, or distance, "
-            "scaling, metric, training_size or label_noise",
+            help="what to vary in place of r and c: a parameter, as in C=1,10, or one of distance, "
+            "generator, scaling, metric, training_size and label_noise. A name alone tries its "
+            "usual values, so --grid distance tells whether the bag helps",
         ),
     ] = ()
     measure: Measure = "average_precision"
-    nested: Annotated[bool, Option(switch, "also pick the setting inside each training fold")] = (
-        False
-    )
-    bands: Annotated[bool | None, Option(switch, "draw the spread over the folds")] = None
+    nested: Annotated[
+        bool,
+        Option(
+            switch,
+            "also give a fair figure for the best setting, picked inside each training fold",
+        ),
+    ] = False
+    bands: Annotated[
+        bool | None, Option(switch, "shade the spread over the folds around each curve")
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +95,7 @@ class AlgorithmsRequest(ExperimentRequest):
         str | None,
         replace(
             ALGORITHM_OPTION,
-            help="the one to test all others against",
+            help="the algorithm to test all the others against",
             key="baseline",
             goes_stale=True,
         ),
@@ -85,19 +104,29 @@ class AlgorithmsRequest(ExperimentRequest):
 
 @dataclass(frozen=True, kw_only=True)
 class CompareRequest(AlgorithmsRequest):
-    """Cross-validate algorithms on the same folds."""
+    """Test several algorithms on the same folds, and tell which is better."""
 
     command, view = "compare", "miml_core.views.compare:CompareView"
-    more: Annotated[bool, Option(switch, "show all measures, and not only the papers' five")] = (
-        False
-    )
+    more: Annotated[
+        bool, Option(switch, "show all ten measures, and not only the papers' five")
+    ] = False
     first: Annotated[
-        str | None, replace(ALGORITHM_OPTION, help="one of the two drawn by label", goes_stale=True)
+        str | None,
+        replace(
+            ALGORITHM_OPTION,
+            help="the algorithm whose results are drawn label by label",
+            goes_stale=True,
+        ),
     ] = None
     second: Annotated[
-        str | None, replace(ALGORITHM_OPTION, help="the other one", key="rival", goes_stale=True)
+        str | None,
+        replace(
+            ALGORITHM_OPTION,
+            help="the algorithm that is drawn beside it",
+            key="rival",
+            goes_stale=True,
+        ),
     ] = None
-    label: Annotated[str | None, LABEL_OPTION] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,9 +138,16 @@ class RankRequest(AlgorithmsRequest):
 
 @dataclass(frozen=True, kw_only=True)
 class PapersRequest(Request):
-    """Set the papers' tables beside ours."""
+    """Compute the two papers' results again, and set them beside the published ones."""
 
     command, view = "reproduce", "miml_core.views.papers:PapersView"
     only: Annotated[
-        tuple[str, ...], Option(list_of(str.lower), "such as scene,corel", "SECTIONS", key=None)
+        tuple[str, ...],
+        Option(
+            list_of(str.lower),
+            "the results to reproduce, out of scene, reuters, repair, figure-1, "
+            "data, time, corel and keywords (default: all)",
+            "SECTIONS",
+            key=None,
+        ),
     ] = ()

@@ -81,7 +81,8 @@ def saved_view(view: View[Any]) -> SavedView:
             if (attachment := attachments.find(key))
         },
         "own_code": [f"--algorithms={name}" for name in algorithms]
-        + [f"--distance={name}" for name in code.distances],
+        + [f"--distance={name}" for name in code.distances]
+        + [f"--generator={name}" for name in code.generators],
     }
 
 

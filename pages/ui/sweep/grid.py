@@ -1,43 +1,45 @@
 """Choosing what to sweep, and over which values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from miml_core import MIMLError
-from miml_core.datasets import C_GRID, OFFERED_DISTANCES, R_GRID, SCALINGS
+from miml_core.datasets import C_GRID, R_GRID
 from miml_core.evaluation import (
     NEIGHBOR_COUNTS,
     SETTINGS,
     Experiment,
+    choices_of,
     is_setting,
     make_entry,
     own_name,
     owner_of,
     swept_parameter,
     usual_grid,
+    usual_values,
+    value_title,
 )
 from miml_core.explain import learner_specs
+from miml_core.media import download_notice, generators_for
 from miml_core.models import (
     ALGORITHMS,
     LEARNERS,
     NEIGHBOR_ALGORITHMS,
     REFERENCE,
     Parameter,
-    Whole,
     owner_title,
     owners_in,
     parameters_of,
     short_name,
-    summary_of,
     title_of,
 )
-from miml_core.views.charts.sweep import suits_bands
-from miml_core.views.glossary import meaning
 from miml_core.views.requests import SweepRequest
-from pages.ui import address, controls, display, parameters, selection
+from miml_core.views.sweep import suits_bands
+from pages.ui import address, controls, display, parameters, paused, selection, work
+from pages.ui.text import plain
 
 _AXIS_KEYS = ("curves", "along", "nested", "bands")
 _NOTHING = "none"
@@ -46,7 +48,7 @@ _SLIDERS = {"r": (R_GRID, 1, parameters.MOST_R), "c": (C_GRID, 0, parameters.MOS
 _QUESTIONS = {
     "size": ("Would more data help?", ("algorithm", "training_size")),
     "noise": ("What do wrong labels cost?", ("algorithm", "label_noise")),
-    "distance": ("Which distance and scaling?", ("scaling", "distance")),
+    "distance": ("Does the bag help, and which distance?", ("distance",)),
 }
 
 
@@ -60,20 +62,17 @@ def choose(experiment: Experiment) -> SweepRequest:
     others = [name for name in swept if name != "algorithm"]
     learners = [owner for name in others if (owner := owner_of(name, algorithm)[0]) in LEARNERS]
     has_overlay = not learners and SETTINGS.keys().isdisjoint(swept)
-    widths = [4 if "algorithm" in swept else 2, *(3 for _ in others)]
-    if has_overlay:
-        widths.append(2)
-    first, *columns = st.container(key="swept-values").columns(widths, gap="medium")
+    widths = [4 if "algorithm" in swept else 2, *(6 // len(others) for _ in others)]
+    first, *columns = st.container(key="swept-values").columns(
+        widths + [2] * has_overlay, gap="medium"
+    )
 
     with first:
         if "algorithm" in swept:
             default = [algorithm, *SETTINGS["algorithm"].grid]
             bases = _several("algorithm", _algorithms_with(others), default)
         else:
-            about = summary_of(algorithm) or meaning("Algorithm")
-            bases = [
-                controls.select("Algorithm", "algorithm", offered, None, _AXIS_KEYS, help=about)
-            ]
+            bases = [controls.select("Algorithm", "algorithm", offered, resets=_AXIS_KEYS)]
     names = ["+".join(dict.fromkeys([*owners_in(base), *learners])) for base in bases]
     values: dict[str, Sequence[object]] = {"algorithm": names}
     for name, column in zip(others, columns, strict=False):
@@ -87,16 +86,36 @@ def choose(experiment: Experiment) -> SweepRequest:
         with columns[-1]:
             grid = _overlay() | grid
     if learners:
-        display.caption(f"{title_of(names[0])}: the algorithm after the learned metric.")
+        display.caption(f"This runs {title_of(names[0])}, which first learns the metric.")
 
     with more:
-        controls.toggle("Show the spread over folds", SweepRequest.key("bands"), suits_bands(grid))
+        controls.toggle(
+            "Show the spread over folds", SweepRequest.key("bands"), suits_bands(list(grid))
+        )
         _fixed_parameters(experiment, names, others)
-        display.link("metric", "The metrics' settings")
+        display.link("metric", "Settings of the learned metrics")
+    if "generator" in grid:
+        _make_bags(experiment, list(map(str, grid["generator"])))
     owners = [owner for name in names for owner in owners_in(name)]
     if learners or "metric" in grid:
         owners += LEARNERS
     return _request(names[0], grid, owners)
+
+
+def _make_bags(experiment: Experiment, generators: Sequence[str]) -> None:
+    """Have the server make each generator's bags, once any download has been agreed to."""
+    for generator in generators:
+        task = work.task(
+            selection.result_key(experiment, "bags", generator),
+            f"Making the bags of {experiment.data.name} with {generator}",
+            lambda _, name=generator: experiment.rebagged(name),  # type: ignore[misc]
+            experiment.workspace,
+        )
+        if (notice := download_notice(generator)) and not paused.is_approved(task):
+            st.info(plain(f"The generator {generator} needs a pretrained model. {notice}"))
+            controls.button("Download it", paused.approve, [task], type="primary")
+            raise display.EndOfPage
+        work.result(f"bags-{generator}", task)
 
 
 def _request(
@@ -139,7 +158,7 @@ def _axes(experiment: Experiment, algorithm: str) -> list[str]:
     estimator = make_entry(experiment, algorithm).estimator
     titles = {own_name(name): about.title for name, about in parameters_of(algorithm).items()}
     for name, setting in SETTINGS.items():
-        if name != "distance" or name in estimator.get_params():
+        if name != "generator" or generators_for(experiment.data):
             titles.setdefault(name, setting.title)
     for learner in LEARNERS:
         for name, about in parameters_of(learner).items():
@@ -148,7 +167,11 @@ def _axes(experiment: Experiment, algorithm: str) -> list[str]:
     is_custom = address.text("along") or address.text("curves")
     if is_custom:
         address.correct({"question": None})
-    first = "r and c" if declared == NEIGHBOR_COUNTS and not is_custom else "Parameters"
+    first = (
+        "How many neighbors?"
+        if declared == NEIGHBOR_COUNTS and not is_custom
+        else "Which parameters?"
+    )
     questions = {"parameters": (first, declared)} | _QUESTIONS
     options = {key: title for key, (title, _) in questions.items()}
     question = controls.segments(
@@ -180,45 +203,35 @@ def _values(
     experiment: Experiment, algorithm: str, name: str, drawn: Sequence[str]
 ) -> Sequence[object]:
     """Draw the control of the values that one axis takes. `drawn` are the algorithms in view."""
-    about, key, present = swept_parameter(name, algorithm), name, None
+    key, present = name, None
     if not is_setting(name, algorithm):
         owner, parameter = owner_of(name, algorithm)
         key, present = f"{owner}.{parameter}", parameters.chosen(experiment, owner)[parameter]
     elif name == "training_size":
-        present = _fewest_bags(experiment, drawn)
-    usual = about.values_to_try(present, experiment.fewest_training_bags)
-    lists: dict[str, Mapping[str, str]] = {
-        "metric": {str(spec): spec.title for spec in learner_specs()},
-        "scaling": SCALINGS,
-        "distance": {distance: short_name(distance) for distance in OFFERED_DISTANCES},
-    }
-    if key in lists:
-        return _several(key, lists[key], usual)
-    return _typed_values(f"grid.{key}", about, usual)
+        # The size from which each algorithm has the neighbors that it counts.
+        present = 1 + max(
+            parameters.chosen(experiment, owners_in(each)[0]).get(count, 1)
+            for each in drawn
+            for count in "rck"
+        )
+    usual = usual_values(experiment, name, algorithm, present)
+    if choices := choices_of(name, experiment.data):
+        return _several(name, choices, usual)
+    return _typed_values(f"grid.{key}", swept_parameter(name, algorithm), usual)
 
 
-def _fewest_bags(experiment: Experiment, algorithms: Sequence[str]) -> int:
-    """Give the size from which each algorithm has the neighbors that it counts."""
-    counts = [
-        parameters.chosen(experiment, base)[name]
-        for base in {owners_in(algorithm)[0] for algorithm in algorithms}
-        for name, about in parameters_of(base).items()
-        if isinstance(about, Whole) and about.counts_bags
-    ]
-    return max(counts, default=1) + 1
-
-
-def _algorithms_with(swept: Sequence[str]) -> dict[str, str]:
-    """Title the algorithms that have all the parameters that are swept."""
+def _algorithms_with(swept: Sequence[str]) -> list[str]:
+    """List the algorithms that have all the parameters that are swept."""
     of_learners = [name for name in swept if name == "metric" or "." in name]
     needed = {name.removesuffix("_") for name in swept} - {*SETTINGS, *of_learners}
     able = [name for name in ALGORITHMS if needed <= parameters_of(name).keys()]
     if not of_learners:
         able += parameters.with_learners([name for name in NEIGHBOR_ALGORITHMS if name in able])
-    return {name: title_of(name) for name in able}
+    return able
 
 
-def _several(setting: str, options: Mapping[str, str], usual: Sequence[object]) -> list[str]:
+def _several(setting: str, choices: Sequence[str], usual: Sequence[object]) -> list[str]:
+    options = {choice: value_title(setting, choice) for choice in choices}
     default = [value for value in map(str, usual) if value in options]
     title = f"{SETTINGS[setting].title}s"
     picked = controls.several(title, f"grid.{setting}", options, default, wrap=True)
@@ -236,7 +249,9 @@ def _span(experiment: Experiment, about: Parameter, more: DeltaGenerator) -> ran
         about.title, f"{about.name}_range", (usual[0], usual[-1]), low, high, help=about.help
     )
     with more:
-        step = controls.slider(f"Step of {about.name}", f"{about.name}_step", 2, 1, 10)
+        step = controls.slider(
+            f"Step between values of {about.name}", f"{about.name}_step", 2, 1, 10
+        )
     return range(first, last + 1, step)
 
 
