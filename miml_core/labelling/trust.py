@@ -56,8 +56,9 @@ def promise(predictions: "Predictions", precision: float, check: Check | None = 
     return _unmade(
         predictions,
         precision,
-        f"{_NOTHING} before a check. Bags that a person chose and labelled cannot show how often "
-        "the model is right on the others. A yes or no to some dozens of its answers can.",
+        f"{_NOTHING} before a check. The bags that a person chose to label cannot show how often "
+        "the model is right on the others, so the Predict page asks for a yes or no to some dozens "
+        "of its answers.",
     )
 
 

@@ -22,7 +22,6 @@ from miml_core.labelling import (
     fixed_by,
     held_back,
     labeller_for,
-    needs_check,
     predict_new_bags,
     promise,
     release_note,
@@ -131,12 +130,7 @@ class PredictView(View[PredictRequest]):
             counts = f"{counted(accepted, 'label')} accepted, {left:,} to review."
             yield Text(made.sentence, "success", "The promise", counts)
         else:
-            way = "The check is made on the dashboard's Predict page."
-            yield Text(
-                sentences(made.sentence, way if needs_check(predictions) else ""),
-                "info",
-                "The promise",
-            )
+            yield Text(made.sentence, "info", "The promise")
 
     def quality(self) -> Iterator[Block]:
         predictions, labeller = self.predictions, self.predictions.labeller

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
-from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -23,21 +22,12 @@ from pages.ui.navigation import ICONS, script
 from pages.ui.text import plain, with_controls
 
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["toImage", "resetScale2d"]]}
-_SECONDS_TO_FETCH = 60
 Notice = tuple[str, str]
 """The name of the Streamlit function that shows a message, and the message."""
 
 
 class EndOfPage(Exception):
     """Ends a page early. Unlike `st.stop`, it lets the shell go on to show what is running."""
-
-
-class Download(NamedTuple):
-    """A file that the browser has been told to fetch, and when."""
-
-    name: str
-    attachment: Attachment
-    since: float
 
 
 def error(fault: object) -> None:
@@ -213,14 +203,10 @@ def download(
     """Draw a button for a file, whose name has this `ending`. It is made when it is fetched."""
     if is_ready and controls.take_wish(ending):
         attachment = Attachment(new_secret(), "application/octet-stream", make)
-        session.current().downloads.append(Download(_file_name(ending), attachment, monotonic()))
+        session.current().downloads.append((_file_name(ending), attachment))
     controls.wish_button(label, ending, icon, **look)
 
 
 def send_downloads() -> None:
-    state = session.current()
-    state.downloads = [
-        file for file in state.downloads if monotonic() - file.since < _SECONDS_TO_FETCH
-    ]
-    files = [(file.attachment.address, file.name) for file in state.downloads]
+    files = [(file.address, name) for name, file in session.current().downloads]
     markup.run_script("downloads.js", {"files": files}, "downloads")

@@ -1,6 +1,6 @@
 """All that the server remembers of one browser tab, as one typed object in Streamlit's state."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,8 +16,9 @@ from pages.server.jobs import Job, JobBoard
 from pages.server.web import COOKIE, is_secret, new_secret
 
 if TYPE_CHECKING:
+    from miml_core.views.cards.attachments import Attachment
     from pages.ui.controls import OnScreen
-    from pages.ui.display import Download, Notice
+    from pages.ui.display import Notice
     from pages.ui.selection import Selection
 
 T = TypeVar("T")
@@ -36,6 +37,8 @@ class Session:
         The URL that came with a click or a timer, until `choices` have been written over it.
     wanted : str
         The key of the button for a file or a pin that was clicked, until that has been made.
+    downloads : deque
+        The latest files that the browser was told to fetch, each after its name.
     arrivals : int
         Goes up whenever the page should scroll to its top.
     origin : tuple
@@ -54,7 +57,7 @@ class Session:
     uploaded: dict[str, list[str]] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     wanted: str = ""
-    downloads: list["Download"] = field(default_factory=list)
+    downloads: deque[tuple[str, "Attachment"]] = field(default_factory=partial(deque, maxlen=4))
     new_notices: list["Notice"] = field(default_factory=list)
     shown_notices: list["Notice"] = field(default_factory=list)
     arrivals: int = 0

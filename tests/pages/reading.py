@@ -178,7 +178,7 @@ def downloaded_by(test, label, number=0):
     """Click a download button, and give the name and the content of the file that comes."""
     buttons = [element for element in test.button if element.label in (label, f":small[{label}]")]
     downloads = buttons[number].click().run().session_state["session"].downloads
-    name, attachment, _ = downloads.pop()
+    name, attachment = downloads.pop()
     content = attachment.make()
     return name, content.encode() if isinstance(content, str) else content
 

@@ -51,7 +51,7 @@ def show(predictions: Predictions, promise: Promise, check: Check | None, source
             _undo_button(check)
         return
     with st.container(border=True):
-        picture, question = st.columns([2, 3], gap="large")
+        picture, question = st.columns([2, 3], gap="medium")
         with picture:
             face = medium_of(predictions.new, predictions.experiment.workspace).whole(bag)
             markup.show(

@@ -67,4 +67,4 @@ def refit(request: PredictRequest, data: Dataset) -> None:
         return
     blocks.draw([model_in_words(predictions.labeller), Text(predictions.caution, "warning")])
     choices = {"dataset": selection.current().name, "question": "size"}
-    display.link("sweep", "Would more labels help? Sweep the number of labelled bags", choices)
+    display.link("sweep", "Would more labels help?", choices)

@@ -29,18 +29,8 @@ def choose(data: Dataset) -> str:
     options[TRIAL] = "A trial on labelled bags"
     options |= sets.own_titles()
     options.pop(selection.current().name, None)
-    options[FILES] = "New files…"
-    source = controls.select("Bags to label", "new", options, resets=["page", "row"], width=250)
-    look = "primary" if source == TRIAL else "secondary"
-    controls.button(
-        "Label new files",
-        address.put,
-        {"new": FILES},
-        icon="upload",
-        type=look,
-        disabled=source == FILES,
-    )
-    return source
+    options[FILES] = "Upload new files…"
+    return controls.select("Bags to label", "new", options, resets=["page", "row"], width=250)
 
 
 def to_label(
@@ -53,7 +43,8 @@ def to_label(
         rest, new = held_back(experiment)
         st.caption(
             f"This is a trial: the labels of {counted(len(new), 'bag')} are hidden from the model, "
-            "which learns from the others. A tick marks a label that the bag truly has."
+            "which learns from the others. A tick marks a label that the bag truly has. For your own bags, "
+            "choose “Upload new files” under “Bags to label”."
         )
         return rest, new
     if source != FILES:
