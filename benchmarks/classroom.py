@@ -6,7 +6,6 @@ from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
-import psutil
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
@@ -84,7 +83,7 @@ def classroom(visitors: int = 60) -> Iterator[Figure]:
         _room(server, [visitors])  # The first visit pays for the imports.
         alone = median(_room(server, [visitors + 1 + turn])[1] for turn in range(_ALONE))
         answers, together = _room(server, range(visitors))
-        memory = psutil.Process(server.process.pid).memory_info().rss / 2**30
+        memory = server.memory() / 2**30
     what = f"{visitors} visitors, a new sweep each"
     yield Figure(
         f"{what}: processor time for an answer, over one alone", together / alone, "×", at_most=1.3

@@ -40,6 +40,9 @@ class Server:
         times = psutil.Process(self.process.pid).cpu_times()
         return float(times.user + times.system)
 
+    def memory(self) -> int:
+        return int(psutil.Process(self.process.pid).memory_info().rss)
+
 
 @contextmanager
 def serving(

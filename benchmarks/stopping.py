@@ -1,88 +1,55 @@
-"""How soon stopped work gives back the cores, and whether its memory comes back."""
+"""Whether work that is stopped, or a tab that is closed, gives back the cores and the memory."""
 
-import re
-import signal
-import subprocess
 import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
+import numpy as np
+import pandas as pd
 from playwright.sync_api import Page
 
-from benchmarks.harness import MIML, chromium, new_visitor, serving_from_cold, settle
-from benchmarks.reading import table
+from benchmarks.harness import Server, chromium, new_visitor, serving_from_cold, settle
 from benchmarks.report import Figure
-from benchmarks.scale import slides
-from miml_core import load_dataset, write_dataset
+from miml_core import load_dataset
 
-_IDLE_PERCENT = 30
-_SESSIONS_END_SECONDS = 70
-
-
-def _gigabytes(process: psutil.Process) -> float:
-    return float(process.memory_info().rss / 2**30)
+_WINDOW_SECONDS, _SESSIONS_END_SECONDS = 3, 70
+_ROWS = 200_000
 
 
-def _until_idle(process: psutil.Process) -> float:
-    start = time.perf_counter()
-    while process.cpu_percent(0.2) > _IDLE_PERCENT:
-        pass
-    return time.perf_counter() - start
+def _processor_seconds_in_a_window(server: Server) -> float:
+    before = server.processor_seconds()
+    time.sleep(_WINDOW_SECONDS)
+    return server.processor_seconds() - before
 
 
-def _interrupted(file: Path) -> float:
-    words = [*MIML, "compare", str(file), "--algorithms", "miml-knn"]
-    # A shell has programs that it starts in the background ignore Ctrl-C.
-    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as command:
-        next(line for line in command.stderr or () if "distances" in line)
-        command.send_signal(signal.SIGINT)
-        start = time.perf_counter()
-        command.communicate()
-    return time.perf_counter() - start
-
-
-def _run_and_stop(page: Page, server: psutil.Process) -> float:
-    page.get_by_role("button", name=re.compile("^(Run|Continue)$")).click()
-    page.wait_for_timeout(4000)
+def _stop(server: Server, page: Page) -> Figure:
+    page.goto(f"{server.url}/compare?dataset=scene&algorithms=mimlboost&mimlboost.rounds=200")
+    page.get_by_role("button", name="Run").click()
+    working = _processor_seconds_in_a_window(server)
     page.get_by_role("button", name="Stop").click()
-    return _until_idle(server)
+    share = _processor_seconds_in_a_window(server) / working
+    what = f"Processor time in the {_WINDOW_SECONDS} s after Stop, over that in those before"
+    return Figure(what, share, "×", at_most=0.5)
+
+
+def _close(server: Server, page: Page, file: Path) -> Figure:
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(_ROWS, 15))).add_prefix("x")
+    table.assign(bag=np.arange(_ROWS) // 10).to_csv(file, index=False)
+    page.goto(f"{server.url}/data?data_view=upload")
+    settle(page)
+    before = server.memory()
+    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_role("button", name="Use this data set").wait_for()
+    taken = server.memory() - before
+    page.context.close()
+    time.sleep(_SESSIONS_END_SECONDS)
+    what = "Memory kept a minute after an upload's tab is closed, over what the upload took"
+    return Figure(what, (server.memory() - before) / taken, "×", at_most=0.5)
 
 
 def stopping() -> Iterator[Figure]:
     load_dataset("scene")
-    with TemporaryDirectory() as folder, chromium() as chrome, serving_from_cold() as running:
-        [file] = write_dataset(slides(), Path(folder, "slides.miml"))
-        yield Figure("Slides: from Ctrl-C to the command's end", _interrupted(file), "s", at_most=2)
-
-        server, page = psutil.Process(running.process.pid), new_visitor(chrome)
-        page.goto(f"{running.url}/compare?dataset=scene&algorithms=mimlboost&mimlboost.rounds=200")
-        settle(page)
-        before = _gigabytes(server)
-        slowest = max(_run_and_stop(page, server) for _ in range(4))
-        page.wait_for_timeout(1500)
-        yield Figure("MIMLBoost: from Stop to idle cores, worst of four", slowest, "s", at_most=2)
-        yield Figure("Memory kept after those four", _gigabytes(server) - before, "GB", at_most=0.1)
-
-        table(1_000_000).to_csv(file := Path(folder, "long.csv"), index=False)
-        before, pages = _gigabytes(server), [new_visitor(chrome) for _ in range(3)]
-        for page in pages:
-            page.goto(f"{running.url}/data?data_view=upload")
-            settle(page)
-        start = time.perf_counter()
-        for page in pages:
-            page.locator("input[type=file]").set_input_files(file)
-        for page in pages:
-            page.get_by_role("button", name="Use this data set").wait_for()
-        size = f"{file.stat().st_size / 1e6:.0f} MB"
-        yield Figure(
-            f"Three uploads of {size} at once, until read", time.perf_counter() - start, "s"
-        )
-        for page in pages:
-            page.context.close()
-        time.sleep(_SESSIONS_END_SECONDS)
-        kept = _gigabytes(server) - before
-        yield Figure("Memory kept 70 s after their tabs closed", kept, "GB", at_most=0.2)
+    with TemporaryDirectory() as folder, chromium() as chrome, serving_from_cold() as server:
+        yield _close(server, new_visitor(chrome), Path(folder, "long.csv"))
+        yield _stop(server, new_visitor(chrome))

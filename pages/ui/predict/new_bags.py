@@ -43,8 +43,8 @@ def to_label(
         rest, new = held_back(experiment)
         st.caption(
             f"This is a trial: the labels of {counted(len(new), 'bag')} are hidden from the model, "
-            "which learns from the others. A tick marks a label that the bag truly has. For your own bags, "
-            "choose “Upload new files” under “Bags to label”."
+            "which learns from the others. A tick marks a label that the bag truly has. "
+            "For your own bags, choose “Upload new files” under “Bags to label”."
         )
         return rest, new
     if source != FILES:
