@@ -3,16 +3,16 @@
 import streamlit as st
 
 from miml_core.views.names import are_named
-from pages.ui import controls, display, parameters, sidebar
+from pages.ui import address, controls, display, parameters, sidebar
 from pages.ui.metric import centers, details, learning
 
 display.heading(
     "Metric",
-    "Two ways to learn a distance: the metric paper's draws bags to their labels' centers, and NCA "
-    "makes their neighbors vote right.",
+    "Watch two ways to learn a distance. The paper by Jin, Wang and Zhou (2009) draws bags to "
+    "their labels' centers. Neighbourhood components analysis (NCA) makes neighbors vote right.",
 )
 sidebar.draw_protocol()
-experiment, algorithm = sidebar.open_experiment(), parameters.chosen_classifier()
+experiment = sidebar.open_experiment()
 titles = {
     "path": "Learning",
     "features": "Features",
@@ -24,9 +24,9 @@ if not are_named(experiment.data.feature_names):
 with st.container(horizontal=True, vertical_alignment="center", key="controls"):
     shown = controls.tabs("shows", titles)
     last = parameters.chosen(experiment, "metric")["max_iter"]
-    number = controls.slider("Iteration (0 is the start)", "iteration", last, 0, last)
+    number = learning.iteration(last)
     fold = learning.settings(experiment)
-analyses, is_paused = learning.analyses(experiment, fold, algorithm)
+analyses = learning.analyses(experiment, fold)
 
 with st.container():
     if shown == "path" and analyses:
@@ -37,5 +37,6 @@ with st.container():
         centers.show(analyses["metric"], number)
     elif "metric" in analyses:
         centers.patches(analyses["metric"], number)
-if not is_paused:
-    details.held_out(experiment, fold, algorithm, analyses)
+rivals = address.with_changes({"algorithms": "miml-knn,miml-knn+metric,miml-knn+nca"})
+display.link("compare", "Does it help? Test both against the Euclidean distance", rivals)
+learning.play_on(number, last)

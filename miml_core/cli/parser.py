@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from functools import cache
 from math import inf
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from miml_core import __version__
 from miml_core._runtime.errors import MIMLError
@@ -65,6 +65,13 @@ def own_code_of(arguments: argparse.Namespace) -> OwnCode:
     return own_code_named({**texts_of(arguments), "generator": [arguments.generator or ""]})
 
 
+def _flag(group: Any, usage: str, about: str, **options: Any) -> None:
+    """Add a flag to a command or a group: with a value, as in "--html FILE", or else a switch."""
+    flag, _, value = usage.partition(" ")
+    options |= {"metavar": value} if value else {"action": "store_true"}
+    group.add_argument(flag, help=about, **options)
+
+
 def _add_data(
     command: argparse.ArgumentParser, nargs: str | int = "+", about_data: str = _DATA
 ) -> None:
@@ -97,7 +104,11 @@ def _add_request(command: argparse.ArgumentParser, request: type[Request]) -> No
             group.add_argument(*flags, dest=field, action="append_const", const="true", help=about)
             if default is None:
                 group.add_argument(
-                    f"--no-{option.flag}", dest=field, action="append_const", const=""
+                    f"--no-{option.flag}",
+                    dest=field,
+                    action="append_const",
+                    const="",
+                    help=f"do not {about}",
                 )
             continue
         if option.is_repeated:
@@ -109,14 +120,23 @@ def _add_request(command: argparse.ArgumentParser, request: type[Request]) -> No
     if request.command == "predict":
         _add_data(command, 1, "the training set: a catalog name, a folder or a file")
         command.usage = "%(prog)s DATA [NEW ...] [flags]"
-        command.add_argument("new", nargs="*", metavar="NEW", help="default: its unlabelled bags")
+        command.add_argument(
+            "new",
+            nargs="*",
+            metavar="NEW",
+            help="the bags to label (default: the set's unlabelled ones)",
+        )
     elif request.command == "rank":
-        _add_data(command, "+", "one set each: a catalog name, a folder or a file")
+        _add_data(command, "+", "the sets to rank on, each a catalog name, a folder or a file")
     elif issubclass(request, ExperimentRequest):
         _add_data(command)
     if request.command in _ON_WORKERS:
-        command.add_argument(
-            "--jobs", type=int, default=-1, help="folds at once (default: all cores)"
+        _flag(
+            command,
+            "--jobs N",
+            "how many folds to run at once (default: one for each core)",
+            type=int,
+            default=-1,
         )
 
 
@@ -124,40 +144,32 @@ def _add_outputs(command: argparse.ArgumentParser, name: str) -> None:
     """Add the flags that print other formats, write files or reach a cluster."""
     group = command.add_argument_group("output")
     formats = group.add_mutually_exclusive_group()
-    formats.add_argument("--csv", action="store_true", help="print the unrounded rows as CSV")
-    formats.add_argument("--markdown", action="store_true", help="print Markdown")
-    formats.add_argument("--latex", action="store_true", help="print the main table as LaTeX")
-    group.add_argument("--html", metavar="FILE", help=_HTML)
-    group.add_argument("--output", metavar="FILE", help="write all rows, as .csv, .tsv or .xlsx")
+    _flag(formats, "--csv", "print the unrounded rows as CSV")
+    _flag(formats, "--markdown", "print Markdown")
+    _flag(formats, "--latex", "print the main table as LaTeX")
+    _flag(group, "--html FILE", _HTML)
+    _flag(group, "--output FILE", "write all rows, as .csv, .tsv or .xlsx")
     if name != "reproduce":
-        group.add_argument("--save-folds", metavar="FILE", help="write each bag's fold, as CSV")
+        _flag(group, "--save-folds FILE", "write each bag's fold, as CSV")
     if name in _ON_WORKERS:
-        command.add_argument(
-            "--scheduler", metavar="ADDRESS", help="run the folds on a Dask cluster"
-        )
+        _flag(command, "--scheduler ADDRESS", "run the folds on a Dask cluster")
     if name == "neighbors":
-        group.add_argument("--save-atlas", metavar="FILE", help="write each bag's cell, as CSV")
+        _flag(group, "--save-atlas FILE", "write each bag's cell, as CSV")
     if name == "predict":
-        group.add_argument(
-            "--save", metavar="FILE.miml", help="write the set with these choices as its presets"
-        )
+        _flag(group, "--save FILE.miml", "write the set with these choices as its presets")
     if name == "audit":
-        group.add_argument(
-            "--apply", metavar="FILE", help="give the bags in this table their suggested labels"
-        )
-        group.add_argument("--save", metavar="FILE", help="where the set goes after --apply")
+        _flag(group, "--apply FILE", "give the bags in this table their suggested labels")
+        _flag(group, "--save FILE", "write the corrected set here, after --apply")
 
 
 def _add_own_code(command: argparse.ArgumentParser, use: str) -> None:
     """Add the flags that name a user's code to a command that shows no view itself."""
-    for name, metavar, about in (
-        ("algorithms", "FILE.py:CLASS", "for a metric learner, miml-knn+mine.py:Learner"),
-        ("distance", "FILE.py:NAME", "may be repeated"),
+    for name, value, what in (
+        ("algorithms", "CLASS", "algorithms, or a learner as in miml-knn+mine.py:Learner"),
+        ("distance", "NAME", "bag distance; may be repeated"),
     ):
-        about = f"your own, {use}; {about}"
-        command.add_argument(
-            f"--{name}", dest=_FIELD + name, action="append", metavar=metavar, help=about
-        )
+        usage = f"--{name} FILE.py:{value}"
+        _flag(command, usage, f"{use} your own {what}", dest=_FIELD + name, action="append")
 
 
 @cache
@@ -169,10 +181,8 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     """
     summary = "Explore multi-instance multi-label learning."
     parser = _Parser(prog="miml", description=summary, add_help=not for_files)
-    parser.set_defaults(
-        data=(), new=(), jobs=-1, scheduler=None, save=None, save_folds=None, save_atlas=None
-    )
-    parser.set_defaults(generator=None)
+    unset = dict.fromkeys(["scheduler", "save", "save_folds", "save_atlas", "generator"])
+    parser.set_defaults(data=(), new=(), jobs=-1, **unset)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, summary: str) -> argparse.ArgumentParser:
@@ -198,69 +208,94 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     app = command("app", "serving:app", "serve the dashboard")
     _add_data(app, "*")
     app.usage = "%(prog)s [DATA] [flags]"
-    app.add_argument(
-        "--port", type=_number_from(1, 2**16 - 1), help="default: 8501, or the next free one"
+    _flag(
+        app,
+        "--port PORT",
+        "the port to serve on (default: 8501, or the next free one)",
+        type=_number_from(1, 2**16 - 1),
     )
-    app.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves the whole network")
-    _add_own_code(app, "to offer on the pages")
+    _flag(
+        app,
+        "--host ADDRESS",
+        "the address to serve on; 0.0.0.0 is the whole network (default: this machine only)",
+        default="127.0.0.1",
+    )
+    _flag(app, "--no-answers", "keep the lab's answers off the pages")
+    _add_own_code(app, "let the pages offer")
     uploads = app.add_argument_group("visitors' own sets")
-    uploads.add_argument(
-        "--upload-quota",
+    _flag(
+        uploads,
+        "--upload-quota MB",
+        "how much each browser may store (default: %(default)s)",
         type=_number_from(1),
         default=UPLOAD_QUOTA_MB,
-        metavar="MB",
-        help="for each browser (default: %(default)s)",
     )
-    uploads.add_argument(
-        "--upload-days",
+    _flag(
+        uploads,
+        "--upload-days N",
+        "delete sets, labels and pins after so many days unused (default: never)",
         type=_number_from(1),
-        metavar="N",
-        help="delete sets, labels and pins after so many days unused (default: never)",
     )
-    uploads.add_argument(
+    _flag(
+        uploads,
         "--uploads-in-memory",
-        action="store_true",
-        help="write neither uploads nor their results to disk; they end with the server",
+        "write neither uploads nor their results to disk; they end with the server",
     )
 
     stored = command(
         "stored", "stored:stored", "list the sets, labels and pins that visitors keep here"
     )
-    stored.add_argument("--export", metavar="FOLDER", help="write them out as ordinary files")
+    _flag(stored, "--export FOLDER", "write them to this folder as ordinary files")
 
     fetch = command("fetch", "data:fetch", "download catalog sets, or the model dinov2 or minilm")
-    fetch.add_argument("names", nargs="+", type=str.lower, metavar="NAME")
+    fetch.add_argument(
+        "names", nargs="+", type=str.lower, metavar="NAME", help="a catalog set, or a model"
+    )
 
     info = command("info", "data:info", "describe a data set")
     _add_data(info)
-    info.add_argument("--json", action="store_true")
+    _flag(info, "--json", "print the description as JSON")
 
     convert = command("convert", "data:convert", "write a data set in another format")
     _add_data(convert)
     convert.usage = "%(prog)s DATA OUTPUT [flags]"
-    convert.add_argument("output", metavar="OUTPUT", help="ends in .miml, .arff, .mat or .csv")
+    convert.add_argument(
+        "output", metavar="OUTPUT", help="the file to write, ending in .miml, .arff, .mat or .csv"
+    )
+
+    lesson = command("lesson", "teaching:lesson", "write the lesson and its lab as one web page")
+    _add_data(lesson, "*", f"the set for the last two steps, by default outfits: {_DATA}")
+    lesson.usage = "%(prog)s [DATA] --html FILE [flags]"
+    _flag(lesson, "--html FILE", _HTML, required=True)
 
     lab = command("lab", "teaching:lab", "print the lab's exercises as a handout")
-    lab.add_argument("--answers", action="store_true", help="with the worked answers")
-    lab.add_argument(
-        "--server",
-        default="http://localhost:8501",
-        metavar="ADDRESS",
-        help="where the links lead (default: %(default)s)",
+    _flag(
+        lab,
+        "--server ADDRESS",
+        "the dashboard that the handout links to (default: http://localhost:8501)",
+        default="",
     )
-    lab.add_argument("--html", metavar="FILE", help=_HTML)
+    _flag(lab, "--html FILE", "write the lesson, opening on its lab")
+    for handout in (lesson, lab):
+        _flag(handout, "--answers", "add the exercises' answers")
 
     report = command(
         "report", "report:report", "make a study into one web page, or check such a page"
     )
-    report.add_argument("file", metavar="FILE", help="a study, or with --check a report")
-    report.add_argument("--output", metavar="FILE.html", help="default: the study's own name")
     report.add_argument(
-        "--check", action="store_true", help="compute the figures again, and list those that differ"
+        "file",
+        metavar="FILE",
+        help="the study to make a page of, or with --check the page to check",
     )
-    _add_own_code(report, "which the file's commands may then use")
-    report.add_argument("--generator", metavar="FILE.py:NAME", help="your own, likewise")
+    _flag(report, "--output FILE.html", "the web page to write (default: the study's own name)")
+    _flag(report, "--check", "compute the figures again, and list those that differ")
+    _add_own_code(report, "let the file's commands use")
+    _flag(
+        report, "--generator FILE.py:NAME", "let the file's commands use your own generator of bags"
+    )
 
     glossary = command("glossary", "teaching:glossary", "explain the words that the pages use")
-    glossary.add_argument("words", nargs="*", metavar="WORD", help="default: the main ideas")
+    glossary.add_argument(
+        "words", nargs="*", metavar="WORD", help="the words to look up (default: the main ideas)"
+    )
     return parser

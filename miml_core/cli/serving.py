@@ -36,6 +36,7 @@ def app(arguments: Namespace) -> None:
         upload_quota_mb=arguments.upload_quota,
         upload_days=arguments.upload_days,
         uploads_in_memory=arguments.uploads_in_memory,
+        shows_answers=not arguments.no_answers,
     )
 
 

@@ -50,7 +50,7 @@ from miml_core.views.requests import (
     PredictRequest,
     RankRequest,
 )
-from miml_core.views.writers.document import Exercise, Part, web_page
+from miml_core.views.writers.document import Part, web_page
 from miml_core.views.writers.html import saved_view
 from miml_core.views.writers.latex import latex_table
 from miml_core.views.writers.shells import reading_flags
@@ -127,7 +127,7 @@ def view_of(request: Request, sources: Sequence[Source]) -> View[Request]:
     return view
 
 
-def write_page(file: str, title: str, parts: Sequence[Part | Exercise]) -> None:
+def write_page(file: str, title: str, parts: Sequence[Part]) -> None:
     write_outputs({typed_path(file): web_page(title, parts).encode()})
     note(f"wrote {file}")
 

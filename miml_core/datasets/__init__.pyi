@@ -32,7 +32,3 @@ from .summary import co_occurrence as co_occurrence
 from .summary import first_bags as first_bags
 from .summary import frequent_labels as frequent_labels
 from .summary import instance_table as instance_table
-from .toy import HOMES as HOMES
-from .toy import in_landscape as in_landscape
-from .toy import landscape as landscape
-from .toy import pair_with_outlier as pair_with_outlier

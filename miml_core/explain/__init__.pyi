@@ -23,17 +23,14 @@ from .instance_analysis import analyze_instances as analyze_instances
 from .instance_analysis import answer_for as answer_for
 from .instance_space import InstanceSpace as InstanceSpace
 from .learned_metric import Frame as Frame
-from .learned_metric import count_blank_picks as count_blank_picks
 from .learned_metric import feature_stretch as feature_stretch
 from .learned_metric import overlooked as overlooked
-from .learned_metric import responsibility_accuracy as responsibility_accuracy
 from .learned_metric import responsible_instances as responsible_instances
 from .maps import Plane as Plane
 from .matches import Matching as Matching
 from .matches import Pair as Pair
 from .metric_analysis import MetricAnalysis as MetricAnalysis
 from .metric_analysis import analyze_metric as analyze_metric
-from .metric_analysis import held_out_results as held_out_results
 from .neighbor_comparison import both_sides as both_sides
 from .passages import Span as Span
 from .passages import shared_words as shared_words

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
-from miml_core.datasets.dataset import Dataset
+from miml_core.datasets.bags import Bags, Floats, Indices, bag_sizes, bag_starts
 from miml_core.explain.maps import turn_towards, two_columns
 from miml_core.models.transformers.metric_learner import Iteration, MIMLMetricLearner
 
@@ -30,20 +29,14 @@ def stretches(instances: Floats, mapped: Floats) -> Floats:
 def feature_stretch(weights: Floats, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
     """List each feature that varies, most stretched first.
 
-    Both columns are the learned length of a step of Euclidean length 1. For `alone`, only that
-    feature changes. For `stretch`, the others follow as they do in the data, which matters where
-    the map weighs two related features against each other so that they cancel.
+    `stretch` is the learned length of a step of Euclidean length 1. The other features follow as
+    they do in the data, which matters where the map lets two related features cancel.
     """
     instances = np.concatenate(bags)
-    varies, mapped = np.ptp(instances, axis=0) > 0, (instances - instances.mean(axis=0)) @ weights
-    table = pd.DataFrame(
-        {
-            "feature": np.compress(varies, names),
-            "stretch": stretches(instances, mapped)[varies],
-            "alone": np.linalg.norm(weights[varies], axis=1),
-        }
-    )
-    return table.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)
+    mapped = (instances - instances.mean(axis=0)) @ weights
+    table = pd.DataFrame({"feature": names, "stretch": stretches(instances, mapped)})
+    varying = table[np.ptp(instances, axis=0) > 0]
+    return varying.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)
 
 
 def responsible_instances(
@@ -65,24 +58,6 @@ def responsible_instances(
     return table.assign(distance=gaps).sort_values("distance", kind="stable", ignore_index=True)
 
 
-def responsibility_accuracy(
-    learner: MIMLMetricLearner,
-    instance_labels: Sequence[Bools | None],
-    names: Sequence[str],
-    number: int = -1,
-) -> pd.DataFrame:
-    """Tell by label how often the responsible instance truly has it, and a random one would.
-
-    The learner never saw `instance_labels`, which are None for a bag if they are unknown.
-    """
-    rows, picks = [], learner.history_[number].responsible
-    for (bag, label), instance in zip(learner.pairs_.tolist(), picks, strict=True):
-        known = instance_labels[bag]
-        if known is not None:
-            rows.append((label, known[instance, label], known[:, label].mean()))
-    return accuracy_by_label(rows, names)
-
-
 def accuracy_by_label(
     rows: Iterable[tuple[int, float, float]], names: Sequence[str]
 ) -> pd.DataFrame:
@@ -97,13 +72,11 @@ class Frame:
     """A frame shows one iteration of the learner on a plane.
 
     `labels` holds the label that each instance is responsible for, or -1.
-    `idle` marks the centers that are no responsible instance's nearest.
     """
 
     instances: Floats
     labels: Indices
     centers: Floats
-    idle: Bools
 
     def bounds(self) -> tuple[Floats, Floats]:
         """Give the corners of a window that holds the bulk of the responsible instances.
@@ -111,18 +84,11 @@ class Frame:
         Those can be a small part of the whole cloud, and a few far ones must not shrink the rest.
         """
         responsible = self.instances[self.labels >= 0]
-        least, lower, upper, most = np.quantile(
-            responsible if len(responsible) else self.instances, [0.01, 0.25, 0.75, 0.99], axis=0
+        low, high = np.quantile(
+            responsible if len(responsible) else self.instances, [0.03, 0.97], axis=0
         )
-        fence = 3 * (upper - lower).max() or np.inf
-        low, high = np.maximum(least, lower - fence), np.minimum(most, upper + fence)
-        margin = 0.15 * (high - low).max() or 1.0
+        margin = 0.3 * (high - low).max() or 1.0
         return low - margin, high + margin
-
-    def share_out_of_view(self) -> float:
-        (low, high), responsible = self.bounds(), self.instances[self.labels >= 0]
-        outside = ((responsible < low) | (responsible > high)).any(axis=1)
-        return float(outside.sum() / max(1, len(responsible)))
 
 
 def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> list[Frame]:
@@ -141,31 +107,16 @@ def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> 
         projection /= (shown @ projection).std() or 1.0
         if frames:
             projection @= turn_towards(shown @ projection, frames[-1].instances)
-        labels, picked = np.full(len(instances), -1), _picked_rows(learner, iteration, bags)
-        labels[picked] = learner.pairs_[:, 1]
-        idle = _idle_centers(learner, iteration, instances[picked])
+        labels = np.full(len(instances), -1)
+        labels[_picked_rows(learner, iteration, bags)] = learner.pairs_[:, 1]
         centers = (iteration.centers - mean) @ projection
-        frames.append(Frame(shown @ projection, labels[sample], centers, idle))
+        frames.append(Frame(shown @ projection, labels[sample], centers))
     return frames[::-1]
 
 
 def _picked_rows(learner: MIMLMetricLearner, iteration: Iteration, bags: Bags) -> Indices:
     """Give the responsible instances' rows among all bags' instances."""
     return bag_starts(bag_sizes(bags))[learner.pairs_[:, 0]] + iteration.responsible
-
-
-def _idle_centers(learner: MIMLMetricLearner, iteration: Iteration, picked: Floats) -> Bools:
-    labels = np.searchsorted(learner.labels_seen_, learner.pairs_[:, 1])
-    places, centers = picked @ iteration.weights, iteration.centers @ iteration.weights
-    idle = np.ones(centers.shape[:2], bool)
-    idle[labels, np.linalg.norm(places[:, None] - centers[labels], axis=2).argmin(axis=1)] = False
-    return idle
-
-
-def count_blank_picks(data: Dataset, picks: pd.DataFrame) -> int:
-    """Count those `responsible_instances`, by their bag in `data`, that truly have no label."""
-    pairs = zip(map(data.instance_truth, picks["bag"]), picks["instance"], strict=True)
-    return sum(known is not None and not known[instance].any() for known, instance in pairs)
 
 
 def overlooked(learner: MIMLMetricLearner, bags: Bags, number: int = -1) -> tuple[float, float]:

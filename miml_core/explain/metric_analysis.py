@@ -1,25 +1,16 @@
-"""A metric learned on one fold, and what it is worth there."""
+"""A metric learned on one fold, stage by stage."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
-from miml_core._runtime.keys import key_of
-from miml_core._runtime.progress import steps
-from miml_core.datasets.bags import Bags, CheckedBags, Floats, bag_sizes, take, unstack
-from miml_core.evaluation.comparison import Comparison
-from miml_core.evaluation.entries import build_step
-from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.evaluation.fold_results import Failure, FoldResult
-from miml_core.explain.distance_spec import learner_specs
+from miml_core.datasets.bags import Bags, take
+from miml_core.evaluation.experiment import Experiment
 from miml_core.explain.learned_metric import Frame, feature_stretch, projection_frames
-from miml_core.models.transformers.base import Stage
 from miml_core.neighbors.distances import bag_distances
-from miml_core.neighbors.distances.faults import naming
 from miml_core.neighbors.search import rounded
 
 
@@ -32,7 +23,6 @@ class MetricAnalysis:
 
     experiment: Experiment
     fold: int
-    key: str
     learner: BaseEstimator
     bags: Bags
 
@@ -52,64 +42,22 @@ class MetricAnalysis:
         bags, names = take(prepared.unprojected, train), self.experiment.data.feature_names
         return feature_stretch(weights, bags, names)
 
-    def neighbors(self, stage: int, bag: int, count: int) -> pd.DataFrame:
-        """List a bag's nearest training bags: `bag`, `distance`, and `first_rank` at the start."""
-        first, now = self._distances(0, bag), self._distances(stage, bag)
-        nearest = np.argsort(rounded(now), kind="stable")[:count]
-        first_ranks = np.argsort(np.argsort(rounded(first), kind="stable")) + 1
-        train = self.experiment.splits[self.fold].train
-        return pd.DataFrame(
-            {"bag": train[nearest], "distance": now[nearest], "first_rank": first_ranks[nearest]}
+    def neighbors(self, stage: int, bag: int, count: int) -> list[tuple[int, float]]:
+        """List a bag's nearest training bags after a stage, with their distances."""
+        experiment, train = self.experiment, self.experiment.splits[self.fold].train
+        query, *known = (
+            (instances - self.learner.mean_) @ self.learner.history_[stage].weights
+            for instances in (experiment.space().bags[bag], *self.bags)
         )
-
-    def _distances(self, stage: int, bag: int) -> Floats:
-        experiment, kind = self.experiment, self.experiment.settings.distance
-
-        def compute() -> Floats:
-            bags = [experiment.space().bags[bag], *self.bags]
-            instances = np.concatenate(bags) - self.learner.mean_
-            mapped = unstack(instances @ self.learner.history_[stage].weights, bag_sizes(bags))
-            ids = [experiment.data.bag_ids[at] for at in (bag, *experiment.splits[self.fold].train)]
-            with naming(mapped, ids=ids):
-                return np.asarray(bag_distances(mapped[:1], CheckedBags(mapped[1:]), kind)[0])
-
-        return experiment.workspace.cached(key_of(self.key, "distances", stage, bag, kind), compute)
+        [distances] = bag_distances([query], known, experiment.settings.distance)
+        nearest = np.argsort(rounded(distances), kind="stable")[:count]
+        return [(train[place], distances[place]) for place in nearest]
 
 
-def analyze_metric(
-    experiment: Experiment,
-    fold: int,
-    learner: str,
-    parameters: Overrides,
-    callback: Callable[[Stage], None] | None = None,
-) -> MetricAnalysis:
-    """Fit a learner to a fold. `callback` sees each stage, unless this metric is cached."""
-    unfitted = build_step(experiment, learner, parameters)
-    train, key = experiment.splits[fold].train, key_of(experiment.key, fold, unfitted)
+def analyze_metric(experiment: Experiment, fold: int, learner: BaseEstimator) -> MetricAnalysis:
+    """Fit a learner to a fold's training bags."""
+    train = experiment.splits[fold].train
     with experiment.running() as space:
         bags = space.select(train)
-        fitted = unfitted.fit(bags, experiment.data.labels[train], callback)
-    return MetricAnalysis(experiment, fold, key, fitted, bags)
-
-
-def held_out_results(
-    experiment: Experiment, fold: int, algorithm: str, parameters: Overrides
-) -> dict[tuple[str, str], FoldResult | Failure]:
-    """Test the classifier on one fold, by each metric's title and the scaling.
-
-    The Euclidean distance comes without and with standardizing, which may give most of the gain.
-    """
-    usual, (plain, *learned) = experiment.settings.scaling, learner_specs()
-    runs = [(plain, "none" if usual == "standard" else usual), (plain, "standard")]
-    results = {}
-    for spec, scaling in steps(runs + [(spec, usual) for spec in learned], "Testing"):
-        entry = spec.entry(experiment, algorithm, parameters)
-        result: FoldResult | Failure
-        try:
-            result = Comparison(experiment.changed(scaling=scaling)).outcome(entry, fold)
-        except (Exception, SystemExit) as error:
-            if scaling != usual:  # values may be too small to measure unscaled
-                continue
-            result = Failure.of(entry, fold, error)
-        results[spec.title, scaling] = result
-    return results
+        fitted = clone(learner).fit(bags, experiment.data.labels[train])
+    return MetricAnalysis(experiment, fold, fitted, bags)

@@ -1,5 +1,1 @@
-"""The lesson's small experiments and the lab's exercises."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+"""The lesson's made-up bags, what the library computes for it, and the lab's exercises."""

@@ -35,6 +35,7 @@ class Server:
     upload_quota_mb: float = UPLOAD_QUOTA_MB
     upload_days: int | None = None
     uploads_in_memory: bool = False
+    shows_answers: bool = True
     board: JobBoard = field(default_factory=JobBoard)
     closed: dict[str, tuple[Tab, float]] = field(default_factory=dict)
 

@@ -1,137 +1,281 @@
-"""The lesson under the mouse and the keyboard, against the library."""
+"""The lesson in its file and on the Learn page, against the library."""
 
-import re
 from urllib.parse import parse_qsl, urlparse
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import settle
-from miml_core import CitationKNN, bag_distances, evaluate, explain_prediction
-from miml_core._runtime.wording import fixed
-from miml_core.datasets import DISTANCES, landscape
-from miml_core.teaching import LANDSCAPE_CORNERS, TRUE_LABELS, parse_points
-from tests.browser.reading import back, click, move_to, readout
+from miml_core import (
+    CitationKNN,
+    Dataset,
+    MIMLkNN,
+    MIMLMetricLearner,
+    bag_distances,
+    evaluate,
+    explain_prediction,
+    sweep,
+)
+from miml_core.cli import main
+from miml_core.models import PAPER_MEASURES
+from miml_core.teaching.exercises import EXERCISES
+from miml_core.teaching.experiments import contests, pool
+from miml_core.teaching.toys import landscape
+from tests.browser.reading import choose
+
+KINDS = "average", "maximal", "minimal", "minmax", "chamfer"
+HOMES = np.array([[6, 5.5], [2.5, 1], [9.5, 1]])
+LAB = {exercise.name: exercise for exercise in EXERCISES}
+SEARCH = """([toys, kind, r, c]) => {
+  const known = asBags(toys), query = known.pop(), search = neighborSearch(known, kind)
+  const scores = [mimlKnn, citationKnn].map(model => model(known, search, r, c)(query).scores)
+  return [...search(query, r, c).map(bags => bags.map(bag => bag.id)), ...scores]
+}"""
+
+
+@pytest.fixture(scope="module")
+def file(browser, tmp_path_factory):
+    path = tmp_path_factory.mktemp("lesson") / "lesson.html"
+    assert main(["lesson", "--answers", "--html", str(path)]) == 0
+    assert path.stat().st_size <= 8_000_000
+    return path.as_uri()
+
+
+@pytest.fixture
+def page(browser, file):
+    """The file, opened from disk. It may ask for nothing else, and raise no error."""
+    context = browser.new_context(
+        viewport={"width": 1280, "height": 720}, has_touch=True, reduced_motion="reduce"
+    )
+    opened, faults = context.new_page(), []
+    opened.on("pageerror", lambda error: faults.append(error))
+    opened.on("console", lambda message: faults.append(message.text))
+    opened.on("request", lambda one: one.url.startswith((file, "data:")) or faults.append(one.url))
+    opened.goto(file)
+    yield opened
+    context.close()
+    assert not faults
+
+
+def go(page, query):
+    move = "query => { history.pushState({}, '', query); dispatchEvent(new Event('popstate')) }"
+    page.evaluate(move, f"?{query}")
 
 
 def address(page):
     return dict(parse_qsl(urlparse(page.url).query))
 
 
-def hold(page, name, right, down):
-    box = page.locator(f"[data-handle={name}] .reach").bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    page.mouse.move(x, y)
+def figures(page):
+    """The number that each line of the readout starts with."""
+    texts = page.locator(".scene .line b").all_text_contents()
+    return [float(text.split()[0].rstrip(":")) for text in texts]
+
+
+def shown(values, digits):
+    return pytest.approx(list(values), abs=0.5001 * 10**-digits)
+
+
+def click(page, title):
+    page.locator(".lesson").get_by_role("button", name=title).first.click()
+
+
+def points_in(text):
+    return np.array([pair.split(",") for pair in text.split("_")], float)
+
+
+def bags_and_labels(toys):
+    labels = np.array([np.isin(range(3), toy["earned"]) for toy in toys])
+    return [np.array(toy["points"]) for toy in toys], labels
+
+
+def around(query, model):
+    """Explain a query that stands in for the landscape's thirtieth bag."""
+    known = [np.array(bag) for place, bag in enumerate(landscape()) if place != 29]
+    earned = (np.linalg.norm(bag[:, None] - HOMES, axis=2).argmin(axis=1) for bag in known)
+    model.fit(known, [np.isin(range(3), own) for own in earned])
+    return explain_prediction(model, query)
+
+
+def test_neighbors_scores_and_measures_are_the_librarys_also_with_ties(page):
+    random, n_tied = np.random.default_rng(0), 0
+    for number in range(60):
+        # Few places on a lattice, so that equal distances and equal bags abound.
+        toys = [
+            {"points": random.integers(0, 4, (size, 2)).tolist(), "earned": [place % 3, extra]}
+            for place, (size, extra) in enumerate(random.integers([1, 0], [4, 3], (16, 2)).tolist())
+        ]
+        kind, r, c = KINDS[number % 5], int(random.integers(1, 9)), int(random.integers(0, 9))
+        (*known, query), labels = bags_and_labels(toys)
+        references, citers, scores, votes = page.evaluate(SEARCH, [toys, kind, r, c])
+        why = explain_prediction(MIMLkNN(r, c, kind).fit(known, labels[:-1]), query)
+        assert references == why.neighbors.sort_values("reference_rank")["bag"][:r].tolist()
+        assert citers == sorted(why.neighbors.dropna(subset="citer_rank")["bag"])
+        assert scores == pytest.approx(why.scores, abs=1e-5)
+        [voted] = CitationKNN(r, c, kind).fit(known, labels[:-1]).decision_function([query])
+        precision = "pair => averagePrecision(trueRanks(...pair))"
+        assert page.evaluate(precision, [labels[-1].tolist(), votes]) == pytest.approx(
+            evaluate(labels[-1:], [voted])["average_precision"]
+        )
+        n_tied += np.ptp(np.sort(bag_distances([query], known, kind)[0])[r - 1 : r + 1]) < 1e-12
+    assert n_tied > 10
+
+    for _ in range(8):
+        order = random.permutation(["sun", "sea", "boat", "tree", "road", "snow"])
+        line = random.integers(7)
+        go(page, f"step=measures&toy_order={','.join(order)}&toy_line={line}")
+        found = evaluate([np.isin(order, ["sun", "sea", "boat"])], [line - 0.5 - np.arange(6)])
+        assert figures(page) == shown(map(found.get, PAPER_MEASURES), 2)
+        first, second = random.integers(0, 4, (2, 3, 2))
+        u, v = ("_".join(f"{x},{y}" for x, y in bag) for bag in (first, second))
+        go(page, f"step=distances&toy_u={u}&toy_v={v}")
+        assert figures(page) == shown((bag_distances([first], [second], k)[0, 0] for k in KINDS), 2)
+
+
+def test_the_contest_the_sweep_and_figure_one_are_the_librarys(page, outfits, monkeypatch):
+    bags, labels = bags_and_labels(contests()["stripes"]["bags"])
+    learner = MIMLMetricLearner("all", ridge=0.001).fit(bags[:40], labels[:40])
+    go(page, "step=learner&toy_round=10")
+    assert figures(page) == shown(
+        (
+            CitationKNN(5, 5).fit(space[:40], labels[:40]).score(space[40:], labels[40:])
+            for space in (bags, learner.transform(bags))
+        ),
+        3,
+    )
+
+    def swept(members):
+        data = Dataset(*bags_and_labels([toys[bag] for bag in members]))
+        tests = (members % 5 == fold for fold in np.unique(members % 5))
+        folds = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+        rows = sweep(data, [1, 2, 4, 8], [0, 2, 4, 8], scaling="none", folds=folds)
+        return rows.pivot(index="fold", columns=["r", "c"], values="average_precision")
+
+    # On so few bags two scores can be equal, and the library's last digit would decide their order.
+    exact = MIMLkNN.score_graph
+    monkeypatch.setattr(MIMLkNN, "score_graph", lambda *given: exact(*given).round(9))
+    toys, everyone = pool(), np.arange(20)
+    outer = swept(everyone)
+    picks = [swept(everyone[everyone % 5 != fold]).mean().round(9).idxmax() for fold in range(5)]
+    nested = np.mean([outer[pick].iloc[fold] for fold, pick in enumerate(picks)])
+    go(page, "step=folds")
+    cells = page.locator(".cells td[style]").all_text_contents()
+    assert [float(cell.split()[0]) for cell in cells] == shown(outer.mean(), 3)
+    assert figures(page)[:2] == shown([outer.mean().max(), nested], 3)
+
+    go(page, "step=figure&toy_references=6&toy_citers=4")
+    *measures, _ = map(float, page.locator("figcaption b").all_text_contents())
+    assert measures == shown(sweep(outfits, [6], [4])[list(PAPER_MEASURES)].mean(), 3)
+
+
+def test_a_student_goes_through_it_by_mouse_keys_and_touch(page):
+    for _ in range(14):
+        drawing = page.locator(".plane:visible, .cells, .panels, .strip").first.bounding_box()
+        assert drawing["y"] + drawing["height"] <= 720, page.url
+        click(page, "Next")
+    expect(page.locator("h2:visible")).to_have_text("The lab")
+
+    go(page, "step=neighbors")
+    start, first = page.url, figures(page)
+    page.locator("[data-handle=Query] circle").hover(force=True)
     page.mouse.down()
-    page.mouse.move(x + right, y + down, steps=12)
-
-
-def let_go(page):
-    before = page.url
+    page.mouse.move(250, 450, steps=5)
+    assert figures(page) != first and page.url == start
     page.mouse.up()
-    expect(page).not_to_have_url(before)
-    settle(page)
+    expect(page).not_to_have_url(start)
+    moved, dragged = points_in(address(page)["toy_query"]), figures(page)
+    why = around(moved, CitationKNN(4, 4))
+    assert sum(dragged[:3]) == len(why.neighbors) and dragged[3:] == why.counts.tolist()
+    page.reload()
+    assert figures(page) == dragged
+    page.go_back()
+    assert (page.url, figures(page)) == (start, first)
+
+    click(page, "Next")
+    held = page.locator("[data-handle='Instance 2 of Query']")
+    for key in ("ArrowLeft", "ArrowLeft", "Shift+ArrowDown"):
+        held.press(key)
+    expect(held).to_be_focused()
+    moved = points_in(address(page)["toy_query"])
+    steps = [[0, 0], [-0.3, -0.6], [0, 0], [0, 0]]
+    np.testing.assert_allclose(moved - landscape()[29], steps, atol=0.02)
+    assert figures(page)[3:] == shown(around(moved, MIMLkNN(4, 4)).scores, 2)
+    page.touchscreen.tap(250, 450)
+    expect(page.locator(".scene .label")).to_have_text("sea")
+
+    go(page, "step=learner&toy_round=8")
+    click(page, "Play")
+    expect(page.get_by_role("slider", name="Iteration")).to_have_value("10")
+    go(page, "step=pictures")
+    page.locator(".strip .card").nth(19).click()
+    assert address(page)["toy_case"] == "20"
+    lit = set()
+    for part in range(4):
+        page.locator(f".parts [data-lights='{part}']").focus()
+        lights = page.locator(".around .lit").evaluate_all("all => all.map(one => one.outerHTML)")
+        assert len(lights) == 12
+        lit.add(tuple(lights))
+    assert len(lit) > 1
+
+    keys = "bag query u v kind r c angle stretch round set order line bags draws case tiles split"
+    steps = "bags distances scores measures metric learner folds figure pictures earth"
+    for step in steps.split():
+        go(page, "&".join([f"step={step}", *(f"toy_{key}=-9x" for key in keys.split())]))
+        assert not {"NaN", "undefined"} & set(page.locator(".scene").inner_text().split())
 
 
-def press(page, name, *keys):
-    before = page.url
-    page.locator(f"[data-handle={name}]").focus()
-    for key in keys:
-        page.keyboard.press(key)
-    expect(page).not_to_have_url(before)
-    settle(page)
+def test_the_labs_answers_hold_and_start_over_keeps_the_exercise(page):
+    def before_and_after(name):
+        go(page, "step=lab")
+        click(page, LAB[name].title)
+        before = figures(page)
+        page.locator("summary:visible").click()
+        click(page, "Set it up for me")
+        return before, figures(page)
 
-
-def a_dragged_query_is_answered_as_it_moves_and_is_one_step_back(page, open_page):
-    move_to(page, "?dataset=outfits&step=neighbors")
-    start, first = page.url, readout(page, "votes")
-    hold(page, "query", -260, 140)
-    expect(page.locator(".votes .line").nth(1)).to_contain_text("yes")
-    assert page.url == start
-    let_go(page)
-
-    query = parse_points(address(page)["toy_query"], LANDSCAPE_CORNERS)
-    known = landscape().subset(np.delete(np.arange(40), 29))
-    why = explain_prediction(CitationKNN(4, 4).fit(known.bags, known.labels), query)
-    assert [int(one.split()[0]) for one in readout(page, "votes").values()] == why.counts.tolist()
-    assert sum(map(int, readout(page, "roles").values())) == len(why.neighbors)
-    nearest = known.bags[why.neighbors["bag"][0]]
-    assert [one.removeprefix("▸ ") for one in readout(page, "distances").values()] == [
-        fixed(bag_distances([query], [nearest], kind)[0, 0], 2) for kind in DISTANCES
-    ]
-    assert readout(open_page(page.url), "votes") == readout(page, "votes") != first
-    back(page)
-    assert (page.url, readout(page, "votes")) == (start, first)
-
-
-def the_keyboard_moves_an_instance_and_keeps_its_place(page):
-    move_to(page, "?dataset=outfits&step=scores")
-    press(page, "instance-2-of-query", "ArrowLeft", "ArrowLeft", "Shift+ArrowDown")
-    moved = parse_points(address(page)["toy_query"], LANDSCAPE_CORNERS) - landscape().bags[29]
-    np.testing.assert_allclose(moved, [[0, 0], [-0.3, -0.6], [0, 0], [0, 0]], atol=0.02)
-    expect(page.locator("[data-handle=instance-2-of-query]")).to_be_focused()
-    sums = page.locator(".scores small").all_text_contents()
-    for line, shown in zip(sums, readout(page, "scores").values(), strict=True):
-        products, score = map(str.strip, line.split("="))
-        assert fixed(eval(products.replace("×", "*")), 2, signed=True) == score == shown.split()[0]
-    click(page, "Add an outlier")
-    assert address(page)["toy_query"].count("_") == 4
+    before_and_after("labels")
+    expect(page.locator(".scene .label")).to_have_count(3)
+    average, maximal, minimal, minmax, chamfer = np.diff(before_and_after("outlier"), axis=0)[0]
+    assert min(maximal, minmax) > 4 > 1 > max(average, chamfer) > minimal == 0
+    before, after = before_and_after("citer")
+    assert before[2] == 0 < after[2]
     click(page, "Start over")
-    assert "toy_query" not in address(page)
+    assert figures(page) == before
+    assert before_and_after("uncited")[1][:3] == [4, 0, 0]
+    (plain, learned, _), (*_, own) = before_and_after("metric")
+    assert own > learned > plain
+    assert before_and_after("measures")[1][1:3] == [0, 5]
+    *_, best, nested, fresh = before_and_after("luck")[1]
+    assert best - fresh > abs(nested - fresh)
+    go(page, "step=folds&toy_bags=60&toy_draws=10")
+    assert best - fresh > figures(page)[3] - figures(page)[5] > 0
+    (plain, learned, *_), (few_plain, few_learned, _, p) = before_and_after("hurts")
+    assert abs(plain - learned) < 0.01 < few_plain - few_learned and p > 0.2
+    plain, learned = before_and_after("birds")[1]
+    page.locator("[name=toy_set]").select_option("cleaned")
+    assert plain - learned > 0.1 > 0.01 > abs(np.ptp(figures(page)))
+    before, after = before_and_after("groups")
+    assert before[0] > after[0]
+
+    def precision(r, c):
+        go(page, f"step=figure&toy_references={r}&toy_citers={c}")
+        return float(page.locator("figcaption b").nth(4).text_content())
+
+    assert precision(10, 0) - precision(2, 0) > 0.03 > 0.01 > precision(10, 20) - precision(2, 20)
 
 
-def a_student_can_beat_the_learner_and_then_watch_it(page):
-    move_to(page, "?dataset=outfits&step=metric")
-    expect(page.locator(".readout")).to_contain_text("The learner is ahead")
-    hold(page, "turn", -26, -82)
-    let_go(page)
-    press(page, "stretch", *["ArrowRight"] * 10)
-    expect(page.locator(".readout")).to_contain_text("You are ahead")
-    click(page, "The learner's turn")
-    page.get_by_role("slider", name="Iteration").press("Home")
+def test_the_learn_page_keeps_released_links_and_follows_the_open_set(open_page, server):
+    page = open_page(f"{server.url}/?dataset=outfits&exercise=uncited&{LAB['uncited'].solution}")
+    expect(page.locator("aside:visible")).to_contain_text("Exercise 4")
+    assert figures(page)[:3] == [4, 0, 0]
+    for _ in range(3):  # faster than the server answers
+        click(page, "Next")
+    expect(page.locator(".panels figure")).to_have_count(6)
     settle(page)
-    scores = readout(page, "contest")
-    assert scores["The learner"] == scores["Euclidean"] < scores["You"]
-
-
-def reordered_labels_are_scored_as_the_library_scores_them(page):
-    move_to(page, "?dataset=outfits&step=measures")
-    hold(page, "tree", 0, 165)
-    let_go(page)
-    press(page, "boat", "ArrowUp")
-    press(page, "the-line", "ArrowUp")
-    order = address(page)["toy_order"].split(",")
-    assert order == ["sun", "sea", "road", "boat", "tree", "snow"]
-    found = evaluate([np.isin(order, TRUE_LABELS)], [[2, 1, -1, -2, -3, -4]])
-    shown = [figure.split()[0] for figure in readout(page, "measures").values()]
-    assert shown == [fixed(value, 2) for value in list(found.values())[:5]]
-
-
-def an_exercise_stays_in_view(page):
-    move_to(page, "?dataset=outfits&step=lab")
-    click(page, "9. Find where learning hurts")
-    expect(page.locator("h1")).to_have_text("Compare")
-    click(page, "Show the worked answer")
-    click(page, "Open the view that shows it")
-    assert address(page)["dataset"] == "earth"
-    expect(page.locator(".st-key-exercise")).to_contain_text("No clear difference")
-    click(page, "Leave the lab")
-    expect(page.get_by_text("Exercise 9")).to_have_count(0)
-
-
-def test_a_student_goes_through_the_lesson_and_on_to_the_lab(open_page, server):
-    page = open_page(f"{server.url}/?dataset=earth&distance=minimal")
-    page.get_by_text("And which did it harm?").click()
-    expect(page).to_have_url(re.compile(r"/neighbors\?dataset=outfits&order=harmed$"))
-    expect(page.locator(".case img").first).to_be_visible()
-    settle(page)
-    a_dragged_query_is_answered_as_it_moves_and_is_one_step_back(page, open_page)
-    the_keyboard_moves_an_instance_and_keeps_its_place(page)
-    a_student_can_beat_the_learner_and_then_watch_it(page)
-    reordered_labels_are_scored_as_the_library_scores_them(page)
-    an_exercise_stays_in_view(page)
-    for name in ("", "data", "compare", "neighbors", "metric"):
-        move_to(page, f"{name}?dataset=outfits&folds=2")
-        for tab in page.get_by_test_id("stMain").get_by_role("radio").all():
-            tab.hover()
-            assert tab.get_attribute("title").endswith("."), tab.inner_text()
+    assert address(page)["exercise"] == "citers"
+    choose(page, "Data set", "earth")
+    expect(page.locator(".scene")).to_contain_text("NASA")
+    page.go_back()
+    page.go_back()
+    expect(page.locator("aside:visible")).to_contain_text("Exercise 6")

@@ -14,14 +14,13 @@ from tests.pages.reading import as_shown, means
 ROOT = Path(__file__).parents[2]
 # For each page: a part of it, and a control that must change that part.
 CONTROLS = {
-    "": ("playground", lambda page: page.get_by_role("slider", name="Query bag").press("Home")),
     "data": ("gallery-cards", lambda page: choose(page, "Label", "forest")),
     "sweep": ("chart-curves", lambda page: choose(page, "Algorithm", "Citation-kNN")),
     "compare": ("chart-folds", lambda page: choose(page, "Measure", "Coverage ↓")),
     "neighbors": ("cases", lambda page: page.get_by_role("button", name="Shuffle").click()),
     "metric": (
         "query-nca",
-        lambda page: page.get_by_role("slider", name="Iteration (0").press("Home"),
+        lambda page: page.get_by_role("slider", name="Iteration").press("End"),
     ),
     "papers": ("", lambda page: page.get_by_text("Table II: the sets").click()),
 }

@@ -213,11 +213,3 @@ def test_the_example_study_has_commands_that_parse():
     views = Study.parse((Path(__file__).parents[2] / "docs/papers.toml").read_text()).views
     sets = {report.parsed_view(view.command, Path())[0].data[0] for view in views}
     assert sets == {"scene", "reuters", "corel"}
-
-
-@pytest.mark.slow
-def test_the_lab_is_a_handout(miml, tmp_path):
-    assert miml("lab", "--html", tmp_path / "lab.html")[0] == 0
-    found = soup(tmp_path / "lab.html")
-    assert (len(found.select(".exercise")), len(found.select("[data-command]"))) == (11, 6)
-    assert "Nested estimate" in found.text and not found.select(".exercise .remark")

@@ -24,7 +24,6 @@ from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.fold_results import Failure
 from miml_core.evaluation.protocol.folds import make_splits
 from miml_core.evaluation.statistics.significance import significance_tests
-from miml_core.explain import held_out_results
 from miml_core.models.measures import MEASURES
 from miml_core.models.registry import ALGORITHMS, estimator_class
 from miml_core.neighbors import sharing as space
@@ -194,8 +193,6 @@ def test_settings_that_cannot_work_are_refused_before_any_work(monkeypatch):
     experiment, too_many = Experiment(DATA, folds=3), {"miml-knn": {"c": 500}}
     entries = make_entries(experiment, ["mimlsvm", "miml-knn+metric"], too_many)
     assert "c = 500 needs" in next(Comparison(experiment).run(entries)).message
-    results = held_out_results(experiment, 0, "miml-knn", too_many).values()
-    assert len(results) == 3 and all("c = 500 needs" in one.message for one in results)
     only_inner = {"miml-knn": {"c": experiment.fewest_training_bags - 2}}
     with pytest.raises(MIMLError, match="needs at least"):
         compare(DATA, ["miml-knn+metric+calibrated"], folds=3, parameters=only_inner, n_jobs=1)

@@ -187,14 +187,11 @@ def test_a_sets_own_picture_as_a_new_photo_finds_its_own_bag(outfits):
 def test_on_outfits_the_metric_prefers_shape_and_finds_the_garments(outfits):
     bags = scale_bags(outfits.bags, "standard")
     learner = MIMLMetricLearner("labels").fit(bags, outfits.labels)
-    accuracy = learned_metric.responsibility_accuracy(
-        learner, outfits.instance_labels, outfits.label_names
-    )
-    assert accuracy["right"].mean() > accuracy["chance"].mean() + 0.2
     picks = learned_metric.responsible_instances(learner, bags, 1)
     assert sorted(picks["bag"]) == np.flatnonzero(outfits.labels[:, 1]).tolist()
     right = [outfits.instance_labels[pick.bag][pick.instance, 1] for pick in picks.itertuples()]
-    assert np.mean(right) == pytest.approx(accuracy["right"][1])
+    chance = [outfits.instance_labels[bag][:, 1].mean() for bag in picks["bag"]]
+    assert np.mean(right) > np.mean(chance) + 0.2
     stretch = learned_metric.feature_stretch(
         learner.history_[-1].weights, bags, outfits.feature_names
     ).set_index("feature")["stretch"]

@@ -1,31 +1,26 @@
 """The figures on Metric, read off the page, against the library's."""
 
 import json
-import re
 
 import numpy as np
 import pytest
 
-from miml_core import BagNCA, MIMLkNN, bag_distances, evaluate
+from miml_core import BagNCA, MIMLkNN, bag_distances
 from miml_core.explain import feature_stretch, responsible_instances
-from miml_core.models import PAPER_MEASURES
 from tests.pages.fitting import fitted
-from tests.pages.reading import as_shown, drawn, found, go, ids_in, means, noted, part
+from tests.pages.reading import button, control, drawn, found, go, ids_in, part
 
 
-def test_both_learners_are_shown_step_by_step(visit, photos):
+def test_both_learners_are_shown_step_by_step(visit, photos, monkeypatch):
     model, bags, split = fitted(photos, MIMLkNN(r=3, c=5), True, folds=2)
     learner, train = model[0], [bags[bag] for bag in split.train]
     nca, query = BagNCA().fit(train, photos.labels[split.train]), split.test[2]
     test = visit("metric", photos, folds=2, r=3, c=5, query=2)
     objective = [step.objective for step in learner.history_]
-    assert drawn(test, "objective-metric")[2]["y"] == pytest.approx(objective)
+    assert drawn(test, "objective-metric")[0]["y"] == pytest.approx(objective)
     objective = [stage.objective for stage in nca.history_]
     assert drawn(test, "objective-nca")[0]["y"] == pytest.approx(objective, rel=1e-3)
-    scores = model.decision_function([bags[bag] for bag in split.test])
-    measures, held_out = evaluate(photos.labels[split.test], scores), test.dataframe[0].value
-    assert held_out["Distance"].str.split(",").str[0].tolist()[-2:] == ["Learned", "NCA"]
-    assert means(held_out.iloc[-2, 1:]) == as_shown(measures[name] for name in PAPER_MEASURES)
+    assert control(test, "Iteration").value == 0
 
     for number in (0, 3):
         weights = nca.history_[number].weights
@@ -41,14 +36,19 @@ def test_both_learners_are_shown_step_by_step(visit, photos):
     alt = f"Instance {nearest['instance'] + 1:.0f} of bag {bag_id}"
     assert found(go(test, shows="patches"), "img")[0]["alt"] == alt
 
+    monkeypatch.setattr("pages.ui.metric.learning._SECONDS_AN_ITERATION", 0)
+    played = button(go(test, iteration=8), "Play").click().run()
+    assert control(played, "Iteration").value == 10 and button(played, "Play")
+
 
 @pytest.mark.slow
-def test_several_centers_leave_the_instances_in_view_and_blank_picks_are_explained(visit):
-    test = visit("metric", dataset="outfits", shows="centers", **{"metric.n_centers": 3})
+def test_several_centers_leave_the_instances_in_view_and_a_mere_turn_is_explained(visit):
+    choices = {"metric.n_centers": 3, "iteration": 10, "sample": 300}
+    test = visit("metric", dataset="outfits", shows="centers", **choices)
     layout = json.loads(test.get("plotly_chart")[0].proto.spec)["layout"]
     widths = np.ptp([layout["xaxis"]["range"], layout["yaxis"]["range"]], axis=1)
     responsible = np.hstack([[trace["x"], trace["y"]] for trace in drawn(test, "projection")[1:9]])
     assert (np.ptp(np.quantile(responsible, [0.25, 0.75], axis=1), axis=0) / widths).max() > 0.1
-    assert re.search(r"\d+ of 24 centers", noted(test))
-    go(test, shows="patches", color="sandal", **{"metric.n_centers": None})
-    assert "blank" in test.info[0].value
+    assert not test.info
+    go(test, **{"metric.orthonormal": True, "metric.n_components": "all"})
+    assert "only turns" in test.info[0].value

@@ -8,10 +8,8 @@ import pytest
 
 from tests.pages.reading import command, markup, noted, open_address, url
 
-# The lab's addresses are tried in test_lab.py. These are the others, and one of each of its kinds.
+# The lesson's addresses are tried in tests/browser/test_lesson.py. These are the others.
 ADDRESSES = {
-    "learn?step=neighbors&toy_bag=13&toy_query=1.3,5_2,5.3_1.5,4.5": ["View=neighbors"],
-    "learn?step=bags&toy_reveal=true": ["never sees=True"],
     "sweep?r_range=2,10&r_step=8&c_range=0,20&c_step=10": ["--r 2,10 --c 0,10,20"],
     "sweep?r_range=2,2&nested=true": ["Nested estimate"],
     "compare?algorithms=miml-knn,miml-knn%2Bmetric&split=grouped&dataset=earth": [
@@ -21,8 +19,8 @@ ADDRESSES = {
     "neighbors?order=harmed": ["Show=harmed"],
     "neighbors?bag={bag}&side=Euclidean": ["Distance=Euclidean"],
     "neighbors?view=photo": ["View=photo"],
-    "metric?iteration=0": ["start)=0"],
-    "metric?shows=centers": ["View=centers"],
+    "metric?iteration=0": ["Iteration=0"],
+    "metric?shows=centers&exercise=birds": ["View=centers"],
     "papers?result=repair": ["Result=repair"],
 }
 

@@ -1,80 +1,55 @@
+"""The lesson's handouts, and what the library computes for it."""
+
+import json
+from dataclasses import replace
+from html import escape
+
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from bs4 import BeautifulSoup
 
-from miml_core import MIMLMetricLearner, bag_distances
-from miml_core.datasets import landscape
-from miml_core.teaching import (
-    FIRST_ORDER,
-    LANDSCAPE_CORNERS,
-    TRUE_LABELS,
-    Neighborhood,
-    contest,
-    draw,
-    parse_points,
-    shifted,
-    worked_measures,
-    written,
-)
-from tests.brute_force import neighbors
-
-places = st.lists(st.tuples(st.floats(0, 13), st.floats(0, 7)), min_size=1, max_size=5).map(
-    np.array
-)
+from miml_core import Dataset, write_dataset
+from miml_core.cli import main
+from miml_core.teaching.exercises import EXERCISES
+from miml_core.views.glossary import glossary
 
 
-@given(places, st.integers(1, 8), st.integers(0, 8), st.sampled_from(["average", "maximal"]))
-@pytest.mark.slow
-def test_the_querys_roles_are_those_of_brute_force(query, r, c, kind):
-    found = Neighborhood.of(query, 0, r, c, kind)
-    [(references, citers)] = neighbors(list(landscape().bags[1:]), [query], r, c, kind)
-    only, both, citing = map(set, found.roles.values())
-    assert (only | both, both | citing) == (set(references), set(citers))
+def test_the_printed_lab_has_answers_only_on_request(capsys):
+    assert main(["lab", "--server", "http://room:80/"]) == 0
+    handout = capsys.readouterr().out
+    assert handout.count("](http://room:80/?") == len(EXERCISES) == 11
+    assert not [one for one in EXERCISES if one.answer in handout or one.solution in handout]
+    assert main(["lab", "--answers"]) == 0
+    solved = capsys.readouterr().out
+    assert all(one.answer in solved and one.solution in solved for one in EXERCISES)
 
 
-@given(places, st.tuples(st.floats(-50, 50), st.floats(-50, 50)))
-def test_a_moved_bag_keeps_its_shape_and_survives_the_address(points, step):
-    moved = shifted(points, np.array(step), LANDSCAPE_CORNERS)
-    np.testing.assert_allclose(moved - moved[0], points - points[0], atol=1e-9)
-    np.testing.assert_allclose(parse_points(written(moved), LANDSCAPE_CORNERS), moved, atol=0.0051)
+def test_a_teachers_set_of_vectors_goes_into_the_file_without_any_answer(tmp_path, monkeypatch):
+    # The trials on Earth take ten seconds, and the browser's test computes them.
+    monkeypatch.setattr("miml_core.teaching.experiments.earth", dict)
+    random = np.random.default_rng(0)
+    bags = [random.normal(size=(3, 4)) for _ in range(14)]
+    data = Dataset(bags, [bag.max(axis=0)[:2] > 0.8 for bag in bags], ["</script>", "<b>"])
+    write_dataset(replace(data, terms="For this class only."), tmp_path / "mine.miml")
+    assert main(["lesson", str(tmp_path / "mine.miml"), "--html", str(tmp_path / "l.html")]) == 0
+    source = (tmp_path / "l.html").read_text("utf-8")
+    for exercise in EXERCISES:
+        assert escape(exercise.question) in source
+        assert escape(exercise.answer) not in source and escape(exercise.solution) not in source
+    saved = json.loads(BeautifulSoup(source, "html.parser").find(id="lesson-data").string)
+    assert "For this class only." in saved["figure"]["about"]
+    assert "For this class only." in saved["pictures"]["facts"]
+    assert "&lt;/script&gt;" in saved["pictures"]["blocks"][1]["html"]
 
 
-@pytest.mark.parametrize("text", ["", "1", "1,2_3", "nan,1", "1,2,3", "_".join(["1,1"] * 8)])
-def test_anything_else_is_no_bag(text):
-    with pytest.raises(ValueError):
-        parse_points(text, LANDSCAPE_CORNERS)
+@pytest.mark.parametrize("words", [[], ["--html", "lesson.pdf"]])
+def test_the_lesson_needs_the_name_of_a_web_page(words, capsys):
+    assert main(["lesson", *words]) and "html" in capsys.readouterr().err
 
 
-@given(st.permutations(FIRST_ORDER), st.integers(0, 6))
-def test_each_reckoning_gives_its_measure(order, predicted):
-    found = worked_measures(order, predicted)
-    numbers = {
-        name: [int(w) for w in how.split() if w.isdigit()] for name, (_, how) in found.items()
-    }
-    false, missed, count = numbers["hamming_loss"]
-    reckoned = {
-        "hamming_loss": (false + missed) / count,
-        "one_error": float(order[0] not in TRUE_LABELS),
-        "coverage": numbers["coverage"][0],
-        "ranking_loss": np.divide(*numbers["ranking_loss"]),
-        "average_precision": eval(found["average_precision"][1].partition(":")[0]),
-    }
-    assert {name: value for name, (value, _) in found.items()} == pytest.approx(reckoned)
-
-
-def test_the_learners_map_as_drawn_has_the_learners_distances():
-    found = contest(3.0)
-    learner = MIMLMetricLearner("all").fit(found.training.bags, found.training.labels)
-    own = bag_distances(learner.transform(found.test.bags))
-    drawn = bag_distances([bag @ found.learned[-1] for bag in found.test.bags])
-    np.testing.assert_allclose(drawn / drawn.mean(), own / own.mean(), atol=1e-9)
-    assert found.score(found.learned[-1]) > found.score(np.eye(2)) + 0.05
-
-
-@pytest.mark.slow
-def test_on_average_the_best_cell_flatters_and_the_nested_estimate_is_nearer():
-    draws = [draw(30, number) for number in range(1, 9)]
-    assert all(one.best == one.cells.loc[one.setting] == one.cells.max(axis=None) for one in draws)
-    best, nested, fresh = np.mean([(one.best, one.nested, one.fresh) for one in draws], axis=0)
-    assert best - fresh > 0.03 > abs(nested - fresh)
+def test_the_glossary_has_one_sentence_for_each_term(capsys):
+    entries = [entry for part in glossary().values() for entry in part.items()]
+    assert len({term.lower() for term, _ in entries}) == len(entries)
+    assert [term for term, text in entries if not text.endswith(".") or ". " in text] == []
+    assert main(["glossary", "One-Error"]) == 0 and main(["glossary", "zebra"]) == 1
+    assert glossary()["Measures"]["One-error"] in capsys.readouterr().out

@@ -1,8 +1,6 @@
 """The metric being learned."""
 
-from collections.abc import Callable, Sequence
-from math import ceil
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +8,7 @@ from plotly.graph_objects import Figure
 
 from miml_core.datasets import Indices
 from miml_core.explain import Frame
-from miml_core.models import Iteration, Stage
+from miml_core.models import Stage
 from miml_core.views.charts import palette
 from miml_core.views.charts.figures import (
     Spec,
@@ -26,46 +24,15 @@ from miml_core.views.charts.figures import (
 from miml_core.views.names import chart_text, told_apart
 
 
-def _centers_objective(history: Sequence[Iteration], last: int, marked: int | None) -> Figure:
-    after_centers = [(step.number, step.objective) for step in history]
-    after_map = [(step.number - 0.5, step.objective_before_centers) for step in history[1:]]
-    path = sorted(after_centers + after_map)
-    color = palette.LEARNED
-    traces = [
-        points(path, mode="lines", line={"color": color}, hoverinfo="skip", showlegend=False),
-        points(
-            after_map, name="After the map step", marker={"color": color, "symbol": "circle-open"}
-        ),
-        points(after_centers, name="After the center step", marker={"color": color, "size": 8}),
-    ]
-    values = [value for _, value in path]
-    return _objective(traces, log_axis("Within ÷ between ↓", values), "Iteration", last, marked)
-
-
-def _vote_objective(history: Sequence[Stage], last: int, marked: int | None) -> Figure:
+def objective(history: Sequence[Stage], marked: int, title: str, color: str) -> Figure:
+    """Draw a learner's objective by iteration, in full color up to the stage that is `marked`."""
     path = [(stage.number, stage.objective) for stage in history]
-    look = {"mode": "lines+markers", "marker": {"color": palette.NCA, "size": 8}}
-    trace = points(path, name="On the same training bags throughout", showlegend=True, **look)
-    return _objective([trace], axis("Error of the vote ↓"), "Step", last, marked)
-
-
-def _objective(
-    traces: list[Spec], y_axis: Spec, unit: str, last: int, marked: int | None
-) -> Figure:
-    cursor = {"type": "line", "x0": marked, "x1": marked, "yref": "paper", "y0": 0, "y1": 1}
-    return figure(
-        traces,
-        220,
-        xaxis=axis(unit, 4, range=[-0.04 * last, 1.04 * last], dtick=ceil(last / 10)),
-        yaxis=y_axis,
-        shapes=[] if marked is None else [cursor | {"line": {"color": palette.FAINT, "width": 3}}],
-    )
-
-
-OBJECTIVES: dict[str, Callable[[Any, int, int | None], Figure]] = {
-    "metric": _centers_objective,
-    "nca": _vote_objective,
-}
+    traces = [
+        points(part, mode="lines+markers", marker={"color": shade, "size": 8}, showlegend=False)
+        for part, shade in ((path, palette.FAINT), (path[: marked + 1], color))
+    ]
+    y_axis = log_axis(title, [stage.objective for stage in history])
+    return figure(traces, 220, xaxis=axis("Steps of the learner", 4), yaxis=y_axis)
 
 
 def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]) -> Figure:
@@ -83,22 +50,19 @@ def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]
             points(own, marker=look | {"size": 6, "opacity": 0.7}, showlegend=False, **named)
         )
         ring = {"size": 16, "line": {"color": "#222", "width": 2}}
-        place = np.searchsorted(seen, label)
-        centers.append(
-            points(frame.centers[place][~frame.idle[place]], marker=look | ring, **named)
-        )
+        centers.append(points(frame.centers[seen == label], marker=look | ring, **named))
     axes = plane("First direction", "Second direction", showticklabels=False)
     for name, *ends in zip(("xaxis", "yaxis"), *frame.bounds(), strict=True):
         axes[name]["range"] = ends
     return figure(traces + centers, 440, **axes, legend={"x": 1.0, "y": 1.0})
 
 
-def stretches(table: pd.DataFrame, color: str, longest: float) -> Figure:
+def stretches(table: pd.DataFrame, color: str) -> Figure:
     colors = np.where(table["stretch"] >= 1, color, palette.EUCLIDEAN).tolist()
     return figure(
         [bars(table["stretch"], color=colors, texttemplate="%{x:.2f}×", textposition="outside")],
         rows_height(len(table)),
-        xaxis=axis("Stretch", range=[0, 1.18 * longest]),
+        xaxis=axis("Stretch", range=[0, 1.18 * table["stretch"].max()]),
         yaxis=rows_axis(table["feature"].tolist(), longest=26),
     )
 

@@ -10,6 +10,9 @@ from html import escape
 
 from plotly.offline import get_plotlyjs
 
+from miml_core._runtime.progress import steps
+from miml_core.evaluation import Experiment
+from miml_core.views import lesson
 from miml_core.views.assets import STYLES, source
 from miml_core.views.blocks import Text
 from miml_core.views.writers.html import SavedBlock, SavedView, paragraph
@@ -36,25 +39,6 @@ class Part:
             + paragraph(Text(self.note, "info"))
             + "".join(map(_block, self.view["blocks"]))
             + f'<dl class="facts">{self.view["facts"]}<dt>Command</dt><dd>{lines}</dd></dl>'
-            + "</section>"
-        )
-
-
-@dataclass(frozen=True)
-class Exercise:
-    """A handout's question. `answer` may have figures in **bold**."""
-
-    title: str
-    question: str
-    address: str
-    answer: str
-
-    def html(self) -> str:
-        answer = re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", escape(self.answer))
-        return (
-            f'<section class="exercise"><h2>{escape(self.title)}</h2><p>{escape(self.question)} '
-            f'<a href="{escape(self.address)}">Open it in the dashboard.</a></p>'
-            + (answer and f'<p class="remark">{answer}</p>')
             + "</section>"
         )
 
@@ -105,38 +89,59 @@ def study_page(store: VisitorStore) -> str:
     return web_page(study["title"], parts)
 
 
-def web_page(title: str, parts: Sequence[Part | Exercise]) -> str:
+def web_page(title: str, parts: Sequence[Part]) -> str:
     """Without a `title`, the one view's own is the heading."""
-    views = [part.view for part in parts if isinstance(part, Part)]
-    sounds = {
-        f"attachment/{key}": f"data:{mime};base64,{content}"
-        for view in views
-        for key, (mime, content) in view["sounds"].items()
-    }
+    views = [part.view for part in parts]
     has_charts = any("wide" in block for view in views for block in view["blocks"])
     scripts = [get_plotlyjs()] if has_charts else []
     scripts.append(source("player.js", "lights.js", "atlas.js", "report.js"))
     flags = dict.fromkeys(flag for view in views for flag in view.get("own_code", ()))
-    check = next(
-        iter(shell_lines(["miml", "report", "THIS_FILE.html", "--check", *flags]).values())
+    check, *_ = shell_lines(["miml", "report", "THIS_FILE.html", "--check", *flags]).values()
+    body = _with_each_picture_once("\n".join(part.html() for part in parts))
+    main = (
+        f'<main class="saved">{title and f"<h1>{escape(title)}</h1>"}\n{body}\n'
+        "<footer>Made with MIML Explorer. To compute these figures again, run "
+        f"<code>{escape(check)}</code>.</footer></main>\n"
     )
+    return _file(title or views[0]["title"], main + _json(_sounds(views), 'id="sounds"'), scripts)
+
+
+def lesson_page(experiment: Experiment, first_step: str, *, answers: bool, server: str = "") -> str:
+    """Compute all of the lesson, with its real data from `experiment`. It may name a `server`."""
+    parts = {step: lesson.part(step, experiment) for step in steps(lesson.PARTS, "The lesson")}
+    sounds = _sounds([parts["pictures"]])
+    parts["pictures"] |= {"sounds": None}
+    data = lesson.data(parts) | {"sounds": sounds, "firstStep": first_step}
+    title = "Learning from bags of instances"
+    link = server and f' Your class has it at <a href="{escape(server)}">{escape(server)}</a>.'
+    main = (
+        f'<main class="saved"><h1>{title}</h1>{lesson.markup(answers=answers)}'
+        f"<footer>Made with MIML Explorer.{link}</footer></main>\n"
+    )
+    script = lesson.script("standalone.js")
+    return _file(title, main + _json(data, 'id="lesson-data"'), [source("player.js"), script])
+
+
+def _sounds(views: Sequence[SavedView]) -> dict[str, str]:
+    return {
+        f"attachment/{key}": f"data:{mime};base64,{content}"
+        for view in views
+        for key, (mime, content) in view["sounds"].items()
+    }
+
+
+def _file(title: str, body: str, scripts: Sequence[str]) -> str:
     # The policy lets only these scripts run, and nothing be fetched.
     allowed = (f"'sha256-{b64encode(sha256(one.encode()).digest()).decode()}'" for one in scripts)
     policy = (
         "default-src 'none'; img-src data: blob:; connect-src data:; style-src 'unsafe-inline'; "
         f"script-src {' '.join(allowed)}"
     )
-    body = _with_each_picture_once("\n".join(part.html() for part in parts))
+    elements = "".join(f"<script>{script}</script>" for script in scripts)
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
-        f"<title>{escape(title or views[0]['title'])}</title>"
-        f"<style>{source(*STYLES, 'document.css')}</style></head>"
-        f'<body><main class="saved">{title and f"<h1>{escape(title)}</h1>"}\n{body}\n'
-        "<footer>Made with MIML Explorer. To compute these figures again, run "
-        f"<code>{escape(check)}</code>.</footer></main>\n"
-        + _json(sounds, 'id="sounds"')
-        + "".join(f"<script>{one}</script>" for one in scripts)
-        + "</body></html>\n"
+        f"<title>{escape(title)}</title><style>{source(*STYLES, 'document.css')}</style></head>"
+        f"<body>{body}{elements}</body></html>\n"
     )

@@ -1,28 +1,54 @@
-"""The learners' settings, and asking the server to fit them."""
+"""The learners' settings, asking the server to fit them, and playing their iterations."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
+from time import sleep
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
+from sklearn.base import BaseEstimator
 
 from miml_core import MIMLError
-from miml_core.evaluation import Experiment, make_entries
+from miml_core.evaluation import Experiment
+from miml_core.evaluation.entries import build_step
 from miml_core.explain import MetricAnalysis, analyze_metric
-from miml_core.models import LEARNERS, Stage, owner_title
-from miml_core.views.charts import metric as charts
-from miml_core.views.words import describe_parameters
-from pages.server.jobs import Job, Task
-from pages.ui import display, parameters, selection, session, work
-from pages.ui.text import plain
+from miml_core.models import owner_title
+from pages.server.jobs import Job
+from pages.ui import address, controls, display, parameters, selection, session, work
 
 HEADINGS = {"metric": "Learned: the paper's method", "nca": "NCA: from the neighbors' vote"}
-_OBJECTIVE_NOTES = {
-    "metric": "How far bags lie from their labels' centers, over how far the centers lie apart. "
-    "The center step never raises it; the map step can.",
-    "nca": "How badly bags predict each other's labels when nearer ones have more say. This is "
-    "our adaptation of neighbourhood components analysis to bags.",
-}
+_SECONDS_AN_ITERATION = 0.8
+
+
+@dataclass
+class _Player:
+    """Not in the address, or Back would start it again."""
+
+    is_playing: bool = False
+
+
+def iteration(last: int) -> int:
+    """Draw Play and the slider that it moves, and give the iteration in view."""
+    player = session.panel(_Player)
+
+    def toggle() -> None:
+        player.is_playing = not player.is_playing
+        if number == last:
+            address.put({"iteration": 0})
+
+    title, icon = ("Pause", "pause") if player.is_playing else ("Play", "play_arrow")
+    controls.button(title, toggle, icon=icon, key="play", type="primary")
+    number = controls.slider("Iteration", "iteration", 0, 0, last)
+    return number
+
+
+def play_on(number: int, last: int) -> None:
+    """While it plays, draw the page again a moment later, at the next iteration."""
+    player = session.panel(_Player)
+    if player.is_playing:
+        sleep(_SECONDS_AN_ITERATION)
+        address.put({"iteration": min(last, number + 1)})
+        player.is_playing &= number + 1 < last
+        address.rerun()
 
 
 def settings(experiment: Experiment) -> int:
@@ -37,64 +63,30 @@ def settings(experiment: Experiment) -> int:
             return parameters.fold_choice(experiment)
 
 
-def analyses(
-    experiment: Experiment, fold: int, algorithm: str
-) -> tuple[dict[str, MetricAnalysis], bool]:
-    """Give the fitted learners, and whether one is paused. While any runs, the page ends here."""
-    chosen = parameters.overrides(algorithm, *LEARNERS)
-    entries = make_entries(experiment, [f"{algorithm}+{name}" for name in HEADINGS], chosen)
-    name, protocol = session.current().origin
-    display.set_origin(
-        name, f"{protocol} Tested on fold {fold + 1}. {describe_parameters(entries)}"
-    )
+def analyses(experiment: Experiment, fold: int) -> dict[str, MetricAnalysis]:
+    """Give the fitted learners. While one runs, the page ends here."""
+    fitted = {}
 
-    def learn(name: str, job: Job) -> MetricAnalysis | str:
-        def publish(stage: Stage) -> None:
-            job.publish([*(job.so_far or ()), stage])
-
+    def learn(learner: BaseEstimator, _: Job) -> MetricAnalysis | str:
         try:
-            return analyze_metric(experiment, fold, name, chosen, publish)
+            return analyze_metric(experiment, fold, learner)
         except MIMLError as error:  # The other learner may still work.
             return str(error)
 
-    names: dict[Task[object], str] = {
-        work.task(
-            selection.result_key(experiment, "metric", fold, entry.estimator[0]),
-            f"{owner_title(name)} on {experiment.data.name}",
-            partial(learn, name),
-            experiment.workspace,
-        ): name
-        for name, entry in zip(HEADINGS, entries, strict=True)
-    }
-    jobs = {names[job.task]: job for job in work.ask("metric", list(names))}
-    notes = st.container(key="metric-faults")
-    if not (jobs and all(map(work.is_finished, jobs.values()))):
-        _so_far(experiment, jobs, notes)
-        raise display.EndOfPage
-    fitted = {}
-    for name, job in jobs.items():
-        result = job.future.result()
+    for name in HEADINGS:
+        learner = build_step(experiment, name, parameters.overrides(name))
+        key = selection.result_key(experiment, "metric", fold, learner)
+        title = f"{owner_title(name)} on {experiment.data.name}"
+        task = work.task(key, title, partial(learn, learner), experiment.workspace)
+        result = work.result(name, task)
         if isinstance(result, str):
-            with notes:
-                display.error(result)
+            display.error(result)
         else:
             fitted[name] = result
-    return fitted, len(jobs) < len(names)
-
-
-def objective(name: str, history: Sequence[Stage], last: int, marked: int | None) -> None:
-    st.markdown(f"**{HEADINGS[name]}**", help=_OBJECTIVE_NOTES[name])
-    figure = charts.OBJECTIVES[name](history, last, marked)
-    display.chart(figure, f"objective-{name}", f"The objective. {HEADINGS[name]}")
-
-
-def _so_far(experiment: Experiment, jobs: dict[str, Job], notes: DeltaGenerator) -> None:
-    """Draw the objectives so far where the finished page has them, so that they stay in place."""
-    if jobs and not any(job.so_far for job in jobs.values()):
-        waiting = f"Learning on {experiment.data.name}. It goes on if you look at other pages."
-        notes.info(plain(waiting), icon=":material/hourglass:")
-    columns = st.container().columns(2, gap="large")
-    for column, (name, job) in zip(columns, jobs.items(), strict=False):
-        if job.so_far:
-            with column:
-                objective(name, job.so_far, parameters.chosen(experiment, name)["max_iter"], None)
+    paper = fitted["metric"].learner if "metric" in fitted else None
+    if paper and paper.orthonormal and paper.n_components_ == paper.n_features_in_:
+        st.info(
+            "With Orthonormalize on and every dimension kept, the paper's map only turns the "
+            "space, which changes no distance. Keep fewer Components to let it learn."
+        )
+    return fitted
