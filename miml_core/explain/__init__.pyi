@@ -23,7 +23,6 @@ from .instance_analysis import analyze_instances as analyze_instances
 from .instance_analysis import answer_for as answer_for
 from .instance_space import InstanceSpace as InstanceSpace
 from .learned_metric import Frame as Frame
-from .learned_metric import feature_stretch as feature_stretch
 from .learned_metric import overlooked as overlooked
 from .learned_metric import responsible_instances as responsible_instances
 from .maps import Plane as Plane

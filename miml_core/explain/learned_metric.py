@@ -26,36 +26,22 @@ def stretches(instances: Floats, mapped: Floats) -> Floats:
     return learned / np.where(lengths > 0, lengths, 1.0)
 
 
-def feature_stretch(weights: Floats, bags: Bags, names: Sequence[str]) -> pd.DataFrame:
-    """List each feature that varies, most stretched first.
-
-    `stretch` is the learned length of a step of Euclidean length 1. The other features follow as
-    they do in the data, which matters where the map lets two related features cancel.
-    """
-    instances = np.concatenate(bags)
-    mapped = (instances - instances.mean(axis=0)) @ weights
-    table = pd.DataFrame({"feature": names, "stretch": stretches(instances, mapped)})
-    varying = table[np.ptp(instances, axis=0) > 0]
-    return varying.sort_values("stretch", ascending=False, kind="stable", ignore_index=True)
-
-
 def responsible_instances(
     learner: MIMLMetricLearner, bags: Bags, label: int, number: int = -1
-) -> pd.DataFrame:
-    """List the instance held responsible in each bag with the label, nearest to a center first.
+) -> list[tuple[int, int]]:
+    """List each bag with the label and its instance held responsible, nearest to a center first.
 
     `number` is the iteration.
     """
     state, has_label = learner.history_[number], learner.pairs_[:, 1] == label
-    table = pd.DataFrame(
-        {"bag": learner.pairs_[has_label, 0], "instance": state.responsible[has_label]}
-    )
-    if table.empty:
-        return table.assign(distance=0.0)
-    instances = np.array([bags[bag][instance] for bag, instance in table.to_numpy()])
-    centers = state.centers[np.searchsorted(learner.labels_seen_, label)]
-    gaps = np.linalg.norm((instances[:, None] - centers) @ state.weights, axis=2).min(axis=1)
-    return table.assign(distance=gaps).sort_values("distance", kind="stable", ignore_index=True)
+    centers = state.centers[learner.labels_seen_ == label]
+
+    def gap(pick: tuple[int, int]) -> float:
+        steps = (bags[pick[0]][pick[1]] - centers) @ state.weights
+        return np.linalg.norm(steps, axis=-1).min()
+
+    picks = zip(learner.pairs_[has_label, 0], state.responsible[has_label], strict=True)
+    return sorted(picks, key=gap)
 
 
 def accuracy_by_label(
@@ -91,15 +77,14 @@ class Frame:
         return low - margin, high + margin
 
 
-def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> list[Frame]:
+def projection_frames(learner: MIMLMetricLearner, bags: Bags) -> list[Frame]:
     """Project some instances and all centers onto the two widest directions of each iteration.
 
     Each frame is scaled to unit spread and turned to match the next, so what moves is the metric.
     """
     instances = np.concatenate(bags)
-    sample = np.random.default_rng(seed).permutation(len(instances))[:_MOST_INSTANCES]
-    mean = instances[sample].mean(axis=0)
-    shown, frames = instances[sample] - mean, list[Frame]()
+    sample = np.random.default_rng(0).permutation(len(instances))[:_MOST_INSTANCES]
+    shown, frames = instances[sample] - learner.mean_, list[Frame]()
     for iteration in reversed(learner.history_):
         mapped = shown @ iteration.weights
         widest = np.linalg.eigh(mapped.T @ mapped)[1][:, ::-1]
@@ -109,7 +94,7 @@ def projection_frames(learner: MIMLMetricLearner, bags: Bags, seed: int = 0) -> 
             projection @= turn_towards(shown @ projection, frames[-1].instances)
         labels = np.full(len(instances), -1)
         labels[_picked_rows(learner, iteration, bags)] = learner.pairs_[:, 1]
-        centers = (iteration.centers - mean) @ projection
+        centers = (iteration.centers - learner.mean_) @ projection
         frames.append(Frame(shown @ projection, labels[sample], centers))
     return frames[::-1]
 

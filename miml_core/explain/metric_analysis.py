@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from miml_core.datasets.bags import Bags, take
+from miml_core.datasets.bags import Bags, Floats, take
 from miml_core.evaluation.experiment import Experiment
-from miml_core.explain.learned_metric import Frame, feature_stretch, projection_frames
+from miml_core.explain.learned_metric import Frame, projection_frames, stretches
 from miml_core.neighbors.distances import bag_distances
 from miml_core.neighbors.search import rounded
 
@@ -29,24 +29,28 @@ class MetricAnalysis:
     @cached_property
     def frames(self) -> list[Frame]:
         """A frame for each stage, of a learner that has label centers."""
-        return projection_frames(self.learner, self.bags, self.experiment.settings.seed)
+        return projection_frames(self.learner, self.bags)
 
     def stage_at(self, share: float) -> int:
         """Give the stage after this share of the learning."""
         return round(share * (len(self.learner.history_) - 1))
 
-    def stretch(self, stage: int) -> pd.DataFrame:
-        """Tell how much a stage stretches each of the set's features."""
-        prepared, train = self.experiment.prepared(), self.experiment.splits[self.fold].train
-        weights = prepared.projection.of_features(self.learner.history_[stage].weights)
-        bags, names = take(prepared.unprojected, train), self.experiment.data.feature_names
-        return feature_stretch(weights, bags, names)
+    def stretch(self, stage: int) -> "pd.Series[float]":
+        """Tell how much a stage stretches each feature that varies, the most stretched first."""
+        experiment, train = self.experiment, self.experiment.splits[self.fold].train
+        instances = np.concatenate(take(experiment.prepared().unprojected, train))
+        lengths = stretches(instances, self._mapped(np.concatenate(self.bags), stage))
+        by_feature = pd.Series(lengths, experiment.data.feature_names)
+        return by_feature[np.ptp(instances, axis=0) > 0].sort_values(ascending=False)
+
+    def _mapped(self, instances: Floats, stage: int) -> Floats:
+        return (instances - self.learner.mean_) @ self.learner.history_[stage].weights
 
     def neighbors(self, stage: int, bag: int, count: int) -> list[tuple[int, float]]:
         """List a bag's nearest training bags after a stage, with their distances."""
         experiment, train = self.experiment, self.experiment.splits[self.fold].train
         query, *known = (
-            (instances - self.learner.mean_) @ self.learner.history_[stage].weights
+            self._mapped(instances, stage)
             for instances in (experiment.space().bags[bag], *self.bags)
         )
         [distances] = bag_distances([query], known, experiment.settings.distance)

@@ -61,8 +61,8 @@ def figure_one(experiment: Experiment) -> dict[str, object]:
     panels = {name: MEASURES[name].axis_title for name in PAPER_MEASURES}
     panels["time"] = "Milliseconds a fold, without the search"
     # A measure is missing where no bag can be ranked, and JSON has no word for that.
-    cells = summary[["r", "c", *panels]].dropna(axis=1)
-    return {"panels": panels, "cells": cells.to_dict("records")}
+    panels = {name: title for name, title in panels.items() if summary[name].notna().all()}
+    return {"panels": panels, "cells": summary[["r", "c", *panels]].to_dict("records")}
 
 
 def earth() -> dict[str, object]:

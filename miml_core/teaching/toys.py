@@ -4,8 +4,6 @@ from typing import TypedDict
 
 import numpy as np
 
-from miml_core.datasets.bags import Floats
-
 N_LABELS = 3
 _SLANT = np.exp(1j * np.radians(-35))
 
@@ -17,10 +15,6 @@ class ToyBag(TypedDict):
     earned: list[int]
 
 
-def _listed(points: Floats) -> list[list[float]]:
-    return list(points.round(3).tolist())
-
-
 def landscape() -> list[list[list[float]]]:
     """Make the points of forty compact bags that cover a plane."""
     random = np.random.default_rng(4)
@@ -30,7 +24,7 @@ def landscape() -> list[list[list[float]]]:
         size = random.integers(2, 5)
         angles = 2 * np.pi * (random.random() + np.arange(size) / size)
         radii = random.uniform(0.3, 0.65, (size, 1))
-        bags.append(_listed(place + radii * np.c_[np.cos(angles), np.sin(angles)]))
+        bags.append((place + radii * np.c_[np.cos(angles), np.sin(angles)]).tolist())
     return bags
 
 
@@ -48,6 +42,6 @@ def stripes(n_bags: int, across: float, along: float, n_strays: int = 0) -> list
         strays = random.normal(0, across, n_strays) + 1j * random.normal(0, 2, n_strays)
         # As complex numbers, points are turned by one product.
         points = np.r_[own, strays] * _SLANT
-        listed = _listed(np.c_[points.real, points.imag])
+        listed = np.c_[points.real, points.imag].tolist()
         bags.append({"points": listed, "earned": earned.tolist() + [-1] * n_strays})
     return bags

@@ -203,6 +203,12 @@ def test_a_student_goes_through_it_by_mouse_keys_and_touch(page):
     assert figures(page)[3:] == shown(around(moved, MIMLkNN(4, 4)).scores, 2)
     page.touchscreen.tap(250, 450)
     expect(page.locator(".scene .label")).to_have_text("sea")
+    finger = page.context.new_cdp_session(page)
+    for phase, places in (("Start", [250]), ("Move", [400]), ("Move", [650]), ("End", [])):
+        touches = [{"x": x, "y": 450} for x in places]
+        finger.send("Input.dispatchTouchEvent", {"type": f"touch{phase}", "touchPoints": touches})
+    expect(page.locator(".scene .label")).to_have_text("tree")
+    page.wait_for_function("() => /toy_query=(9|1\\d)\\./.test(location.search)")
 
     go(page, "step=learner&toy_round=8")
     click(page, "Play")
@@ -239,17 +245,17 @@ def test_the_labs_answers_hold_and_start_over_keeps_the_exercise(page):
     average, maximal, minimal, minmax, chamfer = np.diff(before_and_after("outlier"), axis=0)[0]
     assert min(maximal, minmax) > 4 > 1 > max(average, chamfer) > minimal == 0
     before, after = before_and_after("citer")
-    assert before[2] == 0 < after[2]
+    assert before[1] == 0 < after[1]
     click(page, "Start over")
     assert figures(page) == before
     assert before_and_after("uncited")[1][:3] == [4, 0, 0]
     (plain, learned, _), (*_, own) = before_and_after("metric")
     assert own > learned > plain
     assert before_and_after("measures")[1][1:3] == [0, 5]
-    *_, best, nested, fresh = before_and_after("luck")[1]
+    best, nested, fresh = before_and_after("luck")[1]
     assert best - fresh > abs(nested - fresh)
     go(page, "step=folds&toy_bags=60&toy_draws=10")
-    assert best - fresh > figures(page)[3] - figures(page)[5] > 0
+    assert best - fresh > figures(page)[0] - figures(page)[2] > 0
     (plain, learned, *_), (few_plain, few_learned, _, p) = before_and_after("hurts")
     assert abs(plain - learned) < 0.01 < few_plain - few_learned and p > 0.2
     plain, learned = before_and_after("birds")[1]

@@ -188,14 +188,13 @@ def test_on_outfits_the_metric_prefers_shape_and_finds_the_garments(outfits):
     bags = scale_bags(outfits.bags, "standard")
     learner = MIMLMetricLearner("labels").fit(bags, outfits.labels)
     picks = learned_metric.responsible_instances(learner, bags, 1)
-    assert sorted(picks["bag"]) == np.flatnonzero(outfits.labels[:, 1]).tolist()
-    right = [outfits.instance_labels[pick.bag][pick.instance, 1] for pick in picks.itertuples()]
-    chance = [outfits.instance_labels[bag][:, 1].mean() for bag in picks["bag"]]
+    assert sorted(bag for bag, _ in picks) == np.flatnonzero(outfits.labels[:, 1]).tolist()
+    right = [outfits.instance_labels[bag][instance, 1] for bag, instance in picks]
+    chance = [outfits.instance_labels[bag][:, 1].mean() for bag, _ in picks]
     assert np.mean(right) > np.mean(chance) + 0.2
-    stretch = learned_metric.feature_stretch(
-        learner.history_[-1].weights, bags, outfits.feature_names
-    ).set_index("feature")["stretch"]
-    assert stretch.filter(like="gradient").mean() > stretch.filter(like="green-red").mean()
+    stretch = learned_metric.stretches(*map(np.concatenate, (bags, learner.transform(bags))))
+    is_shape = np.array(["gradient" in name for name in outfits.feature_names])
+    assert stretch[is_shape].mean() > stretch[~is_shape].mean()
     assert len(learned_metric.projection_frames(learner, bags)) == 11
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from miml_core import BagNCA, MIMLkNN, bag_distances
-from miml_core.explain import feature_stretch, responsible_instances
+from miml_core.explain import responsible_instances
+from miml_core.explain.learned_metric import stretches
 from tests.pages.fitting import fitted
 from tests.pages.reading import button, control, drawn, found, go, ids_in, part
 
@@ -28,12 +29,13 @@ def test_both_learners_are_shown_step_by_step(visit, photos, monkeypatch):
         expected = [photos.bag_ids[bag] for bag in (query, *split.train[gaps.argsort()[:4]])]
         assert ids_in(part(go(test, iteration=number), "query-nca")) == expected
 
-    stretch = feature_stretch(learner.history_[3].weights, train, photos.feature_names)["stretch"]
+    instances = np.concatenate(train)
+    lengths = stretches(instances, (instances - learner.mean_) @ learner.history_[3].weights)
+    stretch = np.sort(lengths[np.ptp(instances, axis=0) > 0])[::-1]
     shown = drawn(go(test, shows="features"), "stretch-metric")[0]["x"]
     assert shown == pytest.approx([*stretch[:7], *stretch[-7:]])
-    nearest = responsible_instances(learner, train, 0, 3).iloc[0]
-    bag_id = photos.bag_ids[split.train[int(nearest["bag"])]]
-    alt = f"Instance {nearest['instance'] + 1:.0f} of bag {bag_id}"
+    bag, instance = responsible_instances(learner, train, 0, 3)[0]
+    alt = f"Instance {instance + 1} of bag {photos.bag_ids[split.train[bag]]}"
     assert found(go(test, shows="patches"), "img")[0]["alt"] == alt
 
     monkeypatch.setattr("pages.ui.metric.learning._SECONDS_AN_ITERATION", 0)

@@ -41,10 +41,9 @@ def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]
     faint = {"color": palette.FAINT, "size": 4}
     traces: list[Spec] = [points(rest, marker=faint, hoverinfo="skip", showlegend=False)]
     centers: list[Spec] = []
-    short = dict(zip(shown.tolist(), told_apart([names[one] for one in shown], 20), strict=True))
-    for label in np.intersect1d(shown, seen):
+    for label, name in zip(shown, told_apart([names[one] for one in shown], 20), strict=True):
         look = {"color": palette.color(label), "symbol": palette.symbol(label)}
-        named = {"name": chart_text(short[label]), "legendgroup": str(label), "hoverinfo": "name"}
+        named = {"name": chart_text(name), "legendgroup": name, "hoverinfo": "name"}
         own = frame.instances[frame.labels == label]
         traces.append(
             points(own, marker=look | {"size": 6, "opacity": 0.7}, showlegend=False, **named)
@@ -57,13 +56,12 @@ def projection(frame: Frame, seen: Indices, shown: Indices, names: Sequence[str]
     return figure(traces + centers, 440, **axes, legend={"x": 1.0, "y": 1.0})
 
 
-def stretches(table: pd.DataFrame, color: str) -> Figure:
-    colors = np.where(table["stretch"] >= 1, color, palette.EUCLIDEAN).tolist()
+def stretches(lengths: "pd.Series[float]", color: str) -> Figure:
     return figure(
-        [bars(table["stretch"], color=colors, texttemplate="%{x:.2f}×", textposition="outside")],
-        rows_height(len(table)),
-        xaxis=axis("Stretch", range=[0, 1.18 * table["stretch"].max()]),
-        yaxis=rows_axis(table["feature"].tolist(), longest=26),
+        [bars(lengths, color=color, texttemplate="%{x:.2f}×", textposition="outside")],
+        rows_height(len(lengths)),
+        xaxis=axis("Stretch", range=[0, 1.18 * lengths.max()]),
+        yaxis=rows_axis(list(lengths.index), longest=26),
     )
 
 

@@ -1,6 +1,6 @@
 // The pieces that the steps are drawn from, each as a text of HTML or SVG.
 
-import { range } from "./maths.js"
+import { least, range } from "./maths.js"
 
 export const UNIT = 40 // The drawing's length of one step on a plane, whose y points up.
 
@@ -27,7 +27,7 @@ export function plane(about, [left, right, bottom, top], body, look = "") {
   const box = [left, -top, right - left, top - bottom].map(length => length * UNIT)
   return `<svg class="plane ${look}" viewBox="0 0 640 376" role="group" aria-label="${about}">
     <use class="axes" href="#lesson-axes"/>
-    <svg x="34" y="4" width="600" height="340" viewBox="${box}"><g class="space">${body}</g></svg></svg>`
+    <svg role="none" x="34" y="4" width="600" height="340" viewBox="${box}"><g class="space">${body}</g></svg></svg>`
 }
 
 export const button = (title, changes, attributes = "") => `<button data-set="${changes}" ${attributes}>${title}</button>`
@@ -44,7 +44,7 @@ export const beside = (drawing, readouts) => `${drawing}<div class="readout" ari
 // A curve has `values` from left to right, and its `look`. The `ticks` spread over the same width.
 export function chart(title, curves, ticks) {
   const values = curves.flatMap(curve => curve.values)
-  const [low, high] = [Math.min(...values), Math.max(...values)]
+  const [low, high] = [least(values), Math.max(...values)]
   const x = (place, { length }) => 62 + (220 * place) / (length - 1 || 1)
   const y = value => 118 - (108 * (value - low)) / (high - low || 1)
   const levels = each(range(3), level => {

@@ -1,7 +1,7 @@
 // The steps about judging and learning: the measures, the metric and the folds.
 
 import { beside, button, clamp, each, handle, icon, placed, plane, readout } from "./drawing.js"
-import { LABELS, asBags, averagePrecision, citationKnn, mean, placeOfLeast, range, sum, tested, trueRanks } from "./maths.js"
+import { LABELS, asBags, averagePrecision, citationKnn, least, mean, placeOfLeast, range, sum, tested, trueRanks } from "./maths.js"
 
 const FIRST_ORDER = ["tree", "sun", "sea", "road", "boat", "snow"]
 const TRUE_LABELS = ["sun", "sea", "boat"]
@@ -24,7 +24,7 @@ export function measures(now) {
   const cutoff = handle("The line", [7.6, 0.5 - line], icon("line"), ([, y]) => ({ toy_line: clamp(Math.round(0.5 - y), 0, 6) }), 1)
   const pills = each(FIRST_ORDER, label => {
     const look = TRUE_LABELS.includes(label) ? "true" : "false"
-    const face = `<use class="pill ${look}" href="#lesson-pill"/><text>${label}: ${look}</text>`
+    const face = `<use class="pill ${look}" href="#lesson-pill"/><text style="font-size:17px">${label}: ${look}</text>`
     const move = ([, y]) => ({
       toy_order: order.filter(other => other !== label).toSpliced(Math.max(0, Math.round(-y)), 0, label).join(),
     })
@@ -100,8 +100,8 @@ function drawOf(pool, size, number) {
 
 export function folds({ toy_bags: size, toy_draws: count }, pool) {
   const draws = range(+count).map(number => (results[`${size} ${number}`] ??= drawOf(pool, +size, number)))
-  const { cells, best, figures } = draws.at(-1)
-  const low = Math.min(...cells)
+  const { cells, best } = draws.at(-1)
+  const low = least(cells)
   const cell = place => {
     const shade = (cells[place] - low) / (cells[best] - low || 1)
     return `<td style="--share:${shade}">${cells[place].toFixed(3)}${place === best ? " ★" : ""}</td>`
@@ -113,14 +113,10 @@ export function folds({ toy_bags: size, toy_draws: count }, pool) {
     ["Nested estimate", "picked anew inside each fold's training bags"],
     ["On new bags", `the best cell's setting, on ${FRESH_BAGS} other bags`],
   ]
-  const means = rows.map(([name], place) => {
+  const means = rows.map(([name, note], place) => {
     const value = mean(draws.map(draw => draw.figures[place]))
-    return [name, value.toFixed(3), "", 2 * value - 1]
+    return [name, value.toFixed(3), note, 2 * value - 1]
   })
-  return beside(
-    table,
-    button("Draw another set", `toy_draws=${+count + 1}`, count < MOST_DRAWS ? "" : "disabled") +
-      readout(`Set ${count}`, rows.map(([name, note], place) => [name, figures[place].toFixed(3), note])) +
-      (count > 1 ? readout(`The mean of ${count} sets`, means) : ""),
-  )
+  const another = button("Draw another set", `toy_draws=${+count + 1}`, count < MOST_DRAWS ? "" : "disabled")
+  return beside(table, another + readout(count > 1 ? `The mean of ${count} sets` : "This set", means))
 }

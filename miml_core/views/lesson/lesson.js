@@ -11,6 +11,8 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
 const ITERATIONS = 10
 const MILLISECONDS_AN_ITERATION = 800
 
+const parsed = query => Object.fromEntries(new URLSearchParams(query))
+
 // Changes only what differs, so that the focus stays and what moves can glide.
 function morph(old, fresh) {
   if (old.nodeName !== fresh.nodeName || !old.attributes) return old.isEqualNode(fresh) || old.replaceWith(fresh)
@@ -30,7 +32,7 @@ export function startLesson(root, data, firstStep = "picture") {
   let draft = {}
   let now, dragged, player
 
-  const choices = () => ({ ...Object.fromEntries(new URLSearchParams(location.search)), ...draft })
+  const choices = () => ({ ...parsed(location.search), ...draft })
 
   // Sets the controls, which hold their values within bounds, and reads all choices off them.
   function read() {
@@ -59,7 +61,7 @@ export function startLesson(root, data, firstStep = "picture") {
     }
   }
 
-  function draw(changes = {}) {
+  function draw(changes) {
     Object.assign(draft, changes)
     read()
     showWay()
@@ -97,7 +99,7 @@ export function startLesson(root, data, firstStep = "picture") {
   root.onclick = ({ target }) => {
     const source = target.closest("[data-set]")
     if (!source) return
-    const { fresh, ...changes } = Object.fromEntries(new URLSearchParams(source.dataset.set))
+    const { fresh, ...changes } = parsed(source.dataset.set)
     for (const key in choices()) if (fresh !== undefined && key.startsWith("toy_")) changes[key] ??= ""
     commit(changes)
     if (!source.checkVisibility() || source.disabled) all("header")[0].focus()
@@ -106,7 +108,7 @@ export function startLesson(root, data, firstStep = "picture") {
     pause()
     draw({ [target.name]: target.value })
   }
-  root.onchange = ({ target }) => commit(target.name === "toy_bags" ? { toy_draws: "" } : {})
+  root.onchange = ({ target }) => commit(target.name === "toy_bags" && { toy_draws: "" })
 
   function pointedAt({ clientX, clientY }) {
     const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(all(".space")[0].getScreenCTM().inverse())
@@ -116,18 +118,17 @@ export function startLesson(root, data, firstStep = "picture") {
   // A press beside the handles brings the first of them there, so that nothing has to be dragged.
   scene.onpointerdown = event => {
     if (!handles.size || !event.target.closest(".plane")) return
-    const title = event.target.closest("[data-handle]")?.dataset.handle
-    const start = pointedAt(event)
-    const [first] = all("[data-handle]")
-    dragged = [title ?? first.dataset.handle, (handles.get(title)?.at ?? start).map((at, axis) => at - start[axis])]
+    const held = event.target.closest("[data-handle]")
+    const title = (held ?? all("[data-handle]")[0]).dataset.handle
+    dragged = [title, pointedAt(event).map((at, axis) => (held ? handles.get(title).at[axis] - at : 0))]
     scene.setPointerCapture(event.pointerId)
-    if (!title) scene.onpointermove(event)
+    if (!held) scene.onpointermove(event)
   }
   scene.onpointermove = event =>
     dragged && draw(handles.get(dragged[0]).move(pointedAt(event).map((at, axis) => at + dragged[1][axis])))
-  scene.onlostpointercapture = () => {
+  scene.onpointerup = scene.onpointercancel = () => {
+    if (dragged) commit()
     dragged = null
-    commit()
   }
   scene.onkeydown = event => {
     const [held, way] = [handles.get(event.target.dataset.handle), ARROWS[event.key]]
@@ -135,7 +136,7 @@ export function startLesson(root, data, firstStep = "picture") {
     event.preventDefault()
     draw(held.move(held.at.map((at, axis) => at + way[axis] * held.step * (event.shiftKey ? 4 : 1))))
   }
-  scene.onkeyup = ({ target }) => target.dataset.handle && Object.keys(draft).length && commit()
+  scene.onkeyup = () => Object.keys(draft).length && commit()
   for (const type of ["pointerover", "focusin"]) scene.addEventListener(type, light)
   window.onpopstate = () => draw()
   draw()

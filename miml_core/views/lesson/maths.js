@@ -8,7 +8,8 @@ export const sum = values => values.reduce((total, value) => total + value, 0)
 export const mean = values => sum(values) / values.length
 export const gap = (a, b) => Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
 export const middleOf = points => [0, 1].map(axis => mean(points.map(point => point[axis])))
-export const placeOfLeast = values => values.indexOf(Math.min(...values))
+export const least = values => Math.min(...values)
+export const placeOfLeast = values => values.indexOf(least(values))
 
 // `earned` has the label that each point earns. Of two equally near bags, the lower id comes first.
 export const asBags = toys =>
@@ -18,8 +19,8 @@ export const asBags = toys =>
 export const DISTANCES = {
   average: (forward, back) => (sum(forward) + sum(back)) / (forward.length + back.length),
   maximal: (forward, back) => Math.max(...forward, ...back),
-  minimal: forward => Math.min(...forward),
-  minmax: forward => Math.min(...forward),
+  minimal: least,
+  minmax: least,
   chamfer: (forward, back) => (mean(forward) + mean(back)) / 2,
 }
 

@@ -1,7 +1,7 @@
 // The steps in which bags are moved on the plane of colors: labels, distances, neighbors and scores.
 
 import { beside, button, clamp, each, handle, icon, pathOf, placed, plane, readout } from "./drawing.js"
-import { DISTANCES, LABELS, asBags, bagDistance, countLabels, gap, matchLengths } from "./maths.js"
+import { LABELS, asBags, bagDistance, countLabels, gap, least, matchLengths } from "./maths.js"
 import { middleOf, mimlKnn, neighborSearch, placeOfLeast } from "./maths.js"
 
 const LANDSCAPE = [-1.2, 13.8, -1.3, 7.2]
@@ -9,6 +9,7 @@ const AROUND_THE_PAIR = [-1, 10.2, -2.1, 4.25]
 const MOST_POINTS = 7
 // An instance earns the label whose home is nearest.
 const HOMES = [[6, 5.5], [2.5, 1], [9.5, 1]]
+const LOOKS = ["far", "reference", "citer", "both"]
 const TITLES = { average: "Average", maximal: "Maximal", minimal: "Minimal", minmax: "Min-max", chamfer: "Chamfer" }
 
 // An address spells a bag as "1.5,2_3,0.25".
@@ -34,7 +35,7 @@ function movable(now, key, title, usual, [left, right, bottom, top]) {
     // It goes only as far as it keeps its shape.
     const step = [[left, right], [bottom, top]].map(([low, high], axis) => {
       const values = points.map(point => point[axis])
-      return clamp(place[axis] - middle[axis], low - Math.min(...values), high - Math.max(...values))
+      return clamp(place[axis] - middle[axis], low - least(values), high - Math.max(...values))
     })
     return { [key]: spelled(points.map(([x, y]) => [x + step[0], y + step[1]])) }
   }
@@ -69,7 +70,7 @@ function landscapeOf(now, landscape) {
     const others = each(known, bag => {
       const names = LABELS.filter((_, label) => bag.labels[label])
       const labels = each(names, (name, place) => icon(name, 15 * place - 7.5 * (names.length - 1)))
-      const instances = each(bag.points, (point, number) => placed(point, face(bag, number), "small"))
+      const instances = each(bag.points, (point, number) => placed(point, face(bag, number), "little"))
       return `<g class="${lookOf(bag)}">${outline(bag.points)}${instances}${placed(middleOf(bag.points), labels)}</g>`
     })
     return plane("The query among 39 other bags", LANDSCAPE, others + over + drawQuery(number => face(query, number)))
@@ -97,13 +98,12 @@ export function distances(now) {
       const ends = [points[number], others.find(other => gap(points[number], other) === length)]
       const counts = ["average", "chamfer"].includes(kind) || length === distance
       const text = placed(middleOf(ends), `<text>${length.toFixed(2)}</text>`)
-      return `<g class="matched way-${way} ${counts ? "" : "faint"}"><path d="${pathOf(ends)}"/>${text}</g>`
+      return `<g class="matched way-${way} ${counts ? "" : "far"}"><path d="${pathOf(ends)}"/>${text}</g>`
     }),
   )
-  const rows = Object.keys(DISTANCES).map(other => {
+  const rows = Object.entries(TITLES).map(([other, title]) => {
     const value = bagDistance(other, u, v)
-    const choice = button(TITLES[other], `toy_kind=${other}`, `aria-pressed="${other === kind}"`)
-    return [choice, value.toFixed(2), "", value / 10]
+    return [button(title, `toy_kind=${other}`, `aria-pressed="${other === kind}"`), value.toFixed(2), "", value / 10]
   })
   const patch = () => icon("patch")
   const drawing = plane("The bags U and V, and their matches", AROUND_THE_PAIR, `${drawV(patch)}${drawU(patch)}<g>${matches}</g>`)
@@ -116,14 +116,16 @@ function amongNeighbors(now, landscape, tell) {
   const [r, c] = [+now.toy_r, now.step === "references" ? 0 : +now.toy_c]
   const search = neighborSearch(known, now.toy_kind)
   const [references, citers] = search(query, r, c)
-  const spokes = (bags, look) =>
-    each(bags, bag => `<path class="${look}" d="${pathOf([query, bag].map(end => middleOf(end.points)))}"/>`)
-  const lookOf = bag => ["faint", "reference", "citer", "both"][references.includes(bag) + 2 * citers.includes(bag)]
-  const roles = Object.entries({ reference: "Reference only", both: "Reference and citer", citer: "Citer only" }).map(
-    ([look, title]) => [`<i class="key ${look}"></i>${title}`, known.filter(bag => lookOf(bag) === look).length],
+  const spokes = each([references, citers], (bags, role) =>
+    each(bags, bag => `<path class="${LOOKS[role + 1]}" d="${pathOf([middleOf(query.points), middleOf(bag.points)])}"/>`),
   )
-  const drawing = draw(lookOf, `<g class="spokes">${spokes(references, "reference")}${spokes(citers, "citer")}</g>`)
-  const model = () => mimlKnn(known, search, r, c)(query)
+  const lookOf = bag => LOOKS[references.includes(bag) + 2 * citers.includes(bag)]
+  const roles = ["Reference only", "Citer only", "Reference and citer"].map((title, role) => {
+    const look = LOOKS[role + 1]
+    return [`<i class="key ${look}"></i>${title}`, known.filter(bag => lookOf(bag) === look).length]
+  })
+  const drawing = draw(lookOf, `<g class="spokes">${spokes}</g>`)
+  const model = mimlKnn(known, search, r, c)
   return beside(drawing, tell({ query, voters: [...references, ...citers], roles, model, addOutlier }))
 }
 
@@ -143,7 +145,7 @@ export const neighbors = (now, landscape) =>
 
 export const scores = (now, landscape) =>
   amongNeighbors(now, landscape, ({ query, model }) => {
-    const { counts, weights, scores } = model()
+    const { counts, weights, scores } = model(query)
     const rows = scores.map((score, label) => {
       const terms = counts.map((count, counted) => `${count} × ${weights[counted][label].toFixed(3)}`)
       const verdict = score > 0 === query.labels[label] ? "right" : "wrong"

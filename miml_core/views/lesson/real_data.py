@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from html import escape
 
@@ -18,7 +17,7 @@ from miml_core.views.requests import NeighborsRequest
 from miml_core.views.words import describe_protocol
 from miml_core.views.writers.html import SavedView, saved_view
 
-_CASES, _SHOWN, _MOST_CHARACTERS = 20, 6, 7_000_000
+_SHOWN, _MOST_CHARACTERS = 6, 7_000_000
 
 
 def figure(experiment: Experiment) -> dict[str, object]:
@@ -28,16 +27,13 @@ def figure(experiment: Experiment) -> dict[str, object]:
     return figure_one(experiment) | {"about": about}
 
 
-@dataclass(frozen=True)
 class _Cases(GalleryView):
-    """A strip of `count` test bags to choose from, and then each one beside its references."""
-
-    count: int = _CASES
+    """A strip of the request's test bags, and then each one beside its references."""
 
     def blocks(self) -> Iterator[Block]:
         near = self.near
         medium = medium_of(near.data, near.experiment.workspace)
-        bags = find_cases(near)[: self.count].tolist()
+        bags = self.request.bags_in("show", near.data)
         strip = "".join(
             medium.card(bag, action=f'data-set="toy_case={number}"')
             for number, bag in enumerate(bags, 1)
@@ -62,8 +58,9 @@ class _Cases(GalleryView):
 def gallery(experiment: Experiment) -> SavedView:
     """Give a fair sample of test bags. Where sounds would not fit in the file, there are fewer."""
     near = SideBySide(experiment, 0)
-    for count in (_CASES, 10, 5, 2, 1):
-        saved = saved_view(_Cases(NeighborsRequest(), near, count=count))
+    ids = tuple(near.data.bag_ids[bag] for bag in find_cases(near))
+    for count in (20, 10, 5, 2, 1):
+        saved = saved_view(_Cases(NeighborsRequest(show=ids[:count]), near))
         if len(json.dumps(saved)) <= _MOST_CHARACTERS:
             return saved
     return saved | {"sounds": {}}

@@ -7,9 +7,9 @@ export function figure(now, { cells, panels, about }) {
   // A small set has no room for the larger r and c.
   const chosen = cells.findLast(({ r, c }) => r <= now.toy_references && c <= now.toy_citers) ?? cells[0]
   const curves = Object.values(Object.groupBy(cells, cell => cell.r))
-  const charts = each(Object.keys(panels).filter(name => name in chosen), name =>
+  const charts = each(Object.entries(panels), ([name, title]) =>
     chart(
-      `${panels[name]} <b>${chosen[name].toFixed(3)}</b>`,
+      `${title} <b>${chosen[name].toFixed(3)}</b>`,
       curves.map(curve => ({
         values: curve.map(cell => cell[name]),
         look: `r-${curve[0].r} ${curve.includes(chosen) ? "chosen" : ""}`,

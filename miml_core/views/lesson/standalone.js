@@ -3,5 +3,5 @@
 import { startLesson } from "./lesson.js"
 
 const saved = JSON.parse(document.getElementById("lesson-data").textContent)
-window.mimlAttachments = saved.sounds
+window.mimlAttachments = saved.pictures.sounds
 startLesson(document.querySelector(".lesson"), saved, saved.firstStep)

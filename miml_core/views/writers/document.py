@@ -109,17 +109,16 @@ def web_page(title: str, parts: Sequence[Part]) -> str:
 def lesson_page(experiment: Experiment, first_step: str, *, answers: bool, server: str = "") -> str:
     """Compute all of the lesson, with its real data from `experiment`. It may name a `server`."""
     parts = {step: lesson.part(step, experiment) for step in steps(lesson.PARTS, "The lesson")}
-    sounds = _sounds([parts["pictures"]])
-    parts["pictures"] |= {"sounds": None}
-    data = lesson.data(parts) | {"sounds": sounds, "firstStep": first_step}
+    parts["pictures"]["sounds"] = _sounds([parts["pictures"]])
+    data = lesson.data(parts) | {"firstStep": first_step}
     title = "Learning from bags of instances"
     link = server and f' Your class has it at <a href="{escape(server)}">{escape(server)}</a>.'
     main = (
         f'<main class="saved"><h1>{title}</h1>{lesson.markup(answers=answers)}'
         f"<footer>Made with MIML Explorer.{link}</footer></main>\n"
     )
-    script = lesson.script("standalone.js")
-    return _file(title, main + _json(data, 'id="lesson-data"'), [source("player.js"), script])
+    script = source("player.js") + lesson.script("standalone.js")
+    return _file(title, main + _json(data, 'id="lesson-data"'), [script])
 
 
 def _sounds(views: Sequence[SavedView]) -> dict[str, str]:

@@ -44,13 +44,13 @@ def patches(analysis: MetricAnalysis, number: int) -> None:
     medium, numbers = medium_of(data, experiment.workspace), experiment.prepared().numbers
     label = controls.label_choice("Label", "color", data, width=240) or 0
     picks = responsible_instances(analysis.learner, analysis.bags, label, number)
-    if picks.empty:
+    if not picks:
         st.info("No training bag of this fold has this label.")
         return
     cards = []
-    for pick in picks[:: 1 + len(picks) // _PATCHES].itertuples():
-        bag = train[pick.bag]
-        instance, truth = numbers(bag)[pick.instance], data.instance_truth(bag)
+    for place, seen in picks[:: 1 + len(picks) // _PATCHES]:
+        bag = train[place]
+        instance, truth = numbers(bag)[seen], data.instance_truth(bag)
         mark = "" if truth is None else "✓ " if truth[instance, label] else "✗ "
         cards.append(medium.instance_card(bag, instance, mark + id_tag(data.bag_ids[bag])))
     markup.show(grid(cards, medium.card_width), "responsible")

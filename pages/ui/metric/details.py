@@ -78,10 +78,9 @@ def path(experiment: Experiment, fold: int, analyses: Analyses, share: float) ->
 
 def features(analyses: Analyses, share: float) -> None:
     for name, analysis in _in_columns(analyses):
-        table = analysis.stretch(analysis.stage_at(share))
-        ends = table.drop(table.index[_FEATURES_AT_AN_END:-_FEATURES_AT_AN_END])
-        title = f"The stretch of the features. {HEADINGS[name]}"
-        display.chart(charts.stretches(ends, _COLORS[name]), f"stretch-{name}", title)
+        lengths = analysis.stretch(analysis.stage_at(share))
+        ends = lengths.drop(lengths.index[_FEATURES_AT_AN_END:-_FEATURES_AT_AN_END])
+        display.chart(charts.stretches(ends, _COLORS[name]), f"stretch-{name}", HEADINGS[name])
     st.caption(
         "The most stretched and the most squeezed features: how long a step along each becomes, "
         "with related features following as they do in the data. All start at 1, their Euclidean "
