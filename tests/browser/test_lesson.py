@@ -204,7 +204,7 @@ def test_a_student_goes_through_it_by_mouse_keys_and_touch(page):
     page.touchscreen.tap(250, 450)
     expect(page.locator(".scene .label")).to_have_text("sea")
     finger = page.context.new_cdp_session(page)
-    for phase, places in (("Start", [250]), ("Move", [400]), ("Move", [650]), ("End", [])):
+    for phase, places in (("Start", [400]), ("Move", [500]), ("Move", [650]), ("End", [])):
         touches = [{"x": x, "y": 450} for x in places]
         finger.send("Input.dispatchTouchEvent", {"type": f"touch{phase}", "touchPoints": touches})
     expect(page.locator(".scene .label")).to_have_text("tree")
