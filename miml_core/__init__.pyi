@@ -44,7 +44,9 @@ from .neighbors.sharing import distances_between as distances_between
 
 __version__: str
 from .evaluation.sweeps import compare_settings as compare_settings
+from .explain.mistakes import confusions as confusions
 from .explain.neighbor_comparison import compare_neighbors as compare_neighbors
+from .explain.neighbor_comparison import what_neighbors_share as what_neighbors_share
 from .explain.what_if import smallest_change as smallest_change
 from .labelling.doubtful_labels import suspect_labels as suspect_labels
 from .labelling.predicting import predict as predict

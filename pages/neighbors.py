@@ -1,5 +1,6 @@
 """The Neighbors page."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import streamlit as st
@@ -16,7 +17,7 @@ from pages.ui.neighbors import atlas, detail, gallery, instances, own_query, sid
 
 display.heading(
     "Neighbors",
-    "Which bags are near, before and after learning a distance. Click one to ask why.",
+    "Which bags are near each other, under two ways of measuring. Click a bag to see why.",
 )
 data, workspace, algorithm = (
     selection.dataset(),
@@ -41,12 +42,19 @@ request = replace(
     fold=request.fold or 1,
 )
 row = st.container(horizontal=True, vertical_alignment="center", key="controls")
-titles = {"gallery": "Test bags", "map": "Atlas", "instances": "Instances"}
+titles = {"gallery": "Test bags", "mistakes": "Mistakes", "map": "Atlas", "instances": "Instances"}
 brought = medium_of(data, workspace).own_query
 if (brought and data.generator) or address.text("view") == "photo":
     titles["photo"] = f"Your {brought.noun if brought else 'photo'}"
 with row:
-    tab = "bag" if request.bag else controls.tabs("view", titles)
+    usual = "mistakes" if request.is_of_mistakes else None
+    tab = (
+        "bag"
+        if request.bag
+        else controls.segments(
+            "View", "view", titles, usual, ["order", "page"], **controls.UNTITLED
+        )
+    )
     if request.bag:
         title = st.container(horizontal=True, vertical_alignment="center", width="content")
 if tab == "instances":
@@ -62,16 +70,19 @@ with row:
             sides.sliders(experiment, algorithm)
         parameters.classifier_choice()
         parameters.fold_choice(experiment)
+# A phone has no room for the offer above the neighbors.
+offer = nullcontext() if is_narrow() else st.container()
+fitted = sides.fitted(request, experiment)
 match tab:
     case "map":
-        atlas.show_sides(request, experiment)
+        atlas.show(request, fitted)
+    case "mistakes":
+        gallery.show_mistakes(replace(request, mistakes=True), fitted, row)
     case "bag":
-        detail.show(request, sides.fitted(request, experiment), title)
+        detail.show(request, fitted, title)
     case "gallery":
-        if not is_narrow():
-            sides.offer_pretrained(request, experiment)
-        gallery.show(request, sides.fitted(request, experiment), row)
-        if is_narrow():
+        gallery.show(request, fitted, row)
+        with offer:
             sides.offer_pretrained(request, experiment)
     case "photo":
-        own_query.show(sides.fitted(request, experiment))
+        own_query.show(fitted)

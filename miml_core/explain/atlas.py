@@ -1,4 +1,4 @@
-"""All bags on a grid, one per cell, with neighbors close together; and the hubs among them."""
+"""All bags on a grid, one per cell, with neighbors close together."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,15 +12,14 @@ from scipy.spatial import KDTree
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Floats, Indices
-from miml_core.explain.maps import Plane, landmark_scaling, neighbor_embedding, turn_towards
+from miml_core.explain.maps import Plane, neighbor_embedding, turn_towards
 from miml_core.explain.side import Side
 from miml_core.explain.side_by_side import SideBySide
 from miml_core.explain.surroundings import Surroundings
 from miml_core.neighbors.search import nearest_others
-from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX, distances_between
+from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX
 
 MOST_BAGS = MOST_BAGS_IN_A_MATRIX
-_LANDMARKS = 200
 _NEIGHBORS = 10
 _CLOSE_PER_NEIGHBOR = 5
 _CELLS_PER_BAG = 1.35
@@ -51,10 +50,10 @@ class Atlas:
     layouts: dict[str, Layout]
 
 
-def atlas_of(side_by_side: SideBySide, shape: float = 2.0) -> Atlas:
-    """Lay out the bags for both sides, on a grid with `shape` columns per row."""
+def atlas_of(side_by_side: SideBySide) -> Atlas:
+    """Lay out the bags for both sides."""
     experiment = side_by_side.experiment
-    return lay_out(side_by_side.sides, experiment.workspace, experiment.settings.seed, shape)
+    return lay_out(side_by_side.sides, experiment.workspace, experiment.settings.seed)
 
 
 def bags_on_atlas(n_bags: int, seed: int) -> Indices:
@@ -91,9 +90,8 @@ def _embedded(side: Side | Surroundings, bags: Indices, seed: int) -> tuple[Indi
         nearest = space.lists(side.kind, k, len(bags))[0].indices[:, :k]
     else:
         nearest = nearest_others(space.select(bags), k, side.kind).indices
-    marks = np.random.default_rng(seed).permutation(len(bags))[:_LANDMARKS]
-    to_marks = distances_between(space.select(bags), space.select(bags[marks]), side.kind)
-    return nearest, neighbor_embedding(landmark_scaling(to_marks, marks), nearest, seed)
+    means = np.array([space.bags[bag].mean(axis=0) for bag in bags], float)
+    return nearest, neighbor_embedding(Plane.through(means).place(means), nearest, seed)
 
 
 def onto_grid(points: Floats, columns: int, rows: int) -> Indices:
@@ -142,35 +140,3 @@ def atlas_table(source: SideBySide | Surroundings, atlas: Atlas) -> pd.DataFrame
         )
         for name, layout in atlas.layouts.items()
     )
-
-
-def hubs(side_by_side: SideBySide, side: str) -> tuple[pd.DataFrame, int]:
-    """Rank the training bags by their `citers`, of which the `agreeing` share a label with them.
-
-    Also gives how many bags each one cites: c, or r if that is 0.
-    """
-    model, train = side_by_side.sides[side].model, side_by_side.train
-    graph, n = model.search_.training_graph(), len(train)
-    cited, citers = graph.cited, graph.citers
-    if not model.c:
-        lists = graph.references.indices
-        cited, citers = lists.ravel(), np.arange(n).repeat(lists.shape[1])
-    packed = np.packbits(side_by_side.data.labels[train], axis=1)
-    table = pd.DataFrame(
-        {
-            "bag": train,
-            "citers": np.bincount(cited, minlength=n),
-            "agreeing": np.bincount(cited[(packed[cited] & packed[citers]).any(axis=1)], None, n),
-        }
-    )
-    ordered = table.sort_values("citers", ascending=False, kind="stable", ignore_index=True)
-    return ordered, len(cited) // n
-
-
-def mistakes_of(side_by_side: SideBySide, side: str) -> Indices:
-    """Count each bag's missed and false labels. A training bag is left out of its own neighbors."""
-    fitted, labels = side_by_side.sides[side], side_by_side.data.labels
-    model, predicted = fitted.model, labels.copy()
-    predicted[fitted.train] = model.decide(model.score_graph(model.search_.training_graph()))
-    predicted[fitted.test] = fitted.predicted
-    return (predicted != labels).sum(axis=1)

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
 from miml_core._runtime.errors import MIMLError, require_choice
-from miml_core._runtime.keys import key_of
 from miml_core.datasets.choices import DISTANCES, GENERATORS, OFFERED_DISTANCES, SCALINGS
 from miml_core.evaluation.entries import Algorithm, Entry, entry_with_learner
 from miml_core.evaluation.experiment import Experiment, Overrides
-from miml_core.media.bagging import rebag
 from miml_core.models.registry import LEARNERS, short_name, spelled
 from miml_core.neighbors.distances import Distance, as_setting
 
@@ -129,12 +126,7 @@ class DistanceSpec:
             name: getattr(self, name) for name in ("scaling", "distance") if getattr(self, name)
         }
         if self.generator:
-            data = experiment.data
-            key = key_of("rebagged", data.digest, data.bag_ids, data.label_names, self.generator)
-            with experiment.workspace.active():  # It keeps a pretrained model's bags one by one.
-                changes["data"] = experiment.workspace.cached(
-                    key, partial(rebag, data, self.generator)
-                )
+            experiment = experiment.rebagged(self.generator)
             changes["scaling"] = self.scaling
         return experiment.changed(**changes) if changes else experiment
 

@@ -19,7 +19,6 @@ from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.evaluation.fold_results import Failure
 from miml_core.evaluation.runner import FoldTask, run_tasks
-from miml_core.explain.learned_metric import accuracy_by_label
 from miml_core.explain.what_if import Answer
 from miml_core.models.instance_scores import stacked_instance_scores
 from miml_core.models.pipelines import scores_and_labels
@@ -66,28 +65,18 @@ class InstanceAnalysis:
     def _are_whole(self) -> Bools:
         return self.data.media.covers_whole_source(self.data.sizes)
 
-    @cached_property
-    def accuracy(self) -> pd.DataFrame | None:
-        """By label, how often a tested bag's top instance truly has it, and a random one would.
+    def against_chance(self) -> tuple[float, float] | None:
+        """Tell how often a tested bag's top instance for a label has it, and a random one would.
 
         Equal top scores share the credit. A bag whose instances all have the label is no test.
         """
-        if self.data.instance_labels is None:
-            return None
         rows = []
         for bag, label in np.argwhere(self.data.labels & self.tested[:, None]).tolist():
             known = self.data.instance_truth(bag)
             if known is not None and not known[:, label].all():
                 truth, scores = known[:, label], self.by_bag[bag][:, label]
-                rows.append((label, truth[scores == scores.max()].mean(), truth.mean()))
-        return accuracy_by_label(rows, self.data.shown_labels)
-
-    def against_chance(self) -> tuple[float, float] | None:
-        """Average `accuracy` over all pairs of a tested bag and a label of it."""
-        table = self.accuracy
-        if table is None or table.empty:
-            return None
-        return tuple(np.average(table[["right", "chance"]], 0, table["bags"]).tolist())
+                rows.append((truth[scores == scores.max()].mean(), truth.mean()))
+        return tuple(np.mean(rows, axis=0).tolist()) if rows else None
 
     def table(self) -> pd.DataFrame:
         """Make a row per instance: `bag`, `instance` from 1, `held_out`, and a score per label."""

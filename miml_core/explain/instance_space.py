@@ -45,7 +45,7 @@ class InstanceSpace:
 
     @property
     def by_angle(self) -> bool:
-        return getattr(as_distance(self.kind), "by_angle", False)
+        return as_distance(self.kind).by_angle
 
     def gaps(self, first: Floats, second: Floats) -> Floats:
         """Measure between mapped instances: by 1 - their cosine if `kind` does, else straight."""

@@ -26,36 +26,19 @@ def turn_towards(points: Floats, target: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Plane:
-    """A plane spans the two widest directions of some points, with `kept` of their variance."""
+    """A plane spans the two widest directions of some points."""
 
     center: Floats
     directions: Floats
-    kept: float
 
     @classmethod
     def through(cls, points: Floats) -> "Plane":
         some = points[:: 1 + len(points) // _MOST_FOR_A_PLANE]
-        _, spreads, directions = np.linalg.svd(some - some.mean(axis=0), full_matrices=False)
-        total = (spreads**2).sum()
-        kept = float((spreads[:2] ** 2).sum() / total) if total else 1.0
-        return cls(some.mean(axis=0), directions[:2].T, kept)
+        center = some.mean(axis=0)
+        return cls(center, np.linalg.svd(some - center, full_matrices=False)[2][:2].T)
 
     def place(self, points: Floats) -> Floats:
         return two_columns((points - self.center) @ self.directions)
-
-
-def landmark_scaling(to_landmarks: Floats, landmarks: Indices) -> Floats:
-    """Place the landmarks by classical multidimensional scaling, and the other points by them.
-
-    `to_landmarks` has each point's distances to them, and `landmarks` says which rows they are.
-    """
-    squared = to_landmarks**2
-    among = (squared[landmarks] + squared[landmarks].T) / 2
-    means = among.mean(axis=0)
-    values, vectors = np.linalg.eigh(-(among - means - means[:, None] + means.mean()) / 2)
-    values, vectors = values[::-1][:2], vectors[:, ::-1][:, :2]
-    useful = values > 1e-12 * among.max()
-    return two_columns((means - squared) / 2 @ (vectors[:, useful] / np.sqrt(values[useful])))
 
 
 def neighbor_embedding(start: Floats, neighbors: Indices, seed: int) -> Floats:

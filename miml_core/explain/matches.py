@@ -61,17 +61,12 @@ class Matching:
             pairs.append(Pair(first, second, gap, arrow, share))
         return sorted(pairs, key=lambda pair: (-pair.share, pair.distance))
 
-    def arithmetic(self, decimals: int | None = None) -> str:
-        """Write out the calculation, with as many digits as make it true as written.
-
-        The result has four significant digits, or else so many `decimals`.
-        """
-        least, form = (3, "g") if decimals is None else (decimals, "f")
-        shown = f"{{:.{4 if decimals is None else decimals}{form}}}".format
-        kind, result = as_distance(self.kind), shown(self.distance)
-        for digits in range(least, 18) if self.matches else ():
-            text, as_written = kind.written(self.matches, f"{{:.{digits}{form}}}".format)
-            if shown(as_written) == result or (digits == 17 and self.value is None):
+    def arithmetic(self) -> str:
+        """Write out the calculation, with as many digits as make it true as written."""
+        kind, result = as_distance(self.kind), f"{self.distance:.4g}"
+        for digits in range(3, 18) if self.matches else ():
+            text, as_written = kind.written(self.matches, f"{{:.{digits}g}}".format)
+            if f"{as_written:.4g}" == result or (digits == 17 and self.value is None):
                 return f"{text} = {result}"
         # A user's distance need not be the weighted sum of its pairs.
         return f"{kind.title} = {result}"

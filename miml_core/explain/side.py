@@ -38,7 +38,8 @@ class Side:
 
     `space` has all bags as they leave `transformers`, which is how the classifier sees them. Bags
     go by their index in the whole set, and instances by their number in the set's own bags.
-    `graph`, `scores`, `predicted`, `mistakes` and `average_precision` have a row for each test bag.
+    `graph`, `references`, `scores`, `predicted`, `mistakes` and `average_precision` have a row for
+    each test bag.
     """
 
     def __init__(self, experiment: Experiment, fold: int, entry: Entry) -> None:
@@ -49,6 +50,7 @@ class Side:
             experiment.workspace.cached(key, partial(self._fit, fold))
         )
         truth = experiment.data.labels[self.test]
+        self.references = self.train[self.graph.references.indices]
         self.predicted = self.model.decide(self.scores)
         self.mistakes = (self.predicted != truth).sum(axis=1)
         self.average_precision = ranking_by_bag(truth, self.scores)["average_precision"]

@@ -18,6 +18,12 @@ from miml_core.neighbors.search import rounded
 from miml_core.neighbors.sharing import distances_between
 
 
+def share_in_common(left: Indices, right: Indices) -> Floats:
+    """Give for each row of two tables of references the share that both have."""
+    # A bag that both have comes twice in a row.
+    return (np.diff(np.sort(np.hstack([left, right]))) == 0).sum(axis=1) / left.shape[1]
+
+
 class SideBySide:
     """This holds a classifier of neighbors for each of two `specs`, both fitted to one fold.
 
@@ -63,40 +69,11 @@ class SideBySide:
         sides = list(self.sides.values())
         return sides[0], sides[-1]
 
-    def shared_references(self) -> Floats:
-        """Give for each test bag the share of its references that both sides have."""
-        left, right = (side.graph.references.indices for side in self.ends)
-        # A bag that both sides have comes twice in a row.
-        return (np.diff(np.sort(np.hstack([left, right]))) == 0).sum(axis=1) / left.shape[1]
-
-    def is_test(self, bag: int) -> bool:
-        return bag in self.test
-
-    def row_of(self, test_bag: int) -> int:
-        """Give a test bag's place in the arrays of a `Side`."""
-        return int(np.searchsorted(self.test, test_bag))
-
     def references(self, side: str, bag: int) -> list[tuple[int, float]]:
         """List a bag's references with their distances, nearest first."""
         graph, row = self.sides[side].query(bag)
         bags = self.train[graph.references.indices[row]].tolist()
         return list(zip(bags, graph.references.distances[row].tolist(), strict=True))
-
-    def agreement(self, side: str) -> dict[str, float]:
-        """Measure how well a side's references agree with the test bags' labels.
-
-        `nearest_shares` is how often the nearest one shares a label, `overlap` is the mean Jaccard
-        index of the label sets over all references, and `average_precision` is the classifier's.
-        """
-        labels, fitted = self.data.labels, self.sides[side]
-        references, sizes = self.train[fitted.graph.references.indices.T], labels.sum(axis=1)
-        shared = np.array([(labels[self.test] & labels[bags]).sum(axis=1) for bags in references])
-        either = sizes[self.test] + sizes[references] - shared
-        return {
-            "nearest_shares": np.mean(shared[0] > 0),
-            "overlap": np.where(either, shared / np.maximum(either, 1), 1).mean(),
-            "average_precision": pd.Series(fitted.average_precision).mean(),
-        }
 
     @property
     def has_same_bags(self) -> bool:

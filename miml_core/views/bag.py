@@ -3,22 +3,23 @@
 from collections.abc import Iterator
 from functools import cached_property, partial
 from html import escape
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import counted, nth_nearest
-from miml_core.explain import EUCLIDEAN, USUAL_SPECS, Explanation, SideBySide
+from miml_core.explain import Explanation, SideBySide
 from miml_core.neighbors import as_distance
-from miml_core.views.blocks import Block, Cards, Heading, Table, Text
+from miml_core.views.blocks import Block, Cards, Heading, Table, Text, sentences
 from miml_core.views.cards import match, medium_of
 from miml_core.views.cards.answer_table import MOST_LABELS, answer_table
 from miml_core.views.neighbors import NeighborsView, opens
 from miml_core.views.parts import COLUMNS, Stage, chosen_part
 from miml_core.views.what_if import WhatIf
 
+Neighbor = Any
+"""A row of an explanation's neighbors, as `itertuples` gives it."""
 _MOST_CARDS = 60
 _COLUMNS = {
     "metric": "Side",
@@ -32,27 +33,10 @@ _COLUMNS = {
 }
 
 
-class Neighbor(NamedTuple):
-    """A row of an explanation's neighbors. A rank that it lacks is missing, as pandas has it."""
-
-    bag: int
-    distance: float
-    reference_rank: int
-    citer_rank: int
-    other_rank: int
-
-    @property
-    def roles(self) -> str:
-        roles = []
-        if pd.notna(self.reference_rank):
-            roles.append(f"{nth_nearest(self.reference_rank)} reference")
-        if pd.notna(self.citer_rank):
-            roles.append(f"cites this bag as its {nth_nearest(self.citer_rank)}")
-        return "; ".join(roles)
-
-
-def _neighbors_in(rows: pd.DataFrame) -> list[Neighbor]:
-    return list(map(Neighbor._make, rows.reindex(columns=Neighbor._fields).itertuples(index=False)))
+def roles_of(neighbor: Neighbor) -> str:
+    roles = "{} reference", "cites this bag as its {}"
+    ranks = zip(roles, (neighbor.reference_rank, neighbor.citer_rank), strict=True)
+    return "; ".join(role.format(nth_nearest(rank)) for role, rank in ranks if pd.notna(rank))
 
 
 class BagView(NeighborsView[SideBySide]):
@@ -94,7 +78,7 @@ class BagView(NeighborsView[SideBySide]):
         )
 
     def neighbors_by_id(self) -> dict[str, Neighbor]:
-        neighbors = _neighbors_in(self._now[self.side].neighbors)
+        neighbors = self._now[self.side].neighbors.itertuples()
         return {self.near.data.bag_ids[neighbor.bag]: neighbor for neighbor in neighbors}
 
     def _stages(self, visible: slice | None = None) -> list[tuple[Stage, list[str]]]:
@@ -145,12 +129,12 @@ class BagView(NeighborsView[SideBySide]):
         """Yield them all, since a web page cannot ask for one at a time."""
         for side, explanation in self._now.items():
             references = explanation.neighbors.dropna(subset="reference_rank")[:most_matches]
-            for number, neighbor in enumerate(_neighbors_in(references)):
+            for number, neighbor in enumerate(references.itertuples()):
                 yield self._match(side, neighbor, is_open=not number and side == self.side)
         yield from map(self.votes, self._now)
 
     def heading(self) -> Heading:
-        kind = "Test bag" if self.near.is_test(self.bag) else "Training bag"
+        kind = "Test bag" if self.bag in self.near.test else "Training bag"
         return Heading(f"{kind} {self.near.data.bag_ids[self.bag]}")
 
     def chosen_match(self) -> Cards:
@@ -171,7 +155,7 @@ class BagView(NeighborsView[SideBySide]):
         total = matching.arithmetic()
         if self.what_if.off:
             total += f"; with every instance it was {side.matching(pair).distance:.4g}"
-        name = f"{title}: #{ids[neighbor.bag]}, {neighbor.roles}"
+        name = f"{title}: #{ids[neighbor.bag]}, {roles_of(neighbor)}"
 
         def html() -> str:
             place = escape(f"Query {ids[self.bag]}, {name}")
@@ -202,18 +186,19 @@ class BagView(NeighborsView[SideBySide]):
         predicted = {
             side: (now.predicted, self._whole[side].predicted) for side, now in self._now.items()
         }
-        yield Cards("neighbors", str, instead=lambda: Text(what_if.in_words(predicted)))
+        words = sentences(what_if.in_words(predicted), near.data.details_of(self.bag))
+        yield Cards("neighbors", str, instead=partial(Text, words))
         for stage, titles in self._stages(visible):
             yield stage.cards(
                 partial(sides, stage, titles), what_if if near.has_same_bags else None
             )
         caption = (
-            "The number under a neighbor is the bag distance, and an arrow marks a reference that "
-            "also cites this bag. Point at a neighbor for its ranks, or click to open it. "
-            f"{what_if.medium.legend}"
+            "The bold number is the distance between the two bags. An arrow marks a reference "
+            "that also has this bag among its own nearest. Point at a neighbor for its ranks, or "
+            f"click to open it. {what_if.medium.legend}"
         )
         yield Cards("neighbors", str, caption, instead=None if self.request.part else listed)
-        if not near.is_test(self.bag):
+        if self.bag not in near.test:
             yield Text(
                 "It is left out of its own neighbors, but the metric and the weights were fitted "
                 "with its labels, so this prediction is no test."
@@ -221,34 +206,24 @@ class BagView(NeighborsView[SideBySide]):
         yield Text(near.data.bag_notes.get(self.bag, ""), "caution")
 
     def _neighbor_cards(self, stage: Stage, side: str) -> str:
-        near, off = self.near, self.what_if.off
-        now, before = self._now[side].neighbors, self._whole[side].neighbors
+        near, now, before = self.near, self._now[side].neighbors, self._whole[side].neighbors
         refers, cites = now["reference_rank"].notna(), now["citer_rank"].notna()
-        former_ranks = near.ranks(side, self.bag) if off else None
-        elsewhere = "before learning" if side != EUCLIDEAN else "after learning"
-        if near.specs != USUAL_SPECS:
-            elsewhere = "on the other side"
 
         def card(neighbor: Neighbor) -> str:
-            hint, distance, footer = neighbor.roles, f"{neighbor.distance:.3g}", ""
-            if neighbor.bag not in now["bag"].array:
-                hint = f"was: {hint}"
-            else:
-                if former_ranks is not None:
-                    rank = former_ranks[np.searchsorted(near.train, neighbor.bag)]
-                    hint += f"; was {nth_nearest(rank)}"
-                elif len(near.sides) > 1:
-                    hint += f"; {nth_nearest(neighbor.other_rank)} {elsewhere}"
-                if neighbor.bag not in before["bag"].array:
-                    footer = '<small class="mark">new</small>'
+            hint, distance = roles_of(neighbor), f"{neighbor.distance:.3g}"
+            for other in near.sides.keys() - {side}:
+                hint += f"; {nth_nearest(neighbor.other_rank)} under {escape(other)}"
             if pd.notna(neighbor.reference_rank) and pd.notna(neighbor.citer_rank):
                 distance = f"<small>↔ </small>{distance}"
+            footer = (
+                "" if neighbor.bag in before["bag"].array else '<small class="mark">new</small>'
+            )
             action = f'{opens(near.data, neighbor.bag, side)} title="{hint}"'
             is_paired = side == self.side and near.data.bag_ids[neighbor.bag] == self.request.pair
             return stage.neighbor(side, neighbor.bag, distance, action, footer, selected=is_paired)
 
         def cards(rows: pd.DataFrame) -> str:
-            html = stage.row(map(card, _neighbors_in(rows[:_MOST_CARDS])))
+            html = stage.row(map(card, rows[:_MOST_CARDS].itertuples()))
             if len(rows) > _MOST_CARDS:
                 html += f"<small>and {len(rows) - _MOST_CARDS} more in the table</small>"
             return html
@@ -257,12 +232,12 @@ class BagView(NeighborsView[SideBySide]):
         shown = COLUMNS * (1 if len(near.sides) > 1 else 2)
         html = (
             f'<div class="title"><h4>{escape(side)}</h4><small>{counted(refers.sum(), "reference")}'
-            f", {(refers & cites).sum()} of them citing. It predicts</small>{verdict}</div>"
+            f" and {counted(cites.sum(), 'citer')}.</small>{verdict}</div>"
             f"{cards(now[refers][:shown])}"
         )
         folded = {
             "Farther references": now[refers][shown:],
-            "Other citers": now[~refers],
+            "Citers that are no references": now[~refers],
             "No longer neighbors": before[~before["bag"].isin(now["bag"])],
         }
         for title, rows in folded.items():
@@ -292,16 +267,3 @@ class BagView(NeighborsView[SideBySide]):
             )
 
         return Cards("answer", html, place=f"Query {data.bag_ids[self.bag]}, {title}")
-
-    def scores(self) -> pd.DataFrame:
-        """Give each label's count, score and verdict on the side in view."""
-        data, explanation = self.near.data, self._now[self.side]
-        return pd.DataFrame(
-            {
-                "label": data.label_names,
-                "count": explanation.counts[: data.n_labels],
-                "score": explanation.scores,
-                "predicted": explanation.predicted,
-                "true": data.labels[self.bag],
-            }
-        )

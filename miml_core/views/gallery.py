@@ -1,7 +1,7 @@
-"""The metric paper's Figure 2: test bags beside their nearest references under both sides."""
+"""What neighbors share, above the metric paper's Figure 2: test bags beside their references."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from html import escape
 
@@ -9,106 +9,98 @@ import numpy as np
 import pandas as pd
 
 from miml_core._runtime.progress import steps
-from miml_core._runtime.wording import counted, fixed, p_value, percent
+from miml_core._runtime.wording import MISSING, counted, fixed, p_value, percent
 from miml_core.datasets import Indices
 from miml_core.explain import (
-    CHANGE_ORDERS,
-    EUCLIDEAN,
-    LEARNED,
-    MISTAKE_ORDERS,
-    Agreement,
+    HeldOut,
     SideBySide,
+    describe_shares,
     find_cases,
     orders_for,
-    whole_agreement,
+    ruling_detail,
 )
 from miml_core.models import MEASURES
 from miml_core.views.bag import BagView
-from miml_core.views.blocks import Block, Cards, Figures, Table, Text, page_of, sentences
-from miml_core.views.cards import medium_of
-from miml_core.views.cards.medium import Medium, case, row
+from miml_core.views.blocks import Block, Cards, Table, Text, page_of
+from miml_core.views.cards.medium import bar, beside, column_titles, ranking, row
+from miml_core.views.charts import palette
 from miml_core.views.neighbors import NeighborsView, opens
 
-PAGE, SHOWN = 5, 3
-_FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "nearest_shares": ("Nearest shares a label", percent),
-    "overlap": ("Label overlap", percent),
-    "average_precision": ("Average precision", fixed),
-}
+PAGE, SHOWN, MOST_RANKED = 5, 3, 100
 
 
-def head_of(sides: Iterable[str]) -> str:
-    """Give the row of titles above the queries."""
-    usual = {
-        EUCLIDEAN: "Nearest under the Euclidean distance",
-        LEARNED: "Nearest under the learned distance",
-    }
-    titles = [f"<h4>{usual.get(side) or f'Nearest: {escape(side)}'}</h4>" for side in sides]
-    return case(f"<h4>Query</h4>{''.join(titles)}", len(titles), SHOWN, "head")
+def _shares(held_out: HeldOut) -> Iterator[Block]:
+    """Yield what the references share with their test bags: in a sentence, and as bars."""
+    shares, sides = held_out.shares, list(held_out.results)
+    ruling = ruling_detail(shares)
+    grouped = "Group the folds by it", {"split": f"by:{ruling}", "folds": None, "fold": None}
+    for number, line in enumerate(describe_shares(shares, sides).splitlines()):
+        yield Text(
+            line,
+            "finding",
+            "What neighbors share",
+            action=grouped if ruling and not number else None,
+        )
+    rows: list[str] = []
+    listed = []
+    for (kind, name), own in shares.groupby(["kind", "name"], sort=False):
+        if kind == "label" and len(rows) > MOST_RANKED:
+            continue
+        cells, words = "", {"Shared": f"{name} ({kind})"}
+        by_side = {side.side: side for side in own.itertuples()}
+        for side in map(by_side.get, sides):
+            if side is None:  # No pair of bags can tell.
+                cells += bar(0, 0, "", MISSING)
+                continue
+            words[side.side] = f"{percent(side.shared)}, by chance {percent(side.chance)}"
+            color = palette.ACCENT if side.stands_out else palette.color(0)
+            cells += bar(side.chance, side.shared, color, "⚠ " * side.stands_out + words[side.side])
+        rows.append(f"<tr><th>{escape(name)} <small>{kind}</small></th>{cells}</tr>")
+        listed.append(words)
+    advice = f"To test on new values of {ruling}, add --split by:{ruling}" if ruling else ""
+    yield Cards(
+        "shares",
+        partial(
+            ranking, "How many references share the… <small>(scroll for more)</small>", sides, rows
+        ),
+        place="Shares",
+        instead=partial(Table, pd.DataFrame(listed), "What neighbors share", advice, is_cut=True),
+    )
 
 
-def headline(agreement: Agreement) -> Iterator[Block]:
-    """Yield both sides' figures over all test bags so far, and the paired test of them."""
-    sides, total = agreement.side_by_side.sides, len(agreement.side_by_side.experiment.splits)
-    folds = f"all {total} folds" if total > 1 else "one split"
-    if not agreement.is_complete:
-        folds = f"{len(agreement.folds)} of {total} folds so far"
-    by_side = list(map(agreement.of_side, sides))
-    values = {
-        title: " → ".join(form(figures[name]) for figures in by_side)
-        for name, (title, form) in _FIGURES.items()
-    }
-    if len(sides) > 1:
-        values["Shared references"] = percent(agreement.shared)
-    titles = "Left → right" if "," in "".join(sides) else " → ".join(sides)
-    yield Figures(f"{counted(agreement.n_bags, 'test bag')}, {folds}\n{titles}", values)
-    if len(sides) > 1:
-        yield Text(_verdict(agreement), "finding", "The verdict")
+def _verdict(held_out: HeldOut) -> str:
+    """Say how much the two sides have in common, and which predicts better."""
+    test = held_out.test
+    if not test:
+        return held_out.fault
+    before, after = (
+        fixed(pd.Series(result.measures[test["measure"]] for result in results).mean())
+        for results in held_out.ends
+    )
+    chance = "" if np.isnan(test["p"]) else f", p = {p_value(test['p'])}".replace("= <", "below")
+    return (
+        f"“{test['algorithm']}” against “{test['against']}”: {test['verdict'].lower()} "
+        f"({MEASURES[test['measure']].title.lower()} {after} against {before}{chance}). "
+        f"They have {percent(held_out.in_common().mean())} of their references in common."
+    )
 
 
-def _verdict(agreement: Agreement) -> str:
-    if not agreement.is_complete:
-        return "Which side is better is told once every fold is tested."
-    if (tests := agreement.test()).empty:
-        return "These labels leave nothing to test the sides by."
-    test, (left, right) = tests.iloc[0], agreement.side_by_side.sides
-    p = test.get("corrected_p", test.get("jackknife_p", np.nan))
-    change = f"{MEASURES[agreement.measure].title.lower()} {fixed(test['difference'], signed=True)}"
-    if not pd.isna(p):
-        change += f", p = {p_value(p)}".replace("= <", "<")
-    return f"“{right}” against “{left}”: {test['verdict'].lower()} ({change})."
-
-
-@dataclass(frozen=True)
 class GalleryView(NeighborsView[SideBySide]):
-    """`agreement` is what a page has of the other folds so far. Without it, they are computed."""
-
-    agreement: Agreement | None = None
-
-    def __post_init__(self) -> None:
-        for name in ("without", "flip", "part"):
-            if getattr(self.request, name):
-                raise self.request.error(name, "This is about one bag. Name it with --bag.")
+    """A page sets `held_out` to None until the server has tested every fold."""
 
     @cached_property
-    def _medium(self) -> Medium:
-        return medium_of(self.near.data, self.near.experiment.workspace)
+    def held_out(self) -> HeldOut | None:
+        return HeldOut.of(self.near)
 
-    @property
+    @cached_property
     def order(self) -> str:
         return self.request.choice("order", orders_for(self.near))
-
-    @property
-    def judged_side(self) -> str:
-        """Name the side under which mistakes are looked for."""
-        return self.request.choice("under", self.near.sides, list(self.near.sides)[-1])
 
     @cached_property
     def cases(self) -> Indices:
         """List all test bags that fit the request, in its order."""
-        request = self.request
-        label = request.label_in("label", self.near.data)
-        return find_cases(self.near, self.order, label, self.judged_side, request.shuffle)
+        label = self.request.label_in("label", self.near.data)
+        return self.with_detail(find_cases(self.near, self.order, label, self.request.shuffle))
 
     def rows(self) -> pd.DataFrame:
         """Give every neighbor of the test bags of the request's fold, or of each fold."""
@@ -119,36 +111,23 @@ class GalleryView(NeighborsView[SideBySide]):
         )
 
     def blocks(self) -> Iterator[Block]:
-        request, data = self.request, self.near.data
+        request, near, data = self.request, self.near, self.near.data
         visible = page_of(request.page, len(self.cases), PAGE)
         bags = request.bags_in("show", data) or self.cases[visible].tolist()
-        yield from headline(self.agreement or whole_agreement(self.near))
+        if self.held_out:
+            yield from _shares(self.held_out)
+            yield Text(_verdict(self.held_out), "finding", "The verdict")
+        else:  # This keeps their place, so that the bags below hardly move.
+            yield Text("Testing every fold, to tell what neighbors share…", "finding")
+            yield Cards("shares", '<div class="ranking"></div>'.format)
         if not bags:
-            yield Text("No test bag of this fold fits. Try another label, order or fold.", "info")
+            yield Text("No test bag of this fold fits. Try another filter or fold.", "info")
             return
-        if not request.show:
-            label = request.label_in("label", data)
-            showing = [orders_for(self.near)[self.order].lower()]
-            if label is not None:
-                showing.append(f"for {data.shown_labels[label]}")
-            if self.order in MISTAKE_ORDERS:
-                showing.append(f"under {self.judged_side}")
-            places = f"{visible.start + 1} to {visible.stop} of {len(self.cases):,}"
-            by = "They go by the change in mistakes, then in average precision."
-            yield Text(
-                sentences(
-                    f"Showing: {', '.join(showing)}; {places} in fold {self.near.fold + 1}.",
-                    by if self.order in CHANGE_ORDERS else "",
-                ),
-                place="Which bags",
-            )
-        caption = (
-            "The number under a neighbor is the bag distance; a tick marks a label that the query "
-            f"has. {self._medium.legend}"
-        )
-        yield Cards("cases", partial(head_of, self.near.sides))
+        r = near.ends[0].references.shape[1]
+        nearest = f"the nearest {min(r, SHOWN)} of {counted(r, 'reference')}, with their distances"
+        yield Cards("cases", partial(column_titles, "Test bag", near.sides, SHOWN, nearest))
         for bag in bags:
-            opened = BagView(replace(request, bag=data.bag_ids[bag]), self.near)
+            opened = BagView(replace(request, bag=data.bag_ids[bag]), near)
             yield Cards(
                 "cases",
                 partial(self._case, bag),
@@ -156,33 +135,23 @@ class GalleryView(NeighborsView[SideBySide]):
                 more=partial(opened.in_full, SHOWN),
                 invitation="Matches and votes",
             )
-        yield Cards("cases", str, caption, instead=partial(self._listed, bags))
-
-    def _listed(self, bags: list[int]) -> Table:
-        near, ids = self.near, self.near.data.bag_ids
-        table = pd.DataFrame({"Query": [ids[bag] for bag in bags]})
-        for side in near.sides:
-            nearest = (near.references(side, bag)[:SHOWN] for bag in bags)
-            table[side] = [", ".join(ids[other] for other, _ in pairs) for pairs in nearest]
-        return Table(table, "The nearest references")
+        filters = filter(None, [orders_for(near)[self.order], request.label, request.detail])
+        places = f"{visible.start + 1} to {visible.stop} of {len(self.cases):,}"
+        which = "" if request.show else f"{', '.join(filters)}: {places} in fold {near.fold + 1}. "
+        yield Cards(
+            "cases", str, f"{which}A tick marks a label that the test bag has. {self.medium.legend}"
+        )
 
     def _case(self, bag: int) -> str:
-        near, data, medium = self.near, self.near.data, self._medium
-        html, truth = medium.card(bag, action=opens(data, bag)), data.labels[bag]
+        near, data, medium, columns = self.near, self.near.data, self.medium, {}
+        truth = data.labels[bag]
         for title, side in near.sides.items():
             cards = (
                 medium.card(other, f"{distance:.3g}", truth, opens(data, bag, title, other))
                 for other, distance in near.references(title, bag)[:SHOWN]
             )
-            verdict = ""
-            if self.order != "random" and near.is_test(bag):
-                place = near.row_of(bag)
-                verdict = (
-                    f'<div class="verdict"><b>{counted(side.mistakes[place], "mistake")}</b><small>'
-                    f"average precision {fixed(side.average_precision[place], 2)}; predicted:"
-                    f"</small>{medium.chips(side.predicted[place], truth)}</div>"
-                )
-            html += (
-                f'<div class="stack" data-side="{escape(title)}">{verdict}{row(cards, SHOWN)}</div>'
-            )
-        return case(html, len(near.sides), SHOWN)
+            columns[title] = row(cards, SHOWN)
+            if self.order != "random" and bag in near.test:
+                [predicted] = side.predicted[near.test == bag]
+                columns[title] = medium.verdict(bag, predicted) + columns[title]
+        return beside(medium.card(bag, action=opens(data, bag)), columns, SHOWN)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from html import escape
 from typing import Self
 
@@ -10,21 +10,19 @@ import pandas as pd
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import fixed, percent
-from miml_core.datasets import frequent_labels
 from miml_core.evaluation import Entry, Experiment, make_entry
 from miml_core.explain import InstanceAnalysis, analyze_instances, answer_for
 from miml_core.models import describe_rule, title_of
 from miml_core.views.base import Source, View
-from miml_core.views.blocks import Block, Cards, Chart, Heading, Table, Text, sentences
+from miml_core.views.blocks import Block, Cards, Heading, Table, Text, sentences
 from miml_core.views.cards import medium_of
 from miml_core.views.cards.medium import Medium, grid, id_tag, picks
 from miml_core.views.charts import palette
-from miml_core.views.charts.metric import responsibility
 from miml_core.views.requests import InstancesRequest
 from miml_core.views.what_if import UNDONE, WhatIf
 from miml_core.views.words import describe_parameters
 
-_TOP, _TOP_LISTED, _MOST_LABELS_OF_A_BAG, _FALSE_LABELS, _MOST_CHARTED = 24, 3, 8, 1, 23
+_TOP, _TOP_LISTED, _MOST_LABELS_OF_A_BAG, _FALSE_LABELS = 24, 3, 8, 1
 
 
 @dataclass(frozen=True)
@@ -97,7 +95,7 @@ class InstancesView(View[InstancesRequest]):
     def answers(self) -> Iterator[Block]:
         yield from self.what_if.findings()
         if self.what_if.off:
-            yield self.what_if.answers(self.what_if.predicted())
+            yield self.what_if.answers()
 
     def _passage(self, bag: int, instance: int) -> dict[str, str]:
         quote = self.experiment.data.media.quote(bag, instance)
@@ -189,20 +187,11 @@ class InstancesView(View[InstancesRequest]):
             "The top instances",
             listed,
         )
-        shares = analysis.against_chance()
-        if shares and analysis.accuracy is not None:
+        if shares := analysis.against_chance():
             yield Heading("Is it the right instance?")
             yield Text(
                 f"A true label's top instance carries it {percent(shares[0])} of the time, against "
                 f"{percent(shares[1])} by chance. No model saw the instances' labels.",
                 "finding",
                 "The right instance",
-            )
-            drawn = analysis.accuracy[
-                analysis.accuracy["index"].isin(frequent_labels(data, _MOST_CHARTED))
-            ]
-            yield Chart(
-                "instance-accuracy",
-                "Right instances against chance",
-                partial(responsibility, drawn),
             )

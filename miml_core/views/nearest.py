@@ -3,26 +3,31 @@
 from collections.abc import Iterator
 from functools import cached_property, partial
 
+import numpy as np
 import pandas as pd
 
+from miml_core.datasets import Indices
 from miml_core.explain import EUCLIDEAN, Surroundings
 from miml_core.views.blocks import Block, Cards, Table, page_of
 from miml_core.views.cards import medium_of, thumbnails
-from miml_core.views.cards.medium import case, row
+from miml_core.views.cards.medium import case, column_titles, row
+from miml_core.views.gallery import PAGE
 from miml_core.views.neighbors import NeighborsView, opens
 from miml_core.views.parts import Stage, chosen_part
 
-PAGE = 5
 _SHOWN, _SHOWN_OF_ONE, _LISTED = 6, 12, 5
-_NEAREST = "Nearest under the Euclidean distance"
 
 
 class NearestView(NeighborsView[Surroundings]):
+    pixels = thumbnails.SMALL
+
+    @cached_property
+    def cases(self) -> Indices:
+        return self.with_detail(np.arange(len(self.near.data)))
+
     @cached_property
     def _stage(self) -> Stage:
         near = self.near
-        if not self.request.bag:
-            raise self.request.error("part", "This is about one bag. Name it with --bag.")
         [bag] = self.request.bags_in("bag", near.data)
         chosen = chosen_part(self.request, near.data.sizes[bag])
         return Stage(medium_of(near.data, near.workspace), bag, {EUCLIDEAN: near.instances}, chosen)
@@ -48,28 +53,26 @@ class NearestView(NeighborsView[Surroundings]):
             stage.neighbor(EUCLIDEAN, other, f"{gap:.3g}", opens(data, other))
             for other, gap in self.near.nearest(stage.bag, _SHOWN_OF_ONE)
         )
-        return f"<h4>{_NEAREST}</h4>{stage.row(cards)}"
+        return f"<h4>Nearest under the Euclidean distance</h4>{stage.row(cards)}"
 
     def blocks(self) -> Iterator[Block]:
-        request, data = self.request, self.near.data
-        medium = medium_of(data, self.near.workspace, thumbnails.SMALL)
-        named = request.bags_in("show", data)
+        request, data, medium = self.request, self.near.data, self.medium
 
         def html(bag: int) -> str:
-            nearest = self.near.nearest(bag, _SHOWN)
             cards = (
                 medium.card(other, f"{gap:.3g}", action=opens(data, other))
-                for other, gap in nearest
+                for other, gap in self.near.nearest(bag, _SHOWN)
             )
             return case(medium.card(bag, action=opens(data, bag)) + row(cards, _SHOWN), 1, _SHOWN)
 
-        head = case(f"<h4>Bag</h4><h4>{_NEAREST}</h4>", 1, _SHOWN, "head")
-        caption = f"The number under a neighbor is the bag distance. {medium.legend}"
-        if request.bag or request.part:
+        if request.bag:
             yield self._stage.cards(self._neighbors_of_one)
-            yield Cards("neighbors", str, caption, instead=None if request.part else self._listed)
-            return
-        yield Cards("cases", lambda: head)
-        for bag in named or range(len(data))[page_of(request.page, len(data), PAGE)]:
-            yield Cards("cases", partial(html, bag), place=f"Bag {data.bag_ids[bag]}")
-        yield Cards("cases", str, caption, instead=self._listed)
+        else:
+            yield Cards(
+                "cases", partial(column_titles, "Bag", [EUCLIDEAN], _SHOWN, "the nearest bags")
+            )
+            visible = page_of(request.page, len(self.cases), PAGE)
+            for bag in request.bags_in("show", data) or self.cases[visible].tolist():
+                yield Cards("cases", partial(html, bag), place=f"Bag {data.bag_ids[bag]}")
+        caption = f"The bold number is the distance between the two bags. {medium.legend}"
+        yield Cards("cases", str, caption, instead=None if request.part else self._listed)

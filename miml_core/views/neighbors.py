@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.datasets import Dataset
+from miml_core.datasets import Dataset, Indices, bags_by_detail
 from miml_core.evaluation import Experiment, Overrides, with_counts
 from miml_core.explain import DistanceSpec, SideBySide, Surroundings
 from miml_core.labelling import lacks_labels
 from miml_core.media import generators_for
 from miml_core.views.base import Source, View, settings_of
 from miml_core.views.blocks import sentences
-from miml_core.views.cards.medium import picks
+from miml_core.views.cards import medium_of, thumbnails
+from miml_core.views.cards.medium import Medium, picks
 from miml_core.views.requests import NeighborsRequest
 from miml_core.views.what_if import UNDONE
 from miml_core.views.words import describe_parameters
@@ -53,14 +55,14 @@ def parameters_in(request: NeighborsRequest) -> Overrides:
     return with_counts(request.overrides, request.algorithm, r=request.r, c=request.c)
 
 
-def opens(data: Dataset, bag: int, side: str | None = None, pair: int | None = None) -> str:
+def opens(
+    data: Dataset, bag: int, side: str | None = None, pair: int | None = None, **more: object
+) -> str:
     """Give the attributes that make a click open `bag` on this side, beside its neighbor `pair`."""
-    choices = {
-        "bag": data.bag_ids[bag],
-        "side": side,
-        "pair": None if pair is None else data.bag_ids[pair],
-    }
-    return picks(choices | UNDONE, scroll_to_top=True)
+    other = None if pair is None else data.bag_ids[pair]
+    # Whoever clicks on a neighbor asks why it is one, so the page then starts with the match.
+    choices = {"bag": data.bag_ids[bag], "side": side, "pair": other, "why": other and 1}
+    return picks(choices | UNDONE | more, scroll_to_top=True)
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class NeighborsView(View[NeighborsRequest], Generic[Near]):
 
     request: NeighborsRequest
     near: Near
+    pixels = thumbnails.LARGE
 
     @classmethod
     def of(cls, request: NeighborsRequest, sources: Sequence[Source]) -> View[NeighborsRequest]:
@@ -88,13 +91,29 @@ class NeighborsView(View[NeighborsRequest], Generic[Near]):
     def around(
         request: NeighborsRequest, near: SideBySide | Surroundings
     ) -> View[NeighborsRequest]:
-        name = "bag:BagView" if request.bag else "gallery:GalleryView"
+        name = "mistakes:MistakesView" if request.is_of_mistakes else "gallery:GalleryView"
+        if request.bag:
+            name = "bag:BagView"
+        elif request.without or request.flip or request.part:
+            raise MIMLError("--without, --flip and --part are about one bag. Name it with --bag.")
         if isinstance(near, Surroundings):
             name = "nearest:NearestView"
         if request.atlas and not request.bag:
             name = "atlas:AtlasView"
         view: View[NeighborsRequest] = resolve_name(f"{__package__}.{name}")(request, near)
         return view
+
+    @cached_property
+    def medium(self) -> Medium:
+        owner = self.near.experiment if isinstance(self.near, SideBySide) else self.near
+        return medium_of(self.near.data, owner.workspace, self.pixels)
+
+    def with_detail(self, bags: Indices) -> Indices:
+        """Keep those of the bags that have the detail that the request names, if any."""
+        if not self.request.detail:
+            return bags
+        classes = bags_by_detail(self.near.data)
+        return bags[np.isin(bags, classes[self.request.choice("detail", classes)])]
 
     @property
     def title(self) -> str:

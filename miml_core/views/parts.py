@@ -120,9 +120,10 @@ class Stage:
             lights = Lights({n: [n] for n in self._parts}, self._opening, self._handle, self.off)
             query = medium.card(self.bag, face=medium.lit(self.bag, lights))
             parts = medium.parts(self.bag, self._listed, lights, switch)
+            details = f"<small>{escape(data.details_of(self.bag))}</small>"
             look = "stage half" if self.side else "stage"
             return (
-                f'<div class="{look}"><div class="query stack" {state}>{query}'
+                f'<div class="{look}"><div class="query stack" {state}>{query}{details}'
                 f"{_HINT if self.spaces else ''}{parts}</div>"
                 f'<div class="around">{self._elsewhere()}{neighbors()}</div></div>'
             )
@@ -149,16 +150,15 @@ class Stage:
         return pd.DataFrame(rows, columns=["metric", "bag", "instance", "distance"])
 
     def _found_as_table(self) -> Table:
-        data, table = self.medium.data, self.found()
-        table["distance"] = table["distance"].map("{:.4g}".format)
-        bags = [data.bag_ids.index(bag) for bag in table["bag"]]
-        table["labels"] = ["; ".join(data.labels_of(bag)) for bag in bags]
-        table["content"] = list(map(data.media.quote, bags, table["instance"] - 1))
-        table = table.dropna(axis=1).rename(columns={"metric": "side"}).rename(columns=str.title)
-        part = f"instance {(self.chosen or 0) + 1} of bag {data.bag_ids[self.bag]}"
-        return Table(
-            table, "The nearest instances", f"Of the whole set, these are nearest to {part}."
+        data, table = self.medium.data, self.found().rename(columns={"metric": "side"})
+        bags = list(map(data.bag_ids.index, table["bag"]))
+        table = table.assign(
+            distance=table["distance"].map("{:.4g}".format),
+            labels=["; ".join(data.labels_of(bag)) for bag in bags],
+            content=list(map(data.media.quote, bags, table["instance"] - 1)),
         )
+        about = "Of the whole set, these instances are nearest to the chosen part."
+        return Table(table.dropna(axis=1).rename(columns=str.title), "The nearest instances", about)
 
     def _elsewhere(self) -> str:
         medium, html = self.medium, ""
@@ -169,13 +169,12 @@ class Stage:
                 action = picks(UNDONE | opened, scroll_to_top=True)
                 face = medium.instance_face(bag, instance)
                 cards.append(medium.card(bag, f"{distance:.3g}", action=action, face=face))
-            columns = 6 if medium.card_width < 150 else COLUMNS
-            html += f"<h4>{escape(side)}</h4>{row(cards, columns, medium.card_width * 3 // 4)}"
+            html += f"<h4>{escape(side)}</h4>{row(cards, _FOUND // 2, medium.card_width * 3 // 4)}"
         if self.chosen is None or not html:
             return ""
         return (
             '<div class="elsewhere"><div class="title"><h4>Where else is this?</h4><small>The '
-            f"instances of all bags that are nearest to no. {self.chosen + 1}. Click one to open "
+            f"parts of all bags that are nearest to no. {self.chosen + 1}. Click one to open "
             f'its bag.</small><button class="live" {picks({"instance": None})}>Close</button></div>'
             f"{html}</div>"
         )

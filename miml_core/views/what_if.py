@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from html import escape
 
 import numpy as np
 
@@ -127,27 +126,21 @@ class WhatIf:
 
     def verdict(self, now: Bools, before: Bools) -> str:
         """Draw a model's labels and its mistakes, and beside those what the labels were before."""
-        medium, truth = self.medium, self.medium.data.labels[self.bag]
-        html = medium.chips(now, truth)
-        html += f"<small>{(now < truth).sum()} missed, {(now > truth).sum()} false</small>"
-        if self.off:
-            was = f"<small>was</small>{medium.chips(before, truth)}"
-            was = "<small>as before</small>" if (now == before).all() else was
-            html += f'<span class="before">{was}</span>'
-        return f'<div class="verdict">{html}</div>'
+        was = f"<small>was</small>{self.medium.chips(before, self.medium.data.labels[self.bag])}"
+        if (now == before).all():
+            was = "<small>as before</small>"
+        return self.medium.verdict(
+            self.bag, now, f'<span class="before">{was}</span>' if self.off else ""
+        )
 
-    def answers(self, predicted: Predicted) -> Cards:
-        """Set the true labels above each model's."""
-        medium, truth = self.medium, self.medium.data.labels[self.bag]
-
-        def html() -> str:
-            cells = f"<h4>True labels</h4><div>{medium.chips(truth)}</div>"
-            for title, labels in predicted.items():
-                cells += f"<h4>Predicted, {escape(title)}</h4>{self.verdict(*labels)}"
-            return f'<div class="answers">{cells}</div>'
-
-        place = f"Bag {medium.data.bag_ids[self.bag]}, labels"
-        return Cards("answers", html, place=place, instead=lambda: Text(self.in_words(predicted)))
+    def answers(self) -> Cards:
+        """Draw each model's labels without the instances that are off."""
+        predicted = self.predicted()
+        html = "".join(self.verdict(*labels) for labels in predicted.values())
+        place = f"Bag {self.medium.data.bag_ids[self.bag]}, labels"
+        return Cards(
+            "answers", lambda: html, place=place, instead=lambda: Text(self.in_words(predicted))
+        )
 
     def in_words(self, predicted: Predicted) -> str:
         data = self.medium.data

@@ -4,16 +4,13 @@ import re
 from itertools import combinations
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import settle
-from miml_core import Dataset
 from miml_core._runtime.wording import percent
 from miml_core.evaluation import Experiment
 from miml_core.explain import SideBySide, shared_words
-from miml_core.io import export_bytes
-from tests.browser.reading import back, bring, click, download, move_to, upload
+from tests.browser.reading import back, click, download, move_to, upload
 
 
 def tiles(page, selector=".tile"):
@@ -27,12 +24,6 @@ def overlap(a, b):
         and b["left"] < a["right"]
         and a["top"] < b["bottom"]
         and b["top"] < a["bottom"]
-    )
-
-
-def lines_drawn(page):
-    return page.locator(".link").evaluate_all(
-        "all => all.filter(one => getComputedStyle(one).display !== 'none').length"
     )
 
 
@@ -56,7 +47,7 @@ def the_atlas_moves_zooms_and_searches(page, outfits):
         ids = {outfits.bag_ids[bag] for bag in near.dropna(subset=f"{look}_rank")["bag"]}
         pins = page.locator(f".pins .{look}").all_text_contents()
         assert sum(int(count or 1) for count in pins) == len(ids)
-        assert tiles(page, f".tile.{look}").keys() <= ids
+        assert len(pins) == page.locator(f".tile:not(.dimmed):has(.{look})").count()
     for _ in range(2):
         page.get_by_label("Zoom in").click()
     assert tiles(page).keys() - after.keys() and chosen in tiles(page)
@@ -65,21 +56,30 @@ def the_atlas_moves_zooms_and_searches(page, outfits):
     assert "side=Learned" in page.url
     back(page)
     assert tiles(page).keys() - after.keys()
-    page.locator(".st-key-hubs .card").last.click()
+    page.get_by_label("Show all").click()
+    box = page.locator(".tiles").bounding_box()
+    page.keyboard.down("Shift")
+    page.mouse.move(box["x"] + 300, box["y"] + 100)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 500, box["y"] + 250, steps=3)
+    page.mouse.up()
+    page.keyboard.up("Shift")
+    expect(page.locator(".legend")).to_contain_text("Found")
     settle(page)
-    expect(page.locator(".selection")).to_be_in_viewport()
+    rows = download(page, "The selected bags")[1].decode().splitlines()
+    assert {row.split(",")[0] for row in rows} >= tiles(page, ".tile:not(.dimmed)").keys() > set()
 
     click(page, "Clear")
     page.get_by_role("textbox", name="Search").fill("sandal COAT")
     page.keyboard.press("Enter")
     both = outfits.labels[:, [outfits.label_names.index(n) for n in ("sandal", "coat")]].all(axis=1)
-    expect(page.locator(".legend")).to_contain_text(f"Found: {both.sum()}.")
+    expect(page.locator(".legend")).to_contain_text(f"Found: {both.sum()}")
     settle(page)
     lit = tiles(page, ".tile:not(.dimmed)")
     assert lit and all(both[outfits.find(id_)] for id_ in lit)
 
 
-def a_match_draws_few_lines_and_follows_the_pointer(page, downloaded):
+def a_match_follows_the_pointer(page, downloaded):
     view = SideBySide(Experiment(data := downloaded("scene")), 0)
     bag = view.test[3]
     bags = bag, view.references("Learned", bag)[0][0]
@@ -90,9 +90,8 @@ def a_match_draws_few_lines_and_follows_the_pointer(page, downloaded):
     ]
     assert page.locator(".pair").all_text_contents() == names
     page.get_by_text("The arithmetic").click()
-    assert lines_drawn(page) in (3, 4)
     page.locator(".pair").nth(5).hover()
-    assert lines_drawn(page) == 1 and page.locator(".region.lit").count() == 2
+    assert page.locator(".match .veil:visible").count() == 2
     closeup, shares = (
         page.locator(".closeup:visible"),
         view.sides["Learned"].feature_shares(bags, pairs[5]),
@@ -100,9 +99,8 @@ def a_match_draws_few_lines_and_follows_the_pointer(page, downloaded):
     assert f"{percent(pairs[5].share)} of the bag distance" in closeup.inner_text()
     assert closeup.locator("img").count() == 2
     closeup.get_by_text("By feature").click()
-    assert closeup.locator("th[title]").first.inner_text() == data.feature_names[shares.argmax()]
-    shown = [int(text[:-1]) for text in closeup.locator(".share").all_inner_texts()]
-    assert sum(shown) == 100 and shown[0] == pytest.approx(100 * shares.max(), abs=1)
+    assert closeup.locator("th").first.inner_text() == data.feature_names[shares.argmax()]
+    assert closeup.locator(".figure").first.inner_text() == percent(shares.max())
 
 
 def two_articles_with_their_passages_and_shared_terms(page, downloaded):
@@ -124,19 +122,6 @@ def two_articles_with_their_passages_and_shared_terms(page, downloaded):
         assert article.locator(".term.lit").all_text_contents() == [text[a:b] for a, b in terms]
 
 
-def large_bags_number_only_the_pairs_in_view(page):
-    random = np.random.default_rng(0)
-    data = Dataset(random.normal(size=(40, 25, 3)), random.random((40, 3)) < 0.5)
-    move_to(page, f"neighbors?{bring(page, 'large.miml', export_bytes(data, 'miml'))}&bag=1")
-    names = [name.split()[:3:2] for name in page.locator(".pair").all_text_contents()]
-    numbers = page.locator(".match .number:visible")
-    shown = [*names[:3], page.locator(".pair.lit").text_content().split()[:3:2]]
-    assert set(numbers.all_text_contents()) == {end for name in shown for end in name}
-    page.get_by_text("The arithmetic").click()
-    page.locator(".pair").nth(9).hover()
-    assert numbers.all_text_contents() == names[9]
-
-
 def test_from_a_photo_and_the_atlas_to_matched_instances(
     open_page, real_server, outfits, downloaded
 ):
@@ -147,13 +132,12 @@ def test_from_a_photo_and_the_atlas_to_matched_instances(
     click(page, "Atlas")
     click(page, "Your photo")
     page.locator(".case button").first.click()
-    click(page, "All test bags")
+    click(page, "Back")
     expect(page.locator(".st-key-photo")).to_have_text(answer)
 
     the_atlas_moves_zooms_and_searches(page, outfits)
-    a_match_draws_few_lines_and_follows_the_pointer(page, downloaded)
+    a_match_follows_the_pointer(page, downloaded)
     two_articles_with_their_passages_and_shared_terms(page, downloaded)
-    large_bags_number_only_the_pairs_in_view(page)
 
 
 def test_a_part_is_pointed_at_by_mouse_key_and_finger_and_in_a_saved_file(

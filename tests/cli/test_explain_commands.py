@@ -16,7 +16,7 @@ def test_neighbors_prints_what_the_library_finds(miml, file, tmp_path):
     rows = compare_neighbors(learnable(), right="distance=maximal", r=3)
     words = "neighbors", file, "--right", "distance=maximal", "--r", 3, "--fold", 2
     status, out, err = miml(*words, "--save-atlas", tmp_path / "atlas.csv")
-    assert status == 0 and f"Shared references: {percent(rows['shared'].mean())}" in out
+    assert status == 0 and f"{percent(rows['shared'].mean())} of their references" in out
     by_fold = rows.groupby("fold")["right_average_precision"].mean()
     assert len(rows) == 90 and fixed(by_fold.mean()) in out and "true nearest" in err
     rows = rows[rows["fold"] == 2].reset_index(drop=True)

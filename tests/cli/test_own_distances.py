@@ -66,7 +66,7 @@ def test_a_learner_is_a_suffix_and_a_side(miml, file):
         miml("sweep", *flags, "--algorithm", name, "--grid", "Stretch.factor=1,7")
     )
     _, out, _ = miml("neighbors", file, "--folds=2", "--right", "mine.py:Stretch")
-    assert "Euclidean → Stretch" in out
+    assert "“Stretch” against “Euclidean”" in out
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
 
 from miml_core import bag_distances
 from miml_core.datasets import search_bags
-from miml_core.explain import atlas, atlas_of, hubs, mistakes_of
-from miml_core.explain.maps import landmark_scaling
+from miml_core.explain import atlas, atlas_of
 from tests.brute_force import learnable
 from tests.explain.test_explain import sides_of
 from tests.io.samples import document_table, read
@@ -27,12 +26,6 @@ def test_no_two_points_share_a_cell(columns, rows, seed, all_equal):
 def test_points_that_form_a_grid_keep_it():
     cells = np.random.default_rng(0).permutation(np.indices((7, 5)).reshape(2, -1).T)
     np.testing.assert_array_equal(atlas.onto_grid(3.5 * cells - 9, 7, 5), cells)
-
-
-def test_a_flat_set_starts_from_its_true_places():
-    points, marks = np.random.default_rng(0).normal(size=(40, 2)), np.arange(3, 13)
-    placed = landmark_scaling(cdist(points, points[marks]), marks)
-    np.testing.assert_allclose(pdist(placed), pdist(points), atol=1e-8)
 
 
 def test_outfits_regroup_from_palette_to_garments_and_the_layout_says_what_it_keeps(
@@ -62,19 +55,6 @@ def test_a_large_set_is_sampled(monkeypatch):
     assert (
         len(set(made.bags)) == 30 and [len(one.cells) for one in made.layouts.values()] == [30] * 2
     )
-
-
-def test_hubs_and_mistakes_agree_with_each_bags_own_explanation():
-    both = sides_of(learnable(40))
-    table, each = hubs(both, "Learned")
-    labels, mistakes = both.data.labels, mistakes_of(both, "Learned")
-    assert each == 6 and table["citers"].is_monotonic_decreasing
-    for hub in table.itertuples():
-        citers = both.explain("Learned", hub.bag).neighbors.dropna(subset="citer_rank")["bag"]
-        assert hub.citers == len(citers)
-        assert hub.agreeing == (labels[citers] & labels[hub.bag]).any(axis=1).sum()
-    for bag in range(40):
-        assert mistakes[bag] == (both.explain("Learned", bag).predicted != labels[bag]).sum()
 
 
 def test_search_by_id_label_and_words():

@@ -105,12 +105,6 @@ def test_cases_are_the_ones_asked_for():
     assert sorted(find_cases(both)) == both.test.tolist()
     assert find_cases(both).tolist() != find_cases(both, shuffle=1).tolist()
     assert set(find_cases(both, label=2)) == set(both.test[truth[:, 2]])
-    assert set(find_cases(both, "missed", 1)) == set(
-        both.test[truth[:, 1] & ~learned.predicted[:, 1]]
-    )
-    assert set(find_cases(both, "false")) == set(
-        both.test[(learned.predicted & ~truth).any(axis=1)]
-    )
     before = both.sides[EUCLIDEAN]
     fewer = (before.predicted != truth).sum(axis=1) - (learned.predicted != truth).sum(axis=1)
     ranking = (learned.average_precision - before.average_precision).round(12)
@@ -128,24 +122,6 @@ def test_the_written_arithmetic_is_true_as_written(kind, size):
         left, result = match_instances(first, second, kind).arithmetic().split(" = ")
         left = re.sub(r" for the other \d+|…, ", "", left)
         assert f"{eval(left):.4g}" == result
-
-
-def test_agreement_covers_the_whole_test_set():
-    both = sides_of(DATA)
-    pairs = [
-        [
-            (set(DATA.labels_of(bag)), set(DATA.labels_of(other)))
-            for other, _ in both.references(LEARNED, bag)
-        ]
-        for bag in both.test
-    ]
-    found = both.agreement(LEARNED)
-    assert found["nearest_shares"] == pytest.approx(
-        np.mean([bool(own[0][0] & own[0][1]) for own in pairs])
-    )
-    assert found["overlap"] == pytest.approx(
-        np.mean([[len(a & b) / len(a | b) for a, b in own] for own in pairs])
-    )
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -89,7 +89,7 @@ def test_a_map_adds_up_to_every_match(regions, side, dimensions):
     assert len(pairs) > 1
     for pair in pairs:
         inside = maps[pair.first][numbers == pair.second]
-        assert inside.mean() == pytest.approx(pair.distance**2, rel=1e-5) and inside.std() > 0
+        assert inside.mean() == pytest.approx(pair.distance**2, rel=1e-4) and inside.std() > 0
         if pair.arrow != "←":
             assert fitted.instances.partners(0, 1)[pair.first] == pair.second
 

@@ -115,8 +115,11 @@ def test_a_bag_labelled_as_a_whole_is_no_test_of_its_instances(outfits):
 
     def tested(data):
         experiment = Experiment(data, folds=2)
-        return analyze_instances(experiment, make_entry(experiment, "set-kernel")).accuracy
+        return analyze_instances(experiment, make_entry(experiment, "set-kernel")).against_chance()
 
-    tests = [(own.any(axis=0) & ~own.all(axis=0)).sum() for own in data.instance_labels]
-    assert tested(data)["bags"].sum() == sum(tests)
-    assert tested(replace(data, instance_labels=unmarked))["bags"].sum() == sum(tests[30:])
+    def chance(truths):
+        shares = np.concatenate([own.mean(axis=0) for own in truths])
+        return pytest.approx(shares[(shares > 0) & (shares < 1)].mean())
+
+    assert tested(data)[1] == chance(data.instance_labels)
+    assert tested(replace(data, instance_labels=unmarked))[1] == chance(data.instance_labels[30:])

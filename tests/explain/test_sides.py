@@ -39,7 +39,7 @@ def test_equal_specs_make_one_side():
         Experiment(learnable()), 0, specs=[DistanceSpec(), DistanceSpec(distance="average")]
     )
     assert list(both.sides) == ["Euclidean"] and not both.fault
-    assert (both.shared_references() == 1).all() and not len(find_cases(both, "different"))
+    assert not len(find_cases(both, "different"))
 
 
 @pytest.mark.parametrize(

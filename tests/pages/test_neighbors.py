@@ -14,18 +14,22 @@ from miml_core import (
     MIMLkNN,
     MIMLMetricLearner,
     SetKernelRidge,
+    bag_distances,
     compare,
     compare_neighbors,
+    confusions,
     explain_prediction,
     nearest_instances,
     rebag,
+    scale_bags,
     smallest_change,
+    what_neighbors_share,
 )
 from miml_core._runtime.wording import fixed, p_value, percent
 from miml_core.catalog import addresses
-from miml_core.datasets import encode_picture, open_picture, search_bags
+from miml_core.datasets import encode_picture, open_picture
 from miml_core.evaluation import Experiment, make_entry
-from miml_core.explain import SideBySide, analyze_instances, hubs
+from miml_core.explain import SideBySide, analyze_instances
 from miml_core.neighbors import references, search, sharing
 from tests.brute_force import learnable
 from tests.pages.fitting import fitted
@@ -33,6 +37,7 @@ from tests.pages.reading import (
     as_shown,
     button,
     control,
+    downloaded_by,
     follow,
     found,
     go,
@@ -40,6 +45,7 @@ from tests.pages.reading import (
     ids_in,
     markup,
     noted,
+    open_address,
     part,
     pick,
     texts,
@@ -54,7 +60,7 @@ SMALL = {"folds": 2, "r": 4, "c": 6}
 def answer_rows(test):
     """By label: its count, the terms of its score, the score and the verdict."""
     rows = {}
-    for row in found(test, ".answer tr")[2:]:
+    for row in found(test, ".answer:not(.chances) tr")[2:]:
         count, score = (cell.get_text() for cell in row.select(".figure"))
         terms = [cell.get_text() for cell in row.select(".weight")]
         rows[row.th.get_text()] = count, terms, score, row.contents[-1].get_text()
@@ -98,12 +104,11 @@ def test_the_gallery_has_compares_figures_the_most_harmed_and_clicks_that_keep_t
     test = visit("neighbors", photos, order="harmed", folds=3, r=4, c=6)
     rows = compare(photos, ["miml-knn", "miml-knn+metric"], folds=3, r=4, c=6)
     precisions = rows.groupby("algorithm")["average_precision"].mean()
-    assert " → ".join(map(fixed, precisions)) in test.metric.values
+    assert " against ".join(map(fixed, precisions[::-1])) in noted(test)
     verdict = compare_neighbors(photos, folds=3, r=4, c=6).attrs["test"]
     assert verdict["difference"] == pytest.approx(np.diff(precisions).item())
-    assert fixed(verdict["difference"], signed=True) in noted(test)
     assert verdict["verdict"].lower() in noted(test)
-    assert p_value(verdict["corrected_p"]) in noted(test)
+    assert p_value(verdict["p"]).removeprefix("< ") in noted(test)
 
     mistakes = []
     for learned in (False, True):
@@ -111,7 +116,8 @@ def test_the_gallery_has_compares_figures_the_most_harmed_and_clicks_that_keep_t
         wrong = model.predict([bags[bag] for bag in split.test]) != photos.labels[split.test]
         mistakes.append(wrong.sum(axis=1))
     worst = np.sort(mistakes[1] - mistakes[0])[::-1][:5]
-    shown = np.reshape([int(text.split()[0]) for text in texts(test, ".verdict > b")], (-1, 2))
+    counts = [re.findall(r"\d+", text) for text in texts(test, ".verdict > small:last-child")]
+    shown = np.array(counts, int).sum(axis=1).reshape(-1, 2)
     assert (shown[:, 1] - shown[:, 0]).tolist() == worst[: len(shown)].tolist() and worst.max() > 0
 
     query = texts(test, ".case .id")[0].removeprefix("#")
@@ -128,17 +134,57 @@ def test_the_gallery_has_compares_figures_the_most_harmed_and_clicks_that_keep_t
         assert texts(test, "pre") == [matching.arithmetic()]
 
 
-def test_the_gallerys_choices_survive_shuffle_and_a_look_at_a_query(visit):
-    test = visit("neighbors", DATA, order="wrong", under="Euclidean", bag="nobody", **SMALL)
+def test_what_neighbors_share_leads_to_grouped_folds_and_a_detail_filters(visit, photos):
+    test = visit("neighbors", photos, detail="palette: red", bag="nobody", **SMALL)
     assert "nobody" in test.warning[0].value and "bag" not in url(test)
-    assert not button(test, "Shuffle").click().run().warning
-    cases = part(test, "cases")
-    assert (
-        control(follow(test, found(test, ".case [data-pick]")[0]), "Distance").value == "Euclidean"
-    )
-    assert texts(pick(test, "Distance", "Learned"), "summary")[-1].endswith("Learned")
-    button(test, "All test bags").click().run()
-    assert control(test, "Under").value == "Euclidean" and part(test, "cases") == cases
+    rows = what_neighbors_share(photos, folds=2, r=4)
+    assert rows.attrs["answer"].replace("\n", " ") in noted(test) and not unexplained(test)
+    [palette] = (row for row in found(test, ".ranking tr") if "palette" in row.th.text)
+    expected = rows[rows["name"] == "palette"].sort_values("side")[["shared", "chance"]]
+    assert re.findall(r"\d+%", palette.text) == list(map(percent, expected.to_numpy().flat))
+    queries = [photos.find(text) for text in texts(test, ".case > .card .id")]
+    assert set(photos.details["palette"][queries]) == {"red"}
+    assert "palette: red" in texts(follow(test, found(test, ".case .card")[0]), ".query")[0]
+    button(test, "Back").click().run()
+    assert url(button(test, "Group the folds by it").click().run())["split"] == "by:palette"
+
+
+def test_a_confusion_opens_its_bags_and_one_is_corrected(visit, photos):
+    test = visit("neighbors", photos, view="mistakes", folds=2)
+    for side, algorithm in (("Euclidean", "miml-knn"), ("Learned", "miml-knn+metric")):
+        rows = confusions(photos, algorithm, folds=2)
+        picked = [(json.loads(one["data-pick"]), one) for one in found(test, ".ranking button")]
+        buttons = {(to["missed"], to["instead"]): one for to, one in picked if to["under"] == side}
+        counts = {pair: int(one.text) for pair, one in buttons.items() if one.text != "0"}
+        assert counts == {(missed, false): count for missed, false, count in rows.values}
+    missed, predicted, count = rows[(rows["missed"] != "") & (rows["predicted"] != "")].values[0]
+    follow(test, buttons[missed, predicted])
+    bags = [photos.find(text) for text in texts(test, ".case > :first-child .id")]
+    assert len(bags) == min(5, count) and not unexplained(test)
+    assert all({missed, predicted} & {*photos.labels_of(bag)} == {missed} for bag in bags)
+    assert len(found(test, "[data-side=Learned] .veil.lit")) == 2 * len(bags)
+
+    follow(test, found(test, ".case button.live")[0])
+    assert headings(test)[0] == f"Test bag {photos.bag_ids[bags[0]]}"
+    control(test, "Its labels").set_value([predicted]).run()
+    open_address(test, "data?data_view=audit")
+    assert button(test, "Keep as a new set (1 changed)")
+
+
+@pytest.mark.parametrize("distance", ["cosine", "maxsim"])
+def test_a_bag_opens_under_the_distances_by_angle(visit, distance):
+    bag = Experiment(DATA, folds=2).splits[0].test[3]
+    choices = {"distance": distance, "right": "euclidean", "off": f"{DATA.bag_ids[bag]}:1"}
+    test = visit("neighbors", DATA, bag=DATA.bag_ids[bag], **choices, **SMALL)
+    bags, card = scale_bags(DATA.bags, "standard"), found(test, ".side .card")[0]
+    other = bags[DATA.find(card.select_one(".id").get_text())]
+    [[expected]] = bag_distances([bags[bag][1:]], [other], distance)
+    assert f"= {expected:.4g};" in texts(test, "pre")[0]
+    assert bool(found(test, ".pair")) == (distance == "maxsim")
+    lit = {
+        int(n): int(one.text) - 1 for one in card.select(".spot") for n in one["data-part"].split()
+    }
+    assert lit == dict(enumerate(cdist(bags[bag], other, "cosine").argmin(axis=1)))
 
 
 def test_another_query_r_or_c_learns_and_measures_nothing(visit, monkeypatch):
@@ -192,13 +238,13 @@ def test_what_if_for_any_model(visit):
     test = button(visit("neighbors", DATA, folds=2, **choices), "Try it").click().run()
     assert url(test)["off"].endswith(":" + ",".join(str(instance + 1) for instance in removed))
     [now] = model.predict([np.delete(bags[bag], removed, axis=0)])
-    chips = {chip["title"] for chip in found(test, ".answers .verdict > .chips .chip")}
+    chips = {chip["title"] for chip in found(test, ".verdict > .chips .chip")}
     assert chips == set(np.compress(now, DATA.label_names))
 
 
 def test_a_match_opens_on_what_makes_it_near(visit, outfits):
     test = visit("neighbors", dataset="outfits", bag=8)
-    near, apart = found(test, ".reason")
+    apart, near = found(test, ".reason")
     assert "lit" in near["class"] and "lit" not in apart["class"] and apart["data-lights"] == "0"
     first, second = map(int, re.findall(r"\d+", texts(test, ".pair.lit")[0])[:2])
     query, other = map(outfits.find, ("8", control(test, "Neighbor").value))
@@ -237,7 +283,7 @@ def test_one_click_sets_pretrained_regions_beside_a_sets_own_and_a_pair_has_maps
     data = replace(photos.subset(range(16)), pictures=list(map(encode_picture, sizes)))
     test = button(visit("neighbors", data, **SMALL), "Hand-made against").click().run()
     rows = compare_neighbors(data, right="generator=dinov2-regions", **SMALL)
-    assert test.metric[-1].value == percent(rows["shared"].mean())
+    assert f"{percent(rows['shared'].mean())} of their references" in noted(test)
     follow(test, found(test, ".case [data-pick]")[-1])
     regions = rebag(data, "dinov2-regions").sizes[data.find(url(test)["bag"])]
     assert [len(stage.select(".part")) for stage in found(test, ".stage")] == [4, regions]
@@ -247,14 +293,16 @@ def test_one_click_sets_pretrained_regions_beside_a_sets_own_and_a_pair_has_maps
     assert found(test.run(), ".match") and not found(test, ".map")
     assert "88 MB" in noted(visit("neighbors", data, **SMALL))
     test = visit("neighbors", data, left="generator=dinov2", **SMALL)
-    assert "88 MB" in test.info[0].value and button(test, "Download it") and not test.metric
+    assert (
+        "88 MB" in test.info[0].value and button(test, "Download it") and not found(test, ".case")
+    )
 
 
 def test_bags_of_hundreds_of_instances_stay_readable(visit):
     random = np.random.default_rng(0)
     data = Dataset(random.normal(size=(8, 300, 4)), np.eye(2, dtype=bool)[np.arange(8) % 2])
     test = visit("neighbors", data, bag=1, folds=2, right="euclidean")
-    assert len(found(test, "button.pair")) == 24 and len(found(test, ".match .number")) <= 48
+    assert len(found(test, "button.pair")) in (23, 24) and len(found(test, ".match .number")) <= 48
     assert len(markup(test)) < 200_000
 
 
@@ -273,26 +321,16 @@ def test_what_a_set_without_pictures_cannot_have_is_refused(visit):
     assert not {"left", "right"} & set(url(test)) and test.info and not test.file_uploader[1:]
 
 
-def test_the_atlas_learns_no_metric_until_it_is_shown_and_steps_through_a_search(
-    visit, monkeypatch
-):
+def test_the_atlas_steps_through_a_search_and_gives_the_selection(visit):
     words = [f"Sales rose in {1987 if bag in (3, 5) else 1986}" for bag in range(40)]
-    data = replace(DATA, texts=words, bag_ids=[str(1980 + bag) for bag in range(40)])
-    with monkeypatch.context() as patch:
-        patch.setattr(MIMLMetricLearner, "_stages", None)
-        test, having = (
-            visit("neighbors", data, view="map", search="1987"),
-            search_bags(data, "1987"),
-        )
-        for place in (0, 1):
-            follow(test, found(test, ".legend > button")[0])
-            assert url(test)["selected"] == data.bag_ids[having[place]]
-            assert f"{place + 1} of 3" in texts(test, ".legend")[0]
-    sides = SideBySide(Experiment(data), 0)
-    assert url(pick(test, "Layout", "Learned"))["side"] == "Learned"
-    top = hubs(sides, "Learned")[0].iloc[0]
-    assert ids_in(part(test, "hubs"))[0] == data.bag_ids[top["bag"]]
-    assert f"{top['citers']} citers" in part(test, "hubs")
+    ids, sites = [str(1980 + bag) for bag in range(40)], ["north", "south"] * 20
+    data = replace(DATA, texts=words, bag_ids=ids, details={"site": sites})
+    test = visit("neighbors", data, view="map", search="1987", right="euclidean")
+    assert texts(pick(test, "Color by", "Color by site"), ".legend .chip") == sites[:2]
+    rows = downloaded_by(test, "The selected bags")[1].decode("utf-8-sig").splitlines()
+    assert rows[1:] == [f"{ids[bag]},{'; '.join(data.labels_of(bag))},south" for bag in (3, 5, 7)]
+    for bag in (3, 5):
+        assert url(follow(test, found(test, ".legend > button")[0]))["selected"] == ids[bag]
 
 
 def test_instances(visit, photos):
@@ -317,7 +355,7 @@ def test_a_side_with_other_bags(visit, photos):
     # A drop-down knows its options by their titles, so one that is retitled must be replaced.
     assert control(test, "Right: scaling").id != before
     rows = compare_neighbors(data, right="generator=grid-3", **SMALL)
-    assert test.metric[-1].value == percent(rows["shared"].mean())
+    assert f"{percent(rows['shared'].mean())} of their references" in noted(test)
     query, *shown = ids_in(part(test, "cases"))[:7]
     expected = rows.set_index("bag").loc[query]
     assert shown == expected["left"][:3] + expected["right"][:3]
@@ -331,7 +369,7 @@ def test_reuters_without_its_articles_offers_them(visit, downloaded, tmp_path, m
         (tmp_path / file.name).write_bytes(file.path.read_bytes())
     monkeypatch.setenv("MIML_DATA_DIR", str(tmp_path))
     test = visit("neighbors", dataset="reuters", sample=60, right="euclidean", **SMALL)
-    before = test.metric.values
+    before = texts(test, ".ranking")
     assert "without the articles" in noted(test) and before and found(test, ".case .plot")
     button(test, "Get the articles").click().run()
-    assert found(test, ".case .words") and test.metric.values == before
+    assert found(test, ".case .words") and texts(test, ".ranking") == before

@@ -3,6 +3,7 @@
 import json
 import shlex
 from base64 import b64decode
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 import pytest
@@ -16,7 +17,7 @@ from pages.server.web import new_secret
 from tests.brute_force import learnable, partly_labelled
 from tests.pages.reading import button, control, downloaded_by, go, markup, url
 
-DATA = learnable(36)
+DATA = replace(learnable(36), details={"site": ["north", "south"] * 18})
 # By address: words that tell the view from the one that the page opens on.
 VIEWS = {
     "sweep?learned=nca&nca.max_iter=3&r_range=2,4&c_range=0,2&nested=true": "estimate for NCA",
@@ -26,11 +27,12 @@ VIEWS = {
     "compare?algorithms=miml-knn,ml-knn,citation-knn&compare_view=labels&first=citation-knn"
     "&rival=ml-knn": "ML-kNN is the higher one",
     "compare?algorithms=miml-knn,ml-knn&scope=sets&sets={own}": "Mean rank",
-    "neighbors?order=helped&left=distance=maximal&right=euclidean&fold=2": "better on the right",
+    "neighbors?order=helped&left=distance=maximal&right=euclidean&fold=2": "Better on the right",
     "neighbors?bag=3&off=3:1&flip=label1&algorithm=citation-knn": "with every instance it was",
     "neighbors?bag=3&side=Euclidean&pair={last}": "to bag {last}.",
     "neighbors?bag=3&instance=2&right=euclidean": "nearest to no. 2",
-    "neighbors?view=map&color=:errors&selected=3": "no mistake",
+    "neighbors?view=map&color=detail:site&selected=3&area=1,1,4,4": "Citers:",
+    "neighbors?view=mistakes&under=Euclidean&detail=site: north": "to blame",
     "neighbors?view=instances&for=label2&scored=5&off=5:1": "For label2",
     "neighbors?all=true&page=1": "#6",
     "predict?labeller=miml-knn&precision=0.7&having=label1": "Only: label1",

@@ -1,7 +1,7 @@
 """Bags that have a text."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from html import escape
 from itertools import pairwise
 
@@ -9,10 +9,9 @@ import numpy as np
 
 from miml_core._runtime.wording import fixed
 from miml_core.datasets import Floats, covers_whole_text, headline
-from miml_core.explain import Span, shared_words
+from miml_core.explain import Pair, Span, shared_words
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.medium import Medium, OwnQuery, grid, id_tag
-from miml_core.views.cards.pairs import Matched
+from miml_core.views.cards.medium import Medium, OwnQuery, row
 
 _MOST_PASSAGES = 24
 _LONGEST_SNIPPET = 400
@@ -39,9 +38,6 @@ class TextMedium(Medium):
 
     def whole(self, bag: int) -> str:
         return _article(self.texts[bag], {}, lambda _: "")
-
-    def opened(self, bag: int) -> str:
-        return self.whole(bag)
 
 
 class PassageMedium(TextMedium):
@@ -78,11 +74,6 @@ class PassageMedium(TextMedium):
         shown = self._snippet(bag, instance)
         return f'<span class="words long" title="{shown}"><span>{shown}</span></span>'
 
-    def opened(self, bag: int) -> str:
-        instances = range(min(_MOST_PASSAGES, self.data.sizes[bag]))
-        cards = (self.instance_card(bag, n, f"<b>{n + 1}</b>") for n in instances)
-        return f'<div class="opened"><div>{super().opened(bag)}</div>{grid(cards, 190)}</div>'
-
     def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
         order = np.argsort(-scores, kind="stable").tolist()
         parts = [one for one in order if not self._is_sum(bag, one)][:_MOST_PASSAGES] or order
@@ -98,28 +89,23 @@ class PassageMedium(TextMedium):
         top = f"Best passage, underlined: {fixed(scores[parts[0]], 2, signed=True)}"
         return _article(self.texts[bag], spans, attributes) + f"<small>{top}</small>"
 
-    def matched(self, match: Matched) -> str:
-        first, second = match.bags
+    def matched(self, bags: Sequence[int], lights: Sequence[Lights], pairs: Sequence[Pair]) -> str:
         shared = [
-            shared_words(self.data, (first, pair.first), (second, pair.second))
-            for pair in match.pairs
+            shared_words(self.data, (bags[0], pair.first), (bags[1], pair.second)) for pair in pairs
         ]
-        columns = []
-        for end, bag in enumerate(match.bags):
-            spans = {n: [self._span(bag, one)] for n, one in enumerate(match.ends(end))}
+        of_terms, cards = Lights({n: [n] for n in range(len(pairs))}, lights[0].opening), []
+        for end, (bag, own) in enumerate(zip(bags, lights, strict=True)):
             article = _article(
                 self.texts[bag],
-                spans,
-                lambda inside: match.part(inside, "passage"),
+                {instance: [self._span(bag, instance)] for instance in own.lit_by},
+                partial(own.spot, look="passage"),
                 {number: both[end] for number, both in enumerate(shared)},
-                lambda inside: match.part(inside, "term"),
+                partial(of_terms.spot, look="term"),
             )
-            columns.append(f"<div>{id_tag(self.data.bag_ids[bag])}{article}</div>")
-        note = "<small>The pair's passages are lit, and the terms that they share are bold."
-        if self._is_sum(first, 0):
-            note += " Instance 1 is the whole text."
-        note += "</small>"
-        return f'<div class="articles">{"".join(columns)}</div>{note}'
+            cards.append(self.card(bag, face=article))
+        note = "The terms that the two passages share are bold."
+        note += " Instance 1 is the whole text." * self._is_sum(bags[0], 0)
+        return f"{row(cards, 2)}<small>{note}</small>"
 
 
 Spans = Mapping[int, Sequence[Span]]
@@ -128,17 +114,13 @@ Attributes = Callable[[list[int]], str]
 
 def _pieces(start: int, end: int, spans: Spans) -> Iterable[tuple[int, int, list[int]]]:
     """The stretches between the spans' edges, each with the keys of the spans that cover it."""
-    changes: dict[int, list[tuple[int, int]]] = defaultdict(list, {start: [], end: []})
-    for key, own in spans.items():
-        for first, last in own:
-            if max(first, start) < min(last, end):
-                changes[max(first, start)].append((key, 1))
-                changes[min(last, end)].append((key, -1))
-    depth: dict[int, int] = defaultdict(int)
-    for first, last in pairwise(sorted(changes)):
-        for key, step in changes[first]:
-            depth[key] += step
-        yield first, last, sorted(key for key, count in depth.items() if count)
+    edges = {edge for own in spans.values() for span in own for edge in span if start < edge < end}
+    for first, last in pairwise(sorted({start, end, *edges})):
+        yield (
+            first,
+            last,
+            [key for key in sorted(spans) if any(a <= first < b for a, b in spans[key])],
+        )
 
 
 def _article(

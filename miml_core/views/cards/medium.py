@@ -12,13 +12,11 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.workspace import Workspace
 from miml_core.datasets import Bools, Dataset, Floats, Indices
 from miml_core.explain import Pair
-from miml_core.views.cards import plots
+from miml_core.views.cards import plots, thumbnails
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.pairs import Matched
-from miml_core.views.cards.thumbnails import Sheet
 from miml_core.views.charts import palette
 
-_MOST_CHIPS = 6
+_MOST_CHIPS, _MOST_OPENED = 6, 24
 
 
 class OwnQuery(NamedTuple):
@@ -37,7 +35,6 @@ class Medium:
         "along the two directions in which those vary most."
     )
     own_query: OwnQuery | None = None
-    cuts_into_patches = False
     tile_ratio = 2.2
     """Width over height of a bag in the atlas."""
     card_width = 120
@@ -72,6 +69,15 @@ class Medium:
             chips.append(f"<small>+{len(own) - _MOST_CHIPS} more</small>")
         return f'<span class="chips">{"".join(chips) or "<small>no label</small>"}</span>'
 
+    def verdict(self, bag: int, predicted: Bools, more: str = "") -> str:
+        """Draw the labels that are predicted for a bag, and count the mistakes. `more` is HTML."""
+        truth = self.data.labels[bag]
+        wrong = f"{(predicted < truth).sum()} missed, {(predicted > truth).sum()} false"
+        return (
+            f'<div class="verdict"><small>Predicted:</small>{self.chips(predicted, truth)}'
+            f"<small>({wrong})</small>{more}</div>"
+        )
+
     def face(self, bag: int) -> str:
         return self._plot.bag(self.data.bags[bag])
 
@@ -81,7 +87,7 @@ class Medium:
             return self._plot.lit(self.data.bags[bag], lights)
         # Where they lie in the picture, text or sound is not known, so they are named.
         names = (f"<small {lights.spot([n], 'spot')}>no. {n + 1}</small>" for n in lights.lit_by)
-        return self.face(bag) + "".join(names)
+        return (self.whole if lights.handle else self.face)(bag) + "".join(names)
 
     def whole(self, bag: int) -> str:
         """All that a person needs to label the bag."""
@@ -102,9 +108,18 @@ class Medium:
         """What the atlas adds to a selected bag, whose tile is too small to hold it."""
         return ""
 
-    def sheet(self, bags: Indices) -> Sheet | None:
+    def sheet(self, bags: Indices) -> thumbnails.Sheet | None:
         """The atlas's pictures of these bags, if there are any."""
-        return None
+        if self.tile_ratio != 1:
+            return None
+        key = key_of("sheet", self.data.digest, self.data.name, self.data.bag_ids, bags)
+        return self.workspace.cached(
+            key, lambda: thumbnails.sheet(bags.tolist(), self.tile_picture)
+        )
+
+    def tile_picture(self, bag: int) -> bytes:
+        """What the atlas shows of a bag, in a medium whose tiles are square."""
+        return (self.data.pictures or ())[bag]
 
     def card(
         self,
@@ -140,12 +155,6 @@ class Medium:
     def instance_face(self, bag: int, instance: int) -> str:
         return self._plot.bag(self.data.bags[bag], instance)
 
-    def instance_caption(self, bag: int, instance: int) -> str:
-        if (known := self.data.instance_truth(bag)) is None:
-            return f"<b>{instance + 1}</b>"
-        names = np.compress(known[instance], self.data.shown_labels)
-        return f"<b>{instance + 1}</b> {escape(', '.join(names)) or 'no label'}"
-
     def instance_card(self, bag: int, instance: int, caption: str, action: str = "") -> str:
         """`caption` is HTML."""
         tag = "button" if action else "div"
@@ -177,11 +186,25 @@ class Medium:
         return self._plot.scored(self.data.bags[bag], scores, strengths, color)
 
     def opened(self, bag: int) -> str:
-        return self._plot.numbered(self.data.bags[bag])
+        """Draw the bag beside its instances, each of which lights its place when pointed at."""
+        data, cards = self.data, []
+        instances, known = range(data.sizes[bag])[:_MOST_OPENED], data.instance_truth(bag)
+        lights = Lights.of_each(instances, -1)
+        for n in instances:
+            names = "" if known is None else ", ".join(np.compress(known[n], data.shown_labels))
+            card = self.instance_card(bag, n, f"<b>{n + 1}</b> {escape(names)}")
+            cards.append(f"<div {lights.spot([n], 'part')}>{card}</div>")
+        credit = data.bag_credits.get(data.bag_ids[bag])
+        about = f"<small>By {escape(credit)}.</small>" if credit else ""
+        return (
+            f'<div class="stage"><div class="query">{self.card(bag, face=self.lit(bag, lights))}'
+            f"{about}</div>{grid(cards, self.card_width)}</div>"
+        )
 
-    def matched(self, match: Matched) -> str:
-        first, second = (f"#{escape(self.data.bag_ids[bag])}" for bag in match.bags)
-        return plots.matched(match, (first, second))
+    def matched(self, bags: Sequence[int], lights: Sequence[Lights], pairs: Sequence[Pair]) -> str:
+        """Draw two bags, in which the two instances of one of the pairs are lit."""
+        faces = map(self.lit, bags, lights)
+        return row((self.card(bag, face=face) for bag, face in zip(bags, faces, strict=True)), 2)
 
     def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
         """Two instances side by side, where `matched` shows them too small."""
@@ -205,6 +228,37 @@ def switches(key: str, prefix: str, off: Sequence[int], count: int) -> str:
 def case(parts: str, n_sides: int, n_shown: int, look: str = "") -> str:
     """Lay out a row of one bag beside some neighbors on each side."""
     return f'<div class="case {look}" style="--sides:{n_sides};--shown:{n_shown}fr">{parts}</div>'
+
+
+def beside(query: str, sides: Mapping[str, str], n_shown: int) -> str:
+    """Lay out a bag's card beside the HTML of each side, by its title."""
+    columns = (
+        f'<div class="stack" data-side="{escape(title)}">{html}</div>'
+        for title, html in sides.items()
+    )
+    return case(query + "".join(columns), len(sides), n_shown)
+
+
+def column_titles(first: str, sides: Iterable[str], n_shown: int, each: str) -> str:
+    """Give the titles above such rows."""
+    titles = [f"<h4>{escape(side)}: <small>{each}</small></h4>" for side in sides]
+    return case(f"<h4>{first}</h4>{''.join(titles)}", len(titles), n_shown, "head")
+
+
+def bar(start: float, end: float, color: str, text: str) -> str:
+    """Give a figure's cell in a `ranking`, and one with a bar between two shares of its width."""
+    place = f"left:{min(start, end):.1%};width:{abs(end - start):.1%};--label:{color}"
+    return f'<td class="figure">{text}</td><td class="track"><i style="{place}"></i></td>'
+
+
+def ranking(first: str, sides: Iterable[str], rows: Iterable[str]) -> str:
+    """Make a short table that scrolls, with a name and then a `bar` for each side in a row."""
+    head = "".join(f'<th colspan="2">{escape(side)}</th>' for side in sides)
+    return (
+        f'<div class="ranking" tabindex="0"><table class="answer chances">'
+        f"<tr><th>{first}</th>{head}</tr>"
+        f"{''.join(rows)}</table></div>"
+    )
 
 
 def note_tag(note: str) -> str:

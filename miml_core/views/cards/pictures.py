@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from miml_core._runtime.keys import key_of
-from miml_core.datasets import Floats, Indices, Regions, open_picture
+from miml_core.datasets import Floats, Regions, open_picture
 from miml_core.explain import Pair
 from miml_core.media import patch, tinted
 from miml_core.views.cards import overlays, thumbnails
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.medium import Medium, OwnQuery, grid, row
-from miml_core.views.cards.pairs import Matched
-
-_MOST_PATCHES = 16
+from miml_core.views.cards.medium import Medium, OwnQuery, row
 
 
 class PictureMedium(Medium):
@@ -39,17 +36,10 @@ class PictureMedium(Medium):
     def tile_text(self, bag: int) -> str:
         return ""
 
-    def sheet(self, bags: Indices) -> thumbnails.Sheet:
-        key = key_of("sheet", self.data.digest, self.data.name, self.data.bag_ids, bags)
-        return self.workspace.cached(
-            key, lambda: thumbnails.sheet(bags.tolist(), self.pictures.__getitem__)
-        )
-
 
 class RegionMedium(PictureMedium):
     """Each instance has a known place in the picture."""
 
-    cuts_into_patches = True
     switch_width = 56
 
     def _regions(self, bag: int) -> Regions:
@@ -72,16 +62,6 @@ class RegionMedium(PictureMedium):
         image = open_picture(self.pictures[bag], thumbnails.LARGE)
         picture = thumbnails.Thumbnail.of(tinted(image, self._regions(bag), strengths, color))
         return overlays.scored(picture, self._regions(bag), scores)
-
-    def opened(self, bag: int) -> str:
-        whole = overlays.outlined(self.thumbnail(bag), self._regions(bag))
-        instances = range(min(_MOST_PATCHES, self.data.sizes[bag]))
-        cards = (self.instance_card(bag, n, self.instance_caption(bag, n)) for n in instances)
-        return f'<div class="opened"><div>{whole}</div>{grid(cards, 105)}</div>'
-
-    def matched(self, match: Matched) -> str:
-        first, second = ((self.thumbnail(bag), self._regions(bag)) for bag in match.bags)
-        return overlays.matched(first, second, match)
 
     def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
         faces = map(self.instance_face, bags, (pair.first, pair.second))

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from miml_core._runtime.wording import fixed, percent
+from miml_core._runtime.wording import fixed
 from miml_core.datasets import Dataset, Floats, Scaler
 from miml_core.explain import Plane
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.pairs import Matched, svg, tag
+from miml_core.views.cards.svg import svg, tag
 from miml_core.views.charts import palette
 
-_CARD, _STAGE = np.array([200, 130]), np.array([640, 330])
+_CARD, _MARGIN = np.array([200, 130]), 14
 _TYPICAL_BAGS, _BACKGROUND_DOTS, _MOST_DOTS, _MOST_TAGS = 300, 150, 400, 30
 
 
@@ -19,11 +19,6 @@ def _dots(places: Floats, look: str, color: str = "") -> str:
     some = places[:: 1 + len(places) // _MOST_DOTS]
     path = "".join(f"M{x:.0f} {y:.0f}h0" for x, y in some)
     return f'<path class="dots {look}" {color and f"stroke={color!r}"} d="{path}"/>'
-
-
-def _fitted(places: Floats, low: Floats, high: Floats, size: Floats, margin: int) -> Floats:
-    shares = np.where(high > low, (places - low) / np.where(high > low, high - low, 1), 0.5)
-    return margin + shares.clip(0, 1) * (size - 2 * margin)
 
 
 @dataclass(frozen=True)
@@ -46,11 +41,13 @@ class SetPlot:
 
     def _places(self, instances: Floats, size: Floats = _CARD) -> Floats:
         low, high = self.corners
-        return _fitted(self.plane.place(instances / self.spread), low, high, size, 14)
+        places = self.plane.place(instances / self.spread) - (low + high) / 2
+        shares = 0.5 + places / np.where(high > low, high - low, np.inf)
+        return _MARGIN + shares.clip(0, 1) * (size - 2 * _MARGIN)
 
     def _framed(self, body: str, size: Floats = _CARD) -> str:
         background = _dots(self._places(self.typical, size), "faint")
-        return svg(size[0], size[1], background + body, "Instances among the set's", "plot")
+        return svg(size, background + body, "Instances among the set's", "plot")
 
     def bag(self, instances: Floats, marked: int | None = None) -> str:
         places = self._places(instances)
@@ -63,11 +60,6 @@ class SetPlot:
         tags = (tag(places[n], str(n + 1), lights.spot([n], look)) for n in lights.lit_by)
         return self._framed(_dots(places, "many", palette.color(0)) + "".join(tags), size)
 
-    def numbered(self, instances: Floats) -> str:
-        places = self._places(instances, _STAGE)
-        tags = (tag(place, str(number)) for number, place in enumerate(places[:_MOST_TAGS], 1))
-        return self._framed(_dots(places, "many", palette.color(0)) + "".join(tags), _STAGE)
-
     def scored(self, instances: Floats, scores: Floats, strengths: Floats, color: str) -> str:
         size, best = 1.5 * _CARD, int(scores.argmax())
         places = self._places(instances, size)
@@ -79,21 +71,3 @@ class SetPlot:
         beside = np.clip(places[best] + [0, -23], [58, 11], size - [58, 11])
         top = tag(beside, f"no. {best + 1}: {fixed(scores[best], 2, signed=True)}")
         return self._framed("".join(circles) + top, size)
-
-
-def matched(match: Matched, ids: tuple[str, str]) -> str:
-    """On the plane that suits these two bags best, with one scale for both axes. `ids` are HTML."""
-    plane = Plane.through(np.concatenate(match.instances))
-    both = [plane.place(bag) for bag in match.instances]
-    low, high = np.concatenate(both).min(axis=0), np.concatenate(both).max(axis=0)
-    reach = ((high - low) / (_STAGE - 40)).max() * (_STAGE - 40) / 2
-    corners = (low + high) / 2 - reach, (low + high) / 2 + reach
-    first, second = (_fitted(places, *corners, _STAGE, 20) for places in both)
-    dots = _dots(first, "many", palette.color(0)) + _dots(second, "many square", palette.color(1))
-    body = dots + match.overlay(first, second)
-    look = "plot crowded" if len(first) + len(second) > _MOST_TAGS else "plot"
-    return svg(_STAGE[0], _STAGE[1], body, "Both bags' instances", look) + (
-        f"<small>Round: the instances of {ids[0]}. Square: those of {ids[1]}. This plane keeps "
-        f"{percent(plane.kept)} of their spread, so a pair may be farther apart than it "
-        "looks.</small>"
-    )

@@ -1,7 +1,7 @@
 """Bags that have a sound. player.js plays whatever has a data-sound."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from html import escape
 from typing import NamedTuple
@@ -12,19 +12,16 @@ from PIL import Image
 from miml_core import media
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import fixed
-from miml_core.datasets import Floats, Indices, encode_picture, open_picture
+from miml_core.datasets import Floats, encode_picture, open_picture
 from miml_core.explain import Pair
 from miml_core.media import AudioOptions
 from miml_core.views.cards import thumbnails
 from miml_core.views.cards.attachments import Attachment
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.medium import Medium, OwnQuery, grid, id_tag, row
-from miml_core.views.cards.pairs import Matched
-from miml_core.views.charts import palette
+from miml_core.views.cards.medium import Medium, OwnQuery, row
 
 _BANDS, _WIDEST, _SHOWN_DB = 64, 440, 60
 _SHADES = np.array([(12, 10, 38), (88, 24, 116), (190, 58, 92), (248, 142, 40), (252, 250, 190)])
-_MOST_NUMBERS, _MOST_CARDS = 30, 20
 
 
 class _Drawn(NamedTuple):
@@ -97,18 +94,9 @@ class SoundMedium(Medium):
     def tile_text(self, bag: int) -> str:
         return ""
 
-    def sheet(self, bags: Indices) -> thumbnails.Sheet:
-        def make() -> thumbnails.Sheet:
-            return thumbnails.sheet(bags.tolist(), square)
-
-        def square(bag: int) -> bytes:
-            picture = open_picture(self._drawn(bag).picture)
-            return encode_picture(picture.resize((2 * _BANDS, 2 * _BANDS)), quality=90)
-
-        return self.workspace.cached(key_of("sheet", self.data.digest, self.data.name, bags), make)
-
-    def opened(self, bag: int) -> str:
-        return self.face(bag)
+    def tile_picture(self, bag: int) -> bytes:
+        picture = open_picture(self._drawn(bag).picture)
+        return encode_picture(picture.resize((2 * _BANDS, 2 * _BANDS)), quality=90)
 
 
 class WindowMedium(SoundMedium):
@@ -119,13 +107,19 @@ class WindowMedium(SoundMedium):
     def _spans(self, bag: int) -> list[list[float]]:
         return (self.data.windows or ())[bag].tolist()
 
-    def lit(self, bag: int, lights: Lights) -> str:
+    def _windows(self, bag: int, attributes: Mapping[int, str]) -> str:
+        """Draw the spectrogram, with an element of these attributes over some of its windows."""
         drawn, spans, windows = self._drawn(bag), self._spans(bag), ""
-        for instance in lights.lit_by:
+        for instance, own in attributes.items():
             start, end = (second / drawn.seconds for second in spans[instance])
-            attributes = lights.spot([instance], "handle" if lights.handle else "spot")
-            windows += f'<i {attributes} style="left:{start:.2%};width:{end - start:.2%}"></i>'
+            windows += (
+                f'<span style="left:{start:.2%};width:{end - start:.2%}"><i {own}></i></span>'
+            )
         return self._face(bag, drawn.picture, over=windows)
+
+    def lit(self, bag: int, lights: Lights) -> str:
+        look = "handle" if lights.handle else "spot"
+        return self._windows(bag, {n: lights.spot([n], look) for n in lights.lit_by})
 
     def instance_face(self, bag: int, instance: int) -> str:
         drawn, span = self._drawn(bag), self._spans(bag)[instance]
@@ -134,80 +128,18 @@ class WindowMedium(SoundMedium):
         part = image.resize((_BANDS, _BANDS), box=(left, 0, right, image.height))
         return self._face(bag, encode_picture(part, quality=80), span)
 
-    def _timeline(self, bag: int, look: Callable[[int], str], note: str = "") -> str:
-        """The spectrogram over its windows, each a bar with the attributes that `look` gives."""
-        seconds, spans, bars = self._drawn(bag).seconds, self._spans(bag), []
-        [address], slowed, row_ends = self._part(bag), self._hearing.slowed, [0.0] * 3
-        for number, (start, end) in enumerate(spans):
-            level = next((n for n, last in enumerate(row_ends) if last <= start + 1e-6), 0)
-            row_ends[level] = end
-            title = f"Instance {number + 1}: {self.data.media.quote(bag, number)}. Click to play."
-            plays = self._plays([[address, slowed * start, slowed * end]], title)
-            place = f"left:{start / seconds:.2%};width:{(end - start) / seconds:.2%};--row:{level}"
-            text = str(number + 1) * (len(spans) <= _MOST_NUMBERS)
-            bars.append(f'<span style="{place}"><span {look(number)} {plays}>{text}</span></span>')
-        low, high = self._hearing.band
-        note = note or f"{low / 1000:.3g} to {high / 1000:.3g} kHz"
-        return (
-            f'<div class="timeline">{self.face(bag)}<div class="windows" '
-            f'style="--rows:{np.count_nonzero(row_ends)}">{"".join(bars)}</div>'
-            f'<div class="caption"><small>0 s</small><small>{note}</small>'
-            f"<small>{seconds:.3g} s</small></div></div>"
-        )
-
     def scored(self, bag: int, scores: Floats, strengths: Floats, color: str) -> str:
-        def look(number: int) -> str:
-            shade = palette.translucent(color, round(0.9 * strengths[number], 2))
-            return f'class="window{" lit" * (number == best)}" style="background:{shade}"'
-
         best = int(scores.argmax())
-        return self._timeline(
-            bag, look, f"best: no. {best + 1}, {fixed(scores[best], 2, signed=True)}"
-        )
-
-    def opened(self, bag: int) -> str:
-        data, known = self.data, self.data.instance_truth(bag)
-
-        def look(number: int) -> str:
-            own = [] if known is None else np.flatnonzero(known[number]).tolist()
-            shades = (
-                f"{palette.translucent(palette.color(label), 0.6)} 0 {(n + 1) / len(own):.0%}"
-                for n, label in enumerate(own)
-            )
-            style = f' style="background:linear-gradient({",".join(shades)})"'
-            return 'class="window"' + style * bool(own)
-
-        cards = (
-            self.instance_card(bag, n, self.instance_caption(bag, n))
-            for n in range(min(_MOST_CARDS, data.sizes[bag]))
-        )
-        about = "Each bar is an instance: click it to hear it."
-        about += " Its colors are its true labels." * (known is not None)
-        if credit := data.bag_credits.get(data.bag_ids[bag]):
-            about += f" Recorded by {escape(credit)}."
-        timeline = self._timeline(bag, look)
-        return f'<div class="stack">{timeline}<small>{about}</small>{grid(cards, 90)}</div>'
-
-    def matched(self, match: Matched) -> str:
-        def timeline(end: int) -> str:
-            pairs, bag = match.numbers_by_instance(end), match.bags[end]
-            return self._timeline(
-                bag,
-                lambda n: (
-                    match.part(pairs[n], "window", lights=True) if n in pairs else 'class="window"'
-                ),
-                id_tag(self.data.bag_ids[bag]),
-            )
-
-        both = self._in_turn(list(map(self._part, match.bags)), "Both sounds")
-        return timeline(0) + timeline(1) + both
+        bars = {
+            n: f'class="{"lit" * (n == best)}" style="border-bottom:{share:.2f}rem solid {color}"'
+            for n, share in enumerate(strengths)
+        }
+        about = f"Best: {self.data.media.quote(bag, best)}, {fixed(scores[best], 2, signed=True)}"
+        return f"{self._windows(bag, bars)}<small>{about}</small>"
 
     def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
         ends = list(zip(bags, (pair.first, pair.second), strict=True))
         faces = row((f'<div class="card">{self.instance_face(*end)}</div>' for end in ends), 2)
         parts = [self._part(bag, self._spans(bag)[instance]) for bag, instance in ends]
-        return faces + self._in_turn(parts, "This pair")
-
-    def _in_turn(self, parts: Sequence[object], what: str) -> str:
         plays = self._plays(parts, "Play.")
-        return f'<span class="play in-turn" {plays}>{what}, one after the other</span>'
+        return f'{faces}<span class="play in-turn" {plays}>This pair, one after the other</span>'

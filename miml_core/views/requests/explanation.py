@@ -23,7 +23,8 @@ from miml_core.views.requests.experiment import (
 
 _SIDE = Option(
     parsing.side,
-    "euclidean, learned, nca or mine.py:Learner, then any of distance=, scaling=, generator=",
+    "one of the two ways of measuring that are compared: euclidean, learned, nca or "
+    "mine.py:Learner, then any of distance=, scaling= and generator=, joined by commas",
     "SIDE",
 )
 
@@ -44,7 +45,7 @@ class WhatIfRequest(ExperimentRequest):
 
 @dataclass(frozen=True, kw_only=True)
 class NeighborsRequest(WhatIfRequest):
-    """Compare the neighbors under two ways of measuring."""
+    """Show what neighbors share and what goes wrong, under two ways of measuring."""
 
     command, view = "neighbors", "miml_core.views.neighbors:NeighborsView"
     left: Annotated[str, _SIDE] = "euclidean"
@@ -57,21 +58,41 @@ class NeighborsRequest(WhatIfRequest):
     c: Citers = None
     fold: Annotated[
         int | None,
-        Option(whole_from(1), "the one whose bags are shown", "N", goes_stale=True),
+        Option(whole_from(1), "the fold whose test bags are shown", "N", goes_stale=True),
     ] = None
     order: Annotated[
-        str | None, Option(str, "which test bags: helped, harmed, different, wrong, missed, false")
+        str | None,
+        Option(
+            str,
+            "which test bags come first: random, helped, harmed (by the right side), "
+            "or different (in their neighbors)",
+        ),
     ] = None
     label: Annotated[str | None, LABEL_OPTION] = None
-    under: Annotated[
-        str | None, Option(str, "the side whose mistakes count", "TITLE", goes_stale=True)
+    detail: Annotated[
+        str | None,
+        Option(str, "list only the bags with this detail", "'NAME: VALUE'", goes_stale=True),
     ] = None
-    shuffle: Annotated[int, Option(whole_from(0), "another order of equal bags", "N")] = 0
+    under: Annotated[
+        str | None,
+        Option(
+            str,
+            "with --mistakes, the side whose bags are listed, such as Euclidean",
+            "TITLE",
+            goes_stale=True,
+        ),
+    ] = None
+    shuffle: Annotated[
+        int, Option(whole_from(0), "another number gives another sample of test bags", "N")
+    ] = 0
     page: Page = 0
     show: Shown = ()
     bag: Annotated[str | None, BAG_OPTION] = None
     side: Annotated[
-        str | None, Option(str, "the side whose match or atlas is shown", "TITLE", goes_stale=True)
+        str | None,
+        Option(
+            str, "the side whose match or atlas is shown, such as Learned", "TITLE", goes_stale=True
+        ),
     ] = None
     pair: Annotated[
         str | None,
@@ -88,19 +109,51 @@ class NeighborsRequest(WhatIfRequest):
         ),
     ] = None
     unlabelled: Annotated[
-        bool, Option(switch, "the nearest of all bags, labelled or not", key="all")
+        bool, Option(switch, "list the nearest of all bags, labelled or not", key="all")
     ] = False
+    mistakes: Annotated[
+        bool, Option(switch, "show which labels are missed, and which are given instead", key=None)
+    ] = False
+    missed: Annotated[
+        str | None,
+        replace(LABEL_OPTION, help="with --mistakes, list the bags that lost this label"),
+    ] = None
+    instead: Annotated[
+        str | None,
+        replace(
+            LABEL_OPTION, help="and that were falsely given this one; leave either out for none"
+        ),
+    ] = None
     atlas: Annotated[bool, Option(switch, "lay out all bags as a map", key=None)] = False
     color: Annotated[
         str | None,
         Option(
-            str, "the atlas's colors: a label, :labels, :errors, :groups, :none", goes_stale=True
+            str,
+            "the atlas's colors: a label, detail:NAME, :labels, :groups or :none",
+            goes_stale=True,
         ),
     ] = None
-    search: Annotated[str | None, Option(str, "mark these bags in the atlas", "WORDS")] = None
-    selected: Annotated[
-        str | None, replace(BAG_OPTION, help="mark its neighbors in the atlas", goes_stale=True)
+    search: Annotated[
+        str | None, Option(str, "select the atlas's bags that have these words", "WORDS")
     ] = None
+    area: Annotated[
+        str | None,
+        Option(
+            str,
+            "select the atlas's bags between two cells, each a column and a row",
+            "1,1,9,5",
+            goes_stale=True,
+        ),
+    ] = None
+    selected: Annotated[
+        str | None,
+        replace(BAG_OPTION, help="select this bag and its neighbors in the atlas", goes_stale=True),
+    ] = None
+
+    @property
+    def is_of_mistakes(self) -> bool:
+        """Whether it asks what goes wrong, which these orders of bags do too."""
+        return self.mistakes or self.order in ("wrong", "missed", "false")
 
 
 @dataclass(frozen=True, kw_only=True)

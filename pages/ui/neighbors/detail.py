@@ -3,14 +3,15 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from miml_core.datasets import Dataset
 from miml_core.explain import SideBySide
-from miml_core.views.bag import BagView
+from miml_core.views.bag import BagView, roles_of
 from miml_core.views.requests import NeighborsRequest
 from miml_core.views.what_if import UNDONE
-from pages.ui import address, blocks, controls, display, saving
+from pages.ui import address, blocks, controls, decisions, display, saving, selection
 from pages.ui.neighbors import what_if
 
-_CLOSED = {"bag": None, "pair": None}
+_CLOSED = dict.fromkeys(("bag", "pair", "why", "correct"))
 
 
 def show(request: NeighborsRequest, sides: SideBySide, title: DeltaGenerator) -> None:
@@ -18,9 +19,18 @@ def show(request: NeighborsRequest, sides: SideBySide, title: DeltaGenerator) ->
     view = BagView(request, sides)
     display.set_origin(sides.data.name, view.origin)
     with title:
-        back = "Back to the atlas" if request.atlas else "All test bags"
-        controls.button(back, address.put, _CLOSED | UNDONE, icon="arrow_back")
+        controls.button("Back", address.put, _CLOSED | UNDONE, icon="arrow_back")
         blocks.draw([view.heading()])
+        controls.button(
+            "Correct its labels",
+            address.put,
+            {"correct": request.bag},
+            type="tertiary",
+            icon="edit",
+        )
+    if address.text("correct") == request.bag:
+        _correction(sides.data, view.bag)
+    first = st.container()
     stage, visible = st.container(gap="xsmall"), None
     with st.container(horizontal=True, vertical_alignment="center"):
         if sides.has_same_bags:
@@ -40,21 +50,46 @@ def show(request: NeighborsRequest, sides: SideBySide, title: DeltaGenerator) ->
     what_if.wait_for_answers(view.what_if)
     blocks.draw(view.what_if.findings())
 
-    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.subheader("Why this neighbor?", anchor=False, width="content")
-        titles = {side: side for side in sides.sides}
-        controls.segments("Distance", request.key("side"), titles, view.side, **controls.UNTITLED)
-        options = {
-            name: f"#{name}: {neighbor.roles}" for name, neighbor in view.neighbors_by_id().items()
-        }
-        controls.select("Neighbor", request.key("pair"), options, width=430, **controls.UNTITLED)
-    blocks.draw([view.chosen_match(), view.votes(view.side)])
+    with first if address.text("why") else st.container():
+        _match(view)
+    blocks.draw([view.votes(view.side)])
     if not sides.fault:
         with st.container(horizontal=True, vertical_alignment="center"):
-            tables = {
-                "The nearest instances"
-                if request.part
-                else "This neighbor table": saving.rows_with_origin(view),
-                "All scores": view.scores,
-            }
-            saving.buttons("neighbors", view, tables)
+            label = "The nearest instances" if request.part else "This neighbor table"
+            saving.buttons("neighbors", view, {label: saving.rows_with_origin(view)})
+
+
+def _match(view: BagView) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.subheader("Why this neighbor?", anchor=False, width="content")
+        titles = {side: side for side in view.near.sides}
+        controls.segments("Distance", "side", titles, view.side, **controls.UNTITLED)
+        options = {
+            name: f"#{name}: {roles_of(neighbor)}"
+            for name, neighbor in view.neighbors_by_id().items()
+        }
+        controls.select("Neighbor", "pair", options, width=430, **controls.UNTITLED)
+    blocks.draw([view.chosen_match()])
+
+
+def _correction(data: Dataset, bag: int) -> None:
+    """Let the visitor change a bag's labels, by a decision like those on doubtful labels."""
+    bag_id, decided = data.bag_ids[bag], selection.dataset(decided=True)
+    with st.container(border=True):
+        controls.check_list(
+            "Its labels",
+            f"labels-of-{bag}",
+            dict(zip(data.label_names, data.shown_labels, strict=True)),
+            [
+                name
+                for name in decided.labels_of(decided.bag_ids.index(bag_id))
+                if name in data.label_names
+            ],
+            lambda labels: decisions.add({"label": {bag_id: labels}}, "audit"),
+            placeholder="No label",
+        )
+        display.link(
+            "data",
+            "Each change is saved. To undo it, or to make a new set with it, go to Doubtful labels",
+            address.with_changes({"data_view": "audit"}),
+        )

@@ -1,80 +1,89 @@
-"""The controls around the rows of bags beside their nearest."""
-
-from dataclasses import replace
+"""The controls around the rows of bags: beside their nearest, or beside what misled the model."""
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from miml_core.explain import (
-    CHANGE_ORDERS,
-    MISTAKE_ORDERS,
-    Agreement,
-    FoldAgreement,
-    SideBySide,
-    Surroundings,
-    growing_agreement,
-    orders_for,
-)
-from miml_core.views import gallery, nearest
+from miml_core._runtime.keys import key_of
+from miml_core.datasets import Dataset, bags_by_detail
+from miml_core.explain import HeldOut, SideBySide, Surroundings, orders_for
+from miml_core.views.gallery import PAGE, GalleryView
+from miml_core.views.mistakes import MistakesView
+from miml_core.views.nearest import NearestView
 from miml_core.views.requests import NeighborsRequest
 from miml_core.views.what_if import UNDONE
-from pages.server.jobs import Job
+from pages.server.jobs import Task
 from pages.ui import address, blocks, controls, display, saving, selection, work
 from pages.ui.neighbors import atlas
 
-
-def show(request: NeighborsRequest, sides: SideBySide, row: DeltaGenerator) -> None:
-    view = gallery.GalleryView(request, sides)
-    with row, st.popover("Filter", icon=":material/filter_list:", key="show"):
-        controls.select("Show", request.key("order"), orders_for(sides), resets=["page"], width=280)
-        controls.label_choice("Label", request.key("label"), sides.data, "All", resets=["page"])
-        if view.order in MISTAKE_ORDERS:
-            titles = {side: side for side in sides.sides}
-            controls.select("Under", request.key("under"), titles, view.judged_side, ["page"])
-        controls.typed(
-            "Open a bag", request.key("bag"), "", ["pair", *UNDONE], placeholder="Bag id"
-        )
-    agreement = _agreement(sides)
-    view = replace(view, agreement=agreement)
-    display.set_origin(sides.data.name, view.origin)
-    with st.container(gap="xsmall"):
-        blocks.draw(view.blocks())
-    with controls.row_under("cases"):
-        controls.pager(request.key("page"), len(view.cases), gallery.PAGE)
-        shuffled = {"shuffle": request.shuffle + 1, "page": None}
-        is_ordered = view.order in CHANGE_ORDERS
-        controls.button(
-            "Shuffle", address.put, shuffled, key="shuffle", icon="shuffle", disabled=is_ordered
-        )
-        if len(view.cases) and not sides.fault:
-            tables = {
-                "Neighbors of these bags": lambda: sides.neighbor_table(view.cases).assign(
-                    origin=view.origin
-                )
-            }
-            saving.buttons("neighbors", view, tables, agreement.is_complete)
+_STALE = ("page", "missed", "instead")
 
 
-def _agreement(sides: SideBySide) -> Agreement:
-    """Give the figures of the folds that are tested so far, which the fold in view always is."""
+def _filters(data: Dataset) -> None:
+    if data.n_labelled == len(data):
+        controls.label_choice("Label", "label", data, "All", resets=_STALE, width=280)
+    if classes := list(bags_by_detail(data)):
+        options = {"": "All"} | dict(zip(classes, classes, strict=True))
+        controls.select("Detail", "detail", options, resets=_STALE)
+    controls.typed("Open a bag", "bag", "", ["pair", *UNDONE], placeholder="Bag id")
 
-    def test_each_fold(job: Job) -> None:
-        for agreement in growing_agreement(sides):
-            job.publish(agreement.folds)
+
+def _filter_box() -> DeltaGenerator:
+    return st.popover("Filter", icon=":material/filter_list:", key="show")
+
+
+def _every_fold(sides: SideBySide) -> Task[HeldOut]:
+    def test(_: object) -> HeldOut:
+        held_out = HeldOut.of(sides)
+        _ = held_out.shares, held_out.test  # It keeps them, so that no page has to wait.
+        return held_out
 
     experiment = sides.experiment
     keys = [
         (title, side.experiment.key, side.kind, side.entry.key)
         for title, side in sides.sides.items()
     ]
-    key, title = (
-        selection.result_key(experiment, "agreement", keys),
-        f"Testing every fold of {sides.data.name}",
-    )
-    tasks = [work.task(key, title, test_each_fold, experiment.workspace)]
-    jobs = work.ask("agreement", tasks if len(experiment.splits) > 1 else [], waits=False)
-    so_far = jobs[0].so_far if jobs else None
-    return Agreement(sides, so_far or [FoldAgreement.of(sides)])
+    key = selection.result_key(experiment, "held out", keys)
+    return work.task(key, f"Testing every fold of {sides.data.name}", test, experiment.workspace)
+
+
+def show(request: NeighborsRequest, sides: SideBySide, row: DeltaGenerator) -> None:
+    view = GalleryView(request, sides)
+    with row, _filter_box():
+        controls.select("Show", "order", orders_for(sides), resets=["page"])
+        _filters(sides.data)
+    jobs = filter(work.is_finished, work.ask("held out", [_every_fold(sides)], waits=False))
+    held_out = view.held_out = next((job.future.result() for job in jobs), None)
+    display.set_origin(sides.data.name, view.origin)
+    with st.container(gap="xsmall"):
+        blocks.draw(view.blocks())
+    with controls.row_under("cases"):
+        controls.pager("page", len(view.cases), PAGE)
+        shuffled = {"shuffle": request.shuffle + 1, "page": None}
+        controls.button("Shuffle", address.put, shuffled, key="shuffle", icon="shuffle")
+        if len(view.cases) and not sides.fault:
+            tables = {
+                "Neighbors of these bags": lambda: sides.neighbor_table(view.cases).assign(
+                    origin=view.origin
+                ),
+                "What neighbors share": lambda: held_out and held_out.shares,
+            }
+            saving.buttons("neighbors", view, tables, bool(held_out))
+
+
+def show_mistakes(request: NeighborsRequest, sides: SideBySide, row: DeltaGenerator) -> None:
+    view, task = MistakesView(request, sides), _every_fold(sides)
+    with row, _filter_box():
+        _filters(sides.data)
+    view.held_out = work.result("held out", task)
+    key = key_of(task.key, view.confusion, view.side, request.page, request.detail)
+    causes = work.task(key, "Looking for the causes", lambda _: view.blamed, view.medium.workspace)
+    view.blamed = work.result("causes", causes, can_sample=False)
+    display.set_origin(sides.data.name, view.origin)
+    with st.container(gap="xsmall"):
+        blocks.draw(view.blocks())
+    with controls.row_under("cases"):
+        controls.pager("page", len(view.cases), PAGE)
+        saving.buttons("neighbors", view, {"All confusions": saving.rows_with_origin(view)})
 
 
 def show_nearest(request: NeighborsRequest, around: Surroundings) -> None:
@@ -82,17 +91,18 @@ def show_nearest(request: NeighborsRequest, around: Surroundings) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if request.bag:
             controls.button("Back", address.put, {"bag": None} | UNDONE, icon="arrow_back")
-        else:
-            controls.tabs("view", {"gallery": "Bags", "map": "Atlas"})
+        elif controls.tabs("view", {"gallery": "Bags", "map": "Atlas"}) == "gallery":
+            with _filter_box():
+                _filters(around.data)
         if missing := selection.missing_labels(around.data):
             st.caption(f"A learned distance needs labels. {missing}")
             display.link("predict", "Label them", address.with_changes({"predict_view": "label"}))
     if request.atlas and not request.bag:
         atlas.show(request, around)
         return
-    view = nearest.NearestView(request, around)
+    view = NearestView(request, around)
     blocks.draw(view.blocks())
     with controls.row_under("cases"):
         if not request.bag:
-            controls.pager(request.key("page"), len(around.data), nearest.PAGE)
+            controls.pager("page", len(view.cases), PAGE)
         saving.buttons("neighbors", view, {"Neighbors of all bags": lambda: around.table(10)})

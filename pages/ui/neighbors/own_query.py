@@ -12,8 +12,8 @@ from miml_core.datasets import Dataset
 from miml_core.explain import Explanation, SideBySide
 from miml_core.io import inspect_upload
 from miml_core.views.cards import medium_of
-from miml_core.views.cards.medium import Medium, OwnQuery, case, row
-from miml_core.views.gallery import SHOWN, head_of
+from miml_core.views.cards.medium import Medium, OwnQuery, beside, column_titles, row
+from miml_core.views.gallery import SHOWN
 from miml_core.views.neighbors import opens
 from pages.ui import controls, markup, selection, session, work
 from pages.ui.text import plain
@@ -40,17 +40,17 @@ def show(sides: SideBySide) -> None:
         key, f"Reading your {kind.noun}", lambda _: _read(sides, file, workspace), workspace
     )
     new, explanations = work.result("own query", task, can_sample=False)
-    own = medium_of(new, workspace)
-    rows = [
-        f'<div class="card">{own.face(bag)}</div>{_neighbors(sides, medium, found)}'
-        for bag, found in enumerate(explanations)
-    ]
-    markup.show(
-        head_of(sides.sides) + "".join(case(parts, len(sides.sides), SHOWN) for parts in rows),
-        "photo",
+    html = column_titles(
+        f"Your {kind.noun}", sides.sides, SHOWN, "the nearest bags, with their distances"
     )
+    for bag, by_side in enumerate(explanations):
+        columns = {side: _neighbors(medium, side, found) for side, found in by_side.items()}
+        html += beside(
+            f'<div class="card">{medium_of(new, workspace).face(bag)}</div>', columns, SHOWN
+        )
+    markup.show(html, "photo")
     if len(new) > 1:
-        st.caption(f"It makes {len(new):,} bags, and the first {len(rows)} are shown.")
+        st.caption(f"It makes {len(new):,} bags, and the first {len(explanations)} are shown.")
 
 
 def _inputs(kind: OwnQuery) -> None:
@@ -82,20 +82,11 @@ def _read(
         return reading.dataset, list(map(sides.explain_source, sources))
 
 
-def _neighbors(sides: SideBySide, medium: Medium, explanations: dict[str, Explanation]) -> str:
-    groups = []
-    for side, found in explanations.items():
-        references = found.neighbors[found.neighbors["reference_rank"].notna()].head(2 * SHOWN)
-        tiles = (
-            medium.card(
-                neighbor.bag,
-                f"{neighbor.distance:.3g}",
-                action=opens(sides.data, neighbor.bag, side),
-            )
-            for neighbor in references.itertuples()
-        )
-        groups.append(
-            f'<div class="stack"><span class="chips">Predicted: {medium.chips(found.predicted)}'
-            f"</span>{row(tiles, SHOWN)}</div>"
-        )
-    return "".join(groups)
+def _neighbors(medium: Medium, side: str, found: Explanation) -> str:
+    cards = (
+        medium.card(other.bag, f"{other.distance:.3g}", action=opens(medium.data, other.bag, side))
+        for other in found.neighbors.dropna(subset="reference_rank")[: 2 * SHOWN].itertuples()
+    )
+    return (
+        f'<span class="chips">Predicted: {medium.chips(found.predicted)}</span>{row(cards, SHOWN)}'
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from miml_core.datasets import OFFERED_DISTANCES, SCALINGS, Dataset, open_picture
-from miml_core.evaluation import Experiment, Overrides
+from miml_core.evaluation import Experiment
 from miml_core.explain import USUAL_SPECS, DistanceSpec, SideBySide, learner_specs
 from miml_core.media import download_notice, generators_for
 from miml_core.models import check_steps
@@ -31,8 +31,10 @@ def sliders(experiment: Experiment, algorithm: str) -> None:
 def editor(request: NeighborsRequest, experiment: Experiment) -> None:
     """Draw a pop-over for the row of controls."""
     specs = specs_of(request, experiment)
-    with st.popover("Sides", icon=":material/compare:", key="sides"):
-        st.caption("The page compares two ways of measuring how far apart bags are.")
+    with st.popover("Distances", icon=":material/compare:", key="sides"):
+        st.caption(
+            "The page compares two ways of measuring how far apart bags are, one on each side."
+        )
         for column, key, spec in zip(st.columns(2, width=560), _KEYS, specs, strict=True):
             with column:
                 _side(experiment.data, key, spec)
@@ -81,14 +83,9 @@ def offer_pretrained(request: NeighborsRequest, experiment: Experiment) -> None:
         )
 
 
-def _task(
-    request: NeighborsRequest,
-    experiment: Experiment,
-    count: int,
-    classifier: str,
-    overrides: Overrides,
-) -> Task[SideBySide]:
-    fold, specs = fold_of(request, experiment), specs_of(request, experiment)[:count]
+def _task(request: NeighborsRequest, experiment: Experiment) -> Task[SideBySide]:
+    fold, specs = fold_of(request, experiment), specs_of(request, experiment)
+    classifier, overrides = request.algorithm, request.overrides
     keys = [(str(spec), spec.entry(experiment, classifier, overrides).key) for spec in specs]
     # So that an edit to the file of a user's distance is seen.
     distances = [experiment.shared_distance(spec.distance) for spec in specs if spec.distance]
@@ -100,33 +97,28 @@ def _task(
     )
 
 
-def _distances(
-    request: NeighborsRequest, experiment: Experiment, count: int = 2
-) -> Task[SideBySide]:
+def _distances(request: NeighborsRequest, experiment: Experiment) -> Task[SideBySide]:
     """Describe the long part, which is the same at any r and c, so that those do not restart it."""
-    learners = {
-        owner: values for owner, values in request.overrides.items() if owner != request.algorithm
-    }
-    counts = {"citation-knn": {"r": 1, "c": 0}}
-    return _task(request, experiment, count, "citation-knn", learners | counts)
+    counts = ("citation-knn", "r", 1), ("citation-knn", "c", 0)
+    plainest = replace(request, algorithm="citation-knn", parameters=request.parameters + counts)
+    return _task(plainest, experiment)
 
 
-def fitted(request: NeighborsRequest, experiment: Experiment, count: int = 2) -> SideBySide:
-    """Ask the server for the first `count` sides, and say if one is missing."""
+def fitted(request: NeighborsRequest, experiment: Experiment) -> SideBySide:
+    """Ask the server for both sides, and say if one is missing."""
     plain_entry = DistanceSpec().entry(experiment, request.algorithm, request.overrides)
     check_steps(plain_entry.estimator, len(experiment.splits[fold_of(request, experiment)].train))
-    distances = _distances(request, experiment, count)
-    for spec in specs_of(request, experiment)[:count]:
+    distances = _distances(request, experiment)
+    for spec in specs_of(request, experiment):
         notice = download_notice(spec.within(experiment).generator)
         if notice and not paused.is_approved(distances):
             st.info(plain(f"The side “{spec.title}” needs a pretrained model. {notice}"))
             controls.button("Download it", paused.approve, [distances], type="primary")
             raise display.EndOfPage
     work.result("distances", distances)
-    task = _task(request, experiment, count, request.algorithm, request.overrides)
-    sides = work.result("neighbors", task)
+    sides = work.result("neighbors", _task(request, experiment))
     if sides.fault:
         st.warning(plain(f"Only one side is shown: {next(iter(sides.sides))}. {sides.fault}"))
-    elif len(sides.sides) < count:
-        st.info("Both sides measure the same, so one is shown. Change either under Sides.")
+    elif len(sides.sides) == 1:
+        st.info("Both sides measure the same, so one is shown. Change either under Distances.")
     return sides
