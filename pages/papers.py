@@ -8,7 +8,7 @@ from miml_core.papers import SECTIONS, Reproducer, Run
 from miml_core.views.papers import PapersView
 from miml_core.views.requests import PapersRequest
 from pages.server.jobs import Task
-from pages.ui import blocks, controls, display, mismatched, sets, work
+from pages.ui import blocks, controls, display, sets, work
 
 display.heading(
     "Papers",
@@ -39,7 +39,7 @@ view = PapersView(PapersRequest(only=(key,)), reproducer)
 blocks.draw(view.blocks())
 if key == "figure-1":
     display.link("sweep", "Change r and c on Sweep", {"dataset": "scene"})
-if key == "repair" and len(reproducer.datasets) == len(section.datasets):
-    mismatched.show(reproducer)
+if key == "repair":
+    display.link("data", "See Scene's mismatched bags", {"dataset": "scene", "marked": "only"})
 display.caption("The same in a terminal:")
 display.command(["miml", *view.request.words()])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from operator import itemgetter
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -30,11 +30,6 @@ class Cache:
 
     def __contains__(self, key: ScopedKey) -> bool:
         return key in self._entries
-
-    def peek(self, key: ScopedKey) -> Any:
-        """Return the value for `key`, or None if it has not been computed."""
-        with self._lock:
-            return self._entries[key][0] if key in self else None
 
     def get(self, key: ScopedKey, compute: Callable[[], T]) -> T:
         """Return the value for `key`, and compute it unless another thread is doing so.

@@ -66,7 +66,7 @@ def in_threads(
 
 
 def over_folds(
-    works: Sequence[Work[T]], task: str, workers: Workers | None = None, firm_after: int = 1
+    works: Sequence[Work[T]], task: str, workers: Workers | None = None
 ) -> Generator[T, None, None]:
     """Run an experiment's folds and yield their results as they come. Closing stops the rest."""
     workers = workers or Workers()

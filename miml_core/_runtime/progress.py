@@ -33,9 +33,6 @@ class Stopped(BaseException):
     """Ends work that is no longer wanted. No `except Exception` can mistake it for a fault."""
 
 
-Estimate = float
-
-
 @dataclass(eq=False)
 class Loop:
     """A loop in progress, within the `parent` step of an outer one.

@@ -45,17 +45,6 @@ def rounded_to_add_up(parts: Floats, total: float, digits: int) -> Floats:
     return lower / 10**digits
 
 
-def weighted_sum(weights: Floats, counts: Floats, total: float, digits: int = 2) -> str:
-    """Write a sum like "0.051×13 - 0.020×4 = +0.58", with as many decimals as make that true."""
-    result = fixed(total, digits, signed=True)
-    for decimals in range(digits + 1, digits + _EXACT_DIGITS):
-        if fixed(float(np.round(weights, decimals) @ counts), digits, signed=True) == result:
-            break
-    terms = zip(np.round(weights, decimals), counts, strict=True)
-    written = (f"{'-' if w < 0 else '+'} {abs(w):.{decimals}f}×{count:.0f}" for w, count in terms)
-    return " ".join(written).removeprefix("+ ") + f" = {result}"
-
-
 def duration(seconds: float) -> str:
     """Round a length of time as an estimate deserves."""
     for unit, length in (("hours", 3600), ("minutes", 60)):

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from miml_core._runtime.cache import Cache
 from miml_core._runtime.context import setting
@@ -82,10 +82,6 @@ class Workspace:
 
     def is_cached(self, key: str) -> bool:
         return (self.scope, key) in self.memory.working
-
-    def peek(self, key: str) -> Any:
-        """Return a working value if it is there, and otherwise None."""
-        return self.memory.working.peek((self.scope, key))
 
     def result(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """Return a result from memory or from disk, or else compute and store it."""

@@ -2,7 +2,6 @@
 
 import gc
 import threading
-from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
@@ -15,8 +14,8 @@ def everything() -> None:
         _load()
 
 
-def start(work: Callable[[], None] = everything) -> None:
-    threading.Thread(target=work, daemon=True).start()
+def start() -> None:
+    threading.Thread(target=everything, daemon=True).start()
 
 
 @cache

@@ -124,9 +124,3 @@ def download(page, button, number=0):
         buttons = page.get_by_role("button", name=re.compile(f"(^| ){button}$"))
         buttons.locator("visible=true").nth(number).click()
     return started.value.suggested_filename, Path(started.value.path()).read_bytes()
-
-
-def readout(page, part):
-    """The names and figures in a part of the lesson's readout."""
-    cells = "rows => rows.map(row => [row.firstChild.textContent, row.children[1].textContent])"
-    return dict(page.locator(f".readout .{part} .line").evaluate_all(cells))

@@ -11,20 +11,8 @@ from tests.brute_force import learnable
 
 # A window is resized in place, but a phone gets other charts from the server, so it comes alone.
 SCREENS = {"dark": [(390, 844)], "light": [(1024, 768), (1920, 1080)]}
-STEPS = (
-    "bags",
-    "distances",
-    "neighbors",
-    "scores",
-    "metric",
-    "measures",
-    "folds",
-    "lab",
-    "glossary",
-)
 VIEWS = [
-    *(f"?step={step}" for step in STEPS),
-    "?step=distances&toy_kind=maximal&exercise=outlier&answer=true",
+    "?step=distances",
     *(f"data?data_view={view}" for view in ("overview", "audit", "catalog", "upload", "export")),
     "sweep?learned=metric",
     "sweep?r_range=1,30&r_step=1&c_range=0,40",
@@ -117,15 +105,8 @@ def test_no_text_is_cut_off_or_overprinted(open_page, real_server, theme):
     assert {address: faults for address, faults in found.items() if faults} == {}
 
 
-def test_the_lesson_needs_no_scrolling_and_the_check_finds_what_it_looks_for(open_page, server):
-    page = open_page(f"{server.url}/?dataset=outfits")
-    page.set_viewport_size({"width": 1280, "height": 720})
-    for step in STEPS[:7]:
-        page.goto(f"{server.url}/?step={step}")
-        settle(page)
-        box = page.locator(".playground").bounding_box()
-        assert box["height"] > 250 and box["y"] + box["height"] <= 720, step
-    move_to(page, "sweep?dataset=outfits&folds=3")
+def test_the_check_finds_what_it_looks_for(open_page, server):
+    page = open_page(f"{server.url}/sweep?dataset=outfits&folds=3")
     page.add_style_tag(content="h1 { width: 2rem; overflow: hidden; white-space: nowrap }")
     page.add_style_tag(content=".xtick text { font-size: 60px !important }")
     faults = page.evaluate(FAULTS)

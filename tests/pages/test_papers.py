@@ -1,6 +1,7 @@
 """The Papers page, with its sets and without them."""
 
 from functools import cache
+from urllib.parse import parse_qsl
 
 from miml_core._runtime import workspace
 from miml_core.papers import SECTIONS
@@ -8,9 +9,7 @@ from tests.pages.reading import (
     button,
     drawn,
     go,
-    ids_in,
     noted,
-    part,
     unexplained,
 )
 
@@ -43,6 +42,5 @@ def test_the_repair_of_scene_has_its_figures_and_all_its_bags(visit, downloaded)
     test = visit("papers", result="repair")
     assert test.dataframe[0].value["Ours, repaired"].iloc[-1].startswith("0.804")
     assert "0.787 to 0.804" in noted(test)
-    assert part(test, "mismatched-cards").count("⚠ mismatched") == 12
-    pages = (part(go(test, mismatched=page), "mismatched-cards") for page in range(19))
-    assert len({bag for cards in pages for bag in ids_in(cards)}) == 217
+    [link] = test.get("page_link")
+    assert "217 bags" in noted(visit(link.proto.page, **dict(parse_qsl(link.proto.query_string))))

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from miml_core._runtime.wording import digits_to_show_sign, fixed, rounded_to_add_up, weighted_sum
+from miml_core._runtime.wording import digits_to_show_sign, fixed, rounded_to_add_up
 
 
 @pytest.mark.parametrize(
@@ -28,14 +28,6 @@ def test_rounded_parts_add_up_as_printed_and_stay_close(parts):
     shown = rounded_to_add_up(np.array(parts), sum(parts), 2)
     assert fixed(sum(float(fixed(part, 2)) for part in shown), 2) == fixed(sum(parts), 2)
     assert abs(shown - parts).max() <= 0.01 + 1e-9
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_a_weighted_sum_is_true_as_written(seed):
-    random = np.random.default_rng(seed)
-    weights, counts = random.normal(size=5) / 10, random.integers(40, size=5)
-    left, result = weighted_sum(weights, counts, weights @ counts).split(" = ")
-    assert fixed(eval(left.replace("×", "*")), 2, signed=True) == result
 
 
 @pytest.mark.parametrize("score", [0.3, 0.0051, 0.005, 0.0049, -0.0004, 1e-7])
