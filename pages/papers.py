@@ -1,5 +1,8 @@
 """The Papers page."""
 
+from dataclasses import replace
+from math import inf
+
 import streamlit as st
 
 from miml_core._runtime.keys import key_of
@@ -27,8 +30,10 @@ reproducer = Reproducer(sets.load_or_offer(section.datasets))
 
 
 def task(run: Run) -> Task[None]:
-    key = key_of("papers", run, str(reproducer.workspace.folder))
-    return work.task(key, run.title, lambda _: reproducer.compute(run), reproducer.workspace)
+    digest = key_of("papers", run, str(reproducer.workspace.folder))
+    task = work.task(digest, run.title, lambda _: reproducer.compute(run), reproducer.workspace)
+    # The page's first view never waits for a click. Its rows are stored, for all visitors.
+    return replace(task, patience=inf) if key == next(iter(SECTIONS)) else task
 
 
 # A purpose for each section, so that looking at another does not end this one's work.
