@@ -35,6 +35,7 @@ display.set_origin(experiment.data.name, view.origin)
 jobs = cross_validate("compare", ((Comparison(experiment), entry) for entry in view.entries))
 with st.container():
     blocks.draw(view.quality())
+    display.caption(view.parameters(experiment))
 with st.container(horizontal=True, vertical_alignment="center"):
     controls.toggle("More measures", request.key("more"))
     tables = {
@@ -42,23 +43,14 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "The folds": lambda: fold_table(experiment),
     }
     saving.buttons("compare", view, tables, len(view.results) == len(view.entries))
-    with st.popover("Parameters in use"), st.container(width=480):
-        display.caption(view.parameters(experiment))
 
 # Redrawing the charts for each new row would take a core from work that is nearly done.
 if view.results and all(job.lane == SLOW or work.is_finished(job) for job in jobs):
     sections, names = view.sections(), {name: title_of(name) for name in view.results}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tab = controls.tabs("compare_view", {key: title for key, (title, _) in sections.items()})
-        if tab == "labels":
-            first, *second = view.pair
-            controls.select("Algorithm to draw", request.key("first"), names, first, width=200)
-            if second:
-                del names[first]
-                controls.select("Beside it", request.key("second"), names, second[0], width=200)
-        elif tab != "tuning":
-            measure_choice(request.measure)
         if tab == "folds":
+            measure_choice(request.measure)
             controls.select(
                 "Test against",
                 request.key("against"),

@@ -1,10 +1,12 @@
 """The Sweep page: the kNN paper's Figure 1, live, and the same for any parameters and settings."""
 
+from functools import partial
+
 import streamlit as st
 
 from miml_core.views.sweep import SweepView
 from pages.server.jobs import Job
-from pages.ui import display, saving, sidebar, work
+from pages.ui import blocks, display, saving, sidebar, work
 from pages.ui.sweep import grid, picking
 
 display.heading("Sweep", "Try many settings on the same folds, and see which of them matter.")
@@ -24,7 +26,7 @@ work.ask("sweep", [task] if sweep.missing_folds() else [])
 answer, below = st.container(), st.container(horizontal=True, vertical_alignment="center")
 if len(view.summary):
     with answer:
-        picking.draw_answer(view)
+        blocks.draw(view.answer(), None if sweep.has_curves else partial(picking.choose, view))
         if held_fixed := view.parameters(experiment):
             display.caption(f"These stay fixed, and can be changed under More. {held_fixed}")
     if sweep.has_a_best:

@@ -39,7 +39,6 @@ from .statistics.significance import BETTER as BETTER
 from .statistics.significance import UNCLEAR as UNCLEAR
 from .statistics.significance import WORSE as WORSE
 from .statistics.significance import natural_baselines as natural_baselines
-from .statistics.significance import no_better_than_prior as no_better_than_prior
 from .statistics.significance import significance_tests as significance_tests
 from .sweep_plan import Sweep as Sweep
 from .sweep_summary import best_cell as best_cell

@@ -19,6 +19,7 @@ from miml_core.evaluation.sweep_plan import Sweep
 from miml_core.evaluation.swept_settings import is_setting, usual_values
 from miml_core.evaluation.verdicts import Verdicts, judge
 from miml_core.models.measures import MEASURES
+from miml_core.models.registry import REFERENCE
 from miml_core.neighbors.distances import Distance
 
 
@@ -248,7 +249,7 @@ def compare_settings(
     """
     require_choice("measure", measure, MEASURES)
     experiment = Experiment(data, scaling, None, folds, seed, split, repeats)
-    grid = grid or {"distance": usual_values(experiment, "distance", "")}
+    grid = grid or {"distance": usual_values(experiment, "distance", REFERENCE)}
     with watching(progress):
         plan = Sweep.plan(experiment, algorithm, grid, parameters)
         if plan.has_curves or len(plan.parts) < 2:

@@ -1,8 +1,8 @@
 """What a sweep can vary besides parameters: the algorithm, its metric, and the bags."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,13 @@ HANDICAPS = ("training_size", "label_noise")
 _LEARNERS_BY_WORD = {"euclidean": "", "none": "", "learned": "metric"}
 _SMALLEST_USUAL_SIZE = 25
 _TITLES = {
-    "metric": {"euclidean": "Euclidean", "none": "Euclidean", "learned": "Learned", "nca": "NCA"},
+    "metric": {
+        "euclidean": "Euclidean",
+        "none": "Euclidean",
+        "learned": "Learned",
+        "metric": "Learned",
+        "nca": "NCA",
+    },
     "distance": DISTANCES,
     "scaling": SCALINGS,
     "generator": {OWN_BAGS: "The set's own bags"},
@@ -41,28 +47,12 @@ _TITLES = {
 
 
 @dataclass(frozen=True)
-class _TrainingSize(Whole):
-    def values_to_try(self, present: int | None, n_bags: int) -> tuple[int, ...]:
-        """Space five sizes evenly on a log scale, from at least the `present` one."""
-        least = max(n_bags // 32, min(_SMALLEST_USUAL_SIZE, n_bags // 2), present or self.low)
-        sizes = (int(float(f"{size:.2g}")) for size in np.geomspace(least, n_bags, 5)[:-1])
-        return tuple(sorted({min(max(size, least), n_bags) for size in sizes} | {n_bags}))
+class Setting:
+    """A setting's `parse` reads a typed value, which is checked where it is used."""
 
-
-@dataclass(frozen=True)
-class _Parsed(Parameter):
-    """This setting is parsed by `read`, and its values are checked where they are used."""
-
-    read: Callable[[str], Any] = spelled
-
-    def check(self, value: object) -> None:
-        pass
-
-    def parse(self, typed: str) -> Any:
-        return self.read(typed)
-
-    def _alternatives(self, present: object) -> Iterable[Any]:
-        return self.grid
+    title: str
+    help: str = ""
+    parse: Callable[[str], Any] = spelled
 
 
 def _share(typed: str) -> float:
@@ -73,31 +63,23 @@ def _share(typed: str) -> float:
     raise MIMLError(f"label_noise must be a share from 0 to 1, not {typed!r}.")
 
 
-_ALL = {
-    "algorithm": _Parsed(
-        "Algorithm",
-        "The method that learns labels from bags.",
-        lambda typed: "+".join(owners_in(spelled(typed))),
-        grid=("miml-knn", "pooled-logistic", REFERENCE),
-    ),
-    "metric": _Parsed("Metric", "Euclidean, or one that is learned from each training fold."),
-    "scaling": _Parsed("Scaling", "How features are brought to comparable sizes."),
-    "distance": _Parsed("Bag distance", "How the distance between two bags is measured."),
-    "generator": _Parsed("Bag generator", "How pictures, texts or sounds become bags."),
-    "training_size": _TrainingSize(
+SETTINGS = {
+    "algorithm": Setting("Algorithm", parse=lambda typed: "+".join(owners_in(spelled(typed)))),
+    "metric": Setting("Metric"),
+    "scaling": Setting("Scaling"),
+    "distance": Setting("Bag distance"),
+    "generator": Setting("Bag generator"),
+    "training_size": Setting(
         "Training bags",
         "How many of each fold's training bags are kept. A smaller set is part of a larger one.",
-        2,
-        10**7,
+        Whole("", "", 2, 10**7, name="training_size").parse,
     ),
-    "label_noise": _Parsed(
+    "label_noise": Setting(
         "Share of wrong labels",
         "The share of the training bags that get another bag's labels. Test bags keep theirs.",
         _share,
-        grid=(0.0, 0.1, 0.2, 0.4, 0.6),
     ),
 }
-SETTINGS = {name: replace(setting, name=name) for name, setting in _ALL.items()}
 
 
 def is_setting(name: str, algorithm: Algorithm) -> bool:
@@ -110,7 +92,7 @@ def is_setting(name: str, algorithm: Algorithm) -> bool:
     return name != "distance" and not has_parameter(algorithm, name)
 
 
-def swept_parameter(swept: str, algorithm: str) -> Parameter:
+def swept_parameter(swept: str, algorithm: str) -> Parameter | Setting:
     """Give the declaration of a grid's name, which has its title and parses its values."""
     if swept == "algorithm" or is_setting(swept, algorithm):
         return SETTINGS[swept]
@@ -129,19 +111,26 @@ def choices_of(name: str, data: Dataset) -> list[str]:
 
 
 def usual_values(
-    experiment: Experiment, name: str, algorithm: str, present: object = None
+    experiment: Experiment, name: str, algorithm: str, present: Any = None
 ) -> list[Any]:
     """List the values that a sweep tries unless it is told others, around the `present` one."""
-    # Min-max is there because a paper prints it, and is not even zero from a bag to itself.
-    choices = [
-        choice
-        for choice in choices_of(name, experiment.data)
-        if (name, choice) != ("distance", "minmax")
-    ]
-    if choices:
-        return choices[:3] if name == "generator" else choices
+    n_bags, choices = experiment.fewest_training_bags, choices_of(name, experiment.data)
     about = swept_parameter(name, algorithm)
-    return list(about.values_to_try(present or about.default, experiment.fewest_training_bags))
+    if isinstance(about, Parameter) and not choices:
+        return list(about.values_to_try(present or about.default, n_bags))
+    match name:
+        case "algorithm":
+            return ["miml-knn", "pooled-logistic", REFERENCE]
+        case "label_noise":
+            return [0.0, 0.1, 0.2, 0.4, 0.6]
+        case "training_size":  # five sizes, evenly spaced on a log scale
+            least = max(n_bags // 32, min(_SMALLEST_USUAL_SIZE, n_bags // 2), present or 2)
+            sizes = (int(float(f"{size:.2g}")) for size in np.geomspace(least, n_bags, 5)[:-1])
+            return sorted({min(max(size, least), n_bags) for size in sizes} | {n_bags})
+        case "distance":
+            # It is there because a paper prints it, and is not even zero from a bag to itself.
+            choices.remove("minmax")
+    return choices[:3] if name == "generator" else choices
 
 
 def value_title(name: str, value: object) -> str:

@@ -124,7 +124,6 @@ def times(reproducer: Reproducer) -> Finding:
                         "Phase": phase,
                         "Published, minutes": plus_minus(*minutes, digits=2),
                         "Ours, seconds": plus_minus(*seconds),
-                        "Times faster": fixed(60 * minutes[0] / seconds[0], 0),
                     }
                 )
         svm, boost = (totals[rival] / totals["miml-knn"] for rival in _RIVALS)

@@ -21,9 +21,13 @@ class Section:
     paper: str
     claim: str
     finding: Callable[[Reproducer], Finding]
-    datasets: tuple[str, ...]
-    runs: tuple[Run, ...]
+    runs: tuple[Run, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @property
+    def datasets(self) -> list[str]:
+        """Name the sets of the runs, or else the two that the kNN paper describes."""
+        return list(dict.fromkeys([run.dataset for run in self.runs] or figures.TABLE_II))
 
     def is_done(self, reproducer: Reproducer) -> bool:
         """Tell whether all is there that decides the claim."""
@@ -46,7 +50,6 @@ SECTIONS = {
         "On Scene, MIML-kNN is significantly better than MIMLBoost and MIMLSVM on all five "
         "measures.",
         partial(knn.quality, "scene"),
-        ("scene",),
         knn.paper_runs("scene"),
         (
             _FOLDS_NOTE,
@@ -62,7 +65,6 @@ SECTIONS = {
         "On Reuters, MIML-kNN is significantly better than MIMLBoost and MIMLSVM on every measure, "
         "except that MIMLSVM's coverage is as good.",
         partial(knn.quality, "reuters"),
-        ("reuters",),
         knn.paper_runs("reuters"),
         (
             _FOLDS_NOTE,
@@ -77,7 +79,6 @@ SECTIONS = {
         figures.KNN_PAPER,
         "MIML-kNN reaches the figures of Table III on Scene.",
         knn.repair,
-        ("scene", "scene-repaired"),
         (Run("scene", "miml-knn"), Run("scene-repaired", "miml-knn")),
         (
             "Our own finding: in the distributed Scene file the bags follow the picture names "
@@ -91,7 +92,6 @@ SECTIONS = {
         "The first citers help most, more than six references add nothing, and neither costs much "
         "time.",
         claims.figure_1,
-        ("scene",),
         (claims.FIGURE_1,),
         ("Checked on our sweep of Scene. The wording, and each claim's count, are ours.",),
     ),
@@ -100,15 +100,12 @@ SECTIONS = {
         figures.KNN_PAPER,
         "Scene and Reuters each have 2,000 bags, with the sizes and numbers of labels in Table II.",
         knn.sizes,
-        ("scene", "reuters"),
-        (),
     ),
     "time": Section(
         "Table V: time",
         figures.KNN_PAPER,
         "MIML-kNN is a little slower than MIMLSVM, and far faster than MIMLBoost.",
         knn.times,
-        ("scene", "reuters"),
         knn.paper_runs("scene", "reuters"),
         (
             "Time per fold, distances included. The paper's hardware and software were different, "
@@ -121,7 +118,6 @@ SECTIONS = {
         figures.METRIC_PAPER,
         "A learned metric improves Citation-kNN on Corel, on three measures at four settings.",
         corel.table_1,
-        ("corel",),
         corel.TABLE_1_RUNS,
         (
             "Citation-kNN without and with metric learning, and on standardized features without "
@@ -137,7 +133,6 @@ SECTIONS = {
         figures.METRIC_PAPER,
         "Learning helps most keywords: precision for 16 of the 20, and recall for 14.",
         corel.keywords,
-        ("corel",),
         corel.KEYWORD_RUNS,
         ("At R = C = 10, with our regions. A keyword that is never predicted has precision 0.",),
     ),

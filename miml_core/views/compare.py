@@ -11,7 +11,6 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.parallel import Workers
 from miml_core._runtime.wording import (
     BEST_MARK,
-    counted,
     fixed,
     in_a_row,
     p_value,
@@ -26,7 +25,7 @@ from miml_core.evaluation import (
     failure_line,
     make_entries,
     natural_baselines,
-    no_better_than_prior,
+    owner_of,
     pooled_label_report,
     result_rows,
     significance_tests,
@@ -34,14 +33,11 @@ from miml_core.evaluation import (
     without_failed,
 )
 from miml_core.models import (
-    LEARNERS,
     MEASURES,
     PAPER_MEASURES,
     REFERENCE,
-    WRAPPERS,
     owners_in,
     parameters_of,
-    short_name,
     title_of,
 )
 from miml_core.views.base import View
@@ -52,6 +48,10 @@ from miml_core.views.tables import paper_table, quality_table
 from miml_core.views.words import describe_parameters, describe_setting, unranked_note
 
 _MOST_LABELS = 25
+_BY_LABEL = {
+    "precision": "Of the bags that are given a label, the share that have it; 0 if none are.",
+    "recall": "Of the bags that have a label, the share that are given it.",
+}
 _TEST_NOTES = {
     "corrected_p": "The test is the paired t-test, with Nadeau and Bengio's correction for folds "
     "that share training bags.",
@@ -85,24 +85,17 @@ class Contest:
         method_of(request)  # A wrong name is refused before the long work.
         overrides, names = request.overrides, [*request.algorithms, *self.also]
         if request.grid:
-            overrides.setdefault("tuned", {})["grid"] = self._grid()
+            grid = {name: self._to_try(name, texts) for name, texts in request.grid}
+            overrides.setdefault("tuned", {})["grid"] = grid
         return make_entries(self.experiment, names, overrides, r=request.r, c=request.c)
 
-    def _grid(self) -> dict[str, list[object]]:
-        """Parse the values that the tuned algorithms are to try."""
-        declared = {
-            f"{short_name(owner)}.{name}" if owner in LEARNERS else name: parameter
-            for owners in map(owners_in, self.request.algorithms)
-            if "tuned" in owners
-            for owner in owners
-            if owner not in WRAPPERS
-            for name, parameter in parameters_of(owner).items()
-        }
-        for name, _ in self.request.grid:
-            if name not in declared:
-                offer = f"Choose from: {', '.join(declared)}." if declared else "Add +tuned to one."
-                raise self.request.error("grid", f"No tuned algorithm has {name!r}. {offer}")
-        return {name: list(map(declared[name].parse, texts)) for name, texts in self.request.grid}
+    def _to_try(self, name: str, texts: tuple[str, ...]) -> list[object]:
+        """Parse a grid's values. If no algorithm has its parameter, `make_entries` will say so."""
+        for algorithm in self.request.algorithms:
+            owner, parameter = owner_of(name, algorithm)
+            if owner in owners_in(algorithm) and parameter in parameters_of(owner):
+                return list(map(parameters_of(owner)[parameter].parse, texts))
+        return list(texts)
 
     def failures(self, workers: int | Workers) -> dict[str, str]:
         """Compute the folds that are missing, and give the message of each entry that fails."""
@@ -206,14 +199,22 @@ class CompareView(Contest, View[CompareRequest]):
         yield Table(
             table, "Quality", sentences(*notes), for_paper=self._for_paper if can_test else None
         )
-        if self.results:
-            failed = no_better_than_prior(self._rows_of(self.results), self._measures)
-            cases = "; ".join(
-                f"{title_of(name)} on {in_a_row([MEASURES[each].title for each in measures])}"
-                for name, measures in failed.items()
+        if REFERENCE in self.results:
+            means = (
+                self._rows_of(self.results).groupby("algorithm", sort=False)[self._measures].mean()
             )
-            if cases:
-                yield Text(f"No better than the label prior: {cases}.", "info")
+            for name, own in means.drop(REFERENCE).iterrows():
+                failed = [
+                    MEASURES[measure].title
+                    for measure in self._measures
+                    if MEASURES[measure].gain(own[measure], means[measure][REFERENCE]) <= 0
+                ]
+                if failed:
+                    yield Text(
+                        f"{title_of(str(name))} is no better than the label prior on "
+                        f"{in_a_row(failed)}.",
+                        "caution",
+                    )
 
     def _for_paper(self) -> Table:
         method = method_of(self.request)
@@ -224,8 +225,14 @@ class CompareView(Contest, View[CompareRequest]):
         about = "Each row's tests are corrected for shared training bags and by Holm's method."
         return Table(frame, "Quality", sentences(legend, about), has_total=True)
 
+    @property
+    def _drawn(self) -> dict[str, list[FoldResult]]:
+        """Leave out the label prior, which would squeeze the others into a corner of a chart."""
+        drawn = {name: folds for name, folds in self.results.items() if name != REFERENCE}
+        return drawn if len(drawn) > 1 else self.results
+
     def _significance(self) -> Iterator[Block]:
-        measure, rows = self.request.measure, self._rows_of(self.results)
+        measure, rows = self.request.measure, self._rows_of(self._drawn)
         about = "A point is a fold, and a line joins the same fold."
         make = partial(charts.paired_folds, rows, measure)
         yield Chart("folds", "Each fold's result", make, about if rows["fold"].max() > 1 else "")
@@ -266,9 +273,6 @@ class CompareView(Contest, View[CompareRequest]):
             "run side by side, so times vary with the machine's load."
         )
         yield Table(table, "Seconds per fold", caption, is_checked=False)
-        seconds, measure = means["train_seconds"] + means["test_seconds"], self.request.measure
-        make = partial(charts.quality_against_time, seconds, means[measure], measure)
-        yield Chart("time", "Quality against time", make)
 
     def _tuning(self) -> Iterator[Block]:
         picks = {
@@ -283,40 +287,25 @@ class CompareView(Contest, View[CompareRequest]):
             terms=("Fold", "Setting picked"),
         )
 
-    @property
-    def pair(self) -> list[str]:
-        """Name the two algorithms that are drawn by label, or the only one that is finished."""
-        names = [entry.name for entry in self.entries]
-        first = self.request.choice("first", names, method_of(self.request))
-        second = self.request.choice("second", [name for name in names if name != first] or names)
-        wanted = dict.fromkeys([first, second, *names])
-        return [name for name in wanted if name in self.results][:2]
-
     def _labels(self) -> Iterator[Block]:
         data = self.experiment.data
         reports = {
-            name: pooled_label_report(self.results[name], data.shown_labels) for name in self.pair
+            name: pooled_label_report(folds, data.shown_labels)
+            for name, folds in self._drawn.items()
         }
-        first, second = reports[self.pair[0]], reports[self.pair[-1]]
         frequent = frequent_labels(data, _MOST_LABELS)
         drawn = {name: report.iloc[frequent] for name, report in reports.items()}
-        for measure, note in (
-            ("precision", "A label that is never predicted gets 0."),
-            ("recall", ""),
-        ):
-            higher = (second[measure] > first[measure]).sum()
-            count = (
-                f"{title_of(self.pair[-1])} is the higher one on {higher:,} of "
-                f"{counted(data.n_labels, 'label')}."
-            )
-            caption = sentences(count if len(reports) > 1 else "", note)
+        for measure, caption in _BY_LABEL.items():
             make = partial(charts.by_label, drawn, measure)
             yield Chart(measure, f"{measure.capitalize()} of each label", make, caption)
         if data.n_labels > _MOST_LABELS:
-            both = first.merge(second, on=["label", "bags"], suffixes=(", first", ", second"))
+            table = pd.concat(
+                reports.values(), keys=list(map(title_of, reports)), names=["Algorithm"]
+            )
             yield Table(
-                (both if len(reports) > 1 else first).round(3),
+                table.reset_index("Algorithm").round(3),
                 "Precision and recall of every label",
                 f"The charts have the {_MOST_LABELS} most frequent labels.",
+                keys=2,
                 is_cut=True,
             )

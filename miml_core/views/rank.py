@@ -112,13 +112,13 @@ def _ranks(ranked: Standings) -> Iterator[Block]:
     for name in ("wins", "ties", "losses"):
         table[name.capitalize()] = summary[name].map(partial(fixed, digits=0))
     yield Table(table, "Ranks")
-    bars = "A thick bar joins algorithms that cannot be told apart." if ranked.test else ""
-    make = partial(charts.mean_ranks, summary["mean_rank"], ranked.test)
-    yield Chart("ranks", "The mean ranks", make, bars)
+    reach = ranked.test.critical_difference if ranked.test and ranked.test.is_significant else 0
+    bars = "A bar is one critical difference long, so two that overlap cannot be told apart."
+    make = partial(charts.mean_ranks, summary["mean_rank"], reach)
+    yield Chart("ranks", "The mean ranks", make, bars if reach else "")
     yield Text(sentences(*_verdict(ranked)), "finding", "The test of the ranks")
-    yield Heading("Quality against time")
-    make = partial(charts.quality_against_time, summary["seconds"], summary["mean"], ranked.measure)
-    yield Chart("time", "Quality against time", make, "Both are means over the sets.")
+    times = pd.DataFrame({"Algorithm": titles, "Seconds per fold": summary["seconds"].map(fixed)})
+    yield Table(times, "Seconds per fold", "The mean over the sets.", is_checked=False)
 
 
 def _verdict(ranked: Standings) -> Iterator[str]:
@@ -141,7 +141,11 @@ def _verdict(ranked: Standings) -> Iterator[str]:
     ).replace("= <", "<")
     if not test.is_significant:
         yield "So no two algorithms count as told apart, however far apart their ranks."
-    difference = fixed(test.critical_difference, 2)
-    yield f"Nemenyi's critical difference at the {LEVEL} level is {difference} in mean rank."
-    runs = "; ".join(in_a_row(list(map(title_of, run))) for run in test.alike)
-    yield f"Cannot be told apart: {runs}." if runs else "All the algorithms can be told apart."
+        return
+    ranks = ranked.summary["mean_rank"]
+    best, *close = map(title_of, ranks.index[ranks < ranks.min() + test.critical_difference])
+    yield (
+        f"Nemenyi's critical difference at the {LEVEL} level is "
+        f"{fixed(test.critical_difference, 2)} in mean rank. Not clearly behind {best}: "
+        f"{in_a_row(close) or 'none'}."
+    )

@@ -1,6 +1,6 @@
 """A sweep: its answer, then curves and a heat map or else dots, and the nested estimate."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -37,7 +37,6 @@ from miml_core.views.requests import SweepRequest
 from miml_core.views.words import (
     describe_parameters,
     describe_protocol,
-    describe_setting,
     unranked_note,
 )
 
@@ -236,23 +235,19 @@ class SweepView(View[SweepRequest]):
 
     def _dots(self) -> Iterator[Block]:
         sweep, summary, measure = self.sweep, self.summary, self.request.measure
-        about = f"{self.subject}, {counted(len(self.experiment.splits), 'fold')}"
         if not (self._is_finished and len(summary) > 1 and summary[measure].notna().all()):
-            titles = list(map(sweep.title_at, summary.to_dict("records")))
-            table = summary.assign(setting=titles, verdict="Not tested", low=0, high=0)
             yield self._finding()
-            yield Chart("dots", "Each setting's mean", partial(charts.dots, table, measure, about))
             return
         verdicts: Verdicts = self.experiment.workspace.cached(
             key_of(sweep.key, measure, self.experiment.settings.seed),
             partial(judge, sweep, summary, measure),
         )
-        table = verdicts.table
+        table, folds = verdicts.table, counted(len(self.experiment.splits), "fold")
         yield Text(verdicts.reason, "finding", "The verdict on the settings", verdicts.answer)
         yield Chart(
             "dots",
             "Each setting against the baseline",
-            partial(charts.dots, table, measure, about),
+            partial(charts.dots, table, measure, f"{self.subject}, {folds}"),
             "A bar that crosses the dashed line means no clear difference. The bars allow for "
             "folds that share training bags, and hold for all pairs of settings at once, so also "
             "for the one that came out best.",
@@ -261,9 +256,7 @@ class SweepView(View[SweepRequest]):
         shown = {
             "Setting": table["setting"],
             MEASURES[measure].heading: table[measure].map(fixed),
-            "Difference from the baseline": signed["difference"],
-            "95% from": signed["low"],
-            "95% to": signed["high"],
+            **signed.set_axis(["Difference from the baseline", "95% from", "95% to"], axis=1),
             "Verdict": table["verdict"],
         }
         yield Table(pd.DataFrame(shown), "Each setting against the baseline")
@@ -284,12 +277,9 @@ class SweepView(View[SweepRequest]):
                 continue
             results = comparison.finished(entry)
             values = pd.Series([result.measures[self.request.measure] for result in results])
-            picks = Counter(describe_setting(result.chosen) for result in results)
-            [(commonest, count)] = picks.most_common(1)
             yield Text(
                 f"{plus_minus(values.mean(), values.std())}, with the setting picked inside each "
-                f"training fold. No setting was picked more often than {commonest}, in {count} of "
-                f"{len(results)} folds.",
+                "training fold, so that the test bags have no say in it.",
                 "finding",
                 sentences("The nested estimate", title),
                 lead=f"{sentences('Nested estimate', title and f'for {title}')}:",

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -41,9 +40,9 @@ def cross_validate(
     return jobs
 
 
-def measure_choice(measure: str, **look: Any) -> None:
+def measure_choice(measure: str) -> None:
     headings = {name: about.heading for name, about in MEASURES.items()}
-    controls.select("Measure", "measure", headings, measure, width=220, **look)
+    controls.select("Measure", "measure", headings, measure, width=220)
 
 
 def _run(comparison: Comparison, entry: Entry, job: Job) -> None:

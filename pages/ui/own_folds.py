@@ -2,7 +2,6 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
@@ -18,14 +17,6 @@ _MOST_BYTES = 20_000_000
 _NOT_HERE = "A file of folds opens only in the browser that brought it, until it is deleted."
 
 
-@dataclass
-class _LastRead:
-    """The folds that were last read, and for which file and set, since reading may take seconds."""
-
-    about: object = None
-    folds: ListedFolds | None = None
-
-
 def _file_in_address() -> str:
     name = address.text("folds")
     return name if name.startswith(_PREFIX) and name.removeprefix(_PREFIX).isalnum() else ""
@@ -36,19 +27,19 @@ def chosen(data: Dataset) -> ListedFolds | None:
     name = _file_in_address()
     if not name:
         return None
-    last, about = session.panel(_LastRead), (name, data.digest, data.name)
-    if last.about != about:
-        try:
-            kept = session.store().kept(name)
-            if kept is None:
-                raise MIMLError(_NOT_HERE)
-            last.folds = read_folds(uploaded(kept["name"], b64decode(kept["content"])), data)
-        except MIMLError as error:
-            display.notify(f"{error} These are the usual folds.")
-            address.correct({"folds": None})
-            return None
-        last.about = about
-    return last.folds
+    try:
+        kept = session.store().kept(name)
+        if kept is None:
+            raise MIMLError(_NOT_HERE)
+        # Reading may take seconds.
+        return session.current().selection.workspace.cached(
+            key_of(name, data.digest, data.name, data.bag_ids),
+            lambda: read_folds(uploaded(kept["name"], b64decode(kept["content"])), data),
+        )
+    except MIMLError as error:
+        display.notify(f"{error} These are the usual folds.")
+        address.correct({"folds": None})
+        return None
 
 
 def file_box(data: Dataset) -> None:
@@ -71,6 +62,5 @@ def file_box(data: Dataset) -> None:
 
 def _delete(name: str) -> None:
     session.store().forget(name)
-    session.panel(_LastRead).about = None
     session.current().counts[_PREFIX] += 1
     address.put(dict.fromkeys(("folds", "fold", "page")))

@@ -36,10 +36,6 @@ def test_ranks_and_tests_agree_with_scipy_and_counting():
     assert (summary["ties"] == 3 * 14).all() and len(found.untested_sets) == 14
     assert test.statistic == pytest.approx(friedmanchisquare(*values).statistic)
     assert test.critical_difference == pytest.approx(2.569 * (20 / 84) ** 0.5, abs=1e-3)
-    for a, b in np.ndindex(4, 4):
-        gap = abs(summary["mean_rank"].iloc[a] - summary["mean_rank"].iloc[b])
-        together = a == b or any({f"a{a}", f"a{b}"} <= set(run) for run in test.alike)
-        assert together == (gap < test.critical_difference)
 
 
 def test_only_a_significant_difference_is_a_win():

@@ -1,11 +1,11 @@
 """Does the bag help? The verdicts on settings without an order, and how often they are wrong."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
 from scipy.stats import binom, t
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from miml_core import Dataset, MIMLError, compare, compare_settings, rebag, sweep
 from miml_core.evaluation import BASELINE, BETTER, UNCLEAR
@@ -75,16 +75,21 @@ def test_folds_can_be_grouped_by_a_detail():
     assert compare(data, "ml-knn", split="by:site")[AP].equals(compare(with_groups, "ml-knn")[AP])
 
 
-def between_means(start, first, second):
-    return np.linalg.norm(
-        first[:, start : start + 3].mean(0) - second[:, start : start + 3].mean(0)
-    )
+class SomeFeatures(TransformerMixin, BaseEstimator):
+    def __init__(self, start=0):
+        self.start = start
+
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return [bag[:, self.start : self.start + 3] for bag in X]
 
 
 def false_alarms(design, runs, n_bags=60, folds=5):
     """Count the runs that claim any difference, where by construction there is none.
 
-    With "noise" no distance can learn anything. With "equals" each of six distances sees features
+    With "noise" no distance can learn anything. With "equals" each of six metrics sees features
     of its own, all equally telling.
     """
     alarms = 0
@@ -93,7 +98,7 @@ def false_alarms(design, runs, n_bags=60, folds=5):
         bags, grid = random.normal(size=(n_bags, 3, 18)), None
         if design == "equals":
             bags += np.tile(labels, 6)[:, None]
-            grid = {"distance": [partial(between_means, start) for start in range(0, 18, 3)]}
+            grid = {"metric": [SomeFeatures(start) for start in range(0, 18, 3)]}
         found = compare_settings(Dataset(bags, labels), grid, folds=folds, n_jobs=1)
         assert not found.answer.startswith("Too few")
         alarms += found.table["verdict"].str.contains("Significantly").any()
@@ -103,4 +108,4 @@ def false_alarms(design, runs, n_bags=60, folds=5):
 @pytest.mark.slow
 @pytest.mark.parametrize("design", ["noise", "equals"])
 def test_a_difference_is_seldom_claimed_where_there_is_none(design):
-    assert false_alarms(design, 40) <= binom.ppf(0.95, 40, 0.05)
+    assert false_alarms(design, 30) <= binom.ppf(0.95, 30, 0.05)

@@ -10,7 +10,7 @@ import pytest
 from plotly.graph_objects import Figure
 
 from miml_core import CitationKNN, Dataset, compare, label_report, rank, scale_bags
-from miml_core.evaluation import Experiment, RankTest, fold_table, standings
+from miml_core.evaluation import Experiment, fold_table, standings
 from miml_core.models import LINEUPS, MEASURES, PAPER_MEASURES, title_of
 from miml_core.views.charts import compare as charts
 from miml_core.visitors import Storage, VisitorStore
@@ -72,12 +72,10 @@ def test_quality_tests_and_labels_are_the_librarys_for_the_chosen_parameters(vis
     for split in Experiment(DATA, folds=3).splits:
         model = CitationKNN(r=4, c=9).fit([bags[i] for i in split.train], DATA.labels[split.train])
         predicted[split.test] = model.predict([bags[i] for i in split.test])
-    first, second = drawn(go(test, compare_view="labels"), "recall")
-    assert (first["name"], second["name"]) == ("Citation-kNN", "MIMLSVM")
+    dots = {each["name"]: each["x"] for each in drawn(go(test, compare_view="labels"), "recall")}
+    assert list(dots) == titles[:3]
     recall = label_report(DATA.labels, predicted, DATA.label_names)["recall"]
-    np.testing.assert_allclose(sorted(first["x"]), sorted(recall))
-    pick(test, "Algorithm to draw", "MIMLSVM")
-    assert [trace["name"] for trace in drawn(test, "recall")] == ["MIMLSVM", "Citation-kNN"]
+    np.testing.assert_allclose(sorted(dots["Citation-kNN"]), sorted(recall))
 
 
 def test_a_small_easy_set_starts_at_settings_that_solve_it(visit):
@@ -128,8 +126,7 @@ def test_a_set_with_groups_is_split_by_them_and_random_folds_carry_a_warning(vis
 
 def test_an_algorithm_that_does_no_better_than_the_prior_is_named(visit):
     alike = Dataset([np.ones((2, 3))] * 40, DATA.labels)
-    message = visit("compare", alike, algorithms="miml-knn", folds=2).info[0].value
-    assert "MIML-kNN on" in message
+    assert "MIML-kNN is no better" in noted(visit("compare", alike, algorithms="miml-knn", folds=2))
 
 
 def test_a_subsample_is_named_in_exports_and_said_to_cost_the_published_split(visit):
@@ -177,17 +174,11 @@ def test_across_sets_has_the_librarys_ranks_and_names_the_parameters(visit):
     assert url(control(test, "Data set").select(ids[1]).run())["scope"] == "sets"
 
 
-@pytest.mark.parametrize(("narrow", "on_the_right"), [(False, 1), (True, 0)])
-def test_each_name_hangs_from_its_mean_rank(monkeypatch, narrow, on_the_right):
-    monkeypatch.setattr(charts, "is_narrow", lambda: narrow)
+def test_two_ranks_bars_overlap_unless_they_are_a_critical_difference_apart():
     ranks = pd.Series({"ml-knn": 1.2, "miml-knn": 1.8, "label-prior": 3.0})
-    figure = charts.mean_ranks(ranks, RankTest(8.4, 0.001, 1.48, (), 9.0))
-    figure = Figure(figure.to_dict())
-    axes = figure.layout.yaxis, figure.layout.yaxis2
-    left, right = (dict(zip(axis.tickvals, axis.ticktext, strict=True)) for axis in axes)
-    hung = {(left if line.x[-1] < 1 else right)[line.y[-1]]: line.x[0] for line in figure.data[:3]}
-    assert hung == {"ML-kNN (1.20)": 1.2, "MIML-kNN (1.80)": 1.8, "Label prior (3.00)": 3.0}
-    assert len(right) == on_the_right and "Critical difference: 1.48" in left.values()
+    figure = Figure(charts.mean_ranks(ranks, 1.48).to_dict())
+    drawn = [(*dot.x, *dot.error_x.array) for dot in figure.data]
+    assert drawn == [(1.2, 0.74), (1.8, 0.74), (3.0, 0.74)]
 
 
 def test_a_preset_holds_for_its_own_scaling_and_papers_shows_the_same_figure(

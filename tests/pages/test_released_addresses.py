@@ -57,8 +57,7 @@ def test_a_stored_pin_is_shown_and_reopens(visit, tmp_path, monkeypatch):
         (
             "compare?algorithms=mimlsvm,citation-knn&mimlsvm.C=5&editing=mimlsvm&more=True"
             "&compare_view=labels&baseline=mimlsvm&rival=citation-knn",
-            "--set mimlsvm.C=5.0 --algorithms mimlsvm,citation-knn --against mimlsvm --more "
-            "--second citation-knn",
+            "--set mimlsvm.C=5.0 --algorithms mimlsvm,citation-knn --against mimlsvm --more",
         ),
         (
             "neighbors?algorithm=citation-knn&fold=2&order=missed&under=Euclidean&shuffle=2&page=0",

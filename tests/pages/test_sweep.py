@@ -14,7 +14,7 @@ from miml_core.cli import main
 from miml_core.evaluation import Experiment, Sweep, summarize_sweep
 from miml_core.models import ALGORITHMS, PAPER_MEASURES, REFERENCE
 from miml_core.views.charts import sweep as charts
-from pages.ui import address, display, work
+from pages.ui import address, display, session, work
 from tests.brute_force import learnable
 from tests.pages.reading import (
     STOPPED,
@@ -164,7 +164,7 @@ def test_compare_shows_the_figure_of_the_cell_that_was_clicked(
     clicked = []
 
     def chart_that_is_clicked(figure, key, alt, on_click=None):
-        if on_click and not clicked:
+        if on_click and not clicked and not session.current().awaited:
             clicked.append(figure.to_dict()["data"][0]["customdata"][-1])
             on_click(clicked[0])
             address.rerun()

@@ -17,15 +17,11 @@ class RankTest:
     """A rank test holds the result of Friedman's test, and Nemenyi's `critical_difference`.
 
     `statistic` is Friedman's chi-squared, `f` is Iman and Davenport's form of it, and `p` is f's.
-
-    `alike` holds the longest runs of two or more algorithms, best first, that cannot be told apart:
-    the bars of a critical-difference diagram. If Friedman's test finds nothing, one run holds all.
     """
 
     statistic: float
     p: float
     critical_difference: float
-    alike: tuple[tuple[str, ...], ...]
     f: float
 
     @property
@@ -48,15 +44,4 @@ def rank_test(ranks: pd.DataFrame) -> RankTest | None:
     # Sets that agree fully make f infinite, but even that happens by chance this often.
     p = max(float(f_distribution.sf(f, k - 1, (k - 1) * (n - 1))), exp((1 - n) * lgamma(k + 1)))
     critical = float(studentized_range.ppf(1 - LEVEL, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n)))
-    means = ranks.mean(axis="columns").sort_values(kind="stable")
-    alike = _runs_within(means, critical if p < LEVEL else np.inf)
-    return RankTest(statistic, p, critical, alike, f)
-
-
-def _runs_within(means: "pd.Series[float]", width: float) -> tuple[tuple[str, ...], ...]:
-    runs, covered = [], 0
-    for start, end in enumerate(means.searchsorted(means + width)):
-        if end > max(covered, start + 1):
-            runs.append(tuple(means.index[start:end]))
-            covered = end
-    return tuple(runs)
+    return RankTest(statistic, p, critical, f)

@@ -140,12 +140,7 @@ def _duels(rows: pd.DataFrame, names: pd.Index, measure: str) -> Floats:
 def _without_gaps(means: pd.DataFrame) -> pd.DataFrame:
     """Keep a large part that has no gaps. Only the gaps decide, never the values.
 
-    The algorithms with the most gaps are dropped while that keeps more results than dropping sets.
+    Either the algorithms with gaps are dropped, or the sets, whichever keeps more results.
     """
-    fewest_gaps_first = means.isna().sum(axis="columns").sort_values(kind="stable").index
-    parts = [
-        means[means.index.isin(fewest_gaps_first[:count])].dropna(axis="columns")
-        for count in range(len(means), 0, -1)
-    ]
-    parts = [part for part in parts if part.size]
+    parts = [part for part in (means.dropna(axis="columns"), means.dropna()) if part.size]
     return max(parts, key=lambda part: (len(part) > 1, part.size), default=means.iloc[:0, :0])

@@ -138,20 +138,3 @@ def paired_test(
         row["verdict"] = BETTER if scale.gain(gap, 0) > 0 else WORSE
     column = "jackknife_p" if len(gaps) == 1 else "corrected_p"
     return row | {column: p, "p": p, "low": gap - margin, "high": gap + margin}
-
-
-def no_better_than_prior(rows: pd.DataFrame, measures: Sequence[str]) -> dict[str, list[str]]:
-    """List for each algorithm the measures on which its mean does not beat the label prior's.
-
-    `rows` must hold the same folds for every algorithm.
-    """
-    means = rows.groupby("algorithm", sort=False)[list(measures)].mean()
-    if REFERENCE not in means.index:
-        return {}
-    prior, failed = means.loc[REFERENCE], defaultdict(list)
-    for name in means.index:
-        for measure in measures:
-            gain = MEASURES[measure].gain(means.at[name, measure], prior[measure])
-            if gain <= 0 and not _is_prior(name):
-                failed[name].append(measure)
-    return dict(failed)

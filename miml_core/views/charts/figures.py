@@ -60,12 +60,9 @@ def axis(title: str = "", standoff: int = 16, **options: Any) -> Spec:
 def log_axis(title: str, values: Any) -> Spec:
     """Logarithmic where the values span a factor of ten, with every tick written in full."""
     values = np.asarray(values, float)
-    values = values[np.isfinite(values) & (values > 0)]
-    if not len(values) or values.max() < 10 * values.min():
-        return axis(title)
-    powers = range(int(np.log10(values.min())) - 1, int(np.log10(values.max())) + 2)
-    ticks = [step * 10.0**power for power in powers for step in (1, 3)]
-    return axis(title, type="log", tickvals=ticks, ticktext=[f"{tick:g}" for tick in ticks])
+    values = values[values > 0]
+    is_wide = len(values) and values.max() >= 10 * values.min()
+    return axis(title, type="log", tickformat="~g", nticks=6) if is_wide else axis(title)
 
 
 def name_axis(names: Sequence[str], title: str = "", longest: int = 20, **options: Any) -> Spec:
@@ -87,13 +84,6 @@ def rows_height(count: int, each: int = 24) -> int:
 def points(xy: Any, **options: Any) -> Spec:
     xy = np.asarray(xy).reshape(-1, 2)
     return {"type": "scatter", "mode": "markers", "x": xy[:, 0], "y": xy[:, 1]} | options
-
-
-def segments(starts: Any, ends: Any, **options: Any) -> Spec:
-    """Separate lines in one trace."""
-    starts, ends = (np.asarray(xy, float).reshape(-1, 2) for xy in (starts, ends))
-    path = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1)
-    return points(path, mode="lines", hoverinfo="skip", showlegend=False) | options
 
 
 def bars(values: Any, name: str = "", color: Any = None, **options: Any) -> Spec:

@@ -1,7 +1,5 @@
 """One color an algorithm and a label, on every page: Okabe and Ito's, then Tol's."""
 
-import numpy as np
-
 from miml_core.models import ALGORITHMS, REFERENCE, owners_in
 
 COLORS = (
@@ -16,7 +14,7 @@ _SUFFIX_SYMBOLS = {
     "calibrated": "triangle-up",
 }
 EUCLIDEAN, LEARNED, NCA = "#8f8f8f", "#009e73", "#8b6fd1"
-RAMP = ("#7b4fc4", "#2b8cce", "#009e73", "#e6b800")
+RAMP = ["#7b4fc4", "#2b8cce", "#009e73", "#e6b800"]
 """For values in order. It brightens throughout, and shows on both backgrounds."""
 ACCENT = "#d55e00"
 FAINT = "rgba(140,140,140,0.35)"
@@ -44,9 +42,3 @@ def algorithm_marker(name: str) -> dict[str, str]:
 def translucent(hex_color: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(hex_color.removeprefix("#"))
     return f"rgba({red},{green},{blue},{opacity})"
-
-
-def on_ramp(share: float) -> str:
-    stops = np.array([list(bytes.fromhex(stop[1:])) for stop in RAMP])
-    places = np.linspace(0, 1, len(RAMP))
-    return "#" + bytes(round(np.interp(share, places, part)) for part in stops.T).hex()

@@ -8,6 +8,7 @@ from math import ceil
 
 import numpy as np
 import pandas as pd
+from plotly.colors import sample_colorscale
 from plotly.graph_objects import Figure
 
 from miml_core._runtime.wording import fixed
@@ -77,7 +78,8 @@ def _curve(
                 "x": x + x[::-1],
                 "y": np.r_[values + spread, (values - spread)[::-1]].clip(0),
                 "fill": "toself",
-                "fillcolor": palette.translucent(color, 0.12),
+                "fillcolor": color,
+                "opacity": 0.12,
                 "mode": "none",
                 "hoverinfo": "skip",
             }
@@ -94,7 +96,9 @@ def curves(sweep: Sweep, summary: pd.DataFrame, bands: bool = False) -> Figure:
     traces: list[Spec] = []
     for number, title, rows in curves_in(sweep, summary):
         kind, index = divmod(number, n_colors)
-        color = palette.on_ramp(index / (n_colors - 1)) if step > 1 else palette.color(index)
+        color = palette.color(index)
+        if step > 1:
+            [color] = sample_colorscale(palette.RAMP, [index / (n_colors - 1)])
         if others[-1:] == ["algorithm"]:
             color = palette.algorithm_marker(rows["algorithm"].iloc[0])["color"]
         name = chart_text(title)
@@ -129,15 +133,10 @@ def heat_map(sweep: Sweep, summary: pd.DataFrame, measure: str, chosen: Collecti
     """Draw a measure with a row for each curve. The best cell and those `chosen` are outlined."""
     along, rows, cells = sweep.axes[-1], _curve_titles(sweep), summary.to_dict("records")
     titles, values = pd.Series(map(sweep.title_at, cells), summary.index), summary[measure]
-    best = best_cell(summary, measure)
-    outlines = [
-        palette.ACCENT
-        if best and title == sweep.title_at(best)
-        else "#555555"
-        if cell in chosen
-        else "rgba(0,0,0,0)"
-        for cell, title in titles.items()
-    ]
+    is_best = values == (best_cell(summary, measure) or {}).get(measure)
+    outlines = np.select(
+        [is_best, summary.index.isin(chosen)], [palette.ACCENT, "#555555"], "rgba(0,0,0,0)"
+    )
     # Bars of a cell's size, since Plotly's heat map cannot be clicked.
     bars = {
         "type": "bar",
@@ -203,7 +202,7 @@ def dots(table: pd.DataFrame, measure: str, about: str) -> Figure:
             "text": chart_text(about),
             "font": {"size": 14},
             "x": 0.01,
-            "subtitle": {"text": "Bars: paired 95% intervals against the baseline"},
+            "subtitle": {"text": "Bars: simultaneous 95% intervals of paired differences"},
         },
         xaxis=axis(MEASURES[measure].axis_title, showgrid=True),
         yaxis=rows_axis(table["setting"].tolist(), 60),

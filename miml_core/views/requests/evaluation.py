@@ -110,23 +110,6 @@ class CompareRequest(AlgorithmsRequest):
     more: Annotated[
         bool, Option(switch, "show all ten measures, and not only the papers' five")
     ] = False
-    first: Annotated[
-        str | None,
-        replace(
-            ALGORITHM_OPTION,
-            help="the algorithm whose results are drawn label by label",
-            goes_stale=True,
-        ),
-    ] = None
-    second: Annotated[
-        str | None,
-        replace(
-            ALGORITHM_OPTION,
-            help="the algorithm that is drawn beside it",
-            key="rival",
-            goes_stale=True,
-        ),
-    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)

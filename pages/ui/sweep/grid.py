@@ -22,7 +22,6 @@ from miml_core.evaluation import (
     usual_values,
     value_title,
 )
-from miml_core.explain import learner_specs
 from miml_core.media import download_notice, generators_for
 from miml_core.models import (
     ALGORITHMS,
@@ -32,6 +31,7 @@ from miml_core.models import (
     Parameter,
     owner_title,
     owners_in,
+    parameter_of,
     parameters_of,
     short_name,
     title_of,
@@ -69,7 +69,7 @@ def choose(experiment: Experiment) -> SweepRequest:
 
     with first:
         if "algorithm" in swept:
-            default = [algorithm, *SETTINGS["algorithm"].grid]
+            default = [algorithm, *usual_values(experiment, "algorithm", algorithm)]
             bases = _several("algorithm", _algorithms_with(others), default)
         else:
             bases = [controls.select("Algorithm", "algorithm", offered, resets=_AXIS_KEYS)]
@@ -78,13 +78,19 @@ def choose(experiment: Experiment) -> SweepRequest:
     for name, column in zip(others, columns, strict=False):
         with column:
             if algorithm in NEIGHBOR_ALGORITHMS and name in _SLIDERS:
-                values[name] = _span(experiment, swept_parameter(name, algorithm), more)
+                values[name] = _span(experiment, parameter_of(algorithm, name), more)
             else:
                 values[name] = _values(experiment, algorithm, name, names)
     grid = {name: values[name] for name in swept}
     if has_overlay:
         with columns[-1]:
-            grid = _overlay() | grid
+            options = {each: value_title("metric", each) for each in LEARNERS}
+            if learner := controls.select(
+                "Overlay a learned metric", "learned", {"": "None"} | options
+            ):
+                grid = {
+                    "metric": ["euclidean", "learned" if learner == "metric" else learner]
+                } | grid
     if learners:
         display.caption(f"This runs {title_of(names[0])}, which first learns the metric.")
 
@@ -131,15 +137,6 @@ def _request(
     return selection.request(
         SweepRequest, algorithms=(algorithm,), grid=axes, parameters=fixed, r=r, c=c
     )
-
-
-def _overlay() -> dict[str, Sequence[object]]:
-    """Draw the choice of a learned metric to draw as well, and give the axis that this adds."""
-    options = {spec.learner: spec.title for spec in learner_specs()[1:]}
-    learner = controls.select("Overlay a learned metric", "learned", {"": "None"} | options)
-    if not learner:
-        return {}
-    return {"metric": ["euclidean", "learned" if learner == "metric" else learner]}
 
 
 def _fixed_parameters(experiment: Experiment, names: Sequence[str], swept: Sequence[str]) -> None:
@@ -217,7 +214,20 @@ def _values(
     usual = usual_values(experiment, name, algorithm, present)
     if choices := choices_of(name, experiment.data):
         return _several(name, choices, usual)
-    return _typed_values(f"grid.{key}", swept_parameter(name, algorithm), usual)
+    about, key = swept_parameter(name, algorithm), f"grid.{key}"
+
+    def parse(typed: str) -> tuple[object, ...]:
+        words = typed.replace(",", " ").replace(";", " ").split()
+        if not 0 < len(words) <= _MOST_VALUES:
+            raise MIMLError(f"Give 1 to {_MOST_VALUES} values of {name}, separated by commas.")
+        return tuple(map(about.parse, words))
+
+    values = address.get(key, None, parse)
+    if address.text(key) and not values:
+        address.drop_misspelled([key])
+    shown = ", ".join(map(str, values or usual))
+    parameters.text_box(f"{about.title}: values to try", key, shown, parse, about.help)
+    return values or usual
 
 
 def _algorithms_with(swept: Sequence[str]) -> list[str]:
@@ -253,20 +263,3 @@ def _span(experiment: Experiment, about: Parameter, more: DeltaGenerator) -> ran
             f"Step between values of {about.name}", f"{about.name}_step", 2, 1, 10
         )
     return range(first, last + 1, step)
-
-
-def _typed_values(key: str, about: Parameter, usual: Sequence[object]) -> Sequence[object]:
-    def parse(typed: str) -> tuple[object, ...]:
-        words = typed.replace(",", " ").replace(";", " ").split()
-        if not 0 < len(words) <= _MOST_VALUES:
-            raise MIMLError(
-                f"Give 1 to {_MOST_VALUES} values of {about.name}, separated by commas."
-            )
-        return tuple(map(about.parse, words))
-
-    values = address.get(key, None, parse)
-    if address.text(key) and not values:
-        address.drop_misspelled([key])
-    shown = ", ".join(map(str, values or usual))
-    parameters.text_box(f"{about.title}: values to try", key, shown, parse, about.help)
-    return values or usual

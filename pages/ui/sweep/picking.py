@@ -13,10 +13,6 @@ from pages.ui.comparing import cross_validate, measure_choice
 from pages.ui.text import plain
 
 
-def draw_answer(view: SweepView) -> None:
-    blocks.draw(view.answer(), None if view.sweep.has_curves else partial(_choose, view))
-
-
 def show(view: SweepView) -> None:
     sweep, cells = view.sweep, view.summary.to_dict("index")
     chosen = {
@@ -24,9 +20,10 @@ def show(view: SweepView) -> None:
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         display.section("Pick a setting")
-        measure_choice(view.request.measure, **controls.UNTITLED)
+        st.space("stretch")
+        measure_choice(view.request.measure)
     if sweep.has_curves:
-        blocks.draw([view.heat_map(chosen)], partial(_choose, view))
+        blocks.draw([view.heat_map(chosen)], partial(choose, view))
     if any(_owners(sweep, cell) for cell in cells.values()):
         # So that Compare shows the algorithms whose settings were chosen.
         compared = address.text("algorithms", ",".join(DEFAULT_COMPARISON)).split(",")
@@ -69,7 +66,7 @@ def _is_in_use(sweep: Sweep, cell: Cell) -> bool:
     )
 
 
-def _choose(view: SweepView, clicked: list[int]) -> None:
+def choose(view: SweepView, clicked: list[int]) -> None:
     cell = view.summary.to_dict("index")[clicked[0]]
     for name, owner in _owners(view.sweep, cell).items():
         address.put(parameters.storing(*owner, cell[name]) if owner else {name: cell[name]})
