@@ -53,11 +53,6 @@ def labelled_set(n_bags: int, size: int) -> Dataset:
     return Dataset(list(bags), np.eye(5)[own].sum(axis=1) > 0)
 
 
-def slides() -> Dataset:
-    """Draw a set that takes long to measure."""
-    return labelled_set(200, 700)
-
-
 def learning() -> Iterator[Figure]:
     """Time what learns from a set, against measuring all its distances once."""
     for n_bags, size in ((5000, 9), (200, 256)):

@@ -26,8 +26,10 @@ def set_kernels(first: Bags, second: Bags, gammas: Floats) -> Floats:
         f"A {len(first):,} × {len(second):,} set kernel",
     )
     kernels = _summed_rbfs(first, second, gammas)
-    kernels /= _norms(first, gammas)[:, :, None]
-    kernels /= _norms(second, gammas)[:, None]
+    is_square = first is second
+    rows = np.sqrt(kernels.diagonal(0, 1, 2)) if is_square else _norms(first, gammas)
+    kernels /= rows[:, :, None]
+    kernels /= (rows if is_square else _norms(second, gammas))[:, None]
     return kernels
 
 

@@ -121,15 +121,15 @@ def test_folds_share_one_pass_unless_it_is_too_large_to_keep(monkeypatch):
     assert calls == [90]
     monkeypatch.setattr(module, "WORKING_BUDGET_BYTES", 1000)
     np.testing.assert_allclose(shared_scores(DATA.bags), expected, atol=1e-10)
-    assert calls == [90, 60, 60, 29]
+    assert calls == [90, 60, 29]
 
 
 def test_a_cached_kernel_still_counts_as_time(monkeypatch):
     monkeypatch.setattr(module, "timed", lambda compute: (compute(), 9000.0))
     with Stopwatch() as stopwatch:
         shared_scores(DATA.bags)
-    # All six gammas to pick one, and then that one again for the fit and for the test bags.
-    pairs = 60**2 * (1 + 1 / 6) + 2 * 29 * 60 / 6
+    # All six gammas to pick one, and then that one for the test bags.
+    pairs = 60**2 + 2 * 29 * 60 / 6
     assert stopwatch.shared == pytest.approx(9000 * pairs / 90**2, rel=0.05)
 
 

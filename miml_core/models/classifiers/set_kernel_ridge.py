@@ -102,18 +102,21 @@ class SetKernelRidge(VaryingLabelsClassifier):
         check_memory(40 * len(bags) ** 2, f"The set kernel on {len(bags):,} bags")
         ridges = _AUTO_RIDGES if self.ridge == "auto" else (float(self.ridge),)
         units = indivisible_units(find_copies(bags))
-        self._gammas, best = self._candidate_gammas(bags), 0
+        self._gammas, fits = self._candidate_gammas(bags), []
+        chosen = evenly_spaced(len(bags), _MOST_BAGS_TO_PICK_GAMMA)
         if self.gamma == "auto":
-            chosen = evenly_spaced(len(bags), _MOST_BAGS_TO_PICK_GAMMA)
             sample = subset(bags, chosen)
             kernels = kernels_between(sample, sample, self._gammas, slice(None))
-            merits = [
-                best_ridge_fit(kernel, labels[chosen], ridges, units[chosen]).merit
+            fits = [
+                best_ridge_fit(kernel, labels[chosen], ridges, units[chosen])
                 for kernel in steps(kernels, "Picking gamma")
             ]
-            best = merits.index(max(merits))
+        best = max(range(len(fits)), key=lambda place: fits[place].merit, default=0)
         self._picked = slice(best, best + 1)
-        self.solution_ = best_ridge_fit(self._kernel(bags), labels, ridges, units)
+        if fits and len(chosen) == len(bags):
+            self.solution_ = fits[best]
+        else:
+            self.solution_ = best_ridge_fit(self._kernel(bags), labels, ridges, units)
         self.gamma_, self.ridge_ = float(self._gammas[best]), self.solution_.ridge
 
     def _candidate_gammas(self, bags: Bags) -> Floats:
