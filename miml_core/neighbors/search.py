@@ -6,20 +6,18 @@ came from caused, and equal distances go to the lower index.
 """
 
 from dataclasses import dataclass
-from functools import partial
-from itertools import product
+from itertools import combinations_with_replacement, product
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
-from miml_core._runtime.parallel import in_threads
 from miml_core._runtime.progress import steps
-from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices, bag_starts
+from miml_core.datasets.bags import Bags, CheckedBags, Floats, Indices
 from miml_core.neighbors.distances import Distance, as_distance, bag_distances
 
 BLOCK_BAGS = 2000
-# A first look sorts whole rows, and they should stay in the cache. Later ones sort few values.
-_FIRST_ROWS_AT_ONCE, _ROWS_AT_ONCE = 32, 256
+_ROWS_AT_ONCE = 32  # so many stay in the cache while they are sorted
 _INDEX_MASK = 2**22 - 1
 _NOBODY = np.iinfo(np.int64).max
 
@@ -53,36 +51,15 @@ class Shortlist:
 
     def offer(self, distances: Floats, first_row: int = 0, first_column: int = 0) -> None:
         """Take in a block of the (queries, candidates) distances."""
-        k = self._keys.shape[1]
-        is_first = (self._keys[first_row, -1:] == _NOBODY).any()
-        step = _FIRST_ROWS_AT_ONCE if is_first else _ROWS_AT_ONCE
-        for start in range(0, len(distances) if k else 0, step):
-            block = distances[start : start + step]
-            rows = slice(first_row + start, first_row + start + len(block))
-            columns = self._candidate_columns(block, rows)
-            if columns.ndim == 2:
-                block = np.take_along_axis(block, columns, 1)
-            keys = rounded(block).view(np.int64)
-            keys |= columns + first_column
-            keys[(columns == self._excluded[rows, None] - first_column) | (columns < 0)] = _NOBODY
+        k, columns = self._keys.shape[1], np.arange(distances.shape[1]) + first_column
+        for start in range(0, len(distances) if k else 0, _ROWS_AT_ONCE):
+            keys = rounded(distances[start : start + _ROWS_AT_ONCE]).view(np.int64)
+            rows = slice(first_row + start, first_row + start + len(keys))
+            keys |= columns
+            keys[columns == self._excluded[rows, None]] = _NOBODY
             merged = np.hstack([self._keys[rows], keys])
             merged.partition(k - 1, axis=1)
             self._keys[rows] = merged[:, :k]
-
-    def _candidate_columns(self, distances: Floats, rows: slice) -> Indices:
-        """List all columns or, once the lists are full, those that could enter each row's list.
-
-        Rows are filled up with -1.
-        """
-        worst = self._keys[rows, -1]
-        if (worst == _NOBODY).any():
-            return np.arange(distances.shape[1])
-        reach = worst.view(np.float64) * (1 + 1e-6)
-        row, column = np.divmod(np.flatnonzero(distances <= reach[:, None]), distances.shape[1])
-        counts = np.bincount(row, minlength=len(distances))
-        columns = np.full((len(distances), max(1, counts.max())), -1)
-        columns[row, np.arange(len(row)) - bag_starts(counts)[row]] = column
-        return columns
 
     def result(self) -> Nearest:
         keys = np.sort(self._keys, axis=1)
@@ -90,29 +67,14 @@ class Shortlist:
 
 
 def blocks(bags: Bags) -> list[tuple[int, CheckedBags]]:
-    """Cut the bags into blocks, each with the index of its first bag."""
-    starts = range(0, len(bags), BLOCK_BAGS)
-    return [(start, CheckedBags(bags[start : start + BLOCK_BAGS])) for start in starts]
+    """Cut the bags into blocks of equal size, each with the index of its first bag."""
+    size = ceil(len(bags) / ceil(len(bags) / BLOCK_BAGS))
+    return [(start, CheckedBags(bags[start : start + size])) for start in range(0, len(bags), size)]
 
 
 def nearest_others(bags: Bags, k: int, kind: Distance) -> Nearest:
     """Find each bag's k nearest among the others."""
-    shortlist = Shortlist(len(bags), k, np.arange(len(bags)))
-    is_symmetric = as_distance(kind).symmetric
-
-    def offer(row: int, first: Bags, column: int, second: Bags) -> None:
-        distances = bag_distances(first, second, kind)
-        shortlist.offer(distances, row, column)
-        if is_symmetric and row != column:
-            shortlist.offer(distances.T, column, row)
-
-    tasks, sizes = [], []
-    for (row, first), (column, second) in product(blocks(bags), repeat=2):
-        if row <= column or not is_symmetric:
-            tasks.append(partial(offer, row, first, column, second))
-            sizes.append(len(first) * len(second) / (2 if is_symmetric and row == column else 1))
-    in_threads(tasks, "Measuring distances", sizes, width=1)
-    return shortlist.result()
+    return nearest_among(bags, bags, k, kind, np.arange(len(bags)))
 
 
 def nearest_among(
@@ -120,7 +82,14 @@ def nearest_among(
 ) -> Nearest:
     """Find each query's k nearest candidates, leaving out the one that `excluded` gives for it."""
     shortlist = Shortlist(len(queries), k, excluded)
-    pairs = list(product(blocks(queries), blocks(candidates)))
+    is_mirrored = queries is candidates and as_distance(kind).symmetric
+    if is_mirrored:
+        pairs = list(combinations_with_replacement(blocks(queries), 2))
+    else:
+        pairs = list(product(blocks(queries), blocks(candidates)))
     for (row, first), (column, second) in steps(pairs, "Measuring distances"):
-        shortlist.offer(bag_distances(first, second, kind), row, column)
+        distances = bag_distances(first, second, kind)
+        shortlist.offer(distances, row, column)
+        if is_mirrored and row != column:
+            shortlist.offer(distances.T, column, row)
     return shortlist.result()

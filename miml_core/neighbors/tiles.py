@@ -145,7 +145,8 @@ def over_tiles(
         in_threads(works, task, pairs, threads)
     for layer in matrix if is_mirrored else ():
         mirror_upper_triangle(layer)
-    return columns.restore(rows.restore(matrix, axis=1), axis=2)
+    matrix = matrix.take(rows.positions, axis=1)
+    return matrix.take(columns.positions, axis=2)
 
 
 class _Packed:
@@ -166,11 +167,6 @@ class _Packed:
             for _, stack in in_stacks(bags)
         )
         self.precision = np.float32 if is_single else np.float64
-
-    def restore(self, matrix: Floats, axis: int) -> Floats:
-        """Put one axis of a matrix back into the order of the given bags."""
-        in_order = np.array_equal(self.positions, np.arange(len(self.positions)))
-        return matrix if in_order else matrix.take(self.positions, axis)
 
     def spans(self, most_instances: int) -> Iterator[slice]:
         """Yield runs of bags that need little padding to reach one size."""

@@ -29,7 +29,7 @@ def test_the_loss_and_its_gradient(seed):
         random.random(4),
         random.normal(size=(3, 3)),
     )
-    loss, slope, steepening = SoftVote.of(bags, labels, prior).loss(mapping, 2.0)
+    loss, slope, steepening = SoftVote(bags, labels, prior).loss(mapping, 2.0)
 
     def at(values):
         return by_definition(bags, labels, prior, values[:9].reshape(3, 3), np.exp(values[9]))

@@ -17,7 +17,7 @@ def test_the_pseudo_inverse_is_numpys_at_any_rank(seed, n_rows, n_columns, densi
     counts = random.integers(0, 4, (n_rows, n_columns)) * (random.random(n_columns) < density)
     gram, right = (counts.T @ counts).astype(float), random.normal(size=(n_columns, 3))
     expected = np.linalg.pinv(gram, 1e-12) @ right
-    np.testing.assert_allclose(PseudoInverse.of(gram).times(right), expected, atol=1e-7)
+    np.testing.assert_allclose(PseudoInverse(gram).times(right), expected, atol=1e-7)
 
 
 @pytest.mark.parametrize("n_labels", [40, 400])

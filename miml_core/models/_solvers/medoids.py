@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
+from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import check
 from miml_core.datasets.bags import Bags, Floats, Indices
 from miml_core.models.parameters import Positive
@@ -20,11 +21,17 @@ MEDOID_SHARE = Positive(
 )
 
 
+def all_distances(bags: Bags, kind: Distance) -> Floats:
+    """Measure between all training bags, unless picking medoids by that would not fit in memory."""
+    check_memory(24 * len(bags) ** 2, f"Picking medoids among {len(bags):,} bags")
+    return distances_between(bags, bags, kind)
+
+
 def medoids_and_distances(
     bags: Bags, share: float, kind: Distance, random_state: Seed
 ) -> tuple[Bags, Floats]:
     """Pick that share of the bags as medoids, and return them with each bag's distances to them."""
-    distances = distances_between(bags, bags, kind)
+    distances = all_distances(bags, kind)
     k = max(1, round(share * len(bags)))
     medoids = k_medoids(distances, k, check_random_state(random_state))
     return subset(bags, medoids), distances[:, medoids]

@@ -1,17 +1,14 @@
 """Least squares from a Gram matrix that may be singular."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 from scipy.linalg.lapack import dpstrf
 
-from miml_core.datasets.bags import Floats, Indices
+from miml_core.datasets.bags import Floats
 
 _SINGULAR_BELOW = 1e-11
 
 
-@dataclass(frozen=True)
 class PseudoInverse:
     """The pseudo-inverse of a positive semidefinite matrix, kept as its pivoted Cholesky factor.
 
@@ -19,12 +16,7 @@ class PseudoInverse:
     and the columns of `null` span what the matrix maps to 0, apart from its rows of zeros.
     """
 
-    factor: Floats
-    independent: Indices
-    null: Floats
-
-    @classmethod
-    def of(cls, gram: Floats) -> "PseudoInverse":
+    def __init__(self, gram: Floats) -> None:
         """Factor a Gram matrix, which may be overwritten."""
         diagonal = gram.diagonal().copy()
         tolerance = _SINGULAR_BELOW * diagonal.max()
@@ -41,7 +33,7 @@ class PseudoInverse:
             )
             null[rest[dependent], np.arange(len(dependent))] = 1
             null = np.linalg.qr(null)[0]
-        return cls(factor, independent, null)
+        self.factor, self.independent, self.null = factor, independent, null
 
     def times(self, columns: Floats) -> Floats:
         """Solve for each column: the shortest among the least-squares solutions."""

@@ -1,12 +1,10 @@
 """How badly some bags predict each other's labels by a vote of the nearest, and its gradient."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts
+from miml_core.datasets.bags import Bags, Bools, Floats, Indices, bag_sizes, bag_starts, take
 
 # An instance's place in its bag must fit into this mask.
 MOST_INSTANCES, _PLACE_MASK = 12, 15
@@ -14,7 +12,6 @@ _TRUST_IN_THE_VOTE = 0.98
 _NO_GAP = 1e-3
 
 
-@dataclass(frozen=True)
 class SoftVote:
     """A few bags, from the largest to the smallest, with their instances stacked.
 
@@ -22,17 +19,10 @@ class SoftVote:
     `prior` has the labels' frequencies, which keep a label possible when no near bag has it.
     """
 
-    instances: Floats
-    sizes: Indices
-    labels: Floats
-    prior: Floats
-
-    @classmethod
-    def of(cls, bags: Bags, labels: Bools, prior: Floats) -> "SoftVote":
-        sizes = bag_sizes(bags)
-        order = np.argsort(-sizes, kind="stable")
-        instances = np.concatenate([bags[bag] for bag in order])
-        return cls(instances, sizes[order], labels[order].astype(np.float64), prior)
+    def __init__(self, bags: Bags, labels: Bools, prior: Floats) -> None:
+        order = np.argsort(-bag_sizes(bags), kind="stable")
+        self.instances, self.sizes = np.concatenate(take(bags, order)), bag_sizes(bags)[order]
+        self.labels, self.prior = labels[order].astype(np.float64), prior
 
     def loss(self, mapping: Floats, sharpness: float) -> tuple[float, Floats, float]:
         """Compute the cross-entropy per bag, and its slopes along `mapping` and log(sharpness)."""

@@ -103,7 +103,7 @@ class MIMLkNN(NeighborClassifier):
         self._counts = labels.counted(self.votes(training))
         gram = dense(self._counts.T @ self._counts)
         # It is symmetric, so whichever way round needs no copy will do.
-        self._inverse = PseudoInverse.of(gram.T if gram.flags.c_contiguous else gram)
+        self._inverse = PseudoInverse(gram.T if gram.flags.c_contiguous else gram)
 
     def _against_targets(self, columns: Floats | csr_array) -> Floats:
         """Multiply `columns.T` by the training labels as ±1, or as 0 where a label never varies."""

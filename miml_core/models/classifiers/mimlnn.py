@@ -4,7 +4,6 @@ from typing import Annotated
 
 from sklearn.linear_model import Ridge
 
-from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import MEDOID_SHARE, medoids_and_distances
 from miml_core.models.base import signed
@@ -71,7 +70,6 @@ class MIMLNN(VaryingLabelsClassifier):
     random_state: Seed = 0
 
     def _fit_varying(self, bags: Bags, labels: Bools) -> None:
-        check_memory(24 * len(bags) ** 2, f"MIMLNN on {len(bags):,} bags")
         self.medoids_, inputs = medoids_and_distances(
             bags, self.medoid_share, self.distance, self.random_state
         )

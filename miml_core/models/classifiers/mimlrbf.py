@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 from sklearn.utils import check_random_state
 
-from miml_core._runtime.limits import check_memory
 from miml_core.datasets.bags import Bags, Bools, Floats
-from miml_core.models._solvers.medoids import k_medoids
-from miml_core.models.base import MIMLClassifier, constant_scores, signed
+from miml_core.models._solvers.medoids import all_distances, k_medoids
+from miml_core.models.base import signed
 from miml_core.models.parameters import OWN_DISTANCE, Positive, estimator_fields
 from miml_core.models.seeding import Seed
+from miml_core.models.varying_labels import VaryingLabelsClassifier
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between, subset
 
@@ -33,7 +33,7 @@ _WIDTH = Positive(
 
 
 @estimator_fields
-class MIMLRBF(MIMLClassifier):
+class MIMLRBF(VaryingLabelsClassifier):
     """An RBF network whose units sit on medoids of each label's bags.
 
     This is MIMLRBF [1]_. Each unit turns a bag's distance to one medoid into a Gaussian
@@ -85,29 +85,22 @@ class MIMLRBF(MIMLClassifier):
     distance: Annotated[Distance, OWN_DISTANCE] = "average"
     random_state: Seed = 0
 
-    def _fit(self, bags: Bags, labels: Bools) -> None:
-        check_memory(24 * len(bags) ** 2, f"MIMLRBF on {len(bags):,} bags")
-        distances = distances_between(bags, bags, self.distance)
+    def _fit_varying(self, bags: Bags, labels: Bools) -> None:
+        distances = all_distances(bags, self.distance)
         random = check_random_state(self.random_state)
-        chosen: list[int] = []
+        medoids: list[int] = []
         for members in map(np.flatnonzero, labels.T):
-            if len(members):
-                k = max(1, ceil(round(self.medoid_share * len(members), 9)))
-                among_members = distances[np.ix_(members, members)]
-                chosen.extend(members[k_medoids(among_members, k, random)])
-        medoids = np.array(chosen or [0])
+            k = max(1, ceil(round(self.medoid_share * len(members), 9)))
+            medoids.extend(members[k_medoids(distances[np.ix_(members, members)], k, random)])
         self.medoids_ = subset(bags, medoids)
         between = distances[np.ix_(medoids, medoids)][~np.eye(len(medoids), dtype=bool)]
         self.sigma_ = self.width * (between.mean() if between.any() else distances.mean() or 1.0)
 
-        varies, constants = constant_scores(labels)
         self.weights_ = np.linalg.lstsq(self._units(distances[:, medoids]), signed(labels))[0]
-        self.weights_[:, ~varies] = 0
-        self.weights_[-1, ~varies] = constants[~varies]
 
     def _units(self, distances: Floats) -> Floats:
         gaussians = np.exp(-0.5 * (distances / self.sigma_) ** 2)
         return np.column_stack([gaussians, np.ones(len(distances))])
 
-    def _scores(self, bags: Bags) -> Floats:
+    def _varying_scores(self, bags: Bags) -> Floats:
         return self._units(distances_between(bags, self.medoids_, self.distance)) @ self.weights_

@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from miml_core._runtime.limits import check_memory
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.medoids import MEDOID_SHARE, medoids_and_distances
-from miml_core.models.base import MIMLClassifier, constant_scores, rbf_gamma, with_top_label
+from miml_core.models.base import rbf_gamma, with_top_label
 from miml_core.models.parameters import GAMMA, OWN_DISTANCE, PENALTY, estimator_fields
 from miml_core.models.seeding import Seed
+from miml_core.models.varying_labels import VaryingLabelsClassifier
 from miml_core.neighbors.distances import Distance
 from miml_core.neighbors.sharing import distances_between
 
@@ -23,7 +23,7 @@ _PENALTY = replace(PENALTY, grid=(1.0, 10.0, 100.0))
 
 
 @estimator_fields
-class MIMLSVM(MIMLClassifier):
+class MIMLSVM(VaryingLabelsClassifier):
     """A bag becomes its distances to medoid bags, which one SVM per label classifies.
 
     This is MIMLSVM [1]_, with k-medoids and an RBF kernel. A label is predicted when its score is
@@ -80,8 +80,7 @@ class MIMLSVM(MIMLClassifier):
     distance: Annotated[Distance, OWN_DISTANCE] = "maximal"
     random_state: Seed = 0
 
-    def _fit(self, bags: Bags, labels: Bools) -> None:
-        check_memory(24 * len(bags) ** 2, f"MIMLSVM on {len(bags):,} bags")
+    def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         self.medoids_, self.inputs_ = medoids_and_distances(
             bags, self.medoid_share, self.distance, self.random_state
         )
@@ -89,15 +88,14 @@ class MIMLSVM(MIMLClassifier):
 
         # All labels share one kernel matrix, and their decision functions become one product.
         kernel = rbf_kernel(self.inputs_, gamma=self.gamma_)
-        varies, self.intercepts_ = constant_scores(labels)
-        self.dual_weights_ = np.zeros(labels.shape)
-        for label in steps(np.flatnonzero(varies), "Fitting each label"):
+        self.dual_weights_, self.intercepts_ = np.zeros(labels.shape), np.zeros(labels.shape[1])
+        for label, target in enumerate(steps(labels.T, "Fitting each label")):
             machine = SVC(C=self.C, kernel="precomputed", random_state=0)
-            machine.fit(kernel, labels[:, label])
+            machine.fit(kernel, target)
             self.dual_weights_[machine.support_, label] = machine.dual_coef_[0]
             self.intercepts_[label] = machine.intercept_[0]
 
-    def _scores(self, bags: Bags) -> Floats:
+    def _varying_scores(self, bags: Bags) -> Floats:
         inputs = distances_between(bags, self.medoids_, self.distance)
         kernel = rbf_kernel(inputs, self.inputs_, gamma=self.gamma_)
         return kernel @ self.dual_weights_ + self.intercepts_

@@ -10,15 +10,15 @@ from sklearn.linear_model import LogisticRegression
 from miml_core._runtime.progress import steps
 from miml_core.datasets.bags import Bags, Bools, Floats
 from miml_core.models._solvers.pooling import pool_bags
-from miml_core.models.base import MIMLClassifier, constant_scores
 from miml_core.models.parameters import PENALTY, estimator_fields
+from miml_core.models.varying_labels import VaryingLabelsClassifier
 
 _PENALTY = replace(PENALTY, grid=(0.01, 0.1, 1.0, 10.0, 100.0))
 _LEAST_TOTAL_SPREAD, _MOST_SPREAD = 0.25, 1000.0
 
 
 @estimator_fields
-class PooledLogistic(MIMLClassifier):
+class PooledLogistic(VaryingLabelsClassifier):
     """A baseline: logistic regression on each bag's mean, minimum and maximum.
 
     Each label has its own regression, and the score is its probability minus one half. The penalty
@@ -37,7 +37,7 @@ class PooledLogistic(MIMLClassifier):
     weights_ : ndarray of shape (3 * n_features, n_labels)
         The weights of the means, then the minima, then the maxima.
     intercepts_ : ndarray of shape (n_labels,)
-        The intercepts, which are infinite for labels with one class in training.
+        The intercepts. Here and in `weights_`, labels with one class in training are left out.
     n_features_in_ : int
         The number of features seen in `fit`.
     n_labels_ : int
@@ -59,21 +59,20 @@ class PooledLogistic(MIMLClassifier):
 
     C: Annotated[float, _PENALTY] = 1.0
 
-    def _fit(self, bags: Bags, labels: Bools) -> None:
+    def _fit_varying(self, bags: Bags, labels: Bools) -> None:
         pooled = pool_bags(bags)
         # The intercept is not penalized, so centering helps the solver and changes no score.
         self.center_ = pooled.mean(axis=0)
         units = _units(pooled)
-        varies, constant = constant_scores(labels)
-        self.intercepts_ = constant * np.inf
-        self.weights_ = np.zeros((pooled.shape[1], labels.shape[1]))
-        for label in steps(np.flatnonzero(varies), "Fitting each label"):
-            model = LogisticRegression(C=self.C, solver="newton-cg")
-            model.fit((pooled - self.center_) / units, labels[:, label])
-            self.weights_[:, label] = model.coef_[0] / units
-            self.intercepts_[label] = model.intercept_[0]
+        inputs = (pooled - self.center_) / units
+        models = [
+            LogisticRegression(C=self.C, solver="newton-cg").fit(inputs, target)
+            for target in steps(labels.T, "Fitting each label")
+        ]
+        self.weights_ = np.column_stack([model.coef_[0] / units for model in models])
+        self.intercepts_ = np.hstack([model.intercept_ for model in models])
 
-    def _scores(self, bags: Bags) -> Floats:
+    def _varying_scores(self, bags: Bags) -> Floats:
         return expit((pool_bags(bags) - self.center_) @ self.weights_ + self.intercepts_) - 0.5
 
 

@@ -269,17 +269,11 @@ def label_report(labels: ArrayLike, predicted: ArrayLike, names: Sequence[str]) 
     0   sea     2        1.0     0.5
     1   sun     1        0.5     1.0
     """
-    from sklearn.metrics import precision_recall_fscore_support  # the first page needs none
-
     truth = as_labels(labels)
-    # With one more column, scikit-learn does not take a single label for two classes.
-    padded = (
-        np.pad(matrix, ((0, 0), (1, 0))) for matrix in (truth, as_labels(predicted, len(truth)))
-    )
-    precision, recall, _, bags = precision_recall_fscore_support(*padded, zero_division=0)
-    return pd.DataFrame(
-        {"label": names, "bags": bags[1:], "precision": precision[1:], "recall": recall[1:]}
-    )
+    given = as_labels(predicted, len(truth))
+    hits, bags, claims = (matrix.sum(axis=0) for matrix in (truth & given, truth, given))
+    precision, recall = _share(hits, claims), _share(hits, bags)
+    return pd.DataFrame({"label": names, "bags": bags, "precision": precision, "recall": recall})
 
 
 def _share(part: Floats, whole: Floats) -> Floats:

@@ -143,7 +143,7 @@ class _Batches:
             for bag in take(self.bags, chosen)
         ]
         scaled = [((bag - self.mean) / (self.typical * self.units)).astype("f4") for bag in bags]
-        return SoftVote.of(scaled, self.labels[chosen], self.prior)
+        return SoftVote(scaled, self.labels[chosen], self.prior)
 
     def objective(self, mapping: Floats, sharpness: float) -> float:
         return float(np.mean([batch.loss(mapping, sharpness)[0] for batch in self.watched]))

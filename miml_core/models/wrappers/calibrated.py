@@ -95,9 +95,15 @@ class Calibrated(InnerFoldClassifier):
     def _fit(self, bags: Bags, labels: Bools) -> None:
         folds = self._inner_folds(bags, labels)
         check_steps(self.estimator, min(len(train) for train, _ in folds))
+        evidence, held_out = np.zeros((*labels.shape, 3)), np.empty(labels.shape)
+        # Whether the model that scored a bag had both classes of the label to learn from.
+        learned = np.zeros(labels.shape, bool)
         with shared(bags) as bags:
             self.estimator_ = fit_with_groups(clone(self.estimator), bags, labels, self._groups)
-            evidence, learned, held_out = self._out_of_fold(bags, labels, folds)
+            for train, test, unseen in self._unseen_scores(bags, labels, folds):
+                learned[test] = varies = constant_scores(labels[train])[0]
+                held_out[test] = unseen
+                evidence[np.ix_(test, varies)] = _evidence(unseen[:, varies])
         evidence, truth = evidence[learned], labels[learned]
         self.varies_, self.constants_ = constant_scores(labels)
         self.beats_prior_ = beats_label_prior(labels, held_out)
@@ -115,22 +121,6 @@ class Calibrated(InnerFoldClassifier):
         scores[learned] = log_odds - self.cut_
         cost = _f1(labels, scores > 0) - _f1(labels, with_top_label(scores))
         self.gives_likeliest_ = self.decide_by == "auto" and cost < _SLIGHT_COST
-
-    def _out_of_fold(
-        self, bags: Bags, labels: Bools, folds: list[Split]
-    ) -> tuple[Floats, Bools, Floats]:
-        """Score each bag by a model that did not train on it.
-
-        Return the evidence for each bag and label, whether that model could learn the label, and
-        the scores themselves.
-        """
-        evidence, held_out = np.zeros((*labels.shape, 3)), np.empty(labels.shape)
-        learned = np.zeros(labels.shape, bool)
-        for train, test, scores in self._unseen_scores(bags, labels, folds):
-            learned[test] = varies = constant_scores(labels[train])[0]
-            held_out[test] = scores
-            evidence[np.ix_(test, varies)] = _evidence(scores[:, varies])
-        return evidence, learned, held_out
 
     def _unseen_scores(
         self, bags: Bags, labels: Bools, folds: list[Split]

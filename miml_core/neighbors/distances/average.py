@@ -12,7 +12,6 @@ class Average(MatchedInstances):
         "Every instance is matched to its nearest in the other bag, and the distance is the mean "
         "of all matches. Two instances that choose each other count twice."
     )
-    formula = r"\frac{\sum_u \min_v \|u - v\| + \sum_v \min_u \|u - v\|}{|U| + |V|}"
     pool = np.add
 
     def join(self, forward: Floats, backward: Floats, n_first: Sizes, n_second: Sizes) -> Floats:

@@ -15,7 +15,6 @@ class Chamfer(MatchedInstances):
         "Every instance is matched to its nearest in the other bag. The distance is the mean of "
         "the two bags' own means, so a small bag weighs as much as a large one."
     )
-    formula = r"\frac{\sum_u \min_v \|u - v\|}{2|U|} + \frac{\sum_v \min_u \|u - v\|}{2|V|}"
     pool = np.add
 
     def join(self, forward: Floats, backward: Floats, n_first: Sizes, n_second: Sizes) -> Floats:

@@ -4,7 +4,6 @@ import ctypes
 import os
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,25 +11,8 @@ from miml_core.datasets.bags import Floats
 from miml_core.neighbors.distances.compiling import library_path
 from miml_core.neighbors.tiles import Tile
 
-if TYPE_CHECKING:
-    from miml_core.neighbors.distances.matched import MatchedInstances
-
 _POOLS = (np.add, np.minimum, np.maximum)
 _TITLES = {16: "compiled", 32: "compiled, AVX2", 64: "compiled, AVX-512"}
-
-
-class _Tile(ctypes.Structure):
-    _fields_ = (
-        *((name, ctypes.c_void_p) for name in ("instances", "factor", "sizes")),
-        *((name, ctypes.c_int64) for name in ("slots", "count")),
-    )
-
-
-class _Rule(ctypes.Structure):
-    _fields_ = (
-        *((name, ctypes.c_int64) for name in ("features", "farthest", "pool", "both_ways")),
-        ("doubt", ctypes.c_double),
-    )
 
 
 class Kernel:
@@ -41,30 +23,23 @@ class Kernel:
         vector_bytes = vector_bytes or library.vector_bytes()
         self.title, self._measure = _TITLES[vector_bytes], library[f"measure_{vector_bytes}"]
 
-    def pooled(self, left: Tile, right: Tile, kind: "MatchedInstances") -> Floats:
-        """Pool the matches of each way, as (2 ways, left bags, right bags).
+    def pooled(self, left: Tile, right: Tile, pool: np.ufunc) -> Floats:
+        """Pool each way's distances to the nearest, as (2 ways, left bags, right bags).
 
         The tiles must be in double precision, and run slot by slot.
         """
-        tiles = [
-            _Tile(
-                *(array.ctypes.data for array in (tile.instances, tile.factor, tile.sizes)),
-                tile.slots,
-                tile.count,
-            )
-            for tile in (left, right)
-        ]
-        rule = _Rule(
-            left.instances.shape[1],
-            kind.partner is np.maximum,
-            _POOLS.index(kind.pool),
-            kind.both_ways,
-            min(left.doubt, right.doubt),
-        )
         ways = np.empty((2, left.count, right.count))
-        if self._measure(*map(ctypes.byref, (*tiles, rule)), ways.ctypes):
+        n_features, doubt = left.instances.shape[1], ctypes.c_double(min(left.doubt, right.doubt))
+        if self._measure(
+            _as_struct(left), _as_struct(right), n_features, _POOLS.index(pool), doubt, ways.ctypes
+        ):
             raise MemoryError
         return ways
+
+
+def _as_struct(tile: Tile) -> ctypes.Array:
+    addresses = (array.ctypes.data for array in (tile.instances, tile.factor, tile.sizes))
+    return (ctypes.c_size_t * 5)(*addresses, tile.slots, tile.count)
 
 
 @cache

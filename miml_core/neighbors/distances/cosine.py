@@ -9,5 +9,4 @@ class Cosine(Mean):
         "Each bag is pooled into one vector, the mean of its instances, and the distance is 1 "
         "minus the cosine of the angle between the two. No instances are matched."
     )
-    formula = r"1 - \cos(\bar u, \bar v)"
     by_angle = True

@@ -1,6 +1,7 @@
 """What our own distances share: each instance is matched to a partner in the other bag."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import ClassVar
 
 import numpy as np
@@ -31,15 +32,12 @@ class MatchedInstances(UsableDistance):
         np.minimum if an instance chooses its nearest, and np.maximum for its farthest.
     pool : ufunc
         np.add to sum the matches of each way; np.minimum or np.maximum to keep one match.
-    formula : str
-        The definition in LaTeX, for the bags U and V.
     """
 
     symmetric = True
     both_ways: ClassVar[bool] = True
     partner: ClassVar[np.ufunc] = np.minimum
     pool: ClassVar[np.ufunc]
-    formula: ClassVar[str]
 
     def __init__(self) -> None:
         self.title = DISTANCES[self.name]
@@ -57,16 +55,19 @@ class MatchedInstances(UsableDistance):
         """Compute the distances from each bag of one tile to each bag of another."""
         kernel = compiled.in_use()
         is_wide = left.instances.shape[1] > MOST_NARROW_FEATURES
-        if kernel and not (is_wide or right.is_by_bag or self.by_angle):
-            forward, backward = kernel.pooled(left, right, self)
+        is_usual = self.partner is np.minimum and not self.by_angle
+        if kernel and is_usual and not (is_wide or right.is_by_bag):
+            forward, backward = kernel.pooled(left, right, self.pool)
         else:
-            partners, nearest = [], None
+            partners, nearest = [], []
             for squares, least in left.squares(right):
                 partners.append(self.partner.reduce(squares, axis=2))
-                nearest = least if nearest is None else np.minimum(nearest, least)
+                nearest.append(least)
             forward = backward = self._pooled(np.concatenate(partners), left.is_real[:, :, None])
-            if self.both_ways and nearest is not None:
-                backward = self._pooled(nearest.swapaxes(0, 1), right.is_real[:, None])
+            if self.both_ways:
+                backward = self._pooled(
+                    reduce(np.minimum, nearest).swapaxes(0, 1), right.is_real[:, None]
+                )
         return self.join(forward, backward, left.sizes[:, None], right.sizes)
 
     def _pooled(self, squares: Floats, is_real: Bools) -> Floats:

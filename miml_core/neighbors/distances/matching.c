@@ -25,12 +25,12 @@ typedef double vector __attribute__((vector_size(VECTOR_BYTES)));
 #define EACH_LANE _Pragma("GCC unroll 1") EACH(l, LANES)
 #endif
 
-/* A Tile of tiles.py, slot by slot: row slot * count + bag of `instances` and of `factor`. */
-typedef struct { const double *instances, *factor; const int64_t *sizes; int64_t slots, count; } Tile;
-/* A square of at most `doubt` is found again by subtraction. */
-typedef struct { int64_t features, farthest, pool, both_ways; double doubt; } Rule;
-/* One instance of each of so many right bags: their factors in `lanes`, and as they were given. */
-typedef struct { const vector *lanes; const double *instances; int64_t count; } Slot;
+/* A Tile of tiles.py, slot by slot: row slot * count + bag of `instances` and of `factor`.
+   Its five fields are equally wide, so compiled.py passes it as an array. */
+typedef struct { const double *instances, *factor; const intptr_t *sizes; intptr_t slots, count; } Tile;
+/* One instance of each of `count` right bags: their factors in `lanes`, and as they were given.
+   A square of at most `doubt` to one of them is found again by subtraction. */
+typedef struct { const vector *lanes; const double *instances; int64_t count, features; double doubt; } Slot;
 
 INLINE vector least(vector a, vector b) { EACH_LANE a[l] = a[l] < b[l] ? a[l] : b[l]; return a; }
 INLINE vector most(vector a, vector b) { EACH_LANE a[l] = a[l] > b[l] ? a[l] : b[l]; return a; }
@@ -49,19 +49,19 @@ INLINE int any_at_most(const vector *values, double limit) {
 }
 
 /* Replaces the doubtful squares from the instance x by exact ones. */
-APART void subtract(double *squares, const Rule *rule, const double *x, const Slot *y) {
-    EACH(lane, y->count) if (squares[lane] <= rule->doubt) {
+APART void subtract(double *squares, const double *x, const Slot *y) {
+    EACH(lane, y->count) if (squares[lane] <= y->doubt) {
         squares[lane] = 0;
-        EACH(f, rule->features) {
-            const double gap = x[f] - y->instances[lane * rule->features + f];
+        EACH(f, y->features) {
+            const double gap = x[f] - y->instances[lane * y->features + f];
             squares[lane] += gap * gap;
         }
     }
 }
 
 /* Matches `rows` instances of one left bag, from `row` on, with one slot of the right bags. */
-INLINE void match(const int rows, const Rule *rule, const Tile *left, int64_t row, const Slot *y, vector *forward, vector *backward) {
-    const int64_t d = rule->features, stride = left->count * (d + 2);
+INLINE void match(const int rows, const Tile *left, int64_t row, const Slot *y, vector *forward, vector *backward) {
+    const int64_t d = y->features, stride = left->count * (d + 2);
     const double *x = left->factor + row * (d + 2);
     vector square[ROWS][VECTORS], nearest[VECTORS];
     FEW(i, rows) FEW(v, VECTORS) square[i][v] = y->lanes[(d + 1) * VECTORS + v] + x[i * stride + d];
@@ -72,32 +72,32 @@ INLINE void match(const int rows, const Rule *rule, const Tile *left, int64_t ro
     }
 #define FIND_NEAREST FEW(v, VECTORS) nearest[v] = least(least(square[0][v], square[rows / 2][v]), square[rows - 1][v])
     FIND_NEAREST;
-    if (__builtin_expect(any_at_most(nearest, rule->doubt), 0)) {
+    if (__builtin_expect(any_at_most(nearest, y->doubt), 0)) {
         /* On a copy, so that the squares need no place in memory at other times. */
         vector copy[ROWS][VECTORS];
         FEW(i, rows) FEW(v, VECTORS) copy[i][v] = square[i][v];
-        EACH(i, rows) subtract((double *)copy[i], rule, left->instances + (row + i * left->count) * d, y);
+        EACH(i, rows) subtract((double *)copy[i], left->instances + (row + i * left->count) * d, y);
         FEW(i, rows) FEW(v, VECTORS) square[i][v] = copy[i][v];
         FIND_NEAREST;
     }
     FEW(v, VECTORS) backward[v] = least(backward[v], nearest[v]);
-    if (rule->farthest) FEW(i, rows) FEW(v, VECTORS) forward[i * VECTORS + v] = most(forward[i * VECTORS + v], square[i][v]);
-    else FEW(i, rows) FEW(v, VECTORS) forward[i * VECTORS + v] = least(forward[i * VECTORS + v], square[i][v]);
+    FEW(i, rows) FEW(v, VECTORS) forward[i * VECTORS + v] = least(forward[i * VECTORS + v], square[i][v]);
 }
 
 /* The same for a whole left bag. Inlined, it would be left with too few registers. */
-APART void match_bag(const Rule *rule, const Tile *left, int64_t bag, const Slot *y, vector *forward, vector *restrict backward) {
+APART void match_bag(const Tile *left, int64_t bag, const Slot *y, vector *forward, vector *restrict backward) {
     const int64_t size = left->sizes[bag];
-#define MATCH(rows) match(rows, rule, left, i * left->count + bag, y, forward + i * VECTORS, backward)
+#define MATCH(rows) match(rows, left, i * left->count + bag, y, forward + i * VECTORS, backward)
     int64_t i = 0;
     for (; i + ROWS <= size; i += ROWS) MATCH(ROWS);
     if (size - i == 2) MATCH(2);
     if (size - i == 1) MATCH(1);
 }
 
-/* Writes the pooled matches as (2 ways, left bags, right bags). Gives 1 if memory ran out. */
-int MEASURE(const Tile *left, const Tile *right, const Rule *rule, double *out) {
-    const int64_t d = rule->features, pool = rule->pool, per_slot = (d + 3) * VECTORS;
+/* Matches each instance of d features to its nearest, and writes the pooled matches as
+   (2 ways, left bags, right bags). Gives 1 if memory ran out. */
+int MEASURE(const Tile *left, const Tile *right, int d, int pool, double doubt, double *out) {
+    const int64_t per_slot = (d + 3) * VECTORS;
     const vector zero = {0}, far = zero + (double)INFINITY;
     /* For each slot: the factors, and then 0 in the lanes whose padding would spoil a sum. */
     vector *lanes = aligned_alloc(VECTOR_BYTES, (right->slots * per_slot + left->slots * VECTORS) * sizeof(vector));
@@ -117,12 +117,12 @@ int MEASURE(const Tile *left, const Tile *right, const Rule *rule, double *out) 
         EACH(bag, left->count) {
             vector ways[2][VECTORS];
             EACH(v, VECTORS) ways[0][v] = ways[1][v] = pool == LEAST ? far : zero;
-            EACH(v, left->sizes[bag] * VECTORS) forward[v] = rule->farthest ? zero : far;
+            EACH(v, left->sizes[bag] * VECTORS) forward[v] = far;
             EACH(slot, slots) {
-                const Slot y = {lanes + slot * per_slot, right->instances + (slot * right->count + group) * d, count};
+                const Slot y = {lanes + slot * per_slot, right->instances + (slot * right->count + group) * d, count, d, doubt};
                 vector backward[VECTORS] = {far, far, far, far};
-                match_bag(rule, left, bag, &y, forward, backward);
-                if (rule->both_ways) EACH(v, VECTORS) ways[1][v] = pooled(ways[1][v], backward[v] * y.lanes[(d + 2) * VECTORS + v], pool);
+                match_bag(left, bag, &y, forward, backward);
+                EACH(v, VECTORS) ways[1][v] = pooled(ways[1][v], backward[v] * y.lanes[(d + 2) * VECTORS + v], pool);
             }
             EACH(i, left->sizes[bag]) EACH(v, VECTORS) ways[0][v] = pooled(ways[0][v], forward[i * VECTORS + v], pool);
             EACH(way, 2) {

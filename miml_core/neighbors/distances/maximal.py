@@ -11,5 +11,4 @@ class Maximal(MatchedInstances):
         "Every instance is matched to its nearest in the other bag, and the longest match is the "
         "distance."
     )
-    formula = r"\max\begin{cases}\max_u \min_v \|u - v\|\\ \max_v \min_u \|u - v\|\end{cases}"
     pool = np.maximum

@@ -13,7 +13,6 @@ class Maxsim(MatchedInstances):
         "and the distance is the mean of 1 minus those cosines. It ranks bags as the "
         "late-interaction score of ColBERT and ColPali does."
     )
-    formula = r"\frac{1}{|U|} \sum_u \left(1 - \max_v \cos(u, v)\right)"
     symmetric = both_ways = False
     by_angle = True
     pool = np.add

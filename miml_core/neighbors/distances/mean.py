@@ -13,7 +13,6 @@ class Mean(Minimal):
         "Each bag is pooled into one vector, the mean of its instances, and the distance is the "
         "straight line between the two. No instances are matched."
     )
-    formula = r"\|\bar u - \bar v\|"
 
     def points(self, bags: Bags) -> Bags:
         return super().points([np.mean(bag, axis=0, dtype=float, keepdims=True) for bag in bags])

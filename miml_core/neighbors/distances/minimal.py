@@ -8,6 +8,5 @@ from miml_core.neighbors.distances.matched import MatchedInstances
 class Minimal(MatchedInstances):
     name = "minimal"
     rule = "The closest pair of instances is the distance."
-    formula = r"\min_{u \in U} \min_{v \in V} \|u - v\|"
     both_ways = False
     pool = np.minimum

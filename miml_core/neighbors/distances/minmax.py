@@ -11,6 +11,5 @@ class Minmax(MatchedInstances):
         "Every instance of the first bag is matched to its farthest in the other, and the shortest "
         "of those matches is the distance."
     )
-    formula = r"\min_{u \in U} \max_{v \in V} \|u - v\|"
     symmetric = both_ways = False
     partner, pool = np.maximum, np.minimum
