@@ -72,10 +72,6 @@ class Projection:
             return bags
         return map_instances(self.pca.transform, bags)
 
-    def of_features(self, weights: Floats) -> Floats:
-        """Turn a linear map of the projected instances into the same map of the features."""
-        return weights if self.pca is None else self.pca.components_.T @ weights
-
 
 def trial_summary(bags: Bags) -> int:
     """Say how many instances a bag keeps while settings are only tried out; 0 means all.

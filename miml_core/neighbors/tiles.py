@@ -6,7 +6,6 @@ are in the processor's cache.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from functools import lru_cache, partial
 from hashlib import sha256
 from itertools import product
@@ -141,7 +140,7 @@ def over_tiles(
             works.append(partial(fill, start, row_span, first_column))
             pairs.append(float(rows.sizes[row_span].sum() * wanted.sum()))
     threads = CORES if sum(pairs) >= _THREADED_FROM_PAIRS else 1
-    with single_blas_thread() if threads > 1 else nullcontext():
+    with single_blas_thread():
         in_threads(works, task, pairs, threads)
     for layer in matrix if is_mirrored else ():
         mirror_upper_triangle(layer)

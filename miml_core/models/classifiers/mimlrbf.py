@@ -57,7 +57,8 @@ class MIMLRBF(VaryingLabelsClassifier):
     sigma_ : float
         The width of the units.
     weights_ : ndarray of shape (n_medoids + 1, n_labels)
-        The output weights. The last row holds the biases.
+        The output weights. The last row holds the biases. Labels with one class in training are
+        left out.
     n_features_in_ : int
         The number of features seen in `fit`.
     n_labels_ : int

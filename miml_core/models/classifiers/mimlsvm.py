@@ -51,7 +51,7 @@ class MIMLSVM(VaryingLabelsClassifier):
     dual_weights_ : ndarray of shape (n_training_bags, n_labels)
         Each SVM's dual coefficients, which are 0 except at its support vectors.
     intercepts_ : ndarray of shape (n_labels,)
-        Each SVM's intercept.
+        Each SVM's intercept. Labels with one class in training have no SVM.
     n_features_in_ : int
         The number of features seen in `fit`.
     n_labels_ : int
