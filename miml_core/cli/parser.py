@@ -264,7 +264,7 @@ def build_parser(for_files: bool = False) -> argparse.ArgumentParser:
     )
 
     lesson = command("lesson", "teaching:lesson", "write the lesson and its lab as one web page")
-    _add_data(lesson, "*", f"the set for the last two steps, by default outfits: {_DATA}")
+    _add_data(lesson, "*", f"the real data to show, by default outfits: {_DATA}")
     lesson.usage = "%(prog)s [DATA] --html FILE [flags]"
     _flag(lesson, "--html FILE", _HTML, required=True)
 

@@ -1,10 +1,8 @@
 """What a fitted metric learner did. `bags` are always the ones that it was fitted to."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from miml_core.datasets.bags import Bags, Floats, Indices, bag_sizes, bag_starts
 from miml_core.explain.maps import turn_towards, two_columns
@@ -42,15 +40,6 @@ def responsible_instances(
 
     picks = zip(learner.pairs_[has_label, 0], state.responsible[has_label], strict=True)
     return sorted(picks, key=gap)
-
-
-def accuracy_by_label(
-    rows: Iterable[tuple[int, float, float]], names: Sequence[str]
-) -> pd.DataFrame:
-    """Average each bag's hit and chance of a hit into `right` and `chance`, by label."""
-    by_label = pd.DataFrame(rows, columns=["index", "right", "chance"]).groupby("index")
-    means = by_label.mean().assign(bags=by_label.size())
-    return means.assign(label=[names[label] for label in means.index]).reset_index()
 
 
 @dataclass(frozen=True)

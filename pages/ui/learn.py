@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from miml_core.views import lesson
+from pages.server.jobs import Task
 from pages.ui import address, selection, session, work
 
 
@@ -32,9 +33,10 @@ def show() -> None:
     component(key="lesson", data=lesson.data(computed.parts) | {"set": set_name})
     if step in lesson.PARTS and not computed.parts:
         experiment = selection.experiment() if step in lesson.ABOUT_THE_SET else None
-        key = selection.result_key(experiment, step) if experiment else step
-        task = work.task(
-            key, "Computing this step", lambda _: lesson.part(step, experiment), opened.workspace
-        )
+        # Only a visitor's set can take so long that the work should wait for a click.
+        task = Task(step, "Computing this step", lambda _: lesson.part(step, experiment))
+        if experiment:
+            key = selection.result_key(experiment, step)
+            task = work.task(key, task.title, task.work, opened.workspace)
         computed.parts = {step: work.result("lesson", task)}
         address.rerun()

@@ -63,19 +63,3 @@ def stretches(lengths: "pd.Series[float]", color: str) -> Figure:
         xaxis=axis("Stretch", range=[0, 1.18 * lengths.max()]),
         yaxis=rows_axis(list(lengths.index), longest=26),
     )
-
-
-def responsibility(table: pd.DataFrame) -> Figure:
-    return figure(
-        [
-            bars(table["right"], "The learner's pick", palette.LEARNED),
-            bars(
-                table["chance"],
-                "A random instance",
-                marker={"color": palette.EUCLIDEAN, "pattern": {"shape": "/"}},
-            ),
-        ],
-        rows_height(len(table), 28),
-        xaxis=axis("Share that truly has it (higher is better)", range=[0, 1], tickformat=".0%"),
-        yaxis=rows_axis(table["label"].tolist()),
-    )

@@ -71,7 +71,7 @@ export function startLesson(root, data, firstStep = "picture") {
     handles.clear()
     const fresh = scene.cloneNode()
     const part = data[now.step]
-    fresh.innerHTML = part === null ? "This is being computed…" : DRAWN[now.step]?.(now, part ?? data.landscape) ?? ""
+    fresh.innerHTML = part === null ? "Waiting for this step's results…" : DRAWN[now.step]?.(now, part ?? data.landscape) ?? ""
     morph(scene, fresh)
   }
 
