@@ -1,6 +1,4 @@
 from .atlas import Atlas as Atlas
-from .atlas import atlas_of as atlas_of
-from .atlas import atlas_table as atlas_table
 from .atlas import bags_on_atlas as bags_on_atlas
 from .atlas import lay_out as lay_out
 from .cases import find_cases as find_cases

@@ -1,6 +1,5 @@
 """What two documents' passages have in common."""
 
-import re
 from functools import lru_cache
 
 from miml_core.datasets.dataset import Dataset
@@ -18,7 +17,8 @@ def shared_words(
     """
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # the first page needs none
 
-    both = [_words_of(data, *passage) for passage in (first, second)]
+    texts, spans = data.texts or (), data.passages or ()
+    both = [list(words(texts[bag], *spans[bag][n].tolist())) for bag, n in (first, second)]
     first_terms, second_terms = ({term_of(word[0]) for word in passage} for passage in both)
     shared, counted = first_terms & second_terms, _counted_terms(tuple(data.feature_names))
     if counted & (first_terms | second_terms):
@@ -32,12 +32,6 @@ def shared_words(
         for passage in both
     )
     return left, right
-
-
-def _words_of(data: Dataset, bag: int, instance: int) -> list[re.Match[str]]:
-    if data.texts is None or data.passages is None:
-        return []
-    return list(words(data.texts[bag], *data.passages[bag][instance].tolist()))
 
 
 @lru_cache(maxsize=8)

@@ -115,8 +115,8 @@ def ruling_detail(shares: pd.DataFrame) -> str:
 def describe_shares(shares: pd.DataFrame, sides: Sequence[str]) -> str:
     """Say in a line for each side what its neighbors share most. A ruling detail comes first."""
     ruling, text = ruling_detail(shares), ""
-    if not ruling:
-        text = "No detail, such as a site or a date, stands out beyond what the labels explain."
+    if "detail" in set(shares["kind"]) and not ruling:
+        text = "No detail stands out beyond what the labels explain."
     for side in dict.fromkeys([*shares["side"][shares["stands_out"]], *sides]):
         rows = list(shares[shares["side"] == side].itertuples())
         labels = [row for row in rows if row.kind == "label"]
@@ -134,4 +134,6 @@ def describe_shares(shares: pd.DataFrame, sides: Sequence[str]) -> str:
             )
             if ruling and not row.stands_out:
                 text += f" The {ruling} does not stand out here."
+    if "detail" not in set(shares["kind"]):
+        text += " The set has no details to compare, such as a site or a date."
     return text.strip()

@@ -10,7 +10,6 @@ from miml_core.datasets.bags import Floats, Indices
 from miml_core.datasets.choices import TILE_GENERATORS
 from miml_core.evaluation.experiment import Experiment, Overrides
 from miml_core.explain.distance_spec import USUAL_SPECS, DistanceSpec
-from miml_core.explain.matches import Matching
 from miml_core.explain.prediction import Explanation, explain_prediction, explain_query
 from miml_core.explain.side import Side
 from miml_core.media.bagging import generated
@@ -104,10 +103,6 @@ class SideBySide:
                 neighbors["other_rank"] = self.ranks(other, bag, off)[neighbors["bag"]]
         neighbors["bag"] = self.train[neighbors["bag"]]
         return explanation
-
-    def matching(self, side: str, first: int, second: int) -> Matching:
-        """Match two bags' instances as one side does."""
-        return self.sides[side].matching((first, second))
 
     @property
     def takes_sources(self) -> bool:

@@ -9,7 +9,6 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from miml_core._runtime.wording import counted, percent
 from miml_core.datasets import Indices, detail_classes, frequent_labels, search_bags
 from miml_core.explain import (
     EUCLIDEAN,
@@ -17,7 +16,6 @@ from miml_core.explain import (
     Side,
     SideBySide,
     Surroundings,
-    atlas_table,
     bags_on_atlas,
     lay_out,
 )
@@ -49,7 +47,7 @@ class AtlasView(NeighborsView[SideBySide | Surroundings]):
 
     @cached_property
     def laid_out(self) -> tuple[Atlas, thumbnails.Sheet | None]:
-        """Lay the bags out and make their pictures, both of which the workspace keeps."""
+        """Lay the bags out and make their pictures, at the same time."""
         medium, seed = self.medium, self.request.seed_for(self.near.data)
         with ThreadPoolExecutor(1) as beside:
             sheet = beside.submit(medium.sheet, bags_on_atlas(len(medium.data), seed))
@@ -83,30 +81,29 @@ class AtlasView(NeighborsView[SideBySide | Surroundings]):
         except (ValueError, OverflowError):
             raise self.request.error("area", "Give two cells, as in 1,1,9,5.") from None
         atlas = self.laid_out[0]
-        cells = atlas.layouts[self.side].cells + 1
+        cells = atlas.cells[self.side] + 1
         return atlas.bags[((low <= cells) & (cells <= high)).all(axis=1)]
 
     def rows(self) -> pd.DataFrame:
         """Give the selected bags with their labels and details, or else each bag's cell."""
-        if not self.marks:
-            return atlas_table(self.near, self.laid_out[0])
         data, bags = self.near.data, list(dict.fromkeys(chain(*self.marks.values())))
+        if not self.marks:
+            atlas = self.laid_out[0]
+            return pd.DataFrame(
+                [
+                    (side.lower(), data.bag_ids[bag], *cell + 1)
+                    for side, cells in atlas.cells.items()
+                    for bag, cell in zip(atlas.bags, cells, strict=True)
+                ],
+                columns=["view", "bag", "column", "row"],
+            )
         named = [(data.bag_ids[bag], "; ".join(data.labels_of(bag))) for bag in bags]
         return pd.concat(
             [pd.DataFrame(named, bags, ["bag", "labels"]), data.details.loc[bags]], axis=1
         )
 
     def notes(self) -> list[str]:
-        return list(map(self._faithfulness, self.sides))
-
-    def _faithfulness(self, side: str) -> str:
-        layout = self.laid_out[0].layouts[side]
-        return (
-            f"{side}: {percent(layout.kept)} of a bag's "
-            f"{counted(layout.neighbors, 'true nearest neighbor')} are among the "
-            f"{counted(layout.close, 'bag')} around it in the atlas; by chance, "
-            f"{percent(layout.by_chance)}."
-        )
+        return self.laid_out[0].notes
 
     @cached_property
     def _details(self) -> dict[str, pd.Series]:
@@ -156,7 +153,7 @@ class AtlasView(NeighborsView[SideBySide | Surroundings]):
             "ids": [data.bag_ids[bag] for bag in atlas.bags],
             "texts": list(map(medium.tile_text, atlas.bags)),
             "labels": [Medium.tile_text(medium, bag) for bag in atlas.bags],
-            "cells": atlas.layouts[self.side].cells.tolist(),
+            "cells": atlas.cells[self.side].tolist(),
             "classes": numbers[atlas.bags].tolist(),
             "colors": palette.COLORS,
             "marks": {
@@ -172,11 +169,7 @@ class AtlasView(NeighborsView[SideBySide | Surroundings]):
             "that are marked.",
         )
         sample = f"A seeded sample of {len(atlas.bags):,} bags is drawn."
-        yield Text(
-            sentences(
-                self._faithfulness(self.side), note, sample if len(atlas.bags) < len(data) else ""
-            )
-        )
+        yield Text(sentences(*self.notes(), note, sample if len(atlas.bags) < len(data) else ""))
 
     def _legend(self, titles: Mapping[int, str]) -> str:
         data, found = self.near.data, self.marks.get("found")

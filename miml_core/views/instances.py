@@ -22,7 +22,7 @@ from miml_core.views.requests import InstancesRequest
 from miml_core.views.what_if import UNDONE, WhatIf
 from miml_core.views.words import describe_parameters
 
-_TOP, _TOP_LISTED, _MOST_LABELS_OF_A_BAG, _FALSE_LABELS = 24, 3, 8, 1
+_TOP, _TOP_LISTED, _MOST_LABELS_OF_A_BAG = 24, 3, 8
 
 
 @dataclass(frozen=True)
@@ -83,19 +83,16 @@ class InstancesView(View[InstancesRequest]):
         return self.what_if.notes()
 
     def blocks(self) -> Iterator[Block]:
-        yield self.heading()
+        yield Heading(f"Bag {self.experiment.data.bag_ids[self.bag]}")
         yield self.scored_bag()
         yield self.what_if.switches()
         yield from self.answers()
         yield from self.across_the_set()
 
-    def heading(self) -> Heading:
-        return Heading(f"Bag {self.experiment.data.bag_ids[self.bag]}")
-
     def answers(self) -> Iterator[Block]:
         yield from self.what_if.findings()
         if self.what_if.off:
-            yield self.what_if.answers()
+            yield Text(self.what_if.in_words(self.what_if.predicted()), "finding", "What if")
 
     def _passage(self, bag: int, instance: int) -> dict[str, str]:
         quote = self.experiment.data.media.quote(bag, instance)
@@ -103,7 +100,7 @@ class InstancesView(View[InstancesRequest]):
 
     def scored_bag(self) -> Cards:
         analysis, data, bag = self.analysis, self.experiment.data, self.bag
-        count = min(_MOST_LABELS_OF_A_BAG, max(3, data.labels[bag].sum() + _FALSE_LABELS))
+        count = min(_MOST_LABELS_OF_A_BAG, max(3, data.labels[bag].sum() + 1))
         labels, scores = analysis.telling_labels(bag, count), analysis.by_bag[bag]
         fitted = (
             "never saw this bag"

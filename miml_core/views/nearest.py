@@ -36,8 +36,8 @@ class NearestView(NeighborsView[Surroundings]):
         if self.request.part:
             return self._stage.found()
         table, data = self.near.table(self.request.r or _LISTED), self.near.data
-        named = [data.bag_ids[bag] for bag in self.request.bags_in("bag", data)]
-        return table[table["bag"].isin(named)] if named else table
+        bags = self.request.bags_in("bag", data) or self.cases
+        return table[table["bag"].isin(np.take(data.bag_ids, bags))]
 
     def notes(self) -> list[str]:
         return ["Without labels, these are the nearest bags under the Euclidean distance."]
@@ -69,7 +69,14 @@ class NearestView(NeighborsView[Surroundings]):
             yield self._stage.cards(self._neighbors_of_one)
         else:
             yield Cards(
-                "cases", partial(column_titles, "Bag", [EUCLIDEAN], _SHOWN, "the nearest bags")
+                "cases",
+                partial(
+                    column_titles,
+                    "Bag",
+                    [EUCLIDEAN],
+                    _SHOWN,
+                    "the nearest bags, with their distances",
+                ),
             )
             visible = page_of(request.page, len(self.cases), PAGE)
             for bag in request.bags_in("show", data) or self.cases[visible].tolist():

@@ -133,4 +133,6 @@ class NeighborsView(View[NeighborsRequest], Generic[Near]):
             return f"{self.near.data.name}: {self.near.kind} distance, and no labels."
         entries = [side.entry for side in self.near.sides.values()]
         fold = f"The models are those of fold {self.near.fold + 1}."
-        return sentences(super().origin, describe_parameters(entries), fold)
+        return sentences(
+            super().origin, describe_parameters(entries), fold * (not self.request.is_of_mistakes)
+        )

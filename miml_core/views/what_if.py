@@ -82,13 +82,11 @@ class WhatIf:
 
     def switch(self, instance: int) -> str:
         """Draw the switch of one instance, for an element with the attribute `state`."""
-        is_on, size = instance not in self.off, self.medium.data.sizes[self.bag]
-        hint = "Switch it off or on, to see what it does to the answer"
-        if is_on and len(self.off) + 1 == size:
-            hint = "A bag needs one instance"
         return (
-            f'<button class="switch" data-switch="{instance + 1}" title="{hint}" '
-            f'aria-label="Instance {instance + 1}" aria-pressed="{str(is_on).lower()}"></button>'
+            f'<button class="switch" data-switch="{instance + 1}" '
+            'title="Switch it off or on, to see what it does to the answer. One always stays on." '
+            f'aria-label="Instance {instance + 1}" '
+            f'aria-pressed="{str(instance not in self.off).lower()}"></button>'
         )
 
     @property
@@ -131,15 +129,6 @@ class WhatIf:
             was = "<small>as before</small>"
         return self.medium.verdict(
             self.bag, now, f'<span class="before">{was}</span>' if self.off else ""
-        )
-
-    def answers(self) -> Cards:
-        """Draw each model's labels without the instances that are off."""
-        predicted = self.predicted()
-        html = "".join(self.verdict(*labels) for labels in predicted.values())
-        place = f"Bag {self.medium.data.bag_ids[self.bag]}, labels"
-        return Cards(
-            "answers", lambda: html, place=place, instead=lambda: Text(self.in_words(predicted))
         )
 
     def in_words(self, predicted: Predicted) -> str:

@@ -83,7 +83,7 @@ def a_match_follows_the_pointer(page, downloaded):
     view = SideBySide(Experiment(data := downloaded("scene")), 0)
     bag = view.test[3]
     bags = bag, view.references("Learned", bag)[0][0]
-    pairs = view.matching("Learned", *bags).pairs()
+    pairs = view.sides["Learned"].matching(bags).pairs()
     move_to(page, f"neighbors?dataset=scene&bag={data.bag_ids[bag]}")
     names = [
         f"{pair.first + 1} {pair.arrow} {pair.second + 1} {pair.distance:.3g}" for pair in pairs
@@ -92,21 +92,15 @@ def a_match_follows_the_pointer(page, downloaded):
     page.get_by_text("The arithmetic").click()
     page.locator(".pair").nth(5).hover()
     assert page.locator(".match .veil:visible").count() == 2
-    closeup, shares = (
-        page.locator(".closeup:visible"),
-        view.sides["Learned"].feature_shares(bags, pairs[5]),
-    )
+    closeup = page.locator(".closeup:visible")
     assert f"{percent(pairs[5].share)} of the bag distance" in closeup.inner_text()
     assert closeup.locator("img").count() == 2
-    closeup.get_by_text("By feature").click()
-    assert closeup.locator("th").first.inner_text() == data.feature_names[shares.argmax()]
-    assert closeup.locator(".figure").first.inner_text() == percent(shares.max())
 
 
 def two_articles_with_their_passages_and_shared_terms(page, downloaded):
     view = SideBySide(Experiment(data := downloaded("reuters")), 0)
     other = view.explain("Learned", 1).neighbors["bag"][0]
-    pair = view.matching("Learned", 1, other).pairs()[2]
+    pair = view.sides["Learned"].matching((1, other)).pairs()[2]
     move_to(page, "neighbors?dataset=reuters&bag=2")
     expect(page.locator(".query")).to_contain_text(data.texts[1].partition("\n")[0])
     page.get_by_text("The arithmetic").click()

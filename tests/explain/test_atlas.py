@@ -1,17 +1,21 @@
+import re
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from miml_core import bag_distances
 from miml_core.datasets import search_bags
-from miml_core.explain import atlas, atlas_of
+from miml_core.explain import atlas
 from tests.brute_force import learnable
 from tests.explain.test_explain import sides_of
 from tests.io.samples import document_table, read
+
+
+def atlas_of(both):
+    return atlas.lay_out(both.sides, both.experiment.workspace, 0)
 
 
 @given(st.integers(1, 9), st.integers(1, 9), st.integers(0, 99), st.booleans())
@@ -35,13 +39,15 @@ def test_outfits_regroup_from_palette_to_garments_and_the_layout_says_what_it_ke
     hue = [outfits.feature_names.index(f"{name} mean") for name in ("green-red", "blue-yellow")]
     palettes = np.array([bag[:, hue].mean(axis=0) for bag in outfits.bags])
     found = []
-    for name, layout in atlas_of(both).layouts.items():
-        apart = cdist(layout.cells, layout.cells) + np.diag(np.full(1000, np.inf))
+    made = atlas_of(both)
+    for (name, cells), note in zip(made.cells.items(), made.notes, strict=True):
+        apart = cdist(cells, cells) + np.diag(np.full(1000, np.inf))
         true = bag_distances(both.sides[name].space.bags) + np.diag(np.full(1000, np.inf))
-        reach = np.sort(apart)[:, [layout.close - 1]]
+        reach = np.sort(apart)[:, [49]]
         to_nearest = np.take_along_axis(apart, true.argsort()[:, :10], 1)
-        assert (to_nearest < reach).mean() <= layout.kept <= (to_nearest <= reach).mean()
-        assert layout.kept > 0.55 and layout.by_chance == pytest.approx(50 / 999)
+        kept, by_chance = (int(share) / 100 for share in re.findall(r"(\d+)%", note))
+        assert (to_nearest < reach).mean() - 0.005 <= kept <= (to_nearest <= reach).mean() + 0.005
+        assert kept > 0.55 and by_chance == 0.05
         a, b = np.nonzero(apart == 1)
         same_labels = (outfits.labels[a] == outfits.labels[b]).all(axis=1).mean()
         found.append((np.linalg.norm(palettes[a] - palettes[b], axis=1).mean(), same_labels))
@@ -52,9 +58,7 @@ def test_outfits_regroup_from_palette_to_garments_and_the_layout_says_what_it_ke
 def test_a_large_set_is_sampled(monkeypatch):
     monkeypatch.setattr(atlas, "MOST_BAGS", 30)
     made = atlas_of(sides_of(learnable(70)))
-    assert (
-        len(set(made.bags)) == 30 and [len(one.cells) for one in made.layouts.values()] == [30] * 2
-    )
+    assert len(set(made.bags)) == 30 and list(map(len, made.cells.values())) == [30] * 2
 
 
 def test_search_by_id_label_and_words():

@@ -72,7 +72,7 @@ def test_what_is_shown_is_what_a_fresh_classifier_does(algorithm, estimator, kin
             assert sorted(rows["bag"][rows["citer_rank"].notna()]) == both.train[citers].tolist()
             assert (rows["votes"].to_numpy() @ DATA.labels[rows["bag"]] == found.counts).all()
             assert both.ranks(side, bag)[references].tolist() == [1, 2, 3, 4]
-            assert both.matching(side, bag, rows["bag"][0]).distance == pytest.approx(
+            assert both.sides[side].matching((bag, rows["bag"][0])).distance == pytest.approx(
                 rows["distance"][0]
             )
             if number < 4:
@@ -137,16 +137,6 @@ def test_the_pairs_shares_make_up_the_bag_distance(kind):
     assert sum(shares) == pytest.approx(1) and shares == sorted(shares, reverse=True)
 
 
-def test_features_share_a_pairs_distance_and_equal_ones_have_none_of_it():
-    bags = [np.column_stack([bag, np.full(len(bag), n % 2)]) for n, bag in enumerate(DATA.bags)]
-    both = sides_of(Dataset(bags, DATA.labels), scaling="none")
-    pair = both.matching(EUCLIDEAN, 0, 2).pairs()[0]
-    squares = (bags[0][pair.first] - bags[2][pair.second]) ** 2
-    plain, learned = (side.feature_shares((0, 2), pair) for side in both.ends)
-    np.testing.assert_allclose(plain * pair.distance**2, squares, atol=1e-12)
-    assert learned[-1] == 0 and learned.sum() == pytest.approx(1) and learned.min() >= 0
-
-
 def test_with_one_label_there_is_only_the_euclidean_side():
     both = sides_of(Dataset(DATA.bags, DATA.labels[:, :1]))
     assert list(both.sides) == [EUCLIDEAN] and "two labels" in both.fault
@@ -172,19 +162,3 @@ def test_on_outfits_the_metric_prefers_shape_and_finds_the_garments(outfits):
     is_shape = np.array(["gradient" in name for name in outfits.feature_names])
     assert stretch[is_shape].mean() > stretch[~is_shape].mean()
     assert len(learned_metric.projection_frames(learner, bags)) == 11
-
-
-def test_on_outfits_color_makes_less_of_the_learned_distance(outfits):
-    both = SideBySide(Experiment(outfits, folds=3), 1)
-    colors = [not name.startswith("gradient") for name in outfits.feature_names]
-    pairs = [(bag, both.references(LEARNED, bag)[0][0]) for bag in both.test[:40]]
-    plain, learned = (
-        np.mean(
-            [
-                side.feature_shares(two, both.matching(LEARNED, *two).pairs()[0])[colors].sum()
-                for two in pairs
-            ]
-        )
-        for side in both.ends
-    )
-    assert learned < plain / 2

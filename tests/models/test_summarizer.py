@@ -95,7 +95,7 @@ def test_explanations_point_at_the_sets_own_instances(dimensions):
     for name, side in view.sides.items():
         other, distance = view.references(name, bag)[0]
         matching, first, second = (
-            view.matching(name, bag, other),
+            view.sides[name].matching((bag, other)),
             *side.instances.mapped([bag, other]),
         )
         assert matching.distance == pytest.approx(distance) and len(first) == len(data.bags[bag])
@@ -104,7 +104,6 @@ def test_explanations_point_at_the_sets_own_instances(dimensions):
             assert np.linalg.norm(first[one.first] - second[one.second]) == pytest.approx(
                 one.distance
             )
-        assert side.feature_shares((bag, other), matching.pairs()[0]).sum() == pytest.approx(1)
     model = make_pipeline(BagSummarizer(4), MIMLkNN()).fit(data.bags, data.labels)
     assert instance_scores(model, data.bags[0]).shape == (len(data.bags[0]), 3)
 

@@ -30,10 +30,11 @@ from miml_core import (
 )
 from miml_core._runtime.workspace import Workspace
 from miml_core.evaluation import Comparison, Experiment, make_entry
-from miml_core.explain import SideBySide, atlas_of
+from miml_core.explain import SideBySide
 from miml_core.neighbors import as_distance
 from tests import brute_force
 from tests.brute_force import KINDS, awkward_bags, learnable
+from tests.explain.test_atlas import atlas_of
 from tests.own_code import EarthMovers, between_means
 
 DATA = learnable().sample(45)
@@ -105,10 +106,11 @@ def test_experiments_agree_with_the_name():
     means = rows.groupby("distance")["average_precision"].mean()
     assert means["distance"] == pytest.approx(means["chamfer"])
     layouts = (
-        atlas_of(SideBySide(Experiment(DATA, distance=kind, **settings), 0)).layouts[title]
-        for kind, title in ((distance, "distance"), ("chamfer", "Euclidean"))
+        atlas_of(SideBySide(Experiment(DATA, distance=kind, **settings), 0)).notes[0]
+        for kind in (distance, "chamfer")
     )
-    assert next(layouts).kept == pytest.approx(next(layouts).kept, abs=0.1)
+    own, ours = (int(note.split()[1].rstrip("%")) for note in layouts)
+    assert own == pytest.approx(ours, abs=10)
     assert len(predict(DATA, DATA.bags[:2], distance=between_means)) == 2
 
 

@@ -60,7 +60,7 @@ SMALL = {"folds": 2, "r": 4, "c": 6}
 def answer_rows(test):
     """By label: its count, the terms of its score, the score and the verdict."""
     rows = {}
-    for row in found(test, ".answer:not(.chances) tr")[2:]:
+    for row in found(test, ".answer tr")[2:]:
         count, score = (cell.get_text() for cell in row.select(".figure"))
         terms = [cell.get_text() for cell in row.select(".weight")]
         rows[row.th.get_text()] = count, terms, score, row.contents[-1].get_text()
@@ -130,7 +130,7 @@ def test_the_gallery_has_compares_figures_the_most_harmed_and_clicks_that_keep_t
         follow(test, card)
         assert headings(test)[0] == f"Test bag {query}" and control(test, "Distance").value == side
         reference = photos.find(card.select_one(".id").get_text().removeprefix("#"))
-        matching = sides.matching(side, photos.find(query), reference)
+        matching = sides.sides[side].matching((photos.find(query), reference))
         assert texts(test, "pre") == [matching.arithmetic()]
 
 
@@ -238,8 +238,9 @@ def test_what_if_for_any_model(visit):
     test = button(visit("neighbors", DATA, folds=2, **choices), "Try it").click().run()
     assert url(test)["off"].endswith(":" + ",".join(str(instance + 1) for instance in removed))
     [now] = model.predict([np.delete(bags[bag], removed, axis=0)])
-    chips = {chip["title"] for chip in found(test, ".verdict > .chips .chip")}
-    assert chips == set(np.compress(now, DATA.label_names))
+    assert f"it predicts {'; '.join(np.compress(now, DATA.label_names)) or 'no label'}," in noted(
+        test
+    )
 
 
 def test_a_match_opens_on_what_makes_it_near(visit, outfits):
@@ -250,6 +251,9 @@ def test_a_match_opens_on_what_makes_it_near(visit, outfits):
     query, other = map(outfits.find, ("8", control(test, "Neighbor").value))
     known = outfits.instance_labels
     assert known[query][first - 1].any() and known[other][second - 1].any()  # No empty cell.
+    bags = scale_bags(outfits.bags, "standard")
+    most = abs(bags[query][first - 1] - bags[other][second - 1]).argmax()
+    assert f"most in {outfits.feature_names[most]} (" in texts(test, ".closeup.lit")[0]
 
 
 def test_each_part_lights_its_partner_in_every_neighbor_and_is_found_elsewhere(visit):
@@ -263,7 +267,7 @@ def test_each_part_lights_its_partner_in_every_neighbor_and_is_found_elsewhere(v
             spots = card.select(".spot")
             lit = {int(n): int(spot.text) - 1 for spot in spots for n in spot["data-part"].split()}
             assert lit == dict(enumerate(cdist(bags[bag], bags[other]).argmin(axis=1)))
-    assert not found(test, ".features, .elsewhere")  # These features have no names.
+    assert not found(test, ".elsewhere")
 
     follow(test, found(test, ".part .card")[1])
     for row, side in zip(found(test, ".elsewhere .row"), ("euclidean", "learned"), strict=True):

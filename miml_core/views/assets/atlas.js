@@ -37,7 +37,8 @@ class Atlas {
       this.viewport.scrollTo(left)
     }
     if (data.sheet) this.layer.style.setProperty("--sheet", `url(${data.sheet[2]})`)
-    this.draw(before && differs(drawing => drawing.cells))
+    this.layer.classList.toggle("regroups", Boolean(before) && differs(drawing => drawing.cells))
+    this.draw()
     const sought = data.marks.selected ?? data.marks.found ?? []
     if (differs(drawing => [drawing.marks.selected, drawing.marks.found, drawing.side])
       && sought.length && !sought.some(bag => this.tiles.has(bag))) this.center(sought[0])
@@ -50,7 +51,7 @@ class Atlas {
       x * layer.clientWidth - viewport.clientWidth / 2, y * layer.clientHeight - viewport.clientHeight / 2)
   }
 
-  draw(regroups = false) {
+  draw() {
     const { viewport, layer, data, zoom } = this
     const view = [viewport.clientWidth, viewport.clientHeight]
     if (!data || !view[0]) return
@@ -67,8 +68,6 @@ class Atlas {
     Object.assign(layer.style, { width: `${whole[0]}px`, height: `${whole[1]}px` })
     layer.style.setProperty("--width", `${size[0]}px`)
     layer.style.setProperty("--height", `${size[1]}px`)
-    if (regroups || this.zoom !== this.drawnZoom) layer.classList.toggle("regroups", regroups)
-    this.drawnZoom = this.zoom
 
     const scrolled = [viewport.scrollLeft, viewport.scrollTop]
     const cornerOf = bag => data.cells[bag].map((at, axis) =>
@@ -128,6 +127,7 @@ class Atlas {
     const box = anchor.getBoundingClientRect()
     pointer ??= { clientX: box.x + box.width / 2, clientY: box.y + box.height / 2 }
     const before = this.placeOf(pointer)
+    this.layer.classList.remove("regroups")
     this.zoom *= factor
     this.draw()
     const [x, y] = this.placeOf(pointer).map((at, axis) => before[axis] - at)

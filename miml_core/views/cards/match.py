@@ -9,7 +9,7 @@ import numpy as np
 from miml_core import media
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.wording import percent
+from miml_core._runtime.wording import in_a_row, percent
 from miml_core.datasets import Floats
 from miml_core.explain import InstanceSpace, Matching, Pair, Side
 from miml_core.views.cards import medium_of, overlays
@@ -17,8 +17,7 @@ from miml_core.views.cards.lights import Lights
 from miml_core.views.cards.medium import row
 from miml_core.views.names import are_named
 
-_MOST_PAIRS = 24
-_MOST_FEATURES = 5
+_MOST_PAIRS, _MOST_FEATURES = 24, 3
 
 
 def html(
@@ -113,23 +112,17 @@ def _maps(space: InstanceSpace, bags: tuple[int, int]) -> Floats | None:
 
 
 def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
-    data, (first, second) = side.experiment.data, bags
-    names = data.feature_names
-    if not are_named(names):
+    """Name the features in which two instances differ most once scaled, with their own values."""
+    data = side.experiment.data
+    if not are_named(data.feature_names):
         return ""
-    shares = side.feature_shares(bags, pair)
-    if not shares.any():
-        return "<small>The two instances are equal.</small>"
-    values, rows = (data.bags[first][pair.first], data.bags[second][pair.second]), ""
-    for one in np.argsort(-shares, kind="stable")[:_MOST_FEATURES]:
-        rows += (
-            f"<tr><th>{escape(names[one])}</th><td>{values[0][one]:.3g} and {values[1][one]:.3g}"
-            f'</td><td class="figure">{percent(shares[one])}</td></tr>'
-        )
-    about = "each feature's share of the squared distance"
-    if side.transformers:
-        about = "each feature's rough share, by how much the learned metric stretches it"
+    values = np.array([data.bags[bags[0]][pair.first], data.bags[bags[1]][pair.second]])
+    [[first, second]] = side.experiment.prepared().scaler.transform([values])
+    named = [
+        "{} ({:.3g} and {:.3g})".format(escape(data.feature_names[one]), *values[:, one])
+        for one in np.argsort(-abs(first - second), kind="stable")[:_MOST_FEATURES]
+        if first[one] != second[one]
+    ]
     return (
-        f'<details><summary data-term>By feature</summary><table class="answer chances">{rows}'
-        f"</table><small>The two instances' unscaled values, and {about}.</small></details>"
+        f"<small>Before any learning, they differ most in {in_a_row(named) or 'nothing'}.</small>"
     )

@@ -134,34 +134,26 @@ class Medium:
     ) -> str:
         """`caption`, `footer` and `face` are HTML. An `action` from `picks` makes it a button."""
         data = self.data
-        note, chips = data.bag_notes.get(bag), "<small>unlabelled</small>"
+        chips = "<small>unlabelled</small>"
         if data.labelled[bag]:
             chips = self.chips(data.labels[bag], shared_with)
         if (given := data.by_model.get(data.bag_ids[bag])) is not None:
             chips = f"<small>by a model:</small>{self.chips(np.isin(data.label_names, given))}"
-        warning = ""
-        if note:
-            warning = (
-                f'<small class="note" title="{escape(note)}">⚠ {escape(note_tag(note))}</small>'
-            )
-        tag, look = "button" if action else "div", "card selected" if selected else "card"
-        return (
-            f'<{tag} class="{look}" {action}>{face or self.face(bag)}'
-            f'<span class="caption">{id_tag(data.bag_ids[bag])}'
+        html = (
+            f'{face or self.face(bag)}<span class="caption">{id_tag(data.bag_ids[bag])}'
             f"<b>{caption}</b></span>{footer}{chips}"
-            f"{warning}</{tag}>"
         )
+        if note := data.bag_notes.get(bag):
+            html += f'<small class="note" title="{escape(note)}">⚠ {escape(note_tag(note))}</small>'
+        return _card(html, action, "card selected" if selected else "card")
 
     def instance_face(self, bag: int, instance: int) -> str:
         return self._plot.bag(self.data.bags[bag], instance)
 
     def instance_card(self, bag: int, instance: int, caption: str, action: str = "") -> str:
         """`caption` is HTML."""
-        tag = "button" if action else "div"
-        return (
-            f'<{tag} class="card" {action}>{self.instance_face(bag, instance)}'
-            f'<span class="caption start">{caption}</span></{tag}>'
-        )
+        face = self.instance_face(bag, instance)
+        return _card(f'{face}<span class="caption start">{caption}</span>', action)
 
     def parts(
         self,
@@ -207,8 +199,15 @@ class Medium:
         return row((self.card(bag, face=face) for bag, face in zip(bags, faces, strict=True)), 2)
 
     def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
-        """Two instances side by side, where `matched` shows them too small."""
-        return ""
+        """Two instances side by side, if they have faces of their own."""
+        faces = map(self.instance_face, bags, (pair.first, pair.second))
+        cards = (f'<div class="card">{face}</div>' for face in faces)
+        return "" if self.data.media.places is None else row(cards, 2)
+
+
+def _card(html: str, action: str, look: str = "card") -> str:
+    tag = "button" if action else "div"
+    return f'<{tag} class="{look}" {action}>{html}</{tag}>'
 
 
 def picks(choices: Mapping[str, object], *, scroll_to_top: bool = False) -> str:

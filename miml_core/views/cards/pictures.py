@@ -1,15 +1,14 @@
 """Bags that have a picture."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 from miml_core._runtime.keys import key_of
 from miml_core.datasets import Floats, Regions, open_picture
-from miml_core.explain import Pair
 from miml_core.media import patch, tinted
 from miml_core.views.cards import overlays, thumbnails
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.medium import Medium, OwnQuery, row
+from miml_core.views.cards.medium import Medium, OwnQuery
 
 
 class PictureMedium(Medium):
@@ -23,8 +22,11 @@ class PictureMedium(Medium):
         return self.data.media.sources or ()
 
     def thumbnail(self, bag: int, pixels: int = thumbnails.LARGE) -> thumbnails.Thumbnail:
-        make = partial(thumbnails.thumbnail, self.pictures[bag], pixels)
-        return self.workspace.cached(key_of("thumbnail", self.pictures[bag], pixels), make)
+        picture = self.pictures[bag]
+        return self.workspace.cached(
+            key_of("thumbnail", picture, pixels),
+            lambda: thumbnails.Thumbnail.of(open_picture(picture, pixels)),
+        )
 
     @cached_property
     def _shape(self) -> str:
@@ -62,7 +64,3 @@ class RegionMedium(PictureMedium):
         image = open_picture(self.pictures[bag], thumbnails.LARGE)
         picture = thumbnails.Thumbnail.of(tinted(image, self._regions(bag), strengths, color))
         return overlays.scored(picture, self._regions(bag), scores)
-
-    def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
-        faces = map(self.instance_face, bags, (pair.first, pair.second))
-        return row((f'<div class="card">{face}</div>' for face in faces), 2)

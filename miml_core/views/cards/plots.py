@@ -9,16 +9,15 @@ from miml_core.datasets import Dataset, Floats, Scaler
 from miml_core.explain import Plane
 from miml_core.views.cards.lights import Lights
 from miml_core.views.cards.svg import svg, tag
-from miml_core.views.charts import palette
 
-_CARD, _MARGIN = np.array([200, 130]), 14
-_TYPICAL_BAGS, _BACKGROUND_DOTS, _MOST_DOTS, _MOST_TAGS = 300, 150, 400, 30
+_CARD, _LARGE, _MARGIN = np.array([200, 130]), np.array([300, 195]), 14
+_TYPICAL_BAGS, _BACKGROUND_DOTS, _MOST_DOTS, _FEW = 300, 150, 400, 30
 
 
-def _dots(places: Floats, look: str, color: str = "") -> str:
+def _dots(places: Floats, look: str = "") -> str:
     some = places[:: 1 + len(places) // _MOST_DOTS]
     path = "".join(f"M{x:.0f} {y:.0f}h0" for x, y in some)
-    return f'<path class="dots {look}" {color and f"stroke={color!r}"} d="{path}"/>'
+    return f'<path class="dots {look}" d="{path}"/>'
 
 
 @dataclass(frozen=True)
@@ -51,23 +50,23 @@ class SetPlot:
 
     def bag(self, instances: Floats, marked: int | None = None) -> str:
         places = self._places(instances)
-        body = _dots(places, "many" if len(places) > _MOST_TAGS else "few", palette.color(0))
+        body = _dots(places, "few" * (len(places) <= _FEW))
         return self._framed(body + ("" if marked is None else tag(places[marked], str(marked + 1))))
 
     def lit(self, instances: Floats, lights: Lights) -> str:
-        size, look = (1.5 * _CARD, "number handle") if lights.handle else (_CARD, "number spot")
+        size, look = (_LARGE, "number handle") if lights.handle else (_CARD, "number spot")
         places = self._places(instances, size)
         tags = (tag(places[n], str(n + 1), lights.spot([n], look)) for n in lights.lit_by)
-        return self._framed(_dots(places, "many", palette.color(0)) + "".join(tags), size)
+        return self._framed(_dots(places) + "".join(tags), size)
 
     def scored(self, instances: Floats, scores: Floats, strengths: Floats, color: str) -> str:
-        size, best = 1.5 * _CARD, int(scores.argmax())
-        places = self._places(instances, size)
+        places, best = self._places(instances, _LARGE), int(scores.argmax())
         circles = (
-            f'<circle cx="{places[one, 0]:.0f}" cy="{places[one, 1]:.0f}" fill="{color}" '
-            f'r="{3 + 9 * strengths[one]:.1f}" opacity="{0.35 + 0.55 * strengths[one]:.2f}"/>'
-            for one in np.argsort(scores)[-_MOST_DOTS:]
+            f'<circle cx="{x:.0f}" cy="{y:.0f}" r="{3 + 9 * strength:.1f}" fill="{color}b0"/>'
+            for (x, y), strength in zip(places, strengths, strict=True)
         )
-        beside = np.clip(places[best] + [0, -23], [58, 11], size - [58, 11])
-        top = tag(beside, f"no. {best + 1}: {fixed(scores[best], 2, signed=True)}")
-        return self._framed("".join(circles) + top, size)
+        about = f"Best: no. {best + 1}, {fixed(scores[best], 2, signed=True)}"
+        return (
+            self._framed("".join(circles) + tag(places[best], str(best + 1)), _LARGE)
+            + f"<small>{about}</small>"
+        )

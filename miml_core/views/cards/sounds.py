@@ -18,7 +18,7 @@ from miml_core.media import AudioOptions
 from miml_core.views.cards import thumbnails
 from miml_core.views.cards.attachments import Attachment
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.medium import Medium, OwnQuery, row
+from miml_core.views.cards.medium import Medium, OwnQuery
 
 _BANDS, _WIDEST, _SHOWN_DB = 64, 440, 60
 _SHADES = np.array([(12, 10, 38), (88, 24, 116), (190, 58, 92), (248, 142, 40), (252, 250, 190)])
@@ -138,8 +138,7 @@ class WindowMedium(SoundMedium):
         return f"{self._windows(bag, bars)}<small>{about}</small>"
 
     def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
-        ends = list(zip(bags, (pair.first, pair.second), strict=True))
-        faces = row((f'<div class="card">{self.instance_face(*end)}</div>' for end in ends), 2)
-        parts = [self._part(bag, self._spans(bag)[instance]) for bag, instance in ends]
-        plays = self._plays(parts, "Play.")
-        return f'{faces}<span class="play in-turn" {plays}>This pair, one after the other</span>'
+        ends = zip(bags, (pair.first, pair.second), strict=True)
+        plays = self._plays([self._part(bag, self._spans(bag)[n]) for bag, n in ends], "Play.")
+        button = f'<span class="play in-turn" {plays}>This pair, one after the other</span>'
+        return super().enlarged(bags, pair) + button

@@ -12,6 +12,7 @@ from miml_core.views.instances import InstancesView
 from miml_core.views.requests import InstancesRequest
 from pages.ui import address, blocks, controls, display, parameters, saving, selection, work
 from pages.ui.neighbors import what_if
+from pages.ui.text import plain
 
 
 def show(experiment: Experiment, row: DeltaGenerator) -> None:
@@ -35,7 +36,7 @@ def show(experiment: Experiment, row: DeltaGenerator) -> None:
     view = InstancesView(request, experiment, entry, work.result("instances", task))
     display.set_origin(data.name, view.origin)
     with st.container(horizontal=True, vertical_alignment="center"):
-        blocks.draw([view.heading()])
+        display.section(plain(f"Bag {data.bag_ids[view.bag]}"))
         opened = {"bag": data.bag_ids[view.bag], "view": None}
         controls.button("Its neighbors", address.put, opened, type="tertiary", icon="hub")
     blocks.draw([view.scored_bag()])

@@ -59,16 +59,12 @@ def _inputs(kind: OwnQuery) -> None:
         kept = ((files[0].name, files[0].getvalue()), Workspace()) if files else None
         session.current().tab.uploads[kind.noun] = kept
 
-    left, right = st.columns(2) if kind.can_record else (st.container(), None)
-    with left:
-        is_filled = controls.file_box(
-            f"A {kind.noun} to label", f"{kind.noun}-file", kind.suffixes, receive
-        )
-        if not is_filled and (kept := session.current().tab.uploads.get(kind.noun)):
-            controls.button(plain(f"Remove {kept[0][0]}"), receive, [], icon="close")
-    if right:
-        with right:
-            controls.recorder("Or record one", "recording", receive)
+    label = f"A {kind.noun} to label"
+    is_filled = controls.file_box(label, f"{kind.noun}-file", kind.suffixes, receive)
+    if not is_filled and (kept := session.current().tab.uploads.get(kind.noun)):
+        controls.button(plain(f"Remove {kept[0][0]}"), receive, [], icon="close")
+    if kind.can_record:
+        controls.recorder("Or record one", "recording", receive)
 
 
 def _read(
