@@ -55,15 +55,14 @@ class InstanceAnalysis:
 
         An instance that stands for a whole text is passed over, since it points at nothing.
         """
-        scores, sizes = np.where(self._are_whole, -np.inf, self.scores[:, label]), self.data.sizes
+        sizes = self.data.sizes
+        scores = np.where(
+            self.data.media.covers_whole_source(sizes), -np.inf, self.scores[:, label]
+        )
         best, by_bag = np.maximum.reduceat(scores, bag_starts(sizes)), unstack(scores, sizes)
         bags = np.flatnonzero(self.tested)
         bags = bags[np.argsort(-best[bags], kind="stable")[:count]]
         return [(bag, int(by_bag[bag].argmax()), float(best[bag])) for bag in bags.tolist()]
-
-    @cached_property
-    def _are_whole(self) -> Bools:
-        return self.data.media.covers_whole_source(self.data.sizes)
 
     def against_chance(self) -> tuple[float, float] | None:
         """Tell how often a tested bag's top instance for a label has it, and a random one would.

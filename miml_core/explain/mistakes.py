@@ -99,15 +99,18 @@ def blame(near: SideBySide, side: str, bag: int, confusion: Confusion) -> tuple[
     """Find the instance of a bag that is to blame for a confusion, and the misleading neighbor.
 
     The instance is the one that, as a bag by itself, scores highest for the confusion's labels.
-    The neighbor is the nearest of those that have the false label and lack the missed one, or else
-    of those that do one of the two.
+    Blank patches and whole texts are passed over. The neighbor is the nearest of those that have
+    the false label and lack the missed one, or else of those that do one of the two.
     """
     fitted, names = near.sides[side], np.array(near.data.label_names)
     missed, false = (names == name for name in confusion)
     scores, _ = fitted.answer(bag, list(fitted.experiment.data.bags[bag][:, None]))
     neighbors = near.explain(side, bag, other_ranks=False).neighbors["bag"].to_numpy()
     misleading = near.data.labels[neighbors] @ (1.5 * false - missed)
-    return int((scores @ (missed | false)).argmax()), int(neighbors[misleading.argmax()])
+    evidence = scores @ (missed | false)
+    if fitted.instances:
+        evidence[fitted.instances.shows_nothing(bag)] = -np.inf
+    return int(evidence.argmax()), int(neighbors[misleading.argmax()])
 
 
 def confusions(

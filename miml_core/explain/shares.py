@@ -125,9 +125,8 @@ def describe_shares(shares: pd.DataFrame, sides: Sequence[str]) -> str:
             words = f"the label {row.name} most"
             if row.stands_out:
                 much = "far more than any" if row.excess > _FAR_MORE * lead else "more than any"
-                words = (
-                    f"the {row.name} {much if row.excess > lead else 'too, but less than a'} label"
-                )
+                much = much if row.excess > lead else "too, though less than some"
+                words = f"the {row.name} {much} label"
             text += (
                 f"\nUnder {side}, neighbors share {words}: {percent(row.shared)} do, where chance "
                 f"gives {percent(row.chance)}."

@@ -72,10 +72,7 @@ class BagView(NeighborsView[SideBySide]):
     @property
     def side(self) -> str:
         """Name the side whose match and votes are shown."""
-        sides = self.near.sides
-        return self.request.choice(
-            "side", sides, self.request.choice("under", sides, list(sides)[-1])
-        )
+        return self.request.choice("side", self.near.sides, list(self.near.sides)[-1])
 
     def neighbors_by_id(self) -> dict[str, Neighbor]:
         neighbors = self._now[self.side].neighbors.itertuples()

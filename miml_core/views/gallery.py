@@ -52,7 +52,7 @@ def _shares(held_out: HeldOut) -> Iterator[Block]:
             if side is None:  # No pair of bags can tell.
                 cells += bar(0, 0, "", MISSING)
                 continue
-            words[side.side] = f"{percent(side.shared)}, by chance {percent(side.chance)}"
+            words[side.side] = f"{percent(side.shared)} (chance {percent(side.chance)})"
             color = palette.ACCENT if side.stands_out else palette.color(0)
             cells += bar(side.chance, side.shared, color, "⚠ " * side.stands_out + words[side.side])
         rows.append(f"<tr><th>{escape(name)} <small>{kind}</small></th>{cells}</tr>")
@@ -139,7 +139,10 @@ class GalleryView(NeighborsView[SideBySide]):
         places = f"{visible.start + 1} to {visible.stop} of {len(self.cases):,}"
         which = "" if request.show else f"{', '.join(filters)}: {places} in fold {near.fold + 1}. "
         yield Cards(
-            "cases", str, f"{which}A tick marks a label that the test bag has. {self.medium.legend}"
+            "cases",
+            str,
+            f"{which}A bold number is a distance, and a tick marks a label that the test bag "
+            f"has. {self.medium.legend}",
         )
 
     def _case(self, bag: int) -> str:

@@ -100,7 +100,7 @@ class InstancesView(View[InstancesRequest]):
 
     def scored_bag(self) -> Cards:
         analysis, data, bag = self.analysis, self.experiment.data, self.bag
-        count = min(_MOST_LABELS_OF_A_BAG, max(3, data.labels[bag].sum() + 1))
+        count = min(_MOST_LABELS_OF_A_BAG, max(3, data.labels[bag].sum() + 1))  # and a false one
         labels, scores = analysis.telling_labels(bag, count), analysis.by_bag[bag]
         fitted = (
             "never saw this bag"

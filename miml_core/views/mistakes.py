@@ -160,11 +160,10 @@ class MistakesView(NeighborsView[SideBySide]):
                 medium.card(other, "neighbor", data.labels[bag], action, face=faces[1]),
             )
             columns[title] += row(cards, SHOWN, medium.card_width)
-        correct = (
-            f'<button class="live" {opening(correct=data.bag_ids[bag])}>Correct its labels</button>'
-        )
+        action = opening(self.side, correct=data.bag_ids[bag])
+        correct = f'<button class="live" {action}>Correct its labels</button>'
         return beside(
-            f'<div class="stack">{self.medium.card(bag, action=opening())}{correct}</div>',
+            f'<div class="stack">{self.medium.card(bag, action=opening(self.side))}{correct}</div>',
             columns,
             SHOWN,
         )

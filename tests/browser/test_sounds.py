@@ -28,8 +28,8 @@ def test_sounds_are_sent_on_a_click_and_play_one_at_a_time(open_page, server, tm
     assert asked == [200, 200] and "bag=" not in page.url
 
     page.locator(".case .card .caption").nth(1).click()
-    pair = page.locator(".closeup.lit .in-turn")
-    assert [end - start for _, start, end in json.loads(pair.get_attribute("data-sound"))] == [1, 1]
+    pair = [one.get_attribute("data-sound") for one in page.locator(".closeup.lit .play").all()]
+    assert [end - start for [[_, start, end]] in map(json.loads, pair)] == [1, 1]
 
     move_to(page, f"neighbors?{own}&view=photo")
     upload(page, "mine.flac", recorded(tone(3000, 2), suffix="flac"))

@@ -70,7 +70,7 @@ def html(
         gap = f"{name} <b>{pair.distance:.3g}</b>"
         buttons += f"<button {of_pairs.spot([number], 'pair')}>{gap}</button>"
         closeups += (
-            f"<div {of_pairs.spot([number], 'closeup spot')}><h4>Parts {name}: distance "
+            f"<div {of_pairs.spot([number], 'closeup')}><h4>Parts {name}: distance "
             f"{pair.distance:.3g} <small>{weight}</small></h4>{medium.enlarged(bags, pair)}"
             f"{_features(side, bags, pair)}</div>"
         )

@@ -13,7 +13,6 @@ from miml_core import media
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import fixed
 from miml_core.datasets import Floats, encode_picture, open_picture
-from miml_core.explain import Pair
 from miml_core.media import AudioOptions
 from miml_core.views.cards import thumbnails
 from miml_core.views.cards.attachments import Attachment
@@ -58,27 +57,24 @@ class SoundMedium(Medium):
         key = key_of("spectrogram", self._sound(bag), self._hearing)
         return self.workspace.cached(key, partial(_drawn, self._sound(bag), self._hearing))
 
-    def _part(self, bag: int, span: Sequence[float] = ()) -> list[object]:
-        """What the player is told of a sound, or of a stretch of it."""
+    def _play_button(self, bag: int, span: Sequence[float] = ()) -> str:
+        """Draw the button that plays a sound, or a stretch of it."""
         sound, slowed = self._sound(bag), self._hearing.slowed
         key = key_of("playable", sound, slowed)
         make = partial(Attachment, key, "audio/mpeg", partial(media.playable, sound, slowed))
-        return [self.workspace.cached(key, make).address, *(round(slowed * s, 3) for s in span)]
-
-    def _plays(self, parts: Sequence[object], title: str) -> str:
-        title += " Played ten times slower." * (self._hearing.slowed > 1)
+        part = [self.workspace.cached(key, make).address, *(round(slowed * s, 3) for s in span)]
+        credit = self.data.bag_credits.get(self.data.bag_ids[bag])
+        title = "Play." + f" By {credit}." * bool(credit) + " Ten times slower." * (slowed > 1)
         return (
-            f'role="button" tabindex="0" data-sound="{escape(json.dumps(parts))}" '
-            f'title="{escape(title)}"'
+            f'<span class="play" role="button" tabindex="0" title="{escape(title)}" '
+            f'data-sound="{escape(json.dumps([part]))}"></span>'
         )
 
     def _face(self, bag: int, picture: bytes, span: Sequence[float] = (), over: str = "") -> str:
-        credit = self.data.bag_credits.get(self.data.bag_ids[bag])
-        plays = self._plays([self._part(bag, span)], "Play." + f" By {credit}." * bool(credit))
         image = thumbnails.Thumbnail(thumbnails.data_address(picture, "JPEG"), 1.0, "")
         alt = f"Spectrogram of {self.data.bag_ids[bag]}"
         return (
-            f'<span class="sound"><span class="play" {plays}></span>'
+            f'<span class="sound">{self._play_button(bag, span)}'
             f'<span class="spectrogram">{image.tag("", alt)}{over}</span></span>'
         )
 
@@ -86,7 +82,7 @@ class SoundMedium(Medium):
         return self._face(bag, self._drawn(bag).picture)
 
     def preview(self, bag: int) -> str:
-        return f'<span class="play" {self._plays([self._part(bag)], "Play.")}></span>'
+        return self._play_button(bag)
 
     def gist(self, bag: int) -> str:
         return ""
@@ -136,9 +132,3 @@ class WindowMedium(SoundMedium):
         }
         about = f"Best: {self.data.media.quote(bag, best)}, {fixed(scores[best], 2, signed=True)}"
         return f"{self._windows(bag, bars)}<small>{about}</small>"
-
-    def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
-        ends = zip(bags, (pair.first, pair.second), strict=True)
-        plays = self._plays([self._part(bag, self._spans(bag)[n]) for bag, n in ends], "Play.")
-        button = f'<span class="play in-turn" {plays}>This pair, one after the other</span>'
-        return super().enlarged(bags, pair) + button
