@@ -9,7 +9,7 @@ views = {
     "audit": "Doubtful labels",
     "catalog": "Catalog",
     "upload": "Bring your own",
-    "export": "Re-bag and export",
+    "export": "New bags and export",
 }
 match controls.tabs("data_view", views):
     case "overview":

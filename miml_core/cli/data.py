@@ -5,7 +5,6 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,7 @@ from miml_core.cli.progress import progress_bar
 from miml_core.datasets import summary
 from miml_core.datasets.choices import GENERATOR_OPTIONS
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.options import ReadOptions, is_own_generator
+from miml_core.io.options import OPTIONS, is_own_generator
 from miml_core.io.reading import read_dataset
 from miml_core.io.writing.exports import write_dataset
 from miml_core.media.bagging import rebag
@@ -42,13 +41,13 @@ Options = Mapping[str, Any]
 def read_options(arguments: Namespace) -> Options:
     """Give the reading options that were typed, as `read_dataset` takes them."""
     options = {}
-    for option in fields(ReadOptions):
-        value = getattr(arguments, option.name, None)
+    for option, about in OPTIONS.items():
+        value = getattr(arguments, option, None)
         if value is None:
             continue
-        if option.metadata["multiple"]:
+        if about["multiple"]:
             value = tuple(name for row in csv.reader(value, skipinitialspace=True) for name in row)
-        options[option.name] = value
+        options[option] = value
     return options
 
 
@@ -60,7 +59,8 @@ def catalog_name(words: Sequence[str]) -> str | None:
 
 def load(words: Sequence[str], options: Options) -> Dataset:
     """Load the one set that DATA names, with the bags that the options ask for."""
-    name, paths = catalog_name(words), list(map(typed_path, words))
+    name = catalog_name(words)
+    paths = list(map(typed_path, words))
     with progress_bar(), process_workspace().active():
         if not name:
             _require_files(paths)

@@ -5,10 +5,10 @@ from .formats.all_labels import label_table as label_table
 from .formats.native import read_native as read_native
 from .formats.native import write_native as write_native
 from .options import OPTIONS as OPTIONS
-from .options import Choice as Choice
 from .options import ReadOptions as ReadOptions
 from .options import option_name as option_name
 from .reading import inspect_upload as inspect_upload
+from .report import Choice as Choice
 from .report import ReadReport as ReadReport
 from .writing.exports import FORMATS as FORMATS
 from .writing.exports import export_bytes as export_bytes

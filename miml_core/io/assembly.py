@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.bag_files import read_bag_files
 from miml_core.io.bag_search import bag_files_among
 from miml_core.io.checks import checked
+from miml_core.io.facts import Annotations
 from miml_core.io.files import (
     Files,
     InputFile,
@@ -20,28 +21,24 @@ from miml_core.io.files import (
     natural_order,
     with_suffix,
 )
-from miml_core.io.formats.arrays import ARRAYS, with_archive_opened
+from miml_core.io.formats.arrays import with_archive_opened
 from miml_core.io.formats.base import TableFile, TableFiles, sure_tables, tables_among
-from miml_core.io.formats.delimited import DELIMITED
-from miml_core.io.formats.documents import DOCUMENTS
 from miml_core.io.formats.pictures import PHOTOS
 from miml_core.io.formats.registry import SET_FORMATS, SUFFIXES, TABLE_SUFFIXES, recognized
-from miml_core.io.formats.sounds import SOUNDS
 from miml_core.io.formats.workbook import WORKBOOK, sheets_of
 from miml_core.io.guessing import Guess
-from miml_core.io.guessing.files import holds_only_labels, label_tables_among, only_annotates
+from miml_core.io.guessing.files import label_tables_among, only_annotates
 from miml_core.io.guessing.parts import TEST, TRAIN, held_out
 from miml_core.io.iterables import first, without
-from miml_core.io.join import Annotations, join
+from miml_core.io.join import Parts, join
 from miml_core.io.names import listed
 from miml_core.io.options import ENCODINGS, option_name
 from miml_core.io.report import about, offer, recording, warn
 from miml_core.io.request import ReadRequest, accept
 from miml_core.io.shown_photos import with_photos
-from miml_core.io.stacks import stack_among, stacked_bags
-from miml_core.io.tables.label_table import from_tables
-from miml_core.io.tables.reader import read_table
-from miml_core.io.train_test import join_pair, paired_documents, split_notice
+from miml_core.io.stacks import read_stacked
+from miml_core.io.tables.reader import NO_FEATURES, read_table
+from miml_core.io.train_test import join_pair, split_notice
 from miml_core.io.unreadable import PICKLES, first_cause, warn_of_unused
 
 _MOST_VERSIONS = 4
@@ -61,20 +58,14 @@ def read_files(given: Files, folder_name: str, request: ReadRequest) -> Dataset:
             files.append(file)
     files = sorted(map(_without_gzip, with_archive_opened(files, request)), key=natural_order)
     encoding = request.encoding or ENCODINGS[0]
-    if with_suffix(files, *DELIMITED.suffixes, ".md", ".arff", ".jsonl"):
-        offer("encoding", [*ENCODINGS, encoding], encoding)
-    files = recognized([replace(file, encoding=encoding) for file in files])
+    files = recognized([replace(file, encoding=encoding) for file in files], request)
     try:
         return _read(files, folder_name, request)
     except MIMLError as error:
-        cause = first_cause(files)
-        if not cause:
+        if not (cause := first_cause(files)):
             raise
         # Beside files that cannot be read, a label table has no fault of its own.
-        has_features = with_suffix(
-            files, *SET_FORMATS, *PHOTOS.suffixes, *SOUNDS.suffixes, *ARRAYS.suffixes
-        ) or not all(holds_only_labels(file.sample) for file in tables_among(files))
-        raise MIMLError(f"{cause} {error}" if has_features else cause) from error
+        raise MIMLError(cause if NO_FEATURES in str(error) else f"{cause} {error}") from error
 
 
 def _without_gzip(file: InputFile) -> InputFile:
@@ -85,11 +76,12 @@ def _without_gzip(file: InputFile) -> InputFile:
 
 
 def _read(files: Files, folder_name: str, request: ReadRequest) -> Dataset:
-    sets, bag_files = with_suffix(files, *SET_FORMATS), None
+    sets = with_suffix(files, *SET_FORMATS)
+    bag_files = None
     annotations: Annotations | None
-    if not sets and (stack := stack_among(files, request)):
-        source, annotations = stacked_bags(stack, files, request)
-        data, used = join(source, annotations, request), stack.files
+    if not sets and (stacked := read_stacked(files, request)):
+        (source, annotations), used = stacked
+        data = join(source, annotations, request)
     elif not sets and (bag_files := bag_files_among(files, request)):
         data, annotations = read_bag_files(bag_files, files, folder_name, request)
         used = bag_files.files
@@ -101,7 +93,7 @@ def _read(files: Files, folder_name: str, request: ReadRequest) -> Dataset:
         data = with_photos(data, photos, request)
         if data.pictures:
             used = [*used, *photos]
-    warn_of_unused(without(files, used), bool(bag_files and bag_files.format is DOCUMENTS))
+    warn_of_unused(without(files, used))
     return checked(data, annotations, request) if annotations else data
 
 
@@ -137,7 +129,8 @@ def _label_tables(files: TableFiles, request: ReadRequest) -> TableFiles:
         return []
     if chosen := request.given("label_file", [*named]):
         return [named[chosen]]
-    names, samples = [file.sheet or file.stem for file in files], [file.sample for file in files]
+    names = [file.sheet or file.stem for file in files]
+    samples = [file.sample for file in files]
     are_labels = label_tables_among(names, samples)
     return [] if all(are_labels) else list(compress(files, are_labels))
 
@@ -182,34 +175,21 @@ def _read_feature_files(
     files: Files, labels: TableFiles, all_files: Files, request: ReadRequest
 ) -> tuple[Dataset, Annotations | None]:
     """Read one file or a train/test pair. A .miml file is whole, and has no annotations."""
-    for table in tables_among([*files, *labels]) if labels else ():
-        with suppress(MIMLError), recording():
-            columns = table.table(replace(request, is_sample=True))
-            request = replace(request, other_columns=[*request.other_columns, *columns])
-    labeller = partial(from_tables, labels, request=request) if labels else None
-    sets, documents, annotated = [], [], []
+    if labels:
+        samples = (table.sample or () for table in tables_among([*files, *labels]))
+        request = replace(request, other_columns=[*chain(*samples)])
+    sets = []
+    annotated = []
     for file in files:
         with about(file.name):
+            content: Parts | Dataset
             if isinstance(file, TableFile):
-                parts = read_table(file.table(request), file.stem, labeller, request)
+                content = read_table(file.table(), file.stem, labels, request)
             else:
                 content = SET_FORMATS[file.suffix](file, all_files, request)
-                if isinstance(content, Dataset):
-                    sets.append(content)
-                    continue
-                parts = content
-            annotated.append(parts[1])
-            if parts[0].generator and len(files) == 2:
-                documents.append(parts)
-            else:
-                sets.append(join(*parts, request))
-    if documents and sets:
-        raise MIMLError(
-            "One of the two files has documents and the other features. Give both the same."
-        )
-    if documents:
-        sets = [join(*paired_documents(*documents), request)]
-    # 0/1 label columns must match. A column of names may just never mention some label.
-    same_labels = not any(annotations.are_names for annotations in annotated)
-    data = sets[0] if len(sets) == 1 else join_pair(*sets, same_labels=same_labels)
+            if not isinstance(content, Dataset):
+                annotated.append(content[1])
+                content = join(*content, request)
+            sets.append(content)
+    data = join_pair(sets[0], sets[1], annotated, request.like) if sets[1:] else sets[0]
     return data, first(annotated)

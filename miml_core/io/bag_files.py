@@ -1,16 +1,18 @@
 """Files or subfolders that are one bag each, joined with their labels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from posixpath import basename
 
 from miml_core._runtime.cache import bytes_held
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts, check_unpacked
 from miml_core._runtime.progress import check, report
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.files import Files, InputFile, base_name
+from miml_core.io.facts import Annotations, Facts
+from miml_core.io.files import Files, InputFile
 from miml_core.io.formats.base import (
     BagFormat,
     Contents,
@@ -22,8 +24,8 @@ from miml_core.io.formats.base import (
 from miml_core.io.formats.documents import DOCUMENTS
 from miml_core.io.guessing.files import lists_bags, says_labels
 from miml_core.io.iterables import grouped_by, without
-from miml_core.io.join import Annotations, Source, join
-from miml_core.io.names import folded, keyword, listed, quoted
+from miml_core.io.join import Source, join
+from miml_core.io.names import folded, keyword, listed, places_among, quoted
 from miml_core.io.options import option_name
 from miml_core.io.report import about, warn
 from miml_core.io.request import ReadRequest
@@ -44,7 +46,8 @@ class BagFiles:
         for path, namesakes in by_path.items():
             if len(namesakes) > 1 and not by_folder:
                 raise MIMLError(f"Several {format.noun}s are called {quoted(path)}. Rename them.")
-        self.files, self.format = files, format
+        self.files = files
+        self.format = format
         self.index = BagIndex(
             [path or "tiles" for path in by_path],
             format.noun,
@@ -59,7 +62,10 @@ class BagFiles:
 
     def load(self, ids: Sequence[str], read: ReadBag, request: ReadRequest) -> Contents:
         """Return the contents of those bags that can be read. A notice names the other files."""
-        contents, size, by_folder, noun = {}, 0, self.format.by_folder, self.format.noun
+        contents = {}
+        size = 0
+        by_folder = self.format.by_folder
+        noun = self.format.noun
         unreadable = defaultdict(list)
         for done, id_ in enumerate(ids):
             report(f"Reading {len(ids):,} {noun}s", done / len(ids))
@@ -92,8 +98,9 @@ def read_bag_files(
     bags: BagFiles, files: Files, name: str, request: ReadRequest
 ) -> tuple[Dataset, Annotations]:
     """Read the bags, with their labels from a table among `files` or from their subfolders."""
-    format, name = bags.format, name or f"{bags.format.noun}s"
-    generator, read = format.generator(request), format.read
+    format = bags.format
+    generator = format.generator(request)
+    read = format.read
     annotations, are_filed = _labels(bags, tables_among(without(files, bags.files)), request)
     ids = kept_ids(bags.index, annotations, request)
     if format.prepare:
@@ -101,25 +108,26 @@ def read_bag_files(
         annotations, request, read = format.prepare(kept, annotations, request)
     contents = bags.load(ids, read, request)
     if are_filed:
-        identities = map(format.identity, contents.values())
-        annotations = merge_copies(annotations.for_ids([*contents]), identities, format.noun)
-        contents = {id_: contents[id_] for id_ in annotations.ids}
+        identities = {id_: format.identity(contents[id_]) for id_ in contents}
+        annotations = merge_copies(annotations, identities, format.noun)
+        contents = {id_: contents[id_] for id_ in annotations.bags}
     if format.cut:
         contents, annotations = format.cut(contents, annotations, request)
-    if generator:
-        source = Source(name, [*contents], [*contents.values()], generator=generator)
-    else:
-        source = _with_one_set_of_features(name, contents)
-        stems = [id_.rpartition(".")[0] for id_ in contents]
-        if len({*stems}) == len(stems):
-            annotations = replace(annotations.for_ids(source.ids), ids=stems)
-            source = replace(source, ids=stems)
+    names: Sequence[str] = ()
+    if not generator:
+        contents, names = _with_one_set_of_features(contents)
+        stems = {id_.rpartition(".")[0]: id_ for id_ in contents}
+        if len(stems) == len(contents):
+            annotations = replace(annotations, bags={to: annotations[stems[to]] for to in stems})
+            contents = {to: contents[stems[to]] for to in stems}
+    source = Source(name or f"{format.noun}s", contents, names, generator)
     return join(source, annotations, request), annotations
 
 
 def _labels(bags: BagFiles, others: TableFiles, request: ReadRequest) -> tuple[Annotations, bool]:
     """Return the bags' labels, and whether those are their subfolders."""
-    index, wanted = bags.index, folded(request.label_file or "")
+    index = bags.index
+    wanted = folded(request.label_file or "")
     for file in others:
         if bags.format is not DOCUMENTS and file.may_be_readme and _looks_like_labels(file, index):
             with about(file.name):
@@ -146,7 +154,7 @@ def _labels(bags: BagFiles, others: TableFiles, request: ReadRequest) -> tuple[A
             f"If {listed([file.name for file in others], 4)} holds the labels, set "
             f"{option_name('label_file')}."
         )
-    return Annotations.unknown(index.ids), False
+    return Annotations(dict.fromkeys(index.ids, Facts())), False
 
 
 def _looks_like_labels(file: InputFile, index: BagIndex) -> bool:
@@ -154,24 +162,23 @@ def _looks_like_labels(file: InputFile, index: BagIndex) -> bool:
     if says_labels(file.stem) or index.named(file.stem.partition(".")[0]):
         return True
     content = file.read().replace(b"\0", b"")
-    names = ["Begin Time", *map(base_name, index.ids[:FILES_TRIED])]
+    names = ["Begin Time", *map(basename, index.ids[:FILES_TRIED])]
     return not is_about_the_folder(file) and any(name.encode() in content for name in names)
 
 
-def _with_one_set_of_features(name: str, bags: dict[str, Instances]) -> Source:
+def _with_one_set_of_features(bags: Mapping[str, Instances]) -> tuple[Contents, Sequence[str]]:
     """Bring columns that have names into one order, whatever their letter case."""
-    columns = {id_: [*map(folded, bag.names)] for id_, bag in bags.items()}
-    shapes = {id_: (bag.values.shape[1], frozenset(columns[id_])) for id_, bag in bags.items()}
-    [(usual, _)] = Counter(shapes.values()).most_common(1)
-    if odd := [id_ for id_ in bags if shapes[id_] != usual]:
+    alike = grouped_by(
+        lambda id_: (bags[id_].values.shape[-1], *sorted(map(folded, bags[id_].names))), bags
+    )
+    usual = max(alike.values(), key=len)
+    values, names = bags[usual[0]]
+    if odd := without(bags, usual):
         raise MIMLError(
-            f"Most files have the same {usual[0]:,} columns, but not {listed(odd, 6)}. Save each "
-            "with one row per instance, and the same features as its columns."
+            f"Most files have the same {values.shape[-1]:,} columns, but not {listed(odd, 6)}. "
+            "Save each with one row per instance, and the same features as its columns."
         )
-    ids = list(bags)
-    order = columns[ids[0]]
-    values = [
-        bag.values if columns[id_] == order else bag.values[:, [*map(columns[id_].index, order)]]
-        for id_, bag in bags.items()
-    ]
-    return Source(name, ids, values, bags[ids[0]].names, grids=[bag.grid for bag in bags.values()])
+    return {
+        id_: values if own == names else values[:, places_among(own, names)]
+        for id_, (values, own) in bags.items()
+    }, names

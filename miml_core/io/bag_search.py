@@ -60,14 +60,17 @@ def _come_with_vectors(bags: BagFiles, files: Files) -> bool:
     twins = [file for file in arrays if folded(file.stem) in stems]
     if 2 * len(twins) > len(bags.by_id):
         return twins[0].suffix in ARRAYS.suffixes or share_of_numbers(twins[0]) == 1
-    return any(has_vectors(table.sample) for table in bags.listings(tables_among(files)))
+    return any(
+        has_vectors(table.sample) for table in bags.listings(tables_among(files)) if table.sample
+    )
 
 
 def _of_format(
     files: Files, format: BagFormat, tables: TableFiles, request: ReadRequest
 ) -> BagFiles:
     """Make a bag of each file, unless they are pictures that are the tiles of larger bags."""
-    bags, wanted = BagFiles(files, format), request.wanted_generator
+    bags = BagFiles(files, format)
+    wanted = request.wanted_generator
     if format is not PHOTOS:
         return bags
     tiles = BagFiles(files, TILES)

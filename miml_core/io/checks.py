@@ -9,22 +9,22 @@ import numpy as np
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.progress import checking
-from miml_core.datasets.bags import Bools
 from miml_core.datasets.choices import TEXT_GENERATORS
 from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
+from miml_core.io.facts import Annotations
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.layout import NUMBER_LIKE
 from miml_core.io.guessing.marks import joined_names, split_name
-from miml_core.io.join import Annotations
-from miml_core.io.names import folded, listed, quoted
+from miml_core.io.iterables import unique
+from miml_core.io.names import folded, listed, nearly_alike, quoted
 from miml_core.io.options import LABEL_SEPARATORS, option_name
 from miml_core.io.report import advice, offer, offered, question, warn
 from miml_core.io.request import ReadRequest
 
-_FEWEST_BAGS, _FEWEST_IDS = 5, 8
+_FEWEST_BAGS = 5
+_FEWEST_IDS = 8
 _JSON = re.compile(r"""^[\[{]\s*["'\[{]|["'\]}]\s*[\]}]$|["']:\s*["'\[{\d]""")
 _NEARLY_ALL = 0.8
-_NO_NAME = re.compile(r"(?i)\W+|and|none|unknown|tbd|not \w+ed|.*[,;|].*")
 _CLASS_NAME = re.compile(r"(?i)(bag.?)?(class|label1?|target|y)")
 
 
@@ -44,7 +44,7 @@ def checked(data: Dataset, annotations: Annotations, request: ReadRequest) -> Da
     if not data.n_labelled:
         warn(
             "No labels were found, so every bag is unlabelled. Label some on the Predict page, or "
-            f"add a 0/1 column per label or one column of names.{_other_column()}"
+            f"add a 0/1 column per label or one column of names.{advice('label_columns')}"
         )
     elif data.n_unlabelled:
         warn(
@@ -62,7 +62,6 @@ def _with_names_split(data: Dataset, separator: str) -> Dataset:
     mark = LABEL_SEPARATORS[separator]
     if not any(mark and mark in name for name in data.label_names):
         return data
-    offer("label_separator", LABEL_SEPARATORS, separator)
     lists = [split_name(name, mark) or [name] for name in data.label_names]
     names = {folded(name): name for name in chain(*lists)}
     holds = [np.isin([*names], [*map(folded, parts)]) for parts in lists]
@@ -72,14 +71,12 @@ def _with_names_split(data: Dataset, separator: str) -> Dataset:
 
 def _with_both_classes(data: Dataset, annotations: Annotations, request: ReadRequest) -> Dataset:
     """Make two labels of a class of 0 or 1, since nothing ranks a single label."""
-    [name], [is_present] = data.label_names, data.labels.T
+    [name] = data.label_names
+    [is_present] = data.labels.T
     is_class = _CLASS_NAME.fullmatch(name)
-    has_roles = request.ignore_columns or request.label_columns
-    is_likely = (
-        is_class or (annotations.may_be_class and not has_roles)
-    ) and not annotations.are_declared
-    if request.settle("single_label", Guess(["split" if is_likely else "keep"])) == "keep":
-        if not (annotations.are_declared or request.single_label):
+    usual = annotations.single_label or ("split" if is_class else "keep")
+    if request.settle("single_label", Guess([usual])) == "keep":
+        if not (annotations.single_label or request.single_label):
             warn(
                 f"With {quoted(name)} as the only label, nothing can be ranked. To make a second "
                 f"label of its absence, set {option_name('single_label')} to split."
@@ -95,7 +92,8 @@ def _with_both_classes(data: Dataset, annotations: Annotations, request: ReadReq
 
 
 def _question_labels(data: Dataset, request: ReadRequest) -> None:
-    names, counts = data.label_names, data.labels[data.labelled].sum(axis=1)
+    names = data.label_names
+    counts = data.labels[data.labelled].sum(axis=1)
     # Spaces are asked about where cells are split. Anywhere else, "hot dog" is one name.
     joined = [name for name, separator in joined_names(names).items() if separator != "space"]
     are_ids = _FEWEST_IDS <= len(counts) <= len(names) / _NEARLY_ALL and (counts == 1).all()
@@ -105,18 +103,12 @@ def _question_labels(data: Dataset, request: ReadRequest) -> None:
         (names if are_ids and not request.label_columns else [], "ids"),
     ):
         if odd:
-            offer("label_separator", LABEL_SEPARATORS)
+            offer("label_separator", LABEL_SEPARATORS, "")
             raise MIMLError(
                 f"The labels {listed(odd, 6)} look like {looks}. Set "
                 f"{option_name('label_separator')} to what separates the names, or to none to keep "
-                f"them.{_other_column()}"
+                f"them.{advice('label_columns')}"
             )
-
-
-def _other_column() -> str:
-    if not offered("label_columns"):
-        return ""
-    return f" If another column has the labels, set {option_name('label_columns')}."
 
 
 def _question_documents(data: Dataset) -> None:
@@ -147,19 +139,16 @@ def _warn_of_contents(data: Dataset) -> None:
                 f"({len(copies):,}): {listed(copies, 6)}. Remove them."
                 f"{advice('data_file', 'label_file')}"
             )
-    if data.generator == "tfidf" and (
-        blank := [*compress(data.bag_ids, (not bag.any() for bag in data.bags))]
+    for what, names in (
+        ("ids", data.bag_ids),
+        ("labels", data.label_names),
+        ("groups", data.groups),
     ):
-        warn(
-            "Documents with none of the counted words, which will seem near to all others: "
-            f"{listed(blank, 6)}. Remove them, or set {option_name('generator')} to minilm."
-        )
-    separator, odd = offered("label_separator"), [*filter(_NO_NAME.fullmatch, data.label_names)]
-    if odd and separator and separator.value not in ("none", "hash"):
-        warn(
-            f"Read as labels: {listed(odd, 6)}. If they are none, write NA for unknown labels, "
-            "nothing for no label, and one and the same separator between names."
-        )
+        if alike := nearly_alike(unique(names or ())):
+            warn(
+                f"The {what} {listed(alike)} are nearly alike, and are kept apart. Spell them the "
+                "same if they are one."
+            )
 
 
 def _warn_of_shapes(data: Dataset) -> None:
@@ -167,8 +156,12 @@ def _warn_of_shapes(data: Dataset) -> None:
     if not (data.generator or data.pictures or n_larger):
         warn(f"Every bag has just one instance.{advice('bag_column', 'instances_in')}")
     elif not data.generator and n_larger >= _FEWEST_BAGS and offered("ignore_columns"):
-        steady = [*compress(data.feature_names, _never_change(data))]
-        if steady:
+        is_steady = np.ptp([bag[0] for bag in data.bags], axis=0) > 0
+        for bag in checking(data.bags):
+            is_steady &= (bag == bag[0]).all(axis=0)
+            if not is_steady.any():
+                break
+        if steady := [*compress(data.feature_names, is_steady)]:
             warn(
                 f"These features never change within a bag: {listed(steady, 6)}. If they are no "
                 f"measurements, set {option_name('group_column')}, "
@@ -179,13 +172,3 @@ def _warn_of_shapes(data: Dataset) -> None:
             f"{data.n_labels:,} labels for {len(data):,} bags, most of them on a single bag, look "
             f"like ids or unsplit lists.{advice('label_columns', 'label_separator')}"
         )
-
-
-def _never_change(data: Dataset) -> Bools:
-    """Tell which features differ between bags, and stay the same within each."""
-    is_steady = np.ptp([bag[0] for bag in data.bags], axis=0) > 0
-    for bag in checking(data.bags):
-        is_steady &= (bag == bag[0]).all(axis=0)
-        if not is_steady.any():
-            break
-    return is_steady

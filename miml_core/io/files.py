@@ -6,25 +6,26 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO, TextIOWrapper
+from itertools import filterfalse
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TypeVar, cast
+from posixpath import basename, dirname
+from typing import IO, Any, TypeVar
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.limits import check_unpacked
+from miml_core._runtime.limits import MAX_UNPACKED_BYTES, check_unpacked
 from miml_core._runtime.outputs import remember_input
 from miml_core._runtime.progress import report
 from miml_core.io.iterables import T
 from miml_core.io.options import option_name
 
 F = TypeVar("F", bound="InputFile")
-Opened = tuple[IO[bytes], int]
-"""A stream, and its size."""
 
-_FIRST_BLOCK, _LARGEST_BLOCK = 2**16, 2**20
+_FIRST_BLOCK = 2**16
+_LARGEST_BLOCK = 2**20
 _CLUTTER = re.compile(r"(?i)\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|@eadir")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
@@ -34,7 +35,8 @@ class InputFile:
     """A file to read. Its `path` is relative to its folder or zip; a `loose` file has neither."""
 
     path: str
-    open: Callable[[], AbstractContextManager[Opened]]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    size: int
     loose: bool = False
     sheet: str | None = None
     encoding: str = "utf-8"
@@ -42,7 +44,7 @@ class InputFile:
 
     @property
     def name(self) -> str:
-        return PurePosixPath(self.path).name
+        return basename(self.path)
 
     @property
     def stem(self) -> str:
@@ -54,27 +56,36 @@ class InputFile:
 
     @property
     def folder(self) -> str:
-        return folder_of(self.path)
+        return dirname(self.path)
 
     def read(self) -> bytes:
-        with self.open() as (stream, size):
-            return stream.read(size)
+        with self.open() as stream:
+            return stream.read(self.size)
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """Open it for a library that jumps around in it, which is slow only within a zip."""
+        with self.open() as stream:
+            yield BytesIO(self.read()) if isinstance(stream, zipfile.ZipExtFile) else stream
 
     def text(self) -> str:
         return "".join(self.text_blocks())
 
     def text_blocks(self, task: str = "") -> Iterator[str]:
         """Yield the text in blocks of whole lines. They start small, since often one is enough."""
-        with self.open() as (stream, size):
-            text, length, done = TextIOWrapper(stream, self.encoding), _FIRST_BLOCK, 0
+        with self.open() as stream:
+            text = TextIOWrapper(stream, self.encoding)
+            length = _FIRST_BLOCK
+            done = 0
             try:
                 while block := text.read(length) + text.readline():
                     if task:
-                        report(task, done / max(size, 1))
+                        report(task, done / max(self.size, 1))
                     if "\0" in block:
                         raise UnicodeError
                     yield block if done else block.removeprefix("\ufeff")
-                    length, done = min(2 * length, _LARGEST_BLOCK), done + len(block)
+                    length = min(2 * length, _LARGEST_BLOCK)
+                    done = done + len(block)
             except UnicodeError as error:
                 raise MIMLError(
                     f"This is not {self.encoding.upper()} text, or holds a null character. Set "
@@ -83,20 +94,6 @@ class InputFile:
 
 
 Files = Sequence[InputFile]
-
-
-class ReportingBytes(BytesIO):
-    """Content that reports how much of it has been read, for a library that has no callback."""
-
-    def __init__(self, content: bytes, task: str) -> None:
-        super().__init__(content)
-        self._task, self._size, self._done = task, max(len(content), 1), 0
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        report(self._task, self._done / self._size)
-        piece = super().read(size)
-        self._done += len(piece)
-        return piece
 
 
 def once_per_file(parse: Callable[[InputFile], T]) -> Callable[..., T]:
@@ -133,7 +130,7 @@ def at_place(place: str) -> Iterator[None]:
 def uploaded(name: str, content: bytes) -> InputFile:
     """Make a file of a name and its content."""
     path = "/".join(_parts(name)) or "upload"
-    return InputFile(path, lambda: nullcontext((BytesIO(content), len(content))), loose=True)
+    return InputFile(path, partial(BytesIO, content), len(content), loose=True)
 
 
 def full_path(path: str | os.PathLike[str]) -> Path:
@@ -146,26 +143,30 @@ def on_disk(path: Path) -> list[InputFile]:
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an impossible name)
         raise MIMLError("There is no such file or folder. Check the path.")
     if not path.is_dir():
-        remember_input(path)
-        return [InputFile(path.name, partial(_open_file, path), loose=True)]
+        return [_on_disk(path, path.name, loose=True)]
     files = []
     for folder, subfolders, names in os.walk(path):
-        subfolders[:] = [name for name in subfolders if not _CLUTTER.fullmatch(name)]
-        for file in (Path(folder, name) for name in names if not _CLUTTER.fullmatch(name)):
-            remember_input(file)
-            files.append(InputFile(file.relative_to(path).as_posix(), partial(_open_file, file)))
+        subfolders[:] = filterfalse(_CLUTTER.fullmatch, subfolders)
+        for name in filterfalse(_CLUTTER.fullmatch, names):
+            file = Path(folder, name)
+            files.append(_on_disk(file, file.relative_to(path).as_posix(), loose=False))
     return files
 
 
-@contextmanager
-def _open_file(path: Path) -> Iterator[Opened]:
-    try:
-        size = path.stat().st_size
+def _on_disk(file: Path, path: str, *, loose: bool) -> InputFile:
+    remember_input(file)
+    size = file.stat().st_size if os.path.exists(file) else 0  # noqa: PTH110 (a link may be dead)
+
+    @contextmanager
+    def opened() -> Iterator[IO[bytes]]:
         check_unpacked(size)
-        with path.open("rb") as stream:
-            yield stream, size
-    except OSError as error:
-        raise MIMLError(f"This cannot be read ({error.strerror}). Check the file.") from error
+        try:
+            with file.open("rb") as stream:
+                yield stream
+        except OSError as error:
+            raise MIMLError(f"This cannot be read ({error.strerror}). Check the file.") from error
+
+    return InputFile(path, opened, size, loose)
 
 
 def open_zip(source: Path | IO[bytes], kind: str = "zip") -> zipfile.ZipFile:
@@ -192,7 +193,7 @@ def in_zip(file: InputFile) -> list[InputFile]:
     """List the files in a zip."""
     archive = open_zip(BytesIO(file.read()))
     return [
-        InputFile("/".join(parts), partial(_open_member, archive, member))
+        InputFile("/".join(parts), partial(_open_member, archive, member), member.file_size)
         for member in archive.infolist()
         if (parts := _parts(member.filename))
         and not member.filename.endswith(("/", "\\"))
@@ -201,41 +202,29 @@ def in_zip(file: InputFile) -> list[InputFile]:
 
 
 @contextmanager
-def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[Opened]:
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
     with (
         if_damaged("This is damaged inside its zip. Make or copy the zip again.", _ZIP_ERRORS),
         archive.open(member) as stream,
     ):
-        yield stream, member.file_size
+        yield stream
 
 
 def in_gzip(file: InputFile) -> InputFile:
     """Return the file within. It is measured first, since its declared size cannot be trusted."""
-    content, size = file.read(), 0
+    content = file.read()
+
+    def opened() -> Any:
+        return gzip.open(BytesIO(content))
+
     with if_damaged("This is not a whole gzip file. Save or copy it again."):
-        stream = gzip.open(BytesIO(content))  # noqa: SIM115 (it is only in memory)
-        while block := stream.read(16 * _LARGEST_BLOCK):
-            size += len(block)
-            check_unpacked(size)
-    return InputFile(
-        file.path[: -len(".gz")],
-        lambda: nullcontext(cast(Opened, (gzip.open(BytesIO(content)), size))),
-        file.loose,
-    )
+        size = opened().seek(MAX_UNPACKED_BYTES + 1)  # which stops at the end
+    check_unpacked(size)
+    return InputFile(file.path[: -len(".gz")], opened, size, file.loose)
 
 
 def _parts(name: str) -> list[str]:
     return [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
-
-
-def folder_of(path: str) -> str:
-    """Return all of a path but its last name."""
-    return path.rpartition("/")[0]
-
-
-def base_name(path: str) -> str:
-    """Return the last name in a path."""
-    return path.rpartition("/")[2]
 
 
 def natural_order(file: InputFile) -> tuple[list[str], str]:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,12 +10,12 @@ import pandas as pd
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.checks import checked
+from miml_core.io.formats.base import as_table
 from miml_core.io.formats.registry import in_its_dialect
 from miml_core.io.join import join
 from miml_core.io.reading import request_for
 from miml_core.io.report import about, recording
 from miml_core.io.tables.frames import table_of_frame
-from miml_core.io.tables.label_table import from_table
 from miml_core.io.tables.reader import read_table
 
 
@@ -37,14 +36,15 @@ def from_frames(
         raise MIMLError(
             "from_frame takes a DataFrame, and labels as a DataFrame, a dict or column names."
         )
-    request, labeller = request_for(options, like), None
+    request = request_for(options, like)
     with recording() as told, about(name):
         table = in_its_dialect(table_of_frame(instances))
+        label_files = []
         if labels is not None:
             label_table = in_its_dialect(table_of_frame(labels))
             request = replace(request, other_columns=[*table, *label_table])
-            labeller = partial(from_table, label_table, request=request)
-        source, annotations = read_table(table, name, labeller, request)
+            label_files = [as_table(name, lambda: label_table)]
+        source, annotations = read_table(table, name, label_files, request)
         data = checked(join(source, annotations, request), annotations, request)
     for notice in told.notices:
         warnings.warn(notice, stacklevel=3)

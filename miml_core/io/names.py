@@ -44,7 +44,8 @@ def _as_meant(name: str) -> str:
 
 def finder(candidates: Sequence[str]) -> Callable[[str], str | None]:
     """Make a function that looks a name up as it is, or `folded` if that leaves one candidate."""
-    exact, alike = set(candidates), grouped_by(folded, candidates)
+    exact = set(candidates)
+    alike = grouped_by(folded, candidates)
 
     def look_up(name: str) -> str | None:
         matches = [name] if name in exact else alike[folded(name)]
@@ -55,7 +56,14 @@ def finder(candidates: Sequence[str]) -> Callable[[str], str | None]:
 
 def find(name: str, candidates: Sequence[str]) -> str | None:
     """Look one name up as `finder` does."""
-    return name if name in candidates else finder(candidates)(name)
+    return finder(candidates)(name)
+
+
+def places_among(names: Sequence[str], wanted: Iterable[str]) -> list[int]:
+    """List the place of each wanted name, which `finder` must find."""
+    look_up = finder(names)
+    places = {name: at for at, name in enumerate(names)}
+    return [places[str(look_up(name))] for name in wanted]
 
 
 def quoted(text: object) -> str:

@@ -29,9 +29,7 @@ LABEL_SEPARATORS = {
     "and": " and ",
     "none": "",
 }
-MISSING_CHOICES = ("drop", "fill")
 NO_GROUPS = "none"
-UNKNOWN_LABELS = ("na", "empty", "none")
 ENCODINGS = (
     "utf-8",
     "utf-16",
@@ -55,109 +53,134 @@ def is_own_generator(generator: object) -> bool:
 
 
 def _option(title: str, help: str, *, multiple: bool = False, choices: Collection[str] = ()) -> Any:
-    fixed = {"choices": tuple(choices)} if choices else {}
-    return field(
-        default=None, metadata={"title": title, "help": help, "multiple": multiple, **fixed}
-    )
+    about = {"title": title, "help": help, "multiple": multiple, "choices": tuple(choices)}
+    return field(default=None, metadata=about)
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """What a user says of their files. What is None is worked out from them, or asked about."""
 
-    bag_column: str | None = _option("Bag id column", "the column of bag ids, or of file names")
+    bag_column: str | None = _option(
+        "Bag id column", "the column that says which bag, or which file, each row belongs to"
+    )
     label_columns: tuple[str, ...] | None = _option(
-        "Label columns", "the 0/1 label columns, or the one column of label names", multiple=True
+        "Label columns",
+        "the columns with the labels: a column of 0 and 1 for each label, or one column of names",
+        multiple=True,
     )
     ignore_columns: tuple[str, ...] | None = _option(
-        "Columns to leave out", "columns to leave out", multiple=True
+        "Columns to leave out", "the columns that are not to be read at all", multiple=True
     )
     separator: str | None = _option(
-        "Cell separator", "what separates a table's cells", choices=SEPARATORS
+        "Cell separator", "the character between the cells of a text table", choices=SEPARATORS
     )
-    decimal: str | None = _option("Decimal mark", "a table's decimal mark", choices=DECIMALS)
+    decimal: str | None = _option(
+        "Decimal mark", "whether a table writes one and a half as 1.5 or as 1,5", choices=DECIMALS
+    )
     label_separator: str | None = _option(
         "Separator of label names",
-        "what separates the label names within a cell",
+        "what stands between several label names in one cell or folder name; with none, each is "
+        "one name",
         choices=LABEL_SEPARATORS,
     )
-    sheet: str | None = _option("Sheet", "the sheet of a workbook to read")
+    sheet: str | None = _option("Sheet", "the sheet of a workbook that holds the table")
     bags_variable: str | None = _option(
-        "Variable with the bags", "the MATLAB cell array of bags, or the array in each bag's file"
+        "Variable with the bags",
+        "the MATLAB variable that holds the bags, or the array with the features in an .npz or .h5 "
+        "file",
     )
-    labels_variable: str | None = _option("Variable with the labels", "the MATLAB label matrix")
+    labels_variable: str | None = _option(
+        "Variable with the labels", "the MATLAB variable, or the array, that holds the labels"
+    )
     instances_in: str | None = _option(
-        "A bag's instances are its",
-        "whether a MATLAB bag's instances are its rows or its columns",
+        "Instances of a MATLAB bag",
+        "whether each instance is a row or a column of its bag's matrix",
         choices=ORIENTATIONS,
     )
     labels_in: str | None = _option(
-        "The labels are the matrix's",
-        "whether the labels are the MATLAB label matrix's rows or its columns",
+        "Labels of the MATLAB matrix",
+        "whether each label is a row or a column of the label matrix",
         choices=ORIENTATIONS,
     )
-    data_file: str | None = _option("File to read", "the one feature file to read, among several")
+    data_file: str | None = _option(
+        "File to read", "the file to read, if several of them have features"
+    )
     test_file: str | None = _option(
-        "File with the test bags", "which of two feature files holds the test bags"
+        "File with the test bags", "which of two files has the test bags; the other is trained on"
     )
     label_file: str | None = _option(
-        "File with the labels", "the label table, or an ARFF file's XML"
+        "File with the labels",
+        "the table that has the labels, or the XML file that lists an ARFF file's labels",
     )
     generator: str | Callable | None = _option(  # noqa: RUF009 (it gives a field)
         "Bag generator",
-        f"how photos, documents or sounds become bags (default: {DEFAULT_GENERATOR}, "
-        f"{DEFAULT_TEXT_GENERATOR}, cepstra), or your own model for photos, as FILE.py:FUNCTION",
+        "how each photo, document or sound is cut into instances and described by numbers "
+        f"(default: {DEFAULT_GENERATOR}, {DEFAULT_TEXT_GENERATOR} or cepstra); on the command "
+        "line, FILE.py:FUNCTION names a model of your own for photos",
         choices=GENERATORS,
     )
     group_column: str | None = _option(
         "Group column",
-        f"the column of groups that folds keep together, such as patients, or {NO_GROUPS}",
+        "the column that says which bags belong together, such as those of one patient, so that "
+        f"they are never split between training and testing; {NO_GROUPS} reads no groups",
     )
     text_columns: tuple[str, ...] | None = _option(
-        "Text columns", "the columns that hold each document's text", multiple=True
+        "Text columns",
+        "the columns that make up each document, if the bags are to be made from text",
+        multiple=True,
     )
     missing: str | None = _option(
         "Instances with missing values",
-        "drop the instances that lack a value, or fill it in with the median",
-        choices=MISSING_CHOICES,
+        "whether to drop the instances that lack a value, or to fill in that feature's median; "
+        "without it, such a file is refused",
+        choices=("drop", "fill"),
     )
     unknown_labels: str | None = _option(
         "Label cells that mean unknown",
-        "which cells of label names mean unknown: NA and the like (default), empty ones too, or "
-        "none",
-        choices=UNKNOWN_LABELS,
+        "which cells in a column of names mean that nobody has labelled the bag: NA and the like "
+        "(na, the default), empty cells too (empty), or no cells (none)",
+        choices=("na", "empty", "none"),
     )
     unlisted: str | None = _option(
-        "Bags that the labels do not list",
-        "keep bags that the label table lacks, as unlabelled, or drop them (default: keep)",
+        "Bags missing from the label table",
+        "whether to keep the bags that the label table does not list, as unlabelled bags (the "
+        "default), or to drop them",
         choices=("keep", "drop"),
     )
     single_label: str | None = _option(
-        "A single label",
-        "split a set's only label into two classes, or keep it",
+        "A set with only one label",
+        "whether to split a set's only label into two, for having it and not having it, or to keep "
+        "it as one",
         choices=("split", "keep"),
     )
     unknown_flags: str | None = _option(
         "Blank or -1 among 0s and 1s",
-        "count such an unknown label as absent, or its whole bag as unlabelled",
+        "whether a single blank, ? or -1 in a label column means that the label is absent, or that "
+        "the whole bag is unlabelled",
         choices=("absent", "unlabelled"),
     )
     encoding: str | None = _option(
-        "Text encoding", "how text files are encoded, such as cp1252 or utf-16 (default: utf-8)"
+        "Text encoding",
+        "how text files are encoded (default: utf-8); Excel and Windows often write cp1252 or "
+        "utf-16",
     )
-    window: str | None = _option("Window", "the seconds of sound in an instance (default: 1)")
+    window: str | None = _option(
+        "Length of an instance", "how many seconds of sound make one instance (default: 1)"
+    )
     band: str | None = _option(
         "Frequencies",
-        "the band of a sound that is described, in Hz (default: 0-11025, "
-        "or what the lowest rate holds)",
+        "the range of frequencies that describe a sound, in Hz (default: 0-11025, or less if a "
+        "recording holds less)",
     )
     bag_seconds: str | None = _option(
-        "Length of a bag", "the seconds that a long recording is cut into (default: 10)"
+        "Length of a bag",
+        "how many seconds make one bag when a long recording is cut into several (default: 10)",
     )
     detail_columns: tuple[str, ...] | None = _option(
         "Detail columns",
-        "columns that are never features, such as a site or a time; one that holds for a whole bag "
-        "is kept with it",
+        "the columns that tell about a bag but are no features, such as a site or a date; they are "
+        "shown and can be searched",
         multiple=True,
     )
 
@@ -172,7 +195,7 @@ class ReadOptions:
                 continue
             if declared["multiple"]:
                 value = (value,) if isinstance(value, str) else tuple(map(str, value))
-            elif "choices" in declared:
+            elif declared["choices"]:
                 value = _MARK_NAMES.get(str(value), value)
                 require_choice(option, value, declared["choices"])
             else:
@@ -190,17 +213,3 @@ OPTIONS = {option.name: option.metadata for option in fields(ReadOptions)}
 def option_name(option: str) -> str:
     """Spell an option as messages name it. A page puts its control's title in that place."""
     return f"{option} (--{option.replace('_', '-')})"
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One role that the user may correct. `option` names a field of ReadOptions.
-
-    `value` is what was understood, or None where the files leave it open.
-    """
-
-    option: str
-    title: str
-    candidates: tuple[str, ...]
-    value: str | tuple[str, ...] | None
-    multiple: bool = False

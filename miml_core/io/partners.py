@@ -28,9 +28,11 @@ def partners(stems: Mapping[InputFile, str], others: Collection[InputFile]) -> d
     """
     by_stem = grouped_by(lambda file: folded(file.stem), others)
     seekers = grouped_by(lambda file: folded(stems[file]), stems)
-    places, paired = {_place(file.path) for file in others}, {}
+    places = {_place(file.path) for file in others}
+    paired = {}
     for file in stems:
-        place, stem = _place(file.path), folded(stems[file])
+        place = _place(file.path)
+        stem = folded(stems[file])
         paths = [namesake.path for namesake in by_stem[stem]]
         if place in places:
             paths = [path for path in paths if _place(path) == place]
@@ -57,5 +59,6 @@ def lies_beside(path: str, table: str) -> bool:
 
     So `train/a.jpg` belongs to `train/_classes.csv`, and to `annotations/instances_train.json`.
     """
-    place, stem = _place(table), folded(PurePosixPath(table).stem)
+    place = _place(table)
+    stem = folded(PurePosixPath(table).stem)
     return _place(path) in (place, (*place, stem), (*place, stem.split("_", 1)[-1]))

@@ -16,9 +16,9 @@ from miml_core.io.assembly import read_files
 from miml_core.io.files import full_path, on_disk, uploaded, with_suffix
 from miml_core.io.formats.registry import TABLE_SUFFIXES
 from miml_core.io.iterables import unique
-from miml_core.io.names import listed
-from miml_core.io.options import OPTIONS, ReadOptions, option_name
-from miml_core.io.report import Preview, ReadReport, about, offer, offered, recording, warn
+from miml_core.io.names import listed, numbered
+from miml_core.io.options import ENCODINGS, OPTIONS, ReadOptions, option_name
+from miml_core.io.report import ReadReport, about, offer, offered, recording, warn
 from miml_core.io.request import ReadRequest
 
 
@@ -96,7 +96,7 @@ def read_dataset(
         try:
             data = _read_paths(unique(map(full_path, [main, *others])), request)
         except MIMLError as error:
-            raise MIMLError(_with_first_rows(str(error), told.preview)) from error
+            raise MIMLError(_with_first_rows(str(error), told)) from error
     for notice in told.notices:
         warnings.warn(notice, stacklevel=2)
     return data
@@ -122,13 +122,14 @@ def _read_paths(paths: Sequence[Path], request: ReadRequest) -> Dataset:
         return read_files(files, paths[0].name if paths[0].is_dir() else "", request)
 
 
-def _with_first_rows(message: str, preview: Preview | None) -> str:
+def _with_first_rows(message: str, told: ReadReport) -> str:
     """Add to a table's refusal how its first three rows were split."""
-    if not (preview and message.startswith(f"{preview.table}:")):
+    if told.preview is None or not message.startswith(f"{told.previewed}:"):
         return message
-    header, rows, _ = preview
-    if not (header[0] == "column 1" and header[-1].startswith("column ")):
-        rows = [header, *rows]
+    header = [*told.preview]
+    rows = [*told.preview.to_numpy()]
+    if header != numbered(len(header), "column "):
+        rows.insert(0, header)
     shown = (f"[{listed([cell[:24] for cell in cells], 8)}]" for cells in rows[:3])
     return f"{message} Its first rows, as we split them: {' '.join(shown)}"
 
@@ -144,25 +145,24 @@ def inspect_upload(
     Nothing but their content is ever read. Of several files with one name, the last counts.
     Photos get color features unless a generator is named, so that no download starts unasked.
     """
-    import pandas as pd
-
-    data = message = None
     with watching(progress), recording() as told:
         try:
-            data = _read_uploads(uploads, ReadRequest(**vars(options), like=like, is_preview=True))
+            request = ReadRequest(**vars(options), like=like, is_preview=True)
+            told.dataset = _read_uploads(uploads, request)
         except MIMLError as error:
-            message = str(error)
-        # Whatever a message tells the user to set must have a control.
-        messages = " ".join([message or "", *told.notices])
-        for option, declared in OPTIONS.items():
-            if option_name(option) in messages and "choices" in declared and not offered(option):
-                offer(option, declared["choices"], getattr(options, option))
-    preview = told.preview and pd.DataFrame(told.preview.rows, columns=told.preview.header)
-    return ReadReport(data, message, tuple(told.choices.values()), tuple(told.notices), preview)
+            told.error = str(error)
+        # Whatever the user has set, or a message tells them to set, must have a control.
+        messages = " ".join([told.error or "", *told.notices])
+        for option, value in vars(options).items():
+            if (value or option_name(option) in messages) and not offered(option):
+                fixed = ENCODINGS if option == "encoding" else OPTIONS[option]["choices"]
+                offer(option, fixed, value)
+    return told
 
 
 def _read_uploads(uploads: Sequence[tuple[str, bytes]], request: ReadRequest) -> Dataset:
-    latest, times = dict(uploads), Counter(name for name, _ in uploads)
+    latest = dict(uploads)
+    times = Counter(name for name, _ in uploads)
     files = [uploaded(*pair) for pair in latest.items()]
     with about(_title([file.name for file in files])):
         if repeated := [name for name in times if times[name] > 1]:

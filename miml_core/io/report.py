@@ -10,59 +10,58 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
+from miml_core.io.iterables import unique
 from miml_core.io.names import listed
-from miml_core.io.options import OPTIONS, Choice, option_name
-
-if TYPE_CHECKING:
-    import pandas as pd
+from miml_core.io.options import OPTIONS, option_name
 
 PREVIEW_ROWS = 10
 
 
-@dataclass(frozen=True, eq=False)
-class ReadReport:
-    """The result of a reading: a set or an error, and what was understood on the way."""
+class Choice(NamedTuple):
+    """What the user may set an option to. `value` is what was understood, if anything was."""
 
-    dataset: Dataset | None
-    error: str | None
-    choices: tuple[Choice, ...]
-    notices: tuple[str, ...]
-    preview: "pd.DataFrame | None"
+    candidates: Sequence[str]
+    value: Iterable[str] | None
+
+
+@dataclass(eq=False)
+class ReadReport:
+    """What a reading has told, and in the end its set or its error.
+
+    Attributes
+    ----------
+    preview, previewed
+        Some rows to show, and their file's name if they are the start of a table.
+    file
+        The one that is being read.
+    """
+
+    dataset: Dataset | None = None
+    error: str | None = None
+    notices: list[str] = field(default_factory=list)
+    choices: dict[str, Choice] = field(default_factory=dict)
+    preview: pd.DataFrame | None = None
+    previewed: str = ""
+    file: str = ""
 
 
 class FileError(MIMLError):
     """An error whose message already names its file."""
 
 
-class Preview(NamedTuple):
-    """Some rows to show. `table` names their file, if they are the start of a table."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    table: str = ""
-
-
-@dataclass
-class Recording:
-    """What has been told so far. `file` is the one that is being read."""
-
-    notices: list[str] = field(default_factory=list)
-    choices: dict[str, Choice] = field(default_factory=dict)
-    preview: Preview | None = None
-    file: str = ""
-
-
-_current: ContextVar[Recording] = ContextVar("recording")
+_current: ContextVar[ReadReport] = ContextVar("recording")
 
 
 @contextmanager
-def recording() -> Iterator[Recording]:
+def recording() -> Iterator[ReadReport]:
     """Collect what the readers in the block tell. An outer recording gets none of it."""
-    token = _current.set(Recording())
+    token = _current.set(ReadReport())
     try:
         yield _current.get()
     finally:
@@ -73,7 +72,8 @@ def recording() -> Iterator[Recording]:
 def about(file: str) -> Iterator[None]:
     """Name this file in the errors and notices of the block."""
     told = _current.get()
-    outer, told.file = told.file, file
+    outer = told.file
+    told.file = file
     try:
         yield
     except FileError:
@@ -97,18 +97,23 @@ def warn(message: str) -> None:
 
 def show(header: Sequence[str], rows: Sequence[Sequence[str]], table: str = "") -> None:
     """Record the rows to show, in place of any before."""
-    _current.get().preview = Preview(header, rows, table)
+    told = _current.get()
+    told.preview = pd.DataFrame(rows, columns=header, dtype=object)
+    told.previewed = table
 
 
 def offer(option: str, candidates: Iterable[str], value: Iterable[str] | None = None) -> None:
-    """Record an option that the user may correct, with the name or names that were understood."""
-    _current.get().choices[option] = Choice(
-        option,
-        OPTIONS[option]["title"],
-        tuple(dict.fromkeys(candidates)),
-        value if isinstance(value, str | None) else tuple(dict.fromkeys(value)),
-        OPTIONS[option]["multiple"],
-    )
+    """Record an option that the user may correct, with the name or names that were understood.
+
+    An option applies to all files, so offers add up. Without a `value`, an earlier one stands.
+    """
+    before = offered(option) or Choice((), None)
+    if value is None:
+        value = before.value
+    elif OPTIONS[option]["multiple"]:
+        value = tuple(unique([*(before.value or ()), *value]))
+    if candidates := unique([*before.candidates, *candidates]):
+        _current.get().choices[option] = Choice(candidates, value)
 
 
 def offered(option: str) -> Choice | None:
@@ -116,21 +121,9 @@ def offered(option: str) -> Choice | None:
     return _current.get().choices.get(option)
 
 
-@contextmanager
-def withholding(options: Sequence[str]) -> Iterator[None]:
-    """Take back the block's preview and its offers of these options, unless it fails."""
-    told = _current.get()
-    before, preview = told.choices.copy(), told.preview
-    yield
-    told.preview = preview
-    told.choices = before | {
-        option: choice for option, choice in told.choices.items() if option not in options
-    }
-
-
 def question(option: str, candidates: Sequence[str], problem: str) -> MIMLError:
     """Offer an option without a value, and return the error that asks for one."""
-    offer(option, candidates)
+    offer(option, candidates, "")
     answers = f"; choose from {listed(candidates)}" if candidates else " differently"
     return MIMLError(f"{problem} Set {option_name(option)}{answers}.")
 

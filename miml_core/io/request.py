@@ -1,17 +1,15 @@
 """What a reader is asked for. Here the user's options are weighed against our guesses."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.choices import BagGenerator
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.guessing import Guess
 from miml_core.io.iterables import only, unique
-from miml_core.io.names import find, folded, keyword, listed, quoted
-from miml_core.io.options import NO_GROUPS, OPTIONS, ReadOptions, option_name
-from miml_core.io.report import FileError, offer, offered, question, warn
+from miml_core.io.names import find, folded, quoted
+from miml_core.io.options import NO_GROUPS, OPTIONS, ReadOptions
+from miml_core.io.report import offer, question, warn
 
 
 @dataclass(frozen=True)
@@ -46,9 +44,8 @@ class ReadRequest(ReadOptions):
     def given(self, option: str, candidates: Sequence[str]) -> str | None:
         """Return the candidate that the user named, if they named one."""
         name = getattr(self, option)
-        if name is not None:
-            name = _match(option, name, candidates)
-            offer(option, candidates, name)
+        name = name if name is None else _match(option, name, candidates)
+        offer(option, candidates, name)
         return name
 
     def given_columns(self, option: str, columns: Sequence[str]) -> list[str]:
@@ -60,6 +57,7 @@ class ReadRequest(ReadOptions):
             for part in ([name] if name in known else name.split(","))
             if part
         }
+        offer(option, columns, only(columns, chosen))
         return only(unique(columns), chosen)
 
     def settle(self, option: str, guess: Guess, candidates: Sequence[str] = ()) -> str:
@@ -67,35 +65,8 @@ class ReadRequest(ReadOptions):
 
         An option with fixed choices needs no `candidates`.
         """
-        candidates = candidates or OPTIONS[option].get("choices", ())
+        candidates = candidates or OPTIONS[option]["choices"]
         return self.given(option, candidates) or accept(option, guess, candidates)
-
-    @contextmanager
-    def guessing(self, *options: str) -> Iterator[None]:
-        """Add to an error in the block which of these options were our guess, and what it was."""
-        try:
-            yield
-        except FileError:
-            raise
-        except MIMLError as error:
-            message = str(error)
-            for choice in filter(None, map(offered, options)):
-                names = [choice.value] if isinstance(choice.value, str) else choice.value
-                if (
-                    names
-                    and getattr(self, choice.option) is None
-                    and option_name(choice.option) not in message
-                    # A column that is called what it is was no guess.
-                    and not keyword(names[0]).startswith(("bag", "label"))
-                ):
-                    message += (
-                        f" “{choice.title}” was guessed to be {listed(names, 4)}; if that is "
-                        f"wrong, set {option_name(choice.option)}."
-                    )
-            raise MIMLError(message) from error
-
-
-SAMPLE = ReadRequest(is_sample=True)
 
 
 def accept(option: str, guess: Guess, candidates: Sequence[str]) -> str:

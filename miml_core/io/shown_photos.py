@@ -3,8 +3,9 @@
 from dataclasses import replace
 from math import isqrt
 
-from miml_core.datasets.dataset import Dataset, as_folds
+from miml_core.datasets.dataset import Dataset
 from miml_core.io.bag_files import BagFiles
+from miml_core.io.facts import label_fields
 from miml_core.io.files import Files
 from miml_core.io.formats.pictures import PHOTOS
 from miml_core.io.iterables import unique, without
@@ -12,17 +13,17 @@ from miml_core.io.names import listed
 from miml_core.io.report import warn
 from miml_core.io.request import ReadRequest
 from miml_core.io.subfolders import from_subfolders
-from miml_core.io.tables.bag_index import BagIndex
 from miml_core.media.pictures.generator import grid_regions
 
 
 def with_photos(data: Dataset, files: Files, request: ReadRequest) -> Dataset:
     """Give each bag the photo of its name. Without other labels, their subfolders are those."""
-    index = BagIndex([file.path for file in files], "photo", PHOTOS.suffixes, any_suffix=True)
+    photos = BagFiles(files, replace(PHOTOS, generators={}))
+    index = photos.index
     names = {id_: index.named(id_)[0] for id_ in data.bag_ids if len(index.named(id_)) == 1}
     if not names:
         return data
-    pictures = BagFiles(files, PHOTOS).load(unique(names.values()), PHOTOS.read, request)
+    pictures = photos.load(unique(names.values()), PHOTOS.read, request)
     if bare := [id_ for id_ in data.bag_ids if names.get(id_) not in pictures]:
         warn(
             "No photos are shown, since not every bag has exactly one that can be read: "
@@ -32,14 +33,12 @@ def with_photos(data: Dataset, files: Files, request: ReadRequest) -> Dataset:
     if spare := without(index.ids, pictures):
         warn(f"Left out photos that have no vectors: {listed(spare, 6)}.")
     # If all bags have the same square number of instances, those lie on the photo row by row.
-    side, regions = isqrt(data.sizes[0]), data.regions
+    side = isqrt(data.sizes[0])
+    regions = data.regions
     if not regions and (data.sizes == side**2).all():
         regions = [grid_regions(side)] * len(data)
     data = replace(data, pictures=[pictures[name] for name in names.values()], regions=regions)
     if data.n_labelled or request.like or not (filed := from_subfolders(index, request)):
         return data
-    filed = filed.for_ids([*names.values()])
-    folds = data.folds if filed.folds is None else as_folds(filed.folds)
-    return replace(
-        data, labels=filed.matrix, label_names=filed.names, labelled=filed.labelled, folds=folds
-    )
+    bags = [filed[name] for name in names.values()]
+    return replace(data, **label_fields(bags, filed.names))

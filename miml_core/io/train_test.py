@@ -6,108 +6,80 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.datasets.bags import Indices
 from miml_core.datasets.dataset import ALWAYS_TRAINING, PER_BAG_EXTRAS, Dataset
+from miml_core.io.facts import Annotations
 from miml_core.io.guessing.parts import are_tested
 from miml_core.io.iterables import without
-from miml_core.io.join import Parts, concatenated
-from miml_core.io.names import finder, listed
+from miml_core.io.names import finder, folded, listed, places_among
+from miml_core.io.new_bags import labels_under
 from miml_core.io.options import NO_GROUPS, option_name
-
-
-def as_split(n_train: int, n_test: int) -> Indices:
-    """Return the folds of so many training bags, followed by so many test bags."""
-    return np.repeat([ALWAYS_TRAINING, 0], [n_train, n_test])
+from miml_core.media.bagging import generated
 
 
 def split_notice(names: Sequence[str], parts: Sequence[str]) -> str:
-    """Say which of these files or words give the test bags, if some do and some do not."""
+    """Say which of these files or words give the test bags."""
     tested = [*compress(names, are_tested(parts))]
-    trained = without(names, tested)
-    if not (trained and tested):
-        return ""
-    verb = "gives" if len(trained) == 1 else "give"
     return (
-        f"Joined into one set: {listed(trained)} {verb} the training bags and {listed(tested)} "
-        "the test bags."
+        f"Joined into one set, with the training bags from {listed(without(names, tested))} and "
+        f"the test bags from {listed(tested)}."
     )
 
 
-def _pair_name(train: str) -> str:
-    return re.sub(r"(?i)[\W_]*\d*train(ing)?", "", train).strip("_- ") or train
+def join_pair(
+    train: Dataset, test: Dataset, annotations: Sequence[Annotations], like: Dataset | None
+) -> Dataset:
+    """Join two sets, whose features and labels are matched by name.
 
-
-def _distinct_ids(train: Sequence[str], test: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
-    if {*train} & {*test}:
-        return [f"train-{id_}" for id_ in train], [f"test-{id_}" for id_ in test]
-    return train, test
-
-
-def paired_documents(train: Parts, test: Parts) -> Parts:
-    """Join two halves before their bags are made, so that both share a vocabulary."""
-    train_ids, test_ids = _distinct_ids(train[1].ids, test[1].ids)
-    halves = [replace(train[1], ids=train_ids), replace(test[1], ids=test_ids)]
-    annotations, texts = (
-        concatenated(halves, [False, True]),
-        [*train[0].contents, *test[0].contents],
-    )
-    source = replace(train[0], name=_pair_name(train[0].name), ids=annotations.ids, contents=texts)
-    return source, annotations
-
-
-def join_pair(train: Dataset, test: Dataset, *, same_labels: bool) -> Dataset:
-    """Join two sets, whose features and labels are matched by name."""
-    import pandas as pd
-
-    features = _matched("features", train.feature_names, test.feature_names, True)
-    if (train.groups is None) != (test.groups is None):
+    `annotations` are those that they were made with, of which a .miml file has none.
+    """
+    # 0/1 label columns must match. A column of names may just never mention some label.
+    if not any(half.are_names for half in annotations):
+        _require_same("labels", train.label_names, test.label_names)
+    if bool(train.groups) != bool(test.groups):
         raise MIMLError(
             "Only one of the two files has groups. Give them to both, or set "
             f"{option_name('group_column')} to {NO_GROUPS}."
         )
-    names = _matched("labels", train.label_names, test.label_names, same_labels)
-    labels = pd.concat(
-        [
-            pd.DataFrame(train.labels, columns=train.label_names),
-            pd.DataFrame(test.labels, columns=names),
-        ]
-    )
-    order = pd.Index(features).get_indexer(train.feature_names)
-    train_ids, test_ids = _distinct_ids(train.bag_ids, test.bag_ids)
-    extras: dict = {}
+    fields: dict = {}
     for extra in PER_BAG_EXTRAS:
-        head, tail = getattr(train, extra), getattr(test, extra)
-        extras[extra] = head and tail and (*head, *tail)
-    if names != train.label_names:
-        extras["instance_labels"] = None
+        head = getattr(train, extra)
+        tail = getattr(test, extra)
+        fields[extra] = head and tail and (*head, *tail)
+    if annotations and train.generator == test.generator == "tfidf":  # they need one vocabulary
+        fields |= generated(fields["texts"], "tfidf", like)
+    else:
+        _require_same("features", train.feature_names, test.feature_names)
+        order = places_among(test.feature_names, train.feature_names)
+        fields["bags"] = [*train.bags, *(bag[:, order] for bag in test.bags)]
+    if test.label_names != train.label_names:
+        fields["instance_labels"] = None
+    find = finder(train.label_names)
+    ids = [*train.bag_ids, *test.bag_ids]
+    names = [*train.label_names, *(name for name in test.named_labels if not find(name))]
+    if len({*ids}) < len(ids):
+        ids = [f"train-{id_}" for id_ in train.bag_ids] + [f"test-{id_}" for id_ in test.bag_ids]
     return replace(
         train,
-        name=_pair_name(train.name),
-        bags=[*train.bags, *(bag[:, order] for bag in test.bags)],
-        labels=labels.eq(True).to_numpy(bool),
-        label_names=list(labels),
-        bag_ids=[*train_ids, *test_ids],
+        name=re.sub(r"(?i)[\W_]*\d*train(ing)?", "", train.name).strip("_- ") or train.name,
+        labels=np.r_[labels_under(train, names), labels_under(test, names)],
+        label_names=names,
+        bag_ids=ids,
         details=pd.concat([train.details, test.details], ignore_index=True),
-        folds=as_split(len(train), len(test)),
+        folds=np.repeat([ALWAYS_TRAINING, 0], [len(train), len(test)]),
         labelled=np.r_[train.labelled, test.labelled],
         bag_notes={
             **train.bag_notes,
             **{len(train) + bag: note for bag, note in test.bag_notes.items()},
         },
-        **extras,
+        **fields,
     )
 
 
-def _matched(what: str, train: Sequence[str], test: Sequence[str], are_same: bool) -> Sequence[str]:
-    """Spell the test file's names as the train file does, unless letter case tells two apart."""
-    find = finder(train)
-    spelled = [find(name) or name for name in test]
-    if len({*spelled}) == len(test):
-        test = spelled
-    if are_same and (odd := sorted({*train} ^ {*test})):
+def _require_same(what: str, train: Sequence[str], test: Sequence[str]) -> None:
+    if odd := sorted({*map(folded, train)} ^ {*map(folded, test)}):
         raise MIMLError(
             f"Only one of the two files has the {what} {listed(odd)}. Give both the same {what}."
         )
-    return test

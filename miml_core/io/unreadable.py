@@ -1,8 +1,8 @@
 """What to say of the files that are left out."""
 
+from miml_core.io.bag_files import is_about_the_folder
 from miml_core.io.files import Files, InputFile, with_suffix
 from miml_core.io.formats.registry import BAG_FORMATS, SUFFIXES
-from miml_core.io.iterables import first
 from miml_core.io.names import listed, quoted
 from miml_core.io.report import warn
 
@@ -16,53 +16,39 @@ _PANDAS = (
 )
 PICKLES = {".pt": _TORCH, ".pth": _TORCH, ".pkl": _PANDAS, ".pickle": _PANDAS}
 """The Python that converts each kind."""
-_OTHER_PICTURES = (".gif", ".heic", ".heif", ".avif")
-_OTHER_SOUNDS = (".m4a", ".aac", ".wma", ".amr", ".wac", ".w4v")
-_OTHER_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".htm", ".html", ".eml")
+
+
+_READ = {*SUFFIXES} - {".json"}  # which may be anything
 _OF_BAGS = {suffix for format in BAG_FORMATS for suffix in format.suffixes} - {".md"}
 
 
-def _left_out(files: Files) -> str:
-    if not files:
-        return ""
-    message = f"Left out files of a kind that cannot be read: {listed([f.name for f in files], 6)}."
-    for suffixes, remedy in (
-        (_OTHER_PICTURES, " Save such pictures as JPEG or PNG."),
-        (_OTHER_SOUNDS, " Save such sounds as WAV or FLAC."),
-        (_OTHER_DOCUMENTS, " Save such documents as .txt."),
-    ):
-        if with_suffix(files, *suffixes):
-            message += remedy
-    return message
-
-
 def _unclaimed(files: Files) -> Files:
-    return [file for file in files if type(file) is InputFile]
+    return [file for file in files if type(file) is InputFile and not is_about_the_folder(file)]
+
+
+def _of_other_kinds(files: Files) -> str:
+    names = [file.name for file in _unclaimed(files) if file.suffix not in _READ]
+    if not names:
+        return ""
+    return (
+        f"Left out files of a kind that cannot be read: {listed(names, 6)}. If they are data, save "
+        "pictures as JPEG or PNG, sounds as WAV or FLAC, tables as CSV, and documents as .txt."
+    )
 
 
 def first_cause(files: Files) -> str:
     """Word the start of an error, since what was meant to be read may have been left out."""
-    if pickle := first(with_suffix(files, *PICKLES)):
+    for pickle in with_suffix(files, *PICKLES):
         line = PICKLES[pickle.suffix].format(pickle.suffix)
         return (
             f"{quoted(pickle.name)} is a pickle, which could run code and is never opened. If you "
             f'trust it, convert it in its folder with: python -c "{line}".'
         )
-    known = {*SUFFIXES} - {".json"}
-    return _left_out([file for file in _unclaimed(files) if file.suffix not in known])
+    return _of_other_kinds(files)
 
 
-def warn_of_unused(files: Files, beside_documents: bool) -> None:
-    """Name those of the unused files that may have been meant as data."""
-    files = _unclaimed(files)
-    if others := [file.name for file in with_suffix(files, *_OF_BAGS)]:
+def warn_of_unused(files: Files) -> None:
+    """Name the files that were not read."""
+    if others := [file.name for file in with_suffix(_unclaimed(files), *_OF_BAGS)]:
         warn(f"Left out {listed(others, 4)}, because other files give the features.")
-    could_be_data = [*_OTHER_PICTURES, *_OTHER_SOUNDS, ".numbers", ".json", *PICKLES]
-    if beside_documents:
-        could_be_data += _OTHER_DOCUMENTS
-    unknown = [
-        file
-        for file in files
-        if file.suffix in could_be_data or (file.loose and file.suffix not in _OF_BAGS)
-    ]
-    warn(_left_out(unknown))
+    warn(_of_other_kinds(files))

@@ -90,9 +90,9 @@ def test_uploads_reach_every_page_with_their_text_kept_as_text(
 
     for _ in range(3):  # a stale widget shows only in some tries
         move_to(page, f"data?{own.partition('&')[0]}&data_view=export&generator=slic")
-        page.get_by_role("button", name="Re-bag 40 pictures").click()
+        page.get_by_role("button", name="Make new bags from 40 pictures").click()
         expect(page.get_by_text("is open on every page")).to_be_visible()
-        click(page, "Re-bag and export")
+        click(page, "New bags and export")
         assert read_dataset(saved(page, "Download", tmp_path / "new.miml")).generator == "slic"
 
 
@@ -146,7 +146,7 @@ def a_column_left_out_stops_being_a_label_and_no_labels_means_none(page):
     rows = b"bag,x,sky,sea\na,1.5,1,0\na,2,1,0\nb,2.5,0,1\n"
     for content in (rows.replace(b"2.5", b"?!"), rows):  # broken, and then corrected
         upload(page, "t.csv", content)
-        page.get_by_text("Roles", exact=True).wait_for()
+        page.get_by_text("How we read your files", exact=True).wait_for()
         settle(page)
     expect(page.get_by_text("Labels: sky, sea")).to_be_visible()
     assert table(page)["Bags"].tolist() == ["2"]

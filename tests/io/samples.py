@@ -32,7 +32,7 @@ def refusal(files, **options):
 
 
 def choice(reading, option):
-    return next(choice for choice in reading.choices if choice.option == option)
+    return reading.choices[option]
 
 
 def content(data):

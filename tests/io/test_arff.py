@@ -1,7 +1,7 @@
 import pytest
 
 from miml_core.io.reading import read_dataset
-from tests.io.samples import content, read, refusal, upload
+from tests.io.samples import content, read, refusal
 
 HEADER = """% A comment
 @relation walks
@@ -35,6 +35,7 @@ def xml(*names):
         HEADER.replace("forest {0,1}", "forest {1,0}")
         + "{1 '1.5,0\\n3,4'}\n{0 'b 2', 1 '5,0.6', 2 0, 3 1}\n",
         CLEAN.replace("{0,1}", "numeric"),
+        CLEAN.replace("forest {0,1}", "forest numeric"),
     ],
 )
 def test_usual_forms_give_the_same_data(text):
@@ -53,14 +54,8 @@ def test_xml_labels_are_matched_by_name():
 def test_the_xml_beside_the_file_is_picked_up(tmp_path):
     (tmp_path / "w.arff").write_text(CLEAN)
     (tmp_path / "w.xml").write_text(xml("sea"))
-    with pytest.warns(UserWarning, match="not labels: 'forest'"):
+    with pytest.warns(UserWarning, match="never features: 'forest'"):
         assert read_dataset(tmp_path / "w.arff").label_names == ["sea"]
-
-
-def test_mixed_attributes_are_asked_about():
-    files = {"w.arff": CLEAN.replace("forest {0,1}", "forest numeric")}
-    assert "--label-columns" in upload(files).error
-    assert content(read(files, label_columns=["forest", "sea"])) == EXPECTED
 
 
 def test_one_unknown_label_is_settled_as_in_a_table():
@@ -78,20 +73,20 @@ def test_a_class_attribute_gives_one_label_a_value():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (CLEAN.replace("3,4", "3,?"), "Bag 'a', instance 2, has no finite value of 'y value'"),
+        (CLEAN.replace("3,4", "3,?"), "Bag 'a', instance 2, has nan for 'y value'"),
         (CLEAN.replace("3,4", "three,4"), "Line 11: Instance 2: Feature 'x' is 'three'"),
         (CLEAN.replace("3,4", "3"), "Line 11: Instance 2: There are 1 values where 2"),
         (CLEAN.replace("'5,6e-1'", "''"), "Line 12: The bag is empty"),
         (CLEAN.replace("',0,1", "',0,?"), "Row 12, column 'sea' is a label but holds '?'"),
-        (CLEAN.replace("',0,1", "',0,2"), "Row 12, column 'sea' is a label but holds '2'"),
+        (CLEAN.replace("',0,1", "',0,z"), "Row 12, column 'sea' is a label but holds 'z'"),
         (CLEAN[:-8], "Line 12: A quote is never closed"),
         (CLEAN[:-3], "Line 12: There are 3 values where 4"),
         (HEADER + "{9 1}", "Line 11: A sparse row"),
-        (CLEAN.replace("\n'b 2'", "\na"), "'a' is used 2 times"),
+        (CLEAN.replace("\n'b 2'", "\na"), "Line 12: The id 'a' is used twice"),
         (HEADER, "no rows after @data"),
         (HEADER[:-6], "no @data line"),
         ("bag,x,sea\na,1,0", "Line 1: "),
-        ("@relation flat\n@attribute x numeric\n@data\n1", "No bag id"),
+        ("@relation flat\n@attribute x numeric\n@data\n1", "--bag-column"),
     ],
 )
 def test_faults_are_named_with_their_place(text, words):

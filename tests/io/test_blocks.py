@@ -15,8 +15,7 @@ from hypothesis import strategies as st
 from miml_core import Dataset
 from miml_core.io import files
 from miml_core.io.formats import delimited
-from miml_core.io.tables import numbers
-from miml_core.io.tables.cells import Cells, spelled
+from miml_core.io.tables.cells import Cells
 from tests.io.samples import content, read, refusal, upload
 from tests.io.test_tables import CLEAN, EXPECTED, SAME, workbook
 
@@ -50,25 +49,17 @@ def test_numbers_are_pythons_bit_for_bit():
         for sign, point, exponent in [*product(["", "-", "+"], ["", "."], ["", "e", "e-"])] * 50
     ]
     expected = np.array([float(text) for text in texts])
-    assert Cells.of(texts).plain_numbers().tobytes() == expected.tobytes()
+    assert Cells.of(texts).numbers("point").tobytes() == expected.tobytes()
     with_commas = Cells.of([text.replace(".", ",") for text in texts] + ["1.5"])
-    *values, pointed = with_commas.plain_numbers(",")
+    *values, pointed = with_commas.numbers("comma")
     assert np.array(values).tobytes() == expected.tobytes() and np.isnan(pointed)
-
-
-@given(st.lists(st.floats(allow_nan=False) | st.floats(-1e10, 1e10) | st.floats(-1e-3, 1e-3)))
-def test_floats_are_spelled_as_python_does(values):
-    expected = [repr(value).removesuffix(".0") for value in values]
-    assert spelled(np.array(values, float)).to_pylist() == expected
 
 
 @pytest.fixture
 def tiny_blocks(monkeypatch):
-    for module, name in [
-        *((files, name) for name in ("_FIRST_BLOCK", "_LARGEST_BLOCK")),
-        *((numbers, name) for name in ("_ROWS_A_STEP", "_COLUMNS_A_STEP")),
-    ]:
-        monkeypatch.setattr(module, name, 1)
+    for name in ("_FIRST_BLOCK", "_LARGEST_BLOCK"):
+        monkeypatch.setattr(files, name, 1)
+    monkeypatch.setattr(delimited, "_CELLS_A_BATCH", 1)
     monkeypatch.setattr(delimited, "_BYTES_A_BATCH", 128)
 
 

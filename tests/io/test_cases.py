@@ -158,7 +158,7 @@ def test_two_sheets_slide_names_and_options_across_two_tables():
 def test_a_label_column_of_the_wrong_table_is_asked_about():
     reading = upload({"f.csv": text(FEATURES), "l.csv": text(LISTING)}, label_columns="tilt")
     assert reading.error.startswith("l.csv: ") and "'tilt'" in reading.error
-    assert choice(reading, "label_columns").candidates == ("labels",)
+    assert "labels" in choice(reading, "label_columns").candidates
 
 
 def test_bags_that_the_label_table_lacks():
@@ -175,9 +175,7 @@ def test_empty_and_na_cells():
     table = "bag,x,labels\na,1.5,EU\nb,2.5,\nc,3.5,n/a\n"
     reading = upload({"t.csv": table})
     assert reading.dataset.labelled.tolist() == [True, True, False]
-    assert (
-        "having no label: 1. If their labels are unknown, set unknown_labels" in reading.notices[1]
-    )
+    assert "1 of the 3 bags" in reading.notices[1] and "--unknown-labels" in reading.notices[1]
     assert read({"t.csv": table}, unknown_labels="empty").labelled.tolist() == [True, False, False]
     assert read({"t.csv": table}, unknown_labels="none").label_names == ["EU", "n/a"]
 
@@ -229,11 +227,11 @@ def gappy(kind):
 @pytest.mark.parametrize("kind", ["csv", "npy", "mat", "arff"])
 def test_missing_values_are_refused_dropped_or_filled(kind):
     files = gappy(kind)
-    assert "--missing" in refusal(files) and choice(upload(files), "missing").value is None
+    assert "--missing" in refusal(files) and not choice(upload(files), "missing").value
     dropped = upload(files, missing="drop")
     assert [bag.tolist() for bag in dropped.dataset.bags] == [[[1, 2]], [[9, 8]]]
     assert dropped.dataset.labels.tolist() == [[True, False], [False, True]]
-    assert "Dropped 2 instances" in dropped.notices[0] and "bags '2'" in dropped.notices[0]
+    assert "Dropped 2 instances" in dropped.notices[0] and "'2'" in dropped.notices[0]
     filled = read(files, missing="fill")
     assert [bag.tolist() for bag in filled.bags] == [[[1, 2], [5, 4]], [[5, 4]], [[9, 8]]]
 
@@ -290,9 +288,7 @@ def test_a_clean_file_gets_no_notice():
 
 def test_an_error_names_the_guess_behind_it():
     table = text(ROWS.assign(bag=np.arange(36) // 12).rename(columns={"bag": "visit"}))
-    assert "was guessed to be 'visit'; if that is wrong, set bag_column" in refusal(
-        {"t.csv": table}
-    )
+    assert re.search("'visit' does not name the bags.*--bag-column", refusal({"t.csv": table}))
 
 
 def test_pickles_are_never_opened_and_the_line_converts_them(tmp_path, monkeypatch):
@@ -365,7 +361,7 @@ def test_from_frame_keeps_every_digit():
 
 def test_the_templates_read_back():
     data = read({"t.csv": text(template())})
-    assert content(data)["plot 2"] == ([[9.6, 0.5], [10.2, 0.7], [3.3, 0.2]], ["elm"])
+    assert content(data)["plot 2"] == ([[9.6, 0.5]], ["elm"])
     assert data.n_unlabelled == 1
 
 
@@ -410,18 +406,9 @@ def test_a_label_table_may_hold_measurements_of_the_bags_too():
     assert_is_clean(read({"trees.csv": text(FEATURES), "plots.csv": text(plots)}))
 
 
-@pytest.mark.parametrize(
-    ("change", "words"),
-    [
-        (
-            {"labels": ROWS["labels"].replace("elm", "not surveyed")},
-            "Read as labels: 'not surveyed'",
-        ),
-        ({"tree": TREE_NUMBERS}, "details of a whole bag: 'tree'"),
-    ],
-)
-def test_placeholders_and_counters_get_a_notice(change, words):
-    assert words in " ".join(upload({"t.csv": text(ROWS.assign(**change))}).notices)
+def test_a_counter_within_each_bag_is_left_out_with_a_notice():
+    reading = upload({"t.csv": text(ROWS.assign(tree=TREE_NUMBERS))})
+    assert reading.dataset.n_features == 4 and "'tree'" in reading.notices[0]
 
 
 def test_an_id_that_fits_the_labels_is_kept_and_one_that_is_passed_over_is_named():

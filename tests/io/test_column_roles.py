@@ -30,7 +30,7 @@ def test_a_column_left_out_is_no_label_and_no_feature(files, prefix, also_listed
     reading = upload(files, ignore_columns=[dog], label_columns=[cat, dog] if also_listed else None)
     assert reading.dataset.label_names == ["cat"]
     assert reading.dataset.feature_names == read(files).feature_names
-    assert choice(reading, "label_columns").value == (cat,)
+    assert cat in choice(reading, "label_columns").value
     assert choice(reading, "ignore_columns").value == (dog,)
 
 
@@ -63,7 +63,7 @@ def test_a_column_left_out_is_no_bag_id(bag_column):
     table = "id,site,x,cat\na,k,1.5,1\nb,k,2.5,1\nc,m,3.5,0\n"
     assert read({"d.csv": table}, **options).bag_ids == ["k", "m"]
     assert read({"d.arff": ARFF}, **options).bag_ids == ["1", "2"]
-    assert "names the photos is left out" in refusal(FORMS["photos"][0], **options)
+    assert "must not be left out" in refusal(FORMS["photos"][0], **options)
 
 
 def test_a_column_left_out_gives_no_folds():

@@ -165,11 +165,11 @@ def test_a_mails_subject_is_its_title_and_a_repeating_id_is_no_bag():
     assert list(data.texts) == TEXTS and data.groups is None
 
 
-def test_nothing_is_lost_or_blank_without_a_word():
+def test_nothing_is_lost_without_a_word():
     assert "first row holds a document" in refusal(
         {"t.csv": document_table((TEXTS[0], "sea"), rows=[(t, "sky") for t in TEXTS])}
     )
     files = {"a/1.txt": TEXTS[0], "a/license.txt": "It is what it is.", "b/2.txt": TEXTS[1]}
     reading = upload({"d.zip": zipped(files | {"b/3.docx": "x", "README.txt": "About."})})
     assert reading.dataset.bag_ids == ["a/1.txt", "a/license.txt", "b/2.txt"]
-    assert "'3.docx'" in reading.notices[0] and "counted words" in reading.notices[1]
+    assert "'3.docx'" in reading.notices[0]

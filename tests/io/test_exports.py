@@ -102,8 +102,8 @@ def test_an_export_deep_in_a_zip_and_with_other_names_reads_the_same(case):
 @pytest.mark.parametrize(
     ("case", "words"),
     [
-        ("roboflow", "'test/_classes.csv' the test bags"),
-        ("coco-two-parts", "'instances_val2017.json' the test bags"),
+        ("roboflow", "test bags from 'test/_classes.csv'"),
+        ("coco-two-parts", "test bags from 'instances_val2017.json'"),
         ("folders-joined-names", "read as a list of labels"),
         ("meka.arff", "just one instance"),
         ("average-row.xlsx", "summary from row 44 on ('Average')"),
@@ -316,7 +316,7 @@ def test_a_headerless_table_under_a_title():
 def test_an_unknown_cell_among_flags_is_asked_about(cell):
     files = {"t.csv": CLEAN.replace("4,1,1", f"4,1,{cell}")}
     assert re.search("Row 3, column 'sea' .* means unknown.*--unknown-flags", refusal(files))
-    assert choice(upload(files), "unknown_flags").candidates == ("absent", "unlabelled")
+    assert choice(upload(files), "unknown_flags").candidates == ["absent", "unlabelled"]
     assert read(files, unknown_flags="absent").labels_of(1) == ["forest"]
     assert read(files, unknown_flags="unlabelled").labelled.tolist() == [True, False, True]
 
@@ -359,7 +359,7 @@ def coco(*names):
 )
 def test_labels_that_look_wrong_stop_the_reading(files, words):
     assert words in (message := refusal(files())) and "--label-separator" in message
-    assert choice(upload(files()), "label_separator").value is None
+    assert not choice(upload(files()), "label_separator").value
     kept = read(files(), label_separator="none")
     assert read({"again.csv": export_bytes(kept, "csv")}).label_names == kept.label_names
 
@@ -407,9 +407,9 @@ def test_other_encodings_are_read_on_request(encoding):
     assert read(files, encoding=encoding).label_names == ["forest", "île"]
 
 
-def test_an_errors_row_is_the_spreadsheets():
+def test_an_empty_document_is_named():
     rows = [("a", "one two\nthree\nfour", "x"), ("b", "five six\nseven", "y"), ("c", "", "x")]
-    assert "empty documents: 'row 4'" in told({"t.csv": document_table(rows=rows)})
+    assert "empty documents: 'c'" in told({"t.csv": document_table(rows=rows)})
 
 
 def test_long_quoted_texts_full_of_other_separators():
@@ -424,8 +424,9 @@ def test_chinese_features_tell_the_labels_apart():
     assert all((has == label[:, None]).all(axis=0).any() for label in data.labels.T)
 
 
-def test_a_bag_may_be_called_like_a_summary():
-    assert read({"t.csv": CLEAN.replace("\nc,", "\nmax,")}).bag_ids[-1] == "max"
+def test_only_single_rows_at_the_foot_are_a_summary():
+    assert read({"t.csv": CLEAN.replace("\nb,", "\nmax,")}).bag_ids[1] == "max"
+    assert read({"t.csv": CLEAN + "max,1,2,0,1\nmax,3,4,0,1"}).bag_ids[-1] == "max"
     assert content(read({"t.csv": CLEAN + "Total,1243.25,16,3,1\nMean,310.81,4,,\n"})) == EXPECTED
 
 

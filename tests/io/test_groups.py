@@ -26,7 +26,7 @@ def test_the_option_names_any_column_or_none():
     data = read({"a.csv": TABLE}, group_column="none")
     assert (data.groups, data.n_features) == (None, 5)
     assert "disagrees within bag" in refusal({"a.csv": TABLE}, group_column="tilt")
-    assert "both the group" in refusal({"a.csv": TABLE}, group_column="oak", label_columns="oak")
+    assert "two roles" in refusal({"a.csv": TABLE}, group_column="oak", label_columns="oak")
 
 
 def test_the_only_column_of_names_stays_the_labels():

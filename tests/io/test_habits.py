@@ -134,7 +134,8 @@ def test_files_of_another_kind_are_the_only_cause_named(suffix, way):
         f"b.{suffix}": "y",
         "l.csv": f"file,labels\na.{suffix},u\nb.{suffix},v",
     }
-    assert refusal({"z.zip": zipped(files)}).endswith(f"{way}.")
+    message = refusal({"z.zip": zipped(files)})
+    assert f"'a.{suffix}'" in message and way in message and "feature" not in message
 
 
 def test_a_broken_label_table_is_not_said_to_give_features():

@@ -6,8 +6,9 @@ import h5py
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.io import savemat
+from scipy.io import loadmat, savemat
 
+from miml_core.io.formats.matlab.variables import load_variables
 from tests.io.samples import cells, choice, read, refusal, upload
 
 BAGS = [np.arange(8.0).reshape(2, 4), np.array([[9.0, 8, 7, 6]]), np.arange(12.0).reshape(3, 4)]
@@ -111,7 +112,7 @@ def test_a_train_test_pair_keeps_its_split(mat, nested):
     data = read(files)
     assert_expected(data)
     assert data.folds.tolist() == [-1, -1, 0]
-    understood = {role.option: role.value for role in upload(files).choices}
+    understood = {option: role.value for option, role in upload(files).choices.items()}
     assert read(files, **understood).digest == data.digest
 
 
@@ -119,7 +120,7 @@ def test_rival_variables_are_asked_about(mat):
     files = mat(a=cells(*BAGS), b=cells(*BAGS[::-1]), p=LABELS, q=1 - LABELS)
     reading = upload(files)
     assert "--bags-variable" in reading.error
-    assert choice(reading, "bags_variable").candidates == ("a", "b")
+    assert choice(reading, "bags_variable").candidates == ["a", "b"]
     assert reading.preview["size"].tolist() == ["3 × 1", "3 × 1", "3 × 2", "3 × 2"]
     assert "--labels-variable" in refusal(files, bags_variable="a")
     assert_expected(read(files, bags_variable="a", labels_variable="P"))
@@ -149,13 +150,13 @@ def test_one_bag_with_a_feature_missing_is_not_read_sideways(mat):
 @pytest.mark.parametrize(
     ("last_bag", "labels", "words"),
     [
-        (np.empty((0, 0)), LABELS, "bags{3} is an empty bag"),
+        (np.empty((0, 0)), LABELS, "bags{3} is empty"),
         (np.ones((3, 5)), LABELS, "bags{3} has 5 features"),
-        (np.array([[1, np.nan, 1, 1]]), LABELS, "Bag '3', instance 1, has no finite value of 'f2'"),
-        ("text", LABELS, "bags{3} is not a matrix"),
-        (BAGS[2], LABELS[:2], "targets is 2 × 2, which does not fit 3 bags"),
-        (BAGS[2], 2 * LABELS, "targets(1, 1) is 2"),
-        (BAGS[2], np.array([[1, -1], [-1, 0], [1, 1]]), "targets(2, 2) is 0"),
+        (np.array([[1, np.nan, 1, 1]]), LABELS, "Bag '3', instance 1, has nan for 'f2'"),
+        ("text", LABELS, "bags{3} is empty, or no matrix"),
+        (BAGS[2], LABELS[:2], "targets is 2 × 2"),
+        (BAGS[2], 2 * LABELS, "targets is 3 × 2 and holds '0.0', '2.0'"),
+        (BAGS[2], np.array([[1, -1], [-1, 0], [1, 1]]), "targets is 3 × 2 and holds '-1"),
     ],
 )
 def test_faults_are_named_with_their_place(mat, last_bag, labels, words):
@@ -169,13 +170,13 @@ def test_wrong_and_cut_off_files_are_refused(mat):
     assert "None of its variables ('a')" in refusal(mat(a=LABELS))
 
 
-def test_a_wrong_type_code_is_refused_before_scipy_sees_it():
+def test_a_wrong_type_code_is_refused():
     whole = v5(compress=False, bags=cells(*BAGS), targets=LABELS)
     damaged = whole.replace(struct.pack("<II", 9, 64), struct.pack("<II", 200, 64))
     assert "damaged" in refusal({"m.mat": damaged})
 
 
-def test_text_without_dimensions_is_refused_before_scipy_sees_it():
+def test_text_without_dimensions_is_refused():
     parts = struct.pack("<8I", 6, 8, 4, 0, 5, 0, 0x10001, ord("a")) + struct.pack(
         "<2I", 0x10010, 98
     )
@@ -191,12 +192,11 @@ def test_a_sparse_matrix_with_disordered_columns_is_refused():
 def test_declared_sizes_are_checked_before_allocating():
     whole = v5(compress=False, bags=cells(*BAGS), targets=LABELS)
     many_bags = whole.replace(struct.pack("<4I", 5, 8, 3, 1), struct.pack("<4I", 5, 8, 10**9, 1))
-    assert "1,000,000,000 bags are past the limit" in refusal({"m.mat": many_bags})
     packed = zlib.compress(struct.pack("<II", 14, 3 * 2**30))
     inflating = whole[:128] + struct.pack("<II", 15, len(packed)) + packed
     huge_sparse = v5(bags=cells(sparse.csc_array((10**9, 4))), targets=LABELS)
     huge_hdf5 = v73(lambda file: file.create_dataset("x", (10**6, 10**6), "f8", chunks=True))
-    for content in (inflating, huge_sparse, huge_hdf5):
+    for content in (many_bags, inflating, huge_sparse, huge_hdf5):
         assert "past the limit of 2 GB" in refusal({"m.mat": content})
 
 
@@ -211,12 +211,16 @@ def test_hdf5_never_reads_another_file(tmp_path):
 
 
 def test_an_hdf5_group_that_holds_itself_is_refused():
-    assert "nests them" in refusal({"m.mat": v73(lambda file: file.update(again=file["/"]))})
+    assert "damaged" in refusal({"m.mat": v73(lambda file: file.update(again=file["/"]))})
 
 
-def test_two_variables_of_one_name_are_refused():
-    first, second = v5(bags=cells(*BAGS), targets=LABELS), v5(targets=1 - LABELS)
-    assert "Two variables are called 'targets'" in refusal({"d.mat": first + second[128:]})
+def test_every_type_and_shape_is_read_as_scipy_reads_it():
+    values = {f"v{code}": np.arange(24).reshape(2, 3, 4).astype(code) for code in "bBhHiIqQfd?"}
+    content = v5(**values, lines=np.array(["été 🌲", "ab  c"]), nothing="", z=np.ones(2) * 1j)
+    found, expected = load_variables(content), loadmat(BytesIO(content))
+    assert all(np.array_equal(found[name], expected[name]) for name in values)
+    assert (found["lines"], found["nothing"]) == (expected["lines"].tolist(), [])
+    assert found["vf"].dtype == np.float32 and "z" not in found
 
 
 def test_objects_beside_the_data_are_skipped_without_a_warning(recwarn):

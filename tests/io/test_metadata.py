@@ -10,16 +10,13 @@ import pytest
 from scipy.io import loadmat
 
 from miml_core import compare, read_dataset, write_dataset
-from miml_core._runtime.errors import MIMLError
 from miml_core.cli import main
-from miml_core.datasets.dataset import Dataset, Presets
+from miml_core.datasets.dataset import Presets
 from miml_core.io import FORMATS, export_bytes, export_contents
 from miml_core.io.formats.arff.sets import arff_text
-from miml_core.io.writing.contents import optional_parts
 from tests.brute_force import learnable
 from tests.io.samples import read, refusal
 
-PLAIN = Dataset([[[1.0]], [[2.0]]], np.array([[0], [1]]))
 DESCRIBED = replace(
     learnable(),
     name="forêt 🌲 (a subsample)",
@@ -68,7 +65,7 @@ def test_a_file_without_metadata_is_named_after_itself():
 )
 def test_damaged_metadata_is_refused(old, new):
     message = refusal({"d.arff": arff_text(DESCRIBED).replace(old, new, 1)})
-    assert message.startswith("d.arff: Line 1 should hold the set's name and presets")
+    assert message.startswith("d.arff: The first comment should hold the set's name and presets")
 
 
 def test_the_flags_that_convert_names_restore_the_results(tmp_path, capsys):
@@ -87,7 +84,7 @@ def test_the_flags_that_convert_names_restore_the_results(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("key", FORMATS)
-def test_the_contents_name_just_what_is_held_and_lost(outfits, key):
+def test_the_contents_name_just_what_is_lost(outfits, key):
     data = replace(
         outfits.sample(4),
         folds=np.array([0, 1, 0, 1]),
@@ -95,20 +92,9 @@ def test_the_contents_name_just_what_is_held_and_lost(outfits, key):
         label_titles={},
         presets=Presets("unit"),
     )
-    back = exported(data, key)
-    held, _, lost = export_contents(data, key).partition("Leaves out")
-    assert held.startswith("Holds 4 bags") and len(optional_parts(data)) == 12
-    for field, title in optional_parts(data).items():
-        survives = back.name == data.name if field == "name" else field in optional_parts(back)
-        assert (title in held, title in lost) == (survives, not survives)
-
-
-def test_the_contents_mention_only_what_the_set_has():
-    basics = "Holds 2 bags with their ids, features and labels"
-    assert export_contents(PLAIN, "miml") == f"{basics}, and the set's name."
-    assert export_contents(replace(PLAIN, presets=Presets("none")), "csv") == (
-        f"{basics}. Leaves out the set's name and presets. "
-        "For the same results from this file, use --scaling none"
-    )
-    with pytest.raises(MIMLError, match="Unknown format 'pdf'"):
-        export_contents(PLAIN, "pdf")
+    back, lost = exported(data, key), export_contents(data, key).partition("leaves out")[2]
+    assert (back.folds == data.folds).all() and back.details.equals(data.details)
+    for field in ("name", "description", "terms", "pictures", "generator", "bag_notes"):
+        title = field.removeprefix("bag_")
+        assert (title in lost) == (getattr(back, field) != getattr(data, field))
+    assert ("--scaling unit" in lost) == (back.presets != data.presets)

@@ -67,7 +67,7 @@ def test_two_tables_must_agree():
     assert labels(read(in_a_zip(PHOTOS | {"a.csv": FLAGS, "b.csv": NAMES}))) == EXPECTED
     files = in_a_zip(PHOTOS | {"a.csv": FLAGS, "b.csv": NAMES.replace("dog", "cow")})
     assert "--label-file" in refusal(files)
-    assert choice(upload(files), "label_file").candidates == ("a.csv", "b.csv")
+    assert choice(upload(files), "label_file").candidates == ["a.csv", "b.csv"]
     assert labels(read(files, label_file="a.csv")) == EXPECTED
 
 
@@ -75,7 +75,7 @@ def test_train_and_test_tables_give_a_split():
     tables = {"train.csv": FLAGS.replace("1.png,1,0\n", ""), "test.csv": "file,tags\n1.png,cat"}
     reading = upload(in_a_zip(PHOTOS | tables))
     assert (labels(reading.dataset), reading.dataset.folds.tolist()) == (EXPECTED, [0, -1, -1])
-    assert "'train.csv' gives the training bags and 'test.csv' the test" in reading.notices[0]
+    assert "the test bags from 'test.csv'" in reading.notices[0]
 
 
 def test_subfolders_are_labels_and_copies_are_one_photo():

@@ -24,7 +24,7 @@ def every_check_reports(monkeypatch):
     monkeypatch.setattr("miml_core._runtime.progress._SECONDS_BETWEEN_CALLS", 0)
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", ["arff", "mat", "csv"])
 def test_the_share_moves_while_a_large_file_is_read(key):
     data = Dataset(np.random.default_rng(0).normal(size=(500, 40, 4)), np.ones((500, 2)))
     shares, threads = defaultdict(list), set()

@@ -96,7 +96,7 @@ def test_an_upload_leaves_nothing_on_disk(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("reading", "h5py openpyxl skimage sklearn pandas"), ("options", "numpy PIL")],
+    [("reading", "h5py openpyxl skimage sklearn"), ("options", "numpy PIL")],
 )
 def test_heavy_libraries_are_imported_only_when_needed(module, heavy):
     code = f"import sys, miml_core.io.{module}; print(*sys.modules)"
@@ -108,9 +108,9 @@ def test_a_corrected_upload_replaces_the_file_of_its_name():
     broken = TRAIN.replace("4,5", "4,")
     corrected = inspect_upload([("pets.csv", broken.encode()), ("pets.csv", TRAIN.encode())])
     assert (corrected.dataset.bag_ids, corrected.dataset.folds) == (["1", "2"], None)
-    assert corrected.notices == (
+    assert corrected.notices == [
         "pets.csv: A later file replaces the earlier one of its name: 'pets.csv'.",
-    )
+    ]
     pair = [("train.csv", broken), ("test.csv", TEST), ("train.csv", TRAIN)]
     assert content(inspect_upload([(n, text.encode()) for n, text in pair]).dataset) == JOINED
 
@@ -128,6 +128,6 @@ def test_a_pair_is_announced_and_can_be_undone(train, test, options):
     files = {train: TRAIN, test: TEST}
     paired = upload(files, **options)
     [notice] = paired.notices
-    assert f"{train!r} gives the training bags and {test!r} the test bags" in notice
+    assert f"from {train!r} and the test bags from {test!r}" in notice
     assert set(choice(paired, "data_file").candidates) == set(files)
     assert len(read(files, data_file=train, **options)) == 2

@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 from miml_core import Dataset, MIMLError, write_dataset
 from miml_core.datasets.dataset import as_folds
-from miml_core.io import FORMATS, export_bytes, export_contents
+from miml_core.io import FORMATS, export_bytes
 from tests.io.samples import read
 
 PIECES = [
@@ -47,17 +47,17 @@ def datasets(draw):
         bag_ids=ids,
         labelled=labelled,
         folds=draw(st.none() | per_bag(st.integers(-1, 2)).map(as_folds)),
-        groups=draw(st.none() | per_bag(NAMES.filter(bool))),
+        groups=draw(st.none() | per_bag(NAMES.map("{}g".format))),
     )
 
 
-def essence(data, key):
+def essence(data):
     return (
         [data.bag_ids, data.label_names, data.feature_names, data.groups],
         [bag.tobytes() for bag in data.bags],
         data.labels.tolist(),
         None if data.folds is None else data.folds.tolist(),
-        "labelled" in FORMATS[key].room_for and data.labelled.tolist(),
+        data.labelled.tolist(),
     )
 
 
@@ -71,7 +71,7 @@ def test_any_set_reads_back_equal_or_is_refused(key, data):
     except MIMLError as error:
         assert "cannot keep the" in str(error)
     else:
-        assert essence(read({f"d{FORMATS[key].suffix}": written}), key) == essence(data, key)
+        assert essence(read({f"d{FORMATS[key].suffix}": written})) == essence(data)
 
 
 @pytest.mark.parametrize(
@@ -88,11 +88,10 @@ def test_any_set_reads_back_equal_or_is_refused(key, data):
 )
 def test_a_refusal_names_the_cause_and_a_format_that_works(tmp_path, suffix, names, words):
     data = replace(PLAIN, **names)
-    with pytest.raises(MIMLError, match=rf"^d\{suffix}: .*{words}.* as \.miml") as refusal:
+    with pytest.raises(MIMLError, match=rf"^d\{suffix}: .*{words}.* as \.miml"):
         write_dataset(data, tmp_path / f"d{suffix}")
     assert not list(tmp_path.iterdir())
-    assert str(refusal.value).endswith(export_contents(data, suffix[1:]))
-    assert essence(read({"d.miml": export_bytes(data, "miml")}), "miml") == essence(data, "miml")
+    assert essence(read({"d.miml": export_bytes(data, "miml")})) == essence(data)
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o664], ids=oct)

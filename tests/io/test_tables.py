@@ -54,6 +54,7 @@ SAME = {
     "row ids": with_column("id", 1, 2, 3, 4, first=True),
     "instance numbers": with_column("instance", 0, 0, 1, 0),
     "remarks": with_column("remarks", "checked", "", "", "odd"),
+    "totals": CLEAN + "Total,99,99,9,1\n",
     "label count": "2\n" + CLEAN,
     "plus minus": with_flags("+1", "-1"),
     "booleans": with_flags("TRUE", "False"),
@@ -70,7 +71,7 @@ SAME = {
 def test_usual_forms_give_the_same_data_and_so_does_confirming_what_was_understood(form):
     files = {"t.csv": SAME[form]}
     reading = upload(files)
-    understood = {role.option: role.value for role in reading.choices}
+    understood = {option: role.value for option, role in reading.choices.items()}
     assert content(reading.dataset) == content(read(files, **understood)) == EXPECTED
 
 
@@ -98,7 +99,6 @@ def test_usual_forms_give_the_same_data_and_so_does_confirming_what_was_understo
         (CLEAN.replace("4,1,1", "4,1,"), "Row 3, column 'sea' is a label but is empty"),
         (CLEAN.replace("8,0,0", "8,-1,0"), "holds '-1', which means unknown"),
         (NAMES.format("sea").replace("6,forest", "6,sea"), "disagrees within bag 'a'"),
-        (CLEAN + "Total,99,99,9,1\n", "Row 6 looks like a row of totals"),
         (CLEAN.replace("f2", "f1"), "Two columns are called 'f1'"),
         (CLEAN.split("\n", 1)[1], "Row 1 holds numbers where the header should be"),
         (CLEAN.replace("\nb", '\n"b'), "Row 3 has a stray or unclosed quote"),
@@ -118,7 +118,7 @@ def test_faults_are_named_with_their_place(text, words):
 def test_ids_stay_as_typed():
     reading = upload({"t.csv": "bag,x,sea\n007,2,1\nNA,3,0\n7,4,1\nna.,5,1\n1e3,6,0"})
     assert reading.dataset.bag_ids == ["007", "NA", "7", "na.", "1e3"]
-    assert "'007', '7', 'NA', 'na.' are nearly alike" in reading.notices[0]
+    assert "'007', '7', 'NA', 'na.' are nearly alike" in reading.notices[1]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_ids_stay_as_typed():
 def test_a_mark_before_three_digits_is_asked_about(value, point, comma):
     files = {"t.csv": f"bag;x;sea\na;{value};1\nb;5;0\n"}
     assert "--decimal" in refusal(files)
-    assert choice(upload(files), "decimal").value is None
+    assert not choice(upload(files), "decimal").value
     assert read(files, decimal="point").bags[0].item() == point
     assert read(files, decimal=",").bags[0].item() == comma
 
@@ -141,8 +141,8 @@ def test_a_binary_feature_next_to_the_labels_is_asked_about():
     reading = upload(files)
     assert "--label-columns" in reading.error
     assert choice(reading, "bag_column").value == "bag"
-    assert choice(reading, "label_columns").value is None
-    assert choice(reading, "label_columns").candidates == ("bag", "size", "wet", "sea")
+    assert not choice(reading, "label_columns").value
+    assert choice(reading, "label_columns").candidates == ["bag", "size", "wet", "sea"]
     assert reading.preview["wet"].tolist() == ["0", "1", "1"]
     assert read(files, label_columns="SEA").feature_names == ["size", "wet"]
 

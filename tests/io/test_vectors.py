@@ -1,5 +1,6 @@
 """Vectors from a model of one's own, in each usual layout."""
 
+import tracemalloc
 from io import BytesIO
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 
 from miml_core import Dataset, MIMLError, predict, read_dataset, write_dataset
-from miml_core.io import inspect_upload
+from miml_core.io import FORMATS, export_bytes, inspect_upload
 from tests.io.samples import photo, read, refusal, upload, zipped
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -140,6 +141,40 @@ def test_a_missing_photo_is_named():
 )
 def test_what_does_not_fit_is_refused(files, words):
     assert words in refusal(files)
+
+
+SINGLE_FRAME = pd.DataFrame(BAGS.reshape(60, 12)).add_prefix("e").assign(bag=np.repeat(IDS, 6))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        *(LAYOUTS[name] for name in ("grid", "half precision", "keyed", "matrix", "a file each")),
+        {"t.parquet": SINGLE_FRAME.to_parquet()},
+        {"t.parquet": SINGLE_FRAME[["bag"]].assign(e=[*BAGS.reshape(60, 12)]).to_parquet()},
+    ],
+)
+def test_single_precision_stays_so_and_exports_keep_its_values(files):
+    data = read({"z.zip": zipped(files)})
+    assert {bag.dtype for bag in data.bags} == {np.dtype("f4")}
+    for key, precision in (("miml", "f4"), ("mat", "f4"), ("csv", "f8"), ("arff", "f8")):
+        back = read({f"d{FORMATS[key].suffix}": export_bytes(data, key)})
+        assert back.bags[0].dtype == precision and np.array_equal(back.bags, data.bags)
+
+
+def test_double_precision_stays_so_even_if_single_would_hold_it():
+    data = Dataset(BAGS.astype(float), FLAGS)
+    assert read({"d.miml": export_bytes(data, "miml")}).digest == data.digest
+
+
+def test_an_array_on_disk_is_read_without_a_copy(tmp_path):
+    values = np.random.default_rng(0).random((100, 32, 384), np.float32)
+    np.save(tmp_path / "v.npy", values)
+    tracemalloc.start()
+    read_dataset(tmp_path / "v.npy")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * values.nbytes
 
 
 def test_new_vectors_are_labelled():

@@ -37,6 +37,11 @@ def test_the_overview_has_the_sets_figures_and_finds_a_label_under_either_name(v
     assert part(go(test, label="handbag"), "gallery-cards") == cards
 
 
+def test_a_detail_narrows_the_gallery(visit):
+    data = replace(learnable(8), details={"site": list("nsnsnsnn")})
+    assert ids_in(part(visit("data", data, detail="site: s"), "gallery-cards")) == list("246")
+
+
 def test_marked_bags_are_hidden_until_asked_for(visit):
     data = replace(learnable(8), bag_notes={2: "Mismatched: it shows another picture."})
     test = visit("data", data)
@@ -71,13 +76,14 @@ def test_an_uploads_roles_can_be_corrected_and_it_stays_private(visit):
     assert "2 bags, 1 feature," in test.sidebar.caption[0].value and test.success
     go(test, data_view="upload")
     assert left_out().value == ["y"]
+    assert any(caption.endswith("from mine.csv.") for caption in test.caption.values)
     assert len(control(visit("study"), "Data set").options) == len(CATALOG)
 
 
 def test_an_export_says_that_it_is_a_subsample_and_rebagging_opens_a_new_set(visit, photos):
     test = visit("data", photos, sample=12, data_view="export", generator="sbn")
     assert "subsample of 12" in noted(test) and "subsample" in downloaded_by(test, "Download")[0]
-    button(test, "Re-bag").click().run()
+    button(test, "Make new bags").click().run()
     assert "12 bags, 15 features" in test.sidebar.caption[-1].value and test.success
 
 
@@ -118,5 +124,6 @@ def test_a_download_is_announced_and_color_is_offered_if_it_fails(visit, photos,
     assert any("88 MB" in caption for caption in test.caption.values) and not test.error
     button(test, "Use this data set").click().run()
     assert "cannot be reached" in test.error[0].value
-    button(test, "Use color instead").click().run()
+    control(test, "Compare photos").set_value("grid-3").run()
+    button(test, "Use this data set").click().run()
     assert "4 bags, 36 features" in test.sidebar.caption[-1].value

@@ -3,21 +3,17 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.tables.annotations import SOURCE_COLUMN
 from miml_core.io.tables.flags import UNKNOWN_WORDS
 from miml_core.io.tables.table import Table
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-def label_table(data: Dataset) -> "pd.DataFrame":
+def label_table(data: Dataset) -> pd.DataFrame:
     """Tabulate each `bag`, its `labels` joined by "; ", and who gave them."""
-    import pandas as pd
-
     cells = [
         label_cell(data.by_model.get(id_, data.labels_of(bag))) if data.label_sources[bag] else "NA"
         for bag, id_ in enumerate(data.bag_ids)

@@ -1,21 +1,20 @@
 """What the formats with an annotation file for each bag share."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
+from posixpath import dirname
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.files import Files, InputFile, folder_of, once_per_file
+from miml_core.io.files import Files, InputFile, once_per_file
 from miml_core.io.formats.pictures import PHOTOS
 from miml_core.io.guessing.parts import TRAIN, part_of, parts_of
-from miml_core.io.iterables import unique
 from miml_core.io.names import folded
 from miml_core.io.tables.bag_index import BagIndex
-from miml_core.io.tables.cells import Cells
-from miml_core.io.tables.frames import cell_text
+from miml_core.io.tables.cells import cell_text
 from miml_core.io.tables.table import Table
 
 
@@ -28,21 +27,17 @@ def xml_in(file: InputFile) -> Element | None:
 
 
 def labels_by_file(
-    labels: Mapping[str, Iterable[str]],
+    labels: Mapping[str, list[str]],
     order: Sequence[str] = (),
     parts: Sequence[str] | None = None,
 ) -> Table:
     """Make the table that annotations come to. `parts` says of each file whether it is tested."""
     if not labels:
         raise MIMLError("This lists no file. Export it again.")
-    columns = {
-        "file": Cells.of(map(cell_text, labels)),
-        "labels": Cells.of(json.dumps(unique(names)) for names in labels.values()),
-    }
-    if parts:
-        columns["split"] = Cells.of(parts)
+    columns = {"file": map(cell_text, labels), "labels": map(json.dumps, labels.values())}
     order = order or sorted({*chain(*labels.values())}, key=folded)
-    return Table.of(columns, columns.values()).with_label_lists(["labels"], name_order=order)
+    table = Table.of_texts({**columns, "split": parts} if parts else columns)
+    return table.with_label_lists(["labels"], name_order=order)
 
 
 def parts_by_lists(paths: Collection[str], lists: Files) -> list[str] | None:
@@ -54,4 +49,4 @@ def parts_by_lists(paths: Collection[str], lists: Files) -> list[str] | None:
         if file.suffix == ".txt" and (part := part_of(file.stem)):
             for line in filter(None, map(str.strip, file.text().splitlines())):
                 parts |= dict.fromkeys(index.named(line.removeprefix("./"))[:1], part)
-    return [*parts.values()] if len({*parts.values()}) > 1 else parts_of([*map(folder_of, paths)])
+    return [*parts.values()] if len({*parts.values()}) > 1 else parts_of([*map(dirname, paths)])

@@ -1,23 +1,29 @@
 """NumPy and HDF5 arrays: a file for each bag, an archive keyed by bag, or one array of all bags."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
-from typing import NamedTuple
+from dataclasses import replace
+from posixpath import basename
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_unpacked
-from miml_core.io.files import Files, InputFile, base_name, in_zip, open_zip, with_suffix
+from miml_core.io.files import (
+    Files,
+    InputFile,
+    if_damaged,
+    in_zip,
+    open_zip,
+    with_suffix,
+)
 from miml_core.io.formats.base import BagFormat, Instances
 from miml_core.io.guessing import Guess
 from miml_core.io.iterables import first, without
 from miml_core.io.names import keyword, name_test, numbered, quoted
 from miml_core.io.report import about
 from miml_core.io.request import ReadRequest
-from miml_core.io.tables.cells import Cells, NumberCells
 from miml_core.io.tables.table import LABEL_PREFIX, Table
 
 Arrays = dict[str, np.ndarray]
@@ -28,35 +34,24 @@ _is_no_features = name_test(r".*(coord|position|location|label|index|indices).*|
 _is_ids = name_test(r"(bag|image)?ids|names|(file|image)(s|names|paths)|paths")
 _is_labels = name_test(r"y|labels?|targets?")
 _is_label_names = name_test(r"(label|class)names|classes")
-_MOST_FILES_OF_A_SET = 4
-
-
-class Stack(NamedTuple):
-    """The vectors of all bags, and a table of any ids and labels that are stored with them."""
-
-    files: Files
-    values: np.ndarray
-    table: Table | None
 
 
 def _read_bag(file: InputFile, request: ReadRequest) -> Instances:
     with _arrays(file) as arrays:
-        values = _features(arrays, request)
-    # Models often leave an axis of length one in their output.
-    values = np.atleast_2d(values.squeeze() if values.ndim > 2 else values)
-    return Instances(values.reshape(-1, values.shape[-1]).astype(float), grid=grid_of(values.shape))
+        return Instances(np.atleast_2d(_as_bags(_features(arrays, request)[None])[0]))
 
 
-def grid_of(shape: Sequence[int]) -> tuple[int, int] | None:
-    """Return the rows and columns of a bag of this shape, if it has any."""
-    if len(shape) < 3:
-        return None
-    if len(shape) > 3 or shape[0] > shape[1] == shape[2]:
+def _as_bags(values: np.ndarray) -> np.ndarray:
+    """Check an array whose rows are bags. Models often leave an axis of length one in those."""
+    if values.ndim > 3:
+        values = values.squeeze(tuple(n for n in range(1, values.ndim - 1) if values.shape[n] == 1))
+    shape = values.shape[1:]
+    if len(shape) > 3 or (len(shape) == 3 and shape[0] > shape[1] == shape[2]):
         raise MIMLError(
-            f"A bag has the shape {tuple(shape)}. Save it as instances × features, or as rows × "
-            "columns × features, with the features last."
+            f"A bag has the shape {shape}. Save it as instances × features, or as rows × columns × "
+            "features, with the features last."
         )
-    return shape[0], shape[1]
+    return values
 
 
 def _values(array: np.ndarray) -> np.ndarray:
@@ -67,8 +62,11 @@ def _values(array: np.ndarray) -> np.ndarray:
 @contextmanager
 def _arrays(file: InputFile) -> Iterator[Arrays]:
     """Open a file's arrays. Any fault within the block is put down to the file."""
-    content = BytesIO(file.read())
-    try:
+    fault = (
+        "This is damaged, or holds Python objects, which are never loaded. Save a plain array of "
+        "numbers in it."
+    )
+    with file.seekable() as content, if_damaged(fault):
         if file.suffix == ".npy":
             yield {"features": np.lib.format.read_array(content, allow_pickle=False)}
         elif file.suffix == ".npz":
@@ -86,24 +84,18 @@ def _arrays(file: InputFile) -> Iterator[Arrays]:
                     for name, node in nodes.items()
                     if isinstance(node, h5py.Dataset) and not (node.external or node.is_virtual)
                 }
-    except MIMLError:
-        raise
-    except Exception as error:  # Damage surfaces in NumPy and h5py as almost any type.
-        is_pickle = "pickle" in str(error)
-        fault = "holds Python objects, which are never loaded" if is_pickle else "is damaged"
-        raise MIMLError(f"This {fault}. Save a plain array of numbers in it.") from error
 
 
 def _features(arrays: Arrays, request: ReadRequest) -> np.ndarray:
     name = first(arrays)
     if not name or len(arrays) > 1 or _is_no_features(name):
         matrices = [name for name in arrays if arrays[name].ndim > 1]
-        likely = [name for name in matrices if _is_features(base_name(name))]
-        likely = likely or [name for name in matrices if not _is_no_features(base_name(name))]
+        likely = [name for name in matrices if _is_features(basename(name))]
+        likely = likely or [name for name in matrices if not _is_no_features(basename(name))]
         guess = Guess(likely, "It is not clear which array has the features.")
         name = request.settle("bags_variable", guess, [*arrays])
     values = _values(arrays[name])
-    if not values.size or values.dtype.kind not in "biuf":
+    if not (values.size and values.ndim) or values.dtype.kind not in "biuf":
         raise MIMLError(f"This is no table of numbers, instances by features: {values.shape}.")
     return values
 
@@ -130,54 +122,56 @@ def whole_set_among(files: Files) -> Files:
     """List the only file of vectors, and after it any arrays of ids and labels; or else nothing."""
     beside = [file for file in with_suffix(files, ".npy") if _has_a_role(file.stem)]
     vectors = without(ARRAYS.among(files), beside)
-    if len(vectors) != 1 or len(beside) >= _MOST_FILES_OF_A_SET:
+    if len(vectors) != 1:
         return []
     is_other = vectors[0].suffix == ".npy" and _is_no_features(vectors[0].stem)
     return [] if is_other else vectors + beside
 
 
-def read_stack(files: Files, request: ReadRequest) -> Stack:
-    """Read the files that `whole_set_among` has listed."""
+def read_stack(files: Files, request: ReadRequest) -> tuple[np.ndarray, Table]:
+    """Read the vectors that `whole_set_among` has found, and a table of any ids and labels."""
     with _arrays(files[0]) as arrays:
-        values = _features(arrays, request)
+        values = _as_bags(_features(arrays, request))
         others = {name: _values(arrays[name]) for name in filter(_has_a_role, arrays)}
     for file in files[1:]:
         with about(file.name), _arrays(file) as arrays:
             others[file.stem] = arrays["features"]
-    if labels := request.given("labels_variable", [*others]):
-        others = {"labels": others.pop(labels), **others}
-    if values.ndim > 3:
-        values = values.squeeze(tuple(n for n in range(1, values.ndim - 1) if values.shape[n] == 1))
-    return Stack(files, values, _table_of(others, len(values)) if values.ndim > 1 else None)
+    if request.labels_variable:
+        others = {
+            "labels": others[request.settle("labels_variable", Guess([]), [*others])],
+            **others,
+        }
+    return values, _table_of(others, len(values))
 
 
-def _table_of(arrays: Arrays, n_rows: int) -> Table | None:
+def _table_of(arrays: Arrays, n_rows: int) -> Table:
     """Make a table of the ids, and of the labels: a matrix, or one class for each row."""
     ids, labels, names = (
         first([*filter(test, arrays)]) for test in (_is_ids, _is_labels, _is_label_names)
     )
     for name in filter(None, (ids, labels)):
-        count = len(np.atleast_1d(arrays[name]))
-        if count != n_rows or arrays[name].ndim > 2:
+        if arrays[name].shape[:1] != (n_rows,):
             raise MIMLError(
-                f"There are {n_rows:,} rows of vectors, but {quoted(name)} has {count:,}. "
-                "Give each row of vectors one."
+                f"There are {n_rows:,} rows of vectors, but {quoted(name)} has "
+                f"{len(np.atleast_1d(arrays[name])):,}. Give each row of vectors one."
             )
-    columns = {"bag": Cells.of(_texts(arrays[ids]))} if ids else {}
+    columns = {"bag": _texts(arrays[ids])} if ids else {}
     titles = _texts(arrays[names]) if names else []
     if labels and arrays[labels].size == n_rows:
         by_number = {str(number): title for number, title in enumerate(titles)}
-        columns["labels"] = Cells.of(by_number.get(cell, cell) for cell in _texts(arrays[labels]))
+        columns["labels"] = [by_number.get(cell, cell) for cell in _texts(arrays[labels])]
     elif labels:
         flags = arrays[labels].T
         titles = titles or numbered(len(flags), "label")
-        if len(titles) != len(flags) or flags.dtype.kind not in "biuf":
+        if len(titles) != len(flags):
             raise MIMLError(
                 f"{quoted(labels)} must hold 0 or 1 for each of {len(titles):,} labels."
             )
-        for title, column in zip(titles, flags.astype(float), strict=True):
-            columns[LABEL_PREFIX + title] = NumberCells(column)
-    return Table.of(columns, columns.values()) if columns else None
+        for title, column in zip(titles, flags, strict=True):
+            columns[LABEL_PREFIX + title] = _texts(column)
+    if {*map(len, columns.values())} - {n_rows}:
+        raise MIMLError("The ids must be one list, and the labels a list or a matrix.")
+    return replace(Table.of_texts(columns), row_numbers=np.arange(n_rows) + 1)
 
 
 def _texts(values: np.ndarray) -> list[str]:

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from io import BytesIO
+from itertools import chain
 from typing import Any, NamedTuple
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core.datasets.bags import Floats
 from miml_core.datasets.choices import COLOR_GENERATOR, DEFAULT_GENERATOR, BagGenerator
+from miml_core.io.facts import Annotations
 from miml_core.io.files import F, Files, InputFile, with_suffix
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import is_labels_name
-from miml_core.io.join import Annotations
 from miml_core.io.options import is_own_generator
-from miml_core.io.report import PREVIEW_ROWS, recording, show, warn
-from miml_core.io.request import SAMPLE, ReadRequest
-from miml_core.io.tables.table import SAMPLE_ROWS, Table
+from miml_core.io.report import PREVIEW_ROWS, recording, show
+from miml_core.io.request import ReadRequest
+from miml_core.io.tables.cells import SAMPLE_ROWS
+from miml_core.io.tables.table import Table
 
 ReadTable = Callable[[InputFile, ReadRequest], Table]
 ReadBag = Callable[[InputFile, ReadRequest], Any]
@@ -30,33 +33,29 @@ class TableFile(InputFile):
     """A file, or several, that a format has recognized as one table."""
 
     reader: ReadTable
+    request: ReadRequest
 
-    def table(self, request: ReadRequest) -> Table:
-        table = self.reader(self, request)
-        for notice in table.notices:
-            warn(notice)
-        show(*table.without(table.vector[4:]).preview(PREVIEW_ROWS), self.name)
+    def table(self, *, is_sample: bool = False) -> Table:
+        table = self.reader(self, replace(self.request, is_sample=is_sample))
+        show([*table], table.first(PREVIEW_ROWS), self.name)
         return table
 
     @cached_property
     def sample(self) -> Table | None:
         """The start of the table, unless that is faulty."""
         with suppress(MIMLError), recording():
-            return self.table(SAMPLE).rows(slice(SAMPLE_ROWS))
+            return self.table(is_sample=True).rows(slice(SAMPLE_ROWS))
         return None
 
     @cached_property
     def first_rows(self) -> Sequence[Sequence[str]]:
         """Any header and some rows, even of a faulty table, with the cells' other names."""
         if table := self.sample:
-            header, rows = table.without(table.vector).preview(SAMPLE_ROWS)
-            return [
-                [name for cell in cells for name in table.aliases(cell)]
-                for cells in (header, *rows)
-            ]
+            rows = table, *table.first(SAMPLE_ROWS)
+            return [[*chain(*map(table.aliases, cells))] for cells in rows]
         with recording() as told, suppress(MIMLError):
-            self.table(SAMPLE)
-        return told.preview.rows if told.preview else []
+            self.table(is_sample=True)
+        return [] if told.preview is None else told.preview.to_numpy().tolist()
 
     @property
     def may_be_readme(self) -> bool:
@@ -65,6 +64,11 @@ class TableFile(InputFile):
 
 
 TableFiles = Sequence[TableFile]
+
+
+def as_table(title: str, read: Callable[[], Table]) -> TableFile:
+    """Make a file of a table that no single file holds."""
+    return TableFile(title, BytesIO, 0, reader=lambda *_: read(), request=ReadRequest())
 
 
 def tables_among(files: Files) -> TableFiles:
@@ -109,11 +113,10 @@ class AnnotationFormat(Format):
 
 
 class Instances(NamedTuple):
-    """A bag as its own file has it, with the features' names and its rows and columns, if any."""
+    """A bag as its own file has it, with the features' names if it has any."""
 
     values: Floats
     names: Sequence[str] = ()
-    grid: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +168,7 @@ class BagFormat(Format):
             made = f"by {like.generator}" if like.generator else "elsewhere"
             raise MIMLError(
                 f"The bags of {like.name} were made {made}, so new ones cannot be made from "
-                f"{self.noun}s. Give them in the form that it came in, or re-bag it first."
+                f"{self.noun}s. Give them in the form that it came in, or first make new bags "
+                "from its own."
             )
         return like.generator

@@ -3,13 +3,12 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
-
-import numpy as np
+from itertools import chain
 
 from miml_core.io.files import InputFile
-from miml_core.io.formats.base import TableFile, tables_among
+from miml_core.io.formats.base import TableFile, as_table, tables_among
 from miml_core.io.iterables import without
-from miml_core.io.request import ReadRequest
+from miml_core.io.report import warn
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.table import Table
 
@@ -45,7 +44,7 @@ def _start(file: TableFile) -> tuple[str, ...]:
     """Return the header and first example of a doccano table in a folder, or else nothing."""
     if file.loose or not (file.sample and file.sample.name_separator == "hash"):
         return ()
-    return *file.sample, *file.sample.without(file.sample.labels).preview(1)[1][0]
+    return *file.sample, *file.sample.without(file.sample.labels).first(1)[0]
 
 
 def with_members_joined(files: list[InputFile]) -> list[InputFile]:
@@ -57,15 +56,10 @@ def with_members_joined(files: list[InputFile]) -> list[InputFile]:
     if len(starts) > 1 or not all(starts):
         return files
 
-    def read(_: InputFile, request: ReadRequest) -> Table:
-        parts = [file.table(request) for file in tables]
-        return replace(
-            parts[0],
-            columns={
-                name: Cells.of(cell for part in parts for cell in part[name]) for name in parts[0]
-            },
-            row_numbers=np.concatenate([part.row_numbers for part in parts]),
-            notices=[f"An example has the labels that any of the {len(parts)} members gave it."],
-        )
+    def read() -> Table:
+        parts = [file.table() for file in tables]
+        whole = Table.of_texts({name: chain(*(part[name] for part in parts)) for name in parts[0]})
+        warn(f"An example has the labels that any of the {len(parts)} members gave it.")
+        return replace(whole, labels=parts[0].labels, name_separator="hash")
 
-    return [TableFile("doccano", tables[0].open, reader=read), *without(files, tables)]
+    return [as_table("doccano", read), *without(files, tables)]

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from posixpath import basename
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.files import Files, InputFile, at_place, base_name
+from miml_core.io.files import Files, InputFile, at_place
 from miml_core.io.formats.annotated import labels_by_file, parts_by_lists
 from miml_core.io.formats.arrays import ARRAYS
 from miml_core.io.formats.base import AnnotationFormat
@@ -20,7 +21,8 @@ from miml_core.io.names import folded, quoted
 from miml_core.io.partners import twins
 from miml_core.io.tables.table import Table
 
-_LONGEST_NAME, _FILES_TRIED = 40, 20
+_LONGEST_NAME = 40
+_FILES_TRIED = 20
 
 
 def _names(file: InputFile) -> list[str]:
@@ -43,12 +45,13 @@ def _labelled(lists: Files, files: Files) -> dict[InputFile, str]:
 
 def _recognize(files: Files) -> Files:
     """Pick a folder's files of one suffix, if they have twins and seem to hold labels."""
-    stems, lists = Counter(folded(file.stem) for file in files), []
+    stems = Counter(folded(file.stem) for file in files)
+    lists = []
     kinds = grouped_by(lambda file: f"{file.folder}/{file.suffix}", LABEL_FILES.among(files))
     for alike in kinds.values():
         paired = [file for file in alike if stems[folded(file.stem)] > 1]
         if len(paired) > max(1, 0.8 * len(alike)) and (
-            is_labels_name(base_name(paired[0].folder)) or _names_recur(paired)
+            is_labels_name(basename(paired[0].folder)) or _names_recur(paired)
         ):
             lists += paired
     # Folders of very short texts may all look so, and then none has labels for another.

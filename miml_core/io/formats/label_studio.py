@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+from posixpath import basename
 from urllib.parse import unquote
 
 from miml_core.datasets.bags import Bools
-from miml_core.io.files import InputFile, base_name, if_damaged, once_per_file
+from miml_core.io.files import InputFile, if_damaged, once_per_file
 from miml_core.io.formats.base import TableFormat
 from miml_core.io.formats.records import records_in
 from miml_core.io.guessing.columns import holds_names
 from miml_core.io.guessing.texts import WORDS_OF_PROSE, words_in
+from miml_core.io.report import warn
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.frames import table_of_records
 from miml_core.io.tables.table import Table
@@ -65,7 +67,7 @@ def _as_lists(cells: Cells, is_open: Bools) -> Cells:
 def _file_names(cell: str) -> list[str]:
     """List a file's likely names. An upload gets eight hex digits, and underscores for spaces."""
     path = unquote(cell.rpartition("?d=")[2].partition("?")[0])
-    name = re.sub(r"^[0-9a-f]{8}-", "", base_name(path))
+    name = re.sub(r"^[0-9a-f]{8}-", "", basename(path))
     return [cell, path, name, name.replace("_", " ")]
 
 
@@ -94,7 +96,7 @@ def label_studio_dialect(table: Table) -> Table | None:
     if _ANNOTATED not in table:
         labels = [name for name in table if _may_be_results(table[name], n_tasks, is_open)]
     if n_tasks < table.n_rows:
-        table = table.with_notice("A task that was annotated several times has the labels of all.")
+        warn("A task that was annotated several times has the labels of all.")
     lists = {name: _as_lists(table[name], is_open) for name in labels}
     table = replace(
         table, columns=table.columns | lists, are_labels_sure=False, aliases=_file_names

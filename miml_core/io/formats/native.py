@@ -3,22 +3,22 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
-from miml_core.datasets.bags import Floats, as_labels
+from miml_core._runtime.progress import report
+from miml_core.datasets.bags import as_labels
 from miml_core.datasets.choices import MEDIA
 from miml_core.datasets.dataset import Dataset
 from miml_core.datasets.medium import medium_class
 from miml_core.datasets.packing import cut_rows
-from miml_core.io.files import InputFile, ReportingBytes, if_damaged, open_zip
+from miml_core.io.files import InputFile, if_damaged, open_zip
 from miml_core.io.join import with_groups_checked
 from miml_core.io.metadata import dataset_fields, metadata_of
 from miml_core.io.new_bags import made_like
-from miml_core.io.options import option_name
 from miml_core.io.request import ReadRequest
 from miml_core.media.checking import check_medium
 
@@ -37,11 +37,12 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
         **{key: getattr(data, key) for key in (*_NAME_LISTS, "generator", "id_column")},
         **{key: dict(getattr(data, key)) for key in (*_TEXT_MAPS, "bag_notes", "by_model")},
         "by_person": sorted(data.by_person),
+        "precision": data.bags[0].dtype.name,
     }
     arrays: dict[str, Any] = {
         "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
         "sizes": data.sizes.astype(np.int64),
-        "instances": _narrowest(np.concatenate(data.bags)),
+        "instances": np.concatenate(data.bags),
         "labels": data.labels,
     }
     if data.n_unlabelled:
@@ -57,14 +58,7 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     np.savez_compressed(file, **arrays)
 
 
-def _narrowest(instances: Floats) -> np.ndarray:
-    """Give the values in single precision, if that keeps every one of them."""
-    with np.errstate(all="ignore"):
-        single = instances.astype(np.float32)
-    return single if np.array_equal(single, instances) else instances
-
-
-def read_native(file: Path | BinaryIO, *, check_sources: bool = True) -> Dataset:
+def read_native(file: Path | IO[bytes], *, check_sources: bool = True) -> Dataset:
     """Read a .miml file. `check_sources` decodes every picture, which our own files can skip."""
     with (
         open_zip(file, ".miml"),
@@ -102,8 +96,9 @@ def _dataset(arrays: Mapping) -> Dataset:
         fields[key] = {name: str(text) for name, text in manifest.get(key, {}).items()}
     if "instance_labels" in arrays:
         fields["instance_labels"] = cut_rows(as_labels(arrays["instance_labels"]), sizes)
+    precision = np.float32 if manifest.get("precision") == "float32" else float
     return Dataset(
-        bags=cut_rows(arrays["instances"].astype(np.float64, copy=False), sizes),
+        bags=cut_rows(np.asarray(arrays["instances"], precision), sizes),
         labels=arrays["labels"],
         generator=manifest["generator"],
         folds=arrays.get("folds"),
@@ -120,10 +115,7 @@ def _dataset(arrays: Mapping) -> Dataset:
 
 def read_miml(file: InputFile, _: object, request: ReadRequest) -> Dataset:
     """Read a user's .miml file, which may hold anything."""
-    if request.group_column and not request.wants_no_groups:
-        raise MIMLError(
-            "A .miml file has no columns, and keeps its own groups. Omit "
-            f"{option_name('group_column')}."
-        )
-    data = read_native(ReportingBytes(file.read(), "Reading the set"))
+    report("Reading the set", 0.0)
+    with file.seekable() as stream:
+        data = read_native(stream)
     return with_groups_checked(made_like(data, request.like) if request.like else data, request)

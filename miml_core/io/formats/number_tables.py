@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-import numpy as np
-
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.files import InputFile
 from miml_core.io.formats.base import BagFormat, Instances, TableFile
@@ -15,7 +13,7 @@ from miml_core.io.guessing.measurements import is_about_the_row
 from miml_core.io.iterables import without
 from miml_core.io.names import folded, listed
 from miml_core.io.report import advice, offer, recording, warn
-from miml_core.io.request import SAMPLE, ReadRequest
+from miml_core.io.request import ReadRequest
 from miml_core.io.tables.numbers import read_numbers
 from miml_core.io.tables.table import Row
 
@@ -30,7 +28,7 @@ def _header(rows: Sequence[Row]) -> Header:
 def share_of_numbers(file: InputFile) -> float:
     """Tell how many of its columns are measurements. None are if it is no table, or names bags."""
     with suppress(MIMLError), recording():
-        table = read_delimited(file, SAMPLE, _header)
+        table = read_delimited(file, ReadRequest(is_sample=True), _header)
         if not any(map(is_bag_name, table)):
             names = [name for name in table if not is_numbering(table, name)]
             n_measured = sum(is_about_the_row(name) or is_numeric(table[name]) for name in names)
@@ -45,7 +43,8 @@ def is_bare_matrix(file: TableFile) -> bool:
 
 def _read(file: InputFile, request: ReadRequest) -> Instances:
     with recording():  # what is told of each file would be told a thousand times
-        table, details = read_delimited(file, request, _header), request.detail_columns
+        table = read_delimited(file, request, _header)
+        details = request.detail_columns
         about_rows = [*filter(is_about_the_row, table)]
         aside = [*(request.ignore_columns or ()), *(about_rows if details is None else details)]
         ignored = {*map(folded, aside)}
@@ -57,7 +56,7 @@ def _read(file: InputFile, request: ReadRequest) -> Instances:
         ]
         if not names:
             raise MIMLError("This has no column of numbers.")
-        values = read_numbers(table, names, np.arange(table.n_rows), request)
+        values = read_numbers(table, names, request)
     if left := without(about_rows, names):
         offer("detail_columns", table, left)
         warn(f"Left out times and positions: {listed(left)}.{advice('detail_columns')}")

@@ -11,7 +11,7 @@ def open_images_dialect(table: Table) -> Table | None:
     if not (image and label and confidence):
         return None
     # People verify with 0 or 1. A model's confidence lies between.
-    is_absent = table[confidence].plain_numbers(".,") < 0.5
+    is_absent = table[confidence].numbers() < 0.5
     columns = {image: table[image], label: table[label].where(~is_absent, "[]")}
     order = sorted(table[label].distinct, key=folded)
     return replace(table, columns=columns, labels=[label], name_separator="none", name_order=order)

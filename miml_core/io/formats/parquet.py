@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,16 +16,12 @@ from miml_core.io.iterables import unique
 from miml_core.io.tables.frames import table_of_frame
 from miml_core.io.tables.table import Table
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_VALUES_A_BATCH = 2_000_000
-
 
 @once_per_file
 def _read(file: InputFile) -> Table:
     from pyarrow.parquet import ParquetFile
 
+    report("Reading the table", 0.0)
     content = file.read()
     with if_damaged("This is not a whole Parquet file. Save or copy it again."):
         stored = ParquetFile(pa.BufferReader(content), pre_buffer=True)
@@ -35,25 +31,22 @@ def _read(file: InputFile) -> Table:
         next(stored.iter_batches(1), None)
         groups = [*map(about.row_group, range(about.num_row_groups))]
         chunks = [group.column(n) for group in groups for n in range(about.num_columns)]
-        n_values, n_rows = sum(chunk.num_values for chunk in chunks), max(about.num_rows, 1)
+        n_values = sum(chunk.num_values for chunk in chunks)
         check_unpacked(max(8 * n_values, sum(group.total_byte_size for group in groups)))
-        batch_size = max(1, _VALUES_A_BATCH * n_rows // max(n_values, 1))
         # Texts that are stored once and used in many rows are measured before they are spelled out.
         if shared := unique(
             chunk.path_in_schema
             for chunk in chunks
             if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
         ):
-            encoded, size = ParquetFile(pa.BufferReader(content), read_dictionary=shared), 0
-            for batch in encoded.iter_batches(batch_size, columns=shared):
+            encoded = ParquetFile(pa.BufferReader(content), read_dictionary=shared)
+            size = 0
+            for batch in encoded.iter_batches(columns=shared):
                 size += sum(map(_spelled_size, batch.columns))
                 check_unpacked(size)
-        batches = []
-        for done, batch in enumerate(stored.iter_batches(batch_size)):
-            report("Reading the table", done * batch_size / n_rows)
-            batch.validate(full=True)
-            batches.append(batch)
-        frame = pa.Table.from_batches(batches, stored.schema_arrow).to_pandas()
+        whole = stored.read()
+        whole.validate(full=True)
+        frame = whole.to_pandas()
         _name_classes(frame, stored.schema_arrow.metadata or {})
     return table_of_frame(frame)
 
@@ -66,7 +59,7 @@ def _spelled_size(array: pa.Array) -> int:
     return _spelled_size(array.values) if pa.types.is_nested(array.type) else 0
 
 
-def _name_classes(frame: "pd.DataFrame", metadata: Mapping[bytes, bytes]) -> None:
+def _name_classes(frame: pd.DataFrame, metadata: Mapping[bytes, bytes]) -> None:
     """Replace class numbers by the names in a Hugging Face schema. -1 means unknown."""
     features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {})
     for column, about in features.items():
@@ -74,8 +67,8 @@ def _name_classes(frame: "pd.DataFrame", metadata: Mapping[bytes, bytes]) -> Non
         if column in frame and isinstance(about, dict) and about.get("_type") == "ClassLabel":
             names = dict(enumerate(about["names"]))
             frame[column] = [
-                [names[n] for n in np.ravel(cell) if n in names] if np.all(cell != -1) else "NA"
-                for cell in frame[column].fillna(-1)
+                "NA" if -1 in cell else [*filter(None, map(names.get, cell))]
+                for cell in map(np.ravel, frame[column].fillna(-1))
             ]
 
 

@@ -5,11 +5,11 @@ from functools import partial
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset
-from miml_core.io.files import Files, InputFile, once_per_file
+from miml_core.io.files import Files, InputFile
 from miml_core.io.formats.all_labels import all_labels_dialect
 from miml_core.io.formats.arff.sets import read_arff
 from miml_core.io.formats.arrays import ARRAYS
-from miml_core.io.formats.base import AnnotationFormat, ReadTable, TableFile, TableFormat
+from miml_core.io.formats.base import AnnotationFormat, ReadTable, TableFile, TableFormat, as_table
 from miml_core.io.formats.coco import COCO, without_other_coco_tasks
 from miml_core.io.formats.cvat import CVAT
 from miml_core.io.formats.delimited import DELIMITED
@@ -34,7 +34,7 @@ from miml_core.io.iterables import first, unique, without
 from miml_core.io.join import Parts
 from miml_core.io.request import ReadRequest
 from miml_core.io.tables.table import Table
-from miml_core.io.tables.vector_cells import with_vectors_spread
+from miml_core.io.tables.vector_cells import with_vectors
 
 SET_FORMATS: dict[str, Callable[..., Parts | Dataset]] = {
     ".miml": read_miml,
@@ -77,7 +77,7 @@ TABLE_SUFFIXES = [
 ]
 
 
-def recognized(files: Files) -> list[InputFile]:
+def recognized(files: Files, request: ReadRequest) -> list[InputFile]:
     """List the files in their order, with tables as TableFiles. Many may have become one table."""
     files = without_other_coco_tasks(files)
     tables: dict[InputFile, InputFile] = {}
@@ -85,15 +85,13 @@ def recognized(files: Files) -> list[InputFile]:
         rest = without(files, tables)
         if isinstance(format, TableFormat):
             for file in filter(format.recognizes, format.among(rest)):
-                tables[file] = TableFile(**vars(file), reader=partial(_read, format.read))
-        elif annotations := format.recognize(rest):
-            tables |= dict.fromkeys(annotations, _as_one_table(format, annotations, rest))
+                reader = partial(_read, format.read)
+                tables[file] = TableFile(**vars(file), reader=reader, request=request)
+        elif claimed := format.recognize(rest):
+            tables |= dict.fromkeys(
+                claimed, as_table(format.title, partial(format.read, claimed, rest))
+            )
     return with_members_joined(unique(tables.get(file, file) for file in files))
-
-
-def _as_one_table(format: AnnotationFormat, annotations: Files, files: Files) -> TableFile:
-    reader = once_per_file(lambda _: format.read(annotations, files))
-    return TableFile(format.title, annotations[0].open, reader=reader)
 
 
 def _read(read: ReadTable, file: InputFile, request: ReadRequest) -> Table:
@@ -102,13 +100,13 @@ def _read(read: ReadTable, file: InputFile, request: ReadRequest) -> Table:
 
 def in_its_dialect(table: Table) -> Table:
     """Read a table by the rules of the tool that wrote it, if we know that tool."""
-    table = with_vectors_spread(table)
+    table = with_vectors(table)
     return first(dialect(table) for dialect in DIALECTS) or table
 
 
 def only_table(files: Files, remedy: str) -> Table:
     """Read the one table that a path must be."""
-    match recognized(files):
+    match recognized(files, ReadRequest()):
         case [TableFile(loose=True) as file]:
-            return file.table(ReadRequest())
+            return file.table()
     raise MIMLError(f"This is no table. {remedy}")

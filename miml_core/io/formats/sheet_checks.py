@@ -34,7 +34,9 @@ def check_sheets(archive: ZipFile) -> None:
 def _empty_in_xlsx(sheet: bytes) -> int:
     from openpyxl.utils import column_index_from_string
 
-    rows, letters, count = set(), set(), 0
+    rows = set()
+    letters = set()
+    count = 0
     for cell in _XLSX_CELL.finditer(sheet):
         letters.add(cell[1].decode())
         rows.add(cell[2])
@@ -50,10 +52,12 @@ def _empty_in_ods(content: bytes) -> int:
         if kind == b"table":
             row = width = count = 0
         elif kind == b"table-row":
-            row, column = row + repeats, 0
+            row = row + repeats
+            column = 0
         else:
             column += repeats
             if b"value-type" in attributes:
-                width, count = max(width, column), count + 1
+                width = max(width, column)
+                count = count + 1
                 most = max(most, row * width - count)
     return most

@@ -1,22 +1,21 @@
 """Sound files. A long one may be cut into several bags, which form one group."""
 
-import hashlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
+from miml_core._runtime.keys import key_of
 from miml_core.datasets.choices import SOUND_GENERATORS
 from miml_core.datasets.events import Event, labels_during
+from miml_core.io.facts import Annotations, Facts
 from miml_core.io.files import InputFile
 from miml_core.io.formats.base import BagFormat, Contents, ReadBag
 from miml_core.io.iterables import without
-from miml_core.io.join import Annotations
 from miml_core.io.names import listed
 from miml_core.io.options import option_name
 from miml_core.io.report import offer, warn
@@ -43,11 +42,8 @@ _LOWEST_TOP = 100
 _MOSTLY = 0.9
 
 
-class _Recording(NamedTuple):
-    """A sound file. `pieces` has each one's start, end and sound, which a silent piece lacks."""
-
-    pieces: list[tuple[float, float, SoundBag | None]]
-    digest: str
+Piece = tuple[float, float, SoundBag | None]
+"""A part of a sound file: its start, its end and its sound, which a silent piece lacks."""
 
 
 def _audio_options(request: ReadRequest) -> AudioOptions:
@@ -60,35 +56,38 @@ def _prepare(
     files: Mapping[str, InputFile], annotations: Annotations, request: ReadRequest
 ) -> tuple[Annotations, ReadRequest, ReadBag]:
     """Settle by the headers which band all sounds hold, and which of them stay whole."""
-    seconds, tops, hours = {}, {}, 0.0
+    seconds = {}
+    tops = []
+    hours = 0.0
     for id_, file in files.items():
-        with suppress(MIMLError), file.open() as (stream, _), decoding(stream) as sound:
+        with suppress(MIMLError), file.open() as stream, decoding(stream) as sound:
             check_whole(sound)
-            seconds[id_], tops[id_] = sound.frames / sound.samplerate, sound.samplerate / 2
+            seconds[id_] = sound.frames / sound.samplerate
+            tops.append(sound.samplerate / 2)
             hours += hours_of(sound)
         check_hours(hours)
-    lowest = min(tops.values(), default=0)
+    lowest = min(tops, default=0)
     if not request.like:
         if not request.band and _LOWEST_TOP <= lowest < AudioOptions().band[1]:
             request = replace(request, band=f"0-{lowest:g}")
             warn(f"The band ends at {lowest:g} Hz, which is all that the lowest rate holds.")
         for option, value in (AudioOptions().options | request.for_generator).items():
             offer(option, [*_OFFERED[option], value], value)
-    highest = min(_audio_options(request).band[1], max(tops.values(), default=0))
-    if muffled := [id_ for id_ in tops if tops[id_] < 0.95 * highest]:
+    if lowest < 0.95 * min(_audio_options(request).band[1], max(tops, default=0)):
         warn(
-            f"The rate of {listed(muffled, 4)} is too low for the top of the band, which sets them "
-            f"apart from the others. Set {option_name('band')} to end at {lowest:g}."
+            "The rate of some sounds is too low for the top of the band, which sets them apart "
+            f"from the others. Set {option_name('band')} to end at {lowest:g}."
         )
     # A table may give the times at which its clips were cut from longer recordings.
     fit = [
         event.start < seconds[id_] and event.end < seconds[id_] + 1
         for id_ in seconds
-        for event in annotations.events.get(id_, ())
+        for event in annotations[id_].events or ()
     ]
     if fit and np.mean(fit) < _MOSTLY:
         warn("The times do not fit the sounds, so each label is taken for its whole sound.")
-        annotations = replace(annotations, events={})
+        bags = {id_: replace(annotations[id_], events=None) for id_ in annotations.bags}
+        annotations = replace(annotations, bags=bags)
     whole = [] if request.bag_seconds else _staying_whole(annotations, seconds, request)
     return annotations, request, partial(_read, whole={files[id_] for id_ in whole})
 
@@ -97,8 +96,11 @@ def _staying_whole(
     annotations: Annotations, seconds: Mapping[str, float], request: ReadRequest
 ) -> list[str]:
     """List the recordings whose labels have no times, and so may not hold for any piece."""
-    labelled = compress(annotations.ids, annotations.labelled)
-    untimed = [id_ for id_ in labelled if id_ in seconds and id_ not in annotations.events]
+    untimed = [
+        id_
+        for id_ in seconds
+        if annotations[id_].labels is not None and annotations[id_].events is None
+    ]
     long = [id_ for id_ in untimed if seconds[id_] > LONGEST_BAG_SECONDS]
     if long and not request.like:
         offer("bag_seconds", _OFFERED["bag_seconds"])
@@ -110,10 +112,11 @@ def _staying_whole(
     return without(untimed, long)
 
 
-def _read(file: InputFile, request: ReadRequest, whole: Collection[InputFile] = ()) -> _Recording:
-    options, digest, pieces = _audio_options(request), hashlib.sha256(), []
+def _read(file: InputFile, request: ReadRequest, whole: Collection[InputFile] = ()) -> list[Piece]:
+    options = _audio_options(request)
+    pieces = []
     generator = str(request.wanted_generator or SOUNDS.usual_generator)
-    with file.open() as (stream, size), decoding(stream) as sound:
+    with file.open() as stream, decoding(stream) as sound:
         check_whole(sound)
         seconds = sound.frames / sound.samplerate
         length = seconds if file in whole else options.bag_seconds
@@ -126,9 +129,8 @@ def _read(file: InputFile, request: ReadRequest, whole: Collection[InputFile] = 
             raise MIMLError(f"A sound's rate is too low for this {option_name('band')}.")
         # Compressing it again would only lose more.
         is_kept = sound.format in ("OGG", "MP3") and seconds < 1.5 * length
-        is_kept &= size < _MOST_BYTES_A_SECOND * (seconds + 1)
+        is_kept &= file.size < _MOST_BYTES_A_SECOND * (seconds + 1)
         for start, piece in pieces_of(sound, length):
-            digest.update(piece.samples)
             heard = None
             if not piece.is_silent:
                 encoded = file.read() if is_kept else encode_sound(piece)
@@ -136,66 +138,63 @@ def _read(file: InputFile, request: ReadRequest, whole: Collection[InputFile] = 
             pieces.append((start, start + piece.seconds, heard))
     if not any(heard for _, _, heard in pieces):
         raise MIMLError("A sound is silent.")
-    return _Recording(pieces, digest.hexdigest())
+    return pieces
 
 
 def _cut(
     recordings: Contents, annotations: Annotations, request: ReadRequest
 ) -> tuple[Contents, Annotations]:
     """Make a bag of each piece, with the labels that fall into it."""
-    sounds, origins, spans, silent = {}, [], [], []
-    for id_, (pieces, _) in recordings.items():
+    options = _audio_options(request)
+    sounds = {}
+    bags = {}
+    silent = []
+    long = [id_ for id_ in recordings if recordings[id_][1:]]
+    late = []
+    for id_, pieces in recordings.items():
+        facts = annotations[id_]
         for start, end, heard in pieces:
-            name = f"{id_}@{round(start, 2):g}s" if len(pieces) > 1 else id_
-            if heard:
-                sounds[name] = heard
-                origins.append(id_)
-                spans.append((start, end))
-            else:
+            name = f"{id_}@{round(start, 2):g}s" if pieces[1:] else id_
+            if not heard:
                 silent.append(name)
+                continue
+            sounds[name] = heard
+            bags[name] = replace(
+                _within(facts, start, end, options.window / 2),
+                group=facts.group or (id_ if long else ""),
+            )
+        if any(event.start > end for event in facts.events or ()):
+            late.append(id_)
     if silent:
         warn(f"Left out silent stretches: {listed(silent, 6)}.")
-    _warn_of_cuts(recordings, annotations, request)
-    cut, events = annotations.for_ids(origins), {}
-    overlap = _audio_options(request).window / 2
-    for row, (name, id_, (start, end)) in enumerate(zip(sounds, origins, spans, strict=True)):
-        if id_ in cut.events and cut.labelled[row]:
-            near = [event for event in cut.events[id_] if event.start <= end and event.end >= start]
-            [cut.matrix[row]] = labels_during([(start, end)], near, cut.names, overlap)
-            events[name] = [
-                Event(event.start - start, event.end - start, event.label)
-                for event in near
-                if cut.matrix[row, cut.names.index(event.label)]
-            ]
-    groups = cut.groups or (origins if [*sounds] != origins else None)
-    # Without times for every labelled bag, some instances would pass for having no label.
-    if len(events) < cut.labelled.sum():
-        events = {}
-    return sounds, replace(cut, ids=[*sounds], groups=groups, events=events)
-
-
-def _warn_of_cuts(recordings: Contents, annotations: Annotations, request: ReadRequest) -> None:
-    labels, events = annotations.by_id(), annotations.events
-    if long := [id_ for id_ in recordings if len(recordings[id_].pieces) > 1]:
-        seconds = _audio_options(request).bag_seconds
-        notice = f"Cut into bags of {seconds:g} s, one group a recording: {listed(long, 4)}."
-        if any(map(labels.get, without(long, events))):
-            notice += (
-                " Each bag gets all its recording's labels, though it may not hold them. Give the "
-                f"labels times, or omit {option_name('bag_seconds')}."
-            )
-        warn(notice)
-        if len(recordings) == 1 and not request.like:
-            warn(
-                "With one recording, every fold is tested on moments beside those that it learned "
-                "from, so results will be better than on new recordings."
-            )
-    if late := [
-        id_
-        for id_, (pieces, _) in recordings.items()
-        if any(event.start > pieces[-1][1] for event in events.get(id_, ()))
-    ]:
+    if late:
         warn(f"Left out labels that start after the end of {listed(late, 4)}.")
+    if long:
+        warn(
+            f"Cut into bags of {options.bag_seconds:g} s, one group a recording: {listed(long, 4)}."
+        )
+    if any(annotations[id_].labels and not annotations[id_].events for id_ in long):
+        warn(
+            "Each bag gets all its recording's labels, though it may not hold them. Give the "
+            f"labels times, or omit {option_name('bag_seconds')}."
+        )
+    if long and len(recordings) == 1 and not request.like:
+        warn(
+            "With one recording, every fold is tested on moments beside those that it learned "
+            "from, so results will be better than on new recordings."
+        )
+    return sounds, replace(annotations, bags=bags)
+
+
+def _within(facts: Facts, start: float, end: float, overlap: float) -> Facts:
+    """Keep the labels that fall into a piece, with their times from its start."""
+    if facts.labels is None or facts.events is None:
+        return facts
+    near = [event for event in facts.events if event.start <= end and event.end >= start]
+    names = [*facts.labels]
+    labels = frozenset(compress(names, *labels_during([(start, end)], near, names, overlap)))
+    events = [Event(on - start, off - start, label) for on, off, label in near if label in labels]
+    return replace(facts, labels=labels, events=events)
 
 
 SOUNDS = BagFormat(
@@ -206,5 +205,5 @@ SOUNDS = BagFormat(
     "cepstra",
     prepare=_prepare,
     cut=_cut,
-    identity=lambda recording: recording.digest,
+    identity=lambda pieces: key_of([heard[1] for *_, heard in pieces if heard]),
 )

@@ -13,10 +13,10 @@ from miml_core._runtime.errors import MIMLError
 from miml_core.io.files import Files, InputFile, at_place, if_damaged
 from miml_core.io.formats.base import AnnotationFormat
 from miml_core.io.formats.sounds import SOUNDS
+from miml_core.io.guessing.measurements import time_span
 from miml_core.io.iterables import first, unique, without
-from miml_core.io.names import keyword, name_test, quoted
+from miml_core.io.names import keyword, quoted
 from miml_core.io.partners import partners, twins
-from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.table import Table
 from miml_core.media.sounds.decoding import decoding
 
@@ -34,8 +34,6 @@ _ADDED = re.compile(
 )
 # Raven's own columns. Its measurements end in their unit.
 _OF_RAVEN = re.compile(r"(?i)selection|view|channel|(begin|end) .*|.*\)")
-_is_start = name_test(r"(start|begin|onset)(time)?(s|sec|seconds)?")
-_is_end = name_test(r"(end|stop|offset)(time)?(s|sec|seconds)?")
 
 
 def _rows(text: str) -> Rows:
@@ -53,7 +51,7 @@ def _rows(text: str) -> Rows:
                 return rows[top:]
             has_a_time = len(row) > 2 and any(map(_TIME.fullmatch, row[:2]))
             if has_a_time or sum(map(bool, row)) > 2:  # so it is no title
-                is_header = _is_start(row[0]) and _is_end(row[1]) and not any(map(keyword, row[3:]))
+                is_header = time_span(row[:2]) and not any(map(keyword, row[3:]))
                 if (has_a_time or is_header) and any(map(_has_times, rows[top + 1 : top + 2])):
                     return rows[top + 1 :] if is_header else rows[top:]
                 break
@@ -82,29 +80,12 @@ def _recognize(files: Files) -> Files:
     return []
 
 
-class _Sounds:
-    """Finds the sound that a table is for, or that one of its cells names."""
-
-    def __init__(self, tables: Files, sounds: Files) -> None:
-        stems = {file: _ADDED.sub("", file.stem, count=1) for file in tables}
-        # A table without a sound gets a name that fits no other.
-        self.of = {file: file.path for file in tables} if sounds else stems
-        self.of |= partners(stems, sounds) | twins(tables, sounds)
-        if len(tables) == len(sounds) == 1:
-            self.of[tables[0]] = sounds[0].path
-        self._by_path = {file.path: file for file in sounds}
-        self.named = cache(self._named)
-
-    def _named(self, table: InputFile, name: str) -> str:
-        return partners({table: PureWindowsPath(name).stem}, self._by_path.values()).get(
-            table, name
-        )
-
-    def seconds(self, path: str) -> float:
-        if path not in self._by_path:
-            raise MIMLError(f"A selection runs on from {quoted(path)}, which is missing. Add it.")
-        with self._by_path[path].open() as (stream, _), decoding(stream) as sound:
-            return sound.frames / sound.samplerate
+def _seconds(path: str, sounds: Files) -> float:
+    file = first(file for file in sounds if file.path == path)
+    if not file:
+        raise MIMLError(f"A selection runs on from {quoted(path)}, which is missing. Add it.")
+    with file.open() as stream, decoding(stream) as sound:
+        return sound.frames / sound.samplerate
 
 
 def _track(rows: Rows, sound: str) -> Iterator[Record]:
@@ -115,12 +96,19 @@ def _track(rows: Rows, sound: str) -> Iterator[Record]:
         yield {"file": sound, "start": start, "end": end, "labels": " ".join(filter(None, words))}
 
 
-def _selections(rows: Rows, file: InputFile, sounds: _Sounds) -> list[Record]:
+def _selections(rows: Rows, file: InputFile, own: str, sounds: Files) -> list[Record]:
+    """Read a Raven table, which is for its `own` sound unless its rows name theirs."""
+
+    @cache
+    def named(name: str) -> str:
+        return partners({file: PureWindowsPath(name).stem}, sounds).get(file, name)
+
     header, *rows = rows
     others = [name for name in header if name and not _OF_RAVEN.fullmatch(name)]
     if not others:
         raise MIMLError("One column must hold the labels. Call it Annotation or Species.")
-    keys, records = [*map(keyword, header)], []
+    keys = [*map(keyword, header)]
+    records = []
     offset = "fileoffsets" if "fileoffsets" in keys else None
     for cells in rows:
         row = dict(zip(keys, cells, strict=False))
@@ -132,11 +120,11 @@ def _selections(rows: Rows, file: InputFile, sounds: _Sounds) -> list[Record]:
         begins_in, ends_in = (
             row.get(f"{side}file") or row.get(f"{side}path") for side in ("begin", "end")
         )
-        sound = sounds.named(file, begins_in) if begins_in else sounds.of[file]
+        sound = named(begins_in) if begins_in else own
         end = start + end - begin
         spans = [(sound, start, end)]
-        if begins_in and ends_in and (following := sounds.named(file, ends_in)) != sound:
-            seconds = sounds.seconds(sound)
+        if begins_in and ends_in and (following := named(ends_in)) != sound:
+            seconds = _seconds(sound, sounds)
             spans = [(sound, start, max(start, seconds)), (following, 0.0, max(0, end - seconds))]
         said = {name: row.get(keyword(name), "") for name in others}
         records += [said | dict(zip(_PLACE, map(str, span), strict=True)) for span in spans]
@@ -147,31 +135,38 @@ def _selections(rows: Rows, file: InputFile, sounds: _Sounds) -> list[Record]:
     if column := first(by_key.values() if len(by_key) == 1 else map(by_key.get, _LABELS)):
         records = [record | {"labels": record[column]} for record in records]
     # A table without selections says that there is nothing to hear.
-    return records or [{"file": sounds.of[file], "start": "", "end": ""}]
+    return records or [{"file": own, "start": "", "end": ""}]
 
 
 def _read(tables: Files, files: Files) -> Table:
-    sounds, records = _Sounds(tables, SOUNDS.among(files)), []
+    sounds = SOUNDS.among(files)
+    records = []
+    stems = {file: _ADDED.sub("", file.stem, count=1) for file in tables}
+    paths = partners(stems, sounds) | twins(tables, sounds)
+    if len(tables) == len(sounds) == 1:
+        paths[tables[0]] = sounds[0].path
     for file in tables:
         with at_place(quoted(file.name)), if_damaged("A cell is too long.", (csv.Error,)):
             rows = _rows(file.text())
+            # A table without a sound gets a name that fits no other.
+            own = paths.get(file, file.path if sounds else stems[file])
             if _is_ravens(rows[0]):
-                records += _selections(rows, file, sounds)
+                records += _selections(rows, file, own, sounds)
             else:
-                records += _track(rows, sounds.of[file])
+                records += _track(rows, own)
     names = unique(chain(*records))
-    columns = [Cells.of(record.get(name, "").strip() for record in records) for name in names]
+    table = Table.of_texts({name: [record.get(name, "") for record in records] for name in names})
     said = without(names, _PLACE)
-    table = replace(Table.of(names, columns), spare=said, are_labels_sure=False, times=_PLACE[1:])
+    table = replace(table, spare=said, are_labels_sure=False, times=_PLACE[1:])
     return table.with_label_lists(["labels"] if "labels" in names else said)
 
 
 def timed_dialect(table: Table) -> Table | None:
     """Recognize any table of sound files with a start and an end in each row."""
-    start, end = first([*filter(_is_start, table)]), first([*filter(_is_end, table)])
-    firsts = (cell for cells in table.values() for cell in cells.first_filled(1))
-    if start and end and any(cell.lower().endswith(SOUNDS.suffixes) for cell in firsts):
-        return replace(table, times=(start, end))
+    times = time_span(table)
+    firsts = (cell for cells in table.values() for cell in cells.sample[:1])
+    if times and any(cell.lower().endswith(SOUNDS.suffixes) for cell in firsts):
+        return replace(table, times=times)
     return None
 
 

@@ -1,9 +1,10 @@
 """Pascal VOC: an XML file for each photo, and perhaps lists of those to train and test on."""
 
 import re
+from posixpath import basename
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.files import Files, base_name
+from miml_core.io.files import Files
 from miml_core.io.formats.annotated import labels_by_file, parts_by_lists, xml_in
 from miml_core.io.formats.base import AnnotationFormat
 from miml_core.io.formats.pictures import PHOTOS
@@ -15,7 +16,8 @@ from miml_core.io.tables.table import Table
 
 
 def _recognize(files: Files) -> Files:
-    xmls, photos = VOC.among(files), PHOTOS.among(files)
+    xmls = VOC.among(files)
+    photos = PHOTOS.among(files)
     folders = {file.folder for file in xmls if getattr(xml_in(file), "tag", "") == "annotation"}
     # A file that is damaged is one of them too, and must not pass for a photo without labels.
     annotations = [file for file in xmls if file.folder in folders]
@@ -32,7 +34,8 @@ def _recognize(files: Files) -> Files:
 def _read(claimed: Files, files: Files) -> Table:
     # The name inside is often that of a photo before it was renamed.
     photos = twins(VOC.among(claimed), PHOTOS.among(without(files, claimed)))
-    labels, taken = {}, {*map(base_name, photos.values())}
+    labels = {}
+    taken = {*map(basename, photos.values())}
     for file in VOC.among(claimed):
         root = xml_in(file)
         if root is None:
@@ -42,7 +45,8 @@ def _read(claimed: Files, files: Files) -> Table:
         names = [(name.text or "").strip() for name in root.findall("object/name")]
         labels[photos.get(file, unpaired)] = names
     lists = [file for file in claimed if re.search("(?i)imagesets(/main)?$", file.folder)]
-    index, stems = BagIndex([*labels], "photo", PHOTOS.suffixes), {file.stem for file in lists}
+    index = BagIndex([*labels], "photo", PHOTOS.suffixes)
+    stems = {file.stem for file in lists}
     # In a list such as heron_train.txt, a 1 marks the photos with that tag.
     for file in lists:
         for subset in (stem for stem in stems if file.stem.endswith(f"_{stem}")):

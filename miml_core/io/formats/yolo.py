@@ -2,9 +2,10 @@
 
 import re
 from contextlib import suppress
+from posixpath import dirname
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.files import Files, InputFile, folder_of, with_suffix
+from miml_core.io.files import Files, InputFile, with_suffix
 from miml_core.io.formats.annotated import labels_by_file, parts_by_lists
 from miml_core.io.formats.base import AnnotationFormat
 from miml_core.io.formats.pictures import PHOTOS
@@ -12,6 +13,7 @@ from miml_core.io.guessing.parts import part_of
 from miml_core.io.iterables import first, without
 from miml_core.io.names import listed
 from miml_core.io.partners import twins
+from miml_core.io.report import warn
 from miml_core.io.tables.table import Table
 
 _OBJECT = re.compile(r"\s*([0-9]{1,6})(?:\.0*)?(?:\s+[-+.\deE]+){4,}\s*")
@@ -64,10 +66,12 @@ def _class_names(files: Files) -> dict[int, str]:
 
 
 def _read(claimed: Files, files: Files) -> Table:
-    texts, photos, names = with_suffix(claimed, ".txt"), PHOTOS.among(files), _class_names(claimed)
+    texts = with_suffix(claimed, ".txt")
+    photos = PHOTOS.among(files)
+    names = _class_names(claimed)
     photo_of = twins(texts, photos)
     # Among annotated photos, one without a file shows only background.
-    folders = {*map(folder_of, photo_of.values())}
+    folders = {*map(dirname, photo_of.values())}
     labels: dict[str, list[str]] = {file.path: [] for file in photos if file.folder in folders}
     for file, photo in photo_of.items():
         for number, line in enumerate(file.text().splitlines(), 1):
@@ -79,18 +83,13 @@ def _read(claimed: Files, files: Files) -> Table:
             elif line.strip():
                 raise MIMLError(f"{place} is not a class's number and a box. Correct it.")
     rest = without(texts, photo_of)
-    table = labels_by_file(labels, [names[n] for n in sorted(names)], parts_by_lists(labels, rest))
     if not names:
-        table = table.with_notice(
-            "No data.yaml or classes.txt names the classes, so they go by number."
-        )
+        warn("No data.yaml or classes.txt names the classes, so they go by number.")
     if n_bare := len(labels) - len(photo_of):
-        table = table.with_notice(
-            f"Photos without an annotation file, read as having no label: {n_bare:,}."
-        )
+        warn(f"Photos without an annotation file, read as having no label: {n_bare:,}.")
     if lost := [file.path for file in filter(_has_objects, rest)]:
-        table = table.with_notice(f"Left out annotations without a photo: {listed(lost, 6)}.")
-    return table
+        warn(f"Left out annotations without a photo: {listed(lost, 6)}.")
+    return labels_by_file(labels, [names[n] for n in sorted(names)], parts_by_lists(labels, rest))
 
 
 YOLO = AnnotationFormat(

@@ -7,15 +7,15 @@ import numpy as np
 
 from miml_core.io.guessing.parts import SPLIT_WORDS
 from miml_core.io.names import keyword, name_test
-from miml_core.io.tables.cells import Cells
+from miml_core.io.tables.cells import SAMPLE_ROWS, Cells
 from miml_core.io.tables.flags import UNKNOWN_WORDS, is_flag_column, read_flags, vector_flags
 from miml_core.io.tables.grouping import BagTable
-from miml_core.io.tables.table import FEATURE_PREFIX, LABEL_PREFIX, SAMPLE_ROWS, Table
+from miml_core.io.tables.table import FEATURE_PREFIX, LABEL_PREFIX, Table
 
 is_bag_name = name_test(r"bags?(ids?|name|no|nr|num|number|index|idx)?|idbag")
 is_id_name = name_test(r"id|name|(image|img|photo|picture|file|doc|document)(id|name|path)?s?")
 is_labels_name = name_test(
-    r"(bag)?(labels?|tags?|class(es)?|categor(y|ies)|keywords?|targets?)(names?)?"
+    r"(bag)?(labels?|tags?|class(es)?|categor(y|ies)|keywords?|targets?)(names?)?|subjects"
 )
 is_counter_name = name_test(r"|index|idx|no|nr|n|num|number|line|column\d+")
 _is_instance_name = name_test(r"(instance|inst|row)(id|no|nr|num|number|index|idx)?|id|unnamed\d+")
@@ -23,7 +23,7 @@ _is_split_name = name_test(r"folds?|split|set|subset|partition")
 # Where a file has several, the earlier word wins.
 _GROUP_WORDS = ("group", "patient", "subject", "participant", "donor", "speaker", "site", "case")
 is_group_name = name_test(
-    rf"(?!cases?$)(id)?({'|'.join(_GROUP_WORDS)})s?(ids?|no|nr|num|number|code|names?)?"
+    rf"(?!(cases?|subjects)$)(id)?({'|'.join(_GROUP_WORDS)})s?(ids?|no|nr|num|number|code|names?)?"
 )
 ID_SUFFIX = re.compile(r"(?i:[\W_]id)$|[a-z]I[dD]$")
 _NUMERIC = re.compile(
@@ -45,13 +45,12 @@ def named_like_groups(names: Iterable[str]) -> list[str]:
 
 
 def _mostly(pattern: re.Pattern, cells: Cells) -> bool:
-    sample = cells.first_filled(SAMPLE_ROWS)
-    return 2 * len([*filter(pattern.fullmatch, sample)]) >= max(len(sample), 1)
+    return 2 * len([*filter(pattern.fullmatch, cells.sample)]) >= max(len(cells.sample), 1)
 
 
 def is_numeric(cells: Cells) -> bool:
     """Tell whether a column is meant to hold numbers, even if some are missing or mistyped."""
-    if cells and np.isfinite(cells[:SAMPLE_ROWS].plain_numbers()).all():
+    if np.isfinite(cells[:SAMPLE_ROWS].numbers()).all():
         return True
     return _mostly(_NUMERIC, cells) and not _mostly(_DATE, cells)
 
@@ -84,16 +83,28 @@ def series_of(name: str) -> str | None:
 def is_numbering(table: Table, name: str) -> bool:
     """Tell whether a column only numbers the rows or instances."""
     cells = table[name]
-    if name.startswith((LABEL_PREFIX, FEATURE_PREFIX)):
-        return False
-    if _is_instance_name(name) or ID_SUFFIX.search(name):
-        return cells.are_digits()
-    if name == "column 1" and cells.are_digits():
+    if (
+        is_counter_name(name)
+        and cells[:1].numbers() in (0, 1)
+        and all(np.diff(cells.numbers()) == 1)
+    ):
         return True
-    if not is_counter_name(name):
-        return False
-    numbers = cells.plain_numbers()
-    return numbers[0] in (0, 1) and all(np.diff(numbers) == 1)
+    is_named_so = _is_instance_name(name) or ID_SUFFIX.search(name) or name == "column 1"
+    return bool(
+        is_named_so and cells.are_digits() and not name.startswith((LABEL_PREFIX, FEATURE_PREFIX))
+    )
+
+
+def is_measurement(table: Table, name: str) -> bool:
+    """Tell whether a column has numbers that are no ids, groups, folds or labels."""
+    return is_numeric(table[name]) and not (
+        holds_names(table[name])
+        or looks_like_labels(table, name)
+        or is_bag_name(name)
+        or is_group_name(name)
+        or is_numbering(table, name)
+        or fold_column(table, [name])
+    )
 
 
 def fold_column(table: Table, free: Iterable[str]) -> str | None:

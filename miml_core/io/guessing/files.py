@@ -6,16 +6,13 @@ from collections.abc import Iterable, Sequence
 from miml_core.io.guessing.columns import (
     fold_column,
     holds_names,
-    is_bag_name,
-    is_group_name,
-    is_numbering,
-    is_numeric,
+    is_measurement,
     looks_like_labels,
 )
 from miml_core.io.iterables import without
 from miml_core.io.names import folded
 from miml_core.io.tables.bag_index import BagIndex
-from miml_core.io.tables.flags import NO, OTHER, is_flag_column, read_flags
+from miml_core.io.tables.flags import OTHER, read_flags
 from miml_core.io.tables.table import Table
 from miml_core.media.texts.documents import count_words
 
@@ -44,16 +41,13 @@ def only_annotates(table: Table | None) -> bool:
 
 def holds_only_labels(table: Table | None) -> bool:
     """Tell whether a table has neither features nor prose."""
-    if not table:
+    if table is None:
         return False
-    others = without(table, [*table.labels, *table.times, *table.spare])
-    has_features = any(
-        is_numeric(table[name])
-        and not (holds_names(table[name]) or looks_like_labels(table, name) or is_bag_name(name))
-        and not (is_numbering(table, name) or is_group_name(name) or fold_column(table, [name]))
-        for name in others[1:]
+    return not (
+        table.vectors
+        or any(is_measurement(table, name) for name in table.free[1:])
+        or any(count_words(table[name][0]) > _WORDS_OF_A_TEXT for name in table.free)
     )
-    return not (has_features or any(count_words(table[n][0]) > _WORDS_OF_A_TEXT for n in others))
 
 
 def _has_labels(table: Table | None) -> bool:
@@ -62,10 +56,7 @@ def _has_labels(table: Table | None) -> bool:
         return False
     ids, *others = table.values()
     return ids.is_unique and any(
-        holds_names(cells)
-        or is_flag_column(cells)
-        or (OTHER not in read_flags(cells) and NO in read_flags(cells))
-        for cells in others
+        holds_names(cells) or OTHER not in read_flags(cells) for cells in others
     )
 
 

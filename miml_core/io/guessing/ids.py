@@ -19,10 +19,10 @@ from miml_core.io.guessing.columns import (
     is_steady,
     looks_like_labels,
 )
-from miml_core.io.iterables import first, only, without
+from miml_core.io.iterables import first, without
 from miml_core.io.names import find, keyword, listed, quoted
 from miml_core.io.options import option_name
-from miml_core.io.tables.cells import Cells
+from miml_core.io.tables.cells import joined
 from miml_core.io.tables.flags import is_flag_column
 from miml_core.io.tables.grouping import BagTable, grouped
 from miml_core.io.tables.table import Table
@@ -32,38 +32,32 @@ BOTH = " + "
 _MOST_ID_COLUMNS = 4
 
 
-def guess_bag_column(table: Table, free: list[str]) -> Guess:
+def guess_bag_column(table: Table) -> Guess:
     """Guess the column of ids: by its name, its place, or its rows agreeing in their labels."""
-    notice, likely = "", [*filter(is_bag_name, free)]
-    if not likely:
-        likely = _by_name_or_place(table, free)
-        # An id may be the instances', such as a tree's, counted through or anew in each plot.
-        if not any(not table[name].is_unique and _keeps_labels(table, name) for name in likely):
-            better = [
-                name for name in without(free, [fold_column(table, free)]) if _gathers(table, name)
-            ]
-            better = without(better, filter(is_group_name, better)) or better
-            if len(better) == 1 and likely and better[0] not in likely:
-                notice = (
-                    f"The bag ids are read from {quoted(better[0])}, whose rows agree in their "
-                    f"labels, and not from {listed(likely)}. If that is wrong, set "
-                    f"{option_name('bag_column')}."
-                )
-            likely = better or likely
-    if not any(_keeps_labels(table, name) for name in likely) and (
-        pair := _restarting(table, free, likely)
-    ):
+    free = table.free
+    named = [*filter(is_bag_name, free)]
+    likely = at_first = named or _by_name_or_place(table, free)
+    # An id may be the instances', such as a tree's, counted through or anew in each plot.
+    if not (named or any(not table[n].is_unique and _keeps_labels(table, n) for n in likely)):
+        better = [
+            name for name in without(free, [fold_column(table, free)]) if _gathers(table, name)
+        ]
+        likely = without(better, filter(is_group_name, better)) or better or likely
+    if not any(_keeps_labels(table, name) for name in likely):
+        likely = _restarting(table, free, likely) or likely
+    if len(likely) != 1:
+        problem = f"Each of {listed(likely)} could be" if likely else "No column seems to be"
+        return Guess([], f"{problem} the bag id.")
+    [column] = likely
+    if column not in at_first:
         notice = (
-            f"The values of {quoted(pair[1])} start again with each {quoted(pair[0])}, so both "
-            f"together name a bag. If that is wrong, set {option_name('bag_column')}."
+            f"The bag ids are read from {quoted(column)}, whose rows agree in their labels. If "
+            f"that is wrong, set {option_name('bag_column')}."
         )
-        return Guess([BOTH.join(pair)], notice=notice)
-    if len(likely) == 1 and not is_bag_name(likely[0]):
-        bags = _by_column(table, likely[0])
-        if not all(is_steady(bags, name) for name in only(table.labels, table)):
-            return Guess([], f"Rows with the same {quoted(likely[0])} differ in their labels.")
-    problem = f"Each of {listed(likely)} could be the bag id." if likely else "No bag id was found."
-    return Guess(likely, problem, notice)
+        return Guess(likely, notice=notice)
+    if named or all(is_steady(_by_column(table, column), name) for name in table.labels):
+        return Guess(likely)
+    return Guess([], f"Rows with the same {quoted(column)} differ in their labels.")
 
 
 def _by_name_or_place(table: Table, free: list[str]) -> list[str]:
@@ -96,9 +90,10 @@ def _gathers(table: Table, name: str) -> bool:
 
 def _keeps_labels(table: Table, name: str) -> bool:
     """Tell whether rows with one value in this column also agree in what may be the labels."""
-    bags, others = _by_column(table, name), table.without([name, *name.split(BOTH)])
+    bags = _by_column(table, name)
+    others = table.without([name, *name.split(BOTH)])
     marks = (
-        only(table.labels, others)
+        table.labels
         or [other for other in filter(is_labels_name, others) if holds_names(table[other])]
         or [other for other, cells in others.items() if is_flag_column(cells) or holds_names(cells)]
     )
@@ -116,7 +111,8 @@ def _subdivides(table: Table, inner: str, outer: str) -> bool:
 
 
 def _could_group(table: Table, name: str) -> bool:
-    cells, is_feature_name = table[name], re.fullmatch(r"\D+\d+|[xyz]", keyword(name))
+    cells = table[name]
+    is_feature_name = re.fullmatch(r"\D+\d+|[xyz]", keyword(name))
     return not is_numeric(cells) or (
         not is_feature_name and cells.are_digits() and not cells.is_unique
     )
@@ -127,12 +123,12 @@ def with_both(table: Table, name: str) -> Table:
     outer, _, inner = (find(part, [*table]) for part in name.partition(BOTH))
     if name in table or not (outer and inner):
         return table
-    both = Cells.of(map("{}/{}".format, table[outer], table[inner]))
+    both = joined([table[outer], table[inner]], "/")
     return replace(table, columns={outer + BOTH + inner: both, **table})
 
 
-def _restarting(table: Table, free: Sequence[str], likely: Sequence[str]) -> tuple[str, str] | None:
-    """Find two columns, like site and plot, whose rows agree in labels only if both are equal."""
+def _restarting(table: Table, free: Sequence[str], likely: Sequence[str]) -> list[str]:
+    """Name two columns, like site and plot, whose rows agree in labels only if both are equal."""
     names = [
         name
         for name in free
@@ -149,5 +145,5 @@ def _restarting(table: Table, free: Sequence[str], likely: Sequence[str]) -> tup
             and ({*pair} & {*likely} or not likely)
             and _gathers(with_both(table, both), both)
         ):
-            return pair
-    return None
+            return [both]
+    return []

@@ -17,8 +17,9 @@ from miml_core.io.guessing.columns import (
     series_of,
 )
 from miml_core.io.iterables import first, grouped_by, only, without
-from miml_core.io.names import folded, keyword, listed, name_test, quoted
+from miml_core.io.names import folded, listed, name_test, quoted
 from miml_core.io.options import option_name
+from miml_core.io.tables.cells import SAMPLE_ROWS
 from miml_core.io.tables.flags import (
     BLANK,
     NO,
@@ -29,20 +30,21 @@ from miml_core.io.tables.flags import (
     read_flags,
 )
 from miml_core.io.tables.grouping import BagTable
-from miml_core.io.tables.table import LABEL_PREFIX, SAMPLE_ROWS, Table
+from miml_core.io.tables.table import LABEL_PREFIX, Table
 
 _is_amount_name = name_test(r"conf(idence)?|score|count|amount|value|present|presence|n")
 # With fewer zeros, a column of whole numbers is more likely a measurement of the bag.
 _FEWEST_ZEROS = 0.25
 
 
-def guess_label_columns(table: BagTable, free: list[str], features: bool) -> Guess:
+def guess_label_columns(table: BagTable, free: list[str], features: bool, long: bool) -> Guess:
     """Guess all the label columns. If the guess has a problem, they are those to offer.
 
-    With `features`, a column of numbers may be one of those instead.
+    With `features`, a column of numbers may be one of those instead. A `long` table may have a
+    row for each bag and label.
     """
     flags = [name for name in free if is_flag_column(table[name])]
-    others = [name for name in without(free, flags) if table[name].first_filled(1)]
+    others = [name for name in without(free, flags) if table[name].sample]
     named = [*filter(is_labels_name, others)]
     texts = [name for name in others if holds_names(table[name])]
     steady_texts = [name for name in texts if is_steady(table, name)]
@@ -57,27 +59,24 @@ def guess_label_columns(table: BagTable, free: list[str], features: bool) -> Gue
         for name in without(others, named + numbered_features)
         if _holds_counts(table, name, features)
     ]
-    if not steady:
-        named = named or [name for name in steady_texts if _holds_subjects(table, name)]
-    if not features and (pair := _long_with_amounts(table, named or texts, flags + counts)):
+    if long and (pair := _long_with_amounts(table, named or texts, flags + counts)):
         return Guess(pair)
     if steady_texts:  # a number that changes within a bag, such as a tree's tag, is no label
         named = [name for name in named if name in texts or is_steady(table, name)]
     # One 0/1 column beside names that are called labels, such as "verified", is no rival to them.
-    if len(named) == 1 and (not steady or (len(steady) == 1 and named[0] in texts)):
-        return Guess(named)
-    if not named and len(steady_texts) == 1 and not steady:
-        return Guess(steady_texts)
+    likely = named or steady_texts or ([] if flags or texts[1:] else texts)
+    if len(likely) == 1 and len(steady) <= len(only(named, texts)):
+        return Guess(likely)
     if named or (steady_texts and len(steady) < 2):
-        rivals = only(free, named + steady_texts + steady)
-        return Guess(rivals, "Several columns could be the labels.")
-    if not flags and len(texts) == 1:
-        return Guess(texts)
+        return Guess(
+            only(free, named + steady_texts + steady), "Several columns could be the labels."
+        )
     if not (flags or counts):
         return Guess([])
 
     # Label columns are adjacent. A column beside them may be one more label, with a mistyped cell.
-    run, suspects = only(free, flags + counts), others
+    run = only(free, flags + counts)
+    suspects = others
     if features:
         last = (steady or flags or counts)[-1]
         runs = ([*names] for _, names in groupby(free, {*run}.__contains__))
@@ -88,7 +87,7 @@ def guess_label_columns(table: BagTable, free: list[str], features: bool) -> Gue
             return Guess(flags, f"The 0/1 columns {listed(apart)} could be labels or features.")
         if name := first(without(run, steady + counts)):
             problem = table.describe(name, table.disagreement(read_flags(table.filled(name))))
-            return Guess(flags, f"{problem} Make the rows agree if it is a label; if not, omit it.")
+            return Guess(flags, f"{problem} Or it is no label.")
     for name in without(suspects, run + in_series):
         row = _faulty_flag(table, name)
         if row is not None:
@@ -111,13 +110,6 @@ def _holds_counts(table: BagTable, name: str, features: bool) -> bool:
     # Where each row is a bag, any feature is steady. Then only a rare count among flags will do.
     is_shown = 2 * len(table.ids) <= len(flags) or _faulty_flag(table, name) is not None
     return not features or (is_shown and is_steady(table, name))
-
-
-def _holds_subjects(table: Table, name: str) -> bool:
-    """Tell whether a column has what pictures or texts are about, and not the people in a study."""
-    cells, word = table[name], keyword(name)
-    is_plural = word == "subjects" or (word == "subject" and cells.contain("[,;|]"))
-    return is_plural and not cells.contain(r"\d")
 
 
 def _long_with_amounts(table: BagTable, texts: list[str], amounts: list[str]) -> list[str]:
@@ -149,7 +141,8 @@ def is_long_with_amounts(table: BagTable, names: str, amounts: str) -> bool:
 
 def guess_group_columns(table: BagTable, free: Sequence[str]) -> Guess:
     """Guess those that are named like groups, hold no measurements, and have one value per bag."""
-    likely, notices = [], []
+    likely = []
+    notices = []
     for name in named_like_groups(free):
         cells = table.filled(name)
         is_measured = name != "group" and cells.contain(r"^[-+]?\d*[.,]\d*[1-9]\d*$")
@@ -160,7 +153,7 @@ def guess_group_columns(table: BagTable, free: Sequence[str]) -> Guess:
                 f"{table.place(name, int(cells.is_empty.argmax()))} is empty, so this column is "
                 f"not read as the groups. Fill it in if it is the {option_name('group_column')}."
             )
-        elif not _holds_subjects(table, name):
+        else:
             likely.append(name)
     return Guess(likely, notice=" ".join(notices))
 

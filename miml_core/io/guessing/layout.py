@@ -4,28 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-
-import numpy as np
+from itertools import takewhile
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.guessing.columns import is_bag_name, is_id_name
-from miml_core.io.iterables import first
-from miml_core.io.names import name_test, numbered, quoted
+from miml_core.io.names import name_test, numbered
 from miml_core.io.tables.table import Row, Table
 
 _CLASS = re.compile(r"([-+]?1|0)(\.0*)?")
 _BAG = re.compile(r"\d+(\.0*)?|.*[^\W\deE].*")
 NUMBER_LIKE = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
-# The places of the class and of the bag; -1 is the last column.
-_LAYOUTS = ((0, 1), (1, 0), (-1, 0))
-_TOTAL = r"(grand|sub)?totals?|sum"
-_is_total = name_test(_TOTAL)
 _is_summary = name_test(
-    rf"{_TOTAL}|averages?|avg|means?|median|min(imum)?|max(imum)?|sd|std(dev)?|stdev|count"
-    r"|standarddeviation|mittelwert|summe|gesamt|moyenne|somme|promedio|m[eé]dia"
+    r"(grand|sub)?totals?|sum|averages?|avg|means?|median|min(imum)?|max(imum)?|sd|std(dev)?|stdev"
+    r"|count|standarddeviation|mittelwert|summe|gesamt|moyenne|somme|promedio|m[eé]dia"
 )
-_MOST_TITLE_ROWS = _MOST_FOOT_ROWS = 8
+_MOST_TITLE_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -55,8 +48,8 @@ def header_among(rows: Sequence[Row]) -> Header:
     # Titles are emptier than the data. A header may lack its first cell, over the row names.
     n_titles = next(at for at, count in enumerate(filled) if count > 1 and count + 1 >= usual)
     body = [cells for _, cells in rows[n_titles:]]
-    if n_titles <= _MOST_TITLE_ROWS and (assumed := _classic_layout(body)):
-        return Header(assumed[0], rows[n_titles][0] - 1, assumed[1])
+    if n_titles <= _MOST_TITLE_ROWS and (assumed := _classic_layout(body, rows[n_titles][0])):
+        return assumed
     start = _header_position(rows, filled, usual)
     number, names = rows[start]
     if _has_row_names(Header(names, number), [cells for _, cells in rows[start + 1 :]]):
@@ -121,83 +114,46 @@ def counts_up(cells: list[str]) -> bool:
     return len(numbers) > 2 and numbers in (counted[:-1], counted[1:])
 
 
-def _classic_layout(rows: Sequence[list[str]]) -> tuple[list[str], str] | None:
-    """Make a header and a notice, if all rows are data as the classic benchmarks have it."""
-    if len(rows[0]) > 1 and not any(row[-1] for row in rows):  # a separator ends every row
-        shorter = _classic_layout([row[:-1] or row for row in rows])
-        return shorter and ([*shorter[0], ""], shorter[1])
-    width = len(rows[0])
-    if (
-        width < 3
-        or {*map(len, rows)} != {width}
-        or not all(map(NUMBER_LIKE.fullmatch, rows[0][2:]))
-    ):
+def _classic_layout(rows: Sequence[list[str]], number: int) -> Header | None:
+    """Make up a header before row `number`, if the rows are as the classic benchmarks have them."""
+    columns = [*zip(*rows, strict=False)]
+    # A separator may end every row.
+    width = len(columns) - (not any(columns[-1]))
+    are_even = {*map(len, rows)} == {len(columns)}
+    if width < 3 or not (are_even and all(map(NUMBER_LIKE.fullmatch, rows[0][2:width]))):
         return None
-    columns = list(zip(*rows, strict=True))
 
     def is_class(column: int, bag: int) -> bool:
-        pairs = set(zip(columns[bag], columns[column], strict=True))
-        return all(map(_CLASS.fullmatch, columns[column])) and len(pairs) == len(set(columns[bag]))
+        pairs = {*zip(columns[bag], columns[column], strict=True)}
+        return all(map(_CLASS.fullmatch, columns[column])) and len(pairs) == len({*columns[bag]})
 
-    def fits(column: int, bag: int) -> bool:
-        are_ids = all(map(_BAG.fullmatch, columns[bag])) and len(set(columns[bag])) < len(rows)
-        # Two such columns side by side are labels, which need their names.
-        beside = -2 if column == -1 else 2
-        return are_ids and is_class(column, bag) and not (width > 3 and is_class(beside, bag))
+    # The places of the class, of the bag, and of what would be a second label, which needs a name.
+    for column, bag, beside in ((0, 1, 2), (1, 0, 2), (width - 1, 0, width - 2)):
+        are_ids = all(map(_BAG.fullmatch, columns[bag])) and len({*columns[bag]}) < len(rows)
+        if are_ids and is_class(column, bag) and not (width > 3 and is_class(beside, bag)):
+            roles = {column: "class", bag: "bag"}
+            features = iter(numbered(width, "f"))
+            notice = (
+                f"There is no header, so the layout is assumed: column {column + 1} is the class, "
+                f"column {bag + 1} the bag, and the others are features. Add a header if that is "
+                "wrong."
+            )
+            return Header(
+                [roles.get(at) or next(features) for at in range(width)], number - 1, notice
+            )
+    return None
 
-    fitting = first(layout for layout in _LAYOUTS if fits(*layout))
-    if not fitting:
-        return None
-    column, bag = fitting
-    roles, numbers = {column % width: "class", bag: "bag"}, iter(range(1, width))
-    notice = (
-        f"There is no header, so the layout is assumed: column {column % width + 1} is the class, "
-        f"column {bag + 1} the bag, and the others are features. Add a header if that is wrong."
-    )
-    return [roles.get(at) or f"f{next(numbers)}" for at in range(width)], notice
 
-
-def without_summary_rows(table: Table) -> Table:
-    """Drop rows of sums or means at the foot, which would be instances and hide the 0/1 labels."""
-    n_rows = end = table.n_rows
+def summary_words(table: Table) -> list[str]:
+    """List how the rows of sums or means at the foot begin, which are no instances."""
     # Our own exports have none, and a bag in them may be called "Total".
-    if table.marks_labels:
-        return table
-    while end > max(2, n_rows - _MOST_FOOT_ROWS) and _summary_word(table, end - 1):
-        end -= 1
-    if end == n_rows:
-        return table
-    word, row = _summary_word(table, end), table.row_numbers[end]
-    if _sums_up(table, end):
-        notice = f"Left out the summary from row {row} on ({quoted(word)})."
-        return table.rows(slice(end)).with_notice(notice)
-    if _is_total(word):
-        raise MIMLError(
-            f"Row {row} looks like a row of totals ({quoted(word)}). Delete it, or rename it if it "
-            "is a bag."
-        )
-    return table
+    rows = range(table.n_rows - 1, 1, -1) if not table.marks_labels else ()
+    return [*takewhile(bool, (_summary_word(table, row) for row in rows))]
 
 
 def _summary_word(table: Table, row: int) -> str:
-    cells = first(cells for cells in table.values() if cells[row])
-    if not (cells and _is_summary(cells[row])):
-        return ""
-    return cells[row] if (cells.codes == cells.codes[row]).sum() == 1 else ""
-
-
-def _sums_up(table: Table, row: int) -> bool:
-    """Tell whether most numbers in a row are one statistic of those above, to the digits shown."""
-    ways = np.sum, np.mean, np.median, np.min, np.max, len, partial(np.std, ddof=1)
-    fits, n_numbers = np.zeros(len(ways)), 0
-    for cells in table.values():
-        cell = cells[row]
-        if NUMBER_LIKE.fullmatch(cell):
-            values, n_numbers = cells[: row + 1].plain_numbers(".,"), n_numbers + 1
-            above = values[:-1][np.isfinite(values[:-1])]
-            if len(above) > 1:
-                unit = 10.0 ** -len("".join(re.split("[.,]", cell)[1:2]))
-                fits += np.isclose([way(above) for way in ways], values[-1], atol=0.51 * unit)
-    # A formula that was never calculated leaves its cell empty.
-    is_bare = sum(bool(cells[row]) for cells in table.values()) == 1
-    return 2 * fits.max() > n_numbers or (is_bare and len(table) > 2)
+    """Return a row's first cell, if it is a word such as Total that no other row has there."""
+    cells = next(cells for cells in table.values() if cells[row])
+    return (
+        cells[row] if _is_summary(cells[row]) and sum(cells.codes == cells.codes[row]) == 1 else ""
+    )

@@ -1,8 +1,9 @@
 """Which marks separate a table's cells, its decimals, and the label names within a cell."""
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from io import StringIO
 from itertools import chain, islice
@@ -13,11 +14,17 @@ from miml_core.io.guessing import Guess
 from miml_core.io.iterables import unique
 from miml_core.io.names import folded, quoted
 from miml_core.io.options import DECIMALS, LABEL_SEPARATORS, SEPARATORS, option_name
-from miml_core.io.tables.cells import Cells
-from miml_core.io.tables.number_spelling import SPELLINGS, tidy
-from miml_core.io.tables.table import LABEL_PREFIX, SAMPLE_ROWS, Table
+from miml_core.io.tables.cells import SAMPLE_ROWS, Cells
+from miml_core.io.tables.table import LABEL_PREFIX, Table
 
-_ROWS_A_STEP = 2**13
+_SPACERS = " '’\u00a0\u202f\u2009"
+_SPELLINGS = {
+    name: re.compile(
+        rf"[-+−–]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{_SPACERS}]\d{{3}})+)([{mark}]\d*)?"
+        r"([eE][-+−]?\d+)?"
+    )
+    for name, mark, other in (("point", ".", ","), ("comma", ",", "."))
+}
 
 
 def cell_separator(text: str, spaced: str) -> Guess:
@@ -37,7 +44,8 @@ def _regularity(text: str, separator: str) -> tuple[float, float, int]:
     Under a wrong separator a quoted cell falls apart, and each of its lines passes for a row.
     """
     rows = csv.reader(StringIO(text), delimiter=separator, skipinitialspace=True)
-    widths, n_rows = [], 0
+    widths = []
+    n_rows = 0
     with suppress(csv.Error):
         for cells in islice(rows, SAMPLE_ROWS):
             n_rows += 1
@@ -50,39 +58,38 @@ def _regularity(text: str, separator: str) -> tuple[float, float, int]:
     return rows.line_num / n_rows if share >= 0.5 else 1.0, share, width
 
 
+def number_in(cell: str, decimal: str) -> float:
+    """Parse a number with this decimal mark and any thousands marks, or else return NaN."""
+    if not _SPELLINGS[decimal].fullmatch(cell):
+        return np.nan
+    plain = re.sub(rf"[^-+\deE{DECIMALS[decimal]}]", "", re.sub("[−–]", "-", cell))
+    return float(plain.replace(",", "."))
+
+
 def decimal_mark(table: Table, names: Sequence[str]) -> Guess:
     """Guess the mark of the first number that can be read in only one way."""
+    columns = [table[name] for name in names if type(table[name]) is Cells]
     doubt = ""
-    for name in names:
-        for row, cell in _marked(table[name]):
-            fitting = [mark for mark in DECIMALS if SPELLINGS[mark].fullmatch(tidy(cell))]
+    for cells in columns:
+        for cell in cells[np.flatnonzero(cells.matching("[,.]"))]:
+            fitting = [mark for mark in DECIMALS if _SPELLINGS[mark].fullmatch(cell)]
             if len(fitting) == 1:
-                return _unless_mixed(table, names, fitting[0])
+                return _unless_mixed(columns, *fitting)
             # Semicolons come from the countries that write a thousand as 1.000.
-            if fitting and not doubt and ("," in cell or table.separator == "semicolon"):
-                doubt = f"{table.place(name, row)} holds {quoted(cell)}"
-    problem = f"{doubt}, whose mark may set off either decimals or thousands."
-    return Guess([] if doubt else ["point"], problem)
+            if fitting and ("," in cell or table.separator == "semicolon"):
+                doubt = f"The mark in {quoted(cell)} may set off either decimals or thousands."
+    return Guess([] if doubt else ["point"], doubt)
 
 
-def _marked(cells: Cells) -> Iterator[tuple[int, str]]:
-    """Yield the rows with a point or a comma, and their cells."""
-    for start in range(0, len(cells), _ROWS_A_STEP):
-        some = cells[start : start + _ROWS_A_STEP]
-        rows = np.flatnonzero(some.matching("[,.]"))
-        yield from zip(start + rows, some[rows], strict=True)
-
-
-def _unless_mixed(table: Table, names: Sequence[str], decimal: str) -> Guess:
+def _unless_mixed(columns: Sequence[Cells], decimal: str) -> Guess:
     """Guess this mark, unless a whole column has the other, as if from another program."""
     other = "," if decimal == "point" else "."
-    for name in names:
-        cells = table[name]
+    for cells in columns:
         if other in cells[0] and cells.matching(f"^[^,.]*[{other}][^,.]*$").all():
             return Guess(
                 [],
-                f"{table.place(name, 0)} holds {quoted(cells[0])}, but other columns have a "
-                f"decimal {decimal}. Use one decimal mark throughout, unless this marks thousands.",
+                f"One column has numbers like {quoted(cells[0])}, but others have a decimal "
+                f"{decimal}. Use one decimal mark throughout, unless this marks thousands.",
             )
     return Guess([decimal])
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-TRAIN, VALIDATION, TEST = "train", "validation", "test"
+TRAIN = "train"
+VALIDATION = "validation"
+TEST = "test"
 SPLIT_WORDS = {
     **dict.fromkeys(("train", "training", "trainval"), TRAIN),
     **dict.fromkeys(("val", "valid", "validation", "dev"), VALIDATION),

@@ -7,9 +7,9 @@ from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import (
     fold_column,
     is_bag_name,
-    is_group_name,
     is_id_name,
     is_labels_name,
+    is_measurement,
     is_numbering,
     is_numeric,
 )
@@ -17,8 +17,7 @@ from miml_core.io.iterables import without
 from miml_core.io.names import keyword, listed, name_test
 from miml_core.io.options import option_name
 from miml_core.io.tables.cells import Cells
-from miml_core.io.tables.flags import is_flag_column
-from miml_core.io.tables.table import SAMPLE_ROWS, Table
+from miml_core.io.tables.table import Table
 from miml_core.media.texts.documents import count_words
 
 _is_text_name = name_test(
@@ -42,32 +41,26 @@ def is_title(table: Table, name: str) -> bool:
 
 def words_in(cells: Cells) -> float:
     """Count the words in a column's usual cell."""
-    return median([count_words(cell) for cell in cells[:SAMPLE_ROWS] if cell] or [0])
+    return median([*map(count_words, cells.sample)] or [0])
 
 
-def guess_text_columns(table: Table, taken: Iterable[str | None], are_wanted: bool) -> Guess:
+def guess_text_columns(table: Table, are_wanted: bool) -> Guess:
     """Guess the columns that make up each document, if the table has those and not features."""
-    taken = [*taken, *table.labels, *filter(is_labels_name, table), fold_column(table, table)]
-    free = without(table, taken)
-    numeric = [name for name in free if is_numeric(table[name][:SAMPLE_ROWS])]
-    words = {name: words_in(table[name]) for name in without(free, numeric)}
+    free = without(table.free, [*filter(is_labels_name, table), fold_column(table, table)])
+    words = {name: words_in(table[name]) for name in free if not is_numeric(table[name])}
     wordy = [name for name in words if words[name] > 1]
     named = [*filter(_is_text_name, wordy)]
     # Exported bag ids and groups may be whole sentences.
     prose = named or [n for n in without(wordy, ("bag", "group")) if words[n] >= WORDS_OF_PROSE]
     ids = id_columns(table, free)
-    features = [
-        name
-        for name in without(numeric, ids)
-        if not (is_numbering(table, name) or is_group_name(name) or is_flag_column(table[name]))
-    ]
-    if not (prose or features):  # short texts, such as titles or search queries
+    features = [name for name in without(free, ids) if is_measurement(table, name)]
+    if not (prose or features or table.vectors):  # short texts, such as titles or search queries
         prose = [n for n in without(wordy, (*ids, "name", "group")) if _is_varied(table[n])]
     if not prose:
         return Guess([])
     is_row_a_bag = all(table[name].is_unique for name in ids)
     most = _MOST_NUMBERS_BESIDE_A_TEXT if named and is_row_a_bag else 0
-    if len(features) > most and not are_wanted:
+    if (table.vectors or len(features) > most) and not are_wanted:
         notice = (
             f"The numbers are read as the features. To make bags from the text in {listed(prose)} "
             f"instead, set {option_name('text_columns')}."

@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 
 from miml_core.io.iterables import first
 from miml_core.io.names import folded
-from miml_core.io.writing.spreadsheet import restored_text
 
 
 class BagIndex:
@@ -26,13 +25,16 @@ class BagIndex:
         *,
         any_suffix: bool = False,
     ) -> None:
-        self.noun, self.suffixes, self._any_suffix = noun, suffixes, any_suffix
-        self.ids = list(paths)
-        if noun not in ("bag", "group"):  # the folders that all files share are no part of an id
-            n_shared = len(commonprefix([path.split("/")[:-1] for path in paths]))  # noqa: RUF071
-            self.ids = [path.split("/", n_shared)[-1] for path in paths]
-        self.paths = dict(zip(self.ids, paths, strict=True))
-        self._by_id, self._by_ending = defaultdict(list), defaultdict(list)
+        self.noun = noun
+        self.suffixes = suffixes
+        self._any_suffix = any_suffix
+        # The folders that all files share are no part of an id.
+        folders = [path.split("/")[:-1] for path in paths if noun not in ("bag", "group")]
+        n_shared = len(commonprefix(folders))  # noqa: RUF071
+        self.paths = {path.split("/", n_shared)[-1]: path for path in paths}
+        self.ids = [*self.paths]
+        self._by_id = defaultdict(list)
+        self._by_ending = defaultdict(list)
         for id_, path in self.paths.items():
             suffix = PurePosixPath(path).suffix.lower() if suffixes else ""
             for form in {folded(id_), folded(id_).removesuffix(suffix if any_suffix else "")}:
@@ -43,11 +45,11 @@ class BagIndex:
 
     def fits(self, cell: str) -> bool:
         """Tell whether all of a cell is the end of some bag's path."""
-        return _endings(restored_text(cell))[0] in self._by_ending
+        return _endings(cell)[0] in self._by_ending
 
     def named(self, cell: str) -> list[str]:
         """List the bags that a cell names. It may omit folders and the suffix, or add folders."""
-        whole, *shorter = _endings(restored_text(cell))
+        whole, *shorter = _endings(cell)
         matches = self._by_id.get(whole) or self._by_ending.get(whole)
         matches = matches or first(map(self._by_id.get, shorter)) or []
         stem = re.sub(r"\.[a-zA-Z]\w{1,4}$", "", cell)

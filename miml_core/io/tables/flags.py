@@ -11,7 +11,11 @@ YES, NO, MINUS, BLANK, UNKNOWN, COUNT, OTHER = range(7)
 """What a cell may say. MINUS is -1, and a COUNT is a whole number above 1."""
 Flags = NDArray[np.int8]
 UNKNOWN_WORDS = re.compile(r"(?i)#?n[./]?a\.?|<na>|nan|null|\?+|unlabell?ed")
-_VECTOR = re.compile(r"(?:array|tensor)?\(?[\[({]?([^\[\](){}]*)[\])}]?(?:, ?dtype=[\w.]+)?\)?")
+_FLAG = r"[-+−]?[01](?:\.0*)?(?:e[-+]?0+)?|true|false"
+_VECTOR = re.compile(
+    rf"(?i)(?:array|tensor)?\(?[\[({{]?\s*((?:(?:{_FLAG})(?![\w.])[\s,;|]*+){{2,}})[\])}}]?"
+    r"(?:, ?dtype=[\w.]+)?\)?"
+)
 _WORDS = {
     **dict.fromkeys(
         ("true", "yes", "y", "t", "x", "✓", "✔", "wahr", "vrai", "ja", "oui", "present"), YES
@@ -30,7 +34,7 @@ def _flag(cell: str) -> int:
 def read_flags(cells: Cells) -> Flags:
     """Tell what each cell says."""
     # Measurements are ruled out at once, since a column may have millions of distinct ones.
-    values = cells.distinct.plain_numbers(".,")
+    values = cells.distinct.numbers()
     possible = np.flatnonzero(~np.isfinite(values) | (values == 0) | (abs(values) == 1))
     flags = np.where((values > 1) & (values == np.floor(values)), COUNT, OTHER).astype(np.int8)
     flags[possible] = [*map(_flag, cells.distinct[possible])]
@@ -49,21 +53,16 @@ def is_flag_column(cells: Cells) -> bool:
 
 def vector_flags(cells: Cells) -> Flags | None:
     """Read flags of (rows, places), if the cells are 0/1 vectors of one length, or blank."""
-    vectors = {}
+    rows = []
     for cell in cells.distinct:
-        if _flag(cell) not in (BLANK, UNKNOWN):
-            inside = _VECTOR.fullmatch(cell)
-            parts = re.findall(r"[^\s,;|]+", inside[1]) if inside else []
-            vectors[cell] = [
-                OTHER if part.isalpha() and len(part) < 4 else _flag(part) for part in parts
-            ]
-            if len(parts) < 2 or not set(vectors[cell]) <= {YES, NO, MINUS}:
-                return None
-    widths = {*map(len, vectors.values())}
-    if len(widths) != 1:
-        return None
-    rows = [vectors.get(cell) or [_flag(cell)] * max(widths) for cell in cells.distinct]
-    return np.array(rows, np.int8)[cells.codes]
+        if inside := _VECTOR.fullmatch(cell):
+            rows.append([*map(_flag, re.findall(r"[^\s,;|]+", inside[1]))])
+        elif _flag(cell) in (BLANK, UNKNOWN):
+            rows.append([_flag(cell)])
+        else:
+            return None
+    has_one_width = len({*map(len, rows)} - {1}) == 1
+    return np.array(np.broadcast_arrays(*rows), np.int8)[cells.codes] if has_one_width else None
 
 
 def is_blank(cells: Cells) -> bool:

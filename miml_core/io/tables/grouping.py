@@ -1,6 +1,6 @@
 """A table whose rows are gathered into bags."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core.datasets.bags import Indices
 from miml_core.io.names import numbered, quoted
+from miml_core.io.options import option_name
 from miml_core.io.tables.cells import Cells
 from miml_core.io.tables.table import Table
 
@@ -31,18 +32,22 @@ class BagTable(Table):
 
     def describe(self, column: str, row: int) -> str:
         """Say how a row differs from its bag's first row."""
-        bag, cells = self.bag_of_row[row], self[column]
+        bag = self.bag_of_row[row]
+        cells = self[column]
         top = self.first_rows[bag]
         return (
             f"Column {quoted(column)} disagrees within bag {quoted(self.ids[bag])}: row "
             f"{self.row_numbers[top]} has {quoted(cells[top])} and row "
-            f"{self.row_numbers[row]} has {quoted(cells[row])}."
+            f"{self.row_numbers[row]} has {quoted(cells[row])}. Give all rows of a bag the same "
+            f"value. If {quoted(self.bag_column)} does not name the bags, set "
+            f"{option_name('bag_column')} to another column, or {option_name('detail_columns')} "
+            "to this one."
         )
 
     def per_bag(self, column: str, values: np.ndarray) -> np.ndarray:
         """Reduce a column's values to one for each bag, whose rows must agree."""
         if row := self.disagreement(values):
-            raise MIMLError(f"{self.describe(column, row)} Give every row of a bag the same value.")
+            raise MIMLError(self.describe(column, row))
         return values[self.first_rows]
 
     def filled(self, column: str) -> Cells:
@@ -61,14 +66,8 @@ def grouped(table: Table, ids: Sequence[str], bag_of_row: Indices) -> BagTable:
     return BagTable(**fields)
 
 
-def grouped_by_name(table: Table, names: Iterable[str], codes: Indices) -> BagTable:
-    """Gather rows that each have the id `names[code]`. Several codes may have one name."""
-    bags: dict[str, int] = {}
-    bag_of_code = np.array([bags.setdefault(name, len(bags)) for name in names])
-    check_counts(bags=len(bags))
-    return grouped(table, [*bags], bag_of_code[codes])
-
-
-def row_by_row(table: Table) -> BagTable:
-    """Make each row a bag, with its number for an id."""
-    return grouped_by_name(table, numbered(table.n_rows), np.arange(table.n_rows))
+def grouped_by_ids(table: Table, ids: Cells | None = None) -> BagTable:
+    """Gather the rows that have the same id. Without ids, each row is a numbered bag."""
+    ids = ids or Cells.of(numbered(table.n_rows))
+    check_counts(bags=len(ids.distinct))
+    return grouped(table, [*ids.distinct], ids.codes)

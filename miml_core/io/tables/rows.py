@@ -1,60 +1,62 @@
 """From the rows of a text file or a sheet to the table among them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
 from miml_core._runtime.progress import report
-from miml_core.datasets.bags import Indices
 from miml_core.io.files import InputFile
-from miml_core.io.guessing.layout import Header, header_among, without_summary_rows
-from miml_core.io.names import numbered
-from miml_core.io.report import PREVIEW_ROWS, show
-from miml_core.io.tables.cells import Cells
+from miml_core.io.guessing.layout import Header, summary_words
+from miml_core.io.names import listed, numbered
+from miml_core.io.report import PREVIEW_ROWS, show, warn
+from miml_core.io.tables.cells import SAMPLE_ROWS, Cells
 from miml_core.io.tables.table import Row, Table
 
 MAX_COLUMNS = 100_000
-HeaderGuess = Callable[[Sequence[Row]], Header]
 
 
-def header_of(sample: Sequence[Row], file: InputFile, guess: HeaderGuess = header_among) -> Header:
-    """Find the header among the first rows that are not empty. If that fails, they are shown."""
+def first_rows(rows: Iterable[Row], file: InputFile) -> list[Row]:
+    """List the first rows that are not empty. They are shown, in case no table is found in them."""
+    sample = [*islice((row for row in rows if any(row[1])), SAMPLE_ROWS)]
     if not sample:
         raise MIMLError("This is empty. It needs a header row and rows of data.")
     width = max(len(cells) for _, cells in sample)
     if width > MAX_COLUMNS:
         raise MIMLError(f"{width:,} columns are past the limit of {MAX_COLUMNS:,}. Use fewer.")
     shown = min(width, 100)
-    rows = [(cells + [""] * shown)[:shown] for _, cells in sample[:PREVIEW_ROWS]]
-    show(numbered(shown, "column "), rows, file.name)
-    return guess(sample)
+    tops = [(cells + [""] * shown)[:shown] for _, cells in sample[:PREVIEW_ROWS]]
+    show(numbered(shown, "column "), tops, file.name)
+    return sample
 
 
-def table_under(header: Header, numbers: Indices, columns: Sequence[pa.Array]) -> Table:
-    """Make a table of the rows under a header, from columns whose rows have these `numbers`."""
-    kept = numbers > header.number
-    # A table that was joined from several files repeats its header.
+def table_under(header: Header, columns: Sequence[Cells]) -> Table:
+    """Make a table of the cells that follow a header."""
+    n_rows = len(columns[0])
+    report("Finding the ids, labels and features", 0.0)
+    # Rows may be empty, and a table that was joined from several files repeats its header.
+    rows = np.arange(n_rows)
     for unwanted in (header.names, [""] * len(columns)):
-        same = np.arange(len(numbers))
-        for cells, cell in zip(columns, unwanted, strict=True):
-            some = cells if len(same) == len(numbers) else cells.take(same)
-            same = same[np.asarray(pc.equal(some, cell))]
-            if not len(same):
-                break
-        kept[same] = False
-    rows = np.flatnonzero(kept)
+        same = np.arange(n_rows)
+        for cells, cell in zip(columns, unwanted, strict=False):
+            if len(same):
+                same = same[np.asarray(pc.equal(cells[same].texts, cell))]
+        rows = np.setdiff1d(rows, same, assume_unique=True)
     if not len(rows):
         raise MIMLError("There are no rows under the header. Add the data.")
     check_counts(instances=len(rows), features=len(columns))
-    report("Finding the ids, labels and features", 0.0)
+    table = Table.of(header.names, columns[: len(header.names)], n_rows, header.number + 1)
     # A slice shares its memory.
-    which = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-    table = Table.of(header.names, [Cells(cells)[which] for cells in columns])
-    labels = [*table][-header.n_labels :] if header.n_labels else ()
-    table = replace(table, row_numbers=numbers[rows], labels=labels, notices=[header.notice])
-    return without_summary_rows(table)
+    table = table.rows(slice(len(rows)) if rows[-1] < len(rows) else rows)
+    warn(header.notice)
+    if words := summary_words(table):
+        warn(
+            f"Left out the summary from row {table.row_numbers[-len(words)]} on "
+            f"({listed(words[::-1])}). If that is a bag, rename it or move it up."
+        )
+        table = table.rows(slice(-len(words)))
+    return replace(table, labels=[*table][len(table) - header.n_labels :])

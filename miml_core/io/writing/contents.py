@@ -1,46 +1,30 @@
 """The parts of a set that not every format has room for, put into words."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
+from miml_core._runtime.wording import in_a_row
 from miml_core.datasets.choices import MEDIA_FIELDS
 from miml_core.datasets.dataset import Dataset, usual_presets
+from miml_core.io.iterables import without
 
-_ARRAYS = ("folds", "groups", *MEDIA_FIELDS, "instance_labels")
+# By Dataset's fields. Every format has room for the others.
 _TITLES = {
-    **{field: field for field in _ARRAYS},
-    "labelled": "marks on unlabelled bags",
+    **{field: field for field in (*MEDIA_FIELDS, "name", "description", "credit")},
+    "terms": "terms of use",
+    "instance_labels": "instance labels",
     "by_person": "marks on a person's labels",
     "by_model": "labels from a model",
     "label_titles": "labels' full names",
     "generator": "choice of bag generator",
-    "instance_labels": "instance labels",
     "bag_notes": "notes on single bags",
     "bag_credits": "credits for single bags",
-    "details": "details",
-    "name": "name",
-    "description": "description",
-    "credit": "credit",
-    "terms": "terms of use",
-    "presets": "presets",
 }
-
-
-def optional_parts(data: Dataset) -> dict[str, str]:
-    """List what a set has besides bags, labels and their names, as titles by Dataset's fields."""
-    amounts = {
-        **{field: getattr(data, field) is not None for field in _ARRAYS},
-        "labelled": data.n_unlabelled,
-        "details": [*data.details],
-        "presets": preset_flags(data),
-    }
-    return {
-        field: title for field, title in _TITLES.items() if amounts.get(field, getattr(data, field))
-    }
 
 
 def preset_flags(data: Dataset) -> list[str]:
     """List the command's flags that give a set without presets those of this one."""
-    presets, usual = data.presets, usual_presets(data.bags)
+    presets = data.presets
+    usual = usual_presets(data.bags)
     flags = [
         f"--{name} {getattr(presets, name)}"
         for name in ("scaling", "distance", "split", "algorithm", "seed", "summarize", "dimensions")
@@ -60,17 +44,11 @@ def lost_presets_advice(data: Dataset, room_for: Collection[str]) -> str:
 
 
 def describe_contents(data: Dataset, room_for: Collection[str]) -> str:
-    """Say what a format with room for these fields holds of a set, and what it leaves out."""
-    parts = optional_parts(data)
-    held = [title for field, title in parts.items() if field in room_for]
-    lost = [title for field, title in parts.items() if field not in room_for]
-    bags = f"{len(data):,} bags with their" if len(data) > 1 else "1 bag with its"
-    text = f"Holds {bags} ids, features and labels"
-    text += f", and the set's {_joined(held)}." if held else "."
-    if lost:
-        text += f" Leaves out the set's {_joined(lost)}."
-    return f"{text} {lost_presets_advice(data, room_for)}".strip()
-
-
-def _joined(titles: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(titles[:-1]), titles[-1])))
+    """Say what a format with room for these fields leaves out of a set."""
+    lost = [_TITLES[field] for field in without(_TITLES, room_for) if getattr(data, field)]
+    if not lost:
+        return "This format keeps all of the set."
+    return (
+        "This format keeps the bags with their ids, features and labels. It leaves out the set's "
+        f"{in_a_row(lost)}. {lost_presets_advice(data, room_for)}"
+    ).strip()

@@ -25,7 +25,6 @@ from miml_core.io.writing.unwritable import (
     arff_flaw,
     csv_flaw,
     first_flaw,
-    native_flaw,
     unicode_flaw,
 )
 
@@ -38,17 +37,14 @@ class ExportFormat:
     suffix: str
     """That of the download."""
     room_for: Collection[str]
-    """The fields of Dataset that it stores, besides bags, labels and their names and ids."""
+    """The fields of Dataset that it stores, among those that not every format has room for."""
     write: Callable[[Dataset, BinaryIO], None]
-    flaw: Flaw
+    flaw: Flaw = lambda *_: None
 
     def refusal(self, data: Dataset) -> str | None:
         """Say why the set would not read back as it is, if it would not."""
         flaw = first_flaw(data, self.flaw)
-        if not flaw:
-            return None
-        other = "" if first_flaw(data, native_flaw) else ", or export the set as .miml"
-        return f"{self.title} cannot keep {flaw}. Rename it{other}."
+        return flaw and f"{self.title} cannot keep {flaw}. Rename it, or export the set as .miml."
 
 
 def _write_arff_zip(data: Dataset, file: BinaryIO) -> None:
@@ -64,32 +60,28 @@ FORMATS = {
         ".miml",
         [field.name for field in fields(Dataset)],
         write_native,
-        native_flaw,
     ),
     "arff": ExportFormat(
         "ARFF + XML",
         ".zip",
-        ("folds", "groups", "labelled", *METADATA_FIELDS),
+        METADATA_FIELDS,
         _write_arff_zip,
         arff_flaw,
     ),
     "mat": ExportFormat(
         "MATLAB",
         ".mat",
-        ("folds", "groups", "labelled", "instance_labels", *METADATA_FIELDS),
+        ("instance_labels", *METADATA_FIELDS),
         write_matlab,
         unicode_flaw,
     ),
-    "csv": ExportFormat(
-        "CSV", ".csv", ("folds", "groups", "labelled", "details"), write_csv, csv_flaw
-    ),
+    "csv": ExportFormat("CSV", ".csv", (), write_csv, csv_flaw),
 }
 
 
 def export_contents(data: Dataset, key: str) -> str:
-    """Say what a format holds of this set and what it leaves out, or why it refuses the set."""
-    require_choice("format", key, FORMATS)
-    return FORMATS[key].refusal(data) or describe_contents(data, FORMATS[key].room_for)
+    """Say what a format leaves out of this set."""
+    return describe_contents(data, FORMATS[key].room_for)
 
 
 def export_bytes(data: Dataset, key: str) -> bytes:

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Sequence
 from io import BytesIO
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
 ABOUT_SHEET = "About the model"
 # A formula behind apostrophes matches too and gets one more, so the reader can always remove one.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+_FORMULA = f"'*(?:[\t\r\n]|{_SPACE}*[=+\\-@\uff1d\uff0b\uff0d\uff20])"
+DEFUSED = f"^'({_FORMULA})"
+"""Finds the apostrophe that was added. Python and Arrow both read this pattern."""
 _SIGNED_FIGURE = re.compile(r"[+-][0-9]+\.[0-9]+")
 
 
-def spreadsheet_csv(frame: "pd.DataFrame", line_end: str = "\r\n", separator: str = ",") -> str:
+def spreadsheet_csv(frame: pd.DataFrame, line_end: str = "\r\n", separator: str = ",") -> str:
     """Write CSV without the index. An apostrophe leads any text that a spreadsheet would run."""
     safe = frame.set_axis(range(frame.shape[1]), axis="columns")
     for position, dtype in enumerate(frame.dtypes):
@@ -24,7 +25,7 @@ def spreadsheet_csv(frame: "pd.DataFrame", line_end: str = "\r\n", separator: st
     return safe.to_csv(sep=separator, index=False, header=header, lineterminator=line_end)
 
 
-def spreadsheet_xlsx(frame: "pd.DataFrame", about: Sequence["pd.DataFrame"] = ()) -> bytes:
+def spreadsheet_xlsx(frame: pd.DataFrame, about: Sequence[pd.DataFrame] = ()) -> bytes:
     """Write an Excel workbook in which all text is stored as text, and never as a formula.
 
     The tables `about` it stand one under the other on a second sheet.
@@ -32,7 +33,8 @@ def spreadsheet_xlsx(frame: "pd.DataFrame", about: Sequence["pd.DataFrame"] = ()
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    book, file = Workbook(write_only=True), BytesIO()
+    book = Workbook(write_only=True)
+    file = BytesIO()
 
     def cell(value: object) -> object:
         if not isinstance(value, str):
@@ -45,7 +47,8 @@ def spreadsheet_xlsx(frame: "pd.DataFrame", about: Sequence["pd.DataFrame"] = ()
         for number, table in enumerate(tables):
             if number == 0:
                 sheet = book.create_sheet(title)
-                sheet.freeze_panes, sheet.column_dimensions["A"].width = "A2", 24
+                sheet.freeze_panes = "A2"
+                sheet.column_dimensions["A"].width = 24
             else:
                 sheet.append(())
             for row in (table.columns, *table.astype(object).itertuples(index=False)):
@@ -55,10 +58,12 @@ def spreadsheet_xlsx(frame: "pd.DataFrame", about: Sequence["pd.DataFrame"] = ()
 
 
 def _defused(cell: object) -> object:
-    is_live = isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_FIGURE.fullmatch(cell)
+    is_live = (
+        isinstance(cell, str) and re.match(_FORMULA, cell) and not _SIGNED_FIGURE.fullmatch(cell)
+    )
     return f"'{cell}" if is_live else cell
 
 
 def restored_text(cell: str) -> str:
     """Return a cell as it was before `spreadsheet_csv`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return re.sub(DEFUSED, r"\1", cell)

@@ -3,6 +3,7 @@
 from typing import BinaryIO
 
 import numpy as np
+import pandas as pd
 
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.guessing.columns import is_bag_name, is_counter_name, is_group_name
@@ -13,22 +14,14 @@ from miml_core.io.writing.spreadsheet import spreadsheet_csv
 
 def write_csv(data: Dataset, file: BinaryIO) -> None:
     """Write a set as CSV. Prefixes in the header mark the roles, so it reads back as it is."""
-    import pandas as pd
-
     flags = np.where(data.labelled[:, None], np.where(data.labels, "1", "0"), "NA")
     per_bag = pd.DataFrame(flags, columns=data.label_names).add_prefix(LABEL_PREFIX)
-    for name, values in (("fold", data.folds), ("group", data.groups)):
-        if values is not None:
-            per_bag[name] = values
-    per_bag = per_bag.join(data.details.add_prefix(DETAIL_PREFIX))
-    bag_of_row = np.repeat(np.arange(len(data)), data.sizes)
-    parts = [
-        pd.DataFrame({"bag": np.array(data.bag_ids, object)[bag_of_row]}),
-        pd.DataFrame(
-            np.concatenate(data.bags), columns=[*map(feature_heading, data.feature_names)]
-        ),
-        per_bag.iloc[bag_of_row].reset_index(drop=True),
-    ]
+    per_bag = per_bag.assign(fold=data.folds, group=data.groups).dropna(axis="columns")
+    per_bag = per_bag.join(data.details.add_prefix(DETAIL_PREFIX)).assign(bag=data.bag_ids)
+    rows = per_bag.loc[per_bag.index.repeat(data.sizes)].reset_index(drop=True)
+    headings = [*map(feature_heading, data.feature_names)]
+    features = pd.DataFrame(np.concatenate(data.bags, dtype=float), columns=headings)
+    parts = [rows.pop("bag"), features, rows]
     # Excel shows accents rightly only after a byte-order mark.
     file.write(spreadsheet_csv(pd.concat(parts, axis="columns")).encode("utf-8-sig"))
 

@@ -27,11 +27,6 @@ def first_flaw(data: Dataset, flaw: Flaw) -> str | None:
     return None
 
 
-def native_flaw(kind: str, name: str) -> str | None:
-    # NumPy pads its strings with these.
-    return "ends in a null character" if kind == "group" and name.endswith("\0") else None
-
-
 def unicode_flaw(kind: str, name: str) -> str | None:
     if re.search("[\ud800-\udfff]", name):
         return "is not valid Unicode"

@@ -27,7 +27,8 @@ from pages.ui import (
     work,
 )
 
-_PAGE, _NEIGHBORS = 5, 3
+_PAGE = 5
+_NEIGHBORS = 3
 _PANEL = "audit"
 
 
@@ -40,7 +41,8 @@ class _Doubt(NamedTuple):
 
 
 def show() -> None:
-    data, request = selection.dataset(), selection.request(AuditRequest)
+    data = selection.dataset()
+    request = selection.request(AuditRequest)
     # The usual auditor leaves out one bag at a time, and needs folds only for groups.
     sidebar.draw_protocol(folds=bool(data.groups) or request.algorithm != AUDITOR)
     request = replace(request, parameters=parameters.assignments(*owners_in(request.algorithm)))
@@ -62,7 +64,7 @@ def show() -> None:
     changed = changed_ids(selection.dataset(decided=False), decided)
     with top:
         lists = {
-            "doubts": "Contradicted",
+            "doubts": "Doubted by the model",
             "duplicates": f"Near-duplicates ({len(result.duplicates):,})",
         }
         kind = controls.segments("List", "audit_list", lists, None, ["page"], **controls.UNTITLED)
@@ -74,7 +76,9 @@ def show() -> None:
     doubts = _contradicted(result) if kind == "doubts" else _duplicates(result)
     medium = medium_of(result.data, experiment.workspace, thumbnails.SMALL)
     if medium.legend:
-        st.caption(f"{medium.legend} Under it: the distance, and the means of the first features.")
+        st.caption(
+            f"{medium.legend} Under each card are its distance and the means of its first features."
+        )
     place = st.container(key="doubts")
     with controls.row_under("doubts"):
         visible = controls.pager("page", len(doubts), _PAGE)
@@ -87,12 +91,14 @@ def show() -> None:
 def _contradicted(result: Audit) -> list[_Doubt]:
     """Introduce the bags whose labels the model contradicts, and list them."""
     display.caption(
-        f"Bags whose labels a model that never saw them contradicts most ({result.method}). Many "
-        "are only hard cases, so look before you accept. A tick marks a label that the bag has now."
+        f"Each bag was labelled by a model that never saw it ({result.method}). These are the bags "
+        "where it disagrees most with the given labels. Many are only hard cases, so look before "
+        "you accept. A tick marks a label that the bag has now."
     )
     if not (result.contradicted or result.caution):
         st.info("The other bags agree with every bag's labels.")
-    indices, distances = result.nearest.indices[:, :_NEIGHBORS], result.nearest.distances
+    indices = result.nearest.indices[:, :_NEIGHBORS]
+    distances = result.nearest.distances
     return [
         _Doubt(bag, result.suggested[bag], list(zip(indices[bag], distances[bag], strict=False)))
         for bag in result.contradicted
@@ -118,12 +124,14 @@ def _keep(decided: Dataset) -> None:
 
 def _case(doubt: _Doubt, medium: Medium, decided: Dataset, changed: Sequence[str]) -> None:
     bag, suggested, near = doubt
-    data, key = medium.data, f"{bag}-{near[0][0]}"
+    data = medium.data
+    key = f"{bag}-{near[0][0]}"
     bag_id = data.bag_ids[bag]
     now = data.labels_of(bag)
     if bag_id in changed:
         now = decided.labels_of(decided.bag_ids.index(bag_id))
-    has, offered = np.isin(data.label_names, now), np.compress(suggested, data.label_names).tolist()
+    has = np.isin(data.label_names, now)
+    offered = np.compress(suggested, data.label_names).tolist()
 
     def correct(labels: list[str]) -> None:
         decisions.add({"label": {bag_id: labels}}, _PANEL)

@@ -25,19 +25,24 @@ def show(data: Dataset) -> None:
 
 
 def _rebag(data: Dataset) -> None:
-    display.section("Make other bags", "The same pictures, texts or sounds, described another way.")
+    display.section(
+        "Make new bags",
+        "Cut the same pictures, texts or sounds into instances in another way. The result is a new "
+        "set, and this one stays as it is.",
+    )
     generators = generators_for(data)
     if not generators:
         st.info("This set has no pictures, texts or sounds to make bags from.")
         return
     if data.generator:
-        st.markdown(f"Now: {GENERATORS[data.generator]}.")
+        st.markdown(f"Its bags are now made this way: {GENERATORS[data.generator]}.")
     usual = DEFAULT_GENERATOR if DEFAULT_GENERATOR in generators else None
     generator = controls.select("Bag generator", "generator", generators, usual)
     if notice := download_notice(generator):
         display.caption(notice)
     workspace = selection.current().workspace
-    request, store = selection.request(ExperimentRequest), session.store()
+    request = selection.request(ExperimentRequest)
+    store = session.store()
     words = ExperimentRequest(data=request.data, sample=request.sample).words()[1:]
     words += ["--generator", generator]
     typed = {}
@@ -54,7 +59,7 @@ def _rebag(data: Dataset) -> None:
 
     key = key_of("rebag", session.browser(), selection.current().name, data.digest, words)
     on_click.button(
-        f"Re-bag {len(data):,} {MEDIUM_OF_GENERATOR[generator]}",
+        f"Make new bags from {len(data):,} {MEDIUM_OF_GENERATOR[generator]}",
         "rebag",
         Task(key, f"New bags for {data.name}", make, LOADING, workspace.scope),
         _open_unless_deleted,

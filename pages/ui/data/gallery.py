@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from miml_core._runtime.wording import counted
-from miml_core.datasets import Dataset, Indices, instance_table
+from miml_core.datasets import Dataset, Indices, bags_by_detail, instance_table
 from miml_core.views.blocks import Table
 from miml_core.views.cards import medium_of, thumbnails
 from miml_core.views.cards.medium import note_tag, picks, row
@@ -12,7 +12,9 @@ from miml_core.views.names import are_named
 from pages.ui import address, controls, display, markup, selection
 from pages.ui.text import plain
 
-_COLUMNS, _PAGE = 8, 16
+_COLUMNS = 8
+_PAGE = 16
+_RESETS = ("gallery", "opened")
 
 
 def show(data: Dataset) -> None:
@@ -20,10 +22,12 @@ def show(data: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = None
         if data.named_labels:
-            label = controls.label_choice(
-                "Label", "label", data, "All", resets=["gallery", "opened"], width=240
-            )
+            label = controls.label_choice("Label", "label", data, "All", resets=_RESETS, width=240)
         bags = np.arange(len(data)) if label is None else np.flatnonzero(data.labels[:, label])
+        if by_detail := bags_by_detail(data):
+            titles = {"": "All"} | {title: title for title in by_detail}
+            detail = controls.select("Detail", "detail", titles, resets=_RESETS, width=240)
+            bags = np.intersect1d(bags, by_detail.get(detail, bags))
         if data.bag_notes:
             bags = _by_mark(data, bags)
         shown = bags[controls.pager("gallery", len(bags), _PAGE)].tolist()
@@ -39,7 +43,7 @@ def show(data: Dataset) -> None:
         for bag in shown
     )
     markup.show(row(tiles, _COLUMNS, medium.card_width * 3 // 4 + 10), "gallery-cards")
-    display.section(f"Bag {plain(data.bag_ids[opened])}, opened up")
+    display.section(f"The instances of bag {plain(data.bag_ids[opened])}")
     if details := data.details_of(opened):
         st.text(details)
     if opened in data.bag_notes:
@@ -47,16 +51,17 @@ def show(data: Dataset) -> None:
     markup.show(medium.opened(opened), "opened-bag")
     if data.media.sources and not are_named(data.feature_names):
         return  # A model's numbers say nothing beside what they were made from.
-    if data.media.sources and not are_named(data.feature_names):
-        return  # Beside a photo or a text, a model's numbers tell nothing.
-    values, terms = instance_table(data, opened).reset_index(), ("Instance", "Feature value")
-    display.table(Table(values, "The bag's unscaled values", terms=terms), digits="%.5g")
+    values = instance_table(data, opened).reset_index()
+    terms = ("Instance", "Feature value")
+    display.table(
+        Table(values, "Each instance's features, before any scaling", terms=terms), digits="%.5g"
+    )
 
 
 def _by_mark(data: Dataset, bags: Indices) -> Indices:
     tags = ", ".join(sorted(set(map(note_tag, data.bag_notes.values())))[:3])
     marked = f"the {len(data.bag_notes):,} {tags}"
     options = {"hide": f"Hide {marked}", "show": f"Show {marked} too", "only": f"Only {marked}"}
-    way = controls.select("Marked bags", "marked", options, resets=["gallery", "opened"], width=270)
+    way = controls.select("Marked bags", "marked", options, resets=_RESETS, width=270)
     is_marked = np.isin(bags, list(data.bag_notes))
     return bags if way == "show" else bags[is_marked == (way == "only")]

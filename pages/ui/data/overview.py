@@ -22,8 +22,10 @@ from pages.ui import address, display
 from pages.ui.data import gallery
 from pages.ui.text import plain
 
-_MOST_LABELS, _MOST_IN_ONE_ROW, _MOST_ON_A_PHONE, _MOST_WITH_COUNTS = 23, 10, 12, 8
-_MOST_SIZE_BARS, _ROW_HEIGHT = 40, 21
+_MOST_LABELS = 23
+_MOST_ON_A_PHONE = 12
+_MOST_WITH_COUNTS = 8
+_ROW_HEIGHT = 21
 
 
 def show(data: Dataset) -> None:
@@ -40,20 +42,13 @@ def show(data: Dataset) -> None:
 
 
 def _charts(data: Dataset) -> None:
-    labels = frequent_labels(data, _MOST_LABELS)
-    paired = labels[:_MOST_ON_A_PHONE] if is_narrow() else labels
-    are_few = len(labels) <= _MOST_IN_ONE_ROW
-    places = st.columns([3, 4, 2.4]) if are_few else [*st.columns([2, 3]), st.container()]
-
-    def cut(shown: Indices) -> str:
-        return f", top {len(shown)} of {data.n_labels:,}" if len(shown) < data.n_labels else ""
-
+    labels = frequent_labels(data, _MOST_ON_A_PHONE if is_narrow() else _MOST_LABELS)
+    cut = f", top {len(labels)} of {data.n_labels:,}" if len(labels) < data.n_labels else ""
     figures = {
-        f"Label frequencies{cut(labels)}": _label_frequencies(data, labels),
-        f"Labels that occur together{cut(paired)}": _label_pairs(data, paired),
-        "Bag sizes": _bag_sizes(data),
+        f"Label frequencies{cut}": _label_frequencies(data, labels),
+        f"Labels that occur together{cut}": _label_pairs(data, labels),
     }
-    for place, (title, chart) in zip(places, figures.items(), strict=True):
+    for place, (title, chart) in zip(st.columns([2, 3]), figures.items(), strict=True):
         with place:
             display.section(title)
             display.chart(chart, title, title)
@@ -75,27 +70,6 @@ def _label_pairs(data: Dataset, labels: Indices) -> Figure:
     cells = heat(together, "d", zmin=0, zmax=max(1, np.nan_to_num(together).max()))
     if len(labels) > _MOST_WITH_COUNTS:
         cells["texttemplate"] = ""
-    across = name_axis(
-        names,
-        tickangle=-45 if len(labels) <= _MOST_IN_ONE_ROW else -90,
-        tickfont={"size": 12 if len(labels) <= 14 else 10},
-    )
+    across = name_axis(names, tickangle=-45 if len(labels) <= _MOST_WITH_COUNTS else -90)
     height = rows_height(len(labels), _ROW_HEIGHT)
     return figure([cells], height, xaxis=across, yaxis=rows_axis(names))
-
-
-def _bag_sizes(data: Dataset) -> Figure:
-    low, high = data.sizes.min(), data.sizes.max()
-    width = (high - low) // _MOST_SIZE_BARS + 1
-    histogram = {
-        "type": "histogram",
-        "x": data.sizes,
-        "xbins": {"start": low - 0.5, "size": width},
-        "marker": {"color": palette.color(0)},
-    }
-    across = axis(
-        "Instances in a bag",
-        range=[max(0, low - 2 * width), high + 2 * width],
-        dtick=1 if high - low < 12 else None,
-    )
-    return figure([histogram], rows_height(0), xaxis=across, yaxis=axis("Bags"), bargap=0.15)

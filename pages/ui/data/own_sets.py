@@ -34,7 +34,10 @@ def show() -> None:
 
 
 def _row(stored: StoredSet) -> None:
-    source = " ".join(stored.words).replace(sets.FILE_PLACEHOLDER, "another set")
+    # Its words are the files that it came from, and then the flags that they were read with.
+    source = (
+        " ".join(stored.words).partition(" --")[0].replace(sets.FILE_PLACEHOLDER, "another set")
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             size = f"{counted(stored.n_bags, 'bag')}, {stored.size / 1e6:,.1f} MB"
@@ -42,7 +45,7 @@ def _row(stored: StoredSet) -> None:
             origin = f" from {shorten(source, _LONGEST_SOURCE)}" if source else ""
             st.caption(plain(f"Added {sets.local_time(stored.added)}{origin}."))
         is_open = stored.id == address.text("dataset")
-        label = "Is open" if is_open else "Open"
+        label = "In use" if is_open else "Open"
         controls.button(
             label, address.switch_dataset, stored.id, key=f"open-{stored.id}", disabled=is_open
         )

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from miml_core import MIMLError
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import describe_limits
 from miml_core._runtime.workspace import Workspace
@@ -40,7 +41,8 @@ from pages.server.web import new_secret
 from pages.ui import controls, display, markup, on_click, session, sets, work
 from pages.ui.text import plain, with_controls
 
-_MOST_NAMES, _ROWS_OF_A_REFUSAL = 30, 3
+_MOST_NAMES = 30
+_ROWS_OF_A_REFUSAL = 3
 _LEFT_OUT = "ignore_columns"
 _UNITS = {"window": " s", "band": " Hz", "bag_seconds": " s"}
 _WAYS = {DEFAULT_GENERATOR: "By content", COLOR_GENERATOR: "By color"}
@@ -48,9 +50,9 @@ _OF_THE_BAGS = ["Instances", "Features", "Smallest bag", "Largest bag", "Mean ba
 _TITLES = {
     "missing": {"drop": "Drop them", "fill": "Fill in the median"},
     "unknown_labels": {
-        "na": "na: empty means no label",
-        "empty": "empty: empty means unknown",
-        "none": "none: NA is a label",
+        "na": "Only NA (na)",
+        "empty": "NA and empty cells (empty)",
+        "none": "No cells; NA is a label (none)",
     },
     "unknown_flags": {"absent": "The label is absent", "unlabelled": "The bag is unlabelled"},
     "unlisted": {"keep": "Keep them, unlabelled", "drop": "Leave them out"},
@@ -72,7 +74,6 @@ class _Upload:
     sets_made: list[str] = field(default_factory=list)
     workspace: Workspace = field(default_factory=Workspace)
     photo_generator: str = DEFAULT_GENERATOR
-    model_fault: str = ""
 
 
 def forget_if_source_of(set_id: str) -> None:
@@ -106,12 +107,13 @@ def _receive(key: str, files: Sequence[UploadedFile]) -> None:
 
 def show() -> None:
     st.markdown(
-        "A table (CSV, Excel, Parquet) with one row per instance or document, and its labels in it "
-        "or in a second table. Your own vectors as .npy or .npz, with a table and any photos. A "
-        "MATLAB, ARFF or .miml file. Or a zip of photos, sounds, "
-        "texts, tile folders or feature files, with a label table, a folder for each label, or "
-        "what Label Studio, CVAT, Roboflow, doccano, Raven or Audacity exports. Labels may be "
-        "missing: add them on Predict."
+        "Upload any of these. Labels are optional, since you can add them on Predict.\n"
+        "- **Photos, sounds or texts** in a zip, with a table of their labels, a folder for each "
+        "label, or an export from Label Studio, CVAT, Roboflow, doccano, Raven or Audacity.\n"
+        "- **A table** (CSV, Excel, Parquet) with a row for each instance or document, and the "
+        "labels in it or in a second table.\n"
+        "- **Your own vectors** as .npy, .npz or .h5, with a table of labels and any photos.\n"
+        "- **A whole set** as a MATLAB, ARFF or .miml file."
     )
     files_for("upload", "Use this data set", sets.open_own)
 
@@ -125,9 +127,8 @@ def files_for(
     )
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(
-            f"Only this browser sees them. It may keep {session.server().upload_quota_mb:,} MB "
-            f"of sets, each {sets.kept_until()}. "
-            f"Limits: {describe_limits()}."
+            f"Only this browser sees your files. It may keep {session.server().upload_quota_mb:,} "
+            f"MB of sets, each {sets.kept_until()}. One upload may hold {describe_limits()}."
         )
         form = template(like)
         if form is not None:
@@ -137,7 +138,9 @@ def files_for(
     upload = _uploads().get(key)
     if upload is None:
         return
-    files, corrections, workspace = upload.files, upload.corrections, upload.workspace
+    files = upload.files
+    corrections = upload.corrections
+    workspace = upload.workspace
     names = list(dict(files))
     if not is_filled:
         display.caption(f"Your last upload: {_first_of(names)}")
@@ -154,34 +157,34 @@ def files_for(
         upload.reading = reading
         on_click.cancel(f"{key}-photos")
     display.set_origin("upload", _first_of(names))
-    offered = [choice.option for choice in reading.choices]
+    choices = dict(reading.choices)
     if reading.error:
-        st.error(with_controls(reading.error, offered), icon=":material/error:")
+        st.error(with_controls(reading.error, choices), icon=":material/error:")
         _first_rows(reading)
     for notice in reading.notices:
-        st.warning(with_controls(notice, offered))
-    data, choices = reading.dataset, reading.choices
+        st.warning(with_controls(notice, choices))
+    data = reading.dataset
     if data is not None:
         words = (*names, *reading_flags(vars(options)))
-        are_photos = "generator" in offered and data.generator == COLOR_GENERATOR
+        are_photos = "generator" in choices and data.generator == COLOR_GENERATOR
         are_photos &= options.generator is None
         _understood(data, workspace, are_photos)
         if are_photos:
             _use_photos(key, data, action, words, use)
             # The list of generators is still needed where the photos may be tiles.
-            choices = tuple(
-                replace(choice, value=None) if choice.option == "generator" else choice
-                for choice in choices
-                if choice.option != "generator" or "tiles" in choice.candidates
-            )
+            generators = choices.pop("generator").candidates
+            if "tiles" in generators:
+                choices["generator"] = Choice(generators, None)
         else:
             controls.button(action, _use, key, words, use, type="primary")
     if choices:
-        display.section("Roles", "Correct any that we got wrong, and the files are read again.")
+        display.section(
+            "How we read your files", "Correct whatever we got wrong, and they are read again."
+        )
         columns = st.columns(3)
-        for number, choice in enumerate(choices):
+        for number, option in enumerate(choices):
             with columns[number % 3]:
-                _role(choice, corrections, key)
+                _role(option, choices[option], corrections, key)
     if corrections:
         controls.button("Undo my corrections", corrections.clear)
     if not reading.error:
@@ -224,33 +227,29 @@ def _use_photos(
     key: str, data: Dataset, action: str, words: tuple[str, ...], use: Callable[[StoredSet], None]
 ) -> None:
     """Draw the choice of how to see photos, which were read by color, and then the button."""
-    upload, store, purpose = _uploads()[key], session.store(), f"{key}-photos"
-    by_color = (key, (*words, f"--generator={COLOR_GENERATOR}"), use)
+    upload = _uploads()[key]
+    store = session.store()
+    purpose = f"{key}-photos"
     # The job must not hold on to the upload, with all its files.
-    workspace, sets_made = upload.workspace, upload.sets_made
+    workspace = upload.workspace
+    sets_made = upload.sets_made
     notices = upload.reading.notices if upload.reading else ()
 
     def pick(generator: str) -> None:
         _uploads()[key].photo_generator = generator
         on_click.cancel(purpose)
 
-    def make(_: object) -> StoredSet | str:
+    def make(_: object) -> StoredSet:
         try:
             with workspace.active():
                 made = rebag(data, DEFAULT_GENERATOR)
         except ModelError as error:
-            return error.reason
+            raise MIMLError(f"{error.reason} Try again, or compare the photos by color.") from error
         stored = store.add(
             replace(made, name=data.name, description=data.description), words, notices
         )
         sets_made.append(stored.id)
         return stored
-
-    def finish(result: StoredSet | str) -> None:
-        if isinstance(result, str):
-            upload.model_fault = result
-        else:
-            use(result)
 
     chosen = upload.photo_generator
     st.segmented_control(
@@ -262,18 +261,15 @@ def _use_photos(
     )
     if chosen == COLOR_GENERATOR:
         display.caption("Photos are alike if their colors and edges are. This is ready now.")
-        controls.button(action, _use, *by_color, type="primary")
+        controls.button(
+            action, _use, key, (*words, f"--generator={COLOR_GENERATOR}"), use, type="primary"
+        )
         return
     about = "A pretrained model finds the things in each photo, at about ten photos a second."
     display.caption(f"{about} {download_notice(chosen)}")
-    if on_click.is_started(purpose):
-        upload.model_fault = ""
-    if upload.model_fault:
-        st.error(plain(upload.model_fault), icon=":material/error:")
-        controls.button("Use color instead", _use, *by_color)
     task = Task(new_secret(), "Looking at your photos", make, LOADING, upload.id)
     waiting = "The set will be under Your sets, even if you leave this page."
-    on_click.button(action, purpose, task, finish, waiting, type="primary")
+    on_click.button(action, purpose, task, use, waiting, type="primary")
 
 
 def _use(key: str, words: tuple[str, ...], use: Callable[[StoredSet], None]) -> None:
@@ -285,26 +281,37 @@ def _use(key: str, words: tuple[str, ...], use: Callable[[StoredSet], None]) -> 
         use(stored)
 
 
-def _role(choice: Choice, corrections: dict[str, Any], upload_key: str) -> None:
+def _role(option: str, choice: Choice, corrections: dict[str, Any], upload_key: str) -> None:
+    title = OPTIONS[option]["title"]
+    is_list = OPTIONS[option]["multiple"]
+
     def correct(picked: str | list[str]) -> None:
-        corrections[choice.option] = picked
+        corrections[option] = picked
         # Being left out beats every other role, so a column that is given one is taken back in.
-        if choice.option != _LEFT_OUT and _LEFT_OUT in corrections:
-            given = picked if choice.multiple else [picked]
+        if option != _LEFT_OUT and _LEFT_OUT in corrections:
+            given = picked if is_list else [picked]
             corrections[_LEFT_OUT] = [name for name in corrections[_LEFT_OUT] if name not in given]
 
-    key, about = f"role-{choice.option}-{upload_key}", option_help(choice.option)
-    unit, longer = _UNITS.get(choice.option, ""), _TITLES.get(choice.option, {})
-    if choice.option == "generator":
+    key = f"role-{option}-{upload_key}"
+    about = option_help(option)
+    unit = _UNITS.get(option, "")
+    longer = _TITLES.get(option, {})
+    if option == "generator":
         longer = {
-            name: f"{title} {download_notice(name)}".strip() for name, title in GENERATORS.items()
+            name: f"{GENERATORS[name]} {download_notice(name)}".strip() for name in GENERATORS
         }
     titles = {name: longer.get(name, name) + unit for name in choice.candidates}
-    if choice.multiple:
+    if is_list:
         values = [name for name in choice.value or () if name in titles]
-        controls.check_list(choice.title, key, titles, values, correct, help=about)
+        controls.check_list(title, key, titles, values, correct, help=about)
     else:
         value = choice.value if choice.value in titles else None
         controls.drop_down(
-            choice.title, key, titles, value, correct, help=about, accept_new_options=bool(unit)
+            title,
+            key,
+            titles,
+            value,
+            correct,
+            help=about,
+            accept_new_options=bool(unit),
         )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.limits import check_counts
 from miml_core.datasets.dataset import Dataset
 from miml_core.io.files import Files, InputFile, by_name, with_suffix
+from miml_core.io.formats.annotated import xml_in
 from miml_core.io.guessing import Guess
 from miml_core.io.iterables import only
 from miml_core.io.names import finder, folded, listed
@@ -26,17 +26,13 @@ def listed_labels(
     guess = Guess(same_stem or [*named], "Several XML files could list the labels.")
     xml = named[request.settle("label_file", guess, [*named])]
     with about(xml.name):
-        content, find = xml.read().lstrip(), finder(attributes)
-        try:
-            root = ElementTree.fromstring(content)
-        except (ElementTree.ParseError, LookupError, ValueError) as error:
-            raise MIMLError(
-                f"This is not well-formed XML ({error}). Correct it or omit it."
-            ) from error
+        root = xml_in(xml)
+        find = finder(attributes)
+        if root is None:
+            raise MIMLError("This is not well-formed XML. Correct it or omit it.")
         names = [label.get("name", "") for label in root.iterfind(".//{*}label")]
         if not names:
             raise MIMLError('This lists no <label name="…"/>. Use Mulan\'s label file, or omit it.')
-        check_counts(labels=len(names))
         if unknown := [name for name in names if find(name) is None]:
             raise MIMLError(
                 f"The ARFF file has no attribute for the labels {listed(unknown)}. Use the XML "

@@ -1,7 +1,8 @@
 """ARFF's grammar: declarations, quoting, and dense and sparse rows."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from miml_core._runtime.errors import MIMLError
@@ -54,16 +55,17 @@ def tokenize(line: str) -> tuple[list[str], str]:
     return tokens, comment
 
 
-def read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[Attribute], dict[int, str]]:
-    """Read up to @data. Return the attributes, and the comments and @relation by line number."""
+def read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[Attribute], str]:
+    """Read up to @data. Return the attributes, and the lines with comments and @relation."""
     outer: list[Attribute] = []
-    comments = {}
+    comments = ""
     current = outer
     for number, line in lines:
         word = "".join(line.lower().split(maxsplit=1)[:1])
         if word.startswith(("%", "@relation")):
-            comments[number] = line.strip()
+            comments += line.lstrip()
         elif word == "@data":
+            _check(outer)
             return outer, comments
         elif word == "@end":
             current = outer
@@ -76,20 +78,33 @@ def read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[Attribute], dict
     raise MIMLError("There is no @data line, so this is not a whole ARFF file. Copy it again.")
 
 
+def _check(attributes: Sequence[Attribute]) -> None:
+    relations = [attribute for attribute in attributes if attribute.kind == "relational"]
+    if relations and (len(relations) > 1 or not relations[0].inner):
+        raise MIMLError(
+            "A multi-instance ARFF file has exactly one relational attribute, which lists the "
+            "features. Declare the bags that way, or save a table with one row an instance as CSV."
+        )
+    for name, times in Counter(attribute.name for attribute in attributes).items():
+        if times > 1:
+            raise MIMLError(f"Two attributes are called {quoted(name)}. Rename one.")
+
+
 def _attribute(tokens: list[str]) -> Attribute:
     if len(tokens) < 3 or tokens[0].lower() != "@attribute":
         raise MIMLError(
             f"{quoted(' '.join(tokens))} is not an ARFF declaration. Write @attribute NAME TYPE, "
             "or start a comment with %."
         )
-    name, kind = _unquote(tokens[1]), tokens[2].lower()
+    name = _unquote(tokens[1])
+    kind = tokens[2].lower()
     if kind == "{":
         values = [_unquote(token) for token in tokens[3:] if token not in (",", "}")]
         return Attribute(name, "nominal", values)
     return Attribute(name, "numeric" if kind in ("real", "integer") else kind)
 
 
-def row_values(tokens: list[str], attributes: list[Attribute]) -> list[str]:
+def row_values(tokens: list[str], attributes: Sequence[Attribute]) -> list[str]:
     """List one value an attribute, from a dense or a sparse row."""
     if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:  # the row's weight
         tokens = tokens[:-3]
@@ -102,7 +117,8 @@ def row_values(tokens: list[str], attributes: list[Attribute]) -> list[str]:
             )
         return [*map(_unquote, words)]
     values = [attribute.omitted for attribute in attributes]
-    indices, given = words[1:-1:2], words[2:-1:2]
+    indices = words[1:-1:2]
+    given = words[2:-1:2]
     known = all(re.fullmatch(r"[0-9]{1,9}", at) and int(at) < len(values) for at in indices)
     if words[-1] != "}" or len(indices) != len(given) or not known:
         raise MIMLError(

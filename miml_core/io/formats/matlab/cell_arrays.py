@@ -3,18 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.limits import check_counts
-from miml_core._runtime.progress import checking
 from miml_core.datasets.bags import Bags, Floats
-from miml_core.datasets.dataset import Dataset, as_folds
+from miml_core.datasets.dataset import ALWAYS_TRAINING, Dataset
+from miml_core.io.facts import Annotations, Facts, label_sets
 from miml_core.io.files import InputFile
-from miml_core.io.formats.matlab.budget import Variables, cell_array
+from miml_core.io.formats.matlab.values import Variables, cell_array
 from miml_core.io.formats.matlab.variables import (
     as_texts,
     describe,
@@ -26,14 +25,13 @@ from miml_core.io.formats.matlab.variables import (
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import named_like_groups
 from miml_core.io.iterables import without
-from miml_core.io.join import Annotations, Parts, Source
+from miml_core.io.join import Parts, Source
 from miml_core.io.metadata import metadata_line, parse_metadata_line
 from miml_core.io.names import keyword, listed, numbered, quoted
 from miml_core.io.options import ORIENTATIONS, option_name
 from miml_core.io.report import show, warn
 from miml_core.io.request import ReadRequest
-from miml_core.io.tables.roles import group_column
-from miml_core.io.train_test import as_split
+from miml_core.io.tables.roles import given_group, guessed_group
 
 _WRITER = "miml-explorer"
 _METADATA = "miml_explorer"
@@ -53,8 +51,6 @@ def read_matlab(file: InputFile, _: object, request: ReadRequest) -> Parts:
     is_ours = as_texts(variables.get("written_by")) == [_WRITER]
     bag_paths = _bag_variables(variables, request)
     counts = [variables[path].size for path in bag_paths]
-    is_bare = request.like and not _named(variables, _LABELS)
-    label_paths = [] if is_bare else _label_variables(variables, counts, request)
     bags = _bags(variables, bag_paths, is_ours, request)
     ids = _names(variables, _BAG_IDS, len(bags)) or numbered(len(bags))
     extras = {}
@@ -65,27 +61,26 @@ def read_matlab(file: InputFile, _: object, request: ReadRequest) -> Parts:
     if is_ours and is_cell(truth) and all(map(is_matrix, truth.flat)):
         extras["instance_labels"] = [cell == 1 for cell in truth.flat]
     features = _names(variables, _FEATURE_NAMES, bags[0].shape[1])
-    annotations = Annotations.unknown(ids)
-    if label_paths:
-        labels = _labels(variables, label_paths, counts, is_ours, request)
-        is_unknown = np.isnan(labels)
-        for bag in np.flatnonzero(is_unknown.any(axis=1) & ~is_unknown.all(axis=1)):
-            raise MIMLError(
-                f"Some labels of bag {quoted(ids[bag])} are NaN. Make them 0 or 1, or make all of "
-                "them NaN if the bag is unlabelled."
-            )
-        folds = variables.get("folds", [])
-        has_folds = is_matrix(folds) and len(as_texts(folds)) == len(ids)
-        annotations = Annotations(
-            ids,
-            labels == 1,
-            _names(variables, _LABEL_NAMES, labels.shape[1]),
-            ~is_unknown[:, 0],
-            as_split(*counts) if counts[1:] else as_folds(folds.ravel() if has_folds else []),
-            _groups(variables, label_paths, len(ids), request),
-        )
-    source = Source(file.stem, ids, bags, features, extras=extras)
-    return source, replace(annotations, is_export=is_ours, are_declared=is_ours)
+    source = Source(file.stem, dict(zip(ids, bags, strict=True)), features, extras=extras)
+    if request.like and not _named(variables, _LABELS):
+        return source, Annotations({})
+    label_paths, labels = _labels(variables, counts, is_ours, request)
+    names = _names(variables, _LABEL_NAMES, labels.shape[1]) or numbered(labels.shape[1], "label")
+    folds = variables.get("folds", [])
+    if counts[1:] or not (is_matrix(folds) and len(as_texts(folds)) == len(ids)):
+        folds = np.repeat([ALWAYS_TRAINING, 0][: len(counts)], counts)
+    facts = map(
+        Facts,
+        label_sets(labels == 1, names, np.isnan(labels[:, 0])),
+        folds.flat,
+        _groups(variables, label_paths, len(ids), request),
+    )
+    return source, Annotations(
+        dict(zip(ids, facts, strict=True)),
+        names,
+        single_label="keep" if is_ours else "",
+        is_export=is_ours,
+    )
 
 
 def _role(path: str) -> str:
@@ -135,30 +130,6 @@ def _as_matrix(value: np.ndarray) -> np.ndarray:
     return value
 
 
-def _label_variables(variables: Variables, counts: list[int], request: ReadRequest) -> list[str]:
-    matrices = {path: _as_matrix(variables[path]) for path in variables}
-    paths = [path for path, matrix in matrices.items() if is_matrix(matrix) and matrix.size]
-    candidates = _pairs(paths) if counts[1:] else paths
-    if not candidates:
-        both = " for both the train and the test bags" if counts[1:] else ""
-        raise MIMLError(f"There is no label matrix{both}. Add one of 0/1 or ±1, bags × labels.")
-    fitting = [
-        name
-        for name in candidates
-        if all(
-            count in matrices[path].shape
-            and np.isin(np.nan_to_num(matrices[path]), (-1, 0, 1)).all()
-            for path, count in zip(name.split(_PAIR), counts, strict=True)
-        )
-    ]
-    # A customary name that does not fit is chosen too, so that the error says what is wrong.
-    likely = _named(fitting, _LABELS) or _named(candidates, _LABELS) or fitting
-    problem = "Several variables could be the labels."
-    if not likely:
-        problem = f"No variable is a matrix of 0/1 or ±1 for {' + '.join(map(str, counts))} bags."
-    return request.settle("labels_variable", Guess(likely, problem), candidates).split(_PAIR)
-
-
 def _bags(variables: Variables, paths: list[str], is_ours: bool, request: ReadRequest) -> Bags:
     cells = {
         f"{path}{{{number}}}": cell
@@ -167,11 +138,12 @@ def _bags(variables: Variables, paths: list[str], is_ours: bool, request: ReadRe
     }
     check_counts(bags=len(cells))
     for place, cell in cells.items():
-        if not is_matrix(cell):
-            raise MIMLError(f"{place} is not a matrix of real numbers. Make it one or remove it.")
-        if not cell.size:
-            raise MIMLError(f"{place} is an empty bag. Give it an instance or remove it.")
-    bags, places = [*cells.values()], [*cells]
+        if not (is_matrix(cell) and cell.size):
+            raise MIMLError(
+                f"{place} is empty, or no matrix of real numbers. Correct or remove it."
+            )
+    bags = [*cells.values()]
+    places = [*cells]
     widths = {*map(len, _name_lists(variables, _FEATURE_NAMES).values())}
     likely = _likely_orientations(
         bags, _role(paths[0]), {request.like.n_features} if request.like else widths
@@ -191,7 +163,7 @@ def _bags(variables: Variables, paths: list[str], is_ours: bool, request: ReadRe
                 f"{place} has {bag.shape[1]} features, but other bags have {width}. Give every "
                 "instance the same features."
             )
-    return [np.ascontiguousarray(bag, float) for bag in checking(bags)]
+    return bags
 
 
 def _usual_length(bags: Bags, axis: int) -> tuple[int, int]:
@@ -215,34 +187,48 @@ def _likely_orientations(bags: Bags, role: str, known_widths: set[int]) -> Seque
 
 
 def _labels(
-    variables: Variables, paths: list[str], counts: list[int], is_ours: bool, request: ReadRequest
-) -> Floats:
-    matrices = {path: _as_matrix(variables[path]) for path in paths}
-    for path, matrix in matrices.items():
-        absent = -1 if (matrix == -1).sum() > (matrix == 0).sum() else 0
-        for row, column in np.argwhere((matrix != 1) & (matrix != absent) & ~np.isnan(matrix)):
-            raise MIMLError(
-                f"{path}({row + 1}, {column + 1}) is {matrix[row, column]}, but labels must be all "
-                f"0/1 or all ±1. Correct it, or set {option_name('labels_variable')}."
-            )
-    turned = {"rows": [matrix.T for matrix in matrices.values()], "columns": [*matrices.values()]}
-    likely = possible = [
-        way
-        for way, parts in turned.items()
-        if [*map(len, parts)] == counts and parts[0].shape[1] == parts[-1].shape[1]
-    ]
-    if len(possible) == 2 and (is_ours or is_cell(variables[paths[0]])):
-        likely = ["rows" if is_ours else "columns"]
-    shapes = " and ".join(f"{path} is {describe(matrices[path])[1]}" for path in paths)
-    guess = Guess(likely, f"{shapes}, so either side could be the labels.")
-    way = request.settle("labels_in", guess) if possible else ""
-    if way not in possible:
-        option = option_name("labels_in" if possible else "labels_variable")
+    variables: Variables, counts: list[int], is_ours: bool, request: ReadRequest
+) -> tuple[list[str], Floats]:
+    """Find the variables with the labels, and their matrix of (bags, labels)."""
+    matrices = {path: _as_matrix(variables[path]) for path in variables}
+    paths = [path for path in matrices if is_matrix(matrices[path]) and matrices[path].size]
+    ways = {
+        name: _as_labels([matrices[path] for path in name.split(_PAIR)], counts)
+        for name in (_pairs(paths) if counts[1:] else paths)
+    }
+    fitting = [name for name in ways if ways[name]]
+    wanted = (
+        f"a matrix of all 0/1 or all ±1, with a row or a column for each of the {sum(counts):,} "
+        "bags. An unlabelled bag has NaN for all its labels"
+    )
+    # A customary name that does not fit is chosen too, so that the error says what is wrong.
+    likely = _named(fitting, _LABELS) or _named(ways, _LABELS) or fitting
+    guess = Guess(likely, f"One variable must have the labels: {wanted}.")
+    name = request.settle("labels_variable", guess, [*ways])
+    paths = name.split(_PAIR)
+    likely = [*ways[name]]
+    first = matrices[paths[0]]
+    if not likely:
         raise MIMLError(
-            f"{shapes}, which does not fit {' and '.join(map(str, counts))} bags. Give every bag "
-            f"its labels, or change {option}."
+            f"{paths[0]} is {describe(first)[1]} and holds {listed(np.unique(first), 6)}, but must "
+            f"be {wanted}. Correct it, or set {option_name('labels_variable')}."
         )
-    return np.concatenate(turned[way], dtype=float)
+    if likely[1:] and (is_ours or is_cell(variables[paths[0]])):
+        likely = ["rows" if is_ours else "columns"]
+    guess = Guess(likely, f"{name} is square, so either side could be the labels.")
+    return paths, ways[name][request.settle("labels_in", guess, [*ways[name]])]
+
+
+def _as_labels(matrices: list[np.ndarray], counts: list[int]) -> dict[str, Floats]:
+    """Join matrices into one of (bags, labels), for each side of theirs that can be the labels."""
+    ways = {}
+    for way, parts in (("rows", [matrix.T for matrix in matrices]), ("columns", matrices)):
+        if [*map(len, parts)] == counts and parts[0].shape[1] == parts[-1].shape[1]:
+            labels = np.concatenate(parts, dtype=float)
+            known = labels[~np.isnan(labels).all(axis=1)]
+            if np.isin(known, (1, -1 if -1 in known else 0)).all():
+                ways[way] = labels
+    return ways
 
 
 def _name_lists(variables: Variables, customary: str) -> dict[str, list[str]]:
@@ -265,15 +251,14 @@ def _names(variables: Variables, customary: str, count: int) -> list[str]:
 
 def _groups(
     variables: Variables, label_paths: list[str], n_bags: int, request: ReadRequest
-) -> list[str] | None:
+) -> list[str]:
     """Find the groups. Any variable with a name or a whole number per bag can hold them."""
     lists = _name_lists({path: variables[path] for path in without(variables, label_paths)}, ".*")
     fitting = [path for path in lists if len(lists[path]) == n_bags]
-    if not fitting:
-        return None
     paths = {_role(path): path for path in fitting}
-    path = group_column(fitting, request, [paths[name] for name in named_like_groups(paths)])
-    return lists[path] if path else None
+    likely = [paths[name] for name in named_like_groups(paths)]
+    path = fitting and (given_group(fitting, request) or guessed_group(likely, request))
+    return lists[path] if path else [""] * n_bags
 
 
 def write_matlab(data: Dataset, file: BinaryIO) -> None:

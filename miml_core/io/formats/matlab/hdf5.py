@@ -5,33 +5,31 @@ from io import BytesIO
 
 import h5py
 import numpy as np
-from scipy.sparse import csc_array
 
 from miml_core._runtime.errors import MIMLError
-from miml_core.io.formats.matlab.budget import Budget, Value, Variables, cell_array, dense
+from miml_core.io.formats.matlab.values import Budget, Value, Variables, cell_array, dense, text_of
 
 _ELSEWHERE = "This points to data in other files. Save the values themselves in it."
 
 
 def load_hdf5(content: bytes, budget: Budget) -> Variables:
     with h5py.File(BytesIO(content), "r") as file:
-        return _fields(file, budget, 0)
+        return _value(file, budget)
 
 
-def _fields(group: h5py.Group, budget: Budget, depth: int) -> Variables:
-    names = [name for name in group if not name.startswith("#")]
-    if not all(isinstance(group.get(name, getlink=True), h5py.HardLink) for name in names):
-        raise MIMLError(_ELSEWHERE)
-    return {name: _value(group[name], budget, depth + 1) for name in names}
-
-
-def _value(node: h5py.HLObject, budget: Budget, depth: int) -> Value:
-    budget.visit(depth)
+def _value(node: h5py.HLObject, budget: Budget) -> Value:
     if isinstance(node, h5py.Group):
-        fields = _fields(node, budget, depth)
-        if "MATLAB_sparse" in node.attrs:
-            return dense(_sparse(fields, int(node.attrs["MATLAB_sparse"])), budget)
-        return fields
+        budget.array(())
+        names = [name for name in node if not name.startswith("#")]
+        if not all(isinstance(node.get(name, getlink=True), h5py.HardLink) for name in names):
+            raise MIMLError(_ELSEWHERE)
+        fields = {name: _value(node[name], budget) for name in names}
+        if "MATLAB_sparse" not in node.attrs:
+            return fields
+        rows, starts, values = (np.ravel(fields.get(name, [])) for name in ("ir", "jc", "data"))
+        n_rows = int(node.attrs["MATLAB_sparse"])
+        budget.array((n_rows, len(starts)))
+        return dense(n_rows, rows, starts, values)
     if node.external or node.is_virtual:
         raise MIMLError(_ELSEWHERE)
     is_cell = h5py.check_ref_dtype(node.dtype) is h5py.Reference
@@ -40,19 +38,10 @@ def _value(node: h5py.HLObject, budget: Budget, depth: int) -> Value:
     is_text = node.attrs.get("MATLAB_class") in (b"char", "char")
     if node.attrs.get("MATLAB_empty"):
         return [] if is_text else np.empty((0, 0))
-    if is_cell:
-        budget.cells(node.size)
-    budget.numbers(max(node.size, math.prod(node.chunks or ())))
+    budget.array(max(node.shape, node.chunks or (), key=math.prod))
     # HDF5 lists the dimensions in the opposite order.
     array = np.atleast_2d(node[()]).T
     if is_cell:
         file = node.file
-        return cell_array([_value(file[ref], budget, depth + 1) for ref in array.flat], array.shape)
-    if is_text:
-        return [line.astype("<u2").tobytes().decode("utf-16-le") for line in array]
-    return array
-
-
-def _sparse(fields: Variables, n_rows: int) -> csc_array:
-    values, rows, starts = (np.ravel(fields.get(name, [])) for name in ("data", "ir", "jc"))
-    return csc_array((values, rows, starts), (n_rows, len(starts) - 1), float)
+        return cell_array([_value(file[link], budget) for link in array.T.flat], array.shape)
+    return [*map(text_of, array)] if is_text else array

@@ -6,7 +6,7 @@ import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.files import if_damaged
-from miml_core.io.formats.matlab.budget import Budget, Value, Variables
+from miml_core.io.formats.matlab.values import Budget, Value, Variables
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 
