@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import streamlit as st
 
-from miml_core.views.blocks import Block, Cards, Chart, Figures, Heading, Map, Table, Text
+from miml_core.views.blocks import Block, Cards, Chart, Heading, Map, Table, Text
 from miml_core.views.glossary import meaning
 from pages.ui import address, controls, display, markup
 from pages.ui.text import plain, with_controls
@@ -59,14 +59,6 @@ def _draw(block: Block) -> None:
                 st.markdown(words, help=meaning(place))
             else:
                 getattr(st, tone)(words)
-        case Figures(about, values):
-            with st.container(
-                horizontal=True, vertical_alignment="center", gap="medium", key="figures"
-            ):
-                scope, _, sides = about.partition("\n")
-                st.markdown(f"**{plain(scope)}**  \n{plain(sides)}", width="content")
-                for title, value in values.items():
-                    st.metric(title, value, help=meaning(title), width="content")
         case Table(is_folded=False):
             display.table(block)
         case Map(drawing, caption):

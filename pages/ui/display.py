@@ -144,11 +144,11 @@ def table(shown: Table, exports: bool = True, digits: str | None = None) -> None
             row_height=62 if has_sentences else None,  # From that height, Streamlit wraps text.
         )
         if exports:
-            table_exports(shown)
+            _table_exports(shown)
         caption(shown.caption)
 
 
-def table_exports(shown: Table) -> None:
+def _table_exports(shown: Table) -> None:
     origin, stem = session.current().origin[1], shown.title[:50].lower()
     with st.container(horizontal=True, horizontal_alignment="right", key=f"exports-{shown.title}"):
         download(

@@ -112,7 +112,7 @@ def open_own(stored: StoredSet) -> None:
     )
 
 
-def catalog_set(name: str, download: bool = False) -> tuple[Dataset, str]:
+def _catalog_set(name: str, download: bool = False) -> tuple[Dataset, str]:
     """Load a set of the catalog, once for all visitors, and say if it lacks its supplement."""
     return process_workspace().cached(_key(name), partial(load_with_notice, name, download))
 
@@ -122,7 +122,7 @@ def _key(name: str) -> str:
 
 
 def _task(name: str, download: bool = False) -> Task[tuple[Dataset, str]]:
-    return Task(_key(name), f"Getting {name}", lambda _: catalog_set(name, download), LOADING)
+    return Task(_key(name), f"Getting {name}", lambda _: _catalog_set(name, download), LOADING)
 
 
 def load(name: str) -> Availability:
@@ -132,7 +132,7 @@ def load(name: str) -> Availability:
             stored = session.store().sets().get(name)
             return Availability(stored.load() if stored else cast(Dataset, session.server().start))
         if process_workspace().is_cached(_key(name)):
-            return Availability(*catalog_set(name))
+            return Availability(*_catalog_set(name))
         was_asked_for = paused.is_approved(_task(name))
         task = _task(name, was_asked_for)
         if work.hold_on(task) or not (CATALOG[name].is_present or was_asked_for):

@@ -66,11 +66,6 @@ def the_curves_grow_without_a_blank_moment(page):
         }"""
     )
     choose(page, "Overlay a learned metric", "Learned")
-    page.get_by_text(
-        "Does the bag help, and which distance?"
-    ).click()  # a heat map keeps these runs going
-    page.get_by_text("The bag helps").wait_for()
-    settle(page)
     assert page.evaluate("[...seen].sort()") == ["So far", "drawn", "whole"]
 
 

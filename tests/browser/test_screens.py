@@ -18,7 +18,10 @@ VIEWS = [
     "sweep?r_range=1,30&r_step=1&c_range=0,40",
     *(f"compare?compare_view={view}" for view in ("folds", "time", "labels")),
     "compare?scope=sets&sets=outfits,earth&algorithms=miml-knn,ml-knn,citation-knn",
-    *(f"neighbors?{view}" for view in ("view=gallery", "bag=5", "view=map", "view=instances")),
+    *(
+        f"neighbors?{view}"
+        for view in ("view=gallery", "bag=5", "view=map", "view=instances", "view=mistakes")
+    ),
     *(f"metric?shows={view}" for view in ("path", "features", "patches")),
     "predict?new=trial",
     *(f"papers?result={result}" for result in ("scene", "repair", "figure-1", "time")),

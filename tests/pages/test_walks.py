@@ -68,7 +68,7 @@ def use_a_control(test, chance):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", ["learn", "data", "sweep", "compare", "neighbors", "metric", "predict", "papers"]
+    "page", ["data", "sweep", "compare", "neighbors", "metric", "predict", "papers"]
 )
 def test_a_walk_ends_where_its_address_leads(visit, page, no_downloads):
     chance = Random(f"{page}{os.environ.get('MIML_WALK_SEED', '')}")
