@@ -26,11 +26,6 @@ def cancel(purpose: str) -> None:
         session.board().claim(session.browser(), session.current().tab.id, purpose, [])
 
 
-def is_started(purpose: str) -> bool:
-    """Tell whether a click has started a task whose result is yet to be acted on."""
-    return purpose in session.panel(_Started).tasks
-
-
 def button(
     label: str, purpose: str, task: Task[T], then: Callable[[T], None], waiting: str, **look: Any
 ) -> None:

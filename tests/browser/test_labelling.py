@@ -69,7 +69,7 @@ def test_keys_and_the_grid_label_bags_that_outlast_a_killed_server(open_page, se
     expect(page.locator(".desk .count")).to_contain_text("3 of 30 labelled")
     assert on_show(page) not in (first, undone, other)
     move_to(page, f"data?{own}")
-    click(page, "Re-bag and export")
+    click(page, "New bags and export")
     (tmp_path / "p.miml").write_bytes(download(page, "Download")[1])
     data = read_dataset(tmp_path / "p.miml")
     both = ["sun", "<b>elm</b>"]

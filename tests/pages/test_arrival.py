@@ -10,7 +10,8 @@ from tests.brute_force import learnable
 from tests.io.samples import document_table, read
 from tests.pages.reading import command, control, found, markup, open_address, said, unexplained
 
-CHART, CARDS, TABLE = "plotly_chart", "cards", "dataframe"
+CHART, TABLE = "plotly_chart", "dataframe"
+CARDS, ATLAS = "cards", "atlas"
 # By address: the element that holds the result, and the sets whose kind the view depends on.
 VIEWS = {
     "data": (CHART, "pictures documents many_labels tiny"),
@@ -26,7 +27,7 @@ VIEWS = {
     "sweep?algorithm=citation-knn&folds=holdout": (CHART, "tiny"),
     "sweep?algorithm=mimlsvm&curves=none&along=distance": (CHART, "tiny"),
     "sweep?along=metric.max_iter&grid.metric.max_iter=1,2&r_range=1,2": (CHART, "tiny"),
-    "compare?compare_view=time": (CHART, "tiny"),
+    "compare?compare_view=time": (TABLE, "tiny"),
     "compare?algorithms=miml-knn&compare_view=labels": (CHART, "many_labels"),
     "compare?algorithms=miml-knn&folds=holdout&more=true": (TABLE, "tiny"),
     "compare?split=stratified&repeats=2&algorithms=mimlrbf%2Bcalibrated&compare_view=labels": (
@@ -34,7 +35,7 @@ VIEWS = {
         "tiny",
     ),
     "neighbors": (CARDS, "documents tiny"),
-    "neighbors?view=map&selected={bag}&c=0": (CARDS, "pictures documents tiny"),
+    "neighbors?view=map&selected={bag}&c=0": (ATLAS, "pictures documents tiny"),
     "neighbors?view=mistakes": (CARDS, "documents many_labels"),
     "neighbors?view=instances&scorer=miml-knn%2Bmetric": (CARDS, "documents tiny"),
     "neighbors?right=euclidean,distance=minmax&order=different": (CARDS, "tiny"),
@@ -77,7 +78,11 @@ def test_every_view_shows_a_result_on_arrival(visit, sets, kind):
                 test, address.format(bag=sets[kind].bag_ids[0]), folds=3 if kind == "tiny" else 2
             )
             assert_is_well(test, address)
-            assert found(test, ".card") if result == CARDS else test.get(result), address
+            ours = {
+                CARDS: found(test, ".card"),
+                ATLAS: any(each.proto.id.endswith("-atlas") for each in test.get("bidi_component")),
+            }
+            assert ours[result] if result in ours else test.get(result), address
 
 
 ODD = {

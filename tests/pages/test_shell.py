@@ -164,10 +164,10 @@ def test_stopped_jobs_leave_the_others_in_view_and_many_are_counted(visit, monke
         hold = Hold(0.0, was_stopped=True)
         monkeypatch.setattr(work, "hold_on", lambda task: hold if word in task.title else None)
 
-    stop("NCA")
-    test = visit("metric", DATA)
-    assert "Stopped: NCA" in noted(test) and len(test.get("plotly_chart")) == 1
-    assert not test.dataframe
+    stop("Citation")
+    test = visit("compare", DATA, algorithms="ml-knn,citation-knn", folds=2)
+    assert "Stopped: Citation-kNN" in noted(test)
+    assert table(test, "Quality")["Algorithm"].tolist() == ["ML-kNN", "Label prior"]
     stop("")
     assert "and 2 more" in noted(open_address(test, "compare"))
 
