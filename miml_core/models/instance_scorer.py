@@ -24,9 +24,8 @@ class InstanceScorer(VaryingLabelsClassifier):
 
     def _varying_scores(self, bags: Bags) -> Floats:
         instances = np.concatenate(bags)
-        starts = range(0, len(instances), _INSTANCES_AT_ONCE)
-        outputs = [self._instance_outputs(instances[i : i + _INSTANCES_AT_ONCE]) for i in starts]
-        return self._pool(np.concatenate(outputs), bag_sizes(bags))
+        parts = np.array_split(instances, 1 + len(instances) // _INSTANCES_AT_ONCE)
+        return self._pool(np.vstack([*map(self._instance_outputs, parts)]), bag_sizes(bags))
 
     def instance_scores(self, bag: ArrayLike) -> Floats:
         """Score each instance of a bag, as the model does before it pools them.

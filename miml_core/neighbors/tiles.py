@@ -21,11 +21,11 @@ from miml_core.datasets.bags import Bags, Floats, bag_sizes, bag_starts, in_stac
 MOST_NARROW_FEATURES = 64
 """Up to so many, single precision would save little, and the compiled kernel is the fastest."""
 # Smaller tiles leave threads waiting for the interpreter, and larger ones leave the cache.
-_ROW_INSTANCES, _COLUMN_BYTES = 512, 9600
+_ROW_INSTANCES, _COLUMN_BYTES = 384, 9600
 _LANES = 32  # bags that the compiled kernel handles at once
 _MOST_PADDING = 0.15
 _BLOCK_VALUES = 1_300_000
-_PANEL_VALUES = 2_000_000
+_PANEL_VALUES = 4_000_000
 _THREADED_FROM_PAIRS = 2_000_000
 # |x|² + |y|² - 2xy loses digits when it is far below |x|². By the bytes of a number, these are the
 # shares of |x|² under which a pair is subtracted directly.
