@@ -75,7 +75,7 @@ class Mistakes:
         ]
         text = (
             f"Under {right}, {', and '.join(commonest) or 'nothing goes wrong'}. "
-            f"{wrong.count(right):,} of the {self.n_bags:,} held-out bags have a mistake"
+            f"Held-out bags with any mistake: {wrong.count(right):,} of {self.n_bags:,}"
         )
         if left == right:
             return f"{text}."

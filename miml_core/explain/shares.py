@@ -116,7 +116,7 @@ def describe_shares(shares: pd.DataFrame, sides: Sequence[str]) -> str:
     """Say in a line for each side what its neighbors share most. A ruling detail comes first."""
     ruling, text = ruling_detail(shares), ""
     if "detail" in set(shares["kind"]) and not ruling:
-        text = "No detail stands out beyond what the labels explain."
+        text = "No detail is clearly shared beyond what chance and the labels explain."
     for side in dict.fromkeys([*shares["side"][shares["stands_out"]], *sides]):
         rows = list(shares[shares["side"] == side].itertuples())
         labels = [row for row in rows if row.kind == "label"]

@@ -42,6 +42,7 @@ def the_atlas_moves_zooms_and_searches(page, outfits):
     chosen = list(after)[7]
     page.locator(f".tile[data-id='{chosen}']").click()
     expect(page.locator(".selection")).to_contain_text(f"#{chosen}")
+    expect(page.locator(".tile.selected")).to_be_visible()
     near = view.explain("Learned", outfits.find(chosen)).neighbors
     for look in ("reference", "citer"):
         ids = {outfits.bag_ids[bag] for bag in near.dropna(subset=f"{look}_rank")["bag"]}
@@ -103,7 +104,7 @@ def two_articles_with_their_passages_and_shared_terms(page, downloaded):
     pair = view.sides["Learned"].matching((1, other)).pairs()[2]
     move_to(page, "neighbors?dataset=reuters&bag=2")
     expect(page.locator(".query")).to_contain_text(data.texts[1].partition("\n")[0])
-    page.get_by_text("The arithmetic").click()
+    page.locator(".match details").evaluate("details => details.open = true")
     page.mouse.move(0, 0)  # or it would light whichever pair is scrolled under it
     page.locator(".pair").nth(2).focus()
     ends = (1, pair.first), (other, pair.second)
@@ -152,7 +153,7 @@ def test_a_part_is_pointed_at_by_mouse_key_and_finger_and_in_a_saved_file(
 
     page = open_page(address := f"{server.url}/neighbors?dataset=outfits&bag=8")
     expect(page.locator(".side > .row > .card").last).to_be_in_viewport(ratio=0.9)
-    page.locator(".handle[data-lights='1']").hover()
+    page.locator(".query .handle[data-lights='1']").hover()
     assert_lit(page, 1)
     page.mouse.move(0, 0)
     page.locator(".switch").nth(2).focus()
@@ -166,19 +167,19 @@ def test_a_part_is_pointed_at_by_mouse_key_and_finger_and_in_a_saved_file(
     with browser.new_context(offline=True) as context:
         saved = context.new_page()
         saved.goto(file.as_uri())
-        saved.locator(".handle[data-lights='0']").hover()
+        saved.locator(".query .handle[data-lights='0']").hover()
         assert_lit(saved, 0)
 
     with browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True) as context:
         phone = context.new_page()
         phone.goto(address)
         settle(phone)
-        phone.locator(".handle[data-lights='0']").tap()
+        phone.locator(".query .handle[data-lights='0']").tap()
         settle(phone)
         assert_lit(phone, 0)
         assert "instance" not in phone.url
         expect(phone.locator(".side .card").first).to_be_in_viewport()
-        phone.locator(".handle[data-lights='0']").tap()
+        phone.locator(".query .handle[data-lights='0']").tap()
         expect(phone).to_have_url(re.compile("instance=1"))
 
 

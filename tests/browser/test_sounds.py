@@ -28,6 +28,7 @@ def test_sounds_are_sent_on_a_click_and_play_one_at_a_time(open_page, server, tm
     assert asked == [200, 200] and "bag=" not in page.url
 
     page.locator(".case .card .caption").nth(1).click()
+    expect(page.locator(".closeup.lit .play")).to_have_count(2)
     pair = [one.get_attribute("data-sound") for one in page.locator(".closeup.lit .play").all()]
     assert [end - start for [[_, start, end]] in map(json.loads, pair)] == [1, 1]
 

@@ -27,7 +27,7 @@ def test_a_model_without_mistakes_has_no_confusions():
     data = Dataset([[[n % 2 + n / 999]] for n in range(20)], np.eye(2)[np.arange(20) % 2])
     rows = confusions(data, CitationKNN(1, 0), folds=2)
     assert list(rows) == ["missed", "predicted", "bags"] and rows.empty
-    assert "0 of the 20" in rows.attrs["answer"]
+    assert "0 of 20" in rows.attrs["answer"]
 
 
 def test_the_blame_falls_on_the_missed_garment_and_a_neighbor_with_the_false_label(
