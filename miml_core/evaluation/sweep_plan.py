@@ -157,10 +157,6 @@ class Sweep:
             if name in NEIGHBOR_COUNTS and name in self.axes and self.has_order(name)
         }
 
-    @cached_property
-    def cells(self) -> list[Cell]:
-        return cells_of(self.grid)
-
     def has_order(self, name: str) -> bool:
         """Tell whether an axis has only numbers, so that a line may be drawn along it."""
         return all(
@@ -288,7 +284,7 @@ class Sweep:
 
     @cached_property
     def _cells_by_part(self) -> Indices:
-        numbers = np.arange(len(self.cells)).reshape(list(map(len, self.grid.values())))
+        numbers = np.arange(len(cells_of(self.grid))).reshape(list(map(len, self.grid.values())))
         inner = list(map(list(self.grid).index, self._counts))
         return np.moveaxis(numbers, inner, range(-len(inner), 0)).reshape(len(self.parts), -1)
 

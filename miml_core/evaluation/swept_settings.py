@@ -42,7 +42,7 @@ _TITLES = {
     },
     "distance": DISTANCES,
     "scaling": SCALINGS,
-    "generator": {OWN_BAGS: "The set's own bags"},
+    "generator": {OWN_BAGS: "own bags"},
 }
 
 
@@ -105,7 +105,7 @@ def choices_of(name: str, data: Dataset) -> list[str]:
         "metric": ["euclidean", *("learned" if each == "metric" else each for each in LEARNERS)],
         "scaling": [data.presets.scaling, *SCALINGS],
         "distance": [*POOLED_DISTANCES, *OFFERED_DISTANCES],
-        "generator": [OWN_BAGS, *(each for each in generators_for(data) if each != data.generator)],
+        "generator": [data.generator or OWN_BAGS, *generators_for(data)],
     }
     return list(dict.fromkeys(choices.get(name, ())))
 

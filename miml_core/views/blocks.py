@@ -38,14 +38,6 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Figures:
-    """A few headline figures by their titles, and what they are `about`."""
-
-    about: str
-    values: Mapping[str, str]
-
-
-@dataclass(frozen=True)
 class Table:
     """A table whose cells are already as a reader is to see them.
 
@@ -114,7 +106,7 @@ class Map:
     caption: str
 
 
-Block = Heading | Text | Figures | Table | Chart | Cards | Map
+Block = Heading | Text | Table | Chart | Cards | Map
 
 
 def sentences(*parts: str | None) -> str:

@@ -45,7 +45,7 @@ from miml_core.views.blocks import Block, Chart, Heading, Table, Text, sentences
 from miml_core.views.charts import compare as charts
 from miml_core.views.requests import AlgorithmsRequest, CompareRequest
 from miml_core.views.tables import paper_table, quality_table
-from miml_core.views.words import describe_parameters, describe_setting, unranked_note
+from miml_core.views.words import describe_parameters, unranked_note
 
 _MOST_LABELS = 25
 _BY_LABEL = {
@@ -275,13 +275,10 @@ class CompareView(Contest, View[CompareRequest]):
         yield Table(table, "Seconds per fold", caption, is_checked=False)
 
     def _tuning(self) -> Iterator[Block]:
-        picks = {
-            title_of(name): {fold.fold + 1: describe_setting(fold.chosen) for fold in folds}
-            for name, folds in self.results.items()
-            if folds[0].chosen
-        }
+        rows = self._rows_of(self.results).query("chosen != ''")
+        picks = rows.pivot(index="fold", columns="algorithm", values="chosen")
         yield Table(
-            pd.DataFrame(picks).reset_index(names="Fold"),
+            picks.rename(columns=title_of).reset_index(names="Fold"),
             "The setting that each fold picked",
             "Each fold picked its setting by cross-validating on its own training bags.",
             terms=("Fold", "Setting picked"),

@@ -160,7 +160,7 @@ class SweepView(View[SweepRequest]):
 
     @property
     def _is_finished(self) -> bool:
-        return len(self.rows()) == len(self.sweep.cells) * len(self.experiment.splits)
+        return len(self.rows()) == len(cells_of(self.sweep.grid)) * len(self.experiment.splits)
 
     @property
     def is_complete(self) -> bool:

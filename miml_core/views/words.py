@@ -1,6 +1,6 @@
 """Sentences that several views use to say what a result is of."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,10 +67,6 @@ def describe_parameters(entries: Sequence["Entry"]) -> str:
         if settings:
             sentences[owner] = f"{owner_title(owner)}: {settings}."
     return " ".join(sentences.values())
-
-
-def describe_setting(setting: Mapping[str, object]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in setting.items())
 
 
 def unranked_note(rows: pd.DataFrame) -> str:

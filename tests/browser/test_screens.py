@@ -14,9 +14,9 @@ SCREENS = {"dark": [(390, 844)], "light": [(1024, 768), (1920, 1080)]}
 VIEWS = [
     "?step=distances",
     *(f"data?data_view={view}" for view in ("overview", "audit", "catalog", "upload", "export")),
-    "sweep?learned=metric",
+    *("sweep?learned=metric", "sweep?question=distance"),
     "sweep?r_range=1,30&r_step=1&c_range=0,40",
-    *(f"compare?compare_view={view}" for view in ("folds", "time", "labels")),
+    *(f"compare?compare_view={view}" for view in ("folds", "labels")),
     "compare?scope=sets&sets=outfits,earth&algorithms=miml-knn,ml-knn,citation-knn",
     *(
         f"neighbors?{view}"

@@ -78,12 +78,12 @@ def test_generators_are_swept_but_no_code_is_loaded_and_no_model_fetched_unasked
     visit, photos, no_model
 ):
     choices = {"along": "generator", "curves": "none", "folds": 2}
-    test = visit("sweep", photos, **choices, **{"grid.generator": "own,sbn,os:getcwd"})
+    test = visit("sweep", photos, **choices, **{"grid.generator": "grid-2,sbn,os:getcwd"})
     rows = sweep(photos, grid={"generator": ["own", "sbn"]}, folds=2)
     shown = table(test, "Each setting against the baseline")["Average precision ↑"]
     assert means(shown) == as_shown(rows.groupby("generator")["average_precision"].mean())
     assert "os:getcwd" in test.warning[0].value
-    go(test, **{"grid.generator": "own,dinov2"})
+    go(test, **{"grid.generator": "grid-2,dinov2"})
     assert "88 MB" in noted(test) and button(test, "Download it") and not test.error
 
 

@@ -31,7 +31,7 @@ class Standings:
     ranks : DataFrame
         From 1, for the algorithms and sets that are ranked. Equals share their mean rank.
     summary : DataFrame
-        For the ranked algorithms, over the ranked sets: `mean_rank`; the measure's `mean`; `wins`,
+        For the ranked algorithms, over the ranked sets: `mean_rank`; `wins`,
         `ties` and `losses` against each other algorithm on each set, where a difference that the
         corrected t-test does not find significant is a tie; and the mean `seconds` to train and
         test on one fold.
@@ -104,7 +104,6 @@ def standings(
     summary = pd.DataFrame(
         {
             "mean_rank": ranks.mean(axis="columns"),
-            "mean": ranked.mean(axis="columns"),
             "wins": (duels > 0).sum(axis=(1, 2)),
             "ties": (duels == 0).sum(axis=(1, 2)) - ranks.shape[1],
             "losses": (duels < 0).sum(axis=(1, 2)),

@@ -4,7 +4,7 @@ from miml_core.models import ALGORITHMS, REFERENCE, owners_in
 
 COLORS = (
     *("#2b8cce", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#a6761d", "#8f8f8f", "#8b6fd1"),
-    *("#999933", "#cc6677", "#44aa99", "#aa4499", "#56b4e9", "#3f5fbf"),
+    *("#999933", "#cc6677", "#44aa99", "#aa4499", "#6b9e2f", "#56b4e9"),
 )
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "triangle-down", "star")
 _SUFFIX_SYMBOLS = {

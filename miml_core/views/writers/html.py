@@ -15,7 +15,7 @@ from typing import Any, NotRequired, TypedDict, cast
 from miml_core import __version__
 from miml_core.io import spreadsheet_csv
 from miml_core.views.base import View
-from miml_core.views.blocks import Block, Cards, Chart, Figures, Heading, Map, Table, Text
+from miml_core.views.blocks import Block, Cards, Chart, Heading, Map, Table, Text
 from miml_core.views.cards import attachments
 from miml_core.views.cards.medium import id_tag
 from miml_core.views.charts.figures import NARROW
@@ -99,12 +99,6 @@ def _saved_blocks(blocks: Iterable[Block], origin: str) -> Iterator[SavedBlock]:
                 yield {"html": f"<h3>{escape(title)}</h3>{caption}"}
             case Text():
                 yield {"html": paragraph(block)}
-            case Figures(about, values):
-                cells = "".join(
-                    _placed(f"<small>{escape(title)}</small>\n<b>{escape(value)}</b>", title)
-                    for title, value in values.items()
-                )
-                yield {"html": f'<div class="headline"><div>{escape(about)}</div>{cells}</div>'}
             case Table(is_folded=True):
                 yield {
                     "html": "",

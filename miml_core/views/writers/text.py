@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from miml_core.views.blocks import Block, Cards, Figures, Heading, Table, Text
+from miml_core.views.blocks import Block, Cards, Heading, Table, Text
 
 _FIRST_ROWS = 20
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
@@ -50,9 +50,6 @@ def _paragraphs(block: Block, markdown: bool) -> Iterator[str]:
     match block:
         case Text():
             yield line(block)
-        case Figures(about, values):
-            lines = [about.replace("\n", ": "), *map(": ".join, values.items())]
-            yield "\n".join(map(line, lines))
         case Table(frame) if len(frame):
             shown = frame[:_FIRST_ROWS] if block.is_cut else frame
             yield markdown_table(shown) if markdown else plain_table(shown)

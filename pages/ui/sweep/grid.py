@@ -111,6 +111,8 @@ def choose(experiment: Experiment) -> SweepRequest:
 def _make_bags(experiment: Experiment, generators: Sequence[str]) -> None:
     """Have the server make each generator's bags, once any download has been agreed to."""
     for generator in generators:
+        if generator == experiment.data.generator:
+            continue
         task = work.task(
             selection.result_key(experiment, "bags", generator),
             f"Making the bags of {experiment.data.name} with {generator}",
