@@ -39,7 +39,9 @@ def test_a_link_to_any_page_works_on_a_fresh_server_and_a_control_changes_the_pi
         for address, (key, move) in reversed(CONTROLS.items()):
             part = f".st-key-{key}" if key else "[data-testid=stDataFrame] table"
             page.goto(f"{fresh.url}/{address}?dataset=earth&folds=3")
-            expect(page.get_by_test_id("stSidebar")).to_contain_text("1,057 bags")
+            expect(page.get_by_test_id("stSidebar")).to_contain_text(
+                "on scene" if address == "papers" else "1,057 bags"
+            )
             page.wait_for_function(f"part => ({DRAWN})(part).length > 50", arg=part)
             settle(page)
             before = page.evaluate(DRAWN, part)
@@ -52,7 +54,7 @@ def test_a_link_to_any_page_works_on_a_fresh_server_and_a_control_changes_the_pi
 
 def test_from_scenes_sweep_to_a_neighbors_explanation(open_page, real_server, downloaded):
     page = open_page(f"{real_server.url}/sweep?dataset=scene&folds=3")
-    click_in_chart(page, "heat-map", ".barlayer .point", 11 + 3, at=(0.06, 0.9))
+    click_in_chart(page, "heat-map", ".barlayer .point", 11 + 3, at=(0.12, 0.82))
     expect(page.get_by_text("r = 4, c = 6", exact=True)).to_be_visible()
     page.get_by_test_id("stMain").get_by_role("link", name="Compare").click()
     expect(page.locator("h1")).to_have_text("Compare")
