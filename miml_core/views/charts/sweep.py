@@ -21,12 +21,13 @@ from miml_core.views.charts.figures import (
     Spec,
     axis,
     figure,
+    is_narrow,
     on_panel,
     panels,
     points,
     rows_axis,
 )
-from miml_core.views.names import chart_text
+from miml_core.views.names import chart_text, tick_text
 
 MOST_IN_A_LEGEND = 6
 _DASHES = ("solid", "dot", "dash", "dashdot", "longdash")
@@ -154,7 +155,6 @@ def heat_map(sweep: Sweep, summary: pd.DataFrame, measure: str, chosen: Collecti
             "colorscale": BLUES,
             "reversescale": not MEASURES[measure].higher_is_better,
             "colorbar": {"thickness": 10, "outlinewidth": 0},
-            "opacity": np.where(summary["finished"], 1, _FADED),
             "line": {"color": outlines, "width": 3},
         },
         "customdata": _pointed_at(titles, values),
@@ -199,7 +199,7 @@ def dots(table: pd.DataFrame, measure: str, about: str) -> Figure:
         traces,
         210 + 30 * len(table),
         title={
-            "text": chart_text(about),
+            "text": (tick_text if is_narrow() else chart_text)(about),
             "font": {"size": 14},
             "x": 0.01,
             "subtitle": {"text": "Bars: simultaneous 95% intervals of paired differences"},
