@@ -60,9 +60,7 @@ def _shares(held_out: HeldOut) -> Iterator[Block]:
     advice = f"To test on new values of {ruling}, add --split by:{ruling}" if ruling else ""
     yield Cards(
         "shares",
-        partial(
-            ranking, "How many references share the… <small>(scroll for more)</small>", sides, rows
-        ),
+        partial(ranking, "References sharing", sides, rows),
         place="Shares",
         instead=partial(Table, pd.DataFrame(listed), "What neighbors share", advice, is_cut=True),
     )

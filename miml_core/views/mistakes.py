@@ -91,7 +91,7 @@ class MistakesView(NeighborsView[SideBySide]):
         yield Cards(
             "confusions",
             lambda: grid(starmap(self._ranking, by_kind(self._counts).items()), 340),
-            "Click a number to see its bags, and scroll the lists for rarer mistakes.",
+            "Click a number on the page to see its bags. Scroll the lists for rarer mistakes.",
             place="Confusions",
             instead=partial(Table, table, "Confusions", is_cut=True),
         )
