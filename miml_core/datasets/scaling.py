@@ -16,7 +16,6 @@ from miml_core.datasets.bags import (
 )
 from miml_core.datasets.choices import SCALINGS
 
-_VALUES_AT_ONCE = 4_000_000
 _LEAST_EXTENT = 1e-100
 _SINGLE_PRECISION_STEPS = 2.5 * 2.0**-23
 
@@ -57,7 +56,7 @@ class Scaler:
         from sklearn.preprocessing import StandardScaler
 
         moments, unit = StandardScaler(), power_of_two(extent)
-        for _, instances in in_stacks(bags, _VALUES_AT_ONCE):
+        for _, instances in in_stacks(bags):
             moments.partial_fit(instances / unit)
         offset = np.where(varies, moments.mean_ * unit, low)
         spread = np.where(varies, np.sqrt(moments.var_) * unit, 1)

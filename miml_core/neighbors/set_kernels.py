@@ -12,7 +12,7 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.limits import check_memory
 from miml_core._runtime.timing import fetch, timed
 from miml_core._runtime.workspace import WORKING_BUDGET_BYTES
-from miml_core.datasets.bags import Bags, Floats, bag_sizes, in_stacks
+from miml_core.datasets.bags import Bags, Floats, in_stacks
 from miml_core.neighbors.sharing import is_shared
 from miml_core.neighbors.tiles import Tile, over_tiles
 
@@ -25,25 +25,21 @@ def set_kernels(first: Bags, second: Bags, gammas: Floats) -> Floats:
         16 * len(gammas) * len(first) * len(second),
         f"A {len(first):,} × {len(second):,} set kernel",
     )
-    kernels = _summed_rbfs(first, second, gammas)
+    kernels = _mean_rbfs(first, second, gammas)
     is_square = first is second
-    rows = np.sqrt(kernels.diagonal(0, 1, 2)) if is_square else _norms(first, gammas)
+    rows = np.sqrt(kernels.diagonal(0, 1, 2)) if is_square else kernel_norms(first, gammas)
     kernels /= rows[:, :, None]
-    kernels /= (rows if is_square else _norms(second, gammas))[:, None]
+    kernels /= (rows if is_square else kernel_norms(second, gammas))[:, None]
     return kernels
 
 
 def kernel_norms(bags: Bags, gammas: Floats) -> Floats:
     """Compute the root of the mean RBF kernel among each bag's own instances: (gammas, bags)."""
-    return _norms(bags, gammas) / bag_sizes(bags)
-
-
-def _norms(bags: Bags, gammas: Floats) -> Floats:
     runs = (bags[run] for run, _ in in_stacks(bags, _INSTANCES_AT_ONCE * bags[0].shape[1]))
-    return np.hstack([_summed_rbfs(run, run, gammas).diagonal(0, 1, 2) for run in runs]) ** 0.5
+    return np.hstack([_mean_rbfs(run, run, gammas).diagonal(0, 1, 2) for run in runs]) ** 0.5
 
 
-def _summed_rbfs(first: Bags, second: Bags, gammas: Floats) -> Floats:
+def _mean_rbfs(first: Bags, second: Bags, gammas: Floats) -> Floats:
     def between(left: Tile, right: Tile) -> Floats:
         sums, done = np.zeros((len(gammas), left.count, right.count)), 0
         for values, _ in left.squares(right):
@@ -55,7 +51,7 @@ def _summed_rbfs(first: Bags, second: Bags, gammas: Floats) -> Floats:
                 if doublings:
                     values *= values
                 layer += np.einsum("asb,sb->ab", values.sum(axis=0), right.is_real)
-        return sums
+        return sums / np.outer(left.sizes, right.sizes)
 
     return over_tiles(first, second, between, True, "Set kernels", len(gammas))
 

@@ -157,8 +157,8 @@ def test_values_too_small_to_measure_unscaled_are_refused():
         scale_bags([bag * 1e-200 for bag in awkward_bags("ragged")], "none")
 
 
-def test_a_large_set_is_scaled_in_parts_to_the_same_values(monkeypatch):
-    whole = scale_bags(awkward_bags("ragged"), "standard")
-    monkeypatch.setattr("miml_core.datasets.scaling._VALUES_AT_ONCE", 50)
-    parts = scale_bags(awkward_bags("ragged"), "standard")
-    np.testing.assert_allclose(np.vstack(parts), np.vstack(whole), atol=1e-14)
+def test_a_large_set_is_scaled_in_parts_to_the_same_values():
+    bags = np.random.default_rng(0).normal(3, 2, (30, 100, 100))
+    whole = np.vstack(bags)
+    expected = (whole - whole.mean(axis=0)) / whole.std(axis=0)
+    np.testing.assert_allclose(np.vstack(scale_bags(bags, "standard")), expected, atol=1e-12)

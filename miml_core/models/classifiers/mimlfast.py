@@ -210,5 +210,4 @@ class Weights:
     def clip(self, max_norm: float) -> None:
         for array in (self.shared, self.vectors):
             norms = np.sqrt(np.einsum("...i,...i", array, array))
-            if norms.max() > max_norm:
-                array *= (max_norm / np.maximum(norms, max_norm))[..., None]
+            array *= (max_norm / np.maximum(norms, max_norm))[..., None]

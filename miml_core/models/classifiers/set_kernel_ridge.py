@@ -122,7 +122,7 @@ class SetKernelRidge(VaryingLabelsClassifier):
     def _candidate_gammas(self, bags: Bags) -> Floats:
         if self.gamma != "auto":
             return np.array([self.gamma], float)
-        variance = float(np.concatenate(bags).var(axis=0, dtype=float).sum())
+        variance = np.concatenate(bags).var(axis=0, dtype=float).sum()
         variance = variance if variance > 1e-300 else 1.0
         # Rounded to a power of two, so that folds whose variances differ a little share kernels.
         return 2.0 ** (round(np.log2(0.25 / variance)) + np.arange(_AUTO_GAMMAS))

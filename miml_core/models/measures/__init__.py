@@ -87,12 +87,8 @@ class Measure:
         return f"{self.about}; {'higher' if self.higher_is_better else 'lower'} is better."
 
     @property
-    def arrow(self) -> str:
-        return "↑" if self.higher_is_better else "↓"
-
-    @property
     def heading(self) -> str:
-        return f"{self.title} {self.arrow}"
+        return f"{self.title} {'↑' if self.higher_is_better else '↓'}"
 
     @property
     def axis_title(self) -> str:

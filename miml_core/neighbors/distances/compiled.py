@@ -4,6 +4,7 @@ import ctypes
 import os
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -18,8 +19,8 @@ _TITLES = {16: "compiled", 32: "compiled, AVX2", 64: "compiled, AVX-512"}
 class Kernel:
     """The library built from matching.c, at the widest vectors that this processor has."""
 
-    def __init__(self, path: str | os.PathLike[str], vector_bytes: int | None = None) -> None:
-        library = ctypes.CDLL(os.fspath(path))
+    def __init__(self, path: Path, vector_bytes: int | None = None) -> None:
+        library = ctypes.CDLL(str(path))
         vector_bytes = vector_bytes or library.vector_bytes()
         self.title, self._measure = _TITLES[vector_bytes], library[f"measure_{vector_bytes}"]
 

@@ -16,7 +16,7 @@ from miml_core.neighbors.tiles import MOST_NARROW_FEATURES, Tile, over_tiles
 
 MOST_TERMS_WRITTEN = 20
 _INSTANCES_AT_ONCE = 500
-Sizes = Floats | Indices | int
+Sizes = Indices | int
 
 
 class MatchedInstances(UsableDistance):
