@@ -35,7 +35,7 @@ VIEWS_OF_LONG_NAMES = (
     "predict?new=trial",
 )
 # Ids, chips and snippets are cut on purpose and have the whole as their title. Tables of many
-# columns, long texts and the atlas scroll.
+# columns, long texts, rankings and the atlas scroll.
 FAULTS = """() => {
   const main = document.querySelector("[data-testid=stMain]"), edge = main.getBoundingClientRect()
   const meant = ".id, .chip, .words, .scrolls, .article, .atlas, .stDataFrame, .stMultiSelect, "
@@ -55,6 +55,7 @@ FAULTS = """() => {
       const room = frame.getBoundingClientRect()
       if (getComputedStyle(frame).overflowX === "visible" || room.width <= 1) continue
       if (box.left < room.left - 2 || box.right > room.right + 2) say("clipped", text)
+      else if (getComputedStyle(frame).overflowY === "auto") continue
       else if (box.top < room.top - 5 || box.bottom > room.bottom + 5) say("cut", text)
     }
   }
@@ -105,7 +106,8 @@ def test_no_text_is_cut_off_or_overprinted(open_page, real_server, theme):
                 settle(page)
             found[address, size["width"]] = page.evaluate(FAULTS)
         sizes.reverse()
-    assert {address: faults for address, faults in found.items() if faults} == {}
+    faulty = [f"{address}: {faults}" for address, faults in found.items() if faults]
+    assert not faulty, "\n".join(faulty)
 
 
 def test_the_check_finds_what_it_looks_for(open_page, server):
