@@ -39,7 +39,7 @@ VIEWS_OF_LONG_NAMES = (
 FAULTS = """() => {
   const main = document.querySelector("[data-testid=stMain]"), edge = main.getBoundingClientRect()
   const meant = ".id, .chip, .words, .scrolls, .article, .atlas, .stDataFrame, .stMultiSelect, "
-    + ".katex-mathml, .modebar, .stSlider input, .plane"
+    + ".katex-mathml, .modebar, .stSlider input, .plane, defs"
   const faults = main.scrollWidth > main.clientWidth + 1 ? ["the page scrolls sideways"] : []
   const say = (what, e) => faults.push(`${what}: ${e.textContent.slice(0, 50)}`)
   const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT)

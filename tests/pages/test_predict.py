@@ -10,9 +10,17 @@ import pandas as pd
 import pytest
 
 from miml_core import Dataset, predict
-from miml_core.labelling import as_decision, with_decisions
+from miml_core.evaluation import Experiment
+from miml_core.labelling import (
+    as_decision,
+    labeller_for,
+    predict_new_bags,
+    unlabelled_part,
+    with_decisions,
+)
 from miml_core.visitors import Storage, VisitorStore
 from pages.server.web import new_secret
+from pages.ui import display, selection, work
 from pages.ui.predict import check
 from tests.brute_force import learnable, partly_labelled
 from tests.pages.reading import (
@@ -127,13 +135,24 @@ def test_after_a_persons_label_a_check_makes_the_promise_and_all_labels_has_both
         [bag] = ids_in(part(test, "checked"))
         button(test, "Yes" if label in whole.labels_of(whole.find(bag)) else "No").click().run()
     passed = test.success[0].value
+
+    def first_answers(draw_part):
+        data = selection.dataset()
+        draw_part(
+            predict_new_bags(labeller_for(Experiment(data), "miml-knn"), unlabelled_part(data))
+        )
+        raise display.EndOfPage
+
     decide(
         browser,
         name,
         [as_decision([("152", 0)], whole.label_names, "unlabelled", 0) | {"on": "check"}],
     )
     assert not go(test).success and button(test, "Undo").click().run().success[0].value == passed
-    table = pd.read_csv(BytesIO(downloaded_by(test, "All labels")[1]))
+    with monkeypatch.context() as choosing:  # The page stays at the first answers of a choice.
+        choosing.setattr(work, "result", lambda _, task, draw_part, **__: first_answers(draw_part))
+        assert go(test).success[0].value == passed
+    table = pd.read_csv(BytesIO(downloaded_by(go(test), "All labels")[1]))
     sources, by_model = table.iloc[:, 2], table[table.iloc[:, 2] == "model"]
     assert sources[:151].tolist() == ["file"] * 150 + ["person"]
     assert f"**{by_model['labels'].str.count('label').sum()} labels acc" in test.success[0].value
