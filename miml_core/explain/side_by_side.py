@@ -111,9 +111,10 @@ class SideBySide:
         return generators.isdisjoint([None, *TILE_GENERATORS])
 
     def explain_source(self, source: bytes | str) -> dict[str, Explanation]:
-        """Explain a new picture, text or sound, made into a bag as the set's own were."""
-        if not self.takes_sources:
-            raise MIMLError("This set's bags cannot be made from a photo, a text or a sound.")
+        """Explain a new picture, text or sound, made into a bag as the set's own were.
+
+        This needs `takes_sources`.
+        """
         explanations = {}
         for title, side in self.sides.items():
             data = side.experiment.data
