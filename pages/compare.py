@@ -49,8 +49,11 @@ if view.results and all(job.lane == SLOW or work.is_finished(job) for job in job
     sections, names = view.sections(), {name: title_of(name) for name in view.results}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tab = controls.tabs("compare_view", {key: title for key, (title, _) in sections.items()})
-        if tab == "folds":
+        if tab == "label":
+            controls.label_choice("Label", request.key("label"), experiment.data, width=180)
+        if tab in ("folds", "time"):
             measure_choice(request.measure)
+        if tab == "folds":
             controls.select(
                 "Test against",
                 request.key("against"),

@@ -17,6 +17,7 @@ from .experiment import Settings as Settings
 from .fold_results import Failure as Failure
 from .fold_results import FoldResult as FoldResult
 from .fold_results import failure_line as failure_line
+from .fold_results import pooled as pooled
 from .fold_results import pooled_label_report as pooled_label_report
 from .fold_results import result_rows as result_rows
 from .fold_results import without_failed as without_failed

@@ -17,6 +17,7 @@ from miml_core._runtime.wording import (
     plus_minus,
 )
 from miml_core.datasets import frequent_labels
+from miml_core.datasets.bags import Floats
 from miml_core.evaluation import (
     Comparison,
     Entry,
@@ -26,7 +27,10 @@ from miml_core.evaluation import (
     make_entries,
     natural_baselines,
     owner_of,
+    pooled,
     pooled_label_report,
+    precision_recall_curve,
+    reliability_table,
     result_rows,
     significance_tests,
     tuning_grid,
@@ -166,6 +170,7 @@ class CompareView(Contest, View[CompareRequest]):
             "folds": ("Folds and significance", self._significance),
             "time": ("Time", self._times),
             "labels": ("By label", self._labels),
+            "label": ("One label", self._one_label),
         }
         if any(folds[0].chosen for folds in self.results.values()):
             sections["tuning"] = "Tuning", self._tuning
@@ -273,6 +278,10 @@ class CompareView(Contest, View[CompareRequest]):
             "run side by side, so times vary with the machine's load."
         )
         yield Table(table, "Seconds per fold", caption, is_checked=False)
+        drawn, measure = means.loc[list(self._drawn)], self.request.measure
+        seconds = drawn["train_seconds"] + drawn["test_seconds"]
+        make = partial(charts.quality_against_time, seconds, drawn[measure], measure)
+        yield Chart("time", "Quality against time", make)
 
     def _tuning(self) -> Iterator[Block]:
         rows = self._rows_of(self.results).query("chosen != ''")
@@ -305,4 +314,37 @@ class CompareView(Contest, View[CompareRequest]):
                 f"The charts have the {_MOST_LABELS} most frequent labels.",
                 keys=2,
                 is_cut=True,
+            )
+
+    def _one_label(self) -> Iterator[Block]:
+        data = self.experiment.data
+        label = self.request.label_in("label", data) or 0
+
+        def of_label(folds: list[FoldResult], field: str) -> tuple[Floats, Floats]:
+            truth, values = pooled(folds, "labels", field)
+            return truth[:, label], values[:, label]
+
+        yield Heading(f"Precision against recall for {data.shown_labels[label]}")
+        curves = {
+            name: precision_recall_curve(*of_label(folds, "scores"))
+            for name, folds in self._drawn.items()
+        }
+        yield Chart(
+            "precision-recall",
+            "Precision against recall",
+            partial(charts.precision_recall, curves),
+            "Each point is one threshold on the score, over the test bags of all folds.",
+        )
+        tables = {
+            name: reliability_table(*of_label(folds, "probabilities"))
+            for name, folds in self.results.items()
+            if folds[0].probabilities is not None
+        }
+        if tables:
+            yield Heading("Do the calibrated probabilities come true?")
+            yield Chart(
+                "reliability",
+                "Probabilities against outcomes",
+                partial(charts.reliability, tables),
+                "On the diagonal, they do. Larger points hold more bags.",
             )

@@ -119,6 +119,8 @@ def _ranks(ranked: Standings) -> Iterator[Block]:
     yield Text(sentences(*_verdict(ranked)), "finding", "The test of the ranks")
     times = pd.DataFrame({"Algorithm": titles, "Seconds per fold": summary["seconds"].map(fixed)})
     yield Table(times, "Seconds per fold", "The mean over the sets.", is_checked=False)
+    make = partial(charts.quality_against_time, summary["seconds"], summary["mean"], ranked.measure)
+    yield Chart("time", "Quality against time", make, "Both are means over the sets.")
 
 
 def _verdict(ranked: Standings) -> Iterator[str]:

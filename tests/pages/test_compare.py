@@ -10,7 +10,7 @@ import pytest
 from plotly.graph_objects import Figure
 
 from miml_core import CitationKNN, Dataset, compare, label_report, rank, scale_bags
-from miml_core.evaluation import Experiment, fold_table, standings
+from miml_core.evaluation import Experiment, fold_table, precision_recall_curve, standings
 from miml_core.models import LINEUPS, MEASURES, PAPER_MEASURES, title_of
 from miml_core.views.charts import compare as charts
 from miml_core.visitors import Storage, VisitorStore
@@ -68,14 +68,20 @@ def test_quality_tests_and_labels_are_the_librarys_for_the_chosen_parameters(vis
     tests = table(pick(test, "Test against", "Citation-kNN"), "Significance")
     assert means(tests[difference]) == as_shown(coverage[[0, 2, 3]] - coverage[1])
 
-    bags, predicted = scale_bags(DATA.bags, DATA.presets.scaling), np.zeros_like(DATA.labels)
+    bags, scores = scale_bags(DATA.bags, DATA.presets.scaling), np.zeros(DATA.labels.shape)
     for split in Experiment(DATA, folds=3).splits:
         model = CitationKNN(r=4, c=9).fit([bags[i] for i in split.train], DATA.labels[split.train])
-        predicted[split.test] = model.predict([bags[i] for i in split.test])
+        scores[split.test] = model.decision_function([bags[i] for i in split.test])
     dots = {each["name"]: each["x"] for each in drawn(go(test, compare_view="labels"), "recall")}
     assert list(dots) == titles[:3]
-    recall = label_report(DATA.labels, predicted, DATA.label_names)["recall"]
+    recall = label_report(DATA.labels, scores > 0, DATA.label_names)["recall"]
     np.testing.assert_allclose(sorted(dots["Citation-kNN"]), sorted(recall))
+
+    curve = drawn(go(test, compare_view="label", label="label2"), "precision-recall")[1]
+    expected_curve = precision_recall_curve(DATA.labels[:, 1], scores[:, 1])
+    np.testing.assert_allclose(curve["y"], expected_curve["precision"])
+    quality = [each["y"][0] for each in drawn(go(test, compare_view="time"), "time")]
+    np.testing.assert_allclose(quality, coverage[:3])
 
 
 def test_a_small_easy_set_starts_at_settings_that_solve_it(visit):
@@ -113,6 +119,8 @@ def test_switches_add_one_thing_at_a_time_and_each_row_is_tested_against_the_one
     picked = go(test, compare_view="tuning").dataframe[1].value["ML-kNN + tuned"]
     expected = compare(DATA, ["ml-knn+tuned"], folds=2)["chosen"]
     assert picked.str.replace(" = ", "=").tolist() == expected.tolist()
+    _, bins = drawn(go(test, compare_view="label"), "reliability")
+    assert np.dot(bins["y"], bins["customdata"]) == pytest.approx(DATA.labels[:, 0].sum())
 
 
 def test_a_set_with_groups_is_split_by_them_and_random_folds_carry_a_warning(visit):

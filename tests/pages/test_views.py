@@ -24,8 +24,7 @@ VIEWS = {
     "sweep?question=size&grid.algorithm=ml-knn&grid.training_size=12,24": "part of the next larger",
     "sweep?question=distance&grid.distance=mean,minimal,maximal": "The bag",
     "compare?algorithms=miml-knn,ml-knn&baseline=ml-knn&measure=micro_f1": "Difference in Micro F1",
-    "compare?algorithms=miml-knn,ml-knn,citation-knn&compare_view=labels&first=citation-knn"
-    "&rival=ml-knn": "the share that are given it",
+    "compare?algorithms=miml-knn,ml-knn&compare_view=label&label=label2": "recall for label2",
     "compare?algorithms=miml-knn,ml-knn&scope=sets&sets={own}": "Mean rank",
     "neighbors?order=helped&left=distance=maximal&right=euclidean&fold=2": "Better on the right",
     "neighbors?bag=3&off=3:1&flip=label1&algorithm=citation-knn": "with every instance it was",

@@ -104,6 +104,7 @@ def standings(
     summary = pd.DataFrame(
         {
             "mean_rank": ranks.mean(axis="columns"),
+            "mean": ranked.mean(axis="columns"),
             "wins": (duels > 0).sum(axis=(1, 2)),
             "ties": (duels == 0).sum(axis=(1, 2)) - ranks.shape[1],
             "losses": (duels < 0).sum(axis=(1, 2)),

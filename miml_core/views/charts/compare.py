@@ -1,5 +1,7 @@
 """Algorithms side by side."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
@@ -10,6 +12,8 @@ from miml_core.views.charts.figures import (
     Spec,
     axis,
     figure,
+    is_narrow,
+    log_axis,
     points,
     rows_axis,
     rows_height,
@@ -49,6 +53,30 @@ def paired_folds(rows: pd.DataFrame, measure: str) -> Figure:
     return _by_algorithm(traces, names, MEASURES[measure].axis_title)
 
 
+def quality_against_time(seconds: pd.Series, quality: pd.Series, measure: str) -> Figure:
+    """Both are by algorithm."""
+    traces = [
+        points(
+            [seconds[name], quality[name]],
+            name=chart_text(f"{number}: {title_of(name)}"),
+            marker=palette.algorithm_marker(name) | {"size": 14},
+            mode="markers+text",
+            text=[str(number)],
+            textposition="middle right",
+            hovertemplate="%{fullData.name}: %{y:.3f} in %{x:.3f} s<extra></extra>",
+        )
+        for number, name in enumerate(quality.index, 1)
+    ]
+    return figure(
+        traces,
+        360 + 22 * len(traces) if is_narrow() else max(360, 60 + 22 * len(traces)),
+        xaxis=log_axis("Seconds per fold, training and test (lower is better)", seconds),
+        yaxis=axis(MEASURES[measure].axis_title),
+        legend={"x": 0, "y": 1.0, "yanchor": "bottom"} if is_narrow() else {"x": 1.0, "y": 1.0},
+        showlegend=True,
+    )
+
+
 def mean_ranks(ranks: pd.Series, critical_difference: float) -> Figure:
     """Draw Nemenyi's intervals: two overlap unless their ranks are a critical difference apart."""
     traces = [
@@ -84,3 +112,35 @@ def by_label(reports: dict[str, pd.DataFrame], measure: str) -> Figure:
         yaxis=rows_axis(report["label"].tolist()) | {"showgrid": True},
         showlegend=True,
     )
+
+
+def precision_recall(curves: dict[str, pd.DataFrame]) -> Figure:
+    traces = [
+        points(
+            curve[["recall", "precision"]],
+            mode="lines" if len(curve) > 1 else "markers",
+            name=chart_text(title_of(name)),
+            line={"color": palette.algorithm_marker(name)["color"], "dash": dash},
+        )
+        for (name, curve), dash in zip(curves.items(), cycle(("solid", "dot", "dash", "dashdot")))
+    ]
+    x, y = (axis(f"{name} (higher is better)", range=[0, 1.02]) for name in ("Recall", "Precision"))
+    return figure(traces, 420, xaxis=x, yaxis=y, showlegend=True)
+
+
+def reliability(tables: dict[str, pd.DataFrame]) -> Figure:
+    line = {"color": palette.FAINT}
+    traces = [points([0, 0, 1, 1], mode="lines", line=line, hoverinfo="skip", showlegend=False)]
+    for name, table in tables.items():
+        size = 8 + 16 * np.sqrt(table["bags"] / table["bags"].max())
+        traces.append(
+            points(
+                table[["predicted", "observed"]],
+                name=chart_text(title_of(name)),
+                marker=palette.algorithm_marker(name) | {"size": size.tolist()},
+                customdata=table["bags"].tolist(),
+                hovertemplate="Said %{x:.2f}, true for %{y:.2f} of %{customdata}<extra></extra>",
+            )
+        )
+    x, y = axis("Probability given"), axis("Share that has the label")
+    return figure(traces, 380, xaxis=x, yaxis=y, showlegend=True)

@@ -12,6 +12,7 @@ from miml_core.views.options import Option, Request, switch
 from miml_core.views.parsing import Axis, list_of, whole_from
 from miml_core.views.requests.experiment import (
     ALGORITHM_OPTION,
+    LABEL_OPTION,
     Citers,
     ExperimentRequest,
     Measure,
@@ -110,6 +111,9 @@ class CompareRequest(AlgorithmsRequest):
     more: Annotated[
         bool, Option(switch, "show all ten measures, and not only the papers' five")
     ] = False
+    label: Annotated[str | None, replace(LABEL_OPTION, help="the label whose curves are drawn")] = (
+        None
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
