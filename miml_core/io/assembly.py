@@ -27,7 +27,7 @@ from miml_core.io.formats.pictures import PHOTOS
 from miml_core.io.formats.registry import SET_FORMATS, SUFFIXES, TABLE_SUFFIXES, recognized
 from miml_core.io.formats.workbook import WORKBOOK, sheets_of
 from miml_core.io.guessing import Guess
-from miml_core.io.guessing.files import label_tables_among, only_annotates
+from miml_core.io.guessing.files import has_labels, holds_only_labels, only_annotates, says_labels
 from miml_core.io.guessing.parts import TEST, TRAIN, held_out
 from miml_core.io.iterables import first, without
 from miml_core.io.join import Parts, join
@@ -129,10 +129,14 @@ def _label_tables(files: TableFiles, request: ReadRequest) -> TableFiles:
         return []
     if chosen := request.given("label_file", [*named]):
         return [named[chosen]]
-    names = [file.sheet or file.stem for file in files]
-    samples = [file.sample for file in files]
-    are_labels = label_tables_among(names, samples)
-    return [] if all(are_labels) else list(compress(files, are_labels))
+    for are_labels in (
+        [holds_only_labels(file.sample) for file in files],
+        [says_labels(file.sheet or file.stem) for file in files],
+        [len(files) == 2 and has_labels(file.sample) for file in files],
+    ):
+        if any(are_labels) and not all(are_labels):
+            return [*compress(files, are_labels)]
+    return []
 
 
 def _chosen(files: Files, read: Callable[[Files], object], request: ReadRequest) -> Files:
@@ -146,7 +150,6 @@ def _chosen(files: Files, read: Callable[[Files], object], request: ReadRequest)
     problem = "There are several feature files."
     if len(names) == 2:
         test = request.given("test_file", names) or held_out(names)
-        offer("data_file", names)
         offer("test_file", names, test)
         if test:
             names = [*without(names, [test]), test]

@@ -65,7 +65,7 @@ class BagFiles:
         contents = {}
         size = 0
         by_folder = self.format.by_folder
-        noun = self.format.noun
+        noun = self.index.noun
         unreadable = defaultdict(list)
         for done, id_ in enumerate(ids):
             report(f"Reading {len(ids):,} {noun}s", done / len(ids))
@@ -81,11 +81,9 @@ class BagFiles:
             if loaded:
                 contents[id_] = [*chain(*loaded)] if by_folder else loaded[0]
         if not contents:
-            opening = f"None of the {noun}s can be read. " if len(ids) > 1 else ""
-            raise MIMLError(opening + " ".join(unreadable))
-        what = "tile" if by_folder else noun
+            raise MIMLError(f"No {noun} can be read. {' '.join(unreadable)}")
         for reason, names in unreadable.items():
-            warn(f"Left out {what}s that cannot be read: {listed(names, 6)}. {reason}")
+            warn(f"Left out files that cannot be read: {listed(names, 6)}. {reason}")
         return self.format.finish(contents, request)
 
 
@@ -179,6 +177,6 @@ def _with_one_set_of_features(bags: Mapping[str, Instances]) -> tuple[Contents, 
             "Save each with one row per instance, and the same features as its columns."
         )
     return {
-        id_: values if own == names else values[:, places_among(own, names)]
-        for id_, (values, own) in bags.items()
+        id_: bag if own == names else bag[:, places_among(own, names)]
+        for id_, (bag, own) in bags.items()
     }, names

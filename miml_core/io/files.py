@@ -24,8 +24,7 @@ from miml_core.io.options import option_name
 
 F = TypeVar("F", bound="InputFile")
 
-_FIRST_BLOCK = 2**16
-_LARGEST_BLOCK = 2**20
+_BLOCK_LENGTH = 2**16
 _CLUTTER = re.compile(r"(?i)\..*|~\$.*|__macosx|thumbs\.db|desktop\.ini|@eadir")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
@@ -72,20 +71,18 @@ class InputFile:
         return "".join(self.text_blocks())
 
     def text_blocks(self, task: str = "") -> Iterator[str]:
-        """Yield the text in blocks of whole lines. They start small, since often one is enough."""
+        """Yield the text in blocks of whole lines. Often the first is enough."""
         with self.open() as stream:
             text = TextIOWrapper(stream, self.encoding)
-            length = _FIRST_BLOCK
             done = 0
             try:
-                while block := text.read(length) + text.readline():
+                while block := text.read(_BLOCK_LENGTH) + text.readline():
                     if task:
                         report(task, done / max(self.size, 1))
                     if "\0" in block:
                         raise UnicodeError
                     yield block if done else block.removeprefix("\ufeff")
-                    length = min(2 * length, _LARGEST_BLOCK)
-                    done = done + len(block)
+                    done += len(block)
             except UnicodeError as error:
                 raise MIMLError(
                     f"This is not {self.encoding.upper()} text, or holds a null character. Set "

@@ -29,7 +29,7 @@ def without_gaps(
         for _, stack in in_stacks(arrays)
     ):
         return bags
-    instances = np.concatenate(arrays)
+    instances = np.concatenate(arrays) * 1.0  # whole numbers have no NaN
     ends = bag_sizes(arrays).cumsum()
     known = np.concatenate(request.like.bags) if request.like else instances
     lacking = []

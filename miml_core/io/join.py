@@ -79,10 +79,8 @@ def _instances(source: Source, is_export: bool, request: ReadRequest) -> dict[st
     shapes = [bag.shape for bag in source.contents.values()]
     width = shapes[0][-1]
     names = source.feature_names or numbered(width, "f")
-    are_single = all(bag.dtype.char in "ef" for bag in source.contents.values())
     bags = {
-        id_: np.ascontiguousarray(bag, np.float32 if are_single else float).reshape(-1, width)
-        for id_, bag in source.contents.items()
+        id_: np.ascontiguousarray(bag).reshape(-1, width) for id_, bag in source.contents.items()
     }
     if like:
         order = feature_order(names, like)

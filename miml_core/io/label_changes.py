@@ -13,7 +13,7 @@ from miml_core.io.files import full_path, on_disk
 from miml_core.io.formats.registry import only_table
 from miml_core.io.guessing.marks import split_name
 from miml_core.io.iterables import first
-from miml_core.io.names import find, finder, listed, quoted
+from miml_core.io.names import finder, listed, quoted
 from miml_core.io.report import about, recording
 from miml_core.io.tables.annotations import SOURCE_COLUMN, label_sources
 
@@ -27,8 +27,8 @@ def read_label_changes(path: str | os.PathLike[str], data: Dataset) -> Changes:
     find_label = finder(data.label_names)
     with recording(), about(path.name):
         table = only_table(on_disk(path), "Name the table of changes.")
-        ids = find("bag", [*table])
-        column = find("suggested", [*table]) or find("labels", [*table])
+        ids = table.called("bag")
+        column = table.called("suggested", "labels")
         if not (ids and column):
             raise MIMLError("The changes need the columns bag and suggested, as the audit writes.")
         changes: Changes = {PERSON: {}, MODEL: {}}

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from miml_core._runtime.errors import MIMLError
 from miml_core.datasets.dataset import Dataset, Presets
+from miml_core.io.files import if_damaged
 
 _TEXTS = ("name", "description", "credit", "terms")
 # The only release that saved an algorithm, and did not say so itself.
@@ -55,11 +55,5 @@ def metadata_line(data: Dataset) -> str:
 
 def parse_metadata_line(line: str, place: str) -> dict[str, Any]:
     """Turn such a line into arguments for Dataset. `place` says where it stands in its file."""
-    try:
+    with if_damaged(f"{place} should hold the set's name and presets. Delete it, or export again."):
         return dataset_fields(json.loads(line))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        detail = f" {error}" if isinstance(error, MIMLError) else ""
-        raise MIMLError(
-            f"{place} should hold the set's name and presets, but cannot be read.{detail} "
-            "Delete it, or export the set again."
-        ) from error

@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -162,11 +161,10 @@ def inspect_upload(
 
 def _read_uploads(uploads: Sequence[tuple[str, bytes]], request: ReadRequest) -> Dataset:
     latest = dict(uploads)
-    times = Counter(name for name, _ in uploads)
     files = [uploaded(*pair) for pair in latest.items()]
     with about(_title([file.name for file in files])):
-        if repeated := [name for name in times if times[name] > 1]:
-            warn(f"A later file replaces the earlier one of its name: {listed(repeated, 6)}.")
+        if len(latest) < len(uploads):
+            warn("A later file replaces the earlier one of its name.")
         size = sum(map(len, latest.values()))
         if size > MAX_UPLOAD_BYTES:
             raise MIMLError(

@@ -113,7 +113,7 @@ def test_from_a_spreadsheet_to_predictions(open_page, server, tmp_path):
     for version in (learnable(12, seed=5), new):  # the second is a correction of the same name
         rows = pd.read_csv(io.BytesIO(export_bytes(version, "csv")))
         rows = rows.filter(regex="^(?!label:)").iloc[:, ::-1]
-        click(page, "Label new files")
+        choose(page, "Bags to label", "Upload new files…")
         upload(page, "n.csv", rows.drop(columns="f2").to_csv(index=False).encode())
         expect(page.get_by_text("are missing: 'f2'")).to_be_visible()
         upload(page, "n.csv", rows.to_csv(index=False).encode())
@@ -138,7 +138,7 @@ def test_from_a_spreadsheet_to_predictions(open_page, server, tmp_path):
     assert page.locator(".chances .figure").all_text_contents() == list(map(percent, chances))
     assert page.locator(".st-key-nearest .card").count() == 4
     assert page.locator(".scored svg").count()
-    model = read_dataset(saved(page, "Save", tmp_path / "m.miml"))
+    model = read_dataset(saved(page, "Save the model", tmp_path / "m.miml"))
     pd.testing.assert_frame_equal(predict(model, new), expected)
 
 

@@ -57,10 +57,8 @@ def test_numbers_are_pythons_bit_for_bit():
 
 @pytest.fixture
 def tiny_blocks(monkeypatch):
-    for name in ("_FIRST_BLOCK", "_LARGEST_BLOCK"):
-        monkeypatch.setattr(files, name, 1)
+    monkeypatch.setattr(files, "_BLOCK_LENGTH", 1)
     monkeypatch.setattr(delimited, "_CELLS_A_BATCH", 1)
-    monkeypatch.setattr(delimited, "_BYTES_A_BATCH", 128)
 
 
 @pytest.mark.parametrize(

@@ -430,6 +430,10 @@ def test_only_single_rows_at_the_foot_are_a_summary():
     assert content(read({"t.csv": CLEAN + "Total,1243.25,16,3,1\nMean,310.81,4,,\n"})) == EXPECTED
 
 
+def test_a_summary_is_known_wherever_its_word_stands():
+    assert read({"t.csv": "x,bag,labels\n1.5,a,u\n2.5,b,v\n2,Average,\n"}).bag_ids == ["a", "b"]
+
+
 def test_an_excel_error_means_unknown():
     rows = [["bag", "x", "labels"], ["a", 1.5, "oak"], ["b", 2.5, "#N/A"], ["c", 3.5, "elm"]]
     assert read({"t.xlsx": workbook(data=rows)}).labelled.tolist() == [True, False, True]

@@ -29,6 +29,11 @@ def test_the_option_names_any_column_or_none():
     assert "two roles" in refusal({"a.csv": TABLE}, group_column="oak", label_columns="oak")
 
 
+def test_a_bag_without_a_group_is_a_group_of_its_own():
+    reading = upload({"a.csv": "bag,x,patient,labels\na,1.5,7,u\nb,2.5,,v\nc,3.5,7,v"})
+    assert reading.dataset.groups == ["7", "b", "7"] and "Row 3" in " ".join(reading.notices)
+
+
 def test_the_only_column_of_names_stays_the_labels():
     data = read({"a.csv": "bag,x,subject\na,1.5,art\nb,2.5,law"})
     assert (data.label_names, data.groups) == (["art", "law"], None)

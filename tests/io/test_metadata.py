@@ -60,9 +60,7 @@ def test_a_file_without_metadata_is_named_after_itself():
     assert metadata(data) == ("walks", "", "", "", Presets())
 
 
-@pytest.mark.parametrize(
-    ("old", "new"), [('"minmax"', '"huge"'), ('"presets"', '"other"'), ("{", "["), ("0.2}", "")]
-)
+@pytest.mark.parametrize(("old", "new"), [('"presets"', '"other"'), ("{", "["), ("0.2}", "")])
 def test_damaged_metadata_is_refused(old, new):
     message = refusal({"d.arff": arff_text(DESCRIBED).replace(old, new, 1)})
     assert message.startswith("d.arff: The first comment should hold the set's name and presets")

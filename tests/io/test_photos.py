@@ -98,7 +98,7 @@ def test_train_and_test_folders_give_a_split():
         (PHOTOS | {"t.csv": "file,labels\nx.png,cat"}, "No column of 't.csv' names a photo"),
         (PHOTOS | {"t.csv": "1.png,cat\n2.JPG,dog"}, "t.csv: The first row names a photo"),
         (PHOTOS | {"t.csv": FLAGS + "1.png,0,1"}, "disagrees within bag '1.png'"),
-        ({"1.png": RED[:50], "2.JPG": "", "t.csv": FLAGS}, "None of the photos can be read. A pic"),
+        ({"1.png": RED[:50], "2.JPG": "", "t.csv": FLAGS}, "No photo can be read. A pic"),
         (PHOTOS | {"t.txt": FLAGS + "1.png,0"}, "t.txt: The header has 3 cells"),
         ({"a/1.png": RED, "b/1.png": RED, "t.csv": FLAGS}, "could be any of 'a/1.png', 'b/1.png'"),
     ],
@@ -145,7 +145,7 @@ def test_an_unreadable_photo_is_left_out_by_name(bad):
     by_table = upload(in_a_zip(PHOTOS | {"trip/img/1.png": bad, "t.csv": FLAGS}), generator="sbn")
     assert labels(by_table.dataset) == {"2.JPG": ["cat", "dog"], "10.webp": []}
     assert by_table.dataset.pictures == (GREEN, BLUE)
-    assert "Left out photos that cannot be read: '1.png'" in by_table.notices[0]
+    assert "Left out files that cannot be read: '1.png'" in by_table.notices[0]
     by_folder = upload(
         in_a_zip({"a/1.png": bad, "a/2.png": RED, "b/3.webp": BLUE}), generator="sbn"
     )

@@ -109,7 +109,7 @@ def test_a_corrected_upload_replaces_the_file_of_its_name():
     corrected = inspect_upload([("pets.csv", broken.encode()), ("pets.csv", TRAIN.encode())])
     assert (corrected.dataset.bag_ids, corrected.dataset.folds) == (["1", "2"], None)
     assert corrected.notices == [
-        "pets.csv: A later file replaces the earlier one of its name: 'pets.csv'.",
+        "pets.csv: A later file replaces the earlier one of its name.",
     ]
     pair = [("train.csv", broken), ("test.csv", TEST), ("train.csv", TRAIN)]
     assert content(inspect_upload([(n, text.encode()) for n, text in pair]).dataset) == JOINED

@@ -24,6 +24,7 @@ from miml_core.io.iterables import first, without
 from miml_core.io.names import keyword, name_test, numbered, quoted
 from miml_core.io.report import about
 from miml_core.io.request import ReadRequest
+from miml_core.io.tables.cells import cell_text
 from miml_core.io.tables.table import LABEL_PREFIX, Table
 
 Arrays = dict[str, np.ndarray]
@@ -176,7 +177,7 @@ def _table_of(arrays: Arrays, n_rows: int) -> Table:
 
 def _texts(values: np.ndarray) -> list[str]:
     return [
-        cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell).removesuffix(".0")
+        cell.decode(errors="replace") if isinstance(cell, bytes) else cell_text(cell)
         for cell in values.ravel().tolist()
     ]
 

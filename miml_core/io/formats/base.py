@@ -165,10 +165,8 @@ class BagFormat(Format):
                 usual = COLOR_GENERATOR
             return request.settle("generator", Guess([usual]), [*self.generators])
         if like.generator not in self.generators:
-            made = f"by {like.generator}" if like.generator else "elsewhere"
             raise MIMLError(
-                f"The bags of {like.name} were made {made}, so new ones cannot be made from "
-                f"{self.noun}s. Give them in the form that it came in, or first make new bags "
-                "from its own."
+                f"New bags for {like.name} cannot be made from {self.noun}s, since its own were "
+                "not. Give them in the form that it came in, or first make new bags for it."
             )
         return like.generator

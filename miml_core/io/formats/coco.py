@@ -1,7 +1,6 @@
 """COCO's JSON, as CVAT, Roboflow and Label Studio export it too."""
 
-from miml_core._runtime.errors import MIMLError
-from miml_core.io.files import Files, InputFile, once_per_file
+from miml_core.io.files import Files, InputFile, if_damaged, once_per_file
 from miml_core.io.formats.annotated import labels_by_file
 from miml_core.io.formats.base import TableFormat
 from miml_core.io.formats.records import json_in
@@ -16,14 +15,12 @@ def _is_coco(file: InputFile) -> bool:
 @once_per_file
 def _read(file: InputFile) -> Table:
     coco = json_in(file)
-    try:
+    with if_damaged("This COCO file lacks an image, a category or a field. Export it again."):
         files = {image["id"]: str(image["file_name"]) for image in coco["images"]}
         names = {category["id"]: str(category["name"]) for category in coco["categories"]}
         labels: dict[str, list[str]] = {path: [] for path in files.values()}
         for annotation in coco["annotations"]:
             labels[files[annotation["image_id"]]].append(names[annotation["category_id"]])
-    except (LookupError, TypeError) as error:
-        raise MIMLError(f"This COCO file lacks or misspells {error}. Export it again.") from error
     return labels_by_file(labels, [*names.values()])
 
 

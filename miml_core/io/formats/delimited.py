@@ -7,7 +7,6 @@ rest if each line is one row of the header's width. Otherwise Python does, and n
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO, StringIO
 from itertools import chain, islice
@@ -37,9 +36,8 @@ _MAX_LINE_LENGTH = 4_000_000
 _SAMPLE_LENGTH = 1_000_000
 # Leaves room for an empty line after every row.
 _MAX_LINES = 3 * limits.MAX_INSTANCES
-_BYTES_A_BATCH = 2**24
 _CELLS_A_BATCH = 2**17
-_GAP = re.compile(r'("[^"]*")|^[ \t]+|[ \t]+$|([ \t]+)', re.MULTILINE)
+_GAP = re.compile(r'("[^"]*")|^[ \t]+|[ \t]+$|([ \t]{2,}|\t)', re.MULTILINE)
 
 Batch = list[pa.Array]
 """Some rows, by column."""
@@ -109,29 +107,29 @@ def _rows(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[Row
 
 
 def _by_arrow(content: bytes, separator: str, header: Header) -> list[Batch] | None:
-    names = numbered(len(header.names))
-    batches: list[Batch] = []
-    n_rows = content.count(b"\n") + (not content.endswith(b"\n")) - header.number
     # Arrow takes a quote after a space for text, as in: a, "b".
     if separator != " " and b'"' in content and b' "' in content:
         return None
-    with suppress(pa.ArrowInvalid):
-        for batch in arrow_csv.open_csv(
+    report("Reading the cells", 0.0)
+    names = numbered(len(header.names))
+    try:
+        parsed = arrow_csv.read_csv(
             pa.BufferReader(content),
-            arrow_csv.ReadOptions(
-                use_threads=False,
-                block_size=_BYTES_A_BATCH,
-                column_names=names,
-                skip_rows_after_names=header.number,
-            ),
+            arrow_csv.ReadOptions(column_names=names, skip_rows_after_names=header.number),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        ):
-            report("Reading the cells", len(batches) * _BYTES_A_BATCH / len(content))
-            batches.append([*map(_tidied, batch.columns)])
-            n_rows -= len(batch)
+        )
+    except pa.ArrowInvalid:
+        return None
     # A stray quote swallows the rows after it, which shows as fewer rows than lines.
-    return None if n_rows else batches
+    if header.number + len(parsed) != content.count(b"\n", 0, -1) + 1:
+        return None
+    marks = {b" ", b"\t", b"'"} - {separator.encode()}
+    is_tidy = content.isascii() and not any(mark in content for mark in marks)
+    return [
+        batch.columns if is_tidy else [*map(_tidied, batch.columns)]
+        for batch in parsed.to_batches()
+    ]
 
 
 def _by_python(rows: Iterable[Row], header: Header) -> list[Batch]:

@@ -41,16 +41,16 @@ def write_native(data: Dataset, file: BinaryIO) -> None:
     }
     arrays: dict[str, Any] = {
         "manifest": np.frombuffer(json.dumps(manifest).encode(), np.uint8),
-        "sizes": data.sizes.astype(np.int64),
+        "sizes": data.sizes,
         "instances": np.concatenate(data.bags),
         "labels": data.labels,
     }
     if data.n_unlabelled:
         arrays["labelled"] = data.labelled
     if data.folds is not None:
-        arrays["folds"] = data.folds.astype(np.int64)
+        arrays["folds"] = data.folds
     if data.groups is not None:
-        arrays["groups"] = np.array(data.groups, np.str_)
+        arrays["groups"] = data.groups
     if data.instance_labels is not None:
         arrays["instance_labels"] = np.concatenate(data.instance_labels)
     for medium in data.all_media():

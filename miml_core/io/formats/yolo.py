@@ -83,8 +83,6 @@ def _read(claimed: Files, files: Files) -> Table:
             elif line.strip():
                 raise MIMLError(f"{place} is not a class's number and a box. Correct it.")
     rest = without(texts, photo_of)
-    if not names:
-        warn("No data.yaml or classes.txt names the classes, so they go by number.")
     if n_bare := len(labels) - len(photo_of):
         warn(f"Photos without an annotation file, read as having no label: {n_bare:,}.")
     if lost := [file.path for file in filter(_has_objects, rest)]:

@@ -4,11 +4,10 @@ Nothing here decides or records anything. A guess is a value, which `ReadRequest
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Guess:
+class Guess(NamedTuple):
     """The `likely` answers. `problem` says why to ask, and `notice` is told if it is taken."""
 
     likely: Sequence[str]

@@ -50,7 +50,7 @@ def holds_only_labels(table: Table | None) -> bool:
     )
 
 
-def _has_labels(table: Table | None) -> bool:
+def has_labels(table: Table | None) -> bool:
     """Tell whether a table has one row per bag, and a column that could be labels or counts."""
     if not table:
         return False
@@ -58,14 +58,6 @@ def _has_labels(table: Table | None) -> bool:
     return ids.is_unique and any(
         holds_names(cells) or OTHER not in read_flags(cells) for cells in others
     )
-
-
-def label_tables_among(names: Sequence[str], samples: Sequence[Table | None]) -> list[bool]:
-    """Tell which of several tables have only the labels of the others' bags."""
-    are_labels = [*map(holds_only_labels, samples)]
-    if len({*are_labels}) == 1:
-        are_labels = [*map(says_labels, names)]
-    return are_labels if any(are_labels) or len(names) != 2 else [*map(_has_labels, samples)]
 
 
 def linking_column(listing: Table, naming: Iterable[str], other: Table) -> str | None:

@@ -18,7 +18,6 @@ from miml_core.io.guessing.columns import (
 )
 from miml_core.io.iterables import first, grouped_by, only, without
 from miml_core.io.names import folded, listed, name_test, quoted
-from miml_core.io.options import option_name
 from miml_core.io.tables.cells import SAMPLE_ROWS
 from miml_core.io.tables.flags import (
     BLANK,
@@ -139,23 +138,15 @@ def is_long_with_amounts(table: BagTable, names: str, amounts: str) -> bool:
     )
 
 
-def guess_group_columns(table: BagTable, free: Sequence[str]) -> Guess:
-    """Guess those that are named like groups, hold no measurements, and have one value per bag."""
-    likely = []
-    notices = []
-    for name in named_like_groups(free):
-        cells = table.filled(name)
-        is_measured = name != "group" and cells.contain(r"^[-+]?\d*[.,]\d*[1-9]\d*$")
-        if is_measured or cells.is_empty.all() or table.disagreement(cells.codes):
-            continue
-        if cells.is_empty.any():
-            notices.append(
-                f"{table.place(name, int(cells.is_empty.argmax()))} is empty, so this column is "
-                f"not read as the groups. Fill it in if it is the {option_name('group_column')}."
-            )
-        else:
-            likely.append(name)
-    return Guess(likely, notice=" ".join(notices))
+def likely_groups(table: BagTable, free: Sequence[str]) -> list[str]:
+    """List those that are named like groups, hold no measurements, and have one value per bag."""
+    return [
+        name
+        for name in named_like_groups(free)
+        if table[name].sample
+        and (name == "group" or not table[name].contain(r"^[-+]?\d*[.,]\d*[1-9]\d*$"))
+        and not table.disagreement(table.filled(name).codes)
+    ]
 
 
 def are_slots(table: Table, columns: Sequence[str]) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+import numpy as np
+
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.guessing.columns import is_bag_name, is_id_name
 from miml_core.io.names import name_test, numbered
@@ -152,8 +154,9 @@ def summary_words(table: Table) -> list[str]:
 
 
 def _summary_word(table: Table, row: int) -> str:
-    """Return a row's first cell, if it is a word such as Total that no other row has there."""
-    cells = next(cells for cells in table.values() if cells[row])
-    return (
-        cells[row] if _is_summary(cells[row]) and sum(cells.codes == cells.codes[row]) == 1 else ""
-    )
+    """Return a row's first word, if it is one such as Total that no other row has there."""
+    for cells in table.values():
+        if (word := cells[row]) and not NUMBER_LIKE.fullmatch(word):
+            is_alone = _is_summary(word) and np.count_nonzero(cells.codes == cells.codes[row]) == 1
+            return word if is_alone else ""
+    return ""

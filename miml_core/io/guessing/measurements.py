@@ -44,9 +44,9 @@ def unmeasured(table: BagTable, numbers: Sequence[str]) -> list[str]:
     span = time_span(numbers)
 
     def is_unmeasured(name: str) -> bool:
-        if name in span or is_about_the_row(name):
-            return name.lower().startswith(_METADATA) or not is_flag_column(table[name])
-        return not name.startswith(FEATURE_PREFIX) and _is_running_number(table, name)
+        if is_flag_column(table[name]) or name.startswith(FEATURE_PREFIX):
+            return name.lower().startswith(_METADATA)
+        return name in span or is_about_the_row(name) or _is_running_number(table, name)
 
     return [] if table.is_export else [*filter(is_unmeasured, numbers)]
 

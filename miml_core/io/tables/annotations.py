@@ -15,7 +15,7 @@ from miml_core.datasets.dataset import ALWAYS_TRAINING, MODEL, PERSON
 from miml_core.datasets.events import Event
 from miml_core.io.facts import Annotations, Facts
 from miml_core.io.guessing.columns import fold_column, is_numeric
-from miml_core.io.guessing.labels import guess_group_columns, guess_label_columns
+from miml_core.io.guessing.labels import guess_label_columns, likely_groups
 from miml_core.io.guessing.parts import SPLIT_WORDS, VALIDATION, are_tested
 from miml_core.io.iterables import only, without
 from miml_core.io.names import listed, quoted
@@ -80,8 +80,7 @@ def read_annotations(
     sources, marks = label_sources(table)
     fold = fold_column(table, table.free)
     free = without(table.free, [fold, *marks])
-    groups = guess_group_columns(table, [] if request.group_column else free)
-    warn(groups.notice)
+    groups = [] if request.group_column else likely_groups(table, free)
     labels = Annotations({})
     columns = [*table.labels]
     try:
@@ -89,7 +88,7 @@ def read_annotations(
             raise question("label_columns", table.labels, "Several columns could be the labels.")
         if not table.labels and request.label_columns is None:
             candidates = without(free, no_labels)
-            columns = _likely_labels(table, candidates, groups.likely, bool(numbers), long)
+            columns = _likely_labels(table, candidates, groups, bool(numbers), long)
         offer("label_columns", (), columns)
         if columns:
             labels = read_labels(table, columns, request, long=long)
@@ -97,7 +96,7 @@ def read_annotations(
         # Bags that are to be labelled need no labels.
         if not request.like or request.label_columns:
             raise
-    group = table.group or guessed_group(without(groups.likely, columns), request)
+    group = table.group or guessed_group(without(groups, columns), request)
     offer("group_column", (), group)
     rest = without(free, [*columns, group])
     sources = [sources[row] for row in table.first_rows]
@@ -152,8 +151,11 @@ def _folds(table: BagTable, column: str) -> list[int]:
 
 def _groups(table: BagTable, column: str) -> list[str]:
     cells = table.filled(column)
-    for row in np.flatnonzero(cells.is_empty).tolist():
-        raise MIMLError(f"{table.place(column, row)} is empty. Give that row's bag its group.")
+    if cells.is_empty.any():
+        warn(
+            f"{table.place(column, int(cells.is_empty.argmax()))} is empty. A bag without a group "
+            "is a group of its own, so fill in any that belong together."
+        )
     return [*cells.distinct[table.per_bag(column, cells.codes)]]
 
 

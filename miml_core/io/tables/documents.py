@@ -10,7 +10,6 @@ from miml_core.io.guessing.texts import (
     guess_text_columns,
     id_columns,
     is_title,
-    words_in,
 )
 from miml_core.io.iterables import first, only, without
 from miml_core.io.join import Parts, Source
@@ -28,12 +27,12 @@ def text_columns(table: Table, request: ReadRequest) -> list[str]:
     if request.like and request.like.generator not in DOCUMENTS.generators:
         return []
     if request.text_columns is not None:
-        chosen = request.given_columns("text_columns", table.free)
+        chosen = request.given_columns("text_columns", without(table, table.labels))
     else:
         guess = guess_text_columns(table, bool(request.like))
         warn(guess.notice)
         chosen = [*guess.likely]
-        if chosen or any(words_in(cells) > 1 for cells in table.values()):
+        if chosen or any(" " in "".join(cells.sample) for cells in table.values()):
             offer("text_columns", table, chosen)
     return sorted(chosen, key=lambda name: not is_title(table, name))
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
-from miml_core._runtime.progress import steps
-from miml_core.datasets.bags import LARGEST_VALUE, TOO_LARGE, Floats
+from miml_core._runtime.parallel import in_threads
+from miml_core.datasets.bags import LARGEST_VALUE, TOO_LARGE, Bools, Floats, Indices
 from miml_core.io.gaps import MISSING_ADVICE
 from miml_core.io.guessing.marks import decimal_mark, number_in
 from miml_core.io.names import quoted
@@ -23,21 +24,28 @@ def read_numbers(table: Table, names: Sequence[str], request: ReadRequest) -> Fl
     decimal = request.settle("decimal", decimal_mark(table, names))
     precision = np.result_type(np.float32, *{table[name][:1].numbers().dtype for name in names})
     matrix = np.empty((table.n_rows, len(names)), precision)
-    for column, name in enumerate(steps(names, "Reading the numbers")):
-        cells = table[name]
-        values = matrix[:, column]
-        values[:] = numbers = cells.numbers(decimal)
-        odd = np.flatnonzero(~(abs(numbers) <= np.float64(LARGEST_VALUE)))
-        if not len(odd):
-            continue
-        others = cells[odd]
-        values[odd] = np.array([number_in(cell, decimal) for cell in others.distinct])[others.codes]
-        is_fine = abs(values[odd]) <= np.float64(LARGEST_VALUE)
-        if request.missing:
-            is_fine |= others.matching(_GAP)
-        for row in odd[~is_fine][:1].tolist():
-            raise MIMLError(f"{table.place(name, row)} {_fault(cells[row], decimal)}")
+
+    def fill(column: int) -> Indices:
+        """Read one column, and return the rows whose cells are no plain numbers."""
+        matrix[:, column] = numbers = table[names[column]].numbers(decimal)
+        return np.flatnonzero(~_are_usable(numbers))
+
+    works = [partial(fill, column) for column in range(len(names))]
+    for column, odd in enumerate(in_threads(works, "Reading the numbers")):
+        if len(odd):
+            cells = table[names[column]][odd]
+            numbers = np.array([number_in(cell, decimal) for cell in cells.distinct])[cells.codes]
+            matrix[odd, column] = numbers
+            is_fine = _are_usable(numbers) | cells.matching(_GAP) & bool(request.missing)
+            for at in np.flatnonzero(~is_fine).tolist():
+                raise MIMLError(
+                    f"{table.place(names[column], odd[at])} {_fault(cells[at], decimal)}"
+                )
     return matrix
+
+
+def _are_usable(numbers: Floats) -> Bools:
+    return abs(numbers) <= np.float64(LARGEST_VALUE)
 
 
 def _fault(cell: str, decimal: str) -> str:

@@ -41,13 +41,14 @@ def with_options(table: Table, request: ReadRequest) -> Table:
             f"{option_name('label_columns')} and {option_name('group_column')} to different "
             "columns."
         )
+    if without(labels, declared):  # what the format says of its own columns holds for no others
+        table = replace(table, name_separator="", are_flags=False)
     return replace(
         table,
         vectors=vectors,
         bag_column=bag_column,
         labels=only(labels, table),
         are_labels_sure=table.are_labels_sure or bool(request.label_columns),
-        name_separator="" if without(labels, declared) else table.name_separator,
         group=group if group in table else None,
         details=only(table, details),
         times=() if only(table.times, ignored + details) else table.times,

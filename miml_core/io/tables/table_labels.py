@@ -141,8 +141,6 @@ def _from_names(
     spelled = {folded(name): name for name, _ in reversed(uses.most_common())}
     if not spelled:
         raise MIMLError(f"Column {quoted(column)} names no label. Fill it in.")
-    if merged := without(uses, spelled.values()):
-        warn(f"Labels that differ only in letter case count as one: {listed(merged)}.")
     if gaps:
         warn(
             f"{listed(gaps, 4)} means that a bag's labels are unknown. If it is a label, set "

@@ -21,26 +21,22 @@ _TITLES = {
 }
 
 
-def preset_flags(data: Dataset) -> list[str]:
-    """List the command's flags that give a set without presets those of this one."""
+def lost_presets_advice(data: Dataset, room_for: Collection[str]) -> str:
+    """Name the flags that give the same results, if a file has no room for the presets."""
     presets = data.presets
     usual = usual_presets(data.bags)
     flags = [
         f"--{name} {getattr(presets, name)}"
         for name in ("scaling", "distance", "split", "algorithm", "seed", "summarize", "dimensions")
         if getattr(presets, name) != getattr(usual, name)
-    ]
-    return flags + [
+    ] + [
         f"--set {owner}.{name}={value}"
         for owner, values in presets.parameters.items()
         for name, value in values.items()
     ]
-
-
-def lost_presets_advice(data: Dataset, room_for: Collection[str]) -> str:
-    """Say how to get the same results from a file without the presets, if any is lost."""
-    flags = [] if "presets" in room_for else preset_flags(data)
-    return f"For the same results from this file, use {' '.join(flags)}" if flags else ""
+    if "presets" in room_for or not flags:
+        return ""
+    return f"For the same results from this file, use {' '.join(flags)}"
 
 
 def describe_contents(data: Dataset, room_for: Collection[str]) -> str:

@@ -35,7 +35,7 @@ def _rebag(data: Dataset) -> None:
         st.info("This set has no pictures, texts or sounds to make bags from.")
         return
     if data.generator:
-        st.markdown(f"Its bags are now made this way: {GENERATORS[data.generator]}.")
+        st.markdown(f"Its present bags come from “{GENERATORS[data.generator]}”.")
     usual = DEFAULT_GENERATOR if DEFAULT_GENERATOR in generators else None
     generator = controls.select("Bag generator", "generator", generators, usual)
     if notice := download_notice(generator):

@@ -35,9 +35,8 @@ def show() -> None:
 
 def _row(stored: StoredSet) -> None:
     # Its words are the files that it came from, and then the flags that they were read with.
-    source = (
-        " ".join(stored.words).partition(" --")[0].replace(sets.FILE_PLACEHOLDER, "another set")
-    )
+    source = ", ".join(stored.words).partition(", --")[0]
+    source = source.replace(sets.FILE_PLACEHOLDER, "another set")
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             size = f"{counted(stored.n_bags, 'bag')}, {stored.size / 1e6:,.1f} MB"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from textwrap import shorten
 from typing import Any
 
 import streamlit as st
@@ -41,8 +42,7 @@ from pages.server.web import new_secret
 from pages.ui import controls, display, markup, on_click, session, sets, work
 from pages.ui.text import plain, with_controls
 
-_MOST_NAMES = 30
-_ROWS_OF_A_REFUSAL = 3
+_LONGEST_LIST = 400
 _LEFT_OUT = "ignore_columns"
 _UNITS = {"window": " s", "band": " Hz", "bag_seconds": " s"}
 _WAYS = {DEFAULT_GENERATOR: "By content", COLOR_GENERATOR: "By color"}
@@ -182,7 +182,7 @@ def files_for(
             "How we read your files", "Correct whatever we got wrong, and they are read again."
         )
         columns = st.columns(3)
-        for number, option in enumerate(choices):
+        for number, option in enumerate(filter(choices.get, OPTIONS)):
             with columns[number % 3]:
                 _role(option, choices[option], corrections, key)
     if corrections:
@@ -192,14 +192,13 @@ def files_for(
 
 
 def _first_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
+    return shorten(", ".join(names), _LONGEST_LIST, placeholder=f" … ({len(names):,} in all)")
 
 
 def _first_rows(reading: ReadReport) -> None:
     if reading.preview is not None:
         display.section("First rows, as we split them")
-        rows = reading.preview[: _ROWS_OF_A_REFUSAL if reading.error else None]
+        rows = reading.preview[: 3 if reading.error else None]
         display.table(
             Table(rows, "The start of the uploaded file", terms=["Your column"]), exports=False
         )

@@ -83,12 +83,15 @@ def read_arff(file: InputFile, files: Files, request: ReadRequest) -> Parts:
     show([*table], table.first(PREVIEW_ROWS))
     if request.label_columns is None:
         table = replace(table, labels=listed_labels(file, files, [*outer], request))
+    # By Weka's custom, an only label is a class of 0 or 1.
+    single_label = "" if request.ignore_columns or request.label_columns else "split"
     if not relation:
         source, annotations = read_table(_flat(table, comments), file.stem, [], request)
-        return source, replace(annotations, single_label=annotations.single_label or "split")
+        return source, replace(annotations, single_label=annotations.single_label or single_label)
 
     metadata = _METADATA.search(comments)
-    is_declared = table.labels or metadata or request.ignore_columns or request.label_columns
+    if table.labels or metadata:
+        single_label = "keep"
     table = with_options(_with_roles(table, outer), request)
     offer("bag_column", (), table.bag_column or None)
     by_id = grouped_by_ids(table, table[table.bag_column] if table.bag_column else None)
@@ -104,7 +107,7 @@ def read_arff(file: InputFile, files: Files, request: ReadRequest) -> Parts:
             id_: annotations[id_].beside(known)
             for id_, known in zip(by_id.ids, in_comments, strict=True)
         },
-        single_label="keep" if is_declared else "split",
+        single_label=single_label,
         is_export=bool(metadata),
     )
     features = [attribute.name for attribute in relation.inner]

@@ -16,11 +16,11 @@ from miml_core.io.files import InputFile
 from miml_core.io.formats.matlab.values import Variables, cell_array
 from miml_core.io.formats.matlab.variables import (
     as_texts,
-    describe,
     is_cell,
     is_matrix,
     is_vector,
     load_variables,
+    size_of,
 )
 from miml_core.io.guessing import Guess
 from miml_core.io.guessing.columns import named_like_groups
@@ -47,7 +47,7 @@ _BAG_IDS = r"bag(id|name)s?|ids"
 def read_matlab(file: InputFile, _: object, request: ReadRequest) -> Parts:
     """Read a MATLAB file. Variables called train and test are joined, and keep their split."""
     variables = load_variables(file.read())
-    show(("variable", "kind", "size"), [(path, *describe(variables[path])) for path in variables])
+    show(("variable", "size"), [(path, size_of(variables[path])) for path in variables])
     is_ours = as_texts(variables.get("written_by")) == [_WRITER]
     bag_paths = _bag_variables(variables, request)
     counts = [variables[path].size for path in bag_paths]
@@ -150,8 +150,7 @@ def _bags(variables: Variables, paths: list[str], is_ours: bool, request: ReadRe
     )
     guess = Guess(
         ["rows"] if is_ours and "rows" in likely else likely,
-        f"{places[0]} is {describe(bags[0])[1]}, and the bags' shapes do not tell which way they "
-        "lie.",
+        f"{places[0]} is {size_of(bags[0])}, and the bags' shapes do not tell which way they lie.",
     )
     if request.settle("instances_in", guess) == "columns":
         bags = [bag.T for bag in bags]
@@ -210,7 +209,7 @@ def _labels(
     first = matrices[paths[0]]
     if not likely:
         raise MIMLError(
-            f"{paths[0]} is {describe(first)[1]} and holds {listed(np.unique(first), 6)}, but must "
+            f"{paths[0]} is {size_of(first)} and holds {listed(np.unique(first), 6)}, but must "
             f"be {wanted}. Correct it, or set {option_name('labels_variable')}."
         )
     if likely[1:] and (is_ours or is_cell(variables[paths[0]])):

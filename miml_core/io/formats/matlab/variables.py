@@ -62,8 +62,6 @@ def as_texts(value: Value) -> list[str]:
     return []
 
 
-def describe(value: Value) -> tuple[str, str]:
-    """Return a variable's kind and size."""
-    if isinstance(value, list):
-        return "text", str(len(value))
-    return "cell array" if is_cell(value) else "numbers", " × ".join(map(str, value.shape))
+def size_of(value: Value) -> str:
+    """Give a variable's size as MATLAB shows it."""
+    return " × ".join(map(str, np.shape(value)))
