@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from miml_core.datasets.dataset import Dataset, Presets
 from miml_core.io.files import if_damaged
 
@@ -25,7 +27,7 @@ def metadata_of(data: Dataset) -> dict[str, Any]:
     """Return a set's metadata as plain values."""
     presets = vars(data.presets) | {"parameters": _as_dicts(data.presets.parameters)}
     # By id, so that they stay with their bags if someone deletes rows from the file.
-    details = data.details.set_axis(data.bag_ids).to_dict()
+    details = data.details.set_axis(pd.Index(data.bag_ids, object)).to_dict()
     return {key: getattr(data, key) for key in _TEXTS} | {"presets": presets, "details": details}
 
 

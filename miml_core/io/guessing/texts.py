@@ -55,7 +55,7 @@ def guess_text_columns(table: Table, are_wanted: bool) -> Guess:
     ids = id_columns(table, free)
     features = [name for name in without(free, ids) if is_measurement(table, name)]
     if not (prose or features or table.vectors):  # short texts, such as titles or search queries
-        prose = [n for n in without(wordy, (*ids, "name", "group")) if _is_varied(table[n])]
+        prose = [n for n in without(wordy, (*ids, "bag", "name", "group")) if _is_varied(table[n])]
     if not prose:
         return Guess([])
     is_row_a_bag = all(table[name].is_unique for name in ids)
