@@ -1,6 +1,8 @@
 from .atlas import Atlas as Atlas
 from .atlas import bags_on_atlas as bags_on_atlas
+from .atlas import hubs as hubs
 from .atlas import lay_out as lay_out
+from .atlas import mistakes_of as mistakes_of
 from .cases import find_cases as find_cases
 from .cases import orders_for as orders_for
 from .distance_spec import EUCLIDEAN as EUCLIDEAN

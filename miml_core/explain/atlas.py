@@ -1,4 +1,4 @@
-"""All bags on a grid, one per cell, with neighbors close together."""
+"""All bags on a grid, one per cell, with neighbors close together; and the hubs among them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from functools import partial
 from math import ceil, sqrt
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 
 from miml_core._runtime.keys import key_of
@@ -14,6 +15,7 @@ from miml_core._runtime.workspace import Workspace
 from miml_core.datasets.bags import Floats, Indices
 from miml_core.explain.maps import Plane, neighbor_embedding, turn_towards
 from miml_core.explain.side import Side
+from miml_core.explain.side_by_side import SideBySide
 from miml_core.explain.surroundings import Surroundings
 from miml_core.neighbors.search import nearest_others
 from miml_core.neighbors.sharing import MOST_BAGS_IN_A_MATRIX
@@ -109,3 +111,35 @@ def _faithfulness(cells: Indices, nearest: Indices) -> str:
         f"{percent(kept)} of a bag's true nearest {k} are among the {close} around it in the "
         f"atlas; by chance, {percent(close / (n - 1))}."
     )
+
+
+def hubs(side_by_side: SideBySide, side: str) -> tuple[pd.DataFrame, int]:
+    """Rank the training bags by their `citers`, of which the `agreeing` share a label with them.
+
+    Also gives how many bags each one cites: c, or r if that is 0.
+    """
+    model, train = side_by_side.sides[side].model, side_by_side.train
+    graph, n = model.search_.training_graph(), len(train)
+    cited, citers = graph.cited, graph.citers
+    if not model.c:
+        lists = graph.references.indices
+        cited, citers = lists.ravel(), np.arange(n).repeat(lists.shape[1])
+    packed = np.packbits(side_by_side.data.labels[train], axis=1)
+    table = pd.DataFrame(
+        {
+            "bag": train,
+            "citers": np.bincount(cited, minlength=n),
+            "agreeing": np.bincount(cited[(packed[cited] & packed[citers]).any(axis=1)], None, n),
+        }
+    )
+    ordered = table.sort_values("citers", ascending=False, kind="stable", ignore_index=True)
+    return ordered, len(cited) // n
+
+
+def mistakes_of(side_by_side: SideBySide, side: str) -> Indices:
+    """Count each bag's missed and false labels. A training bag is left out of its own neighbors."""
+    fitted, labels = side_by_side.sides[side], side_by_side.data.labels
+    model, predicted = fitted.model, labels.copy()
+    predicted[fitted.train] = model.decide(model.score_graph(model.search_.training_graph()))
+    predicted[fitted.test] = fitted.predicted
+    return (predicted != labels).sum(axis=1)

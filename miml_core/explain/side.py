@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.preprocessing import normalize
 
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
@@ -21,7 +22,8 @@ from miml_core.datasets.bags import (
 from miml_core.evaluation.entries import Entry
 from miml_core.evaluation.experiment import Experiment
 from miml_core.explain.instance_space import InstanceSpace
-from miml_core.explain.matches import Matching, match_instances
+from miml_core.explain.learned_metric import stretches
+from miml_core.explain.matches import Matching, Pair, match_instances
 from miml_core.models.classifiers.neighbor_classifier import NeighborClassifier
 from miml_core.models.pipelines import fit_transformers, steps_of, transformed
 from miml_core.models.ranking import ranking_by_bag
@@ -141,6 +143,26 @@ class Side:
             for match in matching.matches
         )
         return replace(matching, matches=renumbered)
+
+    def feature_shares(self, bags: tuple[int, int], pair: Pair) -> Floats:
+        """Give each feature's share of a pair's squared distance; all 0 if the two are equal.
+
+        A learned metric lets related features add up or cancel, so it has no exact shares. Each
+        difference then counts by how much the metric stretches its feature.
+        """
+        prepared, whole = self.experiment.prepared(), self.experiment.data.bags
+        [first], [second] = prepared.scaler.transform(
+            [whole[bags[0]][[pair.first]], whole[bags[1]][[pair.second]]]
+        )
+        if self.instances and self.instances.by_angle:
+            first, second = normalize([first, second])
+        steps = first - second
+        if self.transformers:
+            steps *= self.experiment.workspace.cached(
+                key_of(self.space.key, "stretch"),
+                lambda: stretches(*map(np.concatenate, (prepared.unprojected, self.space.bags))),
+            )
+        return steps**2 / ((steps**2).sum() or 1.0)
 
 
 def _map_bags(

@@ -1,4 +1,4 @@
-"""The bags themselves as a map."""
+"""The bags themselves as a map, and the hubs among them."""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from miml_core._runtime.wording import counted, percent
 from miml_core.datasets import Indices, detail_classes, frequent_labels, search_bags
 from miml_core.explain import (
     EUCLIDEAN,
@@ -17,16 +18,18 @@ from miml_core.explain import (
     SideBySide,
     Surroundings,
     bags_on_atlas,
+    hubs,
     lay_out,
+    mistakes_of,
 )
-from miml_core.views.blocks import Block, Cards, Map, Text, sentences
+from miml_core.views.blocks import Block, Cards, Heading, Map, Table, Text, sentences
 from miml_core.views.cards import thumbnails
-from miml_core.views.cards.medium import Medium, picks
+from miml_core.views.cards.medium import Medium, grid, picks
 from miml_core.views.charts import palette
 from miml_core.views.neighbors import NeighborsView, opens
 
 _WIDTH_OVER_HEIGHT = 2.1
-_MOST_COLORS, _MARKED = 8, 10
+_MOST_COLORS, _HUBS, _MARKED = 8, 8, 10
 _ROLES = {"reference": "References", "citer": "Citers", "found": "Found"}
 
 
@@ -123,12 +126,21 @@ class AtlasView(NeighborsView[SideBySide | Surroundings]):
             if self.medium.tile_text(0):  # Colors would only distract from pictures.
                 ways = dict(reversed(ways.items()))
         ways |= {key: f"Color by {classes.name}" for key, classes in self._details.items()}
+        if isinstance(self.near, SideBySide):
+            ways[":errors"] = "Color by error"
         titles = zip(data.named_labels, data.shown_labels, strict=False)
         return ways | {name: f"Color only {title}" for name, title in titles}
 
     def _coloring(self) -> tuple[Indices, dict[int, str], str]:
         """Give each bag's number in the palette or else -1, the numbers' titles, and a note."""
         data, by = self.near.data, self.request.choice("color", self.colorings())
+        if by == ":errors" and isinstance(self.near, SideBySide):
+            return (
+                np.array([0, 1, 3])[mistakes_of(self.near, self.side).clip(max=2)],
+                {0: "no mistake", 1: "1 mistake", 3: "2 or more"},
+                "A mistake is a missed or a false label. A training bag is left out of its own "
+                "neighbors, but its labels went into the fit, so it errs less than a test bag.",
+            )
         if by in self._details:
             classes = self._details[by].cat
             if len(classes.categories) <= len(palette.COLORS):
@@ -170,6 +182,8 @@ class AtlasView(NeighborsView[SideBySide | Surroundings]):
         )
         sample = f"A seeded sample of {len(atlas.bags):,} bags is drawn."
         yield Text(sentences(*self.notes(), note, sample if len(atlas.bags) < len(data) else ""))
+        if isinstance(self.near, SideBySide):
+            yield from self._hubs(*hubs(self.near, self.side))
 
     def _legend(self, titles: Mapping[int, str]) -> str:
         data, found = self.near.data, self.marks.get("found")
@@ -197,3 +211,27 @@ class AtlasView(NeighborsView[SideBySide | Surroundings]):
                 '<small class="live">Click a bag to mark its neighbors, twice to open it.</small>'
             )
         return f'<div class="chips legend">{html}</div>'
+
+    def _hubs(self, table: pd.DataFrame, each: int) -> Iterator[Block]:
+        ids, top, uncited = self.near.data.bag_ids, table.head(_HUBS), (table["citers"] == 0).sum()
+        yield Heading(
+            f"Hubs: {self.side}",
+            f"Each training bag cites its {each} nearest, so the average bag has "
+            f"{counted(each, 'citer')}. The top hub has {table['citers'].max():,}; bags with none: "
+            f"{uncited:,}. As a reference, a hub votes for very many bags, also where its labels "
+            "are not theirs. As a citer, every bag votes equally often, which is why citers help.",
+        )
+        cards = (
+            self.medium.card(
+                hub.bag,
+                action=picks({"selected": ids[hub.bag]}, scroll_to_top=True),
+                footer=f"<small><b>{counted(hub.citers, 'citer')}</b>, of which "
+                f"{percent(hub.agreeing / max(1, hub.citers))} share a label</small>",
+            )
+            for hub in top.itertuples()
+        )
+        listed = pd.DataFrame({"Bag": [ids[bag] for bag in top["bag"]], "Citers": top["citers"]})
+        width = max(110, self.medium.card_width)
+        yield Cards(
+            "hubs", lambda: grid(cards, width), place="Hubs", instead=lambda: Table(listed, "Hubs")
+        )

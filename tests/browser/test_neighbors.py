@@ -93,6 +93,7 @@ def a_match_follows_the_pointer(page, downloaded):
     page.get_by_text("The arithmetic").click()
     page.locator(".pair").nth(5).hover()
     assert page.locator(".match .veil:visible").count() == 2
+    assert not page.locator(".link:visible").count()
     closeup = page.locator(".closeup:visible")
     assert f"{percent(pairs[5].share)} of the bag distance" in closeup.inner_text()
     assert closeup.locator("img").count() == 2
@@ -104,7 +105,7 @@ def two_articles_with_their_passages_and_shared_terms(page, downloaded):
     pair = view.sides["Learned"].matching((1, other)).pairs()[2]
     move_to(page, "neighbors?dataset=reuters&bag=2")
     expect(page.locator(".query")).to_contain_text(data.texts[1].partition("\n")[0])
-    page.locator(".match details").evaluate("details => details.open = true")
+    page.locator(".match details").first.evaluate("details => details.open = true")
     page.mouse.move(0, 0)  # or it would light whichever pair is scrolled under it
     page.locator(".pair").nth(2).focus()
     ends = (1, pair.first), (other, pair.second)

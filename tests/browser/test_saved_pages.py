@@ -1,11 +1,14 @@
 """Saved web pages, opened from disk without a network."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from miml_core.cli import main
+from miml_core.views.writers.document import Part, web_page
 from tests.browser.reading import click, download, move_to
 from tests.sounds import chirps
 
@@ -82,3 +85,19 @@ def test_sounds_play_from_the_file(from_disk, tmp_path):
     saved.locator(".play").first.click()
     saved.wait_for_timeout(1000)
     assert saved.evaluate("window.heard") > 0.1 and not saved.locator(".opens[open]").count()
+
+
+def test_a_match_that_the_last_release_pinned_keeps_its_lines(from_disk, tmp_path):
+    pin = json.loads(
+        (Path(__file__).parents[1] / "released/7ec52f9/neighbors-pin.json").read_text()
+    )
+    (file := tmp_path / "old.html").write_text(web_page("", [Part("", ["neighbors"], pin)]))
+    saved = from_disk(file)
+    saved.locator(".invitation").first.click()
+    match = saved.locator("[data-neighbor][open] .match")
+    assert match.locator(".link:visible").count() >= 3
+    match.locator(".pair").last.hover()
+    line = match.locator(".link:visible path").last
+    expect(match.locator(".link:visible, .closeup:visible")).to_have_count(2)
+    expect(line).not_to_have_css("stroke", "none")
+    expect(line).to_have_css("stroke-width", "2.5px")

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from miml_core import bag_distances
 from miml_core.datasets import search_bags
-from miml_core.explain import atlas
+from miml_core.explain import atlas, hubs, mistakes_of
 from tests.brute_force import learnable
 from tests.explain.test_explain import sides_of
 from tests.io.samples import document_table, read
@@ -59,6 +59,19 @@ def test_a_large_set_is_sampled(monkeypatch):
     monkeypatch.setattr(atlas, "MOST_BAGS", 30)
     made = atlas_of(sides_of(learnable(70)))
     assert len(set(made.bags)) == 30 and list(map(len, made.cells.values())) == [30] * 2
+
+
+def test_hubs_and_mistakes_agree_with_each_bags_own_explanation():
+    both = sides_of(learnable(40))
+    table, each = hubs(both, "Learned")
+    labels, mistakes = both.data.labels, mistakes_of(both, "Learned")
+    assert each == 6 and table["citers"].is_monotonic_decreasing
+    for hub in table.itertuples():
+        citers = both.explain("Learned", hub.bag).neighbors.dropna(subset="citer_rank")["bag"]
+        assert hub.citers == len(citers)
+        assert hub.agreeing == (labels[citers] & labels[hub.bag]).any(axis=1).sum()
+    for bag in range(40):
+        assert mistakes[bag] == (both.explain("Learned", bag).predicted != labels[bag]).sum()
 
 
 def test_search_by_id_label_and_words():

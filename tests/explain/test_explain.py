@@ -137,6 +137,16 @@ def test_the_pairs_shares_make_up_the_bag_distance(kind):
     assert sum(shares) == pytest.approx(1) and shares == sorted(shares, reverse=True)
 
 
+def test_features_share_a_pairs_distance_and_equal_ones_have_none_of_it():
+    bags = [np.column_stack([bag, np.full(len(bag), n % 2)]) for n, bag in enumerate(DATA.bags)]
+    both = sides_of(Dataset(bags, DATA.labels), scaling="none")
+    pair = both.sides[EUCLIDEAN].matching((0, 2)).pairs()[0]
+    squares = (bags[0][pair.first] - bags[2][pair.second]) ** 2
+    plain, learned = (side.feature_shares((0, 2), pair) for side in both.ends)
+    np.testing.assert_allclose(plain * pair.distance**2, squares, atol=1e-12)
+    assert learned[-1] == 0 and learned.sum() == pytest.approx(1) and learned.min() >= 0
+
+
 def test_with_one_label_there_is_only_the_euclidean_side():
     both = sides_of(Dataset(DATA.bags, DATA.labels[:, :1]))
     assert list(both.sides) == [EUCLIDEAN] and "two labels" in both.fault

@@ -29,7 +29,7 @@ from miml_core._runtime.wording import fixed, p_value, percent
 from miml_core.catalog import addresses
 from miml_core.datasets import encode_picture, open_picture
 from miml_core.evaluation import Experiment, make_entry
-from miml_core.explain import SideBySide, analyze_instances
+from miml_core.explain import DistanceSpec, SideBySide, analyze_instances, hubs
 from miml_core.neighbors import references, search, sharing
 from tests.brute_force import learnable
 from tests.pages.fitting import fitted
@@ -251,9 +251,8 @@ def test_a_match_opens_on_what_makes_it_near(visit, outfits):
     query, other = map(outfits.find, ("8", control(test, "Neighbor").value))
     known = outfits.instance_labels
     assert known[query][first - 1].any() and known[other][second - 1].any()  # No empty cell.
-    bags = scale_bags(outfits.bags, "standard")
-    most = abs(bags[query][first - 1] - bags[other][second - 1]).argmax()
-    assert f"most in {outfits.feature_names[most]} (" in texts(test, ".closeup.lit")[0]
+    shares = [int(text[:-1]) for text in texts(test, ".closeup.lit .share")]
+    assert sum(shares) == 100 and len(found(test, ".link")) == len(found(test, ".pair"))
 
 
 def test_each_part_lights_its_partner_in_every_neighbor_and_is_found_elsewhere(visit):
@@ -333,6 +332,9 @@ def test_the_atlas_steps_through_a_search_and_gives_the_selection(visit):
     assert texts(pick(test, "Color by", "Color by site"), ".legend .chip") == sites[:2]
     rows = downloaded_by(test, "The selected bags")[1].decode("utf-8-sig").splitlines()
     assert rows[1:] == [f"{ids[bag]},{'; '.join(data.labels_of(bag))},south" for bag in (3, 5, 7)]
+    top = hubs(SideBySide(Experiment(data), 0, specs=[DistanceSpec()]), "Euclidean")[0].iloc[0]
+    assert ids_in(part(test, "hubs"))[0] == ids[top["bag"]]
+    assert texts(pick(test, "Color by", "Color by error"), ".legend .chip")[0] == "no mistake"
     for bag in (3, 5):
         assert url(follow(test, found(test, ".legend > button")[0]))["selected"] == ids[bag]
 

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-STYLES = ("cards.css", "neighbors.css", "sounds.css", "blocks.css")
+STYLES = ("cards.css", "neighbors.css", "sounds.css", "stored.css", "blocks.css")
 
 
 @cache

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from miml_core._runtime.wording import fixed
-from miml_core.datasets import Floats, covers_whole_text, headline
+from miml_core.datasets import Bags, Floats, covers_whole_text, headline
 from miml_core.explain import Pair, Span, shared_words
 from miml_core.views.cards.lights import Lights
 from miml_core.views.cards.medium import Medium, OwnQuery, row
@@ -89,7 +89,9 @@ class PassageMedium(TextMedium):
         top = f"Best passage, underlined: {fixed(scores[parts[0]], 2, signed=True)}"
         return _article(self.texts[bag], spans, attributes) + f"<small>{top}</small>"
 
-    def matched(self, bags: Sequence[int], lights: Sequence[Lights], pairs: Sequence[Pair]) -> str:
+    def matched(
+        self, bags: Sequence[int], lights: Sequence[Lights], pairs: Sequence[Pair], mapped: Bags
+    ) -> str:
         shared = [
             shared_words(self.data, (bags[0], pair.first), (bags[1], pair.second)) for pair in pairs
         ]

@@ -9,15 +9,15 @@ import numpy as np
 from miml_core import media
 from miml_core._runtime.errors import MIMLError
 from miml_core._runtime.keys import key_of
-from miml_core._runtime.wording import in_a_row, percent
+from miml_core._runtime.wording import percent, rounded_to_add_up
 from miml_core.datasets import Floats
 from miml_core.explain import InstanceSpace, Matching, Pair, Side
 from miml_core.views.cards import medium_of, overlays
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.medium import row
-from miml_core.views.names import are_named
+from miml_core.views.cards.medium import id_tag, row
+from miml_core.views.names import are_named, tick_text
 
-_MOST_PAIRS, _MOST_FEATURES = 24, 3
+_MOST_PAIRS, _MOST_FEATURES = 24, 5
 
 
 def html(
@@ -41,6 +41,7 @@ def html(
     telling = side.instances.telling_pair(bags, every_pair)
     pairs = list(dict.fromkeys([*every_pair[: _MOST_PAIRS - 1], telling]))
     maps = _maps(side.instances, bags) if with_map else None
+    mapped = side.instances.mapped(bags)
     of_pairs = Lights.of_each(range(len(pairs)), pairs.index(telling))
     first, second = (_lights(pairs, end, of_pairs.opening, off[end]) for end in (0, 1))
     legend = "Point at a part to see its match."
@@ -63,6 +64,7 @@ def html(
             of_pairs.opening: "What makes them near",
         }.items()
     )
+    drawing = medium.matched(bags, (first, second), pairs, mapped)
     buttons, closeups = "", ""
     for number, pair in enumerate(pairs):
         name = f"{pair.first + 1} {pair.arrow} {pair.second + 1}"
@@ -75,7 +77,7 @@ def html(
             f"{_features(side, bags, pair)}</div>"
         )
     return (
-        f'<div class="match"><div class="stack">{medium.matched(bags, (first, second), pairs)}'
+        f'<div class="match"><div class="stack">{drawing}'
         f"<small>{legend}</small><details><summary data-term>The arithmetic</summary>"
         f'<div class="stack"><small>{len(pairs)} of the {len(every_pair):,} pairs with their '
         "distances, from the one that adds most. An arrow says which part chose the other.</small>"
@@ -112,17 +114,35 @@ def _maps(space: InstanceSpace, bags: tuple[int, int]) -> Floats | None:
 
 
 def _features(side: Side, bags: tuple[int, int], pair: Pair) -> str:
-    """Name the features in which two instances differ most once scaled, with their own values."""
-    data = side.experiment.data
+    data, (first, second) = side.experiment.data, bags
     if not are_named(data.feature_names):
         return ""
-    values = np.array([data.bags[bags[0]][pair.first], data.bags[bags[1]][pair.second]])
-    [[first, second]] = side.experiment.prepared().scaler.transform([values])
-    named = [
-        "{} ({:.3g} and {:.3g})".format(escape(data.feature_names[one]), *values[:, one])
-        for one in np.argsort(-abs(first - second), kind="stable")[:_MOST_FEATURES]
-        if first[one] != second[one]
-    ]
+    shares = side.feature_shares(bags, pair)
+    if not shares.any():
+        return "<small>The two instances are equal.</small>"
+    top = np.argsort(-shares, kind="stable")[: min(_MOST_FEATURES, (shares > 1e-9).sum())]
+    values = data.bags[first][pair.first], data.bags[second][pair.second]
+    cells = [(data.feature_names[f], f"{values[0][f]:.3g}", f"{values[1][f]:.3g}") for f in top]
+    parts = shares[top].tolist()
+    if (rest := 1 - sum(parts)) > 1e-6:
+        cells, parts = (
+            [*cells, (f"the other {data.n_features - len(top):,}", "", "")],
+            [*parts, rest],
+        )
+    rows = "".join(
+        f'<tr><th title="{escape(name)}">{tick_text(name)}</th><td>{own}</td><td>{other}</td>'
+        f'<td class="share" style="--share:{share:.0f}%">{share:.0f}%</td></tr>'
+        for (name, own, other), share in zip(
+            cells, rounded_to_add_up(100 * np.array(parts), 100, 0), strict=True
+        )
+    )
+    about = "each feature's share of the squared distance"
+    if side.transformers:
+        about = "each feature's rough share, by how much the learned metric stretches it"
+    ids = "".join(f"<th>{id_tag(data.bag_ids[bag])}</th>" for bag in bags)
     return (
-        f"<small>Before any learning, they differ most in {in_a_row(named) or 'nothing'}.</small>"
+        "<details><summary data-term>By feature</summary>"
+        f'<table class="features"><tr><th data-term="Feature">What makes the distance</th>{ids}'
+        "<th data-term>Share</th></tr>"
+        f"{rows}</table><small>The two instances' unscaled values, and {about}.</small></details>"
     )

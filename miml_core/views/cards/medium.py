@@ -10,7 +10,7 @@ import numpy as np
 
 from miml_core._runtime.keys import key_of
 from miml_core._runtime.workspace import Workspace
-from miml_core.datasets import Bools, Dataset, Floats, Indices
+from miml_core.datasets import Bags, Bools, Dataset, Floats, Indices
 from miml_core.explain import Pair
 from miml_core.views.cards import plots, thumbnails
 from miml_core.views.cards.lights import Lights
@@ -193,10 +193,27 @@ class Medium:
             f"{about}</div>{grid(cards, self.card_width)}</div>"
         )
 
-    def matched(self, bags: Sequence[int], lights: Sequence[Lights], pairs: Sequence[Pair]) -> str:
-        """Draw two bags, in which the two instances of one of the pairs are lit."""
+    def matched(
+        self, bags: Sequence[int], lights: Sequence[Lights], pairs: Sequence[Pair], mapped: Bags
+    ) -> str:
+        """Draw two bags, in which the two instances of one of the pairs are lit.
+
+        `mapped` has the bags' instances where they were matched.
+        """
+        if self.data.media.sources is None:
+            about = (
+                "The first bag's instances are round, and the second's square. This is a flat "
+                "view, so a pair may be farther apart than it looks."
+            )
+            return (
+                f"{plots.matched(mapped, lights, pairs)}{self._names(bags)}<small>{about}</small>"
+            )
         faces = map(self.lit, bags, lights)
         return row((self.card(bag, face=face) for bag, face in zip(bags, faces, strict=True)), 2)
+
+    def _names(self, bags: Sequence[int]) -> str:
+        """Give the ids and labels that go under a drawing of two bags."""
+        return row((self.card(bag, face=" ") for bag in bags), 2)
 
     def enlarged(self, bags: tuple[int, int], pair: Pair) -> str:
         """Two instances side by side, if they have faces of their own."""

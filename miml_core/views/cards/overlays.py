@@ -1,5 +1,6 @@
 """Pictures with their instances lit, cut out or scored, as SVG."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,13 @@ from PIL import Image
 
 from miml_core._runtime.wording import fixed
 from miml_core.datasets import Floats, Regions, encode_picture
+from miml_core.explain import Pair
 from miml_core.media import anchors, outlines
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.svg import svg, tag
+from miml_core.views.cards.svg import links, svg, tag
 from miml_core.views.cards.thumbnails import Thumbnail, data_address
 
-_SIDE, _MOST_SCORES = 320, 10
+_SIDE, _GAP, _MOST_SCORES = 320, 10, 10
 _FRAME = "M-9 -9H999V999H-9Z"  # around any picture
 # A map's red, green, blue and opacity, from the farthest patches to the nearest.
 _GLOW = np.array([(10, 10, 35, 185), (70, 20, 90, 130), (255, 130, 30, 90), (255, 235, 110, 110)])
@@ -30,15 +32,35 @@ def _path(picture: Thumbnail, regions: Regions, index: int, start: Floats | floa
     )
 
 
-def _over(picture: Thumbnail, size: Floats, body: str, alt: str, look: str = "") -> str:
-    """Draw `body` over a picture. The inner svg cuts it off at the picture's edge."""
+def _over(picture: Thumbnail, size: Floats, body: str) -> str:
+    """Draw `body` over a picture, in an inner svg that cuts it off at the picture's edge."""
     image = f'<image class="{picture.look}" href="{picture.address}" width="100%" height="100%"/>'
-    inner = '<svg width="{:.1f}" height="{:.1f}">'.format(*size)
-    return svg(size, f"{inner}{image}{body}</svg>", alt, look)
+    return '<svg width="{:.1f}" height="{:.1f}">'.format(*size) + f"{image}{body}</svg>"
 
 
 def lit(picture: Thumbnail, regions: Regions, lights: Lights, look: str) -> str:
     """Draw a picture with a veil for each instance, which dims all else while that is lit."""
+    return svg(_size(picture), _veiled(picture, regions, lights), "The bag's picture", look)
+
+
+def matched(
+    pictures: Sequence[Thumbnail],
+    regions: Sequence[Regions],
+    lights: Sequence[Lights],
+    pairs: Sequence[Pair],
+) -> str:
+    """Draw two lit pictures. On paper, where nobody can point, lines join their parts."""
+    sizes = np.array(list(map(_size, pictures)))
+    corners, html, points = [(0, 0), (sizes[0, 0] + _GAP, 0)], "", []
+    for picture, own, its, corner in zip(pictures, regions, lights, corners, strict=True):
+        html += f'<g transform="translate({corner[0]:.1f})">{_veiled(picture, own, its)}</g>'
+        points.append(anchors(own) * _size(picture) + corner)
+    html += f'<g class="printed">{links(points[0], points[1], pairs, lights[0].opening)}</g>'
+    whole = np.array([sizes[:, 0].sum() + _GAP, sizes[:, 1].max()])
+    return svg(whole, html, "Both pictures, with their matched parts")
+
+
+def _veiled(picture: Thumbnail, regions: Regions, lights: Lights) -> str:
     veils, handles, veil_lights = lights.under, "", replace(lights, handle=None)
     areas = (regions.boxes[:, 2:] - regions.boxes[:, :2]).prod(axis=1)
     # A small instance is drawn on top, where it can be pointed at.
@@ -47,14 +69,14 @@ def lit(picture: Thumbnail, regions: Regions, lights: Lights, look: str) -> str:
         veils += f'<path {veil_lights.spot([instance], "spot veil")} d="{_FRAME}{path}"/>'
         if lights.handle:
             handles += f'<path {lights.spot([instance], "handle")} d="{path}"/>'
-    return _over(picture, _size(picture), veils + handles, "The bag's picture", look)
+    return _over(picture, _size(picture), veils + handles)
 
 
 def cut_out(picture: Thumbnail, part: Thumbnail, regions: Regions, index: int) -> str:
     """Draw `part`, the box of a picture's region, with all around the region faded out."""
     start, end = regions.boxes[index].reshape(2, 2) * _size(picture)
     body = f'<path class="faded" d="{_FRAME}{_path(picture, regions, index, start)}"/>'
-    return _over(part, end - start, body, f"Instance {index + 1}", "photo square")
+    return svg(end - start, _over(part, end - start, body), f"Instance {index + 1}", "photo square")
 
 
 def scored(picture: Thumbnail, regions: Regions, scores: Floats) -> str:
@@ -65,7 +87,8 @@ def scored(picture: Thumbnail, regions: Regions, scores: Floats) -> str:
     )
     body = f'<path class="border" d="{_path(picture, regions, int(best[0]))}"/>'
     body += "".join(tag(points[one], fixed(scores[one], 2, signed=True)) for one in best[::-1])
-    return _over(picture, _size(picture), body, "The picture, tinted by its instances' scores")
+    size = _size(picture)
+    return svg(size, _over(picture, size, body), "The picture, tinted by its instances' scores")
 
 
 def glow(squares: Floats, usual: float, attributes: str) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from miml_core._runtime.keys import key_of
-from miml_core.datasets import Floats, Regions, open_picture
+from miml_core.datasets import Bags, Floats, Regions, open_picture
+from miml_core.explain import Pair
 from miml_core.media import patch, tinted
 from miml_core.views.cards import overlays, thumbnails
 from miml_core.views.cards.lights import Lights
@@ -64,3 +65,9 @@ class RegionMedium(PictureMedium):
         image = open_picture(self.pictures[bag], thumbnails.LARGE)
         picture = thumbnails.Thumbnail.of(tinted(image, self._regions(bag), strengths, color))
         return overlays.scored(picture, self._regions(bag), scores)
+
+    def matched(
+        self, bags: Sequence[int], lights: Sequence[Lights], pairs: Sequence[Pair], mapped: Bags
+    ) -> str:
+        pictures, regions = list(map(self.thumbnail, bags)), list(map(self._regions, bags))
+        return overlays.matched(pictures, regions, lights, pairs) + self._names(bags)

@@ -1,16 +1,18 @@
 """Instances as dots on a plane, for bags that have nothing else to show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from miml_core._runtime.wording import fixed
-from miml_core.datasets import Dataset, Floats, Scaler
-from miml_core.explain import Plane
+from miml_core.datasets import Bags, Dataset, Floats, Scaler
+from miml_core.explain import Pair, Plane
 from miml_core.views.cards.lights import Lights
-from miml_core.views.cards.svg import svg, tag
+from miml_core.views.cards.svg import links, svg, tag
 
 _CARD, _LARGE, _MARGIN = np.array([200, 130]), np.array([300, 195]), 14
+_STAGE = np.array([640, 330])
 _TYPICAL_BAGS, _BACKGROUND_DOTS, _MOST_DOTS, _FEW = 300, 150, 400, 30
 
 
@@ -70,3 +72,19 @@ class SetPlot:
             self._framed("".join(circles) + tag(places[best], str(best + 1)), _LARGE)
             + f"<small>{about}</small>"
         )
+
+
+def matched(instances: Bags, lights: Sequence[Lights], pairs: Sequence[Pair]) -> str:
+    """Draw two bags on the plane that suits them best, with one scale for both axes."""
+    together = np.concatenate(instances)
+    places = Plane.through(together).place(together)
+    low, high = places.min(axis=0), places.max(axis=0)
+    places = (places - (low + high) / 2) / (((high - low) / (_STAGE - 40)).max() or 1) + _STAGE / 2
+    first, second = np.split(places, [len(instances[0])])
+    body = _dots(first) + _dots(second, "square") + links(first, second, pairs, lights[0].opening)
+    for own, its, is_square in zip(lights, (first, second), (False, True), strict=True):
+        for n in own.lit_by:
+            body += tag(its[n], str(n + 1), own.spot([n], "number"), is_square)
+    return svg(
+        _STAGE, body, "Both bags' instances", "plot crowded" if len(places) > _FEW else "plot"
+    )

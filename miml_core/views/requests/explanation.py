@@ -129,7 +129,7 @@ class NeighborsRequest(WhatIfRequest):
         str | None,
         Option(
             str,
-            "the atlas's colors: a label, detail:NAME, :labels, :groups or :none",
+            "the atlas's colors: a label, detail:NAME, :labels, :errors, :groups or :none",
             goes_stale=True,
         ),
     ] = None
