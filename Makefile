@@ -1,12 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
+SITE ?= build/site
 BIN := $(VENV)/bin
 # The workers fill the cores, so BLAS's own threads would only spin.
 PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 KERNEL := $(wildcard miml_core/neighbors/distances/matching.c)
 RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
-.PHONY: run test test-slow test-more-sets lint benchmark check-downloads
+.PHONY: run test test-slow test-more-sets lint docs benchmark check-downloads
 
 run: $(VENV)/.app
 	$(BIN)/miml app $(ARGS)
@@ -25,6 +26,12 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs --doctree-dir build/doctrees . $(SITE)
+	cp $(SITE)/README.html $(SITE)/index.html
+	$(BIN)/miml lesson --html $(SITE)/lesson.html
+	@echo Open $(SITE)/index.html
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -110,7 +110,7 @@ class MIMLMetricLearner(LinearLearner):
 
     Attributes
     ----------
-    components_ : ndarray of shape (n_components_, n_features)
+    components_ : ndarray of shape (n_components, n_features)
         The map.
     n_components_ : int
         The number of directions that the map keeps.
