@@ -19,7 +19,7 @@ LabelSet = frozenset[str] | None
 """A bag's label names, or None where they are unknown."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Facts:
     """What is known of one bag. `events` are the times of its labels, if all of them have any."""
 
@@ -80,7 +80,8 @@ def label_fields(bags: Collection[Facts], names: Sequence[str]) -> dict[str, Any
     labels = np.zeros((len(bags), len(names)), bool)
     columns = {name: column for column, name in enumerate(names)}
     for row, bag in enumerate(bags):
-        labels[row, [columns[name] for name in bag.labels or ()]] = True
+        for name in bag.labels or ():
+            labels[row, columns[name]] = True
     return {
         "labels": labels,
         "label_names": names,

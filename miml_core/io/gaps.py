@@ -83,7 +83,7 @@ def _gaps(values: Floats) -> Bools:
 def _without_padding(bags: dict[str, Floats]) -> dict[str, Floats]:
     """Drop the rows of zeros that bring all bags to one size. They stand only at a bag's end."""
     arrays = bags.values()
-    if len({*map(len, arrays)}) > 1 or all(bag[-1].any() for bag in arrays):
+    if len({*map(len, arrays)}) > 1 or np.any([bag[-1] for bag in arrays], axis=1).all():
         return bags
     is_filled = np.array([bag.any(axis=1) for bag in arrays])
     if not is_filled[:, 0].all() or (is_filled[:, 1:] > is_filled[:, :-1]).any():

@@ -31,6 +31,8 @@ def from_subfolders(index: BagIndex, request: ReadRequest) -> Annotations | None
     n_folders = len({*map(folded, folders)})
     if n_folders < 2:
         return None
+    if is_split and VALIDATION in parts.values():
+        warn(f"The {index.noun}s in the validation folder count as training {index.noun}s.")
     are_many = n_folders > max(_MOST_FOLDERS_THAT_LOOK_LIKE_LABELS, len(paths) ** 0.5)
     if are_many or any(path[1:] for path in paths.values()):
         warn(

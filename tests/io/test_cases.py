@@ -406,6 +406,12 @@ def test_a_label_table_may_hold_measurements_of_the_bags_too():
     assert_is_clean(read({"trees.csv": text(FEATURES), "plots.csv": text(plots)}))
 
 
+@pytest.mark.parametrize("label", ["not surveyed", "OAK"])
+def test_placeholders_and_other_spellings_among_the_labels_are_named(label):
+    table = text(ROWS.assign(labels=ROWS["labels"].replace("elm", label)))
+    assert label.lower() in upload({"t.csv": table}).notices[0].lower()
+
+
 def test_a_counter_within_each_bag_is_left_out_with_a_notice():
     reading = upload({"t.csv": text(ROWS.assign(tree=TREE_NUMBERS))})
     assert reading.dataset.n_features == 4 and "'tree'" in reading.notices[0]

@@ -424,9 +424,8 @@ def test_chinese_features_tell_the_labels_apart():
     assert all((has == label[:, None]).all(axis=0).any() for label in data.labels.T)
 
 
-def test_only_single_rows_at_the_foot_are_a_summary():
-    assert read({"t.csv": CLEAN.replace("\nb,", "\nmax,")}).bag_ids[1] == "max"
-    assert read({"t.csv": CLEAN + "max,1,2,0,1\nmax,3,4,0,1"}).bag_ids[-1] == "max"
+def test_a_bag_may_be_called_like_a_summary():
+    assert read({"t.csv": CLEAN.replace("\nc,", "\nmax,")}).bag_ids[-1] == "max"
     assert content(read({"t.csv": CLEAN + "Total,1243.25,16,3,1\nMean,310.81,4,,\n"})) == EXPECTED
 
 

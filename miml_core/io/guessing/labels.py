@@ -184,6 +184,8 @@ def _in_feature_series(table: BagTable, numeric: list[str], free: list[str]) -> 
 
 def _faulty_flag(table: BagTable, name: str) -> int | None:
     """Find the first row that is not 0 or 1, if for most bags the column looks like a label."""
+    if len(table[name][:SAMPLE_ROWS].distinct) > SAMPLE_ROWS / 2:  # plainly a measurement
+        return None
     flags = read_flags(table[name])
     is_odd = flags >= UNKNOWN
     is_spoiled = is_odd | (flags == BLANK) | (flags != table.as_first_rows(flags))

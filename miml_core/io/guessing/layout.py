@@ -4,18 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
 
 from miml_core._runtime.errors import MIMLError
 from miml_core.io.guessing.columns import is_bag_name, is_id_name
-from miml_core.io.names import name_test, numbered
+from miml_core.io.names import name_test, numbered, quoted
 from miml_core.io.tables.table import Row, Table
 
 _CLASS = re.compile(r"([-+]?1|0)(\.0*)?")
 _BAG = re.compile(r"\d+(\.0*)?|.*[^\W\deE].*")
 NUMBER_LIKE = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+_is_total = name_test(r"(grand|sub)?totals?|sum|averages?")
 _is_summary = name_test(
     r"(grand|sub)?totals?|sum|averages?|avg|means?|median|min(imum)?|max(imum)?|sd|std(dev)?|stdev"
     r"|count|standarddeviation|mittelwert|summe|gesamt|moyenne|somme|promedio|m[eé]dia"
@@ -150,7 +152,16 @@ def summary_words(table: Table) -> list[str]:
     """List how the rows of sums or means at the foot begin, which are no instances."""
     # Our own exports have none, and a bag in them may be called "Total".
     rows = range(table.n_rows - 1, 1, -1) if not table.marks_labels else ()
-    return [*takewhile(bool, (_summary_word(table, row) for row in rows))]
+    words = [*takewhile(bool, (_summary_word(table, row) for row in rows))]
+    top = table.n_rows - len(words)
+    if not words or _sums_up(table, top):
+        return words
+    if _is_total(words[-1]):
+        raise MIMLError(
+            f"Row {table.row_numbers[top]} looks like a summary ({quoted(words[-1])}), but its "
+            "numbers do not add up. Delete it, or rename it if it is a bag."
+        )
+    return []
 
 
 def _summary_word(table: Table, row: int) -> str:
@@ -160,3 +171,22 @@ def _summary_word(table: Table, row: int) -> str:
             is_alone = _is_summary(word) and np.count_nonzero(cells.codes == cells.codes[row]) == 1
             return word if is_alone else ""
     return ""
+
+
+def _sums_up(table: Table, row: int) -> bool:
+    """Tell whether most numbers in a row are one statistic of those above, to the digits shown."""
+    ways = np.sum, np.mean, np.median, np.min, np.max, len, partial(np.std, ddof=1)
+    fits = np.zeros(len(ways))
+    n_numbers = 0
+    for cells in table.values():
+        cell = cells[row]
+        if NUMBER_LIKE.fullmatch(cell):
+            values = cells[: row + 1].numbers()
+            n_numbers += 1
+            above = values[:-1][np.isfinite(values[:-1])]
+            if len(above) > 1:
+                unit = 10.0 ** -len("".join(re.split("[.,]", cell)[1:2]))
+                fits += np.isclose([way(above) for way in ways], values[-1], atol=0.51 * unit)
+    # A formula that was never calculated leaves its cell empty.
+    is_bare = sum(bool(cells[row]) for cells in table.values()) == 1
+    return 2 * fits.max() > n_numbers or (is_bare and len(table) > 2)

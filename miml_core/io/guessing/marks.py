@@ -70,7 +70,7 @@ def decimal_mark(table: Table, names: Sequence[str]) -> Guess:
     """Guess the mark of the first number that can be read in only one way."""
     columns = [table[name] for name in names if type(table[name]) is Cells]
     doubt = ""
-    for cells in columns:
+    for cells in [*(cells[:SAMPLE_ROWS] for cells in columns[:1]), *columns]:  # mostly, few tell
         for cell in cells[np.flatnonzero(cells.matching("[,.]"))]:
             fitting = [mark for mark in DECIMALS if _SPELLINGS[mark].fullmatch(cell)]
             if len(fitting) == 1:

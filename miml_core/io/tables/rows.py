@@ -56,7 +56,7 @@ def table_under(header: Header, columns: Sequence[Cells]) -> Table:
     if words := summary_words(table):
         warn(
             f"Left out the summary from row {table.row_numbers[-len(words)]} on "
-            f"({listed(words[::-1])}). If that is a bag, rename it or move it up."
+            f"({listed(words[::-1])})."
         )
         table = table.rows(slice(-len(words)))
     return replace(table, labels=[*table][len(table) - header.n_labels :])

@@ -43,6 +43,7 @@ from miml_core.io.tables.grouping import BagTable
 from miml_core.io.tables.table import LABEL_PREFIX
 
 _MOST_BLANK = 0.1
+_NO_NAME = re.compile(r"(?i)\W+|and|none|unknown|tbd|not \w+ed")
 _QUOTED_LIST = re.compile(
     r"""[\[({]\s*(?:(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')[\s,]*+)*+[\])}]"""
 )
@@ -141,6 +142,13 @@ def _from_names(
     spelled = {folded(name): name for name, _ in reversed(uses.most_common())}
     if not spelled:
         raise MIMLError(f"Column {quoted(column)} names no label. Fill it in.")
+    if merged := without(uses, spelled.values()):
+        warn(f"Labels that differ only in letter case count as one: {listed(merged)}.")
+    if not table.name_separator and (odd := [*filter(_NO_NAME.fullmatch, spelled.values())]):
+        warn(
+            f"Read as labels: {listed(odd, 6)}. If they are none, write NA for unknown labels, "
+            "and nothing for no label."
+        )
     if gaps:
         warn(
             f"{listed(gaps, 4)} means that a bag's labels are unknown. If it is a label, set "

@@ -58,6 +58,15 @@ _TITLES = {
     "unlisted": {"keep": "Keep them, unlabelled", "drop": "Leave them out"},
     "single_label": {"split": "Split it into two classes", "keep": "Keep it as one"},
 }
+_WHAT_TO_UPLOAD = (
+    "Upload any of these. Labels are optional, since you can add them on Predict.\n"
+    "- **Photos, sounds or texts** in a zip, with a table of their labels, a folder for each "
+    "label, or an export from Label Studio, CVAT, Roboflow, doccano, Raven or Audacity.\n"
+    "- **A table** (CSV, Excel, Parquet) with a row for each instance or document, and the "
+    "labels in it or in a second table.\n"
+    "- **Your own vectors** as .npy, .npz or .h5, with a table of labels and any photos.\n"
+    "- **A whole set** as a MATLAB, ARFF or .miml file."
+)
 
 
 @dataclass
@@ -106,15 +115,8 @@ def _receive(key: str, files: Sequence[UploadedFile]) -> None:
 
 
 def show() -> None:
-    st.markdown(
-        "Upload any of these. Labels are optional, since you can add them on Predict.\n"
-        "- **Photos, sounds or texts** in a zip, with a table of their labels, a folder for each "
-        "label, or an export from Label Studio, CVAT, Roboflow, doccano, Raven or Audacity.\n"
-        "- **A table** (CSV, Excel, Parquet) with a row for each instance or document, and the "
-        "labels in it or in a second table.\n"
-        "- **Your own vectors** as .npy, .npz or .h5, with a table of labels and any photos.\n"
-        "- **A whole set** as a MATLAB, ARFF or .miml file."
-    )
+    if "upload" not in _uploads():
+        st.markdown(_WHAT_TO_UPLOAD)
     files_for("upload", "Use this data set", sets.open_own)
 
 
@@ -125,17 +127,11 @@ def files_for(
     is_filled = controls.file_box(
         "Your files", key, UPLOAD_SUFFIXES, partial(_receive, key), several=True
     )
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.caption(
-            f"Only this browser sees your files. It may keep {session.server().upload_quota_mb:,} "
-            f"MB of sets, each {sets.kept_until()}. One upload may hold {describe_limits()}."
-        )
-        form = template(like)
-        if form is not None:
-            display.csv_button("A template", lambda: form, "template.csv")
+    upload = _uploads().get(key)
+    if upload is None:
+        _before_an_upload(like)
     if like and (notice := download_notice(like.generator)):
         display.caption(notice)
-    upload = _uploads().get(key)
     if upload is None:
         return
     files = upload.files
@@ -168,7 +164,7 @@ def files_for(
         words = (*names, *reading_flags(vars(options)))
         are_photos = "generator" in choices and data.generator == COLOR_GENERATOR
         are_photos &= options.generator is None
-        _understood(data, workspace, are_photos)
+        _understood(data, are_photos)
         if are_photos:
             _use_photos(key, data, action, words, use)
             # The list of generators is still needed where the photos may be tiles.
@@ -177,6 +173,10 @@ def files_for(
                 choices["generator"] = Choice(generators, None)
         else:
             controls.button(action, _use, key, words, use, type="primary")
+        medium = medium_of(data, workspace, SMALL)
+        markup.show(row(map(medium.card, range(min(8, len(data)))), 8), "upload-cards")
+        if not are_photos:
+            display.table(Table(first_bags(data), "The first bags, as understood"), exports=False)
     if choices:
         display.section(
             "How we read your files", "Correct whatever we got wrong, and they are read again."
@@ -189,6 +189,17 @@ def files_for(
         controls.button("Undo my corrections", corrections.clear)
     if not reading.error:
         _first_rows(reading)
+
+
+def _before_an_upload(like: Dataset | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption(
+            f"Only this browser sees your files. It may keep {session.server().upload_quota_mb:,} "
+            f"MB of sets, each {sets.kept_until()}. One upload may hold {describe_limits()}."
+        )
+        form = template(like)
+        if form is not None:
+            display.csv_button("A template", lambda: form, "template.csv")
 
 
 def _first_of(names: Sequence[str]) -> str:
@@ -204,11 +215,11 @@ def _first_rows(reading: ReadReport) -> None:
         )
 
 
-def _understood(data: Dataset, workspace: Workspace, are_photos: bool) -> None:
+def _understood(data: Dataset, are_photos: bool) -> None:
     """Show the set. Photos' instances and features are yet to be chosen, and are left out."""
     display.section("What we understood")
     sizes = characteristics(data).drop(columns=_OF_THE_BAGS if are_photos else [])
-    display.table(Table(sizes, "The size of the uploaded set"))
+    display.table(Table(sizes, "The size of the uploaded set"), exports=False)
     for title, names in (
         ("Labels", data.named_labels or ["none yet"]),
         ("Features", [] if are_photos else data.feature_names),
@@ -216,10 +227,6 @@ def _understood(data: Dataset, workspace: Workspace, are_photos: bool) -> None:
     ):
         if names:
             st.text(f"{title}: {_first_of(names)}")
-    medium = medium_of(data, workspace, SMALL)
-    markup.show(row(map(medium.card, range(min(8, len(data)))), 8), "upload-cards")
-    if not are_photos:
-        display.table(Table(first_bags(data), "The first bags, as understood"), exports=False)
 
 
 def _use_photos(
