@@ -48,7 +48,7 @@ def checked(data: Dataset, annotations: Annotations, request: ReadRequest) -> Da
         )
     elif data.n_unlabelled:
         warn(
-            f"Unlabelled bags, which experiments leave out ({data.n_unlabelled:,}): "
+            "Unlabelled bags, which experiments leave out: "
             f"{listed(compress(data.bag_ids, ~data.labelled), 6)}."
         )
     _warn_of_contents(data)
