@@ -116,7 +116,8 @@ def usual_values(
     """List the values that a sweep tries unless it is told others, around the `present` one."""
     n_bags, choices = experiment.fewest_training_bags, choices_of(name, experiment.data)
     about = swept_parameter(name, algorithm)
-    if isinstance(about, Parameter) and not choices:
+    # MIMLSVM's own `distance` takes the setting's words, but a user's `scaling` may be a number.
+    if isinstance(about, Parameter) and about.default not in choices:
         return list(about.values_to_try(present or about.default, n_bags))
     match name:
         case "algorithm":

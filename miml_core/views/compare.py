@@ -285,6 +285,7 @@ class CompareView(Contest, View[CompareRequest]):
 
     def _tuning(self) -> Iterator[Block]:
         rows = self._rows_of(self.results).query("chosen != ''")
+        rows = rows.assign(chosen=rows["chosen"].str.replace("=", " = "))
         picks = rows.pivot(index="fold", columns="algorithm", values="chosen")
         yield Table(
             picks.rename(columns=title_of).reset_index(names="Fold"),

@@ -54,7 +54,7 @@ def use_a_control(page, chance, within):
         ),
         "card": within.locator("button.card:visible"),
         "button": within.get_by_role(
-            "button", name=re.compile("Next|Shuffle|All test bags"), disabled=False
+            "button", name=re.compile("Next|Shuffle|Back"), disabled=False
         ),
     }
     if not (present := [kind for kind, found in kinds.items() if found.count()]):

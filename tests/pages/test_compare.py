@@ -118,7 +118,7 @@ def test_switches_add_one_thing_at_a_time_and_each_row_is_tested_against_the_one
     assert against == ["Label prior", "ML-kNN", "ML-kNN + tuned"]
     picked = go(test, compare_view="tuning").dataframe[1].value["ML-kNN + tuned"]
     expected = compare(DATA, ["ml-knn+tuned"], folds=2)["chosen"]
-    assert picked.str.replace(" = ", "=").tolist() == expected.tolist()
+    assert picked.tolist() == expected.str.replace("=", " = ").tolist()
     _, bins = drawn(go(test, compare_view="label"), "reliability")
     assert np.dot(bins["y"], bins["customdata"]) == pytest.approx(DATA.labels[:, 0].sum())
 

@@ -3,6 +3,7 @@
 import re
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
 
@@ -107,10 +108,10 @@ def test_an_own_algorithm_gets_controls_and_follows_its_file(visit, own_file, le
 def test_an_own_parameter_may_have_the_name_of_a_setting(visit, own_file, let_in, setting):
     own_file.write_text(ALGORITHM.replace("lift", setting))
     let_in(algorithms=("mine.py:Mine",))
-    choices = {"curves": setting, "along": "flip", f"grid.mine.py:Mine.{setting}": "0 9"}
+    choices = {"curves": "flip", "along": setting, f"grid.mine.py:Mine.{setting}": "0 9"}
     test = visit("sweep", DATA, algorithm="mine.py:Mine", folds=2, **choices)
     grid = {setting: [0.0, 9.0], "flip": [False, True]}
     rows = sweep(DATA, algorithm="mine.py:Mine", grid=grid, folds=2)
-    curves = {trace["name"]: trace["y"] for trace in drawn(test, "curves")[::6]}
-    for value, losses in rows.groupby(setting)["hamming_loss"]:
-        assert curves[f"{setting} = {value}"] == pytest.approx([losses.mean()] * 2)
+    losses = rows.groupby(setting)["hamming_loss"].mean()
+    assert losses.nunique() == 2
+    np.testing.assert_allclose([trace["y"] for trace in drawn(test, "curves")[::6]], [losses] * 2)

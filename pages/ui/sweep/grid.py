@@ -214,7 +214,8 @@ def _values(
             for count in "rck"
         )
     usual = usual_values(experiment, name, algorithm, present)
-    if choices := choices_of(name, experiment.data):
+    choices = choices_of(name, experiment.data)
+    if usual[0] in choices:
         return _several(name, choices, usual)
     about, key = swept_parameter(name, algorithm), f"grid.{key}"
 
