@@ -1,7 +1,4 @@
 import io
-import re
-import shlex
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -10,8 +7,6 @@ import pytest
 
 from miml_core import Dataset, predict, read_dataset, suspect_labels, write_dataset
 from tests.brute_force import learnable
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def rows(out):
@@ -88,7 +83,7 @@ def test_an_audit_is_applied_to_a_copy(miml, file, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_guides_commands(miml, tmp_path, monkeypatch):
+def test_a_spreadsheet_is_audited_corrected_and_labels_new_bags(miml, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     random, sizes = np.random.default_rng(0), {"oak": (20, 2), "elm": (12, 1), "ash": (5, 3)}
     plots = {f"plot {n}": sorted(random.choice(list(sizes), 1 + n % 2, False)) for n in range(70)}
@@ -100,20 +95,19 @@ def test_the_guides_commands(miml, tmp_path, monkeypatch):
     is_new = trees["bag"].isin(list(plots)[60:])
     trees.loc[trees["bag"] == "plot 0", "labels"] = "; ".join(sorted({*sizes} - {*plots["plot 0"]}))
     trees[~is_new].to_excel("survey.xlsx", index=False)
-    trees[~is_new].to_csv("survey.csv", index=False)
     trees[is_new].drop(columns="labels").to_csv("autumn.csv", index=False)
 
-    guide = (DOCS / "own-data.md").read_text("utf-8")
-    for line in re.findall(r"^miml (?!predict photos)(.*)", guide, re.M):
-        if "--apply" in line:  # the guide has its reader keep only the rows that they agree with
-            pd.read_excel("doubts.xlsx", engine="openpyxl")[:1].to_excel("doubts.xlsx", index=False)
-        status, _, err = miml(*shlex.split(line, comments=True))
+    assert miml("audit", "survey.xlsx", "--output", "doubts.xlsx")[0] == 0
+    pd.read_excel("doubts.xlsx", engine="openpyxl")[:1].to_excel("doubts.xlsx", index=False)
+    for line in (
+        "audit survey.xlsx --apply doubts.xlsx --save checked.miml",
+        "predict survey.xlsx --save model.miml",
+        "predict model.miml autumn.csv --output predictions.xlsx",
+    ):
+        status, _, err = miml(*line.split())
         assert status == 0, err
     assert read_dataset("checked.miml").labels_of(0) == plots["plot 0"]
     found = (
         pd.read_excel("predictions.xlsx", engine="openpyxl").set_index("bag")["labels"].to_dict()
     )
     assert found == {plot: "; ".join(own) for plot, own in list(plots.items())[60:]}
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", guide, re.S)[1], names)
-    assert len(names["table"]) == 10

@@ -114,7 +114,10 @@ def test_one_class_and_one_line_add_an_algorithm(miml, file, monkeypatch):
 
 def test_a_table_has_the_label_prior_and_says_who_does_no_better(miml, downloaded):
     out = miml("compare", "birds", "--algorithms", "miml-knn")[1]
-    assert "\nLabel prior " in out and "ignores the bags: MIML-kNN on Hamming loss." in out
+    assert (
+        "\nLabel prior " in out
+        and "MIML-kNN is no better than the label prior on Hamming loss." in out
+    )
 
 
 @pytest.mark.parametrize("command", ["compare", "sweep"])

@@ -48,7 +48,9 @@ def _charts(data: Dataset) -> None:
         f"Label frequencies{cut}": _label_frequencies(data, labels),
         f"Labels that occur together{cut}": _label_pairs(data, labels),
     }
-    for place, (title, chart) in zip(st.columns([2, 3]), figures.items(), strict=True):
+    # Many labels need the whole width, or their names would overprint.
+    places = st.columns([2, 3]) if len(labels) <= _MOST_ON_A_PHONE else [st.container()] * 2
+    for place, (title, chart) in zip(places, figures.items(), strict=True):
         with place:
             display.section(title)
             display.chart(chart, title, title)
