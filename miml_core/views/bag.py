@@ -11,7 +11,7 @@ from miml_core._runtime.keys import key_of
 from miml_core._runtime.wording import counted, nth_nearest
 from miml_core.explain import Explanation, SideBySide
 from miml_core.neighbors import as_distance
-from miml_core.views.blocks import Block, Cards, Heading, Table, Text, sentences
+from miml_core.views.blocks import Block, Cards, Heading, Table, Text
 from miml_core.views.cards import match, medium_of
 from miml_core.views.cards.answer_table import MOST_LABELS, answer_table
 from miml_core.views.neighbors import NeighborsView, opens
@@ -183,7 +183,7 @@ class BagView(NeighborsView[SideBySide]):
         predicted = {
             side: (now.predicted, self._whole[side].predicted) for side, now in self._now.items()
         }
-        words = sentences(what_if.in_words(predicted), near.data.details_of(self.bag))
+        words = f"{what_if.in_words(predicted)}\n{near.data.details_of(self.bag)}".strip()
         yield Cards("neighbors", str, instead=partial(Text, words))
         for stage, titles in self._stages(visible):
             yield stage.cards(

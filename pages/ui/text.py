@@ -10,7 +10,9 @@ from tempfile import gettempdir
 from miml_core._runtime.files import data_dir, project_root, typed_path
 from miml_core.io import OPTIONS, option_name
 
-_HARMLESS_WORD = re.compile(r"(?!www\.)(?:[^\W_]|[.,;%()'\"=/×±…’“”★↑↓+]|-(?!-))*:?", re.IGNORECASE)
+_HARMLESS_WORD = re.compile(
+    r"(?!www\.)(?:[^\W_]|[.,;?%()'\"=/×±…’“”★↑↓+]|-(?!-))*:?", re.IGNORECASE
+)
 _TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d[).,]?")
 
 
