@@ -73,7 +73,8 @@ def test_outlines_follow_a_thing_more_finely_than_patches_do(frame):
 
 
 def test_stopped_work_resumes_and_another_model_starts_afresh(outfits, monkeypatch, tmp_path):
-    encode, calls, data = PictureEncoder.__call__, [], outfits.subset(range(6))
+    # One batch, since a second thread might be stopped halfway through a photo.
+    encode, calls, data = PictureEncoder.__call__, [], outfits.subset(range(4))
 
     def counted(*arguments):
         calls.append(1)
@@ -91,7 +92,7 @@ def test_stopped_work_resumes_and_another_model_starts_afresh(outfits, monkeypat
     monkeypatch.setattr(PictureEncoder, "__call__", counted)
     with Workspace(folder=tmp_path).active():
         resumed = rebag(data, "dinov2-regions")
-        assert len(calls) == 6
+        assert len(calls) == 4
         with Workspace().active():
             assert rebag(data, "dinov2-regions").digest == resumed.digest
         monkeypatch.setenv("MIML_DINOV2", write_tiny_dinov2(tmp_path, seed=1))
