@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 import streamlit as st
 
-from miml_core.datasets import SCALINGS
 from miml_core.evaluation import Experiment
 from miml_core.explain import MetricAnalysis
 from miml_core.views.cards import medium_of, thumbnails
@@ -23,7 +22,6 @@ from pages.ui.metric.learning import HEADINGS
 
 Analyses = Mapping[str, MetricAnalysis]
 _FEATURES_AT_AN_END = 7
-_SCALED = {key: title.lower() for key, title in SCALINGS.items()} | {"none": "unscaled"}
 _COLORS = {"metric": palette.LEARNED, "nca": palette.NCA}
 _OBJECTIVES = {"metric": "Within ÷ between ↓", "nca": "Error of the vote ↓"}
 _OBJECTIVE_NOTES = {
